@@ -1,0 +1,1 @@
+"""Find where an AI agent reached the right answer the wrong way."""

@@ -1,0 +1,1 @@
+"""Drafting, linting and mutation-testing suites."""

@@ -1,0 +1,1 @@
+"""A simulated world: stand-in services, two skills and a scripted agent."""

@@ -1,0 +1,45 @@
+"""Errors that are the user's to fix. Each is shown as its message alone, with exit status 2."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+
+class TracelensError(Exception):
+    """Its message names the file and the cause."""
+
+
+class LogError(TracelensError):
+    """A log could not be read."""
+
+
+class NotALogError(LogError):
+    """The file is in no known log format. Inside a folder, such files are passed over."""
+
+
+class Problem(NamedTuple):
+    file: Path
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+class SuiteError(TracelensError):
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest valid one, or else the first few."""
+    from difflib import get_close_matches
+
+    names = sorted(valid)
+    if nearest := get_close_matches(name, names, n=1, cutoff=0.5):
+        return f"; did you mean '{nearest[0]}'?"
+    return f"; known: {', '.join(names[:20])}{', …' if len(names) > 20 else ''}" if names else ""

@@ -1,0 +1,51 @@
+"""JSON in and out, with integers exact at any size."""
+
+import gc
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+_decode = msgspec.json.Decoder().decode
+_canonical = msgspec.json.Encoder(order="sorted", enc_hook=repr).encode
+
+
+def decode(data: bytes | str) -> Any:
+    """Raises ValueError for what is not JSON."""
+    try:
+        try:
+            return _decode(data)
+        except msgspec.DecodeError:
+            # Harnesses write two things that strict JSON lacks: NaN, and half of an emoji where they cut a text.
+            return json.loads(json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace"))
+    except RecursionError:
+        raise ValueError("JSON is nested too deeply") from None
+
+
+def encode(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def fingerprint(value: object) -> bytes:
+    """Equal for equal data, whatever the order of its keys."""
+    return _canonical(value)
+
+
+def digest(*parts: object) -> str:
+    """A short, stable name for some data. Stores keep these, so its result must never change."""
+    return hashlib.sha256(fingerprint(parts)).hexdigest()[:24]
+
+
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """Bulk data has no cycles, and scanning it for them doubles the time to build it."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,0 +1,1 @@
+"""What people make of the flags: the store, tags, queues, agreement and the judge audit."""

@@ -1,0 +1,1 @@
+"""Stage 5, report: batches, statistics over many runs, and the regression gate."""

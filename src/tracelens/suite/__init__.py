@@ -1,0 +1,1 @@
+"""The suite language: schema, loading, expressions and matchers."""

@@ -1,0 +1,39 @@
+"""Other people's text, made fit to show."""
+
+import re
+from collections.abc import Sequence
+
+from tracelens.jsondata import fingerprint
+
+# Control characters would drive the terminal, and direction overrides would reorder what stands beside them.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Keeps tabs and newlines; every other control character becomes a visible stand-in."""
+    return _UNPRINTABLE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
+
+
+def clip(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def one_line(text: str, width: int = 120) -> str:
+    return clip(printable(" ".join(text[: width * 8].split())), width)
+
+
+def show(value: object, width: int = 80) -> str:
+    """A value as short JSON, so that "1", 1 and true can be told apart."""
+    return clip(fingerprint(value)[: width * 4 + 4].decode(errors="ignore"), width)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some(items: Sequence[object], limit: int = 3, separator: str = ", ") -> str:
+    """The first few items, and how many were left out."""
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return separator.join(map(str, items[:limit])) + rest

@@ -1,0 +1,1 @@
+"""Stage 1, capture: a harness log becomes a Trace."""

@@ -1,0 +1,140 @@
+"""Readers report what happened in the order that it happened; the builder pairs, numbers and clocks it."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from math import inf
+from typing import Any, Literal
+
+from tracelens.jsondata import digest
+from tracelens.trace.model import Call, CallStatus, Gap, Message, Trace, Usage
+from tracelens.trace.tools import identify
+
+
+def seconds(timestamp: object) -> float | None:
+    """An ISO 8601 time as Unix seconds."""
+    try:
+        moment = datetime.fromisoformat(timestamp)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+class TraceBuilder:
+    def __init__(self, run: str, format: str, harness: str | None = None) -> None:
+        self.trace = Trace(run=run, key="", format=format, harness=harness, usage=Usage())
+        # A tick indexes this list. Sorting the moments puts the events of several files on one clock.
+        self._moments: list[tuple[float, ...]] = []
+        self._now = -inf
+        self._latest = inf
+        self._spawn: tuple[float, ...] = ()
+        self._spliced = False
+        self._responses: dict[Hashable, int] = {}
+        self._unanswered: dict[Hashable, list[Call]] = {}
+
+    def _tick(self, at: float | None) -> int:
+        if at is not None and at > self._now:
+            self._now = min(at, self._latest)
+        tick = len(self._moments)
+        self._moments.append((self._now, *self._spawn, tick))
+        return tick
+
+    def response(self, key: Hashable, at: float | None = None) -> int:
+        """Notes a model response. The calls of one response were issued together."""
+        if key not in self._responses:
+            self._responses[key] = self._tick(at)
+        return self._responses[key]
+
+    def call(
+        self,
+        call_id: Hashable,
+        name: str,
+        args: Any,
+        *,
+        response: Hashable,
+        at: float | None = None,
+        parent: Call | None = None,
+    ) -> Call:
+        server, tool, kind = identify(name)
+        call = Call(
+            index=len(self.trace.calls),
+            tool=tool,
+            server=server,
+            kind=kind,
+            args=args if isinstance(args, dict) else {} if args is None else {"input": args},
+            parent=None if parent is None else parent.index,
+            issued=self.response(response, at),
+            started_at=at,
+        )
+        self.trace.calls.append(call)
+        self._unanswered.setdefault(call_id, []).append(call)
+        return call
+
+    def result(self, call_id: Hashable, output: Any, status: CallStatus, at: float | None = None) -> Call | None:
+        """Answers the latest unanswered call of that id, since some logs reuse ids. None if there is no such call."""
+        waiting = self._unanswered.get(call_id)
+        if not waiting:
+            return None
+        call = waiting.pop()
+        if not waiting:
+            del self._unanswered[call_id]
+        call.text, call.data = (output, None) if isinstance(output, str) else (None, output)
+        call.status, call.returned, call.ended_at = status, self._tick(at), at
+        return call
+
+    def say(
+        self, role: Literal["user", "agent"], text: str, at: float | None = None, parent: Call | None = None
+    ) -> None:
+        if text.strip():
+            index = None if parent is None else parent.index
+            self.trace.messages.append(Message(role=role, text=text, tick=self._tick(at), parent=index, at=at))
+
+    def gap(self, reason: str, *, under: Call | None = None, at_end: bool = False) -> None:
+        """Notes a missing part: here, or under the call whose subagent is missing."""
+        self.trace.gaps.append(Gap(reason, self._tick(None) if under is None else under.issued, at_end))
+
+    @contextmanager
+    def subagent(self, spawn: Call, *, background: bool) -> Iterator[None]:
+        """Events reported inside come from a subagent's own file, and are placed among the others by their times."""
+        outer = self._now, self._latest, self._spawn
+        self._now, *ticks = self._moments[spawn.issued]
+        self._spawn, self._spliced = tuple(ticks), True
+        self._latest = inf if background or spawn.returned is None else self._moments[spawn.returned][0]
+        yield
+        self._now, self._latest, self._spawn = outer
+
+    def finish(self, *identity: object) -> Trace:
+        """`identity` is what tells this run from any other and does not change when its log grows."""
+        trace = self.trace
+        trace.key = digest(*identity)
+        turns = self._merge_clocks() if self._spliced else list(self._responses.values())
+        turn_at = {tick: turn for turn, tick in enumerate(turns)}
+        prompts = [(m.tick, i) for i, m in enumerate(trace.messages) if m.role == "user" and m.parent is None][::-1]
+        prompt = None
+        for call in trace.calls:
+            while prompts and prompts[-1][0] < call.issued:
+                prompt = prompts.pop()[1]
+            call.turn, call.prompt = turn_at[call.issued], prompt
+        if times := [moment[0] for moment in self._moments if moment[0] > -inf]:
+            trace.started_at = min(times)
+            if trace.duration is None:
+                trace.duration = max(times) - trace.started_at
+        return trace
+
+    def _merge_clocks(self) -> list[int]:
+        """Renumbers ticks and calls in the order of their moments, and gives the ticks of the responses."""
+        trace = self.trace
+        rank = {tick: n for n, tick in enumerate(sorted(range(len(self._moments)), key=self._moments.__getitem__))}
+        trace.calls.sort(key=lambda call: rank[call.issued])
+        index = {call.index: n for n, call in enumerate(trace.calls)}
+        for call in trace.calls:
+            call.index, call.issued = index[call.index], rank[call.issued]
+            call.returned = None if call.returned is None else rank[call.returned]
+            call.parent = None if call.parent is None else index[call.parent]
+        for message in trace.messages:
+            message.tick = rank[message.tick]
+            message.parent = None if message.parent is None else index[message.parent]
+        trace.messages.sort(key=lambda message: message.tick)
+        for gap in trace.gaps:
+            gap.tick = rank[gap.tick]
+        return sorted(rank[tick] for tick in self._responses.values())
