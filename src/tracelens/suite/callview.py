@@ -1,0 +1,58 @@
+"""A call as expressions see it."""
+
+from typing import Any, Protocol
+
+from tracelens.suite.expressions import Unavailable
+from tracelens.trace.model import Call, Trace
+
+_PLAIN_FIELDS = ("index", "turn", "tool", "server", "name", "kind", "status", "parent", "duration")
+CALL_FIELDS = (*_PLAIN_FIELDS, "args", "result", "text", "user_text", "agent_text", "recovered", "repeats")
+
+
+class RunFacts(Protocol):
+    """What takes the whole run to know about a call."""
+
+    trace: Trace
+
+    def recovered(self, call: Call) -> bool: ...
+
+    def repeats(self, call: Call) -> int: ...
+
+    def agent_text(self, call: Call) -> str: ...
+
+
+class CallView:
+    """Looks each field up when it is used, so that a rule over many calls pays only for what it reads."""
+
+    __slots__ = ("_call", "_facts")
+    __iter__ = None  # or Python would try __getitem__ with numbers
+
+    def __init__(self, call: Call, facts: RunFacts) -> None:
+        self._call, self._facts = call, facts
+
+    def __getitem__(self, field: str) -> Any:
+        if field not in CALL_FIELDS:
+            raise KeyError(field)
+        return getattr(self, field)
+
+    def __getattr__(self, field: str) -> Any:
+        call = self._call
+        if field in _PLAIN_FIELDS:
+            return getattr(call, field)
+        match field:
+            case "args":
+                if not call.args_known:
+                    raise Unavailable(f"the log does not hold the arguments of call {call.index}")
+                return call.args
+            case "result" | "text":
+                if not call.result_known:
+                    raise Unavailable(f"the log does not hold the whole result of call {call.index}")
+                return call.result if field == "result" else call.result_text
+            case "user_text":
+                return "" if call.prompt is None else self._facts.trace.messages[call.prompt].text
+            case "agent_text" | "recovered" | "repeats":
+                return getattr(self._facts, field)(call)
+        raise AttributeError(field)
+
+    def __repr__(self) -> str:
+        return f"call {self._call.index}"

@@ -1,0 +1,148 @@
+"""Comparing an expected value with an actual one.
+
+An expected value is JSON data that may hold Matcher objects. Data cannot make one, so data is never a matcher.
+"""
+
+from math import isclose, ulp
+from typing import Any
+
+from msgspec import Struct
+
+from tracelens.text import clip, show
+
+Path = tuple[str | int, ...]
+RELATIVE_SLACK = 1e-9
+
+
+class _Absent:
+    def __repr__(self) -> str:
+        return "absent"
+
+    def __reduce__(self) -> str:
+        return "ABSENT"
+
+
+ABSENT = _Absent()
+"""The value of a field that is not there."""
+
+
+class Difference(Struct, gc=False):
+    path: Path
+    expected: Any
+    actual: Any
+    note: str = ""
+    """Says it better than "expected x, got y" would."""
+    undecided: str = ""
+    """Why this is not known to be a real difference."""
+    criterion: str = ""
+    """What a judge could settle it by."""
+
+    @property
+    def where(self) -> str:
+        return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.path).lstrip(".")
+
+    @property
+    def summary(self) -> str:
+        got = "nothing" if self.actual is ABSENT else show(self.actual)
+        return self.undecided or self.note or f"expected {describe(self.expected)}, got {got}"
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.summary}" if self.path else self.summary
+
+
+class Matcher:
+    """An expected value that is more than a literal. Its repr is how a suite would write it."""
+
+    def matches(self, actual: Any, tolerance: float) -> bool:
+        raise NotImplementedError
+
+    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
+        return [] if self.matches(actual, tolerance) else [Difference(path, self, actual)]
+
+    def written(self) -> Any:
+        """As the suite would write it."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return repr(self.written())
+
+
+def same(expected: Any, actual: Any, tolerance: float = 0) -> bool:
+    kind = type(expected)
+    if kind is str:
+        return expected == actual  # type: ignore[no-any-return]
+    if kind is int or kind is float:
+        return type(actual) in (int, float) and (expected == actual or _close(expected, actual, tolerance))
+    if kind is dict:
+        return type(actual) is dict and actual.keys() <= expected.keys() and carries(expected, actual, tolerance)
+    if kind is list:
+        return (
+            type(actual) is list
+            and len(actual) == len(expected)
+            and all(same(one, other, tolerance) for one, other in zip(expected, actual, strict=True))
+        )
+    if isinstance(expected, Matcher):
+        return expected.matches(actual, tolerance)
+    return expected is actual
+
+
+def carries(expected: dict[str, Any], actual: dict[str, Any], tolerance: float = 0) -> bool:
+    """Whether the fields that `expected` names are the same."""
+    for name, value in expected.items():  # noqa: SIM110  (the hottest loop there is)
+        if not same(value, actual.get(name, ABSENT), tolerance):
+            return False
+    return True
+
+
+def _close(expected: float, actual: float, tolerance: float) -> bool:
+    if type(expected) is int and type(actual) is int:
+        return abs(expected - actual) <= tolerance
+    try:
+        # 1.01 - 1.0 is a hair over 0.01 in binary, and a stated tolerance includes its bound.
+        bound = tolerance + 2 * ulp(max(abs(expected), tolerance))
+        return isclose(expected, actual, rel_tol=0 if tolerance else RELATIVE_SLACK, abs_tol=bound)
+    except OverflowError:
+        return False
+
+
+def differences(expected: Any, actual: Any, path: Path = (), tolerance: float = 0) -> list[Difference]:
+    """Every differing field, as deep as the two values have the same shape."""
+    if isinstance(expected, Matcher):
+        return expected.differences(actual, path, tolerance)
+    if type(expected) is dict and type(actual) is dict:
+        surplus = [Difference((*path, name), ABSENT, value) for name, value in actual.items() if name not in expected]
+        return field_differences(expected, actual, path, tolerance) + surplus
+    if type(expected) is list and type(actual) is list:
+        if len(expected) != len(actual):
+            note = f"expected {len(expected)} items, got {len(actual)}: {describe(expected)} against {show(actual)}"
+            return [Difference(path, expected, actual, note)]
+        pairs = enumerate(zip(expected, actual, strict=True))
+        return [found for n, (one, other) in pairs for found in differences(one, other, (*path, n), tolerance)]
+    return [] if same(expected, actual, tolerance) else [Difference(path, expected, actual)]
+
+
+def field_differences(
+    expected: dict[str, Any], actual: dict[str, Any], path: Path = (), tolerance: float = 0
+) -> list[Difference]:
+    return [
+        found
+        for name, value in expected.items()
+        for found in differences(value, actual.get(name, ABSENT), (*path, name), tolerance)
+    ]
+
+
+def written(expected: Any) -> Any:
+    """An expected value as plain data, with its matchers as the suite would write them."""
+    if isinstance(expected, Matcher):
+        return written(expected.written())
+    if type(expected) is dict:
+        return {name: written(value) for name, value in expected.items()}
+    if type(expected) is list:
+        return [written(value) for value in expected]
+    return {"$absent": True} if expected is ABSENT else expected
+
+
+def describe(expected: Any) -> str:
+    if expected is ABSENT:
+        return "nothing"
+    return clip(str(expected), 100) if isinstance(expected, Matcher) else show(written(expected))

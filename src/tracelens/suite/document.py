@@ -1,0 +1,136 @@
+"""YAML as plain data that remembers its lines. Scalars read as in JSON, so 2026-11-01, NO and 007 stay text."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tracelens.errors import Problem, SuiteError, TracelensError
+from tracelens.suite import limits
+
+Place = tuple[str | int, ...]
+
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_NUMBER = re.compile(
+    r"[-+]?(?:(?P<integer>0|[1-9][0-9]{0,4000})|(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
+)
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+@dataclass(slots=True)
+class _Open:
+    """A mapping or list that has started and not ended."""
+
+    value: Any
+    anchor: str | None
+    values_before: int
+    key: str | None = None
+    lines: dict[str | int, int] = field(default_factory=dict)
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lines: dict[int, dict[str | int, int]] = {}
+        try:
+            if path.stat().st_size > limits.FILE_BYTES:
+                raise TracelensError(f"{path}: larger than the limit of {limits.FILE_BYTES >> 20} MB")
+            self.data = self._build(path.read_bytes())
+        except OSError as error:
+            raise TracelensError(f"{path}: {error.strerror}") from None
+        except yaml.MarkedYAMLError as error:
+            mark = error.problem_mark
+            hint = '; put quotes around a value with {{ }} or ": " in it' if "{{" in self._text_at(mark) else ""
+            raise self._error(mark.line + 1 if mark else 1, f"not valid YAML: {error.problem}{hint}") from None
+        except yaml.YAMLError:
+            raise TracelensError(f"{path}: not a text file in UTF-8") from None
+
+    def line(self, place: Place) -> int:
+        """The line of a value, or of the nearest one that holds it."""
+        value, line = self.data, 1
+        for part in place:
+            if part not in (lines := self._lines.get(id(value), {})):
+                break
+            value, line = value[part], lines[part]
+        return line
+
+    def problem(self, place: Place, message: str) -> Problem:
+        return Problem(self.path, self.line(place), message)
+
+    def _error(self, line: int, message: str) -> SuiteError:
+        return SuiteError(Problem(self.path, line, message))
+
+    def _text_at(self, mark: Any) -> str:
+        lines = self.path.read_text(errors="replace").split("\n")
+        return "".join(lines[mark.line : mark.line + 1]) if mark else ""
+
+    def _build(self, source: bytes) -> Any:
+        # Built from events, not by the library's composer: that one recurses in C and expands aliases without bound.
+        stack = [_Open([], None, 0)]
+        anchors: dict[str, tuple[Any, int]] = {}
+        values = aliased = 0
+        event: Any
+        for event in yaml.parse(source, _Parser):
+            line, top = event.start_mark.line + 1, stack[-1]
+            if isinstance(event, yaml.CollectionEndEvent):
+                self._close(stack.pop(), line)
+                if top.anchor:
+                    anchors[top.anchor] = top.value, values - top.values_before
+                continue
+            if not isinstance(event, yaml.NodeEvent):
+                continue
+            if type(top.value) is dict and top.key is None:
+                if not isinstance(event, yaml.ScalarEvent):
+                    raise self._error(line, 'a key must be text; put quotes around a placeholder: "{{ … }}"')
+                if event.value in top.lines:
+                    raise self._error(line, f"'{event.value}' is given twice (first on line {top.lines[event.value]})")
+                top.key, top.lines[event.value] = event.value, line
+                continue
+            values += 1
+            if isinstance(event, yaml.ScalarEvent):
+                value = _scalar(event.value) if event.implicit[0] else event.value
+                if event.anchor:
+                    anchors[event.anchor] = value, 1
+            elif isinstance(event, yaml.AliasEvent):
+                if event.anchor not in anchors:
+                    raise self._error(
+                        line, f'*{event.anchor} is no anchor; put quotes around a glob: "*{event.anchor}"'
+                    )
+                value, size = anchors[event.anchor]
+                values, aliased = values + size, aliased + size
+                if aliased > limits.YAML_ALIAS_VALUES:
+                    raise self._error(line, f"aliases expand past the limit of {limits.YAML_ALIAS_VALUES:,} values")
+            else:
+                value = {} if isinstance(event, yaml.MappingStartEvent) else []
+                stack.append(_Open(value, event.anchor, values - 1))
+                if len(stack) > limits.YAML_DEPTH:
+                    raise self._error(line, f"nested deeper than the limit of {limits.YAML_DEPTH} levels")
+            if top.key is None:
+                top.lines[len(top.value)] = line
+                top.value.append(value)
+            else:
+                top.value[top.key], top.key = value, None
+        documents = [(value, stack[0].lines[n]) for n, value in enumerate(stack[0].value) if value is not None]
+        if len(documents) > 1:
+            raise self._error(documents[1][1], "a second YAML document; one file holds one")
+        return documents[0][0] if documents else None
+
+    def _close(self, node: _Open, line: int) -> None:
+        self._lines[id(node.value)] = node.lines
+        if "<<" in node.lines:
+            del node.lines["<<"]
+            merged = node.value.pop("<<")
+            for mapping in merged if type(merged) is list else [merged]:
+                if type(mapping) is not dict:
+                    raise self._error(line, "<< merges mappings only")
+                node.value.update({key: value for key, value in mapping.items() if key not in node.value})
+
+
+def _scalar(text: str) -> Any:
+    if len(text) <= 5 and text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if number := _NUMBER.fullmatch(text):
+        return int(text) if number["integer"] else float(text)
+    return text

@@ -1,0 +1,151 @@
+"""Text with {{ }} in it: checked when the suite loads, evaluated against inputs, truth and the trace."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from tracelens.errors import Problem, SuiteError, suggest
+from tracelens.suite import limits, regexes
+from tracelens.suite.compare import same
+from tracelens.suite.document import Document, Place
+
+Scope = Mapping[str, Any]
+
+_WHOLE = re.compile(r"\s*\{\{-?((?:(?!\{\{).)*?)-?\}\}\s*", re.DOTALL)
+_PATH = re.compile(r"(?!(?:true|false|none|True|False|None)$)[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
+_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
+_MUTATION = re.compile(r"\.(pop|popitem|append|extend|insert|remove|clear|update|setdefault|sort|reverse)\s*\(")
+_BUILT_IN = {"range", "dict", "namespace"}
+_FROM_TRACE = {"call", "calls", "steps", "answer"}
+
+
+class Unavailable(Exception):
+    """The evidence that an expression needs is missing, so its check is undecided."""
+
+
+class Unknown:
+    """Stands in a scope for a value that could not be had."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
+class Expression:
+    def __init__(self, text: str, document: Document, place: Place) -> None:
+        self.text, self._document, self._place = text, document, place
+        whole = _WHOLE.fullmatch(text)
+        self._code = code = whole[1].strip() if whole else None
+        # Most expressions only name a value. Looking it up directly keeps it exact and needs no engine.
+        self._path = code.split(".") if code and _PATH.fullmatch(code) else None
+        self.paths = [self._path] if self._path else self._parse()
+        self.names = frozenset(path[0] for path in self.paths)
+
+    @property
+    def is_whole(self) -> bool:
+        return self._code is not None
+
+    def problem(self, message: str) -> Problem:
+        return self._document.problem(self._place, message)
+
+    def _parse(self) -> list[list[str]]:
+        from minijinja import TemplateError
+
+        if found := _MUTATION.search(_QUOTED.sub("", self._code or self.text)):
+            raise SuiteError(self.problem(f"an expression cannot change data, as .{found[1]}() would; use a filter"))
+        try:
+            _engine().add_template("syntax check", self.text)
+        except TemplateError as error:
+            raise SuiteError(self.problem(f"{self.text}: {error.detail or error.message}")) from None
+        names = _engine().undeclared_variables_in_template("syntax check", nested=True)
+        return [path for name in sorted(names) if (path := name.split("."))[0] not in _BUILT_IN]
+
+    def __call__(self, scope: Scope) -> Any:
+        if self._path:
+            return self._look_up(self._path, scope)
+        from minijinja import TemplateError
+
+        for path in self.paths:
+            top = scope.get(path[0])
+            for value in (top, top.get(path[1]) if type(top) is dict and len(path) > 1 else None):
+                if type(value) is Unknown:
+                    raise Unavailable(value.reason)
+        visible = {name: scope[name] for name in self.names if name in scope}
+        try:
+            if self._code is None:
+                return _engine().render_str(self.text, **visible)
+            value = _engine().eval_expr(self._code, **visible)
+            if type(value) in (bool, str, int, float):
+                return value
+            # The engine hands an undefined value over as None. Only its printed form tells the two apart.
+            value = _plain(value)
+            if _holds_none(value):
+                printed = _engine().eval_expr(f"[{self._code}] | string", **visible)
+                if "undefined" in _QUOTED.sub("", printed):
+                    raise self._undefined(scope)
+            return value
+        except TemplateError as error:
+            if error.kind == "UndefinedError":
+                raise self._undefined(scope) from None
+            if error.kind == "OutOfFuel":
+                message = f"{self.text} ran past the limit of {limits.EXPRESSION_FUEL:,} operations"
+                raise SuiteError(self.problem(message)) from None
+            cause = error.detail or error.message
+            raise self._failure(
+                f"{self.text}: {cause}", () if error.kind.startswith("Unknown") else self.names
+            ) from None
+        except (ValueError, TypeError, LookupError) as error:
+            raise self._failure(f"{self.text}: {error}", self.names) from None
+
+    def _undefined(self, scope: Scope) -> Exception:
+        for path in self.paths:
+            # The last part of a path may be a method's name.
+            self._look_up(path[:-1] if re.search(rf"\.{path[-1]}\s*\(", self.text) else path, scope)
+        return self._failure(f"{self.text} uses a value that is not defined", self.names)
+
+    def _look_up(self, path: list[str], scope: Scope) -> Any:
+        value: Any = scope
+        for depth, name in enumerate(path):
+            try:
+                value = value[name]
+            except (LookupError, TypeError):
+                hint = suggest(name, value) if isinstance(value, dict) else ""
+                raise self._failure(f"{'.'.join(path[: depth + 1])} is not defined{hint}", path[:1]) from None
+            if type(value) is Unknown:
+                raise Unavailable(value.reason)
+        return value
+
+    def _failure(self, message: str, names: Iterable[str]) -> Exception:
+        """What an agent put in its calls is not the suite's fault, and must not stop the other checks."""
+        return Unavailable(message) if _FROM_TRACE.intersection(names) else SuiteError(self.problem(message))
+
+
+def has_placeholder(text: str) -> bool:
+    return "{{" in text or "{%" in text
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    return value
+
+
+def _holds_none(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_none, value.values() if isinstance(value, dict) else value))
+    return value is None
+
+
+@cache
+def _engine() -> Any:
+    from minijinja import Environment
+
+    return Environment(
+        undefined_behavior="strict",
+        fuel=limits.EXPRESSION_FUEL,
+        debug=False,
+        keep_trailing_newline=True,
+        tests={"matching": regexes.matches, "exactly": lambda actual, expected: same(_plain(expected), _plain(actual))},
+    )

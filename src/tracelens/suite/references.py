@@ -1,0 +1,78 @@
+"""Whether the names in a suite refer to something, and the order that its links put the steps in."""
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+
+from tracelens.errors import Problem, SuiteError, suggest
+from tracelens.suite.callview import CALL_FIELDS
+from tracelens.suite.document import Document
+from tracelens.suite.model import Entry, Rule, Step, Suite
+from tracelens.suite.templates import Template
+
+ALLOWLIST_ID = "no_irrelevant_tools"
+REDUNDANCY_ID = "redundancy"
+_EVERYWHERE = frozenset({"inputs", "truth"})
+
+
+def check_references(suite: Suite, document: Document) -> Iterator[Problem]:
+    step_ids = {step.id for step in suite.steps}
+    taken = {ALLOWLIST_ID, REDUNDANCY_ID}
+    for section, entries in (("steps", suite.steps), ("rules", suite.rules), ("state", suite.state)):
+        entry: Entry
+        for n, entry in enumerate(entries):
+            if entry.id in taken:
+                yield document.problem((section, n, "id"), f"the id '{entry.id}' is already taken")
+            taken.add(entry.id)
+            for link in ("needs", "after"):
+                for m, name in enumerate(getattr(entry, link, [])):
+                    if name not in step_ids:
+                        yield document.problem((section, n, link, m), f"unknown step '{name}'{suggest(name, step_ids)}")
+            for template in entry.templates():
+                if template.expressions:
+                    yield from _check_names(template, _visible(entry, template), entry.needs, suite)
+    if suite.error_when:
+        yield from _check_names(suite.error_when, _EVERYWHERE | {"call"}, [], suite)
+    for n, alternatives in enumerate(suite.routes):
+        if len(alternatives) < 2:
+            yield document.problem(("routes", n), "a set of routes needs two or more, as in [[batch], [one_by_one]]")
+        for name in sorted({name for route in alternatives for name in route} - step_ids):
+            yield document.problem(("routes", n), f"unknown step '{name}'{suggest(name, step_ids)}")
+
+
+def _visible(entry: Entry, template: Template) -> frozenset[str]:
+    if isinstance(entry, Step):
+        item = {"item"} if entry.for_each and template is not entry.for_each else set()
+        return _EVERYWHERE | item | ({"steps"} if template in entry.arg_templates() else set())
+    if isinstance(entry, Rule) and template not in entry.where.values():
+        return _EVERYWHERE | {"calls", "answer"} | ({"call"} if entry.each else set())
+    return _EVERYWHERE
+
+
+def _check_names(template: Template, visible: frozenset[str], needs: list[str], suite: Suite) -> Iterator[Problem]:
+    fields = {"call": CALL_FIELDS, "steps": needs, **({"inputs": list(suite.inputs)} if suite.inputs else {})}
+    for expression in template.expressions:
+        for name, *rest in expression.paths:
+            if name not in visible:
+                yield expression.problem(f"'{name}' is not defined here{suggest(name, visible)}")
+            elif rest and name in fields and rest[0] not in (*fields[name], "get"):
+                cause = "names no step in needs" if name == "steps" else "is not defined"
+                yield expression.problem(f"{name}.{rest[0]} {cause}{suggest(rest[0], fields[name])}")
+            elif name == "steps" and len(rest) > 1 and rest[1] not in ("result", "args"):
+                yield expression.problem(f"a step has no '{rest[1]}'{suggest(rest[1], ['result', 'args'])}")
+
+
+def in_dependency_order(steps: list[Step], document: Document) -> list[Step]:
+    """By depth and then by id, so that the order in the file decides nothing."""
+    by_id = {step.id: step for step in steps}
+    sorter = TopologicalSorter({step.id: [*step.needs, *step.after] for step in steps})
+    try:
+        sorter.prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        message = f"these steps wait for each other in a cycle: {' → '.join(cycle)}"
+        raise SuiteError(Problem(document.path, by_id[cycle[0]].origin.line, message)) from None
+    ordered = []
+    while ready := sorted(sorter.get_ready()):
+        ordered += [by_id[name] for name in ready]
+        sorter.done(*ready)
+    return ordered

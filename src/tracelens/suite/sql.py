@@ -1,0 +1,108 @@
+"""What can be said about SQL text without running it."""
+
+import logging
+from functools import lru_cache
+from typing import NamedTuple
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
+from sqlglot.optimizer.simplify import simplify
+
+logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns about each statement that it cannot take apart
+
+_WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Create, exp.Drop, exp.Alter, exp.TruncateTable, exp.Into)
+_STATEMENTS = (exp.Query, exp.Command, exp.Transaction, exp.Commit, exp.Rollback, exp.Set, exp.Pragma, *_WRITES)
+
+
+class Tables(NamedTuple):
+    reads: frozenset[str]
+    writes: frozenset[str]
+
+
+def check_dialect(dialect: str | None) -> None:
+    sqlglot.Dialect.get_or_raise(dialect)
+
+
+def _parse(text: str, dialect: str | None) -> list[exp.Expr]:
+    """No statements if the text is not SQL. With no dialect named, it may be in either supported database's."""
+    for name in [dialect] if dialect else ["postgres", "sqlite"]:
+        try:
+            parsed = [statement for statement in sqlglot.parse(text, read=name) if statement]
+        except (SqlglotError, RecursionError):
+            continue
+        statements = [statement for statement in parsed if not isinstance(statement, exp.Semicolon)]
+        if all(isinstance(statement, _STATEMENTS) for statement in statements):
+            return [normalize_identifiers(statement, dialect=name) for statement in statements]
+    return []
+
+
+@lru_cache(maxsize=4096)
+def tables(text: str, dialect: str | None) -> Tables | None:
+    """Each table under its bare and its qualified name, in lower case. None if the text is not understood."""
+    statements = _parse(text, dialect)
+    if not statements or any(isinstance(statement, exp.Command) for statement in statements):
+        return None
+    reads: set[str] = set()
+    writes: set[str] = set()
+    for statement in statements:
+        temporary = {cte.alias for cte in statement.find_all(exp.CTE)}
+        for table in statement.find_all(exp.Table):
+            holder = table.parent if isinstance(table.parent, exp.Schema) else table
+            written = isinstance(holder.parent, _WRITES) and holder.arg_key != "using"
+            if written or table.db or table.name not in temporary:
+                (writes if written else reads).update({table.name.lower(), f"{table.db}.{table.name}".lower()})
+    return Tables(frozenset(reads), frozenset(writes))
+
+
+@lru_cache(maxsize=4096)
+def normal_form(text: str, dialect: str | None) -> str | None:
+    """Equal for statements that are certainly equivalent. None if the text is not SQL."""
+    return "; ".join(_normalise(statement).sql(comments=False) for statement in _parse(text, dialect)) or None
+
+
+@lru_cache(maxsize=4096)
+def outline(text: str, dialect: str | None) -> str:
+    """Equal for statements that differ only in ways that take the schema, or the caller, to settle."""
+    outlines = []
+    for statement in _parse(text, dialect):
+        for alias in list(statement.find_all(exp.Alias)):
+            alias.replace(alias.this)
+        for node in statement.find_all(exp.Table, exp.Column):
+            for part in ("db", "catalog", "table", "alias"):
+                node.set(part, None)
+        for number in list(statement.find_all(exp.Literal)):
+            if number.is_number and "." in number.this and "e" not in number.this.lower():
+                number.replace(exp.Literal.number(number.this.rstrip("0").rstrip(".") or "0"))
+        for select in statement.find_all(exp.Select):
+            plain = all(isinstance(column, exp.Column | exp.Star) for column in select.expressions)
+            select.set("expressions", [exp.Star()] if plain else sorted(select.expressions, key=str))
+        outlines.append(_normalise(statement).sql(comments=False).lower())
+    return "; ".join(outlines)
+
+
+def lists_columns(text: str, dialect: str | None) -> frozenset[str] | None:
+    """The columns that the statements select by name. None if one selects *."""
+    selected = [column for s in _parse(text, dialect) for one in s.find_all(exp.Select) for column in one.expressions]
+    if any(column.is_star for column in selected):
+        return None
+    return frozenset(column.unalias().name for column in selected if isinstance(column.unalias(), exp.Column))
+
+
+def _normalise(statement: exp.Expr) -> exp.Expr:
+    for name in statement.find_all(exp.Identifier):
+        name.set("quoted", not (name.name.isidentifier() and name.name == name.name.lower()))
+    for ordered in statement.find_all(exp.Ordered):
+        ordered.set("desc", ordered.args.get("desc") or None)
+    for select in statement.find_all(exp.Select):
+        sources = list(select.find_all(exp.Table, exp.Subquery))
+        if len(sources) == 1 and select is statement:
+            sources[0].set("alias", None)
+            for column in select.find_all(exp.Column):
+                column.set("table", None)
+    for member in list(statement.find_all(exp.In)):
+        if 0 < len(member.expressions) <= 50:
+            member.replace(exp.paren(exp.or_(*(member.this.eq(value) for value in member.expressions))))
+    simplified: exp.Expr = simplify(statement)
+    return simplified

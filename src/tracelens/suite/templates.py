@@ -1,0 +1,73 @@
+"""A value as a suite writes it, compiled into a function from a scope to an expected value."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tracelens.errors import SuiteError, suggest
+from tracelens.suite.document import Document, Place
+from tracelens.suite.expressions import Expression, Scope, Unavailable, has_placeholder
+from tracelens.suite.matchers import OPERATORS, Judged
+
+Bind = Callable[[Scope], Any]
+
+
+class Template:
+    def __init__(self, raw: Any, document: Document, place: Place, *, may_judge: bool = False) -> None:
+        self.raw, self._document, self._place = raw, document, place
+        self.expressions: list[Expression] = []
+        self.judged = False
+        self.bind = self._compile(raw, place, may_judge)
+        """Gives the expected value. Raises Unavailable if its evidence is missing."""
+        self.names = frozenset(name for expression in self.expressions for name in expression.names)
+
+    def error(self, message: str, place: Place | None = None) -> SuiteError:
+        return SuiteError(self._document.problem(place or self._place, message))
+
+    def _compile(self, raw: Any, place: Place, may_judge: bool) -> Bind:
+        before = len(self.expressions)
+        if isinstance(raw, str) and has_placeholder(raw):
+            self.expressions.append(Expression(raw, self._document, place))
+            return self.expressions[-1]
+        if isinstance(raw, dict) and any(key.startswith("$") and not key.startswith("$$") for key in raw):
+            bind = self._compile_matcher(raw, place, may_judge)
+        elif isinstance(raw, dict):
+            # A real key that starts with $ is written with two.
+            fields = {k.removeprefix("$"): self._compile(v, (*place, k), may_judge) for k, v in raw.items()}
+            bind = lambda scope: {key: field(scope) for key, field in fields.items()}  # noqa: E731
+        elif isinstance(raw, list):
+            items = [self._compile(item, (*place, n), may_judge) for n, item in enumerate(raw)]
+            bind = lambda scope: [item(scope) for item in items]  # noqa: E731
+        else:
+            return lambda scope: raw
+        if len(self.expressions) > before:
+            return bind
+        constant = bind({})
+        return lambda scope: constant
+
+    def _compile_matcher(self, raw: dict[str, Any], place: Place, may_judge: bool) -> Bind:
+        operator = next((OPERATORS[key] for key in raw if key in OPERATORS), None)
+        allowed = {"$judge", *((operator.name, *operator.options) if operator else ())}
+        for key in raw.keys() - allowed:
+            known = {"$judge", "$tolerance", "$dialect", *OPERATORS}
+            if key in known or not key.startswith("$"):
+                others = " or ".join(name for name in raw if name != key) or "no matcher"
+                raise self.error(f"'{key}' cannot stand beside {others}", (*place, key))
+            raise self.error(f"unknown matcher '{key}'{suggest(key, known)}", (*place, key))
+        if "$judge" in raw:
+            if not may_judge:
+                raise self.error("$judge belongs in a step's args, outside any matcher but $partial", place)
+            self.judged = True
+        before = len(self.expressions)
+        parts = {key: self._compile(raw[key], (*place, key), may_judge and key == "$partial") for key in raw}
+        from_trace = any(found.names & {"steps", "call"} for found in self.expressions[before:])
+
+        def bind(scope: Scope) -> Any:
+            values = {key: part(scope) for key, part in parts.items()}
+            try:
+                options = {key: values[key] for key in operator.options if key in values} if operator else {}
+                matcher = operator(values[operator.name], options) if operator else None
+                return Judged(values["$judge"], matcher) if "$judge" in values else matcher
+            except ValueError as error:
+                raise (Unavailable(str(error)) if from_trace else self.error(str(error), place)) from None
+
+        return bind

@@ -1,0 +1,58 @@
+"""The tools that a suite names in one place."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from tracelens.trace.model import Call
+
+
+class ToolSet:
+    def __init__(self, patterns: tuple[str, ...]) -> None:
+        self.patterns = [re.sub(r"^mcp__(.+?)__", r"\1/", pattern) for pattern in patterns]
+        self._answers: dict[tuple[str | None, str, str], bool] = {}
+
+    def __contains__(self, call: Call) -> bool:
+        tool = call.server, call.tool, call.kind
+        if tool not in self._answers:
+            self._answers[tool] = any(_names(pattern, call) for pattern in self.patterns)
+        return self._answers[tool]
+
+    def __str__(self) -> str:
+        return " or ".join(self.patterns)
+
+
+@lru_cache(maxsize=65536)
+def toolset(*patterns: str) -> ToolSet:
+    """The same object for the same patterns, so that the copies of a step share its answers."""
+    return ToolSet(patterns)
+
+
+class ToolIndex:
+    """Which of many tool sets hold a call, without asking each."""
+
+    def __init__(self, toolsets: Iterable[ToolSet]) -> None:
+        self._by_name: dict[str | None, list[ToolSet]] = defaultdict(list)
+        self._answers: dict[tuple[str | None, str, str], list[ToolSet]] = {}
+        for tools in dict.fromkeys(toolsets):
+            for pattern in tools.patterns:
+                plain = pattern != "shell" and set(pattern).isdisjoint("*?[")
+                self._by_name[pattern.rpartition("/")[2] if plain else None].append(tools)
+
+    def holding(self, call: Call) -> list[ToolSet]:
+        tool = call.server, call.tool, call.kind
+        if tool not in self._answers:
+            likely = self._by_name.get(call.tool.rpartition("/")[2], []) + self._by_name.get(None, [])
+            self._answers[tool] = [tools for tools in dict.fromkeys(likely) if call in tools]
+        return self._answers[tool]
+
+
+def _names(pattern: str, call: Call) -> bool:
+    if call.is_housekeeping:
+        return pattern == call.tool  # a glob does not count as naming it
+    if pattern == "shell" and call.kind == "shell":
+        return True
+    name = call.name if "/" in pattern else call.tool
+    return name == pattern or fnmatchcase(name, pattern)

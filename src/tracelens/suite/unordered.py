@@ -1,0 +1,67 @@
+"""Lists whose order is free: elements pair one to one."""
+
+from collections import defaultdict
+from typing import Any
+
+from tracelens.jsondata import fingerprint
+from tracelens.suite.assignment import Assignment
+from tracelens.suite.compare import ABSENT, Difference, Path, describe, differences, same
+from tracelens.suite.index import PatternIndex
+from tracelens.text import show
+
+
+def unpaired(expected: list[Any], actual: list[Any], tolerance: float) -> tuple[list[Any], list[int]]:
+    """After the best pairing: the expected elements left over, and the positions of the actual ones."""
+    alike: dict[bytes, list[Any]] = defaultdict(list)
+    for pattern in expected:
+        alike[fingerprint(pattern)].append(pattern)
+    groups = list(alike.values())
+    index = PatternIndex([group[0] for group in groups], tolerance)
+    options = [[n for n in index.candidates(value) if same(groups[n][0], value, tolerance)] for value in actual]
+    assignment = Assignment(options, len(groups))
+    assignment.fill(range(len(actual)), [len(group) for group in groups])
+    missing = [left for group, taken in zip(groups, assignment.members, strict=True) for left in group[len(taken) :]]
+    return missing, [position for position, group in enumerate(assignment.bin_of) if group is None]
+
+
+def unordered_differences(expected: list[Any], actual: list[Any], path: Path, tolerance: float) -> list[Difference]:
+    """A leftover element that is recognisably an expected one is compared with it field by field."""
+    missing, extra = unpaired(expected, actual, tolerance)
+    field = _naming_field(expected) if missing or extra else None
+
+    def name(element: Any) -> str | None:
+        value = element.get(field) if type(element) is dict else None
+        return str(value) if type(value) in (str, int) else None
+
+    by_name = {name(actual[position]): position for position in reversed(extra)}
+    found: list[Difference] = []
+    compared = set()
+    for pattern in missing:
+        alone = field is None and len(missing) == len(extra) == 1
+        position = extra[0] if alone else by_name.pop(name(pattern), None) if field else None
+        if position is None:
+            found.append(Difference(path, pattern, ABSENT, f"{name(pattern) or describe(pattern)} is missing"))
+            continue
+        compared.add(position)
+        for difference in differences(pattern, actual[position], (*path, position), tolerance):
+            if field:
+                difference.note = f"{difference.summary} (for {name(pattern)})"
+            found.append(difference)
+    expected_names = set(map(name, expected)) - {None}
+    for position in extra:
+        if position not in compared:
+            label = name(actual[position])
+            note = f"{label or show(actual[position])} is {'repeated' if label in expected_names else 'not expected'}"
+            found.append(Difference(path, ABSENT, actual[position], note))
+    return found
+
+
+def _naming_field(rows: list[Any]) -> str | None:
+    """The first field whose value tells the rows apart. Text is preferred, as a number may be a measurement."""
+    if not rows or any(type(row) is not dict for row in rows):
+        return None
+    for kind in (str, int):
+        for field in rows[0]:
+            if len({row[field] for row in rows if type(row.get(field)) is kind}) == len(rows):
+                return str(field)
+    return None
