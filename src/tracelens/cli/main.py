@@ -1,0 +1,87 @@
+"""The entry point. A command's module is imported only when it is run, which keeps start-up short."""
+
+import sys
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from tracelens.errors import TracelensError
+
+# Each is the module of that name in this package, which has a `command`: a function, or a Typer of subcommands.
+COMMANDS = {
+    "open": "Open logs, run folders or folders of them in the app. The default.",
+    "demo": "Make simulated runs and open them.",
+    "trace": "Show a log as tracelens reads it.",
+    "check": "Evaluate runs without the app; the exit status gates CI.",
+    "capture": "Freeze a log with its inputs, truth and state as a run folder.",
+    "drift": "Take a run's truth again and list what has moved.",
+    "tags": "List, export and merge tags; write waivers and specification gaps.",
+    "review": "Annotation queues and agreement between reviewers.",
+    "audit": "Check the judge against a reviewer on a stratified sample.",
+    "report": "Statistics over many runs.",
+    "compare": "Fail if a new set of runs is worse than an old one.",
+    "init": "Draft a suite from good runs.",
+    "lint": "Find the mistakes in a suite.",
+    "expand": "List the checks that a suite expands to, with their links.",
+    "mutate": "Test a suite by planting faults in a passing run.",
+}
+_OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
+PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
+
+
+class _LazyGroup(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            return None
+        command = import_module(f"tracelens.cli.{cmd_name}").command
+        if isinstance(command, typer.Typer):
+            holder = typer.Typer(add_completion=False, **PLAIN)
+            holder.add_typer(command, name=cmd_name)
+            return typer.main.get_group(holder).commands[cmd_name]
+        holder = typer.Typer(add_completion=False, **PLAIN)
+        holder.command(cmd_name)(command)
+        return typer.main.get_command(holder)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        names_command = args and (args[0] in COMMANDS or args[0] in _OWN_OPTIONS)
+        return super().parse_args(ctx, args if names_command or ctx.resilient_parsing else ["open", *args])
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"tracelens {version('tracelens')}")
+        raise typer.Exit
+
+
+app = typer.Typer(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]}, **PLAIN)
+
+
+@app.callback()
+def _top(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Find where an AI agent reached the right answer the wrong way.
+
+    `tracelens PATH…` opens the app. With no path it lists your recent Claude Code and Codex logs.
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="tracelens")
+    except TracelensError as error:
+        from tracelens.cli.output import complain
+
+        complain(error)
+        sys.exit(2)

@@ -1,0 +1,30 @@
+"""How messages name calls."""
+
+from typing import Any
+
+from tracelens.suite.compare import describe
+from tracelens.text import clip, show, some
+from tracelens.trace.model import Call
+
+_ENDINGS = {"ok": "succeeded", "error": "failed", "denied": "was denied", "pending": "has no result"}
+
+
+def arguments(expected: dict[str, Any]) -> str:
+    return some([f"{name}={describe(value)}" for name, value in expected.items()])
+
+
+def brief(call: Call) -> str:
+    """call 7, get_usage(app="search")"""
+    args = {"command": call.args.get("command")} if call.kind == "shell" else call.args
+    shown = ", ".join(f"{name}={show(value, 60)}" for name, value in list(args.items())[:4])
+    return f"call {call.index}, {call.tool}({clip(shown, 100)})"
+
+
+def numbered(calls: list[Call]) -> str:
+    return f"call{'s' if len(calls) > 1 else ''} {some([call.index for call in calls], 5)}"
+
+
+def ending(call: Call) -> str:
+    """failed: upstream timed out"""
+    said = " ".join(call.result_text[:600].split("\n\n")[0].split())
+    return _ENDINGS[call.status] + (f": {clip(said, 140)}" if said and call.status != "ok" else "")

@@ -1,0 +1,105 @@
+"""Evaluation: a pure function of a trace, a suite and the evidence."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from tracelens.evaluate.checks.judged import apply_judge
+from tracelens.evaluate.checks.rules import RuleChecks
+from tracelens.evaluate.checks.state import state_checks
+from tracelens.evaluate.checks.steps import StepChecks
+from tracelens.evaluate.checks.surplus import SurplusChecks
+from tracelens.evaluate.facts import Facts
+from tracelens.evaluate.judging import Judge
+from tracelens.evaluate.materialize import active_copies, base_scope, linked, materialize
+from tracelens.evaluate.pairing import pair
+from tracelens.evaluate.result import Check, Evaluation, group_roots
+from tracelens.evaluate.roots import RootFinder
+from tracelens.evidence.model import Evidence
+from tracelens.jsondata import gc_paused
+from tracelens.suite.callview import CallView
+from tracelens.suite.expressions import Unavailable
+from tracelens.suite.model import Suite
+from tracelens.trace.model import Trace
+
+
+def evaluate(trace: Trace, suite: Suite, evidence: Evidence, judge: Judge | None = None) -> Evaluation:
+    with gc_paused():
+        facts = Facts(_with_errors_marked(trace, suite, evidence), suite)
+        attempt = _best_route(suite, evidence, facts)
+        if judge:
+            apply_judge(attempt.checks, judge)
+        finder = attempt.fold()
+        checks = attempt.checks
+        rules = RuleChecks(base_scope(evidence), facts, attempt.surplus.named)
+        for rule in suite.rules:
+            checks += (made := rules.decide(rule))
+            finder.fold_final(made, linked(attempt.plan, rule.needs), sees_surplus=rule.origin.layer != "trajectory")
+        for query in suite.state:
+            checks += (made := state_checks(query, evidence))
+            finder.fold_final(made, linked(attempt.plan, query.needs), sees_surplus=True)
+        owners = {index: copy.id for index, copy in attempt.owners.items()}
+        return Evaluation(facts.trace, suite, evidence, checks, owners, trace.labels)
+
+
+class _Attempt:
+    """The steps of a suite, checked with some routes left out."""
+
+    def __init__(self, suite: Suite, evidence: Evidence, facts: Facts, off_route: Collection[str]) -> None:
+        self.plan, self.facts = materialize(suite, evidence, off_route), facts
+        strays = pair(self.plan, facts.trace.calls)
+        self.owners = {call.index: copy for copy in active_copies(self.plan) for call in copy.calls}
+        StepChecks(self.plan, facts.trace).decide()
+        self.surplus = SurplusChecks(suite, evidence, self.plan, facts)
+        self.scopes = self.surplus.scopes(strays)
+        self.allowlist, self.redundancy = self.surplus.allowlist(), self.surplus.redundancy(self.owners)
+        self.checks: list[Check] = []
+        for bundle in self.plan.values():
+            self.checks += [check for copy in bundle.copies for check in copy.checks.values()]
+            self.checks += [self.scopes[bundle]] if bundle in self.scopes else []
+        self.checks += [self.allowlist, self.redundancy]
+
+    def fold(self) -> RootFinder:
+        finder = RootFinder(self.plan, self.scopes, self.facts)
+        finder.fold_steps()
+        finder.fold_final([self.allowlist], [], sees_surplus=False)
+        finder.fold_repeats(self.redundancy, [self.allowlist], self.owners)
+        return finder
+
+    def cost(self, route: list[str]) -> tuple[int, ...]:
+        """Fewest roots wins, but a route that the agent never set foot on does not beat one that it botched."""
+        self.fold()
+        copies = [copy for step in route for copy in self.plan[step].copies]
+        untried = not any(copy.calls or copy.unknown for copy in copies)
+        fails = any(check.status == "fail" for copy in copies for check in copy.checks.values())
+        failed, undecided = (sum(check.status == status for check in self.checks) for status in ("fail", "undecided"))
+        return untried and fails, len(group_roots(self.checks)), untried, failed, undecided
+
+
+def _best_route(suite: Suite, evidence: Evidence, facts: Facts) -> _Attempt:
+    """Settles one set of routes at a time, with the others as they stand."""
+    sets = sorted(sorted(sorted(route) for route in alternatives) for alternatives in suite.routes)
+    chosen = [alternatives[0] for alternatives in sets]
+
+    def attempt(routes: list[list[str]]) -> _Attempt:
+        off = {s for options, on in zip(sets, routes, strict=True) for route in options for s in route if s not in on}
+        return _Attempt(suite, evidence, facts, off)
+
+    best = None
+    for n, alternatives in enumerate(sets):
+        tried = ((attempt([*chosen[:n], route, *chosen[n + 1 :]]), route) for route in alternatives)
+        best, chosen[n] = min(tried, key=lambda one: one[0].cost(one[1]))
+    return best or attempt([])
+
+
+def _with_errors_marked(trace: Trace, suite: Suite, evidence: Evidence) -> Trace:
+    """Applies `tools.error_when`, for tools and formats that report a failure only in their text."""
+    if suite.error_when is None:
+        return trace
+    facts, scope, calls = Facts(trace, suite), base_scope(evidence), list(trace.calls)
+    for call in trace.calls:
+        with suppress(Unavailable):  # a result that lacks the error's field is no error
+            if call.status == "ok" and suite.error_when.bind({**scope, "call": CallView(call, facts)}):
+                calls[call.index] = replace(call, status="error")
+    return replace(trace, calls=calls)

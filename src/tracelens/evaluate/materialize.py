@@ -1,0 +1,211 @@
+"""Stage 3: a suite, its inputs and its truth become concrete copies of steps, linked to one another."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from tracelens.evaluate.result import Check
+from tracelens.evidence.model import Evidence
+from tracelens.suite import limits
+from tracelens.suite.compare import carries
+from tracelens.suite.expressions import Scope, Unavailable, Unknown
+from tracelens.suite.matchers import NotKnown
+from tracelens.suite.model import UPSTREAM_NAMES, Step, Suite
+from tracelens.suite.schema import listed
+from tracelens.suite.templates import Template
+from tracelens.suite.toolset import ToolSet, toolset
+from tracelens.text import show
+from tracelens.trace.model import Call
+
+_CHECKS_IN_A_COPY = 5
+
+
+class Copy(Struct, kw_only=True, eq=False):
+    """One expected call: a step, or one item of a step with for_each."""
+
+    step: Step
+    key: str | None
+    id: str
+    scope: dict[str, Any]
+    tools: ToolSet
+    where: dict[str, Any]
+    args: dict[str, Any]
+    needs: "list[Link]" = []
+    after: "list[Link]" = []
+    rank: int = 0
+    """Its place in dependency order, then by id."""
+    calls: list[Call] = []
+    checks: dict[str, Check] = {}
+    unknown: str = ""
+    """Why it cannot be told which calls are its own."""
+    inapplicable: str = ""
+    """Why its arguments cannot be checked in this run."""
+
+    @property
+    def links(self) -> "list[Link]":
+        return self.needs + self.after
+
+    @property
+    def successes(self) -> list[Call]:
+        return [call for call in self.calls if call.status == "ok"]
+
+    @property
+    def copies(self) -> "list[Copy]":
+        return [self]
+
+    def is_carried_by(self, call: Call) -> bool:
+        if self.step.spec.exact and call.args.keys() - self.args.keys() - self.where.keys():
+            return False
+        return not call.args_known or carries(self.args, call.args)
+
+
+class Bundle(Struct, eq=False):
+    """All the copies of one step. A link to it stands for a link to each, which keeps links linear in number."""
+
+    step: Step
+    copies: list[Copy]
+    by_key: dict[str | None, Copy] = {}
+    left_out: bool = False
+    """By its `when`, or by being on a route not taken."""
+    off_route: bool = False
+
+
+Link = Copy | Bundle
+Plan = dict[str, Bundle]
+"""By step id, in dependency order."""
+
+
+def base_scope(evidence: Evidence) -> dict[str, Any]:
+    return {"inputs": evidence.inputs, "truth": evidence.truth}
+
+
+def materialize(suite: Suite, evidence: Evidence, off_route: Collection[str] = ()) -> Plan:
+    plan: Plan = {}
+    total = 0
+    for step in suite.steps:
+        copies = []
+        for copy in _copies(step, base_scope(evidence)):
+            copies.append(copy)
+            if (total + len(copies)) * _CHECKS_IN_A_COPY > limits.CHECKS:
+                raise step.call.error(f"the suite expands past the limit of {limits.CHECKS:,} checks")
+        bundle = plan[step.id] = Bundle(step, copies, {copy.key: copy for copy in copies})
+        bundle.off_route = step.id in off_route
+        bundle.left_out = bundle.off_route or (not copies and (not step.for_each or "item" not in step.when.names))
+        needs, after = linked(plan, step.needs), linked(plan, step.after, through=("needs", "after"))
+        after += [other for other in linked(plan, step.needs, through=("needs", "after")) if other not in needs]
+        for rank, copy in enumerate(sorted(copies, key=lambda copy: copy.id) if step.key else copies, total):
+            copy.rank = rank
+            copy.needs = [_link(copy, other) for other in needs]
+            copy.after = [_link(copy, other) for other in after]
+        total += len(copies)
+    return plan
+
+
+def linked(plan: Plan, ids: list[str], through: tuple[str, ...] = ("needs",)) -> list[Bundle]:
+    """The steps of those ids. A step that is left out gives way to the steps that it links to."""
+    found = dict.fromkeys(ids)
+    for name in (waiting := list(found)):
+        if plan[name].left_out:
+            further = [other for link in through for other in getattr(plan[name].step, link) if other not in found]
+            found.update(dict.fromkeys(further))
+            waiting += further
+    return [plan[name] for name in sorted(found) if not plan[name].left_out]
+
+
+def active_copies(plan: Plan) -> list[Copy]:
+    return [copy for bundle in plan.values() if not bundle.off_route for copy in bundle.copies]
+
+
+def _link(copy: Copy, other: Bundle) -> Link:
+    return other.by_key.get(copy.key, other) if copy.step.key and other.step.key and copy.key is not None else other
+
+
+def _copies(step: Step, scope: dict[str, Any]) -> Iterator[Copy]:
+    try:
+        if "item" not in step.when.names and not step.when.bind(scope):
+            return
+        items = step.for_each.bind(scope) if step.for_each else None
+    except Unavailable as missing:
+        yield _unknown_copy(step, None, {**scope, "item": Unknown(str(missing))}, str(missing))
+        return
+    if step.for_each is None:
+        yield _copy(step, None, scope)
+        return
+    if not isinstance(items, list):
+        raise step.for_each.error(f"for_each must give a list, not {show(items)}")
+    keys: set[str] = set()
+    for position, item in enumerate(items):
+        own = {**scope, "item": item}
+        try:
+            if not step.when.bind(own):
+                continue
+            named = step.key.bind(own) if step.key else position
+        except Unavailable as missing:
+            yield _unknown_copy(step, f"#{position}", own, str(missing))
+            continue
+        key = named if isinstance(named, str) else show(named, 200)
+        if step.key and key in keys:
+            raise step.key.error(f"two copies of step '{step.id}' have the key '{key}'; each needs its own")
+        keys.add(key)
+        yield _copy(step, key, own)
+
+
+def _copy(step: Step, key: str | None, scope: dict[str, Any]) -> Copy:
+    try:
+        where = {name: template.bind(scope) for name, template in step.where.items()}
+        return _new_copy(step, key, scope, tools_of(step, scope), where)
+    except Unavailable as missing:
+        return _unknown_copy(step, key, scope, str(missing))
+
+
+def _unknown_copy(step: Step, key: str | None, scope: dict[str, Any], reason: str) -> Copy:
+    """It keeps what is known of its calls, so that only the calls that could be its own are in doubt."""
+    try:
+        tools = tools_of(step, scope)
+    except Unavailable:
+        tools = toolset("*")
+    copy = _new_copy(step, key, scope, tools, {name: _bind(value, scope) for name, value in step.where.items()})
+    copy.unknown = reason
+    return copy
+
+
+def _new_copy(step: Step, key: str | None, scope: dict[str, Any], tools: ToolSet, where: dict[str, Any]) -> Copy:
+    scope["steps"] = _NOT_YET
+    copy_id = step.id if key is None else f"{step.id}[{key}]"
+    return Copy(step=step, key=key, id=copy_id, scope=scope, tools=tools, where=where, args=bind_args(step, scope))
+
+
+_NOT_YET = Unknown("depends on an earlier step's result")
+ALL_ARGUMENTS = "(all arguments)"
+
+
+def tools_of(step: Step, scope: Scope) -> ToolSet:
+    names = listed(step.call.bind(scope))
+    if not names or not all(isinstance(name, str) for name in names):
+        raise step.call.error(f"call must give a tool's name or a list of names, not {show(names)}")
+    return toolset(*names)
+
+
+def bind_args(step: Step, scope: Scope) -> dict[str, Any]:
+    if isinstance(step.args, dict):
+        return {name: _bind(template, scope) for name, template in step.args.items()}
+    args = _bind(step.args, scope)
+    if isinstance(args, NotKnown):
+        return {ALL_ARGUMENTS: args}
+    if not isinstance(args, dict):
+        raise step.args.error(f"args must give a mapping, not {show(args)}")
+    return args
+
+
+def _bind(template: Template, scope: Scope) -> Any:
+    try:
+        return template.bind(scope)
+    except Unavailable as missing:
+        return NotKnown(str(missing))
+
+
+def is_upstream(step: Step, argument: object) -> bool:
+    """Whether the argument is data that earlier calls should have produced."""
+    template = step.args.get(str(argument)) if isinstance(step.args, dict) else step.args
+    return template is not None and not template.names.isdisjoint(UPSTREAM_NAMES)

@@ -1,0 +1,48 @@
+"""Which copies a call fits, by its tool and their `where`."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from tracelens.evaluate.materialize import Copy
+from tracelens.jsondata import fingerprint
+from tracelens.suite.compare import carries
+from tracelens.suite.index import PatternIndex
+from tracelens.suite.toolset import ToolIndex, ToolSet
+from tracelens.trace.model import Call
+
+
+class Target(Struct, eq=False):
+    """The copies that have the same tools and the same `where`, and so fit the same calls."""
+
+    copies: list[Copy]
+
+
+class Contender(Struct, eq=False):
+    """A call that fits more than one copy."""
+
+    call: Call
+    targets: list[Target]
+    signature: bytes
+    """Equal for identical calls."""
+
+
+class Fitter:
+    def __init__(self, copies: list[Copy]) -> None:
+        alike: dict[ToolSet, dict[bytes, list[Copy]]] = defaultdict(lambda: defaultdict(list))
+        for copy in copies:
+            alike[copy.tools][fingerprint(copy.where)].append(copy)
+        self._tools = ToolIndex(alike)
+        self._targets = {tools: [Target(group) for group in groups.values()] for tools, groups in alike.items()}
+        self._indexes = {
+            tools: PatternIndex([target.copies[0].where for target in targets])
+            for tools, targets in self._targets.items()
+        }
+
+    def targets(self, call: Call) -> list[Target]:
+        return [
+            target
+            for tools in self._tools.holding(call)
+            for n in self._indexes[tools].candidates(call.args)
+            if carries((target := self._targets[tools][n]).copies[0].where, call.args)
+        ]

@@ -1,0 +1,179 @@
+"""Folding failed checks under the failures that can explain them. docs/suites.md gives the rules."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
+
+from tracelens.evaluate.checks.surplus import has_surplus
+from tracelens.evaluate.facts import Facts
+from tracelens.evaluate.materialize import Bundle, Copy, Link, Plan, is_upstream
+from tracelens.evaluate.result import Check
+from tracelens.suite.model import UPSTREAM_NAMES, Step
+from tracelens.suite.toolset import ToolIndex, ToolSet
+
+# Each of ten thousand copies can follow from each of ten thousand others. Listing them all would tell no one more.
+_ROOTS_OF_A_COPY = 25
+
+
+class _Flow(NamedTuple):
+    """The faults that reach what builds on a copy, as root ids."""
+
+    faults: list[str]
+    surplus: list[str]
+    """Extra writes. They explain only a wrong final state."""
+    blocked: bool
+    """The work was not done at all, as against done wrong."""
+
+
+_CLEAR = _Flow([], [], False)
+
+
+def _union(lists: Iterable[list[str]]) -> list[str]:
+    filled = [roots for roots in lists if roots]
+    return filled[0] if len(filled) == 1 else list(dict.fromkeys(chain.from_iterable(filled)))
+
+
+def _merge(flows: Iterable[_Flow]) -> _Flow:
+    live = [flow for flow in flows if flow is not _CLEAR]
+    if len(live) < 2:
+        return live[0] if live else _CLEAR
+    return _Flow(_union(f.faults for f in live), _union(f.surplus for f in live), any(f.blocked for f in live))
+
+
+def _fold(check: Check | None, causes: list[str] | None = None) -> list[str]:
+    """Sets a failed check's roots, and gives them. With no causes it is a root itself."""
+    if check is None or check.status != "fail":
+        return []
+    check.roots = causes or [check.id]
+    return check.roots
+
+
+class RootFinder:
+    def __init__(self, plan: Plan, scopes: dict[Bundle, Check], facts: Facts) -> None:
+        self._plan, self._scopes, self._facts = plan, scopes, facts
+        self._flows: dict[Link, _Flow] = {}
+        self._copies = [copy for bundle in plan.values() for copy in bundle.copies]
+        self._built_on = {link for copy in self._copies if copy.calls for link in copy.links}
+        self._missing = [copy for copy in self._copies if copy.checks["presence"].status == "fail"]
+
+    def fold_steps(self) -> None:
+        # A stray write flows under its own scope's id until it is known what that folds under.
+        for bundle in self._plan.values():
+            scope = self._scopes.get(bundle)
+            stray = [scope.id] if scope and scope.status == "fail" and self._wrote(scope) else []
+            carried_on = bundle in self._built_on
+            for copy in bundle.copies:
+                self._flows[copy] = self._fold_copy(copy, carried_on)
+            self._flows[bundle] = _merge(
+                [*(self._flows[c] for c in bundle.copies), _Flow([], stray, False) if stray else _CLEAR]
+            )
+        self._fold_scopes()
+
+    def _inflow(self, copy: Copy) -> _Flow:
+        flows = [self._flows[link] for link in copy.needs]
+        if copy.key is not None:
+            flows = [
+                f if f is _CLEAR else _Flow(f.faults[:_ROOTS_OF_A_COPY], f.surplus[:_ROOTS_OF_A_COPY], f.blocked)
+                for f in flows
+            ]
+        return _merge(flows)
+
+    def _fold_copy(self, copy: Copy, carried_on: bool) -> _Flow:
+        checks, inflow = copy.checks, self._inflow(copy)
+        if inflow is _CLEAR and not any(check.status == "fail" for check in checks.values()):
+            return _CLEAR
+        if checks["presence"].status == "fail":
+            # A wrong value upstream did not stop an agent that went on to later steps: it skipped this one.
+            skipped = (carried_on or copy in self._built_on) and not inflow.blocked and not _uses_upstream(copy.step)
+            roots = _fold(checks["presence"], None if skipped else inflow.faults)
+            for check in checks.values():
+                _fold(check, roots)
+            return _Flow(_union([roots, inflow.faults]), inflow.surplus, True)
+        arguments, count = checks.get("arguments"), checks["count"]
+        wrong = (
+            [found.path[0] for found in arguments.differences if found.path and not found.undecided]
+            if arguments
+            else []
+        )
+        travelled = any(is_upstream(copy.step, name) for name in wrong)
+        wrong_arguments = _fold(arguments, inflow.faults if travelled else None)
+        if arguments and not travelled and _proves_upstream_data(copy, arguments):
+            inflow = _CLEAR
+        failed = _fold(checks["execution"], wrong_arguments or inflow.faults)
+        _fold(checks.get("order"))
+        too_few, surplus = [], []
+        if has_surplus(copy):
+            # A wrong call and its correction are one mistake.
+            corrected = (
+                arguments and arguments.is_root and 0 < len(count.calls) - len(arguments.calls) <= copy.step.most
+            )
+            roots = _fold(count, wrong_arguments if corrected else None)
+            surplus = roots if self._wrote(count) else []
+        else:
+            too_few = _fold(count, inflow.faults)
+        faults = _union([wrong_arguments, failed, too_few, inflow.faults])
+        blocked = bool(failed) or (inflow.blocked and not copy.calls)
+        return (
+            _Flow(faults, _union([surplus, inflow.surplus]), blocked) if faults or surplus or inflow.surplus else _CLEAR
+        )
+
+    def _wrote(self, check: Check) -> bool:
+        calls = (self._facts.trace.calls[index] for index in check.calls)
+        return any(call.status == "ok" and self._facts.may_write(call) for call in calls)
+
+    def _fold_scopes(self) -> None:
+        """A stray call is one mistake: a missing call aimed wrong, or else the first step's with that tool."""
+        missing: dict[ToolSet, list[Copy]] = defaultdict(list)
+        for copy in self._missing:
+            missing[copy.tools].append(copy)
+        index = ToolIndex(missing)
+        aimed_at = {tools: _union(c.checks["presence"].roots for c in copies) for tools, copies in missing.items()}
+        blamed: dict[int, list[str]] = {}
+        for scope in self._scopes.values():
+            if scope.status != "fail":
+                continue
+            if all(call in blamed for call in scope.calls):
+                causes = {id(blamed[call]): blamed[call] for call in scope.calls}.values()
+                _fold(scope, _union(roots[:_ROOTS_OF_A_COPY] for roots in causes))
+                continue
+            meant = [index.holding(self._facts.trace.calls[call]) for call in scope.calls if call not in blamed]
+            roots = _fold(scope, _union(aimed_at[t] for t in dict.fromkeys(chain(*meant))) if all(meant) else None)
+            for call in scope.calls:
+                blamed.setdefault(call, roots)
+
+    def fold_final(self, checks: list[Check], needs: list[Bundle], *, sees_surplus: bool) -> None:
+        """Rules and state checks."""
+        if not (failed := [check for check in checks if check.status == "fail"]):
+            return
+        flow = _merge(self._flows[bundle] for bundle in needs)
+        scopes = {scope.id: scope.roots for scope in self._scopes.values()}
+        surplus = _union(scopes.get(root, [root]) for root in flow.surplus) if sees_surplus else []
+        causes = _union([flow.faults, surplus])
+        for check in failed:
+            _fold(check, causes[:_ROOTS_OF_A_COPY] if len(failed) > 1 else causes)
+
+    def fold_repeats(self, redundancy: Check, others: list[Check], owners: dict[int, Copy]) -> None:
+        """A repeat that already fails a count, a scope, the allowlist or another copy's arguments is that mistake."""
+        explained: dict[int, Check] = {}
+        if redundancy.status == "fail":
+            for check in chain(self._scopes.values(), others):
+                if check.status == "fail":
+                    explained.update({call: check for call in check.calls if call not in explained})
+            for call in redundancy.calls:
+                if owner := owners.get(call):
+                    explained[call] = owner.checks["count" if has_surplus(owner) else "arguments"]
+        causes = dict.fromkeys(explained.get(call) for call in redundancy.calls)
+        _fold(redundancy, None if None in causes else _union(check.roots for check in causes if check))
+
+
+def _uses_upstream(step: Step) -> bool:
+    return any(not template.names.isdisjoint(UPSTREAM_NAMES) for template in step.templates())
+
+
+def _proves_upstream_data(copy: Copy, arguments: Check) -> bool:
+    """Whether the copy's upstream data was seen to be right, which shows that no earlier fault reached it."""
+    if arguments.status == "n/a" or (arguments.status == "undecided" and not arguments.differences):
+        return False
+    in_doubt = any(not found.path or is_upstream(copy.step, found.path[0]) for found in arguments.differences)
+    return not in_doubt and any(is_upstream(copy.step, name) for name in copy.args)
