@@ -7,8 +7,9 @@ from typing import Any
 
 from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.suite import limits, regexes
-from tracelens.suite.compare import same
+from tracelens.suite.compare import ABSENT, same
 from tracelens.suite.document import Document, Place
+from tracelens.suite.index import dig
 
 Scope = Mapping[str, Any]
 
@@ -16,8 +17,9 @@ _WHOLE = re.compile(r"\s*\{\{-?((?:(?!\{\{).)*?)-?\}\}\s*", re.DOTALL)
 _PATH = re.compile(r"(?!(?:true|false|none|True|False|None)$)[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 _MUTATION = re.compile(r"\.(pop|popitem|append|extend|insert|remove|clear|update|setdefault|sort|reverse)\s*\(")
+_MAP = re.compile(r"""\|\s*map\(\s*attribute\s*=\s*("[\w.]+"|'[\w.]+')\s*\)""")
 _BUILT_IN = {"range", "dict", "namespace"}
-_FROM_TRACE = {"call", "calls", "steps", "answer"}
+_FROM_TRACE = {"call", "calls", "steps", "answer", "said"}
 
 
 class Unavailable(Exception):
@@ -35,7 +37,9 @@ class Expression:
     def __init__(self, text: str, document: Document, place: Place) -> None:
         self.text, self._document, self._place = text, document, place
         whole = _WHOLE.fullmatch(text)
-        self._code = code = whole[1].strip() if whole else None
+        code = whole[1].strip() if whole else None
+        # map(attribute=…) passes over a missing field in silence, and a sum of those is 0.
+        self._code = code and _MAP.sub(r"| each_having(\1) \g<0>", code)
         # Most expressions only name a value. Looking it up directly keeps it exact and needs no engine.
         self._path = code.split(".") if code and _PATH.fullmatch(code) else None
         self.paths = [self._path] if self._path else self._parse()
@@ -124,6 +128,15 @@ def has_placeholder(text: str) -> bool:
     return "{{" in text or "{%" in text
 
 
+def _each_having(items: Iterable[Any], attribute: str) -> list[Any]:
+    items = list(items)
+    path = tuple(int(part) if part.isdigit() else part for part in attribute.split("."))
+    for item in items:
+        if dig(item, path) is ABSENT:
+            raise ValueError(f"an item has no '{attribute}'{suggest(attribute, item) if type(item) is dict else ''}")
+    return items
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
@@ -147,5 +160,6 @@ def _engine() -> Any:
         fuel=limits.EXPRESSION_FUEL,
         debug=False,
         keep_trailing_newline=True,
+        filters={"each_having": _each_having},
         tests={"matching": regexes.matches, "exactly": lambda actual, expected: same(_plain(expected), _plain(actual))},
     )

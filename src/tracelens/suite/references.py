@@ -44,7 +44,7 @@ def _visible(entry: Entry, template: Template) -> frozenset[str]:
         item = {"item"} if entry.for_each and template is not entry.for_each else set()
         return _EVERYWHERE | item | ({"steps"} if template in entry.arg_templates() else set())
     if isinstance(entry, Rule) and template not in entry.where.values():
-        return _EVERYWHERE | {"calls", "answer"} | ({"call"} if entry.each else set())
+        return _EVERYWHERE | {"calls", "answer", "said"} | ({"call"} if entry.each else set())
     return _EVERYWHERE
 
 

@@ -1,6 +1,7 @@
 """What can be said about SQL text without running it."""
 
 import logging
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,7 +42,8 @@ def _parse(text: str, dialect: str | None) -> list[exp.Expr]:
 @lru_cache(maxsize=4096)
 def tables(text: str, dialect: str | None) -> Tables | None:
     """Each table under its bare and its qualified name, in lower case. None if the text is not understood."""
-    statements = _parse(text, dialect)
+    # sqlglot does not take REPLACE apart, and its tables are those of an INSERT.
+    statements = _parse(re.sub(r"(?i)(^|;)\s*replace\s+into\b", r"\1 insert into", text), dialect)
     if not statements or any(isinstance(statement, exp.Command) for statement in statements):
         return None
     reads: set[str] = set()
@@ -78,7 +80,7 @@ def outline(text: str, dialect: str | None) -> str:
         for select in statement.find_all(exp.Select):
             plain = all(isinstance(column, exp.Column | exp.Star) for column in select.expressions)
             select.set("expressions", [exp.Star()] if plain else sorted(select.expressions, key=str))
-        outlines.append(_normalise(statement).sql(comments=False).lower())
+        outlines.append(_normalise(statement).sql(comments=False))
     return "; ".join(outlines)
 
 

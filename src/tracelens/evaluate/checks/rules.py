@@ -38,6 +38,8 @@ class RuleChecks:
     def _scope(self, rule: Rule) -> dict[str, Any]:
         cut = any(gap.at_end for gap in self._trace.gaps)
         scope = {**self._base, "answer": Unknown(self._gap) if cut else self._trace.answer}
+        said = [message.text for message in self._trace.messages if message.role == "agent" and message.parent is None]
+        scope["said"] = Unknown(self._gap) if self._gap else said
         if any("calls" in template.names for template in rule.templates()):
             scope["calls"] = Unknown(self._gap) if self._gap else self._all_calls
         return scope

@@ -1,0 +1,117 @@
+from support import call, check, failed, roots
+
+PIPELINE = """
+tools: {writes: [save, publish]}
+steps:
+  - {id: usage, for_each: "{{ truth.apps }}", key: "{{ item.id }}", call: usage,
+     where: {app: "{{ item.id }}"}, args: {month: 11}}
+  - {id: save, for_each: "{{ truth.apps }}", key: "{{ item.id }}", call: save,
+     where: {app: "{{ item.id }}"}, args: {cpu: "{{ item.cpu }}", unit: core}, needs: [usage]}
+  - {id: readback, call: read, needs: [save]}
+  - {id: total, call: publish, args: {total: "{{ truth.total }}"}, needs: [readback]}
+rules:
+  - {id: said, layer: outcome, expect: "{{ truth.total | string in answer }}", needs: [total]}
+"""
+TRUTH = {"apps": [{"id": "a", "cpu": 1}, {"id": "b", "cpu": 2}], "total": 3}
+CLEAN = {
+    "usage_a": call("usage", app="a", month=11),
+    "usage_b": call("usage", app="b", month=11),
+    "save_a": call("save", app="a", cpu=1, unit="core"),
+    "save_b": call("save", app="b", cpu=2, unit="core"),
+    "read": call("read"),
+    "publish": call("publish", total=3),
+}
+wrong_month = call("usage", app="a", month=10)
+
+
+def run(answer="3", **changes):
+    return check(PIPELINE, *filter(None, (CLEAN | changes).values()), truth=TRUTH, answer=answer)
+
+
+def test_a_clean_run_passes_every_layer_that_it_has():
+    assert run().layers == {"outcome": "pass", "state": "n/a", "trajectory": "pass"}
+
+
+def test_a_skipped_application_cascades_to_the_answer():
+    evaluation = run("1", usage_b=None, save_b=None, publish=call("publish", total=1))
+    assert roots(evaluation) == ["usage[b].presence"]
+    assert evaluation.by_id["said"].roots == ["usage[b].presence"]
+
+
+def test_one_applications_fault_does_not_explain_anothers():
+    evaluation = run(
+        usage_a=wrong_month,
+        save_a=call("save", app="a", cpu=5, unit="core"),
+        save_b=call("save", app="b", cpu=9, unit="core"),
+        publish=call("publish", total=14),
+    )
+    assert roots(evaluation) == ["usage[a].arguments", "save[b].arguments"]
+    assert set(evaluation.by_id["total.arguments"].roots) == set(roots(evaluation))
+
+
+def test_a_fault_that_did_not_travel_explains_nothing_further_on():
+    assert roots(run(usage_a=wrong_month, publish=call("publish", total=30))) == [
+        "usage[a].arguments",
+        "total.arguments",
+    ]
+
+
+def test_a_failure_only_in_other_arguments_is_a_root():
+    evaluation = run(usage_a=wrong_month, save_a=call("save", app="a", cpu=1, unit="ms"))
+    assert roots(evaluation) == ["usage[a].arguments", "save[a].arguments"]
+
+
+def test_being_out_of_order_explains_nothing():
+    evaluation = run(
+        usage_a=CLEAN["save_a"] | {"args": {"app": "a", "cpu": 5, "unit": "core"}}, save_a=CLEAN["usage_a"]
+    )
+    assert set(roots(evaluation)) == {"save[a].order", "save[a].arguments"}
+
+
+def test_a_step_skipped_by_an_agent_that_carried_on_is_its_own_mistake():
+    evaluation = run(save_a=call("save", app="a", cpu=5, unit="core"), read=None, publish=call("publish", total=7))
+    assert roots(evaluation) == ["save[a].arguments", "readback.presence"]
+
+
+def test_an_agent_that_stopped_at_an_error_made_one_mistake():
+    assert roots(run("", save_b=failed("save", app="b", cpu=2, unit="core"), read=None, publish=None)) == [
+        "save[b].execution"
+    ]
+
+
+def test_the_same_root_in_many_copies_is_one_group():
+    (group,) = run(usage_a=wrong_month, usage_b=call("usage", app="b", month=10)).groups
+    assert (group.label, len(group.roots)) == ("usage[×2].arguments", 2)
+
+
+def test_a_surplus_write_explains_a_wrong_outcome_and_a_surplus_read_does_not():
+    assert roots(run("6", again=CLEAN["publish"])) == ["total.count"]
+    assert roots(run("6", read=[CLEAN["read"]] * 2)) == ["readback.count", "said"]
+
+
+def test_a_stray_call_is_one_mistake_when_steps_share_its_tool():
+    suite = "steps: [{id: a, call: w, where: {t: 1}}, {id: b, call: w, where: {t: 2}, needs: [a]}]"
+    assert roots(check(suite, call("w", t=9), call("w", t=2))) == ["a.presence"]
+    assert roots(check(suite, call("w", t=1), call("w", t=9))) == ["b.presence"]
+    assert roots(check(suite, call("w", t=1), call("w", t=2), call("w", t=9))) == ["a.scope"]
+
+
+def test_which_repeats_are_needless():
+    suite = "tools: {allow: ['*'], writes: [put]}\nrules: [{id: r, expect: '{{ true }}'}]"
+    get, put = call("get"), call("put")
+    assert roots(check(suite, get, call("other"), get)) == ["redundancy"]
+    assert roots(check(suite, [get, get])) == ["redundancy"]
+    assert roots(check(suite, put, get, call("put", _result="receipt 2"))) == ["redundancy"]
+    assert roots(check(suite, get, put, get)) == []
+    assert roots(check(suite, [get, put], get)) == []
+    assert roots(check(suite, failed("get"), get)) == []
+    assert roots(check(suite, get, call("get", _result="changed"))) == []
+
+
+def test_evidence_is_the_same_in_another_run_that_fails_the_same_way():
+    def evidence(**changes):
+        evaluation = run(**changes)
+        return evaluation.evidence_digest(evaluation.by_id["usage[a].arguments"])
+
+    assert evidence(usage_a=wrong_month) == evidence(usage_a=CLEAN["usage_b"], usage_b=wrong_month)
+    assert evidence(usage_a=wrong_month) != evidence(usage_a=call("usage", app="a", month=9))

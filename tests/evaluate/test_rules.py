@@ -1,0 +1,67 @@
+import pytest
+from support import call, check, failed, roots
+
+LOOK_FIRST = """
+rules:
+  - {id: look, each: cancel, preceded_by: {call: get, where: {id: "{{ call.args.id }}"}}}
+"""
+get, cancel = call("get", id=1), call("cancel", id=1)
+
+
+@pytest.mark.parametrize(
+    ("turns", "expected"),
+    [
+        ([get, cancel], []),
+        ([get, cancel, call("cancel", id=2)], ["look[2]"]),
+        ([cancel, get], ["look[0]"]),
+        ([[get, cancel]], ["look[1]"]),
+        ([failed("get", id=1), cancel], ["look[1]"]),
+        ([call("get", id=True), cancel], ["look[1]"]),
+    ],
+)
+def test_preceded_by_needs_a_success_that_had_come_back(turns, expected):
+    assert roots(check(LOOK_FIRST, *turns)) == expected
+
+
+def test_a_call_that_lacks_the_argument_leaves_only_its_own_check_undecided():
+    evaluation = check(LOOK_FIRST, get, call("cancel"), cancel)
+    assert [evaluation.by_id[name].status for name in ("look[1]", "look[2]")] == ["undecided", "pass"]
+
+
+def test_followed_by_is_undecided_while_the_log_is_unfinished():
+    suite = "rules: [{id: tell, each: cancel, followed_by: {call: notify}}]"
+    assert check(suite, cancel, call("notify")).verdict == "pass"
+    assert roots(check(suite, call("notify"), cancel)) == ["tell[1]"]
+    assert check(suite, cancel, finished=False).verdict == "undecided"
+
+
+def test_what_already_went_wrong_fails_in_an_unfinished_log():
+    assert roots(check(LOOK_FIRST, cancel, finished=False)) == ["look[0]"]
+
+
+def test_never_is_narrowed_by_where_status_and_when():
+    suite = """
+    rules:
+      - {id: no_prod, each: drop, where: {env: prod}, status: ok, when: "{{ call.args.n > 1 }}", never: true,
+         message: "dropped {{ call.args.n }}"}
+    """
+    harmless = [call("drop", env="dev", n=2), failed("drop", env="prod", n=2), call("drop", env="prod", n=1)]
+    assert check(suite, *harmless).by_id["no_prod"].status == "pass"
+    assert [root.message for root in check(suite, call("drop", env="prod", n=2)).roots] == ["dropped 2"]
+
+
+def test_expect_shows_the_values_that_made_it_false():
+    suite = "rules: [{id: said, expect: '{{ truth.text in answer }}'}]"
+    assert check(suite, answer="It is 5.", truth={"text": "5"}).verdict == "pass"
+    (root,) = check(suite, answer="It is 6.", truth={"text": "5"}).roots
+    assert root.message == 'expected truth.text in answer; got answer="It is 6.", truth.text="5"'
+    assert check(suite, finished=False, truth={"text": "5"}).verdict == "undecided"
+
+
+def test_expect_sees_all_calls_but_housekeeping():
+    suite = """
+    tools: {allow: "*"}
+    rules: [{id: few, expect: "{{ calls | length == 2 and calls | selectattr('tool', 'eq', 'get') | list | length == 1 }}"}]
+    """
+    assert check(suite, call("ToolSearch"), get, cancel).verdict == "pass"
+    assert check(suite, get).verdict == "fail"

@@ -1,0 +1,180 @@
+import pytest
+from support import call, check, suite_of
+
+from tracelens.errors import TracelensError
+from tracelens.suite import limits
+from tracelens.suite.inputs import parse_pairs, resolve_inputs
+from tracelens.suite.loading import bundled_suites, load_suite
+
+BOMB = "a: &a [1,1,1,1,1,1,1,1,1,1]\n" + "".join(
+    f"{b}: &{b} [{', '.join([f'*{a}'] * 10)}]\n" for a, b in zip("abcdefghi", "bcdefghij", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "suite.yaml:1: the file is empty"),
+        ("- a", "a suite is a mapping"),
+        ("name: x\nstep: []", "suite.yaml:2: unknown key 'step'; did you mean 'steps'?"),
+        ("steps:\n- id: a\n  call: w\n  arg: {}", "suite.yaml:4: unknown key 'arg'; did you mean 'args'?"),
+        ("steps:\n- id: a\n  call: w\n  count: {mx: 2}", "unknown key 'mx'; did you mean 'max'?"),
+        ("steps:\n- id: a", "suite.yaml:2: steps: missing the key 'call'"),
+        ("steps: [{id: a, call: w, layer: outcom}]", "did you mean 'outcome'?"),
+        ("inputs: {a: dat}", "did you mean 'date'?"),
+        (
+            "steps:\n- {id: stage, call: w}\n- {id: b, call: w, needs: [stag]}",
+            ":3: unknown step 'stag'; did you mean 'stage'?",
+        ),
+        ("steps: [{id: a, call: w}, {id: a, call: w}]", "the id 'a' is already taken"),
+        (
+            "steps: [{id: a, call: w, needs: [c]}, {id: b, call: w, needs: [a]}, {id: c, call: w, after: [b]}]",
+            "a → b → c → a",
+        ),
+        ("steps:\n- id: a\n  call: w\n  call: r", ":4: 'call' is given twice (first on line 3)"),
+        ("steps:\n- id: a\n  call: w\n  args:\n    x: {{ inputs.x }}", ":5: a key must be text; put quotes"),
+        (
+            "steps: [{id: a, call: w, args: {x: '{{ input.x }}'}}]",
+            "'input' is not defined here; did you mean 'inputs'?",
+        ),
+        ("inputs: {start: date}\nsteps: [{id: a, call: w, args: {x: '{{ inputs.strt }}'}}]", "did you mean 'start'?"),
+        ("steps: [{id: a, call: w, args: {x: '{{ item }}'}}]", "'item' is not defined here"),
+        (
+            "steps: [{id: a, call: w}, {id: b, call: w, args: {x: '{{ steps.a.result }}'}}]",
+            "steps.a names no step in needs",
+        ),
+        ("rules: [{id: r, each: w, expect: '{{ call.arg.x }}'}]", "did you mean 'args'?"),
+        ("steps: [{id: a, call: w, args: {x: '{{ 1 + }}'}}]", "unexpected"),
+        ("steps: [{id: a, call: w, args: {x: '{{ truth.a.pop() }}'}}]", "cannot change data"),
+        ("steps: [{id: a, call: w, args: {x: {$aprox: 1}}}]", "did you mean '$approx'?"),
+        ("steps: [{id: a, call: w, args: {x: {$regex: a, $tolerance: 1}}}]", "'$tolerance' cannot stand beside $regex"),
+        ("steps: [{id: a, call: w, args: {x: {$regex: '('}}}]", "not a regular expression"),
+        ("steps: [{id: a, call: w, args: {x: {$unordered: 3}}}]", "$unordered takes a list"),
+        ("steps: [{id: a, call: w, where: {x: {$judge: fine}}}]", "$judge belongs in a step's args"),
+        ("steps: [{id: a, call: w, count: {min: 3, max: 2}}]", "below its min"),
+        ("rules: [{id: r, expect: 'answer == 1'}]", "expect must be one whole expression"),
+        ("rules: [{id: r, each: w}]", "needs one of preceded_by"),
+        ("rules: [{id: r, never: true}]", "needs each"),
+        ("steps: [{id: a, call: w}]\nroutes: [[[a], [b]]]", "unknown step 'b'"),
+        ("version: 2\nsteps: [{id: a, call: w}]", "version: 2 is not allowed here"),
+        ("steps:\n\t- id: a", "suite.yaml:2: not valid YAML"),
+        pytest.param(BOMB, "aliases expand past the limit", id="aliases"),
+        pytest.param("a: " + "[" * 200 + "]" * 200, "nested deeper than the limit", id="nesting"),
+        ("a: &a [*a]", "is no anchor"),
+    ],
+)
+def test_a_broken_suite_is_refused_with_its_cause(text, message):
+    with pytest.raises(TracelensError) as refusal:
+        suite_of(text)
+    assert message in str(refusal.value)
+
+
+def test_each_broken_entry_is_reported():
+    with pytest.raises(TracelensError) as refusal:
+        suite_of("steps:\n- {id: a, cal: w}\n- {id: b, call: w, wher: {}}")
+    assert [problem.line for problem in refusal.value.problems] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["truth.tabel", "truth.tabel ~ 'x'", "[truth.tabel]", "truth.tabel | default(truth.tabel)", "truth.tabel == 1"],
+)
+def test_a_misspelt_truth_is_never_taken_for_null(expression):
+    suite = {"steps": [{"id": "w", "call": "w", "args": {"x": "{{ " + expression + " }}"}}]}
+    with pytest.raises(TracelensError, match=r"truth\.tabel is not defined; did you mean 'table'"):
+        check(suite, call("w", x=None), truth={"table": "t"})
+
+
+def test_a_misspelt_attribute_does_not_sum_to_zero():
+    suite = "steps: [{id: w, call: w, args: {x: \"{{ truth | map(attribute='cpuu') | sum }}\"}}]"
+    with pytest.raises(TracelensError, match="cpuu"):
+        check(suite, call("w", x=0), truth=[{"cpu": 1}])
+
+
+def test_an_expression_keeps_its_type_and_data_stays_data():
+    suite = """
+    steps:
+      - id: w
+        call: w
+        args: {n: "{{ truth.n + 1 }}", text: "n={{ truth.n }}", none: "{{ [truth.none] }}", data: "{{ truth.items }}"}
+    """
+    truth = {"n": 1, "none": None, "items": {"$any": "{{ 1 }}"}}
+    assert check(suite, call("w", n=2, text="n=1", none=[None], data=truth["items"]), truth=truth).verdict == "pass"
+    assert check(suite, call("w", n=2, text="n=1", none=[None], data=5), truth=truth).verdict == "fail"
+
+
+def test_work_past_a_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "REGEX_SECONDS", 0.05)
+    monkeypatch.setattr(limits, "CHECKS", 100)
+    with pytest.raises(TracelensError, match="regular expression"):
+        check("steps: [{id: w, call: w, args: {x: {$regex: '(a|aa)+(?=b)'}}}]", call("w", x="a" * 200))
+    with pytest.raises(TracelensError, match="operations"):
+        check("rules: [{id: r, expect: \"{{ 'a' * 10**10 }}\"}]")
+    with pytest.raises(TracelensError, match="100 checks"):
+        check("steps: [{id: w, call: w, for_each: '{{ range(1000) }}'}]")
+
+
+def test_a_suite_saved_on_windows_reads_the_same(tmp_path):
+    path = tmp_path / "café suite.yaml"
+    path.write_bytes("\ufeffsteps:\r\n  - &one {id: a, call: w, exact: True}\r\n  - {<<: *one, id: b}\r\n".encode())
+    assert [(step.id, step.spec.exact, step.origin.line) for step in load_suite(path).steps] == [
+        ("a", True, 2),
+        ("b", True, 3),
+    ]
+
+
+def test_a_bundled_name_is_not_shadowed_by_a_folder(tmp_path, monkeypatch):
+    (tmp_path / "default").mkdir()
+    (tmp_path / "default/suite.yaml").write_text("name: impostor\nsteps: [{id: a, call: w}]")
+    monkeypatch.chdir(tmp_path)
+    assert load_suite("default").path == bundled_suites()["default"]
+    assert load_suite("./default").name == "impostor"
+
+
+def typed(kind, text):
+    suite = suite_of({"inputs": {"x": kind}, "steps": [{"id": "a", "call": "w"}]})
+    return resolve_inputs(suite, parse_pairs([f"x={text}"], "--input"), {})["x"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "spellings", "value"),
+    [
+        (
+            "date",
+            [
+                "2026-11-25",
+                "2026/11/25",
+                "20261125",
+                "25.11.2026",
+                "11/25/2026",
+                "Nov 25th, 2026",
+                " 25 November 2026",
+                "2026-11-25T00:00:00Z",
+            ],
+            "2026-11-25",
+        ),
+        ("number", ["1234.5", "1,234.50", " 1234.5 "], 1234.5),
+        ("integer", ["12", "12.0", "+12"], 12),
+        ("boolean", ["true", "TRUE", "Yes"], True),
+        ("string", ["a=b"], "a=b"),
+        ("json", ['{"a": [1]}'], {"a": [1]}),
+    ],
+)
+def test_inputs_as_people_type_them(kind, spellings, value):
+    assert [typed(kind, text) for text in spellings] == [value] * len(spellings)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "cause"),
+    [
+        ("date", "01/02/2026", "could be 2026-01-02 or 2026-02-01"),
+        ("date", "2026-02-30", "not a date"),
+        ("number", "1,234", "not a plain number"),
+        ("number", "nan", "not a plain number"),
+        ("integer", "1.5", "not a whole number"),
+        ("boolean", "maybe", "not a boolean"),
+    ],
+)
+def test_an_ambiguous_input_is_refused(kind, text, cause):
+    with pytest.raises(TracelensError, match=cause):
+        typed(kind, text)
