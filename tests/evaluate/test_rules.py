@@ -61,7 +61,7 @@ def test_expect_shows_the_values_that_made_it_false():
 def test_expect_sees_all_calls_but_housekeeping():
     suite = """
     tools: {allow: "*"}
-    rules: [{id: few, expect: "{{ calls | length == 2 and calls | selectattr('tool', 'eq', 'get') | list | length == 1 }}"}]
+    rules: [{id: few, expect: "{{ calls | length == 2 and calls[0].tool == 'get' }}"}]
     """
     assert check(suite, call("ToolSearch"), get, cancel).verdict == "pass"
     assert check(suite, get).verdict == "fail"

@@ -14,6 +14,7 @@ from tracelens.suite.toolset import ToolIndex, ToolSet
 
 # Each of ten thousand copies can follow from each of ten thousand others. Listing them all would tell no one more.
 _ROOTS_OF_A_COPY = 25
+_ROOTS_PASSED_ON = 100
 
 
 class _Flow(NamedTuple):
@@ -39,6 +40,12 @@ def _merge(flows: Iterable[_Flow]) -> _Flow:
     if len(live) < 2:
         return live[0] if live else _CLEAR
     return _Flow(_union(f.faults for f in live), _union(f.surplus for f in live), any(f.blocked for f in live))
+
+
+def _outflow(faults: list[list[str]], surplus: list[list[str]], *, blocked: bool) -> _Flow:
+    if not any(faults) and not any(surplus):
+        return _CLEAR
+    return _Flow(_union(faults)[:_ROOTS_PASSED_ON], _union(surplus)[:_ROOTS_PASSED_ON], blocked)
 
 
 def _fold(check: Check | None, causes: list[str] | None = None) -> list[str]:
@@ -89,7 +96,7 @@ class RootFinder:
             roots = _fold(checks["presence"], None if skipped else inflow.faults)
             for check in checks.values():
                 _fold(check, roots)
-            return _Flow(_union([roots, inflow.faults]), inflow.surplus, True)
+            return _outflow([roots, inflow.faults], [inflow.surplus], blocked=True)
         arguments, count = checks.get("arguments"), checks["count"]
         wrong = (
             [found.path[0] for found in arguments.differences if found.path and not found.undecided]
@@ -112,11 +119,8 @@ class RootFinder:
             surplus = roots if self._wrote(count) else []
         else:
             too_few = _fold(count, inflow.faults)
-        faults = _union([wrong_arguments, failed, too_few, inflow.faults])
         blocked = bool(failed) or (inflow.blocked and not copy.calls)
-        return (
-            _Flow(faults, _union([surplus, inflow.surplus]), blocked) if faults or surplus or inflow.surplus else _CLEAR
-        )
+        return _outflow([wrong_arguments, failed, too_few, inflow.faults], [surplus, inflow.surplus], blocked=blocked)
 
     def _wrote(self, check: Check) -> bool:
         calls = (self._facts.trace.calls[index] for index in check.calls)
