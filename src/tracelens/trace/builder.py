@@ -7,8 +7,13 @@ from math import inf
 from typing import Any, Literal
 
 from tracelens.jsondata import digest
-from tracelens.trace.model import Call, CallStatus, Gap, Message, Trace, Usage
-from tracelens.trace.tools import identify
+from tracelens.trace.logfile import LogFile
+from tracelens.trace.model import Call, CallKind, CallStatus, Gap, Message, Trace, Usage
+from tracelens.trace.shell import with_command
+from tracelens.trace.tools import HARNESSES, identify
+
+MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
+"""What a reader runs into when a record is JSON, but not of the shape that its format promises."""
 
 
 def seconds(timestamp: object) -> float | None:
@@ -18,6 +23,22 @@ def seconds(timestamp: object) -> float | None:
     except (TypeError, ValueError):
         return None
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+class _Tolerance:
+    """Not a generator, because it is entered once for each record."""
+
+    def __init__(self, builder: "TraceBuilder", log: LogFile) -> None:
+        self._builder, self._log = builder, log
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if error is None or not isinstance(error, MALFORMED):
+            return False
+        self._builder.gap(f"{self._log.place} is not a record of the expected shape")
+        return True
 
 
 class TraceBuilder:
@@ -31,6 +52,7 @@ class TraceBuilder:
         self._spliced = False
         self._responses: dict[Hashable, int] = {}
         self._unanswered: dict[Hashable, list[Call]] = {}
+        self._scripted: list[tuple[Call, Call]] = []
 
     def _tick(self, at: float | None) -> int:
         if at is not None and at > self._now:
@@ -54,21 +76,48 @@ class TraceBuilder:
         response: Hashable,
         at: float | None = None,
         parent: Call | None = None,
+        server: str | None = None,
+        kind: CallKind | None = None,
     ) -> Call:
-        server, tool, kind = identify(name)
-        call = Call(
-            index=len(self.trace.calls),
-            tool=tool,
-            server=server,
-            kind=kind,
-            args=args if isinstance(args, dict) else {} if args is None else {"input": args},
-            parent=None if parent is None else parent.index,
-            issued=self.response(response, at),
-            started_at=at,
-        )
+        waiting = self._unanswered.setdefault(call_id, [])
+        call = self._new_call(name, args, parent, server, kind)
+        call.issued, call.started_at = self.response(response, at), at
         self.trace.calls.append(call)
-        self._unanswered.setdefault(call_id, []).append(call)
+        waiting.append(call)
         return call
+
+    def _new_call(self, name: str, args: Any, parent: Call | None, server: str | None, kind: CallKind | None) -> Call:
+        if type(name) is not str or not (server is None or type(server) is str):
+            raise TypeError("a tool's name is not text")
+        server, tool, usual_kind = (server, name, "tool") if server else identify(name, self.trace.harness)
+        if type(args) is not dict:
+            args = {} if args is None else {"input": args}
+        if (kind or usual_kind) == "shell":
+            if (shell_args := with_command(args)) is not None:
+                args = shell_args
+            elif self.trace.harness not in HARNESSES:
+                usual_kind = "tool"
+        index = None if parent is None else parent.index
+        return Call(
+            index=len(self.trace.calls), tool=tool, server=server, kind=kind or usual_kind, args=args, parent=index
+        )
+
+    def scripted_call(
+        self, script: Call, name: str, args: Any, started: float | None, server: str | None = None
+    ) -> Call:
+        """A call that a script made. It may be reported after it ended, and is placed by the time that it started."""
+        call = self._new_call(name, args, script, server, None)
+        call.issued, call.started_at = self._past_tick(started, script.issued), started
+        self.trace.calls.append(call)
+        self._scripted.append((call, script))
+        self._spliced = True
+        return call
+
+    def _past_tick(self, at: float | None, after: int) -> int:
+        tick = self._tick(at)
+        if at is not None:
+            self._moments[tick] = (max(min(at, self._now), self._moments[after][0]), *self._spawn, tick)
+        return tick
 
     def result(self, call_id: Hashable, output: Any, status: CallStatus, at: float | None = None) -> Call | None:
         """Answers the latest unanswered call of that id, since some logs reuse ids. None if there is no such call."""
@@ -82,6 +131,11 @@ class TraceBuilder:
         call.status, call.returned, call.ended_at = status, self._tick(at), at
         return call
 
+    def settle(self, call: Call, output: Any, status: CallStatus, at: float | None = None) -> None:
+        """Gives a call its result, or a later one, at a time that may be past."""
+        call.text, call.data = (output, None) if isinstance(output, str) else (None, output)
+        call.status, call.returned, call.ended_at = status, self._past_tick(at, call.issued), at
+
     def say(
         self, role: Literal["user", "agent"], text: str, at: float | None = None, parent: Call | None = None
     ) -> None:
@@ -93,6 +147,16 @@ class TraceBuilder:
         """Notes a missing part: here, or under the call whose subagent is missing."""
         self.trace.gaps.append(Gap(reason, self._tick(None) if under is None else under.issued, at_end))
 
+    def damaged(self, reason: str, at_end: bool) -> None:
+        self.gap(reason, at_end=at_end)
+
+    def note(self, text: str) -> None:
+        self.trace.notes.append(text)
+
+    def tolerating(self, log: LogFile) -> _Tolerance:
+        """A malformed record that is read inside becomes a gap, and the reading goes on."""
+        return _Tolerance(self, log)
+
     @contextmanager
     def subagent(self, spawn: Call, *, background: bool) -> Iterator[None]:
         """Events reported inside come from a subagent's own file, and are placed among the others by their times."""
@@ -100,8 +164,10 @@ class TraceBuilder:
         self._now, *ticks = self._moments[spawn.issued]
         self._spawn, self._spliced = tuple(ticks), True
         self._latest = inf if background or spawn.returned is None else self._moments[spawn.returned][0]
-        yield
-        self._now, self._latest, self._spawn = outer
+        try:
+            yield
+        finally:
+            self._now, self._latest, self._spawn = outer
 
     def finish(self, *identity: object) -> Trace:
         """`identity` is what tells this run from any other and does not change when its log grows."""
@@ -114,7 +180,9 @@ class TraceBuilder:
         for call in trace.calls:
             while prompts and prompts[-1][0] < call.issued:
                 prompt = prompts.pop()[1]
-            call.turn, call.prompt = turn_at[call.issued], prompt
+            call.turn, call.prompt = turn_at.get(call.issued, 0), prompt
+        for call, script in self._scripted:
+            call.turn = script.turn
         if times := [moment[0] for moment in self._moments if moment[0] > -inf]:
             trace.started_at = min(times)
             if trace.duration is None:

@@ -1,39 +1,270 @@
-"""A log file as a sequence of JSON records."""
+"""A log file as a sequence of JSON records, whichever way it was saved."""
 
+import json
+import os
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+import msgspec
+
+from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode
+from tracelens.trace import limits
+from tracelens.trace.source import STDIN, Progress, Source
 
 Record = dict[str, Any]
+OnDamage = Callable[[str, bool], None]
+"""Is told what is missing, and whether the log ends there."""
+
+_HEAD_RECORDS, _HEAD_BYTES = 200, 4 * limits.BLOCK
+_PREAMBLE_LINES = 1000
+_OPENS_JSON = re.compile(rb"\s*(\{\s*([\"}]|$)|\[\s*([\[{\]]|$))")
+_DIAGNOSTIC = re.compile(
+    rb"(?i)\W{0,8}(\d{4}-\d\d-\d\d|warn|error|info|debug|note|node:)(?!.*\{\"(type|parentUuid)\":)"
+)
+_PART_OF_A_RECORD = re.compile(rb"[{}\x00]|\"\s*[:,]")
+# Of a JSON file that cannot be parsed, only this tells whether it was a log or, say, an editor's settings.
+_LOG_FIELD = re.compile(
+    rb'"(role|call_id|session_id|sessionId|thread_id|resourceSpans|simulations|traj|eval_id|tracelens_trace|ATIF-v.*?)"'
+)
+_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
+_elements = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
 
 
 class LogFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, progress: Progress | None = None, *, main: "LogFile | None" = None) -> None:
         self.path = path
-        self.name = str(path)
+        self.name = "stdin" if path == STDIN else os.fsencode(path).decode(errors="replace")
+        self.notes: dict[str, None] = {} if main is None else main.notes
+        """What was passed over and changes no check, in order."""
+        self.side_files: dict[str, None] = {} if main is None else main.side_files
+        """Those that were read, relative to the main log's folder."""
+        self._source = Source(path, self.name)
+        self._progress, self._main = progress, main
+        self._position = 0
+
+    @property
+    def place(self) -> str:
+        """Where the latest record came from."""
+        return self._where(self._position, "line" if self._document is None else "record")
+
+    @cached_property
+    def folder(self) -> Path:
+        return Path(os.path.abspath(self.path)).parent  # noqa: PTH100 (`resolve` would follow links)
+
+    @property
+    def is_zip(self) -> bool:
+        return self._source.is_zip
+
+    def open(self) -> IO[bytes]:
+        """The bytes as they are stored."""
+        return self._source.open()
+
+    def is_empty(self) -> bool:
+        return all(block.isspace() or not block for block in self._source.blocks())
+
+    def text(self) -> str:
+        self._mark_used()
+        return limits.join_limited(self._source.blocks(), self.name, "the file").decode(errors="replace")
+
+    def side(self, reference: str | Path, root: Path | None = None) -> "LogFile | None":
+        """A file that this log refers to. Logs can come from anyone, so a reference is followed only to a regular
+        file under the main log's folder (or `root`, for a harness that has its own tree), and never through a link."""
+        main = self._main or self
+        root = root or main.folder
+        path = Path(os.path.normpath(self.folder / reference))
+        try:
+            inside = main.path != STDIN and path.resolve() == root.resolve() / path.relative_to(root)
+            if not (inside and path.is_file()):
+                return None
+        except (OSError, ValueError, RuntimeError):  # a name that is too long, is outside or holds NUL; a loop of links
+            return None
+        return LogFile(path, main._report_side_progress, main=main)
+
+    def _report_side_progress(self, _: float) -> None:
+        if self._progress:
+            self._progress(1.0)
+
+    def _mark_used(self) -> None:
+        if self._main:
+            self.side_files[Path(os.path.relpath(self.path, self._main.folder)).as_posix()] = None
 
     @cached_property
     def head(self) -> list[Record]:
         """Enough records to tell the format by."""
-        return list(islice(self.records(lambda reason, at_end: None), 50))
+        if self._document is not None:
+            return list(islice(self._document_records(), _HEAD_RECORDS))
+        return [record for _, line in self._opening_lines for record in _records_in(line)]
 
-    def records(self, on_damage: Callable[[str, bool], None]) -> Iterator[Record]:
-        """One for each line, or for each element of a document that is a list."""
-        with self.path.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                if not line.strip():
+    def peek(self) -> Iterator[Record]:
+        """The records of a log with one to a line, read no further than they are asked for."""
+        return (record for _, line in self._json_lines() for record in _records_in(line))
+
+    def records(self, on_damage: OnDamage) -> Iterator[Record]:
+        """One for each line, for each element of a document that is a list, or for the document."""
+        self._mark_used()
+        if self._document is None:
+            return self._line_records(on_damage)
+        if (first := self._opening_lines[0][0]) > 1:
+            self.notes[f"{self._where(first)} is where the JSON starts; the text above it was skipped"] = None
+        return self._document_records()
+
+    def _where(self, number: int, unit: str = "line") -> str:
+        return f"{unit} {number}" if self._main is None else f"{unit} {number} of {Path(self.name).name}"
+
+    # Lines
+
+    def _line_blocks(self, progress: Progress | None = None) -> Iterator[tuple[int, list[bytes]]]:
+        """Batches of lines, each with the number of its first. The last batch is what follows the last newline."""
+        number, unfinished, size = 1, list[bytes](), 0
+        for block in self._source.blocks(progress):
+            lines = block.split(b"\n")
+            unfinished.append(lines[0])
+            if (size := size + len(lines[0])) > limits.MAX_LINE:
+                raise limits.LimitError(self.name, f"line {number}", limits.MAX_LINE)
+            if len(lines) > 1:
+                lines[0], unfinished = b"".join(unfinished), [lines.pop()]
+                size = len(unfinished[0])
+                yield number, lines
+                if (number := number + len(lines)) > limits.MAX_LINES:
+                    raise LogError(f"{self.name}: the log is over the limit of {limits.MAX_LINES:,} lines")
+        yield number, [b"".join(unfinished)]
+
+    def _json_lines(self) -> Iterator[tuple[int, bytes]]:
+        """From the first line that could open a log, so past whatever a harness printed above it."""
+        lines = (pair for first, batch in self._line_blocks() for pair in enumerate(batch, first) if pair[1].strip())
+        for number, line in islice(lines, _PREAMBLE_LINES):
+            if _OPENS_JSON.match(line):
+                yield from chain([(number, line)], lines)
+            elif b"\0" in line:
+                return
+
+    @cached_property
+    def _opening_lines(self) -> list[tuple[int, bytes]]:
+        if self.is_zip or b"\0" in next(self._source.blocks(), b"")[:16]:
+            return []
+        lines, size = [], 0
+        for number, line in islice(self._json_lines(), _HEAD_RECORDS):
+            lines.append((number, line))
+            if (size := size + len(line)) > _HEAD_BYTES and len(lines) >= 10:
+                break
+        return lines
+
+    def _line_records(self, on_damage: OnDamage) -> Iterator[Record]:
+        damaged, skipped = 0, 0  # a damaged line is reported late, when it is known whether the log goes on
+        for first, batch in self._line_blocks(self._progress):
+            for number, line in enumerate(batch, first):
+                if not line or line.isspace():
                     continue
                 try:
                     value = decode(line)
-                except ValueError:
-                    if number == 1 and line.strip() in (b"{", b"["):
-                        value = decode(line + lines.read())
-                    else:
-                        cut = not line.endswith(b"\n")
-                        on_damage(f"line {number} is {'cut short' if cut else 'damaged'}", cut)
+                except ValueError as error:
+                    self._refuse_if_too_deep(error, f"line {number}")
+                    value = None
+                if type(value) is not dict and type(value) is not list:
+                    if (skipped := skipped + 1) > limits.MAX_SKIPPED_LINES:
+                        raise LogError(f"{self.name}: more than {limits.MAX_SKIPPED_LINES:,} lines are not JSON")
+                    if _DIAGNOSTIC.match(line) or not _PART_OF_A_RECORD.search(line):
+                        self.notes[f"{self._where(number)} is not JSON and was skipped"] = None
                         continue
-                yield from (record for record in (value if type(value) is list else [value]) if type(record) is dict)
+                if damaged:
+                    on_damage(f"{self._where(damaged)} is damaged", False)
+                    damaged = 0
+                self._position = number
+                if type(value) is dict:
+                    yield value
+                elif type(value) is list:
+                    yield from (record for record in value if type(record) is dict)
+                else:
+                    damaged = number
+        if damaged:
+            on_damage(f"{self._where(damaged)} is cut short", self._main is None)
+        elif self._source.cut_short:
+            on_damage(f"the compressed file {Path(self.name).name} is cut short", self._main is None)
+
+    def _refuse_if_too_deep(self, error: ValueError, where: str) -> None:
+        if "too deeply" in str(error):
+            raise LogError(f"{self.name}: {where} is nested deeper than the limit of {limits.MAX_DEPTH}") from None
+
+    # Documents
+
+    @cached_property
+    def _document(self) -> list[Any] | None:
+        """The records of a file that does not have one to a line. Those not yet needed are still raw."""
+        lines = self._opening_lines
+        if not lines:
+            return None
+        if len(lines) == 1:
+            data = lines[0][1]
+        elif _records_in(lines[0][1]) or any(_records_in(a) and _records_in(b) for (_, a), (_, b) in pairwise(lines)):
+            return None
+        else:
+            data = limits.join_limited(self._source.blocks(), self.name, "a JSON document")
+            data = data.split(b"\n", lines[0][0] - 1)[-1]
+        try:
+            values = _split(data)
+        except ValueError as error:
+            self._refuse_if_too_deep(error, "the JSON")
+            if any(line.startswith(b"{") and _records_in(line) for _, line in lines):
+                return None
+            raise self._broken(data, error, lines[0][0]) from None
+        # A single line may be what is left of a longer log, and its neighbours must be reported.
+        return None if len(lines) == 1 and len(data) < limits.BLOCK else values
+
+    def _broken(self, data: bytes, error: ValueError, first_line: int) -> LogError:
+        cause = "the text is not valid UTF-8"
+        if isinstance(error, json.JSONDecodeError):
+            cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+            line = error.lineno + first_line - 1
+            cause = f"the JSON is {'cut short' if cut else 'damaged'} at line {line}, column {error.colno}"
+        return (LogError if _LOG_FIELD.search(data) else NotALogError)(f"{self.name}: {cause}")
+
+    def _document_records(self) -> Iterator[Record]:
+        values = self._document or []
+        for position, value in enumerate(values):
+            if type(value) is msgspec.Raw:
+                try:
+                    value = self._decode_in_pieces(value, position / len(values), 1 / len(values))
+                except ValueError as error:
+                    self._refuse_if_too_deep(error, "the JSON")
+                    raise LogError(f"{self.name}: record {position + 1} is damaged: {error}") from None
+                if position < _HEAD_RECORDS:
+                    values[position] = value
+            if type(value) is dict:
+                self._position = position + 1
+                yield value
+
+    def _decode_in_pieces(self, raw: msgspec.Raw, start: float, share: float, depth: int = 3) -> Any:
+        """One call to the decoder holds every other thread still, so no call is given much."""
+        if self._progress and int(start * 100) != int((start + share) * 100):
+            self._progress(start)
+        if len(raw) < limits.BLOCK or depth == 0 or memoryview(raw)[0] not in b"[{":
+            return decode(bytes(raw))
+        parts = _elements(raw)
+        decoded = []
+        for part in parts.values() if isinstance(parts, dict) else parts:
+            part_share = share * len(part) / len(raw)
+            decoded.append(self._decode_in_pieces(part, start, part_share, depth - 1))
+            start += part_share
+        return dict(zip(parts, decoded, strict=True)) if isinstance(parts, dict) else decoded
+
+
+def _records_in(line: bytes) -> list[Record]:
+    try:
+        value = decode(line)
+    except ValueError:
+        return []
+    return [record for record in (value if type(value) is list else [value]) if type(record) is dict]
+
+
+def _split(data: bytes) -> list[Any]:
+    """The values that follow one another in a file, a list counting as its elements."""
+    try:
+        return [part for raw in _values(data) for part in (_elements(raw) if memoryview(raw)[:1] == b"[" else [raw])]
+    except (msgspec.DecodeError, RecursionError):
+        value = decode(data)  # it is more lenient, and says where a fault is
+        return value if type(value) is list else [value]

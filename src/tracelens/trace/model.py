@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from tracelens.jsondata import decode, encode
+from tracelens.trace.limits import MAX_DEPTH, too_deep
 
 CallStatus = Literal["ok", "error", "denied", "pending"]
 # Housekeeping and delegation (spawning or waiting for a subagent) are checked only where a suite names them.
@@ -51,7 +52,9 @@ class Call(Struct, kw_only=True, gc=False):
         # A command that prints 42 has printed text; a tool that returns 42 has returned a number.
         if self.text.lstrip()[:1] in ("{[" if self.kind == "shell" else '{["-0123456789tfn'):
             with suppress(ValueError):
-                return decode(self.text)
+                value = decode(self.text)
+                if self.text.count("[") + self.text.count("{") <= MAX_DEPTH or not too_deep([value]):
+                    return value
         return self.text
 
     @property
@@ -118,6 +121,8 @@ class Trace(Struct, kw_only=True):
     gaps: list[Gap] = []
     notes: list[str] = []
     """What the reader passed over that changes no check."""
+    side_files: list[str] = []
+    """The other files that the trace was read from, as POSIX paths relative to the log's folder."""
 
     @property
     def answer(self) -> str:

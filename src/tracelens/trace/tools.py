@@ -4,16 +4,28 @@ from functools import lru_cache
 
 from tracelens.trace.model import Call, CallKind
 
-_SHELL = "Bash PowerShell bash shell shell_command exec_command local_shell command_execution"
-_HOUSEKEEPING = """ToolSearch TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet EnterPlanMode ExitPlanMode
-    exit_plan_mode Skill SlashCommand ListMcpResourcesTool tool_search update_plan todo_list list_mcp_resources
-    list_mcp_resource_templates"""
-_DELEGATION = """Task Agent Workflow TaskOutput TaskStop SendMessage ListAgents spawn_agent wait_agent close_agent
-    resume_agent send_input"""
-_KINDS: dict[str, CallKind] = {
-    **dict.fromkeys(_SHELL.split(), "shell"),
-    **dict.fromkeys(_HOUSEKEEPING.split(), "housekeeping"),
-    **dict.fromkeys(_DELEGATION.split(), "delegation"),
+_SHELLS = frozenset(
+    """Bash PowerShell bash shell shell_command exec_command local_shell command_execution container.exec
+    bash_command bash_code_execution execute_bash run_shell_command run_terminal_cmd terminal""".split()  # noqa: SIM905
+)
+
+
+def _kinds(housekeeping: str, delegation: str) -> dict[str, CallKind]:
+    return {**dict.fromkeys(housekeeping.split(), "housekeeping"), **dict.fromkeys(delegation.split(), "delegation")}
+
+
+# These names mean something only in their harness: elsewhere, `Task` or `exec` is the user's own function.
+HARNESSES = {
+    "claude-code": _kinds(
+        housekeeping="""ToolSearch TodoWrite TodoRead TaskCreate TaskUpdate TaskList TaskGet EnterPlanMode ExitPlanMode
+            exit_plan_mode Skill SlashCommand ListMcpResourcesTool BashOutput KillShell KillBash StructuredOutput""",
+        delegation="Task Agent Workflow TaskOutput AgentOutputTool TaskStop SendMessage ListAgents",
+    ),
+    "codex": _kinds(
+        housekeeping="exec wait tool_search update_plan todo_list list_mcp_resources list_mcp_resource_templates",
+        delegation="""spawn_agent wait_agent close_agent resume_agent send_input send_message followup_task
+            interrupt_agent list_agents list_agent_models""",
+    ),
 }
 _READ_ONLY = frozenset(
     {"Read", "Glob", "Grep", "LS", "NotebookRead", "WebFetch", "WebSearch", "web_search", "view_image"}
@@ -21,13 +33,15 @@ _READ_ONLY = frozenset(
 
 
 @lru_cache(maxsize=4096)
-def identify(logged_name: str) -> tuple[str | None, str, CallKind]:
+def identify(logged_name: str, harness: str | None = None) -> tuple[str | None, str, CallKind]:
     """The server, bare name and kind of a tool."""
-    if logged_name.startswith("mcp__"):
+    if logged_name.startswith("mcp__") or harness == "codex":  # Codex may leave the prefix out
         server, _, tool = logged_name.removeprefix("mcp__").partition("__")
-        if tool:
+        if server and tool:
             return server, tool, "tool"
-    return None, logged_name, _KINDS.get(logged_name, "tool")
+    if logged_name in _SHELLS:
+        return None, logged_name, "shell"
+    return None, logged_name, HARNESSES.get(harness or "", {}).get(logged_name, "tool")
 
 
 def known_read_only(call: Call) -> bool:

@@ -1,33 +1,95 @@
 """One reader for each log format, told apart by content."""
 
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, cast
+
+import msgspec
 
 from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import gc_paused
+from tracelens.trace import limits
+from tracelens.trace.builder import MALFORMED
 from tracelens.trace.logfile import LogFile
 from tracelens.trace.model import Trace
-from tracelens.trace.readers import claude_code
+from tracelens.trace.readers.registry import READERS
+from tracelens.trace.source import Progress
+
+_SHOWN_NOTES = 20
 
 
 class Reader(Protocol):
+    """A module. It may also have `belongs_to_another(log)`, true of a subagent's file whose parent is at hand."""
+
     def recognises(self, log: LogFile) -> bool: ...
 
     def read(self, log: LogFile) -> Iterator[Trace]: ...
 
 
-READERS: list[Reader] = [claude_code]
+class _Cancelled(BaseException):
+    """Carries what a progress callback raised past the handlers for malformed records."""
 
 
-def read_traces(path: Path) -> list[Trace]:
-    """Every run in a log."""
-    log = LogFile(path)
+def read_traces(path: Path, progress: Progress | None = None, *, in_folder: bool = False) -> list[Trace]:
+    """Every run in a log. For a file that was only found `in_folder`, being part of another log is a NotALogError."""
+    log = LogFile(path, progress and _guarded(progress))
     try:
         with gc_paused():
-            for reader in READERS:
-                if reader.recognises(log):
-                    return list(reader.read(log))
+            reader = _reader_for(log, in_folder)
+            traces = [_completed(trace, log) for trace in reader.read(log)]
+    except _Cancelled as cancelled:
+        raise cancelled.args[0] from None
     except OSError as error:
-        raise LogError(f"{path}: {error.strerror}") from None
-    raise NotALogError(f"{path}: {'not a log in any known format' if path.stat().st_size else 'the file is empty'}")
+        raise LogError(f"{error.filename or log.name}: {error.strerror or error}") from None
+    except MALFORMED as error:
+        detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise LogError(f"{log.name}: {log.place} does not have the shape that its format promises: {detail}") from error
+    if not traces:
+        raise LogError(f"{log.name}: the log holds no runs")
+    return traces
+
+
+def _guarded(progress: Progress) -> Progress:
+    furthest = 0.0
+
+    def report(share: float) -> None:
+        nonlocal furthest
+        furthest = max(furthest, share)
+        try:
+            progress(furthest)
+        except Exception as error:
+            raise _Cancelled(error) from None
+
+    return report
+
+
+def _reader_for(log: LogFile, in_folder: bool) -> Reader:
+    if in_folder and log.folder.name == "tool-results":
+        raise NotALogError(f"{log.name}: a tool's result, which is part of another log")
+    for name in READERS:
+        reader = cast(Reader, import_module(f"{__name__}.{name}"))
+        try:
+            if not reader.recognises(log):
+                continue
+        except MALFORMED:
+            continue
+        if in_folder and getattr(reader, "belongs_to_another", lambda _: False)(log):
+            raise NotALogError(f"{log.name}: part of another log")
+        return reader
+    raise NotALogError(f"{log.name}: {'the file is empty' if log.is_empty() else 'not a log in any known format'}")
+
+
+def _completed(trace: Trace, log: LogFile) -> Trace:
+    for part in ("args", "data"):
+        if limits.too_deep(getattr(call, part) for call in trace.calls):
+            index = next(call.index for call in trace.calls if limits.too_deep([getattr(call, part)]))
+            raise LogError(f"{log.name}: call {index} is nested deeper than the limit of {limits.MAX_DEPTH}")
+    # Readers copy these fields from the log, and a wrong type must fail here, not wherever it is first used.
+    summary = msgspec.structs.replace(trace, calls=[], messages=[], inputs={}, gaps=[])
+    msgspec.convert(msgspec.to_builtins(summary), Trace)
+    notes = [*log.notes, *trace.notes]
+    more = [f"and {len(notes) - _SHOWN_NOTES:,} more"] if len(notes) > _SHOWN_NOTES + 1 else notes[_SHOWN_NOTES:]
+    trace.notes = notes[:_SHOWN_NOTES] + more
+    trace.side_files = trace.side_files or list(log.side_files)
+    return trace

@@ -1,0 +1,46 @@
+"""The shapes that arguments, messages and results take in most formats."""
+
+from typing import Any
+
+from tracelens.jsondata import decode
+
+
+def parse_arguments(raw: Any) -> dict[str, Any]:
+    """Arguments that are not a JSON object, such as a patch or a model's broken JSON, are kept as `input`."""
+    if isinstance(raw, str):
+        try:
+            parsed = decode(raw) if raw.strip() else {}
+        except ValueError:
+            parsed = None
+        return parsed if isinstance(parsed, dict) else {"input": raw}
+    return raw if isinstance(raw, dict) else {} if raw is None else {"input": raw}
+
+
+def text_of(content: Any) -> str:
+    """The text of a string or of a list of parts."""
+    if isinstance(content, list):
+        return "\n".join(text for part in content if (text := text_of(part)))
+    text = content.get("text") if isinstance(content, dict) else content
+    return text if isinstance(text, str) else ""
+
+
+def result_of(content: Any) -> Any:
+    """A result that is text, as text. Other parts are kept as data, less the bytes of any image or file."""
+    if type(content) is not list:
+        return content
+    texts = [part["text"] for part in content if type(part) is dict and type(part.get("text")) is str]
+    if len(texts) == len(content):
+        return "\n".join(texts)
+    parts = [f"[{part['type']}]" if _is_media(part) else part for part in content]
+    plain = all(type(part) is dict and (type(part.get("text")) is str or _is_media(part)) for part in content)
+    return text_of(parts) if plain else parts
+
+
+def _is_media(part: Any) -> bool:
+    kinds = ("image", "input_image", "image_url", "audio", "input_audio", "input_file", "document")
+    return type(part) is dict and part.get("type") in kinds
+
+
+def count(value: Any) -> int:
+    """A number of tokens. What is absent adds nothing."""
+    return value if type(value) is int else 0

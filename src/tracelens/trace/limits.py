@@ -1,0 +1,56 @@
+"""Bounds on a log, far above real use. docs/formats.md states them."""
+
+from collections.abc import Iterable
+from typing import IO, Any
+
+from tracelens.errors import LogError
+
+MAX_BYTES = 2 * 2**30
+"""A log, after decompression."""
+MAX_LINE = 256 * 2**20
+"""What is decoded in one piece: a line, a file that is one document, or a side file that holds one result."""
+MAX_LINES = 10_000_000
+MAX_SKIPPED_LINES = 10_000
+MAX_DEPTH = 100
+"""Of a call's arguments or result."""
+
+BLOCK = 2**20
+_CONTAINERS = (dict, list)
+
+
+class LimitError(LogError):
+    def __init__(self, name: str, what: str, limit: int) -> None:
+        super().__init__(name, what, limit)
+
+    def __str__(self) -> str:
+        name, what, limit = self.args
+        return f"{name}: {what} is over the limit of {limit / 2**20:,.0f} MB"
+
+
+def join_limited(blocks: Iterable[bytes], name: str, what: str) -> bytes:
+    kept, size = [], 0
+    for block in blocks:
+        kept.append(block)
+        if (size := size + len(block)) > MAX_LINE:
+            raise LimitError(name, what, MAX_LINE)
+    return b"".join(kept)
+
+
+def read_limited(stream: IO[bytes], name: str) -> bytes:
+    """All of a stream that holds one document."""
+    return join_limited(iter(lambda: stream.read(BLOCK), b""), name, "a JSON document")
+
+
+def too_deep(values: Iterable[Any]) -> bool:
+    """Whether any of these nests deeper than the code that compares and prints values can follow."""
+    level = [value for value in values if type(value) in _CONTAINERS]
+    for _ in range(MAX_DEPTH):
+        if not level:
+            break
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if type(outer) is dict else outer)
+            if type(inner) in _CONTAINERS
+        ]
+    return bool(level)

@@ -1,0 +1,115 @@
+"""A log's bytes: from a file or a pipe, decompressed, as UTF-8."""
+
+import codecs
+import json
+import sys
+import weakref
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+from tracelens.errors import LogError
+from tracelens.trace import limits
+
+Progress = Callable[[float], None]
+"""Is told the share of a log that has been read. It may raise to cancel the reading."""
+
+STDIN = Path("-")
+_GZIP, _ZSTD, _ZIP = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"
+_FIRST_BLOCK = 2**16  # most callers want only the first lines
+_MEASURE_AFTER = 16 * limits.BLOCK
+
+
+class Source:
+    def __init__(self, path: Path, name: str) -> None:
+        self._path, self._name = path, name
+        self.cut_short = False
+        """The compressed data stops before its end marker."""
+
+    @cached_property
+    def _file(self) -> Path:
+        """A pipe can be read only once, and a log is read twice: first for its format."""
+        if self._path.is_file() and self._path != STDIN:
+            return self._path
+        from tempfile import NamedTemporaryFile
+
+        with nullcontext(sys.stdin.buffer) if self._path == STDIN else self._path.open("rb") as pipe:
+            copy = NamedTemporaryFile(prefix="tracelens-")  # noqa: SIM115
+            weakref.finalize(self, copy.close)
+            while block := pipe.read(limits.BLOCK):
+                copy.write(block)
+                self._check_size(copy.tell())
+        copy.flush()
+        return Path(copy.name)
+
+    def open(self) -> IO[bytes]:
+        return self._file.open("rb")
+
+    @cached_property
+    def _magic(self) -> bytes:
+        with self.open() as raw:
+            return raw.read(4)
+
+    @property
+    def is_zip(self) -> bool:
+        return self._magic == _ZIP
+
+    def blocks(self, progress: Progress | None = None) -> Iterator[bytes]:
+        """The text, without its byte-order mark."""
+        decoder = None
+        for number, block in enumerate(self._decompressed(progress)):
+            if number == 0 and (encoding := json.detect_encoding(block)) != "utf-8":
+                decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+            try:
+                yield decoder.decode(block).encode() if decoder else block
+            except UnicodeError as error:
+                raise LogError(f"{self._name}: {error}") from None
+
+    def _decompressed(self, progress: Progress | None, measured: bool = False) -> Iterator[bytes]:
+        size, done = self._file.stat().st_size, 0
+        with self.open() as raw:
+            stream, failure = self._decompressor(raw)
+            while block := self._read(stream, limits.BLOCK if done else _FIRST_BLOCK, failure):
+                done += len(block)
+                self._check_size(done)
+                if done > _MEASURE_AFTER and not measured:
+                    # Refusing a file that is too large must not wait until all that fits has been parsed.
+                    measured = True
+                    self._check_size(size if stream is raw else sum(map(len, self._decompressed(None, measured))))
+                if progress:
+                    progress(min(raw.tell() / max(size, 1), 1.0))
+                yield block
+
+    def _decompressor(self, raw: IO[bytes]) -> tuple[Any, tuple[type[Exception], ...]]:
+        """A stream of the plain bytes, and what it raises for damaged data."""
+        if self._magic.startswith(_GZIP):
+            import gzip
+
+            return gzip.GzipFile(fileobj=raw), (gzip.BadGzipFile, zlib.error)
+        if self._magic == _ZSTD:
+            if sys.version_info >= (3, 14):
+                from compression import zstd
+            else:
+                from backports import zstd
+
+            return zstd.ZstdFile(raw), (zstd.ZstdError,)
+        return raw, ()
+
+    def _read(self, stream: Any, size: int, failure: tuple[type[Exception], ...]) -> bytes:
+        block = bytearray()
+        try:
+            # `read` would drop what it had gathered on meeting the end of a file that was cut.
+            while len(block) < size and (part := stream.read1(size - len(block))):
+                block += part
+        except EOFError:
+            self.cut_short = True
+        except failure as error:
+            raise LogError(f"{self._name}: the compressed data is damaged ({error})") from None
+        return bytes(block)
+
+    def _check_size(self, size: int) -> None:
+        if size > limits.MAX_BYTES:
+            raise limits.LimitError(self._name, "the log, uncompressed,", limits.MAX_BYTES)
