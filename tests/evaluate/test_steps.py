@@ -191,3 +191,20 @@ def test_the_judge_is_asked_only_what_the_matcher_did_not_pass(verdict, status):
     assert check(suite, call("w", note="other", n=2), judge=judge).verdict == "fail"
     assert check(suite, call("w", note="final", n=1), judge=judge).verdict == status
     assert asked == ["final"]
+
+
+def test_items_can_come_from_an_earlier_result():
+    suite = """
+    steps:
+      - {id: apps, call: apps}
+      - {id: hosts, for_each: "{{ steps.apps.result }}", key: "{{ item.id }}", call: hosts,
+         where: {app: "{{ item.id }}"}, needs: [apps]}
+      - {id: ping, for_each: "{{ steps.hosts.result }}", call: ping, where: {host: "{{ item }}"}, needs: [hosts]}
+    """
+    apps = call("apps", _result=[{"id": "a"}, {"id": "b"}])
+    a, b = call("hosts", _result="h1", app="a"), call("hosts", _result="h2", app="b")
+    assert check(suite, apps, a, b, call("ping", host="h2"), call("ping", host="h1")).verdict == "pass"
+    assert roots(check(suite, apps, a, b, call("ping", host="h2"))) == ["ping[0].presence"]
+    assert roots(check(suite, apps, a, call("ping", host="h1"))) == ["hosts[b].presence"]
+    assert roots(check(suite, failed("apps"), a)) == ["apps.execution"]
+    assert check(suite, call("apps", _result=[1]), a).verdict == "undecided"

@@ -178,3 +178,18 @@ def test_inputs_as_people_type_them(kind, spellings, value):
 def test_an_ambiguous_input_is_refused(kind, text, cause):
     with pytest.raises(TracelensError, match=cause):
         typed(kind, text)
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("{{ truth }} and }}", "1 and }}"),
+        ("{{ truth }}{{ truth }}", "11"),
+        ("{{ truth }}: rows.append(1)", "1: rows.append(1)"),
+        ("{{ {'a': {'b': truth}} }}", {"a": {"b": 1}}),
+        ("{{ '{{ x }}' }}", "{{ x }}"),
+    ],
+)
+def test_where_a_placeholder_ends(template, value):
+    suite = {"steps": [{"id": "w", "call": "w", "args": {"x": template}}]}
+    assert check(suite, call("w", x=value), truth=1).verdict == "pass"

@@ -1,7 +1,8 @@
 """Evaluation: a pure function of a trace, a suite and the evidence."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -14,41 +15,57 @@ from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.judging import Judge
 from tracelens.evaluate.materialize import active_copies, base_scope, linked, materialize
 from tracelens.evaluate.pairing import pair
+from tracelens.evaluate.pairing.outcomes import for_each_sources
 from tracelens.evaluate.result import Check, Evaluation, group_roots
 from tracelens.evaluate.roots import RootFinder
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import gc_paused
 from tracelens.suite.callview import CallView
 from tracelens.suite.expressions import Unavailable
-from tracelens.suite.model import Suite
+from tracelens.suite.model import Entry, StateQuery, Suite
 from tracelens.trace.model import Trace
 
 
-def evaluate(trace: Trace, suite: Suite, evidence: Evidence, judge: Judge | None = None) -> Evaluation:
+def evaluate(
+    trace: Trace,
+    suite: Suite,
+    evidence: Evidence,
+    judge: Judge | None = None,
+    waive: Callable[[Evaluation], None] | None = None,
+) -> Evaluation:
+    """`waive` may mark failed checks as waived. It is called before roots are found, so they hide nothing."""
     with gc_paused():
         facts = Facts(_with_errors_marked(trace, suite, evidence), suite)
         attempt = _best_route(suite, evidence, facts)
         if judge:
             apply_judge(attempt.checks, judge)
-        finder = attempt.fold()
-        checks = attempt.checks
         rules = RuleChecks(base_scope(evidence), facts, attempt.surplus.named)
-        for rule in suite.rules:
-            checks += (made := rules.decide(rule))
-            finder.fold_final(made, linked(attempt.plan, rule.needs), sees_surplus=rule.origin.layer != "trajectory")
-        for query in suite.state:
-            checks += (made := state_checks(query, evidence))
-            finder.fold_final(made, linked(attempt.plan, query.needs), sees_surplus=True)
+        final: dict[Entry, list[Check]] = {rule: rules.decide(rule) for rule in suite.rules}
+        final |= {query: state_checks(query, evidence) for query in suite.state}
         owners = {index: copy.id for index, copy in attempt.owners.items()}
-        return Evaluation(facts.trace, suite, evidence, checks, owners, trace.labels)
+        checks = [*attempt.checks, *chain.from_iterable(final.values())]
+        evaluation = Evaluation(facts.trace, suite, evidence, checks, owners, trace.labels)
+        if waive:
+            waive(evaluation)
+        finder = attempt.fold()
+        for entry, made in final.items():
+            is_final_state = isinstance(entry, StateQuery) or entry.origin.layer != "trajectory"
+            finder.fold_final(made, linked(attempt.plan, entry.needs), sees_surplus=is_final_state)
+        return evaluation
 
 
 class _Attempt:
     """The steps of a suite, checked with some routes left out."""
 
     def __init__(self, suite: Suite, evidence: Evidence, facts: Facts, off_route: Collection[str]) -> None:
-        self.plan, self.facts = materialize(suite, evidence, off_route), facts
-        strays = pair(self.plan, facts.trace.calls)
+        self.facts, outcomes = facts, None
+        # A step that takes its items from another's result can be expanded only once that one is paired.
+        for _ in range(1 + sum("steps" in step.for_each.names for step in suite.steps if step.for_each)):
+            self.plan = materialize(suite, evidence, off_route, outcomes)
+            strays = pair(self.plan, facts.trace.calls)
+            outcomes, before = for_each_sources(self.plan), outcomes
+            if outcomes == before:
+                break
         self.owners = {call.index: copy for copy in active_copies(self.plan) for call in copy.calls}
         StepChecks(self.plan, facts.trace).decide()
         self.surplus = SurplusChecks(suite, evidence, self.plan, facts)

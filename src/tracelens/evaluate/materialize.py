@@ -1,10 +1,12 @@
 """Stage 3: a suite, its inputs and its truth become concrete copies of steps, linked to one another."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
 
+from tracelens.errors import SuiteError
 from tracelens.evaluate.result import Check
 from tracelens.evidence.model import Evidence
 from tracelens.suite import limits
@@ -40,7 +42,7 @@ class Copy(Struct, kw_only=True, eq=False):
     unknown: str = ""
     """Why it cannot be told which calls are its own."""
     inapplicable: str = ""
-    """Why its arguments cannot be checked in this run."""
+    """Why its arguments, or its items, are not there to be checked in this run."""
 
     @property
     def links(self) -> "list[Link]":
@@ -80,12 +82,15 @@ def base_scope(evidence: Evidence) -> dict[str, Any]:
     return {"inputs": evidence.inputs, "truth": evidence.truth}
 
 
-def materialize(suite: Suite, evidence: Evidence, off_route: Collection[str] = ()) -> Plan:
+def materialize(
+    suite: Suite, evidence: Evidence, off_route: Collection[str] = (), outcomes: dict[str, Any] | None = None
+) -> Plan:
+    """`outcomes` are those of the steps that others take their items from, once they have been paired."""
     plan: Plan = {}
     total = 0
     for step in suite.steps:
         copies = []
-        for copy in _copies(step, base_scope(evidence)):
+        for copy in _expand(step, base_scope(evidence), outcomes):
             copies.append(copy)
             if (total + len(copies)) * _CHECKS_IN_A_COPY > limits.CHECKS:
                 raise step.call.error(f"the suite expands past the limit of {limits.CHECKS:,} checks")
@@ -119,6 +124,34 @@ def active_copies(plan: Plan) -> list[Copy]:
 
 def _link(copy: Copy, other: Bundle) -> Link:
     return other.by_key.get(copy.key, other) if copy.step.key and other.step.key and copy.key is not None else other
+
+
+def steps_used(step: Step, templates: list[Template]) -> set[str]:
+    paths = [path for one in templates for expression in one.expressions for path in expression.paths]
+    return {name for path in paths if path[0] == "steps" for name in path[1:2] or step.needs}
+
+
+def results_scope(used: set[str], outcomes: dict[str, Any]) -> tuple[dict[str, Any] | Unknown, str]:
+    """The value of `steps`, and the reason if a step that is used never succeeded."""
+    unmet = sorted(name for name in used if outcomes.get(name) is None)
+    reason = f"{unmet[0]} never succeeded, so its result is not there to go by" if unmet else ""
+    return Unknown(reason) if unmet else outcomes, reason
+
+
+def _expand(step: Step, scope: dict[str, Any], outcomes: dict[str, Any] | None) -> Iterable[Copy]:
+    if not step.for_each or "steps" not in step.for_each.names:
+        return _copies(step, scope)
+    scope["steps"], unmet = (
+        (_NOT_YET, "") if outcomes is None else results_scope(steps_used(step, [step.for_each]), outcomes)
+    )
+    try:
+        copies = list(islice(_copies(step, scope), limits.CHECKS // _CHECKS_IN_A_COPY + 1))
+    except SuiteError as error:  # the items come from the run, so their shape is not the suite's fault
+        reason = error.problems[0].message
+        copies = [_unknown_copy(step, None, {**scope, "item": Unknown(reason)}, reason)]
+    for copy in copies:
+        copy.inapplicable = unmet
+    return copies
 
 
 def _copies(step: Step, scope: dict[str, Any]) -> Iterator[Copy]:

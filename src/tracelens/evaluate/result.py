@@ -107,6 +107,12 @@ class Evaluation:
     def groups(self) -> list[RootGroup]:
         return group_roots(self.checks)
 
+    @cached_property
+    def spare_tools(self) -> frozenset[str]:
+        """The tools of the successful calls that belong to no step."""
+        spare = (call for call in self.trace.calls if call.index not in self.owners and not call.is_housekeeping)
+        return frozenset(call.tool for call in spare if call.status == "ok")
+
     def evidence_digest(self, check: Check) -> str:
         """Changes when what a reviewer saw changes. It is the same in any run that fails in just the same way."""
         calls = [self.trace.calls[index] for index in check.calls]
@@ -114,7 +120,7 @@ class Evaluation:
             check.kind,
             written(check.expected),
             [(found.path, written(found.expected), written(found.actual)) for found in check.differences],
-            [(call.tool, call.args, call.status) for call in calls],
+            [(call.tool, call.args, call.status, call.status != "ok" and call.result_text) for call in calls],
         )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from tracelens.errors import Problem, SuiteError, suggest
@@ -13,7 +14,8 @@ from tracelens.suite.index import dig
 
 Scope = Mapping[str, Any]
 
-_WHOLE = re.compile(r"\s*\{\{-?((?:(?!\{\{).)*?)-?\}\}\s*", re.DOTALL)
+_WHOLE = re.compile(r"\s*\{\{-?(.*?)-?\}\}\s*", re.DOTALL)
+_CODE = re.compile(r"\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}|\{[{%](.*?)[%}]\}", re.DOTALL)
 _PATH = re.compile(r"(?!(?:true|false|none|True|False|None)$)[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 _MUTATION = re.compile(r"\.(pop|popitem|append|extend|insert|remove|clear|update|setdefault|sort|reverse)\s*\(")
@@ -37,7 +39,7 @@ class Expression:
     def __init__(self, text: str, document: Document, place: Place) -> None:
         self.text, self._document, self._place = text, document, place
         whole = _WHOLE.fullmatch(text)
-        code = whole[1].strip() if whole else None
+        code = whole[1].strip() if whole and _braces_balance(whole[1]) else None
         # map(attribute=…) passes over a missing field in silence, and a sum of those is 0.
         self._code = code and _MAP.sub(r"| each_having(\1) \g<0>", code)
         # Most expressions only name a value. Looking it up directly keeps it exact and needs no engine.
@@ -55,7 +57,7 @@ class Expression:
     def _parse(self) -> list[list[str]]:
         from minijinja import TemplateError
 
-        if found := _MUTATION.search(_QUOTED.sub("", self._code or self.text)):
+        if found := _MUTATION.search(_QUOTED.sub("", self._code or " ".join(_CODE.findall(self.text)))):
             raise SuiteError(self.problem(f"an expression cannot change data, as .{found[1]}() would; use a filter"))
         try:
             _engine().add_template("syntax check", self.text)
@@ -126,6 +128,11 @@ class Expression:
 
 def has_placeholder(text: str) -> bool:
     return "{{" in text or "{%" in text
+
+
+def _braces_balance(code: str) -> bool:
+    """False where the first placeholder ends before the text does, as in "{{ a }} and {{ b }}"."""
+    return min(accumulate(((char == "{") - (char == "}") for char in _QUOTED.sub("", code)), initial=0)) == 0
 
 
 def _each_having(items: Iterable[Any], attribute: str) -> list[Any]:

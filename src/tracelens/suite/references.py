@@ -42,7 +42,7 @@ def check_references(suite: Suite, document: Document) -> Iterator[Problem]:
 def _visible(entry: Entry, template: Template) -> frozenset[str]:
     if isinstance(entry, Step):
         item = {"item"} if entry.for_each and template is not entry.for_each else set()
-        return _EVERYWHERE | item | ({"steps"} if template in entry.arg_templates() else set())
+        return _EVERYWHERE | item | ({"steps"} if template in (entry.for_each, *entry.arg_templates()) else set())
     if isinstance(entry, Rule) and template not in entry.where.values():
         return _EVERYWHERE | {"calls", "answer", "said"} | ({"call"} if entry.each else set())
     return _EVERYWHERE

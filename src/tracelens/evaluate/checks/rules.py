@@ -10,7 +10,7 @@ from msgspec import to_builtins
 from tracelens.evaluate.checks.wording import arguments, brief, ending
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.result import Check, Status
-from tracelens.jsondata import fingerprint
+from tracelens.jsondata import digest, fingerprint
 from tracelens.suite.callview import CallView
 from tracelens.suite.compare import carries
 from tracelens.suite.expressions import Unavailable, Unknown
@@ -34,6 +34,11 @@ class RuleChecks:
     def _all_calls(self) -> list[CallView]:
         checked = (call for call in self._trace.calls if not call.is_housekeeping or self._named.holding(call))
         return [CallView(call, self._facts) for call in checked]
+
+    @cached_property
+    def _calls_digest(self) -> str:
+        """Makes a tag on a rule about all the calls go stale when they change."""
+        return digest([(call.tool, call.args, call.status) for call in self._trace.calls if not call.is_housekeeping])
 
     def _scope(self, rule: Rule) -> dict[str, Any]:
         cut = any(gap.at_end for gap in self._trace.gaps)
@@ -102,6 +107,8 @@ class RuleChecks:
                 code = clip(" ".join(rule.expect.raw.strip().strip("{}").split()), 160)
                 found = f"got {arguments(values)}" if values else "it is false"
                 check.expected = {**check.expected, "values": values}
+                if "calls" in rule.expect.names:
+                    check.expected["of calls"] = self._calls_digest
                 self._fail(check, rule, scope, f"expected {code}{subject}; {found}")
         except Unavailable as missing:
             _set(check, "undecided", str(missing))

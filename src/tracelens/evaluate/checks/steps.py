@@ -37,7 +37,7 @@ class StepChecks:
             kinds = kinds_of(bundle.step)
             for copy in bundle.copies:
                 if bundle.off_route or copy.unknown:
-                    status: Status = "n/a" if bundle.off_route else "undecided"
+                    status: Status = "n/a" if bundle.off_route or (copy.inapplicable and not self._gap) else "undecided"
                     for kind in kinds:
                         _add(copy, kind, status, "another route was taken" if bundle.off_route else copy.unknown)
                 elif copy.calls:
@@ -121,23 +121,24 @@ class StepChecks:
             _add(copy, "execution", "fail", message, copy.calls)
 
     def _order(self, copy: Copy, call: Call) -> None:
-        late, doubt = None, self._gap
+        late, doubt = [], self._gap
         for link in copy.links:
             before = self._summary(link)
             doubt = doubt or before.unknown
             if before.last and not before.last[0].returned_before(call):
-                late = late or before.last
+                late.append(before.last)
             elif before.unanswered and before.unanswered[0].issued >= call.issued:
-                late = late or before.unanswered
+                late.append(before.unanswered)
             elif before.unanswered:
                 doubt = doubt or f"the log does not say when call {before.unanswered[0].index} came back"
         if late and not self._gap:
-            other, owner = late
+            other, owner = late[0]
             how = (
                 "before" if call.issued < other.issued else "together with" if call.issued == other.issued else "during"
             )
             message = f"expected after {owner} came back; call {call.index} was issued {how} its call {other.index}"
-            _add(copy, "order", "fail", message, [call, other]).expected = {"after": owner}
+            check = _add(copy, "order", "fail", message, [call, *(other for other, _ in late)])
+            check.expected = {"after": [owner for _, owner in late]}
         else:
             _add(copy, "order", "undecided" if doubt else "pass", doubt or "in order", [call])
 
@@ -168,7 +169,7 @@ class StepChecks:
                     default=None,
                 ),
                 max((one for one in calls if one[0].returned is None), key=lambda one: one[0].issued, default=None),
-                next((copy.unknown for copy in link.copies if copy.unknown), ""),
+                next((copy.unknown for copy in link.copies if copy.unknown and not copy.inapplicable), ""),
                 max([0, *(call.index + 1 for call, _ in calls), *(self._missing_at.get(c, 0) for c in link.copies)]),
             )
         return self._before[link]
