@@ -1,0 +1,72 @@
+"""Messages in the shape of OpenAI's chat API, as the API's own logs and tau-bench both hold them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.content import parse_arguments, result_of, text_of
+from tracelens.trace.logfile import Record
+
+
+def requested_calls(message: Record) -> list[tuple[Any, str, Any]]:
+    """The id, name and raw arguments of each call. A call of the older form has no id, and is answered by name."""
+    if older := message.get("function_call"):
+        return [(older["name"], older["name"], older.get("arguments"))]
+    found = []
+    for call in message.get("tool_calls") or ():
+        if custom := call.get("custom"):
+            found.append((call.get("id"), custom["name"], {"input": custom.get("input")}))
+        else:
+            function = call.get("function") or call
+            found.append((call.get("id"), function["name"], function.get("arguments")))
+    return found
+
+
+class Conversation:
+    """Reports messages to a builder. `failed` says whether a tool's message is an error."""
+
+    def __init__(self, builder: TraceBuilder, failed: Callable[[Record, str], bool]) -> None:
+        self.builder, self._failed = builder, failed
+        self._responses = 0
+        # The calls of the latest response that await a result: by logged id, in order, each under a key of our own.
+        self._waiting: dict[Any, list[object]] = {}
+        self._overdue: dict[Any, list[object]] = {}
+
+    def add(self, message: Record) -> None:
+        role, at = message["role"], seconds(message.get("timestamp"))
+        if role == "assistant":
+            self._response(message, at)
+        elif role in ("tool", "function"):
+            self._result(message, at)
+        elif role == "user":
+            self.builder.say("user", text_of(message.get("content")), at)
+
+    def _response(self, message: Record, at: float | None) -> None:
+        for call_id, keys in self._waiting.items():
+            self._overdue.setdefault(call_id, []).extend(keys)
+        self._waiting = {}
+        self._responses += 1
+        self.builder.response(self._responses, at)
+        self.builder.say("agent", text_of(message.get("content") or message.get("refusal")), at)
+        for place, (call_id, name, arguments) in enumerate(requested_calls(message)):
+            key = self._responses, place
+            self._waiting.setdefault(call_id or None, []).append(key)
+            self.builder.call(key, name, parse_arguments(arguments), response=self._responses, at=at)
+
+    def _result(self, message: Record, at: float | None) -> None:
+        result = result_of(message.get("content"))
+        failed = self._failed(message, text_of(result))
+        if not self.builder.result(self._answered_by(message), result, "error" if failed else "ok", at):
+            self.builder.gap("the log holds a result whose call is missing")
+
+    def _answered_by(self, message: Record) -> object:
+        """Ids repeat, and some servers give none: a response's calls are answered in order, before any older call."""
+        named = message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None) or message.get("id")
+        call_id = message.get("name") if message["role"] == "function" else named
+        if call_id not in self._waiting and (call_id is None or None in self._waiting):
+            call_id = None if None in self._waiting else next(iter(self._waiting), None)
+        if keys := self._waiting.get(call_id):
+            if len(keys) == 1:
+                del self._waiting[call_id]
+            return keys.pop(0)
+        return keys.pop() if (keys := self._overdue.get(call_id)) else None

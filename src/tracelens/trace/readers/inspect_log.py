@@ -1,0 +1,106 @@
+"""Logs of Inspect AI, as an .eval archive or as JSON. Each sample and epoch is a run."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tracelens.errors import LogError, NotALogError
+from tracelens.jsondata import decode
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.limits import MAX_BYTES, read_limited
+from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.model import Trace, Usage
+from tracelens.trace.readers.inspect_events import report_sample
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile, ZipInfo
+
+_HEADERS = ("header.json", "_journal/start.json")  # an unfinished log has only the second
+_ZSTANDARD = 93
+
+
+def recognises(log: LogFile) -> bool:
+    return log.is_zip or any(isinstance(record.get("eval"), dict) and "plan" in record for record in log.head[:1])
+
+
+def read(log: LogFile) -> Iterator[Trace]:
+    parts = _archive(log) if log.is_zip else _document(log)
+    header = next(parts)["eval"]
+    # The archive holds samples in the order that they finished, which differs from one run of an eval to the next.
+    runs = {(sample["epoch"], str(sample["id"]).zfill(20)): _trace(log, header, sample) for sample in parts}
+    if not runs:
+        raise LogError(f"{log.name}: this Inspect log holds no samples")
+    for position, place in enumerate(sorted(runs)):
+        runs[place].run += f"#{position}" if len(runs) > 1 else ""
+        yield runs[place]
+
+
+def _document(log: LogFile) -> Iterator[Record]:
+    yield log.head[0]
+    yield from log.head[0].get("samples") or ()
+
+
+def _archive(log: LogFile) -> Iterator[Record]:
+    """The header, and then each sample."""
+    import zlib
+    from zipfile import BadZipFile, ZipFile
+
+    try:
+        with log.open() as file, ZipFile(file) as archive:
+            members = {member.filename: member for member in archive.infolist()}  # of two with one name, the last
+            if not (header := next((members[name] for name in _HEADERS if name in members), None)):
+                raise NotALogError(f"{log.name}: a ZIP archive, but not an Inspect log")
+            samples = [m for name, m in members.items() if name.startswith("samples/") and name.endswith(".json")]
+            room = MAX_BYTES
+            for member in (header, *samples):
+                if (room := room - member.file_size) < 0:
+                    raise LogError(f"{log.name}: unpacks to more than the limit of {MAX_BYTES:,} bytes")
+                yield decode(_unpack(archive, member, log.name))
+    except (BadZipFile, EOFError, NotImplementedError, RuntimeError, zlib.error) as error:
+        raise LogError(f"{log.name}: the archive is damaged or cut short ({error})") from None
+
+
+def _unpack(archive: "ZipFile", member: "ZipInfo", name: str) -> bytes:
+    from zipfile import BadZipFile, ZipInfo
+    from zlib import crc32
+
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    if member.compress_type != _ZSTANDARD:
+        with archive.open(member) as stream:
+            return read_limited(stream, name)
+    # zipfile stops after a member's first frame, and Inspect writes several: take the bytes as they are stored.
+    stored = ZipInfo(member.filename)
+    stored.header_offset, stored.flag_bits = member.header_offset, member.flag_bits
+    stored.file_size = stored.compress_size = member.compress_size
+    with archive.open(stored) as stream:
+        try:
+            data = read_limited(zstd.open(stream), name)
+        except zstd.ZstdError as error:
+            raise BadZipFile(error) from None
+    if crc32(data) != member.CRC:
+        raise BadZipFile(f"{member.filename} fails its checksum")
+    return data
+
+
+def _trace(log: LogFile, header: Record, sample: Record) -> Trace:
+    builder = TraceBuilder(log.name, "inspect", "inspect")
+    report_sample(builder, sample)
+    trace = builder.trace
+    trace.model, trace.duration = header.get("model"), sample.get("total_time")
+    trace.usage = _usage(list((sample.get("model_usage") or {}).values()))
+    labels = {"task": f"{header['task']}/{sample['id']}", "trial": sample["epoch"], "model": trace.model}
+    trace.labels = {name: str(value) for name, value in labels.items() if value is not None}
+    return builder.finish("inspect", header.get("run_id"), header.get("task_id"), sample["id"], sample["epoch"])
+
+
+def _usage(by_model: list[dict[str, Any]]) -> Usage:
+    """Whether `input_tokens` includes the cache depends on the version. The total always does."""
+    if not by_model:
+        return Usage()
+    output, costs = sum(usage["output_tokens"] for usage in by_model), [usage.get("total_cost") for usage in by_model]
+    total = sum(max(usage["total_tokens"], usage["input_tokens"] + usage["output_tokens"]) for usage in by_model)
+    return Usage(total - output, output, None if None in costs else sum(filter(None, costs)))

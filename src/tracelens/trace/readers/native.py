@@ -1,0 +1,221 @@
+"""What `tracelens trace --json` writes, and the shorter forms of it that any agent can write for itself."""
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import UNSET, Struct
+
+from tracelens.errors import LogError
+from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.content import parse_arguments
+from tracelens.trace.export import VERSION
+from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.model import Call, CallKind, CallStatus, Gap, Trace, Usage
+
+_FORMAT = "tracelens"
+# To pass over one of these would turn a failure into a success, or lose the arguments.
+_MISNOMERS = {
+    **dict.fromkeys(("arguments", "input", "kwargs", "params", "parameters"), "args"),
+    **dict.fromkeys(("output", "response"), "result"),
+    **dict.fromkeys(("error", "is_error", "failed", "success", "ok"), "status"),
+}
+_Shape = TypeVar("_Shape")
+
+
+class _ShortCall(Struct):
+    tool: str
+    args: Any = UNSET
+    result: Any = UNSET
+    status: CallStatus | None = None
+    server: str | None = None
+    kind: CallKind | None = None
+    index: int | None = None
+    turn: int | None = None
+    parent: int | None = None
+    args_known: bool = True
+    result_known: bool = True
+    started_at: float | str | None = None
+    ended_at: float | str | None = None
+
+
+class _ShortMessage(Struct):
+    role: Literal["user", "agent", "assistant"]
+    text: str
+
+
+class _ShortTrace(Struct):
+    calls: list[Record]
+    run: str | None = None
+    format: str = _FORMAT
+    harness: str | None = None
+    model: str | None = None
+    messages: list[Record] = []
+    answer: str = ""
+    usage: Usage | None = None
+    duration: float | None = None
+    labels: dict[str, str | int | float | bool] = {}
+    inputs: dict[str, Any] = {}
+    gaps: list[Gap] = []
+
+
+def recognises(log: LogFile) -> bool:
+    return any(map(_is_trace, log.head[:3])) or any(map(_is_call, log.head))
+
+
+def _is_trace(record: Record) -> bool:
+    if "tracelens_trace" in record:
+        return True
+    calls = record.get("calls")
+    if not isinstance(calls, list):
+        return False
+    return (
+        isinstance(calls[0], dict) and "tool" in calls[0] if calls else not record.keys().isdisjoint({"run", "answer"})
+    )
+
+
+def _is_call(record: Record) -> bool:
+    """A harness's record that happens to name a tool has a `type` or a `role`."""
+    fields = record.keys()
+    return "tool" in fields and bool(fields & {"args", "result", "status"}) and not fields & {"type", "role"}
+
+
+def read(log: LogFile) -> Iterator[Trace]:
+    damage: list[Gap] = []
+    records = list(log.records(lambda reason, at_end: damage.append(Gap(reason, at_end=at_end))))
+    if not any(map(_is_trace, records)):
+        yield _from_events(log.name, _ShortTrace([], gaps=damage), records)
+        return
+    for position, record in enumerate(records):
+        name = log.name if len(records) == 1 else f"{log.name}#{position}"
+        if (version := record.get("tracelens_trace", VERSION)) != VERSION:
+            raise LogError(f"{name}: a trace of version {version}, and this tracelens reads version {VERSION}")
+        is_whole = "key" in record and all("issued" in call for call in record.get("calls", ()))
+        yield _whole(name, record) if is_whole else _short(name, record)
+    for gap in damage:  # the line held a run of its own
+        builder = TraceBuilder(f"{log.name} ({gap.reason})", _FORMAT)
+        builder.gap(gap.reason, at_end=True)
+        yield builder.finish(_FORMAT, gap.reason, records[:1])
+
+
+def _convert(value: Any, shape: type[_Shape], where: str) -> _Shape:
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        hint = "; a status is ok, error, denied or pending" if str(error).endswith(".status`") else ""
+        raise LogError(f"{where}: {error}{hint}") from None
+
+
+def _whole(name: str, record: Record) -> Trace:
+    """As tracelens wrote it, though calls may since have been taken out."""
+    trace = _convert(record, Trace, name)
+    trace.side_files = []  # this file holds it all, and a log is not trusted to name other files
+    if any(one.issued > later.issued for one, later in pairwise(trace.calls)):
+        raise LogError(f"{name}: the calls are not in the order of `issued`; remove `key` to go by their order alone")
+    places = {call.index: place for place, call in enumerate(trace.calls)}
+    for place, (call, written) in enumerate(zip(trace.calls, record.get("calls", ()), strict=True)):
+        if call.prompt is not None and not 0 <= call.prompt < len(trace.messages):
+            raise LogError(f"{name}: call {place} has the prompt {call.prompt}, and there is no such message")
+        parent = None if call.parent is None else places.get(call.parent)
+        call.index, call.parent = place, parent if parent is not None and parent < place else None
+        result = written.get("result")
+        call.text, call.data = result if isinstance(result, str) else None, None
+        if call.text is None or call.result != result:  # text that looks like JSON must not be parsed a second time
+            call.text, call.data = None, result
+    for message in trace.messages:
+        if message.parent is not None:
+            message.parent = places.get(message.parent)
+    return trace
+
+
+def _short(name: str, record: Record) -> Trace:
+    short = _convert(record, _ShortTrace, name)
+    asked = max((n + 1 for n, message in enumerate(short.messages) if message.get("role") == "user"), default=0)
+    answer = {"role": "agent", "text": short.answer}
+    return _from_events(name, short, [*short.messages[:asked], *short.calls, *short.messages[asked:], answer])
+
+
+def _from_events(name: str, short: _ShortTrace, records: list[Record]) -> Trace:
+    builder = TraceBuilder(short.run or name, short.format, short.harness)
+    events: list[_ShortCall | _ShortMessage] = []
+    calls: list[_ShortCall] = []
+    for record in records:
+        if "role" in record:
+            events.append(_convert(record, _ShortMessage, f"{name}: a message"))
+        else:
+            calls.append(_short_call(record, f"{name}: call {len(calls)}"))
+            events.append(calls[-1])
+    _report(builder, events, _parents(name, calls))
+    trace = builder.trace
+    trace.model, trace.usage, trace.duration = short.model, short.usage or Usage(), short.duration
+    trace.labels = {label: str(value) for label, value in short.labels.items()}
+    trace.inputs, trace.gaps = short.inputs, [Gap(gap.reason, at_end=gap.at_end) for gap in short.gaps]
+    # Two trials often start alike. Only a time tells them apart before the file has stopped growing.
+    timed = next((n for n, record in enumerate(records, 1) if record.get("started_at")), None)
+    return builder.finish(_FORMAT, short.run, short.labels, records[:timed])
+
+
+def _short_call(record: Record, where: str) -> _ShortCall:
+    for field in sorted(record.keys() & _MISNOMERS.keys()):
+        if _MISNOMERS[field] not in record:
+            raise LogError(f"{where} has the unknown field '{field}'; did you mean '{_MISNOMERS[field]}'?")
+    return _convert(record, _ShortCall, where)
+
+
+def _parents(name: str, calls: list[_ShortCall]) -> list[int | None]:
+    places: dict[int, int] = {}
+    parents = []
+    for place, call in enumerate(calls):
+        if call.parent is not None and call.parent not in places:
+            raise LogError(f"{name}: call {place} has the parent {call.parent}, which is not an earlier call")
+        parents.append(None if call.parent is None else places[call.parent])
+        places[place if call.index is None else call.index] = place
+    return parents
+
+
+def _report(builder: TraceBuilder, events: list[_ShortCall | _ShortMessage], parents: list[int | None]) -> None:
+    """Neighbours with one `turn` and `parent` were issued together. A call comes back after all that it started."""
+    last_descendant = list(range(len(parents)))
+    for place, parent in reversed(list(enumerate(parents))):
+        if parent is not None:
+            last_descendant[parent] = max(last_descendant[parent], last_descendant[place])
+    due: dict[int, list[tuple[Call, _ShortCall]]] = {}
+    made = builder.trace.calls
+    for _, together in groupby(events, key=_occasion):
+        first = len(made)
+        for event in together:
+            if isinstance(event, _ShortMessage):
+                builder.say("user" if event.role == "user" else "agent", event.text)
+                continue
+            parent, args = parents[len(made)], None if event.args is UNSET else parse_arguments(event.args)
+            call = builder.call(
+                len(made),
+                event.tool,
+                args,
+                response=first,
+                at=_time(event.started_at),
+                parent=None if parent is None else made[parent],
+                server=event.server,
+                kind=event.kind,
+            )
+            call.args_known = event.args_known and args is not None
+            due.setdefault(last_descendant[call.index], []).insert(0, (call, event))
+        for place in range(first, len(made)):
+            for call, event in due.pop(place, ()):
+                _answer(builder, call, event)
+
+
+def _occasion(event: _ShortCall | _ShortMessage) -> object:
+    return (event.turn, event.parent) if isinstance(event, _ShortCall) and event.turn is not None else id(event)
+
+
+def _answer(builder: TraceBuilder, call: Call, event: _ShortCall) -> None:
+    has_result = event.result is not UNSET
+    if (status := event.status or ("ok" if has_result else "pending")) != "pending":
+        builder.result(call.index, event.result if has_result else None, status, _time(event.ended_at))
+        call.result_known = has_result and event.result_known
+
+
+def _time(moment: float | str | None) -> float | None:
+    return seconds(moment) if isinstance(moment, str) else moment

@@ -1,0 +1,185 @@
+"""OpenTelemetry traces as OTLP JSON, in the GenAI conventions or OpenInference. Each trace is a run."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from tracelens.errors import LogError
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.logfile import LogFile
+from tracelens.trace.model import Call, Trace, Usage
+from tracelens.trace.readers.otel_spans import Request, Span, arguments_from, spans_in
+
+_ENDS, _STARTS, _ENDS_AT_ONCE = range(3)  # the order of things that happen in the same nanosecond
+
+
+def recognises(log: LogFile) -> bool:
+    return any("resourceSpans" in record for record in log.head)
+
+
+def read(log: LogFile) -> Iterator[Trace]:
+    traces: dict[str, dict[str, Span]] = defaultdict(dict)
+    whole_file = TraceBuilder(log.name, "otel")  # a damaged line could have held spans of any trace
+    for record in log.records(whole_file.damaged):
+        with whole_file.tolerating(log):
+            for trace_id, span in spans_in(record):
+                traces[trace_id][span.id] = span
+    runs = {name: spans for name, spans in traces.items() if any(s.is_tool or s.is_model for s in spans.values())}
+    if not runs:
+        raise LogError(f"{log.name}: no span describes a model or a tool in the GenAI conventions or OpenInference")
+    for position, name in enumerate(sorted(runs, key=lambda name: min(span.start for span in runs[name].values()))):
+        builder = TraceBuilder(log.name if len(runs) == 1 else f"{log.name}#{position}", "otel")
+        for gap in whole_file.trace.gaps:
+            builder.gap(gap.reason, at_end=gap.at_end)
+        _Run(builder, runs[name]).report()
+        trace = builder.finish("otel", name)
+        if start := min(span.start for span in runs[name].values()):
+            trace.started_at = start / 1e9
+            trace.duration = max(max(span.end for span in runs[name].values()) - start, 0) / 1e9
+        yield trace
+
+
+class _Run:
+    def __init__(self, builder: TraceBuilder, spans: dict[str, Span]) -> None:
+        self._builder, self._by_id = builder, spans
+        self._spans = self._parents_first()
+        # The nearest tool span around each span.
+        self._inside: dict[Span, Span | None] = {}
+        for span in self._spans:
+            parent = spans.get(span.parent or "")
+            self._inside[span] = parent if parent is None or parent.is_tool else self._inside.get(parent)
+        self._calls: dict[Span | None, Call] = {}
+        self._heard: set[object] = set()
+
+    def _parents_first(self) -> list[Span]:
+        children = defaultdict(list)
+        for span in self._by_id.values():
+            children[span.parent if span.parent in self._by_id else None].append(span)
+        ordered = children[None]
+        for span in ordered:
+            ordered += children[span.id]
+        if len(ordered) < len(self._by_id):
+            raise ValueError("its spans are each other's parents")
+        return ordered
+
+    def _innermost(self, wanted: Callable[[Span], bool]) -> list[Span]:
+        """Layers of instrumentation each report the same response."""
+        found, outer = [], set()
+        for span in reversed(self._spans):
+            if span.id in outer or wanted(span):
+                found += [] if span.id in outer else [span]
+                outer.add(span.parent)
+        return sorted(found, key=lambda span: span.end)
+
+    def report(self) -> None:
+        self._note_missing_parents()
+        tools = [span for span in self._spans if span.is_tool and not self._is_echo(span)]
+        models = self._innermost(lambda span: span.is_model)
+        asked = self._match_requests(models, tools)
+        starts: dict[Span, int] = {}
+        for tool, (model, _) in asked.items():
+            starts[model] = min(starts.get(model, tool.start), tool.start)
+        events: list[tuple[int, int, Callable[[], None]]] = []
+        for model in models:
+            events.append((model.start, _STARTS, partial(self._prompt, model)))
+            events.append(
+                (model.end, _ENDS if model.end > model.start else _STARTS, partial(self._reply, model, not tools))
+            )
+        for tool in sorted(tools, key=lambda span: span.start):
+            asker, request = asked.get(tool, (None, None))
+            events.append((starts[asker] if asker else tool.start, _STARTS, partial(self._start, tool, asker, request)))
+            if tool.end:
+                ends = (tool.end, _ENDS) if tool.end > tool.start else (tool.start, _ENDS_AT_ONCE)
+                events.append((*ends, partial(self._end, tool)))
+        for *_, event in sorted(events, key=lambda event: event[:2]):
+            event()
+        self._builder.trace.model = next((span.model for span in [*models, *self._spans] if span.model), None)
+        counts = zip(*(s.tokens for s in self._innermost(lambda span: span.tokens != (None, None))), strict=True)
+        self._builder.trace.usage = Usage(*(_total(column) for column in counts))
+        if not tools and not any(model.messages("output") for model in models):
+            self._builder.gap("the trace holds neither tool spans nor the model's messages")
+
+    def _note_missing_parents(self) -> None:
+        """One missing parent may be the caller's span, in another service."""
+        orphans = [s for s in self._spans if s.parent and s.parent not in self._by_id and not s.parent_is_remote]
+        if len({span.parent for span in orphans}) > 1 or any(span.parent_is_remote is False for span in orphans):
+            self._builder.gap("the file holds only a part of the trace: some spans' parents are missing", at_end=True)
+
+    def _is_echo(self, tool: Span) -> bool:
+        """Whether a second layer of instrumentation reports a call again."""
+        outer = self._inside[tool]
+        return outer is not None and outer.tool == tool.tool and _same_call(outer, tool)
+
+    def _match_requests(self, models: list[Span], tools: list[Span]) -> dict[Span, tuple[Span, Request]]:
+        """The response that asked for each tool span, where the trace holds the model's messages."""
+        asked, unseen = {}, deque(models)
+        latest: dict[Span | None, tuple[Span, dict[object, deque[Request]]]] = {}
+        for tool in sorted(tools, key=lambda span: span.start):
+            while unseen and unseen[0].end <= tool.start:
+                model, requests = unseen.popleft(), defaultdict(deque)
+                for request in (request for message in model.messages("output") for request in message.requests):
+                    requests[request.name].append(request)
+                latest[self._inside[model]] = model, requests
+            if (found := latest.get(self._inside[tool])) and (waiting := found[1].get(tool.tool)):
+                own = (request for request in waiting if not tool.call_id or request.id in (None, tool.call_id))
+                if match := next(own, None):
+                    waiting.remove(match)
+                    asked[tool] = found[0], match
+        return asked
+
+    def _parent(self, span: Span) -> Call | None:
+        outer = self._inside[span]
+        while outer and outer not in self._calls:
+            outer = self._inside[outer]
+        return self._calls.get(outer)
+
+    def _prompt(self, model: Span) -> None:
+        """Each request repeats the conversation so far, so only what is new is reported."""
+        parent, times = self._parent(model), defaultdict[str, int](int)
+        for message in model.messages("input"):
+            for call_id, result in message.results.items():
+                if call := self._builder.result(("asked", call_id), result, "ok", _seconds(model.start)):
+                    call.result_known = True
+            if message.role == "user":
+                times[message.text] += 1
+                if (heard := (self._inside[model], message.text, times[message.text])) not in self._heard:
+                    self._heard.add(heard)
+                    self._builder.say("user", message.text, _seconds(model.start), parent)
+
+    def _reply(self, model: Span, with_calls: bool) -> None:
+        parent, at = self._parent(model), _seconds(model.end)
+        for message in model.messages("output"):
+            self._builder.say("agent", message.text, at, parent)
+            for request in message.requests if with_calls else ():
+                if request.id is None or request.id not in self._heard:
+                    self._heard.add(request.id)
+                    key, args = ("asked", request.id), arguments_from(request.arguments)
+                    self._builder.call(key, request.name, args, response=model, at=at).result_known = False
+
+    def _start(self, tool: Span, asker: Span | None, request: Request | None) -> None:
+        logged = request.arguments if tool.arguments is None and request else tool.arguments
+        args, at = arguments_from(logged), _seconds(tool.start)
+        call = self._builder.call(tool, tool.tool, args, response=asker or tool, at=at, parent=self._parent(tool))
+        call.args_known = logged is not None
+        self._calls[tool] = call
+
+    def _end(self, tool: Span) -> None:
+        result = tool.error if tool.result is None else tool.result
+        self._builder.result(tool, result, "ok" if tool.error is None else "error", _seconds(tool.end))
+        self._calls[tool].result_known = result is not None
+
+
+def _same_call(outer: Span, inner: Span) -> bool:
+    if outer.call_id and inner.call_id:
+        return bool(outer.call_id == inner.call_id)
+    return inner.parent == outer.id
+
+
+def _seconds(nanoseconds: int) -> float | None:
+    return nanoseconds / 1e9 or None
+
+
+def _total(counts: tuple[Any, ...]) -> int | None:
+    known = [int(count) for count in counts if count is not None]
+    return sum(known) if known else None

@@ -1,0 +1,147 @@
+"""Result files of tau-bench and tau2-bench. Each holds many runs, with the task that each was set."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from tracelens.jsondata import decode
+from tracelens.text import one_line
+from tracelens.trace.builder import MALFORMED, TraceBuilder
+from tracelens.trace.content import text_of
+from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.model import Trace, Usage
+from tracelens.trace.readers.chat_messages import Conversation
+
+_FORMAT = "tau-bench"
+_DAMAGE = "tracelens_damage"
+_POLICY_TITLE = re.compile(r"# (\w+) agent policy", re.IGNORECASE)
+_FAILURES = ("Error", "Unknown action")
+_OBSERVATION = "API output: "
+
+
+def recognises(log: LogFile) -> bool:
+    return any(_is_tau1_run(record) or _is_tau2_file(record) or _is_tau2_run(record) for record in log.head[:3])
+
+
+def _is_tau1_run(record: Record) -> bool:
+    return "task_id" in record and "traj" in record
+
+
+def _is_tau2_file(record: Record) -> bool:
+    return "simulations" in record and "tasks" in record and "info" in record
+
+
+def _is_tau2_run(record: Record) -> bool:
+    return "task_id" in record and "termination_reason" in record and "messages" in record
+
+
+def read(log: LogFile) -> Iterator[Trace]:
+    for position, (run, task, setup) in enumerate(_runs(log)):
+        name = f"{log.name}#{position}"
+        try:
+            yield _tau1(name, run) if "traj" in run else _tau2(name, run, task, setup)
+        except MALFORMED:
+            # It keeps its place, so that one bad run neither goes unnoticed nor stops the others.
+            builder = TraceBuilder(name, _FORMAT)
+            builder.gap(run.get(_DAMAGE) or "the run is not a record of the expected shape", at_end=True)
+            builder.trace.inputs = _inputs(None, None)
+            yield builder.finish(_FORMAT, position, run)
+
+
+def _runs(log: LogFile) -> Iterator[tuple[Record, Record, Record]]:
+    """Each run, with the task and the set-up that tau2-bench keeps apart from it."""
+    damaged: list[tuple[Record, Record, Record]] = []
+    for record in log.records(lambda reason, at_end: damaged.append(({_DAMAGE: reason}, {}, {}))):
+        yield from damaged
+        damaged.clear()
+        if _is_tau2_file(record):
+            tasks = {task["id"]: task for task in record["tasks"]}
+            for run in record["simulations"]:
+                yield run, tasks.get(run.get("task_id"), {}), record["info"]
+        else:
+            yield record, {}, {}
+    yield from damaged
+
+
+def _tau1(name: str, run: Record) -> Trace:
+    builder = TraceBuilder(name, _FORMAT)
+    info, messages = run.get("info") or {}, run["traj"] or []
+    task = info.get("task") or {}
+    policy = text_of(messages[0].get("content")) if messages else ""
+    # The `act` and `react` strategies list the tools in the prompt, and the model writes its calls as text.
+    written = "\n#Available tools\n" in policy
+    conversation = Conversation(builder, lambda message, text: text.startswith(_FAILURES))
+    _add_all(conversation, list(_parse_actions(messages)) if written else messages, info.get("error"))
+    title = _POLICY_TITLE.match(policy)
+    _describe(builder.trace, run, run.get("reward"), title[1].lower() if title else None)
+    builder.trace.inputs = _inputs(task.get("actions"), task.get("outputs") or [] if task else None)
+    return builder.finish("tau1", run["task_id"], run.get("trial"), messages[1:] or info)
+
+
+def _tau2(name: str, run: Record, task: Record, setup: Record) -> Trace:
+    builder = TraceBuilder(name, _FORMAT)
+    logged = [one for message in run.get("messages") or () for one in message.get("tool_messages") or [message]]
+    # In some domains the customer has tools too. Those calls are not the agent's.
+    messages = [message for message in logged if message.get("requestor") != "user"]
+    conversation = Conversation(builder, lambda message, text: bool(message.get("error")))
+    _add_all(conversation, messages, run.get("termination_reason"))
+    trace = builder.trace
+    trace.model, trace.duration = (setup.get("agent_info") or {}).get("llm"), run.get("duration")
+    # The benchmark records a cost of 0 for a model whose price it does not know.
+    trace.usage = Usage(cost_usd=run.get("agent_cost") or None)
+    if usages := [message["usage"] for message in messages if message["role"] == "assistant" and message.get("usage")]:
+        trace.usage.input_tokens = sum(usage.get("prompt_tokens") or 0 for usage in usages)
+        trace.usage.output_tokens = sum(usage.get("completion_tokens") or 0 for usage in usages)
+    domain = (setup.get("environment_info") or {}).get("domain_name")
+    _describe(trace, run, (run.get("reward_info") or {}).get("reward"), domain)
+    criteria = task.get("evaluation_criteria") or {}
+    trace.inputs = _inputs(criteria.get("actions"), criteria.get("communicate_info") or [] if criteria else None)
+    return builder.finish("tau2", run["task_id"], run.get("trial"), run.get("id") or messages)
+
+
+def _add_all(conversation: Conversation, messages: list[Record], cause: object) -> None:
+    for message in messages:
+        conversation.add(message)
+    if not messages:
+        why = f" ({one_line(str(cause))})" if cause else ""
+        conversation.builder.gap(f"the run has no messages{why}", at_end=True)
+
+
+def _describe(trace: Trace, run: Record, reward: object, domain: str | None) -> None:
+    labels = {"task": run["task_id"], "trial": run.get("trial"), "domain": domain, "model": trace.model}
+    labels["reward"] = f"{reward:g}" if isinstance(reward, int | float) else None
+    trace.labels = {name: str(value) for name, value in labels.items() if value is not None}
+
+
+def _inputs(actions: list[Record] | None, outputs: list[Any] | None) -> dict[str, Any]:
+    """`actions` are the reference calls, and `outputs` what the agent must say."""
+    calls = [
+        {"tool": action["name"], "args": action.get("kwargs") or action.get("arguments") or {}}
+        for action in actions or ()
+        if action.get("requestor") != "user"
+    ]
+    return {
+        "actions": None if actions is None else calls,
+        "outputs": None if outputs is None else [str(output) for output in outputs],
+    }
+
+
+def _parse_actions(messages: list[Record]) -> Iterator[Record]:
+    """As the benchmark does: what follows the last `Action:` is a call if it is JSON, and else is said to the user."""
+    called = False
+    for message in messages:
+        text = text_of(message.get("content"))
+        if message["role"] == "assistant":
+            said = text.rpartition("Action:")[2].strip()
+            action = {"name": "respond", "arguments": {"content": said}}
+            with suppress(ValueError):
+                action = decode(said)
+            if called := action["name"] != "respond":
+                yield {"role": "assistant", "tool_calls": [action]}
+            else:
+                yield {"role": "assistant", "content": action["arguments"]["content"]}
+        elif called:
+            yield {"role": "tool", "content": text.removeprefix(_OBSERVATION)}
+        else:
+            yield message
