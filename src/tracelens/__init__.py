@@ -1,1 +1,47 @@
-"""Find where an AI agent reached the right answer the wrong way."""
+"""Find where an AI agent reached the right answer the wrong way.
+
+The names here are the Python API. They are loaded on first use, so that the command starts quickly.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tracelens.api import (
+        Check,
+        Comparison,
+        Evaluation,
+        Report,
+        TracelensError,
+        assert_passes,
+        check,
+        check_all,
+        compare,
+        explain,
+        report,
+    )
+
+__all__ = [
+    "Check",
+    "Comparison",
+    "Evaluation",
+    "Report",
+    "TracelensError",
+    "assert_passes",
+    "check",
+    "check_all",
+    "compare",
+    "explain",
+    "report",
+]
+
+if not TYPE_CHECKING:  # a type checker would take it to mean that any name exists
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'tracelens' has no attribute '{name}'")
+        from tracelens import api
+
+        return getattr(api, name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -1,14 +1,37 @@
 """tracelens check"""
 
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import msgspec
 import typer
 
 from tracelens.cli import options
-from tracelens.cli.output import complain, print_json
-from tracelens.errors import TracelensError
-from tracelens.evaluate.export import evaluation_json
-from tracelens.evidence.runs import find_sources, load_runs
-from tracelens.review.checking import make_checker
-from tracelens.text import printable
+from tracelens.cli.batches import Jobs, MarkdownFile, ending_quietly, prepare_outputs, watching, write_output
+from tracelens.cli.output import complain
+from tracelens.evaluate.export import run_record
+from tracelens.evaluate.result import Evaluation
+from tracelens.study.batch import Batch, Troubles, Unchecked
+from tracelens.study.documents.model import Tone
+from tracelens.study.saved import with_unchecked
+from tracelens.study.story import EVERYTHING, Limits, Line, plain, tell
+from tracelens.study.tally import BatchTally, Brief, brief_of
+from tracelens.text import plural
+
+if TYPE_CHECKING:
+    from tracelens.study.junit import JUnitSuite
+
+_EXIT = {"pass": 0, "fail": 1, "undecided": 3}
+_STYLES: dict[Tone, dict[str, Any]] = {
+    "strong": {"bold": True},
+    "muted": {"dim": True},
+    "pass": {"fg": "green"},
+    "fail": {"fg": "red"},
+    "undecided": {"fg": "yellow"},
+    "waived": {"fg": "magenta"},
+}
 
 
 def command(
@@ -18,29 +41,107 @@ def command(
     truth: options.TruthFile = None,
     database: options.Database = None,
     judge: options.JudgeModel = None,
+    judge_calls: options.JudgeCalls = None,
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
+    everything: Annotated[bool, typer.Option("--all", "-a", help="List every root and cascade.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the closing tally.")] = False,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML; - is stdout.")] = None,
+    markdown: MarkdownFile = None,
+    jobs: Jobs = None,
 ) -> None:
     """Evaluate runs without the app.
 
     Exit status: 0 all passed; 1 something failed; 2 something could not be read or run; 3 nothing failed but
     something is undecided.
     """
-    checker = make_checker(options.check_options(suite, inputs, truth, database, judge, store))
-    checker.suite()
-    seen: set[str] = set()
-    for source in find_sources(paths):
-        try:
-            for run in load_runs(source):
-                evaluation = checker.check(run)
-                seen.add(evaluation.verdict)
-                if as_json:
-                    print_json(evaluation_json(evaluation))
+    with ending_quietly():
+        readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
+        limits = EVERYTHING if everything else Limits()
+        wanted = _Wanted(limits if readable and not quiet else None, _has_colour(), as_json, bool(junit))
+        asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
+        tally, troubles = _check(Batch(paths, asked, wanted.render, jobs=jobs), wanted, junit)
+        if readable and tally.runs and (quiet or tally.runs + troubles.count > 1):
+            print("\n" * (not quiet) + wanted.paint(tally.closing(troubles.count)))
+        if markdown:
+            from tracelens.study.documents.markdown import to_markdown
+            from tracelens.study.documents.of_check import check_document
+
+            write_output(markdown, [to_markdown(check_document(tally, troubles.lines()))])
+    raise typer.Exit(2 if troubles else _EXIT[tally.verdict])
+
+
+class _Rendered(NamedTuple):
+    brief: Brief
+    text: str
+    json: bytes
+    junit: "JUnitSuite | None"
+
+
+class _Wanted(NamedTuple):
+    """A run is rendered in the process that checked it, so that only its output has to travel."""
+
+    text: Limits | None
+    colour: bool
+    json: bool
+    junit: bool
+
+    def render(self, evaluation: Evaluation) -> _Rendered:
+        junit = None
+        if self.junit:
+            from tracelens.study.junit import run_suite
+
+            junit = run_suite(evaluation)
+        text = self.paint(tell(evaluation, self.text)) if self.text else ""
+        return _Rendered(
+            brief_of(evaluation), text, msgspec.json.encode(run_record(evaluation)) if self.json else b"", junit
+        )
+
+    def paint(self, lines: list[Line]) -> str:
+        if not self.colour:
+            return plain(lines)
+        return plain([(tone, typer.style(text, **_STYLES.get(tone, {}))) for tone, text in line] for line in lines)
+
+
+def _check(batch: Batch[_Rendered], wanted: _Wanted, junit: Path | None) -> tuple[BatchTally, Troubles]:
+    if junit:
+        from tracelens.study.junit import JUnitFile
+
+        suites = JUnitFile()
+    tally, troubles, held, stopped = BatchTally(), Troubles(), b"", ["the command was stopped before its last run"]
+    try:
+        with watching(batch) as (results, progress):
+            for result in results:
+                progress.clear(for_stdout=not isinstance(result, Unchecked))
+                if isinstance(result, Unchecked):
+                    if troubles.add(result):
+                        complain(result)
                     continue
-                print(printable(f"{run.trace.run}: {evaluation.verdict} {evaluation.layers}"))
-                for group in evaluation.groups:
-                    print(printable(f"  {group.label}: {group.roots[0].message} (+{len(group.cascades)})"))
-        except TracelensError as error:
-            complain(error)
-            seen.add("error")
-    raise typer.Exit(2 if "error" in seen else 1 if "fail" in seen else 3 if "undecided" in seen else 0)
+                tally.add(result.brief)
+                if result.junit:
+                    suites.add(result.junit)
+                if result.text:
+                    print("\n" * (tally.runs > 1) + result.text, flush=True)
+                # The last line tells what went unchecked, so each waits until the next has come.
+                held, ready = result.json, held
+                _print_line(ready)
+        stopped = []
+    finally:
+        _print_line(with_unchecked(held, [*troubles.lines(), *stopped]))
+    if repeats := troubles.repeats():
+        complain(f"the same stopped {plural(repeats, 'more run')}")
+    if junit:
+        write_output(junit, suites.lines(troubles.lines()))
+    return tally, troubles
+
+
+def _print_line(line: bytes) -> None:
+    if line:
+        sys.stdout.buffer.write(line + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def _has_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")

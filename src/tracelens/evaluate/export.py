@@ -1,44 +1,148 @@
-"""An evaluation as the JSON that `tracelens check --json` prints."""
+"""An evaluation as the line that `tracelens check --json` prints. Reports are made from this and nothing else."""
 
-from typing import Any
+from collections import defaultdict
+from typing import Any, Literal
 
-from tracelens.evaluate.result import Check, Evaluation
+import msgspec
+from msgspec import Struct, field
+
+from tracelens.evaluate.judging import Answer
+from tracelens.evaluate.result import Check, Evaluation, Kind, Status
+from tracelens.evaluate.tool_errors import tool_errors
+from tracelens.evidence.timing import truth_delay
+from tracelens.jsondata import digest
+from tracelens.suite.schema import Layer, RuleSpec
+from tracelens.trace.model import Usage
 
 VERSION = 1
 
+Family = Literal["data", "missing", "allowlist", "surplus", "order", "rule"]
+FAMILY_OF_KIND: dict[Kind, Family] = {
+    "arguments": "data",
+    "state": "data",
+    "presence": "missing",
+    "execution": "missing",
+    "allowlist": "allowlist",
+    "redundancy": "surplus",
+    "count": "surplus",
+    "scope": "surplus",
+    "order": "order",
+    "rule": "rule",
+}
 
-def check_json(check: Check) -> dict[str, Any]:
-    line: dict[str, Any] = {
-        "id": check.id,
-        "kind": check.kind,
-        "layer": check.origin.layer,
-        "status": check.status,
-        "message": check.message,
-        "calls": check.calls,
-        "roots": check.roots,
-    }
-    if check.origin.critical:
-        line["critical"] = True
-    if check.recovered:
-        line["recovered"] = True
-    if check.rulings:
-        line["judged"] = [ruling.answer for ruling in check.rulings]
-    return line
+
+class CheckRecord(Struct, omit_defaults=True, gc=False):
+    id: str
+    kind: Kind
+    layer: Layer
+    status: Status
+    message: str
+    calls: list[int]
+    roots: list[str]
+    critical: bool = False
+    recovered: bool = False
+    judged: list[Answer] = []
+    family: Family | None = None
+    """Of a root."""
+    group: str = ""
+    """Of a root: the first root of those that are the same mistake in several copies of a step."""
+    evidence: str = ""
+    """Of a root: Evaluation.evidence_digest, which tells whether a reviewer's tag still applies."""
+
+
+class ErrorCounts(Struct):
+    """One tool's failed calls. An external one is also counted as recovered or unrecovered."""
+
+    recovered: int = 0
+    unrecovered: int = 0
+    external: int = 0
+
+
+class RunRecord(Struct, kw_only=True):
+    tracelens_result: int = VERSION
+    run: str
+    key: str = ""
+    content: str = ""
+    """A digest of the run itself. Distinct runs may share a key."""
+    suite: str = ""
+    suite_digest: str = ""
+    labels: dict[str, str] = {}
+    verdict: Status
+    layers: dict[Layer, Status]
+    roots: list[str]
+    incomplete: list[str] = []
+    tool_errors: dict[str, ErrorCounts] = {}
+    usage: Usage = field(default_factory=Usage)
+    duration: float | None = None
+    truth_delay: float | None = None
+    """Seconds from the end of the run to the taking of its truth."""
+    unchecked: list[str] = []
+    """What the same command could not check, so that a saved share with holes is never taken for a whole one."""
+    checks: list[CheckRecord]
+
+
+def run_record(evaluation: Evaluation) -> RunRecord:
+    trace, suite = evaluation.trace, evaluation.suite
+    errors = defaultdict[str, ErrorCounts](ErrorCounts)
+    for error in tool_errors(evaluation):
+        counts = errors["shell" if error.call.kind == "shell" else error.call.tool]
+        counts.recovered += error.recovered
+        counts.unrecovered += not error.recovered
+        counts.external += error.external
+    rules = {rule.id: rule.spec for rule in suite.rules}
+    group_of = {root.id: group.roots[0].id for group in evaluation.groups for root in group.roots}
+    return RunRecord(
+        run=trace.run,
+        key=trace.key,
+        content=digest(
+            trace.key, trace.started_at, trace.usage, [(call.tool, call.args, call.status) for call in trace.calls]
+        ),
+        suite=suite.name,
+        suite_digest=digest([entry.spec for entry in (*suite.steps, *suite.rules, *suite.state)]),  # type: ignore[attr-defined]
+        labels=evaluation.labels,
+        verdict=evaluation.verdict,
+        layers=evaluation.layers,
+        roots=[root.id for root in evaluation.roots],
+        incomplete=[gap.reason for gap in trace.gaps],
+        tool_errors=dict(errors),
+        usage=trace.usage,
+        duration=trace.duration,
+        truth_delay=truth_delay(evaluation.evidence),
+        checks=[_check_record(check, evaluation, rules, group_of) for check in evaluation.checks],
+    )
 
 
 def evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
-    trace = evaluation.trace
-    return {
-        "tracelens_result": VERSION,
-        "run": trace.run,
-        "key": trace.key,
-        "suite": evaluation.suite.name,
-        "labels": evaluation.labels,
-        "verdict": evaluation.verdict,
-        "layers": evaluation.layers,
-        "roots": [root.id for root in evaluation.roots],
-        "incomplete": [gap.reason for gap in trace.gaps],
-        "usage": trace.usage,
-        "duration": trace.duration,
-        "checks": [check_json(check) for check in evaluation.checks],
-    }
+    line: dict[str, Any] = msgspec.to_builtins(run_record(evaluation))
+    return line
+
+
+def _check_record(
+    check: Check, evaluation: Evaluation, rules: dict[str, RuleSpec], group_of: dict[str, str]
+) -> CheckRecord:
+    origin = check.origin
+    record = CheckRecord(
+        check.id,
+        check.kind,
+        origin.layer,
+        check.status,
+        check.message,
+        check.calls,
+        check.roots,
+        origin.critical,
+        check.recovered,
+    )
+    if check.rulings:
+        record.judged = [ruling.answer for ruling in check.rulings]
+    if check.is_root:
+        record.family = _family_of_rule(rules[origin.id]) if check.kind == "rule" else FAMILY_OF_KIND[check.kind]
+        record.group, record.evidence = group_of[check.id], evaluation.evidence_digest(check)
+    return record
+
+
+def _family_of_rule(rule: RuleSpec) -> Family:
+    if rule.preceded_by:
+        return "order"
+    if rule.followed_by:
+        return "missing"
+    return "rule" if rule.layer == "trajectory" else "data"

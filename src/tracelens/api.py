@@ -1,0 +1,130 @@
+"""The Python API. Import its names from `tracelens` itself."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from tracelens.errors import TracelensError
+from tracelens.evaluate.checker import CheckOptions
+from tracelens.evaluate.result import Check, Evaluation
+from tracelens.evidence.gather import EvidenceOptions
+from tracelens.jsondata import encode
+from tracelens.study.batch import Batch, Unchecked
+from tracelens.study.compare import ALPHA, Comparison, compare_samples
+from tracelens.study.report import Report, make_report
+from tracelens.study.sample import collect, collect_sides, reviews_of
+from tracelens.study.story import explain
+from tracelens.study.summary import summarise, summarise_record
+
+__all__ = [
+    "Check",
+    "Comparison",
+    "Evaluation",
+    "Report",
+    "TracelensError",
+    "assert_passes",
+    "check",
+    "check_all",
+    "compare",
+    "explain",
+    "report",
+]
+
+Location = str | PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """The options of `tracelens check`."""
+
+    suite: Location
+    inputs: Mapping[str, object]
+    truth: Location
+    db: str
+    judge: str
+    judge_calls: int
+    store: str
+
+
+def check(path: Location, **options: Unpack[Options]) -> Evaluation:
+    """Evaluates the one run in a log or a run folder."""
+    evaluations = check_all(path, **options)
+    first = next(evaluations)
+    if next(evaluations, None):
+        raise TracelensError(f"{fspath(path)}: holds several runs; use tracelens.check_all")
+    return first
+
+
+def check_all(*paths: Location, **options: Unpack[Options]) -> Iterator[Evaluation]:
+    """Evaluates every run, one at a time. Raises TracelensError at the first that cannot be checked."""
+    batch = Batch[Evaluation](map(Path, paths), _check_options(options), lambda evaluation: evaluation, jobs=1)
+    for result in batch.results():
+        if isinstance(result, Unchecked):
+            raise TracelensError(str(result))
+        yield result
+
+
+def assert_passes(subject: Location | Evaluation, **options: Unpack[Options]) -> None:
+    """Raises AssertionError, with the likely roots, unless every run passes. Undecided is not a pass."""
+    __tracebackhide__ = True  # pytest then points at the test's own line
+    if isinstance(subject, Evaluation) and options:
+        raise TypeError("an Evaluation has already been checked, and takes no options")
+    evaluations = [subject] if isinstance(subject, Evaluation) else check_all(subject, **options)
+    if told := [explain(evaluation) for evaluation in evaluations if evaluation.verdict != "pass"]:
+        raise AssertionError("\n\n".join(told))
+
+
+def report(
+    *paths: Location,
+    by: Sequence[str] = (),
+    sensitivity: tuple[str, str] | None = None,
+    without: Sequence[str] = (),
+    seed: int = 0,
+    jobs: int | None = 1,
+    **options: Unpack[Options],
+) -> Report:
+    """What `tracelens report --json` prints. With `jobs=None` it starts a process for each core."""
+    sample = collect(Batch(map(Path, paths), _check_options(options), summarise, summarise_record, jobs).results())
+    reviews = reviews_of(sample, options.get("store"))
+    return make_report(
+        sample, by=_names(by), sensitivity=sensitivity, without=_names(without), seed=seed, reviews=reviews
+    )
+
+
+def compare(
+    old: Location,
+    new: Location,
+    *,
+    by: Sequence[str] = (),
+    alpha: float = ALPHA,
+    gate_tool_errors: bool = False,
+    jobs: int | None = 1,
+    **options: Unpack[Options],
+) -> Comparison:
+    """What `tracelens compare --json` prints."""
+    batch = Batch([Path(old), Path(new)], _check_options(options), summarise, summarise_record, jobs)
+    samples = collect_sides(batch, batch.results())
+    return compare_samples(*samples, by=_names(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
+
+
+def _check_options(options: Options) -> CheckOptions:
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
+    inputs = {
+        name: str(value) if isinstance(value, str | date) else encode(value)
+        for name, value in (options.get("inputs") or {}).items()
+    }
+    suite, truth = options.get("suite"), options.get("truth")
+    evidence = EvidenceOptions(inputs, Path(truth) if truth else None, options.get("db"))
+    return CheckOptions(
+        fspath(suite) if suite else None,
+        evidence,
+        options.get("judge"),
+        options.get("store"),
+        options.get("judge_calls"),
+    )
+
+
+def _names(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

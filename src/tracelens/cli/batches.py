@@ -1,0 +1,119 @@
+"""What the commands that check many runs share: a progress bar, output files, and ending quietly."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from tracelens.errors import TracelensError
+from tracelens.study.batch import Batch, Unchecked
+from tracelens.study.documents.model import drawn_bar
+from tracelens.text import plural, printable
+
+T = TypeVar("T")
+
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes to use (all cores).")]
+MarkdownFile = Annotated[Path | None, typer.Option("--markdown", metavar="FILE", help="Write Markdown; - is stdout.")]
+HtmlFile = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write one HTML page; - is stdout.")]
+
+STDOUT = Path("-")
+_INPUT_SUFFIXES = {".json", ".jsonl", ".gz", ".zst", ".eval", ".yaml", ".yml"}
+_QUIET_SECONDS, _REDRAW_SECONDS, _BAR_WIDTH = 0.5, 0.1, 24
+
+
+class Progress:
+    """One line on stderr, if that is a terminal and the batch turns out to be long."""
+
+    def __init__(self, batch: Batch[Any]) -> None:
+        self._batch, self._runs, self._on_screen = batch, 0, False
+        self._due = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
+
+    def advance(self) -> None:
+        self._runs += 1
+        if time.monotonic() >= self._due:
+            self._due, self._on_screen = time.monotonic() + _REDRAW_SECONDS, True
+            part = self._batch.done / max(self._batch.total, 1)
+            bar = f"▕{drawn_bar(part, _BAR_WIDTH):<{_BAR_WIDTH}}▏ {part:4.0%}  " if self._batch.total > 1 else ""
+            print(f"\r\x1b[Kchecking {bar}{plural(self._runs, 'run')}", end="", file=sys.stderr, flush=True)
+
+    def clear(self, *, for_stdout: bool = False) -> None:
+        """Makes way for other output. The bar comes back with the next run."""
+        if self._on_screen and (not for_stdout or sys.stdout.isatty()):
+            self._due, self._on_screen = 0, False
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def watching(batch: Batch[T]) -> Iterator[tuple[Iterator[T | Unchecked], Progress]]:
+    """The batch's results under a progress bar. However it ends, the workers stop and the judge's use is told."""
+    progress = Progress(batch)
+
+    def counted(results: Generator[T | Unchecked, None, None]) -> Iterator[T | Unchecked]:
+        for result in results:
+            yield result
+            progress.advance()
+
+    try:
+        with closing(batch.results()) as results:
+            yield counted(results), progress
+    finally:
+        progress.clear()
+        if usage := batch.judge_usage():
+            print(printable(usage), file=sys.stderr)
+
+
+@contextmanager
+def ending_quietly() -> Iterator[None]:
+    """On Ctrl-C or a closed pipe, exits as a shell expects, with a status that is no verdict."""
+    try:
+        yield
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one need not wait for the judge's requests
+        raise typer.Exit(130) from None
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on its way out
+        raise typer.Exit(141) from None
+
+
+def prepare_outputs(*paths: Path | None, as_json: bool) -> bool:
+    """Finds what is wrong with them before the work is done. Returns whether one of them is stdout."""
+    if paths.count(STDOUT) + as_json > 1:
+        raise TracelensError("only one kind of output can go to stdout; name a file for the others")
+    files = [path for path in paths if path and path != STDOUT]
+    for path in files:
+        with _writing(path):
+            # `--junit a.jsonl b.jsonl`, with the report's name forgotten, must not cost the user a log.
+            if path.is_dir() or (path.suffix.lower() in _INPUT_SUFFIXES and path.exists()):
+                raise TracelensError(f"{path}: this looks like an input, and will not be written over")
+            if files.count(path) > 1:
+                raise TracelensError(f"{path}: it is named for two kinds of output")
+            path.parent.mkdir(parents=True, exist_ok=True)
+    return STDOUT in paths
+
+
+def write_output(path: Path, parts: Iterable[str]) -> None:
+    if path == STDOUT:
+        sys.stdout.buffer.writelines(part.encode() for part in parts)
+        return
+    with _writing(path), path.open("w", encoding="utf-8") as file:
+        file.writelines(parts)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TracelensError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def names_in(values: Iterable[str] | None) -> list[str]:
+    """Of an option that may be repeated, or given a list with commas."""
+    return list(dict.fromkeys(name.strip() for value in values or () for name in value.split(",") if name.strip()))

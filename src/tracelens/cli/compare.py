@@ -1,0 +1,61 @@
+"""tracelens compare"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracelens.cli import options
+from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, ending_quietly, names_in, prepare_outputs, watching
+from tracelens.cli.output import complain
+from tracelens.cli.tables import publish
+from tracelens.study.batch import Batch
+from tracelens.study.compare import ALPHA, compare_samples
+from tracelens.study.documents.of_comparison import comparison_document
+from tracelens.study.sample import collect_sides
+from tracelens.study.summary import summarise, summarise_record
+
+_EXIT = {"no regression": 0, "too few runs": 0, "regression": 1, "unchecked": 2, "undecided": 3}
+_SIDE = "A log, a run folder, saved `check --json`, or a folder of them."
+
+
+def command(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help=_SIDE)],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The same, after the change.")],
+    suite: options.SuiteName = None,
+    by: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL,…", help="Compare only runs that agree on these labels.")
+    ] = None,
+    alpha: Annotated[float, typer.Option(metavar="RATE", help=f"The most false alarms to accept ({ALPHA}).")] = ALPHA,
+    gate_tool_errors: Annotated[
+        bool, typer.Option("--gate-tool-errors", help="Count more tool errors, even recovered, as a regression.")
+    ] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 3 when there are too few runs to tell.")] = False,
+    inputs: options.Inputs = None,
+    truth: options.TruthFile = None,
+    database: options.Database = None,
+    judge: options.JudgeModel = None,
+    judge_calls: options.JudgeCalls = None,
+    store: options.StoreUrl = None,
+    as_json: options.AsJson = False,
+    markdown: MarkdownFile = None,
+    html: HtmlFile = None,
+    jobs: Jobs = None,
+) -> None:
+    """Fail if a new set of runs is worse than an old one.
+
+    Exit status: 0 no regression found; 1 a regression; 2 something could not be read or run; 3 something could not
+    be compared, such as a check that is newly undecided.
+    """
+    with ending_quietly():
+        prepare_outputs(markdown, html, as_json=as_json)
+        asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
+        # One batch for both sides: one pool of workers, and one cap on the judge.
+        batch = Batch([old, new], asked, summarise, summarise_record, jobs)
+        with watching(batch) as (results, _):
+            samples = collect_sides(batch, results)
+        comparison = compare_samples(*samples, by=names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
+        for problem in comparison.unchecked:
+            complain(problem)
+        publish(comparison, comparison_document(comparison), as_json, markdown, html)
+    raise typer.Exit(3 if strict and comparison.verdict == "too few runs" else _EXIT[comparison.verdict])

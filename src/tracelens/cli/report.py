@@ -1,0 +1,69 @@
+"""tracelens report"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracelens.cli import options
+from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, ending_quietly, names_in, prepare_outputs, watching
+from tracelens.cli.output import complain
+from tracelens.cli.tables import publish
+from tracelens.errors import TracelensError
+from tracelens.study.batch import Batch
+from tracelens.study.documents.of_report import report_document
+from tracelens.study.report import make_report
+from tracelens.study.sample import collect, reviews_of
+from tracelens.study.summary import summarise, summarise_record
+
+
+def command(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH…", help="Logs, run folders, saved `check --json`, or folders of them.")
+    ],
+    suite: options.SuiteName = None,
+    by: Annotated[list[str] | None, typer.Option(metavar="LABEL,…", help="The labels that make a cell.")] = None,
+    sensitivity: Annotated[
+        str | None, typer.Option(metavar="LABEL,ACROSS", help="How one label's effect changes with another.")
+    ] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="CHECK", help="Also give the figures without this check or step.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The bootstrap's seed.")] = 0,
+    inputs: options.Inputs = None,
+    truth: options.TruthFile = None,
+    database: options.Database = None,
+    judge: options.JudgeModel = None,
+    judge_calls: options.JudgeCalls = None,
+    store: options.StoreUrl = None,
+    as_json: options.AsJson = False,
+    markdown: MarkdownFile = None,
+    html: HtmlFile = None,
+    jobs: Jobs = None,
+) -> None:
+    """Statistics over many runs.
+
+    Exit status: 0, or 2 if something could not be read or run. The figures then cover the rest.
+    """
+    with ending_quietly():
+        prepare_outputs(markdown, html, as_json=as_json)
+        pair = names_in([sensitivity or ""])
+        if sensitivity and len(pair) != 2:
+            raise TracelensError(
+                f"--sensitivity takes two different labels, such as variant,harness; got '{sensitivity}'"
+            )
+        asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
+        with watching(Batch(paths, asked, summarise, summarise_record, jobs)) as (results, _):
+            sample = collect(results)
+        for problem in sample.unchecked:
+            complain(problem)
+        report = make_report(
+            sample,
+            by=names_in(by),
+            sensitivity=(pair[0], pair[1]) if pair else None,
+            without=names_in(without),
+            seed=seed,
+            reviews=reviews_of(sample, store),
+        )
+        publish(report, report_document(report), as_json, markdown, html)
+    raise typer.Exit(2 if report.unchecked else 0)

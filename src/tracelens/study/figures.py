@@ -1,0 +1,29 @@
+"""How figures are written."""
+
+import re
+from collections.abc import Mapping
+
+NOT_ESTIMABLE = "not estimable"
+
+
+def is_simulated(labels: Mapping[str, str]) -> bool:
+    return labels.get("simulated", "no").lower() not in ("no", "false", "0", "")
+
+
+def percent(fraction: float) -> str:
+    """Only everything is 100%, and only nothing 0%."""
+    return f"{min(max(fraction, 0.001), 0.999) if 0 < fraction < 1 else fraction:.1%}"
+
+
+def percent_range(low: float, high: float) -> str:
+    return f"{100 * low:.1f}–{100 * high:.1f}%"
+
+
+def points(difference: float) -> str:
+    """A difference between fractions, in percentage points."""
+    return f"{100 * difference:+z.1f}"
+
+
+def natural(text: str) -> list[tuple[int, str]]:
+    """A sort key that puts trial 2 before trial 10."""
+    return [(len(part) if n % 2 else 0, part) for n, part in enumerate(re.split(r"(\d+)", text))]

@@ -1,0 +1,126 @@
+"""Where a value came from: the first place in a run where the agent could have seen it."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from math import inf, isfinite
+from typing import Any, NamedTuple
+
+from tracelens.jsondata import encode
+from tracelens.suite.compare import Path, same
+from tracelens.trace.model import Call, Message, Trace
+
+# Not the 3 of "app-3", the 10 of "2026-10-01" or the 1 of "v1.2.3".
+_NUMBER = re.compile(
+    r"(?<![\w.])(?<!\w[-:/])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?(?![-:/.]\d|\w)"
+)
+_MOST_PARTS = 50
+
+
+class Sighting(NamedTuple):
+    source: Call | Message
+    path: Path = ()
+    """Where in a call's result, if that is JSON."""
+
+
+def is_traceable(value: Any) -> bool:
+    """A boolean, a null or an empty value is found anywhere, and finding it says nothing."""
+    return next(_parts(value), None) is not None
+
+
+def first_appearance(trace: Trace, value: Any, before: Call | None = None) -> Sighting | None:
+    """The first result or user's message that holds the value and had arrived when `before` was issued.
+
+    A list or an object appears where all of its strings and numbers do.
+    """
+    seekers = [_Seeker(part) for part in islice(_parts(value), _MOST_PARTS)]
+    if not seekers:
+        return None
+    deadline = before.issued if before else inf
+    said = (m for m in trace.messages if m.role == "user" and m.parent is None and m.tick < deadline)
+    message = next((m for m in said if all(seeker.in_text(m.text) for seeker in seekers)), None)
+    for call in _results_before(trace, message.tick if message else deadline):
+        text = call.result_text
+        if all(seeker.could_be_in(text) for seeker in seekers):
+            result = call.result
+            paths = [seeker.path_in(result) for seeker in seekers]
+            if None not in paths:
+                return Sighting(call, () if isinstance(value, dict | list) else paths[0] or ())
+    return Sighting(message) if message else None
+
+
+def first_use(trace: Trace, value: Any) -> Sighting | None:
+    """The first call whose arguments hold the value."""
+    seekers = [_Seeker(part) for part in islice(_parts(value), _MOST_PARTS)]
+    for call in trace.calls if seekers else ():
+        text = encode(call.args)
+        if all(seeker.could_be_in(text) and seeker.path_in(call.args) is not None for seeker in seekers):
+            return Sighting(call)
+    return None
+
+
+def saw_everything(trace: Trace, before: Call | None = None) -> bool:
+    """Whether the log holds all that the agent had seen. If not, "it appears nowhere" is not certain."""
+    deadline = before.issued if before else inf
+    whole = all(call.result_known for call in _results_before(trace, deadline))
+    return whole and not any(gap.tick < deadline and not gap.at_end for gap in trace.gaps)
+
+
+def _results_before(trace: Trace, tick: float) -> list[Call]:
+    arrived = [call for call in trace.calls if call.returned is not None and call.returned < tick]
+    return sorted(arrived, key=lambda call: call.returned or 0)
+
+
+def _members(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every key and scalar, in the order written."""
+    waiting = [(path, value)]
+    while waiting:
+        path, value = waiting.pop()
+        if path and isinstance(path[-1], str):
+            yield path, _Key(path[-1])
+        if isinstance(value, dict | list):
+            members = value.items() if isinstance(value, dict) else enumerate(value)
+            waiting += reversed([((*path, name), member) for name, member in members])
+        else:
+            yield path, value
+
+
+class _Key(str):
+    __slots__ = ()
+
+
+def _parts(value: Any) -> Iterator[str | float]:
+    for _, part in _members(value):
+        if (type(part) is str and part.strip()) or type(part) is int or (type(part) is float and isfinite(part)):
+            yield part
+
+
+class _Seeker:
+    def __init__(self, part: str | float) -> None:
+        self._part = part
+        self.in_text: Callable[[str], object]
+        if isinstance(part, str):
+            edges = (r"(?<!\w)" if part[0].isalnum() else "", r"(?!\w)" if part[-1].isalnum() else "")
+            self.in_text = re.compile(re.escape(part).join(edges)).search
+            # JSON may escape anything else.
+            self._clue = max(re.findall(r"[A-Za-z0-9_.-]+", part), key=len, default="")
+        else:
+            self.in_text = self._number_in
+            self._clue = str(int(abs(part)) % 1000) if 1e-4 <= abs(part) < 1e15 else ""
+
+    def could_be_in(self, text: str) -> bool:
+        """Most results are ruled out without being parsed."""
+        return self._clue in text
+
+    def _number_in(self, text: str) -> bool:
+        numbers = (found[0].replace(",", "") for found in _NUMBER.finditer(text) if len(found[0]) < 400)
+        return any(same(self._part, int(n) if n.lstrip("-").isdigit() else float(n)) for n in numbers)
+
+    def path_in(self, value: Any) -> Path | None:
+        for path, member in _members(value):
+            if isinstance(member, str):
+                if self._clue in member and self.in_text(member):
+                    return path
+            elif same(self._part, member) or (type(member) in (int, float) and self._part == encode(member)):
+                return path
+        return None

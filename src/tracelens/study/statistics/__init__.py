@@ -1,0 +1,1 @@
+"""The statistics, apart from what they are about."""

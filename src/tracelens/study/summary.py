@@ -1,0 +1,149 @@
+"""What reports and comparisons keep of a run. Its size follows the suite's, and not the run's."""
+
+import re
+from collections import Counter, defaultdict
+
+from msgspec import Struct
+
+from tracelens.evaluate.export import FAMILY_OF_KIND, CheckRecord, ErrorCounts, Family, RunRecord, run_record
+from tracelens.evaluate.result import LAYERS, Evaluation, Status
+from tracelens.suite.schema import Layer
+from tracelens.text import clip
+from tracelens.trace.model import Usage
+
+_STEP_KINDS = frozenset({"presence", "arguments", "execution", "order", "count", "scope"})
+_ENTRY = re.compile(r"[^.\[]*")
+
+
+class Tally(Struct, frozen=True, gc=False):
+    """A run's checks of one pattern, such as usage.presence for every copy of the step."""
+
+    pattern: str
+    layer: Layer
+    critical: bool = False
+    passed: int = 0
+    waived: int = 0
+    undecided: int = 0
+    failed: int = 0
+    roots: int = 0
+    """Among the failed."""
+    groups: int = 0
+    """The roots, when the same one in many copies of the step counts once."""
+    family: Family | None = None
+    follows: tuple[str, ...] = ()
+    """The patterns of the failures' roots."""
+    message: str = ""
+    """Of a root, or else of a failure."""
+    doubt: str = ""
+    """Why one is undecided."""
+
+
+class RunSummary(Struct, kw_only=True):
+    run: str
+    key: str
+    content: str
+    suite: str
+    suite_digest: str
+    labels: dict[str, str]
+    tallies: list[Tally]
+    flags: list[tuple[str, str, str]]
+    """Each root's pattern, id and evidence digest, to find reviewers' tags by."""
+    incomplete: bool
+    tool_errors: dict[str, ErrorCounts]
+    usage: Usage
+    duration: float | None
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, self.suite if name == "suite" else "(none)")
+
+    @property
+    def failed(self) -> int:
+        return sum(tally.failed for tally in self.tallies)
+
+    @property
+    def undecided(self) -> int:
+        return sum(tally.undecided for tally in self.tallies)
+
+    @property
+    def score(self) -> float | None:
+        """The share of its decided checks that did not fail."""
+        good = sum(tally.passed + tally.waived for tally in self.tallies)
+        return good / decided if (decided := good + self.failed) else None
+
+    @property
+    def layers(self) -> dict[Layer, Status]:
+        layers: dict[Layer, Status] = dict.fromkeys(LAYERS, "n/a")
+        for tally in self.tallies:
+            so_far = layers[tally.layer]
+            if tally.failed:
+                layers[tally.layer] = "fail"
+            elif tally.undecided and so_far != "fail":
+                layers[tally.layer] = "undecided"
+            elif (tally.passed or tally.waived) and so_far == "n/a":
+                layers[tally.layer] = "pass"
+        return layers
+
+
+def summarise(evaluation: Evaluation) -> RunSummary:
+    """By way of the saved form, so that saved results cannot give other figures than their runs."""
+    return summarise_record(run_record(evaluation))
+
+
+def summarise_record(record: RunRecord) -> RunSummary:
+    by_pattern, failed_pattern = defaultdict(list), {}
+    for check in record.checks:
+        by_pattern[pattern := _pattern(check)].append(check)
+        if check.status == "fail":
+            failed_pattern[check.id] = pattern
+    tallies = [_tally(pattern, checks, failed_pattern) for pattern, checks in by_pattern.items()]
+    return RunSummary(
+        run=record.run,
+        key=record.key,
+        content=record.content,
+        suite=record.suite,
+        suite_digest=record.suite_digest,
+        labels=record.labels,
+        tallies=tallies,
+        flags=[(failed_pattern[check.id], check.id, check.evidence) for check in record.checks if _is_root(check)],
+        incomplete=bool(record.incomplete),
+        tool_errors=record.tool_errors,
+        usage=record.usage,
+        duration=record.duration,
+    )
+
+
+def entry_of(name: str) -> str:
+    """The step, rule or state check that a pattern or a check's id belongs to."""
+    return _ENTRY.match(name)[0]  # type: ignore[index]  # it matches any text
+
+
+def _pattern(check: CheckRecord) -> str:
+    return f"{entry_of(check.id)}.{check.kind}" if check.kind in _STEP_KINDS else entry_of(check.id)
+
+
+def _is_root(check: CheckRecord) -> bool:
+    return check.status == "fail" and check.id in check.roots
+
+
+def _tally(pattern: str, checks: list[CheckRecord], failed_pattern: dict[str, str]) -> Tally:
+    first = checks[0]
+    if all(check.status == "pass" for check in checks):
+        return Tally(pattern, first.layer, first.critical, len(checks))
+    counts = Counter(check.status for check in checks)
+    failed = [check for check in checks if check.status == "fail"]
+    roots = [check for check in failed if _is_root(check)]
+    return Tally(
+        pattern,
+        first.layer,
+        first.critical,
+        counts["pass"],
+        counts["waived"],
+        counts["undecided"],
+        len(failed),
+        len(roots),
+        len({root.group or root.id for root in roots}),
+        (roots[0].family or FAMILY_OF_KIND[first.kind]) if roots else None,
+        tuple(sorted({failed_pattern.get(root, root) for check in failed for root in check.roots})),
+        clip((roots or failed)[0].message, 240) if failed else "",
+        next((clip(check.message, 240) for check in checks if check.status == "undecided"), ""),
+    )
