@@ -7,6 +7,7 @@ from math import inf
 from typing import Any, Literal
 
 from tracelens.jsondata import digest
+from tracelens.trace.content import Outcome
 from tracelens.trace.logfile import LogFile
 from tracelens.trace.model import Call, CallKind, CallStatus, Gap, Message, Trace, Usage
 from tracelens.trace.shell import with_command
@@ -79,11 +80,24 @@ class TraceBuilder:
         server: str | None = None,
         kind: CallKind | None = None,
     ) -> Call:
-        waiting = self._unanswered.setdefault(call_id, [])
+        call = self.request(name, args, response, at, parent, server, kind)
+        self._unanswered.setdefault(call_id, []).append(call)
+        return call
+
+    def request(
+        self,
+        name: str,
+        args: Any,
+        response: Hashable,
+        at: float | None = None,
+        parent: Call | None = None,
+        server: str | None = None,
+        kind: CallKind | None = None,
+    ) -> Call:
+        """A call that its reader will `settle`."""
         call = self._new_call(name, args, parent, server, kind)
         call.issued, call.started_at = self.response(response, at), at
         self.trace.calls.append(call)
-        waiting.append(call)
         return call
 
     def _new_call(self, name: str, args: Any, parent: Call | None, server: str | None, kind: CallKind | None) -> Call:
@@ -105,19 +119,22 @@ class TraceBuilder:
     def scripted_call(
         self, script: Call, name: str, args: Any, started: float | None, server: str | None = None
     ) -> Call:
-        """A call that a script made. It may be reported after it ended, and is placed by the time that it started."""
+        """A call that a script made. It is logged once it has ended, so it is placed by its own times."""
         call = self._new_call(name, args, script, server, None)
-        call.issued, call.started_at = self._past_tick(started, script.issued), started
+        call.issued, call.started_at = self._tick(started), started
+        self._backdate(call.issued, started, after=script.issued)
         self.trace.calls.append(call)
         self._scripted.append((call, script))
-        self._spliced = True
         return call
 
-    def _past_tick(self, at: float | None, after: int) -> int:
-        tick = self._tick(at)
+    def settle_scripted(self, call: Call, outcome: Outcome, ended: float | None) -> None:
+        self.settle(call, outcome, ended)
+        self._backdate(len(self._moments) - 1, ended, after=call.issued)
+
+    def _backdate(self, tick: int, at: float | None, after: int) -> None:
         if at is not None:
             self._moments[tick] = (max(min(at, self._now), self._moments[after][0]), *self._spawn, tick)
-        return tick
+            self._spliced = True
 
     def result(self, call_id: Hashable, output: Any, status: CallStatus, at: float | None = None) -> Call | None:
         """Answers the latest unanswered call of that id, since some logs reuse ids. None if there is no such call."""
@@ -131,10 +148,11 @@ class TraceBuilder:
         call.status, call.returned, call.ended_at = status, self._tick(at), at
         return call
 
-    def settle(self, call: Call, output: Any, status: CallStatus, at: float | None = None) -> None:
-        """Gives a call its result, or a later one, at a time that may be past."""
+    def settle(self, call: Call, outcome: Outcome, at: float | None = None) -> None:
+        """Gives a call its result, or a later one, for a reader that does its own pairing."""
+        output, call.status, call.exit_code, call.result_known = outcome
         call.text, call.data = (output, None) if isinstance(output, str) else (None, output)
-        call.status, call.returned, call.ended_at = status, self._past_tick(at, call.issued), at
+        call.returned, call.ended_at = self._tick(at), at
 
     def say(
         self, role: Literal["user", "agent"], text: str, at: float | None = None, parent: Call | None = None
@@ -150,6 +168,10 @@ class TraceBuilder:
     def damaged(self, reason: str, at_end: bool) -> None:
         self.gap(reason, at_end=at_end)
 
+    def orphan(self) -> None:
+        """Notes a result that answers no call."""
+        self.gap("the log holds a result whose call is missing")
+
     def note(self, text: str) -> None:
         self.trace.notes.append(text)
 
@@ -158,12 +180,12 @@ class TraceBuilder:
         return _Tolerance(self, log)
 
     @contextmanager
-    def subagent(self, spawn: Call, *, background: bool) -> Iterator[None]:
+    def subagent(self, spawn: Call | None, *, background: bool) -> Iterator[None]:
         """Events reported inside come from a subagent's own file, and are placed among the others by their times."""
         outer = self._now, self._latest, self._spawn
-        self._now, *ticks = self._moments[spawn.issued]
+        self._now, *ticks = (-inf, inf) if spawn is None else self._moments[spawn.issued]
         self._spawn, self._spliced = tuple(ticks), True
-        self._latest = inf if background or spawn.returned is None else self._moments[spawn.returned][0]
+        self._latest = inf if background or not spawn or spawn.returned is None else self._moments[spawn.returned][0]
         try:
             yield
         finally:

@@ -1,8 +1,18 @@
 """The shapes that arguments, messages and results take in most formats."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from tracelens.jsondata import decode
+from tracelens.trace.model import CallStatus
+
+
+class Outcome(NamedTuple):
+    """How a call ended, without its harness's wrapping."""
+
+    output: Any
+    status: CallStatus = "ok"
+    exit_code: int | None = None
+    whole: bool = True
 
 
 def parse_arguments(raw: Any) -> dict[str, Any]:
@@ -20,8 +30,8 @@ def text_of(content: Any) -> str:
     """The text of a string or of a list of parts."""
     if isinstance(content, list):
         return "\n".join(text for part in content if (text := text_of(part)))
-    text = content.get("text") if isinstance(content, dict) else content
-    return text if isinstance(text, str) else ""
+    value = content.get("text") if isinstance(content, dict) else content
+    return value if isinstance(value, str) else ""
 
 
 def result_of(content: Any) -> Any:
@@ -44,3 +54,7 @@ def _is_media(part: Any) -> bool:
 def count(value: Any) -> int:
     """A number of tokens. What is absent adds nothing."""
     return value if type(value) is int else 0
+
+
+def string(value: Any) -> str | None:
+    return value if type(value) is str and value else None

@@ -68,7 +68,7 @@ class LogFile:
         return all(block.isspace() or not block for block in self._source.blocks())
 
     def text(self) -> str:
-        self._mark_used()
+        self.mark_used()
         return limits.join_limited(self._source.blocks(), self.name, "the file").decode(errors="replace")
 
     def side(self, reference: str | Path, root: Path | None = None) -> "LogFile | None":
@@ -89,7 +89,7 @@ class LogFile:
         if self._progress:
             self._progress(1.0)
 
-    def _mark_used(self) -> None:
+    def mark_used(self) -> None:
         if self._main:
             self.side_files[Path(os.path.relpath(self.path, self._main.folder)).as_posix()] = None
 
@@ -106,7 +106,7 @@ class LogFile:
 
     def records(self, on_damage: OnDamage) -> Iterator[Record]:
         """One for each line, for each element of a document that is a list, or for the document."""
-        self._mark_used()
+        self.mark_used()
         if self._document is None:
             return self._line_records(on_damage)
         if (first := self._opening_lines[0][0]) > 1:
@@ -264,7 +264,7 @@ def _records_in(line: bytes) -> list[Record]:
 def _split(data: bytes) -> list[Any]:
     """The values that follow one another in a file, a list counting as its elements."""
     try:
-        return [part for raw in _values(data) for part in (_elements(raw) if memoryview(raw)[:1] == b"[" else [raw])]
+        return [part for raw in _values(data) for part in (_elements(raw) if memoryview(raw)[0] in b"[" else [raw])]
     except (msgspec.DecodeError, RecursionError):
         value = decode(data)  # it is more lenient, and says where a fault is
         return value if type(value) is list else [value]

@@ -24,6 +24,8 @@ class Call(Struct, kw_only=True, gc=False):
     args_known: bool = True
     """False where the log does not record arguments."""
     status: CallStatus = "pending"
+    exit_code: int | None = None
+    """Of a shell call, where the log has it."""
     text: str | None = None
     """The result as logged text. It is parsed on demand, which keeps a large log small."""
     data: Any = None

@@ -20,21 +20,21 @@ def with_command(args: dict[str, Any]) -> dict[str, Any] | None:
     for key in _COMMAND_KEYS:
         value = args.get(key)
         if isinstance(value, list) and all(isinstance(word, str) for word in value):
-            value = "\n".join(value) if key == "commands" else command_line(value)
+            value = "\n".join(value) if key == "commands" else wrapped_script(value) or shlex.join(value)
         if isinstance(value, str):
             return {name: other for name, other in args.items() if name != key} | {"command": value}
     return None
 
 
-def command_line(words: list[str]) -> str:
-    """What a person would have typed: the script of `bash -lc SCRIPT`, or else the words."""
+def wrapped_script(words: list[str]) -> str | None:
+    """The script of `bash -lc SCRIPT` and its like."""
     if len(words) >= 3:
         shell, *options, flag, script = words
         posix = _POSIX_SHELL.fullmatch(shell) and _RUNS_SCRIPT.fullmatch(flag)
         windows = _WINDOWS_SHELL.fullmatch(shell) and flag.lower() in ("-command", "-c", "/c")
         if (posix or windows) and all(option.startswith(("-", "/")) for option in options):
             return script
-    return shlex.join(words)
+    return None
 
 
 def split_words(line: str) -> list[str]:

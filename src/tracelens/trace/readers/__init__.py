@@ -88,7 +88,7 @@ def _completed(trace: Trace, log: LogFile) -> Trace:
     # Readers copy these fields from the log, and a wrong type must fail here, not wherever it is first used.
     summary = msgspec.structs.replace(trace, calls=[], messages=[], inputs={}, gaps=[])
     msgspec.convert(msgspec.to_builtins(summary), Trace)
-    notes = [*log.notes, *trace.notes]
+    notes = list(dict.fromkeys([*log.notes, *trace.notes]))
     more = [f"and {len(notes) - _SHOWN_NOTES:,} more"] if len(notes) > _SHOWN_NOTES + 1 else notes[_SHOWN_NOTES:]
     trace.notes = notes[:_SHOWN_NOTES] + more
     trace.side_files = trace.side_files or list(log.side_files)

@@ -1,87 +1,168 @@
 """Claude Code: the session transcript, and the output of `claude -p`."""
 
-import re
 from collections.abc import Iterator
-from typing import Any
+from itertools import chain, islice
 
-from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.content import count, string
 from tracelens.trace.logfile import LogFile, Record
-from tracelens.trace.model import Call, CallStatus, Trace, Usage
+from tracelens.trace.model import Gap, Trace, Usage
+from tracelens.trace.readers.anthropic_blocks import input_tokens
+from tracelens.trace.readers.claude_files import first_message, has_parent
+from tracelens.trace.readers.claude_session import Session
+from tracelens.trace.readers.claude_subagents import Subagents, report_missing
 
-_DENIAL = re.compile(r"The user doesn't want to|Permission prompt was aborted|Claude requested permissions")
-_NOT_A_PROMPT = ("[Request interrupted by user", "<local-command-", "<task-notification>", "<system-reminder>")
+_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "progress", "attachment")
 
 
 def recognises(log: LogFile) -> bool:
-    return any(("sessionId" in r and "parentUuid" in r) or ("session_id" in r and "type" in r) for r in log.head)
+    return _is_stream(log) or _is_transcript(log)
+
+
+def belongs_to_another(log: LogFile) -> bool:
+    return has_parent(log)
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    session = _Session(log)
-    session.read(log, None)
-    yield session.finish()
+    return _read_stream(log) if _is_stream(log) else _read_transcript(log)
 
 
-class _Session:
+def _is_message(record: Record) -> bool:
+    """Qwen Code has the same envelope, with `parts` in place of `content`."""
+    message = record.get("message")
+    return record.get("type") in ("user", "assistant") and type(message) is dict and "content" in message
+
+
+def _is_transcript(log: LogFile) -> bool:
+    later = (first_message(log) for record in islice(log.head, 1) if record.get("type") in _BOOKKEEPING)
+    return any(_is_message(r) and ("sessionId" in r or "parentUuid" in r) for r in chain(log.head, later))
+
+
+def _is_stream(log: LogFile) -> bool:
+    return not any("parentUuid" in record for record in log.head) and any(
+        "session_id" in record
+        and (_is_message(record) or (record.get("type") in ("system", "result") and "subtype" in record))
+        for record in log.head
+    )
+
+
+def _logged_usage(session: Session) -> Usage:
+    counts = session.tokens.values()
+    return Usage(sum(one[0] for one in counts), sum(one[1] for one in counts)) if counts else Usage()
+
+
+def _dollars(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and 0 <= value < 1e9 else None
+
+
+def _read_transcript(log: LogFile) -> Iterator[Trace]:
+    session = Session(log, "claude-code")
+    builder, cost, responses_costed = session.builder, None, 0
+    tolerating = builder.tolerating(log)
+    for record in log.records(builder.damaged):
+        with tolerating:
+            session.add(record)
+            if record.get("type") == "cost-state":
+                cost, responses_costed = _dollars(record.get("totalCostUSD")), len(session.tokens)
+    if session.mid_turn and not any(gap.at_end for gap in builder.trace.gaps):
+        builder.gap("the log stops in the middle of a turn", at_end=True)
+    cost = cost if responses_costed == len(session.tokens) else None
+    Subagents(session, log).join()
+    builder.trace.usage = _logged_usage(session)
+    builder.trace.usage.cost_usd = cost
+    yield builder.finish(*session.identity)
+
+
+def _read_stream(log: LogFile) -> Iterator[Trace]:
+    """The outputs of several sessions may have been joined. Each that has messages is a run."""
+    streams, announced = [_Stream(log)], None
+    for record in log.records(lambda reason, at_end: streams[-1].builder.damaged(reason, at_end)):
+        kind = record.get("type")
+        if kind == "system" and record.get("subtype") == "init":
+            announced = string(record.get("session_id"))
+        elif announced and kind in ("user", "assistant"):
+            sessions = streams[-1].session.files.sessions
+            if sessions and announced not in sessions:
+                streams.append(_Stream(log))
+            announced = None
+        with streams[-1].builder.tolerating(log):
+            streams[-1].add(record)
+    for number, stream in enumerate(streams, 1):
+        trace = stream.finish()
+        trace.run += f"#{number}" if len(streams) > 1 else ""
+        yield trace
+
+
+class _Stream:
     def __init__(self, log: LogFile) -> None:
-        self.log = log
-        self.builder = TraceBuilder(log.name, "claude-code", "claude-code")
-        self.calls: dict[str, Call] = {}
-        self.tokens: dict[object, tuple[int, int]] = {}
-        self.subagents: list[tuple[Call, str, bool]] = []
-        self.identity: tuple[object, ...] = ()
-        self.final: Record | None = None
-        self.is_stream = not any("parentUuid" in record for record in log.head)
+        self.session = Session(log, "claude-code")
+        self.builder = self.session.builder
+        self._processes: list[tuple[object, Usage]] = []
+        self._result: Record | None = None
+        self._ended = False
+        self._duration = 0.0
 
-    def read(self, log: LogFile, spawn: Call | None) -> None:
-        for number, record in enumerate(log.records(lambda reason, cut: self.builder.gap(reason, at_end=cut))):
-            if record.get("type") == "result":
-                self.final = record
-            elif record.get("type") in ("user", "assistant"):
-                self._message(record, number, self.calls.get(record.get("parent_tool_use_id", ""), spawn))
+    def add(self, record: Record) -> None:
+        kind = record.get("type")
+        if kind == "result":
+            self._add_result(record)
+        else:
+            self.session.add(record)
+            self._ended = self._ended and (kind != "assistant" or bool(record.get("parent_tool_use_id")))
 
-    def _message(self, record: Record, number: int, parent: Call | None) -> None:
-        message, at = record["message"], seconds(record.get("timestamp"))
-        session = record.get("sessionId") or record.get("session_id")
-        self.identity = self.identity or (session, record.get("uuid"), message["content"])
-        response = message.get("id", number)
-        if record["type"] == "assistant":
-            if message.get("model") == "<synthetic>":
-                return
-            self.builder.response(response, at)
-            self.builder.trace.model = self.builder.trace.model or message.get("model")
-            if usage := message.get("usage"):
-                prompt = sum(count or 0 for name, count in usage.items() if name.endswith("input_tokens"))
-                self.tokens[response] = max(self.tokens.get(response, (0, 0)), (prompt, usage["output_tokens"]))
-        content = message["content"]
-        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
-            if block["type"] == "tool_use" and block["id"] not in self.calls:
-                self.calls[block["id"]] = self.builder.call(
-                    block["id"], block["name"], block["input"], response=response, at=at, parent=parent
-                )
-            elif block["type"] == "tool_result":
-                self._result(block, record.get("toolUseResult"), at)
-            elif block["type"] == "text" and not record.get("isMeta") and not block["text"].startswith(_NOT_A_PROMPT):
-                self.builder.say("user" if record["type"] == "user" else "agent", block["text"], at, parent)
+    def _add_result(self, result: Record) -> None:
+        if result == self._result and "uuid" in result:
+            return
+        self._result, self._ended = result, True
+        self._duration += count(result.get("duration_ms")) / 1000
+        self._add_totals(result)
+        for denial in result.get("permission_denials") or ():
+            if call := self.session.calls.get(denial["tool_use_id"]):
+                call.status = "denied" if call.status == "error" else call.status
+            elif self.session.identity:
+                self.builder.gap(f"a denied call to {denial.get('tool_name')} is not in the log")
+        if result.get("is_error") or result.get("subtype", "success") != "success":
+            self.builder.note(f"the run ended with an error ({result.get('subtype')})")
+        if not self.builder.trace.answer and not result.get("is_error"):
+            self.builder.say("agent", string(result.get("result")) or "")
 
-    def _result(self, block: Record, detail: Any, at: float | None) -> None:
-        content = block.get("content") or ""
-        text = content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
-        status: CallStatus = "ok" if not block.get("is_error") else "denied" if _DENIAL.match(text) else "error"
-        call = self.builder.result(block["tool_use_id"], text, status, at)
-        if call and isinstance(detail, dict) and "agentId" in detail:
-            self.subagents.append((call, detail["agentId"], detail.get("status") == "async_launched"))
+    def _add_totals(self, result: Record) -> None:
+        """Only `modelUsage` covers subagents. It and the cost are running totals for as long as a process lives."""
+        totals = Usage(cost_usd=_dollars(result.get("total_cost_usd", result.get("cost_usd"))))
+        session = result.get("session_id")
+        same_session = bool(self._processes) and self._processes[-1][0] == session
+        before = self._processes[-1][1] if same_session else Usage()
+        models = [model for model in (result.get("modelUsage") or {}).values() if "inputTokens" in model]
+        if models:
+            names = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+            totals.input_tokens = sum(count(model.get(name)) for model in models for name in names)
+            totals.output_tokens = sum(count(model.get("outputTokens")) for model in models)
+        restarted = (totals.cost_usd or 0) < (before.cost_usd or 0) or (
+            bool(models) and (totals.input_tokens or 0) < (before.input_tokens or 0)
+        )
+        if same_session and not restarted:
+            self._processes.pop()
+        if not models and (usage := result.get("usage")):
+            earlier = Usage() if restarted else before
+            totals.input_tokens = (earlier.input_tokens or 0) + input_tokens(usage)
+            totals.output_tokens = (earlier.output_tokens or 0) + count(usage.get("output_tokens"))
+        if totals.input_tokens is not None:
+            self.session.tokens.clear()
+        self._processes.append((session, totals))
 
     def finish(self) -> Trace:
-        for spawn, agent, background in self.subagents:
-            path = self.log.path.with_suffix("") / "subagents" / f"agent-{agent}.jsonl"
-            if agent.isalnum() and path.is_file():
-                with self.builder.subagent(spawn, background=background):
-                    self.read(LogFile(path), spawn)
-            else:
-                self.builder.gap(f"the log of subagent {agent} is missing", under=spawn)
-        if self.is_stream and self.final is None:
-            self.builder.gap("the output stops before its result event", at_end=True)
-        if self.tokens:
-            self.builder.trace.usage = Usage(*map(sum, zip(*self.tokens.values(), strict=True)))
-        return self.builder.finish(*self.identity)
+        session, builder, result = self.session, self.builder, self._result or {}
+        if not self._ended and not any(gap.at_end for gap in builder.trace.gaps):
+            builder.gap("the output stops before its result event", at_end=True)
+        if result and not session.identity:
+            reason = "the log holds only the run's result and no trace (use `--output-format stream-json --verbose`)"
+            builder.trace.gaps.append(Gap(reason))
+        report_missing(session)
+        parts = [totals for _, totals in self._processes] + [_logged_usage(session)]
+        known = (
+            [value for part in parts if (value := getattr(part, name)) is not None] for name in Usage.__struct_fields__
+        )
+        builder.trace.usage = Usage(*(sum(values) if values else None for values in known))
+        builder.trace.duration = self._duration or None
+        return builder.finish(
+            *(session.identity or (result.get("session_id"), result.get("uuid"), result.get("result")))
+        )

@@ -1,0 +1,35 @@
+"""The content blocks of Anthropic's Messages API, which Claude Code's logs hold too."""
+
+from typing import Any
+
+from tracelens.trace.content import Outcome, count, result_of
+from tracelens.trace.logfile import Record
+
+CALL_BLOCKS = frozenset({"tool_use", "server_tool_use", "mcp_tool_use"})
+
+
+def blocks_of(message: Record) -> list[Record]:
+    content = message["content"]
+    return [{"type": "text", "text": content}] if type(content) is str else content or []
+
+
+def is_result(block_type: str) -> bool:
+    """A tool that the provider runs has a result type of its own, and answers in the assistant's message."""
+    return block_type.endswith("tool_result")
+
+
+def outcome_of(block: Record) -> Outcome:
+    content: Any = block.get("content", "")
+    failed, exit_code = bool(block.get("is_error")), None
+    if type(content) is dict and block["type"] != "tool_result":
+        failed = failed or str(content.get("type")).endswith("_error")
+        if type(content.get("return_code")) is int:
+            exit_code = content["return_code"]
+            content = (content.get("stdout") or "") + (content.get("stderr") or "")
+    return Outcome(result_of(content), "error" if failed or exit_code else "ok", exit_code)
+
+
+def input_tokens(usage: Record) -> int:
+    """`input_tokens` leaves the cache out."""
+    cached = count(usage.get("cache_read_input_tokens")) + count(usage.get("cache_creation_input_tokens"))
+    return count(usage.get("input_tokens")) + cached

@@ -1,0 +1,241 @@
+"""One session of Claude Code, built from the records of its transcript or of its `-p` output."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+from tracelens.text import one_line
+from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.content import Outcome, count, string, text_of
+from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.model import Call
+from tracelens.trace.readers import claude_text
+from tracelens.trace.readers.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result
+from tracelens.trace.readers.claude_files import SessionFiles
+
+_SPAWNERS = ("Task", "Agent", "Workflow")
+_AGENT_ID = re.compile(r"^agentId: (\w+)", re.MULTILINE)
+
+
+@dataclass
+class Spawn:
+    """A call that started subagents, and what the log says of them."""
+
+    call_id: str
+    call: Call
+    agent: str | None = None
+    workflow: str | None = None
+    background: bool = False
+    """It was still at work when last heard of."""
+    calls_reported: int | None = None
+    heard: bool = False
+    """Its own records have been read."""
+    echoes: list[Record] = field(default_factory=list)
+    """Copies of its records in the parent's log, to fall back on."""
+
+
+class Session:
+    def __init__(self, log: LogFile, format: str) -> None:
+        self.builder = TraceBuilder(log.name, format, "claude-code")
+        self.files = SessionFiles(log)
+        self.calls: dict[str, Call] = {}
+        self.spawns: dict[str, Spawn] = {}
+        self.tokens: dict[Hashable, tuple[int, int]] = {}
+        self.identity: tuple[object, ...] = ()
+        self.mid_turn = False
+        """The latest message leaves its agent with work to do."""
+        self._responses: dict[str, Hashable] = {}
+        self._inline_results: dict[Hashable, int] = {}
+        self._said: set[int] = set()
+        self._chains: dict[object, Spawn] = {}
+        self._awaited: dict[str, list[Spawn]] = {}
+        self._command: int | None = None
+
+    def add(self, record: Record, spawn: Spawn | None = None, *, silent: bool = False) -> None:
+        """`spawn` is given for a record of a subagent's own file. Of a `silent` one only the calls are kept."""
+        kind = record.get("type")
+        if kind == "assistant" or kind == "user":
+            self._message(record, spawn or self._speaker(record), silent)
+        elif self._chains and record.get("parentUuid") in self._chains:
+            self._chains[record.get("uuid")] = self._chains[record["parentUuid"]]
+        elif kind == "progress":
+            self._echo(record)
+        elif kind == "attachment" and record["attachment"].get("type") == "queued_command":
+            self._user_text(text_of(record["attachment"].get("prompt")), record, spawn, silent)
+        elif kind == "queue-operation" and type(text := record.get("content")) is str:
+            self._notification(text, seconds(record.get("timestamp")))
+        elif kind == "system":
+            self._system(record)
+
+    def _speaker(self, record: Record) -> Spawn | None:
+        """The subagent whose record this is, where it stands in its parent's log."""
+        if call_id := record.get("parent_tool_use_id"):
+            spawn = self._spawn(call_id)
+        elif record.get("isSidechain"):
+            spawn = self._chains.get(record.get("parentUuid"))
+            if not spawn and (waiting := self._awaited.get(text_of(record["message"]["content"]))):
+                spawn = next((one for one in waiting if not one.heard and one.call.status == "pending"), None)
+            if spawn:
+                self._chains[record.get("uuid")] = spawn
+        else:
+            return None
+        if spawn:
+            spawn.heard = True
+        return spawn
+
+    def _spawn(self, call_id: Any) -> Spawn | None:
+        """Any call may turn out to have a subagent: a skill can run as one."""
+        if call_id not in self.spawns and call_id in self.calls:
+            self.spawns[call_id] = Spawn(call_id, self.calls[call_id])
+        return self.spawns.get(call_id)
+
+    def _message(self, record: Record, spawn: Spawn | None, silent: bool) -> None:
+        message, at = record["message"], seconds(record.get("timestamp"))
+        if not self.identity:
+            self.identity = (
+                record.get("sessionId") or record.get("session_id"),
+                record.get("uuid"),
+                at,
+                message["content"],
+            )
+        if (session := record.get("sessionId") or record.get("session_id")) not in self.files.sessions and session:
+            self.files.sessions[str(session)] = None
+        parent = spawn.call if spawn else None
+        from_model = record["type"] == "assistant"
+        if from_model and message.get("model") == "<synthetic>":
+            self.mid_turn = False
+            if record.get("isApiErrorMessage") or record.get("error"):
+                self.builder.note(f"a request to the model failed: {one_line(text_of(message['content']))}")
+            return
+        response = self._response(record, at, parent) if from_model else None
+        for block in blocks_of(message):
+            kind = block["type"]
+            if kind in CALL_BLOCKS:
+                self._call(block, message, response, at, parent)
+            elif kind == "text":
+                if not from_model:
+                    self._user_text(block["text"], record, spawn, silent)
+                elif self._is_new(response, block["text"]) and not silent:
+                    self.mid_turn = message.get("stop_reason") == "tool_use"
+                    self.builder.say("agent", block["text"], at, parent)
+            elif is_result(kind):
+                self._result(record, block, at)
+                if from_model:  # the provider ran the tool, and what follows in this response has seen the result
+                    self._inline_results[response] = self._inline_results.get(response, 0) + 1
+
+    def _response(self, record: Record, at: float | None, parent: Call | None) -> Hashable:
+        """Each block of a response is a line of its own, with the same id and, but for a growing output, usage."""
+        message, trace = record["message"], self.builder.trace
+        response: Hashable = message.get("id") or record.get("uuid") or object()
+        self.builder.response(response, at)
+        if trace.model is None and parent is None:
+            trace.model = string(message.get("model"))
+        if usage := message.get("usage"):
+            counts = input_tokens(usage), count(usage.get("output_tokens"))
+            earlier = self.tokens.get(response)
+            self.tokens[response] = (max(counts[0], earlier[0]), max(counts[1], earlier[1])) if earlier else counts
+        return response
+
+    def _is_new(self, *message: object) -> bool:
+        """Resuming and forking write history again."""
+        known = len(self._said)
+        self._said.add(hash(message))
+        return len(self._said) > known
+
+    def _call(self, block: Record, message: Record, response: Hashable, at: float | None, parent: Call | None) -> None:
+        call_id = block["id"]
+        if call_id in self.calls and self._responses[call_id] == message.get("id"):
+            return
+        if response in self._inline_results:
+            response = response, self._inline_results[response]
+        call = self.builder.request(block["name"], block.get("input"), response, at, parent, block.get("server_name"))
+        self.calls[call_id], self._responses[call_id], self.mid_turn = call, message.get("id"), True
+        if call.kind == "delegation" and call.tool in _SPAWNERS:
+            spawn = self.spawns[call_id] = Spawn(call_id, call)
+            self._awaited.setdefault(str(call.args.get("prompt")), []).append(spawn)
+
+    def awaiting(self, brief: str) -> Spawn | None:
+        """A spawn with this prompt whose subagent is not known otherwise."""
+        unclaimed = [one for one in self._awaited.get(brief, ()) if not one.heard and not one.agent]
+        return min(unclaimed, key=lambda one: one.call.status in ("error", "denied"), default=None)
+
+    def _result(self, record: Record, block: Record, at: float | None) -> None:
+        call_id = block["tool_use_id"]
+        if (call := self.calls.get(call_id)) is None:
+            return self.builder.orphan()
+        if call.returned is not None:
+            return None
+        detail = record.get("toolUseResult") or record.get("tool_use_result")
+        outcome = claude_text.result_in(record, block, call, detail)
+        if type(outcome.output) is str and (name := claude_text.saved_as(outcome.output)) is not None:
+            outcome = self._oversized(outcome, name, detail)
+        self.builder.settle(call, outcome, at)
+        self.mid_turn = outcome.status != "denied" and call.tool != "StructuredOutput"
+        if call_id in self.spawns or (call.tool == "Skill" and type(detail) is dict and "agentId" in detail):
+            self._spawned(call_id, text_of(block.get("content")), detail if type(detail) is dict else {})
+        return None
+
+    def _oversized(self, stub: Outcome, name: str, detail: Any) -> Outcome:
+        if saved := self.files.saved_result(name):
+            return stub._replace(output=claude_text.saved_result(saved.text()), whole=True)
+        part = type(detail) is dict and string(detail.get("stdout"))
+        return stub._replace(output=part or stub.output, whole=False)
+
+    def _spawned(self, call_id: str, text: str, detail: Record) -> None:
+        if spawn := self._spawn(call_id):
+            named = _AGENT_ID.findall(text)
+            spawn.agent = string(detail.get("agentId")) or spawn.agent or (named[-1] if named else None)
+            spawn.workflow = string(detail.get("runId"))
+            spawn.background = detail.get("status") == "async_launched" or text.startswith("Async agent launched")
+            spawn.call.result_known = spawn.call.result_known and not spawn.background
+            if type(detail.get("totalToolUseCount")) is int:
+                spawn.calls_reported = detail["totalToolUseCount"]
+
+    def _user_text(self, text: str, record: Record, spawn: Spawn | None, silent: bool) -> None:
+        at, messages = seconds(record.get("timestamp")), self.builder.trace.messages
+        if record.get("isMeta") or record.get("isCompactSummary") or record.get("isSynthetic") or silent:
+            return
+        original = (record.get("forkedFrom") or {}).get("messageUuid") or record.get("uuid")
+        if original and not self._is_new(original, text):
+            return
+        self._notification(text, at)
+        if text.startswith("[Request interrupted by user"):
+            self.mid_turn = False
+        elif text.startswith("<local-command-std") and self._command == len(messages) - 1:
+            messages.pop()  # the command was the harness's own, such as /compact, and not a skill
+            self._command = None
+        elif prompt := claude_text.prompt_in(text):
+            self._command = len(messages) if claude_text.is_command(text) else None
+            self.builder.say("user", prompt, at, spawn.call if spawn else None)
+
+    def _notification(self, text: str, at: float | None) -> None:
+        if text.startswith("<task-notification>"):
+            header = text.partition("<result>")[0]
+            call_id, status = claude_text.tagged(header, "tool-use-id"), claude_text.tagged(header, "status")
+            report = claude_text.tagged(text, "result") or claude_text.tagged(header, "summary")
+            self._ended(call_id, status, report, at)
+
+    def _ended(self, call_id: Any, status: Any, report: str, at: float | None) -> None:
+        """Work that was left running in the background has its outcome only now."""
+        spawn, call = self.spawns.get(call_id), self.calls.get(call_id)
+        if spawn and spawn.background and status:
+            self.builder.settle(spawn.call, Outcome(report, "error" if status == "failed" else "ok"), at)
+            spawn.background = False
+        elif call and call.kind == "shell" and call.status == "ok" and status == "failed":
+            call.status, call.text = "error", report
+
+    def _system(self, record: Record) -> None:
+        subtype = record.get("subtype")
+        if subtype == "task_notification":
+            self._ended(record.get("tool_use_id"), record.get("status"), text_of(record.get("summary")), None)
+        elif subtype == "task_started" and (spawn := self.spawns.get(record.get("tool_use_id", ""))):
+            spawn.agent = string(record.get("task_id"))
+
+    def _echo(self, record: Record) -> None:
+        data = record.get("data") or {}
+        if data.get("type") in ("agent_progress", "skill_progress") and (
+            spawn := self._spawn(record.get("parentToolUseID"))
+        ):
+            spawn.agent = spawn.agent or string(data.get("agentId"))
+            spawn.echoes.append(data["message"])

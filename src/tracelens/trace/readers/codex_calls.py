@@ -1,0 +1,196 @@
+"""The calls of one Codex thread. Each may be told of three times: as an item, as an event and as an output."""
+
+from math import inf
+from typing import Any
+
+from tracelens.text import some
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome, parse_arguments, string
+from tracelens.trace.logfile import Record
+from tracelens.trace.model import Call
+from tracelens.trace.readers.codex_results import command_outcome, mcp_outcome, printed_outcome, read_output
+from tracelens.trace.readers.codex_scripts import Mention, scan
+from tracelens.trace.readers.response_items import Items, status_of
+from tracelens.trace.tools import identify
+
+EVENTS = {
+    **dict.fromkeys(["exec_command_end", "CommandExecution"], "exec_command"),
+    **dict.fromkeys(["patch_apply_end", "FileChange"], "apply_patch"),
+    **dict.fromkeys(["mcp_tool_call_end", "McpToolCall"], "mcp"),
+    **dict.fromkeys(["collab_agent_spawn_end", "sub_agent_activity", "SubAgentActivity"], "spawn_agent"),
+    **dict.fromkeys(["web_search_end", "WebSearch"], "web_search"),
+    **dict.fromkeys(["view_image_tool_call", "ImageView"], "view_image"),
+    "CollabAgentToolCall": "collab",
+}
+"""The events that report a call, and the tool or family of tools that each is about."""
+
+_POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
+_OVERLAPPING_SCRIPTS = 16
+
+
+def collab_tool(event: Record) -> str:
+    """Events have a shorter name for `wait_agent`, which in a call means waiting for a script."""
+    return "wait_agent" if event["tool"] == "wait" else str(event["tool"])
+
+
+class Calls(Items):
+    def __init__(self, builder: TraceBuilder, parent: Call | None) -> None:
+        super().__init__(builder, parent)
+        self.spawns: dict[int, str | None] = {}
+        """The thread that each spawn started, by the call's index."""
+        self._calls: dict[object, Call] = {}
+        self._reported: set[int] = set()
+        self._answered: set[int] = set()
+        self._early: dict[object, Record] = {}
+        self._running: dict[tuple[str, str], tuple[Call, list[str]]] = {}
+        self._scripts: list[Call] = []
+        self._families_logged: set[str] = set()
+
+    def call(self, item: Record, at: float | None) -> None:
+        call_id = item.get("call_id") or item.get("id")
+        if call_id in self._calls and call_id and self._calls[call_id].started_at == at:
+            return  # a line that was written twice
+        call = self._calls[call_id] = self.request(item, at)
+        if call.server is None:
+            if call.tool == "exec":
+                self._scripts.append(call)
+            elif call.tool == "write_stdin" and not call.args.get("chars"):
+                call.kind = "housekeeping"  # it only polls
+        if self._early and call_id in self._early:
+            self.event(self._early.pop(call_id), at)
+
+    def output(self, item: Record, at: float | None) -> None:
+        self.end_response()
+        if (call := self._calls.get(item.get("call_id") or item.get("id"))) is None:
+            return self.builder.orphan()
+        if call.index in self._answered:
+            return None
+        self._answered.add(call.index)
+        outcome, running = read_output(item, call)
+        if call.tool in _POLLS and call.server is None:
+            outcome = self._poll(call, outcome, running, at)
+        elif running and call.index not in self._reported:
+            self._running["wait" if call.tool == "exec" else "write_stdin", running] = call, [outcome.output]
+        if call.index not in self._reported:
+            self.builder.settle(call, outcome, at)
+        else:  # the event is the better witness, but may lack the text, or the reason for a failure
+            call.text = call.text or (outcome.output if call.data is None and type(outcome.output) is str else None)
+            call.status = "denied" if outcome.status == "denied" and call.status == "error" else call.status
+        if call.tool == "spawn_agent" and call.status == "ok" and not self.spawns.get(call.index):
+            self.spawns[call.index] = string(parse_arguments(outcome.output).get("agent_id"))
+        return None
+
+    def _poll(self, poll: Call, outcome: Outcome, running: str | None, at: float | None) -> Outcome:
+        """What a poll learns is the outcome of the call that it waits for, and no failure of its own."""
+        handle = poll.tool, str(poll.args.get(_POLLS[poll.tool]))
+        ended = not running and (outcome.exit_code is not None or poll.tool == "wait")
+        if handle not in self._running or not (running or ended):
+            return outcome
+        call, parts = self._running[handle]
+        parts.append(str(outcome.output))
+        if ended:
+            del self._running[handle]
+            if call.index not in self._reported:
+                self.builder.settle(call, outcome._replace(output="".join(parts)), at)
+        return Outcome(outcome.output)
+
+    def event(self, event: Record, at: float | None, started: float | None = None, ended: float | None = None) -> None:
+        family = EVENTS[event["type"]]
+        call_id = event.get("call_id") or event.get("event_id") or event.get("id")
+        if (
+            event.get("source") in ("user_shell", "unified_exec_interaction")
+            or event.get("kind", "started") != "started"
+        ):
+            return
+        call = self._calls.get(call_id)
+        if call is None and self._scripts and str(call_id).startswith("exec-"):
+            call = self._calls[call_id] = self._scripted(event, family, started, ended or at)
+        elif call is None:
+            self._early[call_id] = event
+            return
+        elif family in ("exec_command", "apply_patch", "mcp") and call.index not in self._reported:
+            if call.tool != "write_stdin":
+                self._reported.add(call.index)
+                self.builder.settle(call, mcp_outcome(event) if family == "mcp" else command_outcome(event), at)
+            target = event.get("invocation") or event
+            if family == "mcp" and call.kind == "tool" and string(target.get("server")) and string(target.get("tool")):
+                call.server, call.tool = target["server"], target["tool"]
+        if call.tool == "spawn_agent":
+            threads = [
+                event.get("agent_thread_id"),
+                event.get("new_thread_id"),
+                *(event.get("receiver_thread_ids") or ()),
+            ]
+            if thread := next(filter(string, threads), None):
+                self.spawns[call.index] = thread
+
+    def _scripted(self, event: Record, family: str, started: float | None, ended: float | None) -> Call:
+        if started is None and ended is not None:
+            took = event["duration"] if type(event.get("duration")) is dict else {}
+            started = ended - took.get("secs", 0) - took.get("nanos", 0) / 1e9
+        name, server, args, outcome = _described(event, family)
+        call = self.builder.scripted_call(self._script_at(started), name, args, started, server)
+        self.builder.settle_scripted(call, outcome, ended)
+        self._families_logged.add(family)
+        self._reported.add(call.index)
+        return call
+
+    def _script_at(self, moment: float | None) -> Call:
+        """An event does not name its script. It is the latest that was running when the call started."""
+        begun = [s for s in self._scripts[-_OVERLAPPING_SCRIPTS:] if (s.started_at or 0) <= (moment or inf)]
+        running = {call.index for call, _ in self._running.values()}
+        live = [s for s in begun if s.index in running or (s.ended_at or inf) >= (moment or inf)]
+        return (live or begun or self._scripts)[-1]
+
+    def finish(self, logs_every_call: bool) -> None:
+        """`logs_every_call`: if this layout logs the calls inside scripts at all, it logs all that ran."""
+        for call, parts in self._running.values():
+            if call.index not in self._reported:
+                call.text = "".join(map(str, parts))
+        callers = {call.parent for call in self._calls.values()} if self._scripts else set()
+        trusted = logs_every_call and self._families_logged
+        for script in self._scripts:
+            if not trusted or (script.status == "denied" and script.index not in callers):
+                self._recover(script, others_logged=bool(trusted))
+
+    def _recover(self, script: Call, others_logged: bool) -> None:
+        """Adds a script's one call where its outcome is plain. Anything else that it may have done is a gap."""
+        mentions, straight = scan(str(script.args.get("input", "")))
+        unlogged = [one for one in mentions if others_logged or self._is_unlogged(one)]
+        if not unlogged:
+            return
+        outcome = Outcome(script.text, "denied") if script.status == "denied" else printed_outcome(script)
+        if straight and len(mentions) == 1 and (outcome or script.status == "pending"):
+            call = self.builder.scripted_call(script, mentions[0].tool, mentions[0].args, script.started_at)
+            call.args_known = mentions[0].args is not None
+            if outcome:
+                self.builder.settle_scripted(call, outcome, script.started_at)
+            call.ended_at = script.ended_at
+        elif not others_logged:
+            tools = some(list(dict.fromkeys(mention.tool for mention in unlogged)))
+            self.builder.gap(f"the rollout does not log the calls that a script made to {tools}", under=script)
+
+    def _is_unlogged(self, mention: Mention) -> bool:
+        server, tool, kind = identify(mention.tool, "codex")
+        return (
+            kind != "housekeeping"
+            and tool != "write_stdin"
+            and ("mcp" if server else tool) not in self._families_logged
+        )
+
+
+def _described(event: Record, family: str) -> tuple[str, str | None, Any, Outcome]:
+    """The name, server, arguments and outcome of a call that only an event tells of."""
+    if family == "mcp":
+        target = event.get("invocation") or event
+        return target["tool"], target["server"], target.get("arguments"), mcp_outcome(event)
+    if family in ("exec_command", "apply_patch"):
+        args = {"command": event["command"]} if family == "exec_command" else {"changes": event.get("changes")}
+        return family, None, args, command_outcome(event)
+    args = {name: event[name] for name in ("query", "path", "prompt") if event.get(name)}
+    return (
+        collab_tool(event) if family == "collab" else family,
+        None,
+        args,
+        Outcome(None, status_of(event), whole=False),
+    )

@@ -1,0 +1,104 @@
+"""The output of `codex exec --json`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tracelens.text import one_line
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome, count, string, text_of
+from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.model import Call, Trace, Usage
+from tracelens.trace.readers.codex_calls import collab_tool
+from tracelens.trace.readers.codex_results import command_outcome, mcp_outcome
+from tracelens.trace.readers.response_items import status_of
+from tracelens.trace.shell import split_words, wrapped_script
+
+_EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed")
+_CALLS = ("command_execution", "file_change", "mcp_tool_call", "collab_tool_call", "web_search")
+
+
+def recognises(log: LogFile) -> bool:
+    return any(record.get("type") in _EVENTS for record in log.head)
+
+
+def read(log: LogFile) -> Iterator[Trace]:
+    """Outputs may have been joined. Those of one thread are one run, which was resumed."""
+    threads = [_Thread(log)]
+    for event in log.records(lambda reason, at_end: threads[-1].builder.damaged(reason, at_end)):
+        if event.get("type") == "thread.started" and threads[-1].id not in (None, event.get("thread_id")):
+            threads.append(_Thread(log))
+        with threads[-1].builder.tolerating(log):
+            threads[-1].add(event)
+    for number, thread in enumerate(threads, 1):
+        trace = thread.finish()
+        trace.run += f"#{number}" if len(threads) > 1 else ""
+        yield trace
+
+
+class _Thread:
+    def __init__(self, log: LogFile) -> None:
+        self.builder = TraceBuilder(log.name, "codex-exec", "codex")
+        self.id: str | None = None
+        self._first_item: Record | None = None
+        self._calls: dict[object, Call] = {}
+        self._response = 0
+        self._ended = False
+
+    def add(self, event: Record) -> None:
+        kind = event.get("type")
+        if kind in ("item.started", "item.updated", "item.completed"):
+            self._item(event["item"], completed=kind == "item.completed")
+        elif kind == "thread.started":
+            self.id, self._calls = string(event.get("thread_id")), {}  # each process numbers its items afresh
+        elif kind in ("turn.started", "turn.completed", "turn.failed"):
+            self._ended = kind != "turn.started"
+            self._response += 1
+            if usage := event.get("usage"):  # a running total
+                self.builder.trace.usage = Usage(count(usage.get("input_tokens")), count(usage.get("output_tokens")))
+            if kind == "turn.failed":
+                self.builder.note(f"a turn failed: {one_line(text_of((event.get('error') or {}).get('message')))}")
+
+    def _item(self, item: Record, completed: bool) -> None:
+        kind = item.get("type") or item["item_type"]
+        if self._first_item is None and kind != "error":
+            self._first_item = item
+        if kind in ("agent_message", "assistant_message") and completed:
+            self.builder.response(self._response)
+            self.builder.say("agent", item["text"])
+        elif kind in _CALLS:
+            name, server, args = _request(kind, item)
+            if (call := self._calls.get(item["id"])) is None:
+                # The output does not mark responses. Calls that start with no result between them overlap.
+                call = self._calls[item["id"]] = self.builder.request(name, args, self._response, server=server)
+            if completed and call.returned is None:
+                if kind == "web_search":  # it starts with no query
+                    call.args = args
+                self.builder.settle(call, _outcome(kind, item))
+                self._response += 1
+                if call.tool == "spawn_agent" and call.kind == "delegation" and call.status == "ok":
+                    self.builder.gap("`codex exec` does not show a subagent's calls; its rollout does", under=call)
+
+    def finish(self) -> Trace:
+        if not self._ended and not any(gap.at_end for gap in self.builder.trace.gaps):
+            self.builder.gap("the output stops in the middle of a turn", at_end=True)
+        # Each resumption of a thread is a run with the same id.
+        return self.builder.finish("codex-exec", self.id, self._first_item)
+
+
+def _request(kind: str, item: Record) -> tuple[str, str | None, Any]:
+    if kind == "mcp_tool_call":
+        return item["tool"], item["server"], item.get("arguments")
+    if kind == "command_execution":
+        return kind, None, {"command": wrapped_script(split_words(item["command"])) or item["command"]}
+    if kind == "collab_tool_call":
+        return collab_tool(item), None, {"message": item["prompt"]} if item.get("prompt") else {}
+    if kind == "file_change":
+        return kind, None, {"changes": item.get("changes")}
+    action = item["action"] if type(item.get("action")) is dict else {}
+    return kind, None, {name: value for name, value in ({"query": item.get("query")} | action).items() if value}
+
+
+def _outcome(kind: str, item: Record) -> Outcome:
+    if kind == "mcp_tool_call":
+        return mcp_outcome(item)
+    return command_outcome(item) if kind == "command_execution" else Outcome(None, status_of(item), whole=False)

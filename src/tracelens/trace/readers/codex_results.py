@@ -1,0 +1,131 @@
+"""How a call of Codex's ended. Its outputs have no error flag, so that is read from their text or from an event."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from tracelens.jsondata import decode
+from tracelens.trace.content import Outcome, result_of, string
+from tracelens.trace.logfile import Record
+from tracelens.trace.model import Call, CallStatus
+from tracelens.trace.readers.response_items import outcome_of, status_of
+
+# A command can print the same words, so they count only in the lines that open an output.
+_HEADER = re.compile(
+    r"""(?:(?: Chunk\ ID:.* | Wall\ time.* | Original\ token\ count:.* | Total\ output\ lines:.* | Warning:.*
+            | (?:Exit\ code:|Process\ exited\ with\ code)\ (?P<code>-?\d{1,10})
+            | (?:Process\ running\ with\ session|Script\ running\ with\ cell)\ ID\ (?P<running>.+)
+            | Script\ (?P<script>completed|failed|terminated)
+        )\n){1,8}Output:\n{0,1}""",
+    re.VERBOSE,
+)
+_REFUSAL = re.compile(
+    r"""((exec\ command|patch|tool\ call)\ )?rejected | aborted(\ by\ user|$) | Wall\ time.*\naborted\ by\ user
+    | user\ (rejected|cancelled)\ MCP | approval\ policy\ is\ \w+;\ reject | This\ action\ was\ rejected
+    | \w+\ failed(\ for\ (?s:.{0,4000}?))?:\ .{0,60}Rejected\(""",
+    re.VERBOSE,
+)
+_FAILURE = re.compile(
+    r"""apply_patch\ verification\ failed | failed\ in\ sandbox | unsupported\ (custom\ tool\ )?call
+    | failed\ to\ parse\ function\ arguments | execution\ error: | tool\ call\ (error|failed) | err:\ """,
+    re.VERBOSE,
+)
+# These tools answer in one known shape, so any other answer is Codex's own account of a failure.
+_ANSWER_IN_JSON = ("spawn_agent", "wait_agent", "close_agent", "resume_agent")
+_OWN_FAILURE = re.compile(r"(?i)([\w/]+ ){0,2}(failed|error|unable to|invalid|timed out)\b")
+_SANDBOXED_EXIT = re.compile(r"failed in sandbox .{0,200}?exit code: (-?\d{1,10}), stdout: ((?s:.*)), stderr: ")
+_CUT = re.compile(r"\d (?:tokens|chars|characters) truncated…|\[\.\.\. omitted \d")
+
+
+def _is_whole(text: str) -> bool:
+    return not ((" truncated…" in text or "[... omitted " in text) and _CUT.search(text))
+
+
+def _exited(text: str, code: int) -> Outcome:
+    return Outcome(text, "error" if code else "ok", code, _is_whole(text))
+
+
+def _failure(text: Any) -> CallStatus:
+    return "denied" if type(text) is str and _REFUSAL.match(text.removeprefix("Script error:\n")) else "error"
+
+
+def read_output(item: Record, call: Call) -> tuple[Outcome, str | None]:
+    """Also the id of the process or script, if the output says that it is still running."""
+    outcome = outcome_of(item)
+    text = outcome.output
+    if type(text) is dict and type(text.get("content")) is str:  # some versions wrote the output with its flag
+        text, outcome = text["content"], Outcome(text["content"], "error" if text.get("success") is False else "ok")
+    if type(text) is not str:
+        return outcome, None
+    if header := _HEADER.match(text):
+        body = text[header.end() :]
+        if header["script"] or call.tool in ("exec", "wait"):
+            body = body.removeprefix("\n")
+        if header["code"]:
+            return _exited(body, int(header["code"])), None
+        failed = header["script"] in ("failed", "terminated")
+        whole = not header["running"] and _is_whole(body)
+        return Outcome(body, _failure(body) if failed else "ok", None, whole), header["running"]
+    return _bare(outcome, call), None
+
+
+def _bare(outcome: Outcome, call: Call) -> Outcome:
+    text = outcome.output
+    if text.startswith(('{"output"', '{"metadata"', '{"content"')):
+        with suppress(ValueError, LookupError, TypeError):
+            wrapped = decode(text)
+            if call.server and type(wrapped.get("content")) is list:
+                return _mcp_outcome(wrapped)
+            if not call.server and type(code := wrapped["metadata"]["exit_code"]) is int:
+                return _exited(str(wrapped["output"]), code)
+    if call.server and text.startswith('[{"type":"text"'):
+        with suppress(ValueError):
+            return Outcome(result_of(decode(text)))
+    if sandboxed := _SANDBOXED_EXIT.match(text):
+        return Outcome(sandboxed[2] + text[sandboxed.end() :], "error", int(sandboxed[1]))
+    if _REFUSAL.match(text) and not (call.server and "user" not in text[:40]):
+        return Outcome(text, "denied")
+    own_failure = not call.server and (
+        not text.startswith("{") if call.tool in _ANSWER_IN_JSON else _OWN_FAILURE.match(text)
+    )
+    return Outcome(text, "error") if own_failure or _FAILURE.match(text) else outcome._replace(whole=_is_whole(text))
+
+
+def _mcp_outcome(result: Record) -> Outcome:
+    """Where a tool gives structured content, that is what a harness shows its model."""
+    failed = result.get("isError") or result.get("is_error")
+    structured = result.get("structuredContent") or result.get("structured_content")
+    return Outcome(
+        structured if structured and not failed else result_of(result.get("content")), "error" if failed else "ok"
+    )
+
+
+def mcp_outcome(event: Record) -> Outcome:
+    result = event.get("result") or {}
+    if error := event.get("error") or result.get("Err"):
+        message = error.get("message") if type(error) is dict else error
+        return Outcome(message, _failure(message))
+    outcome = _mcp_outcome(result.get("Ok") or result)
+    return outcome if outcome.status != "ok" else outcome._replace(status=status_of(event))
+
+
+def command_outcome(event: Record) -> Outcome:
+    """Of a command or a patch."""
+    text = string(event.get("aggregated_output")) or (event.get("stdout") or "") + (event.get("stderr") or "")
+    code = event["exit_code"] if type(event.get("exit_code")) is int else None
+    status = status_of(event)
+    if status == "ok" and (code or event.get("success") is False):
+        status = "error"
+    if status == "denied" or (status == "error" and not code and _failure(text) == "denied"):
+        return Outcome(text, "denied")
+    return Outcome(text, status, code, _is_whole(text))
+
+
+def printed_outcome(script: Call) -> Outcome | None:
+    """Of a script's one call, where the script printed what the call returned, whole."""
+    match script.result if script.status == "ok" else None:
+        case {"exit_code": int(code), "output": str(output)}:
+            return _exited(output, code)
+        case {"content": list(), "isError": bool()} as result:
+            return _mcp_outcome(result)
+    return None

@@ -1,0 +1,264 @@
+"""Codex's rollouts, in the old flat layout and in the wrapped and paginated ones."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.content import count, string, text_of
+from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.model import Call, Trace, Usage
+from tracelens.trace.readers.codex_calls import EVENTS, Calls
+from tracelens.trace.readers.codex_files import children_beside, created_at, find_thread, header_of, parent_of
+from tracelens.trace.readers.response_items import is_call, is_output, message_text
+
+_WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context")
+_INJECTED = re.compile(r"\s*(<[a-z_]+[ >]|# AGENTS\.md instructions|Warning: apply_patch)")
+_IDE_REQUEST = "## My request for Codex:\n"
+_COPY_PAUSE = 1.0  # seconds. A parent's history is copied in one burst.
+
+
+def recognises(log: LogFile) -> bool:
+    return any(
+        (record.get("type") in _WRAPPERS and "payload" in record) or record.get("record_type") == "state"
+        for record in log.head
+    ) or any(_is_flat_header(record) for record in log.head[:1])
+
+
+def belongs_to_another(log: LogFile) -> bool:
+    parent = parent_of(header_of(log))
+    return parent is not None and find_thread(log, parent) is not None
+
+
+def read(log: LogFile) -> Iterator[Trace]:
+    """Rollouts may have been joined: the header of another thread, past any copied history, starts another run."""
+    threads = [_Thread(log, TraceBuilder(log.name, "codex-rollout", "codex"), None)]
+    thread, tolerating = threads[0], threads[0].builder.tolerating(log)
+    for record in log.records(lambda reason, at_end: threads[-1].builder.damaged(reason, at_end)):
+        with tolerating:
+            if record.get("type") == "session_meta" and thread.is_ended_by(record["payload"]):
+                threads.append(thread := _Thread(log, TraceBuilder(log.name, "codex-rollout", "codex"), None))
+                tolerating = thread.builder.tolerating(log)
+            thread.add(record)
+    for number, thread in enumerate(threads, 1):
+        thread.finish({thread.id})
+        trace = thread.builder.finish("codex-rollout", *thread.identity)
+        trace.run += f"#{number}" if len(threads) > 1 else ""
+        yield trace
+
+
+def first_prompt(log: LogFile, opening: Iterable[Record]) -> str | None:
+    """None if nothing was ever asked, and "" if it is not among these records."""
+    thread = _Thread(log, TraceBuilder(log.name, "codex-rollout", "codex"), None)
+    for record in opening:
+        thread.add(record)
+        if messages := thread.builder.trace.messages:
+            return messages[0].text
+    return "" if thread.is_copying else None
+
+
+def _is_flat_header(record: Record) -> bool:
+    return "type" not in record and record.keys() >= {"id", "timestamp", "instructions"}
+
+
+def _tokens(usage: Record) -> tuple[int, int]:
+    """Cache is part of input, and reasoning of output. `total_tokens` also counts things that were never sent."""
+    return count(usage.get("input_tokens")), count(usage.get("output_tokens"))
+
+
+def _time(milliseconds: object) -> float | None:
+    return milliseconds / 1000 if type(milliseconds) is int and 0 < milliseconds < 2**43 else None
+
+
+class _Inheritance:
+    """Tells where the history that a fork copied from its parent ends."""
+
+    def __init__(self, log: LogFile, header: Record, parent: object) -> None:
+        self._log, self._header, self._parent = log, header, parent
+        self._latest: float | None = None
+        self._knows_turns = False
+
+    def ends_at(self, record: Record, payload: Record) -> bool:
+        start = self._header.get("subagent_history_start_ordinal")
+        if start is not None and "ordinal" in record:
+            return bool(record["ordinal"] >= start)
+        if (turn := payload.get("turn_id")) and (own := self._is_own(turn)) is not None:
+            self._knows_turns = True
+            return own
+        before, self._latest = self._latest, seconds(record.get("timestamp"))
+        return not self._knows_turns and bool(before and self._latest and self._latest - before > _COPY_PAUSE)
+
+    def _is_own(self, turn: object) -> bool | None:
+        forked, started = created_at(self._header.get("id")), created_at(turn)
+        if forked is not None and started is not None:
+            return started >= forked
+        return None if self._parents_turns is None else turn not in self._parents_turns
+
+    @cached_property
+    def _parents_turns(self) -> set[object] | None:
+        if not (parent := find_thread(self._log, str(self._parent))):
+            return None
+        payloads = (record.get("payload") for record in parent.records(lambda *_: None))
+        return {string(payload.get("turn_id")) for payload in payloads if type(payload) is dict}
+
+
+class _Thread:
+    def __init__(self, log: LogFile, builder: TraceBuilder, spawn: Call | None) -> None:
+        self._log, self.builder, self._spawn = log, builder, spawn
+        self.id: str | None = None
+        self.identity: tuple[object, ...] = ()
+        self._header: Record = {}
+        self._calls = Calls(builder, spawn)
+        self._inherited: _Inheritance | None = None
+        self._has_begun = self._has_responded = self._mid_turn = self._prompted = False
+        self._user_items: list[tuple[str, float | None]] = []
+        self._total: tuple[int, int] | None = None
+        self._counted: dict[object, tuple[int, int]] = {}
+        self._recorded: dict[object, tuple[int, int]] = {}
+
+    @property
+    def is_copying(self) -> bool:
+        return self._inherited is not None
+
+    def is_ended_by(self, header: Record) -> bool:
+        return self._has_begun and header.get("id") not in (self.id, self._header.get("forked_from_id"))
+
+    def add(self, record: Record) -> None:
+        kind, payload = record.get("type"), record.get("payload", record)
+        self.identity = self.identity or (payload.get("id"), payload.get("timestamp") or record)
+        if kind == "session_meta" or (kind is None and _is_flat_header(record)):
+            return self._add_header(payload)
+        if type(payload) is not dict and kind not in _WRAPPERS:
+            return None
+        if self._inherited:
+            if not self._inherited.ends_at(record, payload):
+                return self._count(record, payload, own=False) if payload.get("type") == "token_count" else None
+            self._inherited = None
+        self._has_begun = True
+        if kind == "event_msg":
+            self._event(record, payload)
+        elif kind == "response_item" or payload is record:
+            self._item(payload, seconds(record.get("timestamp")))
+        elif kind == "turn_context" and self._spawn is None:
+            self.builder.trace.model = self.builder.trace.model or string(payload.get("model"))
+        elif kind == "token_usage_record" and payload.get("thread_id", self.id) == self.id:
+            self._recorded[payload.get("response_id") or object()] = _tokens(payload["usage"])
+        return None
+
+    def _add_header(self, header: Record) -> None:
+        if self._header:
+            if header.get("id") != self.id and not (self._has_begun or self._inherited):
+                self._inherited = _Inheritance(self._log, self._header, header.get("id"))
+            return
+        self._header, self.id = header, string(header.get("id"))
+        origin = header.get("forked_from_id")
+        if header.get("history_base") and not (origin or parent_of(header)):
+            self.builder.gap("the thread's earlier history is kept in another rollout")
+        elif header.get("subagent_history_start_ordinal") is not None or (origin and not header.get("history_base")):
+            self._inherited = _Inheritance(self._log, header, origin or parent_of(header))
+        if origin and self._spawn is None:
+            self.builder.note(f"a fork of thread {origin}, whose history is not counted here")
+
+    def _item(self, item: Record, at: float | None) -> None:
+        kind, role = item.get("type") or "", item.get("role")
+        if is_output(kind):
+            self._calls.output(item, at)
+        elif role == "user":
+            self._calls.end_response()
+            parts = item["content"] if type(item["content"]) is list else [item["content"]]
+            self._user_items.append((text_of([part for part in parts if not _INJECTED.match(text_of(part))]), at))
+        elif kind == "agent_message" and self._spawn:
+            self._prompt(message_text(item), at)
+        elif role == "assistant" or kind == "reasoning" or is_call(kind):
+            self._responding(at)
+            if role:
+                self.builder.say("agent", message_text(item), at, self._spawn)
+            elif kind != "reasoning":
+                self._calls.call(item, at)
+
+    def _responding(self, at: float | None) -> None:
+        """Items in the user's name also carry context that Codex injects, so they count only where no event does."""
+        if self._user_items and not self._prompted:
+            for text, said_at in self._user_items:
+                self._prompt(text, said_at)
+        self._user_items.clear()
+        self._has_responded, self._prompted = True, False
+        self.builder.response(self._calls.response, at)
+
+    def _prompt(self, text: str, at: float | None) -> None:
+        self._prompted = True
+        self._calls.end_response()
+        self.builder.say("user", text.partition(_IDE_REQUEST)[2] or text, at, self._spawn)
+
+    def _event(self, record: Record, event: Record) -> None:
+        kind = event.get("type")
+        if kind == "token_count":
+            # A thread whose history is in another file may open by repeating that history's last count.
+            self._count(record, event, own=self._has_responded or not self._header.get("history_base"))
+        elif kind == "item_completed":
+            item, at = event["item"], seconds(record.get("timestamp"))
+            if item["type"] in EVENTS:
+                self._calls.event(item, at, _time(event.get("started_at_ms")), _time(event.get("completed_at_ms")))
+            elif item["type"] == "UserMessage":
+                self._prompt(text_of(item.get("content")), at)
+        elif kind in EVENTS:
+            self._calls.event(event, seconds(record.get("timestamp")))
+        elif kind == "user_message" and event.get("kind") in (None, "plain"):
+            self._prompt(text_of(event.get("message")), seconds(record.get("timestamp")))
+        elif kind in ("task_started", "turn_started", "task_complete", "turn_complete", "turn_aborted"):
+            self._mid_turn = kind.endswith("started")
+            self._calls.end_response()
+
+    def _count(self, record: Record, event: Record, own: bool) -> None:
+        """These events repeat, and a fork's total goes on from its parent's. A new total marks a new response."""
+        if info := event.get("info"):
+            total, before = _tokens(info["total_token_usage"]), self._total or (0, 0)
+            if total != self._total and own:
+                step = max(total[0] - before[0], 0), max(total[1] - before[1], 0)
+                last = info.get("last_token_usage")
+                self._counted[record.get("timestamp"), total] = _tokens(last) if last else step
+            self._total = total
+
+    def finish(self, joined: set[str | None]) -> None:
+        """`joined` holds the threads already in the trace."""
+        builder = self.builder
+        if self._user_items and not self._prompted:
+            for text, at in self._user_items:
+                self._prompt(text, at)
+        if self._mid_turn and not any(gap.at_end for gap in builder.trace.gaps):
+            whose = "the log" if self._spawn is None else f"the log of subagent {self.id}"
+            builder.gap(f"{whose} stops in the middle of a turn", at_end=self._spawn is None)
+        self._calls.finish(logs_every_call=self._header.get("history_mode") == "paginated")
+        self._add_usage(builder.trace.usage)
+        for index, thread in self._calls.spawns.items():
+            spawn = builder.trace.calls[index]
+            if thread and thread in joined:
+                continue
+            if child := find_thread(self._log, thread) if thread else self._unclaimed_child(joined):
+                self._join(child, spawn, joined)
+            else:
+                builder.gap(f"the log of subagent {thread or spawn.args.get('task_name')} is missing", under=spawn)
+
+    def _add_usage(self, usage: Usage) -> None:
+        """Two kinds of record tell of the same responses, and a file may have either for only a part of its length."""
+        if sources := [counts.values() for counts in (self._counted, self._recorded) if counts]:
+            sent, received = max((sum(one[0] for one in counts), sum(one[1] for one in counts)) for counts in sources)
+            usage.input_tokens = (usage.input_tokens or 0) + sent
+            usage.output_tokens = (usage.output_tokens or 0) + received
+
+    def _unclaimed_child(self, joined: set[str | None]) -> LogFile | None:
+        """Where a spawn does not name its thread. Rollouts are named by their time, so they sort as their spawns do."""
+        claimed = joined | set(self._calls.spawns.values())
+        children = children_beside(self._log, str(self.id))
+        return next((child for child in children if header_of(child).get("id") not in claimed), None)
+
+    def _join(self, log: LogFile, spawn: Call, joined: set[str | None]) -> None:
+        child = _Thread(log, self.builder, spawn)
+        with self.builder.subagent(spawn, background=True):
+            for record in log.records(self.builder.damaged):
+                with self.builder.tolerating(log):
+                    child.add(record)
+            if child.id is None:
+                self.builder.gap(f"the subagent's log {log.path.name} has lost its beginning", under=spawn)
+            joined.update((child.id, self._calls.spawns[spawn.index]))
+            child.finish(joined)

@@ -1,0 +1,93 @@
+"""The items of OpenAI's Responses API, which Codex's rollouts hold too."""
+
+from typing import Any
+
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome, parse_arguments, result_of, text_of
+from tracelens.trace.logfile import Record
+from tracelens.trace.model import Call, CallStatus
+
+# The provider runs these, and one item holds both the call and whatever is told of its result.
+_RESULT_FIELDS = {
+    "mcp_call": "output",
+    "web_search_call": "results",
+    "file_search_call": "results",
+    "code_interpreter_call": "outputs",
+    "image_generation_call": "result",
+}
+_NOT_ARGUMENTS = {"type", "id", "call_id", "status", "pending_safety_checks", "container_id", *_RESULT_FIELDS.values()}
+_NOT_MCP = ("functions", "collaboration")
+_STATUSES: dict[object, CallStatus] = {"failed": "error", "incomplete": "error", "declined": "denied"}
+_UNFINISHED = ("in_progress", "searching", "calling", "interpreting", "generating")
+
+
+def is_call(kind: str) -> bool:
+    return kind.endswith("_call")
+
+
+def is_output(kind: str) -> bool:
+    return kind.endswith("_output")
+
+
+def status_of(item: Record) -> CallStatus:
+    return _STATUSES.get(item.get("status"), "ok")
+
+
+def message_text(item: Record) -> str:
+    content = item.get("content")
+    return text_of(content) or (text_of([part.get("refusal") for part in content]) if type(content) is list else "")
+
+
+class Items:
+    """One conversation's calls. Nothing in an item says which response made it: a response ends where input begins."""
+
+    def __init__(self, builder: TraceBuilder, parent: Call | None = None) -> None:
+        self.builder, self.parent = builder, parent
+        self.response: object = object()
+
+    def end_response(self) -> None:
+        self.response = object()
+
+    def request(self, item: Record, at: float | None = None) -> Call:
+        name, server = item.get("name") or item["type"].removesuffix("_call"), item.get("server_label")
+        if (namespace := item.get("namespace")) and namespace not in _NOT_MCP:
+            server, name = namespace.removeprefix("mcp__").rstrip("_"), name.lstrip("_")
+        call = self.builder.request(name, _arguments(item), self.response, at, self.parent, server)
+        if item["type"] == "tool_search_call":
+            call.kind = "housekeeping"
+        elif item["type"] in _RESULT_FIELDS and item.get("status") not in _UNFINISHED:
+            self.builder.settle(call, _own_outcome(item), at)
+            self.end_response()
+        return call
+
+
+def _arguments(item: Record) -> Any:
+    if "arguments" in item:
+        return parse_arguments(item["arguments"])
+    if "input" in item:
+        return {"input": item["input"]}
+    action = item.get("action") or item.get("operation")
+    if type(action) is dict:
+        return {name: value for name, value in action.items() if value is not None}
+    return {name: value for name, value in item.items() if name not in _NOT_ARGUMENTS}
+
+
+def _own_outcome(item: Record) -> Outcome:
+    if error := item.get("error"):
+        return Outcome(
+            error.get("message") or result_of(error.get("content")) if type(error) is dict else error, "error"
+        )
+    output = None if item["type"] == "image_generation_call" else item.get(_RESULT_FIELDS[item["type"]])
+    return Outcome(output, status_of(item), whole=output is not None)
+
+
+def outcome_of(item: Record) -> Outcome:
+    """Of an output item. A function's output has no error flag."""
+    output = item.get("output", item.get("tools"))
+    if item["type"] != "shell_call_output" or type(output) is not list:
+        return Outcome(result_of(output), status_of(item))
+    ends = [command.get("outcome") or {} for command in output]
+    code = next((end["exit_code"] for end in ends if type(end.get("exit_code")) is int and end["exit_code"]), 0)
+    timed_out = any(end.get("type") == "timeout" for end in ends)
+    text = "".join((command.get("stdout") or "") + (command.get("stderr") or "") for command in output)
+    return Outcome(text, "error" if code or timed_out else "ok", None if timed_out else code)

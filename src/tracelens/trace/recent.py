@@ -1,0 +1,84 @@
+"""The user's latest Claude Code and Codex logs, for choosing one without knowing where they are kept."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from stat import S_ISREG
+from typing import NamedTuple
+
+from tracelens.errors import LogError
+from tracelens.text import one_line
+from tracelens.trace.builder import MALFORMED
+from tracelens.trace.content import string
+from tracelens.trace.logfile import LogFile
+from tracelens.trace.neighbours import LOG_SUFFIXES
+from tracelens.trace.readers import claude_text, codex_rollout
+from tracelens.trace.readers.anthropic_blocks import blocks_of
+from tracelens.trace.readers.codex_files import header_of
+
+_OPENING_RECORDS = 200
+
+
+class RecentLog(NamedTuple):
+    path: Path
+    harness: str
+    modified: float
+    size: int
+    project: str | None
+    """The folder that the agent worked in."""
+    prompt: str
+    """The start of what the user first asked."""
+
+
+def recent_logs(limit: int = 50) -> list[RecentLog]:
+    """Newest first. Only the opening of the logs that are listed is read."""
+    return list(islice(filter(None, map(_described, sorted(_files(), key=lambda log: -log.modified))), limit))
+
+
+def _files() -> Iterator[RecentLog]:
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    places = {
+        "claude-code": [claude.glob("projects/*/*")],
+        "codex": [codex.glob("sessions/**/rollout-*"), codex.glob("archived_sessions/rollout-*")],
+    }
+    for harness, listings in places.items():
+        for path in (path for listing in listings for path in listing if path.name.endswith(LOG_SUFFIXES)):
+            with suppress(OSError):  # the harness is at work in these folders
+                status = path.stat()
+                if S_ISREG(status.st_mode):
+                    yield RecentLog(path, harness, status.st_mtime, status.st_size, None, "")
+
+
+def _described(found: RecentLog) -> RecentLog | None:
+    """None for a subagent's file, for a session in which nothing was said, and for what cannot be read."""
+    with suppress(OSError, LogError, *MALFORMED):
+        log = LogFile(found.path)
+        if opening := (_codex_opening if found.harness == "codex" else _claude_opening)(log):
+            return found._replace(project=opening[0], prompt=one_line(opening[1], 200))
+    return None
+
+
+def _claude_opening(log: LogFile) -> tuple[str | None, str] | None:
+    opening = None
+    for record in islice(log.peek(), _OPENING_RECORDS):
+        if record.get("type") != "user" or record.get("isMeta") or record.get("isCompactSummary"):
+            continue
+        if record.get("isSidechain"):
+            break
+        for text in (block["text"] for block in blocks_of(record["message"]) if block["type"] == "text"):
+            if prompt := claude_text.prompt_in(text):
+                opening = string(record.get("cwd")), prompt
+                if not claude_text.is_command(text):  # many sessions open with /clear or /model
+                    return opening
+    return opening
+
+
+def _codex_opening(log: LogFile) -> tuple[str | None, str] | None:
+    header = header_of(log)
+    if type(source := header.get("source")) is dict and "subagent" in source:
+        return None
+    prompt = codex_rollout.first_prompt(log, islice(log.peek(), _OPENING_RECORDS))
+    return None if prompt is None else (string(header.get("cwd")), prompt)
