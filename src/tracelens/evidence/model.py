@@ -1,12 +1,39 @@
 """What a run is checked against."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from tracelens.suite.expressions import Unknown
 
 Rows = list[dict[str, Any]]
+"""Cells are JSON data, but for a decimal too long for a float, which stays a Decimal."""
+TruthSource = Literal["script", "file"]
+
+
+class Truth(Struct):
+    value: Any
+    """JSON data, or an Unknown."""
+    taken_at: float | None = None
+    """Unix seconds. For a file, when it was last written."""
+    source: TruthSource = "script"
+
+
+class QueryResult(Struct):
+    id: str
+    query: str
+    digest: str
+    """Of the query and the inputs that it binds. The rows answer no other question."""
+    rows: Rows | Unknown
+
+
+class Snapshot(Struct):
+    """The results of a suite's state queries, all as of one moment."""
+
+    results: list[QueryResult]
+    taken_at: float
+    database: str
+    """Without credentials."""
 
 
 class Evidence(Struct, kw_only=True):
@@ -16,6 +43,8 @@ class Evidence(Struct, kw_only=True):
     truth: Any = Unknown("there is no ground truth: the suite has no truth script and --truth was not given")
     state: dict[str, Rows | Unknown] = {}
     """The rows of each state query, by its id."""
+    truth_source: TruthSource = "script"
     truth_at: float | None = None
     """When the truth was taken, in Unix seconds."""
     state_at: float | None = None
+    run_ended_at: float | None = None

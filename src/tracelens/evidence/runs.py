@@ -1,14 +1,20 @@
 """Finding and loading runs."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from tracelens.errors import NotALogError
-from tracelens.trace.model import Trace
+from tracelens.errors import LogError, NotALogError, TracelensError
+from tracelens.evidence.folder import LOG_FOLDER, MANIFEST, RunFolder
+from tracelens.text import one_line
+from tracelens.trace.model import Gap, Trace
 from tracelens.trace.readers import read_traces
+from tracelens.trace.source import Progress
+
+_NEVER_RUNS = ("node_modules", "__pycache__")
 
 
 class Source(NamedTuple):
@@ -23,23 +29,86 @@ class Run(Struct, kw_only=True):
     path: Path
     trace: Trace
     labels: dict[str, str]
-    suite: str | None = None
-    """The bundled suite that a run folder names."""
+    folder: RunFolder | None = None
+
+    @property
+    def suite(self) -> str | None:
+        """The bundled suite that a run folder names."""
+        return self.folder.bundled_suite if self.folder else None
+
+    def suite_name(self, asked: str | None) -> str:
+        """The suite to check it with, given what the user asked for."""
+        if self.folder and not asked and not self.suite:
+            name = one_line(self.folder.manifest.suite, 60)
+            cure = "pass --suite with that suite's file or folder"
+            raise TracelensError(f"{self.path}: captured with the suite '{name}', which is not bundled; {cure}")
+        return asked or self.suite or "default"
 
 
 def find_sources(paths: Iterable[Path]) -> Iterator[Source]:
+    """In the order given, and by name within a folder."""
     for path in paths:
-        if path.is_dir():
-            yield from (Source(found, named=False) for found in sorted(path.rglob("*")) if found.is_file())
+        if path.name == MANIFEST:
+            yield Source(path.parent)
+        elif os.path.isdir(path):  # noqa: PTH112  (Path's own raises for a place that cannot be looked at)
+            yield from _search(path)
         else:
             yield Source(path)
 
 
-def load_runs(source: Source) -> list[Run]:
+def _search(top: Path) -> Iterator[Source]:
+    pending = [(top, True)]
+    while pending:
+        path, is_folder = pending.pop()
+        try:
+            entries = {entry.name: entry for entry in os.scandir(path)} if is_folder else {}
+        except OSError:
+            yield Source(path, path is top)  # loading it says what is wrong
+            continue
+        if not is_folder or MANIFEST in entries or (LOG_FOLDER in entries and path is top):
+            yield Source(path, path is top)
+        elif LOG_FOLDER not in entries:  # else a run folder that is still being copied
+            # A link could lead anywhere, so only one that the user names is followed.
+            pending += [
+                (path / name, entry.is_dir())
+                for name, entry in sorted(entries.items(), reverse=True)
+                if not (name.startswith(".") or name in _NEVER_RUNS or entry.is_symlink())
+                and (entry.is_dir() or entry.is_file())
+            ]
+
+
+def load_runs(source: Source, progress: Progress | None = None) -> list[Run]:
+    """`progress` hears the fraction that has been read, and may raise to cancel."""
+    if os.path.isdir(source.path):  # noqa: PTH112
+        return [_load_folder(source.path, progress)]
     try:
-        traces = read_traces(source.path)
+        traces = read_traces(source.path, progress, in_folder=not source.named)
     except NotALogError:
         if source.named:
             raise
         return []
-    return [Run(path=source.path, trace=trace, labels=trace.labels) for trace in traces]
+    return [Run(path=source.path, trace=trace, labels=labels_of(trace)) for trace in traces]
+
+
+def labels_of(trace: Trace) -> dict[str, str]:
+    return {name: value for name, value in (("harness", trace.harness), ("model", trace.model)) if value} | trace.labels
+
+
+def _load_folder(path: Path, progress: Progress | None) -> Run:
+    if not os.access(path, os.R_OK | os.X_OK):
+        raise TracelensError(f"{path}: Permission denied")
+    folder = RunFolder(path)
+    try:
+        trace, *others = read_traces(folder.log, progress)
+    except NotALogError as error:
+        raise LogError(str(error)) from None  # a captured run is never passed over
+    if others:
+        raise LogError(f"{folder.log}: holds {len(others) + 1:,} runs, and a run folder holds one")
+    trace.run = str(path if path.name else path.resolve())
+    if (harness := folder.manifest.harness) and (harness.interrupted or harness.status):
+        ending = "was interrupted" if harness.interrupted else f"exited with status {harness.status}"
+        trace.notes.append(f"{harness.program} {ending}")
+        if (harness.interrupted or harness.status < 0) and not any(gap.at_end for gap in trace.gaps):
+            last = max((call.returned or call.issued for call in trace.calls), default=0)
+            trace.gaps.append(Gap(trace.notes.pop(), last, at_end=True))
+    return Run(path=path, trace=trace, labels=labels_of(trace) | folder.manifest.labels, folder=folder)

@@ -1,0 +1,83 @@
+"""tracelens capture"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from tracelens.cli import options
+from tracelens.cli.output import complain, print_json
+from tracelens.errors import TracelensError
+from tracelens.evidence.capture import Capture, Captured
+from tracelens.evidence.timing import truth_age
+from tracelens.suite.inputs import parse_pairs
+from tracelens.suite.loading import load_suite
+from tracelens.text import plural, printable
+
+
+def command(
+    context: typer.Context,
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The run folder to make.")],
+    words: Annotated[
+        list[str] | None, Argument(metavar="LOG | -- COMMAND…", help="A log, or a harness that prints one.")
+    ] = None,
+    suite: options.SuiteName = None,
+    inputs: options.Inputs = None,
+    truth: options.TruthFile = None,
+    database: options.Database = None,
+    labels: Annotated[
+        list[str] | None, Option("--label", "-l", metavar="K=V", help="Such as skill, variant or trial.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Freeze a log with its inputs, truth and state as a run folder, which can be checked offline.
+
+    With `-- COMMAND`, run a harness and capture what it prints. Its log is kept however it ends.
+
+    Exit status: 0 captured; 1 the harness failed or printed no log; 2 nothing was captured; 3 some truth or state
+    could not be taken; 130 interrupted.
+    """
+    typed = context.meta.get("arguments", sys.argv)
+    harness = typed[typed.index("--") + 1 :] if "--" in typed else []
+    if len(words or []) != (len(harness) or 1):
+        raise TracelensError("capture takes one log, or else a command after --")
+    evidence = options.check_options(suite, inputs, truth, database).evidence
+    capture = Capture(out, load_suite(suite or "default"), evidence, parse_pairs(labels or [], "--label"))
+    captured = capture.of_command(harness) if harness else capture.of_log(Path(*words or []))
+
+    ended = captured.manifest.harness
+    if captured.interrupted:
+        complain("interrupted; the log so far is kept")
+    elif ended and ended.status:
+        complain(f"{ended.program} exited with status {ended.status}; its log is kept")
+    for problem in captured.lacking + captured.notes:
+        complain(problem)
+    if as_json:
+        print_json(_as_json(out, captured))
+    else:
+        print(printable(f"{out}: {_summary(captured)}"))
+    failed = captured.trace is None or (ended and ended.status)
+    raise typer.Exit(130 if captured.interrupted else 1 if failed else 3 if captured.lacking else 0)
+
+
+def _summary(captured: Captured) -> str:
+    state = captured.manifest.state
+    queries = sum(query.error is None for query in state.queries) if state else 0
+    parts = [
+        plural(len(captured.trace.calls), "call") if captured.trace else "no trace",
+        truth_age(captured.evidence),
+        plural(queries, "state result") if queries else "",
+    ]
+    return f"captured {', '.join(filter(None, parts))}"
+
+
+def _as_json(out: Path, captured: Captured) -> dict[str, object]:
+    return {
+        "tracelens_capture": 1,
+        "run": printable(str(out)),
+        "calls": captured.trace and len(captured.trace.calls),
+        "lacking": captured.lacking,
+        "manifest": captured.manifest,
+    }

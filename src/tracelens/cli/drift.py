@@ -1,0 +1,90 @@
+"""tracelens drift"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tracelens.cli import options
+from tracelens.cli.output import complain, print_json
+from tracelens.errors import TracelensError
+from tracelens.evaluate.checker import Checker
+from tracelens.evaluate.drift import Drift, DriftFinder, Touch
+from tracelens.evidence.runs import find_sources, load_runs
+from tracelens.evidence.timing import truth_age, truth_delay
+from tracelens.suite.compare import ABSENT, describe
+from tracelens.text import one_line, plural, printable
+
+_SHOWN = 20
+
+
+def command(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH…", help="Run folders, or folders of them.")],
+    suite: options.SuiteName = None,
+    inputs: options.Inputs = None,
+    truth: options.TruthFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Take a captured run's truth again, and list the values that have moved and the checks that they touch.
+
+    The run folder is not changed. Exit status: 0 nothing has moved; 1 something has; 2 it could not be told.
+    """
+    checker = Checker(options.check_options(suite, inputs, truth))
+    checker.suite()
+    finder, statuses = DriftFinder(checker), []
+    for source in find_sources(paths):
+        try:
+            for run in load_runs(source) if source.named or source.path.is_dir() else []:
+                drift = finder.find(run)
+                statuses.append(1 if drift.moves else 0)
+                if as_json:
+                    print_json(_as_json(run.trace.run, drift))
+                else:
+                    print(printable("\n".join(_lines(run.trace.run, drift))))
+        except TracelensError as error:
+            complain(error)
+            statuses.append(2)
+    if not statuses:
+        raise TracelensError(f"{', '.join(map(str, paths))}: no run folder here; `tracelens capture` makes one")
+    raise typer.Exit(max(statuses))
+
+
+def _lines(run: str, drift: Drift) -> Iterator[str]:
+    age = f" ({age})" if (age := truth_age(drift.frozen)) else ""
+    if not drift.verdicts:
+        yield f"{run}: nothing has moved{age}"
+        return
+    yield f"{run}: {plural(len(drift.moves), 'value')} moved, touching {plural(len(drift.touches), 'check')}{age}"
+    yield from _table("Values", [(move.where, f"{describe(move.was)} → {describe(move.now)}") for move in drift.moves])
+    yield from _table("Checks", [(touch.id, _change(touch)) for touch in drift.touches])
+    was, now = drift.verdicts
+    yield f"  Verdict: still {was}" if was == now else f"  Verdict: {was} as captured, {now} against today's truth"
+
+
+def _table(title: str, rows: list[tuple[str, str]]) -> Iterator[str]:
+    shown = [(one_line(name), change) for name, change in rows[:_SHOWN]]
+    if shown:
+        yield f"  {title}"
+        width = max(len(name) for name, _ in shown)
+        yield from (f"    {name:<{width}}  {change}" for name, change in shown)
+    if len(rows) > _SHOWN:
+        yield f"    and {len(rows) - _SHOWN:,} more; --json lists all"
+
+
+def _change(touch: Touch) -> str:
+    return f"still {touch.was}" if touch.was == touch.now else f"{touch.was or 'no check'} → {touch.now or 'no check'}"
+
+
+def _as_json(run: str, drift: Drift) -> dict[str, Any]:
+    def present(**fields: Any) -> dict[str, Any]:
+        return {name: value for name, value in fields.items() if value is not ABSENT}
+
+    return {
+        "tracelens_drift": 1,
+        "run": run,
+        "seconds_after_run": {"was": truth_delay(drift.frozen), "now": truth_delay(drift.fresh)},
+        "moved": [present(path=move.where, was=move.was, now=move.now) for move in drift.moves],
+        "checks": drift.touches,
+        "verdict": drift.verdicts and dict(zip(("was", "now"), drift.verdicts, strict=True)),
+    }

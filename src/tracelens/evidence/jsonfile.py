@@ -1,0 +1,56 @@
+"""JSON files as people save them."""
+
+import json
+from collections.abc import Callable
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from tracelens.errors import TracelensError
+from tracelens.evidence import limits
+from tracelens.evidence.model import Truth
+from tracelens.jsondata import encode
+from tracelens.trace.limits import MAX_DEPTH, too_deep
+
+
+def read_truth_file(path: Path) -> Truth:
+    return Truth(read_json(path), path.stat().st_mtime if path.is_file() else None, "file")
+
+
+def read_json(path: Path, parse_float: Callable[[str], Any] | None = None) -> Any:
+    """Takes UTF-8, UTF-16 and UTF-32, with or without a byte-order mark, as json.loads does."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(min(path.stat().st_size or limits.FILE_BYTES, limits.FILE_BYTES) + 1)
+        if len(data) > limits.FILE_BYTES:
+            raise ValueError(f"larger than the limit of {limits.FILE_BYTES // 2**20} MB")
+        if not data.strip():
+            raise ValueError("the file is empty")
+        value = json.loads(data, object_pairs_hook=_once, parse_float=parse_float or _finite, parse_constant=_finite)
+        if too_deep([value]):
+            raise RecursionError
+        encode(value)  # refuses half of a surrogate pair, which could be neither shown nor stored
+        return value
+    except OSError as error:
+        raise TracelensError(f"{path}: {error.strerror}") from None
+    except json.JSONDecodeError as error:
+        raise TracelensError(f"{path}:{error.lineno}: not JSON: {error.msg} (column {error.colno})") from None
+    except UnicodeError:
+        raise TracelensError(f"{path}: not Unicode text; save it as UTF-8") from None
+    except RecursionError:
+        raise TracelensError(f"{path}: nested deeper than the limit of {MAX_DEPTH}") from None
+    except ValueError as error:
+        raise TracelensError(f"{path}: {error}") from None
+
+
+def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs) and (twice := [name for name, value in pairs if fields[name] != value]):
+        raise ValueError(f"the key '{twice[0]}' is given twice, with different values")
+    return fields
+
+
+def _finite(text: str) -> float:
+    if not isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a number that JSON can hold; write null for an unknown value")
+    return number

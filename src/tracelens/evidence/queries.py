@@ -1,0 +1,47 @@
+"""The inputs that a state query binds, as :name."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tracelens.errors import suggest
+from tracelens.jsondata import digest, fingerprint
+from tracelens.suite.expressions import Unavailable, Unknown
+
+# SQLAlchemy's text() would bind inside quotes and comments, and would misread :start::date.
+_TOKEN = re.compile(
+    r"""(?<!\w)[eE]'(?:\\.|''|[^'\\])*' | '[^']*' | "[^"]*" | --[^\n]* | /\*.*?\*/
+    | (?<!\w)\$(?P<tag>\w*)\$.*?\$(?P=tag)\$
+    | (?<![:\w]):(?P<name>[^\W\d]\w*)""",
+    re.DOTALL | re.VERBOSE,
+)
+
+
+def bound_names(query: str) -> list[str]:
+    return sorted({token["name"] for token in _TOKEN.finditer(query) if token["name"]})
+
+
+def with_placeholders(query: str, placeholder: Callable[[str], str]) -> str:
+    return _TOKEN.sub(lambda token: placeholder(token["name"]) if token["name"] else token[0], query)
+
+
+def without_prose(query: str) -> str:
+    """The query without its comments and quoted texts."""
+    return _TOKEN.sub(lambda token: token[0].strip('"') if token[0][0] in ':"' else " ", query)
+
+
+def parameters(query: str, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Raises Unavailable if the run lacks one. A list or an object is bound as JSON text."""
+    values = {}
+    for name in bound_names(query):
+        if name not in inputs:
+            raise Unavailable(f"the query binds :{name}, which is not an input{suggest(name, inputs)}")
+        if isinstance(value := inputs[name], Unknown):
+            raise Unavailable(value.reason)
+        values[name] = fingerprint(value).decode() if isinstance(value, dict | list) else value
+    return values
+
+
+def query_digest(query: str, inputs: Mapping[str, Any]) -> str:
+    """Equal for the same question, asked with the same values. Raises Unavailable as `parameters` does."""
+    return digest(query.strip(), parameters(query, inputs))

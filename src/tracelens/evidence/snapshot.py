@@ -1,0 +1,71 @@
+"""Running a suite's state queries."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sql
+
+from tracelens.evidence import limits
+from tracelens.evidence.cells import AS_IS, plain
+from tracelens.evidence.databases import database_failure, describe_database
+from tracelens.evidence.model import QueryResult, Rows, Snapshot
+from tracelens.evidence.queries import parameters, query_digest
+from tracelens.evidence.readonly import Ask, read_only_engine, reading
+from tracelens.jsondata import gc_paused
+from tracelens.suite.expressions import Unavailable, Unknown
+from tracelens.suite.model import StateQuery
+
+
+def take_snapshot(database: str, queries: Sequence[StateQuery], inputs: Mapping[str, Any]) -> Snapshot:
+    """A query that fails, or a database that cannot be reached, gives an Unknown in place of rows."""
+    engine, name = read_only_engine(database), describe_database(database)
+    results, pending = [], []
+    for query in queries:
+        results.append(result := QueryResult(query.id, query.spec.query, "", []))
+        try:
+            result.digest = query_digest(result.query, inputs)
+            pending.append(result)
+        except Unavailable as missing:
+            result.rows = Unknown(str(missing))
+    taken_at = time.time()
+    try:
+        with gc_paused(), reading(engine) as ask:
+            while pending:
+                pending[0].rows = _answer(ask, pending[0].query, inputs, database)
+                del pending[0]
+    except sql.exc.SQLAlchemyError as error:
+        for result in pending:
+            result.rows = Unknown(f"{name} could not be read: {database_failure(error, database)}")
+    return Snapshot(results, taken_at, name)
+
+
+def _answer(ask: Ask, query: str, inputs: Mapping[str, Any], database: str) -> Rows | Unknown:
+    try:
+        with ask(query, parameters(query, inputs)) as result:
+            return _rows(result)
+    except Unavailable as refusal:
+        return Unknown(str(refusal))
+    except (sql.exc.StatementError, OverflowError, UnicodeError) as error:
+        if getattr(error, "connection_invalidated", False):
+            raise
+        return Unknown(f"the query failed: {database_failure(error, database)}")
+
+
+def _rows(result: sql.CursorResult[Any]) -> Rows:
+    columns = list(result.keys())
+    if twice := [name for name, count in Counter(columns).items() if count > 1]:
+        raise Unavailable(f"the query gives two columns named '{twice[0]}'; rename one with AS")
+    rows: Rows = []
+    size, deadline = 0, time.monotonic() + limits.QUERY_SECONDS
+    for batch in result.partitions(500):
+        cells = [[cell if type(cell) in AS_IS else plain(cell) for cell in row] for row in batch]
+        size += sum(len(cell) if type(cell) is str else 8 for row in cells for cell in row)
+        rows += [dict(zip(columns, row, strict=True)) for row in cells]
+        if len(rows) > limits.QUERY_ROWS or size > limits.QUERY_BYTES:
+            most = f"{limits.QUERY_ROWS:,} rows or {limits.QUERY_BYTES // 2**20} MB"
+            raise Unavailable(f"the query gives more than the limit of {most}; narrow it, or aggregate in SQL")
+        if time.monotonic() > deadline:  # PostgreSQL's own limit starts again with each batch
+            raise Unavailable(f"the query ran past the limit of {limits.QUERY_SECONDS:g} s")
+    return rows

@@ -1,0 +1,137 @@
+"""Ground truth from a suite's script.
+
+A script runs in a child process. There it cannot see a trace, print into --json output or end the program, and one
+that hangs can be stopped.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import weakref
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, Self
+
+from tracelens.evidence import limits
+from tracelens.evidence.credentials import is_secret_name, redact
+from tracelens.evidence.model import Truth
+from tracelens.jsondata import decode, fingerprint
+from tracelens.suite.expressions import Unknown
+from tracelens.text import one_line, printable
+from tracelens.trace.limits import MAX_DEPTH, too_deep
+
+_PRINTED_BYTES = 100_000
+
+
+class TruthScript:
+    """Computes the truth once for each distinct set of inputs. `env` is laid over the script's environment."""
+
+    def __init__(self, path: Path, env: Mapping[str, str] | None = None) -> None:
+        self._path, self._env = path, dict(env or {})
+        self._known: dict[bytes, Truth] = {}
+        self._child: _Child | None = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> "_Child":
+        """Lets the script load while the caller does something else."""
+        if self._child is None or not self._child.is_usable:
+            self._child = _Child(self._path, self._env)
+        return self._child
+
+    def close(self) -> None:
+        if self._child:
+            self._child.stop()
+
+    def compute(self, inputs: Mapping[str, Any]) -> Truth:
+        if lacking := next((value for value in inputs.values() if isinstance(value, Unknown)), None):
+            return Truth(lacking)
+        question = fingerprint(dict(inputs))
+        with self._lock:
+            if question not in self._known:
+                self._known[question] = self._ask(question)
+            return self._known[question]
+
+    def _ask(self, question: bytes) -> Truth:
+        child, taken_at = self.start(), time.time()
+        answer = child.ask(question)
+        secrets = [*child.secrets, *(value for name, value in self._env.items() if is_secret_name(name))]
+        if printed := child.printed():
+            print(printable(redact(printed, secrets)).rstrip("\n"), file=sys.stderr)
+        if too_deep([answer.get("truth")]):
+            answer = {"error": f"{self._path.name}: its result is nested deeper than the limit of {MAX_DEPTH}"}
+        if "truth" in answer:
+            return Truth(answer["truth"], taken_at)
+        cause = one_line(redact(answer["error"], secrets), 500)
+        return Truth(Unknown(f"there is no ground truth: {cause}"))
+
+
+class _Child:
+    """Speaks to truth_worker in JSON lines."""
+
+    def __init__(self, script: Path, env: dict[str, str]) -> None:
+        self._name, self._owner = script.name, os.getpid()
+        self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115  (closed by stop)
+        self.secrets: set[str] = set()
+        # -P keeps the working folder, which may be a stranger's, off the import path.
+        command = [sys.executable, "-P", "-u", "-m", "tracelens.evidence.truth_worker", str(script.absolute())]
+        self._process: Any = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._output, env=os.environ | env
+        )
+        self.stop = weakref.finalize(self, _stop, self._process, self._output, self._owner)
+
+    @property
+    def is_usable(self) -> bool:
+        """A forked copy of this program must not talk over its parent."""
+        return self._owner == os.getpid() and self._process.poll() is None
+
+    def ask(self, question: bytes) -> dict[str, Any]:
+        started, request = time.monotonic(), ""
+        timer = threading.Timer(limits.SCRIPT_SECONDS, self._process.kill)
+        timer.daemon = True
+        timer.start()
+        try:
+            self._process.stdin.write(question + b"\n")
+            self._process.stdin.flush()
+            for line in self._process.stdout:
+                message: dict[str, Any] = decode(line)
+                if "request" not in message:
+                    return message
+                request = f"; its last request was {message['request']}"
+                self.secrets.update(message["secrets"])
+        except (BrokenPipeError, ValueError):
+            self._process.kill()
+        except BaseException:
+            self.stop()  # its answer would be taken for the next question's
+            raise
+        finally:
+            timer.cancel()
+        status = self._process.wait()
+        if time.monotonic() - started >= limits.SCRIPT_SECONDS:
+            return {"error": f"{self._name} ran past the limit of {limits.SCRIPT_SECONDS:g} s{request}"}
+        return {"error": f"{self._name} ended with status {status} and no result{request}"}
+
+    def printed(self) -> str:
+        """What the script has printed since the last call. Of a flood, only the first whole lines."""
+        self._output.seek(0)
+        data = self._output.read(_PRINTED_BYTES)
+        self._output.truncate(0)
+        return (data if len(data) < _PRINTED_BYTES else data[: data.rfind(b"\n") + 1] + b"...").decode(errors="replace")
+
+
+def _stop(process: Any, output: IO[bytes], owner: int) -> None:
+    if owner == os.getpid():
+        process.kill()
+        process.wait()
+    for stream in (process.stdin, process.stdout, output):
+        with suppress(OSError):
+            stream.close()
