@@ -1,10 +1,13 @@
-"""The whole pipeline for one run: choose its suite, gather its evidence, evaluate."""
+"""The whole pipeline for one run: choose its suite, gather its evidence, evaluate, apply waivers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from threading import Lock
 
 from tracelens.evaluate.engine import evaluate
-from tracelens.evaluate.judging import Judge
+from tracelens.evaluate.judging import Answer, Judge, Question
 from tracelens.evaluate.result import Evaluation
+from tracelens.evaluate.waivers import Waivers, read_waivers, waivers_path
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
 from tracelens.evidence.runs import Run
 from tracelens.suite.loading import load_suite
@@ -19,24 +22,49 @@ class CheckOptions:
     evidence: EvidenceOptions = field(default_factory=EvidenceOptions)
     judge: str | None = None
     store: str | None = None
+    judge_calls: int | None = None
+    """The most requests that the judge may make. None is the default cap."""
+    waivers: bool = True
 
 
 class Checker:
-    """Serves any number of runs, and loads each suite once."""
+    """Serves any number of runs, from any number of threads, and loads each suite once."""
+
+    threads = 1
+    """How many runs are worth checking at once. They take turns, except while they wait for a judge."""
 
     def __init__(self, options: CheckOptions, judge: Judge | None = None) -> None:
         self.options, self.judge = options, judge
         self._gatherer = Gatherer(options.evidence)
         self._suites: dict[str, Suite] = {}
+        self._waivers: dict[Suite, Waivers] = {}
+        self._turn = Lock()
 
     def suite(self, run: Run | None = None) -> Suite:
-        name = self.options.suite or (run and run.suite) or "default"
+        name = run.suite_name(self.options.suite) if run else self.options.suite or "default"
         if name not in self._suites:
-            self._suites[name] = load_suite(name)
+            suite = load_suite(name)
+            self._waivers[suite] = Waivers(read_waivers(waivers_path(suite)) if self.options.waivers else [])
+            self._suites[name] = suite
         return self._suites[name]
 
     def check(self, run: Run) -> Evaluation:
-        suite = self.suite(run)
-        evaluation = evaluate(run.trace, suite, self._gatherer.gather(run, suite), self.judge)
+        with self._turn:
+            suite = self.suite(run)
+            evidence, waivers = self._gatherer.gather(run, suite), self._waivers[suite]
+            judge = self._ask if self.judge else None
+            evaluation = evaluate(run.trace, suite, evidence, judge, waivers.apply if waivers else None)
         evaluation.labels = run.labels
         return evaluation
+
+    def _ask(self, questions: Sequence[Question]) -> Sequence[Answer]:
+        assert self.judge is not None
+        self._turn.release()
+        try:
+            return self.judge(questions)
+        finally:
+            self._turn.acquire()
+
+    def judge_usage(self) -> str | None:
+        """One line on what the judge has cost so far. None without a judge."""
+        return None

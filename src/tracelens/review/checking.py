@@ -4,4 +4,9 @@ from tracelens.evaluate.checker import Checker, CheckOptions
 
 
 def make_checker(options: CheckOptions) -> Checker:
-    return Checker(options)
+    """Without a judge it touches no store, and imports neither the database library nor the SDK."""
+    if not options.judge:
+        return Checker(options)
+    from tracelens.review.judge.checker import JudgingChecker
+
+    return JudgingChecker(options)

@@ -1,15 +1,21 @@
 """Flags, and what reviewers say of them."""
 
-from typing import Literal
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 from tracelens.evaluate.result import Check, Evaluation
 
 Label = Literal["defect", "benign", "ambiguous"]
+LABELS: tuple[Label, ...] = get_args(Label)
+Identity = tuple[str, str, str]
+FlagKey = tuple[str, str, str, str]
 
 
-class Flag(Struct, frozen=True, kw_only=True):
+class Flag(Struct, frozen=True, kw_only=True, gc=False):
     """A failed check in one run, with enough about it to be tagged and listed without the run."""
 
     run_key: str
@@ -20,13 +26,20 @@ class Flag(Struct, frozen=True, kw_only=True):
     message: str
     evidence: str
     """Evaluation.evidence_digest at the time."""
+    instead: tuple[str, ...] = ()
+    """For a missing call, the tools that the agent used outside any step. They may be why it is benign."""
 
     @property
-    def identity(self) -> tuple[str, str, str]:
+    def identity(self) -> Identity:
         return self.run_key, self.suite, self.check
 
+    @property
+    def key(self) -> FlagKey:
+        """The identity and the evidence. A tag with another key is about another failure."""
+        return self.run_key, self.suite, self.check, self.evidence
 
-class Tag(Struct, frozen=True, kw_only=True):
+
+class Tag(Struct, frozen=True, kw_only=True, gc=False):
     """One act of tagging. The latest by a reviewer on a flag is current; the rest are its history."""
 
     flag: Flag
@@ -35,7 +48,28 @@ class Tag(Struct, frozen=True, kw_only=True):
     reviewer: str
     comment: str = ""
     at: str
-    """ISO 8601, in UTC."""
+    """As `timestamp` writes it, so that it sorts as text."""
+    settles: bool = False
+    """It decides a disagreement. It stands beside the reviewers' own tags, and replaces only an earlier settlement."""
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def latest(history: Iterable[Tag]) -> list[Tag]:
+    """Of a history in order: each reviewer's last act on each flag, and each flag's last settlement."""
+    found: dict[tuple[Identity, str | None], Tag] = {}
+    for tag in history:
+        slot = tag.flag.identity, None if tag.settles else tag.reviewer
+        found.pop(slot, None)
+        found[slot] = tag
+    return list(found.values())
+
+
+def is_named(check: Check, glob: str) -> bool:
+    """By its id, its pattern or its step. Brackets are part of an id, not of the glob."""
+    return any(fnmatchcase(name, glob.replace("[", "[[]")) for name in (check.id, check.pattern, check.origin.id))
 
 
 def flag_of(evaluation: Evaluation, check: Check) -> Flag:
@@ -47,4 +81,5 @@ def flag_of(evaluation: Evaluation, check: Check) -> Flag:
         pattern=check.pattern,
         message=check.message,
         evidence=evaluation.evidence_digest(check),
+        instead=tuple(sorted(evaluation.spare_tools)) if check.kind == "presence" else (),
     )

@@ -2,12 +2,17 @@
 
 import getpass
 import os
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
-from typing import NamedTuple
+from datetime import datetime, timedelta
+from threading import Lock
+from typing import TYPE_CHECKING, NamedTuple
 
-from tracelens.review.store import Store
-from tracelens.review.tags import Flag, Label, Tag
+from tracelens.errors import TracelensError
+from tracelens.review.tags import Flag, Identity, Label, Tag, latest, timestamp
+
+if TYPE_CHECKING:
+    from tracelens.review.store import Store
 
 
 class Standing(NamedTuple):
@@ -17,42 +22,81 @@ class Standing(NamedTuple):
 
 
 def default_reviewer() -> str:
-    return os.environ.get("TRACELENS_REVIEWER") or getpass.getuser()
+    try:
+        return os.environ.get("TRACELENS_REVIEWER", "").strip() or getpass.getuser()
+    except (KeyError, OSError):  # a container whose user has no name
+        raise TracelensError("cannot tell who is reviewing; set TRACELENS_REVIEWER") from None
 
 
 class Triage:
-    def __init__(self, store: Store, reviewer: str) -> None:
-        self.store, self.reviewer = store, reviewer
-        self._tags: dict[tuple[str, str, str], Tag] = {}
+    """Safe from many threads. Looking up a tag never waits for the store."""
+
+    def __init__(self, store: "Store", reviewer: str, *, settles: bool = False) -> None:
+        """With `settles`, it reads and writes the flags' settlements, and leaves the reviewer's own tags alone."""
+        self.store, self.reviewer, self.settles = store, reviewer.strip(), settles
+        if not self.reviewer:
+            raise TracelensError("a reviewer's name cannot be empty")
+        self._tags: dict[str, dict[Identity, Tag]] = defaultdict(dict)
         self._undo: list[list[tuple[Flag, Tag | None]]] = []
+        self._lock = Lock()
 
     def load(self, run_keys: Collection[str] | None = None) -> None:
         """Reads this reviewer's tags on those runs, or on all."""
-        self._tags.update({tag.flag.identity: tag for tag in self.store.current(run_keys, self.reviewer)})
+        with self._lock:
+            self._load(run_keys)
+
+    def _load(self, run_keys: Collection[str] | None) -> None:
+        history = self.store.history(run_keys, None if self.settles else self.reviewer)
+        self._keep([tag for tag in latest(history) if tag.settles == self.settles])
+
+    def _keep(self, tags: list[Tag]) -> None:
+        for tag in tags:
+            self._tags[tag.flag.run_key][tag.flag.identity] = tag
+
+    def _last(self, flag: Flag) -> Tag | None:
+        return self._tags.get(flag.run_key, {}).get(flag.identity)
 
     def standing(self, flag: Flag) -> Standing | None:
-        tag = self._tags.get(flag.identity)
+        tag = self._last(flag)
         return Standing(tag, tag.flag.evidence != flag.evidence) if tag and tag.label else None
+
+    def label(self, flag: Flag) -> Label | None:
+        """None if the flag has no tag, or a stale one."""
+        standing = self.standing(flag)
+        return standing.tag.label if standing and not standing.stale else None
+
+    def on_run(self, run_key: str) -> list[Tag]:
+        """The loaded tags of a run, whether or not their checks still fail."""
+        return [tag for tag in list(self._tags.get(run_key, {}).values()) if tag.label]
 
     def tag(self, flags: Sequence[Flag], label: Label | None, comment: str | None = None) -> None:
         """One step, however many flags. With no comment given, each keeps the one that it has."""
-        before = [(flag, self._tags.get(flag.identity)) for flag in flags]
-        self._save(
-            [(flag, label, (old.comment if old else "") if comment is None else comment) for flag, old in before]
-        )
-        self._undo.append(before)
+        if not flags:
+            return
+        with self._lock:
+            self._load({flag.run_key for flag in flags})  # the same reviewer may have another window open
+            before = [(flag, self._last(flag)) for flag in flags]
+            kept = [(flag, old.comment if old and old.label else "") for flag, old in before]
+            self._save([(flag, label, old if comment is None else comment) for flag, old in kept])
+            self._undo.append(before)
 
     def undo(self) -> list[Flag]:
         """Takes back the last step, and gives its flags."""
-        if not self._undo:
-            return []
-        self._save([(old.flag, old.label, old.comment) if old else (flag, None, "") for flag, old in self._undo[-1]])
-        return [flag for flag, _ in self._undo.pop()]
+        with self._lock:
+            if not self._undo:
+                return []
+            step = self._undo[-1]
+            self._save([(old.flag, old.label, old.comment) if old else (flag, None, "") for flag, old in step])
+            return [flag for flag, _ in self._undo.pop()]
 
     def _save(self, changes: list[tuple[Flag, Label | None, str]]) -> None:
-        now = datetime.now(UTC).isoformat(timespec="microseconds")
+        # The latest time wins, so a tag must be later than the one it replaces even if that one's clock ran fast.
+        replaced = max((old.at for flag, _, _ in changes if (old := self._last(flag))), default="")
+        if (at := timestamp()) <= replaced:
+            at = timestamp(datetime.fromisoformat(replaced) + timedelta(microseconds=1))
         tags = [
-            Tag(flag=f, label=label, reviewer=self.reviewer, comment=comment, at=now) for f, label, comment in changes
+            Tag(flag=flag, label=label, reviewer=self.reviewer, comment=comment, at=at, settles=self.settles)
+            for flag, label, comment in changes
         ]
         self.store.add(tags)
-        self._tags.update({tag.flag.identity: tag for tag in tags})
+        self._keep(tags)

@@ -1,0 +1,234 @@
+"""tracelens audit"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from tracelens.cli import options
+from tracelens.cli.main import PLAIN
+from tracelens.cli.output import print_json
+from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say, table
+from tracelens.errors import TracelensError, suggest
+from tracelens.evaluate.judging import Verdict
+from tracelens.review.audit.estimates import Estimate
+from tracelens.review.audit.report import AuditReport, Replay, Score, audit_report, replay
+from tracelens.review.audit.sample import Audit, all_audits, create_audit, load_audit
+from tracelens.review.judge.asking import StoredJudge
+from tracelens.review.judge.cases import Decision, JudgeId, decide, decisions
+from tracelens.review.judge.settings import judge_settings
+from tracelens.review.location import existing_store
+from tracelens.review.store import Store
+from tracelens.review.triage import default_reviewer
+from tracelens.study.figures import percent, percent_range
+from tracelens.text import one_line, plural, show
+
+command = typer.Typer(**PLAIN)
+
+Name = Annotated[str, Argument(metavar="AUDIT", help="The audit's name.")]
+_FINEST_MARGIN = 0.0001
+
+
+def _open(store_url: str | None, name: str) -> tuple[Store, Audit]:
+    store = existing_store(store_url)
+    audit = load_audit(store, name)
+    assert store is not None
+    return store, audit
+
+
+def _decided(store: Store, audit: Audit) -> dict[str, list[Decision]]:
+    return decisions(store, [case.id for case in audit.cases])
+
+
+@command.callback(invoke_without_command=True)
+def list_audits(context: typer.Context, store: options.StoreUrl = None, as_json: options.AsJson = False) -> None:
+    """Check the judge against a reviewer. With no subcommand, lists the audits."""
+    if runs_subcommand(context):
+        return
+    opened = existing_store(store)
+    found = [(audit, len(_decided(opened, audit))) for audit in all_audits(opened)] if opened else []
+    if not found:
+        note("No audits. Make one with `tracelens audit create AUDIT PATH… --judge MODEL`.")
+    elif as_json:
+        for audit, done in found:
+            print_json({"audit": audit.name, **audit.judge._asdict(), "sampled": len(audit.cases), "audited": done})
+    else:
+        rows = [(audit.name, audit.judge, f"{done:,}/{len(audit.cases):,}") for audit, done in found]
+        say(*table([("audit", "judge", "audited"), *rows], numbers=(2,)))
+
+
+@command.command("create")
+def create(
+    name: Name,
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="[PATH…]", help="Judge these runs, and audit their cases only.")
+    ] = None,
+    judge: Annotated[str | None, Option(metavar="MODEL", help="The judge to audit, if there is more than one.")] = None,
+    size: Annotated[int, Option(metavar="N", min=1, help="How many cases to draw.")] = 60,
+    seed: Annotated[int, Option(metavar="N")] = 0,
+    suite: options.SuiteName = None,
+    inputs: options.Inputs = None,
+    truth: options.TruthFile = None,
+    judge_calls: options.JudgeCalls = None,
+    store: options.StoreUrl = None,
+) -> None:
+    """Draw a sample of the judge's stored verdicts, stratified by check and by verdict."""
+    if paths and not judge:
+        raise TracelensError("say which judge is to check these runs: --judge MODEL, or --judge stand-in")
+    settings = judge_settings(judge) if judge else None
+    checking = options.check_options(suite, inputs, truth, None, judge, store, judge_calls)
+    runs = Evaluations(paths, checking) if paths else None
+    run_keys = {run.trace.key for run in runs} if runs else None
+    audited = JudgeId(settings.model, settings.prompt_version) if settings else None
+    audit = create_audit(Store(store), name, audited, size, seed, run_keys)
+    population = plural(sum(stratum.size for stratum in audit.strata), "case")
+    strata = f"{len(audit.strata):,} {'stratum' if len(audit.strata) == 1 else 'strata'}"
+    say(f"Drew {len(audit.cases):,} of the {population} judged by {audit.judge}, from {strata}.")
+    if runs:
+        runs.exit_if_troubled()
+
+
+@command.command("work")
+def work(name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl = None) -> None:
+    """Decide each case in the app. The judge's answer is shown only afterwards."""
+    from tracelens.tui.review.launch import work_audit
+
+    work_audit(*_open(store, name), reviewer or default_reviewer())
+
+
+@command.command("cases")
+def cases(name: Name, store: options.StoreUrl = None, as_json: options.AsJson = False) -> None:
+    """List the sampled cases, without the judge's answers."""
+    opened, audit = _open(store, name)
+    decided, rows = _decided(opened, audit), []
+    for case in audit.cases:
+        asked, decision = case.question, decided[case.id][-1].verdict if case.id in decided else None
+        if as_json:
+            line = {"case": case.id, "check": case.check, "criterion": asked.criterion, "expected": asked.expected}
+            print_json(line | {"actual": asked.actual, "decision": decision})
+        rows.append((case.id, decision or "", one_line(asked.criterion, 50), show(asked.actual)))
+    if not as_json:
+        say(*table([("case", "decision", "criterion", "argument"), *rows]))
+
+
+@command.command("decide")
+def decide_case(
+    name: Name,
+    case: Annotated[str, Argument(metavar="CASE", help="Its id, as `audit cases` lists it.")],
+    verdict: Annotated[Verdict, Argument()],
+    comment: Annotated[str, Option("--comment", "-m", metavar="TEXT")] = "",
+    reviewer: options.Reviewer = None,
+    store: options.StoreUrl = None,
+) -> None:
+    """Decide one case without the app."""
+    opened, audit = _open(store, name)
+    by_id = {one.id: one for one in audit.cases}
+    if case not in by_id:
+        raise TracelensError(f"audit '{name}' has no case '{case}'{suggest(case, by_id)}")
+    decide(opened, case, verdict, reviewer or default_reviewer(), comment)
+    say(f"Saved. The answer of {audit.judge} was {by_id[case].verdict}: {by_id[case].reason}")
+
+
+@command.command("report")
+def report(
+    name: Name,
+    margin: Annotated[str, Option(metavar="SHARE", help="The precision to plan for, as 0.05 or 5%.")] = "5%",
+    store: options.StoreUrl = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Agreement by stratum and overall, the false-rescue rate, and how many more cases a precision needs."""
+    if (wanted := parse_share(margin, "--margin")) < _FINEST_MARGIN:
+        raise TracelensError(f"--margin must be at least {_FINEST_MARGIN}")
+    opened, audit = _open(store, name)
+    found = audit_report(audit, _decided(opened, audit), wanted)
+    if as_json:
+        print_json(found)
+    else:
+        say(*_report_lines(found))
+
+
+@command.command("replay")
+def replay_cases(
+    name: Name,
+    judge: Annotated[str, Option(metavar="MODEL", help="The judge to put the audited cases to.")],
+    prompt: Annotated[Path | None, Option(metavar="FILE", help="Instructions in place of the built-in ones.")] = None,
+    judge_calls: options.JudgeCalls = None,
+    store: options.StoreUrl = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Put the audited cases to another model or prompt, and compare the two judges.
+
+    Exit status 3 means that the other judge left some case without a verdict.
+    """
+    opened, audit = _open(store, name)
+    if not (decided := _decided(opened, audit)):
+        raise TracelensError(f"audit '{name}' has no decided case to replay; run `tracelens audit work` first")
+    other = StoredJudge(opened, judge_settings(judge, judge_calls, prompt))
+    found = replay(audit, decided, other)
+    note(other.usage())
+    if as_json:
+        print_json(found)
+    else:
+        say(*_replay_lines(found))
+    raise typer.Exit(3 if found.no_verdict else 0)
+
+
+def _figures(found: Estimate) -> tuple[str, str, str]:
+    if found.rate is None:
+        return "0/0", "–", "–"
+    return f"{found.count:,}/{found.of:,}", percent(found.rate), percent_range(found.low, found.high)
+
+
+def _judge(score: Score) -> JudgeId:
+    return JudgeId(score.model, score.prompt)
+
+
+def _report_lines(found: AuditReport) -> list[str]:
+    score, more = found.judge, found.more_cases
+    strata = [(one.check, one.verdict, one.size, *_figures(one.agreement)) for one in found.strata]
+    totals = [("agreement", *_figures(score.agreement)), ("false rescues", *_figures(score.false_rescues))]
+    lines = [
+        f"Audit {found.name} of {_judge(score)}",
+        f"{found.audited:,} of {plural(found.sampled, 'sampled case')} audited, out of {found.population:,} in all.",
+        "",
+        *table([("check", "judge said", "cases", "agreed", "rate", "95% interval"), *strata], (2, 3, 4, 5)),
+        "",
+        *table([("weighted by stratum size", "sample", "rate", "95% interval"), *totals], (1, 2, 3)),
+        "",
+        f"For ±{100 * more.margin:g} points: {plural(more.agreement, 'more case')} for agreement, and "
+        f"{plural(more.false_rescues, 'more rescued case')} for false rescues.",
+    ]
+    if found.audited == found.population:
+        lines.append("Every case has been audited, so the rates are exact here; the intervals are for cases to come.")
+    elif found.audited + more.agreement > found.population:
+        lines.append(f"Only {found.population - found.audited:,} are left; auditing them all gives the exact rate.")
+    if found.unaudited_strata:
+        lines.append(
+            f"Strata with no audited case: {found.unaudited_strata:,}. The intervals allow for any result there."
+        )
+    if score.unconfirmed_rescues:
+        lines.append(f"The reviewer was unsure of {plural(score.unconfirmed_rescues, 'rescue')}, not counted as false.")
+    if found.revised:
+        lines.append(f"{plural(found.revised, 'decision')} changed later. These figures use the first, blind ones.")
+    return lines
+
+
+def _replay_lines(found: Replay) -> list[str]:
+    rows = [
+        (_judge(score), *_figures(score.agreement), *_figures(score.false_rescues))
+        for score in (found.original, found.replayed)
+    ]
+    header = ("judge", "agreed", "rate", "95% interval", "false rescues", "rate", "95% interval")
+    lines = [
+        *table([header, *rows], range(1, 7)),
+        "",
+        f"Only the first judge agreed with the reviewer on {plural(found.only_original_right, 'case')}, and only the "
+        f"second on {found.only_replayed_right:,} (exact McNemar p = {found.p_value:.3g}).",
+    ]
+    if found.no_verdict:
+        lines.append(f"The second gave no verdict on {plural(found.no_verdict, 'case')}, which count against it.")
+    if found.changed:
+        changed = [(one.case, one.reviewer, one.judge or "none", one_line(one.reason, 80)) for one in found.changed]
+        lines += ["", *table([("changed case", "reviewer", "second judge", "reason"), *changed])]
+    return lines

@@ -1,0 +1,93 @@
+"""What the commands `tags`, `review` and `audit` share."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import typer
+
+from tracelens.cli.output import complain
+from tracelens.errors import TracelensError
+from tracelens.evaluate.checker import CheckOptions
+from tracelens.evaluate.result import Evaluation
+from tracelens.text import printable
+
+
+class Evaluations:
+    """The runs under some paths, checked one by one. A file that cannot be read is named, and stops no other."""
+
+    def __init__(self, paths: list[Path], options: CheckOptions) -> None:
+        from tracelens.study.batch import Batch
+
+        self._batch = Batch(paths, options, lambda evaluation, source: evaluation, jobs=1)
+        self._troubled = False
+
+    def __iter__(self) -> Iterator[Evaluation]:
+        from tracelens.study.batch import Troubles, Unchecked
+
+        troubles = Troubles()
+        for result in self._batch.results():
+            if isinstance(result, Unchecked):
+                troubles.add(result)
+            else:
+                yield result
+        self._troubled = bool(troubles)
+        for line in troubles.lines():
+            complain(line)
+        if usage := self._batch.judge_usage():
+            note(usage)
+
+    def exit_if_troubled(self) -> None:
+        if self._troubled:
+            raise typer.Exit(2)
+
+
+def runs_subcommand(context: typer.Context) -> bool:
+    """An option before the subcommand would be dropped unseen, and --store is not one to drop."""
+    if name := context.invoked_subcommand:
+        for parameter in context.command.params:
+            source = context.get_parameter_source(parameter.name or "")
+            if source and source.name == "COMMANDLINE":
+                raise TracelensError(f"put {parameter.opts[0]} after `{name}`")
+    return bool(name)
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def say(*lines: str) -> None:
+    print(printable("\n".join(lines)))
+
+
+def table(rows: Sequence[Sequence[object]], numbers: Sequence[int] = (), indent: str = "") -> list[str]:
+    """Aligned columns. Those in `numbers` are set to the right."""
+    cells = [[f"{cell:,}" if type(cell) is int else " ".join(str(cell).split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        indent
+        + "  ".join(c.rjust(widths[n]) if n in numbers else c.ljust(widths[n]) for n, c in enumerate(row)).rstrip()
+        for row in cells
+    ]
+
+
+def write_out(text: str, path: Path | None, encoding: str = "utf-8") -> None:
+    """To a file, or else to stdout: exactly, unless that is a terminal."""
+    if path is None:
+        sys.stdout.buffer.write((printable(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text).encode())
+        sys.stdout.buffer.flush()
+        return
+    try:
+        path.write_bytes(text.encode(encoding))
+    except OSError as error:
+        raise TracelensError(f"{path}: {error.strerror}") from None
+
+
+def parse_share(text: str, option: str) -> float:
+    try:
+        share = float(text.strip().removesuffix("%")) / (100 if text.strip().endswith("%") else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise TracelensError(f"{option} takes a share from 0 to 1, or a percentage such as 25%, not '{text}'")
+    return share

@@ -1,0 +1,181 @@
+"""tracelens tags"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from tracelens.cli import options
+from tracelens.cli.main import PLAIN
+from tracelens.cli.output import print_json
+from tracelens.cli.reviewing import Evaluations, note, runs_subcommand, say, table, write_out
+from tracelens.errors import TracelensError, suggest
+from tracelens.evaluate.waivers import read_waivers, waivers_path, write_waivers
+from tracelens.review.exchange import as_csv, as_jsonl, read_tags
+from tracelens.review.gaps import find_gaps, gaps_markdown
+from tracelens.review.outcomes import outcomes, stored_history
+from tracelens.review.tags import Label, Tag, flag_of, is_named, latest
+from tracelens.review.triage import Triage, default_reviewer
+from tracelens.review.waiving import plan_waivers
+from tracelens.suite.loading import load_suite
+from tracelens.text import one_line, plural
+
+command = typer.Typer(**PLAIN)
+
+By = Annotated[str | None, Option("--reviewer", metavar="NAME", help="Only this reviewer's.")]
+OfSuite = Annotated[str | None, Option("--suite", "-s", metavar="SUITE", help="Only those on this suite's checks.")]
+History = Annotated[bool, Option("--history", help="Every change, with tags that were replaced or taken off.")]
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")]
+
+
+def _history(store: str | None, suite: str | None) -> list[Tag]:
+    """A suite is given by its name, as tags hold it, or by its file."""
+    history = stored_history(store)
+    if suite is None:
+        return history
+    name = suite if any(tag.flag.suite == suite for tag in history) else load_suite(suite).name
+    return [tag for tag in history if tag.flag.suite == name]
+
+
+def _chosen(store: str | None, suite: str | None, reviewer: str | None, history: bool) -> list[Tag]:
+    tags = _history(store, suite)
+    tags = tags if history else [tag for tag in latest(tags) if tag.label]
+    return [tag for tag in tags if reviewer in (None, tag.reviewer)]
+
+
+@command.callback(invoke_without_command=True)
+def list_tags(
+    context: typer.Context,
+    suite: OfSuite = None,
+    reviewer: By = None,
+    history: History = False,
+    store: options.StoreUrl = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the current tags, oldest first."""
+    if runs_subcommand(context):
+        return
+    tags = _chosen(store, suite, reviewer, history)
+    if as_json:
+        write_out(as_jsonl(tags), None)
+    elif not tags:
+        note("No tags. In the app, d, b and a tag the selected flag.")
+    else:
+        rows = [
+            (
+                (tag.label or "taken off") + (" (settled)" if tag.settles else ""),
+                *(tag.flag.check, tag.flag.run, tag.reviewer, tag.at[:16].replace("T", " "), one_line(tag.comment, 80)),
+            )
+            for tag in tags
+        ]
+        say(*table([("tag", "check", "run", "reviewer", "at (UTC)", "comment"), *rows]))
+
+
+@command.command("export")
+def export_tags(
+    output: Output = None,
+    form: Annotated[
+        Literal["jsonl", "csv"] | None, Option("--format", help="By default csv for a FILE.csv, and else jsonl.")
+    ] = None,
+    suite: OfSuite = None,
+    reviewer: By = None,
+    history: History = False,
+    store: options.StoreUrl = None,
+) -> None:
+    """Write tags as JSON Lines or CSV."""
+    tags = _chosen(store, suite, reviewer, history)
+    if form == "csv" or (not form and output and output.suffix.lower() == ".csv"):
+        write_out(as_csv(tags), output, "utf-8-sig")  # without the mark, Excel does not read it as UTF-8
+    else:
+        write_out(as_jsonl(tags), output)
+    if output:
+        note(f"Wrote {plural(len(tags), 'tag')} to {output}.")
+
+
+@command.command("import")
+def import_tags(
+    files: Annotated[list[Path], Argument(metavar="FILE…", help="Exported tags, as JSON Lines or CSV.")],
+    store: options.StoreUrl = None,
+) -> None:
+    """Merge exported tags into the store. Importing the same tags again changes nothing."""
+    from tracelens.review.store import Store
+
+    tags = [tag for file in files for tag in read_tags(file)]
+    added = Store(store).add(tags)
+    say(f"Imported {plural(added, 'tag')}; {len(tags) - added:,} already in the store.")
+
+
+@command.command("set")
+def set_tag(
+    path: Annotated[Path, Argument(metavar="PATH", help="A log, a run folder, or a folder of them.")],
+    check: Annotated[str, Argument(metavar="CHECK", help="A failed check's id or pattern, or a glob.")],
+    label: Annotated[Literal["defect", "benign", "ambiguous", "none"], Argument(help="none takes the tag off.")],
+    comment: Annotated[str | None, Option("--comment", "-m", metavar="TEXT")] = None,
+    settle: Annotated[bool, Option("--settle", help="Settle a disagreement, and leave your own tag as it is.")] = False,
+    reviewer: options.Reviewer = None,
+    suite: options.SuiteName = None,
+    inputs: options.Inputs = None,
+    truth: options.TruthFile = None,
+    database: options.Database = None,
+    judge: options.JudgeModel = None,
+    store: options.StoreUrl = None,
+) -> None:
+    """Tag flags without the app."""
+    from tracelens.review.store import Store
+
+    runs = Evaluations([path], options.check_options(suite, inputs, truth, database, judge, store))
+    flags, failing = [], set[str]()
+    for run in runs:
+        failed = [one for one in run.checks if one.status in ("fail", "waived")]
+        failing.update(one.id for one in failed)
+        flags += [flag_of(run, one) for one in failed if is_named(one, check)]
+    runs.exit_if_troubled()
+    if not flags:
+        raise TracelensError(f"{path}: no failed check is called '{check}'{suggest(check, failing)}")
+    chosen: Label | None = None if label == "none" else label
+    Triage(Store(store), reviewer or default_reviewer(), settles=settle).tag(flags, chosen, comment)
+    done = f"{'Settled' if settle else 'Tagged'} {plural(len(flags), 'flag')} as {label}."
+    say(done if chosen else f"Took the tag off {plural(len(flags), 'flag')}.")
+
+
+@command.command("gaps")
+def list_gaps(
+    output: Output = None, suite: OfSuite = None, store: options.StoreUrl = None, as_json: options.AsJson = False
+) -> None:
+    """List the ambiguous flags in Markdown, by step: what the specification leaves open."""
+    from tracelens.jsondata import encode
+
+    gaps = find_gaps(outcomes(_history(store, suite)).values())
+    write_out("".join(encode(gap) + "\n" for gap in gaps) if as_json else gaps_markdown(gaps), output)
+
+
+@command.command("waive")
+def waive(
+    suite: Annotated[
+        str, Option("--suite", "-s", metavar="SUITE", help="The suite whose waivers to write.")
+    ] = "default",
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the changes, and write nothing.")] = False,
+    store: options.StoreUrl = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write the failures that were tagged benign to the suite's waivers file, so that `check` passes them."""
+    loaded, history = load_suite(suite), stored_history(store)
+    path = waivers_path(loaded)
+    changes = plan_waivers(loaded.name, history, read_waivers(path))
+    changed = changes.added or changes.withdrawn
+    if changed and not dry_run:
+        write_waivers(path, changes.waivers)
+    if as_json:
+        return print_json({"file": str(path), "written": bool(changed) and not dry_run, "changes": changes})
+    rows = [("waived", one.check, one_line(one.failure, 100)) for one in changes.added]
+    rows += [("withdrawn", one.check, "no longer tagged benign") for one in changes.withdrawn]
+    rows += [("not waived", one.check, one.why) for one in changes.withheld]
+    state = "is unchanged, with" if not changed else "would hold" if dry_run else "now holds"
+    if changed or changes.waivers:
+        say(*table(rows), f"{path} {state} {plural(len(changes.waivers), 'waiver')}.")
+    else:
+        say(*table(rows), f"Nothing to waive for the suite {loaded.name}.")
+    if others := sorted({tag.flag.suite for tag in latest(history) if tag.label == "benign"} - {loaded.name}):
+        note(f"There are benign tags for other suites too: {', '.join(others)}. Name one with --suite.")
+    return None

@@ -1,0 +1,158 @@
+"""Waivers: failures that were reviewed and found benign, in a file beside the suite."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+from msgspec import Struct
+
+from tracelens.errors import SuiteError, TracelensError
+from tracelens.evaluate.result import Check, Evaluation
+from tracelens.suite.document import Document
+from tracelens.suite.loading import BUNDLED
+from tracelens.suite.model import Suite
+from tracelens.text import one_line
+
+VERSION = 1
+_HEADER = """\
+# Failures that were reviewed and found benign. `tracelens tags waive` writes this file.
+# A waiver holds only for the very failure that was reviewed: `evidence` is a digest of what was expected and what
+# happened. A missing call is waived only in runs that also use the tools under `instead`.
+"""
+
+
+class Waiver(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    check: str
+    evidence: str
+    instead: tuple[str, ...] = ()
+    failure: str = ""
+    """This and the rest are for people, and change nothing."""
+    reason: str = ""
+    by: tuple[str, ...] = ()
+    seen_in: str = ""
+
+
+def lasting_id(check_id: str, pattern: str) -> str:
+    """A rule's check is named after its call's index, which differs from run to run."""
+    return pattern if check_id.endswith("]") else check_id
+
+
+def waivers_path(suite: Suite) -> Path:
+    """Beside the suite. Nobody can write beside a bundled suite, so its waivers are in a folder of the user's."""
+    path = suite.path
+    if not path.is_relative_to(BUNDLED):
+        return path.with_name("waivers.yaml" if path.stem == "suite" else f"{path.stem}.waivers.yaml")
+    if folder := os.environ.get("TRACELENS_WAIVERS"):
+        return Path(folder, f"{suite.name}.waivers.yaml").expanduser()
+    from platformdirs import user_config_path
+
+    return user_config_path("tracelens") / f"{suite.name}.waivers.yaml"
+
+
+def read_waivers(path: Path) -> list[Waiver]:
+    if not os.path.lexists(path):
+        return []
+    document = Document(path)
+    data = document.data
+    if data is None:
+        return []
+    if not isinstance(data, dict) or type(data.get("tracelens_waivers")) is not int:
+        raise SuiteError(document.problem((), f"not a waivers file: it lacks `tracelens_waivers: {VERSION}`"))
+    if data["tracelens_waivers"] > VERSION:
+        raise TracelensError(f"{path}: written by a newer tracelens (version {data['tracelens_waivers']}); upgrade")
+    entries = data.get("waivers") or []
+    if not isinstance(entries, list) or data.keys() - {"tracelens_waivers", "waivers"}:
+        raise SuiteError(document.problem((), "expected only `tracelens_waivers` and a list under `waivers`"))
+    waivers = []
+    for number, entry in enumerate(entries):
+        try:
+            waivers.append(msgspec.convert(entry, Waiver))
+        except msgspec.ValidationError as error:
+            raise SuiteError(document.problem(("waivers", number), f"not a waiver: {error}")) from None
+    return waivers
+
+
+class _Quoted(str):
+    """Written in quotes, or a digest such as 12e34 would be read back as a number."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_data(self, data: Any) -> yaml.Node:
+        if isinstance(data, _Quoted):
+            return self.represent_scalar("tag:yaml.org,2002:str", str(data), style='"')
+        if isinstance(data, tuple):
+            return self.represent_sequence("tag:yaml.org,2002:seq", [*map(_Quoted, data)], flow_style=True)
+        return super().represent_data(data)
+
+
+def write_waivers(path: Path, waivers: Iterable[Waiver]) -> None:
+    """Sorted, so that the file diffs well, and all at once, so that no `check` reads half of it."""
+    entries = [
+        {name: _Quoted(value) if type(value) is str else value for name, value in msgspec.to_builtins(one).items()}
+        for one in sorted(waivers, key=lambda one: (one.check, one.evidence, one.instead))
+    ]
+    data = {"tracelens_waivers": VERSION, "waivers": entries}
+    text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
+    target = path.resolve()
+    draft = target.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(_HEADER + text, encoding="utf-8")
+        draft.replace(target)
+    except OSError as error:
+        raise TracelensError(f"{path}: {error.strerror}") from None
+
+
+class Waivers:
+    def __init__(self, waivers: Iterable[Waiver]) -> None:
+        self._by_check: dict[str, dict[str, list[Waiver]]] = defaultdict(lambda: defaultdict(list))
+        for waiver in waivers:
+            self._by_check[waiver.check][waiver.evidence].append(waiver)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_check)
+
+    def apply(self, evaluation: Evaluation) -> None:
+        """Called before failures are folded, so what followed from a waived root finds a root of its own.
+
+        Such a cascade has evidence that nobody reviewed, and still fails. Only a check that says the same thing again
+        goes with the waived one: the other checks on a missing call, and other complaints about the same extra calls.
+        """
+        failed = [check for check in evaluation.checks if check.status == "fail"]
+        missing: dict[str, Waiver] = {}
+        extra: dict[tuple[str, int], Waiver] = {}
+        for check in failed:
+            if waiver := self._find(evaluation, check):
+                _waive(check, waiver)
+                if check.kind == "presence":
+                    missing[_copy(check)] = waiver
+                elif check.kind in ("scope", "count", "allowlist"):
+                    extra.update({("redundancy", call): waiver for call in check.calls})
+                    extra.update({("scope", call): waiver for call in check.calls if check.kind == "scope"})
+        for check in failed:
+            if check.status != "fail":
+                continue
+            if check.kind in ("arguments", "execution", "order") and _copy(check) in missing:
+                _waive(check, missing[_copy(check)])
+            elif check.calls and all((check.kind, call) in extra for call in check.calls):
+                _waive(check, extra[check.kind, check.calls[0]])
+
+    def _find(self, evaluation: Evaluation, check: Check) -> Waiver | None:
+        by_evidence = self._by_check.get(lasting_id(check.id, check.pattern))
+        candidates = by_evidence.get(evaluation.evidence_digest(check), []) if by_evidence else []
+        return next((waiver for waiver in candidates if evaluation.spare_tools.issuperset(waiver.instead)), None)
+
+
+def _copy(check: Check) -> str:
+    return check.id.removesuffix(f".{check.kind}")
+
+
+def _waive(check: Check, waiver: Waiver) -> None:
+    by = f" by {', '.join(waiver.by)}" if waiver.by else ""
+    reason = f": {waiver.reason}" if waiver.reason else ""
+    check.status, check.roots = "waived", []
+    check.message += f" ({one_line(f'waived{by}{reason}', 200)})"

@@ -1,0 +1,148 @@
+"""Tags as JSON Lines and CSV, to hand on and to merge."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from tracelens.errors import TracelensError, suggest
+from tracelens.jsondata import decode, encode
+from tracelens.review.spreadsheet import guard, unguard
+from tracelens.review.tags import LABELS, Flag, Tag, timestamp
+
+VERSION = 1
+
+
+class TagLine(Struct, kw_only=True):
+    run: str = ""
+    check: str
+    tag: str | None
+    """None, or an empty cell, for a tag that was taken off."""
+    reviewer: str
+    comment: str = ""
+    at: str
+    settles: bool = False
+    suite: str
+    pattern: str
+    message: str = ""
+    instead: tuple[str, ...] = ()
+    run_key: str
+    evidence: str
+    tracelens_tags: int = VERSION
+
+
+COLUMNS = TagLine.__struct_fields__
+_REQUIRED = [field.name for field in msgspec.structs.fields(TagLine) if field.required]
+
+
+def tag_line(tag: Tag) -> TagLine:
+    flag = msgspec.structs.asdict(tag.flag)
+    return TagLine(**flag, tag=tag.label, reviewer=tag.reviewer, comment=tag.comment, at=tag.at, settles=tag.settles)
+
+
+def as_jsonl(tags: Iterable[Tag]) -> str:
+    return "".join(encode(tag_line(tag)) + "\n" for tag in tags)
+
+
+def as_csv(tags: Iterable[Tag]) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(COLUMNS)
+    for tag in tags:
+        cells = msgspec.structs.asdict(tag_line(tag))
+        cells["tag"] = tag.label or ""
+        cells["settles"] = "yes" if tag.settles else "no"
+        cells["instead"] = encode(tag.flag.instead) if tag.flag.instead else ""
+        writer.writerow([guard(cell) if isinstance(cell, str) else cell for cell in cells.values()])
+    return out.getvalue()
+
+
+def read_tags(path: Path) -> list[Tag]:
+    """Either format, told by content. One bad line refuses the whole file, so that an import is never half done."""
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+    except OSError as error:
+        raise TracelensError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise TracelensError(f"{path}: not text in UTF-8; from a spreadsheet, save it as CSV UTF-8") from None
+    if not text.strip():
+        return []
+    is_json = text.lstrip().startswith("{")
+    tags = []
+    for number, record in _json_lines(text) if is_json else _csv_rows(path, text):
+        try:
+            tags.append(_tag(decode(record) if is_json else _from_cells(*record)))
+        except (ValueError, OverflowError) as error:
+            raise TracelensError(f"{path}:{number}: {error}") from None
+    return tags
+
+
+def _json_lines(text: str) -> Iterator[tuple[int, Any]]:
+    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+
+
+def _csv_rows(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+    """Each row with the header. The header may be under a title, and its separator is the spreadsheet's choice."""
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        rows = ([cell.strip().lower().replace(" ", "_") for cell in row] for row in reader)
+        if header := next((row for row in rows if "reviewer" in row and "check" in row), None):
+            break
+    else:
+        raise TracelensError(f"{path}: not tags in JSON Lines or CSV; make it with `tracelens tags export`")
+    if missing := [name for name in _REQUIRED if name not in header]:
+        raise TracelensError(f"{path}:{reader.line_num}: the header lacks {', '.join(missing)}")
+    if twice := [name for name in COLUMNS if header.count(name) > 1]:
+        raise TracelensError(f"{path}:{reader.line_num}: the header has {', '.join(twice)} twice")
+    for row in reader:
+        if any(cell.strip() for cell in row):
+            yield reader.line_num, (header, row)
+
+
+def _from_cells(header: list[str], row: list[str]) -> dict[str, Any]:
+    if any(cell.strip() for cell in row[len(header) :]):
+        raise ValueError("this row has more cells than the header")
+    cells = {
+        name: unguard(cell if name == "comment" else cell.strip()) for name, cell in zip(header, row, strict=False)
+    }
+    record: dict[str, Any] = {name: cell for name, cell in cells.items() if cell or name == "tag"}
+    if "instead" in record:
+        record["instead"] = decode(record["instead"])
+    if "settles" in record:
+        record["settles"] = {"yes": True, "no": False}.get(record["settles"].lower(), record["settles"])
+    return record
+
+
+def _tag(record: Any) -> Tag:
+    version = msgspec.convert(record, _Versioned, strict=False).tracelens_tags
+    if version > VERSION:
+        raise ValueError(f"written by a newer tracelens (version {version}); upgrade")
+    line = msgspec.convert(record, TagLine, strict=False)
+    word = (line.tag or "").strip().lower()
+    label = next((label for label in LABELS if label == word), None)
+    if word and not label:
+        raise ValueError(f"'{line.tag}' is not a tag{suggest(word, LABELS)}")
+    if not line.reviewer.strip():
+        raise ValueError("the reviewer is empty")
+    try:
+        at = datetime.fromisoformat(line.at)
+    except ValueError:
+        raise ValueError(f"'{line.at}' is not a time in ISO 8601, such as 2026-11-30T09:00:00Z") from None
+    return Tag(
+        flag=Flag(**{name: getattr(line, name) for name in Flag.__struct_fields__}),
+        label=label,
+        reviewer=line.reviewer.strip(),
+        comment=line.comment,
+        at=timestamp(at if at.tzinfo else at.replace(tzinfo=UTC)),
+        settles=line.settles,
+    )
+
+
+class _Versioned(Struct):
+    tracelens_tags: int = VERSION

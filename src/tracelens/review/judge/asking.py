@@ -1,0 +1,82 @@
+"""The judge that evaluation is given: stored verdicts first, then concurrent questions."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from threading import Lock, Semaphore, Thread
+
+from tracelens.evaluate.judging import Answer, Question
+from tracelens.review.judge import STAND_IN, judge_title, standin
+from tracelens.review.judge.cases import JudgeId, Verdicts, case_id, decisions, overriding
+from tracelens.review.judge.messages import MessagesJudge
+from tracelens.review.judge.prompt import NoVerdict
+from tracelens.review.judge.settings import JudgeSettings
+from tracelens.review.store import Store
+from tracelens.text import plural
+
+
+class StoredJudge:
+    """Safe from many threads. In its lifetime it asks no question twice, even one that got no verdict."""
+
+    def __init__(self, store: Store, settings: JudgeSettings) -> None:
+        self._store, self._title = store, judge_title(settings.model)
+        self.verdicts = Verdicts(store, JudgeId(settings.model, settings.prompt_version))
+        self._model = None if settings.model == STAND_IN else MessagesJudge(settings)
+        self._slots = Semaphore(settings.concurrency)
+        self._lock = Lock()
+        self._answers: dict[str, Future[Answer]] = {}
+        self._reused = self._new = self._unanswered = 0
+        self._overridden: set[str] = set()
+
+    def __call__(self, questions: Sequence[Question]) -> list[Answer]:
+        """With the reviewers' decisions in place of the judge's."""
+        cases = [case_id(question) for question in questions]
+        answers = {case: overriding(history) for case, history in decisions(self._store, cases).items()}
+        self._overridden.update(answers)
+        answers |= self.own_answers({c: q for c, q in zip(cases, questions, strict=True) if c not in answers})
+        return [answers[case] for case in cases]
+
+    def own_answers(self, questions: dict[str, Question]) -> dict[str, Answer]:
+        with self._lock:
+            fresh = [case for case in questions if case not in self._answers]
+            stored = self.verdicts.find(fresh) if fresh else {}
+            self._answers.update({case: Future() for case in fresh})
+            self._reused += len(stored)
+        for case in fresh:
+            if case in stored:
+                self._answers[case].set_result(stored[case])
+            else:
+                self._slots.acquire()
+                # Daemons, not a pool: quitting must not wait for a request that hangs.
+                Thread(target=self._answer, args=(questions[case], self._answers[case]), daemon=True).start()
+        return {case: self._answers[case].result() for case in questions}
+
+    def _answer(self, question: Question, future: Future[Answer]) -> None:
+        try:
+            answer = self.verdicts.keep(question, *(self._model.ask if self._model else standin.ask)(question))
+        except NoVerdict as cause:
+            answer = Answer(None, str(cause), self._title)
+        except BaseException as error:
+            future.set_exception(error)
+            return
+        finally:
+            self._slots.release()
+        with self._lock:
+            self._new += answer.verdict is not None
+            self._unanswered += answer.verdict is None
+        future.set_result(answer)
+
+    def usage(self) -> str:
+        if model := self._model:
+            tokens = f"{model.input_tokens:,} tokens in, {model.output_tokens:,} out"
+            parts = [f"judge {self._title}: {plural(model.calls, 'call')}, {tokens}"]
+        else:
+            parts = [f"stand-in judge (rules, not a model): {plural(self._new, 'new verdict')}"]
+        if self._reused:
+            parts.append(f"{plural(self._reused, 'stored verdict')} reused")
+        if self._overridden:
+            parts.append(f"{plural(len(self._overridden), 'case')} decided by a reviewer")
+        if self._unanswered:
+            parts.append(f"{plural(self._unanswered, 'case')} left without a verdict")
+        if model and model.capped:
+            parts.append("the cap on calls was reached (--judge-calls)")
+        return "; ".join(parts)

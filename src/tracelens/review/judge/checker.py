@@ -1,0 +1,27 @@
+"""A checker with a judge."""
+
+from tracelens.evaluate.checker import Checker, CheckOptions
+from tracelens.evaluate.result import Evaluation
+from tracelens.evidence.runs import Run
+from tracelens.review.judge.asking import StoredJudge
+from tracelens.review.judge.settings import judge_settings
+from tracelens.review.store import Store
+
+
+class JudgingChecker(Checker):
+    """The cap on calls and the count of tokens are this object's, so one of them serves a whole command."""
+
+    judge: StoredJudge
+
+    def __init__(self, options: CheckOptions) -> None:
+        settings = judge_settings(options.judge or "", options.judge_calls)
+        super().__init__(options, StoredJudge(Store(options.store), settings))
+        self.threads = settings.concurrency
+
+    def check(self, run: Run) -> Evaluation:
+        evaluation = super().check(run)
+        self.judge.verdicts.note_use(evaluation)
+        return evaluation
+
+    def judge_usage(self) -> str:
+        return self.judge.usage()

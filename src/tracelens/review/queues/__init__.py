@@ -1,0 +1,1 @@
+"""Annotation queues: named samples of flags that several reviewers work through."""

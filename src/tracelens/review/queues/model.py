@@ -1,0 +1,88 @@
+"""A queue, and how it is kept in the store."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from tracelens.errors import TracelensError, suggest
+from tracelens.evaluate.result import Evaluation
+from tracelens.jsondata import digest, encode
+from tracelens.review import tables
+from tracelens.review.queues.snapshot import thaw
+from tracelens.review.store import Store
+from tracelens.review.tags import Flag
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    reviewers: tuple[str, ...] = ()
+    """With none named, anyone may join, and gets every item."""
+    overlap: float = 1.0
+    """The share of the items that go to every reviewer. Each of the others goes to one."""
+    seed: int = 0
+
+
+class Item(Struct, kw_only=True):
+    """One flag, or the same root in many copies of a step."""
+
+    title: str
+    flags: list[Flag]
+    snapshot: str
+    reviewers: tuple[str, ...] = ()
+
+    @property
+    def flag(self) -> Flag:
+        return self.flags[0]
+
+    def is_for(self, reviewer: str) -> bool:
+        return not self.reviewers or reviewer in self.reviewers
+
+
+class Queue(Struct):
+    name: str
+    plan: Plan
+    items: list[Item]
+
+    @property
+    def run_keys(self) -> set[str]:
+        return {item.flag.run_key for item in self.items}
+
+    def items_of(self, reviewer: str) -> list[Item]:
+        if self.plan.reviewers and reviewer not in self.plan.reviewers:
+            names = ", ".join(self.plan.reviewers)
+            raise TracelensError(f"queue '{self.name}' is for {names}, not '{reviewer}'; pass --reviewer NAME")
+        return [item for item in self.items if item.is_for(reviewer)]
+
+
+def queue_names(store: Store | None) -> list[str]:
+    return [row.name for row in store.rows(tables.queues)] if store else []
+
+
+def load_queue(store: Store | None, name: str) -> Queue:
+    found = store.rows(tables.queues, name=name) if store else []
+    if not store or not found:
+        hint = suggest(name, queue_names(store)) or "; make one with `tracelens review create`"
+        raise TracelensError(f"there is no queue '{name}'{hint}")
+    items = [msgspec.json.decode(row.item, type=Item) for row in store.rows(tables.queue_items, queue=name)]
+    return Queue(name, msgspec.json.decode(found[0].plan, type=Plan), items)
+
+
+def load_evaluation(store: Store, item: Item) -> Evaluation:
+    return thaw(store.rows(tables.snapshots, key=item.snapshot)[0].data)
+
+
+def save_items(
+    store: Store, name: str, items: Sequence[Item], snapshots: Mapping[str, bytes], *, new: Plan | None
+) -> int:
+    """All or nothing. With `new`, the queue is made too. Gives the number of items that it did not have."""
+    rows = [{"queue": name, "key": digest(item.flag.identity), "item": encode(item)} for item in items]
+    with store.writing() as connection:
+        if new and not store.insert(connection, tables.queues, [{"name": name, "plan": encode(new)}]):
+            raise already_there(name)
+        for key in sorted({item.snapshot for item in items}):
+            store.insert(connection, tables.snapshots, [{"key": key, "data": snapshots[key]}])
+        return store.insert(connection, tables.queue_items, rows)
+
+
+def already_there(name: str) -> TracelensError:
+    return TracelensError(f"there is already a queue '{name}'; `tracelens review add` puts more runs in it")

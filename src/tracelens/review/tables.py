@@ -1,0 +1,67 @@
+"""The store's tables. Rows are only ever added, so history is kept and writers cannot overwrite one another."""
+
+import re
+from typing import Any
+
+import sqlalchemy as sql
+
+VERSION = 1
+
+_UNSTORABLE = re.compile("[\x00\uffff]")
+_ESCAPED = re.compile("\uffff([01])")
+
+
+class _Text(sql.TypeDecorator[str]):
+    """Any text. PostgreSQL takes no NUL, so it is escaped behind a code point that is not a character."""
+
+    impl = sql.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Any) -> str | None:
+        if value is None or (value.isascii() and "\0" not in value):
+            return value
+        escaped = _UNSTORABLE.sub(lambda found: "\uffff0" if found[0] == "\0" else "\uffff1", value)
+        return escaped.encode(errors="replace").decode()
+
+    def process_result_value(self, value: str | None, dialect: Any) -> str | None:
+        if value is None or "\uffff" not in value:
+            return value
+        return _ESCAPED.sub(lambda found: "\0" if found[1] == "0" else "\uffff", value)
+
+
+metadata = sql.MetaData()
+
+
+def _table(name: str, *, key: list[str], text: list[str], more: list[Any] | None = None) -> sql.Table:
+    """`key` is what no two rows share, and `id` is the order of arrival. The prefix lets it share a database."""
+    return sql.Table(
+        f"tracelens_{name}",
+        metadata,
+        sql.Column("id", sql.BigInteger().with_variant(sql.Integer, "sqlite"), primary_key=True),
+        *(sql.Column(column, _Text, nullable=False) for column in [*key, *text]),
+        *(more or []),
+        sql.UniqueConstraint(*key),
+    )
+
+
+def _bytes(name: str) -> sql.Column[bytes]:
+    return sql.Column(name, sql.LargeBinary, nullable=False)
+
+
+version = sql.Table("tracelens_version", metadata, sql.Column("version", sql.Integer, primary_key=True))
+
+tags = _table(
+    "tags",
+    key=["run_key", "act"],
+    text=["run", "suite", "check", "pattern", "message", "evidence", "instead", "reviewer", "comment", "at"],
+    more=[sql.Column("label", sql.Text), sql.Column("settles", sql.Boolean, nullable=False)],
+)
+
+queues = _table("queues", key=["name"], text=["plan"])
+queue_items = _table("queue_items", key=["queue", "key"], text=["item"])
+snapshots = _table("snapshots", key=["key"], text=[], more=[_bytes("data")])
+
+verdicts = _table("verdicts", key=["model", "prompt", "case"], text=["question", "verdict", "reason", "at"])
+sightings = _table("sightings", key=["model", "prompt", "case", "place"], text=["run_key", "run", "suite", "pattern"])
+decisions = _table("decisions", key=["case", "reviewer", "at"], text=["verdict", "comment"])
+audits = _table("audits", key=["name"], text=["audit"])

@@ -1,0 +1,162 @@
+import multiprocessing
+import os
+import signal
+import socket
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import sqlalchemy as sql
+from msgspec.structs import replace
+from review_support import flag, lines, run, tag
+
+from tracelens.review import tables
+from tracelens.review.location import default_path
+from tracelens.review.outcomes import outcomes, stored_outcomes
+from tracelens.review.store import Store, StoreError
+from tracelens.review.triage import Triage
+
+ODD = "nul \0, escape \x1b[31m, \uffff0 \uffff, 🙂, %s, :name, '; drop table tracelens_tags; --\r\n"
+
+
+@pytest.fixture(scope="module")
+def processes():
+    """Forked from a server that has the imports done, which is quick, and safe beside other tests' threads."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["tracelens.review.store", "sqlalchemy.dialects.postgresql", "psycopg"])
+    return context
+
+
+def start(processes, code, **names):
+    process = processes.Process(target=exec, args=(PRELUDE + code, names))
+    process.start()
+    return process
+
+
+PRELUDE = """
+from tracelens.review.store import Store
+from tracelens.review.tags import Flag
+from tracelens.review.triage import Triage
+def flag(n): return Flag(run_key="k", run="r", suite="s", check=f"c{n}", pattern="c", message="m", evidence="e")
+"""
+
+
+def test_eight_processes_make_a_store_and_tag_at_once(processes, database_url):
+    code = "together.wait(60)\ntriage = Triage(Store(url), name)\nfor n in range(10): triage.tag([flag(n)], 'defect')"
+    together = processes.Barrier(8)
+    workers = [start(processes, code, url=database_url, name=f"r{n}", together=together) for n in range(8)]
+    for worker in workers:
+        worker.join(120)
+    assert [worker.exitcode for worker in workers] == [0] * 8
+    saved = sorted((one.reviewer, one.flag.check) for one in Store(database_url).history())
+    assert saved == [(f"r{worker}", f"c{n}") for worker in range(8) for n in range(10)]
+
+
+def test_kill_9_loses_no_tag_that_was_shown(processes, database_url):
+    code = "triage = Triage(Store(url), 'ana')\nfor n in range(10**6): triage.tag([flag(n)], 'benign'); shown.send(n)"
+    seen, shown = processes.Pipe(duplex=False)
+    worker = start(processes, code, url=database_url, shown=shown)
+    shown.close()
+    last = [seen.recv() for _ in range(5)][-1]
+    os.kill(worker.pid, signal.SIGKILL)
+    worker.join()
+    with pytest.raises(EOFError):
+        while True:
+            last = seen.recv()
+    assert {f"c{n}" for n in range(last + 1)} <= {one.flag.check for one in Store(database_url).current()}
+
+
+def test_threads_share_a_triage(store):
+    triage = Triage(store, "ana")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: triage.tag([flag(f"c{n}")], "defect"), range(12)))
+    assert len(store.current()) == len(triage.on_run("key-one")) == 12
+
+
+def test_any_text_is_kept(store):
+    odd = tag("benign", ODD, flag(ODD, ODD, instead=(ODD,)), comment=ODD)
+    assert store.add([odd, odd]) == 1
+    assert store.current([odd.flag.run_key], ODD) == [odd]
+    store.add([tag("defect", comment="half \udc80")])
+    assert store.current(reviewer="ana")[0].comment == "half ?"
+
+
+def test_changes_are_history_and_undo_is_a_change(store):
+    triage = Triage(store, "ana")
+    triage.tag([flag()], "defect", "wrong month")
+    triage.tag([flag()], "benign")
+    assert triage.undo() == [flag()]
+    assert [(one.label, one.comment) for one in store.current()] == [("defect", "wrong month")]
+    triage.undo()
+    assert store.current() == [] and triage.undo() == []
+    assert [one.label for one in store.history()] == ["defect", "benign", "defect", None]
+
+
+def test_a_tag_replaces_one_from_a_clock_that_ran_fast(store):
+    store.add([replace(tag("defect"), at="2999-01-01T00:00:00.000000+00:00")])
+    Triage(store, "ana").tag([flag()], "benign")
+    assert [one.label for one in store.current()] == ["benign"]
+
+
+def test_a_tag_is_stale_when_the_evidence_changes(store):
+    triage = Triage(store, "ana")
+    triage.tag([flag()], "benign")
+    assert triage.standing(flag(evidence="e2")).stale and triage.label(flag(evidence="e2")) is None
+    assert triage.label(flag()) == "benign"
+
+
+def test_more_run_keys_than_a_query_can_bind(store):
+    store.add([tag("defect", on=flag(run="69999"))])
+    assert len(store.current([f"key-{n}" for n in range(70_000)])) == 1
+
+
+def test_a_failed_write_is_not_shown_as_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr("tracelens.review.store.LOCK_SECONDS", 0.01)
+    triage = Triage(Store(str(tmp_path / "s.db")), "ana")
+    other = sqlite3.connect(tmp_path / "s.db")
+    other.execute("begin immediate")
+    with pytest.raises(StoreError, match="did not save the tag: database is locked"):
+        triage.tag([flag()], "defect")
+    assert triage.standing(flag()) is None and triage.undo() == []
+    other.close()
+    triage.tag([flag()], "defect")
+    assert triage.label(flag()) == "defect"
+
+
+def test_a_newer_store_is_refused_untouched(store, database_url):
+    with store.writing() as connection:
+        connection.execute(tables.version.update().values(version=2))
+        tables.audits.drop(connection)
+    for attempt in (lambda: Store(database_url), lambda: store.add([tag("defect")])):
+        with pytest.raises(StoreError, match="is version 2"):
+            attempt()
+    assert store.history() == []
+    assert not sql.inspect(sql.create_engine(database_url, poolclass=sql.NullPool)).has_table(tables.audits.name)
+
+
+def test_a_bad_place_is_one_clear_error(tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("not a database, but long enough to be taken for one\n" * 9)
+    assert "notes.txt: the review store could not be opened: file is not a database" in run(
+        "tags", "--store", notes, status=2
+    )
+    assert notes.read_text().startswith("not a database")
+    assert "cannot be in memory" in run("tags", "--store", "sqlite://", status=2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        said = run("tags", "--store", f"postgresql://ana:s3cret@127.0.0.1:{deaf.getsockname()[1]}/team", status=2)
+    assert "could not be opened" in said and "s3cret" not in said
+
+
+def test_reading_makes_no_store(tmp_path):
+    assert stored_outcomes(None) == stored_outcomes(str(tmp_path / "s.db")) == {}
+    assert lines("tags") == lines("review") == lines("audit") == []
+    assert not default_path().exists() and not (tmp_path / "s.db").exists()
+
+
+def test_a_settlement_outweighs_earlier_tags_but_not_a_later_objection():
+    history = [tag("defect"), tag("benign", "ben", second=1)]
+    assert outcomes(history)[flag().key].label is None
+    history.append(tag("benign", second=2, settles=True))
+    settled = outcomes(history)[flag().key]
+    assert settled.label == "benign" and [one.label for one in settled.tags] == ["defect", "benign"]
+    assert outcomes([*history, tag("defect", "cy", second=3)])[flag().key].label is None

@@ -1,0 +1,165 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from review_support import checked, lines, run
+from support import call, check, failed, roots, suite_of, write_log
+
+from tracelens.evaluate.engine import evaluate
+from tracelens.evaluate.waivers import Waiver, Waivers, lasting_id, read_waivers, write_waivers
+
+SUITE = """
+name: books
+steps:
+  - {id: read, call: read, args: {month: nov}}
+  - {id: stage, call: write, where: {table: staging}, args: {total: 5}, needs: [read]}
+  - {id: publish, call: write, where: {table: final}, needs: [stage]}
+rules:
+  - {id: no_force, each: write, where: {force: true}, never: true}
+"""
+READ, STAGE, PUBLISH = call("read", month="nov"), call("write", table="staging", total=5), call("write", table="final")
+
+
+@pytest.fixture
+def books(tmp_path):
+    (tmp_path / "suite.yaml").write_text(SUITE)
+
+    class Books:
+        def log(self, *turns):
+            return write_log(tmp_path / f"run{len(list(tmp_path.glob('*.jsonl')))}.jsonl", *turns)
+
+        def tag(self, log, check, label="benign", *more, reviewer="ana"):
+            run("tags", "set", log, check, label, "--suite", tmp_path, "--reviewer", reviewer, *more)
+
+        def waive(self):
+            return run("tags", "waive", "--suite", tmp_path)
+
+        def roots(self, *turns):
+            return roots(checked(self.log(*turns), tmp_path))
+
+    return Books()
+
+
+def test_a_waiver_holds_for_that_failure_in_any_run_and_for_no_other(books, tmp_path):
+    log = books.log(call("read", month="November"), STAGE, PUBLISH)
+    books.tag(log, "read.arguments", "benign", "-m", "the API takes both")
+    run("check", log, "--suite", tmp_path, status=1)
+    assert "waivers.yaml now holds 1 waiver" in books.waive()
+    (result,) = lines("check", log, "--suite", tmp_path)
+    (waived,) = (one for one in result["checks"] if one["status"] == "waived")
+    assert waived["message"].endswith("(waived by ana: the API takes both)") and result["roots"] == []
+    assert books.roots(call("read", month="November"), STAGE, PUBLISH) == []
+    assert books.roots(call("read", month="oct"), STAGE, PUBLISH) == ["read.arguments"]
+    assert books.roots(call("read", month="November", region="eu"), STAGE, PUBLISH) == ["read.arguments"]
+    assert roots(checked(log, tmp_path, waivers=False)) == ["read.arguments"]
+    assert "is unchanged" in books.waive()
+
+
+def test_a_rule_is_waived_wherever_the_call_comes(books):
+    forced = call("write", table="final", force=True)
+    books.tag(books.log(READ, STAGE, forced), "no_force")
+    books.waive()
+    assert books.roots(failed("read", month="nov"), READ, STAGE, forced) == []
+    assert books.roots(READ, call("write", table="staging", total=5, force=True), forced) == ["no_force[1]"]
+
+
+def test_a_missing_call_is_waived_only_with_its_alternative(books):
+    log = books.log(call("read_all"), STAGE, PUBLISH)
+    books.tag(log, "read.presence")
+    books.tag(log, "no_irrelevant_tools")
+    books.waive()
+    assert books.roots(call("read_all"), STAGE, PUBLISH) == []
+    assert books.roots(STAGE, PUBLISH) == ["read.presence"]
+
+
+def test_what_followed_from_a_waived_root_still_fails_under_one_root(books, tmp_path):
+    log = books.log()
+    assert roots(checked(log, tmp_path)) == ["read.presence"]
+    books.tag(log, "read.presence")
+    books.waive()
+    result = checked(log, tmp_path)
+    assert roots(result) == ["stage.presence"] and result.by_id["publish.presence"].roots == ["stage.presence"]
+    assert result.by_id["read.execution"].status == "waived"
+
+
+@pytest.mark.parametrize(("extra", "root"), [(PUBLISH, "publish.count"), (call("write", table="log"), "stage.scope")])
+def test_other_complaints_about_the_same_extra_call_go_with_it(books, extra, root):
+    assert books.roots(READ, STAGE, PUBLISH, extra) == [root]
+    books.tag(books.log(READ, STAGE, PUBLISH, extra), root)
+    books.waive()
+    assert books.roots(READ, STAGE, PUBLISH, extra) == []
+    assert books.roots(READ, STAGE, PUBLISH, extra, extra) == [root]
+
+
+def test_a_disagreement_withholds_and_withdraws_until_it_is_settled(books):
+    turns = call("read", month="11"), STAGE, PUBLISH
+    first, second = books.log(*turns), books.log(*turns)
+    books.tag(first, "read.arguments")
+    books.waive()
+    books.tag(second, "read.arguments", "defect", reviewer="ben")
+    said = books.waive()
+    assert "withdrawn" in said and "defect by ben" in said and books.roots(*turns) == ["read.arguments"]
+    books.tag(second, "read.arguments", "benign", "--settle", reviewer="cy")
+    books.waive()
+    assert books.roots(*turns) == []
+
+
+def test_a_tag_taken_off_takes_its_waiver_and_leaves_other_peoples(books, tmp_path):
+    theirs = Waiver(check="stage.count", evidence="12e34", by=("dee",), reason='007: "x"\n🙂 \0')
+    write_waivers(tmp_path / "waivers.yaml", [theirs])
+    books.tag(log := books.log(call("read", month="11"), STAGE, PUBLISH), "read.arguments")
+    books.waive()
+    books.tag(log, "read.arguments", "none")
+    books.waive()
+    assert read_waivers(tmp_path / "waivers.yaml") == [theirs]
+
+
+def test_a_stale_tag_waives_nothing_new(books, tmp_path):
+    books.tag(log := books.log(call("read", month="11"), STAGE, PUBLISH), "read.arguments")
+    (tmp_path / "suite.yaml").write_text(SUITE.replace("nov", "dec"))
+    books.waive()
+    assert roots(checked(log, tmp_path)) == ["read.arguments"]
+
+
+def test_a_bundled_suite_keeps_its_waivers_in_a_folder_of_the_users(tmp_path, monkeypatch, scratch_home):
+    log = write_log(tmp_path / "a.jsonl", failed("ping"))
+    run("tags", "set", log, "unrecovered_error", "benign")
+    assert str(scratch_home) in run("tags", "waive")
+    run("check", log)
+    run("check", write_log(tmp_path / "b.jsonl", call("ping", _fails=True, _result="forbidden")), status=1)
+    monkeypatch.setenv("TRACELENS_WAIVERS", str(tmp_path / "ci"))
+    run("check", log, status=1)
+    run("tags", "waive")
+    assert len(read_waivers(tmp_path / "ci/default.waivers.yaml")) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("waivers: []", "waivers.yaml:1: not a waivers file"),
+        ("tracelens_waivers: 2", "newer tracelens"),
+        ("tracelens_waivers: 1\nwaivers:\n- check: read.arguments", "waivers.yaml:3: not a waiver"),
+    ],
+)
+def test_a_bad_waivers_file_is_an_error_and_is_not_overwritten(books, tmp_path, text, cause):
+    (tmp_path / "waivers.yaml").write_text(text)
+    assert cause in run("check", books.log(READ), "--suite", tmp_path, status=2)
+    assert cause in run("tags", "waive", "--suite", tmp_path, status=2)
+    assert (tmp_path / "waivers.yaml").read_text() == text
+
+
+CALLS = [READ, STAGE, PUBLISH, call("read"), failed("read"), call("write", table="x", force=True), call("other")]
+
+
+@given(st.lists(st.sampled_from(CALLS), max_size=6), st.randoms(use_true_random=False))
+def test_whatever_is_waived_each_failure_keeps_a_failed_root(turns, random):
+    before = check(SUITE, *turns)
+    chosen = [one for one in before.checks if one.status == "fail" and random.random() < 0.4]
+    waivers = [Waiver(check=lasting_id(c.id, c.pattern), evidence=before.evidence_digest(c)) for c in chosen]
+    after = evaluate(before.trace, suite_of(SUITE), before.evidence, None, Waivers(waivers).apply)
+    assert all(after.by_id[one.id].status == "waived" for one in chosen)
+    for old, new in zip(before.checks, after.checks, strict=True):
+        assert new.status == old.status or (old.status, new.status, new.roots) == ("fail", "waived", [])
+        if new.status == "fail":
+            assert new.roots and all(after.by_id[root].is_root for root in new.roots)
+        if new.status == "waived" and old.is_root and old.kind != "rule":
+            assert old in chosen
