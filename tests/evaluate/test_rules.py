@@ -65,3 +65,24 @@ def test_expect_sees_all_calls_but_housekeeping():
     """
     assert check(suite, call("ToolSearch"), get, cancel).verdict == "pass"
     assert check(suite, get).verdict == "fail"
+
+
+def test_named_values_serve_steps_and_rules():
+    suite = """
+    let:
+      seen: "{{ calls | selectattr('tool', 'eq', 'get') | map(attribute='args.id') }}"
+    steps:
+      - {id: cancel, for_each: "{{ seen }}", call: cancel, where: {id: "{{ item }}"}}
+    rules:
+      - id: known
+        each: cancel
+        let: {id: "{{ call.args.id }}"}
+        expect: "{{ id in seen }}"
+        needs: [cancel]
+      - {id: reads, each: get, expect: "{{ call.args is carrying({'id': 1}) }}"}
+    """
+    assert check(suite, get, cancel).verdict == "pass"
+    stray = check(suite, get, cancel, call("cancel", id=2))
+    assert stray.by_id["known[2]"].roots == roots(stray) == ["cancel.scope"]
+    assert check(suite, get, cancel, finished=False).verdict == "undecided"
+    assert check(suite, call("get"), cancel).by_id["known[1]"].status == "undecided"

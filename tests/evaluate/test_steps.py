@@ -208,3 +208,9 @@ def test_items_can_come_from_an_earlier_result():
     assert roots(check(suite, apps, a, call("ping", host="h1"))) == ["hosts[b].presence"]
     assert roots(check(suite, failed("apps"), a)) == ["apps.execution"]
     assert check(suite, call("apps", _result=[1]), a).verdict == "undecided"
+
+
+def test_an_optional_step_may_ignore_its_failures():
+    suite = "steps: [{id: look, call: look, count: {min: 0}, failed: FAILED}]"
+    assert roots(check(suite.replace("FAILED", "ignore"), failed("look"))) == []
+    assert roots(check(suite.replace("FAILED", "count"), failed("look"))) == ["look.execution"]

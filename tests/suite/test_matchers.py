@@ -47,6 +47,7 @@ def compared(expected, actual):
         ("{$contains: lo w}", ["hello world", ["lo w"]], ["low", ["hello world"], 5]),
         ("{$contains: [1, 2]}", [[2, 3, 1], [[1, 2]]], [[1, 1], "12"]),
         ("{$partial: {a: 1}}", [{"a": 1, "b": 2}], [{"a": True}, {"b": 2}]),
+        ("{$partial: [{a: 1}, 2]}", [[{"a": 1, "b": 2}, 2]], [[2, {"a": 1}], [{"a": 1}], {"a": 1}]),
         (
             "{$instant: 2026-11-01}",
             [

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import chain
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,11 +14,12 @@ from tracelens.evaluate.checks.steps import StepChecks
 from tracelens.evaluate.checks.surplus import SurplusChecks
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.judging import Judge
-from tracelens.evaluate.materialize import active_copies, base_scope, linked, materialize
+from tracelens.evaluate.materialize import Plan, active_copies, linked, materialize
 from tracelens.evaluate.pairing import pair
 from tracelens.evaluate.pairing.outcomes import for_each_sources
 from tracelens.evaluate.result import Check, Evaluation, group_roots
 from tracelens.evaluate.roots import RootFinder
+from tracelens.evaluate.scope import base_scope, run_scope
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import gc_paused
 from tracelens.suite.callview import CallView
@@ -35,16 +37,15 @@ def evaluate(
 ) -> Evaluation:
     """`waive` may mark failed checks as waived. It is called before roots are found, so they hide nothing."""
     with gc_paused():
-        facts = Facts(_with_errors_marked(trace, suite, evidence), suite)
-        attempt = _best_route(suite, evidence, facts)
+        attempt = _best_route(trace, suite, evidence)
         if judge:
             apply_judge(attempt.checks, judge)
-        rules = RuleChecks(base_scope(evidence), facts, attempt.surplus.named)
+        rules = RuleChecks(attempt.scope, attempt.facts)
         final: dict[Entry, list[Check]] = {rule: rules.decide(rule) for rule in suite.rules}
         final |= {query: state_checks(query, evidence) for query in suite.state}
         owners = {index: copy.id for index, copy in attempt.owners.items()}
         checks = [*attempt.checks, *chain.from_iterable(final.values())]
-        evaluation = Evaluation(facts.trace, suite, evidence, checks, owners, trace.labels)
+        evaluation = Evaluation(attempt.facts.trace, suite, evidence, checks, owners, trace.labels)
         if waive:
             waive(evaluation)
         finder = attempt.fold()
@@ -54,23 +55,28 @@ def evaluate(
         return evaluation
 
 
+def paired_plan(trace: Trace, suite: Suite, evidence: Evidence) -> Plan:
+    """The copies of the route taken, each with its calls and links."""
+    return _best_route(trace, suite, evidence).plan
+
+
 class _Attempt:
     """The steps of a suite, checked with some routes left out."""
 
-    def __init__(self, suite: Suite, evidence: Evidence, facts: Facts, off_route: Collection[str]) -> None:
-        self.facts, outcomes = facts, None
+    def __init__(self, suite: Suite, scope: dict[str, Any], facts: Facts, off_route: Collection[str]) -> None:
+        self.scope, self.facts, outcomes = scope, facts, None
         # A step that takes its items from another's result can be expanded only once that one is paired.
         for _ in range(1 + sum("steps" in step.for_each.names for step in suite.steps if step.for_each)):
-            self.plan = materialize(suite, evidence, off_route, outcomes)
+            self.plan = materialize(suite, scope, off_route, outcomes)
             strays = pair(self.plan, facts.trace.calls)
             outcomes, before = for_each_sources(self.plan), outcomes
             if outcomes == before:
                 break
         self.owners = {call.index: copy for copy in active_copies(self.plan) for call in copy.calls}
         StepChecks(self.plan, facts.trace).decide()
-        self.surplus = SurplusChecks(suite, evidence, self.plan, facts)
-        self.scopes = self.surplus.scopes(strays)
-        self.allowlist, self.redundancy = self.surplus.allowlist(), self.surplus.redundancy(self.owners)
+        surplus = SurplusChecks(suite, scope, self.plan, facts)
+        self.scopes = surplus.scopes(strays)
+        self.allowlist, self.redundancy = surplus.allowlist(), surplus.redundancy(self.owners)
         self.checks: list[Check] = []
         for bundle in self.plan.values():
             self.checks += [check for copy in bundle.copies for check in copy.checks.values()]
@@ -94,14 +100,16 @@ class _Attempt:
         return untried and fails, len(group_roots(self.checks)), untried, failed, undecided
 
 
-def _best_route(suite: Suite, evidence: Evidence, facts: Facts) -> _Attempt:
+def _best_route(trace: Trace, suite: Suite, evidence: Evidence) -> _Attempt:
     """Settles one set of routes at a time, with the others as they stand."""
+    facts = Facts(_with_errors_marked(trace, suite, evidence), suite)
+    scope = run_scope(suite, evidence, facts)
     sets = sorted(sorted(sorted(route) for route in alternatives) for alternatives in suite.routes)
     chosen = [alternatives[0] for alternatives in sets]
 
     def attempt(routes: list[list[str]]) -> _Attempt:
         off = {s for options, on in zip(sets, routes, strict=True) for route in options for s in route if s not in on}
-        return _Attempt(suite, evidence, facts, off)
+        return _Attempt(suite, scope, facts, off)
 
     best = None
     for n, alternatives in enumerate(sets):

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from tracelens.errors import SuiteError
 from tracelens.evaluate.result import Check
-from tracelens.evidence.model import Evidence
 from tracelens.suite import limits
 from tracelens.suite.compare import carries
 from tracelens.suite.expressions import Scope, Unavailable, Unknown
@@ -78,19 +77,15 @@ Plan = dict[str, Bundle]
 """By step id, in dependency order."""
 
 
-def base_scope(evidence: Evidence) -> dict[str, Any]:
-    return {"inputs": evidence.inputs, "truth": evidence.truth}
-
-
 def materialize(
-    suite: Suite, evidence: Evidence, off_route: Collection[str] = (), outcomes: dict[str, Any] | None = None
+    suite: Suite, scope: dict[str, Any], off_route: Collection[str] = (), outcomes: dict[str, Any] | None = None
 ) -> Plan:
     """`outcomes` are those of the steps that others take their items from, once they have been paired."""
     plan: Plan = {}
     total = 0
     for step in suite.steps:
         copies = []
-        for copy in _expand(step, base_scope(evidence), outcomes):
+        for copy in _expand(step, dict(scope), outcomes):
             copies.append(copy)
             if (total + len(copies)) * _CHECKS_IN_A_COPY > limits.CHECKS:
                 raise step.call.error(f"the suite expands past the limit of {limits.CHECKS:,} checks")

@@ -154,8 +154,12 @@ class RootFinder:
         scopes = {scope.id: scope.roots for scope in self._scopes.values()}
         surplus = _union(scopes.get(root, [root]) for root in flow.surplus) if sees_surplus else []
         causes = _union([flow.faults, surplus])
+        own_scopes = [self._scopes[bundle] for bundle in needs if bundle in self._scopes]
+        strays = {call: scope.roots for scope in own_scopes if scope.status == "fail" for call in scope.calls}
         for check in failed:
-            _fold(check, causes[:_ROOTS_OF_A_COPY] if len(failed) > 1 else causes)
+            # A call that should not have been made at all, and that breaks a rule too, is one mistake.
+            stray = strays.get(check.calls[0]) if check.kind == "rule" and check.calls else None
+            _fold(check, (stray or causes)[: _ROOTS_OF_A_COPY if len(failed) > 1 else None])
 
     def fold_repeats(self, redundancy: Check, others: list[Check], owners: dict[int, Copy]) -> None:
         """A repeat that already fails a count, a scope, the allowlist or another copy's arguments is that mistake."""

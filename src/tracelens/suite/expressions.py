@@ -11,8 +11,11 @@ from tracelens.suite import limits, regexes
 from tracelens.suite.compare import ABSENT, same
 from tracelens.suite.document import Document, Place
 from tracelens.suite.index import dig
+from tracelens.suite.matchers import Partial
 
 Scope = Mapping[str, Any]
+Sources = Mapping[str, frozenset[str]]
+"""For each name of a `let`, the names that its value depends on."""
 
 _WHOLE = re.compile(r"\s*\{\{-?(.*?)-?\}\}\s*", re.DOTALL)
 _CODE = re.compile(r"\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}|\{[{%](.*?)[%}]\}", re.DOTALL)
@@ -21,7 +24,7 @@ _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 _MUTATION = re.compile(r"\.(pop|popitem|append|extend|insert|remove|clear|update|setdefault|sort|reverse)\s*\(")
 _MAP = re.compile(r"""\|\s*map\(\s*attribute\s*=\s*("[\w.]+"|'[\w.]+')\s*\)""")
 _BUILT_IN = {"range", "dict", "namespace"}
-_FROM_TRACE = {"call", "calls", "steps", "answer", "said"}
+FROM_TRACE = {"call", "calls", "steps", "answer", "said"}
 
 
 class Unavailable(Exception):
@@ -36,7 +39,7 @@ class Unknown:
 
 
 class Expression:
-    def __init__(self, text: str, document: Document, place: Place) -> None:
+    def __init__(self, text: str, document: Document, place: Place, let: Sources) -> None:
         self.text, self._document, self._place = text, document, place
         whole = _WHOLE.fullmatch(text)
         code = whole[1].strip() if whole and _braces_balance(whole[1]) else None
@@ -44,8 +47,10 @@ class Expression:
         self._code = code and _MAP.sub(r"| each_having(\1) \g<0>", code)
         # Most expressions only name a value. Looking it up directly keeps it exact and needs no engine.
         self._path = code.split(".") if code and _PATH.fullmatch(code) else None
+        self._let = let
         self.paths = [self._path] if self._path else self._parse()
-        self.names = frozenset(path[0] for path in self.paths)
+        self.names = frozenset(name for path in self.paths for name in (path[0], *let.get(path[0], ())))
+        """What it depends on, also by way of a `let`."""
 
     @property
     def is_whole(self) -> bool:
@@ -116,14 +121,16 @@ class Expression:
                 value = value[name]
             except (LookupError, TypeError):
                 hint = suggest(name, value) if isinstance(value, dict) else ""
-                raise self._failure(f"{'.'.join(path[: depth + 1])} is not defined{hint}", path[:1]) from None
+                raise self._failure(
+                    f"{'.'.join(path[: depth + 1])} is not defined{hint}", self._let.get(path[0], path[:1])
+                ) from None
             if type(value) is Unknown:
                 raise Unavailable(value.reason)
         return value
 
     def _failure(self, message: str, names: Iterable[str]) -> Exception:
         """What an agent put in its calls is not the suite's fault, and must not stop the other checks."""
-        return Unavailable(message) if _FROM_TRACE.intersection(names) else SuiteError(self.problem(message))
+        return Unavailable(message) if FROM_TRACE.intersection(names) else SuiteError(self.problem(message))
 
 
 def has_placeholder(text: str) -> bool:
@@ -168,5 +175,9 @@ def _engine() -> Any:
         debug=False,
         keep_trailing_newline=True,
         filters={"each_having": _each_having},
-        tests={"matching": regexes.matches, "exactly": lambda actual, expected: same(_plain(expected), _plain(actual))},
+        tests={
+            "matching": regexes.matches,
+            "exactly": lambda actual, expected: same(_plain(expected), _plain(actual)),
+            "carrying": lambda actual, expected: Partial(_plain(expected), {}).matches(_plain(actual), 0),
+        },
     )

@@ -14,7 +14,7 @@ from tracelens.suite import schema
 from tracelens.suite.document import Document, Place
 from tracelens.suite.expressions import has_placeholder
 from tracelens.suite.model import Neighbour, Origin, Rule, StateQuery, Step, Suite
-from tracelens.suite.references import check_references, in_dependency_order
+from tracelens.suite.references import RESERVED, check_references, in_dependency_order
 from tracelens.suite.schema import listed
 from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
@@ -64,6 +64,7 @@ class _Loader:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.problems: list[Problem] = []
+        self.sources: dict[str, frozenset[str]] = {}
 
     def load(self) -> Suite:
         document, data = self.document, self.document.data
@@ -73,6 +74,7 @@ class _Loader:
         # Entries are converted one by one, so that one mistake does not hide the next.
         rest = {key: value for key, value in data.items() if key not in _SECTIONS or not isinstance(value, list)}
         spec = self._convert(rest, schema.SuiteSpec, ())
+        let = self._let(spec.let, ("let",))
         steps = self._section("steps", schema.StepSpec, self._step)
         rules = self._section("rules", schema.RuleSpec, self._rule)
         state = self._section("state", schema.StateSpec, self._state)
@@ -85,6 +87,7 @@ class _Loader:
             path=path,
             inputs=spec.inputs,
             truth_script=path.parent / spec.truth if spec.truth else None,
+            let=let,
             steps=steps,
             rules=rules,
             state=state,
@@ -101,12 +104,13 @@ class _Loader:
         return suite
 
     def _section(self, name: str, kind: type[Spec], build: Callable[[Spec, Place], Built]) -> list[Built]:
-        entries, built = self.document.data.get(name), []
+        entries, built, shared = self.document.data.get(name), [], self.sources
         for n, raw in enumerate(entries if isinstance(entries, list) else []):
             try:
                 built.append(build(self._convert(raw, kind, (name, n)), (name, n)))
             except SuiteError as error:
                 self.problems += error.problems
+            self.sources = shared  # a rule's own `let` ends with it
         return built
 
     def _convert(self, raw: Any, kind: type[Spec], place: Place) -> Spec:
@@ -134,7 +138,16 @@ class _Loader:
         return SuiteError(self.document.problem(place, message))
 
     def _template(self, raw: Any, place: Place) -> Template:
-        return Template(raw, self.document, place)
+        return Template(raw, self.document, place, self.sources)
+
+    def _let(self, raw: dict[str, Any], place: Place) -> dict[str, Template]:
+        templates = {}
+        for name, value in raw.items():
+            if not name.isidentifier() or name in (*RESERVED, *self.sources):
+                raise self._error((*place, name), f"'{name}' is taken, or is no name that an expression could use")
+            templates[name] = self._template(value, (*place, name))
+            self.sources = {**self.sources, name: templates[name].names}
+        return templates
 
     def _condition(self, raw: Any, place: Place) -> Template:
         """A value that is a list, a mapping or a truth value. Plain text in its place would always count as true."""
@@ -148,7 +161,7 @@ class _Loader:
             if name.startswith("$") and not name.startswith("$$"):
                 raise self._error((*place, name), f"{name} belongs under an argument's name")
         return {
-            name.removeprefix("$"): Template(value, self.document, (*place, name), may_judge=may_judge)
+            name.removeprefix("$"): Template(value, self.document, (*place, name), self.sources, may_judge=may_judge)
             for name, value in raw.items()
         }
 
@@ -191,7 +204,9 @@ class _Loader:
                 return None
             return Neighbour(self._tools(given.call, place), self._fields(given.where, (*place, name, "where")))
 
+        let = self._let(spec.let, (*place, "let"))
         return Rule(
+            let=let,
             **self._entry(spec, place),
             each=self._tools(spec.each, (*place, "each")) if spec.each else None,
             where=self._fields(spec.where, (*place, "where")),

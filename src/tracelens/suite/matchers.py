@@ -129,15 +129,23 @@ class Contains(Operator):
 
 
 class Partial(Operator, Shaped):
-    name, takes, phrase = "$partial", (dict,), "an object with {}"
+    name, takes, phrase = "$partial", (dict, list), "at least {}"
+
+    def validate(self) -> None:
+        if isinstance(self.operand, list):
+            self._elements = [Partial(item, {}) if type(item) is dict else item for item in self.operand]
 
     def shape(self) -> tuple[Any, float]:
         return self.operand, 0
 
     def matches(self, actual: Any, tolerance: float) -> bool:
+        if isinstance(self.operand, list):
+            return same(self._elements, actual, tolerance)
         return type(actual) is dict and carries(self.operand, actual, tolerance)
 
     def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
+        if isinstance(self.operand, list):
+            return differences(self._elements, actual, path, tolerance)
         if type(actual) is not dict:
             return [Difference(path, self, actual)]
         return field_differences(self.operand, actual, path, tolerance)

@@ -64,6 +64,7 @@ class Rule(Entry, kw_only=True, eq=False):
     spec: RuleSpec
     each: ToolSet | None
     where: dict[str, Template]
+    let: dict[str, Template]
     preceded_by: Neighbour | None
     followed_by: Neighbour | None
     expect: Template | None
@@ -75,7 +76,7 @@ class Rule(Entry, kw_only=True, eq=False):
     def templates(self) -> list[Template]:
         optional = [template for template in (self.expect, self.message) if template]
         theirs = [template for neighbour in self.neighbours() for template in neighbour.where.values()]
-        return [self.when, *optional, *self.where.values(), *theirs]
+        return [self.when, *optional, *self.where.values(), *theirs, *self.let.values()]
 
 
 class StateQuery(Entry, kw_only=True, eq=False):
@@ -92,6 +93,7 @@ class Suite(Struct, kw_only=True, eq=False):
     path: Path
     inputs: dict[str, InputType]
     truth_script: Path | None
+    let: dict[str, Template]
     steps: list[Step]
     """In dependency order, then by id."""
     rules: list[Rule]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import takewhile
 
 from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.suite.callview import CALL_FIELDS
@@ -12,6 +13,8 @@ from tracelens.suite.templates import Template
 ALLOWLIST_ID = "no_irrelevant_tools"
 REDUNDANCY_ID = "redundancy"
 _EVERYWHERE = frozenset({"inputs", "truth"})
+_OF_THE_RUN = _EVERYWHERE | {"calls", "answer", "said"}
+RESERVED = _OF_THE_RUN | {"item", "steps", "call"}
 
 
 def check_references(suite: Suite, document: Document) -> Iterator[Problem]:
@@ -29,7 +32,9 @@ def check_references(suite: Suite, document: Document) -> Iterator[Problem]:
                         yield document.problem((section, n, link, m), f"unknown step '{name}'{suggest(name, step_ids)}")
             for template in entry.templates():
                 if template.expressions:
-                    yield from _check_names(template, _visible(entry, template), entry.needs, suite)
+                    yield from _check_names(template, _visible(entry, template, suite), entry.needs, suite)
+    for template in suite.let.values():
+        yield from _check_names(template, _OF_THE_RUN | _named_before(template, suite.let), [], suite)
     if suite.error_when:
         yield from _check_names(suite.error_when, _EVERYWHERE | {"call"}, [], suite)
     for n, alternatives in enumerate(suite.routes):
@@ -39,13 +44,20 @@ def check_references(suite: Suite, document: Document) -> Iterator[Problem]:
             yield document.problem(("routes", n), f"unknown step '{name}'{suggest(name, step_ids)}")
 
 
-def _visible(entry: Entry, template: Template) -> frozenset[str]:
+def _visible(entry: Entry, template: Template, suite: Suite) -> frozenset[str]:
+    shared = _OF_THE_RUN.union(suite.let)
     if isinstance(entry, Step):
         item = {"item"} if entry.for_each and template is not entry.for_each else set()
-        return _EVERYWHERE | item | ({"steps"} if template in (entry.for_each, *entry.arg_templates()) else set())
-    if isinstance(entry, Rule) and template not in entry.where.values():
-        return _EVERYWHERE | {"calls", "answer", "said"} | ({"call"} if entry.each else set())
-    return _EVERYWHERE
+        return shared | item | ({"steps"} if template in (entry.for_each, *entry.arg_templates()) else set())
+    if not isinstance(entry, Rule):
+        return _EVERYWHERE
+    if template in entry.where.values():
+        return shared
+    return shared | _named_before(template, entry.let) | ({"call"} if entry.each else set())
+
+
+def _named_before(template: Template, let: dict[str, Template]) -> set[str]:
+    return set(takewhile(lambda name: let[name] is not template, let))
 
 
 def _check_names(template: Template, visible: frozenset[str], needs: list[str], suite: Suite) -> Iterator[Problem]:

@@ -13,6 +13,7 @@ Natural = Annotated[int, Meta(ge=0)]
 Tools = Annotated[str | list[str], Meta(description="A tool's name, server/name, a glob, or a list of them.")]
 Where = Annotated[dict[str, Any], Meta(description="The arguments that tell which calls are meant.")]
 When = Annotated[str | bool, Meta(description="Included only if this expression is true.")]
+Let = Annotated[dict[str, Any], Meta(description="Named values for expressions. Each sees those before it.")]
 Failed = Literal["count", "ignore"]
 
 CHOICES = {
@@ -64,6 +65,7 @@ class RuleSpec(Entry, kw_only=True):
     each: Annotated[str | list[str] | None, Meta(description="One check for each call to these tools.")] = None
     where: Where = {}
     status: Annotated[CallStatus | list[CallStatus] | None, Meta(description="Only calls that ended so.")] = None
+    let: Let = {}
     preceded_by: NeighbourSpec | None = None
     followed_by: NeighbourSpec | None = None
     never: bool = False
@@ -92,6 +94,7 @@ class SuiteSpec(Strict):
     inputs: dict[str, InputType] = {}
     truth: Annotated[str | None, Meta(description="A script beside the suite with compute(inputs, http).")] = None
     tools: ToolsSpec = field(default_factory=ToolsSpec)
+    let: Let = {}
     steps: list[StepSpec] = []
     rules: list[RuleSpec] = []
     state: list[StateSpec] = []

@@ -5,15 +5,15 @@ from typing import Any
 
 from tracelens.errors import SuiteError, suggest
 from tracelens.suite.document import Document, Place
-from tracelens.suite.expressions import Expression, Scope, Unavailable, has_placeholder
+from tracelens.suite.expressions import FROM_TRACE, Expression, Scope, Sources, Unavailable, has_placeholder
 from tracelens.suite.matchers import OPERATORS, Judged
 
 Bind = Callable[[Scope], Any]
 
 
 class Template:
-    def __init__(self, raw: Any, document: Document, place: Place, *, may_judge: bool = False) -> None:
-        self.raw, self._document, self._place = raw, document, place
+    def __init__(self, raw: Any, document: Document, place: Place, let: Sources, *, may_judge: bool = False) -> None:
+        self.raw, self._document, self._place, self._let = raw, document, place, let
         self.expressions: list[Expression] = []
         self.judged = False
         self.bind = self._compile(raw, place, may_judge)
@@ -26,7 +26,7 @@ class Template:
     def _compile(self, raw: Any, place: Place, may_judge: bool) -> Bind:
         before = len(self.expressions)
         if isinstance(raw, str) and has_placeholder(raw):
-            self.expressions.append(Expression(raw, self._document, place))
+            self.expressions.append(Expression(raw, self._document, place, self._let))
             return self.expressions[-1]
         if isinstance(raw, dict) and any(key.startswith("$") and not key.startswith("$$") for key in raw):
             bind = self._compile_matcher(raw, place, may_judge)
@@ -59,7 +59,7 @@ class Template:
             self.judged = True
         before = len(self.expressions)
         parts = {key: self._compile(raw[key], (*place, key), may_judge and key == "$partial") for key in raw}
-        from_trace = any(found.names & {"steps", "call"} for found in self.expressions[before:])
+        from_trace = any(found.names & FROM_TRACE for found in self.expressions[before:])
 
         def bind(scope: Scope) -> Any:
             values = {key: part(scope) for key, part in parts.items()}

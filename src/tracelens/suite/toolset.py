@@ -38,7 +38,7 @@ class ToolIndex:
         self._answers: dict[tuple[str | None, str, str], list[ToolSet]] = {}
         for tools in dict.fromkeys(toolsets):
             for pattern in tools.patterns:
-                plain = pattern != "shell" and set(pattern).isdisjoint("*?[")
+                plain = pattern not in ("shell", "apply_patch") and set(pattern).isdisjoint("*?[")
                 self._by_name[pattern.rpartition("/")[2] if plain else None].append(tools)
 
     def holding(self, call: Call) -> list[ToolSet]:
@@ -49,10 +49,15 @@ class ToolIndex:
         return self._answers[tool]
 
 
+def _common_name(call: Call) -> str | None:
+    """One name for a tool that different logs spell differently."""
+    return "shell" if call.kind == "shell" else "apply_patch" if call.name == "file_change" else None
+
+
 def _names(pattern: str, call: Call) -> bool:
     if call.is_housekeeping:
         return pattern == call.tool  # a glob does not count as naming it
-    if pattern == "shell" and call.kind == "shell":
+    if pattern == _common_name(call):
         return True
     name = call.name if "/" in pattern else call.tool
     return name == pattern or fnmatchcase(name, pattern)

@@ -10,6 +10,7 @@ from msgspec import to_builtins
 from tracelens.evaluate.checks.wording import arguments, brief, ending
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.result import Check, Status
+from tracelens.evaluate.scope import incompleteness, with_named
 from tracelens.jsondata import digest, fingerprint
 from tracelens.suite.callview import CallView
 from tracelens.suite.compare import carries
@@ -18,7 +19,6 @@ from tracelens.suite.index import PatternIndex
 from tracelens.suite.model import Neighbour, Rule, bind_all
 from tracelens.suite.schema import listed
 from tracelens.suite.templates import Template
-from tracelens.suite.toolset import ToolIndex
 from tracelens.text import clip
 from tracelens.trace.model import Call
 
@@ -26,31 +26,18 @@ _Scopes = dict[Check, tuple[Call, dict[str, Any]]]
 
 
 class RuleChecks:
-    def __init__(self, scope: dict[str, Any], facts: Facts, named: ToolIndex) -> None:
-        self._base, self._facts, self._named, self._trace = scope, facts, named, facts.trace
-        self._gap = f"the log is incomplete: {self._trace.gaps[0].reason}" if self._trace.gaps else ""
-
-    @cached_property
-    def _all_calls(self) -> list[CallView]:
-        checked = (call for call in self._trace.calls if not call.is_housekeeping or self._named.holding(call))
-        return [CallView(call, self._facts) for call in checked]
+    def __init__(self, scope: dict[str, Any], facts: Facts) -> None:
+        self._base, self._facts, self._trace = scope, facts, facts.trace
+        self._gap = incompleteness(facts.trace)
 
     @cached_property
     def _calls_digest(self) -> str:
         """Makes a tag on a rule about all the calls go stale when they change."""
         return digest([(call.tool, call.args, call.status) for call in self._trace.calls if not call.is_housekeeping])
 
-    def _scope(self, rule: Rule) -> dict[str, Any]:
-        cut = any(gap.at_end for gap in self._trace.gaps)
-        scope = {**self._base, "answer": Unknown(self._gap) if cut else self._trace.answer}
-        said = [message.text for message in self._trace.messages if message.role == "agent" and message.parent is None]
-        scope["said"] = Unknown(self._gap) if self._gap else said
-        if any("calls" in template.names for template in rule.templates()):
-            scope["calls"] = Unknown(self._gap) if self._gap else self._all_calls
-        return scope
-
     def decide(self, rule: Rule) -> list[Check]:
-        scope, whole = self._scope(rule), _check(rule, rule.id)
+        about_the_run = {name: value for name, value in rule.let.items() if "call" not in value.names}
+        scope, whole = with_named(dict(self._base), about_the_run), _check(rule, rule.id)
         try:
             if "call" not in rule.when.names and not rule.when.bind(scope):
                 return []
@@ -67,13 +54,14 @@ class RuleChecks:
     def _each(self, rule: Rule, base: dict[str, Any]) -> list[Check]:
         assert rule.each is not None
         where, statuses = bind_all(rule.where, base), listed(rule.spec.status)
+        about_the_call = {name: value for name, value in rule.let.items() if "call" in value.names}
         checks, still_open = [], _Scopes()
         for call in self._trace.calls:
             if (statuses and call.status not in statuses) or call not in rule.each:
                 continue
             if call.args_known and not carries(where, call.args):
                 continue
-            scope = {**base, "call": CallView(call, self._facts)}
+            scope = with_named({**base, "call": CallView(call, self._facts)}, about_the_call)
             try:
                 if not rule.when.bind(scope):
                     continue
@@ -107,7 +95,7 @@ class RuleChecks:
                 code = clip(" ".join(rule.expect.raw.strip().strip("{}").split()), 160)
                 found = f"got {arguments(values)}" if values else "it is false"
                 check.expected = {**check.expected, "values": values}
-                if "calls" in rule.expect.names:
+                if "calls" in rule.expect.names and not values:
                     check.expected["of calls"] = self._calls_digest
                 self._fail(check, rule, scope, f"expected {code}{subject}; {found}")
         except Unavailable as missing:
@@ -183,6 +171,7 @@ def _values_in(template: Template, scope: dict[str, Any]) -> dict[str, Any]:
         with suppress(LookupError, TypeError, Unavailable):
             for name in path:
                 value, depth = value[name], depth + 1
-        if path[0] != "calls" and depth and not isinstance(value, CallView | Unknown):
+        is_calls = isinstance(value, list) and value and isinstance(value[0], CallView)
+        if depth and not is_calls and not isinstance(value, CallView | Unknown):
             values[".".join(path[:depth])] = value
     return values

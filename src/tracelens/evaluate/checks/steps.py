@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from tracelens.evaluate.checks.wording import arguments, ending, numbered
 from tracelens.evaluate.materialize import ALL_ARGUMENTS, Copy, Link, Plan
 from tracelens.evaluate.result import Check, Kind, Status
+from tracelens.evaluate.scope import incompleteness
 from tracelens.suite.compare import ABSENT, Difference, carries, field_differences
 from tracelens.suite.model import Step
 from tracelens.suite.toolset import ToolIndex
@@ -26,7 +27,7 @@ class _Before(NamedTuple):
 class StepChecks:
     def __init__(self, plan: Plan, trace: Trace) -> None:
         self._plan, self._trace = plan, trace
-        self._gap = f"the log is incomplete: {trace.gaps[0].reason}" if trace.gaps else ""
+        self._gap = incompleteness(trace)
         self._before: dict[Link, _Before] = {}
         self._missing_at: dict[Copy, int] = {}
 
@@ -83,6 +84,11 @@ class StepChecks:
     def _made(self, copy: Copy, kinds: list[Kind]) -> None:
         successes = copy.successes
         _add(copy, "presence", "pass", "called", copy.calls)
+        may_fail = not copy.step.least and copy.step.spec.failed == "ignore" and not self._gap
+        if may_fail and all(call.status in ("error", "denied") for call in copy.calls):
+            for kind in kinds[1:]:
+                _add(copy, kind, "n/a", "optional, and its failed calls are ignored", copy.calls)
+            return
         if "arguments" in kinds:
             self._arguments(copy, successes or copy.calls[-1:])
         self._execution(copy, successes)

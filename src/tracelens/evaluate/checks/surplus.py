@@ -4,11 +4,11 @@ from collections import defaultdict
 
 from tracelens.evaluate.checks.wording import brief, numbered
 from tracelens.evaluate.facts import Facts
-from tracelens.evaluate.materialize import Bundle, Copy, Plan, base_scope, tools_of
+from tracelens.evaluate.materialize import Bundle, Copy, Plan, tools_of
 from tracelens.evaluate.result import Check, Kind
-from tracelens.evidence.model import Evidence
+from tracelens.evaluate.scope import incompleteness
 from tracelens.suite.compare import carries
-from tracelens.suite.expressions import Unavailable
+from tracelens.suite.expressions import Scope, Unavailable
 from tracelens.suite.model import Origin, Suite
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 from tracelens.suite.toolset import ToolIndex, ToolSet
@@ -21,10 +21,10 @@ _CALLS_IN_AN_ECHO = 20  # many steps may share a tool; only the first lists all 
 
 
 class SurplusChecks:
-    def __init__(self, suite: Suite, evidence: Evidence, plan: Plan, facts: Facts) -> None:
+    def __init__(self, suite: Suite, scope: Scope, plan: Plan, facts: Facts) -> None:
         self._plan, self._facts = plan, facts
-        self._gap = f"the log is incomplete: {facts.trace.gaps[0].reason}" if facts.trace.gaps else ""
-        self._tools = {bundle: _toolsets(bundle, evidence) for bundle in plan.values()}
+        self._gap = incompleteness(facts.trace)
+        self._tools = {bundle: _toolsets(bundle, scope) for bundle in plan.values()}
         self._unknown = list(
             {c.step: c for b in plan.values() if not b.off_route for c in b.copies if c.unknown}.values()
         )
@@ -33,7 +33,7 @@ class SurplusChecks:
         ]
         self._allows_all = "*" in suite.allow.patterns
         in_steps = [tools for toolsets in self._tools.values() for tools in toolsets]
-        self.named = ToolIndex([*in_steps, *in_rules, suite.allow])
+        self._named = ToolIndex([*in_steps, *in_rules, suite.allow])
 
     def _doubt(self, call: Call) -> str:
         """Why a call that fits no known copy may yet belong to a step."""
@@ -47,7 +47,7 @@ class SurplusChecks:
         doubts: dict[ToolSet, str] = {}
         for call in strays:
             doubt = self._doubt(call)
-            for tools in self.named.holding(call):
+            for tools in self._named.holding(call):
                 if doubt:
                     doubts[tools] = doubt
                 else:
@@ -79,7 +79,7 @@ class SurplusChecks:
     def allowlist(self) -> Check:
         check = _whole_run(_ALLOWLIST, "allowlist", "every tool is one that the suite names")
         calls = self._facts.trace.calls
-        foreign = [call for call in calls if not call.is_housekeeping and not self.named.holding(call)]
+        foreign = [call for call in calls if not call.is_housekeeping and not self._named.holding(call)]
         if foreign:
             names = some(list(dict.fromkeys(call.name for call in foreign)))
             _blame(check, foreign, f"expected only tools that the suite names; got {names} in call {foreign[0].index}")
@@ -98,7 +98,7 @@ class SurplusChecks:
                 continue
             if reason := (owner.unknown if owner else self._doubt(call)):
                 doubt = reason
-            elif not call.is_housekeeping or self.named.holding(call):
+            elif not call.is_housekeeping or self._named.holding(call):
                 repeats.append((call, earlier))
         if repeats:
             call, earlier = repeats[0]
@@ -118,12 +118,12 @@ def has_surplus(copy: Copy) -> bool:
     return count.status == "fail" and len(count.calls) > copy.step.most
 
 
-def _toolsets(bundle: Bundle, evidence: Evidence) -> list[ToolSet]:
+def _toolsets(bundle: Bundle, scope: Scope) -> list[ToolSet]:
     """A step with no copies still names its tools, unless only its items would have."""
     if bundle.copies or "item" in bundle.step.call.names:
         return list(dict.fromkeys(copy.tools for copy in bundle.copies))
     try:
-        return [tools_of(bundle.step, base_scope(evidence))]
+        return [tools_of(bundle.step, scope)]
     except Unavailable:
         return []
 

@@ -27,4 +27,5 @@ def numbered(calls: list[Call]) -> str:
 def ending(call: Call) -> str:
     """failed: upstream timed out"""
     said = " ".join(call.result_text[:600].split("\n\n")[0].split())
-    return _ENDINGS[call.status] + (f": {clip(said, 140)}" if said and call.status != "ok" else "")
+    code = f" with exit code {call.exit_code}" if call.exit_code and call.status == "error" else ""
+    return _ENDINGS[call.status] + code + (f": {clip(said, 140)}" if said and call.status != "ok" else "")
