@@ -52,6 +52,7 @@ class _LazyGroup(TyperGroup):
             formatter.write_dl(list(COMMANDS.items()))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = list(args)  # the parser drops `--`, and capture needs to know where it stood
         names_command = args and (args[0] in COMMANDS or args[0] in _OWN_OPTIONS)
         return super().parse_args(ctx, args if names_command or ctx.resilient_parsing else ["open", *args])
 

@@ -27,7 +27,7 @@ def unpaired(expected: list[Any], actual: list[Any], tolerance: float) -> tuple[
 def unordered_differences(expected: list[Any], actual: list[Any], path: Path, tolerance: float) -> list[Difference]:
     """A leftover element that is recognisably an expected one is compared with it field by field."""
     missing, extra = unpaired(expected, actual, tolerance)
-    field = _naming_field(expected) if missing or extra else None
+    field = naming_field(expected) if missing or extra else None
 
     def name(element: Any) -> str | None:
         value = element.get(field) if type(element) is dict else None
@@ -56,7 +56,7 @@ def unordered_differences(expected: list[Any], actual: list[Any], path: Path, to
     return found
 
 
-def _naming_field(rows: list[Any]) -> str | None:
+def naming_field(rows: list[Any]) -> str | None:
     """The first field whose value tells the rows apart. Text is preferred, as a number may be a measurement."""
     if not rows or any(type(row) is not dict for row in rows):
         return None

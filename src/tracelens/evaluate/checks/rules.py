@@ -95,7 +95,7 @@ class RuleChecks:
                 code = clip(" ".join(rule.expect.raw.strip().strip("{}").split()), 160)
                 found = f"got {arguments(values)}" if values else "it is false"
                 check.expected = {**check.expected, "values": values}
-                if "calls" in rule.expect.names and not values:
+                if "calls" in rule.expect.names:
                     check.expected["of calls"] = self._calls_digest
                 self._fail(check, rule, scope, f"expected {code}{subject}; {found}")
         except Unavailable as missing:
