@@ -1,0 +1,100 @@
+"""tracelens demo"""
+
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from shlex import quote
+from threading import Event
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from tracelens.cli import options
+from tracelens.cli.main import PLAIN
+from tracelens.demo.specifications import Variant
+from tracelens.errors import TracelensError
+from tracelens.text import plural, printable
+
+_MOST_TRIALS = 1_000
+
+command = typer.Typer(**PLAIN)
+Workspace = Annotated[Path, Argument(metavar="DIR", help="The folder that `demo serve` set up.")]
+
+
+@command.callback(invoke_without_command=True)
+def demo(
+    context: typer.Context,
+    out: Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="By default, your cache folder.")] = None,
+    trials: Annotated[int, Option(min=1, max=_MOST_TRIALS, metavar="N", help="Runs in each of the 24 cells.")] = 1,
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same runs.")] = 0,
+    no_open: Annotated[bool, Option("--no-open", help="Only write the runs.")] = False,
+    store: options.StoreUrl = None,
+) -> None:
+    """Make simulated runs and open them.
+
+    A scripted agent works through two skills against stand-in services on loopback, and makes mistakes on the way.
+    No model is called.
+    """
+    if context.invoked_subcommand:
+        return
+    from tracelens.demo import cohort
+    from tracelens.tui.launch import has_terminal, open_app
+
+    out, specs = out or cohort.default_folder(seed), cohort.plan(trials, seed)
+    with typer.progressbar(
+        length=len(specs), label="Simulating", file=sys.stderr, hidden=not sys.stderr.isatty()
+    ) as bar:
+        folders = cohort.write_runs(specs, out, lambda done: bar.update(1))
+    _tell(f"{plural(len(folders), 'simulated run')} in {out}")
+    if no_open or not has_terminal():
+        _tell(f"Open them with `tracelens {quote(str(out))}`, or try `tracelens check` or `tracelens report` on them.")
+    else:
+        open_app(folders, options.check_options(None, store=store), first=out / cohort.SHOWCASE.name)
+
+
+@command.command()
+def serve(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new folder for the skills, settings and database.")],
+    variant: Annotated[Variant, Option(help="Which specification of the skills to install.")] = "full",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="By default, any free one.")] = 0,
+) -> None:
+    """Serve the stand-in world for your own Claude Code or Codex, until interrupted."""
+    from tracelens.demo import workspace
+    from tracelens.demo.world.server import Services
+
+    _require_mcp()
+    with Services(port) as services, suppress(KeyboardInterrupt):
+        for name in workspace.set_up(folder, services.port, variant):
+            _tell(f"Kept your edited {folder / name}; delete it to have it written again.")
+        _tell(f"Stand-in services at {services.url}. In another shell: cd {quote(str(folder))} && . ./env.sh")
+        Event().wait()
+
+
+@command.command()
+def reset(folder: Workspace) -> None:
+    """Empty the stand-in database, as each run expects to find it."""
+    from tracelens.demo import workspace
+
+    workspace.reset(folder)
+
+
+@command.command()
+def mcp(folder: Workspace) -> None:
+    """Serve the skills' tools over MCP on stdio. A harness starts this itself."""
+    _require_mcp()
+    from tracelens.demo import workspace
+    from tracelens.demo.tools.mcp_server import make_server
+
+    with workspace.toolbox_of(folder) as toolbox:
+        make_server(toolbox).run()
+
+
+def _require_mcp() -> None:
+    if not find_spec("mcp"):
+        raise TracelensError("the tools are served over MCP, which is an extra: in the checkout, pip install '.[mcp]'")
+
+
+def _tell(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""Writing a simulated run as the harnesses would have logged it."""

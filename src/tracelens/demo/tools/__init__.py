@@ -1,0 +1,1 @@
+"""The tools that the two skills use, for the scripted agent and over MCP."""
