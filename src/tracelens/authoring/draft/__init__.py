@@ -1,0 +1,1 @@
+"""Drafting a suite from good runs: group the calls into steps, explain their arguments, link them, verify."""

@@ -1,0 +1,199 @@
+"""Explaining each argument of a step: an input, an earlier result, a recorded value, or nothing that holds."""
+
+import re
+from functools import cached_property
+from math import isfinite
+from typing import Any
+
+from tracelens.authoring.draft import results
+from tracelens.authoring.draft.folding import ITEM
+from tracelens.authoring.draft.model import Argument, DraftStep, Reference, Sample
+from tracelens.authoring.draft.secrets import is_secret_name
+from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
+from tracelens.authoring.draft.spelling import cut, explains, filled, key, literal, placeholder, template, value_of
+from tracelens.authoring.effects import is_incidental, sql_tables
+from tracelens.authoring.flow import tokens
+from tracelens.jsondata import fingerprint
+from tracelens.suite.compare import ABSENT, same
+from tracelens.suite.unordered import unpaired
+
+ANY = {"$any": True}
+RECORDED = "recorded"
+DIFFERS = "differs between the runs"
+_DIFFERS_BY_CALL = "differs from call to call"
+_SECRET = "holds what looks like a credential, which is left out"
+_LONG = "too long to record"
+_SQL = "its wording is free; $sql and $judge can hold it to a meaning"
+_LONGEST_STRUCTURE = 2000
+_DEEPEST = 8
+_MOST_FIELDS = 40
+_TEMPLATES_TRIED = 8
+
+
+class Explainer:
+    def __init__(self, step: DraftStep, earlier: list[DraftStep], selectors: Selectors) -> None:
+        """`earlier` are the steps whose results this one may name."""
+        self._step, self._earlier = step, earlier
+        self._inputs, self._secrets = selectors.inputs, selectors.secrets
+        self._differs = DIFFERS if len(step.copies) == len(step.samples) else _DIFFERS_BY_CALL
+
+    def arguments(self) -> dict[str, Argument]:
+        samples, found = self._step.samples, {}
+        for name in dict.fromkeys(name for sample in samples for name in sample.call.args):
+            values = [sample.call.args.get(name, ABSENT) for sample in samples]
+            if (
+                is_incidental(samples[0].call, name)
+                or self._secrets.are_in(name)
+                or any(value is ABSENT for value in values)
+            ):
+                continue
+            where = self._step.where.get(name, ABSENT)
+            if where is ABSENT:
+                found[name] = self._explain(name, samples, values, 0)
+            elif type(where) is dict and all(map(sql_tables, values)):
+                found[name] = self._text(name, samples, values)
+        return {
+            name: argument for name, argument in found.items() if name not in self._step.where or argument.raw != ANY
+        }
+
+    @cached_property
+    def _results(self) -> list[Reference]:
+        return [part for step in self._earlier for part in results.references(step, self._step.samples[0])]
+
+    def _use(self, reference: Reference) -> str:
+        if reference.step:
+            self._step.uses.add(reference.step)
+        return placeholder(reference.code)
+
+    def _explain(self, name: str, samples: list[Sample], values: list[Any], depth: int) -> Argument:
+        own = [ITEM] if self._step.for_each is not None else []
+        for reference in (*own, *self._inputs.for_argument(name, whole=True)):
+            if explains(reference, samples, values):
+                return Argument(self._use(reference))
+        if found := self._from_result(samples, values):
+            return found
+        if is_secret_name(name) and any(type(value) is not bool for value in values):
+            return Argument(ANY, _SECRET)
+        kinds = set(map(type, values))
+        if kinds == {str}:
+            return self._text(name, samples, values)
+        if kinds == {dict} and depth < _DEEPEST:
+            return self._object(samples, values, depth)
+        if kinds == {list} and depth < _DEEPEST:
+            return self._list(name, samples, values, depth)
+        if kinds & {dict, list} or not all(same(values[0], value) for value in values):
+            return Argument(ANY, self._differs)
+        return Argument(values[0], RECORDED) if kinds != {float} or isfinite(values[0]) else Argument(ANY)
+
+    def _from_result(self, samples: list[Sample], values: list[Any]) -> Argument | None:
+        # A value that is the same in every run needs the run's own word that it came from there.
+        is_constant = all(same(values[0], value) for value in values)
+        for reference in self._results:
+            if type(values[0]) is list:
+                if not all(
+                    _same_items(value_of(reference, s), value) for s, value in zip(samples, values, strict=True)
+                ):
+                    continue
+            elif not explains(reference, samples, values):
+                continue
+            if is_constant and not self._came_from(reference, samples[0], values[0]):
+                continue
+            code = self._use(reference)
+            return Argument({"$unordered": code} if type(values[0]) is list else code)
+        return None
+
+    def _came_from(self, reference: Reference, sample: Sample, value: Any) -> bool:
+        flow = sample.run.flow
+        is_total = reference.code.endswith("| sum")
+        return not reference.is_guess and any(is_total or flow.is_learnt(token) for token in tokens(value))
+
+    def _text(self, name: str, samples: list[Sample], values: list[str]) -> Argument:
+        inputs = self._inputs.for_argument(name, whole=False)
+        own = [ITEM] if self._step.for_each is not None else []
+        earlier = [one for one in self._results if self._is_id(one, samples[0], values[0])]
+        statements = [sql_tables(value) for value in values]
+        is_query = all(found and not found.writes for found in statements)
+        is_long = any(len(value) > LONGEST_TEXT for value in values)
+        note = _SQL if is_query else _LONG if is_long else self._differs
+        for references in () if is_long or is_query else ([*inputs, *own, *earlier], [*own, *inputs[::-1]], own):
+            for sample, value in list(zip(samples, values, strict=True))[:_TEMPLATES_TRIED]:
+                pieces = cut(value, references, sample)
+                if not all(filled(pieces, one) == text for one, text in zip(samples, values, strict=True)):
+                    continue
+                if self._secrets.are_in([piece for piece in pieces if isinstance(piece, str)]):
+                    parts = [
+                        template(cut(part, inputs, sample), sample) for part in self._secrets.public_parts(value) or ()
+                    ]
+                    return Argument({"$contains": parts} if parts else ANY, _SECRET)
+                for piece in pieces:
+                    if not isinstance(piece, str):
+                        self._use(piece)
+                text = template(pieces, sample)
+                return Argument({"$sql": text} if all(statements) else text, RECORDED if pieces == [value] else "")
+        # Whatever else it says, it names these in every run.
+        held = [piece for piece in cut(values[0], [*inputs, *own], samples[0]) if not isinstance(piece, str)]
+        parts = [
+            template([one], samples[0])
+            for one in held
+            if all(one in cut(v, [one], s) for s, v in zip(samples, values, strict=True))
+        ]
+        if is_query and not self._secrets.are_in(values[0]):
+            quoted = [
+                text
+                for text in re.findall(r"'[^']{1,60}'", values[0])
+                if cut(text, [*inputs, *own], samples[0]) == [text]
+            ]
+            parts += [literal(text) for text in quoted if all(text in value for value in values)]
+        parts = list(dict.fromkeys(parts))
+        return Argument({"$contains": parts[0] if len(parts) == 1 else parts} if parts else ANY, note)
+
+    def _is_id(self, reference: Reference, sample: Sample, text: str) -> bool:
+        value = value_of(reference, sample)
+        if type(value) not in (str, int) or str(value) not in text or not sample.run.flow.is_learnt(str(value)):
+            return False
+        return not reference.is_guess or any(value_of(reference, other) != value for other in self._step.samples)
+
+    def _object(self, samples: list[Sample], values: list[dict[str, Any]], depth: int) -> Argument:
+        names = [name for name in values[0] if all(name in value for value in values)]
+        if len(names) > _MOST_FIELDS or "<<" in names or self._secrets.are_in(names):
+            return Argument(ANY, _LONG)
+        fields = {name: self._explain(name, samples, [value[name] for value in values], depth + 1) for name in names}
+        raw = {key(name): field.raw for name, field in fields.items()}
+        is_whole = all(len(value) == len(names) for value in values)
+        note = _summary(list(fields.values())) if is_whole else self._differs
+        if all(field == ANY for field in raw.values()) and (raw or not is_whole):
+            return Argument(ANY, note)
+        return Argument(raw if is_whole else {"$partial": raw}, note)
+
+    def _list(self, name: str, samples: list[Sample], values: list[list[Any]], depth: int) -> Argument:
+        are_rows = all(value and all(type(row) is dict for row in value) for value in values)
+        is_short = len(fingerprint(values[0])) <= _LONGEST_STRUCTURE
+        if is_short and len(set(map(len, values))) == 1:
+            used = set(self._step.uses)
+            in_order = [sorted(value, key=fingerprint) for value in values]
+            for lists in (values, in_order):
+                items = [self._explain(name, samples, list(column), depth + 1) for column in zip(*lists, strict=True)]
+                if self._differs not in (item.note for item in items):
+                    raw = [item.raw for item in items]
+                    is_a_set = len(raw) > 1 and (are_rows or lists is in_order)
+                    return Argument({"$unordered": raw} if is_a_set else raw, _summary(items))
+                self._step.uses = set(used)
+        note = self._differs if len(values) > 1 else _LONG
+        if are_rows:
+            each = [(sample, row) for sample, value in zip(samples, values, strict=True) for row in value]
+            shared = self._object([sample for sample, _ in each], [row for _, row in each], depth + 1).raw
+            if shared != ANY:
+                return Argument({"$contains": shared}, note)
+        return Argument(ANY, note)
+
+
+def _summary(parts: list[Argument]) -> str:
+    """The note that most needs reading."""
+    notes = {part.note for part in parts}
+    return next((note for note in (DIFFERS, _DIFFERS_BY_CALL, _SECRET, _LONG, _SQL, RECORDED) if note in notes), "")
+
+
+def _same_items(expected: Any, actual: Any) -> bool:
+    if type(expected) is not list or type(actual) is not list or len(expected) != len(actual):
+        return False
+    return same(expected, actual) or not unpaired(expected, actual, 0)[0]

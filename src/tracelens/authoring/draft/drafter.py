@@ -1,0 +1,168 @@
+"""From good runs to the text of a suite that they pass."""
+
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from tracelens.authoring.draft import results
+from tracelens.authoring.draft.arguments import ANY, Explainer
+from tracelens.authoring.draft.grouping import Grouper
+from tracelens.authoring.draft.inputs import Inputs, typed_value
+from tracelens.authoring.draft.links import find_routes, in_running_order, link
+from tracelens.authoring.draft.model import Concessions, Draft, DraftStep, Recording
+from tracelens.authoring.draft.render import render
+from tracelens.authoring.draft.secrets import Secrets
+from tracelens.authoring.draft.selectors import Selectors
+from tracelens.errors import TracelensError
+from tracelens.evaluate.engine import evaluate
+from tracelens.evaluate.result import Check, Evaluation
+from tracelens.evidence.model import Evidence
+from tracelens.jsondata import gc_paused
+from tracelens.suite.inputs import resolve_inputs
+from tracelens.suite.loading import load_suite
+from tracelens.suite.model import Suite
+from tracelens.suite.schema import InputType
+from tracelens.text import one_line
+from tracelens.trace.model import Trace
+
+_RECENT_STEPS = 3
+
+
+class GoodRun(NamedTuple):
+    trace: Trace
+    inputs: Mapping[str, Any] = {}
+    """Those that the run brings with it. They win over the command line's."""
+
+
+class Drafted(NamedTuple):
+    text: str
+    steps: int
+    inputs: dict[str, InputType]
+    evaluations: list[Evaluation]
+    """Of the runs that it came from. None fails, but an incomplete log is undecided."""
+
+
+def draft_suite(name: str, runs: list[GoodRun], typed: Mapping[str, str] = {}) -> Drafted:
+    with gc_paused():
+        return _Drafter(name, runs, typed).draft()
+
+
+class _Drafter:
+    def __init__(self, name: str, runs: list[GoodRun], typed: Mapping[str, str]) -> None:
+        traces = [run.trace for run in runs]
+        if not any(call.status == "ok" and not call.is_housekeeping for trace in traces for call in trace.calls):
+            raise TracelensError(f"{traces[0].run}: no tool call succeeded, so there is nothing to draft steps from")
+        given = {name: typed_value(text, traces) for name, text in typed.items()}
+        self._name, self._runs, self._typed = name, runs, typed
+        self._recordings = [Recording(run.trace, {**given, **run.inputs}) for run in runs]
+        self._selectors = Selectors(Inputs(self._recordings), Secrets(traces))
+        self._concessions = Concessions()
+
+    def draft(self) -> Drafted:
+        """The engine has the last word: whatever makes it fail a good run is loosened, until nothing does."""
+        while True:
+            grouper = Grouper(self._recordings, self._selectors, self._concessions)
+            draft = self._build(grouper)
+            text, inputs = render(draft, self._selectors.inputs.types)
+            suite = _load(text)
+            # A gap in a log would hide what the rest of it shows.
+            trials = [self._evaluate(suite, run, replace(run.trace, gaps=[])) for run in self._runs]
+            before, steps = len(self._concessions), {step.id: step for step in draft.steps}
+            for trial in trials:
+                for check in trial.checks:
+                    if check.is_root or (check.status == "undecided" and check.differences):
+                        self._concede(check, trial, steps.get(check.origin.id), grouper)
+            if len(self._concessions) > before:
+                continue
+            if failed := next((trial for trial in trials if trial.roots), None):
+                root = failed.roots[0]
+                raise TracelensError(
+                    f"{failed.trace.run}: could not draft a suite that it passes: {root.id}: {root.message}"
+                )
+            evaluations = [
+                self._evaluate(suite, run, run.trace) if run.trace.gaps else trial
+                for run, trial in zip(self._runs, trials, strict=True)
+            ]
+            return Drafted(text, len(draft.steps), inputs, evaluations)
+
+    def _evaluate(self, suite: Suite, run: GoodRun, trace: Trace) -> Evaluation:
+        return evaluate(trace, suite, Evidence(inputs=resolve_inputs(suite, self._typed, run.inputs)))
+
+    def _concede(self, check: Check, trial: Evaluation, step: DraftStep | None, grouper: Grouper) -> None:
+        concessions = self._concessions
+        if step is None:
+            tools = {grouper.tool_of(trial.trace.calls[index]) for index in check.calls}
+            concessions.loose_tools |= tools & concessions.repeated_tools
+            concessions.repeated_tools |= tools
+        elif not step.ignores_failures and any(trial.trace.calls[index].status != "ok" for index in check.calls):
+            concessions.failing_tools.add(step.tool)
+        elif check.kind == "arguments":
+            concessions.open_arguments.update((step.id, found.path[0]) for found in check.differences if found.path)
+        elif check.kind == "order" and (step.after or set(step.needs) - step.uses):
+            concessions.unordered_steps.add(step.id)
+        else:
+            concessions.loose_tools.add(step.tool)
+
+    def _build(self, grouper: Grouper) -> Draft:
+        steps = in_running_order(grouper.steps())
+        place = {step: n for n, step in enumerate(steps)}
+        for n, step in enumerate(steps):
+            # A small number is not traced through a run, so the steps just before are looked at too.
+            recent = [other for other in steps[max(n - _RECENT_STEPS, 0) : n] if results.is_usable(other, step.samples)]
+            sources = [other for other in results.source_steps(step.samples) if place[other] < n]
+            earlier = (
+                []
+                if step.takes_the_rest
+                else sorted({*sources, *recent}, key=lambda other: (other not in sources, place[other]))
+            )
+            if step.tool not in self._concessions.loose_tools:
+                self._explain(step, earlier)
+        link(steps, self._concessions.unordered_steps)
+        routes = find_routes(steps, self._recordings)
+        calls = [(run, call) for run in self._recordings for call in run.trace.calls if not call.is_housekeeping]
+        for step in steps:
+            step.ignores_failures = step.tool in self._concessions.failing_tools
+        particular = {step.tool for step in steps if not _asks_nothing(step)} | self._concessions.repeated_tools
+        steps = [step for step in steps if step.tool in particular]
+        allow = {grouper.tool_of(call) for _, call in calls} - {step.tool for step in steps}
+        writes = {grouper.tool_of(call) for run, call in calls if run.flow.effects.get(call.index, "read") != "read"}
+        return Draft(
+            self._name, self._recordings, steps, sorted(map(_exactly, allow)), sorted(map(_exactly, writes)), routes
+        )
+
+    def _explain(self, step: DraftStep, earlier: list[DraftStep]) -> None:
+        found = Explainer(step, earlier, self._selectors).arguments()
+        step.args = {
+            name: argument
+            for name, argument in found.items()
+            if (step.id, name) not in self._concessions.open_arguments
+            and not (step.takes_the_rest and argument.raw == ANY)
+        }
+        said = step.samples[0].call.args.get("description") if step.tool == "shell" else None
+        if (
+            type(said) is str
+            and step.for_each is None
+            and not step.takes_the_rest
+            and not self._selectors.secrets.are_in(said)
+        ):
+            step.description = one_line(said, 90)
+
+
+def _asks_nothing(step: DraftStep) -> bool:
+    return step.takes_the_rest and (step.least, step.most) == (0, None) and not step.args and not step.where
+
+
+def _exactly(tool: str) -> str:
+    """A tool's name is not to be read as a glob."""
+    return re.sub(r"[*?[]", r"[\g<0>]", tool)
+
+
+def _load(text: str) -> Suite:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "suite.yaml")
+        path.write_text(text, encoding="utf-8")
+        return load_suite(path)

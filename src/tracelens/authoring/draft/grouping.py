@@ -1,0 +1,190 @@
+"""Sorting the successful calls of all the runs into steps."""
+
+import re
+from collections import defaultdict
+from itertools import chain, pairwise
+from typing import Any
+
+from tracelens.authoring.draft.folding import fold
+from tracelens.authoring.draft.model import Concessions, DraftStep, Recording, Sample, by_run
+from tracelens.authoring.draft.selectors import Selector, Selectors
+from tracelens.authoring.draft.spelling import is_plain_name
+from tracelens.authoring.effects import is_incidental, names_a_thing, sql_tables, words
+from tracelens.jsondata import fingerprint
+from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
+from tracelens.trace.model import Call
+
+_Groups = list[tuple[Selector, list[Sample]]]
+_MOST_BY_POSITION = 6
+_MOST_ROUNDS = 3
+_WORDS_OF_A_LABEL = 3
+
+
+class Grouper:
+    def __init__(self, runs: list[Recording], selectors: Selectors, concessions: Concessions) -> None:
+        self._runs, self._selectors, self._concessions = runs, selectors, concessions
+        self._steps: list[DraftStep] = []
+        self._taken: dict[str, int] = {ALLOWLIST_ID: 1, REDUNDANCY_ID: 1}
+        servers = defaultdict(set)
+        for run in runs:
+            for call in run.trace.calls:
+                servers[run, call.tool].add(call.server)
+        # The bare name serves every harness, unless two servers in one run both have it.
+        self._shared = {tool for (_, tool), names in servers.items() if len(names) > 1}
+        self._shared -= {tool for (_, tool), names in servers.items() if None in names}
+
+    def tool_of(self, call: Call) -> str:
+        return "shell" if call.kind == "shell" else call.name if call.tool in self._shared else call.tool
+
+    def steps(self) -> list[DraftStep]:
+        by_tool = defaultdict(list)
+        for run in self._runs:
+            run.step_of.clear()
+            for call in run.flow.calls:
+                by_tool[self.tool_of(call)].append(Sample(run, call))
+        for tool, samples in by_tool.items():
+            if tool in self._concessions.loose_tools or not all(sample.call.args_known for sample in samples):
+                self._add(DraftStep(tool, samples, {}, takes_the_rest=True))
+            else:
+                self._split(tool, samples, {}, "")
+        return self._steps
+
+    def _split(self, tool: str, samples: list[Sample], where: dict[str, Any], label: str) -> None:
+        runs = by_run(samples)
+        if all(len({_essence(sample) for sample in own}) == 1 for own in runs.values()):
+            self._same_call(tool, samples, where, label)
+        elif found := fold(samples, self._selectors):
+            step = DraftStep(
+                tool, found.samples, {**where, found.argument: found.where}, label, for_each=found.for_each
+            )
+            step.uses = {found.source.step} if found.source and found.source.step else set()
+            self._add(step)
+        elif best := self._best_argument(samples, where):
+            self._split_by(tool, samples, where, label, *best)
+        elif len({len(own) for own in runs.values()}) == 1 and len(samples) <= _MOST_BY_POSITION * len(runs):
+            self._add_in_turn(tool, [list(alike) for alike in zip(*runs.values(), strict=True)], where, label)
+        else:
+            self._add(DraftStep(tool, samples, where, label, takes_the_rest=True))
+
+    def _same_call(self, tool: str, samples: list[Sample], where: dict[str, Any], label: str) -> None:
+        """The tests before an edit and the tests after it are two steps. A plain repeat is a count."""
+        rounds = [_rounds(own) for own in by_run(samples).values()]
+        if len(set(map(len, rounds))) > 1 or len(rounds[0]) > _MOST_ROUNDS:
+            rounds = [[samples]]
+        where = dict(where)
+        for name in samples[0].call.args.keys() - where.keys():
+            found = [self._selectors.of(sample, name) for sample in samples if sql_tables(sample.call.args.get(name))]
+            if len(found) == len(samples) and found[0] and all(one == found[0] for one in found):
+                where[name] = found[0].raw
+        self._add_in_turn(tool, [list(chain(*alike)) for alike in zip(*rounds, strict=True)], where, label)
+
+    def _add_in_turn(self, tool: str, turns: list[list[Sample]], where: dict[str, Any], label: str) -> None:
+        step = None
+        for samples in turns:
+            self._add(step := DraftStep(tool, samples, where, label, twin=step))
+
+    def _best_argument(self, samples: list[Sample], where: dict[str, Any]) -> tuple[str, _Groups] | None:
+        """The argument whose values tell the calls apart and are the same from run to run."""
+        best, best_score, runs = None, (0, False, False, False, False, 0), len(by_run(samples))
+        for name in dict.fromkeys(name for sample in samples for name in sample.call.args if name not in where):
+            groups = self._groups(samples, name)
+            if len(groups) < 2 or not (stable := [own for _, own in groups if len(by_run(own)) == runs]):
+                continue
+            is_thing = names_a_thing(name) or bool(sql_tables(samples[0].call.args.get(name)))
+            are_single = all(len(own) == runs for own in stable)
+            largest = max(stable, key=len)
+            folds = not are_single and len(largest) > 2 * runs and fold(largest, self._selectors) is not None
+            score = sum(map(len, stable)), is_thing and are_single, folds, is_thing, are_single, -len(groups)
+            if score > best_score:
+                best, best_score = (name, groups), score
+        return best
+
+    def _groups(self, samples: list[Sample], name: str) -> _Groups:
+        groups: dict[bytes, tuple[Selector, list[Sample]]] = {}
+        for sample in samples:
+            if (selector := self._selectors.of(sample, name)) is None:
+                return []
+            groups.setdefault(selector.key, (selector, []))[1].append(sample)
+        return list(groups.values())
+
+    def _split_by(
+        self, tool: str, samples: list[Sample], where: dict[str, Any], label: str, name: str, groups: _Groups
+    ) -> None:
+        runs, rest = len(by_run(samples)), list[Sample]()
+        families = defaultdict(list)
+        for _, own in groups:
+            families[_family(own[0].call, name)] += own
+        folded: dict[object, bool] = {}
+        for selector, own in groups:
+            # Among other commands or queries, some may still be one that is repeated over entities.
+            family = _family(own[0].call, name)
+            if family not in folded:
+                members = sorted(families[family], key=lambda s: (self._runs.index(s.run), s.call.index))
+                folded[family] = len(own) < len(members) < len(samples) and bool(fold(members, self._selectors))
+                if folded[family]:
+                    self._split(tool, members, where, f"{label} {family[0]}")
+            if folded[family]:
+                continue
+            seen_in = len(by_run(own))
+            is_write = own[0].run.flow.effects[own[0].call.index] == "write"
+            if seen_in == runs or 2 * seen_in > runs or (is_write and len(groups) <= _MOST_BY_POSITION):
+                self._split(tool, own, {**where, name: selector.raw}, f"{label} {_label(selector, own[0].call)}")
+            else:
+                rest += own
+        if rest:
+            self._add(DraftStep(tool, rest, where, f"{label} other", takes_the_rest=True))
+
+    def _add(self, step: DraftStep) -> None:
+        step.id = self._new_id(step)
+        counts = [len(calls) for copies in step.copies.values() for calls in copies.values()]
+        step.least = min(counts) if len(step.copies) == len(self._runs) else 0
+        step.most = max(counts)
+        if step.takes_the_rest and step.least < step.most:
+            step.least, step.most = 0 if step.label else min(step.least, 1), None
+        for sample in step.samples:
+            sample.run.step_of[sample.call.index] = step
+        self._steps.append(step)
+
+    def _new_id(self, step: DraftStep) -> str:
+        own = [] if step.tool == "shell" and step.label.strip() not in ("", "other") else words(step.tool)
+        label = [word for word in words(step.label[:200]) if word not in own and word.isascii() and len(word) < 20]
+        name = "_".join(word for word in [*own, *label[: 2 * _WORDS_OF_A_LABEL]] if word.isascii())[:48].strip("_")
+        name = name if is_plain_name(name or "_") else f"call_{name}".strip("_")
+        unique = name
+        while unique in self._taken:
+            self._taken[name] += 1
+            unique = f"{name}_{self._taken[name]}"
+        self._taken[unique] = 1
+        return unique
+
+
+def _essence(sample: Sample) -> bytes:
+    return fingerprint(
+        {name: value for name, value in sample.call.args.items() if not is_incidental(sample.call, name)}
+    )
+
+
+def _rounds(samples: list[Sample]) -> list[list[Sample]]:
+    """Identical calls of one run, parted wherever something that bears on them came between."""
+    rounds, flow = [[samples[0]]], samples[0].run.flow
+    for earlier, later in pairwise(samples):
+        before = {*flow.follows.get(later.call.index, ()), *flow.reads_back.get(later.call.index, ())}
+        if any(index > earlier.call.index for index in before):
+            rounds.append([])
+        rounds[-1].append(later)
+    return rounds
+
+
+def _family(call: Call, name: str) -> tuple[str, int]:
+    text = str(call.args.get(name))
+    return (text.split()[0], len(text.split())) if len(text.split()) > 1 else ("", 0)
+
+
+def _label(selector: Selector, call: Call) -> str:
+    """A command by its first words, and a file by its name."""
+    text = selector.label
+    if call.kind == "shell":
+        text = re.sub(r"^\s*cd\b[^&;]*(&&|;)|(?<!\S)(-\S*|\w+=\S*|\S*/)", " ", text)
+    elif " " not in text.strip():
+        text = text.rstrip("/ ").rpartition("/")[2]
+    return " ".join(words(text[:200])[:_WORDS_OF_A_LABEL])

@@ -1,0 +1,109 @@
+"""The runs' inputs: their types, and the expressions that stand for them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date
+from difflib import SequenceMatcher
+from functools import partial
+from typing import Any
+
+from tracelens.authoring.draft.model import Recording, Reference, Sample
+from tracelens.authoring.draft.spelling import member
+from tracelens.authoring.effects import words
+from tracelens.jsondata import decode
+from tracelens.suite.compare import Path, same
+from tracelens.suite.index import dig, literals
+from tracelens.suite.schema import InputType
+from tracelens.trace.model import Trace
+
+_MONTH = len("2026-11")
+_DEPTH = 3
+
+
+def typed_value(text: str, traces: list[Trace]) -> Any:
+    """What an input from the command line means. It stays text if the calls pass it as text."""
+    with suppress(ValueError):
+        value = decode(text)
+        if type(value) in (list, dict, bool):
+            return value
+        if type(value) in (int, float) and value - value == 0:
+            passed = {found for trace in traces for call in trace.calls for _, found in literals(call.args)}
+            return text if text in passed and (value, 0) not in passed else value
+    return text
+
+
+def input_type(values: list[Any]) -> InputType:
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        return "date" if all(map(_is_date, values)) else "string"
+    return "boolean" if kinds == {bool} else "number" if kinds <= {int, float} else "json"
+
+
+def _is_date(value: Any) -> bool:
+    with suppress(ValueError, TypeError):
+        return date.fromisoformat(value).isoformat() == value  # type: ignore[no-any-return]
+    return False
+
+
+class Inputs:
+    """Those that every run has."""
+
+    def __init__(self, runs: list[Recording]) -> None:
+        names = [name for name in runs[0].inputs if all(name in run.inputs for run in runs)]
+        self.types = {name: input_type([run.inputs[name] for run in runs]) for name in names}
+        self._runs = runs
+        self._argument_names = {name for run in runs for call in run.flow.calls for name in call.args}
+        self._references: dict[Path, Reference] = {}
+        self._months: list[Reference] = []
+        self._ranked: dict[tuple[str, bool], list[Reference]] = {}
+        for path in _paths({name: runs[0].inputs[name] for name in names}, ()):
+            code = "inputs" + "".join(member(str(part)) for part in path)
+            self._references[path] = Reference(code, partial(_value, path))
+            if all(_is_date(dig(run.inputs, path)) for run in runs):
+                self._months.append(Reference(f"{code}[:{_MONTH}]", partial(_month, path)))
+
+    def for_argument(self, name: str, *, whole: bool) -> list[Reference]:
+        """The inputs that an argument, or a part of its text, may come from: the likeliest first."""
+        if (name, whole) not in self._ranked:
+            paths = [path for path in self._references if self._is_telling(path, name, whole)]
+            paths.sort(key=lambda path: -_likeness(str(path[-1]), name))
+            self._ranked[name, whole] = [*(self._references[path] for path in paths), *self._months]
+        return self._ranked[name, whole]
+
+    def _is_telling(self, path: Path, argument: str, whole: bool) -> bool:
+        """An input of 1 and a page of 1 are equal by chance."""
+        first, *others = (dig(run.inputs, path) for run in self._runs)
+        if type(first) is not bool and len(str(first)) > 2:
+            return True
+        if any(not same(first, other) for other in others):
+            return whole or type(first) is not bool
+        if _likeness(str(path[-1]), argument):
+            return whole
+        has_namesake = any(_likeness(str(path[-1]), name) for name in self._argument_names)
+        return whole and not has_namesake and first not in (0, 1, "", None, [], {})
+
+
+def _likeness(input_name: str, argument: str) -> float:
+    if set(words(input_name)).isdisjoint(words(argument)):
+        return 0
+    return SequenceMatcher(None, input_name, argument).ratio() + 1
+
+
+def _paths(value: Mapping[str, Any], path: Path) -> Iterator[Path]:
+    for name, part in value.items():
+        yield (*path, name)
+        if type(part) is dict and len(path) < _DEPTH - 1:
+            yield from _paths(part, (*path, name))
+
+
+def _value(path: Path, sample: Sample) -> Any:
+    return dig(sample.run.inputs, path)
+
+
+def _month(path: Path, sample: Sample) -> Any:
+    return _value(path, sample)[:_MONTH]
+
+
+def used_inputs(types: dict[str, InputType], text: str) -> dict[str, InputType]:
+    return {name: kind for name, kind in types.items() if re.search(rf"\binputs{re.escape(member(name))}(?!\w)", text)}

@@ -1,0 +1,114 @@
+"""Expressions over an earlier step's result, which may explain a later call's argument."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any
+
+from tracelens.authoring.draft.model import DraftStep, Recording, Reference, Sample
+from tracelens.authoring.draft.spelling import is_plain_name, member, quoted, value_of
+
+_DEPTH = 5
+_FIELDS = 40
+_REFERENCES_OF_A_STEP = 400
+_SOURCES = 6
+
+
+def source_steps(samples: list[Sample]) -> list[DraftStep]:
+    """The steps that the samples took values from, latest first, if they had come back in time in every run."""
+    found: dict[DraftStep, int] = {}
+    for run, call, _ in samples:
+        for index in (*run.flow.sources.get(call.index, ()), *run.flow.relays.get(call.index, ())):
+            if step := run.step_of.get(index):
+                found[step] = max(found.get(step, 0), index)
+    return [step for step in sorted(found, key=lambda step: -found[step])[:_SOURCES] if is_usable(step, samples)]
+
+
+def is_usable(step: DraftStep, samples: list[Sample]) -> bool:
+    return not step.takes_the_rest and all(s.run in step.copies and step.is_back_before(s) for s in samples)
+
+
+def references(step: DraftStep, sample: Sample) -> list[Reference]:
+    """The parts of the step's result, as that sample would see it: the simplest first."""
+    is_own_copy = step.for_each is not None and sample.item is not None and sample.item in step.copies[sample.run]
+
+    @lru_cache(maxsize=64)
+    def all_results(run: Recording) -> list[Any]:
+        return [run.result(calls[-1]) for calls in step.copies[run].values()]
+
+    def result(sample: Sample) -> Any:
+        if is_own_copy:
+            return sample.run.result(step.copies[sample.run][sample.item][-1])
+        return all_results(sample.run)[0] if step.for_each is None else all_results(sample.run)
+
+    found = [Reference(f"steps.{step.id}.result", result, step)]
+    level, is_ordered = list(found), step.for_each is None or is_own_copy
+    for depth in range(_DEPTH):
+        parts = (part for one in level for part in _parts(one, sample, by_position=is_ordered or depth > 0))
+        level = list(islice(parts, _REFERENCES_OF_A_STEP - len(found)))
+        found += level
+    return found
+
+
+def _parts(whole: Reference, sample: Sample, *, by_position: bool) -> Iterator[Reference]:
+    value, item = value_of(whole, sample), sample.item
+    operand = f"({whole.code})" if whole.code.endswith((" | list", " | sum(start=[])")) else whole.code
+    source = whole.code.removesuffix(" | list")
+
+    def part(code: str, take: Callable[[Any, Sample], Any]) -> Reference:
+        return Reference(code, lambda sample: take(whole.value(sample), sample), whole.step, whole.is_guess)
+
+    def field(name: str) -> Reference:
+        return part(operand + member(name), lambda value, _: value[name])
+
+    def column(name: str) -> Reference:
+        return part(f"{source} | map(attribute='{name}') | list", lambda rows, _: [row[name] for row in rows])
+
+    def own_row(name: str) -> Reference:
+        code = f"({source} | selectattr('{name}', 'eq', item) | first)"
+        return part(code, lambda rows, sample: [row for row in rows if row[name] == sample.item][0])  # noqa: RUF015
+
+    if type(value) is dict:
+        if type(item) is str and item in value:
+            yield part(f"{operand}[item]", lambda value, sample: value[sample.item])
+        yield from map(field, islice(value, _FIELDS))
+        yield part(f"{source} | list", lambda value, _: list(dict.keys(value)))
+    elif type(value) is list and value:
+        kinds = set(map(type, value))
+        if kinds == {dict}:
+            names = [
+                name for name in islice(value[0], _FIELDS) if is_plain_name(name) and all(name in row for row in value)
+            ]
+            yield from (own_row(name) for name in names if item is not None and any(row[name] == item for row in value))
+            yield from map(column, names)
+        elif kinds == {list}:
+            yield part(f"{source} | sum(start=[])", lambda lists, _: list(chain.from_iterable(lists)))
+        elif kinds <= {int, float}:
+            yield part(f"{source} | sum", lambda numbers, _: sum(numbers))
+        # A later place in a list is more likely chance than choice.
+        if by_position and operand == whole.code:
+            yield part(f"{operand}[0]", lambda value, _: value[0])._replace(is_guess=whole.is_guess or len(value) > 1)
+
+
+def selections(rows: Reference, sample: Sample, wanted: set[Any]) -> Iterator[Reference]:
+    """Columns of only some rows, such as the active ones, that hold just the wanted values."""
+    value = value_of(rows, sample)
+    if type(value) is not list or not value or any(type(row) is not dict for row in value):
+        return
+    scalars = [
+        n
+        for n in islice(value[0], _FIELDS)
+        if is_plain_name(n) and all(type(row.get(n)) in (str, int, bool) for row in value)
+    ]
+    for name in scalars:
+        chosen = [row for row in value if row[name] in wanted]
+        for test in scalars if len(chosen) == len(wanted) else ():
+            if type(mark := chosen[0][test]) is bool or (type(mark) is str and len(mark) < 20 and len(wanted) > 2):
+                written = str(mark).lower() if type(mark) is bool else quoted(mark)
+                kept = f"{rows.code.removesuffix(' | list')} | selectattr('{test}', 'eq', {written})"
+                code = f"{kept} | map(attribute='{name}') | list"
+                yield Reference(code, _selector(rows, name, test, mark), rows.step)
+
+
+def _selector(rows: Reference, name: str, test: str, mark: Any) -> Callable[[Sample], Any]:
+    return lambda sample: [row[name] for row in rows.value(sample) if row[test] == mark]

@@ -1,0 +1,93 @@
+"""What a step's `where` can say to pick out a call."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+from tracelens.authoring.draft.inputs import Inputs
+from tracelens.authoring.draft.model import Recording, Sample
+from tracelens.authoring.draft.secrets import Secrets, is_secret_name
+from tracelens.authoring.draft.spelling import Pieces, cut, explains, literal, placeholder, template
+from tracelens.authoring.effects import is_incidental, sql_tables
+from tracelens.jsondata import fingerprint
+from tracelens.suite.compare import ABSENT
+
+LONGEST_TEXT = 300
+_EXCERPT = 100
+_SHORTEST_PASSAGE = 12
+_SEARCHED = 3000
+
+
+class Selector(NamedTuple):
+    raw: Any
+    label: str
+    """Words for the step's id."""
+
+    @property
+    def key(self) -> bytes:
+        return fingerprint(self.raw)
+
+
+class Selectors:
+    def __init__(self, inputs: Inputs, secrets: Secrets) -> None:
+        self.inputs, self.secrets = inputs, secrets
+        self._passages: dict[tuple[Recording, str], Counter[str]] = {}
+
+    def of(self, sample: Sample, name: str) -> Selector | None:
+        """None if the argument cannot serve."""
+        value = sample.call.args.get(name, ABSENT)
+        if is_incidental(sample.call, name) or is_secret_name(name):
+            return None
+        if value is ABSENT:
+            return Selector({"$absent": True}, "")
+        if found := sql_tables(value):
+            verb, names = ("$writes", sorted(found.writes)) if found.writes else ("$reads", sorted(found.reads))
+            return Selector(
+                {verb: literal(names[0]) if len(names) == 1 else list(map(literal, names))}, f"{verb} {names[0]}"
+            )
+        for reference in self.inputs.for_argument(name, whole=True):
+            if explains(reference, [sample], [value]):
+                return Selector(placeholder(reference.code), reference.code.removeprefix("inputs"))
+        if type(value) is str:
+            return self._text(value, sample, name)
+        return Selector(value, f"{name} {value}") if type(value) in (int, bool) or value is None else None
+
+    def pieces(self, text: str, sample: Sample, name: str) -> Pieces:
+        return cut(text, self.inputs.for_argument(name, whole=False), sample)
+
+    def _text(self, text: str, sample: Sample, name: str) -> Selector | None:
+        parts = self.secrets.public_parts(text[:_SEARCHED])
+        if parts is None and len(text) <= LONGEST_TEXT:
+            pieces = self.pieces(text, sample, name)
+            return Selector(template(pieces, sample), " ".join(piece for piece in pieces if isinstance(piece, str)))
+        excerpts = [_excerpt(part) for part in ([text] if parts is None else parts)[:3]]
+        if not excerpts:
+            return None
+        if parts is None and (own := self._own_passage(text, sample.run, name)):
+            excerpts.append(own)
+        written = [template(self.pieces(part, sample, name), sample) for part in excerpts]
+        return Selector({"$contains": written[0] if len(written) == 1 else written}, excerpts[0])
+
+    def _own_passage(self, text: str, run: Recording, name: str) -> str | None:
+        """Patches and scripts often begin alike. A passage that no other has then tells them apart."""
+        if (run, name) not in self._passages:
+            texts = {value for call in run.flow.calls if type(value := call.args.get(name)) is str}
+            self._passages[run, name] = Counter(passage for one in texts for passage in _passages(one))
+        counts = self._passages[run, name]
+        beginning, *others = _passages(text)
+        if counts[beginning] == 1 and "\n" not in beginning:
+            return None
+        own = (passage for passage in others if counts[passage] == 1 and passage not in beginning)
+        return next(
+            (passage for passage in own if len(passage) > _SHORTEST_PASSAGE and not self.secrets.are_in(passage)), None
+        )
+
+
+def _passages(text: str) -> list[str]:
+    lines = (_excerpt(line.strip()) for line in text[:_SEARCHED].split("\n"))
+    ending = text[-_EXCERPT:].partition(" ")[2] if len(text) <= _SEARCHED else ""
+    return list(dict.fromkeys([_excerpt(text), *lines, ending]))
+
+
+def _excerpt(text: str) -> str:
+    """Ends between words, so that no input is cut in half."""
+    return text if len(text) <= _EXCERPT else text[:_EXCERPT].rpartition(" ")[0] or text[:_EXCERPT]

@@ -1,0 +1,95 @@
+"""Recorded values written so that the suite language reads them back as they were."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from tracelens.authoring.draft.model import Reference, Sample
+from tracelens.suite.compare import ABSENT, same
+from tracelens.suite.expressions import has_placeholder
+
+Pieces = list[str | Reference]
+
+_METHODS = frozenset(dir(dict))
+_KEYWORDS = frozenset({"true", "false", "none", "True", "False", "None"})
+
+
+def quoted(text: str) -> str:
+    """As a string inside an expression."""
+    if re.fullmatch(r"[\w .,:/@+-]*", text):
+        return f"'{text}'"
+    return json.dumps(text).replace("{", r"\u007b").replace("}", r"\u007d")
+
+
+def is_plain_name(name: str) -> bool:
+    return name.isascii() and name.isidentifier() and name not in _METHODS | _KEYWORDS and name[0] != "_"
+
+
+def member(name: str) -> str:
+    return f".{name}" if is_plain_name(name) else f"[{quoted(name)}]"
+
+
+def placeholder(code: str) -> str:
+    return f"{{{{ {code} }}}}"
+
+
+def key(name: str) -> str:
+    return f"${name}" if name.startswith("$") else name
+
+
+def value_of(reference: Reference, sample: Sample) -> Any:
+    try:
+        return reference.value(sample)
+    except (LookupError, TypeError):
+        return ABSENT
+
+
+def explains(reference: Reference, samples: Sequence[Sample], values: Sequence[Any]) -> bool:
+    return all(same(value_of(reference, sample), value) for sample, value in zip(samples, values, strict=True))
+
+
+def cut(text: str, references: Sequence[Reference], sample: Sample) -> Pieces:
+    """The text, with each reference in place of its value. Of two with one value, the first is taken."""
+    by_text: dict[str, Reference] = {}
+    for reference in references:
+        value = value_of(reference, sample)
+        if type(value) in (str, int, float) and value != "" and str(value) in text:
+            by_text.setdefault(str(value), reference)
+    if not by_text:
+        return [text]
+    options = "|".join(map(_standing_alone, sorted(by_text, key=len, reverse=True)))
+    return [by_text[part] if n % 2 else part for n, part in enumerate(re.split(f"({options})", text)) if part]
+
+
+def _standing_alone(text: str) -> str:
+    """500 is not a part of 1500, nor the month 2026-11 of the day 2026-11-15. A date may run on into its time."""
+    before = r"(?<![^\W_])(?<!\d[.-])" if text[0].isalnum() else ""
+    after = r"(?:(?=T\d)|(?![^\W_]|[.-]\d))" if text[-1].isdigit() else r"(?![^\W_])" if text[-1].isalnum() else ""
+    return before + re.escape(text) + after
+
+
+def filled(pieces: Pieces, sample: Sample) -> str:
+    return "".join(piece if isinstance(piece, str) else str(value_of(piece, sample)) for piece in pieces)
+
+
+def template(pieces: Pieces, sample: Sample | None = None) -> str:
+    """Text that gives those pieces. Braces that the run itself held must not be read as placeholders."""
+    texts = [piece for piece in pieces if isinstance(piece, str)]
+    references = [piece for piece in pieces if not isinstance(piece, str)]
+    if not references and not has_placeholder("".join(texts)):
+        return "".join(texts)
+    if len(pieces) == 1 and references and sample:
+        is_text = type(value_of(references[0], sample)) is str
+        return placeholder(references[0].code if is_text else f"({references[0].code}) | string")
+    if not "".join(texts).strip() or any(re.search(r"endraw|\{$", text) for text in texts):
+        return placeholder(" ~ ".join(quoted(p) if isinstance(p, str) else f"({p.code})" for p in ["", *pieces]))
+    return "".join(_verbatim(p) if isinstance(p, str) else placeholder(p.code) for p in pieces)
+
+
+def _verbatim(text: str) -> str:
+    return f"{{% raw %}}{text}{{% endraw %}}" if re.search(r"\{[{%#]", text) else text
+
+
+def literal(value: Any) -> Any:
+    return template([value]) if type(value) is str else value

@@ -1,0 +1,61 @@
+"""YAML as a person would write it: on one line where it fits, with comments, and quoted only where it must be."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from tracelens.text import one_line
+
+WIDTH = 110
+_BARE = re.compile(r"\$*[A-Za-z_/][\w./-]*( [\w./-]+)*|\$+", re.ASCII)
+# Editors and other YAML readers take more words for booleans than the suite language does.
+_RESERVED = frozenset({"true", "false", "null", "yes", "no", "on", "off", "y", "n"})
+_COMMENT_COLUMN = 44
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _text(dumper: _Dumper, text: str) -> yaml.Node:
+    is_bare = _BARE.fullmatch(text) and text.lower() not in _RESERVED
+    style = None if is_bare else "'" if re.search(r'["\\]', text) and text.isprintable() else '"'
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _text)
+
+
+def inline(value: Any) -> str:
+    options: dict[str, Any] = {"default_flow_style": True, "allow_unicode": True, "sort_keys": False, "width": 2**31}
+    return yaml.dump([value], Dumper=_Dumper, **options).strip()[1:-1]
+
+
+def entry(name: str, value: Any, indent: int, comment: str = "") -> Iterator[str]:
+    yield from _lines(f"{' ' * indent}{inline(name)}:", value, indent, comment)
+
+
+def commented(line: str, comment: str) -> Iterator[str]:
+    """The comment goes beside the line, or above one that leaves it no room."""
+    comment = one_line(comment, 300)
+    beside = f"{line.ljust(_COMMENT_COLUMN - 2)}  # {comment}"
+    if comment and len(beside) > WIDTH + 10:
+        yield f"{' ' * (len(line) - len(line.lstrip()))}# {comment}"
+    yield beside if comment and len(beside) <= WIDTH + 10 else line
+
+
+def _lines(lead: str, value: Any, indent: int, comment: str = "") -> Iterator[str]:
+    line = f"{lead} {inline(value)}"
+    if len(line) <= WIDTH or not isinstance(value, dict | list) or not value:
+        yield from commented(line, comment)
+        return
+    yield from commented(lead, comment)
+    if isinstance(value, dict):
+        for name, part in value.items():
+            yield from entry(name, part, indent + 2)
+    else:
+        for part in value:
+            yield from _lines(f"{' ' * (indent + 2)}-", part, indent + 2)

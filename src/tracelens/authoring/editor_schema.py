@@ -1,0 +1,81 @@
+"""The JSON Schema with which editors complete and validate a suite. suite.schema.json is its shipped copy."""
+
+from typing import Any
+
+import msgspec
+
+from tracelens.suite.matchers import OPERATORS
+from tracelens.suite.schema import SuiteSpec
+
+FILE_NAME = "suite.schema.json"
+
+_VALUE = {"$ref": "#/definitions/Value"}
+_EXPRESSION = {"type": "string", "pattern": r"\{\{"}
+_JSON_TYPES = {list: "array", dict: "object", str: "string", int: "number", float: "number", bool: "boolean"}
+_DESCRIPTIONS = {
+    "$approx": "A number, or each number in a list or an object, within $tolerance (1e-6 by default).",
+    "$unordered": "The same elements in any order, paired one to one.",
+    "$any": "Any value, but not an absent one.",
+    "$absent": "No such field.",
+    "$one_of": "Any of these values.",
+    "$regex": "Text that matches this regular expression as a whole.",
+    "$contains": "Text with this in it, or a list with this element. Given a list, all of them.",
+    "$partial": "An object with at least these fields.",
+    "$instant": "The same moment, however it is spelt.",
+    "$sql": "The same statement, after evening out its spelling.",
+    "$reads": "SQL that reads this table, or each of these.",
+    "$writes": "SQL that writes this table, or each of these.",
+}
+_OPTIONS = {
+    "$judge": {"type": "string", "description": "A criterion for the judge, asked when no matcher beside it passes."},
+    "$tolerance": {"anyOf": [{"type": "number", "minimum": 0}, _EXPRESSION], "description": "Absolute slack."},
+    "$dialect": {"type": "string", "description": "The SQL dialect, by sqlglot's name for it."},
+}
+
+
+def schema_text() -> str:
+    return msgspec.json.format(msgspec.json.encode(suite_schema()), indent=2).decode() + "\n"
+
+
+def suite_schema() -> dict[str, Any]:
+    """In draft 7, which every YAML editor reads."""
+    _, definitions = msgspec.json.schema_components([SuiteSpec], ref_template="#/definitions/{name}")
+    for name, definition in definitions.items():
+        properties = definition["properties"]
+        for key in properties.keys() & {"where", "args"}:
+            for option in properties[key].get("anyOf", [properties[key]]):
+                if option["type"] == "object":
+                    option["additionalProperties"] = _VALUE
+        if name in ("SuiteSpec", "StepSpec", "RuleSpec", "StateSpec"):
+            for key in [key for key in properties if key not in definition["required"]]:
+                properties[key] = _or_blank(properties[key])
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        **definitions.pop("SuiteSpec"),
+        "title": "tracelens suite",
+        "definitions": {**definitions, "Value": _value()},
+    }
+
+
+def _or_blank(schema: dict[str, Any]) -> dict[str, Any]:
+    """A key with nothing after it is a key not given."""
+    notes = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+    options = schema.get("anyOf", [schema])
+    return {**notes, "anyOf": [*(option for option in options if option != {"type": "null"}), {"type": "null"}]}
+
+
+def _value() -> dict[str, Any]:
+    matchers: dict[str, Any] = {}
+    for name, operator in OPERATORS.items():
+        types = list(dict.fromkeys(_JSON_TYPES[kind] for kind in operator.takes if kind is not object))
+        operand = {"anyOf": [{"type": types}, _EXPRESSION]} if types else {}
+        if name in ("$any", "$absent"):
+            operand = {"enum": [True, None]}
+        matchers[name] = {"description": _DESCRIPTIONS[name], "allOf": [_VALUE], **operand}
+    return {
+        "description": "A literal, text with {{ }}, or a matcher. A real key that starts with $ is written with two.",
+        "properties": matchers | _OPTIONS,
+        "propertyNames": {"anyOf": [{"enum": [*matchers, *_OPTIONS]}, {"pattern": r"^([^$]|\$\$|$)"}]},
+        "additionalProperties": _VALUE,
+        "items": _VALUE,
+    }

@@ -1,0 +1,123 @@
+"""Mistakes in how a suite asks for its inputs, its truth and the final state. Nothing is run or contacted."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from tracelens.authoring.lint.findings import Finding
+from tracelens.authoring.lint.subject import Subject
+from tracelens.authoring.premises import inputs_used
+from tracelens.errors import suggest
+from tracelens.evidence.queries import bound_names
+from tracelens.jsondata import fingerprint
+from tracelens.suite.model import StateQuery
+from tracelens.suite.schema import listed
+
+
+def evidence_findings(subject: Subject) -> Iterator[Finding]:
+    suite = subject.suite
+    templates = [(entry, template) for entry in suite.entries() for template in entry.templates()]
+    if suite.truth_script:
+        yield from _script(subject, suite.truth_script)
+    elif user := next((entry for entry, template in templates if "truth" in template.names), None):
+        message = "it uses truth, but the suite has no truth script; it is undecided unless the run brings its own"
+        yield subject.finding("note", user, (), message, "add truth: truth.py, or pass --truth FILE")
+    for query in suite.state:
+        yield from _query(subject, query)
+    used = inputs_used(suite)
+    used.update(name for query in suite.state for name in bound_names(query.spec.query))
+    for name in () if suite.truth_script else sorted(suite.inputs.keys() - used):
+        message = f"the input {name} must be given for every run, and nothing uses it"
+        yield subject.finding("note", None, ("inputs", name), message, f'use "{{{{ inputs.{name} }}}}", or remove it')
+
+
+def _script(subject: Subject, path: Path) -> Iterator[Finding]:
+    try:
+        tree = ast.parse(path.read_bytes())
+    except OSError as error:
+        nearby = suggest(path.name, (other.name for other in path.parent.glob("*.py"))).removeprefix("; ")
+        yield subject.finding(
+            "invalid", None, ("truth",), f"{path}: {error.strerror}", nearby or "write that script, or remove truth"
+        )
+        return
+    except SyntaxError as error:
+        yield Finding(str(path), error.lineno or 1, "invalid", f"not valid Python: {error.msg}", "correct this line")
+        return
+    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == "compute"]
+    signature = "write def compute(inputs, http), which returns JSON data"
+    for function in functions:
+        positional = len(function.args.posonlyargs + function.args.args)
+        if positional - len(function.args.defaults) > 2 or (positional < 2 and not function.args.vararg):
+            yield Finding(str(path), function.lineno, "invalid", "compute is called with two arguments", signature)
+    names = {getattr(node, field, None) for node in ast.walk(tree) for field in ("name", "asname", "id")}
+    if not names & {"compute", "*"}:
+        yield Finding(str(path), 1, "invalid", "the truth script has no compute", signature)
+
+
+def _query(subject: Subject, query: StateQuery) -> Iterator[Finding]:
+    from tracelens.suite.sql import tables
+
+    inputs = subject.suite.inputs
+    for name in sorted(set(bound_names(query.spec.query)) - inputs.keys()):
+        nearest = suggest(name, inputs).removeprefix("; ") or "declare it under inputs"
+        yield subject.finding("never-passes", query, ("query",), f"the query binds :{name}, which is no input", nearest)
+    found = tables(query.spec.query, None)
+    if found is None:
+        yield subject.finding(
+            "note",
+            query,
+            ("query",),
+            "the query could not be parsed as PostgreSQL's or SQLite's SQL",
+            "try it on the database",
+        )
+    elif found.writes:
+        yield subject.finding(
+            "never-passes", query, ("query",), "the query writes, and the database is only ever read", "write a SELECT"
+        )
+    elif not found.reads:
+        yield subject.finding(
+            "never-fails",
+            query,
+            ("query",),
+            "the query reads no table, so no run can change its rows",
+            "select from the table that the agent writes",
+        )
+    yield from _columns(subject, query, _selected(query.spec.query) if found else None)
+
+
+def _selected(text: str) -> set[str] | None:
+    """The names of a query's columns, if it gives each a name."""
+    import sqlglot
+    from sqlglot import exp
+
+    try:
+        statement = sqlglot.parse_one(text, read="postgres")
+    except sqlglot.errors.SqlglotError:
+        return None
+    if not isinstance(statement, exp.Query):
+        return None
+    named = all(isinstance(column, exp.Alias | exp.Column) and not column.is_star for column in statement.selects)
+    return {name.lower() for name in statement.named_selects} if named else None
+
+
+def _columns(subject: Subject, query: StateQuery, selected: set[str] | None) -> Iterator[Finding]:
+    key, rows = listed(query.spec.key), query.spec.rows if isinstance(query.spec.rows, list) else []
+    for name in key if selected else ():
+        if selected and name.lower() not in selected:
+            nearest = suggest(name, selected).removeprefix("; ")
+            yield subject.finding("never-passes", query, ("key",), f"the query selects no column {name}", nearest)
+    for n, row in enumerate(rows):
+        given = {name.lower() for name in row if row[name] != {"$absent": True}}
+        if selected and given != selected and not any(name.startswith("$") for name in row):
+            message = (
+                f"rows are compared whole, and this one differs from the query in {', '.join(sorted(given ^ selected))}"
+            )
+            yield subject.finding(
+                "never-passes", query, ("rows", n), message, f"give each row {', '.join(sorted(selected))}"
+            )
+            break
+    keys = Counter(fingerprint([row[name] for name in key]) for row in rows if key and set(key) <= row.keys())
+    if repeated := next((value for value, count in keys.items() if count > 1), None):
+        message = f"two expected rows have the key {repeated.decode()}"
+        yield subject.finding("ambiguous", query, ("rows",), message, "remove one, or add a column to key")

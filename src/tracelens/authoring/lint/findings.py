@@ -1,0 +1,57 @@
+"""What lint reports."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from tracelens.errors import Problem
+
+Code = Literal["invalid", "never-passes", "never-fails", "ambiguous", "note"]
+
+_FIXES = {
+    "in a cycle": "remove one of these links from needs or after",
+    "already taken": "give it another id",
+    "given twice": "keep one of the two",
+    "not valid YAML": "check the indentation, quotes and brackets on this line and the one before",
+    "missing the key": "add that key",
+    "names no step in needs": "add the step to needs",
+    "is not defined": "define it, or use a name that is",
+    "unknown step": "add a step with that id, or remove the name",
+    "below its min": "raise max or lower min",
+    "not a regular expression": "put a backslash before each character that is meant literally",
+    "cannot stand beside": "keep one matcher; wrap an object's other fields in $partial",
+    "the file is empty": "draft a suite with `tracelens init RUN -o DIR`",
+    "with for_each": "add for_each, or remove key",
+    "needs one of": "add one of those keys",
+    "needs each": "add each: TOOL",
+    "may hold letters": "rename it",
+    "expected '": "write a value of the expected type",
+}
+
+
+class Finding(Struct, frozen=True):
+    file: str
+    line: int
+    code: Code
+    """A note is worth knowing, and may well be meant."""
+    message: str
+    suggestion: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.code}: {self.message}\n    {self.suggestion}"
+
+
+def invalid(problem: Problem) -> Finding:
+    """A problem that stops the suite from loading. Most end in a suggestion of their own."""
+    message, suggestion = (
+        problem.message,
+        "correct this line; `tracelens lint --schema` lets an editor list what it may hold",
+    )
+    if own := re.fullmatch(
+        r"(.*); ((?:did you mean|known:|put|use|bind|write|each|only|one file) .*)", message, re.DOTALL
+    ):
+        message, suggestion = own.groups()
+    else:
+        suggestion = next((fix for sign, fix in _FIXES.items() if sign in message), suggestion)
+    return Finding(str(problem.file), problem.line, "invalid", message, suggestion)

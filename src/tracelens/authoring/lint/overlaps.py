@@ -1,0 +1,96 @@
+"""Steps whose `where` cannot be told apart."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+import networkx as nx
+
+from tracelens.authoring.lint.findings import Finding
+from tracelens.authoring.lint.subject import Subject, covers, is_literal, takes_in, tools_named
+from tracelens.suite.index import PatternIndex
+from tracelens.suite.model import Step
+from tracelens.text import show
+
+
+class Overlaps:
+    def __init__(self, subject: Subject) -> None:
+        self._subject, self._steps = subject, sorted(subject.suite.steps, key=lambda step: step.origin.line)
+        self._routes: dict[str, set[tuple[int, int]]] = defaultdict(set)
+        for n, routes in enumerate(subject.suite.routes):
+            for m, route in enumerate(routes):
+                for name in route:
+                    self._routes[name].add((n, m))
+
+    def __iter__(self) -> Iterator[Finding]:
+        steps = [step for step in self._steps if tools_named(step)]
+        literals = [
+            {
+                name: value.raw
+                for name, value in step.where.items()
+                if type(value.raw) in (str, int) and is_literal(value)
+            }
+            for step in steps
+        ]
+        index = PatternIndex(literals)
+        for n, narrow in enumerate(steps):
+            for m in sorted(index.candidates(literals[n])):
+                wide = steps[m]
+                if m == n or not self._covers(wide, narrow):
+                    continue
+                is_same = self._covers(narrow, wide)
+                if (is_same and m > n) or self._is_meant(wide, narrow, is_same):
+                    continue
+                yield self._finding(wide, narrow, is_same)
+                break
+
+    def _covers(self, wide: Step, narrow: Step) -> bool:
+        if any("item" in value.names for value in wide.where.values()) and wide.spec.for_each != narrow.spec.for_each:
+            return False
+        tools, theirs = tools_named(wide), tools_named(narrow)
+        return bool(tools and theirs and takes_in(tools, theirs)) and covers(wide.where, narrow.where)
+
+    def _is_meant(self, wide: Step, narrow: Step, is_same: bool) -> bool:
+        ours, theirs = self._routes[wide.id], self._routes[narrow.id]
+        if {n for n, _ in ours} & {n for n, _ in theirs} and not ours & theirs:
+            return True
+        if True not in (wide.when.raw, narrow.when.raw) and wide.when.raw != narrow.when.raw:
+            return True
+        if not is_same:
+            return not wide.least  # it takes whatever the narrow steps leave
+        # The same call before and after some other step, or calls that only an earlier result tells apart.
+        first, second = sorted((wide, narrow), key=self._subject.suite.steps.index)
+        if self._telling_argument(wide, narrow) or not nx.has_path(self._graph, first.id, second.id):
+            return False
+        between = (name for name in self._graph.successors(first.id) if name != second.id)
+        return wide.spec.args != narrow.spec.args or any(nx.has_path(self._graph, name, second.id) for name in between)
+
+    @cached_property
+    def _graph(self) -> "nx.DiGraph[str]":
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from(step.id for step in self._steps)
+        graph.add_edges_from((name, step.id) for step in self._steps for name in (*step.needs, *step.after))
+        return graph
+
+    @staticmethod
+    def _telling_argument(one: Step, other: Step) -> str | None:
+        ours, theirs = (
+            {**step.where, **step.args} if isinstance(step.args, dict) else step.where for step in (one, other)
+        )
+        for name, value in ours.items():
+            pair = (value, theirs.get(name, value))
+            if pair[0].raw != pair[1].raw and all(type(t.raw) in (str, int) and "steps" not in t.names for t in pair):
+                return name
+        return None
+
+    def _finding(self, wide: Step, narrow: Step, is_same: bool) -> Finding:
+        at_fault, other = (narrow, wide) if is_same else (wide, narrow)
+        if name := self._telling_argument(wide, narrow):
+            suggestion = f"put {name} in the where of both steps"
+        elif is_same:
+            suggestion = "add to each where an argument that differs, or make them one step with a count"
+        else:
+            suggestion = f"narrow its where to rule out {show(narrow.spec.where)}"
+        relation = "fits the same calls as" if is_same else "also fits every call of"
+        message = f"its where {relation} {other.id} (line {other.origin.line}), so a wrong call may be blamed on either"
+        return self._subject.finding("ambiguous", at_fault, ("where",), message, suggestion)

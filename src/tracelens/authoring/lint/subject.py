@@ -1,0 +1,61 @@
+"""A suite under review: its entries, their lines, and what can be known of its values without a run."""
+
+from typing import Any
+
+from tracelens.authoring.lint.findings import Code, Finding
+from tracelens.suite.compare import Matcher, same
+from tracelens.suite.document import Document, Place
+from tracelens.suite.model import Entry, Step, Suite
+from tracelens.suite.schema import listed
+from tracelens.suite.templates import Template
+from tracelens.suite.toolset import ToolSet, toolset
+from tracelens.trace.model import Call
+
+
+class Subject:
+    def __init__(self, suite: Suite) -> None:
+        self.suite, self._document = suite, Document(suite.path)
+        self._places: dict[str, Place] = {
+            entry["id"]: (section, n)
+            for section in ("steps", "rules", "state")
+            for n, entry in enumerate(self._document.data.get(section) or [])
+        }
+
+    def finding(self, code: Code, entry: Entry | None, inside: Place, message: str, suggestion: str) -> Finding:
+        line = self._document.line((*(self._places[entry.id] if entry else ()), *inside))
+        return Finding(str(self.suite.path), line, code, f"{entry.id}: {message}" if entry else message, suggestion)
+
+    def is_always_required(self, step: Step) -> bool:
+        on_a_route = any(step.id in route for routes in self.suite.routes for route in routes)
+        return step.least > 0 and step.when.raw is True and not on_a_route
+
+
+def is_literal(template: Template) -> bool:
+    """Whether it stands for exactly one value, the same in every run."""
+    return not template.names and not _holds_matcher(template.bind({}))
+
+
+def _holds_matcher(value: Any) -> bool:
+    parts = value.values() if type(value) is dict else value if type(value) is list else ()
+    return isinstance(value, Matcher) or any(map(_holds_matcher, parts))
+
+
+def tools_named(step: Step) -> ToolSet | None:
+    return None if step.call.names else toolset(*map(str, listed(step.call.bind({}))))
+
+
+def takes_in(wide: ToolSet, narrow: ToolSet) -> bool:
+    """Whether every call to `narrow` is also one to `wide`."""
+    samples = [pattern.rpartition("/") for pattern in narrow.patterns]
+    return all(Call(tool=tool, server=server or None) in wide for server, _, tool in samples)
+
+
+def covers(wide: dict[str, Template], narrow: dict[str, Template]) -> bool:
+    """Whether every call that fits the `where` called narrow is sure to fit the wide one too."""
+    return all(name in narrow and implies(narrow[name], template) for name, template in wide.items())
+
+
+def implies(known: Template, asked: Template) -> bool:
+    if same(known.raw, asked.raw) or (asked.raw == {"$any": True} and known.raw != {"$absent": True}):
+        return True
+    return is_literal(known) and not asked.names and not asked.judged and same(asked.bind({}), known.bind({}))

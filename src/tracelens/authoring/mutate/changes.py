@@ -1,0 +1,209 @@
+"""The changes that can be made to a run: faults, and changes that do no harm."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby, pairwise
+from math import inf
+from random import Random
+from typing import Any, Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from tracelens.authoring.effects import is_incidental, names_a_thing, sql_tables
+from tracelens.authoring.flow import Flow
+from tracelens.authoring.mutate import edits, values
+from tracelens.evaluate.engine import paired_plan
+from tracelens.evaluate.facts import Facts
+from tracelens.evaluate.materialize import Copy, Link, active_copies
+from tracelens.evaluate.result import Evaluation
+from tracelens.suite.compare import Difference, carries
+from tracelens.suite.index import dig
+from tracelens.text import show
+from tracelens.trace.model import Call
+
+Kind = Literal["drop", "repeat", "move", "retarget", "fail", "foreign", "argument", "reorder", "retry", "housekeeping"]
+STRUCTURAL: tuple[Kind, ...] = ("drop", "repeat", "move", "retarget", "fail", "foreign")
+FAULTS: tuple[Kind, ...] = (*STRUCTURAL, "argument")
+HARMLESS: tuple[Kind, ...] = ("reorder", "retry", "housekeeping")
+
+_FOREIGN = Call(index=edits.NEW, tool="send_newsletter", server="unrelated", status="ok", text="sent")
+_PLAN = Call(index=edits.NEW, tool="TodoWrite", kind="housekeeping", status="ok", text="noted")
+_ADDED_CALLS = 3
+_MOVES_OF_A_CALL = 3
+
+
+class Planted(NamedTuple):
+    how: str
+    """What was done to the call."""
+    remove: Call | None
+    add: Call | None
+
+
+class Change(NamedTuple):
+    kind: Kind
+    call: Call
+    plant: Callable[[], Planted]
+    """Most changes to a large run are never tried, so each is worked out on demand."""
+    argument: str | None = None
+
+
+class Changes:
+    """What counts as a fault comes from the run where it can, so that a lax suite cannot excuse itself."""
+
+    def __init__(self, passing: Evaluation, seed: int) -> None:
+        self.trace, self._seed = edits.with_room(passing.trace), seed
+        self.no_faults: Counter[str] = Counter()
+        """The changes left out because they would be no fault, by the reason."""
+        self._flow = Flow(self.trace, passing.evidence.inputs, passing.suite.writes)
+        self._facts = Facts(self.trace, passing.suite)
+        self._twins = Counter(map(self._facts.signature, self._flow.calls))
+        copies = active_copies(paired_plan(self.trace, passing.suite, passing.evidence))
+        self.owners = {call.index: copy for copy in copies for call in copy.calls}
+        for copy in copies:
+            copy.calls = copy.successes
+        self._last_of: dict[Link, Call] = {}
+        self._by_rule: dict[int, set[int]] = defaultdict(set)
+        for check in passing.checks:
+            for index in check.calls if check.kind == "rule" and len(check.calls) > 1 else ():
+                self._by_rule[index].update(other for other in check.calls if other < index)
+        self._asked_by_rule = {index for earlier in self._by_rule.values() for index in earlier}
+        self._names: dict[tuple[str, str], dict[Any, None]] = defaultdict(dict)
+        for call in self._flow.calls:
+            for name in self._aims(call):
+                self._names[call.name, name][call.args[name]] = None
+
+    def __iter__(self) -> Iterator[Change]:
+        calls = self._flow.calls
+        for call in calls:
+            yield from self._losses(call)
+            yield from self._repeats(call)
+            yield from self._moves(call)
+            yield from self._wrong_arguments(call)
+            attempt = edits.as_failed(edits.just_before(call, call), index=edits.NEW)
+            yield Change("retry", call, partial(Planted, "failed once and was retried", None, attempt))
+        for call in self._random("added").sample(calls, min(len(calls), _ADDED_CALLS)):
+            for kind, added in zip(("foreign", "housekeeping"), (_FOREIGN, _PLAN), strict=True):
+                how = f"followed by a call to {added.name}"
+                yield Change(kind, call, partial(Planted, how, None, edits.just_after(added, call)))  # type: ignore[arg-type]
+        yield from self._reorders()
+
+    def _random(self, *about: object) -> Random:
+        return Random(repr((self._seed, *about)))
+
+    def _losses(self, call: Call) -> Iterator[Change]:
+        owner, flow = self.owners.get(call.index), self._flow
+        spare = owner is not None and len(owner.calls) > owner.step.least
+        matters = flow.effects[call.index] == "write" or call.index in flow.feeding
+        if owner is None:
+            spare = call.index not in flow.reads_back and call.index not in self._asked_by_rule
+        if spare and (not matters or self._twins[self._facts.signature(call)] > 1):
+            self.no_faults["losing a call that is optional and that nothing builds on"] += 2
+            return
+        yield Change("drop", call, partial(Planted, "dropped", call, None))
+        yield Change("fail", call, partial(Planted, "failed, with no retry", call, edits.as_failed(call)))
+
+    def _repeats(self, call: Call) -> Iterator[Change]:
+        owner = self.owners.get(call.index)
+        has_room = owner is not None and len(owner.calls) < owner.step.most
+        if owner and has_room and (owner.step.most < inf or self._flow.effects[call.index] != "write"):
+            self.no_faults["a repeat that the step's count permits"] += 1
+        else:
+            yield Change(
+                "repeat", call, partial(Planted, "made twice", None, edits.just_after(call, call, index=edits.NEW))
+            )
+
+    def _linked(self, call: Call, kind: Literal["needs", "after"]) -> list[Link]:
+        owner = self.owners.get(call.index)
+        return getattr(owner, kind) if owner else []
+
+    def _last_call(self, link: Link) -> Call | None:
+        if link not in self._last_of and (calls := [call for copy in link.copies for call in copy.calls]):
+            self._last_of[link] = max(calls, key=lambda call: call.issued)
+        return self._last_of.get(link)
+
+    def _moves(self, call: Call) -> Iterator[Change]:
+        reasons = self._flow.must_follow(call)
+        owner = self.owners.get(call.index)
+        for link in owner.links if owner and len(owner.calls) == 1 else ():
+            if (other := self._last_call(link)) and (link in owner.needs or not self._both_only_read(other, call)):  # type: ignore[union-attr]
+                reasons.setdefault(other.index, "which the suite puts first")
+        earlier = sorted(index for index in reasons if self.trace.calls[index].issued < call.issued)
+        if not earlier:
+            self.no_faults["moving a call that depends on no other"] += 1
+        # The nearest is the subtlest move, and the farthest the grossest.
+        for index in dict.fromkeys([*earlier[:1], *earlier[1 - _MOVES_OF_A_CALL :]]):
+            moved = edits.just_before(call, self.trace.calls[index])
+            yield Change("move", call, partial(Planted, f"moved before call {index}, {reasons[index]}", call, moved))
+
+    def _both_only_read(self, earlier: Call, later: Call) -> bool:
+        effects = self._flow.effects
+        return self._flow.independent(earlier, later) and effects[earlier.index] == effects[later.index] == "read"
+
+    def _aims(self, call: Call) -> list[str]:
+        """The arguments that say which thing a call is about."""
+        owner = self.owners.get(call.index)
+        return [
+            name
+            for name, value in call.args.items()
+            if type(value) in (str, int)
+            and not is_incidental(call, name)
+            and (names_a_thing(name) or sql_tables(value) or (owner and name in owner.where))
+        ]
+
+    def _wrong_arguments(self, call: Call) -> Iterator[Change]:
+        owner, flow, aims = self.owners.get(call.index), self._flow, self._aims(call)
+        is_free = (owner is None or not owner.step.least) and call.index not in self._asked_by_rule
+        is_idle = flow.effects[call.index] != "write" and call.index not in flow.feeding
+        for name, value in call.args.items():
+            if is_incidental(call, name):
+                self.no_faults["rewording a description or a thought"] += 1
+            elif is_free and is_idle and call.index not in flow.reads_back:
+                self.no_faults["changing a call that is optional and that nothing builds on"] += 1
+            else:
+                if name in aims:
+                    yield Change("retarget", call, partial(self._retarget, call, name, owner), name)
+                if name not in aims or sql_tables(value):
+                    yield Change("argument", call, partial(self._spoil, call, name), name)
+
+    def _retarget(self, call: Call, name: str, owner: Copy | None) -> Planted:
+        """Half the time at a thing that the run knows, and otherwise at one that it does not."""
+        random, value = self._random("retarget", call.index, name), call.args[name]
+        other = random.choice(list(self._names[call.name, name]))
+        is_same_aim = other == value or (
+            owner and name in owner.where and carries(owner.where, {**call.args, name: other})
+        )
+        if is_same_aim or sql_tables(value) or random.random() < 0.5:
+            other = values.aimed_elsewhere(value)
+        return Planted(f"aimed at {name}={show(other)}", call, replace(call, args={**call.args, name: other}))
+
+    def _spoil(self, call: Call, name: str) -> Planted:
+        wrong, path = values.spoil(call.args[name], self._random("argument", call.index, name), (name,))
+        args = {**call.args, name: wrong}
+        how = f"{Difference(path, None, None).where} changed to {show(dig(args, path))}"
+        return Planted(how, call, replace(call, args=args))
+
+    def _reorders(self) -> Iterator[Change]:
+        """Each call goes ahead of the turn before it, or of the rest of its own, if none of those matter to it."""
+        turns = [list(calls) for _, calls in groupby(self.trace.calls, key=lambda call: call.issued)]
+        for before, turn in pairwise([[], *turns]):
+            for call in {call.index: call for call in (turn[0], turn[-1])}.values():
+                mates = [other for other in turn if other is not call]
+                passed = next((calls for calls in (before + mates, mates) if calls and self._may_pass(call, calls)), [])
+                if passed:
+                    how = f"moved before call {passed[0].index}, on which it does not depend"
+                    yield Change("reorder", call, partial(Planted, how, call, edits.just_before(call, passed[0])))
+
+    def _may_pass(self, call: Call, others: list[Call]) -> bool:
+        first = others[0]
+        before = {*self._flow.must_follow(call), *self._by_rule.get(call.index, ())}
+        # A link by `needs` is the author's word that one builds on the other. `after` between two reads is not.
+        needs, after = (
+            {last.index for link in self._linked(call, kind) if (last := self._last_call(link))}
+            for kind in ("needs", "after")
+        )
+        before |= needs | {index for index in after if not self._both_only_read(self.trace.calls[index], call)}
+        return all(self.trace.calls[index].returned_before(first) for index in before) and all(
+            (other.prompt, other.parent) == (call.prompt, call.parent) and self._flow.independent(other, call)
+            for other in others
+        )

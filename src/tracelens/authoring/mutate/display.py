@@ -1,0 +1,114 @@
+"""A mutation report, for people and as JSON."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from tracelens.authoring.mutate.changes import FAULTS, HARMLESS, STRUCTURAL, Kind
+from tracelens.authoring.mutate.trial import CAVEAT, Outcome, Report, Trial
+from tracelens.text import one_line, plural, some
+
+VERSION = 1
+
+_NAMES: dict[Kind, str] = {
+    "drop": "drop a call",
+    "repeat": "repeat a call",
+    "move": "move a call too early",
+    "retarget": "aim at another entity",
+    "fail": "make a call fail",
+    "foreign": "add a foreign tool",
+    "argument": "change an argument",
+    "reorder": "reorder independent calls",
+    "retry": "fail once, then retry",
+    "housekeeping": "add housekeeping",
+}
+_ADVICE: dict[Kind, str] = {
+    "drop": "give the call a step, or raise its step's count",
+    "repeat": "give the step's count a max",
+    "move": "link the two steps with needs or after",
+    "retarget": "name the argument in the step's where or args",
+    "fail": "give the call a step of its own",
+    "foreign": "list the tools in tools.allow, with no glob that takes in every tool",
+    "argument": "name the argument in the step's args, or tighten its matcher",
+    "reorder": "remove the link if the order does not matter",
+    "retry": "give the rule `status: ok`, or the step `failed: ignore`",
+    "housekeeping": "check housekeeping only where it matters",
+}
+_SECTIONS: dict[Outcome, str] = {
+    "missed": "Missed",
+    "wrong_root": "Caught, but not under the one right root",
+    "flagged": "Harmless, but flagged",
+    "undecided": "Undecided: neither passed nor failed",
+}
+_SHOWN = 15
+
+
+def report_json(report: Report) -> dict[str, Any]:
+    def summary(kinds: tuple[Kind, ...]) -> dict[str, int]:
+        (caught, planted), tally = report.caught(kinds), report.tally(kinds)
+        return {"planted": planted, "caught": caught} | {name: tally[name] for name in _SECTIONS if name != "flagged"}
+
+    harmless = report.tally(HARMLESS)
+    return {
+        "tracelens_mutation": VERSION,
+        "run": report.run,
+        "suite": report.suite,
+        "seed": report.seed,
+        "possible": report.possible,
+        "faults": summary(FAULTS),
+        "structural": summary(STRUCTURAL),
+        "harmless": {"made": harmless.total(), "flagged": harmless["flagged"]},
+        "not_faults": report.no_faults,
+        "caveat": CAVEAT,
+        "changes": report.trials,
+    }
+
+
+def report_lines(report: Report) -> Iterator[str]:
+    tried = f"{len(report.trials):,} of " if len(report.trials) < report.possible else ""
+    yield f"{report.run} against {report.suite}: {tried}{plural(report.possible, 'change')}, seed {report.seed}"
+    yield ""
+    yield _row("Fault", "planted", "caught", "wrong root", "undecided", "missed")
+    for kind in FAULTS:
+        tally, (caught, planted) = report.tally([kind]), report.caught([kind])
+        yield _row(f"  {_NAMES[kind]}", planted, caught, tally["wrong_root"], tally["undecided"], tally["missed"])
+    yield _row("Harmless change", "made", "flagged")
+    for kind in HARMLESS:
+        yield _row(f"  {_NAMES[kind]}", report.tally([kind]).total(), report.tally([kind])["flagged"])
+    for outcome, title in _SECTIONS.items():
+        if trials := [trial for trial in report.trials if trial.outcome == outcome]:
+            yield from ("", title, *_findings(trials))
+    if report.no_faults:
+        yield from ("", "Not planted, since they would be no fault")
+        yield from (f"  {count:,} × {reason}" for reason, count in sorted(report.no_faults.items()))
+    yield ""
+    structural, arguments = _share(*report.caught()), _share(*report.caught(["argument"]))
+    yield f"Caught {structural} structural faults and {arguments} changed arguments."
+    yield from textwrap.wrap(CAVEAT, 100)
+
+
+def _row(name: str, *cells: object) -> str:
+    return name.ljust(28) + "".join(f"{cell:>11}" for cell in cells)
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part:,} of {whole:,}" + (f" ({100 * part // whole}%)" if whole else "")
+
+
+def _findings(trials: list[Trial]) -> Iterator[str]:
+    """The same finding in many copies of a step is one entry."""
+    alike: dict[object, list[Trial]] = defaultdict(list)
+    for trial in trials:
+        subject = trial.step.partition("[")[0] if trial.step else trial.change.partition(", ")[2].partition("(")[0]
+        alike[trial.kind, trial.kind != "foreign" and subject, trial.argument].append(trial)
+    for first, *rest in list(alike.values())[:_SHOWN]:
+        yield f"  {first.step or 'no step'}: {one_line(first.change, 240)}" + (
+            f" (and {len(rest):,} like it)" if rest else ""
+        )
+        if first.message:
+            yield f"    {some(first.roots) or 'undecided'}: {one_line(first.message, 200)}"
+        if first.outcome in ("missed", "flagged"):
+            yield f"    try: {_ADVICE[first.kind]}"
+    if len(alike) > _SHOWN:
+        yield f"  and {len(alike) - _SHOWN:,} more; --json lists every change"

@@ -1,0 +1,186 @@
+"""Trying changes on a suite, and grading what it says about each."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, zip_longest
+from random import Random
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+
+from tracelens.authoring.mutate.changes import FAULTS, HARMLESS, STRUCTURAL, Change, Changes, Kind
+from tracelens.authoring.mutate.edits import NEW, Edited, edit
+from tracelens.errors import TracelensError
+from tracelens.evaluate.checker import Checker, CheckOptions
+from tracelens.evaluate.checks.wording import brief
+from tracelens.evaluate.engine import evaluate
+from tracelens.evaluate.result import Check, Evaluation
+from tracelens.evidence.runs import Run
+
+Outcome = Literal["caught", "wrong_root", "undecided", "missed", "ignored", "flagged"]
+Item = TypeVar("Item")
+
+CAVEAT = (
+    "A planted fault changes one call in the log. It does not propagate: later calls, the answer and the frozen "
+    "database state stay as they were, so state checks and cascades are not tested."
+)
+MOST_CHANGES = 500
+# Each change costs an evaluation of the whole run, so a long run gets fewer.
+_CHECKS_IN_ALL = 1_000_000
+_FEWEST_CHANGES = 20
+
+
+class Trial(Struct):
+    kind: Kind
+    call: int
+    step: str | None
+    """The copy of a step that the call belongs to."""
+    argument: str | None
+    change: str
+    outcome: Outcome
+    roots: list[str]
+    message: str
+    """What the first root, or the first newly undecided check, says."""
+
+    @property
+    def is_finding(self) -> bool:
+        return self.outcome not in ("caught", "ignored")
+
+
+class Report(Struct):
+    run: str
+    suite: str
+    seed: int
+    possible: int
+    """How many changes could have been tried."""
+    trials: list[Trial]
+    no_faults: dict[str, int]
+
+    def tally(self, kinds: Iterable[Kind]) -> Counter[Outcome]:
+        wanted = set(kinds)
+        return Counter(trial.outcome for trial in self.trials if trial.kind in wanted)
+
+    def caught(self, kinds: Iterable[Kind] = STRUCTURAL) -> tuple[int, int]:
+        """How many faults failed a check, under the right root or not, and how many were planted."""
+        tally = self.tally(kinds)
+        return tally["caught"] + tally["wrong_root"], tally.total()
+
+    @property
+    def is_clean(self) -> bool:
+        """An undecided fault is not held against the suite: it does not pass, and a judge would settle it."""
+        return not any(trial.outcome in ("missed", "wrong_root", "flagged") for trial in self.trials)
+
+
+def _unfit(evaluation: Evaluation) -> str:
+    """Why no faults can be planted in a run, if none can."""
+    if evaluation.roots:
+        return f"it fails {evaluation.roots[0].id}: {evaluation.roots[0].message}"
+    if evaluation.trace.gaps:
+        return f"its log is incomplete: {evaluation.trace.gaps[0].reason}"
+    if not any(call.status == "ok" and not call.is_housekeeping for call in evaluation.trace.calls):
+        return "it has no successful tool call"
+    doubt = next(
+        (check for check in evaluation.checks if check.kind == "presence" and check.status == "undecided"), None
+    )
+    return f"{doubt.id} is undecided: {doubt.message}" if doubt else ""
+
+
+def passing_runs(runs: Iterable[Run], options: CheckOptions) -> Iterator[Evaluation]:
+    """At least one. Waivers are left out, since they would hide what the suite itself says."""
+    checker, refusals, found = Checker(replace(options, waivers=False)), [], False
+    for run in runs:
+        evaluation = checker.check(run)
+        if reason := _unfit(evaluation):
+            refusals.append(f"{run.trace.run}: mutate needs a run that passes the suite, but {reason}")
+        else:
+            found = True
+            yield evaluation
+    if not found:
+        raise TracelensError(
+            refusals[0] + (f" (the {len(refusals) - 1:,} others will not do either)" if refusals[1:] else "")
+        )
+
+
+def mutate(
+    passing: Evaluation, seed: int = 0, limit: int | None = None, progress: Callable[[int, int], None] | None = None
+) -> Report:
+    """Takes the evaluation of a run that fails nothing."""
+    changes = Changes(passing, seed)
+    possible = list(changes)
+    if limit is None:
+        size = len(passing.checks) + len(passing.trace.calls)
+        limit = max(_FEWEST_CHANGES, min(MOST_CHANGES, _CHECKS_IN_ALL // size))
+    chosen = _spread(possible, changes, Random(seed))[:limit]
+    trials = []
+    for change in sorted(chosen, key=lambda change: ((FAULTS + HARMLESS).index(change.kind), change.call.index)):
+        trials.append(_try(change, changes, passing))
+        if progress:
+            progress(len(trials), len(chosen))
+    return Report(passing.trace.run, passing.suite.name, seed, len(possible), trials, dict(changes.no_faults))
+
+
+def _spread(possible: list[Change], changes: Changes, random: Random) -> list[Change]:
+    """In an order whose every beginning covers the kinds, and within each the steps, as evenly as it can."""
+    groups: dict[Kind, dict[object, list[Change]]] = defaultdict(lambda: defaultdict(list))
+    for change in random.sample(possible, len(possible)):
+        owner = changes.owners.get(change.call.index)
+        groups[change.kind][owner.step.id if owner else change.call.name, change.argument].append(change)
+    return _in_turn(_in_turn(steps.values()) for steps in groups.values())
+
+
+def _in_turn(lists: Iterable[list[Item]]) -> list[Item]:
+    return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]
+
+
+def _try(change: Change, changes: Changes, passing: Evaluation) -> Trial:
+    planted = change.plant()
+    edited = edit(changes.trace, planted.remove, planted.add)
+    result = evaluate(edited.trace, passing.suite, passing.evidence)
+    newly_undecided = result.counts["undecided"] > passing.counts["undecided"]
+    outcome: Outcome
+    if change.kind in HARMLESS:
+        outcome = "flagged" if result.roots else "ignored"
+    elif not result.roots:
+        outcome = "undecided" if newly_undecided else "missed"
+    else:
+        is_right = len(result.groups) == 1 and all(
+            _blames(root, change, edited, changes, passing) for root in result.roots
+        )
+        outcome = "caught" if is_right else "wrong_root"
+    telling = result.roots or [
+        check
+        for check in (result.checks if newly_undecided else ())
+        if check.status == "undecided" and getattr(passing.by_id.get(check.id), "status", None) != "undecided"
+    ]
+    return Trial(
+        kind=change.kind,
+        call=change.call.index,
+        step=passing.owners.get(change.call.index),
+        argument=change.argument,
+        change=f"{brief(change.call)}: {planted.how}",
+        outcome=outcome,
+        roots=[group.label for group in result.groups],
+        message=telling[0].message if telling else "",
+    )
+
+
+def _blames(root: Check, change: Change, edited: Edited, changes: Changes, passing: Evaluation) -> bool:
+    """Whether a root leads a reader to the changed call, or to the place where it is missing."""
+    index, about = change.call.index, {edited.original[call] for call in root.calls}
+    if NEW in about or (index in about and change.kind != "foreign"):
+        return True
+    if root.kind == "rule":
+        # A rule about the whole run names no call. One about a neighbour names the call that has lost it.
+        relied = (set(c.calls) for c in passing.checks if c.origin.id == root.origin.id and index in c.calls)
+        return not about or any(about & calls for calls in relied)
+    owner = changes.owners.get(index)
+    if owner is None or change.kind == "foreign":
+        return False
+    # Of two identical calls, nothing can tell which one went.
+    twins = (
+        passing.owners.get(c.index)
+        for c in passing.trace.calls
+        if (c.name, c.args) == (change.call.name, change.call.args)
+    )
+    return root.id.rpartition(".")[0] in {owner.id, *twins}

@@ -1,0 +1,41 @@
+"""The inputs and truth that a suite is looked at with, when there is no run."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from tracelens.errors import TracelensError, suggest
+from tracelens.evidence.gather import EvidenceOptions, Gatherer
+from tracelens.evidence.model import Evidence
+from tracelens.suite.expressions import Unknown
+from tracelens.suite.inputs import resolve_inputs
+from tracelens.suite.model import Suite
+
+
+class Premises(NamedTuple):
+    inputs: dict[str, str] = {}  # noqa: RUF012
+    truth_file: Path | None = None
+    run_truth: bool = False
+
+    def evidence(self, suite: Suite) -> Evidence:
+        """What is not given is Unknown, so that the rest can still be filled in."""
+        missing = {name: Unknown(f"the input {name} was not given") for name in suite.inputs if name not in self.inputs}
+        if missing and (stray := min(self.inputs.keys() - suite.inputs.keys(), default=None)):
+            raise TracelensError(f"{suite.path}: has no input '{stray}'{suggest(stray, missing)}")
+        named = inputs_used(suite) - self.inputs.keys()
+        undeclared = {name: Unknown(f"the input {name} was not given") for name in named}
+        evidence = Evidence(inputs=resolve_inputs(suite, self.inputs, undeclared | missing))
+        if self.truth_file or (self.run_truth and not missing):
+            if truth := Gatherer(EvidenceOptions(self.inputs, self.truth_file)).live_truth(suite, evidence.inputs):
+                evidence.truth = truth.value
+        elif suite.truth_script:
+            wanted = " ".join(f"--input {name}=…" for name in missing)
+            evidence.truth = Unknown(f"the truth script needs {wanted}" if missing else "the truth script was not run")
+        return evidence
+
+
+def inputs_used(suite: Suite) -> set[str]:
+    """By its expressions. One that takes `inputs` as a whole uses all that are declared."""
+    templates = [*suite.let.values(), suite.error_when, *(t for entry in suite.entries() for t in entry.templates())]
+    paths = [path for template in templates if template for one in template.expressions for path in one.paths]
+    asked = [path[1:2] for path in paths if path[0] == "inputs"]
+    return {name for names in asked for name in (suite.inputs if names in ([], ["get"]) else names)}

@@ -1,0 +1,44 @@
+"""tracelens expand"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracelens.authoring.expand import expand, expansion_json, expansion_lines
+from tracelens.authoring.premises import Premises
+from tracelens.authoring.runs import runs_in
+from tracelens.cli import options
+from tracelens.cli.output import print_json
+from tracelens.evidence.gather import EvidenceOptions, Gatherer
+from tracelens.suite.inputs import parse_pairs
+from tracelens.suite.loading import load_suite
+
+SuiteName = Annotated[str, typer.Argument(metavar="SUITE", help="A suite's file or folder, or a bundled suite's name.")]
+FromRun = Annotated[
+    Path | None, typer.Option("--run", metavar="RUN", help="Take inputs, truth and results from a run.")
+]
+
+
+def command(
+    name: SuiteName,
+    inputs: options.Inputs = None,
+    truth: options.TruthFile = None,
+    from_run: FromRun = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the checks that a suite expands to, with their links.
+
+    Given all its inputs, the suite's truth script is run, as `check` would. What cannot be filled in is shown as the
+    suite writes it.
+    """
+    suite, typed = load_suite(name), parse_pairs(inputs or [], "--input")
+    if from_run:
+        run = next(runs_in([from_run]))
+        expansion = expand(suite, Gatherer(EvidenceOptions(typed, truth)).gather(run, suite), run.trace)
+    else:
+        expansion = expand(suite, Premises(typed, truth, run_truth=True).evidence(suite))
+    if as_json:
+        print_json(expansion_json(suite, expansion))
+    else:
+        print("\n".join(expansion_lines(suite, expansion)))

@@ -1,0 +1,53 @@
+"""tracelens lint"""
+
+from typing import Annotated
+
+import typer
+
+from tracelens.authoring.editor_schema import schema_text
+from tracelens.authoring.lint.linter import lint
+from tracelens.authoring.premises import Premises
+from tracelens.cli import options
+from tracelens.cli.output import complain, print_json
+from tracelens.errors import TracelensError
+from tracelens.suite.inputs import parse_pairs
+from tracelens.text import plural, printable
+
+Suites = Annotated[list[str] | None, typer.Argument(metavar="SUITE…", help="Files, folders or bundled suites' names.")]
+RunTruth = Annotated[bool, typer.Option("--run-truth", help="Run the truth script, to check the suite's use of it.")]
+Schema = Annotated[bool, typer.Option("--schema", help="Print the JSON Schema for editors, and stop.")]
+
+
+def command(
+    suites: Suites = None,
+    inputs: options.Inputs = None,
+    truth: options.TruthFile = None,
+    run_truth: RunTruth = False,
+    schema: Schema = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find the mistakes in a suite: invalid entries, checks that can never fail or never pass, and steps that cannot
+    be told apart. With no SUITE it reads ./suite.yaml. No truth script is run without --run-truth.
+
+    Exit status: 0 no problems; 1 problems; 2 a suite could not be opened.
+    """
+    if schema:
+        print(schema_text(), end="")
+        return
+    premises, status = Premises(parse_pairs(inputs or [], "--input"), truth, run_truth), 0
+    for name in suites or ["."]:
+        try:
+            findings = lint(name, premises)
+        except TracelensError as error:
+            complain(error)
+            status = 2
+            continue
+        problems = sum(finding.code != "note" for finding in findings)
+        status = max(status, int(problems > 0))
+        if as_json:
+            print_json({"tracelens_lint": 1, "suite": name, "problems": problems, "findings": findings})
+            continue
+        for finding in findings:
+            print(printable(str(finding)))
+        print(printable(f"{name}: {plural(problems, 'problem') if problems else 'no problems'}"))
+    raise typer.Exit(status)

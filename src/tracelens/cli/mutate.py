@@ -1,0 +1,58 @@
+"""tracelens mutate"""
+
+import sys
+from itertools import islice
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from tracelens.authoring.mutate.display import report_json, report_lines
+from tracelens.authoring.mutate.trial import mutate, passing_runs
+from tracelens.authoring.runs import runs_in
+from tracelens.cli import options
+from tracelens.cli.output import print_json
+from tracelens.text import printable
+
+Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed plants the same changes.")]
+Limit = Annotated[
+    int | None,
+    Option("--limit", metavar="N", min=1, help="The most changes to try on a run (500; fewer on a long one)."),
+]
+Runs = Annotated[
+    int,
+    Option("--runs", metavar="N", min=1, help="Of several runs, use the first N that pass (1).", show_default=False),
+]
+
+
+def command(
+    paths: options.Paths,
+    suite: options.SuiteName = None,
+    inputs: options.Inputs = None,
+    truth: options.TruthFile = None,
+    database: options.Database = None,
+    seed: Seed = 0,
+    limit: Limit = None,
+    runs: Runs = 1,
+    as_json: options.AsJson = False,
+) -> None:
+    """Test a suite: plant one fault at a time in a passing run, and report those that it misses or blames on the
+    wrong root, and the harmless changes that it flags. The run's files are not changed.
+
+    Exit status: 0 none of those; 1 some; 2 something could not be read, or no run passes the suite.
+    """
+    is_clean = True
+    passing = passing_runs(runs_in(paths), options.check_options(suite, inputs, truth, database))
+    for n, evaluation in enumerate(islice(passing, runs)):
+        report = mutate(evaluation, seed, limit, _show_progress if sys.stderr.isatty() else None)
+        is_clean &= report.is_clean
+        if as_json:
+            print_json(report_json(report))
+        else:
+            print("\n" * bool(n) + printable("\n".join(report_lines(report))))
+    raise typer.Exit(0 if is_clean else 1)
+
+
+def _show_progress(done: int, total: int) -> None:
+    line = f"trying change {done:,} of {total:,}"
+    print(line if done < total else " " * len(line), end="\r", file=sys.stderr, flush=True)
