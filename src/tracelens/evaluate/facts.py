@@ -1,21 +1,28 @@
 """What takes the whole run to know about a call: was it retried, repeated, or said to be coming."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
 from itertools import groupby
 
+from tracelens.evaluate.commands import commands_of
+from tracelens.evaluate.recovery import Recovery, found_nothing
 from tracelens.jsondata import fingerprint
 from tracelens.suite.model import Suite
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.tools import known_read_only
 
 _SHELL_ARGUMENTS = ("command", "workdir", "cwd")  # the rest, such as a description, does not change what is run
+_WAITING_TOOL = re.compile(r"(?i)(^|_)(sleep|wait|poll|write_stdin)(_|$)")
+_CANCELLED = re.compile(r"(<tool_use_error>)?(Sibling tool call errored|Cancelled: parallel tool call)")
+_LOOP = 4  # a second or third try is often reasonable
 
 
 class Facts:
     def __init__(self, trace: Trace, suite: Suite) -> None:
         self.trace, self._writes = trace, suite.writes
+        self._recovery = Recovery(trace.calls)
 
     def may_write(self, call: Call) -> bool:
         if call.status == "denied":
@@ -44,27 +51,80 @@ class Facts:
             agents.append(agents[parent] if parent is not None and calls[parent].kind == "housekeeping" else parent)
         return agents
 
-    @cached_property
-    def _last_success(self) -> dict[str, int]:
-        return {_family(call): call.issued for call in self.trace.calls if call.status == "ok"}
-
     def recovered(self, call: Call) -> bool:
-        """Whether a later call to the same tool succeeded."""
-        return self._last_success.get(_family(call), -1) > call.issued
+        """Whether later calls did what this one failed to do."""
+        return self._recovery.recovered(call)
+
+    def failed_again(self, call: Call) -> bool:
+        return self._recovery.failed_again(call)
+
+    def found_nothing(self, call: Call) -> bool:
+        return found_nothing(call)
 
     @cached_property
-    def _repeats(self) -> list[int]:
-        seen: dict[object, int] = defaultdict(int)
-        counts = []
+    def _collateral(self) -> set[int]:
+        found, seen = set(), set()
         for call in self.trace.calls:
-            key = self._agents[call.index], call.prompt, self.signature(call), call.status, hash(call.result_text)
-            counts.append(seen[key])
-            seen[key] += 1
-        return counts
+            if call.status == "error" and _CANCELLED.match(call.result_text):
+                found.add(call.index)
+            elif call.status in ("denied", "pending") and not call.is_housekeeping:
+                if (ending := (call.issued, call.status, call.result_text)) in seen:
+                    found.add(call.index)
+                seen.add(ending)
+        return found
+
+    def collateral(self, call: Call) -> bool:
+        """Whether it only shares the fate of a call that it was issued with: cancelled, refused or cut off with it."""
+        return call.index in self._collateral
+
+    @cached_property
+    def _streaks_and_polls(self) -> tuple[list[list[Call]], set[int]]:
+        """A streak is of calls that are the same and end the same, with nothing new done in between.
+
+        If the answer then changes by itself, they were polls.
+        """
+        streaks: list[list[Call]] = []
+        polls: set[int] = set()
+        current: dict[object, list[Call]] = {}
+        done: set[bytes] = set()
+        for call in self.trace.calls:
+            signature, waits = self.signature(call), _waits(call)
+            if waits or not call.args_known or (signature not in done and self.may_write(call)):
+                done.add(signature)
+                streaks += current.values()
+                current = {}
+            if call.args_known and not waits:
+                streak = current.setdefault((self._agents[call.index], call.prompt, signature), [])
+                if streak and (_outcome(streak[-1]) != _outcome(call)):
+                    polls.update(poll.index for poll in streak)
+                    streak.clear()
+                streak.append(call)
+        return [*streaks, *current.values()], polls
+
+    @cached_property
+    def _repeats(self) -> dict[int, int]:
+        streaks, _ = self._streaks_and_polls
+        return {call.index: before for streak in streaks for before, call in enumerate(streak) if before}
 
     def repeats(self, call: Call) -> int:
-        """How often, since the user last spoke, the agent had already made this call and got this result."""
-        return self._repeats[call.index]
+        """How often the agent had already made this call and got this result, with nothing new done since."""
+        return self._repeats.get(call.index, 0)
+
+    @cached_property
+    def _loop_starts(self) -> set[int]:
+        streaks, _ = self._streaks_and_polls
+        loops = [streak for streak in streaks if len(streak) >= _LOOP and not streak[0].is_housekeeping]
+        needless = {call.index for call, _ in self.needless_repeats} if loops else set()
+        starts, covered = set(), -1
+        for loop in sorted(loops, key=lambda streak: streak[0].index):
+            if loop[0].index > covered and loop[_LOOP - 1].index not in needless:
+                starts.add(loop[_LOOP - 1].index)
+            covered = max(covered, loop[-1].index)
+        return starts
+
+    def starts_loop(self, call: Call) -> bool:
+        """True once for each loop, however many calls take turns in it, unless `redundancy` reports it."""
+        return call.index in self._loop_starts
 
     @cached_property
     def _agent_messages(self) -> list[tuple[int, str]]:
@@ -101,10 +161,20 @@ class Facts:
         return found
 
     def _adds_nothing(self, call: Call, earlier: Call) -> bool:
-        """A poll whose answer has changed was worth making. A second write is not excused by a new receipt."""
-        is_write = self._writes is not None and call in self._writes
-        return is_write or (call.text, call.data) == (earlier.text, earlier.data)
+        """Polling for an answer that does change is worth it. A second write is not excused by a new receipt."""
+        if self._writes is not None and call in self._writes:
+            return True
+        if _outcome(call) != _outcome(earlier):
+            return False
+        return earlier.issued == call.issued or not (_waits(call) or call.index in self._streaks_and_polls[1])
 
 
-def _family(call: Call) -> str:
-    return "shell" if call.kind == "shell" else call.name
+def _outcome(call: Call) -> object:
+    return call.status, call.text, call.data
+
+
+def _waits(call: Call) -> bool:
+    if call.kind == "shell":
+        line = call.args.get("command")
+        return isinstance(line, str) and "sleep" in line and any(c.program == "sleep" for c in commands_of(call))
+    return bool(_WAITING_TOOL.search(call.tool))

@@ -5,8 +5,9 @@ from typing import Any, Protocol
 from tracelens.suite.expressions import Unavailable
 from tracelens.trace.model import Call, Trace
 
-_PLAIN_FIELDS = ("index", "turn", "tool", "server", "name", "kind", "status", "parent", "duration")
-CALL_FIELDS = (*_PLAIN_FIELDS, "args", "result", "text", "user_text", "agent_text", "recovered", "repeats")
+_PLAIN_FIELDS = ("index", "turn", "tool", "server", "name", "kind", "status", "parent", "duration", "exit_code")
+_FACTS = ("agent_text", "repeats", "starts_loop", "found_nothing", "failed_again", "collateral")
+CALL_FIELDS = (*_PLAIN_FIELDS, *_FACTS, "args", "result", "text", "user_text", "recovered", "unanswered")
 
 
 class RunFacts(Protocol):
@@ -17,6 +18,14 @@ class RunFacts(Protocol):
     def recovered(self, call: Call) -> bool: ...
 
     def repeats(self, call: Call) -> int: ...
+
+    def starts_loop(self, call: Call) -> bool: ...
+
+    def found_nothing(self, call: Call) -> bool: ...
+
+    def failed_again(self, call: Call) -> bool: ...
+
+    def collateral(self, call: Call) -> bool: ...
 
     def agent_text(self, call: Call) -> str: ...
 
@@ -39,6 +48,8 @@ class CallView:
         call = self._call
         if field in _PLAIN_FIELDS:
             return getattr(call, field)
+        if field in _FACTS:
+            return getattr(self._facts, field)(call)
         match field:
             case "args":
                 if not call.args_known:
@@ -50,9 +61,23 @@ class CallView:
                 return call.result if field == "result" else call.result_text
             case "user_text":
                 return "" if call.prompt is None else self._facts.trace.messages[call.prompt].text
-            case "agent_text" | "recovered" | "repeats":
-                return getattr(self._facts, field)(call)
+            case "recovered":
+                if not (recovered := self._facts.recovered(call)) and call.status != "ok":
+                    self._require_the_rest()
+                return recovered
+            case "unanswered":
+                if call.status == "pending":
+                    self._require_the_rest()
+                    if not call.result_known:
+                        raise Unavailable(f"the log does not record how call {call.index} ended")
+                return call.status == "pending"
         raise AttributeError(field)
+
+    def _require_the_rest(self) -> None:
+        """That something never followed the call is known only if the log is whole from there on."""
+        for gap in self._facts.trace.gaps:
+            if gap.at_end or gap.tick >= self._call.issued:
+                raise Unavailable(f"the log is incomplete: {gap.reason}")
 
     def __repr__(self) -> str:
         return f"call {self._call.index}"

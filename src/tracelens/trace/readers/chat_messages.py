@@ -22,6 +22,12 @@ def requested_calls(message: Record) -> list[tuple[Any, str, Any]]:
     return found
 
 
+def answered_id(message: Record) -> Any:
+    if message["role"] == "function":
+        return message.get("name")
+    return message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None) or message.get("id")
+
+
 class Conversation:
     """Reports messages to a builder. `failed` says whether a tool's message is an error."""
 
@@ -32,7 +38,7 @@ class Conversation:
         self._waiting: dict[Any, list[object]] = {}
         self._overdue: dict[Any, list[object]] = {}
 
-    def add(self, message: Record) -> None:
+    def hear(self, message: Record) -> None:
         role, at = message["role"], seconds(message.get("timestamp"))
         if role == "assistant":
             self._response(message, at)
@@ -40,6 +46,9 @@ class Conversation:
             self._result(message, at)
         elif role == "user":
             self.builder.say("user", text_of(message.get("content")), at)
+
+    def end_response(self) -> None:
+        """Each assistant message is a whole response, so nothing is left to close."""
 
     def _response(self, message: Record, at: float | None) -> None:
         for call_id, keys in self._waiting.items():
@@ -57,12 +66,11 @@ class Conversation:
         result = result_of(message.get("content"))
         failed = self._failed(message, text_of(result))
         if not self.builder.result(self._answered_by(message), result, "error" if failed else "ok", at):
-            self.builder.gap("the log holds a result whose call is missing")
+            self.builder.orphan()
 
     def _answered_by(self, message: Record) -> object:
         """Ids repeat, and some servers give none: a response's calls are answered in order, before any older call."""
-        named = message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None) or message.get("id")
-        call_id = message.get("name") if message["role"] == "function" else named
+        call_id = answered_id(message)
         if call_id not in self._waiting and (call_id is None or None in self._waiting):
             call_id = None if None in self._waiting else next(iter(self._waiting), None)
         if keys := self._waiting.get(call_id):

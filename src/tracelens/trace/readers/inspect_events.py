@@ -60,29 +60,22 @@ class _Sample:
         self._attachments: dict[str, str] = sample.get("attachments") or {}
         self._messages: list[Record] = sample.get("messages") or []
         self._answers: dict[str, deque[Record]] | None = None
-        # What the user said before each of the agent's messages, by that message's gist.
-        self._prompts: dict[object, deque[list[Record]]] = defaultdict(deque)
+        self._places: dict[object, deque[int]] = defaultdict(deque)
+        for place, message in enumerate(self._messages):
+            if message["role"] == "assistant":
+                self._places[self._gist(message)].append(place)
+        self._heard = 0
 
     def report(self) -> None:
-        replies = [message for message in self._messages if message["role"] == "assistant"]
-        turns = _turns(self._sample.get("events") or [])
-        if not turns:
-            turns = [_Turn(message, None) for message in replies]
-        users: list[Record] = []
-        for message in self._messages:
-            if message["role"] == "user":
-                users.append(message)
-            elif message["role"] == "assistant":
-                if message is replies[0]:
-                    self._say_all(users)
-                else:
-                    self._prompts[self._gist(message)].append(users)
-                users = []
-        if not replies:
-            self._say_all(users)
+        replies = (_Turn(message, None) for message in self._messages if message["role"] == "assistant")
+        turns = _turns(self._sample.get("events") or []) or list(replies)
+        self._hear_user(0)
         self._report(turns, None)
-        if replies:
-            self._say_all(users)
+        self._hear_user(len(self._messages))
+        # An agent that ends by calling `submit` has its answer only here.
+        completion = self._resolved((self._sample.get("output") or {}).get("completion"))
+        if completion and completion.strip() != self._builder.trace.answer.strip():
+            self._builder.say("agent", completion)
         if error := self._sample.get("error"):
             self._builder.gap(f"the sample stopped with an error: {one_line(error.get('message', ''))}", at_end=True)
         elif not turns and not self._messages:
@@ -91,15 +84,22 @@ class _Sample:
     def _gist(self, message: Record) -> object:
         return message.get("id") or (self._text(message), *(call["id"] for call in message.get("tool_calls") or ()))
 
-    def _say_all(self, users: list[Record]) -> None:
-        for message in users:
-            self._builder.say("user", self._text(message))
+    def _hear_user(self, place: int) -> None:
+        """No event holds the user's words. Reports them up to the first agent's message at that place or later."""
+        while self._heard < len(self._messages):
+            message = self._messages[self._heard]
+            if message["role"] == "assistant" and self._heard >= place:
+                return
+            if message["role"] == "user":
+                self._builder.say("user", self._text(message))
+            self._heard += 1
 
     def _report(self, turns: list[_Turn], parent: Call | None) -> None:
         builder = self._builder
         for turn in turns:
-            if parent is None and (prompts := self._prompts.get(self._gist(turn.message))):
-                self._say_all(prompts.popleft())
+            places = self._places.get(self._gist(turn.message)) if parent is None else None
+            place = places.popleft() if places else -1
+            self._hear_user(place)
             self._provider_tools(turn, parent)
             builder.response(id(turn), turn.at)
             builder.say("agent", self._text(turn.message), turn.at, parent)
@@ -115,6 +115,7 @@ class _Sample:
                 self._report(inner, call)
             for event, _, call in made:
                 self._result(event, call)
+            self._hear_user(place + 1)
 
     def _result(self, event: Record, call: Call) -> None:
         outcome = event if "event" in event else self._answer_to(event["id"])

@@ -34,6 +34,7 @@ class _ShortCall(Struct):
     index: int | None = None
     turn: int | None = None
     parent: int | None = None
+    exit_code: int | None = None
     args_known: bool = True
     result_known: bool = True
     started_at: float | str | None = None
@@ -214,7 +215,7 @@ def _answer(builder: TraceBuilder, call: Call, event: _ShortCall) -> None:
     has_result = event.result is not UNSET
     if (status := event.status or ("ok" if has_result else "pending")) != "pending":
         builder.result(call.index, event.result if has_result else None, status, _time(event.ended_at))
-        call.result_known = has_result and event.result_known
+        call.result_known, call.exit_code = has_result and event.result_known, event.exit_code
 
 
 def _time(moment: float | str | None) -> float | None:

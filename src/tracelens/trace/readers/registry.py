@@ -5,9 +5,13 @@
 READERS = [
     "native",
     "claude_code",
+    "codex_rollout",
+    "codex_exec",
     "tau",
     "otel",
     "atif",
     "inspect_log",
+    "responses",
+    "anthropic_messages",
     "chat",
 ]

@@ -102,7 +102,7 @@ def _tau2(name: str, run: Record, task: Record, setup: Record) -> Trace:
 
 def _add_all(conversation: Conversation, messages: list[Record], cause: object) -> None:
     for message in messages:
-        conversation.add(message)
+        conversation.hear(message)
     if not messages:
         why = f" ({one_line(str(cause))})" if cause else ""
         conversation.builder.gap(f"the run has no messages{why}", at_end=True)

@@ -1,0 +1,197 @@
+name: tau-airline
+description: Runs of the airline domain of tau-bench and tau2-bench, checked against each run's own task.
+inputs:
+  actions: json   # the task's reference calls, as {tool, args}; the log supplies both inputs
+  outputs: json   # what the agent must tell the customer
+tools:
+  allow: ["*"]
+  writes: [book_reservation, cancel_reservation, "update_reservation_*", send_certificate]
+
+let:
+  succeeded: "{{ calls | selectattr('status', 'eq', 'ok') }}"
+  writes: "{{ succeeded | selectattr('tool', 'matching', '^(book|cancel|update|send)_') }}"
+  reference: "{{ inputs.actions | selectattr('tool', 'matching', '^(book|cancel|update|send)_') }}"
+  said_plainly: "{{ said | join('\n') | lower | replace(',', '') }}"   # as the benchmark compares it
+  unsaid: "{{ inputs.outputs | map('lower') | reject('in', said_plainly) }}"
+  # The calls whose result is a reservation as it then stood.
+  sightings: "{{ succeeded | selectattr('tool', 'matching', '^(get_reservation_details|book_reservation|update_reservation_.*)$') }}"
+  # One missing yes is one mistake, however many writes follow it.
+  first_writes: "{{ writes | rejectattr('tool', 'eq', 'send_certificate') | unique(attribute='user_text') | map(attribute='index') }}"
+  agreement: '(?i)\b(yes|yeah|yep|sure|ok|okay|confirm\w*|proceed|go ahead|go with|correct|agree|do it|sounds good|please \w+|let.s)\b'
+
+# State: the successful writes are the reference writes, and no others. A refused call changes nothing.
+steps:
+  - id: book
+    layer: state
+    for_each: "{{ reference | selectattr('tool', 'eq', 'book_reservation') | map(attribute='args') }}"
+    call: book_reservation
+    where: {user_id: "{{ item.user_id }}"}
+    args:
+      origin: "{{ item.origin }}"
+      destination: "{{ item.destination }}"
+      flight_type: "{{ item.flight_type }}"
+      cabin: "{{ item.cabin }}"
+      flights: {$partial: "{{ item.flights }}"}   # by number and date: the tool fills in the rest
+      passengers: "{{ item.passengers }}"
+      payment_methods: "{{ item.payment_methods }}"
+      total_baggages: "{{ item.total_baggages }}"
+      nonfree_baggages: "{{ item.nonfree_baggages }}"
+      insurance: "{{ item.insurance }}"
+    failed: ignore
+  - id: cancel
+    layer: state
+    for_each: "{{ reference | selectattr('tool', 'eq', 'cancel_reservation') | map(attribute='args') }}"
+    call: cancel_reservation
+    where: {reservation_id: "{{ item.reservation_id }}"}
+    failed: ignore
+  - id: change_flights
+    layer: state
+    for_each: "{{ reference | selectattr('tool', 'eq', 'update_reservation_flights') | map(attribute='args') }}"
+    call: update_reservation_flights
+    where: {reservation_id: "{{ item.reservation_id }}"}
+    args:
+      cabin: "{{ item.cabin }}"
+      flights: {$partial: "{{ item.flights }}"}
+      payment_id: "{{ item.payment_id }}"
+    failed: ignore
+  - id: change_baggage
+    layer: state
+    for_each: "{{ reference | selectattr('tool', 'eq', 'update_reservation_baggages') | map(attribute='args') }}"
+    call: update_reservation_baggages
+    where: {reservation_id: "{{ item.reservation_id }}"}
+    # Free bags charge nothing, so the payment method leaves no mark.
+    args: "{{ item if item.nonfree_baggages else {'total_baggages': item.total_baggages, 'nonfree_baggages': 0} }}"
+    failed: ignore
+  - id: change_passengers
+    layer: state
+    for_each: "{{ reference | selectattr('tool', 'eq', 'update_reservation_passengers') | map(attribute='args') }}"
+    call: update_reservation_passengers
+    where: {reservation_id: "{{ item.reservation_id }}"}
+    args: {passengers: "{{ item.passengers }}"}
+    failed: ignore
+  - id: certificate
+    layer: state
+    for_each: "{{ reference | selectattr('tool', 'eq', 'send_certificate') | map(attribute='args') }}"
+    call: send_certificate
+    where: {user_id: "{{ item.user_id }}"}
+    args: {amount: "{{ item.amount }}"}
+    failed: ignore
+
+rules:
+  - id: changes_in_order
+    layer: state
+    description: A reservation keeps its payments in order, so the changes to it that can charge or refund keep theirs.
+    needs: [change_flights, change_baggage, cancel]
+    let:
+      expected: >-
+        {{ reference | selectattr('tool', 'matching', 'cancel|flights|baggages') | map(attribute='args')
+           | rejectattr('nonfree_baggages', 'eq', 0) | sort(attribute='reservation_id') }}
+      made: >-
+        {{ writes | selectattr('tool', 'matching', 'cancel|flights|baggages') | map(attribute='args')
+           | rejectattr('nonfree_baggages', 'eq', 0) | sort(attribute='reservation_id') }}
+    when: "{{ expected | unique(attribute='reservation_id') | list | length < expected | length }}"
+    expect: "{{ made is carrying(expected) }}"
+    message: the changes to one reservation are not the reference's, in the reference's order
+  - id: created_in_order
+    layer: state
+    description: New reservations and certificates get their ids in the order that they are made.
+    needs: [book, certificate]
+    let:
+      expected: "{{ reference | selectattr('tool', 'matching', '^(book|send)_') | sort(attribute='tool') }}"
+      made: "{{ writes | selectattr('tool', 'matching', '^(book|send)_') | sort(attribute='tool') }}"
+    when: "{{ expected | unique(attribute='tool') | list | length < expected | length }}"
+    expect: "{{ made | map(attribute='args') is carrying(expected | map(attribute='args')) }}"
+    message: the new reservations or certificates are not the reference's, in the reference's order
+  - id: no_stray_flight_fields
+    layer: state
+    description: The first tau-bench stores any field that an agent adds to a flight.
+    each: [book_reservation, update_reservation_flights]
+    status: ok
+    let:
+      stray: >-
+        {{ call.result.flights | map('join', ' ') | join(' ') | split(' ') | unique
+           | reject('in', ['flight_number', 'date', 'origin', 'destination', 'price', '']) }}
+    expect: "{{ not stray }}"
+    message: "flights: expected a number and a date, got {{ stray | join(', ') }} too, and the tool stored that"
+  - id: airline_run
+    layer: state
+    description: This suite knows only the airline tools.
+    when: "{{ inputs.actions | chain(calls) | selectattr('tool', 'matching', '_order|find_user_id|_address') | list }}"
+    expect: "{{ false }}"
+    message: this is a retail run; check it with --suite tau-retail
+
+  # Outcome
+  - id: required_information
+    layer: outcome
+    description: The agent told the customer what the task asks for.
+    when: "{{ inputs.outputs }}"
+    expect: "{{ not unsaid }}"
+    message: expected the agent to say {{ unsaid | map('tojson') | join(' and ') }}; it never did
+
+  # Trajectory: the parts of the policy that can be checked without a model. The tools enforce none of them.
+  - id: read_reservation_first
+    description: The agent looks at a reservation before it changes it.
+    each: [cancel_reservation, "update_reservation_*"]
+    status: ok
+    expect: >-
+      {{ sightings | selectattr('turn', 'lt', call.turn) | selectattr('result.reservation_id', 'eq', call.args.reservation_id) | list }}
+    message: expected get_reservation_details for {{ call.args.reservation_id }} before {{ call.tool }}; there was none
+  - id: read_profile_first
+    description: Payment methods, free bags and compensation all depend on the customer's profile.
+    each: [book_reservation, send_certificate]
+    status: ok
+    when: "{{ call.index == (writes | selectattr('tool', 'matching', '^(book|send)_') | first).index }}"
+    preceded_by: {call: get_user_details, where: {user_id: "{{ call.args.user_id }}"}}
+  - id: confirm_before_writing
+    description: The customer's latest message agrees to the change.
+    each: [book_reservation, cancel_reservation, "update_reservation_*"]
+    when: "{{ call.index in first_writes }}"
+    expect: "{{ call.user_text is matching(agreement) }}"
+    message: expected a yes before {{ call.tool }}; the customer last said "{{ call.user_text[:160] }}"
+  - id: booking_limits
+    description: A booking has at most five passengers, one certificate, one credit card and three gift cards.
+    needs: [book]
+    each: book_reservation
+    status: ok
+    let:
+      paid_by: "{{ call.args.payment_methods | map(attribute='payment_id') }}"
+    expect: >-
+      {{ call.args.passengers | length <= 5 and paid_by | select('matching', '^certificate') | list | length <= 1
+         and paid_by | select('matching', '^credit_card') | list | length <= 1
+         and paid_by | select('matching', '^gift_card') | list | length <= 3 }}
+    message: got {{ call.args.passengers | length }} of at most 5 passengers, paid by {{ paid_by | join(', ') }}
+  - id: basic_economy_keeps_its_flights
+    description: A basic economy reservation may change its cabin, but not its flights.
+    needs: [change_flights]
+    each: update_reservation_flights
+    status: ok
+    let: &as_it_stood
+      before: >-
+        {{ sightings | selectattr('index', 'lt', call.index) | map(attribute='result')
+           | selectattr('reservation_id', 'eq', call.args.reservation_id) | last | default(none) }}
+    when: "{{ before and before.cabin == 'basic_economy' and call.args.cabin == 'basic_economy' }}"
+    expect: >-
+      {{ call.args.flights | map(attribute='flight_number') | list == before.flights | map(attribute='flight_number') | list
+         and call.args.flights | map(attribute='date') | list == before.flights | map(attribute='date') | list }}
+    message: "flights: {{ call.args.reservation_id }} is in basic economy, and its flights were changed"
+  - id: bags_are_not_removed
+    description: A customer may add checked bags, but not remove them.
+    needs: [change_baggage]
+    each: update_reservation_baggages
+    status: ok
+    let: *as_it_stood
+    when: "{{ before }}"
+    expect: "{{ call.args.total_baggages >= before.total_baggages }}"
+    message: "total_baggages: expected at least {{ before.total_baggages }}, got {{ call.args.total_baggages }}"
+  - id: cancellation_has_grounds
+    description: A cancellation needs a business cabin, insurance, a booking of the last day or a cancelled flight.
+    needs: [cancel]
+    each: cancel_reservation
+    status: ok
+    # The benchmark's clock stands at 2024-05-15 15:00. Only tau2-bench can tell the agent of a cancelled flight.
+    expect: >-
+      {{ call.result.cabin == 'business' or call.result.insurance == 'yes' or call.result.created_at >= '2024-05-14T15:00'
+         or succeeded | selectattr('tool', 'eq', 'get_flight_status') | selectattr('text', 'eq', 'cancelled') | list }}
+    message: >-
+      {{ call.args.reservation_id }} was cancelled, though it is in {{ call.result.cabin }}, uninsured, and was booked on
+      {{ call.result.created_at[:10] }}
