@@ -1,18 +1,65 @@
 """tracelens trace"""
 
+import os
+import shutil
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from tracelens.cli.batches import ending_quietly
 from tracelens.cli.options import AsJson, Paths
-from tracelens.cli.output import print_json
+from tracelens.cli.output import complain, print_json
+from tracelens.errors import TracelensError
 from tracelens.evidence.runs import find_sources, load_runs
-from tracelens.text import printable, show
+from tracelens.text import some
 from tracelens.trace.export import trace_json
+from tracelens.trace.listing import Tone, listing
+from tracelens.trace.model import Trace
+
+_PIPED_WIDTH = 160
+_STYLES: dict[Tone, dict[str, Any]] = {
+    "strong": {"bold": True},
+    "muted": {"dim": True},
+    "bad": {"fg": "red"},
+    "warning": {"fg": "yellow"},
+}
 
 
-def command(paths: Paths, as_json: AsJson = False) -> None:
-    """Show a log as tracelens reads it."""
-    for source in find_sources(paths):
-        for run in load_runs(source):
-            if as_json:
-                print_json(trace_json(run.trace))
-            else:
-                for call in run.trace.calls:
-                    print(printable(f"{call.index:>4} {call.status:<7} {call.name} {show(call.args)}"))
+def command(
+    paths: Paths,
+    as_json: AsJson = False,
+    full: Annotated[bool, typer.Option("--full", help="Show arguments, results and messages whole.")] = False,
+) -> None:
+    """Show a log as tracelens reads it. `-` is standard input.
+
+    Exit status: 0, or 2 if something could not be read.
+    """
+    shown = unreadable = 0
+    with ending_quietly():
+        for source in find_sources(paths):
+            try:
+                runs = load_runs(source)
+            except TracelensError as error:
+                sys.stdout.flush()
+                complain(error)
+                unreadable += 1
+                continue
+            for run in runs:
+                if as_json:
+                    print_json(trace_json(run.trace))
+                else:
+                    print(end="\n" if shown else "")
+                    _print(run.trace, full)
+                shown += 1
+    if unreadable:
+        raise typer.Exit(2)
+    if not shown:
+        raise TracelensError(f"{some(paths)}: no logs found")
+
+
+def _print(trace: Trace, full: bool) -> None:
+    width = shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns
+    styles = _STYLES if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else {}
+    for line in listing(trace, width, full=full):
+        print("".join(typer.style(text, **styles[tone]) if text and tone in styles else text for tone, text in line))

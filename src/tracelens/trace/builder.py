@@ -1,5 +1,6 @@
 """Readers report what happened in the order that it happened; the builder pairs, numbers and clocks it."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -19,11 +20,24 @@ MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError
 
 def seconds(timestamp: object) -> float | None:
     """An ISO 8601 time as Unix seconds."""
+    if type(timestamp) is not str:
+        return None
     try:
-        moment = datetime.fromisoformat(timestamp)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+        moment = datetime.fromisoformat(timestamp)
+    except ValueError:
         return None
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def numbered(traces: list[Trace]) -> Iterator[Trace]:
+    """The runs of one file. Where there are several, each has its place in its name, and no two have one key."""
+    seen = Counter[str]()
+    for place, trace in enumerate(traces):
+        trace.run += f"#{place}" if len(traces) > 1 else ""
+        seen[trace.key] += 1
+        if seen[trace.key] > 1:
+            trace.key = digest(trace.key, seen[trace.key])
+        yield trace
 
 
 class _Tolerance:
@@ -59,7 +73,7 @@ class TraceBuilder:
         if at is not None and at > self._now:
             self._now = min(at, self._latest)
         tick = len(self._moments)
-        self._moments.append((self._now, *self._spawn, tick))
+        self._moments.append((self._now, *self._spawn, tick) if self._spawn else (self._now, tick))
         return tick
 
     def response(self, key: Hashable, at: float | None = None) -> int:
@@ -167,6 +181,11 @@ class TraceBuilder:
 
     def damaged(self, reason: str, at_end: bool) -> None:
         self.gap(reason, at_end=at_end)
+
+    def unfinished(self, reason: str) -> None:
+        """Notes that the log stops before the run did, unless a cut line has already shown that."""
+        if not any(gap.at_end for gap in self.trace.gaps):
+            self.gap(reason, at_end=True)
 
     def orphan(self) -> None:
         """Notes a result that answers no call."""

@@ -38,9 +38,8 @@ def result_of(content: Any) -> Any:
     """A result that is text, as text. Other parts are kept as data, less the bytes of any image or file."""
     if type(content) is not list:
         return content
-    texts = [part["text"] for part in content if type(part) is dict and type(part.get("text")) is str]
-    if len(texts) == len(content):
-        return "\n".join(texts)
+    if len(content) == 1 and type(content[0]) is dict and type(text := content[0].get("text")) is str:
+        return text
     parts = [f"[{part['type']}]" if _is_media(part) else part for part in content]
     plain = all(type(part) is dict and (type(part.get("text")) is str or _is_media(part)) for part in content)
     return text_of(parts) if plain else parts
@@ -53,7 +52,7 @@ def _is_media(part: Any) -> bool:
 
 def count(value: Any) -> int:
     """A number of tokens. What is absent adds nothing."""
-    return value if type(value) is int else 0
+    return value if type(value) is int and 0 <= value < 2**53 else 0
 
 
 def string(value: Any) -> str | None:

@@ -78,8 +78,8 @@ class LogFile:
         root = root or main.folder
         path = Path(os.path.normpath(self.folder / reference))
         try:
-            inside = main.path != STDIN and path.resolve() == root.resolve() / path.relative_to(root)
-            if not (inside and path.is_file()):
+            below = path.relative_to(root)
+            if main.path == STDIN or not path.is_file() or path.resolve() != root.resolve() / below:
                 return None
         except (OSError, ValueError, RuntimeError):  # a name that is too long, is outside or holds NUL; a loop of links
             return None
@@ -212,8 +212,8 @@ class LogFile:
             if any(line.startswith(b"{") and _records_in(line) for _, line in lines):
                 return None
             raise self._broken(data, error, lines[0][0]) from None
-        # A single line may be what is left of a longer log, and its neighbours must be reported.
-        return None if len(lines) == 1 and len(data) < limits.BLOCK else values
+        # A single line may be all that is left of a longer log, whose remains must then be reported.
+        return None if len(lines) == 1 and (lines[0][0] > 1 or self._source.cut_short) else values
 
     def _broken(self, data: bytes, error: ValueError, first_line: int) -> LogError:
         cause = "the text is not valid UTF-8"

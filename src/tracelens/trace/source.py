@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,6 +22,10 @@ STDIN = Path("-")
 _GZIP, _ZSTD, _ZIP = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"
 _FIRST_BLOCK = 2**16  # most callers want only the first lines
 _MEASURE_AFTER = 16 * limits.BLOCK
+
+
+def zstd_module() -> Any:
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 class Source:
@@ -90,11 +95,7 @@ class Source:
 
             return gzip.GzipFile(fileobj=raw), (gzip.BadGzipFile, zlib.error)
         if self._magic == _ZSTD:
-            if sys.version_info >= (3, 14):
-                from compression import zstd
-            else:
-                from backports import zstd
-
+            zstd = zstd_module()
             return zstd.ZstdFile(raw), (zstd.ZstdError,)
         return raw, ()
 

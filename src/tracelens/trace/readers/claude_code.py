@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from tracelens.trace.builder import numbered
 from tracelens.trace.content import count, string
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Gap, Trace, Usage
@@ -55,7 +56,7 @@ def _dollars(value: object) -> float | None:
 
 
 def _read_transcript(log: LogFile) -> Iterator[Trace]:
-    session = Session(log, "claude-code")
+    session = Session(log)
     builder, cost, responses_costed = session.builder, None, 0
     tolerating = builder.tolerating(log)
     for record in log.records(builder.damaged):
@@ -63,8 +64,8 @@ def _read_transcript(log: LogFile) -> Iterator[Trace]:
             session.add(record)
             if record.get("type") == "cost-state":
                 cost, responses_costed = _dollars(record.get("totalCostUSD")), len(session.tokens)
-    if session.mid_turn and not any(gap.at_end for gap in builder.trace.gaps):
-        builder.gap("the log stops in the middle of a turn", at_end=True)
+    if session.mid_turn:
+        builder.unfinished("the log stops in the middle of a turn")
     cost = cost if responses_costed == len(session.tokens) else None
     Subagents(session, log).join()
     builder.trace.usage = _logged_usage(session)
@@ -86,15 +87,12 @@ def _read_stream(log: LogFile) -> Iterator[Trace]:
             announced = None
         with streams[-1].builder.tolerating(log):
             streams[-1].add(record)
-    for number, stream in enumerate(streams, 1):
-        trace = stream.finish()
-        trace.run += f"#{number}" if len(streams) > 1 else ""
-        yield trace
+    return numbered([stream.finish() for stream in streams])
 
 
 class _Stream:
     def __init__(self, log: LogFile) -> None:
-        self.session = Session(log, "claude-code")
+        self.session = Session(log)
         self.builder = self.session.builder
         self._processes: list[tuple[object, Usage]] = []
         self._result: Record | None = None
@@ -151,8 +149,8 @@ class _Stream:
 
     def finish(self) -> Trace:
         session, builder, result = self.session, self.builder, self._result or {}
-        if not self._ended and not any(gap.at_end for gap in builder.trace.gaps):
-            builder.gap("the output stops before its result event", at_end=True)
+        if not self._ended:
+            builder.unfinished("the output stops before its result event")
         if result and not session.identity:
             reason = "the log holds only the run's result and no trace (use `--output-format stream-json --verbose`)"
             builder.trace.gaps.append(Gap(reason))

@@ -36,8 +36,8 @@ class Spawn:
 
 
 class Session:
-    def __init__(self, log: LogFile, format: str) -> None:
-        self.builder = TraceBuilder(log.name, format, "claude-code")
+    def __init__(self, log: LogFile) -> None:
+        self.builder = TraceBuilder(log.name, "claude-code", "claude-code")
         self.files = SessionFiles(log)
         self.calls: dict[str, Call] = {}
         self.spawns: dict[str, Spawn] = {}
@@ -51,12 +51,19 @@ class Session:
         self._chains: dict[object, Spawn] = {}
         self._awaited: dict[str, list[Spawn]] = {}
         self._command: int | None = None
+        self._has_own_messages = False
+        self._latest_call: Hashable = None
+        """The response that made it."""
 
     def add(self, record: Record, spawn: Spawn | None = None, *, silent: bool = False) -> None:
         """`spawn` is given for a record of a subagent's own file. Of a `silent` one only the calls are kept."""
         kind = record.get("type")
         if kind == "assistant" or kind == "user":
-            self._message(record, spawn or self._speaker(record), silent)
+            if spawn or silent or not (record.get("isSidechain") or record.get("parent_tool_use_id")):
+                self._has_own_messages = True
+                self._message(record, spawn, silent)
+            else:
+                self._inline_message(record)
         elif self._chains and record.get("parentUuid") in self._chains:
             self._chains[record.get("uuid")] = self._chains[record["parentUuid"]]
         elif kind == "progress":
@@ -68,18 +75,22 @@ class Session:
         elif kind == "system":
             self._system(record)
 
+    def _inline_message(self, record: Record) -> None:
+        spawn, mid_turn = self._speaker(record), self.mid_turn
+        self._message(record, spawn, silent=spawn is None and self._has_own_messages)
+        if self._has_own_messages:  # or else this is a subagent's file, opened by itself
+            self.mid_turn = mid_turn
+
     def _speaker(self, record: Record) -> Spawn | None:
         """The subagent whose record this is, where it stands in its parent's log."""
         if call_id := record.get("parent_tool_use_id"):
             spawn = self._spawn(call_id)
-        elif record.get("isSidechain"):
+        else:
             spawn = self._chains.get(record.get("parentUuid"))
             if not spawn and (waiting := self._awaited.get(text_of(record["message"]["content"]))):
                 spawn = next((one for one in waiting if not one.heard and one.call.status == "pending"), None)
             if spawn:
                 self._chains[record.get("uuid")] = spawn
-        else:
-            return None
         if spawn:
             spawn.heard = True
         return spawn
@@ -117,7 +128,7 @@ class Session:
                 if not from_model:
                     self._user_text(block["text"], record, spawn, silent)
                 elif self._is_new(response, block["text"]) and not silent:
-                    self.mid_turn = message.get("stop_reason") == "tool_use"
+                    self.mid_turn = message.get("stop_reason") == "tool_use" or self._latest_call == response
                     self.builder.say("agent", block["text"], at, parent)
             elif is_result(kind):
                 self._result(record, block, at)
@@ -147,6 +158,7 @@ class Session:
         call_id = block["id"]
         if call_id in self.calls and self._responses[call_id] == message.get("id"):
             return
+        self._latest_call = response if block["type"] == "tool_use" else None
         if response in self._inline_results:
             response = response, self._inline_results[response]
         call = self.builder.request(block["name"], block.get("input"), response, at, parent, block.get("server_name"))

@@ -42,7 +42,8 @@ class Calls(Items):
         self._reported: set[int] = set()
         self._answered: set[int] = set()
         self._early: dict[object, Record] = {}
-        self._running: dict[tuple[str, str], tuple[Call, list[str]]] = {}
+        self._running: dict[str, dict[str, tuple[Call, list[str]]]] = {poll: {} for poll in _POLLS}
+        """The calls that are still running and their output so far, by the tool and the id that poll them."""
         self._scripts: list[Call] = []
         self._families_logged: set[str] = set()
 
@@ -70,7 +71,7 @@ class Calls(Items):
         if call.tool in _POLLS and call.server is None:
             outcome = self._poll(call, outcome, running, at)
         elif running and call.index not in self._reported:
-            self._running["wait" if call.tool == "exec" else "write_stdin", running] = call, [outcome.output]
+            self._running["wait" if call.tool == "exec" else "write_stdin"][running] = call, [outcome.output]
         if call.index not in self._reported:
             self.builder.settle(call, outcome, at)
         else:  # the event is the better witness, but may lack the text, or the reason for a failure
@@ -82,14 +83,14 @@ class Calls(Items):
 
     def _poll(self, poll: Call, outcome: Outcome, running: str | None, at: float | None) -> Outcome:
         """What a poll learns is the outcome of the call that it waits for, and no failure of its own."""
-        handle = poll.tool, str(poll.args.get(_POLLS[poll.tool]))
+        polled, handle = self._running[poll.tool], str(poll.args.get(_POLLS[poll.tool]))
         ended = not running and (outcome.exit_code is not None or poll.tool == "wait")
-        if handle not in self._running or not (running or ended):
+        if handle not in polled or not (running or ended):
             return outcome
-        call, parts = self._running[handle]
+        call, parts = polled[handle]
         parts.append(str(outcome.output))
         if ended:
-            del self._running[handle]
+            del polled[handle]
             if call.index not in self._reported:
                 self.builder.settle(call, outcome._replace(output="".join(parts)), at)
         return Outcome(outcome.output)
@@ -138,13 +139,13 @@ class Calls(Items):
     def _script_at(self, moment: float | None) -> Call:
         """An event does not name its script. It is the latest that was running when the call started."""
         begun = [s for s in self._scripts[-_OVERLAPPING_SCRIPTS:] if (s.started_at or 0) <= (moment or inf)]
-        running = {call.index for call, _ in self._running.values()}
+        running = {call.index for call, _ in self._running["wait"].values()}
         live = [s for s in begun if s.index in running or (s.ended_at or inf) >= (moment or inf)]
         return (live or begun or self._scripts)[-1]
 
     def finish(self, logs_every_call: bool) -> None:
         """`logs_every_call`: if this layout logs the calls inside scripts at all, it logs all that ran."""
-        for call, parts in self._running.values():
+        for call, parts in (one for polled in self._running.values() for one in polled.values()):
             if call.index not in self._reported:
                 call.text = "".join(map(str, parts))
         callers = {call.parent for call in self._calls.values()} if self._scripts else set()

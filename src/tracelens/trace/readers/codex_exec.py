@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracelens.text import one_line
-from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.builder import TraceBuilder, numbered
 from tracelens.trace.content import Outcome, count, string, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace, Usage
@@ -29,10 +29,7 @@ def read(log: LogFile) -> Iterator[Trace]:
             threads.append(_Thread(log))
         with threads[-1].builder.tolerating(log):
             threads[-1].add(event)
-    for number, thread in enumerate(threads, 1):
-        trace = thread.finish()
-        trace.run += f"#{number}" if len(threads) > 1 else ""
-        yield trace
+    return numbered([thread.finish() for thread in threads])
 
 
 class _Thread:
@@ -79,8 +76,8 @@ class _Thread:
                     self.builder.gap("`codex exec` does not show a subagent's calls; its rollout does", under=call)
 
     def finish(self) -> Trace:
-        if not self._ended and not any(gap.at_end for gap in self.builder.trace.gaps):
-            self.builder.gap("the output stops in the middle of a turn", at_end=True)
+        if not self._ended:
+            self.builder.unfinished("the output stops in the middle of a turn")
         # Each resumption of a thread is a run with the same id.
         return self.builder.finish("codex-exec", self.id, self._first_item)
 

@@ -63,6 +63,8 @@ def read_output(item: Record, call: Call) -> tuple[Outcome, str | None]:
             body = body.removeprefix("\n")
         if header["code"]:
             return _exited(body, int(header["code"])), None
+        if call.server:
+            return _bare(Outcome(body), call), None
         failed = header["script"] in ("failed", "terminated")
         whole = not header["running"] and _is_whole(body)
         return Outcome(body, _failure(body) if failed else "ok", None, whole), header["running"]
@@ -126,6 +128,6 @@ def printed_outcome(script: Call) -> Outcome | None:
     match script.result if script.status == "ok" else None:
         case {"exit_code": int(code), "output": str(output)}:
             return _exited(output, code)
-        case {"content": list(), "isError": bool()} as result:
-            return _mcp_outcome(result)
+        case {"content": list(), "isError": bool()}:
+            return _mcp_outcome(script.result)
     return None

@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
-from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.builder import TraceBuilder, numbered, seconds
 from tracelens.trace.content import count, string, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace, Usage
 from tracelens.trace.readers.codex_calls import EVENTS, Calls
-from tracelens.trace.readers.codex_files import children_beside, created_at, find_thread, header_of, parent_of
+from tracelens.trace.readers.codex_files import children_beside, find_thread, header_of, parent_of
+from tracelens.trace.readers.codex_forks import Inheritance
 from tracelens.trace.readers.response_items import is_call, is_output, message_text
 
 _WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context")
 _INJECTED = re.compile(r"\s*(<[a-z_]+[ >]|# AGENTS\.md instructions|Warning: apply_patch)")
 _IDE_REQUEST = "## My request for Codex:\n"
-_COPY_PAUSE = 1.0  # seconds. A parent's history is copied in one burst.
 
 
 def recognises(log: LogFile) -> bool:
@@ -32,24 +31,22 @@ def belongs_to_another(log: LogFile) -> bool:
 
 def read(log: LogFile) -> Iterator[Trace]:
     """Rollouts may have been joined: the header of another thread, past any copied history, starts another run."""
-    threads = [_Thread(log, TraceBuilder(log.name, "codex-rollout", "codex"), None)]
+    threads = [_Thread(log)]
     thread, tolerating = threads[0], threads[0].builder.tolerating(log)
     for record in log.records(lambda reason, at_end: threads[-1].builder.damaged(reason, at_end)):
         with tolerating:
             if record.get("type") == "session_meta" and thread.is_ended_by(record["payload"]):
-                threads.append(thread := _Thread(log, TraceBuilder(log.name, "codex-rollout", "codex"), None))
+                threads.append(thread := _Thread(log))
                 tolerating = thread.builder.tolerating(log)
             thread.add(record)
-    for number, thread in enumerate(threads, 1):
+    for thread in threads:
         thread.finish({thread.id})
-        trace = thread.builder.finish("codex-rollout", *thread.identity)
-        trace.run += f"#{number}" if len(threads) > 1 else ""
-        yield trace
+    return numbered([thread.builder.finish("codex-rollout", *thread.identity) for thread in threads])
 
 
 def first_prompt(log: LogFile, opening: Iterable[Record]) -> str | None:
     """None if nothing was ever asked, and "" if it is not among these records."""
-    thread = _Thread(log, TraceBuilder(log.name, "codex-rollout", "codex"), None)
+    thread = _Thread(log)
     for record in opening:
         thread.add(record)
         if messages := thread.builder.trace.messages:
@@ -70,46 +67,15 @@ def _time(milliseconds: object) -> float | None:
     return milliseconds / 1000 if type(milliseconds) is int and 0 < milliseconds < 2**43 else None
 
 
-class _Inheritance:
-    """Tells where the history that a fork copied from its parent ends."""
-
-    def __init__(self, log: LogFile, header: Record, parent: object) -> None:
-        self._log, self._header, self._parent = log, header, parent
-        self._latest: float | None = None
-        self._knows_turns = False
-
-    def ends_at(self, record: Record, payload: Record) -> bool:
-        start = self._header.get("subagent_history_start_ordinal")
-        if start is not None and "ordinal" in record:
-            return bool(record["ordinal"] >= start)
-        if (turn := payload.get("turn_id")) and (own := self._is_own(turn)) is not None:
-            self._knows_turns = True
-            return own
-        before, self._latest = self._latest, seconds(record.get("timestamp"))
-        return not self._knows_turns and bool(before and self._latest and self._latest - before > _COPY_PAUSE)
-
-    def _is_own(self, turn: object) -> bool | None:
-        forked, started = created_at(self._header.get("id")), created_at(turn)
-        if forked is not None and started is not None:
-            return started >= forked
-        return None if self._parents_turns is None else turn not in self._parents_turns
-
-    @cached_property
-    def _parents_turns(self) -> set[object] | None:
-        if not (parent := find_thread(self._log, str(self._parent))):
-            return None
-        payloads = (record.get("payload") for record in parent.records(lambda *_: None))
-        return {string(payload.get("turn_id")) for payload in payloads if type(payload) is dict}
-
-
 class _Thread:
-    def __init__(self, log: LogFile, builder: TraceBuilder, spawn: Call | None) -> None:
-        self._log, self.builder, self._spawn = log, builder, spawn
+    def __init__(self, log: LogFile, builder: TraceBuilder | None = None, spawn: Call | None = None) -> None:
+        self._log, self._spawn = log, spawn
+        self.builder = builder or TraceBuilder(log.name, "codex-rollout", "codex")
         self.id: str | None = None
         self.identity: tuple[object, ...] = ()
         self._header: Record = {}
-        self._calls = Calls(builder, spawn)
-        self._inherited: _Inheritance | None = None
+        self._calls = Calls(self.builder, spawn)
+        self._inherited: Inheritance | None = None
         self._has_begun = self._has_responded = self._mid_turn = self._prompted = False
         self._user_items: list[tuple[str, float | None]] = []
         self._total: tuple[int, int] | None = None
@@ -148,14 +114,14 @@ class _Thread:
     def _add_header(self, header: Record) -> None:
         if self._header:
             if header.get("id") != self.id and not (self._has_begun or self._inherited):
-                self._inherited = _Inheritance(self._log, self._header, header.get("id"))
+                self._inherited = Inheritance(self._log, self._header, header.get("id"))
             return
         self._header, self.id = header, string(header.get("id"))
         origin = header.get("forked_from_id")
         if header.get("history_base") and not (origin or parent_of(header)):
             self.builder.gap("the thread's earlier history is kept in another rollout")
         elif header.get("subagent_history_start_ordinal") is not None or (origin and not header.get("history_base")):
-            self._inherited = _Inheritance(self._log, header, origin or parent_of(header))
+            self._inherited = Inheritance(self._log, header, origin or parent_of(header))
         if origin and self._spawn is None:
             self.builder.note(f"a fork of thread {origin}, whose history is not counted here")
 
@@ -176,12 +142,15 @@ class _Thread:
             elif kind != "reasoning":
                 self._calls.call(item, at)
 
-    def _responding(self, at: float | None) -> None:
+    def _take_user_items(self) -> None:
         """Items in the user's name also carry context that Codex injects, so they count only where no event does."""
-        if self._user_items and not self._prompted:
-            for text, said_at in self._user_items:
-                self._prompt(text, said_at)
+        if not self._prompted:
+            for text, at in self._user_items:
+                self._prompt(text, at)
         self._user_items.clear()
+
+    def _responding(self, at: float | None) -> None:
+        self._take_user_items()
         self._has_responded, self._prompted = True, False
         self.builder.response(self._calls.response, at)
 
@@ -222,12 +191,11 @@ class _Thread:
     def finish(self, joined: set[str | None]) -> None:
         """`joined` holds the threads already in the trace."""
         builder = self.builder
-        if self._user_items and not self._prompted:
-            for text, at in self._user_items:
-                self._prompt(text, at)
-        if self._mid_turn and not any(gap.at_end for gap in builder.trace.gaps):
-            whose = "the log" if self._spawn is None else f"the log of subagent {self.id}"
-            builder.gap(f"{whose} stops in the middle of a turn", at_end=self._spawn is None)
+        self._take_user_items()
+        if self._mid_turn and self._spawn:
+            builder.gap(f"the log of subagent {self.id} stops while it is still at work")
+        elif self._mid_turn:
+            builder.unfinished("the log stops in the middle of a turn")
         self._calls.finish(logs_every_call=self._header.get("history_mode") == "paginated")
         self._add_usage(builder.trace.usage)
         for index, thread in self._calls.spawns.items():

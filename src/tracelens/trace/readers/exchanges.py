@@ -1,12 +1,9 @@
 """Logs of a model's API: bare messages, requests and responses. Each request repeats its conversation so far."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
-from itertools import takewhile
 from typing import NamedTuple, Protocol
 
-from tracelens.jsondata import digest
-from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.builder import TraceBuilder, numbered
 from tracelens.trace.content import count, string
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace
@@ -21,6 +18,10 @@ class Mark(NamedTuple):
     role: str
     ids: tuple[str, ...] = ()
     text: str = ""
+
+    @property
+    def is_unique(self) -> bool:
+        return bool(self.ids) and len(self.ids[0]) >= _UNIQUE_ID
 
 
 class Listener(Protocol):
@@ -66,8 +67,8 @@ class _Conversation:
         self.marks: list[Mark] = []
 
     def identity(self) -> list[Mark]:
-        """Up to the model's first call, whose id is the first thing to tell two trials of one task apart."""
-        first_call = next((n for n, mark in enumerate(self.marks) if mark.ids), len(self.marks))
+        """Up to the first unique id. Without one, only the whole tells two trials of a task apart."""
+        first_call = next((n for n, mark in enumerate(self.marks) if mark.is_unique), len(self.marks))
         return self.marks[: first_call + 1]
 
 
@@ -85,15 +86,7 @@ class Exchanges:
             with self._current.builder.tolerating(self._log):
                 for body in bodies(record):
                     self._body(body)
-        keys = Counter[str]()
-        for number, conversation in enumerate(self._conversations, 1):
-            trace = conversation.builder.finish(self._dialect.format, conversation.identity())
-            if len(self._conversations) > 1:
-                trace.run += f"#{number}"
-            keys[trace.key] += 1
-            if keys[trace.key] > 1:
-                trace.key = digest(trace.key, keys[trace.key])
-            yield trace
+        return numbered([one.builder.finish(self._dialect.format, one.identity()) for one in self._conversations])
 
     def _body(self, body: Record) -> None:
         sent, received = self._dialect.request(body), self._dialect.response(body)
@@ -128,7 +121,9 @@ class Exchanges:
         trace.model = string(body.get("model")) or trace.model
         if usage := body.get("usage"):
             trace.usage.input_tokens = (trace.usage.input_tokens or 0) + self._dialect.input_tokens(usage)
-            trace.usage.output_tokens = (trace.usage.output_tokens or 0) + count(usage.get("output_tokens"))
+            trace.usage.output_tokens = (trace.usage.output_tokens or 0) + count(
+                usage.get("output_tokens", usage.get("completion_tokens"))
+            )
 
     def _follow(self, previous: str) -> None:
         if previous not in self._by_response:
@@ -142,13 +137,22 @@ class Exchanges:
             if marks[: len(conversation.marks)] == conversation.marks:
                 self._current = conversation
                 return len(conversation.marks)
-        for position in reversed(range(len(marks))):  # the history was trimmed or edited, but its calls are known
+        for position in reversed(range(len(marks))):  # its opening may have been trimmed or summarised
             if found := self._by_call.get(marks[position]):
-                self._current, there = found
-                pairs = zip(marks[position:], self._current.marks[there:], strict=False)
-                return position + sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+                conversation, there = found
+                end = position + len(conversation.marks) - there
+                if marks[position:end] == conversation.marks[there:] and self._shares_past(marks, position, found):
+                    self._current = conversation
+                    return end
+                break
         self._begin()
         return 0
+
+    def _shares_past(self, marks: list[Mark], position: int, found: tuple[_Conversation, int]) -> bool:
+        """Some providers repeat even long ids. A history that goes on holds no earlier call that is not known."""
+        conversation, there = found
+        earlier = [mark for mark in marks[:position] if mark.ids]
+        return not earlier or [mark for mark in conversation.marks[:there] if mark.ids][-len(earlier) :] == earlier
 
     def _begin(self) -> None:
         if self._current.marks:
@@ -162,7 +166,7 @@ class Exchanges:
                 continue  # a line that was written twice
             if not conversation.marks:
                 self._by_opening.setdefault(mark, []).append(conversation)
-            if mark.ids and len(mark.ids[0]) >= _UNIQUE_ID:
+            if mark.is_unique:
                 self._by_call[mark] = conversation, len(conversation.marks)
             conversation.marks.append(mark)
             conversation.listener.hear(message)
