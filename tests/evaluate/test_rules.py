@@ -84,5 +84,6 @@ def test_named_values_serve_steps_and_rules():
     assert check(suite, get, cancel).verdict == "pass"
     stray = check(suite, get, cancel, call("cancel", id=2))
     assert stray.by_id["known[2]"].roots == roots(stray) == ["cancel.scope"]
+    assert roots(check(suite, cancel)) == ["cancel.scope"]
     assert check(suite, get, cancel, finished=False).verdict == "undecided"
     assert check(suite, call("get"), cancel).by_id["known[1]"].status == "undecided"

@@ -68,7 +68,7 @@ class Bundle(Struct, eq=False):
     copies: list[Copy]
     by_key: dict[str | None, Copy] = {}
     left_out: bool = False
-    """By its `when`, or by being on a route not taken."""
+    """By its `when`, by having no items, or by being on a route not taken."""
     off_route: bool = False
 
 
@@ -103,14 +103,14 @@ def materialize(
 
 
 def linked(plan: Plan, ids: list[str], through: tuple[str, ...] = ("needs",)) -> list[Bundle]:
-    """The steps of those ids. A step that is left out gives way to the steps that it links to."""
+    """The steps of those ids. A step that is left out also passes on its own links."""
     found = dict.fromkeys(ids)
     for name in (waiting := list(found)):
         if plan[name].left_out:
             further = [other for link in through for other in getattr(plan[name].step, link) if other not in found]
             found.update(dict.fromkeys(further))
             waiting += further
-    return [plan[name] for name in sorted(found) if not plan[name].left_out]
+    return [plan[name] for name in sorted(found) if not plan[name].off_route]
 
 
 def active_copies(plan: Plan) -> list[Copy]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -80,6 +80,7 @@ class Evaluation:
     owners: dict[int, str]
     """The copy of a step that each paired call belongs to, by call index: usage[app-3]."""
     labels: dict[str, str]
+    _digests: dict[Check, str] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def by_id(self) -> dict[str, Check]:
@@ -108,6 +109,15 @@ class Evaluation:
         return group_roots(self.checks)
 
     @cached_property
+    def cascades(self) -> dict[str, list[Check]]:
+        """The failures that fold under each root, by its id."""
+        under: dict[str, list[Check]] = {root.id: [] for root in self.roots}
+        for check in self.checks:
+            for root in () if check.is_root else check.roots:
+                under[root].append(check)
+        return under
+
+    @cached_property
     def spare_tools(self) -> frozenset[str]:
         """The tools of the successful calls that belong to no step."""
         spare = (call for call in self.trace.calls if call.index not in self.owners and not call.is_housekeeping)
@@ -115,6 +125,11 @@ class Evaluation:
 
     def evidence_digest(self, check: Check) -> str:
         """Changes when what a reviewer saw changes. It is the same in any run that fails in just the same way."""
+        if check not in self._digests:
+            self._digests[check] = self._digest(check)
+        return self._digests[check]
+
+    def _digest(self, check: Check) -> str:
         calls = [self.trace.calls[index] for index in check.calls]
         return digest(
             check.kind,

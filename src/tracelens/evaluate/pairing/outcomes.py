@@ -11,7 +11,8 @@ def outcome(link: Link) -> dict[str, Any] | Unknown | None:
     """The last successful call, or a list of them for a link to many copies. None if one never succeeded."""
     if doubtful := next((copy for copy in link.copies if copy.unknown), None):
         return None if doubtful.inapplicable else Unknown(doubtful.unknown)
-    if not all(copy.successes for copy in link.copies) or (not isinstance(link, Copy) and link.left_out):
+    is_absent = not isinstance(link, Copy) and (link.off_route or not (link.copies or link.step.for_each))
+    if is_absent or not all(copy.successes for copy in link.copies):
         return None
     calls = [copy.successes[-1] for copy in link.copies]
     if cut := next((call for call in calls if not call.result_known), None):
