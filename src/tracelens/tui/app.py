@@ -1,0 +1,139 @@
+"""The app over logs and run folders: which page is in front, and the scan behind them."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from threading import Event
+
+from tracelens.errors import TracelensError
+from tracelens.evaluate.checker import CheckOptions
+from tracelens.tui.runs.library import Entry, Library, Shelf
+from tracelens.tui.runs.listing import Listing
+from tracelens.tui.runs.open_run import OpenRunPage
+from tracelens.tui.runs.pages import LibraryPage
+from tracelens.tui.runs.patterns import PatternsPage
+from tracelens.tui.runs.run_list import RunListPage
+from tracelens.tui.runs.scan import Report, fatal_problem, find_shelves, scan
+from tracelens.tui.runs.side_by_side import SideBySidePage
+from tracelens.tui.shell import Shell, describe
+
+_WATCH_EVERY = 0.5  # seconds
+_SUITE_PROBLEMS = 3
+
+
+class TracelensApp(Shell):
+    def __init__(
+        self, paths: list[Path], options: CheckOptions, first: Path | None = None, reviewer: str | None = None
+    ) -> None:
+        self._paths, self._first = paths, first
+        self.library = Library(options, reviewer, _common_folder(paths))
+        self.listing = Listing(self.library)
+        self.subject = " ".join(path.name or str(path) for path in paths) or "your recent logs"
+        self.activity = "looking for runs"
+        self._shelves: list[Shelf] = []
+        self._suite_problem = ""
+        self._drawn = Event()
+        # A guess, so that there is something to draw before any file is read.
+        one_run = first or (paths[0] if len(paths) == 1 and not paths[0].is_dir() else None)
+        super().__init__(OpenRunPage(one_run.name) if one_run else RunListPage(self.listing))
+
+    def on_ready(self) -> None:
+        self._drawn.set()
+
+    def on_mount(self) -> None:
+        self.jobs.start("scan", self._first_scan, self._scanned)
+        self.set_interval(_WATCH_EVERY, self.watch_suites)
+
+    def _first_scan(self) -> Iterator[Report | TracelensError]:
+        self._drawn.wait()
+        try:
+            self.library.checker.suite()
+            self._shelves = find_shelves(self._paths, self._first)
+        except TracelensError as error:
+            yield error
+        else:
+            yield from scan(self.library, self._shelves, self._first, open_sole=bool(self._paths))
+
+    async def _scanned(self, report: Report | TracelensError) -> None:
+        if isinstance(report, TracelensError):
+            return self.fail(report)
+        library, front = self.library, self.pages[0]
+        self.activity = report.activity
+        if library.options.store and library.store_error and not library.triage:
+            return self.fail(library.store_error)
+        if not report.activity and (problem := fatal_problem(library, self._paths)):
+            return self.fail(problem)
+        if report.open and isinstance(front, OpenRunPage):
+            front.open(report.open)
+        elif report.open:
+            await self._go(page := OpenRunPage())
+            page.open(report.open)
+        elif isinstance(front, OpenRunPage) and not front.entry() and len(library.entries) > 1:
+            await self.show_runs()
+        if not report.activity and library.judging and (usage := library.judging.judge_usage()):
+            self.pages[-1].say(usage)
+        for shown in self.pages:
+            if isinstance(shown, LibraryPage):
+                shown.library_changed()
+        return None
+
+    def watch_suites(self) -> None:
+        if not self.jobs.running("suites") and self.library.suites_changed():
+            self.jobs.start("suites", self._reload_suites, self._reloaded)
+
+    def _reload_suites(self) -> str:
+        try:
+            self.library.reload_suites()
+        except Exception as error:
+            return describe(error)
+        return ""
+
+    def _reloaded(self, problem: str) -> None:
+        self._suite_problem = problem
+        if problem:
+            self.pages[-1].say("The suite is broken, so this is still the last result.", "warn")
+        else:
+            self.pages[-1].say("The suite has changed, and is being checked again.")
+            self.jobs.start("scan", lambda: scan(self.library, self._shelves), self._scanned)
+
+    def problems(self) -> list[str]:
+        store = [f"tags cannot be read or saved: {self.library.store_error}"] if self.library.store_error else []
+        folder = f"{Path(self.library.options.suite or '').parent}{os.sep}"
+        return [line.removeprefix(folder) for line in self._suite_problem.splitlines()[:_SUITE_PROBLEMS]] + store
+
+    def on_unmount(self) -> None:
+        """One bad file did not stop the others, but it is still bad input."""
+        named = (entry for entry in self.library.entries if self._paths and entry.shelf.source.named)
+        errors = dict.fromkeys(entry.error for entry in named if entry.error and not entry.summary)
+        self.failure = self.failure or (TracelensError("\n".join(errors)) if errors else None)
+
+    async def _go(self, page: LibraryPage) -> None:
+        """Makes it the only page."""
+        while self.page_below:
+            await self.pop_screen()
+        if type(self.screen) is not type(page):
+            await self.switch_screen(page)
+
+    async def show_runs(self) -> None:
+        await self._go(RunListPage(self.listing))
+
+    async def show_patterns(self) -> None:
+        with self.batch_update():
+            await self.show_runs()
+            await self.push_screen(PatternsPage())
+
+    async def open_run(self, entry: Entry, select: str | None = None, among: list[Entry] | None = None) -> None:
+        await self.push_screen(page := OpenRunPage())
+        page.open(entry, select, among)
+
+    async def compare(self, left: Entry, right: Entry) -> None:
+        await self.push_screen(SideBySidePage(left, right))
+
+
+def _common_folder(paths: list[Path]) -> Path | None:
+    """Of the paths as they were given, which is how runs are named."""
+    folders = [path if path.is_dir() and len(paths) == 1 else path.parent for path in paths]
+    try:
+        return Path(os.path.commonpath(folders))
+    except ValueError:  # none, or some absolute and some not
+        return None

@@ -1,0 +1,66 @@
+"""Starting the app. Textual is imported only once there is a terminal to draw on."""
+
+import os
+import shlex
+import sys
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tracelens.errors import TracelensError
+from tracelens.evaluate.checker import CheckOptions
+
+if TYPE_CHECKING:
+    from tracelens.tui.shell import Shell
+
+
+def has_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+
+
+def open_app(
+    paths: list[Path], options: CheckOptions | None = None, *, first: Path | None = None, reviewer: str | None = None
+) -> None:
+    """Opens the runs under `paths`, or the user's recent logs. `first` is the one to show at once."""
+    for path in paths:
+        if str(path) == "-":
+            raise TracelensError("the app cannot read a log from standard input; `tracelens check -` can")
+        if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises where a folder cannot be entered)
+            raise TracelensError(f"{path}: no such file or folder")
+    options = options or CheckOptions()
+    if not has_terminal():
+        _find_bad_input(paths, options)
+        raise _no_terminal(f"`tracelens check {shlex.join(map(str, paths)) or 'PATH…'}` evaluates without one")
+    from tracelens.tui.app import TracelensApp
+
+    run_app(TracelensApp(paths, options, first, reviewer))
+
+
+def _find_bad_input(paths: list[Path], options: CheckOptions) -> None:
+    """A bad file is the first thing to put right, with or without a terminal."""
+    from tracelens.evaluate.checker import Checker
+    from tracelens.evidence.runs import Source, load_runs
+
+    Checker(options).suite()
+    for path in paths:
+        if path.is_file():
+            load_runs(Source(path))
+
+
+def _no_terminal(advice: str) -> TracelensError:
+    return TracelensError(f"the app needs a terminal; {advice}")
+
+
+def run_app(app: "Shell") -> None:
+    if not has_terminal():
+        raise _no_terminal("`tracelens check` evaluates without one")
+    with app.keys_first():
+        app.run()
+    if app.failure:
+        raise app.failure
+    if threading.active_count() > 1:
+        # A job was cut short, and an orderly exit would wait for what it started. Every tag is already committed.
+        sys.stdout.flush()
+        os._exit(app.return_code or 0)
+    if app.return_code:
+        raise SystemExit(app.return_code)

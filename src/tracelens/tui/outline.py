@@ -1,0 +1,186 @@
+"""The list that every pane is. It draws only the lines on screen, so its length does not slow it."""
+
+import re
+from collections.abc import Callable, Container, Hashable
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from tracelens.text import one_line
+from tracelens.tui.lines import Line, Row, lay_out, marked, paint, wrap
+from tracelens.tui.tree import Node, Tree
+
+if TYPE_CHECKING:
+    from tracelens.tui.shell import Shell
+
+NARROW = 50
+"""Below this width, rows leave out what the detail shows anyway."""
+_CONTEXT = 2  # rows kept in sight beyond the cursor
+_SETTLING = 0.03  # seconds; a held key outruns this, and so builds no detail that nobody would see
+
+
+class Outline(ScrollView, can_focus=False, inherit_bindings=False):
+    app: "Shell"
+    LEAF: ClassVar[str] = "  "
+    PINNED: ClassVar[int] = 0
+    """1 where `headings` stays above the rows."""
+
+    class Clicked(Message):
+        """The row is -1 on the headings."""
+
+        def __init__(self, pane: "Outline", row: int, x: int, *, twice: bool, on_fold: bool) -> None:
+            super().__init__()
+            self.pane, self.row, self.x, self.twice, self.on_fold = pane, row, x, twice, on_fold
+
+    def __init__(self, title: str, *, id: str | None = None, empty: str = "") -> None:
+        super().__init__(id=id)
+        self.model, self.cursor, self.empty = Tree(), 0, empty
+        self.related: Container[Hashable] = ()
+        """The keys of the rows that have to do with what is selected."""
+        self.rests = True
+        """Whether the cursor shows while another pane has the keys."""
+        self.sought: re.Pattern[str] | None = None
+        self._folded: dict[Hashable, bool] = {}
+        self._titles = "", ""
+        self.entitle(title)
+
+    def entitle(self, title: str, note: str = "") -> None:
+        if (title, note) != self._titles:
+            self._titles = title, note
+            self.border_title = Content(one_line(title))
+            self.border_subtitle = Content(one_line(note)) if note else None
+
+    @property
+    def current(self) -> Node | None:
+        return self.model.rows[self.cursor] if self.model.rows else None
+
+    @property
+    def room(self) -> int:
+        """The width that a row has."""
+        return max(self.scrollable_content_region.width - 1, 0)
+
+    def show(self, model: Tree, *, keep_place: bool = False) -> None:
+        old, self.model = self.current, model
+        if not keep_place:
+            self._folded.clear()
+        if folds := [(model.by_key[key], state) for key, state in self._folded.items() if key in model.by_key]:
+            model.fold_all(folds)
+        again = model.by_key.get(old.key) if old and keep_place else None
+        was, self.cursor = self.cursor, 0
+        self._resized()
+        row = model.row_of(again, unfold=False) if again else was if keep_place else 0
+        self._scroll(self.scroll_offset.y + row - was if keep_place else 0)
+        self.move_to(row)
+
+    def move_to(self, row: int) -> None:
+        old, self.cursor = self.cursor, max(min(row, len(self.model.rows) - 1), 0)
+        self.refresh_line(old + self.PINNED)
+        self.refresh_line(self.cursor + self.PINNED)
+        if (height := self.size.height - self.PINNED) > 0:
+            margin, top = min(_CONTEXT, (height - 1) // 3), self.scroll_offset.y
+            if not top - height // 2 <= self.cursor < top + height + height // 2:
+                top = self.cursor - height // 3
+            self._scroll(max(min(top, self.cursor - margin), self.cursor + margin - height + 1))
+
+    def reveal(self, key: Hashable, *, unfold: bool = True) -> bool:
+        """Puts the cursor on that row, if there is one."""
+        if node := self.model.by_key.get(key):
+            row = self.model.row_of(node, unfold=unfold)
+            self._resized()
+            self.move_to(row)
+        return node is not None
+
+    def fold(self, *, open: bool) -> None:
+        if (node := self.current) and node.folds:
+            self.model.fold(self.cursor, open=open)
+            self._folded[node.key] = open
+            self._resized()
+
+    def fold_level(self) -> None:
+        if node := self.current:
+            node = node if node.folds or not node.parent else node.parent
+            states = [(row, not node.open) for row in self.model.rows if row.depth == node.depth and row.folds]
+            self._folded.update((row.key, state) for row, state in states)
+            self.model.fold_all(states)
+            self._resized()
+            self.move_to(self.model.rows.index(node))
+
+    def _resized(self) -> None:
+        self.virtual_size = Size(0, len(self.model.rows) + self.PINNED)
+        self.refresh()
+
+    def _scroll(self, top: int) -> None:
+        self.scroll_target_y = self.scroll_y = max(top, 0)
+
+    def on_resize(self) -> None:
+        self.move_to(self.cursor)
+
+    def on_click(self, event: events.Click) -> None:
+        row, x, on_fold = len(self.model.rows), 0, False
+        if (at := event.get_content_offset(self)) is not None:
+            row, x = -1 if at.y < self.PINNED else at.y - self.PINNED + self.scroll_offset.y, at.x - 1
+            on_fold = any(mark in self.render_line(at.y).crop(x, x + 3).text for mark in "▸▾")
+        self.post_message(self.Clicked(self, row, x, twice=event.chain > 1, on_fold=on_fold))
+
+    def headings(self) -> Row:
+        return Row([])
+
+    def row(self, node: Node) -> Row:
+        return Row([*self.indent(node), *node.line])
+
+    def indent(self, node: Node) -> Line:
+        return [("  " * node.depth + (("▾ " if node.open else "▸ ") if node.folds else self.LEAF), "faint")]
+
+    def render_line(self, y: int) -> Strip:
+        inks, rows, room, at = self.app.inks, self.model.rows, self.room, y - self.PINNED + self.scroll_offset.y
+        if y < self.PINNED:
+            return paint([(" ", "text"), *lay_out(self.headings(), room)], inks.page)
+        if at >= len(rows):
+            note = [] if rows else list(wrap([(self.empty, "aside")], room - 2))[at : at + 1]
+            return paint(lay_out(Row([("  ", "text"), *(note[0] if note else ())]), room + 1), inks.page)
+        node, active = rows[at], self.has_class("active")
+        line = lay_out(self.row(node), room)
+        if self.sought:
+            line = marked(line, self.sought)
+        if at == self.cursor and (active or self.rests):
+            return paint([("▌" if active else "▏", "accent"), *line], inks.cursor if active else inks.resting)
+        return paint([("▏" if node.key in self.related else " ", "accent"), *line], inks.page)
+
+
+class Document(Outline):
+    """Wrapped content. It is built in the background, and again when the pane's width changes."""
+
+    LEAF = ""
+
+    def __init__(self, title: str, *, id: str | None = None, empty: str = "") -> None:
+        super().__init__(title, id=id, empty=empty)
+        self.rests = False
+        self._build: Callable[[int], list[Node]] | None = None
+        self._built_for = 0
+
+    def display_with(self, build: Callable[[int], list[Node]], *, keep_place: bool = False) -> None:
+        """`build` gets the width, and runs in another thread."""
+        self._build, self._built_for = build, self.room
+        width, sought = self.room - 1, self.sought
+
+        def work() -> tuple[Tree, int | None]:
+            model = Tree(build(width))
+            hits = (n for n, row in enumerate(model.rows) if sought and any(sought.search(t) for t, _ in row.line))
+            return model, next(hits, None) if sought and not keep_place else None
+
+        def built(result: tuple[Tree, int | None]) -> None:
+            self.show(result[0], keep_place=keep_place)
+            if result[1] is not None:
+                self.move_to(result[1])
+
+        if width > 0:
+            self.app.jobs.start(self, work, built, delay=_SETTLING)
+
+    def on_resize(self) -> None:
+        if self._build and self.room not in (0, self._built_for):
+            self.display_with(self._build, keep_place=self._built_for > 0 and not self.app.jobs.running(self))

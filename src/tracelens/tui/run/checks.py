@@ -1,0 +1,114 @@
+"""The checks, by layer and step: failures first, and passes folded with their count."""
+
+from collections import Counter, defaultdict
+from functools import partial
+
+from tracelens.evaluate.result import LAYERS, Check
+from tracelens.tui.lines import Line, Row, joined
+from tracelens.tui.outline import NARROW, Outline
+from tracelens.tui.query import make_filter
+from tracelens.tui.run.view import RunView, Section
+from tracelens.tui.symbols import CASCADE, ROOT, STATUS, STATUS_WORDS, spaced
+from tracelens.tui.tree import Node, Tree
+
+_ORDER = ("fail", "undecided", "waived", "pass", "n/a")
+_FEW = 3
+
+
+def check_line(check: Check, *, in_tree: bool = False, terse: bool = False) -> Line:
+    failed = check.status == "fail"
+    symbol = (ROOT if check.is_root else CASCADE) if failed and (in_tree or check.is_root) else STATUS[check.status]
+    name = check.id, "strong" if check.is_root else "text" if failed else "muted"
+    return [spaced(symbol), name, ("" if terse else f"  {check.message}", "muted" if failed else "faint")]
+
+
+def counts_line(checks: list[Check], *, words: bool) -> Line:
+    counts = Counter(check.status for check in checks)
+    present = [(status, counts[status]) for status in _ORDER if counts[status]]  # type: ignore[index]
+    if words:
+        return joined([(f"{n:,} {STATUS_WORDS[status]}", STATUS[status][1])] for status, n in present)
+    return joined(([spaced(STATUS[status], f"{n:,}")] for status, n in present if status != "n/a"), "  ")
+
+
+def filtered(view: RunView, query: str) -> list[Check]:
+    if not query:
+        return view.evaluation.checks
+    matches = make_filter(query)
+    return [
+        check
+        for check in view.evaluation.checks
+        if matches(
+            {
+                "id": check.id,
+                "status": f"{check.status} {STATUS_WORDS[check.status]}",
+                "kind": f"{check.kind} root" if check.is_root else check.kind,
+                "layer": check.layer,
+                "message": check.message,
+            }
+        )
+    ]
+
+
+def checks_tree(checks: list[Check], *, unfold: bool) -> Tree:
+    steps: dict[tuple[str, str], list[Check]] = defaultdict(list)
+    for check in checks:
+        steps[check.origin.layer, check.origin.id].append(check)
+    layers = []
+    for layer in LAYERS:
+        own = {step: checks for (of, step), checks in steps.items() if of == layer}
+        if own:
+            ranked = sorted((_step(step, checks, unfold) for step, checks in own.items()), key=lambda one: one[0])
+            section = Section(layer, [check for checks in own.values() for check in checks])
+            rank, children = ranked[0][0], [node for _, node in ranked]
+            line = [(layer, "strong")], counts_line(section.checks, words=False)
+            layers.append((rank, _section(line, section, children, unfold or rank < 2, ("layer", layer))))
+    return Tree(node for _, node in sorted(layers, key=lambda one: one[0]))
+
+
+def _section(line: tuple[Line, Line], section: Section, children: list[Node], open: bool, key: tuple[str, str]) -> Node:
+    return Node([*line[0], ("  ", "text"), *line[1]], section, children, open, key)
+
+
+def _leaves(checks: list[Check]) -> list[Node]:
+    return [Node((), check, None, False, check.id) for check in checks]
+
+
+def _step(step: str, checks: list[Check], unfold: bool) -> tuple[int, Node]:
+    by_status: dict[str, list[Check]] = defaultdict(list)
+    for check in checks:
+        by_status[check.status].append(check)
+    rank = min(map(_ORDER.index, by_status))
+    if len(checks) == 1:
+        return rank, Node(subject=checks[0], key=checks[0].id)
+    line, section = (
+        [(f"{step}  ", "text" if rank < 2 else "muted"), *counts_line(checks, words=False)],
+        Section(step, checks),
+    )
+    if rank >= _ORDER.index("pass"):
+        return rank, Node(line, section, partial(_leaves, checks), unfold, ("step", step))
+    children = _leaves(by_status.pop("fail", []))
+    for status in (status for status in _ORDER if status in by_status):
+        alike = by_status[status]
+        if unfold or (status in ("undecided", "waived") and len(alike) <= _FEW):
+            children += _leaves(alike)
+        else:
+            title = f"{len(alike):,} {STATUS_WORDS[status]}"
+            fold = [spaced(STATUS[status]), (title, "muted")]
+            children.append(Node(fold, Section(f"{step}: {title}", alike), partial(_leaves, alike), key=(status, step)))
+    return rank, Node(line, section, children, unfold or rank < 2, ("step", step))
+
+
+class Checks(Outline):
+    def __init__(self) -> None:
+        super().__init__("Checks", id="checks", empty="Evaluating…")
+
+    def indent(self, node: Node) -> Line:
+        return [(" " * node.depth + (("▾ " if node.open else "▸ ") if node.folds else " " * bool(node.depth)), "faint")]
+
+    def row(self, node: Node) -> Row:
+        if not isinstance(check := node.subject, Check):
+            return super().row(node)
+        note = "judged" if check.rulings else "recovered" if check.recovered else ""
+        return Row(
+            [*self.indent(node), *check_line(check, terse=self.room < NARROW)], [(note, "accent")] if note else ()
+        )

@@ -1,0 +1,54 @@
+"""What a selection in one pane means for the others."""
+
+from collections.abc import Hashable, Iterable
+
+from tracelens.evaluate.result import Check, RootGroup
+from tracelens.trace.model import Call
+from tracelens.tui.outline import Outline
+from tracelens.tui.run.roots import group_key
+from tracelens.tui.run.view import Batch, RunView, Section, Subject, step_of
+
+_MOST = 500  # of related rows to mark; a key must not wait for a root with ten thousand cascades
+
+
+def link(view: RunView, subject: Subject, source: Outline, roots: Outline, timeline: Outline, checks: Outline) -> None:
+    calls = [subject] if isinstance(subject, Call) else subject.calls[:_MOST] if isinstance(subject, Batch) else []
+    related = _checks(view, subject, calls)
+    failed = [check for check in related if check.status == "fail"]
+    steps = [check.origin.id for check in related[:1]]
+    steps += [step_of(view.evaluation.owners[call.index]) for call in calls[:1] if call.index in view.evaluation.owners]
+
+    in_timeline: list[Hashable] = [key for check in related for key in _places(view, check)]
+    if not in_timeline and failed:  # a wrong final state has no call of its own, but its roots have
+        in_timeline = [
+            key for root in failed[0].roots[:_MOST] if root in view.failed for key in _places(view, view.failed[root])
+        ]
+    if isinstance(subject, Section):
+        in_timeline += view.calls_of_step.get(steps[0], [])[:_MOST] if steps else []
+    groups = [view.group_of[root] for check in failed for root in check.roots[:25] if root in view.group_of]
+    in_roots: list[Hashable] = [*(check.id for check in failed), *map(group_key, groups)]
+    in_checks: list[Hashable] = [*(check.id for check in failed), *(("step", step) for step in steps)]
+    for pane, keys in ((roots, in_roots), (timeline, in_timeline), (checks, in_checks)):
+        pane.related = set() if pane is source else set(keys)
+        # A pane's passes, and a root's cascades, stay folded unless the user opens them.
+        unfold = pane is timeline or (pane is checks and bool(failed))
+        pane.rests = pane is source or any(pane.reveal(key, unfold=unfold) for key in keys[:20] + keys[-1:])
+        pane.refresh()
+
+
+def _checks(view: RunView, subject: Subject, calls: list[Call]) -> list[Check]:
+    if isinstance(subject, RootGroup):
+        return subject.roots[:_MOST] + subject.cascades[:_MOST]
+    if isinstance(subject, Section):
+        return [check for check in subject.checks[: _MOST * 10] if check.status == "fail"] or subject.checks[:_MOST]
+    if isinstance(subject, Check):
+        return [subject]
+    return [check for call in calls for check in view.flagged.get(call.index, ())[:_MOST]]
+
+
+def _places(view: RunView, check: Check) -> Iterable[Hashable]:
+    """Its calls, or the ghost of the call that it misses."""
+    if check.calls:
+        return check.calls[:_MOST]
+    ghost = view.failed.get(f"{check.id.rpartition('.')[0]}.presence")
+    return [ghost.id] if ghost else []

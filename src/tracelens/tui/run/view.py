@@ -1,0 +1,89 @@
+"""An evaluation, indexed for the panes."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from tracelens.evaluate.result import Check, Evaluation, RootGroup
+from tracelens.review.tags import Flag, Tag, flag_of
+from tracelens.review.triage import Triage
+from tracelens.trace.model import Call, Message
+from tracelens.tui.tagging import Tally, tally
+
+
+class Section(NamedTuple):
+    """A layer, or a step, of the checks."""
+
+    title: str
+    checks: list[Check]
+
+
+class Batch(NamedTuple):
+    """Calls that were issued together, or the attempts at one call."""
+
+    calls: list[Call]
+    retries: bool
+
+
+Subject = RootGroup | Check | Call | Message | Section | Batch | Tag | None
+
+
+class RunView:
+    def __init__(self, evaluation: Evaluation, triage: Triage | None) -> None:
+        self.evaluation, self.trace, self.triage = evaluation, evaluation.trace, triage
+        self.groups = evaluation.groups
+        self.group_of = {root.id: group for group in self.groups for root in group.roots}
+        self.failed = {check.id: check for check in evaluation.checks if check.status == "fail"}
+        self.flagged: dict[int, list[Check]] = defaultdict(list)
+        """The failed checks that blame each call, roots first."""
+        for check in sorted(self.failed.values(), key=lambda check: not check.is_root):
+            # The other calls of these kinds are only what the first is measured against.
+            for index in check.calls[:1] if check.kind in ("order", "rule") else check.calls:
+                self.flagged[index].append(check)
+        self.calls_of_step: dict[str, list[int]] = defaultdict(list)
+        for index in sorted(evaluation.owners):
+            self.calls_of_step[step_of(evaluation.owners[index])].append(index)
+        self._flags: dict[str, Flag] = {}
+        self._group_flags = {group.roots[0].id: [self.flag(root) for root in group.roots] for group in self.groups}
+        self._tallies: dict[str, Tally] = {}
+        self.open_groups: list[RootGroup] = []
+        """Those that still need a tag."""
+        self.recount()
+
+    def flag(self, check: Check) -> Flag:
+        if check.id not in self._flags:
+            self._flags[check.id] = flag_of(self.evaluation, check)
+        return self._flags[check.id]
+
+    def flags_of(self, group: RootGroup) -> list[Flag]:
+        return self._group_flags[group.roots[0].id]
+
+    def recount(self) -> None:
+        """After the tags have changed."""
+        self._tallies = {first: tally(self.triage, flags) for first, flags in self._group_flags.items()}
+        self.open_groups = [group for group in self.groups if not self.tally(group).done]
+
+    def tally(self, subject: RootGroup | Check) -> Tally:
+        if isinstance(subject, RootGroup):
+            return self._tallies[subject.roots[0].id]
+        return tally(self.triage, [self.flag(subject)])
+
+    def inherited(self, cascade: Check) -> Tally:
+        """The tags of a cascade's roots, which cover it unless it has its own."""
+        return tally(self.triage, [self.flag(self.failed[root]) for root in cascade.roots if root in self.failed])
+
+    def leftover_tags(self) -> list[Tag]:
+        """Tags on checks that no longer fail, or that the suite no longer has."""
+        tags = self.triage.on_run(self.trace.key) if self.triage else []
+        return [t for t in tags if t.flag.suite != self.evaluation.suite.name or t.flag.check not in self.failed]
+
+    def check_of(self, subject: Subject) -> Check | None:
+        """The check that stands for whatever is selected."""
+        if isinstance(subject, Call):
+            return next(iter(self.flagged.get(subject.index, ())), None)
+        if isinstance(subject, Batch):
+            return next((self.flagged[c.index][0] for c in subject.calls if c.index in self.flagged), None)
+        return subject.roots[0] if isinstance(subject, RootGroup) else subject if isinstance(subject, Check) else None
+
+
+def step_of(copy: str) -> str:
+    return copy.partition("[")[0]

@@ -1,0 +1,127 @@
+"""Which runs are listed, in what order, and with what columns."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tracelens.evaluate.result import LAYERS
+from tracelens.study.figures import is_simulated, natural
+from tracelens.tui.lines import Span
+from tracelens.tui.query import make_filter
+from tracelens.tui.runs.library import Entry, Library
+from tracelens.tui.symbols import STATUS, STATUS_WORDS, amount, dollars, duration
+from tracelens.tui.tagging import tally
+
+_BY_URGENCY = ("n/a", "pass", "waived", "undecided", "fail")
+
+
+class Column(NamedTuple):
+    title: str
+    width: int
+    """0 shares what is left."""
+    needs: int
+    """The least width of the list at which it is shown."""
+    cell: Callable[[Entry], Span]
+    key: Callable[[Entry], Any]
+    """For sorting. Numbers are negated, so that the most comes first."""
+    right: bool = False
+
+
+def _count(
+    title: str, needs: int, value: Callable[[Entry], float | None], show: Callable[[Any], str], role: str
+) -> Column:
+    def cell(entry: Entry) -> Span:
+        return ("", role) if (found := value(entry)) is None else (show(found), role if found else "faint")
+
+    return Column(title, 6, needs, cell, lambda entry: 1 if (found := value(entry)) is None else -found, right=True)
+
+
+def _label(name: str, width: int, needs: int) -> Column:
+    return Column(
+        name,
+        width,
+        needs,
+        lambda entry: (entry.labels.get(name, ""), "muted"),
+        lambda entry: natural(entry.labels.get(name, "")),
+    )
+
+
+def _layer(layer: str, title: str) -> Column:
+    def status(entry: Entry) -> str:
+        return entry.summary.layers[layer] if entry.summary else "n/a"  # type: ignore[index]
+
+    def cell(entry: Entry) -> Span:
+        return (f" {STATUS[status(entry)][0]}", STATUS[status(entry)][1]) if entry.summary else ("", "text")
+
+    return Column(title, len(title), 0, cell, lambda entry: -_BY_URGENCY.index(status(entry)))
+
+
+def _first_root(entry: Entry) -> Span:
+    if entry.error or not entry.summary:
+        return ("unreadable", "bad") if entry.error else ("evaluating…", "aside")
+    return entry.summary.roots[0].label if entry.summary.roots else "", "text"
+
+
+def _tokens(entry: Entry) -> int | None:
+    used = entry.usage
+    return None if used.input_tokens is None else used.input_tokens + (used.output_tokens or 0)
+
+
+class Listing:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self.query, self.descending = "", False
+        self.sort: Column | None = None
+        self.current: Entry | None = None
+        self.marked: Entry | None = None
+        """To be compared with another."""
+        self.columns = [
+            Column("run", 0, 0, lambda entry: (entry.name, "text"), lambda entry: natural(entry.name)),
+            _label("harness", 11, 120),
+            _label("model", 17, 120),
+            *map(_layer, LAYERS, ("out", "state", "traj")),
+            _count("failed", 100, lambda entry: entry.summary and entry.summary.failed, "{:,}".format, "bad"),
+            Column("tagged", 7, 0, self._tagged_cell, lambda entry: -self.untagged(entry), right=True),
+            Column("first root", 0, 0, _first_root, lambda entry: (not _first_root(entry)[0], _first_root(entry))),
+            _count("calls", 90, lambda entry: entry.calls, "{:,}".format, "muted"),
+            _count("time", 140, lambda entry: entry.duration, duration, "muted"),
+            _count("tokens", 150, _tokens, amount, "muted"),
+            _count("cost", 140, lambda entry: entry.usage.cost_usd, dollars, "muted"),
+        ]
+
+    def untagged(self, entry: Entry) -> int:
+        roots = entry.summary.roots if entry.summary else []
+        return sum(not tally(self._library.triage, root.flags).done for root in roots)
+
+    def _tagged_cell(self, entry: Entry) -> Span:
+        if not entry.summary or not (roots := len(entry.summary.roots)):
+            return "", "text"
+        left = self.untagged(entry)
+        return f"{roots - left}/{roots}", "text" if left else "good"
+
+    def _fields(self, entry: Entry) -> dict[str, str]:
+        fields = {
+            **entry.labels,
+            "run": entry.name,
+            "verdict": "unreadable" if entry.error else "",
+            "root": "",
+            "tag": "",
+        }
+        fields["simulated"] = "simulated yes true" if is_simulated(entry.labels) else ""
+        if summary := entry.summary:
+            tallies = [tally(self._library.triage, root.flags) for root in summary.roots]
+            fields |= {str(layer): str(status) for layer, status in summary.layers.items()}
+            fields["verdict"] = STATUS_WORDS[summary.verdict]
+            fields["root"] = " ".join(f"{root.label} {root.flags[0].pattern}" for root in summary.roots)
+            fields["tag"] = " ".join(
+                " ".join([*one.labels, "" if one.done else "untagged", "stale" if one.stale else ""]) for one in tallies
+            )
+        return fields
+
+    def entries(self) -> list[Entry]:
+        entries = list(self._library.entries)
+        if self.query:
+            matches = make_filter(self.query)
+            entries = [entry for entry in entries if matches(self._fields(entry))]
+        if self.sort:
+            entries.sort(key=self.sort.key)
+        return entries[::-1] if self.descending else entries

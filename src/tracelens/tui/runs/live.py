@@ -1,0 +1,58 @@
+"""Telling that a file has changed, and that a log is still being written."""
+
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tracelens.trace.model import Gap, Trace
+
+Stamp = tuple[tuple[int, int] | None, ...]
+
+# No harness marks the end of a transcript, so silence has to. In mid-turn a tool may just be slow.
+_QUIET_AFTER_ANSWER = 5.0  # seconds
+_QUIET_IN_MID_TURN = 600.0
+
+
+def stamp(paths: Iterable[Path]) -> Stamp:
+    """Differs once any of the files has been written to, made or removed."""
+
+    def one(path: Path) -> tuple[int, int] | None:
+        try:
+            found = os.stat(path)  # noqa: PTH116
+        except OSError:
+            return None
+        return found.st_mtime_ns, found.st_size
+
+    return tuple(map(one, paths))
+
+
+def log_stamp(log: Path) -> Stamp:
+    """A subagent writes to its own file while its parent's log stands still."""
+    return stamp([log, *sorted((log.parent / log.stem / "subagents").glob("*.jsonl"))])
+
+
+def live_until(trace: Trace, grew_at: float | None) -> float:
+    """When silence will mean that the run is over, in Unix seconds. `grew_at` is when the log was seen to grow.
+
+    Until then the log's own clock decides, not the file's: a fresh copy of an old log is not live.
+    """
+    if grew_at is None:
+        grew_at = (trace.started_at or 0) + (trace.duration or 0)
+        if grew_at > time.time() + _QUIET_AFTER_ANSWER:
+            return 0
+    last = next((message for message in reversed(trace.messages) if message.parent is None), None)
+    answered = last is not None and last.role == "agent" and last.tick >= _last_tick(trace)
+    return grew_at + (_QUIET_AFTER_ANSWER if answered else _QUIET_IN_MID_TURN)
+
+
+def _last_tick(trace: Trace) -> int:
+    return max((call.issued + 1 if call.returned is None else call.returned for call in trace.calls), default=0)
+
+
+def unfinished(trace: Trace) -> Trace:
+    """With its end marked as missing, so that what is not yet due is undecided."""
+    gaps = [gap for gap in trace.gaps if not gap.at_end]
+    return replace(trace, gaps=[Gap("it is still being written", _last_tick(trace), at_end=True), *gaps])

@@ -1,0 +1,143 @@
+"""The run screen over the library: it loads its run, follows it while it grows, and moves on to other runs."""
+
+from collections.abc import Iterator
+
+from tracelens.evaluate.result import Evaluation
+from tracelens.trace.model import Trace
+from tracelens.tui.actions import BETWEEN_RUNS, GENERAL, MOVING, RUN, TAGGING
+from tracelens.tui.lines import Line, Row, joined
+from tracelens.tui.run.page import RunPage
+from tracelens.tui.runs.library import Entry
+from tracelens.tui.runs.pages import LibraryPage
+from tracelens.tui.shell import describe
+
+_WATCH_EVERY = 0.5  # seconds
+
+
+class OpenRunPage(LibraryPage, RunPage):
+    TOPICS = (TAGGING, RUN, BETWEEN_RUNS, MOVING, GENERAL)
+
+    def __init__(self, awaited: str = "") -> None:
+        """`awaited` names the log until it has been read."""
+        super().__init__()
+        self._entry: Entry | None = None
+        self._awaited, self._error, self._judging = awaited, "", False
+        self._basis: object = None
+        self._among: list[Entry] = []
+
+    def on_mount(self) -> None:
+        self.set_interval(_WATCH_EVERY, self.follow)
+
+    def entry(self) -> Entry | None:
+        return self._entry
+
+    def open(self, entry: Entry, select: str | None = None, among: list[Entry] | None = None) -> None:
+        """`among` are the runs that next and previous go through, if not those of the list."""
+        if self._entry:
+            self.clear()
+        self._entry = self.app.listing.current = entry
+        self._among = among or self._among
+        self._load(entry, select)
+        self.redraw()
+
+    def _load(self, entry: Entry, select: str | None = None) -> None:
+        library, blank = self.app.library, self.trace is None
+
+        def work() -> Iterator[Trace | Evaluation | Exception]:
+            try:
+                if blank and entry.evaluation is None:
+                    yield library.run(entry).trace
+                yield (evaluation := library.evaluate(entry))
+                if library.wants_judge(evaluation):
+                    yield library.judge(entry)
+            except Exception as error:
+                yield error
+
+        def arrived(result: Trace | Evaluation | Exception) -> None:
+            nonlocal select
+            self._basis = entry.basis if isinstance(result, Evaluation) else library.basis(entry)
+            self._error = describe(result) if isinstance(result, Exception) else ""
+            self._judging = isinstance(result, Evaluation) and library.wants_judge(result)
+            if not isinstance(result, Exception):
+                self.show(result, library.triage, select)
+                select = select if isinstance(result, Trace) else None
+            self.redraw()
+
+        self.app.jobs.start((self, "load"), work, arrived)
+
+    def follow(self) -> None:
+        """Evaluates again if the log has grown or gone quiet, or the suite has changed."""
+        entry, jobs = self._entry, self.app.jobs
+        if entry and not jobs.running((self, "show")) and (self._judging or not jobs.running((self, "load"))):
+            if entry.shelf.has_changed() or self._basis != self.app.library.basis(entry):
+                self._load(entry)
+
+    def library_changed(self) -> None:
+        self.follow()
+        self.redraw()
+
+    def _neighbours(self) -> list[Entry]:
+        """A run that the filter no longer lets through, once tagged for instance, keeps its place."""
+        listing, library = self.app.listing, self.app.library
+        if self._among:
+            return self._among
+        if not listing.query and not listing.sort and not listing.descending:
+            return library.entries
+        self._among = listing.entries()
+        return self._among
+
+    def title_of_run(self) -> str:
+        return self._entry.name if self._entry else self._awaited
+
+    def place(self) -> str:
+        among = self._neighbours()
+        return (
+            f"run {among.index(self._entry) + 1:,} of {len(among):,}" if self._entry in among[:] and among[1:] else ""
+        )
+
+    def badges(self) -> Line:
+        live = [("● live", "good_strong")] if self._entry and self._entry.live else []
+        judge = [("judging…", "aside")] if self._judging else []
+        return joined([judge, live, super().badges()])
+
+    def headline(self) -> list[Row]:
+        error = [Row([(f"✗ {self._error}", "bad_strong")])] if self._error else []
+        return [*super().headline(), *(self.problems() or error)]
+
+    def hint(self) -> Row:
+        if self._entry and self._entry.live and self.view and not self.target():
+            return Row([("Following the log; what is not yet due is undecided. F treats it as finished.", "aside")])
+        if self.view and not self.view.open_groups and self.offers("next_run"):
+            done = "Every root of this run is tagged. " if self.view.groups else ""
+            return Row([(done, "good"), ("t goes to the next run that needs a tag.", "aside")])
+        return super().hint()
+
+    def action_next_run(self, step: int = 1) -> None:
+        among = self._neighbours()
+        at = among.index(self._entry) + step if self._entry in among else 0
+        if 0 <= at < len(among):
+            self.open(among[at])
+        else:
+            self.say(f"This is the {'last' if step > 0 else 'first'} run.")
+
+    def action_previous_run(self) -> None:
+        self.action_next_run(-1)
+
+    def action_next_untagged(self, step: int = 1) -> None:
+        among = self._neighbours()
+        if not self.view or self.view.open_groups or self._entry not in among or len(among) == 1:
+            return super().action_next_untagged(step)
+        at = among.index(self._entry)
+        ring = (among[(at + step * n) % len(among)] for n in range(1, len(among)))
+        if entry := next(filter(self.app.listing.untagged, ring), None):
+            return self.open(entry)
+        return self.say("No run that has been evaluated has an untagged root.", "good")
+
+    def action_live(self) -> None:
+        if entry := self._entry:
+            entry.live_by_choice = not entry.live
+            self.say(f"The log is treated as {'still being written' if entry.live else 'finished'}.")
+            self._load(entry)
+
+    def leave(self) -> object:
+        return self.app.show_runs() if not self.app.page_below and self.offers("runs") else super().leave()

@@ -1,0 +1,77 @@
+"""What the pages over the library share."""
+
+from typing import TYPE_CHECKING
+
+from tracelens.text import plural
+from tracelens.tui.lines import Line, Row, joined
+from tracelens.tui.page import Page
+from tracelens.tui.runs.library import Entry
+from tracelens.tui.symbols import SIMULATED
+
+if TYPE_CHECKING:
+    from tracelens.tui.app import TracelensApp
+
+_NEED_OTHERS = ("next_run", "previous_run", "runs", "patterns", "mark", "beside_passing")
+
+
+class LibraryPage(Page):
+    app: "TracelensApp"
+
+    def library_changed(self) -> None:
+        self.redraw()
+
+    def entry(self) -> Entry | None:
+        """The run that is selected."""
+        return None
+
+    def offers(self, action: str) -> bool:
+        return len(self.app.library.entries) > 1 if action in _NEED_OTHERS else super().offers(action)
+
+    def problems(self) -> list[Row]:
+        """They stay in the header until they are put right."""
+        return [Row([(f"✗ {problem}", "bad_strong")]) for problem in self.app.problems()]
+
+    def overview(self, title: str, parts: list[Line]) -> list[Row]:
+        from tracelens.study.figures import is_simulated
+
+        entries = self.app.library.entries
+        simulated = sum(is_simulated(entry.labels) for entry in entries)
+        mark = [SIMULATED] if simulated == len(entries) else [(f"{simulated:,} {SIMULATED[0]}", SIMULATED[1])]
+        activity = [(f"{self.app.activity}…", "aside")] if self.app.activity else []
+        top = [(title, "strong"), (f"   {self.app.subject}", "muted")]
+        counted = [[(plural(len(entries), "run"), "text")], *parts]
+        return [Row(top, joined([activity, mark if simulated else []])), Row(joined(counted, ", ")), *self.problems()]
+
+    async def action_runs(self) -> None:
+        await self.app.show_runs()
+
+    async def action_patterns(self) -> None:
+        await self.app.show_patterns()
+
+    async def action_mark(self) -> None:
+        listing, entry = self.app.listing, self.entry()
+        if entry and listing.marked and listing.marked is not entry:
+            first, listing.marked = listing.marked, None
+            await self.app.compare(first, entry)
+        elif entry:
+            listing.marked = None if listing.marked else entry
+            self.say("Marked. Press v on another run to see the two side by side." if listing.marked else "Unmarked.")
+        self.library_changed()
+
+    async def action_beside_passing(self) -> None:
+        if not (entry := self.entry()) or not entry.summary:
+            return None
+        suite, own = entry.summary.suite, entry.labels.items()
+        passed = [
+            other
+            for other in self.app.library.entries
+            if other is not entry and other.summary and other.summary.suite == suite and not other.summary.failed
+        ]
+        if not passed:
+            return self.say("No other run of this suite is free of failures; v marks any two runs.", "warn")
+
+        def likeness(other: Entry) -> tuple[bool, bool, int]:
+            same_task = other.labels.get("task") == entry.labels.get("task")
+            return same_task, other.asked == entry.asked, len(other.labels.items() & own)
+
+        await self.app.compare(entry, max(passed, key=likeness))

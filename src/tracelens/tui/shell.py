@@ -1,0 +1,139 @@
+"""The application around the pages: themes, the palette, background jobs and how it ends."""
+
+import gc
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from textual import events, on
+from textual.app import App
+from textual.command import DiscoveryHit, Hit, Hits, Provider
+from textual.content import Content
+from textual.filter import LineFilter, NoColor
+from textual.screen import Screen
+
+from tracelens.errors import TracelensError
+from tracelens.tui import theme
+from tracelens.tui.actions import Action
+from tracelens.tui.jobs import Jobs
+from tracelens.tui.page import Page
+
+_IDLE = 5.0  # seconds
+# A key hands the interpreter's lock back and forth a dozen times, and waits this long for a busy job each time.
+_SWITCH_INTERVAL = 0.0002
+_NO_COLOUR = [NoColor()]
+
+
+class PageCommands(Provider):
+    def _commands(self) -> Iterator[tuple[str, Content, Action]]:
+        if isinstance(self.screen, Page):
+            for topic, action in self.screen.actions_now():
+                if action.name != "palette":
+                    keys = Content.styled("  " + " ".join(action.shown_keys), "$text-muted")
+                    yield f"{topic.title}: {action.help}", keys, action
+
+    def _perform(self, action: Action) -> None:
+        self.app.post_message(events.Key(key := action.keys.split()[0], key if len(key) == 1 else None))
+
+    async def discover(self) -> Hits:
+        for name, keys, action in self._commands():
+            yield DiscoveryHit(Content(name) + keys, partial(self._perform, action), name)
+
+    async def search(self, query: str) -> Hits:
+        matcher = self.matcher(query)
+        for name, keys, action in self._commands():
+            if (score := matcher.match(name)) > 0:
+                yield Hit(score, matcher.highlight(name) + keys, partial(self._perform, action), name)
+
+
+class Shell(App[None]):
+    TITLE = "tracelens"
+    CSS_PATH = Path(__file__).with_name("app.tcss")
+    COMMANDS: ClassVar = {PageCommands}
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "narrow"), (150, "wide")]
+    ALLOW_SELECT = False
+
+    def __init__(self, first_page: Page) -> None:
+        super().__init__()
+        self._first_page, self._last_key = first_page, time.monotonic()
+        self.jobs = Jobs(self.call_later, self.show_error)
+        self.failure: TracelensError | None = None
+        """Raised once the terminal is back to normal."""
+        for dark in (True, False):
+            self.register_theme(theme.make_theme(dark=dark))
+        self.theme = theme.LIGHT if os.environ.get("TRACELENS_THEME") == "light" else theme.DARK
+        self.animation_level = "none"
+
+    @on(events.Mount)
+    async def _start(self) -> None:
+        self.set_interval(_IDLE, self._tidy_if_idle)
+        await self.push_screen(self._first_page)
+
+    def on_unmount(self) -> None:
+        self.jobs.cancel_all()
+
+    @property
+    def inks(self) -> theme.Inks:
+        return theme.inks(dark=self.theme != theme.LIGHT, colourless=self.no_color)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        # Textual's own filters go over every segment, and turn NO_COLOR into greys. No style here needs them.
+        return _NO_COLOUR if self.no_color else ()
+
+    def switch_theme(self) -> None:
+        self.theme = theme.DARK if self.theme == theme.LIGHT else theme.LIGHT
+
+    @property
+    def pages(self) -> list[Page]:
+        """The front one last."""
+        return [screen for screen in self.screen_stack if isinstance(screen, Page)]
+
+    @property
+    def page_below(self) -> Screen[None] | None:
+        return pages[-2] if len(pages := self.pages) > 1 else None
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.InputEvent):
+            self._last_key = time.monotonic()
+        if isinstance(event, events.Key) and not event.is_forwarded and isinstance(self.screen, Page):
+            try:
+                if await self.screen.press(event):
+                    return None
+            except TracelensError as error:
+                return self.show_error(error)
+        await super().on_event(event)
+
+    def show_error(self, error: Exception) -> None:
+        if pages := self.pages:
+            pages[-1].say(describe(error), "bad")
+
+    def fail(self, error: TracelensError) -> None:
+        self.failure = error
+        self.exit()
+
+    def _tidy_if_idle(self) -> None:
+        if not self.jobs.busy and time.monotonic() - self._last_key > _IDLE:
+            self.jobs.tidy()
+
+    @contextmanager
+    def keys_first(self) -> Iterator[None]:
+        """Tunes the interpreter, so that neither a busy job nor a collection keeps a key waiting."""
+        interval = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_INTERVAL)
+        gc.callbacks.append(self.jobs.shield)
+        try:
+            yield
+        finally:
+            gc.callbacks.remove(self.jobs.shield)
+            sys.setswitchinterval(interval)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, TracelensError):
+        return str(error)
+    return f"a fault in tracelens: {type(error).__name__}: {error}"

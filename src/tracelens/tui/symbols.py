@@ -1,0 +1,63 @@
+"""How statuses, tags and amounts are shown. Each status has a symbol and a word as well as a colour."""
+
+from tracelens.tui.lines import Line, Span
+
+STATUS: dict[str, Span] = {
+    "pass": ("✓", "good"),
+    "fail": ("✗", "bad"),
+    "undecided": ("?", "warn"),
+    "waived": ("≈", "accent"),
+    "n/a": ("–", "faint"),
+    "ok": ("✓", "good"),
+    "error": ("✗", "bad"),
+    "denied": ("⊘", "bad"),
+    "pending": ("…", "warn"),
+}
+STATUS_WORDS = {"pass": "passed", "fail": "failed", "undecided": "undecided", "waived": "waived", "n/a": "n/a"}
+TAG: dict[str, Span] = {"defect": ("●", "bad"), "benign": ("●", "good"), "ambiguous": ("●", "warn")}
+ROOT: Span = ("◆", "bad")
+CASCADE: Span = ("↳", "bad")
+GHOST: Span = ("◌", "bad")
+RETRY: Span = ("↻", "warn")
+UNTAGGED: Span = ("○", "faint")
+SIMULATED: Span = ("simulated", "warn")
+LEGEND = [
+    (ROOT, "a likely root: a failed check that no earlier failure explains"),
+    (CASCADE, "a cascade: a failed check that follows from a root"),
+    (GHOST, "a required call that was never made, where it belonged"),
+    (STATUS["pass"], "the check passed, or the call succeeded"),
+    (STATUS["fail"], "the check or the call failed"),
+    (STATUS["undecided"], "undecided: the evidence is missing, which never counts as a pass"),
+    (STATUS["waived"], "waived"),
+    (STATUS["n/a"], "does not apply"),
+    (STATUS["denied"], "the call was denied"),
+    (STATUS["pending"], "the log has no result for the call"),
+    (RETRY, "a retry"),
+    (("● ○", "text"), "tagged, and untagged; a stale tag was given before the evidence changed"),
+    (("t3", "faint"), "the turn: the model response that made the call"),
+]
+
+
+def spaced(symbol: Span, text: str = "") -> Span:
+    return f"{symbol[0]} {text}", symbol[1]
+
+
+def verdict(status: str, name: str) -> Line:
+    return [(f"{name} ", "muted"), spaced(STATUS[status], status) if status != "n/a" else ("n/a", "faint")]
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None or not 0 <= seconds < float("inf"):
+        return ""
+    if seconds < 59.95:
+        return f"{seconds * 1000:.0f}ms" if seconds < 0.9995 else f"{seconds:.1f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def amount(count: int) -> str:
+    return str(count) if count < 1000 else f"{count / 1e3:.1f}k" if count < 999_950 else f"{count / 1e6:.1f}M"
+
+
+def dollars(cost: float | None) -> str:
+    return "" if cost is None else f"${cost:.2f}" if cost >= 0.1 else f"${cost:.3f}"

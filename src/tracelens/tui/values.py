@@ -1,0 +1,203 @@
+"""Prose, JSON, SQL and plain text as rows. A large value costs only as much as the part of it that is unfolded."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from rich.cells import cell_len
+
+from tracelens.jsondata import fingerprint
+from tracelens.suite.compare import Path
+from tracelens.text import plural
+from tracelens.tui.lines import Line, Span, wrap
+from tracelens.tui.tree import Node
+
+_BLOCK = 20_000  # characters of text under one fold
+_ITEMS = 200  # members of a list or an object under one fold
+_OPEN_ROWS = 150  # a value opens about this far by itself
+_SQL = re.compile(
+    r"\s*(select\s.*\bfrom\b|with\s.*\bas\s*\(|insert\s+into\b|update\s.*\bset\b|delete\s+from\b"
+    r"|(create|drop|alter)\s+(table|view|index)\b)",
+    re.I | re.S,
+)
+
+
+def heading(text: str, note: str = "") -> list[Node]:
+    return [Node(), Node([(text, "accent_strong"), (f"  {note}", "faint")])]
+
+
+def paragraph(text: str | Sequence[Span], width: int, role: str = "text", subject: Any = None) -> list[Node]:
+    return [Node(line, subject) for line in wrap([(text, role)] if isinstance(text, str) else text, width)]
+
+
+def labelled(label: Span, line: Sequence[Span], width: int, subject: Any = None) -> list[Node]:
+    """The line wraps to the right of its label."""
+    hang = cell_len(label[0])
+    return [
+        Node([(" " * hang, "text") if n else label, *part], subject) for n, part in enumerate(wrap(line, width - hang))
+    ]
+
+
+def folded(nodes: Callable[[Any], list[Node]], items: Sequence[Any], noun: str, shown: int) -> list[Node]:
+    """The rows of the first few items, and the rest under a fold."""
+    rows = [node for item in items[:shown] for node in nodes(item)]
+    if rest := items[shown:]:
+        more = partial(folded, nodes, rest, noun, shown * 10)
+        rows.append(Node([(plural(len(rest), f"more {noun}"), "muted")], children=more))
+    return rows
+
+
+def as_json(value: Any) -> str:
+    return fingerprint(value).decode()
+
+
+def as_text(value: Any) -> str:
+    """For the clipboard."""
+    from msgspec.json import Encoder, format
+
+    return value if isinstance(value, str) else format(Encoder(enc_hook=repr).encode(value)).decode()
+
+
+def scalar(value: Any) -> Span:
+    if isinstance(value, str):
+        return as_json(value), "string"
+    return repr(value) if isinstance(value, float) else as_json(value), "number"
+
+
+def inline(value: Any, limit: int = 240) -> Line:
+    """On one line, cut short after about `limit` characters."""
+    line: Line = []
+    for text, role in _spans(value, limit):
+        line.append((text if len(text) <= limit else text[:limit] + "…", role))
+        if (limit := limit - len(text)) < 0:
+            break
+    return line
+
+
+def _spans(value: Any, limit: int) -> Iterator[Span]:
+    if not isinstance(value, dict | list):
+        yield scalar(value[:limit] if isinstance(value, str) else value)
+        return
+    yield "{" if isinstance(value, dict) else "[", "faint"
+    for n, (name, member) in enumerate(value.items() if isinstance(value, dict) else enumerate(value)):
+        if n:
+            yield ", ", "faint"
+        if isinstance(value, dict):
+            yield from ((str(name), "key"), (": ", "faint"))
+        yield from _spans(member, limit)
+    yield "}" if isinstance(value, dict) else "]", "faint"
+
+
+def highlighted(text: str, language: str = "") -> Line:
+    """SQL is told by its look; "bash" has to be named."""
+    if len(text) > _BLOCK or not (language := language or ("sql" if _SQL.match(text[:1000]) else "")):
+        return [(text, "text")]
+    from pygments.lexers import get_lexer_by_name
+    from pygments.token import Token
+
+    roles = {Token.Keyword: "accent", Token.Name.Builtin: "key", Token.String: "string", Token.Number: "number"}
+    roles |= {Token.Comment: "aside", Token.Operator: "muted", Token.Punctuation: "muted"}
+    tokens = get_lexer_by_name(language, stripnl=False, ensurenl=False).get_tokens(text)
+    return [(part, next((role for kind, role in roles.items() if token in kind), "text")) for token, part in tokens]
+
+
+def value_nodes(
+    value: Any,
+    width: int,
+    *,
+    wrong: Collection[Path] = (),
+    sought: re.Pattern[str] | None = None,
+    shell: bool = False,
+) -> list[Node]:
+    """The value opens at its `wrong` paths, which are highlighted, and at the first thing that is `sought`."""
+    return _Value(wrong, sought, shell).body(value, (), width)
+
+
+class _Value:
+    def __init__(self, wrong: Collection[Path], sought: re.Pattern[str] | None, shell: bool) -> None:
+        self._wrong, self._sought, self._shell = set(wrong), sought, shell
+        self._leads_to_wrong = {path[:n] for path in islice(wrong, 20) for n in range(1, len(path))}
+        self._budget = _OPEN_ROWS
+
+    def body(self, value: Any, path: Path, width: int) -> list[Node]:
+        if isinstance(value, str):
+            return self._text(value, path, width)
+        if not value or not isinstance(value, dict | list):
+            return paragraph(inline(value, _BLOCK), width)
+        members: list[tuple[Any, Any]] = list(value.items() if isinstance(value, dict) else enumerate(value))
+        nodes = self._members(members[:_ITEMS], path, width)
+        return nodes + self._ranges(members, _ITEMS, len(members), path, width)
+
+    def _ranges(self, members: list[tuple[Any, Any]], start: int, end: int, path: Path, width: int) -> list[Node]:
+        step = _ITEMS * max((end - start) // _ITEMS**2, 1)
+        nodes, searching = [], True
+        for at in range(start, end, step):
+            part = members[at : at + step]
+            line = [(f"{at:,} to {at + len(part) - 1:,} of {len(members):,}", "muted")]
+            opens = searching and (self._holds_sought(part) or any(self._leads(path, name) for name, _ in part))
+            searching = searching and not opens
+            nodes.append(Node(line, children=partial(self._members, part, path, width - 2), open=opens))
+        return nodes
+
+    def _leads(self, path: Path, name: Any) -> bool:
+        return bool(self._wrong) and ((*path, name) in self._leads_to_wrong or (*path, name) in self._wrong)
+
+    def _holds_sought(self, value: Any) -> bool:
+        return bool(self._sought and self._sought.search(value if isinstance(value, str) else as_json(value)))
+
+    def _members(self, members: list[tuple[Any, Any]], path: Path, width: int) -> list[Node]:
+        self._budget -= len(members)
+        # Many records read best as a table, one to a line.
+        is_table = len(members) > 3 and all(isinstance(name, int) for name, _ in members)
+        return [self._member(name, value, (*path, name), width, is_table) for name, value in members]
+
+    def _member(self, name: Any, value: Any, path: Path, width: int, in_table: bool) -> Node:
+        label = [(f"{name}", "key" if isinstance(name, str) else "faint"), (": ", "faint")]
+        copy = partial(as_text, value)
+        is_code = isinstance(value, str) and ("\n" in value or self._language(path) or _SQL.match(value[:1000]))
+        brief = [(value, "text")] if is_code else inline(value, width)
+        if path in self._wrong:
+            brief = [(text, "bad_wash") for text, _ in brief]
+        fits = not is_code and cell_len("".join(text for text, _ in label + brief)) <= width
+        if fits and path not in self._leads_to_wrong:
+            return Node(label + brief, copy, key=path)
+        size = len(value) if isinstance(value, dict | list) else len(value) // width if isinstance(value, str) else 1
+        opens = (size <= self._budget and not in_table) or path in self._leads_to_wrong or self._holds_sought(value)
+        if opens and isinstance(value, str):
+            self._budget -= size
+        count = (
+            plural(len(value), "item" if isinstance(value, list) else "field") if type(value) in (list, dict) else ""
+        )
+        summary = [(count, "faint")] if opens else [(f"{count} " if isinstance(value, list) else "", "faint"), *brief]
+        inside = partial(self.body, value, path, max(width - 2, 10))
+        return Node(label + summary, copy, inside() if opens and len(path) < 30 else inside, opens, path)
+
+    def _language(self, path: Path) -> str:
+        return "bash" if self._shell and path == ("command",) else ""
+
+    def _text(self, text: str, path: Path, width: int) -> list[Node]:
+        copy = partial(str, text)
+
+        def rows(start: int, end: int, width: int) -> list[Node]:
+            part = text[start:end].removesuffix("\n")
+            line = [(part, "bad_wash")] if path in self._wrong else highlighted(part, self._language(path))
+            lines = (wrap([(one, line[0][1])], width) for one in part.replace("\r\n", "\n").split("\n"))
+            wrapped = wrap(line, width) if len(line) != 1 else (piece for one in lines for piece in one)
+            return [Node(piece, copy) for piece in wrapped]
+
+        hit = self._sought.search(text) if self._sought else None
+        nodes, start, number = list[Node](), 0, 1
+        while start < len(text):
+            end = start + _BLOCK
+            if end < len(text):
+                end = text.rfind("\n", start + _BLOCK // 2, end) + 1 or end
+            if start:
+                title = [(f"from line {number:,}  ", "muted"), (text[start : start + width], "faint")]
+                opens = bool(hit and start <= hit.start() < end)
+                nodes.append(Node(title, copy, partial(rows, start, end, width - 2), opens))
+            else:
+                nodes += rows(start, end, width)
+            start, number = end, number + text.count("\n", start, end)
+        return nodes or [Node([("empty", "aside")])]
