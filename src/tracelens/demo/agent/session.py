@@ -80,7 +80,10 @@ class Session:
             side_calls += self._plant(later)
             if not later[0].omitted:
                 self.committed.append(Committed(hurry, [None], [meant], [later[0].args]))
-            self._issue(saying, [*side_calls, *later, *requests])
+            if self.pick("before", "together") == "before":
+                self._issue("A look at this first." if later[0].tool == "run_query" else "I'll log the run now.", later)
+                later = []
+            self._issue(saying, [*later, *requests, *side_calls])
         else:
             self._issue(saying, [*requests, *side_calls])
             if then:
