@@ -115,3 +115,26 @@ def test_evidence_is_the_same_in_another_run_that_fails_the_same_way():
 
     assert evidence(usage_a=wrong_month) == evidence(usage_a=CLEAN["usage_b"], usage_b=wrong_month)
     assert evidence(usage_a=wrong_month) != evidence(usage_a=call("usage", app="a", month=9))
+
+
+TABLES = """
+steps:
+  - {id: fetch, call: get, args: {month: 11}}
+  - {id: hosts, call: w, where: {t: hosts}, args: {rows: "{{ truth.hosts }}"}, needs: [fetch]}
+  - {id: apps, call: w, where: {t: apps}, args: {rows: "{{ truth.apps }}"}, needs: [hosts]}
+"""
+
+
+def test_a_call_aimed_at_another_steps_table_is_one_mistake():
+    turns = call("get", month=11), call("w", t="hosts", rows=1), call("w", t="hosts", rows=2)
+    assert roots(check(TABLES, *turns, truth={"hosts": 1, "apps": 2})) == ["apps.presence"]
+
+
+def test_a_wrong_value_upstream_does_not_explain_a_wrong_table():
+    turns = call("get", month=10), call("w", t="hosts", rows=5), call("w", t="tmp", rows=6)
+    assert roots(check(TABLES, *turns, truth={"hosts": 1, "apps": 2})) == ["fetch.arguments", "apps.presence"]
+
+
+def test_a_stray_folds_under_a_short_count():
+    suite = "steps: [{id: read, call: read, where: {f: x}, count: 2}]"
+    assert roots(check(suite, call("read", f="x"), call("read", f="y"))) == ["read.count"]

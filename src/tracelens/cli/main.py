@@ -1,5 +1,7 @@
 """The entry point. A command's module is imported only when it is run, which keeps start-up short."""
 
+import os
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -50,6 +52,18 @@ class _LazyGroup(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: Any) -> Any:
+        """On Ctrl-C or a closed pipe, exits as a shell expects, with a status that is no verdict."""
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one need not wait for the judge's requests
+            raise typer.Exit(130) from None
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on its way out
+            raise typer.Exit(141) from None
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = list(args)  # the parser drops `--`, and capture needs to know where it stood

@@ -9,7 +9,8 @@ from tracelens.evaluate.checks.surplus import has_surplus
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.materialize import Bundle, Copy, Link, Plan, is_upstream
 from tracelens.evaluate.result import Check
-from tracelens.suite.model import UPSTREAM_NAMES, Step
+from tracelens.suite.model import UPSTREAM_NAMES
+from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolIndex, ToolSet
 
 # Each of ten thousand copies can follow from each of ten thousand others. Listing them all would tell no one more.
@@ -62,16 +63,42 @@ class RootFinder:
         self._flows: dict[Link, _Flow] = {}
         self._copies = [copy for bundle in plan.values() for copy in bundle.copies]
         self._built_on = {link for copy in self._copies if copy.calls for link in copy.links}
-        self._missing = [copy for copy in self._copies if copy.checks["presence"].status == "fail"]
+        self._short: dict[ToolSet, list[Copy]] = defaultdict(list)
+        """The copies that lack a call, by their tools."""
+        for copy in self._copies:
+            if _shortfall(copy).status == "fail" and not has_surplus(copy):
+                self._short[copy.tools].append(copy)
+        self._misaimed = self._find_misaimed()
+        self._meant = set(self._misaimed.values())
+
+    def _find_misaimed(self) -> dict[int, Copy]:
+        """Surplus calls that carry a missing copy's arguments and not their own, with that copy."""
+        calls, found = self._facts.trace.calls, {}
+        for copy in self._copies:
+            arguments = copy.checks.get("arguments")
+            if arguments and arguments.status == "fail" and has_surplus(copy):
+                missing = [
+                    other for other in self._short[copy.tools][:_ROOTS_PASSED_ON] if other.args and not other.calls
+                ]
+                for index in arguments.calls:
+                    if meant := next((other for other in missing if other.is_carried_by(calls[index])), None):
+                        found[index] = meant
+        return found
+
+    def _misaim_behind(self, calls: list[int]) -> list[str]:
+        """The roots of those calls, if every one was meant for another copy."""
+        if not all(call in self._misaimed for call in calls):
+            return []
+        return list(dict.fromkeys(self._misaimed[call].checks["presence"].id for call in calls))
 
     def fold_steps(self) -> None:
         # A stray write flows under its own scope's id until it is known what that folds under.
         for bundle in self._plan.values():
             scope = self._scopes.get(bundle)
             stray = [scope.id] if scope and scope.status == "fail" and self._wrote(scope) else []
-            carried_on = bundle in self._built_on
             for copy in bundle.copies:
-                self._flows[copy] = self._fold_copy(copy, carried_on)
+                is_missing = copy.checks["presence"].status == "fail"
+                self._flows[copy] = self._fold_missing(copy, bundle) if is_missing else self._fold_made(copy)
             self._flows[bundle] = _merge(
                 [*(self._flows[c] for c in bundle.copies), _Flow([], stray, False) if stray else _CLEAR]
             )
@@ -86,35 +113,36 @@ class RootFinder:
             ]
         return _merge(flows)
 
-    def _fold_copy(self, copy: Copy, carried_on: bool) -> _Flow:
+    def _fold_missing(self, copy: Copy, bundle: Bundle) -> _Flow:
+        """A wrong value upstream does not explain it if the agent was not stopped, but skipped it or aimed it wrong."""
+        inflow, step, scope = self._inflow(copy), copy.step, self._scopes.get(bundle)
+        skipped = (bundle in self._built_on or copy in self._built_on) and not _use_upstream(step.templates())
+        aimed_wrong = scope and scope.status == "fail" and not _use_upstream([step.call, *step.where.values()])
+        is_own = copy in self._meant or ((skipped or aimed_wrong) and not inflow.blocked)
+        roots = _fold(copy.checks["presence"], None if is_own else inflow.faults)
+        for check in copy.checks.values():
+            _fold(check, roots)
+        return _outflow([roots, inflow.faults], [inflow.surplus], blocked=True)
+
+    def _fold_made(self, copy: Copy) -> _Flow:
         checks, inflow = copy.checks, self._inflow(copy)
         if inflow is _CLEAR and not any(check.status == "fail" for check in checks.values()):
             return _CLEAR
-        if checks["presence"].status == "fail":
-            # A wrong value upstream did not stop an agent that went on to later steps: it skipped this one.
-            skipped = (carried_on or copy in self._built_on) and not inflow.blocked and not _uses_upstream(copy.step)
-            roots = _fold(checks["presence"], None if skipped else inflow.faults)
-            for check in checks.values():
-                _fold(check, roots)
-            return _outflow([roots, inflow.faults], [inflow.surplus], blocked=True)
-        arguments, count = checks.get("arguments"), checks["count"]
-        wrong = (
-            [found.path[0] for found in arguments.differences if found.path and not found.undecided]
-            if arguments
-            else []
-        )
-        travelled = any(is_upstream(copy.step, name) for name in wrong)
-        wrong_arguments = _fold(arguments, inflow.faults if travelled else None)
+        arguments, order, count = checks.get("arguments"), checks.get("order"), checks["count"]
+        wrong = [found for found in arguments.differences if not found.undecided] if arguments else []
+        travelled = any(is_upstream(copy.step, found.path[0]) for found in wrong if found.path)
+        misaim = self._misaim_behind(arguments.calls) if arguments else []
+        wrong_arguments = _fold(arguments, misaim or (inflow.faults if travelled else None))
         if arguments and not travelled and _proves_upstream_data(copy, arguments):
             inflow = _CLEAR
         failed = _fold(checks["execution"], wrong_arguments or inflow.faults)
-        _fold(checks.get("order"))
+        if order:
+            _fold(order, self._misaim_behind(order.calls[:1]) or self._misaim_behind(order.calls[1:]))
         too_few, surplus = [], []
         if has_surplus(copy):
             # A wrong call and its correction are one mistake.
-            corrected = (
-                arguments and arguments.is_root and 0 < len(count.calls) - len(arguments.calls) <= copy.step.most
-            )
+            is_own = arguments and (arguments.is_root or misaim)
+            corrected = arguments and is_own and 0 < len(count.calls) - len(arguments.calls) <= copy.step.most
             roots = _fold(count, wrong_arguments if corrected else None)
             surplus = roots if self._wrote(count) else []
         else:
@@ -128,11 +156,10 @@ class RootFinder:
 
     def _fold_scopes(self) -> None:
         """A stray call is one mistake: a missing call aimed wrong, or else the first step's with that tool."""
-        missing: dict[ToolSet, list[Copy]] = defaultdict(list)
-        for copy in self._missing:
-            missing[copy.tools].append(copy)
-        index = ToolIndex(missing)
-        aimed_at = {tools: _union(c.checks["presence"].roots for c in copies) for tools, copies in missing.items()}
+        aimed_at = {
+            tools: _union(_shortfall(c).roots for c in copies) for tools, copies in self._short.items() if copies
+        }
+        index = ToolIndex(aimed_at)
         blamed: dict[int, list[str]] = {}
         for scope in self._scopes.values():
             if scope.status != "fail":
@@ -175,8 +202,13 @@ class RootFinder:
         _fold(redundancy, None if None in causes else _union(check.roots for check in causes if check))
 
 
-def _uses_upstream(step: Step) -> bool:
-    return any(not template.names.isdisjoint(UPSTREAM_NAMES) for template in step.templates())
+def _shortfall(copy: Copy) -> Check:
+    """The check that fails if the copy lacks a call."""
+    return copy.checks["count" if copy.calls else "presence"]
+
+
+def _use_upstream(templates: list[Template]) -> bool:
+    return any(not template.names.isdisjoint(UPSTREAM_NAMES) for template in templates)
 
 
 def _proves_upstream_data(copy: Copy, arguments: Check) -> bool:
