@@ -12,7 +12,7 @@ from tracelens.evaluate.result import Check, Evaluation
 from tracelens.evidence.gather import EvidenceOptions
 from tracelens.jsondata import encode
 from tracelens.study.batch import Batch, Unchecked
-from tracelens.study.compare import ALPHA, Comparison, compare_samples
+from tracelens.study.comparison import ALPHA, Comparison
 from tracelens.study.report import Report, make_report
 from tracelens.study.sample import collect, collect_sides, reviews_of
 from tracelens.study.story import explain
@@ -58,7 +58,7 @@ def check(path: Location, **options: Unpack[Options]) -> Evaluation:
 
 def check_all(*paths: Location, **options: Unpack[Options]) -> Iterator[Evaluation]:
     """Evaluates every run, one at a time. Raises TracelensError at the first that cannot be checked."""
-    batch = Batch[Evaluation](map(Path, paths), _check_options(options), lambda evaluation: evaluation, jobs=1)
+    batch = Batch[Evaluation](map(Path, paths), _check_options(options), lambda evaluation, _: evaluation, jobs=1)
     for result in batch.results():
         if isinstance(result, Unchecked):
             raise TracelensError(str(result))
@@ -103,6 +103,8 @@ def compare(
     **options: Unpack[Options],
 ) -> Comparison:
     """What `tracelens compare --json` prints."""
+    from tracelens.study.compare import compare_samples  # numpy is slow to import
+
     batch = Batch([Path(old), Path(new)], _check_options(options), summarise, summarise_record, jobs)
     samples = collect_sides(batch, batch.results())
     return compare_samples(*samples, by=_names(by), alpha=alpha, gate_tool_errors=gate_tool_errors)

@@ -16,7 +16,7 @@ from tracelens.evaluate.result import Evaluation
 from tracelens.study.batch import Batch, Troubles, Unchecked
 from tracelens.study.documents.model import Tone
 from tracelens.study.saved import with_unchecked
-from tracelens.study.story import EVERYTHING, Limits, Line, plain, tell
+from tracelens.study.story import EVERYTHING, Limits, Line, plain, tell, wrapped
 from tracelens.study.tally import BatchTally, Brief, brief_of
 from tracelens.text import plural
 
@@ -58,7 +58,8 @@ def command(
     with ending_quietly():
         readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
         limits = EVERYTHING if everything else Limits()
-        wanted = _Wanted(limits if readable and not quiet else None, _has_colour(), as_json, bool(junit))
+        width = (os.get_terminal_size().columns or None) if sys.stdout.isatty() else None
+        wanted = _Wanted(limits if readable and not quiet else None, _has_colour(), width, as_json, bool(junit))
         asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
         tally, troubles = _check(Batch(paths, asked, wanted.render, jobs=jobs), wanted, junit)
         if readable and tally.runs and (quiet or tally.runs + troubles.count > 1):
@@ -83,21 +84,24 @@ class _Wanted(NamedTuple):
 
     text: Limits | None
     colour: bool
+    width: int | None
     json: bool
     junit: bool
 
-    def render(self, evaluation: Evaluation) -> _Rendered:
+    def render(self, evaluation: Evaluation, source: str) -> _Rendered:
         junit = None
         if self.junit:
             from tracelens.study.junit import run_suite
 
             junit = run_suite(evaluation)
-        text = self.paint(tell(evaluation, self.text)) if self.text else ""
+        text = self.paint(tell(evaluation, self.text, source)) if self.text else ""
         return _Rendered(
-            brief_of(evaluation), text, msgspec.json.encode(run_record(evaluation)) if self.json else b"", junit
+            brief_of(evaluation), text, msgspec.json.encode(run_record(evaluation, source)) if self.json else b"", junit
         )
 
     def paint(self, lines: list[Line]) -> str:
+        if self.width:
+            lines = list(wrapped(lines, self.width))
         if not self.colour:
             return plain(lines)
         return plain([(tone, typer.style(text, **_STYLES.get(tone, {}))) for tone, text in line] for line in lines)

@@ -10,7 +10,8 @@ from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, ending_quietly, 
 from tracelens.cli.output import complain
 from tracelens.cli.tables import publish
 from tracelens.study.batch import Batch
-from tracelens.study.compare import ALPHA, compare_samples
+from tracelens.study.compare import compare_samples
+from tracelens.study.comparison import ALPHA
 from tracelens.study.documents.of_comparison import comparison_document
 from tracelens.study.sample import collect_sides
 from tracelens.study.summary import summarise, summarise_record

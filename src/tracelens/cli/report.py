@@ -30,6 +30,7 @@ def command(
         list[str] | None, typer.Option(metavar="CHECK", help="Also give the figures without this check or step.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The bootstrap's seed.")] = 0,
+    unfold: Annotated[bool, typer.Option("--all", "-a", help="Also print the long tables.")] = False,
     inputs: options.Inputs = None,
     truth: options.TruthFile = None,
     database: options.Database = None,
@@ -65,5 +66,5 @@ def command(
             seed=seed,
             reviews=reviews_of(sample, store),
         )
-        publish(report, report_document(report), as_json, markdown, html)
+        publish(report, report_document(report), as_json, markdown, html, unfold=unfold)
     raise typer.Exit(2 if report.unchecked else 0)

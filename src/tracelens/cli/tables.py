@@ -1,11 +1,13 @@
 """Printing a document: in the terminal, with bars and a heat map, or to the files that the user named."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, JustifyMethod, RenderableType
 from rich.padding import Padding
+from rich.table import Column
 from rich.table import Table as Grid
 from rich.text import Text as Styled
 
@@ -18,6 +20,7 @@ from tracelens.study.documents.model import (
     Block,
     Cell,
     Document,
+    Fold,
     Headline,
     Heat,
     Listing,
@@ -40,10 +43,13 @@ _STYLES: dict[Tone, str] = {
     "waived": "magenta",
 }
 _HEAT = [("·", 194), ("░", 230), ("▒", 223), ("▓", 216), ("█", 209)]  # a shade too, for where there is no colour
-_WIDTH_IN_A_FILE, _WIDEST = 110, 130
+_ROOMY, _WIDTH_IN_A_FILE, _WIDEST = 110, 120, 130
+_PROSE, _LONGEST_NAME = 18, 40
 
 
-def publish(data: object, document: Document, as_json: bool, markdown: Path | None, html: Path | None) -> None:
+def publish(
+    data: object, document: Document, as_json: bool, markdown: Path | None, html: Path | None, *, unfold: bool = False
+) -> None:
     files: list[tuple[Path | None, Callable[[Document], str]]] = [(markdown, to_markdown), (html, to_html)]
     for path, write in files:
         if path:
@@ -51,57 +57,72 @@ def publish(data: object, document: Document, as_json: bool, markdown: Path | No
     if as_json:
         print_json(data)
     elif STDOUT not in (markdown, html):
-        print(to_terminal(document))
+        print(to_terminal(document, unfold))
 
 
-def to_terminal(document: Document) -> str:
+def to_terminal(document: Document, unfold: bool) -> str:
     console = Console(highlight=False, markup=False, emoji=False)
-    console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDTH_IN_A_FILE
-    chart_width = 20 if console.width >= 100 else 10
+    width = console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDTH_IN_A_FILE
     with console.capture() as captured:
         console.print(Styled.assemble((document.title, "bold"), "  ", (_safe(document.subtitle), "dim")))
         for title, blocks in [("", document.opening), *((one.title, one.blocks) for one in document.sections)]:
             if title:
                 console.print(Styled(f"\n{_safe(title)}", "bold cyan"))
-            for n, block in enumerate(blocks):
-                follows_its_title = n and isinstance(last := blocks[n - 1], Text) and last.tone == "strong"
-                space = int(bool(n or not title) and not follows_its_title)
-                console.print(Padding(_block(block, chart_width), (space, 0, 0, 2 * bool(title)), expand=False))
+            close_up = bool(title)
+            for n, block in enumerate(_unfolded(blocks) if unfold else blocks):
+                drawn, needs = _block(block, width)
+                console.width = max(width, needs + 2)  # running over the edge is better than losing digits
+                close_up |= isinstance(block, Fold) and isinstance(blocks[n - 1], Fold)
+                console.print(Padding(drawn, (int(not close_up), 0, 0, 2 * bool(title)), expand=False))
+                close_up = isinstance(block, Text) and block.tone == "strong"
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
-def _block(block: Block, chart_width: int) -> RenderableType:
+def _unfolded(blocks: list[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from (Text(block.title, "strong"), block.table) if isinstance(block, Fold) else (block,)
+
+
+def _block(block: Block, width: int) -> tuple[RenderableType, int]:
+    """Also gives the width that it cannot do without."""
+    chart_width = 20 if width >= _ROOMY else 10
     match block:
         case Headline():
-            lines = [Styled.assemble((name, "bold"), "\n  ", _cell(one, 20, "  ")) for name, one in block.figures]
-            return Styled("\n").join(lines)
+            lines = [
+                Styled.assemble((name, "bold"), "\n  ", _cell(one, chart_width, "  ")) for name, one in block.figures
+            ]
+            return Styled("\n").join(lines), 0
         case Listing():
-            grid = Grid.grid(padding=(0, 1))
-            grid.add_column()
-            grid.add_column(overflow="fold")
+            grid = Grid.grid(Column(), Column(overflow="fold"), padding=(0, 1))
             for item in block.items:
                 grid.add_row("•", _cell(item, chart_width))
-            return grid
+            return grid, 0
+        case Fold():
+            return Styled(f"▸ {_safe(block.title)} (--all)", "dim"), 0
         case Table():
-            grid = Grid(
-                box=box.SIMPLE_HEAD,
-                show_edge=False,
-                pad_edge=False,
-                header_style="dim",
-                border_style="dim",
-                collapse_padding=True,
-            )
-            for n, name in enumerate(block.head):
-                figures = block.holds_figures(n)
-                whole = figures or any(isinstance(row[n], Bar | Span) for row in block.rows)
-                grid.add_column(
-                    Styled(_safe(name)), justify="right" if figures else "left", overflow="fold", no_wrap=whole
-                )
-            for row in block.rows:
-                grid.add_row(*(_cell(cell, chart_width) for cell in row))
-            return grid
+            return _table(block, chart_width, gap=2 if width >= _ROOMY else 1)
         case Text():
-            return _cell(block, chart_width)
+            return _cell(block, chart_width), 0
+
+
+def _table(table: Table, chart_width: int, gap: int) -> tuple[Grid, int]:
+    """Only a column of prose is wrapped."""
+    rows = [[_cell(cell, chart_width) for cell in row] for row in table.rows]
+    grid = Grid(
+        box=box.SIMPLE_HEAD, show_edge=False, padding=(0, gap - 1, 0, 0), header_style="dim", border_style="dim"
+    )
+    needs = 0
+    for n, name in enumerate(table.head):
+        lines = [line for row in rows for line in row[n].plain.splitlines()]
+        widest = max(map(cell_len, [_safe(name), *lines]))
+        drawn = any(isinstance(row[n], Bar | Span | Heat) for row in table.rows)
+        whole = drawn or widest <= _PROSE or (widest <= _LONGEST_NAME and not any(" " in line for line in lines))
+        justify: JustifyMethod = "right" if table.holds_figures(n) else "left"
+        grid.add_column(Styled(_safe(name)), justify=justify, overflow="fold", no_wrap=whole)
+        needs += gap + (widest if whole else _PROSE)
+    for row in rows:
+        grid.add_row(*row)
+    return grid, needs
 
 
 def _cell(cell: Cell, chart_width: int, before_detail: str = "\n") -> Styled:
@@ -110,7 +131,7 @@ def _cell(cell: Cell, chart_width: int, before_detail: str = "\n") -> Styled:
     if isinstance(one, Bar):
         bar = drawn_bar(one.value, chart_width)
         chart = Styled.assemble((bar, "blue"), ("·" * (chart_width - len(bar)), "dim"), " ")
-    elif isinstance(one, Span):
+    elif isinstance(one, Span) and chart_width > 10:  # the figures matter more than a chart too small to read
         chart = Styled(_drawn_span(one, chart_width | 1) + " ", style)
     elif isinstance(one, Heat):
         shade, colour = _HEAT[round(one.heat * (len(_HEAT) - 1))]

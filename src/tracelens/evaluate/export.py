@@ -12,6 +12,7 @@ from tracelens.evaluate.tool_errors import tool_errors
 from tracelens.evidence.timing import truth_delay
 from tracelens.jsondata import digest
 from tracelens.suite.schema import Layer, RuleSpec
+from tracelens.text import one_line
 from tracelens.trace.model import Usage
 
 VERSION = 1
@@ -56,11 +57,15 @@ class ErrorCounts(Struct):
     recovered: int = 0
     unrecovered: int = 0
     external: int = 0
+    first: str = ""
+    """What the first of them said."""
 
 
 class RunRecord(Struct, kw_only=True):
     tracelens_result: int = VERSION
     run: str
+    source: str = ""
+    """The file, and the run's position in it if it holds several."""
     key: str = ""
     content: str = ""
     """A digest of the run itself. Distinct runs may share a key."""
@@ -81,7 +86,7 @@ class RunRecord(Struct, kw_only=True):
     checks: list[CheckRecord]
 
 
-def run_record(evaluation: Evaluation) -> RunRecord:
+def run_record(evaluation: Evaluation, source: str = "") -> RunRecord:
     trace, suite = evaluation.trace, evaluation.suite
     errors = defaultdict[str, ErrorCounts](ErrorCounts)
     for error in tool_errors(evaluation):
@@ -89,10 +94,12 @@ def run_record(evaluation: Evaluation) -> RunRecord:
         counts.recovered += error.recovered
         counts.unrecovered += not error.recovered
         counts.external += error.external
+        counts.first = counts.first or one_line(error.call.result_text)
     rules = {rule.id: rule.spec for rule in suite.rules}
     group_of = {root.id: group.roots[0].id for group in evaluation.groups for root in group.roots}
     return RunRecord(
         run=trace.run,
+        source=source,
         key=trace.key,
         content=digest(
             trace.key, trace.started_at, trace.usage, [(call.tool, call.args, call.status) for call in trace.calls]
@@ -145,4 +152,4 @@ def _family_of_rule(rule: RuleSpec) -> Family:
         return "order"
     if rule.followed_by:
         return "missing"
-    return "rule" if rule.layer == "trajectory" else "data"
+    return "data" if rule.expect and rule.layer != "trajectory" else "rule"

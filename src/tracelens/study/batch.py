@@ -35,6 +35,9 @@ class Unchecked(Struct, frozen=True):
         return self.cause if self.run in self.cause else f"{self.cause} (checking {self.run})"
 
 
+_Loaded = tuple[Run, str] | RunRecord | Unchecked
+
+
 class Troubles:
     """What went unchecked, by cause. A broken suite or a missing input is one cause however many runs it stops."""
 
@@ -72,11 +75,14 @@ class Batch(Generic[T]):
         self,
         paths: Iterable[Path],
         options: CheckOptions,
-        of_run: Callable[[Evaluation], T],
+        of_run: Callable[[Evaluation, str], T],
         of_saved: Callable[[RunRecord], T] | None = None,
         jobs: int | None = None,
     ) -> None:
-        """The two functions may be run in other processes. Without the second, saved results are refused."""
+        """`of_run` is also told which file the run is from. Without `of_saved`, saved results are refused.
+
+        Both may be called in other processes.
+        """
         self._work = _Work(options, of_run, of_saved)
         if options.suite:
             self._work.checker.suite()  # if it is broken, say so before any log is read
@@ -125,7 +131,7 @@ class Batch(Generic[T]):
 
 class _Work(Generic[T]):
     def __init__(
-        self, options: CheckOptions, of_run: Callable[[Evaluation], T], of_saved: Callable[[RunRecord], T] | None
+        self, options: CheckOptions, of_run: Callable[[Evaluation, str], T], of_saved: Callable[[RunRecord], T] | None
     ) -> None:
         self.options, self._of_run, self._of_saved = options, of_run, of_saved
 
@@ -139,7 +145,7 @@ class _Work(Generic[T]):
     def checker(self) -> Checker:
         return make_checker(self.options)
 
-    def load(self, source: Source) -> Iterator[Run | RunRecord | Unchecked]:
+    def load(self, source: Source) -> Iterator[_Loaded]:
         try:
             try:
                 runs = load_runs(source)
@@ -149,7 +155,7 @@ class _Work(Generic[T]):
                 if not self._of_saved:
                     raise TracelensError(f"{source.path}: these are saved results, for `report` or `compare`") from None
                 runs = []
-            yield from runs
+            yield from ((run, f"{run.path}#{n}" if len(runs) > 1 else str(run.path)) for n, run in enumerate(runs))
             if not runs and self._of_saved and holds_results(source.path):
                 for record in read_results(source.path):
                     if isinstance(record, RunRecord):
@@ -158,16 +164,17 @@ class _Work(Generic[T]):
         except TracelensError as error:
             yield Unchecked(str(error))
 
-    def finish(self, loaded: Run | RunRecord | Unchecked) -> T | Unchecked:
+    def finish(self, loaded: _Loaded) -> T | Unchecked:
         if isinstance(loaded, Unchecked):
             return loaded
         if isinstance(loaded, RunRecord):
             assert self._of_saved
             return self._of_saved(loaded)
+        run, source = loaded
         try:
-            return self._of_run(self.checker.check(loaded))
+            return self._of_run(self.checker.check(run), source)
         except TracelensError as error:
-            return Unchecked(str(error), loaded.trace.run)
+            return Unchecked(str(error), source)
 
     def in_threads(self, sources: list[Source]) -> Iterator[Iterable[T | Unchecked]]:
         """Lets the questions of different runs wait for the judge together. None marks the end of a source."""

@@ -4,70 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
+from tracelens.study.comparison import ALPHA, Change, Comparison, Critical, Direction, Verdict, is_worse
+from tracelens.study.figures import natural
 from tracelens.study.sample import Sample, require_labels
 from tracelens.study.statistics import exact
-from tracelens.study.statistics.describe import Estimate, Share, difference, share
+from tracelens.study.statistics.describe import Share, difference, share
 from tracelens.study.summary import RunSummary, Tally
 from tracelens.text import plural, some
 
-VERSION = 1
-ALPHA = 0.04
-"""Leaves a margin under one false alarm in twenty."""
 _EXAMPLES = 3
 
 Topic = Literal["root", "verdict", "errors", "undecided"]
-Verdict = Literal["regression", "unchecked", "undecided", "too few runs", "no regression"]
-
-
-class Change(Struct, kw_only=True):
-    suite: str
-    name: str
-    change: Literal["new", "gone", "more", "less", "same"]
-    significant: bool
-    """Beyond chance, allowing for everything else that was tested."""
-    old: Share
-    new: Share
-    difference: Estimate
-    p: float
-    """One-sided in the direction of the change, and adjusted."""
-    examples: list[str]
-    """From the side where it is more frequent."""
-    message: str
-
-
-class Critical(Struct):
-    suite: str
-    check: str
-    runs: int
-    examples: list[str]
-    message: str
-
-
-class Comparison(Struct, kw_only=True):
-    tracelens_comparison: int = VERSION
-    verdict: Verdict
-    old_runs: int
-    new_runs: int
-    simulated_runs: int
-    by: list[str]
-    alpha: float
-    tests: int
-    """How many distinct things could have failed the gate."""
-    too_few_runs: bool
-    detectable_rate: float | None
-    """A root that goes from 5% of runs to this rate is caught about four times in five, in the smallest suite."""
-    regressions: list[str]
-    critical: list[Critical]
-    roots: list[Change]
-    verdicts: list[Change]
-    tool_errors: list[Change]
-    undecided: list[Change]
-    not_compared: list[str]
-    unchecked: list[str]
-    notes: list[str]
 
 
 class _Signal(NamedTuple):
@@ -82,27 +32,25 @@ class _Side:
     """Which of one side's runs show each signal, and in which it is not known."""
 
     def __init__(self, runs: list[RunSummary], by: Sequence[str]) -> None:
-        self.runs = sorted(runs, key=lambda run: run.run)
+        self.runs = sorted(runs, key=lambda run: natural(run.run))
         self.strata = [(run.suite, *map(run.label, by)) for run in self.runs]
         self.sizes = Counter(self.strata)
         self.shows: dict[_Signal, dict[int, str]] = defaultdict(dict)
         self.unknown: dict[_Signal, list[int]] = defaultdict(list)
-        self.checks: dict[tuple[str, str], list[tuple[str, Tally]]] = defaultdict(list)
+        self.checks: dict[tuple[str, str], list[Tally]] = defaultdict(list)
+        """Of the runs whose logs are whole."""
         for n, run in enumerate(self.runs):
             for topic, name, shown, message in _observe(run):
                 if shown:
                     self.shows[_Signal(run.suite, topic, name)][n] = message
                 else:
                     self.unknown[_Signal(run.suite, topic, name)].append(n)
-            for tally in run.tallies:
-                self.checks[run.suite, tally.pattern].append((run.run, tally))
+            for tally in () if run.incomplete else run.tallies:
+                self.checks[run.suite, tally.pattern].append(tally)
 
     def counts(self, signal: _Signal) -> dict[tuple[str, ...], tuple[int, int]]:
         shown, unknown = (Counter(self.strata[n] for n in runs.get(signal, ())) for runs in (self.shows, self.unknown))
         return {key: (shown[key], size - unknown[key]) for key, size in self.sizes.items() if key[0] == signal.suite}
-
-    def versions(self, suite: str) -> set[str]:
-        return {run.suite_digest for run in self.runs if run.suite == suite}
 
 
 def _observe(run: RunSummary) -> Iterator[tuple[Topic, str, bool, str]]:
@@ -110,8 +58,10 @@ def _observe(run: RunSummary) -> Iterator[tuple[Topic, str, bool, str]]:
     for tally in run.tallies:
         if tally.roots or tally.undecided:
             yield "root", tally.pattern, bool(tally.roots), tally.message
-        if tally.undecided:
+        if tally.undecided and not run.incomplete:
             yield "undecided", tally.pattern, True, tally.doubt
+    if run.incomplete and run.undecided:
+        yield "undecided", "checks of an incomplete log", True, run.incomplete
     # Many different mistakes, each too rare to stand out, still add up to more failing runs.
     if run.failed:
         yield "verdict", "any check fails", True, ""
@@ -124,8 +74,8 @@ def _observe(run: RunSummary) -> Iterator[tuple[Topic, str, bool, str]]:
         yield "errors", "an unrecovered tool error", True, ""
     if run.tool_errors:
         yield "errors", "any tool error", True, ""
-    for tool in run.tool_errors:
-        yield "errors", f"an error from {tool}", True, ""
+    for tool, errors in run.tool_errors.items():
+        yield "errors", f"an error from {tool}", True, errors.first
 
 
 def compare_samples(
@@ -136,17 +86,11 @@ def compare_samples(
         raise TracelensError(f"alpha must lie between 0 and 0.5, not {alpha}")
     for sample in (old, new):
         require_labels(sample.runs, by)
-    before, after = _Side(old.runs, by), _Side(new.runs, by)
+    edited, one_sided = _suite_edits(old.runs, new.runs)
+    before, after = (_Side(_lacking(sample.runs, one_sided), by) for sample in (old, new))
     shared = before.sizes.keys() & after.sizes.keys()
     suites = sorted({stratum[0] for stratum in shared})
-    edited = [suite for suite in suites if before.versions(suite) != after.versions(suite)]
-    # Saved results may come from another version of the suite. A check that one side lacks says nothing of the agent.
-    one_sided = sorted(key for key in before.checks.keys() ^ after.checks.keys() if key[0] in edited)
-    signals = sorted(
-        signal
-        for signal in {*before.shows, *after.shows}
-        if signal.suite in suites and (signal.suite, signal.name) not in one_sided
-    )
+    signals = sorted(signal for signal in {*before.shows, *after.shows} if signal.suite in suites)
 
     changes: dict[Topic, list[Change]] = defaultdict(list)
     gated: list[Topic] = ["root", "verdict", "errors"] if gate_tool_errors else ["root", "verdict"]
@@ -156,11 +100,7 @@ def compare_samples(
             changes[signal.topic].append(change)
     tests = len({_outline(signal, before, after) for signal in signals if signal.topic in gated})
 
-    critical = [
-        Critical(suite, pattern, len(failed), [run for run, _ in failed[:_EXAMPLES]], failed[0][1].message)
-        for (suite, pattern), tallies in sorted(after.checks.items())
-        if (failed := [(run, tally) for run, tally in tallies if tally.critical and tally.failed])
-    ]
+    critical = list(_critical_failures(new.runs))
     worse = [change.name for topic in gated for change in changes[topic] if is_worse(change)]
     regressions = list(dict.fromkeys([*(one.check for one in critical), *worse]))
     not_compared = [
@@ -206,8 +146,31 @@ def compare_samples(
     )
 
 
-def is_worse(change: Change) -> bool:
-    return change.significant and change.change in ("new", "more")
+def _suite_edits(old: list[RunSummary], new: list[RunSummary]) -> tuple[list[str], list[tuple[str, str]]]:
+    """The suites that the sides were checked with different versions of, and the checks that one side lacks."""
+    before, after = ({(run.suite, run.suite_digest) for run in runs} for runs in (old, new))
+    edited = {suite for suite, _ in before ^ after} & dict(before).keys() & dict(after).keys()
+    had, has = ({(run.suite, tally.pattern) for run in runs for tally in run.tallies} for runs in (old, new))
+    return sorted(edited), sorted(check for check in had ^ has if check[0] in edited)
+
+
+def _lacking(runs: list[RunSummary], checks: list[tuple[str, str]]) -> list[RunSummary]:
+    if not checks:
+        return runs
+    return [
+        replace(run, tallies=[one for one in run.tallies if (run.suite, one.pattern) not in checks]) for run in runs
+    ]
+
+
+def _critical_failures(runs: list[RunSummary]) -> Iterator[Critical]:
+    failures = defaultdict(list)
+    for run in runs:
+        for tally in run.tallies:
+            if tally.critical and tally.failed:
+                failures[run.suite, tally.pattern].append((run.run, tally.message))
+    for (suite, pattern), found in sorted(failures.items()):
+        found.sort()
+        yield Critical(suite, pattern, len(found), [run for run, _ in found[:_EXAMPLES]], found[0][1])
 
 
 def _outline(signal: _Signal, *sides: _Side) -> object:
@@ -238,17 +201,13 @@ def _change(
     old, new = share(total.old, total.old_runs), share(total.new, total.new_runs)
     estimate, significant = difference(old, new), min(up, down) <= alpha
     # Within strata something can rise while it falls overall. Then the test has the last word.
-    direction = down - up if significant else estimate.value or 0
-    side = before if direction < 0 or signal not in after.shows else after
+    direction = down - up if significant else round(estimate.value or 0, 3)
+    side = after if new.count and (direction >= 0 or not old.count) else before if signal in before.shows else after
     shown = list(side.shows[signal].items())[:_EXAMPLES]
     return Change(
         suite=signal.suite,
         name=signal.name,
-        change=("more" if old.count else "new")
-        if direction > 0
-        else ("less" if new.count else "gone")
-        if direction
-        else "same",
+        change=_direction_named(direction, old, new),
         significant=significant,
         old=old,
         new=new,
@@ -257,6 +216,12 @@ def _change(
         examples=[side.runs[n].run for n, _ in shown],
         message=shown[0][1],
     )
+
+
+def _direction_named(direction: float, old: Share, new: Share) -> Direction:
+    if bool(old.count) != bool(new.count):
+        return "new" if new.count else "gone"
+    return "more" if direction > 0 else "less" if direction < 0 else "same"
 
 
 def _unmatched(before: _Side, after: _Side) -> Iterator[str]:
@@ -270,19 +235,19 @@ def _left_undecided(changes: list[Change], before: _Side, after: _Side) -> Itera
     """A gate is not passed on a check that has stopped being decided, or on one that has nothing to be held against."""
     by_cause = defaultdict(list)
     for change in changes:
-        old, new = (
-            [tally for _, tally in side.checks.get((change.suite, change.name), [])] for side in (before, after)
-        )
+        old, new = (side.checks.get((change.suite, change.name), []) for side in (before, after))
         if change.change == "new" or is_worse(change):
             how = "newly undecided" if change.change == "new" else "undecided more often"
-        elif any(tally.critical and tally.undecided for tally in new):
-            how = "critical and undecided"
-        elif new and all(tally.undecided and not tally.failed for tally in new):
+        elif change.new.rate == 1 or (new and all(tally.undecided and not tally.failed for tally in new)):
             how = "undecided in every new run"
-        elif all(tally.undecided for tally in old) and any(tally.roots for tally in new):
+        elif old and all(tally.undecided for tally in old) and any(tally.roots for tally in new):
             how = "failing, and undecided in every old run"
         else:
             continue
         by_cause[how, change.message].append(change.name)
+    for run in after.runs:
+        for tally in run.tallies:
+            if tally.critical and tally.undecided:
+                by_cause["critical, and undecided", tally.doubt].append(tally.pattern)
     for (how, cause), names in by_cause.items():
-        yield f"{some(names)}: {how}: {cause}"
+        yield f"{some(list(dict.fromkeys(names)))}: {how}: {cause}"

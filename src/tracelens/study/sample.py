@@ -25,7 +25,7 @@ class Sample(Struct):
 
 
 def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
-    """A run that comes twice, with the same name, labels and content, counts once, as it came last."""
+    """A run that comes twice, from the same file and with the same content, counts once, as it came last."""
     runs: dict[object, RunSummary] = {}
     shared: dict[Tally, Tally] = {}  # most runs' tallies are alike
     troubles, seen = Troubles(), 0
@@ -35,9 +35,8 @@ def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
             continue
         seen += 1
         result.tallies = [shared.setdefault(tally, tally) for tally in result.tallies]
-        runs[(result.run, result.suite, result.content, *sorted(result.labels.items())) if result.content else seen] = (
-            result
-        )
+        identity = result.source, result.suite, result.content, *sorted(result.labels.items())
+        runs[identity if result.source else seen] = result
     if not runs:
         raise TracelensError("\n".join(troubles.lines()) or "there are no runs")
     notes = []
@@ -45,7 +44,7 @@ def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
         notes.append(f"Left out: {plural(repeats, 'repeat')} of a run that was already given.")
     known = [(run.suite, run.content, *sorted(run.labels.items())) for run in runs.values() if run.content]
     if copies := len(known) - len(set(known)):
-        notes.append(f"Counted: {plural(copies, 'run')} with the same session and calls as one of another name.")
+        notes.append(f"Counted: {plural(copies, 'run')} with the same session and calls as one from another file.")
     for suite in sorted({run.suite for run in runs.values()}):
         if len({run.suite_digest for run in runs.values() if run.suite == suite}) > 1:
             notes.append(f"The runs were checked with different versions of the suite {suite}.")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from textwrap import wrap
 from typing import NamedTuple, TypeVar
 
 from tracelens.evaluate.checks.wording import brief, ending
@@ -39,9 +40,25 @@ def plain(lines: Iterable[Line]) -> str:
     return "\n".join("".join(text for _, text in line) for line in lines)
 
 
-def tell(evaluation: Evaluation, limits: Limits) -> list[Line]:
+def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
+    """A long line's last piece goes on under the line's own text, so that the outline stays clear."""
+    for line in lines:
+        start = plain([line[:-1]])
+        if not line or len(start) + len(line[-1][1]) <= width:
+            yield line
+            continue
+        (tone, text), margin = line[-1], " " * (len(start) - len(start.lstrip())) + ("│ " if "├" in start else "  ")
+        # The stand-ins keep the place of the earlier pieces while the text is broken.
+        first, *rest = wrap(
+            "x" * len(start) + text, width, subsequent_indent=margin, break_on_hyphens=False, break_long_words=False
+        )
+        yield [*line[:-1], (tone, first[len(start) :])]
+        yield from ([("muted", margin), (tone, piece[len(margin) :])] for piece in rest)
+
+
+def tell(evaluation: Evaluation, limits: Limits, source: str = "") -> list[Line]:
     """Every piece of it is printable and on one line."""
-    lines = list(_heading(evaluation))
+    lines = list(_heading(evaluation, source))
     if groups := evaluation.groups:
         lines.append([])
         told = [[*tell_root(evaluation, group, limits), []] for group in groups[: limits.roots]]
@@ -62,9 +79,9 @@ def tell_root(evaluation: Evaluation, group: RootGroup, limits: Limits) -> list[
     if len(group.roots) == 1:
         body.append([("plain", _safe(first.message))])
     else:
-        shown = limits.others and 2
+        shown = None if limits.others is None or len(group.roots) <= 3 else 2
         body += [[("muted", f"{_safe(root.id)}  "), ("plain", _safe(root.message))] for root in group.roots[:shown]]
-        body += _rest(group.roots, shown, "like failure")
+        body += _rest(group.roots, shown, "such root")
     bundles = [[check] for check in group.cascades] if limits.others is None else _bundled(group.cascades)
     branches: list[Line] = [
         [("plain", _name(bundle)), *_layer_mark(bundle[0]), ("muted", f"  {_safe(bundle[0].message, 160)}")]
@@ -91,9 +108,10 @@ def tone_of(status: Status) -> Tone:
     return "muted" if status == "n/a" else status
 
 
-def _heading(evaluation: Evaluation) -> Iterator[Line]:
+def _heading(evaluation: Evaluation, source: str) -> Iterator[Line]:
     trace, verdict, counts = evaluation.trace, evaluation.verdict, evaluation.counts
-    facts = [f"suite {evaluation.suite.name}", trace.harness, trace.model, plural(len(trace.calls), "call")]
+    elsewhere = "" if source.partition("#")[0] in trace.run else source  # some logs name their own runs
+    facts = [elsewhere, f"suite {evaluation.suite.name}", trace.harness, trace.model, plural(len(trace.calls), "call")]
     yield [
         (tone_of(verdict), f"{SYMBOLS[verdict]} {verdict.upper()}  "),
         ("strong", _safe(trace.run)),

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from tracelens.evaluate.export import FAMILY_OF_KIND, CheckRecord, ErrorCounts, Family, RunRecord, run_record
 from tracelens.evaluate.result import LAYERS, Evaluation, Status
@@ -40,18 +40,20 @@ class Tally(Struct, frozen=True, gc=False):
 
 class RunSummary(Struct, kw_only=True):
     run: str
-    key: str
-    content: str
+    source: str = ""
+    key: str = ""
+    content: str = ""
     suite: str
-    suite_digest: str
-    labels: dict[str, str]
+    suite_digest: str = ""
+    labels: dict[str, str] = {}
     tallies: list[Tally]
-    flags: list[tuple[str, str, str]]
+    flags: list[tuple[str, str, str]] = []
     """Each root's pattern, id and evidence digest, to find reviewers' tags by."""
-    incomplete: bool
-    tool_errors: dict[str, ErrorCounts]
-    usage: Usage
-    duration: float | None
+    incomplete: str = ""
+    """Why, if the log is."""
+    tool_errors: dict[str, ErrorCounts] = {}
+    usage: Usage = field(default_factory=Usage)
+    duration: float | None = None
 
     def label(self, name: str) -> str:
         return self.labels.get(name, self.suite if name == "suite" else "(none)")
@@ -84,9 +86,9 @@ class RunSummary(Struct, kw_only=True):
         return layers
 
 
-def summarise(evaluation: Evaluation) -> RunSummary:
+def summarise(evaluation: Evaluation, source: str) -> RunSummary:
     """By way of the saved form, so that saved results cannot give other figures than their runs."""
-    return summarise_record(run_record(evaluation))
+    return summarise_record(run_record(evaluation, source))
 
 
 def summarise_record(record: RunRecord) -> RunSummary:
@@ -98,6 +100,7 @@ def summarise_record(record: RunRecord) -> RunSummary:
     tallies = [_tally(pattern, checks, failed_pattern) for pattern, checks in by_pattern.items()]
     return RunSummary(
         run=record.run,
+        source=record.source,
         key=record.key,
         content=record.content,
         suite=record.suite,
@@ -105,7 +108,7 @@ def summarise_record(record: RunRecord) -> RunSummary:
         labels=record.labels,
         tallies=tallies,
         flags=[(failed_pattern[check.id], check.id, check.evidence) for check in record.checks if _is_root(check)],
-        incomplete=bool(record.incomplete),
+        incomplete=clip(record.incomplete[0], 240) if record.incomplete else "",
         tool_errors=record.tool_errors,
         usage=record.usage,
         duration=record.duration,

@@ -8,6 +8,7 @@ from tracelens.study.documents.model import (
     Block,
     Cell,
     Document,
+    Fold,
     Headline,
     Heat,
     Listing,
@@ -77,6 +78,8 @@ def _block(block: Block) -> str:
                 f"<figure><figcaption>{_escape(name)}</figcaption>{_cell(one)}</figure>" for name, one in block.figures
             )
             return f'<div class="cards">{"".join(cards)}</div>'
+        case Fold():
+            return f"<details><summary>{_escape(block.title)}</summary>{_table(block.table)}</details>"
         case Listing():
             return f"<ul>{''.join(f'<li>{_cell(item)}</li>' for item in block.items)}</ul>"
         case Table():
@@ -89,6 +92,8 @@ def _table(table: Table) -> str:
     def kind(column: int) -> str:
         if any(isinstance(row[column], Heat) for row in table.rows):
             return "tile"
+        if any(isinstance(row[column], Bar | Span) for row in table.rows):
+            return "plot"
         return "figure" if table.holds_figures(column) else "words"
 
     def data(cell: Cell, kind: str) -> str:

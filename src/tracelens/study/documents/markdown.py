@@ -1,5 +1,6 @@
 """A document as GitHub-flavoured Markdown."""
 
+import html
 import re
 
 from tracelens.study.documents.model import (
@@ -7,6 +8,7 @@ from tracelens.study.documents.model import (
     Block,
     Cell,
     Document,
+    Fold,
     Headline,
     Listing,
     Table,
@@ -43,6 +45,9 @@ def _block(block: Block) -> str:
     match block:
         case Headline():
             return _block(Table(["", "runs"], block.figures))
+        case Fold():
+            title = html.escape(one_line(block.title))
+            return f"<details><summary>{title}</summary>\n\n{_block(block.table)}\n\n</details>"
         case Listing():
             return "\n".join(f"- {_cell(item)}" for item in block.items)
         case Table():

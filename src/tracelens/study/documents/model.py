@@ -61,7 +61,14 @@ class Listing(Struct):
     items: Sequence[Cell]
 
 
-Block = Text | Table | Headline | Listing
+class Fold(Struct):
+    """A table that is looked things up in. It is closed until the reader asks."""
+
+    title: str
+    table: Table
+
+
+Block = Text | Table | Headline | Listing | Fold
 
 
 class Section(Struct):

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from tracelens.evaluate.export import Family
-from tracelens.study.documents.model import Bar, Block, Cell, Document, Headline, Heat, Section, Span, Table, Text
+from tracelens.study.documents.model import Bar, Block, Cell, Document, Fold, Headline, Heat, Section, Span, Table, Text
 from tracelens.study.documents.parts import counted, left_out, listed, share_bar, simulated_warning
 from tracelens.study.figures import NOT_ESTIMABLE, percent, percent_range, points
-from tracelens.study.report import REVIEW_LABELS, Contrast, Figures, Flagged, Report
+from tracelens.study.report import REVIEW_LABELS, Contrast, Figures, Flagged, Report, RootCount
 from tracelens.study.statistics.describe import Share, Spread
 from tracelens.text import plural, some
 
@@ -18,11 +18,12 @@ FAMILIES: dict[Family, str] = {
     "order": "order",
     "rule": "another rule of the suite",
 }
-_MOST_ROOTS, _MOST_CAUSES, _MOST_ROWS, _MOST_COLUMNS = 25, 8, 100, 6
+_FIRST_ROOTS, _FEW_CELLS = 15, 6
+_MOST_CAUSES, _MOST_ROWS, _MOST_COLUMNS = 8, 100, 6
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "cost_usd": ("Cost", lambda amount: f"${amount:,.3f}"),
-    "input_tokens": ("Input tokens", lambda amount: f"{amount:,.0f}"),
-    "output_tokens": ("Output tokens", lambda amount: f"{amount:,.0f}"),
+    "input_tokens": ("Tokens in", lambda amount: f"{amount:,.0f}"),
+    "output_tokens": ("Tokens out", lambda amount: f"{amount:,.0f}"),
     "seconds": ("Runtime", lambda amount: f"{amount:,.1f} s"),
 }
 
@@ -34,7 +35,10 @@ def report_document(report: Report) -> Document:
     opening.append(Headline([(name, _headline(flagged)) for name, flagged in _flagged(report).items()]))
     sections = [
         Section("Likely roots", list(_roots(report))),
-        Section("Suite score", [*_scores(report, report.by), Text(_ABOUT_SCORES, "muted")]),
+        Section(
+            "Suite score",
+            [*_scores(report, report.by), Text(_ABOUT_SCORES + _ABOUT_DOUBT * bool(report.undecided_checks), "muted")],
+        ),
         Section("Sensitivity", [*_contrasts(report), *_about_contrasts(report)]),
         Section("Undecided checks", list(_undecided(report))),
         Section("What reviewers made of the roots", list(_reviews(report))),
@@ -52,6 +56,7 @@ _ABOUT_SCORES = (
     "Mean ± standard deviation. A score is the share of a run's decided checks that passed. "
     "It is not the probability that a run is right."
 )
+_ABOUT_DOUBT = " A count with ? is of undecided checks."
 
 
 def _flagged(figures: Figures) -> dict[str, Flagged]:
@@ -74,22 +79,25 @@ def _roots(report: Report) -> Iterator[Block]:
     if not report.roots_by_check:
         yield Text("No check failed.")
         return
-    grouped = f" ({_mean(report.mean_root_groups)} when the same root in several copies of a step counts once)"
-    yield Text(
-        f"On average a run fails {_mean(report.mean_failed_checks)} checks, from {_mean(report.mean_roots)} roots"
-        f"{grouped * (report.mean_root_groups != report.mean_roots)}."
-    )
+    yield Text(_means(report))
     families = [(FAMILIES[name], share) for name, share in report.families.items() if share.count or name != "rule"]
     yield Table(
         ["family", "runs", "share (95% interval)"], [[name, counted(one), share_bar(one)] for name, one in families]
     )
     yield Text("A run counts once in each family that it has a root in.", "muted")
-    rows: list[list[Cell]] = [
-        [Text(root.check, detail=root.suite * (len(report.suites) > 1)), counted(root.runs), share_bar(root.runs)]
-        for root in report.roots_by_check[:_MOST_ROOTS]
-    ]
-    yield Table(["check", "runs", "share (95% interval)"], rows)
-    yield from left_out(report.roots_by_check, _MOST_ROOTS, "check")
+    head = [*_naming(report), "runs", "share (95% interval)"]
+    rows = [[*_named(report, root), counted(root.runs), share_bar(root.runs)] for root in report.roots_by_check]
+    yield Table(head, rows[:_FIRST_ROOTS])
+    if rest := rows[_FIRST_ROOTS:]:
+        yield Fold(plural(len(rest), "rarer check"), Table(head, rest))
+
+
+def _naming(report: Report) -> list[str]:
+    return ["check", "suite"] if len(report.suites) > 1 else ["check"]
+
+
+def _named(report: Report, root: RootCount) -> list[Cell]:
+    return [getattr(root, field) for field in _naming(report)]
 
 
 def _scores(figures: Figures, by: list[str]) -> Iterator[Block]:
@@ -103,7 +111,7 @@ def _scores(figures: Figures, by: list[str]) -> Iterator[Block]:
         if not cell.runs and down == by and len(figures.cells) > _MOST_ROWS:
             continue
         score, key = cell.score, tuple(cell.labels[name] for name in down)
-        detail = plural(cell.runs, "run") + (f", {cell.undecided_checks:,} undecided" if cell.undecided_checks else "")
+        detail = plural(cell.runs, "run") + (f", {cell.undecided_checks:,} ?" if cell.undecided_checks else "")
         tile = Text(NOT_ESTIMABLE, "muted", detail)
         if score.mean is not None:
             deviation = "" if score.deviation is None else f" ± {100 * score.deviation:.1f}"
@@ -155,7 +163,7 @@ def _about_contrasts(report: Report) -> Iterator[Block]:
     if sensitivity.unadjusted:
         said += " The intervals are unadjusted: among several, one may miss zero by chance."
     if any(min(one.runs) < 20 for one in sensitivity.contrasts if one.low is not None):
-        said += " With under 20 runs in a cell they are too narrow."
+        said += " With under 20 runs in a cell they tend to be too narrow."
     yield Text(said, "muted")
 
 
@@ -184,15 +192,8 @@ def _reviews(report: Report) -> Iterator[Block]:
             [[label, f"{report.reviews[label]:,}", Bar(percent(part), value=part)] for label, part in shares.items()],
         )
         tagged = [root for root in report.roots_by_check if root.reviews["untagged"] < root.roots]
-        rows: list[list[Cell]] = [
-            [
-                Text(root.check, detail=root.suite * (len(report.suites) > 1)),
-                *(f"{root.reviews[one]:,}" for one in labels),
-            ]
-            for root in tagged[:_MOST_ROOTS]
-        ]
-        yield Table(["check", *labels], rows)
-        yield from left_out(tagged, _MOST_ROOTS, "check")
+        rows = [[*_named(report, root), *(f"{root.reviews[label]:,}" for label in labels)] for root in tagged]
+        yield Fold("By check", Table([*_naming(report), *labels], rows))
     if report.waived_checks:
         yield Text(f"Waivers cover {plural(report.waived_checks, 'more failure')}, which count as passed.")
 
@@ -209,44 +210,47 @@ def _without_errors(report: Report) -> Iterator[Block]:
 
 
 def _beside(report: Report, rest: Figures) -> Iterator[Block]:
-    def figure(share: Share) -> Text:
-        return Text(NOT_ESTIMABLE, "muted") if share.rate is None else Text(percent(share.rate), detail=counted(share))
-
-    def bar(share: Share) -> Text:
-        shown = share_bar(share)
-        shown.detail = counted(share) if share.of else ""
-        return shown
-
     pairs: list[tuple[str, Share, Share]] = [
         (name, one, _flagged(rest)[name]) for name, one in _flagged(report).items()
     ]
     pairs += [
         (f"Root: {FAMILIES[name]}", one, rest.families[name]) for name, one in report.families.items() if one.count
     ]
-    rows: list[list[Cell]] = [[name, figure(whole), bar(part)] for name, whole, part in pairs]
-    rows.append(["Mean failed checks", _mean(report.mean_failed_checks), _mean(rest.mean_failed_checks)])
-    rows.append(["Mean roots", _mean(report.mean_roots), _mean(rest.mean_roots)])
-    yield Table(["", "with", "without (95% interval)"], rows)
+    rows: list[list[Cell]] = [
+        [name, NOT_ESTIMABLE if whole.rate is None else percent(whole.rate), counted(part), share_bar(part)]
+        for name, whole, part in pairs
+    ]
+    yield Table(["", "with", "runs", "without (95% interval)"], rows)
+    if rest.runs:
+        yield Text(_means(rest))
     yield Text("Suite score", "strong")
     yield from _scores(rest, report.by)
     yield from _contrasts(rest)
 
 
 def _usage(report: Report) -> Iterator[Block]:
-    cells = [cell for cell in report.cells if cell.runs]
-    unknown = []
+    filled = [cell for cell in report.cells if cell.runs]
+    cells, head = filled[:_MOST_ROWS], report.by or [""]
+    names: list[list[Cell]] = [[*cell.labels.values()] or ["all runs"] for cell in cells]
+    means, folds, unknown = {}, [], []
     for measure, (title, write) in _MEASURES.items():
         spreads: list[Spread] = [getattr(cell, measure) for cell in cells]
         if not any(spread.known for spread in spreads):
             unknown.append(title.lower())
             continue
         rows = [
-            [" / ".join(cell.labels.values()) or "all runs", f"{one.known:,} of {cell.runs:,}", *_spread(one, write)]
-            for cell, one in zip(cells[:_MOST_ROWS], spreads, strict=False)
+            [*name, f"{one.known:,} of {one.known + one.unknown:,}", *_spread(one, write)]
+            for name, one in zip(names, spreads, strict=True)
         ]
-        yield Text(title, "strong")
-        yield Table([" / ".join(report.by), "known", "mean", "median", "deviation", "min", "max"], rows)
-        yield from left_out(cells, _MOST_ROWS, "cell")
+        means[title.lower()] = [_spread(one, write)[0] for one in spreads]
+        folds.append(Fold(title, Table([*head, "known", "mean", "median", "deviation", "min", "max"], rows)))
+    if len(cells) <= _FEW_CELLS:
+        yield from (block for fold in folds for block in (Text(fold.title, "strong"), fold.table))
+    elif folds:
+        yield Text("Means", "strong")
+        yield Table([*head, *means], [[*name, *row] for name, *row in zip(names, *means.values(), strict=True)])
+        yield from (Fold(f"{fold.title}: median, deviation and range", fold.table) for fold in folds)
+    yield from left_out(filled, _MOST_ROWS, "cell")
     none = f" No log gives {some(unknown, 4)}." if unknown else ""
     yield Text(f"Each figure is over the runs whose log gives it: unknown is never counted as 0.{none}", "muted")
 
@@ -258,5 +262,8 @@ def _spread(spread: Spread, write: Callable[[float], str]) -> list[Cell]:
     return ["–" if value is None else write(value) for value in values]
 
 
-def _mean(value: float | None) -> str:
-    return NOT_ESTIMABLE if value is None else f"{value:,.2f}"
+def _means(figures: Figures) -> str:
+    said = f"On average a run fails {figures.mean_failed_checks:,.2f} checks, from {figures.mean_roots:,.2f} roots"
+    if figures.mean_root_groups == figures.mean_roots:
+        return f"{said}."
+    return f"{said} ({figures.mean_root_groups:,.2f} when the same root in several copies of a step counts once)."

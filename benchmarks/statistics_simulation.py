@@ -1,0 +1,85 @@
+"""How the statistics of `report` and `compare` behave where the right answer is known. Every run here is simulated.
+
+python benchmarks/statistics_simulation.py [--trials N]
+"""
+
+import argparse
+from collections.abc import Sequence
+from random import Random
+
+from tracelens.study.compare import compare_samples
+from tracelens.study.sample import Sample
+from tracelens.study.statistics.bootstrap import difference_in_differences
+from tracelens.study.summary import RunSummary, Tally
+
+CHECKS = 100
+# A run's score comes from independent mistakes. Each has a chance, and fails this many of the run's checks.
+MISTAKES = {
+    "many small mistakes": [(0.2, 1)] * 30,
+    "small mistakes and cascades": [(0.4, 1), (0.3, 1), (0.3, 3), (0.2, 6), (0.15, 15)],
+    "mostly clean, rare large cascades": [(0.1, 1), (0.05, 40)],
+}
+CELL_FACTORS = (1.0, 1.0, 1.0, 2.0)  # mistakes are twice as likely in the last cell
+
+
+def coverage(mistakes: Sequence[tuple[float, int]], runs: int, trials: int, seed: int = 0) -> float:
+    """How often the 95% interval holds the true difference in differences."""
+    random = Random(seed)
+    a, b, c, d = (1 - factor * sum(chance * cost for chance, cost in mistakes) / CHECKS for factor in CELL_FACTORS)
+
+    def score(factor: float) -> float:
+        return 1 - sum(cost for chance, cost in mistakes if random.random() < chance * factor) / CHECKS
+
+    held = 0
+    for trial in range(trials):
+        found = difference_in_differences([[score(factor) for _ in range(runs)] for factor in CELL_FACTORS], trial)
+        held += found.low <= round((d - c) - (b - a), 12) <= found.high
+    return held / trials
+
+
+def agent_runs(rates: Sequence[float], runs: int, random: Random) -> Sample:
+    """Runs of an agent that makes each mistake independently, at its own rate."""
+
+    def tally(n: int, rate: float) -> Tally:
+        root = int(random.random() < rate)
+        return Tally(f"step{n}.presence", "trajectory", passed=1 - root, failed=root, roots=root)
+
+    return Sample(
+        [
+            RunSummary(run=f"run{k}", suite="simulated", tallies=[tally(*one) for one in enumerate(rates)])
+            for k in range(runs)
+        ]
+    )
+
+
+def alarms(others: int, runs: int, new_rate: float, trials: int, seed: int = 0) -> tuple[float, float]:
+    """How often `compare` reports any regression, and how often it names the one root that went from 5% to `new_rate`.
+
+    The other roots do not change. Their rates are drawn for each trial, evenly between 0 and 50%.
+    """
+    random, raised, named = Random(seed), 0, 0
+    for _ in range(trials):
+        noise = [random.uniform(0, 0.5) for _ in range(others)]
+        found = compare_samples(agent_runs([0.05, *noise], runs, random), agent_runs([new_rate, *noise], runs, random))
+        raised += found.verdict == "regression"
+        named += "step0.presence" in found.regressions
+    return raised / trials, named / trials
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=2000)
+    trials = parser.parse_args().trials
+    print(f"Coverage of the 95% bootstrap interval, {trials:,} trials each\n")
+    print("| Scores | 5 runs a cell | 10 runs a cell | 30 runs a cell |\n|---|---:|---:|---:|")
+    for name, mistakes in MISTAKES.items():
+        print(f"| {name} |", *(f"{coverage(mistakes, runs, trials):.1%} |" for runs in (5, 10, 30)), flush=True)
+    print(f"\nThe gate, {trials:,} trials each\n")
+    print("| Other noisy roots | Runs a side | False alarms | 5% to 50% caught |\n|---:|---:|---:|---:|")
+    for others, runs in [(0, 30), (10, 30), (30, 30), (60, 30), (100, 30), (10, 10), (10, 100)]:
+        false, caught = alarms(others, runs, 0.05, trials)[0], alarms(others, runs, 0.5, trials)[1]
+        print(f"| {others} | {runs} | {false:.1%} | {caught:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

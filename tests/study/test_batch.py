@@ -1,0 +1,83 @@
+import json
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import sys
+
+import pytest
+from study_support import run, write_run, write_runs
+
+from tracelens.errors import TracelensError
+from tracelens.evaluate.checker import CheckOptions
+from tracelens.study.batch import Batch
+from tracelens.study.parallel import in_processes, in_threads
+from tracelens.study.summary import summarise
+
+
+def test_workers_give_the_same_lines_in_the_same_order(suite, tmp_path):
+    runs = write_runs(tmp_path / "runs", (15,), (15, "skip"), (10, "month"))
+    alone, together = (run("check", runs, "missing.json", "-s", suite, "--json", "-j", jobs) for jobs in (1, 3))
+    assert together == alone
+    assert [json.loads(line)["run"] for line in together.out.splitlines()] == [f"{n:03}" for n in range(40)]
+
+
+@pytest.mark.parametrize(("count", "workers"), [(3, 0), (40, 2)])
+def test_workers_start_only_when_worth_it_and_stop_with_the_reader(suite, tmp_path, count, workers):
+    before = len(multiprocessing.active_children())
+    results = Batch([write_runs(tmp_path / "runs", (count,))], CheckOptions(str(suite)), summarise, jobs=2).results()
+    next(results)
+    assert len(multiprocessing.active_children()) - before == workers
+    results.close()
+    assert len(multiprocessing.active_children()) == before
+
+
+def test_the_work_can_be_sent_to_a_process_that_is_not_forked(suite, tmp_path):
+    batch = Batch([write_run(tmp_path / "a.json", "skip")], CheckOptions(str(suite)), summarise)
+    ((summary,),) = pickle.loads(pickle.dumps(batch._work))(batch._places[0][1])
+    assert pickle.loads(pickle.dumps(summary)).failed == 3
+
+
+@pytest.mark.parametrize("mapper", [in_processes, in_threads])
+def test_a_slow_reader_holds_the_work_back(mapper):
+    items = iter(range(1000))
+    results = mapper(abs, items, 2)
+    assert [next(results) for _ in range(3)] == [0, 1, 2]
+    assert next(items) < 20
+    results.close()
+
+
+def test_a_worker_that_dies_is_an_error_and_no_hang():
+    with pytest.raises(TracelensError, match="worker process died"):
+        list(in_processes(os._exit, [1, 1], 2))
+
+
+def test_ctrl_c_ends_quietly_and_marks_the_saved_share(suite, tmp_path):
+    runs = write_runs(tmp_path / "runs", (150,))  # more output than a pipe holds, so it cannot have finished
+    command = [sys.executable, "-m", "tracelens", "check", runs, "-s", suite, "--json", "-j", "2"]
+    process = subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs start with it ignored
+    )
+    first = process.stdout.read(1)
+    os.killpg(process.pid, signal.SIGINT)
+    out, err = process.communicate(timeout=60)
+    assert (process.returncode, err) == (130, b"")
+    (tmp_path / "share.jsonl").write_bytes(first + out)
+    done = run("report", "share.jsonl")
+    assert done.status == 2
+    assert "share.jsonl" in done.err
+
+
+def test_the_judge_is_reported_once_for_the_whole_command(suite, tmp_path):
+    runs = write_runs(tmp_path / "runs", (30, "reworded"), (10,))
+    for args in (["check", runs, "-q"], ["compare", runs, runs]):
+        done = run(*args, "-s", suite, "--judge", "stand-in", "-j", 2)
+        assert len(done.err.splitlines()) == 1
+        assert "stand-in" in done.err
+        assert "needs a judge" not in done.out
