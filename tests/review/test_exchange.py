@@ -11,10 +11,12 @@ from support import call, failed, write_log
 from tracelens.review.exchange import as_csv, as_jsonl, read_tags
 from tracelens.review.spreadsheet import guard, unguard
 from tracelens.review.store import Store
+from tracelens.review.tags import Cascade
 
 COMMENTS = ["=1+1", "+a", "-a", "@SUM(A1)", "\t=x", " =x", "'=x", "'tis", "007", "1/2", "TRUE", 'a "b",\nc; é \u2028']
+ROOT = {"instead": ("a, b",), "cascades": (Cascade("stage.count", "e2", 1),)}
 TAGS = [
-    tag("benign", on=flag(f"c{n}", evidence="12e34", instead=("a, b",) * (n % 2)), comment=comment, settles=n == 1)
+    tag("benign", on=flag(f"c{n}", evidence="12e34", **[{}, ROOT][n % 2]), comment=comment, settles=n == 1)
     for n, comment in enumerate(COMMENTS)
 ]
 
@@ -66,7 +68,7 @@ def test_a_csv_comes_back_from_a_spreadsheet(tmp_path, separator):
     rows = [[cell.title() if cell == "benign" else cell.replace("\n", "\r\n") for cell in row] for row in rows]
     with (tmp_path / "t.csv").open("w", encoding="utf-8-sig", newline="") as file:
         sheet = [["Our tags"], [], [*map(str.title, header[::-1]), "Notes"], *([*row[::-1], "x"] for row in rows)]
-        csv.writer(file, delimiter=separator).writerows([*sheet, [""] * 15])
+        csv.writer(file, delimiter=separator).writerows([*sheet, [""] * 16])
     store = Store()
     store.add(TAGS)
     assert len(read := read_tags(tmp_path / "t.csv")) == len(TAGS) and store.add(read) == 0

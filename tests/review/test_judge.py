@@ -226,6 +226,8 @@ def test_the_stand_in_is_named_and_contacts_nothing(server, suite, tmp_path):
         ({"$sql": "select * from t"}, 7, "unsure"),
         (None, "The month has been closed.", "equivalent"),
         (None, "The month isn't closed.", "different"),
+        ({"$contains": "2026-03-01"}, "Ready for March 2026.", "equivalent"),
+        ({"$contains": "2026-03-01"}, "Ready for Feb 28, 2026.", "different"),
         (None, "Hello", "different"),
         ("Paid 1,200 in total", "total paid: 1200", "equivalent"),
         ("Paid 1,200 in total", "Paid 1,300 in total", "different"),

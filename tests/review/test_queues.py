@@ -87,7 +87,7 @@ def test_overlap_is_kept_and_nothing_enters_twice(folder, database_url):
 def test_filters(folder):
     assert "Added 40 " in create(folder, "all", "--cascades")
     assert "Added 10 " in create(folder, "state", "--cascades", "--layer", "state", "--kind", "presence")
-    assert "Added 10 " in create(folder, "copy", "--check", "usage[b].*", "--label", "model=scripted")
+    assert "Added 10 " in create(folder, "copy", "--check", "usage[b].*", "--label", "harness=claude-code")
     assert "no flag that fits" in create(folder, "none", "--label", "model=other", status=2)
     assert "did you mean 'presence'" in create(folder, "typo", "--kind", "presense", status=2)
     assert "two or more reviewers" in create(folder, "alone", "--overlap", "0.5", status=2)
@@ -114,7 +114,7 @@ def test_progress_agreement_and_settling_need_only_the_store(folder):
         log.unlink()
     store = Store()
     queue = load_queue(store, "q")
-    assert load_evaluation(store, queue.items[0]).trace.key == queue.items[0].flag.run_key
+    assert load_evaluation(store, queue.items[0].snapshot).trace.key == queue.items[0].flag.run_key
     for reviewer, labels in {"ana": ["defect", "benign", "defect"], "ben": ["defect", "defect"]}.items():
         for item, label in zip(queue.items, labels, strict=False):
             Triage(store, reviewer).tag(item.flags, label)

@@ -5,7 +5,7 @@ from review_support import checked, lines, run
 from support import call, check, failed, roots, suite_of, write_log
 
 from tracelens.evaluate.engine import evaluate
-from tracelens.evaluate.waivers import Waiver, Waivers, lasting_id, read_waivers, write_waivers
+from tracelens.evaluate.waivers import Waiver, Waivers, lasting_id, read_waivers, restates_missing_call, write_waivers
 
 SUITE = """
 name: books
@@ -71,12 +71,32 @@ def test_a_missing_call_is_waived_only_with_its_alternative(books):
     assert books.roots(STAGE, PUBLISH) == ["read.presence"]
 
 
-def test_what_followed_from_a_waived_root_still_fails_under_one_root(books, tmp_path):
-    log = books.log()
-    assert roots(checked(log, tmp_path)) == ["read.presence"]
-    books.tag(log, "read.presence")
+def test_a_roots_tag_covers_its_cascades_unless_one_is_tagged_otherwise(books):
+    assert books.roots() == ["read.presence"]
+    books.tag(log := books.log(), "read.presence")
+    assert "read.presence and 2 cascades" in books.waive() and books.roots() == []
+    assert books.roots(READ) == ["stage.presence"]  # the same failures, but not from the waived root
+    books.tag(log, "read.presence", "benign", "-m", "a dry run")
+    assert "is unchanged" in books.waive()
+    books.tag(log, "publish.presence", "defect")
+    assert "changed" in books.waive() and books.roots() == ["publish.presence"]
+
+
+def test_a_cascade_of_two_roots_needs_both_to_be_benign(books, tmp_path):
+    steps = "[{id: a, call: a}, {id: b, call: b}, {id: both, call: c, needs: [a, b]}]"
+    (tmp_path / "suite.yaml").write_text(f"steps: {steps}")
+    books.tag(log := books.log(), "a.presence")
     books.waive()
-    result = checked(log, tmp_path)
+    assert checked(log, tmp_path).by_id["both.presence"].roots == ["b.presence"]
+    books.tag(log, "b.presence")
+    books.waive()
+    assert books.roots() == []
+
+
+def test_a_cascade_that_nobody_saw_still_fails_under_one_root(books, tmp_path):
+    books.tag(books.log(STAGE, PUBLISH), "read.presence")
+    books.waive()
+    result = checked(books.log(), tmp_path)
     assert roots(result) == ["stage.presence"] and result.by_id["publish.presence"].roots == ["stage.presence"]
     assert result.by_id["read.execution"].status == "waived"
 
@@ -153,7 +173,8 @@ CALLS = [READ, STAGE, PUBLISH, call("read"), failed("read"), call("write", table
 @given(st.lists(st.sampled_from(CALLS), max_size=6), st.randoms(use_true_random=False))
 def test_whatever_is_waived_each_failure_keeps_a_failed_root(turns, random):
     before = check(SUITE, *turns)
-    chosen = [one for one in before.checks if one.status == "fail" and random.random() < 0.4]
+    failures = [one for one in before.checks if one.status == "fail" and not restates_missing_call(one)]
+    chosen = [one for one in failures if random.random() < 0.4]
     waivers = [Waiver(check=lasting_id(c.id, c.pattern), evidence=before.evidence_digest(c)) for c in chosen]
     after = evaluate(before.trace, suite_of(SUITE), before.evidence, None, Waivers(waivers).apply)
     assert all(after.by_id[one.id].status == "waived" for one in chosen)
@@ -161,5 +182,5 @@ def test_whatever_is_waived_each_failure_keeps_a_failed_root(turns, random):
         assert new.status == old.status or (old.status, new.status, new.roots) == ("fail", "waived", [])
         if new.status == "fail":
             assert new.roots and all(after.by_id[root].is_root for root in new.roots)
-        if new.status == "waived" and old.is_root and old.kind != "rule":
+        if new.status == "waived" and old in failures and old.kind != "rule":
             assert old in chosen

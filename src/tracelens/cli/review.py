@@ -176,7 +176,13 @@ def settle(name: Name, reviewer: options.Reviewer = None, store: options.StoreUr
     """Go through the disagreements in the app. The reviewers' own tags are kept."""
     from tracelens.tui.review.launch import settle_queue
 
-    settle_queue(_standing(store, name), reviewer or default_reviewer())
+    standing, settler = _standing(store, name), reviewer or default_reviewer()
+    if standing.disputes(settler):
+        settle_queue(standing, settler)
+    elif standing.disputes():
+        say(f"The only disagreements are on items that {settler} has yet to tag; `tracelens review work` comes first.")
+    else:
+        say("There is no disagreement to settle.")
 
 
 @command.command("items")

@@ -11,7 +11,7 @@ from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
 from tracelens.cli.reviewing import Evaluations, note, runs_subcommand, say, table, write_out
 from tracelens.errors import TracelensError, suggest
-from tracelens.evaluate.waivers import read_waivers, waivers_path, write_waivers
+from tracelens.evaluate.waivers import Waiver, read_waivers, waivers_path, write_waivers
 from tracelens.review.exchange import as_csv, as_jsonl, read_tags
 from tracelens.review.gaps import find_gaps, gaps_markdown
 from tracelens.review.outcomes import outcomes, stored_history
@@ -163,12 +163,13 @@ def waive(
     loaded, history = load_suite(suite), stored_history(store)
     path = waivers_path(loaded)
     changes = plan_waivers(loaded.name, history, read_waivers(path))
-    changed = changes.added or changes.withdrawn
+    changed = changes.added or changes.changed or changes.withdrawn
     if changed and not dry_run:
         write_waivers(path, changes.waivers)
     if as_json:
         return print_json({"file": str(path), "written": bool(changed) and not dry_run, "changes": changes})
-    rows = [("waived", one.check, one_line(one.failure, 100)) for one in changes.added]
+    rows = [("waived", _covering(one), one_line(one.failure, 100)) for one in changes.added]
+    rows += [("changed", _covering(one), "it now covers other cascades") for one in changes.changed]
     rows += [("withdrawn", one.check, "no longer tagged benign") for one in changes.withdrawn]
     rows += [("not waived", one.check, one.why) for one in changes.withheld]
     state = "is unchanged, with" if not changed else "would hold" if dry_run else "now holds"
@@ -179,3 +180,7 @@ def waive(
     if others := sorted({tag.flag.suite for tag in latest(history) if tag.label == "benign"} - {loaded.name}):
         note(f"There are benign tags for other suites too: {', '.join(others)}. Name one with --suite.")
     return None
+
+
+def _covering(waiver: Waiver) -> str:
+    return waiver.check + (f" and {plural(len(waiver.cascades), 'cascade')}" if waiver.cascades else "")

@@ -22,6 +22,7 @@ _HEADER = """\
 # Failures that were reviewed and found benign. `tracelens tags waive` writes this file.
 # A waiver holds only for the very failure that was reviewed: `evidence` is a digest of what was expected and what
 # happened. A missing call is waived only in runs that also use the tools under `instead`.
+# `cascades` are the failures that followed from it when it was reviewed. Any other that follows from it still fails.
 """
 
 
@@ -29,6 +30,8 @@ class Waiver(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tru
     check: str
     evidence: str
     instead: tuple[str, ...] = ()
+    cascades: list[tuple[str, str]] = []
+    """Each with its evidence."""
     failure: str = ""
     """This and the rest are for people, and change nothing."""
     reason: str = ""
@@ -39,6 +42,11 @@ class Waiver(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tru
 def lasting_id(check_id: str, pattern: str) -> str:
     """A rule's check is named after its call's index, which differs from run to run."""
     return pattern if check_id.endswith("]") else check_id
+
+
+def restates_missing_call(check: Check) -> bool:
+    """Whether it failed only because its step's call was never made, and so has no evidence of its own."""
+    return check.kind in ("arguments", "execution", "order") and not check.calls
 
 
 def waivers_path(suite: Suite) -> Path:
@@ -109,42 +117,26 @@ def write_waivers(path: Path, waivers: Iterable[Waiver]) -> None:
 
 class Waivers:
     def __init__(self, waivers: Iterable[Waiver]) -> None:
-        self._by_check: dict[str, dict[str, list[Waiver]]] = defaultdict(lambda: defaultdict(list))
+        self._by_failure: dict[tuple[str, str], list[Waiver]] = defaultdict(list)
         for waiver in waivers:
-            self._by_check[waiver.check][waiver.evidence].append(waiver)
+            self._by_failure[waiver.check, waiver.evidence].append(waiver)
 
     def __bool__(self) -> bool:
-        return bool(self._by_check)
+        return bool(self._by_failure)
 
     def apply(self, evaluation: Evaluation) -> None:
-        """Called before failures are folded, so what followed from a waived root finds a root of its own.
-
-        Such a cascade has evidence that nobody reviewed, and still fails. Only a check that says the same thing again
-        goes with the waived one: the other checks on a missing call, and other complaints about the same extra calls.
-        """
+        """Called before failures are folded, so a cascade that nobody reviewed still fails, under a root of its own."""
         failed = [check for check in evaluation.checks if check.status == "fail"]
-        missing: dict[str, Waiver] = {}
-        extra: dict[tuple[str, int], Waiver] = {}
+        failures = {c: (lasting_id(c.id, c.pattern), evaluation.evidence_digest(c)) for c in failed}
+        covered: dict[tuple[str, str], Waiver] = {}
+        for failure in dict.fromkeys(failures.values()):
+            for waiver in self._by_failure.get(failure, ()):
+                if evaluation.spare_tools.issuperset(waiver.instead):
+                    covered.update(dict.fromkeys([failure, *waiver.cascades], waiver))
+        missing = {_copy(check): covered.get(failures[check]) for check in failed if check.kind == "presence"}
         for check in failed:
-            if waiver := self._find(evaluation, check):
-                _waive(check, waiver)
-                if check.kind == "presence":
-                    missing[_copy(check)] = waiver
-                elif check.kind in ("scope", "count", "allowlist"):
-                    extra.update({("redundancy", call): waiver for call in check.calls})
-                    extra.update({("scope", call): waiver for call in check.calls if check.kind == "scope"})
-        for check in failed:
-            if check.status != "fail":
-                continue
-            if check.kind in ("arguments", "execution", "order") and _copy(check) in missing:
-                _waive(check, missing[_copy(check)])
-            elif check.calls and all((check.kind, call) in extra for call in check.calls):
-                _waive(check, extra[check.kind, check.calls[0]])
-
-    def _find(self, evaluation: Evaluation, check: Check) -> Waiver | None:
-        by_evidence = self._by_check.get(lasting_id(check.id, check.pattern))
-        candidates = by_evidence.get(evaluation.evidence_digest(check), []) if by_evidence else []
-        return next((waiver for waiver in candidates if evaluation.spare_tools.issuperset(waiver.instead)), None)
+            if found := missing.get(_copy(check)) if restates_missing_call(check) else covered.get(failures[check]):
+                _waive(check, found)
 
 
 def _copy(check: Check) -> str:

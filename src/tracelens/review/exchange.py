@@ -13,7 +13,7 @@ from msgspec import Struct
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import decode, encode
 from tracelens.review.spreadsheet import guard, unguard
-from tracelens.review.tags import LABELS, Flag, Tag, timestamp
+from tracelens.review.tags import LABELS, Cascade, Flag, Tag, timestamp
 
 VERSION = 1
 
@@ -31,12 +31,15 @@ class TagLine(Struct, kw_only=True):
     pattern: str
     message: str = ""
     instead: tuple[str, ...] = ()
+    cascades: tuple[Cascade, ...] = ()
     run_key: str
     evidence: str
     tracelens_tags: int = VERSION
 
 
 COLUMNS = TagLine.__struct_fields__
+_LISTS = ("instead", "cascades")
+"""In CSV, their cells hold JSON."""
 _REQUIRED = [field.name for field in msgspec.structs.fields(TagLine) if field.required]
 
 
@@ -57,7 +60,7 @@ def as_csv(tags: Iterable[Tag]) -> str:
         cells = msgspec.structs.asdict(tag_line(tag))
         cells["tag"] = tag.label or ""
         cells["settles"] = "yes" if tag.settles else "no"
-        cells["instead"] = encode(tag.flag.instead) if tag.flag.instead else ""
+        cells |= {name: encode(cells[name]) if cells[name] else "" for name in _LISTS}
         writer.writerow([guard(cell) if isinstance(cell, str) else cell for cell in cells.values()])
     return out.getvalue()
 
@@ -112,8 +115,7 @@ def _from_cells(header: list[str], row: list[str]) -> dict[str, Any]:
         name: unguard(cell if name == "comment" else cell.strip()) for name, cell in zip(header, row, strict=False)
     }
     record: dict[str, Any] = {name: cell for name, cell in cells.items() if cell or name == "tag"}
-    if "instead" in record:
-        record["instead"] = decode(record["instead"])
+    record |= {name: decode(record[name]) for name in _LISTS if name in record}
     if "settles" in record:
         record["settles"] = {"yes": True, "no": False}.get(record["settles"].lower(), record["settles"])
     return record

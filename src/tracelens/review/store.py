@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
+import msgspec
 import sqlalchemy as sql
 from msgspec.structs import asdict
 
 from tracelens.errors import TracelensError
 from tracelens.evidence.databases import database_failure, describe_database, open_engine
-from tracelens.jsondata import decode, digest, encode
+from tracelens.jsondata import digest, encode
 from tracelens.review import tables
 from tracelens.review.location import default_path
 from tracelens.review.tags import Flag, Tag, latest
@@ -19,6 +21,7 @@ from tracelens.review.tags import Flag, Tag, latest
 LOCK_SECONDS = 15
 _KEYS_IN_A_QUERY = 500
 _ADVISORY_LOCK = int.from_bytes(b"tracelen")
+_decode_flag = msgspec.json.Decoder(Flag).decode
 
 
 class StoreError(TracelensError):
@@ -36,6 +39,7 @@ class Store:
         """With no URL, the SQLite file in the user's data folder."""
         self._url = url or str(default_path())
         self._engine = _engine(self._url)
+        self._writer = Lock()  # SQLite makes a second writer poll, which is slower than queueing
         self._sqlite = self._engine.dialect.name == "sqlite"
         self.location = str(self._engine.url.database) if self._sqlite else describe_database(self._url)
         with self._explaining("could not be opened"):
@@ -79,7 +83,7 @@ class Store:
     @contextmanager
     def writing(self, failure: str = "could not be written", *, alone: bool = False) -> Iterator[sql.Connection]:
         """A transaction. With `alone` it waits for any other such, for a write that depends on what it has read."""
-        with self._explaining(failure), self._engine.begin() as connection:
+        with self._writer, self._explaining(failure), self._engine.begin() as connection:
             if self._sqlite:
                 connection.exec_driver_sql("begin immediate")
             else:
@@ -155,20 +159,9 @@ def _row(tag: Tag) -> dict[str, Any]:
     # A spreadsheet changes line endings, and that must not make a tag that comes back through one a new act.
     said = [*flag.key, tag.reviewer, tag.at, tag.label or "", *tag.comment.split()]
     act = digest([text.encode(errors="replace").decode() for text in said], tag.settles)
-    own = {name: value for name, value in asdict(tag).items() if name != "flag"}
-    return asdict(flag) | own | {"instead": encode(flag.instead), "act": act}
+    return asdict(tag) | {"flag": encode(flag), "run_key": flag.run_key, "act": act}
 
 
 def _tag(row: Any) -> Tag:
-    _, run_key, _, run, suite, check, pattern, message, evidence, instead, reviewer, comment, at, label, settles = row
-    flag = Flag(
-        run_key=run_key,
-        run=run,
-        suite=suite,
-        check=check,
-        pattern=pattern,
-        message=message,
-        evidence=evidence,
-        instead=tuple(decode(instead)),
-    )
-    return Tag(flag=flag, label=label, reviewer=reviewer, comment=comment, at=at, settles=settles)
+    _, _, _, flag, reviewer, comment, at, label, settles = row
+    return Tag(flag=_decode_flag(flag), label=label, reviewer=reviewer, comment=comment, at=at, settles=settles)

@@ -53,7 +53,7 @@ version = sql.Table("tracelens_version", metadata, sql.Column("version", sql.Int
 tags = _table(
     "tags",
     key=["run_key", "act"],
-    text=["run", "suite", "check", "pattern", "message", "evidence", "instead", "reviewer", "comment", "at"],
+    text=["flag", "reviewer", "comment", "at"],
     more=[sql.Column("label", sql.Text), sql.Column("settles", sql.Boolean, nullable=False)],
 )
 

@@ -3,16 +3,29 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
-from typing import Literal, get_args
+from itertools import islice
+from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
 from tracelens.evaluate.result import Check, Evaluation
+from tracelens.evaluate.waivers import lasting_id, restates_missing_call
 
 Label = Literal["defect", "benign", "ambiguous"]
 LABELS: tuple[Label, ...] = get_args(Label)
 Identity = tuple[str, str, str]
 FlagKey = tuple[str, str, str, str]
+
+
+# More than anyone reads, and few enough for a spreadsheet's cell. A waiver covers no cascade beyond these.
+CASCADES_OF_A_FLAG = 200
+
+
+class Cascade(NamedTuple):
+    check: str
+    evidence: str
+    roots: int
+    """How many roots it follows from. It is benign only if they all are."""
 
 
 class Flag(Struct, frozen=True, kw_only=True, gc=False):
@@ -28,6 +41,8 @@ class Flag(Struct, frozen=True, kw_only=True, gc=False):
     """Evaluation.evidence_digest at the time."""
     instead: tuple[str, ...] = ()
     """For a missing call, the tools that the agent used outside any step. They may be why it is benign."""
+    cascades: tuple[Cascade, ...] = ()
+    """For a root, what stood under it. Its tag covers those, and no other."""
 
     @property
     def identity(self) -> Identity:
@@ -82,4 +97,13 @@ def flag_of(evaluation: Evaluation, check: Check) -> Flag:
         message=check.message,
         evidence=evaluation.evidence_digest(check),
         instead=tuple(sorted(evaluation.spare_tools)) if check.kind == "presence" else (),
+        cascades=_cascades(evaluation, check) if check.is_root else (),
+    )
+
+
+def _cascades(evaluation: Evaluation, root: Check) -> tuple[Cascade, ...]:
+    own = (check for check in evaluation.cascades.get(root.id, ()) if not restates_missing_call(check))
+    return tuple(
+        Cascade(lasting_id(check.id, check.pattern), evaluation.evidence_digest(check), len(check.roots))
+        for check in islice(own, CASCADES_OF_A_FLAG)
     )

@@ -8,6 +8,8 @@ from datetime import datetime, timedelta
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from tracelens.errors import TracelensError
 from tracelens.review.tags import Flag, Identity, Label, Tag, latest, timestamp
 
@@ -76,7 +78,7 @@ class Triage:
         with self._lock:
             self._load({flag.run_key for flag in flags})  # the same reviewer may have another window open
             before = [(flag, self._last(flag)) for flag in flags]
-            kept = [(flag, old.comment if old and old.label else "") for flag, old in before]
+            kept = [(_with_cascades(flag, old), old.comment if old and old.label else "") for flag, old in before]
             self._save([(flag, label, old if comment is None else comment) for flag, old in kept])
             self._undo.append(before)
 
@@ -100,3 +102,8 @@ class Triage:
         ]
         self.store.add(tags)
         self._keep(tags)
+
+
+def _with_cascades(flag: Flag, old: Tag | None) -> Flag:
+    """A root that has been waived has none to show, and tagging it again must not forget those that were reviewed."""
+    return replace(flag, cascades=old.flag.cascades) if old and old.flag.key == flag.key and not flag.cascades else flag

@@ -1,15 +1,17 @@
 """Turning benign tags into waivers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tracelens.evaluate.waivers import Waiver, lasting_id
 from tracelens.review.outcomes import Outcome, outcomes
 from tracelens.review.tags import Flag, Tag
 
 _Failure = tuple[str, str]
+_Scope = tuple[str, str, tuple[str, ...]]
 
 
 class Withheld(Struct):
@@ -20,9 +22,10 @@ class Withheld(Struct):
 class WaiverChanges(Struct):
     waivers: list[Waiver]
     """What the file should now hold."""
-    added: list[Waiver]
-    withdrawn: list[Waiver]
-    withheld: list[Withheld]
+    added: list[Waiver] = []
+    changed: list[Waiver] = []
+    withdrawn: list[Waiver] = []
+    withheld: list[Withheld] = []
 
 
 def plan_waivers(suite: str, history: Sequence[Tag], existing: Sequence[Waiver]) -> WaiverChanges:
@@ -30,61 +33,75 @@ def plan_waivers(suite: str, history: Sequence[Tag], existing: Sequence[Waiver])
 
     A waiver already in the file stays unless the store contradicts it: it may come from a store that this one is not.
     """
-    history = [tag for tag in history if tag.flag.suite == suite]
-    reviewed: dict[_Failure, list[Outcome]] = defaultdict(list)
-    for outcome in outcomes(history).values():
-        reviewed[_failure(outcome.flag)].append(outcome)
-    ever_benign = {(_failure(tag.flag), tag.flag.instead, tag.reviewer) for tag in history if tag.label == "benign"}
-
-    def objection(waiver: Waiver) -> Outcome | None:
-        alike = reviewed.get((waiver.check, waiver.evidence), [])
-        return next((o for o in alike if o.label != "benign" and set(waiver.instead) <= set(o.flag.instead)), None)
-
-    wanted, withheld = {}, []
-    for waiver in (waiver for alike in reviewed.values() for waiver in _candidates(alike)):
-        if against := objection(waiver):
+    reviews = _Reviews([tag for tag in history if tag.flag.suite == suite])
+    changes, wanted = WaiverChanges([]), {}
+    for scope, tags in reviews.benign.items():
+        if against := reviews.objection(*scope):
             said = ", ".join(f"{tag.label} by {tag.reviewer}" for tag in against.deciding)
-            withheld.append(Withheld(waiver.check, f"{said} in {against.flag.run}"))
+            changes.withheld.append(Withheld(scope[0], f"{said} in {against.flag.run}"))
         else:
-            wanted[_scope(waiver)] = waiver
-
-    def is_taken_back(waiver: Waiver) -> bool:
-        tagged_here = (((waiver.check, waiver.evidence), waiver.instead, name) in ever_benign for name in waiver.by)
-        return bool(waiver.by) and all(tagged_here) and _scope(waiver) not in wanted
-
-    kept, withdrawn = {}, []
-    for waiver in existing:
-        if objection(waiver) or is_taken_back(waiver):
-            withdrawn.append(waiver)
-        else:
-            kept[_scope(waiver)] = waiver
-    added = [waiver for scope, waiver in wanted.items() if scope not in kept]
-    return WaiverChanges([*kept.values(), *added], added, withdrawn, withheld)
-
-
-def _failure(flag: Flag) -> _Failure:
-    return lasting_id(flag.check, flag.pattern), flag.evidence
+            wanted[scope] = reviews.waiver(scope, tags)
+    for old in existing:
+        scope = old.check, old.evidence, old.instead
+        new, is_ours = wanted.pop(scope, None), reviews.made(old)
+        if reviews.objection(*scope) or (is_ours and not new):
+            changes.withdrawn.append(old)
+            continue
+        theirs = [] if is_ours else [one for one in old.cascades if not reviews.objection(*one)]
+        kept = replace(old, cascades=sorted({*theirs, *(new.cascades if new else ())}))
+        changes.waivers.append(kept)
+        changes.changed += [kept] if set(kept.cascades) != set(old.cascades) else []
+    changes.added = list(wanted.values())
+    changes.waivers += changes.added
+    return changes
 
 
-def _scope(waiver: Waiver) -> tuple[object, ...]:
-    return waiver.check, waiver.evidence, waiver.instead
+class _Reviews:
+    """One suite's tags, by the failure that they are about, whichever run it was in."""
 
+    def __init__(self, history: list[Tag]) -> None:
+        self._ever_benign = {(_scope(tag.flag), tag.reviewer) for tag in history if tag.label == "benign"}
+        self._objections: dict[_Failure, list[Outcome]] = defaultdict(list)
+        self.benign: dict[_Scope, list[Tag]] = defaultdict(list)
+        self._benign_roots: Counter[tuple[str, _Failure]] = Counter()
+        for outcome in outcomes(history).values():
+            tags = [tag for tag in outcome.deciding if tag.label == "benign"]
+            for tag in tags:
+                self.benign[_scope(tag.flag)].append(tag)
+            if outcome.label == "benign":
+                self._benign_roots.update({(t.flag.run_key, one[:2]) for t in tags for one in t.flag.cascades})
+            else:
+                self._objections[_scope(outcome.flag)[:2]].append(outcome)
 
-def _candidates(alike: list[Outcome]) -> list[Waiver]:
-    """One for each alternative that somebody found benign."""
-    benign: dict[tuple[str, ...], list[Tag]] = defaultdict(list)
-    for tag in (tag for outcome in alike for tag in outcome.deciding if tag.label == "benign"):
-        benign[tag.flag.instead].append(tag)
-    check, evidence = _failure(alike[0].flag)
-    return [
-        Waiver(
-            check=check,
-            evidence=evidence,
-            instead=instead,
+    def objection(self, check: str, evidence: str, instead: tuple[str, ...] = ()) -> Outcome | None:
+        """A flag that is not benign, and that such a waiver would hide."""
+        alike = self._objections.get((check, evidence), [])
+        return next((outcome for outcome in alike if set(instead) <= set(outcome.flag.instead)), None)
+
+    def made(self, waiver: Waiver) -> bool:
+        """Whether all the tags behind it were given here, so that this store has the last word on it."""
+        scope = waiver.check, waiver.evidence, waiver.instead
+        return bool(waiver.by) and all((scope, name) in self._ever_benign for name in waiver.by)
+
+    def waiver(self, scope: _Scope, tags: list[Tag]) -> Waiver:
+        """It covers a cascade that has no other tag of its own, and no root that is not benign."""
+        cascades = {
+            (one.check, one.evidence)
+            for tag in tags
+            for one in tag.flag.cascades
+            if self._benign_roots[tag.flag.run_key, one[:2]] >= one.roots and not self.objection(*one[:2])
+        }
+        return Waiver(
+            check=scope[0],
+            evidence=scope[1],
+            instead=scope[2],
+            cascades=sorted(cascades),
             failure=tags[0].flag.message,
             reason="; ".join(dict.fromkeys(tag.comment for tag in tags if tag.comment)),
             by=tuple(sorted({tag.reviewer for tag in tags})),
             seen_in=tags[0].flag.run,
         )
-        for instead, tags in benign.items()
-    ]
+
+
+def _scope(flag: Flag) -> _Scope:
+    return lasting_id(flag.check, flag.pattern), flag.evidence, flag.instead

@@ -67,8 +67,8 @@ def load_queue(store: Store | None, name: str) -> Queue:
     return Queue(name, msgspec.json.decode(found[0].plan, type=Plan), items)
 
 
-def load_evaluation(store: Store, item: Item) -> Evaluation:
-    return thaw(store.rows(tables.snapshots, key=item.snapshot)[0].data)
+def load_evaluation(store: Store, snapshot: str) -> Evaluation:
+    return thaw(store.rows(tables.snapshots, key=snapshot)[0].data)
 
 
 def save_items(

@@ -9,9 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.evaluate.result import Check, Evaluation
-from tracelens.evidence.model import Evidence
+from tracelens.evidence.model import Evidence, Rows
 from tracelens.jsondata import gc_paused
-from tracelens.suite.compare import ABSENT, written
+from tracelens.suite.compare import ABSENT, Matcher, written
 from tracelens.suite.model import Suite
 from tracelens.suite.toolset import toolset
 from tracelens.trace.model import Trace
@@ -24,8 +24,22 @@ class _Snapshot(Struct):
     checks: list[Check]
     owners: dict[int, str]
     labels: dict[str, str]
+    state: dict[str, Rows]
     truth_at: float | None
     state_at: float | None
+
+
+class _Recorded(Matcher):
+    """A matcher that can be shown, and no longer run."""
+
+    def __init__(self, spelling: Any, phrase: str) -> None:
+        self._spelling, self._phrase = spelling, phrase
+
+    def written(self) -> Any:
+        return self._spelling
+
+    def __str__(self) -> str:
+        return self._phrase
 
 
 def freeze(evaluation: Evaluation) -> bytes:
@@ -34,26 +48,28 @@ def freeze(evaluation: Evaluation) -> bytes:
         replace(
             check,
             expected=written(check.expected),
-            differences=[replace(d, expected=written(d.expected), actual=written(d.actual)) for d in check.differences],
+            differences=[replace(d, expected=_packed(d.expected), actual=_packed(d.actual)) for d in check.differences],
         )
         for check in evaluation.checks
     ]
     parts = suite.name, str(suite.path.absolute()), checks, evaluation.owners, evaluation.labels
-    snapshot = _Snapshot(evaluation.trace, *parts, evidence.truth_at, evidence.state_at)
+    state = {name: rows for name, rows in evidence.state.items() if isinstance(rows, list)}
+    snapshot = _Snapshot(evaluation.trace, *parts, state, evidence.truth_at, evidence.state_at)
     return zlib.compress(msgspec.json.encode(snapshot, enc_hook=repr), 3)
 
 
 def thaw(data: bytes) -> Evaluation:
-    """Its suite has only a name and a path, and its matchers are as the suite wrote them."""
+    """Its suite has only a name and a path."""
     with gc_paused():
         snapshot = msgspec.json.decode(zlib.decompress(data), type=_Snapshot)
     for difference in (difference for check in snapshot.checks for difference in check.differences):
-        difference.expected, difference.actual = _absent(difference.expected), _absent(difference.actual)
+        difference.expected, difference.actual = _unpacked(*difference.expected), _unpacked(*difference.actual)
     suite = Suite(
         name=snapshot.suite,
         description="",
         path=Path(snapshot.suite_path),
         inputs={},
+        let={},
         truth_script=None,
         steps=[],
         rules=[],
@@ -63,9 +79,15 @@ def thaw(data: bytes) -> Evaluation:
         writes=None,
         error_when=None,
     )
-    evidence = Evidence(truth_at=snapshot.truth_at, state_at=snapshot.state_at)
+    evidence = Evidence(state=dict(snapshot.state), truth_at=snapshot.truth_at, state_at=snapshot.state_at)
     return Evaluation(snapshot.trace, suite, evidence, snapshot.checks, snapshot.owners, snapshot.labels)
 
 
-def _absent(value: Any) -> Any:
-    return ABSENT if value == written(ABSENT) else value
+def _packed(value: Any) -> tuple[Any, ...]:
+    if value is ABSENT:
+        return ()
+    return (written(value), str(value)) if isinstance(value, Matcher) else (written(value),)
+
+
+def _unpacked(value: Any = ABSENT, phrase: str | None = None) -> Any:
+    return value if phrase is None else _Recorded(value, phrase)

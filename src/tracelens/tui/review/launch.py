@@ -1,0 +1,41 @@
+"""Opening the review screens. What can be refused is refused before Textual is imported."""
+
+from tracelens.errors import TracelensError
+from tracelens.review.audit.sample import Audit
+from tracelens.review.queues.standing import QueueStanding
+from tracelens.review.store import Store
+from tracelens.review.triage import Triage
+from tracelens.tui.launch import has_terminal, run_app
+
+
+def _need_terminal(instead: str) -> None:
+    if not has_terminal():
+        raise TracelensError(f"this opens the app, which needs a terminal; `tracelens {instead}` works without one")
+
+
+def work_queue(standing: QueueStanding, reviewer: str) -> None:
+    triage = Triage(standing.store, reviewer)
+    if not (items := standing.queue.items_of(triage.reviewer)):
+        raise TracelensError(f"queue '{standing.queue.name}' has no item for {reviewer}")
+    _need_terminal("tags set")
+    from tracelens.tui.review.queue import QueuePage
+    from tracelens.tui.shell import Shell
+
+    run_app(Shell(QueuePage(standing.queue.name, items, triage)))
+
+
+def settle_queue(standing: QueueStanding, reviewer: str) -> None:
+    triage = Triage(standing.store, reviewer, settles=True)
+    _need_terminal("tags set --settle")
+    from tracelens.tui.review.settle import SettlePage
+    from tracelens.tui.shell import Shell
+
+    run_app(Shell(SettlePage(standing.queue.name, standing.disputes(triage.reviewer), triage)))
+
+
+def work_audit(store: Store, audit: Audit, reviewer: str) -> None:
+    _need_terminal("audit decide")
+    from tracelens.tui.review.audit import AuditPage
+    from tracelens.tui.shell import Shell
+
+    run_app(Shell(AuditPage(store, audit, reviewer)))

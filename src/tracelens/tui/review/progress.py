@@ -1,0 +1,14 @@
+"""How far a reviewer has come."""
+
+from tracelens.tui.lines import Line
+
+_BAR = 16
+
+
+def progress(done: int, total: int, verb: str) -> Line:
+    filled = _BAR * done // total
+    return [
+        ("━" * filled, "good"),
+        ("─" * (_BAR - filled), "faint"),
+        (f" {done:,} of {total:,} {verb}", "good" if done == total else "text"),
+    ]

@@ -1,0 +1,157 @@
+import sqlite3
+from contextlib import asynccontextmanager, closing
+
+import pytest
+from app_support import User
+from review_support import lines, run
+from support import call, write_log
+
+from tracelens.review.audit.sample import load_audit
+from tracelens.review.judge.cases import decisions
+from tracelens.review.location import default_path
+from tracelens.review.queues.model import load_queue
+from tracelens.review.queues.standing import QueueStanding
+from tracelens.review.store import Store
+from tracelens.review.triage import Triage
+from tracelens.tui.review.audit import AuditPage
+from tracelens.tui.review.queue import QueuePage
+from tracelens.tui.review.settle import SettlePage
+from tracelens.tui.shell import Shell
+
+
+@asynccontextmanager
+async def showing(page):
+    async with Shell(page).run_test(size=(120, 36)) as pilot:
+        await (user := User(pilot)).settle()
+        yield user
+
+
+def working(reviewer):
+    store = Store()
+    return showing(QueuePage("q", load_queue(store, "q").items_of(reviewer), Triage(store, reviewer)))
+
+
+def settling(reviewer):
+    store = Store()
+    disputes = QueueStanding(store, load_queue(store, "q")).disputes(reviewer)
+    return showing(SettlePage("q", disputes, Triage(store, reviewer, settles=True)))
+
+
+def locked():
+    connection = sqlite3.connect(default_path())
+    connection.execute("begin immediate")
+    return closing(connection)
+
+
+@pytest.fixture
+def queue(tmp_path):
+    """Two runs, each with a group of two wrong calls and a call that nothing asked for."""
+    step = "{id: usage, for_each: [a, b], call: usage, where: {app: '{{ item }}'}, args: {month: nov}}"
+    (tmp_path / "s.yaml").write_text(f"steps: [{step}]")
+    calls = [*(call("usage", app=app, month="[/oct]") for app in "ab"), call("browse")]
+    logs = [write_log(tmp_path / f"run{n}.jsonl", *calls) for n in range(2)]
+    run("review", "create", "q", *logs, "--suite", tmp_path / "s.yaml", "-r", "ana,ben")
+
+
+async def test_two_reviewers_work_through_the_demo_disagree_settle_and_export(tmp_path):
+    run("demo", "--out", tmp_path / "demo", "--trials", 1, "--no-open")
+    run("review", "create", "q", tmp_path / "demo", "-r", "ana", "-r", "ben", "--sample", 3)
+    async with working("ana") as ana:
+        assert "0 of 3 tagged" in ana.screen and "simulated" in ana.screen
+        await ana.press("d", "c")
+        await ana.burst(*"by ana", "enter")
+        await ana.press("b")
+    async with working("ana") as ana:
+        assert "2 of 3 tagged" in ana.screen and "item 3" in ana.screen
+        await ana.press("a")
+        assert "Every item is tagged" in ana.screen
+    async with working("ben") as ben:
+        for key in "dda":
+            assert "by ana" not in ben.screen and "● benign" not in ben.screen
+            await ben.press(key)
+    (before,) = lines("review", "agreement", "q")
+    assert (before["items"], before["disputed"], before["kappa"]) == (3, 1, 0.5)
+    own = lines("tags")
+    async with settling("ana") as ana:
+        assert "● benign     by ana" in ana.screen and "ben  ● defect" in ana.screen and "0 of 1 settled" in ana.screen
+        await ana.press("d")
+        assert "1 of 1 settled" in ana.screen
+    assert lines("review", "agreement", "q") == [before | {"settled": 1}]
+    exported = lines("tags")
+    assert exported[: len(own)] == own and {(t["tag"], t["settles"]) for t in exported[len(own) :]} == {
+        ("defect", True)
+    }
+    assert run("tags", "export", "--format", "csv").count("\n") == len(exported) + 1
+
+
+async def test_a_group_is_one_item_and_undo_goes_back_to_it(queue):
+    async with working("ana") as ana:
+        await ana.press("d")
+        assert len(lines("tags")) == 2 and "item 2: no_irrelevant_tools" in ana.screen
+        await ana.press("b", "z")
+        assert "item 2" in ana.screen and "1 of 4 tagged" in ana.screen and len(lines("tags")) == 2
+        await ana.press("[", "x")
+        assert "0 of 4 tagged" in ana.screen
+
+
+async def test_keys_typed_ahead_tag_nothing_unseen(queue):
+    async with working("ana") as ana:
+        await ana.burst("d", "b", "b")
+    assert {line["tag"] for line in lines("tags") if line["pattern"] == "usage.arguments"} == {"defect"}
+
+
+async def test_a_failed_write_is_said_and_the_item_stays_open(queue, monkeypatch):
+    monkeypatch.setattr("tracelens.review.store.LOCK_SECONDS", 0.01)
+    async with working("ana") as ana:
+        with locked():
+            await ana.press("d")
+        assert "Not saved" in ana.screen and "0 of 4 tagged" in ana.screen and "● defect" not in ana.screen
+        await ana.press("d")
+        assert "1 of 4 tagged" in ana.screen
+
+
+async def test_a_settlement_that_was_objected_to_is_open_again(queue):
+    store = Store()
+    flags = load_queue(store, "q").items[0].flags
+    Triage(store, "ana").tag(flags, "benign")
+    Triage(store, "cy", settles=True).tag(flags, "benign")
+    Triage(store, "ben").tag(flags, "defect")
+    async with settling("cy") as cy:
+        assert "0 of 1 settled" in cy.screen
+        await cy.press("G", "d")
+        assert "Nothing to tag" in cy.screen
+        await cy.press(".", "b")
+        assert "1 of 1 settled" in cy.screen
+    assert lines("review")[0]["unsettled"] == 0
+
+
+async def test_the_audit_shows_the_judges_answer_only_after_a_saved_decision(tmp_path, monkeypatch):
+    (tmp_path / "s.yaml").write_text("steps: [{id: close, call: note, args: {text: {$judge: the month is closed}}}]")
+    logs = [write_log(tmp_path / f"{n}.jsonl", call("note", text=f"[/month] {n} closed")) for n in range(2)]
+    run("audit", "create", "a", *logs, "--suite", tmp_path / "s.yaml", "--judge", "stand-in")
+    monkeypatch.setattr("tracelens.review.store.LOCK_SECONDS", 0.01)
+    store = Store()
+    audit = load_audit(store, "a")
+    async with showing(AuditPage(store, audit, "ana")) as ana:
+        assert "stand-in" in ana.screen and "[/month]" in ana.screen and "main words" not in ana.screen
+        with locked():
+            await ana.press("d")
+        assert "Not saved" in ana.screen and "main words" not in ana.screen
+        await ana.press("d")
+        assert "You disagree" in ana.screen and "main words" in ana.screen
+        await ana.press("e")
+        assert "This case is decided" in ana.screen
+        await ana.press("r", "e", "enter")
+        assert "main words" not in ana.screen
+    async with showing(AuditPage(store, audit, "ana")) as ana:
+        assert "1 of 2 decided" in ana.screen and "Case 2" in ana.screen
+        await ana.press("e")
+        assert "Weighted agreement 50.0%" in ana.screen
+    first = audit.cases[0].id
+    assert [one.verdict for one in decisions(store, [first])[first]] == ["different", "equivalent"]
+
+
+def test_the_screens_refuse_clearly(queue):
+    assert "is for ana, ben, not 'cy'" in run("review", "work", "q", "--reviewer", "cy", status=2)
+    assert "needs a terminal" in run("review", "work", "q", "--reviewer", "ana", status=2)
+    assert "no disagreement" in run("review", "settle", "q")
