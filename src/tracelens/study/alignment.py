@@ -54,6 +54,7 @@ def align(left: Evaluation, right: Evaluation) -> list[Pairing]:
         for call in ours:
             if call.index not in partner and (found := waiting.get(key(call, left.owners.get(call.index, "")))):
                 partner[call.index] = found.popleft()
+    _pair_misaimed(ours, theirs, partner, left, right)
     matched = [call for call in ours if call.index in partner]
     in_order = _in_order(matched, partner, _phases(ours, left), _phases(theirs, right))
 
@@ -71,8 +72,23 @@ def align(left: Evaluation, right: Evaluation) -> list[Pairing]:
     for n, call in enumerate(ours):
         other = partner.get(call.index)
         change = _change(call, other) or (None if call.index in in_order else "order")
-        rows += [Pairing(left.owners.get(call.index, ""), call, other, change), *extras.get(n, ())]
+        step = left.owners.get(call.index) or (right.owners.get(other.index, "") if other else "")
+        rows += [Pairing(step, call, other, change), *extras.get(n, ())]
     return rows
+
+
+def _pair_misaimed(
+    ours: list[Call], theirs: list[Call], partner: dict[int, Call], left: Evaluation, right: Evaluation
+) -> None:
+    """A call that fits no step, say for its wrong table, stands against a step's call that only the other run made."""
+    taken = {call.index for call in partner.values()}
+    waiting: dict[Hashable, deque[Call]] = defaultdict(deque)
+    for call in theirs:
+        if call.index not in taken:
+            waiting[_tool(call), call.index in right.owners].append(call)
+    for call in ours:
+        if call.index not in partner and (found := waiting.get((_tool(call), call.index not in left.owners))):
+            partner[call.index] = found.popleft()
 
 
 def _change(call: Call, other: Call | None) -> Change | None:
@@ -87,11 +103,11 @@ def _change(call: Call, other: Call | None) -> Change | None:
 
 def _phases(calls: list[Call], run: Evaluation) -> dict[int, int]:
     """Calls issued together, and a stretch of one step's copies, are in no order among themselves."""
-    phases, phase, last = {}, 0, (None, "")
+    phases, phase, last = {}, 0, (-1, "")
     for call in calls:
         step = run.owners.get(call.index, "").partition("[")[0]
         phase += call.issued != last[0] and not (step and step == last[1])
-        phases[call.index], last = phase, (call.issued, step)  # type: ignore[assignment]
+        phases[call.index], last = phase, (call.issued, step)
     return phases
 
 

@@ -24,6 +24,8 @@ class Pattern(NamedTuple):
     name: str
     flags: dict[int, list[Flag]]
     """Its roots in each run, by the run's position."""
+    of: int
+    """How many runs its suite checked."""
     spread: dict[str, list[tuple[str, int, int]]]
     """For each label that varies: a value, the runs with it that show the pattern, and all the runs with it."""
     lean: Lean | None
@@ -45,14 +47,16 @@ def find_patterns(runs: Sequence[tuple[str, Mapping[str, str], Sequence[Flag]]])
             everywhere[suite][label][value] += 1
         for flag in roots:
             found[suite, flag.pattern][position].append(flag)
-    patterns = []
+    patterns, checked = [], Counter(suite for suite, _, _ in runs)
     for (suite, name), flags in found.items():
         spread = {}
         for label, totals in everywhere[suite].items():
             if len(totals) > 1 and label not in _NOT_CONDITIONS:
                 counts = Counter(runs[position][1].get(label) for position in flags)
-                spread[label] = [(value, n, totals[value]) for value, n in counts.most_common() if value is not None]
-        patterns.append(Pattern(suite, name, dict(flags), spread, _lean(spread, everywhere[suite])))
+                spread[label] = sorted(
+                    ((value, counts[value], n) for value, n in totals.items()), key=lambda one: -one[1]
+                )
+        patterns.append(Pattern(suite, name, dict(flags), checked[suite], spread, _lean(spread, everywhere[suite])))
     return sorted(patterns, key=lambda pattern: (-len(pattern.flags), pattern.name, pattern.suite))
 
 
@@ -61,7 +65,7 @@ def _lean(spread: dict[str, list[tuple[str, int, int]]], everywhere: dict[str, C
     best, lean = _CLEAR_LEAN, None
     for label, values in spread.items():
         runs = sum(count for _, count, _ in values)
-        for value, count, total in values[:1]:
+        for value, count, total in values[:1] if runs else ():
             share = total / everywhere[label].total()
             excess = (count - runs * share) / sqrt(runs * share * (1 - share))
             if excess > best and count > 1 and 2 * count >= runs:

@@ -80,7 +80,8 @@ def _texts(one: str, other: str) -> tuple[Line, Line]:
         changes = SequenceMatcher(None, *middles, autojunk=False).get_opcodes()
         parts = [(tag == "equal", middles[0][i:j], middles[1][k:m]) for tag, i, j, k, m in changes]
     left, right = Line(), Line()
-    for equal, ours, theirs in [(True, a[:start], a[:start]), *parts, (True, *[a[len(a) - same_end :]] * 2)]:
+    head, tail = a[:start], a[len(a) - same_end :]
+    for equal, ours, theirs in [(True, head, head), *parts, (True, tail, tail)]:
         left.append((_elided("".join(ours), _CONTEXT if equal else _LONGEST), "text" if equal else "good_wash"))
         right.append((_elided("".join(theirs), _CONTEXT if equal else _LONGEST), "text" if equal else "bad_wash"))
     return left, right

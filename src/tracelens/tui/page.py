@@ -25,6 +25,8 @@ from tracelens.tui.tree import Node
 if TYPE_CHECKING:
     from tracelens.tui.shell import Shell
 
+WIDE = 150
+"""From this many columns on, panes stand beside one another."""
 _STATUS_LINES = 3
 
 
@@ -63,7 +65,10 @@ class Page(Screen[None], inherit_bindings=False):
     def entered(self, pane: Outline, node: Node) -> object:
         """Enter, or a double click. The result is awaited if it can be."""
         reader = next((other for other in self.panes if isinstance(other, Document)), pane)
-        return self.action_toggle_fold() if reader is pane else self.activate(reader)
+        if reader is pane:
+            self.action_toggle_fold()
+        self.activate(reader)
+        return None
 
     def copied(self, node: Node) -> str:
         return node.subject() if callable(node.subject) else plain(self.pane.row(node).left).strip()
@@ -255,10 +260,16 @@ class Page(Screen[None], inherit_bindings=False):
 
     def action_back(self) -> object:
         if self.has_class("enlarged"):
-            return self.action_enlarge()
-        if isinstance(self.pane, Document) and self.pane is not self.panes[0]:
-            return self.activate(self.panes[0])
-        return self.leave()
+            self.action_enlarge()
+        elif not self.step_back():
+            return self.leave()
+        return None
+
+    def step_back(self) -> bool:
+        """Backs out of something within the page, if there is anything."""
+        if inside := isinstance(self.pane, Document) and self.pane is not self.panes[0]:
+            self.activate(self.panes[0])
+        return inside
 
     def leave(self) -> object:
         return self.app.pop_screen() if self.app.page_below else None

@@ -21,7 +21,7 @@ from tracelens.errors import TracelensError
 from tracelens.tui import theme
 from tracelens.tui.actions import Action
 from tracelens.tui.jobs import Jobs
-from tracelens.tui.page import Page
+from tracelens.tui.page import WIDE, Page
 
 _IDLE = 5.0  # seconds
 # A key hands the interpreter's lock back and forth a dozen times, and waits this long for a busy job each time.
@@ -55,7 +55,7 @@ class Shell(App[None]):
     TITLE = "tracelens"
     CSS_PATH = Path(__file__).with_name("app.tcss")
     COMMANDS: ClassVar = {PageCommands}
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "narrow"), (150, "wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]  # noqa: RUF012
     ALLOW_SELECT = False
 
     def __init__(self, first_page: Page) -> None:
@@ -103,10 +103,22 @@ class Shell(App[None]):
         if isinstance(event, events.Key) and not event.is_forwarded and isinstance(self.screen, Page):
             try:
                 if await self.screen.press(event):
-                    return None
+                    return
             except TracelensError as error:
-                return self.show_error(error)
+                self.show_error(error)
+                return
         await super().on_event(event)
+
+    def edit(self, path: Path, line: int) -> None:
+        import shlex
+        import subprocess
+
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        with self.suspend():
+            try:
+                subprocess.run([*shlex.split(editor), f"+{line}", path.absolute()], check=False)
+            except (OSError, ValueError) as error:
+                self.show_error(TracelensError(f"{editor}: {error}. Set EDITOR to your editor."))
 
     def show_error(self, error: Exception) -> None:
         if pages := self.pages:

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from functools import partial
 
 from tracelens.evaluate.result import LAYERS, Check
+from tracelens.tui.filters import make_filter
 from tracelens.tui.lines import Line, Row, joined
 from tracelens.tui.outline import NARROW, Outline
-from tracelens.tui.query import make_filter
 from tracelens.tui.run.view import RunView, Section
 from tracelens.tui.symbols import CASCADE, ROOT, STATUS, STATUS_WORDS, spaced
 from tracelens.tui.tree import Node, Tree
@@ -60,13 +60,9 @@ def checks_tree(checks: list[Check], *, unfold: bool) -> Tree:
             ranked = sorted((_step(step, checks, unfold) for step, checks in own.items()), key=lambda one: one[0])
             section = Section(layer, [check for checks in own.values() for check in checks])
             rank, children = ranked[0][0], [node for _, node in ranked]
-            line = [(layer, "strong")], counts_line(section.checks, words=False)
-            layers.append((rank, _section(line, section, children, unfold or rank < 2, ("layer", layer))))
+            line = [(f"{layer}  ", "strong"), *counts_line(section.checks, words=False)]
+            layers.append((rank, Node(line, section, children, unfold or rank < 2, ("layer", layer))))
     return Tree(node for _, node in sorted(layers, key=lambda one: one[0]))
-
-
-def _section(line: tuple[Line, Line], section: Section, children: list[Node], open: bool, key: tuple[str, str]) -> Node:
-    return Node([*line[0], ("  ", "text"), *line[1]], section, children, open, key)
 
 
 def _leaves(checks: list[Check]) -> list[Node]:

@@ -17,7 +17,7 @@ from tracelens.tui.calls import argument_nodes, call_facts, call_line, result_no
 from tracelens.tui.lines import Line, joined
 from tracelens.tui.run.checks import check_line, counts_line
 from tracelens.tui.run.mismatch import mismatch_nodes
-from tracelens.tui.run.view import Batch, RunView, Section, Subject
+from tracelens.tui.run.view import FLAGGED, Batch, RunView, Section, Subject
 from tracelens.tui.symbols import STATUS, STATUS_WORDS, TAG, spaced
 from tracelens.tui.tagging import Tally
 from tracelens.tui.tree import Node
@@ -149,10 +149,10 @@ def _standing(check: Check, group: RootGroup | None) -> Line:
 
 def _check(view: RunView, check: Check, group: RootGroup | None, draft: str, width: int) -> list[Node]:
     nodes = paragraph(group.label if group else check.id, width, "strong") + paragraph(_standing(check, group), width)
-    if check.status == "fail":
+    if check.status in FLAGGED:
         own = view.tally(group or check)
         nodes += tag_nodes(own, draft, width)
-        if not own.example and not check.is_root and (covering := view.inherited(check)).done:
+        if not own.example and check.roots and not check.is_root and (covering := view.inherited(check)).done:
             nodes += paragraph([*covering.badge(), (", as its root is", "faint")], width)
     several = group is not None and len(group.roots) > 1
     message = [(f"{check.id}: " if several else "", "muted"), (check.message, "text")]

@@ -9,7 +9,8 @@ from tracelens.tui.lines import Line, Row, first_that_fits, joined, plain
 from tracelens.tui.run.view import RunView
 from tracelens.tui.symbols import SIMULATED, STATUS, amount, dollars, duration, spaced, verdict
 
-_TWO_ROWS = 130
+TWO_ROWS = 130
+"""The width from which the header needs no third row."""
 
 
 def shortened(name: str, width: int) -> str:
@@ -49,7 +50,7 @@ def header(trace: Trace, view: RunView | None, name: str, place: Line, width: in
         joined((verdict(status, layer) for layer, status in layers), "   "),
         joined(([spaced(STATUS[status]), (layer, "text")] for layer, status in layers), "  "),
     )
-    beside = [("   ", "text"), *agent] if width >= _TWO_ROWS else []
+    beside = [("   ", "text"), *agent] if width >= TWO_ROWS else []
     title = [(shortened(name, width - cell_len(plain(place + beside)) - 3), "strong"), *beside]
     if beside:
         return [Row(title, place), Row(joined([verdicts, told], "   │   "), usage_line(trace))]

@@ -1,33 +1,29 @@
 """The run screen. Its panes show values; this page keeps their selections in step."""
 
-import os
-import shlex
-from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
-from textual.containers import Container
 
 from tracelens.evaluate.result import Check, Evaluation, RootGroup
 from tracelens.review.tags import Flag
 from tracelens.review.triage import Triage
 from tracelens.text import plural
 from tracelens.trace.model import Call, Message, Trace
-from tracelens.tui.actions import GENERAL, MOVING, RUN, TAGGING
-from tracelens.tui.jobs import checkpoint
-from tracelens.tui.lines import Line, Row
+from tracelens.tui.actions import GENERAL, MOVING, RUN, TAGGING, Topic
+from tracelens.tui.lines import Line, Row, plain
 from tracelens.tui.outline import Document, Outline
-from tracelens.tui.query import holds, search_pattern
 from tracelens.tui.run.checks import Checks, checks_tree, filtered
 from tracelens.tui.run.detail import detail
-from tracelens.tui.run.header import header
+from tracelens.tui.run.header import TWO_ROWS, header
+from tracelens.tui.run.layout import Lists
 from tracelens.tui.run.links import link
-from tracelens.tui.run.mismatch import origin
+from tracelens.tui.run.mismatch import mismatches, origin
 from tracelens.tui.run.roots import Roots, group_key, roots_tree
+from tracelens.tui.run.search import Search
 from tracelens.tui.run.timeline import Timeline, find_retries, timeline_tree
-from tracelens.tui.run.view import RunView, Subject
+from tracelens.tui.run.view import FLAGGED, RunView, Subject
 from tracelens.tui.tagging import TaggingPage, Target
 from tracelens.tui.tree import Node, Tree
 from tracelens.tui.values import as_text
@@ -43,7 +39,7 @@ class _Built(NamedTuple):
 
 
 class RunPage(TaggingPage):
-    TOPICS = (TAGGING, RUN, MOVING, GENERAL)
+    TOPICS: ClassVar[tuple[Topic, ...]] = (TAGGING, RUN, MOVING, GENERAL)
     ABOUT = (
         "A suite's checks were run against what the agent did. Failed checks are folded under their likely roots, "
         "earliest first. Read a root's detail and tag it with one key: the tag is saved at once, covers the root's "
@@ -58,21 +54,19 @@ class RunPage(TaggingPage):
         self.subject: Subject = None
         self.roots, self.timeline, self.checks = Roots(), Timeline(), Checks()
         self.detail = Document("Detail", id="detail")
-        self._lists = Container(self.roots, self.timeline, self.checks, id="lists")
-        self._messages, self._query, self._search = False, "", ""
-        self._matches: list[int] = []
+        self._lists = Lists(self.roots, self.timeline, self.checks)
+        self._messages, self._query, self._taggings = False, "", 0
+        self._search: Search | None = None
         self._list: Outline = self.roots
         self._shown: tuple[Evaluation | Trace, Triage | None] | None = None
-        self._rows = ""
 
     def body(self) -> ComposeResult:
         yield from (self._lists, self.detail)
 
-    def show(self, run: Evaluation | Trace, triage: Triage | None, select: str | None = None) -> None:
+    def show(self, run: Evaluation | Trace, triage: Triage | None, select: Hashable = None) -> None:
         """A trace alone fills the timeline while its evaluation is awaited. The same run again keeps its place."""
-        self._shown, height = (run, triage), self.app.size.height
-        rows = height // 2 - 4 if self.app.size.width >= 150 else height // 3 - 3
-        query, messages = self._query, self._messages
+        self._shown = run, triage
+        query, messages, rows = self._query, self._messages, self._lists.most_roots()
 
         def build() -> _Built:
             view = RunView(run, triage) if isinstance(run, Evaluation) else None
@@ -85,9 +79,11 @@ class RunPage(TaggingPage):
             return _Built(trace, view, retries, timeline, roots_tree(view, rows), checks)
 
         self.app.jobs.cancel((self, "checks"))
-        self.app.jobs.start((self, "show"), build, partial(self._built, triage, select))
+        self.app.jobs.start((self, "show"), build, partial(self._built, triage, select, self._taggings))
 
-    def _built(self, triage: Triage | None, select: str | None, built: _Built) -> None:
+    def _built(self, triage: Triage | None, select: Hashable, taggings: int, built: _Built) -> None:
+        if built.view and taggings != self._taggings:
+            built.view.recount()
         same = self.trace is not None and self.trace.key == built.trace.key
         pane = self._list
         # Someone who has started on the timeline is left there; otherwise the first root comes up.
@@ -98,9 +94,9 @@ class RunPage(TaggingPage):
         self.roots.show(built.roots, keep_place=same)
         self.checks.show(built.checks, keep_place=same)
         self._describe_panes()
-        self._share_height()
+        self._lists.share(pane)
         if self._search:
-            self._find(self._search, go=False)
+            self._find(self._search.text, go=False)
         if stay:
             pane.move_to(len(pane.model.rows) if following else pane.cursor)
             self._select(pane, pane.current.subject if pane.current else None, keep_place=not following)
@@ -123,8 +119,8 @@ class RunPage(TaggingPage):
 
     def _describe_panes(self) -> None:
         if self.trace:
-            found = f"/{self._search}: {plural(len(self._matches), 'call')}"
-            self.timeline.entitle("Timeline", found if self._search else plural(len(self.trace.calls), "call"))
+            found = f"“{self._search.text}” in {len(self._search.matches):,} of " if self._search else ""
+            self.timeline.entitle("Timeline", found + plural(len(self.trace.calls), "call"))
         view = self.view
         undecided = view.evaluation.counts["undecided"] if view else 0
         verdict = f"Nothing failed, but {undecided:,} undecided: see Checks." if undecided else "Nothing failed."
@@ -134,22 +130,13 @@ class RunPage(TaggingPage):
             "Checks", f"filter: {self._query}" if self._query else view.evaluation.suite.name if view else ""
         )
 
-    def _share_height(self) -> None:
-        """The roots take what they need, up to a share. In one column, the list that has the keys gets more."""
-        wide, height = self.app.size.width >= 150, self.app.size.height
-        most = height // 2 - 2 if wide else height // 3 - 1 + (self.pane is self.roots and height >= 30) * 3
-        roots = min(max(sum(1 + len(node.children) for node in self.roots.model.top[:most]), 2) + 2, most)
-        rest = "1fr" if wide else "2fr 3fr" if self._list is self.checks else "2fr 1fr"
-        if (rows := f"{max(roots, 3)} {rest}") != self._rows:
-            self._rows = self._lists.styles.grid_rows = rows
-
     def on_resize(self) -> None:
-        self._share_height()
+        self._lists.share(self._list)
 
     def activate(self, pane: Outline) -> None:
         super().activate(pane)
         self._list = self._list if pane is self.detail else pane
-        self._share_height()
+        self._lists.share(self._list)
 
     def title_of_run(self) -> str:
         return self.trace.run if self.trace else ""
@@ -159,19 +146,19 @@ class RunPage(TaggingPage):
         return ""
 
     def badges(self) -> Line:
-        return [(self.place(), "muted")] if self.place() else []
+        return [(place, "muted")] if (place := self.place()) else []
 
     def headline(self) -> list[Row]:
         width = self.app.size.width - 2
         if self.trace:
             return header(self.trace, self.view, self.title_of_run(), self.badges(), width)
-        return [Row([(self.title_of_run(), "strong")], self.badges()), *[Row([])] * (1 if width >= 130 else 2)]
+        return [Row([(self.title_of_run(), "strong")], self.badges()), *[Row([])] * (1 if width >= TWO_ROWS else 2)]
 
     def hint(self) -> Row:
         if not self.view:
             return Row([])
         if (flagged := self._flagged()) and not self.view.tally(flagged).done:
-            if isinstance(flagged, RootGroup) or flagged.is_root:
+            if isinstance(flagged, RootGroup) or not flagged.roots or flagged.is_root:
                 return Row([("Is this a defect, a benign alternative, or an ambiguity in the specification?", "aside")])
             return Row([("A cascade is covered by its root's tag, unless you tag it by itself.", "aside")])
         if left := len(self.view.open_groups):
@@ -182,7 +169,7 @@ class RunPage(TaggingPage):
         if action == "back":
             return bool(self._search or self._query) or self.pane is self.detail or self.has_class("enlarged")
         if action in ("next_match", "previous_match"):
-            return bool(self._matches)
+            return bool(self._search and self._search.matches)
         return super().offers(action)
 
     def selected(self, pane: Outline, node: Node) -> None:
@@ -224,7 +211,7 @@ class RunPage(TaggingPage):
         if isinstance(self.subject, RootGroup):
             return self.subject
         check = self.view.check_of(self.subject) if self.view else None
-        return check if check and check.status == "fail" else None
+        return check if check and check.status in FLAGGED else None
 
     def target(self) -> Target | None:
         if not self.view or not (flagged := self._flagged()):
@@ -234,29 +221,24 @@ class RunPage(TaggingPage):
         return Target(flagged.id, [self.view.flag(flagged)])
 
     def tags_changed(self, undone: Sequence[Flag] = ()) -> None:
+        self._taggings += 1
         if view := self.view:
             view.recount()
             self.roots.refresh()
             own = [flag.check for flag in undone if flag.run_key == view.trace.key]
-            key = (
-                group_key(view.group_of[own[0]])
-                if len(own) > 1 and own[0] in view.group_of
-                else own[0]
-                if own
-                else None
-            )
-            if not (key and self.go_to(self.roots, key)):
+            group = view.group_of.get(own[0]) if len(own) > 1 else None
+            if not (own and self.go_to(self.roots, group_key(group) if group else own[0])):
                 self._select(self._list, self.subject, keep_place=True)
 
     def tagged(self) -> None:
         if self.view and self.view.open_groups:
             self.action_next_untagged()
+        else:
+            self.say(f"Saved. {plain(self.hint().left)}", "good")
 
     def action_next_untagged(self, step: int = 1) -> None:
         if not self.view or not self.view.open_groups:
-            return self.say(
-                "Every root of this run is tagged." if self.view and self.view.groups else "No root to tag."
-            )
+            return self.say("No root of this run is left to tag.")
         groups, check = self.view.groups, self.view.check_of(self.subject)
         own = self.view.group_of.get(check.roots[0]) if check and check.roots else None
         at = next((n for n, group in enumerate(groups) if group is own), -1 if step > 0 else 0)
@@ -295,72 +277,56 @@ class RunPage(TaggingPage):
         self.ask("Search calls", self._find)
 
     def _find(self, text: str, *, go: bool = True) -> None:
-        self._search, self._matches = text, []
-        sought = self.timeline.sought = self.detail.sought = search_pattern(text) if text else None
-        calls = self.trace.calls if self.trace else []
-
-        def work() -> list[int]:
-            return [call.index for call in calls if sought and not checkpoint() and holds(call, sought)]
-
-        def found(matches: list[int]) -> None:
-            self._matches = matches
+        def found(search: Search | None) -> None:
+            self._search = search
+            self.timeline.sought = self.detail.sought = search.pattern if search else None
             self._describe_panes()
             self.timeline.refresh()
             self.detail.refresh()
-            if go and text:
+            if go and search:
                 self.action_next_match(0)
             self.redraw()
 
-        self.app.jobs.start((self, "search"), work, found)
+        calls = self.trace.calls if self.trace else []
+        self.app.jobs.start((self, "search"), lambda: Search(text).over(calls) if text else None, found)
 
-    def action_next_match(self, step: int = 1) -> None:
-        if not self._matches:
-            return self.say(f"No call holds “{self._search}”." if self._search else "Press / to search.", "warn")
-        here = self.subject.index if isinstance(self.subject, Call) else -1
-        at = bisect_right(self._matches, here) if step > 0 else bisect_left(self._matches, here) + step
-        self.go_to(self.timeline, self._matches[at := at % len(self._matches)])
-        return self.say(f"Match {at + 1:,} of {len(self._matches):,}; n for the next, N for the previous.")
+    def action_next_match(self, way: int = 1) -> None:
+        if not (search := self._search) or not search.matches:
+            return self.say(f"No call holds “{search.text}”." if search else "Press / to search.", "warn")
+        at = search.step(self.subject.index if isinstance(self.subject, Call) else -1, way)
+        self.go_to(self.timeline, search.matches[at])
+        return self.say(f"Match {at + 1:,} of {len(search.matches):,}; n for the next, N for the previous.")
 
     def action_previous_match(self) -> None:
         self.action_next_match(-1)
 
     def action_source(self) -> None:
         view = self.view
-        if not view or not (check := view.check_of(self.subject)):
+        if not view or not (check := view.check_of(self.subject)) or not mismatches(view, check):
             return self.say("Select a flag with a wrong value first.")
 
         def found(source: Call | Message | None) -> None:
             if isinstance(source, Call):
                 self.go_to(self.timeline, source.index)
             else:
-                self.say(
-                    "It first appears in the user's message."
-                    if source
-                    else "No earlier result holds a wrong value of this flag."
-                )
+                self.say(f"It first appears in {'a message of the user' if source else 'no earlier result'}.")
 
         return self.app.jobs.start((self, "origin"), lambda: (seen := origin(view, check)) and seen.source, found)
 
     def action_edit(self) -> None:
-        import subprocess
+        if self.view and self.view.evaluation.suite.entries():
+            check = self.view.check_of(self.subject)
+            self.app.edit(self.view.evaluation.suite.path, check.origin.line if check else 1)
+        else:
+            self.say("There is no suite file to edit.")
 
-        if not self.view or not self.view.evaluation.suite.entries():
-            return self.say("There is no suite file to edit.")
-        check = self.view.check_of(self.subject)
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-        with self.app.suspend():
-            try:
-                place = f"+{check.origin.line if check else 1}", self.view.evaluation.suite.path.absolute()
-                subprocess.run([*shlex.split(editor), *place], check=False)
-            except (OSError, ValueError) as error:
-                self.say(f"{editor}: {error}. Set EDITOR to your editor.", "bad")
-        return None
-
-    def action_back(self) -> object:
-        if self.has_class("enlarged"):
-            return self.action_enlarge()
+    def step_back(self) -> bool:
         if self.pane is self.detail:
-            return self.activate(self._list)
-        if self._search:
-            return self._find("")
-        return self._filter("") if self._query else self.leave()
+            self.activate(self._list)
+        elif self._search:
+            self._find("")
+        elif self._query:
+            self._filter("")
+        else:
+            return False
+        return True

@@ -16,6 +16,8 @@ from tracelens.tui.run.view import Batch, RunView, step_of
 from tracelens.tui.symbols import CASCADE, GHOST, RETRY, ROOT, STATUS, duration, spaced
 from tracelens.tui.tree import Node, Tree
 
+_AFTER_ALL_CALLS = 2**62  # a tick
+
 
 def find_retries(trace: Trace, owners: dict[int, str]) -> dict[int, int]:
     """The failed call that each retry repeats: the same call again, or another for the same step."""
@@ -39,7 +41,7 @@ def timeline_tree(trace: Trace, view: RunView | None, retries: dict[int, int], *
     said_by: dict[int | None, list[tuple[int, Node]]] = defaultdict(list)
     for n, message in enumerate(trace.messages if messages else ()):
         said_by[message.parent].append((message.tick, Node(subject=message, key=("message", n))))
-    said_by[None] += [(2**62 if gap.at_end else gap.tick, Node(subject=gap)) for gap in trace.gaps]
+    said_by[None] += [(_AFTER_ALL_CALLS + 1 if gap.at_end else gap.tick, Node(subject=gap)) for gap in trace.gaps]
     top: list[Node] = []
     for parent in made_by.keys() | said_by.keys():
         items = _grouped(made_by.get(parent, []), nodes, retries)
@@ -88,11 +90,12 @@ def _place_ghosts(items: list[Node], view: RunView) -> list[tuple[int, Node]]:
         if check.missing_at is None:
             continue
         ghost, at = Node(subject=check, key=check.id), bisect_left(starts, check.missing_at)
-        if at < len(items) and isinstance(batch := items[at].subject, Batch) and not batch.retries:
-            if step_of(view.evaluation.owners.get(starts[at], "")) == check.origin.id:
-                items[at].children.append(ghost)
-                continue
-        placed.append((_calls(items[at])[0].issued if at < len(items) else 2**61, ghost))
+        following = items[at].subject if at < len(items) else None
+        is_batch = isinstance(following, Batch) and not following.retries
+        if is_batch and step_of(view.evaluation.owners.get(starts[at], "")) == check.origin.id:
+            items[at].children.append(ghost)
+        else:
+            placed.append((_calls(items[at])[0].issued if following else _AFTER_ALL_CALLS, ghost))
     return placed
 
 

@@ -9,6 +9,9 @@ from tracelens.review.triage import Triage
 from tracelens.trace.model import Call, Message
 from tracelens.tui.tagging import Tally, tally
 
+FLAGGED = ("fail", "waived")
+"""What takes a tag. Tagging a waived check anew is how a waiver is taken back."""
+
 
 class Section(NamedTuple):
     """A layer, or a step, of the checks."""
@@ -74,7 +77,8 @@ class RunView:
     def leftover_tags(self) -> list[Tag]:
         """Tags on checks that no longer fail, or that the suite no longer has."""
         tags = self.triage.on_run(self.trace.key) if self.triage else []
-        return [t for t in tags if t.flag.suite != self.evaluation.suite.name or t.flag.check not in self.failed]
+        flagged = {check.id for check in self.evaluation.checks if check.status in FLAGGED} if tags else ()
+        return [tag for tag in tags if tag.flag.suite != self.evaluation.suite.name or tag.flag.check not in flagged]
 
     def check_of(self, subject: Subject) -> Check | None:
         """The check that stands for whatever is selected."""

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from tracelens.evaluate.result import LAYERS
 from tracelens.study.figures import is_simulated, natural
+from tracelens.suite.schema import Layer
+from tracelens.tui.filters import make_filter
 from tracelens.tui.lines import Span
-from tracelens.tui.query import make_filter
 from tracelens.tui.runs.library import Entry, Library
 from tracelens.tui.symbols import STATUS, STATUS_WORDS, amount, dollars, duration
 from tracelens.tui.tagging import tally
@@ -16,43 +17,37 @@ _BY_URGENCY = ("n/a", "pass", "waived", "undecided", "fail")
 
 class Column(NamedTuple):
     title: str
-    width: int
-    """0 shares what is left."""
-    needs: int
-    """The least width of the list at which it is shown."""
     cell: Callable[[Entry], Span]
     key: Callable[[Entry], Any]
     """For sorting. Numbers are negated, so that the most comes first."""
+    rank: int = 0
+    """Where room is short, the highest goes first. 0 stays."""
     right: bool = False
 
 
-def _count(
-    title: str, needs: int, value: Callable[[Entry], float | None], show: Callable[[Any], str], role: str
-) -> Column:
+def _count(title: str, rank: int, value: Callable[[Entry], float | None], show: Callable[[Any], str]) -> Column:
     def cell(entry: Entry) -> Span:
-        return ("", role) if (found := value(entry)) is None else (show(found), role if found else "faint")
+        return "" if (found := value(entry)) is None else show(found), "muted"
 
-    return Column(title, 6, needs, cell, lambda entry: 1 if (found := value(entry)) is None else -found, right=True)
-
-
-def _label(name: str, width: int, needs: int) -> Column:
-    return Column(
-        name,
-        width,
-        needs,
-        lambda entry: (entry.labels.get(name, ""), "muted"),
-        lambda entry: natural(entry.labels.get(name, "")),
-    )
+    return Column(title, cell, lambda entry: 1 if (found := value(entry)) is None else -found, rank, right=True)
 
 
-def _layer(layer: str, title: str) -> Column:
+def _label(name: str, rank: int) -> Column:
+    def cell(entry: Entry) -> Span:
+        return entry.labels.get(name, ""), "muted"
+
+    return Column(name, cell, lambda entry: natural(cell(entry)[0]), rank)
+
+
+def _layer(layer: Layer, title: str) -> Column:
     def status(entry: Entry) -> str:
-        return entry.summary.layers[layer] if entry.summary else "n/a"  # type: ignore[index]
+        return entry.summary.layers[layer] if entry.summary else "n/a"
 
     def cell(entry: Entry) -> Span:
-        return (f" {STATUS[status(entry)][0]}", STATUS[status(entry)][1]) if entry.summary else ("", "text")
+        symbol, role = STATUS[status(entry)]
+        return "" if status(entry) == "n/a" else f" {symbol}", role
 
-    return Column(title, len(title), 0, cell, lambda entry: -_BY_URGENCY.index(status(entry)))
+    return Column(title, cell, lambda entry: -_BY_URGENCY.index(status(entry)))
 
 
 def _first_root(entry: Entry) -> Span:
@@ -75,18 +70,28 @@ class Listing:
         self.marked: Entry | None = None
         """To be compared with another."""
         self.columns = [
-            Column("run", 0, 0, lambda entry: (entry.name, "text"), lambda entry: natural(entry.name)),
-            _label("harness", 11, 120),
-            _label("model", 17, 120),
+            Column("run", lambda entry: (entry.name, "text"), lambda entry: natural(entry.name)),
+            _label("task", 2),
+            _label("harness", 5),
+            _label("model", 6),
             *map(_layer, LAYERS, ("out", "state", "traj")),
-            _count("failed", 100, lambda entry: entry.summary and entry.summary.failed, "{:,}".format, "bad"),
-            Column("tagged", 7, 0, self._tagged_cell, lambda entry: -self.untagged(entry), right=True),
-            Column("first root", 0, 0, _first_root, lambda entry: (not _first_root(entry)[0], _first_root(entry))),
-            _count("calls", 90, lambda entry: entry.calls, "{:,}".format, "muted"),
-            _count("time", 140, lambda entry: entry.duration, duration, "muted"),
-            _count("tokens", 150, _tokens, amount, "muted"),
-            _count("cost", 140, lambda entry: entry.usage.cost_usd, dollars, "muted"),
+            _count("failed", 1, lambda entry: (entry.summary and entry.summary.failed) or None, "{:,}".format),
+            Column("tagged", self._tagged_cell, lambda entry: -self.untagged(entry), right=True),
+            Column("first root", _first_root, lambda entry: (not _first_root(entry)[0], _first_root(entry))),
+            _count("calls", 3, lambda entry: entry.calls, "{:,}".format),
+            _count("time", 4, lambda entry: entry.duration, duration),
+            _count("tokens", 8, _tokens, amount),
+            _count("cost", 7, lambda entry: entry.usage.cost_usd, dollars),
         ]
+
+    def widths(self) -> dict[Column, int]:
+        """What each column needs. One that is empty, or a label that is the same throughout, is left out."""
+        entries, widths = list(self._library.entries), {}
+        for one in self.columns:
+            texts = {one.cell(entry)[0] for entry in entries}
+            if any(texts) and (len(texts) > 1 or one.right or not one.rank):
+                widths[one] = max(len(one.title), *map(len, texts))
+        return widths
 
     def untagged(self, entry: Entry) -> int:
         roots = entry.summary.roots if entry.summary else []

@@ -68,9 +68,10 @@ class OpenRunPage(LibraryPage, RunPage):
     def follow(self) -> None:
         """Evaluates again if the log has grown or gone quiet, or the suite has changed."""
         entry, jobs = self._entry, self.app.jobs
-        if entry and not jobs.running((self, "show")) and (self._judging or not jobs.running((self, "load"))):
-            if entry.shelf.has_changed() or self._basis != self.app.library.basis(entry):
-                self._load(entry)
+        if not entry or jobs.running((self, "show")) or (jobs.running((self, "load")) and not self._judging):
+            return
+        if entry.shelf.has_changed() or self._basis != self.app.library.basis(entry):
+            self._load(entry)
 
     def library_changed(self) -> None:
         self.follow()
@@ -92,7 +93,7 @@ class OpenRunPage(LibraryPage, RunPage):
     def place(self) -> str:
         among = self._neighbours()
         return (
-            f"run {among.index(self._entry) + 1:,} of {len(among):,}" if self._entry in among[:] and among[1:] else ""
+            f"run {among.index(self._entry) + 1:,} of {len(among):,}" if self._entry in among and len(among) > 1 else ""
         )
 
     def badges(self) -> Line:
@@ -109,7 +110,7 @@ class OpenRunPage(LibraryPage, RunPage):
             return Row([("Following the log; what is not yet due is undecided. F treats it as finished.", "aside")])
         if self.view and not self.view.open_groups and self.offers("next_run"):
             done = "Every root of this run is tagged. " if self.view.groups else ""
-            return Row([(done, "good"), ("t goes to the next run that needs a tag.", "aside")])
+            return Row([(done, "good"), ("t goes to the next run to tag.", "aside")])
         return super().hint()
 
     def action_next_run(self, step: int = 1) -> None:

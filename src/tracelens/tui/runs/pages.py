@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from tracelens.study.figures import is_simulated
 from tracelens.text import plural
 from tracelens.tui.lines import Line, Row, joined
 from tracelens.tui.page import Page
@@ -31,16 +32,18 @@ class LibraryPage(Page):
         """They stay in the header until they are put right."""
         return [Row([(f"✗ {problem}", "bad_strong")]) for problem in self.app.problems()]
 
-    def overview(self, title: str, parts: list[Line]) -> list[Row]:
-        from tracelens.study.figures import is_simulated
-
+    def overview(self, title: str, parts: list[Line], progress: Line) -> list[Row]:
         entries = self.app.library.entries
         simulated = sum(is_simulated(entry.labels) for entry in entries)
         mark = [SIMULATED] if simulated == len(entries) else [(f"{simulated:,} {SIMULATED[0]}", SIMULATED[1])]
         activity = [(f"{self.app.activity}…", "aside")] if self.app.activity else []
         top = [(title, "strong"), (f"   {self.app.subject}", "muted")]
         counted = [[(plural(len(entries), "run"), "text")], *parts]
-        return [Row(top, joined([activity, mark if simulated else []])), Row(joined(counted, ", ")), *self.problems()]
+        return [
+            Row(top, joined([activity, mark if simulated else []])),
+            Row(joined(counted, ", "), progress),
+            *self.problems(),
+        ]
 
     async def action_runs(self) -> None:
         await self.app.show_runs()
@@ -60,7 +63,7 @@ class LibraryPage(Page):
 
     async def action_beside_passing(self) -> None:
         if not (entry := self.entry()) or not entry.summary:
-            return None
+            return
         suite, own = entry.summary.suite, entry.labels.items()
         passed = [
             other
@@ -68,7 +71,8 @@ class LibraryPage(Page):
             if other is not entry and other.summary and other.summary.suite == suite and not other.summary.failed
         ]
         if not passed:
-            return self.say("No other run of this suite is free of failures; v marks any two runs.", "warn")
+            self.say("No other run of this suite is free of failures; v marks any two runs.", "warn")
+            return
 
         def likeness(other: Entry) -> tuple[bool, bool, int]:
             same_task = other.labels.get("task") == entry.labels.get("task")

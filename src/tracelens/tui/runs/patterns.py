@@ -11,9 +11,9 @@ from tracelens.review.tags import Flag
 from tracelens.study.patterns import Pattern, find_patterns
 from tracelens.text import plural
 from tracelens.tui.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING, TAGGING
+from tracelens.tui.filters import make_filter
 from tracelens.tui.lines import Row, column
 from tracelens.tui.outline import Document, Outline
-from tracelens.tui.query import make_filter
 from tracelens.tui.run.detail import tag_nodes
 from tracelens.tui.runs.library import Entry
 from tracelens.tui.runs.pages import LibraryPage
@@ -36,14 +36,14 @@ class Case(NamedTuple):
 
 
 def _bar(count: int, total: int) -> list[tuple[str, str]]:
-    filled = max(round(_BAR * count / total), 1)
+    filled = max(round(_BAR * count / total), min(count, 1))
     return [("━" * filled, "bad"), ("━" * (_BAR - filled) + " ", "border")]
 
 
 class PatternList(Outline):
     def __init__(self) -> None:
         super().__init__("Patterns", id="patterns", empty="Evaluating…")
-        self.runs, self.longest, self.suites = 1, 0, 1
+        self.longest, self.suites = 0, 1
 
     def row(self, node: Node) -> Row:
         case: Case = node.subject
@@ -51,16 +51,17 @@ class PatternList(Outline):
             line = [(case.entries[0].name, "text"), (f"  {case.flags[0].message}", "faint")]
             return Row([*self.indent(node), *line], case.tally.badge())
         line = [spaced(ROOT), column(case.pattern.name, min(self.longest, self.room // 3) + 1, "strong")]
-        if self.room > 100:
-            line += [column(case.pattern.suite, 13, "faint")] if self.suites > 1 else []
-            line += _bar(len(case.entries), self.runs)
+        line += [column(case.pattern.suite, 12, "faint")] if self.suites > 1 else []
+        line += [(" ", "text"), *_bar(len(case.entries), case.pattern.of)] if self.room > 100 else []
         return Row([*self.indent(node), *line, (str(case.pattern), "muted")], case.tally.badge())
 
 
 def describe_case(case: Case, draft: str, width: int) -> list[Node]:
     pattern = case.pattern
     where = str(pattern) if case.whole else case.entries[0].name
-    nodes = paragraph([(pattern.name, "strong"), (f"  {pattern.suite}: {where}", "muted")], width)
+    nodes = paragraph([(pattern.name, "strong"), (f"  {pattern.suite}", "faint")], width) + paragraph(
+        where, width, "muted"
+    )
     nodes += tag_nodes(case.tally, draft, width)
 
     def said(message: tuple[str, int]) -> list[Node]:
@@ -68,8 +69,8 @@ def describe_case(case: Case, draft: str, width: int) -> list[Node]:
 
     messages = Counter(flag.message for flag in case.flags).most_common()
     nodes += heading("What its flags say") + folded(said, messages, "message", 4)
+    longest = min(max((len(one[0]) for values in pattern.spread.values() for one in values[:6]), default=0), width // 3)
     for label, values in pattern.spread.items() if case.whole else ():
-        longest = min(max((len(value) for value, _, _ in values), default=0), width // 3)
         nodes += heading(f"By {label}", "runs that show it") if values else []
         for value, count, total in values[:6]:
             nodes.append(Node([column(value, longest), *_bar(count, total), (f"{count:,} of {total:,}", "muted")]))
@@ -116,7 +117,7 @@ class PatternsPage(LibraryPage, TaggingPage):
         patterns = [
             one for one in find_patterns(runs) if matches({"root": one.name, "suite": one.suite, "runs": str(one)})
         ]
-        self._list.runs, self._list.suites = max(len(runs), 1), len({suite for suite, _, _ in runs})
+        self._list.suites = len({suite for suite, _, _ in runs})
         self._list.longest = max((len(pattern.name) for pattern in patterns), default=0)
         return Tree(node(pattern, list(pattern.flags), whole=True) for pattern in patterns)
 
@@ -148,8 +149,8 @@ class PatternsPage(LibraryPage, TaggingPage):
     def headline(self) -> list[Row]:
         top = self._list.model.top
         done = sum(node.subject.tally.done for node in top)
-        parts = [[(plural(len(top), "pattern"), "bad")], [(f"{done:,} of {len(top):,} tagged", "text")]]
-        return self.overview("Patterns", parts if top else [])
+        progress = [(f"{done:,} of {len(top):,} tagged", "text")] if top else []
+        return self.overview("Patterns", [[(plural(len(top), "pattern"), "bad")]], progress)
 
     def hint(self) -> Row:
         if not (case := self._case()):
@@ -193,4 +194,7 @@ class PatternsPage(LibraryPage, TaggingPage):
         self.app.jobs.start(self, self._build, self._built)
 
     def leave(self) -> object:
-        return self._filter("") if self._query else super().leave()
+        if not self._query:
+            return super().leave()
+        self._filter("")
+        return None

@@ -1,12 +1,12 @@
 """The list of runs."""
 
-from functools import partial
+from os.path import commonprefix
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 
 from tracelens.review.triage import Triage
 from tracelens.study.figures import is_simulated
-from tracelens.text import plural
 from tracelens.tui.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING
 from tracelens.tui.lines import Line, Row, column, joined
 from tracelens.tui.outline import Document, Outline
@@ -20,6 +20,17 @@ from tracelens.tui.tree import Node, Tree
 from tracelens.tui.values import folded, heading, labelled, paragraph, value_nodes
 
 _MARGIN = 2
+_LONGEST_NAME, _LONGEST_OTHER = 70, 28
+
+
+class Layout(NamedTuple):
+    """What the rows of all runs have in common."""
+
+    widths: dict[Column, int]
+    prefix: str
+    """Every name starts with it, so it is left out."""
+    mixed: bool
+    """Some runs are simulated and some are not."""
 
 
 class RunTable(Outline):
@@ -28,22 +39,35 @@ class RunTable(Outline):
     def __init__(self, listing: Listing) -> None:
         super().__init__("Runs", id="runs", empty="Looking for runs…")
         self._listing = listing
-        self.longest_name = 0
-        self.mixed = False
-        """Some runs are simulated and some are not."""
+        self.shape = Layout({}, "", False)
 
     def columns(self) -> list[tuple[Column, int]]:
-        room, listing = self.room - _MARGIN, self._listing
-        shown = [one for one in listing.columns if one.needs <= room or one is listing.sort]
-        spare = room - sum(one.width + 1 for one in shown)
-        name = max(min(self.longest_name + 1, spare * 3 // 5), 8)
-        return [(one, one.width or (name if one is shown[0] else max(spare - name, 1))) for one in shown]
+        """Optional columns give way first, then the names and the first root shrink."""
+        name, root = (
+            next(one for one in self._listing.columns if one.title == title) for title in ("run", "first root")
+        )
+        widths = {one: min(width, _LONGEST_OTHER) for one, width in self.shape.widths.items()}
+        widths[name] = (
+            min(self.shape.widths.get(name, 3) - len(self.shape.prefix), _LONGEST_NAME) + 4 * self.shape.mixed
+        )
+        widths[name] = max(widths[name], len(name.title))
+
+        def excess() -> int:
+            return sum(widths.values()) + 2 * len(widths) + _MARGIN - self.room
+
+        for one in sorted(widths, key=lambda one: -one.rank):
+            if one.rank and one is not self._listing.sort and excess() > 0:
+                del widths[one]
+        for one, least in ((root, 16), (name, 12)):
+            if one in widths:
+                widths[one] = max(widths[one] - max(excess(), 0), min(least, widths[one]))
+        return list(widths.items())
 
     def headings(self) -> Row:
         line = [(" " * _MARGIN, "text")]
         for one, width in self.columns():
             role = "accent_strong" if one is self._listing.sort else "faint"
-            line.append(column(one.title, width, role, right=one.right))
+            line += [column(one.title, width, role, right=one.right), (" ", "text")]
         return Row(line)
 
     def row(self, node: Node) -> Row:
@@ -51,13 +75,14 @@ class RunTable(Outline):
         symbol = STATUS["denied" if entry.error else entry.summary.verdict if entry.summary else "pending"]
         line = [("v ", "accent_strong") if entry is self._listing.marked else spaced(symbol)]
         (_, width), *others = self.columns()
-        if self.mixed and is_simulated(entry.labels):
+        if self.shape.mixed and is_simulated(entry.labels):
             line.append(("sim ", SIMULATED[1]))
             width -= 4
-        line.append(column(entry.name if entry.shelf.title else shortened(entry.name, width), width))
+        name = entry.name.removeprefix(self.shape.prefix)
+        line += [column(name if entry.shelf.title else shortened(name, width), width), (" ", "text")]
         for one, width in others:
             text, role = one.cell(entry)
-            line.append(column(text, width, role, right=one.right))
+            line += [column(text, width, role, right=one.right), (" ", "text")]
         return Row(line)
 
 
@@ -69,15 +94,17 @@ def preview(entry: Entry, triage: Triage | None, width: int) -> list[Node]:
             ("  ", "text"), [(root.flags[0].message, "muted")], width
         )
 
-    nodes = paragraph(joined([[(entry.name, "strong")], [SIMULATED] if is_simulated(entry.labels) else []]), width)
+    nodes = paragraph(entry.name, width, "strong")
     if entry.error:
         nodes += paragraph(entry.error, width, "bad")
     if summary := entry.summary:
         nodes += paragraph(joined((verdict(status, layer) for layer, status in summary.layers.items()), "  "), width)
         nodes += [Node()] if summary.roots and width < 70 else []
         nodes += folded(root_nodes, summary.roots, "root", 10)
-    for title, value in (("The user asked", entry.asked), ("Labels", entry.labels)):
-        nodes += heading(title) + value_nodes(value, width) if value else []
+    if entry.asked:
+        nodes += heading("The user asked") + value_nodes(entry.asked, width)
+    for n, (name, value) in enumerate(entry.labels.items()):
+        nodes += ([] if n else heading("Labels")) + labelled(column(name, 10, "muted"), [(value, "text")], width)
     return nodes
 
 
@@ -95,6 +122,7 @@ class RunListPage(LibraryPage):
         self._listing = listing
         self._table, self._detail = RunTable(listing), Document("Run", id="detail")
         self._totals: list[Line] = []
+        self._progress: Line = []
 
     def body(self) -> ComposeResult:
         yield from (self._table, self._detail)
@@ -109,30 +137,27 @@ class RunListPage(LibraryPage):
         if (self.is_current and not self.app.jobs.running(self)) or not self.app.activity:
             self.app.jobs.start(self, self._build, self._built)
 
-    def _build(self) -> tuple[Tree, list[Line]]:
+    def _build(self) -> tuple[Tree, Layout, list[Line], Line]:
         entries, listed = list(self.app.library.entries), self._listing.entries()
-        self._table.longest_name = max((len(entry.name) for entry in entries), default=0)
-        self._table.mixed = len({is_simulated(entry.labels) for entry in entries}) > 1
+        shared = commonprefix([entry.name for entry in entries]) if len(entries) > 1 else ""  # noqa: RUF071
+        prefix = shared[: max(map(shared.rfind, "-_/")) + 1] if "#" not in shared else shared.rpartition("#")[0]
+        shape = Layout(self._listing.widths(), prefix, len({is_simulated(entry.labels) for entry in entries}) > 1)
         summaries = [entry.summary for entry in entries if entry.summary]
-        roots = sum(len(summary.roots) for summary in summaries)
+        failed = [summary for summary in summaries if summary.verdict == "fail"]
         counts = {
-            ("failed", "bad"): sum(summary.verdict == "fail" for summary in summaries),
-            ("of them with the right outcome", "muted"): sum(
-                s.verdict == "fail" and s.layers["outcome"] == "pass" for s in summaries
-            ),
+            ("failed", "bad"): len(failed),
+            ("with the right outcome", "muted"): sum(summary.layers["outcome"] == "pass" for summary in failed),
             ("undecided", "warn"): sum(summary.verdict == "undecided" for summary in summaries),
             ("unreadable", "bad"): sum(bool(entry.error) for entry in entries),
         }
         totals = [[(f"{count:,} {what}", role)] for (what, role), count in counts.items() if count]
-        if roots:
-            totals.append(
-                [(f"{roots - sum(map(self._listing.untagged, entries)):,} of {plural(roots, 'root')} tagged", "text")]
-            )
-        return Tree(Node(subject=entry, key=entry) for entry in listed), totals
+        roots = sum(len(summary.roots) for summary in summaries)
+        tagged = [(f"{roots - sum(map(self._listing.untagged, entries)):,} of {roots:,} tagged", "text")]
+        return Tree(Node(subject=entry, key=entry) for entry in listed), shape, totals, tagged if roots else []
 
-    def _built(self, built: tuple[Tree, list[Line]]) -> None:
+    def _built(self, built: tuple[Tree, Layout, list[Line], Line]) -> None:
         table, listing = self._table, self._listing
-        tree, self._totals = built
+        tree, table.shape, self._totals, self._progress = built
         table.empty = "No run matches. Esc clears the filter." if listing.query else table.empty
         table.show(tree, keep_place=listing.current is not None)
         table.reveal(listing.current)
@@ -143,12 +168,11 @@ class RunListPage(LibraryPage):
         self.redraw()
 
     def _preview(self, *, keep_place: bool = False) -> None:
-        entry = self.entry()
-        build = partial(preview, entry, self.app.library.triage) if entry else lambda width: []
-        self._detail.display_with(build, keep_place=keep_place)
+        entry, triage = self.entry(), self.app.library.triage
+        self._detail.display_with(lambda width: preview(entry, triage, width) if entry else [], keep_place=keep_place)
 
     def headline(self) -> list[Row]:
-        return self.overview("Runs", self._totals)
+        return self.overview("Runs", self._totals, self._progress)
 
     def hint(self) -> Row:
         if self._listing.marked:
@@ -170,7 +194,7 @@ class RunListPage(LibraryPage):
     def on_outline_clicked(self, event: Outline.Clicked) -> None:
         edge = _MARGIN
         for one, width in self._table.columns() if event.row < 0 else ():
-            if edge <= event.x < (edge := edge + width + 1):
+            if edge <= event.x < (edge := edge + width + 2):
                 self._order(one, descending=one is self._listing.sort and not self._listing.descending)
 
     def _order(self, sort: Column | None, *, descending: bool) -> None:
@@ -178,7 +202,10 @@ class RunListPage(LibraryPage):
         self.app.jobs.start(self, self._build, self._built)
 
     def action_sort(self) -> None:
-        ring = [None, *self._listing.columns]
+        ring = [
+            None,
+            *(one for one in self._listing.columns if one in self._table.shape.widths or one is self._listing.sort),
+        ]
         self._order(ring[(ring.index(self._listing.sort) + 1) % len(ring)], descending=False)
 
     def action_reverse(self) -> None:
@@ -191,5 +218,6 @@ class RunListPage(LibraryPage):
         self._listing.query = query
         self._order(self._listing.sort, descending=self._listing.descending)
 
-    def leave(self) -> object:
-        return self._filter("") if self._listing.query else None
+    def leave(self) -> None:
+        if self._listing.query:
+            self._filter("")

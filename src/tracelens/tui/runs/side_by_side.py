@@ -14,7 +14,7 @@ from tracelens.tui.actions import GENERAL, MOVING, SIDE_BY_SIDE
 from tracelens.tui.calls import argument_nodes, call_line, result_nodes
 from tracelens.tui.contrast import contrast, pair
 from tracelens.tui.lines import Line, Row, column, joined, lay_out
-from tracelens.tui.outline import Document, Outline
+from tracelens.tui.outline import NARROW, Document, Outline
 from tracelens.tui.run.checks import check_line
 from tracelens.tui.run.header import shortened
 from tracelens.tui.run.view import RunView
@@ -64,7 +64,7 @@ class PairList(Outline):
             return Row([("     no such call", "aside")])
         blamed = view.flagged.get(call.index)
         line = [column(str(call.index), 2 if len(view.trace.calls) < 100 else 5, "faint", right=True)]
-        line += call_line(call, "strong" if differs else "muted")
+        line += call_line(call, "strong" if differs else "muted", terse=self.room < 2 * NARROW)
         return Row(line, [ROOT if blamed[0].is_root else CASCADE] if blamed else ())
 
     def row(self, node: Node) -> Row:
@@ -132,7 +132,9 @@ class SideBySidePage(LibraryPage):
             "Neither run made a call.",
         )
         self._list.show(aligned.tree)
-        self.move_to(next(iter(aligned.differing), 0))
+        first = next(iter(aligned.differing), 0)
+        self._list.move_to(first + self._list.size.height // 2)  # so that what follows from it is in sight too
+        self.move_to(first)
         self.redraw()
 
     def selected(self, pane: Outline, node: Node) -> None:

@@ -1,0 +1,183 @@
+"""The app as a whole process on a pseudo-terminal of 200×50: start-up, key-to-paint during evaluation, and quitting.
+
+python benchmarks/app.py [--calls 100000] [--json]
+"""
+
+import argparse
+import fcntl
+import json
+import os
+import pty
+import random
+import re
+import select
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from pathlib import Path
+
+_ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[ -/]*[@-~]")
+# A terminal that admits to synchronised output is told where each frame ends.
+_ASKS_SYNC, _HAS_SYNC, _FRAME_END = b"\x1b[?2026$p", b"\x1b[?2026;2$y", b"\x1b[?2026l"
+_KEY_REPEAT = 1 / 30
+SUITE = """
+steps:
+  - id: usage
+    for_each: "{{ truth.apps }}"
+    key: "{{ item }}"
+    call: get_usage
+    where: {app: "{{ item }}"}
+    args: {month: "2026-11"}
+"""
+
+
+def write_case(folder: Path, calls: int) -> list[str]:
+    """A `claude -p` log of shuffled calls, one in a thousand with a wrong month. Gives the app's arguments."""
+    apps = [f"app-{n}" for n in range(calls)]
+    (folder / "truth.json").write_text(json.dumps({"apps": apps}))
+    (folder / "suite.yaml").write_text(SUITE)
+    random.Random(0).shuffle(apps)
+    events = [{"type": "system", "subtype": "init", "model": "scripted"}]
+    for n, app in enumerate(apps):
+        args = {"app": app, "month": "2026-10" if n % 1000 == 999 else "2026-11"}
+        use = {"type": "tool_use", "id": f"toolu_{n}", "name": "mcp__ledger__get_usage", "input": args}
+        result = {"type": "tool_result", "tool_use_id": f"toolu_{n}", "content": json.dumps({"hours": n / 8})}
+        events.append({"type": "assistant", "message": {"id": f"msg_{n}", "role": "assistant", "content": [use]}})
+        events.append({"type": "user", "message": {"role": "user", "content": [result]}})
+    events.append({"type": "result", "subtype": "success", "result": "Done."})
+    (folder / "run.jsonl").write_text("".join(json.dumps(event | {"session_id": "s"}) + "\n" for event in events))
+    return ["run.jsonl", "--suite", "suite.yaml", "--truth", "truth.json", "--store", "sqlite:///reviews.db"]
+
+
+class Terminal:
+    """Runs any command on a pseudo-terminal, and watches what it draws."""
+
+    def __init__(self, command: list[str], folder: Path) -> None:
+        self._screen, child = pty.openpty()
+        fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 200, 0, 0))
+        environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "COLUMNS": "200", "LINES": "50"}
+        self.started, self.drawn = time.perf_counter(), b""
+        self._process = subprocess.Popen(command, stdin=child, stdout=child, stderr=child, cwd=folder, env=environment)
+        os.close(child)
+
+    def __enter__(self) -> "Terminal":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()
+        os.close(self._screen)
+
+    def read(self, timeout: float) -> bytes:
+        if not select.select([self._screen], [], [], timeout)[0]:
+            return b""
+        piece = os.read(self._screen, 1 << 20)
+        if _ASKS_SYNC in piece:
+            os.write(self._screen, _HAS_SYNC)
+        self.drawn += _ESCAPES.sub(b"", piece)
+        return piece
+
+    def wait_for(self, text: str) -> float:
+        """Seconds from the start until the text was drawn."""
+        while text.encode() not in self.drawn:
+            if not self.read(120):
+                raise TimeoutError(f"never drawn: {text}")
+        return time.perf_counter() - self.started
+
+    def key_to_paint(self, key: bytes, painted: bytes) -> float:
+        """Seconds until the end of the frame that holds `painted`, a pattern."""
+        sent, output = time.perf_counter(), b""
+        os.write(self._screen, key)
+        while not any(re.search(painted, _ESCAPES.sub(b"", frame)) for frame in output.split(_FRAME_END)[:-1]):
+            if not (piece := self.read(30)):
+                raise TimeoutError(f"never drawn: {painted!r}")
+            output += piece
+        return time.perf_counter() - sent
+
+    def idle(self, seconds: float) -> None:
+        until = time.perf_counter() + seconds
+        while (left := until - time.perf_counter()) > 0:
+            self.read(left)
+
+    def quit(self) -> float:
+        sent = time.perf_counter()
+        os.write(self._screen, b"q")
+        try:
+            while self.read(30):
+                pass
+        except OSError:  # the other end has closed
+            pass
+        self._process.wait()
+        return time.perf_counter() - sent
+
+
+def scroll(terminal: Terminal, *, row: int, until: bytes, most: int) -> list[float]:
+    """Holds j down in the timeline, so that every key scrolls the whole pane."""
+    times = []
+    while until not in terminal.drawn and len(times) < most:
+        row += 1
+        times.append(terminal.key_to_paint(b"j", "▌ *".encode() + b"%d t" % row))
+        terminal.idle(_KEY_REPEAT - times[-1])
+    return times
+
+
+def milliseconds(times: list[float]) -> dict[str, float]:
+    cuts = statistics.quantiles(times, n=20, method="inclusive")
+    return {"keys": len(times), "median": 1000 * cuts[9], "p95": 1000 * cuts[18], "worst": 1000 * max(times)}
+
+
+def measure(calls: int) -> dict[str, dict[str, float]]:
+    figures = {}
+    for count in (200, 10_000, calls):
+        with tempfile.TemporaryDirectory() as name:
+            command = [sys.executable, "-m", "tracelens", *write_case(Path(name), count)]
+            with Terminal(command, Path(name)) as terminal:
+                figures[f"opening {count:,} calls, s"] = {
+                    "first frame": terminal.wait_for("Timeline"),
+                    "calls on screen": terminal.wait_for("get_usage"),
+                    "evaluated": terminal.wait_for("outcome"),
+                }
+            if count == calls:
+                figures |= _keys(command, Path(name), calls)
+    return figures
+
+
+def _keys(command: list[str], folder: Path, calls: int) -> dict[str, dict[str, float]]:
+    with Terminal(command, folder) as terminal:
+        terminal.wait_for("get_usage")
+        terminal.key_to_paint(b"\t" + b"j" * 50, "▌ *50 t".encode())
+        during = scroll(terminal, row=50, until=b"outcome", most=2000)
+        terminal.wait_for("outcome")
+        after = scroll(terminal, row=50 + len(during), until=b"never", most=150)
+    if len(during) < 20:
+        raise SystemExit(f"the evaluation was over after {len(during)} keys; give more --calls")
+    with Terminal(command, folder) as terminal:
+        terminal.wait_for("get_usage")
+        terminal.idle(0.5)
+        quitting = terminal.quit()
+    return {
+        f"key to paint, {calls:,} calls, during evaluation, ms": milliseconds(during),
+        f"key to paint, {calls:,} calls, after it, ms": milliseconds(after),
+        "quitting during evaluation, s": {"to exit": quitting},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, default=100_000)
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    figures = measure(options.calls)
+    if options.json:
+        print(json.dumps(figures))
+        return
+    for title, parts in figures.items():
+        print(f"{title}: " + ", ".join(f"{name} {round(value, 2):g}" for name, value in parts.items()))
+
+
+if __name__ == "__main__":
+    main()

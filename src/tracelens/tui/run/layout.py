@@ -1,0 +1,25 @@
+"""How the three lists share the height."""
+
+from textual.containers import Container
+
+from tracelens.tui.outline import Outline
+from tracelens.tui.page import WIDE
+
+
+class Lists(Container):
+    def __init__(self, roots: Outline, timeline: Outline, checks: Outline) -> None:
+        super().__init__(roots, timeline, checks, id="lists")
+        self._roots, self._checks, self._rows = roots, checks, ""
+
+    def most_roots(self) -> int:
+        """The rows that the roots may take."""
+        width, height = self.app.size
+        return max(height // 2 - 4 if width >= WIDE else height // 3 - 4, 1)
+
+    def share(self, active: Outline) -> None:
+        """The roots take what they need. In one column, the checks get more when they have the keys."""
+        most = self.most_roots()
+        needed = sum(1 + len(node.children) for node in self._roots.model.top[:most])
+        rest = "1fr" if self.app.size.width >= WIDE else "2fr 3fr" if active is self._checks else "5fr 3fr"
+        if (rows := f"{min(max(needed, 2), most) + 2} {rest}") != self._rows:
+            self._rows = self.styles.grid_rows = rows
