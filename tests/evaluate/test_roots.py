@@ -1,3 +1,4 @@
+import pytest
 from support import call, check, failed, roots
 
 PIPELINE = """
@@ -138,3 +139,35 @@ def test_a_wrong_value_upstream_does_not_explain_a_wrong_table():
 def test_a_stray_folds_under_a_short_count():
     suite = "steps: [{id: read, call: read, where: {f: x}, count: 2}]"
     assert roots(check(suite, call("read", f="x"), call("read", f="y"))) == ["read.count"]
+
+
+LONG = """
+steps:
+  - {id: apps, call: apps, args: {status: live}}
+  - {id: usage, for_each: [a, b], key: "{{ item }}", call: usage, where: {app: "{{ item }}"}, needs: [apps]}
+  - {id: stage, call: stage, args: {rows: {$unordered: "{{ truth }}"}}, needs: [usage]}
+  - {id: log, call: log, needs: [stage]}
+  - {id: notify, call: notify}
+"""
+live, everything = call("apps", status="live"), call("apps", _result=["a", "b", "old"], status="all")
+a, b, old = (call("usage", app=app) for app in ("a", "b", "old"))
+staged, too_much = call("stage", rows=["a", "b"]), call("stage", rows=["a", "b", "old"])
+log, notify = call("log"), call("notify")
+
+
+@pytest.mark.parametrize(
+    ("turns", "expected"),
+    [
+        ([live, a, failed("usage", app="b")], ["usage[b].execution"]),
+        ([live, a, b, staged, failed("log")], ["notify.presence", "log.execution"]),
+        ([live, a, b, old, too_much, log, notify], ["usage.scope"]),
+        ([live, a, b, old, call("stage", rows=["a"]), log, notify], ["usage.scope", "stage.arguments"]),
+        ([everything, a, b, old, too_much, log, notify], ["apps.arguments"]),
+        ([everything, a, b, old, too_much, notify], ["apps.arguments", "log.presence"]),
+        ([everything, a, b, old, too_much, failed("log"), notify], ["apps.arguments", "log.execution"]),
+        ([everything, a, failed("usage", app="b"), staged, log, notify], ["apps.arguments", "usage[b].execution"]),
+        ([live, a, b, too_much, failed("log"), notify], ["stage.arguments"]),
+    ],
+)
+def test_what_the_calls_show_beyond_the_links(turns, expected):
+    assert roots(check(LONG, *turns, truth=["a", "b"])) == expected

@@ -18,7 +18,7 @@ from tracelens.evaluate.materialize import Plan, active_copies, linked, material
 from tracelens.evaluate.pairing import pair
 from tracelens.evaluate.pairing.outcomes import for_each_sources
 from tracelens.evaluate.result import Check, Evaluation, group_roots
-from tracelens.evaluate.roots import RootFinder
+from tracelens.evaluate.roots.finder import RootFinder
 from tracelens.evaluate.scope import base_scope, run_scope
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import gc_paused

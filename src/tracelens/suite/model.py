@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from tracelens.suite.schema import InputType, Layer, RuleSpec, StateSpec, StepSpec
 from tracelens.suite.templates import Template
-from tracelens.suite.toolset import ToolSet
+from tracelens.suite.toolset import ToolSet, toolset
 
 UPSTREAM_NAMES = frozenset({"truth", "item", "steps"})
 """An expected value that uses one of these is data that earlier calls should have produced."""
@@ -89,19 +89,19 @@ class StateQuery(Entry, kw_only=True, eq=False):
 
 class Suite(Struct, kw_only=True, eq=False):
     name: str
-    description: str
     path: Path
-    inputs: dict[str, InputType]
-    truth_script: Path | None
-    let: dict[str, Template]
-    steps: list[Step]
+    description: str = ""
+    inputs: dict[str, InputType] = {}
+    truth_script: Path | None = None
+    let: dict[str, Template] = {}
+    steps: list[Step] = []
     """In dependency order, then by id."""
-    rules: list[Rule]
-    state: list[StateQuery]
-    routes: list[list[list[str]]]
-    allow: ToolSet
-    writes: ToolSet | None
-    error_when: Template | None
+    rules: list[Rule] = []
+    state: list[StateQuery] = []
+    routes: list[list[list[str]]] = []
+    allow: ToolSet = toolset()
+    writes: ToolSet | None = None
+    error_when: Template | None = None
 
     def entries(self) -> list[Entry]:
         return [*self.steps, *self.rules, *self.state]

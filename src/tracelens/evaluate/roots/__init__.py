@@ -1,0 +1,1 @@
+"""Folding failed checks under the failures that can explain them. docs/suites.md gives the rules."""

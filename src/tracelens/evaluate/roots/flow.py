@@ -1,0 +1,41 @@
+"""The faults that pass from a copy of a step to what builds on it."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
+
+# Each of ten thousand copies can follow from each of ten thousand others. Listing them all would tell no one more.
+ROOTS_OF_A_COPY = 25
+ROOTS_PASSED_ON = 100
+
+
+class Flow(NamedTuple):
+    faults: list[str]
+    """Root ids."""
+    surplus: list[str]
+    """The roots of extra writes. They explain only a wrong final state."""
+    direct: bool = False
+    """The copy's work is missing, or the fault began there. Else it only passes on an earlier one."""
+    blocked: bool = False
+    """Its work was not done at all, as against done wrong."""
+
+    def first(self, limit: int) -> "Flow":
+        if not self.faults and not self.surplus:
+            return CLEAR
+        return Flow(self.faults[:limit], self.surplus[:limit], self.direct, self.blocked)
+
+
+CLEAR = Flow([], [])
+
+
+def union(lists: Iterable[list[str]]) -> list[str]:
+    filled = [roots for roots in lists if roots]
+    return filled[0] if len(filled) == 1 else list(dict.fromkeys(chain.from_iterable(filled)))
+
+
+def merge(flows: Iterable[Flow]) -> Flow:
+    live = [flow for flow in flows if flow is not CLEAR]
+    if len(live) < 2:
+        return live[0] if live else CLEAR
+    faults, surplus, direct, blocked = zip(*live, strict=True)
+    return Flow(union(faults), union(surplus), any(direct), any(blocked))
