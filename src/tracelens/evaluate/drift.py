@@ -17,7 +17,7 @@ from tracelens.evidence.runs import Run
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT, written
 from tracelens.suite.expressions import Unknown
-from tracelens.suite.unordered import _naming_field as naming_field
+from tracelens.suite.unordered import naming_field
 
 # Only the noise of adding floats in another order. A check's slack would hide a cent in a large total.
 _NOISE = 1e-14
@@ -102,7 +102,11 @@ def _by_name(was: list[Any], now: list[Any]) -> list[dict[Any, Any]]:
         {name: item for item in items if type(name := _name(item, field)) in ((str, int) if field else (str,))}
         for items in (was, now)
     ]
-    return named if list(map(len, named)) == [len(was), len(now)] else [dict(enumerate(was)), dict(enumerate(now))]
+    # A whole number that changes in place is more likely a measurement than a name.
+    measured = len(was) == len(now) and any(type(name) is int for name in named[0].keys() ^ named[1].keys())
+    if measured or list(map(len, named)) != [len(was), len(now)]:
+        return [dict(enumerate(was)), dict(enumerate(now))]
+    return named
 
 
 def _name(item: Any, field: str | None) -> Any:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from tracelens.errors import LogError, TracelensError
-from tracelens.evidence.credentials import redact
-from tracelens.evidence.folder import Draft, HarnessExit, Manifest, drafting
+from tracelens.evidence.credentials import credential_in, redact
+from tracelens.evidence.folder import LOG_FOLDER, Draft, HarnessExit, Manifest, drafting
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
 from tracelens.evidence.model import Evidence, Snapshot, Truth
 from tracelens.evidence.runs import Run, labels_of
@@ -27,6 +27,7 @@ from tracelens.trace.source import STDIN
 
 _PRINTED_LOG = "stdout.jsonl"
 _GRACE_SECONDS = 5
+_BLOCK = 2**22
 
 
 @dataclass
@@ -110,6 +111,8 @@ class Capture:
             evidence.truth, evidence.truth_at, evidence.truth_source = truth.value, truth.taken_at, truth.source
         captured = Captured(manifest, evidence, trace, _lacking(manifest, suite, evidence), interrupted=interrupted)
         captured.notes = [f"the input {name} holds a credential, so it was not stored" for name in manifest.withheld]
+        if credential := _credential_in_log(draft):
+            captured.notes.append(f"the log is kept untouched, and it holds {credential}; take care if you share it")
         if suite.state and self._options.database is None:
             captured.notes.append("no --db was given, so the suite's state checks will be undecided")
         return captured
@@ -127,6 +130,15 @@ def _lacking(manifest: Manifest, suite: Suite, evidence: Evidence) -> list[str]:
             failed.setdefault(entry.error, []).append(entry.id)
     truth = [manifest.truth.error] if manifest.truth and manifest.truth.error else []
     return truth + [f"{', '.join(ids)}: {error}" for error, ids in failed.items()]
+
+
+def _credential_in_log(draft: Draft) -> str | None:
+    for path in filter(Path.is_file, (draft.path / LOG_FOLDER).rglob("*")):
+        with path.open(encoding="utf-8", errors="replace") as file:
+            while block := file.read(_BLOCK):
+                if credential := credential_in(block + file.readline(_BLOCK)):
+                    return credential
+    return None
 
 
 def _only_run(log: Path) -> Trace:

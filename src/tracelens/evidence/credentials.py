@@ -4,15 +4,16 @@ import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 MASK = "***"
 
 _SECRET_NAME = re.compile(
-    r"(?:password|passwd|secret|credentials?|token|apikey|authorization|signature|cookie"
+    r"(?:password|passwd|secret|credentials?|token|(?:api|access|auth|secret)key|authorization|signature|cookie"
     r"|(?<![a-z])(?:key|pass|auth|sig|pat)|[_-]pwd)(?:_?\d+)?$",
     re.IGNORECASE,
 )
+_SWITCHES = ("", "true", "false", "none")
 _URL_USER = re.compile(r"(?<=://)[^\s/:@\"']*(?::(?!\d+[/?])[^\s\"]*)?@")
 _URL_PASSWORD = re.compile(r"://[^\s/:@\"]*:([^\s/\"]+)@")
 _ASSIGNMENT = re.compile(r"(?<![\w.-])([\w.-]+)=([^\s&\"';]+)")
@@ -45,7 +46,9 @@ def credential_in(text: str) -> str | None:
 
 
 def _spellings(secret: str) -> set[str]:
-    return {secret, quote(secret, safe="", errors="replace"), quote_plus(secret, errors="replace")}
+    """As it is, and as a URL may have it."""
+    encoded = (quote(secret, safe=safe, errors="replace") for safe in ("", "/"))
+    return {secret, *encoded, quote_plus(secret, errors="replace"), secret.replace(" ", "+"), unquote(secret)}
 
 
 def _from_environment() -> dict[str, str]:
@@ -55,5 +58,5 @@ def _from_environment() -> dict[str, str]:
 @lru_cache(maxsize=1)
 def _secrets_of(environment: tuple[tuple[str, str], ...]) -> dict[str, str]:
     """Each secret, with the name of its variable."""
-    found = {value: name for name, value in environment if value and is_secret_name(name)}
+    found = {value: name for name, value in environment if value.lower() not in _SWITCHES and is_secret_name(name)}
     return found | {password: name for name, value in environment for password in _URL_PASSWORD.findall(value)}

@@ -11,10 +11,10 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from tracelens.errors import TracelensError
 from tracelens.evidence.cells import parse_fraction
@@ -34,6 +34,7 @@ _STATE = "state.json"
 
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 Shape = TypeVar("Shape")
+Moment = Annotated[datetime, Meta(tz=True)]
 
 
 class HarnessExit(Struct):
@@ -42,12 +43,12 @@ class HarnessExit(Struct):
     program: str
     status: int
     interrupted: bool
-    ended_at: datetime
+    ended_at: Moment
 
 
 class _TruthEntry(Struct, omit_defaults=True):
     source: TruthSource
-    taken_at: datetime | None = None
+    taken_at: Moment | None = None
     error: str | None = None
 
 
@@ -60,13 +61,13 @@ class _QueryEntry(Struct, omit_defaults=True):
 
 class _StateEntry(Struct):
     database: str
-    taken_at: datetime
+    taken_at: Moment
     queries: list[_QueryEntry]
 
 
 class Manifest(Struct, kw_only=True, omit_defaults=True):
     tracelens_run: Literal[1]
-    captured_at: datetime
+    captured_at: Moment
     log: str
     suite: str
     bundled: bool
@@ -106,7 +107,7 @@ class RunFolder:
             return None
         if entry.error is not None:
             return Truth(Unknown(f"when this run was captured, {entry.error}"))
-        taken_at = _seconds(entry.taken_at) if entry.taken_at else None
+        taken_at = entry.taken_at.timestamp() if entry.taken_at else None
         return Truth(read_json(self._file(_TRUTH)), taken_at, entry.source)
 
     def state(self) -> Snapshot | None:
@@ -119,7 +120,7 @@ class RunFolder:
                 raise TracelensError(f"{self.path / _STATE}: the rows of '{query.id}' are missing")
             rows = frozen[query.id] if query.error is None else Unknown(f"when this run was captured, {query.error}")
             results.append(QueryResult(query.id, query.query, query.digest, rows))
-        return Snapshot(results, _seconds(entry.taken_at), entry.database)
+        return Snapshot(results, entry.taken_at.timestamp(), entry.database)
 
     def _file(self, *parts: str) -> Path:
         path = self.path
@@ -217,7 +218,7 @@ class Draft:
             log=self._log_name,
             suite=bundled or suite.name,
             bundled=bundled is not None,
-            labels={name: redact(text) if credential_in(text) else text for name, text in labels.items()},
+            labels={name: _masked(text) for name, text in labels.items()},
             inputs={name: value for name, value in known.items() if name not in withheld},
             withheld=withheld,
             harness=harness,
@@ -242,7 +243,7 @@ class Draft:
 
     def _freeze_state(self, state: Snapshot) -> _StateEntry:
         entries = [
-            _QueryEntry(one.id, redact(one.query), one.digest, _why_not_kept(one.rows, "the query's result"))
+            _QueryEntry(one.id, _masked(one.query), one.digest, _why_not_kept(one.rows, "the query's result"))
             for one in state.results
         ]
         kept = {entry.id for entry in entries if entry.error is None}
@@ -270,6 +271,10 @@ def _why_not_kept(value: Any, name: str) -> str | None:
     return credential and f"{name} was not stored, because it holds {credential}"
 
 
+def _masked(text: str) -> str:
+    return redact(text) if credential_in(text) else text
+
+
 def _is_credential(name: str, value: Any) -> bool:
     # An input named `key` or `pass` is far more often data than a secret.
     named = is_secret_name(name) and name.lower().endswith(("password", "secret", "token", "api_key", "apikey"))
@@ -283,7 +288,3 @@ def _bundled() -> dict[str, Path]:
 
 def _moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
-
-
-def _seconds(moment: datetime) -> float:
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -16,8 +16,7 @@ from tracelens.evidence.cells import number
 from tracelens.evidence.model import Rows
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT, Difference, Matcher, describe, differences, same
-from tracelens.suite.unordered import _naming_field as naming_field
-from tracelens.suite.unordered import unpaired
+from tracelens.suite.unordered import naming_field, unpaired
 
 Row = dict[str, Any]
 

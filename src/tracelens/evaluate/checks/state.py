@@ -3,8 +3,8 @@
 from typing import Any
 
 from tracelens.errors import suggest
-from tracelens.evaluate.materialize import base_scope
 from tracelens.evaluate.result import Check
+from tracelens.evaluate.scope import base_scope
 from tracelens.evidence.model import Evidence, Rows
 from tracelens.suite.compare import describe
 from tracelens.suite.expressions import Unavailable, Unknown

@@ -1,0 +1,24 @@
+from functools import partial
+
+import pytest
+from evidence_support import Service, run_command
+from support import call, write_log
+
+
+@pytest.fixture
+def service(monkeypatch):
+    server = Service()
+    monkeypatch.setenv("SERVICE_URL", server.url)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def cli(capfd):
+    return partial(run_command, capfd)
+
+
+@pytest.fixture
+def log(tmp_path):
+    return write_log(tmp_path / "run.jsonl", call("usage", app="a"), call("write", total=7))
