@@ -148,7 +148,7 @@ def summarise(cases: Iterable[Case]) -> dict[str, Counter[str]]:
 
 
 def table(counts: dict[str, Counter[str]]) -> Iterator[str]:
-    yield "| Mistakes | Runs | Detected | Exact roots | Every failure a root | Only the earliest | Failed checks, roots a run |"
+    yield "| Mistakes | Runs | Detected | Exact roots | Every failure | Earliest only | Failures, roots a run |"
     yield "|---|--:|--:|--:|--:|--:|--:|"
     for group in (group for group in CLASSES if group in counts):
         count, runs = counts[group], counts[group]["runs"]

@@ -21,7 +21,9 @@ def compute(inputs, http):
     # Every bill, with the applications that bear it. One that has several is a pool.
     hosted = [app["id"] for app in apps if app["platform"] == "kubernetes"]
     resource_ids = sorted({name for app in apps for name in app["resources"]})
-    bills = [(name, namespaces.pop(name), [name]) for name in hosted if name in namespaces]
+    if unbilled := sorted((set(hosted) - namespaces.keys()) | (set(resource_ids) - resources.keys())):
+        raise LookupError(f"no cost is reported for {', '.join(unbilled)}")  # which does not make it 0
+    bills = [(name, namespaces.pop(name), [name]) for name in hosted]
     bills.append(("cluster", namespaces.total(), hosted))
     bills += [(name, resources[name], [a["id"] for a in apps if name in a["resources"]]) for name in resource_ids]
 
@@ -73,6 +75,8 @@ def cluster_costs(http, start, day_after):
     entries = [
         (name, entry["totalCost"]) for allocations in body["data"] for name, entry in (allocations or {}).items()
     ]
+    if unknown := [name for name, cost in entries if cost is None]:
+        raise LookupError(f"Kubecost gives null as the cost of {', '.join(unknown)}")
     return in_cents(entries, f"Kubecost has no costs for {window}")
 
 

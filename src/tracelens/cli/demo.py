@@ -60,7 +60,10 @@ def serve(
     variant: Annotated[Variant, Option(help="Which specification of the skills to install.")] = "full",
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="By default, any free one.")] = 0,
 ) -> None:
-    """Serve the stand-in world for your own Claude Code or Codex, until interrupted."""
+    """Serve the stand-in world for your own agent.
+
+    DIR gets the skills, the settings for Claude Code and Codex, and the database. Ctrl-C stops the services.
+    """
     from tracelens.demo import workspace
     from tracelens.demo.world.server import Services
 

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -46,21 +47,31 @@ def set_up(folder: Path, port: int, variant: Variant) -> list[str]:
         (folder / _MARK).write_bytes(msgspec.json.encode(_Mark(1, port, written)))
     except OSError as error:
         raise TracelensError(f"{folder}: {error.strerror}") from None
-    Database(folder / _DATABASE).close()
-    return kept
+    with _database(folder):
+        return kept
 
 
 def reset(folder: Path) -> None:
     _read_mark(folder)
-    with closing(Database(folder / _DATABASE)) as database:
+    with _database(folder) as database:
         database.empty()
 
 
 @contextmanager
 def toolbox_of(folder: Path) -> Iterator[Toolbox]:
     url = loopback_url(_read_mark(folder).port)
-    with service_client(url) as client, closing(Database(folder / _DATABASE)) as database:
+    with service_client(url) as client, _database(folder) as database:
         yield Toolbox(fetch_with(client), database)
+
+
+@contextmanager
+def _database(folder: Path) -> Iterator[Database]:
+    """Makes the tables if they are not there."""
+    try:
+        with closing(Database(folder / _DATABASE)) as database:
+            yield database
+    except sqlite3.Error as error:
+        raise TracelensError(f"{folder / _DATABASE}: {error}") from None
 
 
 def _read_mark(folder: Path) -> _Mark:

@@ -91,7 +91,8 @@ class Session:
 
     def _plant(self, requests: list[Request]) -> list[Request]:
         """Applies the mistakes that belong to these calls. Gives the added calls whose results go unused."""
-        side_calls, meant = [], {request: request.args for request in requests}
+        side_calls: list[Request] = []
+        meant = {request: request.args for request in requests}
         # An omission comes first: a call that is never made can be wrong in no other way.
         for mistake in sorted(self._mistakes, key=lambda mistake: mistake.act != "omit"):
             targets = [request for request in meant if request.step == mistake.step]

@@ -31,6 +31,7 @@ TABLES = {
 }
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _MOST_ROWS = 1_000
+_LONGEST_VALUE = 100_000
 _MOST_INSTRUCTIONS = 20_000_000
 
 
@@ -53,6 +54,7 @@ class Database:
             self._writer.execute(f"create table if not exists {table} ({definition}) strict")
         # Without a cache of statements, so that each starts with its full allowance of instructions.
         self._reader = sqlite3.connect(path, timeout=patience, check_same_thread=False, cached_statements=0)
+        self._reader.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE)
         self._reader.row_factory = sqlite3.Row
         self._reader.set_authorizer(lambda act, *_: sqlite3.SQLITE_OK if act in _READING else sqlite3.SQLITE_DENY)
         self._reader.set_progress_handler(lambda: True, _MOST_INSTRUCTIONS)
