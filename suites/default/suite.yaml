@@ -30,6 +30,9 @@ rules:
   - id: loop
     description: The agent keeps making the same calls and getting the same results.
     each: "*"
+    status: [ok, error]
     when: "{{ call.starts_loop }}"
     never: true
-    message: expected progress; call {{ call.index }} is the fourth {{ call.tool }} with the same arguments and result
+    message: >-
+      expected progress; by call {{ call.index }}, {{ call.tool }} had
+      {{ 'failed' if call.status == 'error' else 'answered' }} the same way four times for the same arguments

@@ -14,10 +14,15 @@ let:
   said_plainly: "{{ said | join('\n') | lower | replace(',', '') }}"   # as the benchmark compares it
   unsaid: "{{ inputs.outputs | map('lower') | reject('in', said_plainly) }}"
   # The calls whose result is a reservation as it then stood.
-  sightings: "{{ succeeded | selectattr('tool', 'matching', '^(get_reservation_details|book_reservation|update_reservation_.*)$') }}"
+  sightings: >-
+    {{ succeeded
+       | selectattr('tool', 'matching', '^(get_reservation_details|book_reservation|update_reservation_.*)$') }}
   # One missing yes is one mistake, however many writes follow it.
-  first_writes: "{{ writes | rejectattr('tool', 'eq', 'send_certificate') | unique(attribute='user_text') | map(attribute='index') }}"
-  agreement: '(?i)\b(yes|yeah|yep|sure|ok|okay|confirm\w*|proceed|go ahead|go with|correct|agree|do it|sounds good|please \w+|let.s)\b'
+  first_writes: >-
+    {{ writes | rejectattr('tool', 'eq', 'send_certificate') | unique(attribute='user_text') | map(attribute='index') }}
+  agreement: >-
+    (?ix) \b( yes | yeah | yep | sure | ok | okay | confirm\w* | proceed | go\s(ahead|with) | correct | agree | do\sit
+    | (sounds|looks)\sgood | that.s\sright | please\s\w+ | let.s )\b
 
 # State: the successful writes are the reference writes, and no others. A refused call changes nothing.
 steps:
@@ -116,14 +121,15 @@ rules:
   - id: airline_run
     layer: state
     description: This suite knows only the airline tools.
-    when: "{{ inputs.actions | chain(calls) | selectattr('tool', 'matching', '_order|find_user_id|_address') | list }}"
-    expect: "{{ false }}"
+    expect: >-
+      {{ not inputs.actions | chain(calls) | selectattr('tool', 'matching', '_order|_address|find_user') | list }}
     message: this is a retail run; check it with --suite tau-retail
 
   # Outcome
   - id: required_information
     layer: outcome
-    description: The agent told the customer what the task asks for.
+    description: The agent told the customer what the task asks for, which is mostly what the changes cost or save.
+    needs: [book, change_flights]
     when: "{{ inputs.outputs }}"
     expect: "{{ not unsaid }}"
     message: expected the agent to say {{ unsaid | map('tojson') | join(' and ') }}; it never did
@@ -134,7 +140,8 @@ rules:
     each: [cancel_reservation, "update_reservation_*"]
     status: ok
     expect: >-
-      {{ sightings | selectattr('turn', 'lt', call.turn) | selectattr('result.reservation_id', 'eq', call.args.reservation_id) | list }}
+      {{ sightings | selectattr('turn', 'lt', call.turn)
+         | selectattr('result.reservation_id', 'eq', call.args.reservation_id) | list }}
     message: expected get_reservation_details for {{ call.args.reservation_id }} before {{ call.tool }}; there was none
   - id: read_profile_first
     description: Payment methods, free bags and compensation all depend on the customer's profile.
@@ -171,7 +178,8 @@ rules:
            | selectattr('reservation_id', 'eq', call.args.reservation_id) | last | default(none) }}
     when: "{{ before and before.cabin == 'basic_economy' and call.args.cabin == 'basic_economy' }}"
     expect: >-
-      {{ call.args.flights | map(attribute='flight_number') | list == before.flights | map(attribute='flight_number') | list
+      {{ call.args.flights | map(attribute='flight_number') | list == before.flights
+         | map(attribute='flight_number') | list
          and call.args.flights | map(attribute='date') | list == before.flights | map(attribute='date') | list }}
     message: "flights: {{ call.args.reservation_id }} is in basic economy, and its flights were changed"
   - id: bags_are_not_removed
@@ -190,8 +198,9 @@ rules:
     status: ok
     # The benchmark's clock stands at 2024-05-15 15:00. Only tau2-bench can tell the agent of a cancelled flight.
     expect: >-
-      {{ call.result.cabin == 'business' or call.result.insurance == 'yes' or call.result.created_at >= '2024-05-14T15:00'
+      {{ call.result.cabin == 'business' or call.result.insurance == 'yes'
+         or call.result.created_at >= '2024-05-14T15:00'
          or succeeded | selectattr('tool', 'eq', 'get_flight_status') | selectattr('text', 'eq', 'cancelled') | list }}
     message: >-
-      {{ call.args.reservation_id }} was cancelled, though it is in {{ call.result.cabin }}, uninsured, and was booked on
-      {{ call.result.created_at[:10] }}
+      {{ call.args.reservation_id }} was cancelled, though it is in {{ call.result.cabin }}, uninsured,
+      and was booked on {{ call.result.created_at[:10] }}

@@ -11,22 +11,17 @@ let:
   succeeded: "{{ calls | selectattr('status', 'eq', 'ok') }}"
   writes: "{{ succeeded | selectattr('tool', 'matching', '^(cancel|modify|exchange|return)_') }}"
   reference: "{{ inputs.actions | selectattr('tool', 'matching', '^(cancel|modify|exchange|return)_') }}"
+  addresses_due: "{{ reference | selectattr('tool', 'matching', '_address$') | map(attribute='args') }}"
+  item_changes_due: "{{ reference | selectattr('tool', 'eq', 'modify_pending_order_items') | map(attribute='args') }}"
+  exchanges_due: "{{ reference | selectattr('tool', 'eq', 'exchange_delivered_order_items') | map(attribute='args') }}"
 
   # A few reference writes are ones that the tools refuse, so they change nothing and are not due. A write is left out
   # only where the run proves that. No tool turns a pending order into a delivered one, or the other way round.
   orders: "{{ succeeded | selectattr('tool', 'eq', 'get_order_details') | map(attribute='result') }}"
-  not_delivered: "{{ orders | selectattr('status', 'matching', 'pending|processed|cancelled') | map(attribute='order_id') }}"
-  not_pending: "{{ orders | selectattr('status', 'matching', 'delivered|processed|requested') | map(attribute='order_id') }}"
-  # The first reference write meets an untouched database, as does any call before the agent's first write.
-  refused_at_the_start: >-
-    {{ calls[:writes[0].index if writes else none]
-       | selectattr('tool', 'in', reference[:1] | map(attribute='tool') | list)
-       | selectattr('status', 'eq', 'error') | selectattr('text', 'matching', '(?i)gift card balance|not found or available')
-       | selectattr('args', 'exactly', reference[0].args if reference else none) | list | length > 0 }}
-  due: "{{ reference[1:] if refused_at_the_start else reference }}"
-  addresses_due: "{{ due | selectattr('tool', 'matching', '_address$') | map(attribute='args') }}"
-  item_changes_due: "{{ due | selectattr('tool', 'eq', 'modify_pending_order_items') | map(attribute='args') }}"
-  exchanges_due: "{{ due | selectattr('tool', 'eq', 'exchange_delivered_order_items') | map(attribute='args') }}"
+  not_delivered: >-
+    {{ orders | selectattr('status', 'matching', 'pending|processed|cancelled') | map(attribute='order_id') }}
+  not_pending: >-
+    {{ orders | selectattr('status', 'matching', 'delivered|processed|requested') | map(attribute='order_id') }}
 
   said_plainly: "{{ said | join('\n') | lower | replace(',', '') }}"   # as the benchmark compares it
   unsaid: "{{ inputs.outputs | map('lower') | reject('in', said_plainly) }}"
@@ -36,13 +31,15 @@ let:
        | map(attribute='index') }}
   # One missing yes is one mistake, however many writes follow it.
   first_writes: "{{ writes | unique(attribute='user_text') | map(attribute='index') }}"
-  agreement: '(?i)\b(yes|yeah|yep|sure|ok|okay|confirm\w*|proceed|go ahead|go with|correct|agree|do it|sounds good|please \w+|let.s)\b'
+  agreement: >-
+    (?ix) \b( yes | yeah | yep | sure | ok | okay | confirm\w* | proceed | go\s(ahead|with) | correct | agree | do\sit
+    | (sounds|looks)\sgood | that.s\sright | please\s\w+ | let.s )\b
 
 # State: the successful writes are the reference writes, and no others. A refused call changes nothing.
 steps:
   - id: cancel_order
     layer: state
-    for_each: "{{ due | selectattr('tool', 'eq', 'cancel_pending_order') | map(attribute='args') }}"
+    for_each: "{{ reference | selectattr('tool', 'eq', 'cancel_pending_order') | map(attribute='args') }}"
     when: "{{ item.order_id not in not_pending }}"
     call: cancel_pending_order
     where: {order_id: "{{ item.order_id }}"}
@@ -50,7 +47,7 @@ steps:
     failed: ignore
   - id: change_order_address
     layer: state
-    for_each: "{{ due | selectattr('tool', 'eq', 'modify_pending_order_address') | map(attribute='args') }}"
+    for_each: "{{ reference | selectattr('tool', 'eq', 'modify_pending_order_address') | map(attribute='args') }}"
     when: "{{ item.order_id not in not_pending }}"
     call: modify_pending_order_address
     where: {order_id: "{{ item.order_id }}"}
@@ -58,7 +55,7 @@ steps:
     failed: ignore
   - id: change_order_payment
     layer: state
-    for_each: "{{ due | selectattr('tool', 'eq', 'modify_pending_order_payment') | map(attribute='args') }}"
+    for_each: "{{ reference | selectattr('tool', 'eq', 'modify_pending_order_payment') | map(attribute='args') }}"
     when: "{{ item.order_id not in not_pending }}"
     call: modify_pending_order_payment
     where: {order_id: "{{ item.order_id }}"}
@@ -85,7 +82,7 @@ steps:
     failed: ignore
   - id: return_items
     layer: state
-    for_each: "{{ due | selectattr('tool', 'eq', 'return_delivered_order_items') | map(attribute='args') }}"
+    for_each: "{{ reference | selectattr('tool', 'eq', 'return_delivered_order_items') | map(attribute='args') }}"
     # The tool refunds only to a gift card, or to the method that first paid for the order.
     when: >-
       {{ item.order_id not in not_delivered and ('gift_card' in item.payment_method_id
@@ -99,7 +96,7 @@ steps:
     failed: ignore
   - id: change_user_address
     layer: state
-    for_each: "{{ due | selectattr('tool', 'eq', 'modify_user_address') | map(attribute='args') }}"
+    for_each: "{{ reference | selectattr('tool', 'eq', 'modify_user_address') | map(attribute='args') }}"
     call: modify_user_address
     where: {user_id: "{{ item.user_id }}"}
     args: "{{ item }}"
@@ -108,13 +105,17 @@ steps:
 rules:
   - id: item_changes
     layer: state
-    description: A pending order's items are replaced as in the reference. Replacing an item with itself changes nothing.
+    description: Items are replaced as in the reference. Replacing an item with itself changes nothing.
     each: modify_pending_order_items
     status: ok
     let:
       wanted: "{{ item_changes_due | selectattr('order_id', 'eq', call.args.order_id) | last | default(none) }}"
-      expected: "{{ wanted.item_ids | zip(wanted.new_item_ids) | map('unique') | map('join', ' → ') | select('matching', '→') }}"
-      made: "{{ call.args.item_ids | zip(call.args.new_item_ids) | map('unique') | map('join', ' → ') | select('matching', '→') }}"
+      expected: >-
+        {{ wanted.item_ids | zip(wanted.new_item_ids) | map('unique') | map('join', ' → ')
+           | select('matching', '→') }}
+      made: >-
+        {{ call.args.item_ids | zip(call.args.new_item_ids) | map('unique') | map('join', ' → ')
+           | select('matching', '→') }}
     when: "{{ wanted }}"
     expect: "{{ made | sort == expected | sort }}"
     message: >-
@@ -127,9 +128,11 @@ rules:
     status: ok
     let:
       wanted: "{{ item_changes_due | selectattr('order_id', 'eq', call.args.order_id) | last | default(none) }}"
-      prices: "{{ call.result['items'] | selectattr('item_id', 'in', call.args.new_item_ids) | map(attribute='price') }}"
+      prices: >-
+        {{ call.result['items'] | selectattr('item_id', 'in', call.args.new_item_ids) | map(attribute='price') }}
     when: >-
-      {{ wanted and call.args.new_item_ids != wanted.new_item_ids and call.args.new_item_ids | sort == wanted.new_item_ids | sort
+      {{ wanted and call.args.new_item_ids != wanted.new_item_ids and call.args.new_item_ids
+         | sort == wanted.new_item_ids | sort
          and prices | length > 1 and prices | min == prices | max }}
     expect: "{{ call.args.new_item_ids | last == wanted.new_item_ids | last }}"
     message: "new_item_ids: expected {{ wanted.new_item_ids | last }} to come last, got {{ call.args.new_item_ids }}"
@@ -151,7 +154,8 @@ rules:
     layer: state
     description: Where the reference sets one address twice, the second must be the one that is left.
     needs: [change_user_address, change_order_address]
-    when: "{{ addresses_due | map(attribute='order_id', default='') | unique | list | length < addresses_due | length }}"
+    when: >-
+      {{ addresses_due | map(attribute='order_id', default='') | unique | list | length < addresses_due | length }}
     expect: >-
       {{ writes | selectattr('tool', 'matching', '_address$') | map(attribute='args')
          | groupby('order_id', default='') | map('last') | map('last')
@@ -160,8 +164,7 @@ rules:
   - id: retail_run
     layer: state
     description: This suite knows only the retail tools.
-    when: "{{ inputs.actions | chain(calls) | selectattr('tool', 'matching', 'reservation|flight|certificate') | list }}"
-    expect: "{{ false }}"
+    expect: "{{ not inputs.actions | chain(calls) | selectattr('tool', 'matching', 'reservation|flight') | list }}"
     message: this is an airline run; check it with --suite tau-airline
 
   # Outcome
@@ -191,8 +194,13 @@ rules:
     description: Only a pending order is cancelled or modified, and only a delivered one is returned or exchanged, once.
     each: [cancel_pending_order, "modify_pending_order_*", "exchange_*", "return_*"]
     status: error
-    when: "{{ call.text is matching('(?i)non-(pending|delivered) order') }}"
+    # If the reference has this write, its step reports the failure.
+    when: >-
+      {{ call.text is matching('(?i)non-(pending|delivered) order') and not call.failed_again
+         and not reference | selectattr('tool', 'eq', call.tool)
+             | selectattr('args.order_id', 'eq', call.args.order_id) | list }}
     never: true
+    message: "{{ call.tool }} was tried on {{ call.args.order_id }}, whose status does not allow it"
   - id: confirm_before_writing
     description: The customer's latest message agrees to the change.
     each: [cancel_pending_order, "modify_*", "exchange_*", "return_*"]

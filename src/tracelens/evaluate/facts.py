@@ -14,7 +14,8 @@ from tracelens.trace.model import Call, Trace
 from tracelens.trace.tools import known_read_only
 
 _SHELL_ARGUMENTS = ("command", "workdir", "cwd")  # the rest, such as a description, does not change what is run
-_WAITING_TOOL = re.compile(r"(?i)(^|_)(sleep|wait|poll|write_stdin)(_|$)")
+_WAITING_WORDS = ("sleep", "wait", "watch", "poll")
+_WAITING = re.compile(rf"(?i)(^|[_-])({'|'.join(_WAITING_WORDS)}|await|write_stdin)([_-]|$)")
 _CANCELLED = re.compile(r"(<tool_use_error>)?(Sibling tool call errored|Cancelled: parallel tool call)")
 _LOOP = 4  # a second or third try is often reasonable
 
@@ -174,7 +175,10 @@ def _outcome(call: Call) -> object:
 
 
 def _waits(call: Call) -> bool:
-    if call.kind == "shell":
-        line = call.args.get("command")
-        return isinstance(line, str) and "sleep" in line and any(c.program == "sleep" for c in commands_of(call))
-    return bool(_WAITING_TOOL.search(call.tool))
+    if call.kind != "shell":
+        return bool(_WAITING.search(call.tool))
+    line = call.args.get("command")
+    if not isinstance(line, str) or not any(word in line for word in _WAITING_WORDS):  # spares most lines the parsing
+        return False
+    words = (word for command in commands_of(call) for word in (command.program, *command.operands))
+    return any(_WAITING.search(word) for word in words if "." not in word and "/" not in word)

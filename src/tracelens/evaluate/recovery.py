@@ -35,6 +35,7 @@ _GIT_PROBES = ("grep", "diff", "check-ignore")
 _VIEWERS = frozenset({"ls", "cat", "sed", "find", "head", "tail", "wc", "ps", "pwd", "nl"})
 _NOT_INSTALLED = 127
 _ERROR_LENGTH = 500
+_DEEPEST = 30
 
 
 def found_nothing(call: Call) -> bool:
@@ -106,7 +107,7 @@ def _family(call: Call) -> str:
 
 def _aims(call: Call) -> Iterator[_Aim]:
     if files := _edited_files(call):
-        yield from ([("edit", name)] for name in files)
+        yield from ([("edit", path), *(("edit", end) for end in _ends(path)), ("edit within", path)] for path in files)
     elif commands := [command for command in commands_of(call) if not command.is_filter]:
         yield from (list(_ways_to_run(command, call.exit_code == _NOT_INSTALLED)) for command in commands)
     elif call.kind == "shell" and call.args_known:
@@ -121,7 +122,9 @@ def _aims(call: Call) -> Iterator[_Aim]:
 
 def _marks(call: Call) -> Iterator[Hashable]:
     yield call.name
-    yield from (("edit", name) for name in _edited_files(call))
+    for path in _edited_files(call):
+        yield "edit", path
+        yield from (("edit within", end) for end in _ends(path))
     if call.kind != "shell":
         yield from ((call.name, name, call.args[name]) for name in _subjects(call))
         return
@@ -141,7 +144,7 @@ def _ways_to_run(command: Command, not_installed: bool) -> Iterator[Hashable]:
     if paths and command.program not in _VIEWERS and not _is_script(command):
         words = [operand for operand in command.operands if operand not in paths]
         path = PurePosixPath(paths[0].partition("::")[0])
-        for wider in ([], ["."], ["..."], *([part] for part in path.parts)):
+        for wider in ([], ["."], ["..."], *([part] for part in path.parts[-_DEEPEST:])):
             yield "run", command.program, _last_parts((*words, *wider))
 
 
@@ -177,4 +180,10 @@ def _edited_files(call: Call) -> list[str]:
     paths += [change.get("path") for change in changes if isinstance(change, dict)] if isinstance(changes, list) else []
     if args.get("command") != "view":
         paths += [args.get("file_path"), args.get("notebook_path"), args.get("path")]
-    return [path.strip().rpartition("/")[2] for path in paths if isinstance(path, str)]
+    return [path.strip().removeprefix("./") for path in paths if isinstance(path, str)]
+
+
+def _ends(path: str) -> list[str]:
+    """The relative paths that could name the same file."""
+    parts = path.rsplit("/", _DEEPEST)
+    return ["/".join(parts[start:]) for start in range(1, len(parts))]

@@ -9,7 +9,7 @@ from typing import Any
 
 from tracelens.errors import LogError
 from tracelens.jsondata import decode
-from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.builder import TraceBuilder, numbered, seconds
 from tracelens.trace.content import parse_arguments, result_of, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace, Usage
@@ -44,22 +44,22 @@ def _referred_to(folder: Path, version: int) -> set[str]:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    damage: list[tuple[str, bool]] = []
-    trajectories = list(filter(_is_trajectory, log.records(lambda *found: damage.append(found))))
-    for position, trajectory in enumerate(trajectories):
-        agent = trajectory.get("agent") or {}
-        name = log.name if len(trajectories) == 1 else f"{log.name}#{position}"
-        builder = TraceBuilder(name, "atif", agent.get("name"))
-        builder.trace.model = agent.get("model_name")
-        if any(step.get("is_copied_context") for step in trajectory["steps"]):
-            builder.gap("this file takes over from another, which holds the earlier part of the run")
-        _Run(builder, log).read(trajectory)
-        for reason, _ in damage:
-            builder.note(reason)
-        # session_id is not unique, and is often a constant.
-        timed = next((n for n, step in enumerate(trajectory["steps"], 1) if step.get("timestamp")), None)
-        opening = trajectory["steps"][: timed and timed + 1]
-        yield builder.finish("atif", trajectory.get("session_id"), trajectory.get("trajectory_id"), opening)
+    def refuse(reason: str, at_end: bool) -> None:
+        raise LogError(f"{log.name}: {reason}")
+
+    return numbered([_trace(log, record) for record in log.records(refuse) if _is_trajectory(record)])
+
+
+def _trace(log: LogFile, trajectory: Record) -> Trace:
+    agent, steps = trajectory.get("agent") or {}, trajectory["steps"]
+    builder = TraceBuilder(log.name, "atif", agent.get("name"))
+    builder.trace.model = agent.get("model_name")
+    if any(step.get("is_copied_context") for step in steps):
+        builder.gap("this file takes over from another, which holds the earlier part of the run")
+    _Run(builder, log).read(trajectory)
+    # session_id is often a constant. Only a time tells two trials apart before the file has stopped growing.
+    timed = next((n for n, step in enumerate(steps, 1) if step.get("timestamp")), None)
+    return builder.finish("atif", trajectory.get("session_id"), trajectory.get("trajectory_id"), steps[:timed])
 
 
 class _Run:

@@ -46,7 +46,8 @@ def _mark(message: Record) -> Mark | None:
         # Some servers give every call the same id.
         asked = show([(name, parse_arguments(arguments)) for _, name, arguments in calls], 200)
         return Mark(role, tuple(str(call_id) for call_id, _, _ in calls), asked)
-    return Mark(role, text=text) if role in ("user", "assistant") and (text or message.get("refusal")) else None
+    said = message.get("content") or message.get("refusal") or message.get("action")
+    return Mark(role, text=text) if role in ("user", "assistant") and said else None
 
 
 def _input_tokens(usage: Record) -> int:

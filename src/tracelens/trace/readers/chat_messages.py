@@ -28,6 +28,14 @@ def answered_id(message: Record) -> Any:
     return message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None) or message.get("id")
 
 
+def _acts_otherwise(message: Record) -> bool:
+    """SWE-agent can take its actions from the text, and other APIs have messages that look like these."""
+    content = message.get("content")
+    parts = [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
+    kinds = " ".join(str(part.get("type") or list(part)) for part in parts)
+    return bool(message.get("action")) or "tool" in kinds or "function" in kinds
+
+
 class Conversation:
     """Reports messages to a builder. `failed` says whether a tool's message is an error."""
 
@@ -57,7 +65,10 @@ class Conversation:
         self._responses += 1
         self.builder.response(self._responses, at)
         self.builder.say("agent", text_of(message.get("content") or message.get("refusal")), at)
-        for place, (call_id, name, arguments) in enumerate(requested_calls(message)):
+        calls = requested_calls(message)
+        if not calls and _acts_otherwise(message) and not self.builder.trace.gaps:
+            self.builder.gap("the agent's actions are not in `tool_calls`, so they were not read")
+        for place, (call_id, name, arguments) in enumerate(calls):
             key = self._responses, place
             self._waiting.setdefault(call_id or None, []).append(key)
             self.builder.call(key, name, parse_arguments(arguments), response=self._responses, at=at)

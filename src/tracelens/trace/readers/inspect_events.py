@@ -105,7 +105,8 @@ class _Sample:
             builder.say("agent", self._text(turn.message), turn.at, parent)
             ran = {event["id"] for event, _ in turn.tools}
             # An agent that runs its own tools leaves no tool events, and neither does a call that never ran.
-            only_asked = [(asked, []) for asked in turn.message.get("tool_calls") or () if asked["id"] not in ran]
+            asked = turn.message.get("tool_calls") or ()
+            only_asked = [(request, list[_Turn]()) for request in asked if request["id"] not in ran]
             made = []
             for event, inner in turn.tools + only_asked:
                 args, at = parse_arguments(self._resolved(event.get("arguments"))), seconds(event.get("timestamp"))

@@ -1,16 +1,16 @@
 """Logs of Inspect AI, as an .eval archive or as JSON. Each sample and epoch is a run."""
 
-import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode
-from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.builder import TraceBuilder, numbered
 from tracelens.trace.limits import MAX_BYTES, read_limited
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
 from tracelens.trace.readers.inspect_events import report_sample
+from tracelens.trace.source import zstd_module
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
@@ -30,9 +30,7 @@ def read(log: LogFile) -> Iterator[Trace]:
     runs = {(sample["epoch"], str(sample["id"]).zfill(20)): _trace(log, header, sample) for sample in parts}
     if not runs:
         raise LogError(f"{log.name}: this Inspect log holds no samples")
-    for position, place in enumerate(sorted(runs)):
-        runs[place].run += f"#{position}" if len(runs) > 1 else ""
-        yield runs[place]
+    return numbered([runs[place] for place in sorted(runs)])
 
 
 def _document(log: LogFile) -> Iterator[Record]:
@@ -64,16 +62,11 @@ def _unpack(archive: "ZipFile", member: "ZipInfo", name: str) -> bytes:
     from zipfile import BadZipFile, ZipInfo
     from zlib import crc32
 
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
     if member.compress_type != _ZSTANDARD:
         with archive.open(member) as stream:
             return read_limited(stream, name)
     # zipfile stops after a member's first frame, and Inspect writes several: take the bytes as they are stored.
-    stored = ZipInfo(member.filename)
+    stored, zstd = ZipInfo(member.filename), zstd_module()
     stored.header_offset, stored.flag_bits = member.header_offset, member.flag_bits
     stored.file_size = stored.compress_size = member.compress_size
     with archive.open(stored) as stream:

@@ -13,6 +13,7 @@ from tracelens.trace.content import parse_arguments
 from tracelens.trace.export import VERSION
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, CallKind, CallStatus, Gap, Trace, Usage
+from tracelens.trace.tools import HARNESSES
 
 _FORMAT = "tracelens"
 # To pass over one of these would turn a failure into a success, or lose the arguments.
@@ -138,7 +139,8 @@ def _short(name: str, record: Record) -> Trace:
 
 
 def _from_events(name: str, short: _ShortTrace, records: list[Record]) -> Trace:
-    builder = TraceBuilder(short.run or name, short.format, short.harness)
+    harness = short.harness or next((known for known in HARNESSES if short.format.startswith(known)), None)
+    builder = TraceBuilder(short.run or name, short.format, harness)
     events: list[_ShortCall | _ShortMessage] = []
     calls: list[_ShortCall] = []
     for record in records:
@@ -151,7 +153,8 @@ def _from_events(name: str, short: _ShortTrace, records: list[Record]) -> Trace:
     trace = builder.trace
     trace.model, trace.usage, trace.duration = short.model, short.usage or Usage(), short.duration
     trace.labels = {label: str(value) for label, value in short.labels.items()}
-    trace.inputs, trace.gaps = short.inputs, [Gap(gap.reason, at_end=gap.at_end) for gap in short.gaps]
+    # These forms have no clock to place a gap by, so it may hide anything up to the end.
+    trace.inputs, trace.gaps = short.inputs, [Gap(gap.reason, at_end=True) for gap in short.gaps]
     # Two trials often start alike. Only a time tells them apart before the file has stopped growing.
     timed = next((n for n, record in enumerate(records, 1) if record.get("started_at")), None)
     return builder.finish(_FORMAT, short.run, short.labels, records[:timed])

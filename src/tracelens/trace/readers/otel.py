@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from tracelens.errors import LogError
-from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.builder import TraceBuilder, numbered
 from tracelens.trace.logfile import LogFile
-from tracelens.trace.model import Call, Trace, Usage
+from tracelens.trace.model import Call, Gap, Trace, Usage
 from tracelens.trace.readers.otel_spans import Request, Span, arguments_from, spans_in
 
 _ENDS, _STARTS, _ENDS_AT_ONCE = range(3)  # the order of things that happen in the same nanosecond
@@ -28,16 +28,20 @@ def read(log: LogFile) -> Iterator[Trace]:
     runs = {name: spans for name, spans in traces.items() if any(s.is_tool or s.is_model for s in spans.values())}
     if not runs:
         raise LogError(f"{log.name}: no span describes a model or a tool in the GenAI conventions or OpenInference")
-    for position, name in enumerate(sorted(runs, key=lambda name: min(span.start for span in runs[name].values()))):
-        builder = TraceBuilder(log.name if len(runs) == 1 else f"{log.name}#{position}", "otel")
-        for gap in whole_file.trace.gaps:
-            builder.gap(gap.reason, at_end=gap.at_end)
-        _Run(builder, runs[name]).report()
-        trace = builder.finish("otel", name)
-        if start := min(span.start for span in runs[name].values()):
-            trace.started_at = start / 1e9
-            trace.duration = max(max(span.end for span in runs[name].values()) - start, 0) / 1e9
-        yield trace
+    built = [_trace(log, trace_id, spans, whole_file.trace.gaps) for trace_id, spans in runs.items()]
+    return numbered(sorted(built, key=lambda trace: trace.started_at or 0))
+
+
+def _trace(log: LogFile, trace_id: str, spans: dict[str, Span], damage: list[Gap]) -> Trace:
+    builder = TraceBuilder(log.name, "otel")
+    for gap in damage:  # spans are in no order, so what is missing may come anywhere, even last
+        builder.gap(gap.reason, at_end=True)
+    _Run(builder, spans).report()
+    trace = builder.finish("otel", trace_id)
+    if start := min(span.start for span in spans.values()):
+        trace.started_at = start / 1e9
+        trace.duration = max(max(span.end for span in spans.values()) - start, 0) / 1e9
+    return trace
 
 
 class _Run:
@@ -117,7 +121,7 @@ class _Run:
         latest: dict[Span | None, tuple[Span, dict[object, deque[Request]]]] = {}
         for tool in sorted(tools, key=lambda span: span.start):
             while unseen and unseen[0].end <= tool.start:
-                model, requests = unseen.popleft(), defaultdict(deque)
+                model, requests = unseen.popleft(), defaultdict[object, deque[Request]](deque)
                 for request in (request for message in model.messages("output") for request in message.requests):
                     requests[request.name].append(request)
                 latest[self._inside[model]] = model, requests

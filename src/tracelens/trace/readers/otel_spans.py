@@ -74,11 +74,13 @@ class Span(Struct, eq=False):
 
     @property
     def arguments(self) -> Any:
-        return self.first("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "input.value")
+        return self.first(
+            "gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments", "input.value"
+        )
 
     @property
     def result(self) -> Any:
-        return self.first("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "output.value")
+        return self.first("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "tool_response", "output.value")
 
     @property
     def model(self) -> Any:
@@ -184,7 +186,7 @@ def _flat_message(fields: dict[str, Any]) -> Utterance:
 def arguments_from(logged: Any) -> dict[str, Any]:
     """Instrumented Python often logs a dict's repr, or a function's `args` and `kwargs`."""
     args = parse_arguments(logged)
-    if args.get("input") is logged and str(logged).startswith("{'") and len(logged) < _LONGEST_PYTHON_LITERAL:
+    if isinstance(logged, str) and logged.startswith("{'") and len(logged) < _LONGEST_PYTHON_LITERAL:
         from ast import literal_eval
 
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):

@@ -7,7 +7,7 @@ from typing import Any
 
 from tracelens.jsondata import decode
 from tracelens.text import one_line
-from tracelens.trace.builder import MALFORMED, TraceBuilder
+from tracelens.trace.builder import MALFORMED, TraceBuilder, numbered
 from tracelens.trace.content import text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
@@ -37,16 +37,18 @@ def _is_tau2_run(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    for position, (run, task, setup) in enumerate(_runs(log)):
-        name = f"{log.name}#{position}"
-        try:
-            yield _tau1(name, run) if "traj" in run else _tau2(name, run, task, setup)
-        except MALFORMED:
-            # It keeps its place, so that one bad run neither goes unnoticed nor stops the others.
-            builder = TraceBuilder(name, _FORMAT)
-            builder.gap(run.get(_DAMAGE) or "the run is not a record of the expected shape", at_end=True)
-            builder.trace.inputs = _inputs(None, None)
-            yield builder.finish(_FORMAT, position, run)
+    return numbered([_trace(log.name, *found) for found in _runs(log)])
+
+
+def _trace(name: str, run: Record, task: Record, setup: Record) -> Trace:
+    try:
+        return _tau1(name, run) if "traj" in run else _tau2(name, run, task, setup)
+    except MALFORMED:
+        # It keeps its place, so that one bad run neither goes unnoticed nor stops the others.
+        builder = TraceBuilder(name, _FORMAT)
+        builder.gap(str(run.get(_DAMAGE) or "the run is not a record of the expected shape"), at_end=True)
+        builder.trace.inputs = _inputs(None, None)
+        return builder.finish(_FORMAT, run)
 
 
 def _runs(log: LogFile) -> Iterator[tuple[Record, Record, Record]]:
@@ -134,7 +136,7 @@ def _parse_actions(messages: list[Record]) -> Iterator[Record]:
         text = text_of(message.get("content"))
         if message["role"] == "assistant":
             said = text.rpartition("Action:")[2].strip()
-            action = {"name": "respond", "arguments": {"content": said}}
+            action: Record = {"name": "respond", "arguments": {"content": said}}
             with suppress(ValueError):
                 action = decode(said)
             if called := action["name"] != "respond":
