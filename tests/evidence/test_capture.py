@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -66,6 +67,14 @@ def test_a_run_folder_is_checked_as_the_live_run_was_with_nothing_else_at_hand(c
     assert (frozen.status, frozen.checks) == (0, live.checks)
     assert frozen.lines[0]["labels"] == {"harness": "claude-code", "model": "scripted", "trial": "3"}
     assert frozen.lines[0]["key"] == live.lines[0]["key"]
+
+
+def test_a_truth_file_gives_the_same_output_whenever_it_was_written(cli, log, suite):
+    arguments = ("check", log, *OPTIONS, "--truth", suite / "world.json", "--json")
+    edit(log, '"session_id"', '"timestamp": "2026-11-01T10:00:00Z", "session_id"')
+    first = cli(*arguments)
+    os.utime(suite / "world.json", (1, 1))
+    assert (first.status, cli(*arguments)) == (0, first)
 
 
 def test_its_own_evidence_wins_over_the_command_lines(cli, run, tmp_path):
@@ -141,6 +150,7 @@ def test_the_loser_of_a_race_keeps_its_log(tmp_path):
         (["--db", "postgres:/x", "--", "touch", "started"], "not given as a URL"),
         (["--", "KEY=hunter2", "true"], "KEY: could not be started"),
         (["run.jsonl", "--", "true"], "one log, or else a command"),
+        (["run.jsonl", "--label", "by=\udce9"], "not valid Unicode"),
         ([], "one log, or else a command"),
     ],
 )

@@ -15,8 +15,9 @@ from support import call, suite_of, write_log
 from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import Checker, CheckOptions
 from tracelens.evaluate.engine import evaluate
-from tracelens.evidence.folder import MANIFEST, write_run_folder
+from tracelens.evidence.folder import write_run_folder
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
+from tracelens.evidence.layout import MANIFEST
 from tracelens.evidence.model import QueryResult, Snapshot, Truth
 from tracelens.evidence.queries import query_digest
 from tracelens.evidence.runs import Source, find_sources, load_runs

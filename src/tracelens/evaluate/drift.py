@@ -11,6 +11,7 @@ from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import Checker
 from tracelens.evaluate.engine import evaluate
 from tracelens.evaluate.result import Check, Evaluation, Status
+from tracelens.evaluate.waivers import Waivers, read_waivers, waivers_path
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
 from tracelens.evidence.model import Evidence
 from tracelens.evidence.runs import Run
@@ -70,7 +71,8 @@ class DriftFinder:
         fresh = replace(frozen, truth=truth.value, truth_at=truth.taken_at, truth_source=truth.source)
         if not (moved := list(moves(frozen.truth, fresh.truth))):
             return Drift(frozen, fresh, [], [], None)
-        before, after = (evaluate(run.trace, suite, evidence) for evidence in (frozen, fresh))
+        waive = Waivers(read_waivers(waivers_path(suite))).apply
+        before, after = (evaluate(run.trace, suite, evidence, None, waive) for evidence in (frozen, fresh))
         return Drift(frozen, fresh, moved, _touches(before, after), (before.verdict, after.verdict))
 
 

@@ -11,10 +11,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from tracelens.errors import LogError, TracelensError
 from tracelens.evidence.credentials import credential_in, redact
-from tracelens.evidence.folder import LOG_FOLDER, Draft, HarnessExit, Manifest, drafting
+from tracelens.evidence.folder import Draft, HarnessExit, Manifest, drafting
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
+from tracelens.evidence.layout import LOG_FOLDER
 from tracelens.evidence.model import Evidence, Snapshot, Truth
 from tracelens.evidence.runs import Run, labels_of
 from tracelens.evidence.timing import run_end
@@ -102,6 +105,8 @@ class Capture:
             if not draft.holds_only_copy:
                 raise
             interrupted = True
+        if truth and (file := self._options.truth_file) and file.is_file():
+            truth = replace(truth, taken_at=file.stat().st_mtime)
         labels = (labels_of(trace) if trace else {}) | self._labels
         manifest = draft.freeze(suite, inputs, labels, truth, state, harness)
         draft.sync()

@@ -20,6 +20,7 @@ from tracelens.errors import TracelensError
 from tracelens.evidence.cells import parse_fraction
 from tracelens.evidence.credentials import credential_in, is_secret_name, redact
 from tracelens.evidence.jsonfile import read_json
+from tracelens.evidence.layout import LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.evidence.model import QueryResult, Rows, Snapshot, Truth, TruthSource
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.loading import bundled_suites
@@ -27,10 +28,6 @@ from tracelens.suite.model import Suite
 from tracelens.trace.readers import read_traces
 
 VERSION = 1
-MANIFEST = "tracelens-run.json"
-LOG_FOLDER = "harness-log"
-_TRUTH = "truth.json"
-_STATE = "state.json"
 
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 Shape = TypeVar("Shape")
@@ -108,16 +105,16 @@ class RunFolder:
         if entry.error is not None:
             return Truth(Unknown(f"when this run was captured, {entry.error}"))
         taken_at = entry.taken_at.timestamp() if entry.taken_at else None
-        return Truth(read_json(self._file(_TRUTH)), taken_at, entry.source)
+        return Truth(read_json(self._file(TRUTH)), taken_at, entry.source)
 
     def state(self) -> Snapshot | None:
         if (entry := self.manifest.state) is None:
             return None
-        frozen = self._convert(read_json(self._file(_STATE), parse_fraction), dict[str, Rows], _STATE)
+        frozen = self._convert(read_json(self._file(STATE), parse_fraction), dict[str, Rows], STATE)
         results = []
         for query in entry.queries:
             if query.error is None and query.id not in frozen:
-                raise TracelensError(f"{self.path / _STATE}: the rows of '{query.id}' are missing")
+                raise TracelensError(f"{self.path / STATE}: the rows of '{query.id}' are missing")
             rows = frozen[query.id] if query.error is None else Unknown(f"when this run was captured, {query.error}")
             results.append(QueryResult(query.id, query.query, query.digest, rows))
         return Snapshot(results, entry.taken_at.timestamp(), entry.database)
@@ -172,9 +169,11 @@ def drafting(target: Path) -> Iterator["Draft"]:
     except BaseException as error:
         if not draft.holds_only_copy:
             shutil.rmtree(draft.path, ignore_errors=True)
-        if not isinstance(error, OSError | TracelensError):
+        if not isinstance(error, OSError | UnicodeError | TracelensError):
             raise
         cause = str(error)
+        if isinstance(error, UnicodeError):
+            cause = f"{target}: the log's name, an input or a label is not valid Unicode"
         if isinstance(error, OSError):
             cause = taken if error.filename2 and place.exists() else f"{target}: {error.strerror}"
         raise TracelensError(cause + (f"; the log is kept in {draft.path}" if draft.holds_only_copy else "")) from None
@@ -238,7 +237,7 @@ class Draft:
     def _freeze_truth(self, truth: Truth) -> _TruthEntry:
         if error := _why_not_kept(truth.value, "the truth"):
             return _TruthEntry(truth.source, error=error)
-        self._write(_TRUTH, truth.value)
+        self._write(TRUTH, truth.value)
         return _TruthEntry(truth.source, None if truth.taken_at is None else _moment(truth.taken_at))
 
     def _freeze_state(self, state: Snapshot) -> _StateEntry:
@@ -247,7 +246,7 @@ class Draft:
             for one in state.results
         ]
         kept = {entry.id for entry in entries if entry.error is None}
-        self._write(_STATE, {result.id: result.rows for result in state.results if result.id in kept})
+        self._write(STATE, {result.id: result.rows for result in state.results if result.id in kept})
         return _StateEntry(state.database, _moment(state.taken_at), entries)
 
     def _write(self, name: str, value: Any) -> None:

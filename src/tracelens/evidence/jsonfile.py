@@ -14,7 +14,8 @@ from tracelens.trace.limits import MAX_DEPTH, too_deep
 
 
 def read_truth_file(path: Path) -> Truth:
-    return Truth(read_json(path), path.stat().st_mtime if path.is_file() else None, "file")
+    """A file does not say when its truth was taken."""
+    return Truth(read_json(path), None, "file")
 
 
 def read_json(path: Path, parse_float: Callable[[str], Any] | None = None) -> Any:

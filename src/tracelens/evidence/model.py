@@ -15,7 +15,7 @@ class Truth(Struct):
     value: Any
     """JSON data, or an Unknown."""
     taken_at: float | None = None
-    """Unix seconds. For a file, when it was last written."""
+    """Unix seconds. For a file that was captured, when it had last been written."""
     source: TruthSource = "script"
 
 

@@ -3,16 +3,19 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
 from tracelens.errors import LogError, NotALogError, TracelensError
-from tracelens.evidence.folder import LOG_FOLDER, MANIFEST, RunFolder
+from tracelens.evidence.layout import LOG_FOLDER, MANIFEST
 from tracelens.text import one_line
 from tracelens.trace.model import Gap, Trace
 from tracelens.trace.readers import read_traces
 from tracelens.trace.source import Progress
+
+if TYPE_CHECKING:
+    from tracelens.evidence.folder import RunFolder
 
 _NEVER_RUNS = ("node_modules", "__pycache__")
 
@@ -29,7 +32,7 @@ class Run(Struct, kw_only=True):
     path: Path
     trace: Trace
     labels: dict[str, str]
-    folder: RunFolder | None = None
+    folder: "RunFolder | None" = None
 
     @property
     def suite(self) -> str | None:
@@ -95,6 +98,8 @@ def labels_of(trace: Trace) -> dict[str, str]:
 
 
 def _load_folder(path: Path, progress: Progress | None) -> Run:
+    from tracelens.evidence.folder import RunFolder  # checking a plain log should not wait for this
+
     if not os.access(path, os.R_OK | os.X_OK):
         raise TracelensError(f"{path}: Permission denied")
     folder = RunFolder(path)

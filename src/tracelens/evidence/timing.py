@@ -20,7 +20,7 @@ def truth_delay(evidence: Evidence) -> float | None:
 
 
 def truth_age(evidence: Evidence) -> str:
-    """One line, or nothing where there is no truth."""
+    """One line, or nothing where there is no truth or it has no time."""
     if evidence.truth_at is None:
         return ""
     taken = "truth file written" if evidence.truth_source == "file" else "truth taken"
