@@ -1,4 +1,4 @@
-"""The app as a whole process on a pseudo-terminal of 200×50: start-up, key-to-paint during evaluation, and quitting.
+"""The app as a whole process on a pseudo-terminal of 200x50: start-up, key-to-paint during evaluation, and quitting.
 
 python benchmarks/app.py [--calls 100000] [--json]
 """
@@ -8,7 +8,6 @@ import fcntl
 import json
 import os
 import pty
-import random
 import re
 import select
 import statistics
@@ -20,37 +19,20 @@ import termios
 import time
 from pathlib import Path
 
+from workloads import shuffled
+
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[ -/]*[@-~]")
 # A terminal that admits to synchronised output is told where each frame ends.
 _ASKS_SYNC, _HAS_SYNC, _FRAME_END = b"\x1b[?2026$p", b"\x1b[?2026;2$y", b"\x1b[?2026l"
 _KEY_REPEAT = 1 / 30
-SUITE = """
-steps:
-  - id: usage
-    for_each: "{{ truth.apps }}"
-    key: "{{ item }}"
-    call: get_usage
-    where: {app: "{{ item }}"}
-    args: {month: "2026-11"}
-"""
 
 
 def write_case(folder: Path, calls: int) -> list[str]:
-    """A `claude -p` log of shuffled calls, one in a thousand with a wrong month. Gives the app's arguments."""
-    apps = [f"app-{n}" for n in range(calls)]
-    (folder / "truth.json").write_text(json.dumps({"apps": apps}))
-    (folder / "suite.yaml").write_text(SUITE)
-    random.Random(0).shuffle(apps)
-    events = [{"type": "system", "subtype": "init", "model": "scripted"}]
-    for n, app in enumerate(apps):
-        args = {"app": app, "month": "2026-10" if n % 1000 == 999 else "2026-11"}
-        use = {"type": "tool_use", "id": f"toolu_{n}", "name": "mcp__ledger__get_usage", "input": args}
-        result = {"type": "tool_result", "tool_use_id": f"toolu_{n}", "content": json.dumps({"hours": n / 8})}
-        events.append({"type": "assistant", "message": {"id": f"msg_{n}", "role": "assistant", "content": [use]}})
-        events.append({"type": "user", "message": {"role": "user", "content": [result]}})
-    events.append({"type": "result", "subtype": "success", "result": "Done."})
-    (folder / "run.jsonl").write_text("".join(json.dumps(event | {"session_id": "s"}) + "\n" for event in events))
-    return ["run.jsonl", "--suite", "suite.yaml", "--truth", "truth.json", "--store", "sqlite:///reviews.db"]
+    """Gives the app's arguments. One call in a thousand has a wrong month."""
+    workload = shuffled(calls)
+    for n in range(999, calls, 1000):
+        workload.made[n][1]["month"] = "2026-10"
+    return [*workload.write(folder), "--store", f"sqlite:///{folder}/reviews.db"]
 
 
 class Terminal:
@@ -138,7 +120,7 @@ def measure(calls: int) -> dict[str, dict[str, float]]:
             with Terminal(command, Path(name)) as terminal:
                 figures[f"opening {count:,} calls, s"] = {
                     "first frame": terminal.wait_for("Timeline"),
-                    "calls on screen": terminal.wait_for("get_usage"),
+                    "calls on screen": terminal.wait_for("item-"),
                     "evaluated": terminal.wait_for("outcome"),
                 }
             if count == calls:
@@ -148,7 +130,7 @@ def measure(calls: int) -> dict[str, dict[str, float]]:
 
 def _keys(command: list[str], folder: Path, calls: int) -> dict[str, dict[str, float]]:
     with Terminal(command, folder) as terminal:
-        terminal.wait_for("get_usage")
+        terminal.wait_for("item-")
         terminal.key_to_paint(b"\t" + b"j" * 50, "▌ *50 t".encode())
         during = scroll(terminal, row=50, until=b"outcome", most=2000)
         terminal.wait_for("outcome")
@@ -156,7 +138,7 @@ def _keys(command: list[str], folder: Path, calls: int) -> dict[str, dict[str, f
     if len(during) < 20:
         raise SystemExit(f"the evaluation was over after {len(during)} keys; give more --calls")
     with Terminal(command, folder) as terminal:
-        terminal.wait_for("get_usage")
+        terminal.wait_for("item-")
         terminal.idle(0.5)
         quitting = terminal.quit()
     return {

@@ -1,6 +1,7 @@
 """Driving the app by keys, and reading its screen."""
 
 import asyncio
+import re
 from contextlib import asynccontextmanager
 
 from textual import events
@@ -39,7 +40,11 @@ class User:
     def pane(self, name):
         """What that pane shows, with its wrapped lines joined."""
         pane = self.page.query_one(f"#{name}")
-        return " ".join(" ".join(pane.render_line(y).text for y in range(pane.size.height)).split())
+        return " ".join(
+            re.sub(
+                "[│▌▏╭╮╰╯─]", " ", " ".join(strip.text for strip in pane.render_lines(pane.outer_size.region))
+            ).split()
+        )
 
     def cursor(self, name):
         """The row under that pane's cursor."""

@@ -51,9 +51,13 @@ class KeyBar(Bar):
         super().__init__(self._keys, id="keys")
         self._actions = actions
         self._starts: list[tuple[int, Action]] = []
+        self._basis: object = None
 
     def _keys(self) -> list[Row]:
-        hints = {action: _hint(action) for action in self._actions()}
+        actions = self._actions()
+        if self._basis == (basis := (actions, self.app.size.width)):
+            return self._rows
+        self._basis, hints = basis, {action: _hint(action) for action in actions}
         last = [action for action in hints if action.name in _ALWAYS]
         right = [span for action in last for span in hints.pop(action)]
         left: Line = []

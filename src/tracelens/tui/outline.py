@@ -1,12 +1,13 @@
 """The list that every pane is. It draws only the lines on screen, so its length does not slow it."""
 
 import re
-from collections.abc import Callable, Container, Hashable
+import time
+from collections.abc import Callable, Hashable, Set
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 NARROW = 50
 """Below this width, rows leave out what the detail shows anyway."""
 _CONTEXT = 2  # rows kept in sight beyond the cursor
-_SETTLING = 0.03  # seconds; a held key outruns this, and so builds no detail that nobody would see
+_SETTLING = 0.08  # seconds; a held key outruns this, and so builds no detail that nobody would see
+_KEPT_STRIPS = 1000
 
 
 class Outline(ScrollView, can_focus=False, inherit_bindings=False):
@@ -40,10 +42,10 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     def __init__(self, title: str, *, id: str | None = None, empty: str = "") -> None:
         super().__init__(id=id)
         self.model, self.cursor, self.empty = Tree(), 0, empty
-        self.related: Container[Hashable] = ()
-        """The keys of the rows that have to do with what is selected."""
-        self.rests = True
-        """Whether the cursor shows while another pane has the keys."""
+        self._related: Set[Hashable] = set()
+        self._rests = True
+        self._strips: dict[Hashable, Strip] = {}
+        self._ground: object = None
         self.sought: re.Pattern[str] | None = None
         self._folded: dict[Hashable, bool] = {}
         self._titles = "", ""
@@ -79,8 +81,9 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
 
     def move_to(self, row: int) -> None:
         old, self.cursor = self.cursor, max(min(row, len(self.model.rows) - 1), 0)
-        self.refresh_line(old + self.PINNED)
-        self.refresh_line(self.cursor + self.PINNED)
+        if old != self.cursor:
+            self.refresh_line(old + self.PINNED)
+            self.refresh_line(self.cursor + self.PINNED)
         if (height := self.size.height - self.PINNED) > 0:
             margin, top = min(_CONTEXT, (height - 1) // 3), self.scroll_offset.y
             if not top - height // 2 <= self.cursor < top + height + height // 2:
@@ -90,10 +93,17 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     def reveal(self, key: Hashable, *, unfold: bool = True) -> bool:
         """Puts the cursor on that row, if there is one."""
         if node := self.model.by_key.get(key):
-            row = self.model.row_of(node, unfold=unfold)
-            self._resized()
+            rows, row = len(self.model.rows), self.model.row_of(node, unfold=unfold)
+            if len(self.model.rows) != rows:
+                self._resized()
             self.move_to(row)
         return node is not None
+
+    def relate(self, keys: Set[Hashable], *, rests: bool) -> None:
+        """Marks the rows that have to do with a selection elsewhere. `rests` keeps the cursor in sight meanwhile."""
+        if (keys, rests) != (self._related, self._rests):
+            self._related, self._rests = keys, rests
+            self.repaint()
 
     def fold(self, *, open: bool) -> None:
         if (node := self.current) and node.folds:
@@ -112,7 +122,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
 
     def _resized(self) -> None:
         self.virtual_size = Size(0, len(self.model.rows) + self.PINNED)
-        self.refresh()
+        self.repaint()
 
     def _scroll(self, top: int) -> None:
         self.scroll_target_y = self.scroll_y = max(top, 0)
@@ -136,8 +146,27 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     def indent(self, node: Node) -> Line:
         return [("  " * node.depth + (("▾ " if node.open else "▸ ") if node.folds else self.LEAF), "faint")]
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if (ground := (self.room, self.app.inks)) != self._ground or len(self._strips) > _KEPT_STRIPS:
+            self._ground, self._strips = ground, {}
+        return super().render_lines(crop)
+
+    def repaint(self) -> None:
+        """After what the rows show has changed. Scrolling alone reuses the lines that were drawn."""
+        self._strips = {}
+        self.refresh()
+
     def render_line(self, y: int) -> Strip:
-        inks, rows, room, at = self.app.inks, self.model.rows, self.room, y - self.PINNED + self.scroll_offset.y
+        rows, at = self.model.rows, y - self.PINNED + self.scroll_offset.y
+        key = (
+            "headings" if y < self.PINNED else (rows[at], at == self.cursor) if at < len(rows) else not rows and at + 1
+        )
+        if key not in self._strips:
+            self._strips[key] = self._draw(y, at)
+        return self._strips[key]
+
+    def _draw(self, y: int, at: int) -> Strip:
+        inks, rows, room = self.app.inks, self.model.rows, self.room
         if y < self.PINNED:
             return paint([(" ", "text"), *lay_out(self.headings(), room)], inks.page)
         if at >= len(rows):
@@ -147,9 +176,9 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         line = lay_out(self.row(node), room)
         if self.sought:
             line = marked(line, self.sought)
-        if at == self.cursor and (active or self.rests):
+        if at == self.cursor and (active or self._rests):
             return paint([("▌" if active else "▏", "accent"), *line], inks.cursor if active else inks.resting)
-        return paint([("▏" if node.key in self.related else " ", "accent"), *line], inks.page)
+        return paint([("▏" if node.key in self._related else " ", "accent"), *line], inks.page)
 
 
 class Document(Outline):
@@ -159,7 +188,7 @@ class Document(Outline):
 
     def __init__(self, title: str, *, id: str | None = None, empty: str = "") -> None:
         super().__init__(title, id=id, empty=empty)
-        self.rests = False
+        self._rests, self._asked_at = False, 0.0
         self._build: Callable[[int], list[Node]] | None = None
         self._built_for = 0
 
@@ -178,8 +207,9 @@ class Document(Outline):
             if result[1] is not None:
                 self.move_to(result[1])
 
+        held, self._asked_at = time.monotonic() - self._asked_at < _SETTLING, time.monotonic()
         if width > 0:
-            self.app.jobs.start(self, work, built, delay=_SETTLING)
+            self.app.jobs.start(self, work, built, delay=_SETTLING if held else 0)
 
     def on_resize(self) -> None:
         if self._build and self.room not in (0, self._built_for):

@@ -96,8 +96,9 @@ class Page(Screen[None], inherit_bindings=False):
     def activate(self, pane: Outline) -> None:
         self._active = self.panes.index(pane)
         for other in self.panes:
-            other.set_class(other is pane, "active")
-            other.refresh()
+            if other.has_class("active") != (other is pane):
+                other.toggle_class("active")
+                other.repaint()
         self.redraw()
 
     def redraw(self) -> None:
@@ -125,7 +126,7 @@ class Page(Screen[None], inherit_bindings=False):
     def _footer(self) -> list[Action]:
         if self._answer:
             return [Action("", "enter", "accept", ""), Action("", "escape", "cancel", "")]
-        return [action for _, action in self.actions_now() if action.footer]
+        return [one for topic in self.TOPICS for one in topic.actions if one.footer and self.offers(one.name)]
 
     def actions_now(self) -> list[tuple[Topic, Action]]:
         return [(topic, action) for topic in self.TOPICS for action in topic.actions if self.offers(action.name)]
@@ -249,8 +250,7 @@ class Page(Screen[None], inherit_bindings=False):
 
     def action_next_pane(self, step: int = 1) -> None:
         self.activate(self.panes[(self._active + step) % len(self.panes)])
-        if self.pane.rests or not isinstance(self.pane, Document):
-            self._move_by(0)
+        self._move_by(0)
 
     def action_previous_pane(self) -> None:
         self.action_next_pane(-1)

@@ -29,11 +29,10 @@ def link(view: RunView, subject: Subject, source: Outline, roots: Outline, timel
     in_roots: list[Hashable] = [*(check.id for check in failed), *map(group_key, groups)]
     in_checks: list[Hashable] = [*(check.id for check in failed), *(("step", step) for step in steps)]
     for pane, keys in ((roots, in_roots), (timeline, in_timeline), (checks, in_checks)):
-        pane.related = set() if pane is source else set(keys)
         # A pane's passes, and a root's cascades, stay folded unless the user opens them.
         unfold = pane is timeline or (pane is checks and bool(failed))
-        pane.rests = pane is source or any(pane.reveal(key, unfold=unfold) for key in keys[:20] + keys[-1:])
-        pane.refresh()
+        found = pane is source or any(pane.reveal(key, unfold=unfold) for key in keys[:20] + keys[-1:])
+        pane.relate(set() if pane is source else set(keys), rests=found)
 
 
 def _checks(view: RunView, subject: Subject, calls: list[Call]) -> list[Check]:

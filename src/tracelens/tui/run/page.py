@@ -224,7 +224,7 @@ class RunPage(TaggingPage):
         self._taggings += 1
         if view := self.view:
             view.recount()
-            self.roots.refresh()
+            self.roots.repaint()
             own = [flag.check for flag in undone if flag.run_key == view.trace.key]
             group = view.group_of.get(own[0]) if len(own) > 1 else None
             if not (own and self.go_to(self.roots, group_key(group) if group else own[0])):
@@ -281,8 +281,8 @@ class RunPage(TaggingPage):
             self._search = search
             self.timeline.sought = self.detail.sought = search.pattern if search else None
             self._describe_panes()
-            self.timeline.refresh()
-            self.detail.refresh()
+            self.timeline.repaint()
+            self.detail.repaint()
             if go and search:
                 self.action_next_match(0)
             self.redraw()

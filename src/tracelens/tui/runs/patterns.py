@@ -175,7 +175,7 @@ class PatternsPage(LibraryPage, TaggingPage):
             self._list.reveal((undone[0].suite, undone[0].pattern))
         if self.app.jobs.running(self):  # it may have counted the tags before this change
             self.app.jobs.start(self, self._build, self._built)
-        self._list.refresh()
+        self._list.repaint()
         self._describe()
 
     def tagged(self) -> None:
