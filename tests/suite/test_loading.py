@@ -188,6 +188,10 @@ def test_an_ambiguous_input_is_refused(kind, text, cause):
         ("{{ truth }}: rows.append(1)", "1: rows.append(1)"),
         ("{{ {'a': {'b': truth}} }}", {"a": {"b": 1}}),
         ("{{ '{{ x }}' }}", "{{ x }}"),
+        ("{{ [truth, 2][:1] }}", [1]),
+        ("it's {{ [2, truth][::-1][0] }}, [a:b]", "it's 1, [a:b]"),
+        ("{{ [{'a:': truth}][0:] }}", [{"a:": 1}]),
+        ({"<<": 1}, {"<<": 1}),
     ],
 )
 def test_where_a_placeholder_ends(template, value):

@@ -27,6 +27,7 @@ class _Open:
     anchor: str | None
     values_before: int
     key: str | None = None
+    merges: bool = False
     lines: dict[str | int, int] = field(default_factory=dict)
 
 
@@ -87,6 +88,7 @@ class Document:
                 if event.value in top.lines:
                     raise self._error(line, f"'{event.value}' is given twice (first on line {top.lines[event.value]})")
                 top.key, top.lines[event.value] = event.value, line
+                top.merges |= event.value == "<<" and event.implicit[0]
                 continue
             values += 1
             if isinstance(event, yaml.ScalarEvent):
@@ -119,7 +121,7 @@ class Document:
 
     def _close(self, node: _Open, line: int) -> None:
         self._lines[id(node.value)] = node.lines
-        if "<<" in node.lines:
+        if node.merges:
             del node.lines["<<"]
             merged = node.value.pop("<<")
             for mapping in merged if type(merged) is list else [merged]:

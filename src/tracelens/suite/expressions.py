@@ -68,7 +68,8 @@ class Expression:
             _engine().add_template("syntax check", self.text)
         except TemplateError as error:
             raise SuiteError(self.problem(f"{self.text}: {error.detail or error.message}")) from None
-        names = _engine().undeclared_variables_in_template("syntax check", nested=True)
+        unsliced = _unsliced(self.text) if self._code else _CODE.sub(lambda found: _unsliced(found[0]), self.text)
+        names = _engine().undeclared_variables_in_str(unsliced, nested=True)
         return [path for name in sorted(names) if (path := name.split("."))[0] not in _BUILT_IN]
 
     def __call__(self, scope: Scope) -> Any:
@@ -140,6 +141,24 @@ def has_placeholder(text: str) -> bool:
 def _braces_balance(code: str) -> bool:
     """False where the first placeholder ends before the text does, as in "{{ a }} and {{ b }}"."""
     return min(accumulate(((char == "{") - (char == "}") for char in _QUOTED.sub("", code)), initial=0)) == 0
+
+
+def _unsliced(code: str) -> str:
+    """Turns a[b:c] into a[b + c]. The engine leaves a sliced value out when it lists the names that are used."""
+    opened: list[str] = []
+
+    def rewrite(found: re.Match[str]) -> str:
+        token = found[0]
+        if token in "([{":
+            opened.append(token)
+        elif token in ")]}":
+            del opened[-1:]
+        elif token == ":" and opened[-1:] == ["["]:
+            is_first = code[: found.start()].rstrip().endswith("[")
+            return ("0" if is_first else "") + (" + 0" if code[found.end() :].lstrip()[0] in ":]" else " + ")
+        return token
+
+    return re.sub(rf"{_QUOTED.pattern}|[][(){{}}:]", rewrite, code)
 
 
 def _each_having(items: Iterable[Any], attribute: str) -> list[Any]:
