@@ -87,3 +87,8 @@ def test_named_values_serve_steps_and_rules():
     assert roots(check(suite, cancel)) == ["cancel.scope"]
     assert check(suite, get, cancel, finished=False).verdict == "undecided"
     assert check(suite, call("get"), cancel).by_id["known[1]"].status == "undecided"
+
+
+def test_calls_that_lack_the_same_earlier_call_are_one_group():
+    evaluation = check(LOOK_FIRST, cancel, call("cancel", id=1, again=True), call("cancel", id=2))
+    assert [group.label for group in evaluation.groups] == ["look[×2]", "look[2]"]

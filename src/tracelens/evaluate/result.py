@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from tracelens.evaluate.judging import Ruling
 from tracelens.evidence.model import Evidence
-from tracelens.jsondata import digest
+from tracelens.jsondata import digest, fingerprint
 from tracelens.suite.compare import Difference, written
 from tracelens.suite.model import Origin, Suite
 from tracelens.suite.schema import Layer
@@ -68,7 +68,8 @@ class RootGroup(Struct):
     @property
     def label(self) -> str:
         first = self.roots[0]
-        return first.id if len(self.roots) == 1 else f"{first.origin.id}[×{len(self.roots):,}].{first.kind}"
+        kind = first.pattern.removeprefix(first.origin.id)
+        return first.id if len(self.roots) == 1 else f"{first.origin.id}[×{len(self.roots):,}]{kind}"
 
 
 @dataclass
@@ -152,15 +153,20 @@ def group_roots(checks: list[Check]) -> list[RootGroup]:
     groups: dict[object, RootGroup] = defaultdict(lambda: RootGroup([], []))
     group_of = {}
     for root in sorted((check for check in failed if check.is_root), key=position):
-        # Copies share a root when the same fields are wrong. Two calls that break one rule are two mistakes.
-        fields = frozenset(found.path[:1] for found in root.differences)
-        group_of[root.id] = key = root.id if root.kind == "rule" else (root.pattern, fields)
+        group_of[root.id] = key = _mistake(root)
         groups[key].roots.append(root)
     for check in failed:
         if not check.is_root:
             for owner in {group_of[root] for root in check.roots if root in group_of}:
                 groups[owner].cascades.append(check)
     return list(groups.values())
+
+
+def _mistake(root: Check) -> object:
+    """Copies share one when the same fields are wrong. Calls that break a rule share one only if they lack one call."""
+    if root.kind != "rule":
+        return root.pattern, frozenset(found.path[:1] for found in root.differences)
+    return (root.pattern, fingerprint(root.expected["sought"])) if "sought" in (root.expected or ()) else root.id
 
 
 def _worst(statuses: Iterable[Status]) -> Status:

@@ -133,6 +133,7 @@ class RuleChecks:
                     side = "before" if before else "after"
                     seen = f"call {found.index} came too {'late' if before else 'early'}" if found else "there was none"
                     sought = f"{neighbour.tools}({arguments(wanted[key])})" if wanted[key] else str(neighbour.tools)
+                    check.expected["sought"] = {"call": str(neighbour.tools), "where": wanted[key]}
                     self._fail(check, rule, scope, f"expected a successful {sought} {side} {brief(call)}; {seen}")
 
     def _doubt(self, call: Call, before: bool) -> str:
