@@ -76,7 +76,7 @@ def main() -> None:
         print(f"| {name} |", *(f"{coverage(mistakes, runs, trials):.1%} |" for runs in (5, 10, 30)), flush=True)
     print(f"\nThe gate, {trials:,} trials each\n")
     print("| Other noisy roots | Runs a side | False alarms | 5% to 50% caught |\n|---:|---:|---:|---:|")
-    for others, runs in [(0, 30), (10, 30), (30, 30), (60, 30), (100, 30), (10, 10), (10, 100)]:
+    for others, runs in [(0, 30), (10, 30), (30, 30), (60, 30), (100, 30), (10, 10)]:
         false, caught = alarms(others, runs, 0.05, trials)[0], alarms(others, runs, 0.5, trials)[1]
         print(f"| {others} | {runs} | {false:.1%} | {caught:.1%} |", flush=True)
 

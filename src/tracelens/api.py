@@ -6,31 +6,20 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from tracelens.errors import TracelensError
+from tracelens.errors import TracelensError as TracelensError
 from tracelens.evaluate.checker import CheckOptions
-from tracelens.evaluate.result import Check, Evaluation
+from tracelens.evaluate.result import Check as Check
+from tracelens.evaluate.result import Evaluation as Evaluation
 from tracelens.evidence.gather import EvidenceOptions
 from tracelens.jsondata import encode
 from tracelens.study.batch import Batch, Unchecked
-from tracelens.study.comparison import ALPHA, Comparison
-from tracelens.study.report import Report, make_report
+from tracelens.study.comparison import ALPHA
+from tracelens.study.comparison import Comparison as Comparison
+from tracelens.study.report import Report as Report
+from tracelens.study.report import make_report
 from tracelens.study.sample import collect, collect_sides, reviews_of
-from tracelens.study.story import explain
+from tracelens.study.story import explain as explain
 from tracelens.study.summary import summarise, summarise_record
-
-__all__ = [
-    "Check",
-    "Comparison",
-    "Evaluation",
-    "Report",
-    "TracelensError",
-    "assert_passes",
-    "check",
-    "check_all",
-    "compare",
-    "explain",
-    "report",
-]
 
 Location = str | PathLike[str]
 

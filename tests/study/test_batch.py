@@ -23,6 +23,16 @@ def test_workers_give_the_same_lines_in_the_same_order(suite, tmp_path):
     assert [json.loads(line)["run"] for line in together.out.splitlines()] == [f"{n:03}" for n in range(40)]
 
 
+def test_the_runs_of_one_large_file_are_shared_out(suite, tmp_path):
+    runs = sorted(write_runs(tmp_path / "runs", (35,), (35, "skip")).iterdir())
+    (tmp_path / "all.jsonl").write_text("".join(path.read_text() + "\n" for path in runs))
+    before = len(multiprocessing.active_children())
+    results = Batch([tmp_path / "all.jsonl"], CheckOptions(str(suite)), summarise, jobs=2).results()
+    first = next(results)
+    assert len(multiprocessing.active_children()) - before == 2
+    assert [(one.run, one.failed) for one in (first, *results)] == [(f"{n:03}", 3 * (n >= 35)) for n in range(70)]
+
+
 @pytest.mark.parametrize(("count", "workers"), [(3, 0), (40, 2)])
 def test_workers_start_only_when_worth_it_and_stop_with_the_reader(suite, tmp_path, count, workers):
     before = len(multiprocessing.active_children())

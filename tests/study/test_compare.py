@@ -94,6 +94,16 @@ def test_the_gate_is_not_passed_on_a_share_with_an_unreadable_run(suite, tmp_pat
     assert run("compare", old, old).status == 0
 
 
+def test_the_gate_is_not_passed_on_a_folder_with_an_empty_share(suite, tmp_path):
+    runs = write_runs(tmp_path / "runs", (3,))
+    (tmp_path / "shares").mkdir()
+    save(tmp_path / "shares/1.jsonl", runs, "-s", suite)
+    assert run("compare", runs, "shares", "-s", suite).status == 0
+    save(tmp_path / "shares/2.jsonl", runs, "-s", "no-such-suite")
+    done = run("compare", runs, "shares", "-s", suite)
+    assert (done.status, done.err) == (2, "tracelens: shares/2.jsonl: the file is empty\n")
+
+
 @pytest.mark.parametrize("sides", [("runs", "empty"), ("empty", "runs"), ("runs", "missing")])
 def test_a_side_with_no_runs_is_an_error(suite, tmp_path, sides):
     write_runs(tmp_path / "runs", (3,))

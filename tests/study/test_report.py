@@ -59,6 +59,13 @@ def test_undecided_checks_are_counted_on_their_own(suite, tmp_path):
     assert "needs a judge" in report["undecided_causes"][0]["cause"]
 
 
+def test_a_run_that_is_mostly_undecided_has_no_score(suite, tmp_path):
+    write_run(tmp_path / "runs/a.json", "skip")
+    write_run(tmp_path / "runs/b.json", gaps=[{"reason": "it stops", "at_end": True}])
+    cells = json_of("report", "runs", "-s", suite, "--by", "file")["cells"]
+    assert {cell["labels"]["file"]: cell["score"]["mean"] for cell in cells} == {"a.json": 29 / 32, "b.json": None}
+
+
 def test_cells_and_sensitivity(suite, study):
     report = json_of("report", study, "-s", suite)
     assert report["by"] == ["variant", "harness"]

@@ -1,7 +1,5 @@
 """What the commands that check many runs share: a progress bar, output files, and ending quietly."""
 
-import os
-import signal
 import sys
 import time
 from collections.abc import Generator, Iterable, Iterator
@@ -68,20 +66,6 @@ def watching(batch: Batch[T]) -> Iterator[tuple[Iterator[T | Unchecked], Progres
             print(printable(usage), file=sys.stderr)
 
 
-@contextmanager
-def ending_quietly() -> Iterator[None]:
-    """On Ctrl-C or a closed pipe, exits as a shell expects, with a status that is no verdict."""
-    try:
-        yield
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one need not wait for the judge's requests
-        raise typer.Exit(130) from None
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on its way out
-        raise typer.Exit(141) from None
-
-
 def prepare_outputs(*paths: Path | None, as_json: bool) -> bool:
     """Finds what is wrong with them before the work is done. Returns whether one of them is stdout."""
     if paths.count(STDOUT) + as_json > 1:
@@ -101,6 +85,7 @@ def prepare_outputs(*paths: Path | None, as_json: bool) -> bool:
 def write_output(path: Path, parts: Iterable[str]) -> None:
     if path == STDOUT:
         sys.stdout.buffer.writelines(part.encode() for part in parts)
+        sys.stdout.buffer.flush()
         return
     with _writing(path), path.open("w", encoding="utf-8") as file:
         file.writelines(parts)

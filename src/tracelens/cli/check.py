@@ -9,7 +9,7 @@ import msgspec
 import typer
 
 from tracelens.cli import options
-from tracelens.cli.batches import Jobs, MarkdownFile, ending_quietly, prepare_outputs, watching, write_output
+from tracelens.cli.batches import Jobs, MarkdownFile, prepare_outputs, watching, write_output
 from tracelens.cli.output import complain
 from tracelens.evaluate.export import run_record
 from tracelens.evaluate.result import Evaluation
@@ -55,20 +55,19 @@ def command(
     Exit status: 0 all passed; 1 something failed; 2 something could not be read or run; 3 nothing failed but
     something is undecided.
     """
-    with ending_quietly():
-        readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
-        limits = EVERYTHING if everything else Limits()
-        width = (os.get_terminal_size().columns or None) if sys.stdout.isatty() else None
-        wanted = _Wanted(limits if readable and not quiet else None, _has_colour(), width, as_json, bool(junit))
-        asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
-        tally, troubles = _check(Batch(paths, asked, wanted.render, jobs=jobs), wanted, junit)
-        if readable and tally.runs and (quiet or tally.runs + troubles.count > 1):
-            print("\n" * (not quiet) + wanted.paint(tally.closing(troubles.count)))
-        if markdown:
-            from tracelens.study.documents.markdown import to_markdown
-            from tracelens.study.documents.of_check import check_document
+    readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
+    limits = EVERYTHING if everything else Limits()
+    width = (os.get_terminal_size().columns or None) if sys.stdout.isatty() else None
+    wanted = _Wanted(limits if readable and not quiet else None, _has_colour(), width, as_json, bool(junit))
+    asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
+    tally, troubles = _check(Batch(paths, asked, wanted.render, jobs=jobs), wanted, junit)
+    if readable and tally.runs and (quiet or tally.runs + troubles.count > 1):
+        print("\n" * (not quiet) + wanted.paint(tally.closing(troubles.count)), flush=True)
+    if markdown:
+        from tracelens.study.documents.markdown import to_markdown
+        from tracelens.study.documents.of_check import check_document
 
-            write_output(markdown, [to_markdown(check_document(tally, troubles.lines()))])
+        write_output(markdown, [to_markdown(check_document(tally, troubles.lines()))])
     raise typer.Exit(2 if troubles else _EXIT[tally.verdict])
 
 

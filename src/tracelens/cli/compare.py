@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tracelens.cli import options
-from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, ending_quietly, names_in, prepare_outputs, watching
+from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
 from tracelens.cli.output import complain
 from tracelens.cli.tables import publish
 from tracelens.study.batch import Batch
@@ -48,15 +48,14 @@ def command(
     Exit status: 0 no regression found; 1 a regression; 2 something could not be read or run; 3 something could not
     be compared, such as a check that is newly undecided.
     """
-    with ending_quietly():
-        prepare_outputs(markdown, html, as_json=as_json)
-        asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
-        # One batch for both sides: one pool of workers, and one cap on the judge.
-        batch = Batch([old, new], asked, summarise, summarise_record, jobs)
-        with watching(batch) as (results, _):
-            samples = collect_sides(batch, results)
-        comparison = compare_samples(*samples, by=names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
-        for problem in comparison.unchecked:
-            complain(problem)
-        publish(comparison, comparison_document(comparison), as_json, markdown, html)
+    prepare_outputs(markdown, html, as_json=as_json)
+    asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
+    # One batch for both sides: one pool of workers, and one cap on the judge.
+    batch = Batch([old, new], asked, summarise, summarise_record, jobs)
+    with watching(batch) as (results, _):
+        samples = collect_sides(batch, results)
+    comparison = compare_samples(*samples, by=names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
+    for problem in comparison.unchecked:
+        complain(problem)
+    publish(comparison, comparison_document(comparison), as_json, markdown, html)
     raise typer.Exit(3 if strict and comparison.verdict == "too few runs" else _EXIT[comparison.verdict])

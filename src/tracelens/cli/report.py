@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tracelens.cli import options
-from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, ending_quietly, names_in, prepare_outputs, watching
+from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
 from tracelens.cli.output import complain
 from tracelens.cli.tables import publish
 from tracelens.errors import TracelensError
@@ -46,25 +46,22 @@ def command(
 
     Exit status: 0, or 2 if something could not be read or run. The figures then cover the rest.
     """
-    with ending_quietly():
-        prepare_outputs(markdown, html, as_json=as_json)
-        pair = names_in([sensitivity or ""])
-        if sensitivity and len(pair) != 2:
-            raise TracelensError(
-                f"--sensitivity takes two different labels, such as variant,harness; got '{sensitivity}'"
-            )
-        asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
-        with watching(Batch(paths, asked, summarise, summarise_record, jobs)) as (results, _):
-            sample = collect(results)
-        for problem in sample.unchecked:
-            complain(problem)
-        report = make_report(
-            sample,
-            by=names_in(by),
-            sensitivity=(pair[0], pair[1]) if pair else None,
-            without=names_in(without),
-            seed=seed,
-            reviews=reviews_of(sample, store),
-        )
-        publish(report, report_document(report), as_json, markdown, html, unfold=unfold)
+    prepare_outputs(markdown, html, as_json=as_json)
+    pair = names_in([sensitivity or ""])
+    if sensitivity and len(pair) != 2:
+        raise TracelensError(f"--sensitivity takes two different labels, such as variant,harness; got '{sensitivity}'")
+    asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
+    with watching(Batch(paths, asked, summarise, summarise_record, jobs)) as (results, _):
+        sample = collect(results)
+    for problem in sample.unchecked:
+        complain(problem)
+    report = make_report(
+        sample,
+        by=names_in(by),
+        sensitivity=(pair[0], pair[1]) if pair else None,
+        without=names_in(without),
+        seed=seed,
+        reviews=reviews_of(sample, store),
+    )
+    publish(report, report_document(report), as_json, markdown, html, unfold=unfold)
     raise typer.Exit(2 if report.unchecked else 0)

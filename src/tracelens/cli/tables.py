@@ -57,7 +57,7 @@ def publish(
     if as_json:
         print_json(data)
     elif STDOUT not in (markdown, html):
-        print(to_terminal(document, unfold))
+        print(to_terminal(document, unfold), flush=True)
 
 
 def to_terminal(document: Document, unfold: bool) -> str:

@@ -3,26 +3,30 @@
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
-from tracelens.errors import NotALogError, TracelensError
+from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import Checker, CheckOptions
 from tracelens.evaluate.export import RunRecord
 from tracelens.evaluate.result import Evaluation
 from tracelens.evidence.runs import Run, Source, find_sources, load_runs
 from tracelens.review.checking import make_checker
-from tracelens.study.saved import holds_results, read_results
+from tracelens.study.saved import holds_results, is_lost_share, read_results
 from tracelens.text import plural
+from tracelens.trace.logfile import LogFile, UnknownFormat
+from tracelens.trace.source import STDIN
 
 T = TypeVar("T")
 
 # Starting processes takes about as long as checking this many bytes of log. Even a tiny run costs something.
 _WORTH_A_POOL, _LEAST_COST = 500_000, 20_000
-_SOURCES_AT_A_TIME = 8
+_RUNS_WORTH_A_POOL = 60
+_AT_A_TIME = 8
 
 
 class Unchecked(Struct, frozen=True):
@@ -122,11 +126,11 @@ class Batch(Generic[T]):
         elif workers > 1 and _worth_a_pool(sources):
             from tracelens.study.parallel import in_processes
 
-            size = max(1, min(_SOURCES_AT_A_TIME, len(sources) // (8 * workers)))
+            size = max(1, min(_AT_A_TIME, len(sources) // (8 * workers)))
             for results in in_processes(work, (sources[n : n + size] for n in range(0, len(sources), size)), workers):
                 yield from results
         else:
-            yield from (map(work.finish, work.load(source)) for source in sources)
+            yield from (work.one_source(source, self._jobs) for source in sources)
 
 
 class _Work(Generic[T]):
@@ -148,19 +152,18 @@ class _Work(Generic[T]):
     def load(self, source: Source) -> Iterator[_Loaded]:
         try:
             try:
-                runs = load_runs(source)
-            except NotALogError:
-                if not holds_results(source.path):
+                runs, log = load_runs(source), LogFile(source.path)
+            except UnknownFormat as error:  # its file is still open, which matters for a pipe
+                if not (error.log and holds_results(error.log)):
                     raise
                 if not self._of_saved:
-                    raise TracelensError(f"{source.path}: these are saved results, for `report` or `compare`") from None
-                runs = []
+                    raise TracelensError(
+                        f"{error.log.name}: these are saved results, for `report` or `compare`"
+                    ) from None
+                runs, log = [], error.log
             yield from ((run, f"{run.path}#{n}" if len(runs) > 1 else str(run.path)) for n, run in enumerate(runs))
-            if not runs and self._of_saved and holds_results(source.path):
-                for record in read_results(source.path):
-                    if isinstance(record, RunRecord):
-                        yield from (Unchecked(f"when {source.path} was saved: {cause}") for cause in record.unchecked)
-                    yield record if isinstance(record, RunRecord) else Unchecked(str(record))
+            if not runs and self._of_saved:
+                yield from _saved_in(log)
         except TracelensError as error:
             yield Unchecked(str(error))
 
@@ -176,6 +179,23 @@ class _Work(Generic[T]):
         except TracelensError as error:
             return Unchecked(str(error), source)
 
+    def one_source(self, source: Source, workers: int) -> Iterator[T | Unchecked]:
+        """A log with many runs is read once, here, and its runs are shared out."""
+        loaded = self.load(source)
+        first = list(islice(loaded, _RUNS_WORTH_A_POOL))
+        if workers == 1 or len(first) < _RUNS_WORTH_A_POOL or not isinstance(first[0], tuple):
+            yield from map(self.finish, chain(first, loaded))
+            return
+        from tracelens.study.parallel import in_processes
+
+        runs = [*first, *loaded]
+        starts = range(0, len(runs), _AT_A_TIME)
+        for results in in_processes(partial(self._finish_some, runs), starts, min(workers, len(starts))):
+            yield from results
+
+    def _finish_some(self, runs: list[_Loaded], start: int) -> list[T | Unchecked]:
+        return list(map(self.finish, runs[start : start + _AT_A_TIME]))
+
     def in_threads(self, sources: list[Source]) -> Iterator[Iterable[T | Unchecked]]:
         """Lets the questions of different runs wait for the judge together. None marks the end of a source."""
         from tracelens.study.parallel import in_threads
@@ -185,6 +205,15 @@ class _Work(Generic[T]):
         yield from (iter(results.__next__, None) for _ in sources)
 
 
+def _saved_in(log: LogFile) -> Iterator[RunRecord | Unchecked]:
+    if is_lost_share(log.path):
+        yield Unchecked(f"{log.name}: the file is empty")
+    for record in read_results(log) if holds_results(log) else ():
+        if isinstance(record, RunRecord):
+            yield from (Unchecked(f"when {log.name} was saved: {cause}") for cause in record.unchecked)
+        yield record if isinstance(record, RunRecord) else Unchecked(str(record))
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -192,7 +221,7 @@ def _cores() -> int:
 def _worth_a_pool(sources: list[Source]) -> bool:
     cost = 0
     for source in sources:
-        if source.path == Path("-") or source.path.is_fifo():  # only this process can read those
+        if source.path == STDIN or source.path.is_fifo():  # only this process can read those
             return False
         with suppress(OSError):
             cost += max(source.path.stat().st_size, _LEAST_COST)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from tracelens.study.statistics.describe import Estimate, Share
 
 VERSION = 1
-ALPHA = 0.04
+ALPHA = 0.03
 """Leaves a margin under one false alarm in twenty."""
 
 Direction = Literal["new", "gone", "more", "less", "same"]

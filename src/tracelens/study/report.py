@@ -198,7 +198,7 @@ def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Review
         mean_roots=mean(lambda tally: tally.roots),
         mean_root_groups=mean(lambda tally: tally.groups),
         families={family: share(families[family], len(runs)) for family in get_args(Family)},
-        roots_by_check=sorted(roots, key=lambda root: (-root.runs.count, root.suite, root.check)),
+        roots_by_check=sorted(roots, key=lambda root: (-root.runs.count / root.runs.of, root.suite, root.check)),
         undecided_runs=sum(bool(run.undecided) for run in runs),
         undecided_checks=sum(run.undecided for run in runs),
         undecided_causes=_undecided_causes(runs),

@@ -52,7 +52,7 @@ def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
 
 
 def require_labels(runs: list[RunSummary], names: Iterable[str]) -> None:
-    known = {"suite", *(name for run in runs for name in run.labels)}
+    known = {"suite", "file", *(name for run in runs for name in run.labels)}
     for name in names:
         if name not in known:
             raise TracelensError(f"no run has the label '{name}'{suggest(name, known)}")

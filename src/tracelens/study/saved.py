@@ -5,23 +5,30 @@ from pathlib import Path
 
 import msgspec
 
-from tracelens.errors import NotALogError, TracelensError
+from tracelens.errors import LogError, TracelensError
 from tracelens.evaluate.export import VERSION, RunRecord
 from tracelens.jsondata import decode
 from tracelens.trace.logfile import LogFile
 
 
-def holds_results(path: Path) -> bool:
+def holds_results(log: LogFile) -> bool:
     try:
-        head = [] if path.is_dir() else LogFile(path).head
-    except (NotALogError, OSError):
+        head = log.head
+    except (LogError, OSError):
         return False
     return any("tracelens_result" in record or {"verdict", "layers", "checks"} <= record.keys() for record in head)
 
 
-def read_results(path: Path) -> Iterator[RunRecord | TracelensError]:
+def is_lost_share(path: Path) -> bool:
+    """An empty file among saved results is what a `check` leaves that could check nothing."""
+    if path.suffix not in (".json", ".jsonl") or not path.is_file() or path.stat().st_size:
+        return False
+    return any(holds_results(LogFile(other)) for other in path.parent.glob(f"*{path.suffix}") if other.is_file())
+
+
+def read_results(log: LogFile) -> Iterator[RunRecord | TracelensError]:
     """A result that cannot be read is a run that would go uncounted, so each is given as an error in its place."""
-    log, damage = LogFile(path), list[str]()
+    damage: list[str] = []
     for number, record in enumerate(log.records(lambda reason, at_end: damage.append(reason)), 1):
         version = record.get("tracelens_result", VERSION)
         if version != VERSION:

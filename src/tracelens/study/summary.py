@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from pathlib import PurePath
 
 from msgspec import Struct, field
 
@@ -12,6 +13,7 @@ from tracelens.text import clip
 from tracelens.trace.model import Usage
 
 _STEP_KINDS = frozenset({"presence", "arguments", "execution", "order", "count", "scope"})
+_POSITION = re.compile(r"#\d+$")
 _ENTRY = re.compile(r"[^.\[]*")
 
 
@@ -56,7 +58,12 @@ class RunSummary(Struct, kw_only=True):
     duration: float | None = None
 
     def label(self, name: str) -> str:
-        return self.labels.get(name, self.suite if name == "suite" else "(none)")
+        """Every run also has the labels `suite` and `file`."""
+        if name in self.labels:
+            return self.labels[name]
+        if name == "file" and self.source:
+            return PurePath(_POSITION.sub("", self.source)).name
+        return self.suite if name == "suite" else "(none)"
 
     @property
     def failed(self) -> int:
@@ -68,9 +75,9 @@ class RunSummary(Struct, kw_only=True):
 
     @property
     def score(self) -> float | None:
-        """The share of its decided checks that did not fail."""
+        """The share of its decided checks that did not fail. None if most of its checks are undecided."""
         good = sum(tally.passed + tally.waived for tally in self.tallies)
-        return good / decided if (decided := good + self.failed) else None
+        return good / decided if (decided := good + self.failed) > self.undecided else None
 
     @property
     def layers(self) -> dict[Layer, Status]:

@@ -21,8 +21,17 @@ from tracelens.text import one_line
 VERSION = 1
 
 # Besides markup proper: what GitHub would turn into a link, an emoji, a formula or a notification.
-_MARKUP = re.compile(r"[\\`*\[\]|~#$&<>@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.I)
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8288;", "#": "\\#&#8288;"}
+_MARKUP = re.compile(
+    r"(?<!\w)#[0-9]|[\\`*\[\]|~#$&<>@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+](?!\d)|(?<=\d)[.)](?= |$)", re.I
+)
+_UNSEEN = "&#8288;"  # GitHub finds mentions and references after undoing escapes, so those have to be broken up
+_ENTITIES = {
+    "<": "&lt;",
+    ">": "&gt;",
+    "&": "&amp;",
+    "@": f"@{_UNSEEN}",
+    **{f"#{n}": f"#{_UNSEEN}{n}" for n in range(10)},
+}
 
 
 def to_markdown(document: Document) -> str:

@@ -56,7 +56,7 @@ _ABOUT_SCORES = (
     "Mean ± standard deviation. A score is the share of a run's decided checks that passed. "
     "It is not the probability that a run is right."
 )
-_ABOUT_DOUBT = " A count with ? is of undecided checks."
+_ABOUT_DOUBT = " A count with ? is of undecided checks; a run that is mostly undecided has no score."
 
 
 def _flagged(figures: Figures) -> dict[str, Flagged]:
@@ -111,7 +111,11 @@ def _scores(figures: Figures, by: list[str]) -> Iterator[Block]:
         if not cell.runs and down == by and len(figures.cells) > _MOST_ROWS:
             continue
         score, key = cell.score, tuple(cell.labels[name] for name in down)
-        detail = plural(cell.runs, "run") + (f", {cell.undecided_checks:,} ?" if cell.undecided_checks else "")
+        detail = (
+            f"{score.known:,} of " * bool(score.unknown)
+            + plural(cell.runs, "run")
+            + (f", {cell.undecided_checks:,} ?" if cell.undecided_checks else "")
+        )
         tile = Text(NOT_ESTIMABLE, "muted", detail)
         if score.mean is not None:
             deviation = "" if score.deviation is None else f" ± {100 * score.deviation:.1f}"
