@@ -21,4 +21,6 @@ def cli(capfd):
 
 @pytest.fixture
 def log(tmp_path):
-    return write_log(tmp_path / "run.jsonl", call("usage", app="a"), call("write", total=7))
+    path = write_log(tmp_path / "run.jsonl", call("usage", app="a"), call("write", total=7))
+    path.write_text(path.read_text().replace('"role": "assistant"', '"role": "assistant", "model": "scripted"'))
+    return path
