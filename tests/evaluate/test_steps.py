@@ -214,3 +214,8 @@ def test_an_optional_step_may_ignore_its_failures():
     suite = "steps: [{id: look, call: look, count: {min: 0}, failed: FAILED}]"
     assert roots(check(suite.replace("FAILED", "ignore"), failed("look"))) == []
     assert roots(check(suite.replace("FAILED", "count"), failed("look"))) == ["look.execution"]
+
+
+def test_a_misaimed_call_still_has_its_place_in_the_order():
+    assert set(roots(check(SAVE, read, call("write", table="tmp", n=1)))) == {"save.presence", "readback.order"}
+    assert roots(check(SAVE, read, call("write", table="tmp", n=2))) == ["save.presence"]

@@ -73,7 +73,7 @@ class _Attempt:
             if outcomes == before:
                 break
         self.owners = {call.index: copy for copy in active_copies(self.plan) for call in copy.calls}
-        StepChecks(self.plan, facts.trace).decide()
+        StepChecks(self.plan, facts.trace, strays).decide()
         surplus = SurplusChecks(suite, scope, self.plan, facts)
         self.scopes = surplus.scopes(strays)
         self.allowlist, self.redundancy = surplus.allowlist(), surplus.redundancy(self.owners)

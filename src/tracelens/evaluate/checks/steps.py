@@ -13,6 +13,8 @@ from tracelens.suite.toolset import ToolIndex
 from tracelens.text import plural, some
 from tracelens.trace.model import Call, Trace
 
+_STRAYS_SEARCHED = 20
+
 
 class _Before(NamedTuple):
     """What a link's calls mean for the copies that follow it."""
@@ -25,8 +27,8 @@ class _Before(NamedTuple):
 
 
 class StepChecks:
-    def __init__(self, plan: Plan, trace: Trace) -> None:
-        self._plan, self._trace = plan, trace
+    def __init__(self, plan: Plan, trace: Trace, strays: list[Call]) -> None:
+        self._plan, self._trace, self._strays = plan, trace, strays
         self._gap = incompleteness(trace)
         self._before: dict[Link, _Before] = {}
         self._missing_at: dict[Copy, int] = {}
@@ -165,9 +167,16 @@ class StepChecks:
                 copy, "count", "pass" if made else "n/a", "as many as expected" if made else "none succeeded", successes
             )
 
+    def _misaimed(self, missing: Copy) -> list[Call]:
+        """The one stray call, if it has all that a missing copy wants but its aim. It stands for the copy in `order`."""
+        if len(self._strays) > _STRAYS_SEARCHED or not missing.args or not missing.step.least:
+            return []
+        fitting = [call for call in self._strays if call in missing.tools and missing.is_carried_by(call)]
+        return fitting if len(fitting) == 1 and missing.key is None else []
+
     def _summary(self, link: Link) -> _Before:
         if link not in self._before:
-            calls = [(call, copy.id) for copy in link.copies for call in copy.calls]
+            calls = [(call, copy.id) for copy in link.copies for call in copy.calls or self._misaimed(copy)]
             self._before[link] = _Before(
                 max(
                     (one for one in calls if one[0].returned is not None),
