@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import pytest
 from review_support import checked, lines, message, refusal, run, verdict
@@ -144,6 +145,16 @@ def test_a_timeout(server):
     server.reply = lambda question: server.closing.wait(60) and None
     (answer,) = judge_on(timeout=0.05)(questions(1))
     assert (answer.verdict, answer.reason) == (None, "the request timed out after 0.05 s")
+
+
+def test_stopping_does_not_wait_for_a_request_that_hangs(server):
+    asked, judge = threading.Event(), judge_on(concurrency=1)
+    server.reply = lambda question: asked.set() or (server.closing.wait(60) and refusal(400))
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(judge, questions(3))
+        assert asked.wait(60)
+        judge.stop()
+        assert isinstance(waiting.exception(30), CancelledError) and len(server.requests) == 1
 
 
 def test_a_missing_key_sends_nothing_and_stored_verdicts_need_none(server, monkeypatch):

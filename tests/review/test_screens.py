@@ -57,12 +57,12 @@ async def test_two_reviewers_work_through_the_demo_disagree_settle_and_export(tm
     run("demo", "--out", tmp_path / "demo", "--trials", 1, "--no-open")
     run("review", "create", "q", tmp_path / "demo", "-r", "ana", "-r", "ben", "--sample", 3)
     async with working("ana") as ana:
-        assert "0 of 3 tagged" in ana.screen and "simulated" in ana.screen
+        assert "0 of 3 items tagged" in ana.screen and "simulated" in ana.screen
         await ana.press("d", "c")
         await ana.burst(*"by ana", "enter")
         await ana.press("b")
     async with working("ana") as ana:
-        assert "2 of 3 tagged" in ana.screen and "item 3" in ana.screen
+        assert "2 of 3 items tagged" in ana.screen and "item 3" in ana.screen
         await ana.press("a")
         assert "Every item is tagged" in ana.screen
     async with working("ben") as ben:
@@ -73,9 +73,13 @@ async def test_two_reviewers_work_through_the_demo_disagree_settle_and_export(tm
     assert (before["items"], before["disputed"], before["kappa"]) == (3, 1, 0.5)
     own = lines("tags")
     async with settling("ana") as ana:
-        assert "● benign     by ana" in ana.screen and "ben  ● defect" in ana.screen and "0 of 1 settled" in ana.screen
+        assert (
+            "● benign     by ana" in ana.screen
+            and "ben  ● defect" in ana.screen
+            and "0 of 1 items settled" in ana.screen
+        )
         await ana.press("d")
-        assert "1 of 1 settled" in ana.screen
+        assert "1 of 1 items settled" in ana.screen
     assert lines("review", "agreement", "q") == [before | {"settled": 1}]
     exported = lines("tags")
     assert exported[: len(own)] == own and {(t["tag"], t["settles"]) for t in exported[len(own) :]} == {
@@ -89,9 +93,9 @@ async def test_a_group_is_one_item_and_undo_goes_back_to_it(queue):
         await ana.press("d")
         assert len(lines("tags")) == 2 and "item 2: no_irrelevant_tools" in ana.screen
         await ana.press("b", "z")
-        assert "item 2" in ana.screen and "1 of 4 tagged" in ana.screen and len(lines("tags")) == 2
+        assert "item 2" in ana.screen and "1 of 4 items tagged" in ana.screen and len(lines("tags")) == 2
         await ana.press("[", "x")
-        assert "0 of 4 tagged" in ana.screen
+        assert "0 of 4 items tagged" in ana.screen
 
 
 async def test_keys_typed_ahead_tag_nothing_unseen(queue):
@@ -105,9 +109,9 @@ async def test_a_failed_write_is_said_and_the_item_stays_open(queue, monkeypatch
     async with working("ana") as ana:
         with locked():
             await ana.press("d")
-        assert "Not saved" in ana.screen and "0 of 4 tagged" in ana.screen and "● defect" not in ana.screen
+        assert "Not saved" in ana.screen and "0 of 4 items tagged" in ana.screen and "● defect" not in ana.screen
         await ana.press("d")
-        assert "1 of 4 tagged" in ana.screen
+        assert "1 of 4 items tagged" in ana.screen
 
 
 async def test_a_settlement_that_was_objected_to_is_open_again(queue):
@@ -117,11 +121,11 @@ async def test_a_settlement_that_was_objected_to_is_open_again(queue):
     Triage(store, "cy", settles=True).tag(flags, "benign")
     Triage(store, "ben").tag(flags, "defect")
     async with settling("cy") as cy:
-        assert "0 of 1 settled" in cy.screen
+        assert "0 of 1 items settled" in cy.screen
         await cy.press("G", "d")
         assert "Nothing to tag" in cy.screen
         await cy.press(".", "b")
-        assert "1 of 1 settled" in cy.screen
+        assert "1 of 1 items settled" in cy.screen
     assert lines("review")[0]["unsettled"] == 0
 
 

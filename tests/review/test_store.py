@@ -96,6 +96,8 @@ def test_a_tag_replaces_one_from_a_clock_that_ran_fast(store):
     store.add([replace(tag("defect"), at="2999-01-01T00:00:00.000000+00:00")])
     Triage(store, "ana").tag([flag()], "benign")
     assert [one.label for one in store.current()] == ["benign"]
+    Triage(store, "ben", settles=True).tag([flag()], "ambiguous")
+    assert outcomes(store.history())[flag().key].label == "ambiguous"
 
 
 def test_a_tag_is_stale_when_the_evidence_changes(store):

@@ -73,7 +73,7 @@ def create(
     judge_calls: options.JudgeCalls = None,
     store: options.StoreUrl = None,
 ) -> None:
-    """Draw a sample of the judge's stored verdicts, stratified by check and by verdict."""
+    """Sample the judge's verdicts, stratified by check and by verdict."""
     if paths and not judge:
         raise TracelensError("say which judge is to check these runs: --judge MODEL, or --judge stand-in")
     settings = judge_settings(judge) if judge else None
@@ -137,7 +137,10 @@ def report(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Agreement by stratum and overall, the false-rescue rate, and how many more cases a precision needs."""
+    """Show how far the judge can be trusted.
+
+    It gives agreement by stratum and overall, the false-rescue rate, and how many more cases a precision needs.
+    """
     if (wanted := parse_share(margin, "--margin")) < _FINEST_MARGIN:
         raise TracelensError(f"--margin must be at least {_FINEST_MARGIN}")
     opened, audit = _open(store, name)
@@ -157,7 +160,7 @@ def replay_cases(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Put the audited cases to another model or prompt, and compare the two judges.
+    """Compare with another model or prompt, on the audited cases.
 
     Exit status 3 means that the other judge left some case without a verdict.
     """

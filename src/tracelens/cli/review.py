@@ -207,7 +207,10 @@ def agreement(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Raw agreement, Cohen's kappa, Krippendorff's alpha and the confusion tables, from the reviewers' own tags."""
+    """Measure how far the reviewers' own tags agree.
+
+    It gives raw agreement, Cohen's kappa, Krippendorff's alpha and the confusion tables.
+    """
     if name:
         standing = _standing(store, name)
         found, settled = measure_agreement(standing.labels()), [bool(one.settlement) for one in standing.disputes()]

@@ -60,7 +60,7 @@ def list_tags(
     if as_json:
         write_out(as_jsonl(tags), None)
     elif not tags:
-        note("No tags. In the app, d, b and a tag the selected flag.")
+        note(f"No tags in {'that' if store else 'the default'} store. In the app, d, b and a tag the selected flag.")
     else:
         rows = [
             (
@@ -143,7 +143,7 @@ def set_tag(
 def list_gaps(
     output: Output = None, suite: OfSuite = None, store: options.StoreUrl = None, as_json: options.AsJson = False
 ) -> None:
-    """List the ambiguous flags in Markdown, by step: what the specification leaves open."""
+    """List what the specification leaves open. It is Markdown, from the ambiguous flags."""
     from tracelens.jsondata import encode
 
     gaps = find_gaps(outcomes(_history(store, suite)).values())
@@ -159,7 +159,7 @@ def waive(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write the failures that were tagged benign to the suite's waivers file, so that `check` passes them."""
+    """Waive the failures that were tagged benign. `check` then fails on them no more."""
     loaded, history = load_suite(suite), stored_history(store)
     path = waivers_path(loaded)
     changes = plan_waivers(loaded.name, history, read_waivers(path))

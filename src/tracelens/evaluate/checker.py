@@ -65,6 +65,9 @@ class Checker:
         finally:
             self._turn.acquire()
 
+    def stop(self) -> None:
+        """Frees every thread that is waiting for the judge, and asks it nothing more."""
+
     def judge_usage(self) -> str | None:
         """One line on what the judge has cost so far. None without a judge."""
         return None

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from tracelens.errors import SuiteError, TracelensError
 from tracelens.evaluate.result import Check, Evaluation
+from tracelens.suite import limits
 from tracelens.suite.document import Document
 from tracelens.suite.loading import BUNDLED
 from tracelens.suite.model import Suite
@@ -52,7 +53,7 @@ def restates_missing_call(check: Check) -> bool:
 def waivers_path(suite: Suite) -> Path:
     """Beside the suite. Nobody can write beside a bundled suite, so its waivers are in a folder of the user's."""
     path = suite.path
-    if not path.is_relative_to(BUNDLED):
+    if not path.resolve().is_relative_to(BUNDLED.resolve()):
         return path.with_name("waivers.yaml" if path.stem == "suite" else f"{path.stem}.waivers.yaml")
     if folder := os.environ.get("TRACELENS_WAIVERS"):
         return Path(folder, f"{suite.name}.waivers.yaml").expanduser()
@@ -105,6 +106,8 @@ def write_waivers(path: Path, waivers: Iterable[Waiver]) -> None:
     ]
     data = {"tracelens_waivers": VERSION, "waivers": entries}
     text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
+    if len(text.encode()) + len(_HEADER) > limits.FILE_BYTES:
+        raise TracelensError(f"{path}: these waivers pass the limit of {limits.FILE_BYTES >> 20} MB; change the suite")
     target = path.resolve()
     draft = target.with_name(f".{path.name}.{os.getpid()}")
     try:

@@ -86,7 +86,7 @@ def read_tags(path: Path) -> list[Tag]:
 
 
 def _json_lines(text: str) -> Iterator[tuple[int, Any]]:
-    return ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+    return ((number, line) for number, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip())
 
 
 def _csv_rows(path: Path, text: str) -> Iterator[tuple[int, Any]]:

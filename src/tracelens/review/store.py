@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 from threading import Lock
@@ -36,7 +37,7 @@ class Store:
     """Safe from many threads and processes. What a method has written is committed by the time it returns."""
 
     def __init__(self, url: str | None = None, *, create: bool = True) -> None:
-        """With no URL, the SQLite file in the user's data folder."""
+        """With no URL, the SQLite file in the user's data folder, which only they can read: it quotes their logs."""
         self._url = url or str(default_path())
         self._engine = _engine(self._url)
         self._writer = Lock()  # SQLite makes a second writer poll, which is slower than queueing
@@ -46,7 +47,7 @@ class Store:
             if self._sqlite and not Path(self.location).exists():
                 if not create:
                     raise NoStoreError(f"{self.location}: there is no review store here")
-                Path(self.location).parent.mkdir(parents=True, exist_ok=True)
+                Path(self.location).parent.mkdir(0o777 if url else 0o700, parents=True, exist_ok=True)
             with self._engine.connect() as connection:
                 if self._is_ready(connection):
                     return
@@ -97,10 +98,7 @@ class Store:
         """Passes over rows whose key is there already, and counts the others."""
         if not rows:
             return 0
-        if self._sqlite:
-            return connection.execute(table.insert().prefix_with("or ignore"), rows).rowcount
-        from sqlalchemy.dialects.postgresql import insert
-
+        insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert
         return len(connection.execute(insert(table).on_conflict_do_nothing().returning(table.c.id), rows).all())
 
     def append(self, table: sql.Table, rows: Sequence[dict[str, Any]], failure: str = "could not be written") -> int:

@@ -47,9 +47,21 @@ class Triage:
         with self._lock:
             self._load(run_keys)
 
-    def _load(self, run_keys: Collection[str] | None) -> None:
+    def _load(self, run_keys: Collection[str] | None) -> list[Tag]:
         history = self.store.history(run_keys, None if self.settles else self.reviewer)
         self._keep([tag for tag in latest(history) if tag.settles == self.settles])
+        return history
+
+    def _catch_up(self, flags: Sequence[Flag]) -> str:
+        """Reads what other windows have done to these flags, and gives a time that is after all of it.
+
+        The latest time wins, so a new tag must follow those that it replaces even if their clock ran fast.
+        """
+        own = {flag.identity for flag in flags}
+        history = self._load({flag.run_key for flag in flags})
+        last = max((tag.at for tag in history if tag.flag.identity in own), default="")
+        now = timestamp()
+        return now if now > last else timestamp(datetime.fromisoformat(last) + timedelta(microseconds=1))
 
     def _keep(self, tags: list[Tag]) -> None:
         for tag in tags:
@@ -76,10 +88,10 @@ class Triage:
         if not flags:
             return
         with self._lock:
-            self._load({flag.run_key for flag in flags})  # the same reviewer may have another window open
+            at = self._catch_up(flags)
             before = [(flag, self._last(flag)) for flag in flags]
             kept = [(_with_cascades(flag, old), old.comment if old and old.label else "") for flag, old in before]
-            self._save([(flag, label, old if comment is None else comment) for flag, old in kept])
+            self._save([(flag, label, old if comment is None else comment) for flag, old in kept], at)
             self._undo.append(before)
 
     def undo(self) -> list[Flag]:
@@ -88,14 +100,11 @@ class Triage:
             if not self._undo:
                 return []
             step = self._undo[-1]
-            self._save([(old.flag, old.label, old.comment) if old else (flag, None, "") for flag, old in step])
+            at = self._catch_up([flag for flag, _ in step])
+            self._save([(old.flag, old.label, old.comment) if old else (flag, None, "") for flag, old in step], at)
             return [flag for flag, _ in self._undo.pop()]
 
-    def _save(self, changes: list[tuple[Flag, Label | None, str]]) -> None:
-        # The latest time wins, so a tag must be later than the one it replaces even if that one's clock ran fast.
-        replaced = max((old.at for flag, _, _ in changes if (old := self._last(flag))), default="")
-        if (at := timestamp()) <= replaced:
-            at = timestamp(datetime.fromisoformat(replaced) + timedelta(microseconds=1))
+    def _save(self, changes: list[tuple[Flag, Label | None, str]], at: str) -> None:
         tags = [
             Tag(flag=flag, label=label, reviewer=self.reviewer, comment=comment, at=at, settles=self.settles)
             for flag, label, comment in changes

@@ -1,8 +1,10 @@
 """The judge that evaluation is given: stored verdicts first, then concurrent questions."""
 
+from collections import deque
 from collections.abc import Sequence
-from concurrent.futures import Future
-from threading import Lock, Semaphore, Thread
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from contextlib import suppress
+from threading import Lock, Thread
 
 from tracelens.evaluate.judging import Answer, Question
 from tracelens.review.judge import STAND_IN, judge_title, standin
@@ -21,7 +23,8 @@ class StoredJudge:
         self._store, self._title = store, judge_title(settings.model)
         self.verdicts = Verdicts(store, JudgeId(settings.model, settings.prompt_version))
         self._model = None if settings.model == STAND_IN else MessagesJudge(settings)
-        self._slots = Semaphore(settings.concurrency)
+        self._idle, self._stopped = settings.concurrency, False
+        self._waiting = deque[tuple[Question, Future[Answer]]]()
         self._lock = Lock()
         self._answers: dict[str, Future[Answer]] = {}
         self._reused = self._new = self._unanswered = 0
@@ -37,33 +40,53 @@ class StoredJudge:
 
     def own_answers(self, questions: dict[str, Question]) -> dict[str, Answer]:
         with self._lock:
+            if self._stopped:
+                raise CancelledError
             fresh = [case for case in questions if case not in self._answers]
             stored = self.verdicts.find(fresh) if fresh else {}
-            self._answers.update({case: Future() for case in fresh})
             self._reused += len(stored)
-        for case in fresh:
-            if case in stored:
-                self._answers[case].set_result(stored[case])
-            else:
-                self._slots.acquire()
+            for case in fresh:
+                future = self._answers[case] = Future()
+                if case in stored:
+                    future.set_result(stored[case])
+                else:
+                    self._waiting.append((questions[case], future))
+            for _ in range(min(len(self._waiting), self._idle)):
+                self._idle -= 1
                 # Daemons, not a pool: quitting must not wait for a request that hangs.
-                Thread(target=self._answer, args=(questions[case], self._answers[case]), daemon=True).start()
+                Thread(target=self._work, daemon=True).start()
         return {case: self._answers[case].result() for case in questions}
 
-    def _answer(self, question: Question, future: Future[Answer]) -> None:
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._idle += 1
+                    return
+                question, future = self._waiting.popleft()
+            with suppress(InvalidStateError):  # it was cancelled meanwhile
+                try:
+                    future.set_result(self._answer(question))
+                except Exception as error:
+                    future.set_exception(error)
+
+    def _answer(self, question: Question) -> Answer:
         try:
             answer = self.verdicts.keep(question, *(self._model.ask if self._model else standin.ask)(question))
         except NoVerdict as cause:
             answer = Answer(None, str(cause), self._title)
-        except BaseException as error:
-            future.set_exception(error)
-            return
-        finally:
-            self._slots.release()
         with self._lock:
             self._new += answer.verdict is not None
             self._unanswered += answer.verdict is None
-        future.set_result(answer)
+        return answer
+
+    def stop(self) -> None:
+        """Whoever waits for an answer gets CancelledError."""
+        with self._lock:
+            self._stopped = True
+            self._waiting.clear()
+            for future in self._answers.values():
+                future.cancel()
 
     def usage(self) -> str:
         if model := self._model:

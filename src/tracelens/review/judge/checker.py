@@ -16,12 +16,15 @@ class JudgingChecker(Checker):
     def __init__(self, options: CheckOptions) -> None:
         settings = judge_settings(options.judge or "", options.judge_calls)
         super().__init__(options, StoredJudge(Store(options.store), settings))
-        self.threads = settings.concurrency
+        self.threads = 2 * settings.concurrency  # many runs have no question to ask
 
     def check(self, run: Run) -> Evaluation:
         evaluation = super().check(run)
         self.judge.verdicts.note_use(evaluation)
         return evaluation
+
+    def stop(self) -> None:
+        self.judge.stop()
 
     def judge_usage(self) -> str:
         return self.judge.usage()

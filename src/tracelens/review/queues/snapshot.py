@@ -13,7 +13,6 @@ from tracelens.evidence.model import Evidence, Rows
 from tracelens.jsondata import gc_paused
 from tracelens.suite.compare import ABSENT, Matcher, written
 from tracelens.suite.model import Suite
-from tracelens.suite.toolset import toolset
 from tracelens.trace.model import Trace
 
 
@@ -64,21 +63,7 @@ def thaw(data: bytes) -> Evaluation:
         snapshot = msgspec.json.decode(zlib.decompress(data), type=_Snapshot)
     for difference in (difference for check in snapshot.checks for difference in check.differences):
         difference.expected, difference.actual = _unpacked(*difference.expected), _unpacked(*difference.actual)
-    suite = Suite(
-        name=snapshot.suite,
-        description="",
-        path=Path(snapshot.suite_path),
-        inputs={},
-        let={},
-        truth_script=None,
-        steps=[],
-        rules=[],
-        state=[],
-        routes=[],
-        allow=toolset(),
-        writes=None,
-        error_when=None,
-    )
+    suite = Suite(name=snapshot.suite, path=Path(snapshot.suite_path))
     evidence = Evidence(state=dict(snapshot.state), truth_at=snapshot.truth_at, state_at=snapshot.state_at)
     return Evaluation(snapshot.trace, suite, evidence, snapshot.checks, snapshot.owners, snapshot.labels)
 

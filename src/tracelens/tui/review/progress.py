@@ -5,10 +5,10 @@ from tracelens.tui.lines import Line
 _BAR = 16
 
 
-def progress(done: int, total: int, verb: str) -> Line:
+def progress(done: int, total: int, what: str) -> Line:
     filled = _BAR * done // total
     return [
         ("━" * filled, "good"),
         ("─" * (_BAR - filled), "faint"),
-        (f" {done:,} of {total:,} {verb}", "good" if done == total else "text"),
+        (f" {done:,} of {total:,} {what}", "good" if done == total else "text"),
     ]

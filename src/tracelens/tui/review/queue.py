@@ -68,7 +68,7 @@ class QueuePage(RunPage):
     def banner(self) -> list[Row]:
         place = f"item {self.at + 1:,}: {self.items[self.at].title}"
         title = [(self.queue_name, "accent_strong"), (f" · {self._own.reviewer} · ", "muted"), (place, "text")]
-        return [Row(title, progress(len(self.done), len(self.items), self.VERB))]
+        return [Row(title, progress(len(self.done), len(self.items), f"items {self.VERB}"))]
 
     def headline(self) -> list[Row]:
         return [*self.banner(), *super().headline()]
