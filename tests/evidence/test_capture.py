@@ -215,6 +215,19 @@ def test_an_interrupted_harness_leaves_its_log(log, tmp_path, number):
     assert (process.returncode, len(run.trace.calls), run.trace.gaps[-1].at_end) == (130, 1, True)
 
 
+def test_an_interrupt_while_the_harness_starts_stops_it(cli, monkeypatch):
+    start, started = subprocess.Popen, []
+
+    def interrupted_start(*args, **options):
+        started.append(start(*args, **options))
+        signal.raise_signal(signal.SIGTERM)
+        return started[0]
+
+    monkeypatch.setattr(subprocess, "Popen", interrupted_start)
+    assert cli("capture", "-o", "out", "--", "sleep", "60").status == 130
+    assert started[0].returncode == -signal.SIGTERM and os.listdir("out/harness-log")  # noqa: PTH208
+
+
 def test_a_log_from_a_pipe(log, tmp_path):
     assert tracelens("capture", "-", "-o", "out", input=log.read_text()).returncode == 0
     assert all_text(tmp_path / "out" / "harness-log") == log.read_text()

@@ -4,7 +4,8 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -30,6 +31,7 @@ from tracelens.trace.source import STDIN
 
 _PRINTED_LOG = "stdout.jsonl"
 _GRACE_SECONDS = 5
+_POLL_SECONDS = 0.02
 _BLOCK = 2**22
 
 
@@ -71,7 +73,7 @@ class Capture:
         if self._options.truth_file:
             Gatherer(self._options).live_truth(self._suite, {})
         self._check_database(must_exist=False)
-        with drafting(self._target) as draft, _terminating_as_interrupt():
+        with drafting(self._target) as draft, _on_interrupt(signal.default_int_handler):
             log = draft.log_file(_PRINTED_LOG)
             harness = _run(command, log, draft)
             trace, unread = None, []
@@ -157,32 +159,30 @@ def _run(command: Sequence[str], log: Path, draft: Draft) -> HarnessExit:
     """The harness writes straight to the file, so nothing that it printed is lost if either process dies."""
     # `KEY=secret program` is a shell's syntax. Here its first word would be taken for the program.
     program = redact(Path(command[0].partition("=")[0].partition(" ")[0]).name)
-    with log.open("wb") as output:
+    # An interrupt is only noted here. Raised while the harness starts, it would leave the harness running.
+    interrupts: list[int] = []
+    with _on_interrupt(lambda number, _: interrupts.append(number)), log.open("wb") as output:
         try:
             process = subprocess.Popen(command, stdout=output)
         except OSError as error:
             raise TracelensError(f"{program}: could not be started: {error.strerror}") from None
-    draft.holds_only_copy, interrupted = True, False
-    try:
-        process.wait()
-    except KeyboardInterrupt:
-        interrupted = True
-        with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
-            process.terminate()
+        draft.holds_only_copy = True
+        while process.poll() is None and not interrupts:
+            time.sleep(_POLL_SECONDS)
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
             process.wait(_GRACE_SECONDS)
         process.kill()
-    return HarnessExit(program, process.wait(), interrupted, datetime.now(UTC))
+        return HarnessExit(program, process.wait(), bool(interrupts), datetime.now(UTC))
 
 
 @contextmanager
-def _terminating_as_interrupt() -> Iterator[None]:
+def _on_interrupt(handler: Callable[[int, Any], object]) -> Iterator[None]:
     """A closed terminal or a CI timeout must leave the log, as Ctrl-C does. A signal that nohup ignores stays so."""
-    ending = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    fatal = [number for number in ending if signal.getsignal(number) == signal.SIG_DFL]
-    for number in fatal:
-        signal.signal(number, signal.default_int_handler)
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    before = {one: signal.signal(one, handler) for one in numbers if signal.getsignal(one) != signal.SIG_IGN}
     try:
         yield
     finally:
-        for number in fatal:
-            signal.signal(number, signal.SIG_DFL)
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
