@@ -218,4 +218,4 @@ def test_an_optional_step_may_ignore_its_failures():
 
 def test_a_misaimed_call_still_has_its_place_in_the_order():
     assert set(roots(check(SAVE, read, call("write", table="tmp", n=1)))) == {"save.presence", "readback.order"}
-    assert roots(check(SAVE, read, call("write", table="tmp", n=2))) == ["save.presence"]
+    assert roots(check(SAVE, read, failed("write", table="tmp", n=1))) == ["save.presence"]

@@ -93,6 +93,7 @@ def _top(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="tracelens")
     except TracelensError as error:

@@ -1,19 +1,19 @@
 """The five checks on each copy of a step: presence, arguments, execution, order and count."""
 
+from collections import defaultdict
+from functools import cached_property
 from math import inf
 from typing import Any, NamedTuple
 
 from tracelens.evaluate.checks.wording import arguments, ending, numbered
-from tracelens.evaluate.materialize import ALL_ARGUMENTS, Copy, Link, Plan
+from tracelens.evaluate.materialize import ALL_ARGUMENTS, Copy, Link, Plan, active_copies
 from tracelens.evaluate.result import Check, Kind, Status
 from tracelens.evaluate.scope import incompleteness
 from tracelens.suite.compare import ABSENT, Difference, carries, field_differences
 from tracelens.suite.model import Step
-from tracelens.suite.toolset import ToolIndex
+from tracelens.suite.toolset import ToolIndex, ToolSet
 from tracelens.text import plural, some
 from tracelens.trace.model import Call, Trace
-
-_STRAYS_SEARCHED = 20
 
 
 class _Before(NamedTuple):
@@ -50,7 +50,7 @@ class StepChecks:
 
     def _spread_doubt(self) -> None:
         """A copy is in doubt if its calls could be an unknown copy's, or a call without arguments could be its."""
-        copies = [copy for bundle in self._plan.values() if not bundle.off_route for copy in bundle.copies]
+        copies = active_copies(self._plan)
         unknown = list({copy.step: copy for copy in copies if copy.unknown}.values())
         blind = [call for call in self._trace.calls if not call.args_known]
         if not unknown and not blind:
@@ -167,16 +167,22 @@ class StepChecks:
                 copy, "count", "pass" if made else "n/a", "as many as expected" if made else "none succeeded", successes
             )
 
-    def _misaimed(self, missing: Copy) -> list[Call]:
-        """The one stray call, if it has all that a missing copy wants but its aim. It stands for the copy in `order`."""
-        if len(self._strays) > _STRAYS_SEARCHED or not missing.args or not missing.step.least:
-            return []
-        fitting = [call for call in self._strays if call in missing.tools and missing.is_carried_by(call)]
-        return fitting if len(fitting) == 1 and missing.key is None else []
+    @cached_property
+    def _misaimed(self) -> dict[Copy, list[Call]]:
+        """Where a tool has one missing call and one stray, the stray stands for it in `order`."""
+        missing: dict[ToolSet, list[Copy]] = defaultdict(list)
+        for copy in active_copies(self._plan) if self._strays else ():
+            if copy.step.least and not copy.calls:
+                missing[copy.tools].append(copy)
+        index, strays = ToolIndex(missing), defaultdict[ToolSet, list[Call]](list)
+        for call in (call for call in self._strays if call.status == "ok"):
+            for tools in index.holding(call):
+                strays[tools].append(call)
+        return {missing[tools][0]: calls for tools, calls in strays.items() if len(calls) == len(missing[tools]) == 1}
 
     def _summary(self, link: Link) -> _Before:
         if link not in self._before:
-            calls = [(call, copy.id) for copy in link.copies for call in copy.calls or self._misaimed(copy)]
+            calls = [(call, copy.id) for copy in link.copies for call in copy.calls or self._misaimed.get(copy, ())]
             self._before[link] = _Before(
                 max(
                     (one for one in calls if one[0].returned is not None),
