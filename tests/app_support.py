@@ -3,10 +3,13 @@
 import asyncio
 import re
 from contextlib import asynccontextmanager
+from pathlib import Path
 
+from support import call
 from textual import events
 
 from tracelens.evaluate.checker import CheckOptions
+from tracelens.review.store import Store
 from tracelens.tui.app import TracelensApp
 
 
@@ -70,8 +73,66 @@ class User:
 
 
 @asynccontextmanager
-async def opened(*paths, size=(160, 44), first=None, **options):
+async def opened(*paths, size=(160, 44), first=None, until=None, **options):
+    """Waits until the app is at rest, or else `until` it shows that text."""
     app = TracelensApp(list(paths), CheckOptions(**options), first, "ada")
     async with app.run_test(size=size) as pilot:
-        await (user := User(pilot)).settle()
+        user = User(pilot)
+        async with asyncio.timeout(60):
+            while until and until not in user.screen:
+                await asyncio.sleep(0.01)
+        if not until:
+            await user.settle()
         yield user
+
+
+SUITE = """\
+name: usage
+tools: {allow: [Bash]}
+steps:
+  - id: apps
+    call: list_apps
+  - id: usage
+    description: Fetch each application's usage for the month.
+    for_each: [billing, search]
+    key: "{{ item }}"
+    call: get_usage
+    where: {app: "{{ item }}"}
+    args: {month: "2026-11"}
+    needs: [apps]
+  - id: stage
+    description: Stage the hours as they were fetched.
+    call: write_rows
+    args: {rows: [{app: billing, hours: 12.5}, {app: search, hours: 40}]}
+    needs: [usage]
+  - id: readback
+    call: run_query
+    args: {sql: {$sql: "select * from staging"}}
+    needs: [stage]
+  - id: publish
+    call: publish
+    needs: [stage]
+    after: [readback]
+"""
+
+
+def turns(*, hours=40, readback=True, month="2026-11", apps=("billing", "search")):
+    """A run of SUITE, which passes unless told otherwise."""
+    used = {"billing": {"hours": 12.5, "peak": 77}, "search": {"hours": 40}}
+    return [
+        call("list_apps", _result=["billing", "search"]),
+        [call("get_usage", app=app, month=month, _result=used.get(app, {})) for app in apps],
+        call("write_rows", rows=[{"app": "billing", "hours": 12.5}, {"app": "search", "hours": hours}]),
+        *([call("run_query", sql="SELECT * FROM staging", _result=[{"app": "billing"}])] if readback else []),
+        call("publish"),
+    ]
+
+
+def write_suite(folder, text=SUITE):
+    (folder / "suite.yaml").write_text(text)
+    return str(folder / "suite.yaml")
+
+
+def stored(url=None):
+    """The current tags, as another process would find them."""
+    return {(Path(tag.flag.run).name, tag.flag.check): tag.label for tag in Store(url).current()}

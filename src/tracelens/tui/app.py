@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from threading import Event
 
-from tracelens.errors import TracelensError
+from tracelens.errors import SuiteError, TracelensError
 from tracelens.evaluate.checker import CheckOptions
 from tracelens.tui.runs.library import Entry, Library, Shelf
 from tracelens.tui.runs.listing import Listing
@@ -18,7 +18,6 @@ from tracelens.tui.runs.side_by_side import SideBySidePage
 from tracelens.tui.shell import Shell, describe
 
 _WATCH_EVERY = 0.5  # seconds
-_SUITE_PROBLEMS = 3
 
 
 class TracelensApp(Shell):
@@ -31,7 +30,7 @@ class TracelensApp(Shell):
         self.subject = " ".join(path.name or str(path) for path in paths) or "your recent logs"
         self.activity = "looking for runs"
         self._shelves: list[Shelf] = []
-        self._suite_problem = ""
+        self._suite_problems: list[str] = []
         self._drawn = Event()
         # A guess, so that there is something to draw before any file is read.
         one_run = first or (paths[0] if len(paths) == 1 and not paths[0].is_dir() else None)
@@ -81,16 +80,18 @@ class TracelensApp(Shell):
         if not self.jobs.running("suites") and self.library.suites_changed():
             self.jobs.start("suites", self._reload_suites, self._reloaded)
 
-    def _reload_suites(self) -> str:
+    def _reload_suites(self) -> list[str]:
         try:
             self.library.reload_suites()
+        except SuiteError as error:
+            return [f"{problem.file.name}:{problem.line}: {problem.message}" for problem in error.problems]
         except Exception as error:
-            return describe(error)
-        return ""
+            return [describe(error)]
+        return []
 
-    def _reloaded(self, problem: str) -> None:
-        self._suite_problem = problem
-        if problem:
+    def _reloaded(self, problems: list[str]) -> None:
+        self._suite_problems = problems
+        if problems:
             self.pages[-1].say("The suite is broken, so this is still the last result.", "warn")
         else:
             self.pages[-1].say("The suite has changed, and is being checked again.")
@@ -98,8 +99,7 @@ class TracelensApp(Shell):
 
     def problems(self) -> list[str]:
         store = [f"tags cannot be read or saved: {self.library.store_error}"] if self.library.store_error else []
-        folder = f"{Path(self.library.options.suite or '').parent}{os.sep}"
-        return [line.removeprefix(folder) for line in self._suite_problem.splitlines()[:_SUITE_PROBLEMS]] + store
+        return self._suite_problems + store
 
     def on_unmount(self) -> None:
         """One bad file did not stop the others, but it is still bad input."""

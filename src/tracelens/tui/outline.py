@@ -19,7 +19,7 @@ from tracelens.tui.tree import Node, Tree
 if TYPE_CHECKING:
     from tracelens.tui.shell import Shell
 
-NARROW = 50
+NARROW = 46
 """Below this width, rows leave out what the detail shows anyway."""
 _CONTEXT = 2  # rows kept in sight beyond the cursor
 _SETTLING = 0.08  # seconds; a held key outruns this, and so builds no detail that nobody would see

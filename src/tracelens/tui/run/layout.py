@@ -18,8 +18,7 @@ class Lists(Container):
 
     def share(self, active: Outline) -> None:
         """The roots take what they need. In one column, the checks get more when they have the keys."""
-        most = self.most_roots()
-        needed = sum(1 + len(node.children) for node in self._roots.model.top[:most])
+        most, needed = self.most_roots(), len(self._roots.model.rows)
         rest = "1fr" if self.app.size.width >= WIDE else "2fr 3fr" if active is self._checks else "5fr 3fr"
         if (rows := f"{min(max(needed, 2), most) + 2} {rest}") != self._rows:
             self._rows = self.styles.grid_rows = rows

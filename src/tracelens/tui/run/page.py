@@ -94,7 +94,6 @@ class RunPage(TaggingPage):
         self.roots.show(built.roots, keep_place=same)
         self.checks.show(built.checks, keep_place=same)
         self._describe_panes()
-        self._lists.share(pane)
         if self._search:
             self._find(self._search.text, go=False)
         if stay:
@@ -130,13 +129,14 @@ class RunPage(TaggingPage):
             "Checks", f"filter: {self._query}" if self._query else view.evaluation.suite.name if view else ""
         )
 
-    def on_resize(self) -> None:
-        self._lists.share(self._list)
+    def redraw(self) -> None:
+        super().redraw()
+        if self.is_attached:
+            self._lists.share(self._list)
 
     def activate(self, pane: Outline) -> None:
-        super().activate(pane)
         self._list = self._list if pane is self.detail else pane
-        self._lists.share(self._list)
+        super().activate(pane)
 
     def title_of_run(self) -> str:
         return self.trace.run if self.trace else ""

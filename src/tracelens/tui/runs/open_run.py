@@ -102,12 +102,11 @@ class OpenRunPage(LibraryPage, RunPage):
         return joined([judge, live, super().badges()])
 
     def headline(self) -> list[Row]:
-        error = [Row([(f"✗ {self._error}", "bad_strong")])] if self._error else []
-        return [*super().headline(), *(self.problems() or error)]
+        return [*super().headline(), *self.problems(self._error)]
 
     def hint(self) -> Row:
         if self._entry and self._entry.live and self.view and not self.target():
-            return Row([("Following the log; what is not yet due is undecided. F treats it as finished.", "aside")])
+            return Row([("Following the log as it grows; what is not yet due is undecided.", "aside")])
         if self.view and not self.view.open_groups and self.offers("next_run"):
             done = "Every root of this run is tagged. " if self.view.groups else ""
             return Row([(done, "good"), ("t goes to the next run to tag.", "aside")])
@@ -136,7 +135,8 @@ class OpenRunPage(LibraryPage, RunPage):
 
     def action_live(self) -> None:
         if entry := self._entry:
-            entry.live_by_choice = not entry.live
+            # A second press hands the question back to the log.
+            entry.live_by_choice = not entry.live if entry.live_by_choice is None else None
             self.say(f"The log is treated as {'still being written' if entry.live else 'finished'}.")
             self._load(entry)
 

@@ -1,10 +1,11 @@
 """What the pages over the library share."""
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from tracelens.study.figures import is_simulated
 from tracelens.text import plural
-from tracelens.tui.lines import Line, Row, joined
+from tracelens.tui.lines import Line, Row, joined, wrap
 from tracelens.tui.page import Page
 from tracelens.tui.runs.library import Entry
 from tracelens.tui.symbols import SIMULATED
@@ -12,6 +13,7 @@ from tracelens.tui.symbols import SIMULATED
 if TYPE_CHECKING:
     from tracelens.tui.app import TracelensApp
 
+_PROBLEM_LINES = 3
 _NEED_OTHERS = ("next_run", "previous_run", "runs", "patterns", "mark", "beside_passing")
 
 
@@ -28,9 +30,12 @@ class LibraryPage(Page):
     def offers(self, action: str) -> bool:
         return len(self.app.library.entries) > 1 if action in _NEED_OTHERS else super().offers(action)
 
-    def problems(self) -> list[Row]:
+    def problems(self, own: str = "") -> list[Row]:
         """They stay in the header until they are put right."""
-        return [Row([(f"✗ {problem}", "bad_strong")]) for problem in self.app.problems()]
+        lines = wrap(
+            [("\n".join(f"✗ {one}" for one in self.app.problems() or [own] if one), "bad")], self.app.size.width - 2
+        )
+        return [Row(line) for line in islice(lines, _PROBLEM_LINES) if line]
 
     def overview(self, title: str, parts: list[Line], progress: Line) -> list[Row]:
         entries = self.app.library.entries
