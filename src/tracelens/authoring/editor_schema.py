@@ -59,7 +59,7 @@ def suite_schema() -> dict[str, Any]:
 
 def _or_blank(schema: dict[str, Any]) -> dict[str, Any]:
     """A key with nothing after it is a key not given."""
-    notes = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+    notes: dict[str, Any] = {key: schema.pop(key) for key in ("description", "default") if key in schema}
     options = schema.get("anyOf", [schema])
     return {**notes, "anyOf": [*(option for option in options if option != {"type": "null"}), {"type": "null"}]}
 

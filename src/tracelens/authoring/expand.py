@@ -51,11 +51,12 @@ def expand(suite: Suite, evidence: Evidence, trace: Trace | None = None) -> list
     """With a trace, the steps that take their items from its results are expanded too."""
     scope = run_scope(suite, evidence, Facts(trace, suite) if trace else None)
     plan = paired_plan(trace, suite, evidence) if trace else materialize(suite, scope)
+    final: list[Rule | StateQuery] = [*suite.rules, *suite.state]
     return [
         *(planned for bundle in plan.values() for planned in _step(bundle)),
         Planned(id=ALLOWLIST_ID, kinds=["allowlist"], expected={"allow": suite.allow.patterns}),
         Planned(id=REDUNDANCY_ID, kinds=["redundancy"]),
-        *(_final(entry, plan, scope) for entry in (*suite.rules, *suite.state) if _is_included(entry, scope)),
+        *(_final(entry, plan, scope) for entry in final if _is_included(entry, scope)),
     ]
 
 
@@ -146,7 +147,7 @@ def expansion_lines(suite: Suite, expansion: list[Planned]) -> Iterator[str]:
         yield one_line(title, 200) + ("" if planned.layer == "trajectory" else f"  ({planned.layer})")
         facts = {**planned.expected, "needs": ", ".join(planned.needs), "after": ", ".join(planned.after)}
         for name, value in facts.items():
-            if value and value != {"min": 1, "max": 1}:
+            if (value or name == "rows") and value != {"min": 1, "max": 1}:
                 yield f"    {name:<6} {one_line(value if isinstance(value, str) else show(value, 150), 150)}"
         if planned.not_expanded:
             yield f"    not expanded: {one_line(planned.not_expanded, 200)}"

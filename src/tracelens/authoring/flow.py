@@ -146,5 +146,5 @@ def _text(text: str) -> Iterator[str]:
         for word in _WORD.findall(text):
             if _NUMBER.fullmatch(word):
                 yield from _number(word)
-            elif len(word) > 3 and _LIKE_AN_ID.search(word):
+            elif len(word) > 2 and _LIKE_AN_ID.search(word):
                 yield word

@@ -24,6 +24,9 @@ _DIFFERS_BY_CALL = "differs from call to call"
 _SECRET = "holds what looks like a credential, which is left out"
 _LONG = "too long to record"
 _SQL = "its wording is free; $sql and $judge can hold it to a meaning"
+_WORDING = "its wording is free"
+_MESSAGES = ("text", "message", "body", "subject", "title")
+_WORDS_OF_A_NAME = 3
 _LONGEST_STRUCTURE = 2000
 _DEEPEST = 8
 _MOST_FIELDS = 40
@@ -58,7 +61,8 @@ class Explainer:
 
     @cached_property
     def _results(self) -> list[Reference]:
-        return [part for step in self._earlier for part in results.references(step, self._step.samples[0])]
+        returned = [part for step in self._earlier for part in results.references(step, self._step.samples[0])]
+        return returned + [part for step in self._earlier for part in results.passed_data(step)]
 
     def _use(self, reference: Reference) -> str:
         if reference.step:
@@ -114,8 +118,12 @@ class Explainer:
         statements = [sql_tables(value) for value in values]
         is_query = all(found and not found.writes for found in statements)
         is_long = any(len(value) > LONGEST_TEXT for value in values)
-        note = _SQL if is_query else _LONG if is_long else self._differs
-        for references in () if is_long or is_query else ([*inputs, *own, *earlier], [*own, *inputs[::-1]], own):
+        # One run cannot show that a message must be worded just so.
+        is_wording = len(self._step.copies) == 1 and name in _MESSAGES and len(values[0].split()) > _WORDS_OF_A_NAME
+        note = _SQL if is_query else _LONG if is_long else _WORDING if is_wording else self._differs
+        for references in (
+            () if is_long or is_query or is_wording else ([*inputs, *own, *earlier], [*own, *inputs[::-1]], own)
+        ):
             for sample, value in list(zip(samples, values, strict=True))[:_TEMPLATES_TRIED]:
                 pieces = cut(value, references, sample)
                 if not all(filled(pieces, one) == text for one, text in zip(samples, values, strict=True)):
@@ -155,7 +163,7 @@ class Explainer:
 
     def _object(self, samples: list[Sample], values: list[dict[str, Any]], depth: int) -> Argument:
         names = [name for name in values[0] if all(name in value for value in values)]
-        if len(names) > _MOST_FIELDS or "<<" in names or self._secrets.are_in(names):
+        if len(names) > _MOST_FIELDS or self._secrets.are_in(names):
             return Argument(ANY, _LONG)
         fields = {name: self._explain(name, samples, [value[name] for value in values], depth + 1) for name in names}
         raw = {key(name): field.raw for name, field in fields.items()}
@@ -175,7 +183,8 @@ class Explainer:
                 items = [self._explain(name, samples, list(column), depth + 1) for column in zip(*lists, strict=True)]
                 if self._differs not in (item.note for item in items):
                     raw = [item.raw for item in items]
-                    is_a_set = len(raw) > 1 and (are_rows or lists is in_order)
+                    are_ids = all(type(item) is str and samples[0].run.flow.is_learnt(item) for item in values[0])
+                    is_a_set = len(raw) > 1 and (are_rows or are_ids or lists is in_order)
                     return Argument({"$unordered": raw} if is_a_set else raw, _summary(items))
                 self._step.uses = set(used)
         note = self._differs if len(values) > 1 else _LONG
@@ -190,7 +199,9 @@ class Explainer:
 def _summary(parts: list[Argument]) -> str:
     """The note that most needs reading."""
     notes = {part.note for part in parts}
-    return next((note for note in (DIFFERS, _DIFFERS_BY_CALL, _SECRET, _LONG, _SQL, RECORDED) if note in notes), "")
+    return next(
+        (note for note in (DIFFERS, _DIFFERS_BY_CALL, _SECRET, _LONG, _SQL, _WORDING, RECORDED) if note in notes), ""
+    )
 
 
 def _same_items(expected: Any, actual: Any) -> bool:

@@ -17,6 +17,7 @@ from tracelens.authoring.draft.model import Concessions, Draft, DraftStep, Recor
 from tracelens.authoring.draft.render import render
 from tracelens.authoring.draft.secrets import Secrets
 from tracelens.authoring.draft.selectors import Selectors
+from tracelens.authoring.effects import is_incidental
 from tracelens.errors import TracelensError
 from tracelens.evaluate.engine import evaluate
 from tracelens.evaluate.result import Check, Evaluation
@@ -74,7 +75,9 @@ class _Drafter:
             before, steps = len(self._concessions), {step.id: step for step in draft.steps}
             for trial in trials:
                 for check in trial.checks:
-                    if check.is_root or (check.status == "undecided" and check.differences):
+                    if check.is_root or (
+                        check.status == "undecided" and any(found.path for found in check.differences)
+                    ):
                         self._concede(check, trial, steps.get(check.origin.id), grouper)
             if len(self._concessions) > before:
                 continue
@@ -100,8 +103,8 @@ class _Drafter:
             concessions.repeated_tools |= tools
         elif not step.ignores_failures and any(trial.trace.calls[index].status != "ok" for index in check.calls):
             concessions.failing_tools.add(step.tool)
-        elif check.kind == "arguments":
-            concessions.open_arguments.update((step.id, found.path[0]) for found in check.differences if found.path)
+        elif wrong := step.args.keys() & {found.path[0] for found in check.differences if found.path}:
+            concessions.open_arguments.update((step.id, name) for name in wrong)
         elif check.kind == "order" and (step.after or set(step.needs) - step.uses):
             concessions.unordered_steps.add(step.id)
         else:
@@ -126,8 +129,7 @@ class _Drafter:
         calls = [(run, call) for run in self._recordings for call in run.trace.calls if not call.is_housekeeping]
         for step in steps:
             step.ignores_failures = step.tool in self._concessions.failing_tools
-        particular = {step.tool for step in steps if not _asks_nothing(step)} | self._concessions.repeated_tools
-        steps = [step for step in steps if step.tool in particular]
+        steps = _without_incidental_tools(steps, self._concessions.repeated_tools)
         allow = {grouper.tool_of(call) for _, call in calls} - {step.tool for step in steps}
         writes = {grouper.tool_of(call) for run, call in calls if run.flow.effects.get(call.index, "read") != "read"}
         return Draft(
@@ -152,8 +154,22 @@ class _Drafter:
             step.description = one_line(said, 90)
 
 
-def _asks_nothing(step: DraftStep) -> bool:
-    return step.takes_the_rest and (step.least, step.most) == (0, None) and not step.args and not step.where
+def _without_incidental_tools(steps: list[DraftStep], keep: set[str]) -> list[DraftStep]:
+    """A tool that good runs use as they please needs no steps: it is merely allowed."""
+    built_on = {other for step in steps for other in step.needs}
+
+    def is_incidental_step(step: DraftStep) -> bool:
+        run, call, _ = step.samples[0]
+        if step.takes_the_rest and (step.least, step.most) == (0, None) and not step.args and not step.where:
+            return True
+        is_a_look = run.flow.effects[call.index] == "read" and call.index not in run.flow.reads_back
+        is_a_thought = bool(call.args) and all(is_incidental(call, name) for name in call.args)
+        return is_a_look and step not in built_on and (not step.least or is_a_thought)
+
+    kept = keep | {step.tool for step in steps if not is_incidental_step(step)}
+    for step in steps:
+        step.after = [other for other in step.after if other.tool in kept]
+    return [step for step in steps if step.tool in kept]
 
 
 def _exactly(tool: str) -> str:

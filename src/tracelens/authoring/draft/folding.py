@@ -13,8 +13,9 @@ from tracelens.authoring.draft.spelling import Pieces, literal, placeholder, tem
 from tracelens.authoring.effects import is_incidental, names_a_thing, sql_tables
 from tracelens.jsondata import fingerprint
 
-ITEM = Reference("item", lambda sample: sample.item)
+ITEM = Reference("item", lambda sample: sample.item, by_item=True)
 _FEWEST_LISTED = 3
+_TOO_MANY_FOR_STEPS = 8
 
 
 class Fold(NamedTuple):
@@ -129,7 +130,7 @@ def _lists(value: Any, wanted: set[Any]) -> bool:
 
 
 def _may_be_listed(samples: list[Sample], name: str, selectors: Selectors) -> bool:
-    """With no list to go by, only calls that are alike in all else, with no other work among them, are one step."""
+    """With no list to go by, calls are one step if no other work lies among them and they are many, or else alike."""
     runs = by_run(samples)
     entities = {frozenset(sample.item for sample in own) for own in runs.values()}
     if len(entities) > 1 or len(items := entities.pop()) < _FEWEST_LISTED or selectors.secrets.are_in(list(items)):
@@ -138,7 +139,7 @@ def _may_be_listed(samples: list[Sample], name: str, selectors: Selectors) -> bo
         return False
     for run, own in runs.items():
         others = {fingerprint({**_essential(sample), name: None}) for sample in own}
-        if len(others) > 1 or not _is_undisturbed(run, own, items):
+        if (len(others) > 1 and len(items) < _TOO_MANY_FOR_STEPS) or not _is_undisturbed(run, own, items):
             return False
     return True
 

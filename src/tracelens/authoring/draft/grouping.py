@@ -71,6 +71,9 @@ class Grouper:
         rounds = [_rounds(own) for own in by_run(samples).values()]
         if len(set(map(len, rounds))) > 1 or len(rounds[0]) > _MOST_ROUNDS:
             rounds = [[samples]]
+        if tool == "shell" and not label and (command := self._selectors.of(samples[0], "command")):
+            is_constant = all(self._selectors.of(sample, "command") == command for sample in samples)
+            label = _label(command, samples[0].call) if is_constant else ""
         where = dict(where)
         for name in samples[0].call.args.keys() - where.keys():
             found = [self._selectors.of(sample, name) for sample in samples if sql_tables(sample.call.args.get(name))]
@@ -111,7 +114,7 @@ class Grouper:
         self, tool: str, samples: list[Sample], where: dict[str, Any], label: str, name: str, groups: _Groups
     ) -> None:
         runs, rest = len(by_run(samples)), list[Sample]()
-        families = defaultdict(list)
+        families: dict[tuple[str, int], list[Sample]] = defaultdict(list)
         for _, own in groups:
             families[_family(own[0].call, name)] += own
         folded: dict[object, bool] = {}
@@ -126,8 +129,7 @@ class Grouper:
             if folded[family]:
                 continue
             seen_in = len(by_run(own))
-            is_write = own[0].run.flow.effects[own[0].call.index] == "write"
-            if seen_in == runs or 2 * seen_in > runs or (is_write and len(groups) <= _MOST_BY_POSITION):
+            if seen_in == runs or 2 * seen_in > runs or (own[0].is_write and len(groups) <= _MOST_BY_POSITION):
                 self._split(tool, own, {**where, name: selector.raw}, f"{label} {_label(selector, own[0].call)}")
             else:
                 rest += own

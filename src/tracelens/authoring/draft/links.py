@@ -19,7 +19,7 @@ def in_running_order(steps: list[DraftStep]) -> list[DraftStep]:
     graph: nx.DiGraph[DraftStep] = nx.DiGraph()
     graph.add_nodes_from(steps)
     graph.add_edges_from((source, step) for step in steps for source in step.uses)
-    return list(nx.lexicographical_topological_sort(graph, key=start))  # type: ignore[arg-type]
+    return list(nx.lexicographical_topological_sort(graph, key=start))
 
 
 def link(steps: list[DraftStep], unordered: set[str]) -> None:
@@ -31,7 +31,6 @@ def link(steps: list[DraftStep], unordered: set[str]) -> None:
     readbacks: dict[DraftStep, int] = {}
     for step in steps:
         needs, after, written = _reasons(step)
-        is_write = step.samples[0].run.flow.effects[step.samples[0].call.index] == "write"
 
         def holds(other: DraftStep, step: DraftStep = step) -> bool:
             is_vague = step.takes_the_rest or other.takes_the_rest or step.id in unordered
@@ -40,9 +39,12 @@ def link(steps: list[DraftStep], unordered: set[str]) -> None:
         needs = {other for other in needs if holds(other)} | step.uses
         through = _union(builds_on, needs)
         builds_on[step] = through | _bits(needs, place)
-        if is_write:
+        if step.is_write:
             # A readback is there to be seen before anything else is written from the same data.
             after |= {readback for readback, data in readbacks.items() if data and not data & ~builds_on[step]}
+            if step is steps[-1] and not needs and not any(other.tool == step.tool for other in steps[:-1]):
+                # A closing write that takes no data, such as a notice or a log entry, says that the rest is done.
+                after |= {other for other in steps if other.is_write or other in readbacks}
         after = {other for other in after - needs if holds(other)}
         implied = _union(comes_after, needs | after)
         comes_after[step] = implied | _bits(needs | after, place)

@@ -35,6 +35,10 @@ class Sample(NamedTuple):
     item: Any = None
     """The entity that it is about, in a step with for_each."""
 
+    @property
+    def is_write(self) -> bool:
+        return self.run.flow.effects[self.call.index] == "write"
+
 
 class Reference(NamedTuple):
     """An expression, and the same in Python, to try on the samples."""
@@ -43,6 +47,8 @@ class Reference(NamedTuple):
     value: Callable[[Sample], Any]
     """May raise LookupError or TypeError."""
     step: "DraftStep | None" = None
+    by_item: bool = False
+    """Its value differs from copy to copy."""
     is_guess: bool = False
     """It takes the first of several, which only runs with different values can confirm."""
 
@@ -73,8 +79,13 @@ class DraftStep:
     args: dict[str, Argument] = field(default_factory=dict)
     uses: "set[DraftStep]" = field(default_factory=set)
     """The steps whose results its expressions name."""
+    result_parts: dict[tuple[Recording, Any], list[Reference]] = field(default_factory=dict)
     needs: "list[DraftStep]" = field(default_factory=list)
     after: "list[DraftStep]" = field(default_factory=list)
+
+    @property
+    def is_write(self) -> bool:
+        return self.samples[0].is_write
 
     @cached_property
     def copies(self) -> dict[Recording, dict[Any, list[Call]]]:

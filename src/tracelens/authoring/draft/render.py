@@ -10,6 +10,7 @@ from tracelens.authoring.draft.model import Draft, DraftStep
 from tracelens.authoring.draft.spelling import is_plain_name, key, literal, placeholder
 from tracelens.authoring.draft.yamltext import WIDTH, entry, inline
 from tracelens.authoring.editor_schema import FILE_NAME
+from tracelens.suite.index import literals
 from tracelens.suite.schema import InputType
 from tracelens.text import plural
 
@@ -107,5 +108,6 @@ def _hints(draft: Draft) -> Iterator[tuple[str, str]]:
             is_data = type(value) in (list, dict, float) or (type(value) is int and argument.raw == ANY)
             if is_data and is_plain_name(name) and (argument.note or "steps." in str(argument.raw)):
                 code = placeholder(f"truth.{step.id}_{name}")
-                matcher = {"$unordered" if type(value) is list else "$approx": code, "$tolerance": 0.01}
+                matcher: dict[str, Any] = {"$unordered" if type(value) is list else "$approx": code}
+                matcher |= {"$tolerance": 0.01} if any(type(found) is not str for _, found in literals(value)) else {}
                 yield f"{step.id}_{name}", f"in {step.id}, {name}: {inline(matcher)}"

@@ -1,17 +1,18 @@
 """Expressions over an earlier step's result, which may explain a later call's argument."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 from tracelens.authoring.draft.model import DraftStep, Recording, Reference, Sample
 from tracelens.authoring.draft.spelling import is_plain_name, member, quoted, value_of
+from tracelens.suite.compare import ABSENT
 
 _DEPTH = 5
 _FIELDS = 40
 _REFERENCES_OF_A_STEP = 400
 _SOURCES = 6
+_ROWS_SEARCHED = 500  # the suite would search them again for each copy of the step
 
 
 def source_steps(samples: list[Sample]) -> list[DraftStep]:
@@ -30,18 +31,21 @@ def is_usable(step: DraftStep, samples: list[Sample]) -> bool:
 
 def references(step: DraftStep, sample: Sample) -> list[Reference]:
     """The parts of the step's result, as that sample would see it: the simplest first."""
+    if (view := (sample.run, sample.item)) not in step.result_parts:
+        step.result_parts[view] = _references(step, sample)
+    return step.result_parts[view]
+
+
+def _references(step: DraftStep, sample: Sample) -> list[Reference]:
     is_own_copy = step.for_each is not None and sample.item is not None and sample.item in step.copies[sample.run]
 
-    @lru_cache(maxsize=64)
-    def all_results(run: Recording) -> list[Any]:
-        return [run.result(calls[-1]) for calls in step.copies[run].values()]
-
     def result(sample: Sample) -> Any:
-        if is_own_copy:
-            return sample.run.result(step.copies[sample.run][sample.item][-1])
-        return all_results(sample.run)[0] if step.for_each is None else all_results(sample.run)
+        copies = step.copies[sample.run]
+        if is_own_copy or step.for_each is None:
+            return sample.run.result(copies[sample.item if is_own_copy else None][-1])
+        return [sample.run.result(calls[-1]) for calls in copies.values()]
 
-    found = [Reference(f"steps.{step.id}.result", result, step)]
+    found = [Reference(f"steps.{step.id}.result", result if is_own_copy else _once_a_run(result), step, is_own_copy)]
     level, is_ordered = list(found), step.for_each is None or is_own_copy
     for depth in range(_DEPTH):
         parts = (part for one in level for part in _parts(one, sample, by_position=is_ordered or depth > 0))
@@ -50,13 +54,32 @@ def references(step: DraftStep, sample: Sample) -> list[Reference]:
     return found
 
 
+def _once_a_run(value: Callable[[Sample], Any]) -> Callable[[Sample], Any]:
+    """A column of a large result is asked for by every call that might have used it."""
+    known: dict[Recording, Any] = {}
+    return lambda sample: known[sample.run] if sample.run in known else known.setdefault(sample.run, value(sample))
+
+
+def passed_data(step: DraftStep) -> list[Reference]:
+    """The lists and objects among a step's own arguments, which a later call may be given again."""
+
+    def argument(name: str) -> Reference:
+        return Reference(f"steps.{step.id}.args{member(name)}", lambda s: step.copies[s.run][None][-1].args[name], step)
+
+    given = step.samples[0].call.args if step.for_each is None else {}
+    return [argument(name) for name, value in given.items() if type(value) in (list, dict) and value]
+
+
 def _parts(whole: Reference, sample: Sample, *, by_position: bool) -> Iterator[Reference]:
     value, item = value_of(whole, sample), sample.item
     operand = f"({whole.code})" if whole.code.endswith((" | list", " | sum(start=[])")) else whole.code
     source = whole.code.removesuffix(" | list")
 
-    def part(code: str, take: Callable[[Any, Sample], Any]) -> Reference:
-        return Reference(code, lambda sample: take(whole.value(sample), sample), whole.step, whole.is_guess)
+    def part(code: str, take: Callable[[Any, Sample], Any], by_item: bool = whole.by_item) -> Reference:
+        def value(sample: Sample) -> Any:
+            return take(whole.value(sample), sample)
+
+        return whole._replace(code=code, value=value if by_item else _once_a_run(value), by_item=by_item)
 
     def field(name: str) -> Reference:
         return part(operand + member(name), lambda value, _: value[name])
@@ -66,11 +89,11 @@ def _parts(whole: Reference, sample: Sample, *, by_position: bool) -> Iterator[R
 
     def own_row(name: str) -> Reference:
         code = f"({source} | selectattr('{name}', 'eq', item) | first)"
-        return part(code, lambda rows, sample: [row for row in rows if row[name] == sample.item][0])  # noqa: RUF015
+        return part(code, lambda rows, sample: next((row for row in rows if row[name] == sample.item), ABSENT), True)
 
     if type(value) is dict:
         if type(item) is str and item in value:
-            yield part(f"{operand}[item]", lambda value, sample: value[sample.item])
+            yield part(f"{operand}[item]", lambda value, sample: value[sample.item], True)
         yield from map(field, islice(value, _FIELDS))
         yield part(f"{source} | list", lambda value, _: list(dict.keys(value)))
     elif type(value) is list and value:
@@ -79,10 +102,13 @@ def _parts(whole: Reference, sample: Sample, *, by_position: bool) -> Iterator[R
             names = [
                 name for name in islice(value[0], _FIELDS) if is_plain_name(name) and all(name in row for row in value)
             ]
-            yield from (own_row(name) for name in names if item is not None and any(row[name] == item for row in value))
+            if item is not None and len(value) <= _ROWS_SEARCHED:
+                yield from (own_row(name) for name in names if any(row[name] == item for row in value))
             yield from map(column, names)
         elif kinds == {list}:
             yield part(f"{source} | sum(start=[])", lambda lists, _: list(chain.from_iterable(lists)))
+        elif kinds == {str} and len(set(value)) < len(value):
+            yield part(f"{source} | unique | list", lambda names, _: list(dict.fromkeys(names)))
         elif kinds <= {int, float}:
             yield part(f"{source} | sum", lambda numbers, _: sum(numbers))
         # A later place in a list is more likely chance than choice.

@@ -41,9 +41,7 @@ class Selectors:
             return Selector({"$absent": True}, "")
         if found := sql_tables(value):
             verb, names = ("$writes", sorted(found.writes)) if found.writes else ("$reads", sorted(found.reads))
-            return Selector(
-                {verb: literal(names[0]) if len(names) == 1 else list(map(literal, names))}, f"{verb} {names[0]}"
-            )
+            return Selector({verb: literal(names[0]) if len(names) == 1 else list(map(literal, names))}, names[0])
         for reference in self.inputs.for_argument(name, whole=True):
             if explains(reference, [sample], [value]):
                 return Selector(placeholder(reference.code), reference.code.removeprefix("inputs"))

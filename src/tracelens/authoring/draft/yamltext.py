@@ -31,7 +31,8 @@ _Dumper.add_representer(str, _text)
 
 def inline(value: Any) -> str:
     options: dict[str, Any] = {"default_flow_style": True, "allow_unicode": True, "sort_keys": False, "width": 2**31}
-    return yaml.dump([value], Dumper=_Dumper, **options).strip()[1:-1]
+    text: str = yaml.dump([value], Dumper=_Dumper, **options)
+    return text.strip()[1:-1]
 
 
 def entry(name: str, value: Any, indent: int, comment: str = "") -> Iterator[str]:
@@ -56,6 +57,21 @@ def _lines(lead: str, value: Any, indent: int, comment: str = "") -> Iterator[st
     if isinstance(value, dict):
         for name, part in value.items():
             yield from entry(name, part, indent + 2)
+    elif not any(isinstance(part, dict | list) for part in value):
+        yield from _wrapped(value, " " * (indent + 2))
     else:
         for part in value:
-            yield from _lines(f"{' ' * (indent + 2)}-", part, indent + 2)
+            first, *rest = _lines(f"{' ' * (indent + 2)}-", part, indent + 2)
+            yield from [f"{first} {rest[0].lstrip()}", *rest[1:]] if rest else [first]
+
+
+def _wrapped(scalars: list[Any], margin: str) -> Iterator[str]:
+    first, *rest = map(inline, scalars)
+    line = f"{margin}[{first}"
+    for text in rest:
+        if len(line) + len(text) + 3 > WIDTH:
+            yield f"{line},"
+            line = f"{margin} {text}"
+        else:
+            line += f", {text}"
+    yield f"{line}]"

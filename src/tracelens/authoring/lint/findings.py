@@ -23,6 +23,7 @@ _FIXES = {
     "cannot stand beside": "keep one matcher; wrap an object's other fields in $partial",
     "the file is empty": "draft a suite with `tracelens init RUN -o DIR`",
     "with for_each": "add for_each, or remove key",
+    "have the key": "build key from a field that differs in every item",
     "needs one of": "add one of those keys",
     "needs each": "add each: TOOL",
     "may hold letters": "rename it",
@@ -48,9 +49,7 @@ def invalid(problem: Problem) -> Finding:
         problem.message,
         "correct this line; `tracelens lint --schema` lets an editor list what it may hold",
     )
-    if own := re.fullmatch(
-        r"(.*); ((?:did you mean|known:|put|use|bind|write|each|only|one file) .*)", message, re.DOTALL
-    ):
+    if own := re.fullmatch(r"(.*); ((?:did you mean|known:|put|use|bind|write|only|one file) .*)", message, re.DOTALL):
         message, suggestion = own.groups()
     else:
         suggestion = next((fix for sign, fix in _FIXES.items() if sign in message), suggestion)

@@ -43,15 +43,11 @@ def lint(name: str, premises: Premises | None = None) -> list[Finding]:
 
 def _whole_suite(subject: Subject) -> Iterator[Finding]:
     suite = subject.suite
-    if not suite.entries() and (not suite.allow.patterns or "*" in suite.allow.patterns):
-        code, fails = ("never-fails", "only a repeat") if suite.allow.patterns else ("never-passes", "every tool call")
-        yield subject.finding(
-            code,
-            None,
-            (),
-            f"the suite has no steps, rules or state, so {fails} fails it",
-            "add a step, or draft some with `tracelens init`",
-        )  # type: ignore[arg-type]
+    suggestion = "add a step, or draft some with `tracelens init`"
+    if not suite.entries() and not suite.allow.patterns:
+        yield subject.finding("never-passes", None, (), "the suite names no tool, so any call fails it", suggestion)
+    elif not suite.entries() and "*" in suite.allow.patterns:
+        yield subject.finding("never-fails", None, (), "the suite allows every tool and asks for nothing", suggestion)
     for n, routes in enumerate(suite.routes):
         if len({frozenset(route) for route in routes}) < len(routes):
             yield subject.finding(

@@ -17,6 +17,7 @@ from tracelens.evaluate.engine import paired_plan
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.materialize import Copy, Link, active_copies
 from tracelens.evaluate.result import Evaluation
+from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import Difference, carries
 from tracelens.suite.index import dig
 from tracelens.text import show
@@ -68,6 +69,7 @@ class Changes:
             for index in check.calls if check.kind == "rule" and len(check.calls) > 1 else ():
                 self._by_rule[index].update(other for other in check.calls if other < index)
         self._asked_by_rule = {index for earlier in self._by_rule.values() for index in earlier}
+        self._made = {fingerprint((call.name, call.args)) for call in self._flow.calls}
         self._names: dict[tuple[str, str], dict[Any, None]] = defaultdict(dict)
         for call in self._flow.calls:
             for name in self._aims(call):
@@ -128,6 +130,8 @@ class Changes:
         for link in owner.links if owner and len(owner.calls) == 1 else ():
             if (other := self._last_call(link)) and (link in owner.needs or not self._both_only_read(other, call)):  # type: ignore[union-attr]
                 reasons.setdefault(other.index, "which the suite puts first")
+        for index in self._by_rule.get(call.index, ()):
+            reasons.setdefault(index, "which a rule puts first")
         earlier = sorted(index for index in reasons if self.trace.calls[index].issued < call.issued)
         if not earlier:
             self.no_faults["moving a call that depends on no other"] += 1
@@ -143,12 +147,13 @@ class Changes:
     def _aims(self, call: Call) -> list[str]:
         """The arguments that say which thing a call is about."""
         owner = self.owners.get(call.index)
+        by_item = [name for name, value in owner.step.where.items() if "item" in value.names] if owner else []
         return [
             name
             for name, value in call.args.items()
             if type(value) in (str, int)
             and not is_incidental(call, name)
-            and (names_a_thing(name) or sql_tables(value) or (owner and name in owner.where))
+            and (names_a_thing(name) or sql_tables(value) or name in by_item)
         ]
 
     def _wrong_arguments(self, call: Call) -> Iterator[Change]:
@@ -170,10 +175,10 @@ class Changes:
         """Half the time at a thing that the run knows, and otherwise at one that it does not."""
         random, value = self._random("retarget", call.index, name), call.args[name]
         other = random.choice(list(self._names[call.name, name]))
-        is_same_aim = other == value or (
-            owner and name in owner.where and carries(owner.where, {**call.args, name: other})
-        )
-        if is_same_aim or sql_tables(value) or random.random() < 0.5:
+        is_same_aim = owner and name in owner.where and carries(owner.where, {**call.args, name: other})
+        # An exact copy of another call would be two faults, a drop and a repeat, and each is planted on its own.
+        is_a_copy = fingerprint((call.name, {**call.args, name: other})) in self._made
+        if is_same_aim or is_a_copy or sql_tables(value) or random.random() < 0.5:
             other = values.aimed_elsewhere(value)
         return Planted(f"aimed at {name}={show(other)}", call, replace(call, args={**call.args, name: other}))
 

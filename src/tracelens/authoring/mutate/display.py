@@ -103,8 +103,9 @@ def _findings(trials: list[Trial]) -> Iterator[str]:
         subject = trial.step.partition("[")[0] if trial.step else trial.change.partition(", ")[2].partition("(")[0]
         alike[trial.kind, trial.kind != "foreign" and subject, trial.argument].append(trial)
     for first, *rest in list(alike.values())[:_SHOWN]:
-        yield f"  {first.step or 'no step'}: {one_line(first.change, 240)}" + (
-            f" (and {len(rest):,} like it)" if rest else ""
+        yield (
+            f"  {first.step + ': ' if first.step and first.kind != 'foreign' else ''}{one_line(first.change, 240)}"
+            + (f" (and {len(rest):,} like it)" if rest else "")
         )
         if first.message:
             yield f"    {some(first.roots) or 'undecided'}: {one_line(first.message, 200)}"

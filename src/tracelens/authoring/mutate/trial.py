@@ -144,9 +144,9 @@ def _try(change: Change, changes: Changes, passing: Evaluation) -> Trial:
     elif not result.roots:
         outcome = "undecided" if newly_undecided else "missed"
     else:
-        is_right = len(result.groups) == 1 and all(
-            _blames(root, change, edited, changes, passing) for root in result.roots
-        )
+        # A call that is moved across a message from the user may break a second promise, such as asking first.
+        is_one = len(result.groups) == 1 or (planted.add is not None and planted.add.prompt != change.call.prompt)
+        is_right = is_one and all(_blames(root, change, edited, changes, passing) for root in result.roots)
         outcome = "caught" if is_right else "wrong_root"
     telling = result.roots or [
         check

@@ -31,7 +31,7 @@ def _wrong(value: Any) -> Any:
         return not value
     if type(value) in (int, float):
         # Far beyond any sensible tolerance.
-        return value + abs(value) // 2 + 1 if type(value) is int or isfinite(value) else 0
+        return round(value + abs(value) // 2 + 1, 6) if type(value) is int or isfinite(value) else 0
     if type(value) is not str:
         return [0] if type(value) is list else {"extra": 0} if type(value) is dict else 0
     if found := _DATE.search(value):

@@ -1,0 +1,49 @@
+"""The commands in the tutorial and the authoring page are run, and must print the lines shown, in that order."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from tracelens.cli.main import app
+
+DOCS = Path(__file__).parents[2] / "docs"
+BLOCK = re.compile(r"^```(console|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def follow(page):
+    """Gives each command's name and exit status."""
+    done = []
+    for language, text in BLOCK.findall((DOCS / page).read_text()):
+        draft = Path("refunds/suite.yaml")
+        if language == "yaml" and text.startswith("# "):
+            Path(text.split()[1]).write_text(text)
+        elif language == "yaml" and text.startswith("rules:"):
+            draft.write_text(draft.read_text() + text)
+        elif language == "yaml":
+            assert text in draft.read_text()
+        for command, *shown in (part.splitlines() for part in re.split(r"(?m)^\$ ", text)[1:]):
+            _, *args = shlex.split(command)
+            result = CliRunner().invoke(app, args, catch_exceptions=False)
+            printed = iter(result.stdout.splitlines())
+            assert all(line in printed for line in shown), f"{command}\n{result.stdout}"
+            done.append((args[0], result.exit_code))
+    return done
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(DOCS / "tutorial", tmp_path / "tutorial"))
+
+
+def test_the_tutorial():
+    assert follow("tutorial.md") == [("trace", 0), ("init", 0), ("check", 1), ("lint", 0), ("check", 1), ("mutate", 0)]
+    args = ["check", "tuesday.jsonl", "--suite", "refunds", "--input", "day=2026-03-03"]
+    assert "2 failed from 1 likely root" in CliRunner().invoke(app, args).stdout
+
+
+def test_the_authoring_page():
+    assert follow("authoring.md") == [("init", 0), ("lint", 1), ("expand", 0), ("mutate", 0)]
