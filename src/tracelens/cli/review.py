@@ -6,6 +6,7 @@ import typer
 from typer import Argument, Option
 
 from tracelens.cli import options
+from tracelens.cli.batches import names_in
 from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
 from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say, table
@@ -119,8 +120,7 @@ def create(
     from tracelens.review.queues.model import Plan
     from tracelens.review.store import Store
 
-    names = tuple(dict.fromkeys(name.strip() for one in reviewers or [] for name in one.split(",") if name.strip()))
-    plan = Plan(reviewers=names, overlap=parse_share(overlap, "--overlap"), seed=seed)
+    plan = Plan(reviewers=tuple(names_in(reviewers)), overlap=parse_share(overlap, "--overlap"), seed=seed)
     selection = _selection(checks, kinds, layers, labels, cascades, sample)
     runs = Evaluations(paths, options.check_options(suite, inputs, truth, database, judge, store, judge_calls))
     _describe(create_queue(Store(store), name, plan, runs, selection))

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import typer
 
+from tracelens.cli.batches import STDOUT, watching, write_output
 from tracelens.cli.output import complain
 from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import CheckOptions
 from tracelens.evaluate.result import Evaluation
+from tracelens.study.batch import Batch, Troubles, Unchecked
 from tracelens.text import printable
 
 
@@ -17,28 +19,21 @@ class Evaluations:
     """The runs under some paths, checked one by one. A file that cannot be read is named, and stops no other."""
 
     def __init__(self, paths: list[Path], options: CheckOptions) -> None:
-        from tracelens.study.batch import Batch
-
         self._batch = Batch(paths, options, lambda evaluation, source: evaluation, jobs=1)
-        self._troubled = False
+        self._troubles = Troubles()
 
     def __iter__(self) -> Iterator[Evaluation]:
-        from tracelens.study.batch import Troubles, Unchecked
-
-        troubles = Troubles()
-        for result in self._batch.results():
-            if isinstance(result, Unchecked):
-                troubles.add(result)
-            else:
-                yield result
-        self._troubled = bool(troubles)
-        for line in troubles.lines():
+        with watching(self._batch) as (results, _):
+            for result in results:
+                if isinstance(result, Unchecked):
+                    self._troubles.add(result)
+                else:
+                    yield result
+        for line in self._troubles.lines():
             complain(line)
-        if usage := self._batch.judge_usage():
-            note(usage)
 
     def exit_if_troubled(self) -> None:
-        if self._troubled:
+        if self._troubles:
             raise typer.Exit(2)
 
 
@@ -71,16 +66,10 @@ def table(rows: Sequence[Sequence[object]], numbers: Sequence[int] = (), indent:
     ]
 
 
-def write_out(text: str, path: Path | None, encoding: str = "utf-8") -> None:
+def write_out(text: str, path: Path | None) -> None:
     """To a file, or else to stdout: exactly, unless that is a terminal."""
-    if path is None:
-        sys.stdout.buffer.write((printable(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text).encode())
-        sys.stdout.buffer.flush()
-        return
-    try:
-        path.write_bytes(text.encode(encoding))
-    except OSError as error:
-        raise TracelensError(f"{path}: {error.strerror}") from None
+    path = path or STDOUT
+    write_output(path, [printable(text) if path == STDOUT and sys.stdout.isatty() else text])
 
 
 def parse_share(text: str, option: str) -> float:

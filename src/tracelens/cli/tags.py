@@ -7,11 +7,13 @@ import typer
 from typer import Argument, Option
 
 from tracelens.cli import options
+from tracelens.cli.batches import STDOUT
 from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
 from tracelens.cli.reviewing import Evaluations, note, runs_subcommand, say, table, write_out
 from tracelens.errors import TracelensError, suggest
 from tracelens.evaluate.waivers import Waiver, read_waivers, waivers_path, write_waivers
+from tracelens.jsondata import encode
 from tracelens.review.exchange import as_csv, as_jsonl, read_tags
 from tracelens.review.gaps import find_gaps, gaps_markdown
 from tracelens.review.outcomes import outcomes, stored_history
@@ -85,11 +87,12 @@ def export_tags(
 ) -> None:
     """Write tags as JSON Lines or CSV."""
     tags = _chosen(store, suite, reviewer, history)
+    to_file = output not in (None, STDOUT)
     if form == "csv" or (not form and output and output.suffix.lower() == ".csv"):
-        write_out(as_csv(tags), output, "utf-8-sig")  # without the mark, Excel does not read it as UTF-8
+        write_out("\ufeff" * to_file + as_csv(tags), output)  # without the mark, Excel does not read it as UTF-8
     else:
         write_out(as_jsonl(tags), output)
-    if output:
+    if to_file:
         note(f"Wrote {plural(len(tags), 'tag')} to {output}.")
 
 
@@ -144,8 +147,6 @@ def list_gaps(
     output: Output = None, suite: OfSuite = None, store: options.StoreUrl = None, as_json: options.AsJson = False
 ) -> None:
     """List what the specification leaves open. It is Markdown, from the ambiguous flags."""
-    from tracelens.jsondata import encode
-
     gaps = find_gaps(outcomes(_history(store, suite)).values())
     write_out("".join(encode(gap) + "\n" for gap in gaps) if as_json else gaps_markdown(gaps), output)
 

@@ -54,7 +54,7 @@ def as_jsonl(tags: Iterable[Tag]) -> str:
 
 def as_csv(tags: Iterable[Tag]) -> str:
     out = io.StringIO()
-    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(COLUMNS)
     for tag in tags:
         cells = msgspec.structs.asdict(tag_line(tag))

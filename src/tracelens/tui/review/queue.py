@@ -73,18 +73,17 @@ class QueuePage(RunPage):
     def headline(self) -> list[Row]:
         return [*self.banner(), *super().headline()]
 
-    def _selected_item(self) -> int | None:
+    def _is_on_item(self) -> bool:
         target = self.target()
-        return (
-            next((self._item_of[f.identity] for f in target.flags if f.identity in self._item_of), None)
-            if target
-            else None
-        )
+        return target is not None and self.at in self._items_of(target.flags)
+
+    def _items_of(self, flags: Sequence[Flag]) -> list[int]:
+        return sorted({self._item_of[flag.identity] for flag in flags if flag.identity in self._item_of})
 
     def hint(self) -> Row:
         if len(self.done) == len(self.items):
             return Row([(f"Every item is {self.VERB}. [ and ] go back over them; q quits.", "good")])
-        if self.view and self._selected_item() != self.at:
+        if self.view and not self._is_on_item():
             return Row([("This is not the item's flag; . goes back to it.", "aside")])
         return Row([("t goes to the next open item.", "aside")]) if self.at in self.done else self.question()
 
@@ -93,8 +92,7 @@ class QueuePage(RunPage):
 
     def tags_changed(self, undone: Sequence[Flag] = ()) -> None:
         target = self.target()
-        changed = undone or (target.flags if target else ())
-        numbers = sorted({self._item_of[flag.identity] for flag in changed if flag.identity in self._item_of})
+        numbers = self._items_of(undone or (target.flags if target else ()))
         self.done = self.done - set(numbers) | set(filter(self.is_done, numbers))
         if undone and numbers and numbers[0] != self.at:
             self._open(numbers[0])
@@ -104,7 +102,7 @@ class QueuePage(RunPage):
     def tagged(self) -> None:
         if len(self.done) == len(self.items):
             self.say(f"Saved. {plain(self.hint().left)}", "good")
-        elif self.at in self.done and self._selected_item() == self.at:
+        elif self.at in self.done and self._is_on_item():
             self.action_next_untagged()
 
     def action_next_untagged(self, step: int = 1) -> None:
