@@ -160,21 +160,25 @@ def table(counts: dict[str, Counter[str]]) -> Iterator[str]:
             f"| {count['failed_checks'] / runs:.1f}, {count['roots'] / runs:.1f} |"
         )
     yield f"\nClean runs with a failed or undecided check: {counts['clean']['flagged']} of {counts['clean']['runs']:,}"
+    faulty = sum((counts[group] for group in (*CLASSES, "prevented") if group in counts), Counter())
+    yield f"Faulty runs that were flagged: {faulty['flagged']:,} of {faulty['runs']:,}"
     yield f"Prevented pairs: {counts['prevented']['runs']:,}"
 
 
 def misses(cases: Iterable[Case]) -> Iterator[str]:
     for case in cases:
         if case.group != "prevented" and case.roots != case.wanted:
+            unseen = " (undetected)" if case.detected < len(case.right) else ""
             lacks, adds = sorted(case.wanted - case.roots), sorted(case.roots - case.wanted)
-            yield f"{case.group} {case.skill} seed {case.seed} {' + '.join(case.mistakes)}: lacks {lacks}, adds {adds}"
+            planted = " + ".join(case.mistakes)
+            yield f"{case.group} {case.skill} seed {case.seed} {planted}: lacks {lacks}, adds {adds}{unseen}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--seeds", type=int, default=20, help="each gives every single mistake in both skills")
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--pair-share", type=float, default=0.2, help="the share of all pairs drawn for each seed")
+    parser.add_argument("--seeds", type=int, default=10, help="each gives every single mistake in both skills")
+    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--pair-share", type=float, default=0.1, help="the share of all pairs drawn for each seed")
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--misses", action="store_true", help="list the runs whose roots are not exact")
     parser.add_argument("--json", action="store_true")

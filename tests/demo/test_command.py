@@ -47,7 +47,7 @@ def test_it_opens_from_the_cache_on_right_numbers_and_a_faulty_process(scratch_h
     monkeypatch.setattr(launch, "open_app", lambda paths, options, first: opened.append((paths, first)))
     assert CliRunner().invoke(app, ["demo", "--seed", "5"]).exit_code == 0
     ((paths, first),) = opened
-    assert first in paths
+    assert paths == [first.parent]
     assert first.is_relative_to(scratch_home)
     spec = next(spec for spec in cohort.plan(1, seed=5) if spec.name == first.name)
     run = simulate(*spec.mistakes, seed=5, inputs=spec.inputs)

@@ -51,7 +51,8 @@ def demo(
     if no_open or not has_terminal():
         _tell(f"Open them with `tracelens {quote(str(out))}`, or try `tracelens check` or `tracelens report` on them.")
     else:
-        open_app(folders, options.check_options(None, store=store), first=out / cohort.SHOWCASE.name)
+        paths = [out] if set(out.iterdir()) == set(folders) else folders  # other runs there are not opened
+        open_app(paths, options.check_options(None, store=store), first=out / cohort.SHOWCASE.name)
 
 
 @command.command()

@@ -33,10 +33,12 @@ class Request(Struct, eq=False):
     """The arguments, where they differ from what the agent believes them to be."""
     omitted: bool = False
     failures: int = 0
+    """How many more of its attempts will meet an outage."""
     for_good: bool = False
     repeat: "Committed | None" = None
     """A repeat is committed only once the call has succeeded."""
     essential: bool = True
+    """The agent stops if it cannot get the result."""
 
 
 class Committed(Struct):
@@ -96,22 +98,17 @@ class Session:
         # An omission comes first: a call that is never made can be wrong in no other way.
         for mistake in sorted(self._mistakes, key=lambda mistake: mistake.act != "omit"):
             targets = [request for request in meant if request.step == mistake.step]
-            if targets and not mistake.everywhere:
+            if not targets or mistake.act == "hurry":
+                continue
+            if not mistake.everywhere:
                 targets = [min(targets, key=lambda request: digest(self._seed, mistake.name, request.key))]
-            beside = mistake.act in ("add", "wander")
-            made = []
-            for request in targets if mistake.act != "hurry" else ():
-                if beside:
-                    (requests if mistake.act == "add" and mistake.believed else side_calls).append(
-                        added := self._addition(mistake, request)
-                    )
-                    made.append((request, added.args))
-                elif not request.omitted and self._apply(mistake, request, meant[request]):
-                    made.append((request, request.sent or request.args))
-            if made:
-                keys = [None if beside else request.key for request, _ in made]
-                before = [{} if beside else meant[request] for request, _ in made]
-                self.committed.append(Committed(mistake, keys, before, [sent for _, sent in made]))
+            if mistake.act in ("add", "wander"):
+                added = self._addition(mistake, targets[0])
+                (requests if mistake.act == "add" and mistake.believed else side_calls).append(added)
+                self.committed.append(Committed(mistake, [None], [], [added.args]))
+            elif made := [one for one in targets if not one.omitted and self._apply(mistake, one, meant[one])]:
+                keys, sent = [one.key for one in made], [one.sent or one.args for one in made]
+                self.committed.append(Committed(mistake, keys, [meant[one] for one in made], sent))
         return side_calls
 
     def _changed(self, mistake: Mistake, args: Args) -> Args:
