@@ -29,7 +29,7 @@ def resolve_inputs(suite: Suite, typed: Mapping[str, str], recorded: Mapping[str
         if isinstance(value, Unknown) or (kind == "json" and name in recorded):
             continue
         try:
-            inputs[name] = _READERS[kind](str(value))
+            inputs[name] = READERS[kind](str(value))
         except ValueError as error:
             raise TracelensError(f"{suite.path}: input {name}={show(value)}: {error}") from None
     return inputs
@@ -97,7 +97,7 @@ def _json(text: str) -> Any:
         raise ValueError(f"not JSON: {error}") from None
 
 
-_READERS: dict[str, Callable[[str], Any]] = {
+READERS: dict[str, Callable[[str], Any]] = {
     "string": str,
     "date": _date,
     "number": _number,
