@@ -101,6 +101,7 @@ rules:
     description: The shell is for reading the skill. The work goes through the tools.
     each: shell
     expect: "{{ 'SKILL.md' in call.args.command }}"
+    critical: true
 
 state:
   - id: productivity_by_app
@@ -110,7 +111,6 @@ state:
     rows: "{{ truth.productivity }}"
     key: app
     needs: publish_apps
-    critical: true
   - id: books_balance
     description: Revenue adds up to the total, and cost to the two bills.
     layer: outcome
@@ -135,7 +135,6 @@ state:
       union select app from app_productivity where period = :start and cost = 0
     rows: []
     needs: [stage, publish_apps]
-    critical: true
   - id: logged_once
     query: select skill from run_log where period = :start and skill = 'productivity'
     rows: [{skill: productivity}]
@@ -145,4 +144,3 @@ state:
     query: select app from cost_staging_draft union select app from app_productivity_draft
     rows: []
     needs: [stage, publish_apps]
-    critical: true

@@ -84,6 +84,7 @@ rules:
     description: The shell is for reading the skill. The work goes through the tools.
     each: shell
     expect: "{{ 'SKILL.md' in call.args.command }}"
+    critical: true
 
 state:
   - id: revenue_by_app
@@ -92,14 +93,12 @@ state:
     rows: "{{ truth.by_app }}"
     key: app
     needs: publish_apps
-    critical: true
   - id: revenue_by_host
     layer: outcome
     query: select host, revenue from host_revenue where period = :start
     rows: "{{ truth.by_host }}"
     key: host
     needs: publish_hosts
-    critical: true
   - id: books_balance
     description: Both tables add up to the total. This needs no ground truth.
     layer: outcome
@@ -132,4 +131,3 @@ state:
     query: select app from usage_staging_draft union select app from app_revenue_draft
     rows: []
     needs: [stage, publish_apps]
-    critical: true

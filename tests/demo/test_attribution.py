@@ -20,6 +20,7 @@ def test_planted_mistakes_are_found_and_are_the_roots(bench):
     clean, single, pairs = counts["clean"], counts["single"], counts["independent"]
     assert (clean["runs"], clean["flagged"]) == (25, 0)
     assert single["detected"] == single["runs"] == 110
+    assert pairs["detected"] == pairs["mistakes"]
     assert single["exact"] / single["runs"] >= 0.95, list(benchmark.misses(cases))
     assert pairs["exact"] / pairs["runs"] >= 0.85, list(benchmark.misses(cases))  # a sample of about fifty
     for count in (single, pairs):
@@ -51,3 +52,8 @@ def test_a_missing_or_an_extra_root_is_not_exact(roots, failed, scores):
     case = benchmark.Case("independent", "", 0, (), [{"a"}, {"b"}], set(roots.split()), failed.split(), 0)
     count = benchmark.summarise([case])["independent"]
     assert (count["detected"], count["exact"], count["exact_if_every_failure"]) == scores
+
+
+def test_an_early_call_is_found_when_the_call_before_it_was_misaimed(bench):
+    case, _ = bench.run("", "revenue", 1, ("wrong_table@publish_apps", "early@log"))
+    assert case.roots == case.wanted == {"publish_apps.presence", "log.order"}

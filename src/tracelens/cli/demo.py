@@ -97,7 +97,7 @@ def mcp(folder: Workspace) -> None:
 
 def _require_mcp() -> None:
     if not find_spec("mcp"):
-        raise TracelensError("the tools are served over MCP, which is an extra: in the checkout, pip install '.[mcp]'")
+        raise TracelensError("the tools are served over MCP: install tracelens with its mcp extra, tracelens[mcp]")
 
 
 def _tell(text: str) -> None:
