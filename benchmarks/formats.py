@@ -1,0 +1,102 @@
+"""One synthetic run in each log format, for timing the readers."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+_AT = "2026-11-01T00:00:00Z"
+_RESULT = "row " * 100
+
+
+def _args(n: int) -> dict[str, Any]:
+    return {"id": f"item-{n}", "month": "2026-11"}
+
+
+def _blocks(n: int) -> list[dict[str, Any]]:
+    use = {"type": "tool_use", "id": f"c{n}", "name": "get", "input": _args(n)}
+    result = {"type": "tool_result", "tool_use_id": f"c{n}", "content": _RESULT}
+    return [{"id": f"m{n}", "role": "assistant", "content": [use]}, {"role": "user", "content": [result]}]
+
+
+def _items(n: int) -> list[dict[str, Any]]:
+    made = {"type": "function_call", "call_id": f"c{n}", "name": "get", "arguments": json.dumps(_args(n))}
+    return [made, {"type": "function_call_output", "call_id": f"c{n}", "output": _RESULT}]
+
+
+def _chat(size: int) -> list[dict[str, Any]]:
+    def pair(n: int) -> list[dict[str, Any]]:
+        made = {"id": f"c{n}", "type": "function", "function": {"name": "get", "arguments": json.dumps(_args(n))}}
+        return [
+            {"role": "assistant", "tool_calls": [made]},
+            {"role": "tool", "tool_call_id": f"c{n}", "content": _RESULT},
+        ]
+
+    return [message for n in range(size) for message in pair(n)]
+
+
+def _claude_code(size: int) -> list[Any]:
+    messages = enumerate(message for n in range(size) for message in _blocks(n))
+    common = {"sessionId": "s", "parentUuid": None, "timestamp": _AT}
+    return [{"type": message["role"], "uuid": f"u{n}", "message": message, **common} for n, message in messages]
+
+
+def _codex_rollout(size: int) -> list[Any]:
+    items = [{"timestamp": _AT, "type": "response_item", "payload": item} for n in range(size) for item in _items(n)]
+    return [{"timestamp": _AT, "type": "session_meta", "payload": {"id": "s"}}, *items]
+
+
+def _codex_exec(size: int) -> list[Any]:
+    done = {"type": "command_execution", "aggregated_output": _RESULT, "exit_code": 0, "status": "completed"}
+    items = [
+        {"type": "item.completed", "item": {"id": f"item_{n}", "command": f"cat {n}", **done}} for n in range(size)
+    ]
+    return [{"type": "thread.started", "thread_id": "s"}, *items, {"type": "turn.completed", "usage": {}}]
+
+
+def _otlp(size: int) -> list[Any]:
+    def span(n: int) -> dict[str, Any]:
+        facts = {
+            "operation.name": "execute_tool",
+            "tool.name": "get",
+            "tool.call.arguments": json.dumps(_args(n)),
+            "tool.call.result": _RESULT,
+        }
+        attributes = [{"key": f"gen_ai.{key}", "value": {"stringValue": value}} for key, value in facts.items()]
+        times = {"startTimeUnixNano": str((2 * n + 1) * 10**9), "endTimeUnixNano": str((2 * n + 2) * 10**9)}
+        return {"traceId": "t", "spanId": f"s{n}", "name": "get", "attributes": attributes, **times}
+
+    return [{"resourceSpans": [{"scopeSpans": [{"spans": [span(n) for n in range(size)]}]}]}]
+
+
+def _atif(size: int) -> list[Any]:
+    def step(n: int) -> dict[str, Any]:
+        made = {"tool_call_id": f"c{n}", "function_name": "get", "arguments": _args(n)}
+        seen = {"results": [{"source_call_id": f"c{n}", "content": _RESULT}]}
+        return {"step_id": n + 1, "source": "agent", "tool_calls": [made], "observation": seen}
+
+    return [{"schema_version": "ATIF-v1.7", "agent": {"name": "a"}, "steps": [step(n) for n in range(size)]}]
+
+
+def _inspect(size: int) -> list[Any]:
+    common = {"event": "tool", "function": "get", "result": _RESULT, "timestamp": _AT, "completed": _AT}
+    sample = {"id": 1, "epoch": 1, "events": [{"id": f"c{n}", "arguments": _args(n), **common} for n in range(size)]}
+    return [{"eval": {"task": "t", "model": "m"}, "plan": {}, "samples": [sample]}]
+
+
+_RECORDS: dict[str, Callable[[int], list[Any]]] = {
+    "Claude Code transcript": _claude_code,
+    "Codex rollout": _codex_rollout,
+    "codex exec": _codex_exec,
+    "OpenAI chat": lambda size: [{"messages": _chat(size)}],
+    "OpenAI Responses": lambda size: [{"input": [item for n in range(size) for item in _items(n)]}],
+    "Anthropic Messages": lambda size: [{"messages": [message for n in range(size) for message in _blocks(n)]}],
+    "tau-bench": lambda size: [[{"task_id": 0, "trial": 0, "reward": 0, "info": {}, "traj": _chat(size)}]],
+    "OTLP": _otlp,
+    "ATIF": _atif,
+    "Inspect": _inspect,
+}
+FORMATS = list(_RECORDS)
+
+
+def log_text(name: str, size: int) -> str:
+    return "".join(json.dumps(record) + "\n" for record in _RECORDS[name](size))
