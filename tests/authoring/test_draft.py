@@ -104,6 +104,16 @@ def test_independent_calls_are_not_put_in_order():
             {"day": "2026-11-01"},
             {"period": "{{ inputs.day[:7] }}", "due": "2026-11-15"},
         ),
+        (
+            {"day": "2026-11-01", "n": 1250000.5},
+            {"day": "1 Nov 2026", "n": "1,250,000.50"},
+            {"day": "{{ inputs.day }}", "n": "{{ inputs.n }}"},
+        ),
+        (
+            {"day": "1 Nov 2026", "tag": "v1.10"},
+            {"day": "1 Nov 2026", "v": "1.10"},
+            {"day": "{{ inputs.day }}", "tag": "v{{ inputs.v }}"},
+        ),
         ({"page": 1, "copies": 1}, {"copies": "1"}, {"page": 1, "copies": "{{ inputs.copies }}"}),
         ({"url": "/v1/15000/500"}, {"n": "500"}, {"url": "/v1/15000/{{ inputs.n }}"}),
         (
@@ -165,6 +175,46 @@ def test_for_each_takes_its_items_from_the_best_source(result, inputs, source):
         source,
         {"command": "ping -c1 {{ item }}"},
     )
+
+
+@pytest.mark.parametrize(
+    ("listing", "name", "source"),
+    [
+        (lambda ids: [{"id": n} for n in ids], int, "{{ steps.list_all.result | map(attribute='id') | list }}"),
+        (
+            lambda ids: "".join(f"f{n}.txt\n" for n in ids),
+            "f{}.txt".format,
+            "{{ steps.list_all.result | trim | lines | list }}",
+        ),
+    ],
+)
+def test_small_numbers_and_lines_of_text_are_entities_too(listing, name, source):
+    def run(*ids):
+        return call("list_all", _result=listing(ids)), *(call("get_one", id=name(n)) for n in ids)
+
+    text = draft(good(*run(1, 2)), good(*run(2, 3, 4)))
+    assert steps_of(text)["get_one"]["for_each"] == source
+    assert verdict(text, *run(7, 8, 9)) == "pass"
+    assert roots(check(text, *run(7, 8, 9)[:-1])) == [f"get_one[{name(9)}].presence"]
+
+
+def test_entities_that_the_agent_chose_must_come_from_the_list():
+    def run(*chosen):
+        listed = call("list_invoices", _result=[{"id": f"inv-{n}"} for n in range(9)])
+        return listed, *(call("send_reminder", invoice_id=f"inv-{n}") for n in chosen)
+
+    text = draft(good(*run(1, 2)), good(*run(1, 3, 4)), good(*run(1, 5)))
+    assert verdict(text, *run(6, 7, 8, 0)) == "pass"
+    assert roots(check(text, *run(6, 77))) == ["send_reminder.arguments"]
+    assert roots(check(text, *run(6)[::-1])) == ["send_reminder.order"]
+
+
+def test_files_that_are_named_after_an_input_keep_their_own_steps():
+    def run(day):
+        return good(call("read_file", path=f"in/{day}.csv"), call("read_file", path="rates.csv"), day=day)
+
+    steps = steps_of(draft(run("2026-01-01"), run("2026-02-01")))
+    assert [step["where"] for step in steps.values()] == [{"path": "in/{{ inputs.day }}.csv"}, {"path": "rates.csv"}]
 
 
 def test_two_ways_to_the_same_data_become_routes():

@@ -70,6 +70,8 @@ def test_a_draft_from_one_run_passes_it_and_one_with_other_inputs(clean, tmp_pat
     [
         ("skip@readback", "run_query_usage_staging.presence"),
         ("early@readback", "run_query_usage_staging.order"),
+        ("early@log", "record_run.order"),
+        ("narrow_scope@apps", "list_applications.arguments"),
         ("wrong_month@usage", "get_utilization.arguments"),
         ("memory_basis@usage", "get_utilization.arguments"),
         ("repeat@usage", "get_utilization.count"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
+from tracelens.jsondata import fingerprint
 from tracelens.trace.model import Call
 from tracelens.trace.tools import known_read_only
 
@@ -21,9 +22,12 @@ def _any_word(words: str) -> frozenset[str]:
 
 _READ_VERBS = _any_word("""get list search find read fetch query lookup look describe show check view count calculate
     compute think inspect retrieve browse grep glob preview validate verify round""")
-_WRITE_VERBS = _any_word("""write create update delete insert upsert set put post send cancel book edit modify save
-    upload remove add apply patch return exchange transfer publish stage store commit drop move rename append replace
-    submit deploy refund charge pay close merge push change notify truncate clear""")
+_WRITE_VERBS = _any_word("""write create update delete insert upsert set put send cancel edit modify save upload remove
+    add apply publish drop move rename append replace submit deploy pay close merge push notify truncate clear approve
+    assign register""")
+# In book_flight the first word is a verb, and in book_search it is not.
+_WRITE_VERBS_OR_NOUNS = _any_word("""book post record log store stage commit patch change return exchange transfer
+    refund charge issue mark""")
 _READ_COMMANDS = _any_word("ls cat head tail grep rg wc pwd cd echo which stat file tree du diff nl sort jq date")
 _READ_SUBCOMMANDS = re.compile(r"git (status|diff|log|show|blame|grep|ls-files)\b|sed -n\b|find (?!.* -(exec|delete))")
 _NAMES_A_THING = _any_word("""id ids table path file filename dir directory url uri key name bucket collection queue
@@ -64,7 +68,7 @@ def effect(call: Call) -> Effect:
     for word in words(call.tool):
         if word in _READ_VERBS or word in _WRITE_VERBS:
             return "read" if word in _READ_VERBS else "write"
-    return "unknown"
+    return "write" if _WRITE_VERBS_OR_NOUNS.intersection(words(call.tool)[:1]) else "unknown"
 
 
 def _only_looks(command: str) -> bool:
@@ -81,6 +85,12 @@ def names_a_thing(argument: str) -> bool:
 def is_incidental(call: Call, argument: str) -> bool:
     """Whether the argument is the agent's own wording or tuning, which no two good runs need share."""
     return argument != "command" if call.kind == "shell" else argument in _PROSE or argument in _TUNING
+
+
+def essence(call: Call, changes: dict[str, Any] | None = None) -> bytes:
+    """Equal for calls that differ only in what is incidental."""
+    args = call.args | (changes or {})
+    return fingerprint((call.name, {name: value for name, value in args.items() if not is_incidental(call, name)}))
 
 
 def resources(call: Call) -> frozenset[str]:

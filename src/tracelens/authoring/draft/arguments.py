@@ -104,6 +104,18 @@ class Explainer:
                 continue
             code = self._use(reference)
             return Argument({"$unordered": code} if type(values[0]) is list else code)
+        return None if is_constant else self._one_of(samples, values)
+
+    def _one_of(self, samples: list[Sample], values: list[Any]) -> Argument | None:
+        """The agent chose among what a result listed."""
+        pairs = list(zip(samples, values, strict=True))
+        if not all(type(value) in (str, int) and sample.run.flow.is_learnt(str(value)) for sample, value in pairs):
+            return None
+        for reference in self._results:
+            if all(
+                type(options := value_of(reference, sample)) is list and value in options for sample, value in pairs
+            ):
+                return Argument({"$one_of": self._use(reference)}, self._differs)
         return None
 
     def _came_from(self, reference: Reference, sample: Sample, value: Any) -> bool:

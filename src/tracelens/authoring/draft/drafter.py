@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tracelens.authoring.draft import results
 from tracelens.authoring.draft.arguments import ANY, Explainer
 from tracelens.authoring.draft.grouping import Grouper
-from tracelens.authoring.draft.inputs import Inputs, typed_value
+from tracelens.authoring.draft.inputs import Inputs, typed_values
 from tracelens.authoring.draft.links import find_routes, in_running_order, link
 from tracelens.authoring.draft.model import Concessions, Draft, DraftStep, Recording
 from tracelens.authoring.draft.render import render
@@ -29,8 +29,6 @@ from tracelens.suite.model import Suite
 from tracelens.suite.schema import InputType
 from tracelens.text import one_line
 from tracelens.trace.model import Trace
-
-_RECENT_STEPS = 3
 
 
 class GoodRun(NamedTuple):
@@ -57,7 +55,7 @@ class _Drafter:
         traces = [run.trace for run in runs]
         if not any(call.status == "ok" and not call.is_housekeeping for trace in traces for call in trace.calls):
             raise TracelensError(f"{traces[0].run}: no tool call succeeded, so there is nothing to draft steps from")
-        given = {name: typed_value(text, traces) for name, text in typed.items()}
+        given = typed_values(typed, traces)
         self._name, self._runs, self._typed = name, runs, typed
         self._recordings = [Recording(run.trace, {**given, **run.inputs}) for run in runs]
         self._selectors = Selectors(Inputs(self._recordings), Secrets(traces))
@@ -112,18 +110,18 @@ class _Drafter:
 
     def _build(self, grouper: Grouper) -> Draft:
         steps = in_running_order(grouper.steps())
+        listings = {source for step in steps for source in step.uses}
         place = {step: n for n, step in enumerate(steps)}
         for n, step in enumerate(steps):
-            # A small number is not traced through a run, so the steps just before are looked at too.
-            recent = [other for other in steps[max(n - _RECENT_STEPS, 0) : n] if results.is_usable(other, step.samples)]
-            sources = [other for other in results.source_steps(step.samples) if place[other] < n]
-            earlier = (
-                []
-                if step.takes_the_rest
-                else sorted({*sources, *recent}, key=lambda other: (other not in sources, place[other]))
-            )
             if step.tool not in self._concessions.loose_tools:
-                self._explain(step, earlier)
+                sources = [] if step.is_vague else results.source_steps(step.samples)
+                # The earliest first: a readback holds the same values, but is not where they come from.
+                self._explain(step, sorted((other for other in sources if place[other] < n), key=place.__getitem__))
+            # Steps that go by a listing would follow it, however it had been narrowed.
+            named = step.args.keys() | step.where.keys()
+            step.is_exact = (
+                step in listings and step.tool != "shell" and all(one.call.args.keys() <= named for one in step.samples)
+            )
         link(steps, self._concessions.unordered_steps)
         routes = find_routes(steps, self._recordings)
         calls = [(run, call) for run in self._recordings for call in run.trace.calls if not call.is_housekeeping]
@@ -160,7 +158,7 @@ def _without_incidental_tools(steps: list[DraftStep], keep: set[str]) -> list[Dr
 
     def is_incidental_step(step: DraftStep) -> bool:
         run, call, _ = step.samples[0]
-        if step.takes_the_rest and (step.least, step.most) == (0, None) and not step.args and not step.where:
+        if step.is_vague and step.most is None and not step.args and not step.where:
             return True
         is_a_look = run.flow.effects[call.index] == "read" and call.index not in run.flow.reads_back
         is_a_thought = bool(call.args) and all(is_incidental(call, name) for name in call.args)

@@ -10,7 +10,7 @@ from tracelens.authoring.draft.model import Recording, Reference, Sample, by_run
 from tracelens.authoring.draft.secrets import is_secret_name
 from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
 from tracelens.authoring.draft.spelling import Pieces, literal, placeholder, template, value_of
-from tracelens.authoring.effects import is_incidental, names_a_thing, sql_tables
+from tracelens.authoring.effects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.jsondata import fingerprint
 
 ITEM = Reference("item", lambda sample: sample.item, by_item=True)
@@ -50,6 +50,19 @@ def fold(samples: list[Sample], selectors: Selectors) -> Fold | None:
             ordered = [s for own in by_run(items).values() for s in sorted(own, key=lambda s: place[s.item])]
             return Fold(ordered, name, where, list(map(literal, listed)), None)
     return None
+
+
+def is_over_changing_entities(samples: list[Sample], selectors: Selectors) -> bool:
+    """Whether it is one call repeated over things that no list accounts for, and that differ from run to run."""
+    runs = by_run(samples).values()
+    for name in filter(names_a_thing, samples[0].call.args):
+        if all(type(sample.call.args.get(name)) in (str, int) for sample in samples):
+            things = {frozenset(fingerprint(selectors.of(sample, name)) for sample in own) for own in runs}
+            shapes = ({essence(sample.call, {name: None}) for sample in own} for own in runs)
+            are_learnt = all(sample.run.flow.is_learnt(str(sample.call.args[name])) for sample in samples)
+            if len(things) > 1 and (are_learnt or all(len(shape) == 1 for shape in shapes)):
+                return True
+    return False
 
 
 def _entities(samples: list[Sample], name: str, selectors: Selectors) -> Iterator[tuple[list[Sample], Any]]:
@@ -97,13 +110,9 @@ def _joined(words: Pieces) -> Pieces:
 
 def _is_once_each(samples: list[Sample]) -> bool:
     """Each entity has one call, bar a few identical repeats."""
-    calls = {(sample.run, sample.item, fingerprint(_essential(sample))) for sample in samples}
+    calls = {(sample.run, sample.item, essence(sample.call)) for sample in samples}
     entities = {(sample.run, sample.item) for sample in samples}
     return len(calls) == len(entities) > max(len(by_run(samples)), len(samples) * 2 // 3)
-
-
-def _essential(sample: Sample) -> dict[str, Any]:
-    return {name: value for name, value in sample.call.args.items() if not is_incidental(sample.call, name)}
 
 
 def _source(samples: list[Sample], name: str, selectors: Selectors) -> Reference | None:
@@ -111,7 +120,7 @@ def _source(samples: list[Sample], name: str, selectors: Selectors) -> Reference
     wanted = {run: {sample.item for sample in own} for run, own in by_run(samples).items()}
     firsts = [own[0]._replace(item=None) for own in by_run(samples).values()]
     whole = [sample._replace(item=None) for sample in samples]
-    parts = [part for step in reversed(results.source_steps(whole)) for part in results.references(step, firsts[0])]
+    parts = [part for step in results.source_steps(whole) for part in results.references(step, firsts[0])]
     chosen = (one for part in parts for one in results.selections(part, firsts[0], wanted[firsts[0].run]))
     for group in (selectors.inputs.for_argument(name, whole=True), parts, chosen):
         for reference in group:
@@ -138,7 +147,7 @@ def _may_be_listed(samples: list[Sample], name: str, selectors: Selectors) -> bo
     if any(selectors.pieces(item, samples[0], name) != [item] for item in items if type(item) is str and item):
         return False
     for run, own in runs.items():
-        others = {fingerprint({**_essential(sample), name: None}) for sample in own}
+        others = {essence(sample.call, {name: None}) for sample in own}
         if (len(others) > 1 and len(items) < _TOO_MANY_FOR_STEPS) or not _is_undisturbed(run, own, items):
             return False
     return True

@@ -5,17 +5,17 @@ from collections import defaultdict
 from itertools import chain, pairwise
 from typing import Any
 
-from tracelens.authoring.draft.folding import fold
+from tracelens.authoring.draft.folding import fold, is_over_changing_entities
 from tracelens.authoring.draft.model import Concessions, DraftStep, Recording, Sample, by_run
 from tracelens.authoring.draft.selectors import Selector, Selectors
 from tracelens.authoring.draft.spelling import is_plain_name
-from tracelens.authoring.effects import is_incidental, names_a_thing, sql_tables, words
-from tracelens.jsondata import fingerprint
+from tracelens.authoring.effects import essence, names_a_thing, sql_tables, words
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 from tracelens.trace.model import Call
 
 _Groups = list[tuple[Selector, list[Sample]]]
 _MOST_BY_POSITION = 6
+_OTHER = " other"
 _MOST_ROUNDS = 3
 _WORDS_OF_A_LABEL = 3
 
@@ -51,14 +51,18 @@ class Grouper:
 
     def _split(self, tool: str, samples: list[Sample], where: dict[str, Any], label: str) -> None:
         runs = by_run(samples)
-        if all(len({_essence(sample) for sample in own}) == 1 for own in runs.values()):
+        if all(len({essence(sample.call) for sample in own}) == 1 for own in runs.values()):
             self._same_call(tool, samples, where, label)
         elif found := fold(samples, self._selectors):
+            if tool == "shell":
+                label = _label(Selector(None, found.where.partition("{")[0]), samples[0].call)
             step = DraftStep(
                 tool, found.samples, {**where, found.argument: found.where}, label, for_each=found.for_each
             )
             step.uses = {found.source.step} if found.source and found.source.step else set()
             self._add(step)
+        elif is_over_changing_entities(samples, self._selectors):
+            self._add(DraftStep(tool, samples, where, label, takes_the_rest=True))
         elif best := self._best_argument(samples, where):
             self._split_by(tool, samples, where, label, *best)
         elif len({len(own) for own in runs.values()}) == 1 and len(samples) <= _MOST_BY_POSITION * len(runs):
@@ -125,7 +129,7 @@ class Grouper:
                 members = sorted(families[family], key=lambda s: (self._runs.index(s.run), s.call.index))
                 folded[family] = len(own) < len(members) < len(samples) and bool(fold(members, self._selectors))
                 if folded[family]:
-                    self._split(tool, members, where, f"{label} {family[0]}")
+                    self._split(tool, members, where, label)
             if folded[family]:
                 continue
             seen_in = len(by_run(own))
@@ -134,7 +138,7 @@ class Grouper:
             else:
                 rest += own
         if rest:
-            self._add(DraftStep(tool, rest, where, f"{label} other", takes_the_rest=True))
+            self._add(DraftStep(tool, rest, where, label + _OTHER, takes_the_rest=True))
 
     def _add(self, step: DraftStep) -> None:
         step.id = self._new_id(step)
@@ -142,13 +146,13 @@ class Grouper:
         step.least = min(counts) if len(step.copies) == len(self._runs) else 0
         step.most = max(counts)
         if step.takes_the_rest and step.least < step.most:
-            step.least, step.most = 0 if step.label else min(step.least, 1), None
+            step.least, step.most = 0 if step.label.endswith(_OTHER) else min(step.least, 1), None
         for sample in step.samples:
             sample.run.step_of[sample.call.index] = step
         self._steps.append(step)
 
     def _new_id(self, step: DraftStep) -> str:
-        own = [] if step.tool == "shell" and step.label.strip() not in ("", "other") else words(step.tool)
+        own = [] if step.tool == "shell" and step.label not in ("", _OTHER) else words(step.tool)
         label = [word for word in words(step.label[:200]) if word not in own and word.isascii() and len(word) < 20]
         name = "_".join(word for word in [*own, *label[: 2 * _WORDS_OF_A_LABEL]] if word.isascii())[:48].strip("_")
         name = name if is_plain_name(name or "_") else f"call_{name}".strip("_")
@@ -158,12 +162,6 @@ class Grouper:
             unique = f"{name}_{self._taken[name]}"
         self._taken[unique] = 1
         return unique
-
-
-def _essence(sample: Sample) -> bytes:
-    return fingerprint(
-        {name: value for name, value in sample.call.args.items() if not is_incidental(sample.call, name)}
-    )
 
 
 def _rounds(samples: list[Sample]) -> list[list[Sample]]:

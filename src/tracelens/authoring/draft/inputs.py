@@ -11,9 +11,9 @@ from typing import Any
 from tracelens.authoring.draft.model import Recording, Reference, Sample
 from tracelens.authoring.draft.spelling import member
 from tracelens.authoring.effects import words
-from tracelens.jsondata import decode
 from tracelens.suite.compare import Path, same
 from tracelens.suite.index import dig, literals
+from tracelens.suite.inputs import READERS
 from tracelens.suite.schema import InputType
 from tracelens.trace.model import Trace
 
@@ -21,15 +21,22 @@ _MONTH = len("2026-11")
 _DEPTH = 3
 
 
-def typed_value(text: str, traces: list[Trace]) -> Any:
-    """What an input from the command line means. It stays text if the calls pass it as text."""
-    with suppress(ValueError):
-        value = decode(text)
-        if type(value) in (list, dict, bool):
-            return value
-        if type(value) in (int, float) and value - value == 0:
-            passed = {found for trace in traces for call in trace.calls for _, found in literals(call.args)}
-            return text if text in passed and (value, 0) not in passed else value
+def typed_values(typed: Mapping[str, str], traces: list[Trace]) -> dict[str, Any]:
+    """What inputs from the command line mean, as `check` would read them."""
+    passed = {found for trace in traces if typed for call in trace.calls for _, found in literals(call.args)}
+    return {name: _meaning(text, passed) for name, text in typed.items()}
+
+
+def _meaning(text: str, passed: set[Any]) -> Any:
+    """It stays text if that is how the calls pass it."""
+    for kind in ("number", "date", "json"):
+        with suppress(ValueError):
+            value = READERS[kind](text)
+            if kind == "json" and type(value) not in (list, dict, bool):
+                break
+            is_passed = (value, 0) in passed if kind == "number" else kind == "json" or value in passed
+            is_respelt = str(value) != text and any(text in found for found in passed if type(found) is str)
+            return text if not is_passed and (text in passed or is_respelt) else value
     return text
 
 

@@ -33,7 +33,7 @@ def link(steps: list[DraftStep], unordered: set[str]) -> None:
         needs, after, written = _reasons(step)
 
         def holds(other: DraftStep, step: DraftStep = step) -> bool:
-            is_vague = step.takes_the_rest or other.takes_the_rest or step.id in unordered
+            is_vague = step.is_vague or other.is_vague or step.id in unordered
             return not is_vague and place[other] < place[step] and other.precedes(step)
 
         needs = {other for other in needs if holds(other)} | step.uses

@@ -74,6 +74,7 @@ class DraftStep:
     """It stands for calls with nothing in common but their tool."""
     least: int = 1
     most: int | None = 1
+    is_exact: bool = False
     ignores_failures: bool = False
     description: str = ""
     args: dict[str, Argument] = field(default_factory=dict)
@@ -82,6 +83,11 @@ class DraftStep:
     result_parts: dict[tuple[Recording, Any], list[Reference]] = field(default_factory=dict)
     needs: "list[DraftStep]" = field(default_factory=list)
     after: "list[DraftStep]" = field(default_factory=list)
+
+    @property
+    def is_vague(self) -> bool:
+        """Too little is known of it to link it."""
+        return self.takes_the_rest and not self.least
 
     @property
     def is_write(self) -> bool:

@@ -56,7 +56,7 @@ def _step(step: DraftStep, draft: Draft) -> Iterator[str]:
         yield from entry("for_each", step.for_each, 4, RECORDED if isinstance(step.for_each, list) else "")
         yield from entry("key", placeholder("item"), 4)
     yield from entry(
-        "call", literal(step.tool), 4, "its calls had little else in common" if step.takes_the_rest else ""
+        "call", literal(step.tool), 4, "the runs agree on little more than the tool" if step.is_vague else ""
     )
     if step.where:
         yield from entry("where", {key(name): raw for name, raw in step.where.items()}, 4)
@@ -66,6 +66,8 @@ def _step(step: DraftStep, draft: Draft) -> Iterator[str]:
             yield from entry(key(name), argument.raw, 6, argument.note)
     elif step.args:
         yield from entry("args", {key(name): argument.raw for name, argument in step.args.items()}, 4)
+    if step.is_exact:
+        yield from entry("exact", True, 4, "another argument could narrow the list that later steps go by")
     if (step.least, step.most) != (1, 1):
         count: Any = step.least if step.least == step.most else {"min": step.least, "max": step.most}
         seen = f"made in {len(step.copies):,} of the {runs:,} runs" if len(step.copies) < runs else "as seen"

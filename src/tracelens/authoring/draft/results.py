@@ -12,21 +12,29 @@ _DEPTH = 5
 _FIELDS = 40
 _REFERENCES_OF_A_STEP = 400
 _SOURCES = 6
+_RECENT = 3
+_CALLS_BEFORE = 200
+_LONGEST_LISTING = 50_000
 _ROWS_SEARCHED = 500  # the suite would search them again for each copy of the step
 
 
 def source_steps(samples: list[Sample]) -> list[DraftStep]:
-    """The steps that the samples took values from, latest first, if they had come back in time in every run."""
-    found: dict[DraftStep, int] = {}
+    """The steps that the samples may have taken values from, the likeliest first, if they were back in time."""
+    traced: dict[DraftStep, int] = {}
     for run, call, _ in samples:
         for index in (*run.flow.sources.get(call.index, ()), *run.flow.relays.get(call.index, ())):
             if step := run.step_of.get(index):
-                found[step] = max(found.get(step, 0), index)
-    return [step for step in sorted(found, key=lambda step: -found[step])[:_SOURCES] if is_usable(step, samples)]
-
-
-def is_usable(step: DraftStep, samples: list[Sample]) -> bool:
-    return not step.takes_the_rest and all(s.run in step.copies and step.is_back_before(s) for s in samples)
+                traced[step] = max(traced.get(step, 0), index)
+    # A small number cannot be traced through a run, so the steps just before are tried too.
+    run, first = samples[0].run, min(sample.call.index for sample in samples if sample.run is samples[0].run)
+    before = dict.fromkeys(run.step_of.get(index) for index in range(first - 1, max(first - _CALLS_BEFORE, -1), -1))
+    recent = [step for step in before if step][:_RECENT]
+    likely = dict.fromkeys([*sorted(traced, key=traced.__getitem__)[-_SOURCES:], *recent])
+    return [
+        step
+        for step in likely
+        if not step.takes_the_rest and all(s.run in step.copies and step.is_back_before(s) for s in samples)
+    ]
 
 
 def references(step: DraftStep, sample: Sample) -> list[Reference]:
@@ -96,6 +104,8 @@ def _parts(whole: Reference, sample: Sample, *, by_position: bool) -> Iterator[R
             yield part(f"{operand}[item]", lambda value, sample: value[sample.item], True)
         yield from map(field, islice(value, _FIELDS))
         yield part(f"{source} | list", lambda value, _: list(dict.keys(value)))
+    elif type(value) is str and "\n" in value and len(value) <= _LONGEST_LISTING and whole.code.endswith(".result"):
+        yield part(f"{source} | trim | lines | list", lambda text, _: str.splitlines(str.strip(text)))
     elif type(value) is list and value:
         kinds = set(map(type, value))
         if kinds == {dict}:

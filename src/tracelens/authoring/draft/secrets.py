@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tracelens.authoring.effects import words
+from tracelens.evidence.credentials import credential_in
 from tracelens.trace.model import Trace
 
 _NAME = (
@@ -55,13 +56,13 @@ class Secrets:
         spans += [
             found.span() for value in self._known if value in text for found in re.finditer(re.escape(value), text)
         ]
-        if not spans:
+        if not spans and not credential_in(text):
             return None
         parts, position = [], 0
         for start, end in sorted(spans):
             parts.append(text[position:start])
             position = max(position, end)
-        return [part for part in (*parts, text[position:]) if re.search(r"\w", part)]
+        return [part for part in (*parts, text[position:]) if re.search(r"\w", part) and not credential_in(part)]
 
     def are_in(self, value: Any) -> bool:
         if type(value) is dict:

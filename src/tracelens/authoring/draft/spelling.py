@@ -63,8 +63,8 @@ def cut(text: str, references: Sequence[Reference], sample: Sample) -> Pieces:
 
 
 def _standing_alone(text: str) -> str:
-    """500 is not a part of 1500, nor the month 2026-11 of the day 2026-11-15. A date may run on into its time."""
-    before = r"(?<![^\W_])(?<!\d[.-])" if text[0].isalnum() else ""
+    """500 is not a part of 1500, nor the month 2026-11 of the day 2026-11-15. A time may follow, and a v lead."""
+    before = r"(?:(?<=\bv)(?=\d)|(?<![^\W_])(?<!\d[.-]))" if text[0].isalnum() else ""
     after = r"(?:(?=T\d)|(?![^\W_]|[.-]\d))" if text[-1].isdigit() else r"(?![^\W_])" if text[-1].isalnum() else ""
     return before + re.escape(text) + after
 

@@ -10,14 +10,12 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from tracelens.authoring.effects import is_incidental, names_a_thing, sql_tables
+from tracelens.authoring.effects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.authoring.flow import Flow
 from tracelens.authoring.mutate import edits, values
 from tracelens.evaluate.engine import paired_plan
-from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.materialize import Copy, Link, active_copies
 from tracelens.evaluate.result import Evaluation
-from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import Difference, carries
 from tracelens.suite.index import dig
 from tracelens.text import show
@@ -28,8 +26,10 @@ STRUCTURAL: tuple[Kind, ...] = ("drop", "repeat", "move", "retarget", "fail", "f
 FAULTS: tuple[Kind, ...] = (*STRUCTURAL, "argument")
 HARMLESS: tuple[Kind, ...] = ("reorder", "retry", "housekeeping")
 
-_FOREIGN = Call(index=edits.NEW, tool="send_newsletter", server="unrelated", status="ok", text="sent")
-_PLAN = Call(index=edits.NEW, tool="TodoWrite", kind="housekeeping", status="ok", text="noted")
+_ADDED: dict[Kind, Call] = {
+    "foreign": Call(index=edits.NEW, tool="send_newsletter", server="unrelated", status="ok", text="sent"),
+    "housekeeping": Call(index=edits.NEW, tool="TodoWrite", kind="housekeeping", status="ok", text="noted"),
+}
 _ADDED_CALLS = 3
 _MOVES_OF_A_CALL = 3
 
@@ -57,8 +57,6 @@ class Changes:
         self.no_faults: Counter[str] = Counter()
         """The changes left out because they would be no fault, by the reason."""
         self._flow = Flow(self.trace, passing.evidence.inputs, passing.suite.writes)
-        self._facts = Facts(self.trace, passing.suite)
-        self._twins = Counter(map(self._facts.signature, self._flow.calls))
         copies = active_copies(paired_plan(self.trace, passing.suite, passing.evidence))
         self.owners = {call.index: copy for copy in copies for call in copy.calls}
         for copy in copies:
@@ -69,7 +67,7 @@ class Changes:
             for index in check.calls if check.kind == "rule" and len(check.calls) > 1 else ():
                 self._by_rule[index].update(other for other in check.calls if other < index)
         self._asked_by_rule = {index for earlier in self._by_rule.values() for index in earlier}
-        self._made = {fingerprint((call.name, call.args)) for call in self._flow.calls}
+        self._made = Counter(map(essence, self._flow.calls))
         self._names: dict[tuple[str, str], dict[Any, None]] = defaultdict(dict)
         for call in self._flow.calls:
             for name in self._aims(call):
@@ -85,9 +83,9 @@ class Changes:
             attempt = edits.as_failed(edits.just_before(call, call), index=edits.NEW)
             yield Change("retry", call, partial(Planted, "failed once and was retried", None, attempt))
         for call in self._random("added").sample(calls, min(len(calls), _ADDED_CALLS)):
-            for kind, added in zip(("foreign", "housekeeping"), (_FOREIGN, _PLAN), strict=True):
+            for kind, added in _ADDED.items():
                 how = f"followed by a call to {added.name}"
-                yield Change(kind, call, partial(Planted, how, None, edits.just_after(added, call)))  # type: ignore[arg-type]
+                yield Change(kind, call, partial(Planted, how, None, edits.just_after(added, call)))
         yield from self._reorders()
 
     def _random(self, *about: object) -> Random:
@@ -99,7 +97,7 @@ class Changes:
         matters = flow.effects[call.index] == "write" or call.index in flow.feeding
         if owner is None:
             spare = call.index not in flow.reads_back and call.index not in self._asked_by_rule
-        if spare and (not matters or self._twins[self._facts.signature(call)] > 1):
+        if spare and (not matters or self._made[essence(call)] > 1):
             self.no_faults["losing a call that is optional and that nothing builds on"] += 2
             return
         yield Change("drop", call, partial(Planted, "dropped", call, None))
@@ -115,21 +113,27 @@ class Changes:
                 "repeat", call, partial(Planted, "made twice", None, edits.just_after(call, call, index=edits.NEW))
             )
 
-    def _linked(self, call: Call, kind: Literal["needs", "after"]) -> list[Link]:
-        owner = self.owners.get(call.index)
-        return getattr(owner, kind) if owner else []
-
     def _last_call(self, link: Link) -> Call | None:
         if link not in self._last_of and (calls := [call for copy in link.copies for call in copy.calls]):
             self._last_of[link] = max(calls, key=lambda call: call.issued)
         return self._last_of.get(link)
 
+    def _put_first(self, call: Call) -> list[int]:
+        """By the suite's links. `needs` is taken at its word, but not `after` between two independent reads."""
+        if (owner := self.owners.get(call.index)) is None:
+            return []
+        return [
+            other.index
+            for link in owner.links
+            if (other := self._last_call(link)) and (link in owner.needs or not self._both_only_read(other, call))
+        ]
+
     def _moves(self, call: Call) -> Iterator[Change]:
         reasons = self._flow.must_follow(call)
         owner = self.owners.get(call.index)
-        for link in owner.links if owner and len(owner.calls) == 1 else ():
-            if (other := self._last_call(link)) and (link in owner.needs or not self._both_only_read(other, call)):  # type: ignore[union-attr]
-                reasons.setdefault(other.index, "which the suite puts first")
+        # A link holds only the last of a copy's calls to its order.
+        for index in self._put_first(call) if owner and len(owner.calls) == 1 else ():
+            reasons.setdefault(index, "which the suite puts first")
         for index in self._by_rule.get(call.index, ()):
             reasons.setdefault(index, "which a rule puts first")
         earlier = sorted(index for index in reasons if self.trace.calls[index].issued < call.issued)
@@ -177,7 +181,7 @@ class Changes:
         other = random.choice(list(self._names[call.name, name]))
         is_same_aim = owner and name in owner.where and carries(owner.where, {**call.args, name: other})
         # An exact copy of another call would be two faults, a drop and a repeat, and each is planted on its own.
-        is_a_copy = fingerprint((call.name, {**call.args, name: other})) in self._made
+        is_a_copy = essence(call, {name: other}) in self._made
         if is_same_aim or is_a_copy or sql_tables(value) or random.random() < 0.5:
             other = values.aimed_elsewhere(value)
         return Planted(f"aimed at {name}={show(other)}", call, replace(call, args={**call.args, name: other}))
@@ -201,13 +205,7 @@ class Changes:
 
     def _may_pass(self, call: Call, others: list[Call]) -> bool:
         first = others[0]
-        before = {*self._flow.must_follow(call), *self._by_rule.get(call.index, ())}
-        # A link by `needs` is the author's word that one builds on the other. `after` between two reads is not.
-        needs, after = (
-            {last.index for link in self._linked(call, kind) if (last := self._last_call(link))}
-            for kind in ("needs", "after")
-        )
-        before |= needs | {index for index in after if not self._both_only_read(self.trace.calls[index], call)}
+        before = {*self._flow.must_follow(call), *self._by_rule.get(call.index, ()), *self._put_first(call)}
         return all(self.trace.calls[index].returned_before(first) for index in before) and all(
             (other.prompt, other.parent) == (call.prompt, call.parent) and self._flow.independent(other, call)
             for other in others

@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
+from tracelens.authoring.effects import essence
 from tracelens.authoring.mutate.changes import FAULTS, HARMLESS, STRUCTURAL, Change, Changes, Kind
 from tracelens.authoring.mutate.edits import NEW, Edited, edit
 from tracelens.errors import TracelensError
@@ -181,6 +182,6 @@ def _blames(root: Check, change: Change, edited: Edited, changes: Changes, passi
     twins = (
         passing.owners.get(c.index)
         for c in passing.trace.calls
-        if (c.name, c.args) == (change.call.name, change.call.args)
+        if c.name == change.call.name and essence(c) == essence(change.call)
     )
     return root.id.rpartition(".")[0] in {owner.id, *twins}
