@@ -81,8 +81,8 @@ async def test_two_runs_open_at_their_first_divergence(runs, suite):
         assert user.cursor("pairs").endswith("◂ no such call")
         assert "right ◆ readback.presence" in user.pane("detail")
         await user.press("escape", "k", "V")
-        assert user.screen.startswith(" left  b.jsonl")
-        assert "right a.jsonl" in user.screen
+        assert user.screen.startswith(" left  a.jsonl")
+        assert "right b.jsonl" in user.screen
 
 
 async def test_a_first_run_opens_with_the_list_behind_it_and_dropped_runs_come_back(runs, suite, monkeypatch):

@@ -21,13 +21,14 @@ async def test_it_opens_on_the_first_root_and_explains_it(two_roots, suite):
     async with opened(two_roots, suite=suite, size=(200, 60)) as user:
         assert "trajectory ✗ fail   │   5 failed, 2 likely roots, 0 of 2 tagged" in user.screen
         assert "run.jsonl   claude-code" in user.screen
+        assert "◆ stage.arguments ○ untagged rows[1].hours: expected 40, got 77 ▾ ◆ readback" in user.pane("roots")
         assert user.cursor("roots").startswith("◆ stage.arguments")
         assert "write_rows" in user.cursor("timeline")
         assert "stage.arguments" in user.cursor("checks")
         detail = user.pane("detail")
         assert "rows[1].hours expected 40 actual 77" in detail
         assert "It first appears in the result of call 1, get_usage at peak." in detail
-        assert "The expected value is in the result of call 2." in detail
+        assert "The expected one was returned by call 2." in detail
         assert "Stage the hours as they were fetched." in detail
         assert "suite.yaml:14 - id: stage" in detail
         assert washed(user) == {"40", "77"}
@@ -49,6 +50,8 @@ async def test_each_pane_moves_the_others(two_roots, suite):
         assert "write_rows" in user.pane("timeline").partition("◌")[0]
         assert "publish" in user.pane("timeline").partition("◌")[2]
         await user.press("j")
+        assert user.cursor("roots") == "▸ ↳ its arguments, execution, order"
+        await user.press("l", "j")
         assert "Follows from ◆ readback.presence" in user.pane("detail")
 
         await user.press("tab", "k")
@@ -98,8 +101,15 @@ async def test_batches_retries_and_subagents_are_grouped_and_fold(tmp_path):
 
 
 async def test_messages_toggle_in(two_roots, suite):
+    words = json.dumps({"type": "text", "text": "First the apps."})
+    two_roots.write_text(
+        two_roots.read_text().replace(
+            '"content": [{"type": "tool_use"', f'"content": [{words}, {{"type": "tool_use"', 1
+        )
+    )
     async with opened(two_roots, suite=suite) as user:
         await user.press("m")
+        assert "agent First the apps. 0 t0 ✓ list_apps" in user.pane("timeline")
         assert "publish agent Done." in user.pane("timeline")
         assert "stage.arguments" in user.cursor("roots")
         await user.press("m")
@@ -175,7 +185,7 @@ async def test_trace_text_stays_text(tmp_path, size):
 
 async def test_mouse_enlarging_copying_and_themes(two_roots, suite):
     async with opened(two_roots, suite=suite, size=(80, 24)) as user:
-        await user.pilot.click("#roots", offset=(12, 2))
+        await user.pilot.click("#roots", offset=(12, 4))
         await user.settle()
         assert "readback.presence" in user.cursor("roots")
         await user.press("y")
@@ -258,4 +268,5 @@ async def test_the_judge_finishes_behind_a_first_result(tmp_path, monkeypatch):
         go.set()
         await user.settle()
         assert "judging…" not in user.screen
-        assert user.page.view.evaluation.by_id["readback.arguments"].rulings
+        assert "nothing failed, 1 judged" in user.screen
+        assert "readback.arguments judged" in user.pane("checks")

@@ -58,7 +58,7 @@ async def test_a_comment_is_saved_with_its_tag_and_can_be_changed(log, suite):
 
 async def test_a_roots_tag_covers_its_cascades_unless_one_has_its_own(log, suite):
     async with opened(log, suite=suite) as user:
-        await user.burst("j", "d", "G")
+        await user.burst("j", "d", "G", "l", "G")
         assert user.cursor("roots").startswith("↳ readback.order")
         assert "● defect, as its root is" in user.pane("detail")
         await user.burst("b", "G")

@@ -43,6 +43,7 @@ def align(left: Evaluation, right: Evaluation) -> list[Pairing]:
     keys: list[Callable[[Call, str], Hashable]] = [
         lambda call, step: (step, _tool(call), fingerprint(comparable_arguments(call)), call.status),
         lambda call, step: (step, _tool(call), fingerprint(comparable_arguments(call))),
+        lambda call, step: (step or ("", _tool(call)), call.status),
         lambda call, step: step or ("", _tool(call)),
     ]
     for key in keys:

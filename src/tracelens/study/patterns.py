@@ -10,7 +10,8 @@ from tracelens.text import plural
 
 # These name or grade a single run; they are no conditions that it ran under.
 _NOT_CONDITIONS = ("trial", "seed", "reward", "simulated")
-_CLEAR_LEAN = 1.5  # standard deviations above the label's share of all runs
+_LEAST_RUNS = 4
+_CLEAR_LEAN = 1.9  # standard deviations above the label's share of all runs
 
 
 class Lean(NamedTuple):
@@ -68,6 +69,6 @@ def _lean(spread: dict[str, list[tuple[str, int, int]]], everywhere: dict[str, C
         for value, count, total in values[:1] if runs else ():
             share = total / everywhere[label].total()
             excess = (count - runs * share) / sqrt(runs * share * (1 - share))
-            if excess > best and count > 1 and 2 * count >= runs:
+            if excess > best and count >= _LEAST_RUNS and 2 * count >= runs:
                 best, lean = excess, Lean(label, value, count)
     return lean

@@ -60,7 +60,7 @@ def cut(line: Sequence[Span], start: int, end: int) -> Line:
 
 
 def wrap(line: Sequence[Span], width: int) -> Iterator[Line]:
-    """Breaks at newlines, at spaces where it can, and anywhere where it must."""
+    """Breaks at newlines, at spaces or else hyphens and slashes where it can, and anywhere where it must."""
     spans = [(printable(text.replace("\r\n", "\n")).replace("\t", "    "), role) for text, role in line]
     width, start = max(width, 8), 0
     for text in plain(spans).split("\n"):
@@ -70,8 +70,9 @@ def wrap(line: Sequence[Span], width: int) -> Iterator[Line]:
             while not piece.isascii() and (over := cell_len(piece) - width) > 0:
                 piece = piece[: -max(over // 2, 1)]
             end = at + len(piece)
-            if end < len(text) and (space := text.rfind(" ", at + len(piece) // 3, end + 1)) > at:
-                end = space + 1
+            if end < len(text):
+                least = at + len(piece) // 3
+                end = text.rfind(" ", least, end + 1) + 1 or max(text.rfind(c, least, end) for c in "-/") + 1 or end
             yield cut(spans, start + at, start + min(end, at + len(piece)))
             if (at := end) >= len(text):
                 break
@@ -84,6 +85,9 @@ def fit(line: Sequence[Span], width: int) -> tuple[Line, int]:
     for text, role in line:
         text = _safe(text[: width * 4 + 4])
         if (cells := cell_len(text)) > width:
+            while not width and spans:  # the ellipsis needs a cell
+                text, role = spans.pop()
+                width = cell_len(text)
             if width:
                 spans.append((set_cell_size(text, width - 1) + "…", role))
             return spans, 0

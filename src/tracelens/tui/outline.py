@@ -19,7 +19,7 @@ from tracelens.tui.tree import Node, Tree
 if TYPE_CHECKING:
     from tracelens.tui.shell import Shell
 
-NARROW = 46
+NARROW = 60
 """Below this width, rows leave out what the detail shows anyway."""
 _CONTEXT = 2  # rows kept in sight beyond the cursor
 _SETTLING = 0.08  # seconds; a held key outruns this, and so builds no detail that nobody would see
@@ -80,15 +80,18 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         self.move_to(row)
 
     def move_to(self, row: int) -> None:
-        old, self.cursor = self.cursor, max(min(row, len(self.model.rows) - 1), 0)
-        if old != self.cursor:
-            self.refresh_line(old + self.PINNED)
-            self.refresh_line(self.cursor + self.PINNED)
-        if (height := self.size.height - self.PINNED) > 0:
+        old, rows = self.cursor, self.model.rows
+        if 0 <= old < row < len(rows) and rows[row] is rows[old]:
+            row = old + 1 + rows[old].tail
+        self.cursor = self.model.head(max(min(row, len(rows) - 1), 0))
+        for moved in {old, self.cursor} if old != self.cursor else ():
+            self.refresh_lines(moved + self.PINNED, 1 + (rows[moved].tail if moved < len(rows) else 0))
+        if rows and (height := self.size.height - self.PINNED) > 0:
             margin, top = min(_CONTEXT, (height - 1) // 3), self.scroll_offset.y
             if not top - height // 2 <= self.cursor < top + height + height // 2:
                 top = self.cursor - height // 3
-            self._scroll(max(min(top, self.cursor - margin), self.cursor + margin - height + 1))
+            bottom = self.cursor + max(margin, rows[self.cursor].tail)
+            self._scroll(min(max(min(top, self.cursor - margin), bottom - height + 1), self.cursor))
 
     def reveal(self, key: Hashable, *, unfold: bool = True) -> bool:
         """Puts the cursor on that row, if there is one."""
@@ -135,13 +138,16 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         if (at := event.get_content_offset(self)) is not None:
             row, x = -1 if at.y < self.PINNED else at.y - self.PINNED + self.scroll_offset.y, at.x - 1
             on_fold = any(mark in self.render_line(at.y).crop(x, x + 3).text for mark in "▸▾")
-        self.post_message(self.Clicked(self, row, x, twice=event.chain > 1, on_fold=on_fold))
+        self.post_message(self.Clicked(self, self.model.head(row), x, twice=event.chain > 1, on_fold=on_fold))
 
     def headings(self) -> Row:
         return Row([])
 
     def row(self, node: Node) -> Row:
         return Row([*self.indent(node), *node.line])
+
+    def tail(self, node: Node, line: int) -> Row:
+        return Row([])
 
     def indent(self, node: Node) -> Line:
         return [("  " * node.depth + (("▾ " if node.open else "▸ ") if node.folds else self.LEAF), "faint")]
@@ -158,9 +164,9 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         rows, at = self.model.rows, y - self.PINNED + self.scroll_offset.y
-        key = (
-            "headings" if y < self.PINNED else (rows[at], at == self.cursor) if at < len(rows) else not rows and at + 1
-        )
+        key: Hashable = "headings" if y < self.PINNED else not rows and at + 1
+        if y >= self.PINNED and at < len(rows):
+            key = rows[at], (head := self.model.head(at)) == self.cursor, at - head
         if key not in self._strips:
             self._strips[key] = self._draw(y, at)
         return self._strips[key]
@@ -172,11 +178,11 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         if at >= len(rows):
             note = [] if rows else list(wrap([(self.empty, "aside")], room - 2))[at : at + 1]
             return paint(lay_out(Row([("  ", "text"), *(note[0] if note else ())]), room + 1), inks.page)
-        node, active = rows[at], self.has_class("active")
-        line = lay_out(self.row(node), room)
+        node, head, active = rows[at], self.model.head(at), self.has_class("active")
+        line = lay_out(self.row(node) if at == head else self.tail(node, at - head - 1), room)
         if self.sought:
             line = marked(line, self.sought)
-        if at == self.cursor and (active or self._rests):
+        if head == self.cursor and (active or self._rests):
             return paint([("▌" if active else "▏", "accent"), *line], inks.cursor if active else inks.resting)
         return paint([("▏" if node.key in self._related else " ", "accent"), *line], inks.page)
 

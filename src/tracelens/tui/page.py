@@ -222,7 +222,7 @@ class Page(Screen[None], inherit_bindings=False):
     def action_next_sibling(self, step: int = 1) -> None:
         rows, at = self.pane.model.rows, self.pane.cursor
         beyond = range(at + step, len(rows) if step > 0 else -1, step)
-        self.move_to(next((n for n in beyond if rows[n].depth <= rows[at].depth), at))
+        self.move_to(next((n for n in beyond if rows[n].depth <= rows[at].depth and rows[n] is not rows[at]), at))
 
     def action_previous_sibling(self) -> None:
         self.action_next_sibling(-1)

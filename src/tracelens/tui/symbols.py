@@ -1,6 +1,10 @@
 """How statuses, tags and amounts are shown. Each status has a symbol and a word as well as a colour."""
 
-from tracelens.tui.lines import Line, Span
+from collections.abc import Mapping
+
+from tracelens.evaluate.result import Status
+from tracelens.suite.schema import Layer
+from tracelens.tui.lines import Line, Span, first_that_fits, joined
 
 STATUS: dict[str, Span] = {
     "pass": ("✓", "good"),
@@ -42,8 +46,14 @@ def spaced(symbol: Span, text: str = "") -> Span:
     return f"{symbol[0]} {text}", symbol[1]
 
 
-def verdict(status: str, name: str) -> Line:
-    return [(f"{name} ", "muted"), spaced(STATUS[status], status) if status != "n/a" else ("n/a", "faint")]
+def verdicts(layers: Mapping[Layer, Status], width: int) -> Line:
+    """In words where they fit."""
+    in_words = (
+        [(f"{layer} ", "muted"), spaced(STATUS[status], status) if status != "n/a" else ("n/a", "faint")]
+        for layer, status in layers.items()
+    )
+    in_symbols = ([spaced(STATUS[status]), (layer, "text")] for layer, status in layers.items())
+    return first_that_fits(width, joined(in_words, "   "), joined(in_symbols, "  "))
 
 
 def duration(seconds: float | None) -> str:

@@ -7,7 +7,7 @@ from tracelens.tui.lines import Span
 
 
 class Node:
-    __slots__ = ("_children", "depth", "key", "line", "open", "parent", "subject")
+    __slots__ = ("_children", "depth", "key", "line", "open", "parent", "subject", "tail")
 
     def __init__(
         self,
@@ -22,6 +22,8 @@ class Node:
         self._children = children
         self.parent: Node | None = None
         self.depth = 0
+        self.tail = 0
+        """Further lines that it takes. It stands in the tree's rows once for each."""
 
     @property
     def folds(self) -> bool:
@@ -62,11 +64,18 @@ class Tree:
                 waiting += node._children
         self.rows = _shown(self.top)
 
+    def head(self, row: int) -> int:
+        """The first line of whatever stands on that one."""
+        while 0 < row < len(self.rows) and self.rows[row - 1] is self.rows[row]:
+            row -= 1
+        return row
+
     def fold(self, row: int, *, open: bool) -> None:
         node = self.rows[row]
         if node.folds and node.open != open:
             node.open, inside = open, _shown(node.children)
-            self.rows[row + 1 : row + 1 + (0 if open else len(inside))] = inside if open else []
+            start = row + 1 + node.tail
+            self.rows[start : start + (0 if open else len(inside))] = inside if open else []
 
     def fold_all(self, states: Iterable[tuple[Node, bool]]) -> None:
         for node, state in states:
@@ -87,6 +96,8 @@ def _shown(nodes: list[Node]) -> list[Node]:
     rows, waiting = [], nodes[::-1]
     while waiting:
         rows.append(node := waiting.pop())
+        if node.tail:
+            rows += [node] * node.tail
         if node.open:
             for child in node.children:
                 child.parent, child.depth = node, node.depth + 1

@@ -7,11 +7,12 @@ from tracelens.evaluate.result import LAYERS, Check
 from tracelens.tui.filters import make_filter
 from tracelens.tui.lines import Line, Row, joined
 from tracelens.tui.outline import NARROW, Outline
-from tracelens.tui.run.view import RunView, Section
+from tracelens.tui.run.view import RunView, Section, is_judged
 from tracelens.tui.symbols import CASCADE, ROOT, STATUS, STATUS_WORDS, spaced
 from tracelens.tui.tree import Node, Tree
 
 _ORDER = ("fail", "undecided", "waived", "pass", "n/a")
+_QUIET = _ORDER.index("pass")  # from here on, a section starts folded
 _FEW = 3
 
 
@@ -61,7 +62,7 @@ def checks_tree(checks: list[Check], *, unfold: bool) -> Tree:
             section = Section(layer, [check for checks in own.values() for check in checks])
             rank, children = ranked[0][0], [node for _, node in ranked]
             line = [(f"{layer}  ", "strong"), *counts_line(section.checks, words=False)]
-            layers.append((rank, Node(line, section, children, unfold or rank < 2, ("layer", layer))))
+            layers.append((rank, Node(line, section, children, unfold or rank < _QUIET, ("layer", layer))))
     return Tree(node for _, node in sorted(layers, key=lambda one: one[0]))
 
 
@@ -70,19 +71,18 @@ def _leaves(checks: list[Check]) -> list[Node]:
 
 
 def _step(step: str, checks: list[Check], unfold: bool) -> tuple[int, Node]:
+    """Gives its rank too. What only the judge passed is worth a look, so it ranks as undecided and is not folded."""
     by_status: dict[str, list[Check]] = defaultdict(list)
     for check in checks:
-        by_status[check.status].append(check)
-    rank = min(map(_ORDER.index, by_status))
+        by_status["judged" if is_judged(check) else check.status].append(check)
+    judged = by_status.pop("judged", [])
+    rank = min([*map(_ORDER.index, by_status), *([_ORDER.index("undecided")] if judged else [])])
     if len(checks) == 1:
         return rank, Node(subject=checks[0], key=checks[0].id)
-    line, section = (
-        [(f"{step}  ", "text" if rank < 2 else "muted"), *counts_line(checks, words=False)],
-        Section(step, checks),
-    )
-    if rank >= _ORDER.index("pass"):
-        return rank, Node(line, section, partial(_leaves, checks), unfold, ("step", step))
-    children = _leaves(by_status.pop("fail", []))
+    line = [(f"{step}  ", "text" if rank < _QUIET else "muted"), *counts_line(checks, words=False)]
+    if rank >= _QUIET:
+        return rank, Node(line, Section(step, checks), partial(_leaves, checks), unfold, ("step", step))
+    children = _leaves(by_status.pop("fail", []) + judged)
     for status in (status for status in _ORDER if status in by_status):
         alike = by_status[status]
         if unfold or (status in ("undecided", "waived") and len(alike) <= _FEW):
@@ -91,7 +91,7 @@ def _step(step: str, checks: list[Check], unfold: bool) -> tuple[int, Node]:
             title = f"{len(alike):,} {STATUS_WORDS[status]}"
             fold = [spaced(STATUS[status]), (title, "muted")]
             children.append(Node(fold, Section(f"{step}: {title}", alike), partial(_leaves, alike), key=(status, step)))
-    return rank, Node(line, section, children, unfold or rank < 2, ("step", step))
+    return rank, Node(line, Section(step, checks), children, unfold or rank < _QUIET, ("step", step))
 
 
 class Checks(Outline):

@@ -17,7 +17,7 @@ from tracelens.tui.calls import argument_nodes, call_facts, call_line, result_no
 from tracelens.tui.lines import Line, joined
 from tracelens.tui.run.checks import check_line, counts_line
 from tracelens.tui.run.mismatch import mismatch_nodes
-from tracelens.tui.run.view import FLAGGED, Batch, RunView, Section, Subject
+from tracelens.tui.run.view import FLAGGED, Batch, RunView, Section, Subject, is_echo
 from tracelens.tui.symbols import STATUS, STATUS_WORDS, TAG, spaced
 from tracelens.tui.tagging import Tally
 from tracelens.tui.tree import Node
@@ -69,8 +69,8 @@ def _calls(calls: list[Call]) -> list[Node]:
 
 def _checks(checks: list[Check], width: int, shown: int = 8) -> list[Node]:
     def rows(check: Check) -> list[Node]:
-        symbol, name, _ = check_line(check, in_tree=True)
-        return labelled(symbol, [name, (f"  {check.message}", "muted")], width, check)
+        symbol, *rest = check_line(check, in_tree=True, terse=is_echo(check))
+        return labelled(symbol, rest, width, check)
 
     return folded(rows, checks, "check", shown)
 

@@ -5,9 +5,9 @@ from rich.cells import cell_len
 from tracelens.study.figures import is_simulated
 from tracelens.text import plural
 from tracelens.trace.model import Trace
-from tracelens.tui.lines import Line, Row, first_that_fits, joined, plain
+from tracelens.tui.lines import Line, Row, joined, plain
 from tracelens.tui.run.view import RunView
-from tracelens.tui.symbols import SIMULATED, STATUS, amount, dollars, duration, spaced, verdict
+from tracelens.tui.symbols import SIMULATED, STATUS, amount, dollars, duration, verdicts
 
 TWO_ROWS = 130
 """The width from which the header needs no third row."""
@@ -35,6 +35,7 @@ def story(view: RunView) -> Line:
         parts.append([(plural(roots, "likely root"), "strong")])
         parts.append([(f"{tagged:,} of {roots:,} tagged", "good" if tagged == roots else "text")])
     parts += [[(f"{counts[s]:,} {s}", STATUS[s][1])] for s in ("undecided", "waived") if counts[s]]
+    parts += [[(f"{view.judged:,} judged", "accent")]] if view.judged else []
     return joined(parts, ", ")
 
 
@@ -44,16 +45,11 @@ def header(trace: Trace, view: RunView | None, name: str, place: Line, width: in
     agent = joined([(part, "muted")] for part in (harness, model) if part)
     place = joined([[SIMULATED] if is_simulated(labels) else [], place])
     told = story(view) if view else [("evaluating…", "aside")]
-    layers = view.evaluation.layers.items() if view else ()
-    verdicts = first_that_fits(
-        width - cell_len(plain(told)) - 4,
-        joined((verdict(status, layer) for layer, status in layers), "   "),
-        joined(([spaced(STATUS[status]), (layer, "text")] for layer, status in layers), "  "),
-    )
+    layers = verdicts(view.evaluation.layers, width - cell_len(plain(told)) - 4) if view else []
     beside = [("   ", "text"), *agent] if width >= TWO_ROWS else []
     title = [(shortened(name, width - cell_len(plain(place + beside)) - 3), "strong"), *beside]
     if beside:
-        return [Row(title, place), Row(joined([verdicts, told], "   │   "), usage_line(trace))]
-    if cell_len(plain(verdicts + told)) >= width:
-        return [Row(title, place), Row(agent, usage_line(trace)), Row(verdicts), Row(told)]
-    return [Row(title, place), Row(agent, usage_line(trace)), Row(verdicts, told)]
+        return [Row(title, place), Row(joined([layers, told], "   │   "), usage_line(trace))]
+    if cell_len(plain(layers + told)) >= width:
+        return [Row(title, place), Row(agent, usage_line(trace)), Row(layers), Row(told)]
+    return [Row(title, place), Row(agent, usage_line(trace)), Row(layers, told)]

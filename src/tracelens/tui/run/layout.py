@@ -5,20 +5,24 @@ from textual.containers import Container
 from tracelens.tui.outline import Outline
 from tracelens.tui.page import WIDE
 
+_FRAME = 4  # the border, the cursor's margin and the scrollbar
+
 
 class Lists(Container):
     def __init__(self, roots: Outline, timeline: Outline, checks: Outline) -> None:
         super().__init__(roots, timeline, checks, id="lists")
         self._roots, self._checks, self._rows = roots, checks, ""
 
-    def most_roots(self) -> int:
-        """The rows that the roots may take."""
+    def room_for_roots(self) -> tuple[int, int]:
+        """The width of a root's row, and the lines that the roots may take. It is known before the layout is."""
         width, height = self.app.size
-        return max(height // 2 - 4 if width >= WIDE else height // 3 - 4, 1)
+        if width >= WIDE:
+            return width // 3 - _FRAME, max(height // 2 - 4, 1)
+        return width * 54 // 100 - _FRAME, max(height // 3 - 3, 1)
 
     def share(self, active: Outline) -> None:
         """The roots take what they need. In one column, the checks get more when they have the keys."""
-        most, needed = self.most_roots(), len(self._roots.model.rows)
+        most, needed = self.room_for_roots()[1], len(self._roots.model.rows)
         rest = "1fr" if self.app.size.width >= WIDE else "2fr 3fr" if active is self._checks else "5fr 3fr"
         if (rows := f"{min(max(needed, 2), most) + 2} {rest}") != self._rows:
             self._rows = self.styles.grid_rows = rows

@@ -6,7 +6,7 @@ from tracelens.evaluate.result import Check, RootGroup
 from tracelens.trace.model import Call
 from tracelens.tui.outline import Outline
 from tracelens.tui.run.roots import group_key
-from tracelens.tui.run.view import Batch, RunView, Section, Subject, step_of
+from tracelens.tui.run.view import Batch, RunView, Section, Subject, presence_of, step_of
 
 _MOST = 500  # of related rows to mark; a key must not wait for a root with ten thousand cascades
 
@@ -49,5 +49,5 @@ def _places(view: RunView, check: Check) -> Iterable[Hashable]:
     """Its calls, or the ghost of the call that it misses."""
     if check.calls:
         return check.calls[:_MOST]
-    ghost = view.failed.get(f"{check.id.rpartition('.')[0]}.presence")
+    ghost = view.failed.get(presence_of(check))
     return [ghost.id] if ghost else []

@@ -101,6 +101,6 @@ def _provenance(trace: Trace, one: Mismatch, width: int) -> list[Node]:
     nodes = labelled(("⤷ ", "faint"), line, width, seen.source if seen and isinstance(seen.source, Call) else None)
     right = first_appearance(trace, one.difference.expected, one.call)
     if right and isinstance(right.source, Call):
-        line = [("The expected value is in the result of ", "muted"), (f"call {right.source.index}", "accent")]
+        line = [("The expected one was returned by ", "muted"), (f"call {right.source.index}", "accent")]
         nodes += labelled(("⤷ ", "faint"), [*line, (".", "muted")], width, right.source)
     return nodes

@@ -66,7 +66,7 @@ class RunPage(TaggingPage):
     def show(self, run: Evaluation | Trace, triage: Triage | None, select: Hashable = None) -> None:
         """A trace alone fills the timeline while its evaluation is awaited. The same run again keeps its place."""
         self._shown = run, triage
-        query, messages, rows = self._query, self._messages, self._lists.most_roots()
+        query, messages, room = self._query, self._messages, self._lists.room_for_roots()
 
         def build() -> _Built:
             view = RunView(run, triage) if isinstance(run, Evaluation) else None
@@ -76,7 +76,7 @@ class RunPage(TaggingPage):
             if view is None:
                 return _Built(trace, None, retries, timeline, Tree(), Tree())
             checks = checks_tree(filtered(view, query), unfold=bool(query))
-            return _Built(trace, view, retries, timeline, roots_tree(view, rows), checks)
+            return _Built(trace, view, retries, timeline, roots_tree(view, *room), checks)
 
         self.app.jobs.cancel((self, "checks"))
         self.app.jobs.start((self, "show"), build, partial(self._built, triage, select, self._taggings))
@@ -128,6 +128,10 @@ class RunPage(TaggingPage):
         self.checks.entitle(
             "Checks", f"filter: {self._query}" if self._query else view.evaluation.suite.name if view else ""
         )
+
+    def on_resize(self) -> None:
+        if self.view:
+            self.roots.show(roots_tree(self.view, *self._lists.room_for_roots()), keep_place=True)
 
     def redraw(self) -> None:
         super().redraw()
@@ -253,7 +257,8 @@ class RunPage(TaggingPage):
 
     def action_messages(self) -> None:
         self._messages = not self._messages
-        self.say(f"Messages are {'shown' if self._messages else 'hidden'}.")
+        if self.trace and not self.trace.messages:
+            self.say("The log holds no messages.")
         if self._shown:
             self.show(*self._shown)
 

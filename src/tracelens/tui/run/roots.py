@@ -3,33 +3,65 @@
 from tracelens.evaluate.result import Check, RootGroup
 from tracelens.review.tags import Tag
 from tracelens.text import plural
-from tracelens.tui.lines import Line, Row
+from tracelens.tui.lines import Line, Row, plain, wrap
 from tracelens.tui.outline import NARROW, Outline
 from tracelens.tui.run.checks import check_line
-from tracelens.tui.run.view import RunView
-from tracelens.tui.symbols import ROOT, spaced
+from tracelens.tui.run.view import RunView, Section, is_echo, presence_of
+from tracelens.tui.symbols import CASCADE, ROOT, spaced
 from tracelens.tui.tree import Node, Tree
+
+_MESSAGE_LINES = 3
+_HANG = "    "
 
 
 def group_key(group: RootGroup) -> object:
     return group.roots[0].id if len(group.roots) == 1 else ("group", group.roots[0].id)
 
 
-def roots_tree(view: RunView, height: int) -> Tree:
-    """Roots open as far as they can without pushing another root out of sight."""
-    nodes, spare, seen = [], height - len(view.groups), set[str]()
-    for group in view.groups:
-        members = [*group.roots, *group.cascades] if len(group.roots) > 1 else group.cascades
-        children = [Node((), check, None, False, None if check.id in seen else check.id) for check in members]
-        seen.update(check.id for check in members)
-        opens = len(children) <= spare
-        spare -= len(children) * opens
-        nodes.append(Node((), group, children, opens, group_key(group)))
+def roots_tree(view: RunView, width: int, height: int) -> Tree:
+    """Every root stays in sight if it can. Spare lines go first to the roots' messages, and then to their cascades."""
+    groups, seen = view.groups, set[str]()
+    nodes = [Node((), group, _members(group, seen), False, group_key(group)) for group in groups]
+    most = min(height // max(len(groups), 1) - 1, _MESSAGE_LINES) if len(groups) * 2 <= height else int(height >= 8)
+    for node, group in zip(nodes, groups, strict=True):
+        node.tail = most if most < 2 else min(len(_message(group, width)), most)
+    spare = height - sum(1 + node.tail for node in nodes)
+    for node in nodes:
+        node.open = len(node.children) <= spare
+        spare -= len(node.children) * node.open
     if leftovers := view.leftover_tags():
         title = [(f"{plural(len(leftovers), 'tag')} on what is no longer flagged", "warn")]
         children = [Node(subject=tag, key=tag.flag.identity) for tag in leftovers]
         nodes.append(Node(title, None, children, spare > len(children), "leftover tags"))
     return Tree(nodes)
+
+
+def _members(group: RootGroup, seen: set[str]) -> list[Node]:
+    """A missing call's other checks only say again that it is missing, and share a row."""
+
+    def leaves(checks: list[Check]) -> list[Node]:
+        nodes = [Node((), check, None, False, None if check.id in seen else check.id) for check in checks]
+        seen.update(check.id for check in checks)
+        return nodes
+
+    copies = group.roots if len(group.roots) > 1 else []
+    missing = {root.id for root in group.roots if root.kind == "presence"}
+    echoes = [check for check in group.cascades if presence_of(check) in missing and is_echo(check)]
+    if len(echoes) < 2:
+        return leaves(copies + group.cascades)
+    title = f"{'their' if copies else 'its'} {', '.join(dict.fromkeys(check.kind for check in echoes))}"
+    together = Node(
+        [spaced(CASCADE), (title, "muted")], Section(title, echoes), leaves(echoes), key=("echoes", echoes[0].id)
+    )
+    return [
+        *leaves(copies),
+        together,
+        *leaves([c for c in group.cascades if not (presence_of(c) in missing and is_echo(c))]),
+    ]
+
+
+def _message(group: RootGroup, width: int) -> list[Line]:
+    return list(wrap([(group.roots[0].message, "muted")], width - len(_HANG)))
 
 
 class Roots(Outline):
@@ -43,7 +75,7 @@ class Roots(Outline):
             left = [
                 spaced(ROOT),
                 (subject.label, "strong"),
-                ("" if terse else f"  {subject.roots[0].message}", "muted"),
+                ("" if terse or node.tail else f"  {subject.roots[0].message}", "muted"),
             ]
             cascades = [(f"+{len(subject.cascades):,} ", "bad")] if subject.cascades else []
             return Row([*self.indent(node), *left], [*cascades, *self._badge(view, subject)])
@@ -55,8 +87,9 @@ class Roots(Outline):
             return Row([*self.indent(node), (subject.flag.check, "muted")], [(f"was {subject.label}", "warn")])
         return super().row(node)
 
-    def indent(self, node: Node) -> Line:
-        return [("    ", "text")] if node.depth else super().indent(node)
+    def tail(self, node: Node, line: int) -> Row:
+        lines = _message(node.subject, self.room)[line : None if line == node.tail - 1 else line + 1]
+        return Row([(_HANG + " ".join(plain(one).strip() for one in lines), "muted")])
 
     def _badge(self, view: RunView, subject: RootGroup | Check) -> Line:
         own = view.tally(subject)
@@ -65,4 +98,4 @@ class Roots(Outline):
         if isinstance(subject, Check) and not subject.is_root:
             covering = view.inherited(subject)
             return [(text[2:], "faint") for text, _ in covering.badge()] if covering.done else []
-        return [(text if self.room >= NARROW else text[0], role) for text, role in own.badge()]
+        return own.badge() if isinstance(subject, RootGroup) else []

@@ -11,11 +11,12 @@ from tracelens.text import one_line, plural
 from tracelens.trace.model import Call, Gap, Message, Trace
 from tracelens.tui.calls import argument_summary, call_line
 from tracelens.tui.lines import Line, Row, Span, column
-from tracelens.tui.outline import NARROW, Outline
+from tracelens.tui.outline import Outline
 from tracelens.tui.run.view import Batch, RunView, step_of
 from tracelens.tui.symbols import CASCADE, GHOST, RETRY, ROOT, STATUS, duration, spaced
 from tracelens.tui.tree import Node, Tree
 
+_TERSE = 46  # cells
 _AFTER_ALL_CALLS = 2**62  # a tick
 
 
@@ -45,9 +46,9 @@ def timeline_tree(trace: Trace, view: RunView | None, retries: dict[int, int], *
     top: list[Node] = []
     for parent in made_by.keys() | said_by.keys():
         items = _grouped(made_by.get(parent, []), nodes, retries)
-        extras = said_by.get(parent, [])
+        extras = _introductions_first(said_by.get(parent, []), items)
         if parent is None and view:
-            extras += _place_ghosts(items, view)
+            extras = _place_ghosts(items, view) + extras
         if extras:
             timed = extras + [(_calls(item)[0].issued, item) for item in items]
             items = [node for _, node in sorted(timed, key=lambda one: one[0])]
@@ -60,6 +61,17 @@ def timeline_tree(trace: Trace, view: RunView | None, retries: dict[int, int], *
 
 def _calls(item: Node) -> list[Call]:
     return item.subject.calls if isinstance(item.subject, Batch) else [item.subject]
+
+
+def _introductions_first(said: list[tuple[int, Node]], items: list[Node]) -> list[tuple[int, Node]]:
+    """A response's text is clocked just after its calls are, but the agent said it before making them."""
+    ticks, moved = [_calls(item)[0].issued for item in items] if said else [], []
+    for tick, node in said:
+        if isinstance(node.subject, Message) and node.subject.role == "agent" and (at := bisect_left(ticks, tick)):
+            answered = min(call.returned or call.issued + 2 for call in _calls(items[at - 1]))
+            tick = ticks[at - 1] if tick < answered else tick
+        moved.append((tick, node))
+    return moved
 
 
 def _grouped(calls: list[Call], nodes: list[Node], retries: dict[int, int]) -> list[Node]:
@@ -130,7 +142,7 @@ class Timeline(Outline):
 
     def row(self, node: Node) -> Row:
         subject, flagged = node.subject, self.view.flagged if self.view else {}
-        call, right, terse = None, Line(), self.room < NARROW
+        call, right, terse = None, Line(), self.room < _TERSE
         if isinstance(subject, Call):
             call, blamed = subject, flagged.get(subject.index, [])
             line = call_line(

@@ -36,6 +36,7 @@ class RunView:
         self.groups = evaluation.groups
         self.group_of = {root.id: group for group in self.groups for root in group.roots}
         self.failed = {check.id: check for check in evaluation.checks if check.status == "fail"}
+        self.judged = sum(map(is_judged, evaluation.checks))
         self.flagged: dict[int, list[Check]] = defaultdict(list)
         """The failed checks that blame each call, roots first."""
         for check in sorted(self.failed.values(), key=lambda check: not check.is_root):
@@ -87,6 +88,20 @@ class RunView:
         if isinstance(subject, Batch):
             return next((self.flagged[c.index][0] for c in subject.calls if c.index in self.flagged), None)
         return subject.roots[0] if isinstance(subject, RootGroup) else subject if isinstance(subject, Check) else None
+
+
+def presence_of(check: Check) -> str:
+    """The id of the presence check of the same copy."""
+    return f"{check.id.rpartition('.')[0]}.presence"
+
+
+def is_echo(check: Check) -> bool:
+    """It failed only because its call is missing."""
+    return check.status == "fail" and not check.calls and check.kind in ("arguments", "execution", "order")
+
+
+def is_judged(check: Check) -> bool:
+    return check.status == "pass" and bool(check.rulings)
 
 
 def step_of(copy: str) -> str:

@@ -17,6 +17,7 @@ from tracelens.evaluate.checker import Checker, CheckOptions
 from tracelens.evaluate.result import Evaluation, Status
 from tracelens.evaluate.waivers import waivers_path
 from tracelens.evidence.runs import Run, Source, load_runs
+from tracelens.jsondata import digest
 from tracelens.review.checking import make_checker
 from tracelens.review.tags import Flag, flag_of
 from tracelens.review.triage import Triage, default_reviewer
@@ -43,6 +44,8 @@ class Summary(NamedTuple):
     undecided: int
     roots: list[RootSummary]
     needs_judge: bool
+    inputs: str
+    """A digest of them."""
 
 
 @dataclass(eq=False)
@@ -232,4 +235,5 @@ def _summarise(evaluation: Evaluation) -> Summary:
         counts["undecided"],
         roots,
         _needs_judge(evaluation),
+        digest(evaluation.evidence.inputs),
     )

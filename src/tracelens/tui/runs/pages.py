@@ -3,9 +3,11 @@
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
+
 from tracelens.study.figures import is_simulated
 from tracelens.text import plural
-from tracelens.tui.lines import Line, Row, joined, wrap
+from tracelens.tui.lines import Line, Row, joined, plain, wrap
 from tracelens.tui.page import Page
 from tracelens.tui.runs.library import Entry
 from tracelens.tui.symbols import SIMULATED
@@ -44,6 +46,8 @@ class LibraryPage(Page):
         activity = [(f"{self.app.activity}…", "aside")] if self.app.activity else []
         top = [(title, "strong"), (f"   {self.app.subject}", "muted")]
         counted = [[(plural(len(entries), "run"), "text")], *parts]
+        if cell_len(plain(joined(counted, ", ") + progress)) >= self.app.size.width - 2:
+            counted = [part for part in counted if part[0][1] != "muted"]
         return [
             Row(top, joined([activity, mark if simulated else []])),
             Row(joined(counted, ", "), progress),
@@ -67,20 +71,18 @@ class LibraryPage(Page):
         self.library_changed()
 
     async def action_beside_passing(self) -> None:
-        if not (entry := self.entry()) or not entry.summary:
+        if not (entry := self.entry()) or not (own := entry.summary):
             return
-        suite, own = entry.summary.suite, entry.labels.items()
-        passed = [
-            other
+        likeness = {
+            other: (
+                theirs.inputs == own.inputs,
+                other.asked == entry.asked,
+                len(other.labels.items() & entry.labels.items()),
+            )
             for other in self.app.library.entries
-            if other is not entry and other.summary and other.summary.suite == suite and not other.summary.failed
-        ]
-        if not passed:
+            if other is not entry and (theirs := other.summary) and theirs.suite == own.suite and not theirs.failed
+        }
+        if likeness:
+            await self.app.compare(max(likeness, key=likeness.__getitem__), entry)
+        else:
             self.say("No other run of this suite is free of failures; v marks any two runs.", "warn")
-            return
-
-        def likeness(other: Entry) -> tuple[bool, bool, int]:
-            same_task = other.labels.get("task") == entry.labels.get("task")
-            return same_task, other.asked == entry.asked, len(other.labels.items() & own)
-
-        await self.app.compare(entry, max(passed, key=likeness))

@@ -1,6 +1,7 @@
 """The same root across runs, to be tagged as one."""
 
-from collections import Counter
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from tracelens.tui.tree import Node, Tree
 from tracelens.tui.values import folded, heading, labelled, paragraph
 
 _BAR = 12
+_CALL_NUMBERS = re.compile(r"\bcalls? \d+(, \d+)*")
 
 
 class Case(NamedTuple):
@@ -64,12 +66,18 @@ def describe_case(case: Case, draft: str, width: int) -> list[Node]:
     )
     nodes += tag_nodes(case.tally, draft, width)
 
-    def said(message: tuple[str, int]) -> list[Node]:
-        return labelled(column(f"{message[1]:,}×", 4, "faint", right=True), [(message[0], "text")], width)
+    def said(alike: list[str]) -> list[Node]:
+        return labelled(column(f"{len(alike):,}×", 4, "faint", right=True), [(alike[0], "text")], width)
 
-    messages = Counter(flag.message for flag in case.flags).most_common()
-    nodes += heading("What its flags say") + folded(said, messages, "message", 4)
-    longest = min(max((len(one[0]) for values in pattern.spread.values() for one in values[:6]), default=0), width // 3)
+    messages = defaultdict(list)
+    for flag in case.flags:
+        messages[_CALL_NUMBERS.sub("", flag.message)].append(flag.message)
+    nodes += heading("What its flags say") + folded(
+        said, sorted(messages.values(), key=len, reverse=True), "message", 4
+    )
+    longest = min(
+        max((len(one[0]) for values in pattern.spread.values() for one in values[:6]), default=0), width - _BAR - 12
+    )
     for label, values in pattern.spread.items() if case.whole else ():
         nodes += heading(f"By {label}", "runs that show it") if values else []
         for value, count, total in values[:6]:

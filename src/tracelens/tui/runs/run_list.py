@@ -8,13 +8,13 @@ from textual.app import ComposeResult
 from tracelens.review.triage import Triage
 from tracelens.study.figures import is_simulated
 from tracelens.tui.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING
-from tracelens.tui.lines import Line, Row, column, joined
+from tracelens.tui.lines import Line, Row, column
 from tracelens.tui.outline import Document, Outline
 from tracelens.tui.run.header import shortened
 from tracelens.tui.runs.library import Entry, RootSummary
 from tracelens.tui.runs.listing import Column, Listing
 from tracelens.tui.runs.pages import LibraryPage
-from tracelens.tui.symbols import ROOT, SIMULATED, STATUS, spaced, verdict
+from tracelens.tui.symbols import ROOT, SIMULATED, STATUS, spaced, verdicts
 from tracelens.tui.tagging import tally
 from tracelens.tui.tree import Node, Tree
 from tracelens.tui.values import folded, heading, labelled, paragraph, value_nodes
@@ -98,7 +98,7 @@ def preview(entry: Entry, triage: Triage | None, width: int) -> list[Node]:
     if entry.error:
         nodes += paragraph(entry.error, width, "bad")
     if summary := entry.summary:
-        nodes += paragraph(joined((verdict(status, layer) for layer, status in summary.layers.items()), "  "), width)
+        nodes += paragraph(verdicts(summary.layers, width), width)
         nodes += [Node()] if summary.roots and width < 70 else []
         nodes += folded(root_nodes, summary.roots, "root", 10)
     if entry.asked:
@@ -146,7 +146,9 @@ class RunListPage(LibraryPage):
         failed = [summary for summary in summaries if summary.verdict == "fail"]
         counts = {
             ("failed", "bad"): len(failed),
-            ("with the right outcome", "muted"): sum(summary.layers["outcome"] == "pass" for summary in failed),
+            ("of them despite a right outcome", "muted"): sum(
+                summary.layers["outcome"] == "pass" for summary in failed
+            ),
             ("undecided", "warn"): sum(summary.verdict == "undecided" for summary in summaries),
             ("unreadable", "bad"): sum(bool(entry.error) for entry in entries),
         }

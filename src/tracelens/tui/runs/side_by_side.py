@@ -14,7 +14,7 @@ from tracelens.tui.actions import GENERAL, MOVING, SIDE_BY_SIDE
 from tracelens.tui.calls import argument_nodes, call_line, result_nodes
 from tracelens.tui.contrast import contrast, pair
 from tracelens.tui.lines import Line, Row, column, joined, lay_out
-from tracelens.tui.outline import NARROW, Document, Outline
+from tracelens.tui.outline import Document, Outline
 from tracelens.tui.run.checks import check_line
 from tracelens.tui.run.header import shortened
 from tracelens.tui.run.view import RunView
@@ -24,6 +24,7 @@ from tracelens.tui.symbols import CASCADE, ROOT, SIMULATED, STATUS, spaced
 from tracelens.tui.tree import Node, Tree
 from tracelens.tui.values import heading, labelled, paragraph
 
+_TERSE = 110  # cells
 _SIDES = "left", "right"
 _CHANGES = {
     "only left": ("◂", "Only the left run made this call."),
@@ -64,7 +65,7 @@ class PairList(Outline):
             return Row([("     no such call", "aside")])
         blamed = view.flagged.get(call.index)
         line = [column(str(call.index), 2 if len(view.trace.calls) < 100 else 5, "faint", right=True)]
-        line += call_line(call, "strong" if differs else "muted", terse=self.room < 2 * NARROW)
+        line += call_line(call, "strong" if differs else "muted", terse=self.room < _TERSE)
         return Row(line, [ROOT if blamed[0].is_root else CASCADE] if blamed else ())
 
     def row(self, node: Node) -> Row:
@@ -88,11 +89,11 @@ def describe_pairing(row: Pairing, views: list[RunView], width: int) -> list[Nod
     if not (left and right):
         return nodes + heading("Arguments") + argument_nodes(call, width) + result_nodes(call, width)
     if left.status != right.status:
-        nodes += heading("Status") + pair(left.status, right.status, width, _SIDES)
+        nodes += pair(left.status, right.status, width, _SIDES)
     if same(ours := comparable_arguments(left), theirs := comparable_arguments(right)):
         nodes += heading("Arguments", "the same") + argument_nodes(left, width)
     else:
-        nodes += heading("Arguments") + contrast(ours, theirs, width, _SIDES)
+        nodes += contrast(ours, theirs, width, _SIDES)
     if same(left.result, right.result):
         return nodes + result_nodes(left, width, title="The same result")
     return nodes + heading("Result") + contrast(left.result, right.result, width, _SIDES)
