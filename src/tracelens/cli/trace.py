@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import typer
 
-from tracelens.cli.batches import ending_quietly
 from tracelens.cli.options import AsJson, Paths
 from tracelens.cli.output import complain, print_json
 from tracelens.errors import TracelensError
@@ -36,22 +35,21 @@ def command(
     Exit status: 0, or 2 if something could not be read.
     """
     shown = unreadable = 0
-    with ending_quietly():
-        for source in find_sources(paths):
-            try:
-                runs = load_runs(source)
-            except TracelensError as error:
-                sys.stdout.flush()
-                complain(error)
-                unreadable += 1
-                continue
-            for run in runs:
-                if as_json:
-                    print_json(trace_json(run.trace))
-                else:
-                    print(end="\n" if shown else "")
-                    _print(run.trace, full)
-                shown += 1
+    for source in find_sources(paths):
+        try:
+            runs = load_runs(source)
+        except TracelensError as error:
+            sys.stdout.flush()
+            complain(error)
+            unreadable += 1
+            continue
+        for run in runs:
+            if as_json:
+                print_json(trace_json(run.trace))
+            else:
+                print(end="\n" if shown else "")
+                _print(run.trace, full)
+            shown += 1
     if unreadable:
         raise typer.Exit(2)
     if not shown:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import pairwise
 from math import inf
 from typing import Any, Literal
 
@@ -111,6 +112,8 @@ class TraceBuilder:
         """A call that its reader will `settle`."""
         call = self._new_call(name, args, parent, server, kind)
         call.issued, call.started_at = self.response(response, at), at
+        if parent and call.issued < parent.issued:  # no response can be older than what started its subagent
+            call.issued = self.response((response, parent.index), at)
         self.trace.calls.append(call)
         return call
 
@@ -214,7 +217,9 @@ class TraceBuilder:
         """`identity` is what tells this run from any other and does not change when its log grows."""
         trace = self.trace
         trace.key = digest(*identity)
-        turns = self._merge_clocks() if self._spliced else list(self._responses.values())
+        # Subagents that work side by side interleave the lines of their responses, even in one file.
+        interleaved = any(one.issued > later.issued for one, later in pairwise(trace.calls))
+        turns = self._merge_clocks() if self._spliced or interleaved else list(self._responses.values())
         turn_at = {tick: turn for turn, tick in enumerate(turns)}
         prompts = [(m.tick, i) for i, m in enumerate(trace.messages) if m.role == "user" and m.parent is None][::-1]
         prompt = None

@@ -35,6 +35,17 @@ _values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 _elements = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
 
 
+class UnknownFormat(NotALogError):
+    """It carries the file, for a caller that knows other formats: a pipe cannot be opened again."""
+
+    def __init__(self, message: str, log: "LogFile | None" = None) -> None:
+        super().__init__(message)
+        self.log = log
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UnknownFormat, self.args
+
+
 class LogFile:
     def __init__(self, path: Path, progress: Progress | None = None, *, main: "LogFile | None" = None) -> None:
         self.path = path
@@ -64,8 +75,13 @@ class LogFile:
         """The bytes as they are stored."""
         return self._source.open()
 
-    def is_empty(self) -> bool:
-        return all(block.isspace() or not block for block in self._source.blocks())
+    def unknown_format(self) -> UnknownFormat:
+        if all(block.isspace() or not block for block in self._source.blocks()):
+            return UnknownFormat(f"{self.name}: the file is empty", self)
+        lines = self._opening_lines if self._document is None else []
+        damaged = next((number for number, line in lines if not _records_in(line)), None)
+        remark = f", and line {damaged} is not a JSON record" if damaged and self.head else ""
+        return UnknownFormat(f"{self.name}: not a log in any known format{remark}", self)
 
     def text(self) -> str:
         self.mark_used()
@@ -178,7 +194,7 @@ class LogFile:
                 if type(value) is dict:
                     yield value
                 elif type(value) is list:
-                    yield from (record for record in value if type(record) is dict)
+                    yield from _records_of(value)
                 else:
                     damaged = number
         if damaged:
@@ -234,9 +250,8 @@ class LogFile:
                     raise LogError(f"{self.name}: record {position + 1} is damaged: {error}") from None
                 if position < _HEAD_RECORDS:
                     values[position] = value
-            if type(value) is dict:
-                self._position = position + 1
-                yield value
+            self._position = position + 1
+            yield from _records_of(value)
 
     def _decode_in_pieces(self, raw: msgspec.Raw, start: float, share: float, depth: int = 3) -> Any:
         """One call to the decoder holds every other thread still, so no call is given much."""
@@ -255,10 +270,17 @@ class LogFile:
 
 def _records_in(line: bytes) -> list[Record]:
     try:
-        value = decode(line)
+        return _records_of(decode(line))
     except ValueError:
         return []
-    return [record for record in (value if type(value) is list else [value]) if type(record) is dict]
+
+
+def _records_of(value: Any) -> list[Record]:
+    """A list of messages among other records is a conversation of its own, and reads as the request that holds it."""
+    records = [record for record in (value if type(value) is list else [value]) if type(record) is dict]
+    if type(value) is list and records and records[0].keys() >= {"role", "content"}:
+        return [{"messages" if all("role" in record for record in records) else "input": records}]
+    return records
 
 
 def _split(data: bytes) -> list[Any]:

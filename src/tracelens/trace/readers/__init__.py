@@ -77,7 +77,7 @@ def _reader_for(log: LogFile, in_folder: bool) -> Reader:
         if in_folder and getattr(reader, "belongs_to_another", lambda _: False)(log):
             raise NotALogError(f"{log.name}: part of another log")
         return reader
-    raise NotALogError(f"{log.name}: {'the file is empty' if log.is_empty() else 'not a log in any known format'}")
+    raise log.unknown_format()
 
 
 def _completed(trace: Trace, log: LogFile) -> Trace:
@@ -87,7 +87,8 @@ def _completed(trace: Trace, log: LogFile) -> Trace:
             raise LogError(f"{log.name}: call {index} is nested deeper than the limit of {limits.MAX_DEPTH}")
     # Readers copy these fields from the log, and a wrong type must fail here, not wherever it is first used.
     summary = msgspec.structs.replace(trace, calls=[], messages=[], inputs={}, gaps=[])
-    msgspec.convert(msgspec.to_builtins(summary), Trace)
+    checked = msgspec.convert(msgspec.to_builtins(summary), Trace)
+    trace.usage, trace.duration = checked.usage, checked.duration
     notes = list(dict.fromkeys([*log.notes, *trace.notes]))
     more = [f"and {len(notes) - _SHOWN_NOTES:,} more"] if len(notes) > _SHOWN_NOTES + 1 else notes[_SHOWN_NOTES:]
     trace.notes = notes[:_SHOWN_NOTES] + more

@@ -160,6 +160,7 @@ class _Stream:
             [value for part in parts if (value := getattr(part, name)) is not None] for name in Usage.__struct_fields__
         )
         builder.trace.usage = Usage(*(sum(values) if values else None for values in known))
+        builder.trace.model = builder.trace.model or session.announced_model
         builder.trace.duration = self._duration or None
         return builder.finish(
             *(session.identity or (result.get("session_id"), result.get("uuid"), result.get("result")))

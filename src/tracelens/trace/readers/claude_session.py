@@ -43,6 +43,7 @@ class Session:
         self.spawns: dict[str, Spawn] = {}
         self.tokens: dict[Hashable, tuple[int, int]] = {}
         self.identity: tuple[object, ...] = ()
+        self.announced_model: str | None = None
         self.mid_turn = False
         """The latest message leaves its agent with work to do."""
         self._responses: dict[str, Hashable] = {}
@@ -241,6 +242,8 @@ class Session:
         subtype = record.get("subtype")
         if subtype == "task_notification":
             self._ended(record.get("tool_use_id"), record.get("status"), text_of(record.get("summary")), None)
+        elif subtype == "init":
+            self.announced_model = string(record.get("model"))
         elif subtype == "task_started" and (spawn := self.spawns.get(record.get("tool_use_id", ""))):
             spawn.agent = string(record.get("task_id"))
 

@@ -17,6 +17,8 @@ class Inheritance:
         self._log, self._header, self._parent = log, header, parent
         self._latest: float | None = None
         self._knows_turns = False
+        self.is_in_doubt = False
+        """Calls were taken for the parent's on no better ground than their times."""
 
     def ends_at(self, record: Record, payload: Record) -> bool:
         start = self._header.get("subagent_history_start_ordinal")
@@ -25,6 +27,7 @@ class Inheritance:
         if (turn := payload.get("turn_id")) and (own := self._is_own(turn)) is not None:
             self._knows_turns = True
             return own
+        self.is_in_doubt = self.is_in_doubt or (not self._knows_turns and "call_id" in payload)
         before, self._latest = self._latest, seconds(record.get("timestamp"))
         return not self._knows_turns and bool(before and self._latest and self._latest - before > _COPY_PAUSE)
 

@@ -196,6 +196,8 @@ class _Thread:
             builder.gap(f"the log of subagent {self.id} stops while it is still at work")
         elif self._mid_turn:
             builder.unfinished("the log stops in the middle of a turn")
+        if self._inherited and self._inherited.is_in_doubt:
+            builder.gap("the thread is a fork, and where its own history begins cannot be told")
         self._calls.finish(logs_every_call=self._header.get("history_mode") == "paginated")
         self._add_usage(builder.trace.usage)
         for index, thread in self._calls.spawns.items():

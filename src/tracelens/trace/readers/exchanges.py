@@ -169,4 +169,5 @@ class Exchanges:
             if mark.is_unique:
                 self._by_call[mark] = conversation, len(conversation.marks)
             conversation.marks.append(mark)
-            conversation.listener.hear(message)
+            with conversation.builder.tolerating(self._log):
+                conversation.listener.hear(message)
