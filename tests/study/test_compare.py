@@ -82,6 +82,19 @@ def test_a_check_that_is_sometimes_undecided_on_both_sides_is_compared_on_the_re
     assert compare([(2, "reworded"), (18,)], [(3, "reworded"), (17,)])[0].status == 0
 
 
+def test_which_argument_happens_to_need_a_judge_is_noise(compare, tmp_path):
+    write_suite(tmp_path, SUITE.replace("{month: nov}", "{month: {$regex: nov, $judge: means November}}"))
+    assert compare([(1, "reworded"), (19,)], [(1, "month"), (19,)])[0].status == 0
+
+
+def test_the_gate_is_not_passed_on_logs_that_are_newly_cut_short(suite, tmp_path):
+    write_runs(tmp_path / "old", (3,))
+    write_runs(write_runs(tmp_path / "new", (2,)), (1,), gaps=[{"reason": "it stops", "at_end": True}])
+    found = json_of("compare", "old", "new", "-s", suite)
+    assert found["verdict"] == "undecided"
+    assert [line.split(": ")[1] for line in found["not_compared"]] == ["newly undecided", "critical, and undecided"]
+
+
 def test_the_gate_is_not_passed_on_a_share_with_an_unreadable_run(suite, tmp_path):
     runs = write_runs(tmp_path / "runs", (3,))
     old, new = (

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from study_support import run, write_run
+from support import call, write_log
 
 from tracelens.study.documents.markdown import escape
 from tracelens.text import one_line
@@ -76,6 +77,13 @@ def test_in_junit(command):
     top = ElementTree.fromstring(run(*command, "--junit", "-").out)
     assert "<script>x</script>]]>" in top[0].get("name")
     assert not top.findall(".//script")
+
+
+def test_a_file_name_that_is_not_utf_8(suite, tmp_path):
+    log = write_log(tmp_path / "caf\udce9.jsonl", call("get_usage"))
+    for command in ("check", "report"):
+        done = run(command, log, "gone\udce9", "-s", suite, "--json", "--markdown", "out.md")
+        assert (done.status, done.out.count("\n")) == (2, 1)
 
 
 @given(st.text("ab1 \n\\`*_[]()<>&#|~!-+=.:;/", min_size=1).filter(str.strip))

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tracelens.study.compare import compare_samples
 from tracelens.study.statistics import exact
 from tracelens.study.statistics.bootstrap import difference_in_differences
 from tracelens.study.statistics.describe import Estimate, Spread, difference, share, spread
@@ -87,6 +88,12 @@ def test_coverage_at_ten_runs_a_cell():
 
 def test_the_gate_does_not_cry_wolf():
     assert simulation["alarms"](20, 30, 0.05, 300)[0] <= 0.05
+
+
+def test_the_rise_that_is_said_to_be_detectable_is():
+    random = Random(0)
+    sides = (simulation["agent_runs"]([n / 40 for n in range(20)], 30, random) for _ in range(2))
+    assert 0.7 <= simulation["alarms"](20, 30, compare_samples(*sides).detectable_rate, 100)[1] <= 0.9
 
 
 def test_the_gate_catches_a_root_that_goes_from_5_to_50_percent():

@@ -17,7 +17,7 @@ from tracelens.evaluate.result import Evaluation
 from tracelens.evidence.runs import Run, Source, find_sources, load_runs
 from tracelens.review.checking import make_checker
 from tracelens.study.saved import holds_results, is_lost_share, read_results
-from tracelens.text import plural
+from tracelens.text import plural, printable
 from tracelens.trace.logfile import LogFile, UnknownFormat
 from tracelens.trace.source import STDIN
 
@@ -62,12 +62,11 @@ class Troubles:
         return sum(count for _, count in self._runs.values())
 
     def lines(self) -> list[str]:
-        return [
-            f"{cause} (checking {run} and {plural(count - 1, 'more run')})"
-            if run and count > 1
-            else str(Unchecked(cause, run))
-            for cause, (run, count) in self._runs.items()
-        ]
+        lines = []
+        for cause, (run, count) in self._runs.items():
+            runs = f"{run} and {plural(count - 1, 'more run')}" if run and count > 1 else run
+            lines.append(printable(str(Unchecked(cause, runs))))
+        return lines
 
     def repeats(self) -> int:
         """How many runs were stopped by a cause that had already stopped another."""
@@ -161,7 +160,8 @@ class _Work(Generic[T]):
                         f"{error.log.name}: these are saved results, for `report` or `compare`"
                     ) from None
                 runs, log = [], error.log
-            yield from ((run, f"{run.path}#{n}" if len(runs) > 1 else str(run.path)) for n, run in enumerate(runs))
+            name = printable(str(source.path))
+            yield from ((run, f"{name}#{n}" if len(runs) > 1 else name) for n, run in enumerate(runs))
             if not runs and self._of_saved:
                 yield from _saved_in(log)
         except TracelensError as error:
@@ -202,7 +202,11 @@ class _Work(Generic[T]):
 
         loaded = (one for source in sources for part in (self.load(source), [None]) for one in part)
         results = in_threads(lambda one: None if one is None else self.finish(one), loaded, self.checker.threads)
-        yield from (iter(results.__next__, None) for _ in sources)
+        try:
+            yield from (iter(results.__next__, None) for _ in sources)
+        except BaseException:
+            self.checker.stop()  # or the process could not end until the judge had answered
+            raise
 
 
 def _saved_in(log: LogFile) -> Iterator[RunRecord | Unchecked]:

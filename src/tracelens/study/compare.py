@@ -98,7 +98,7 @@ def compare_samples(
     for family in families:
         for signal, change in _test([one for one in signals if one.topic in family], before, after, alpha):
             changes[signal.topic].append(change)
-    tests = len({_outline(signal, before, after) for signal in signals if signal.topic in gated})
+    tests = _tables([signal for signal in signals if signal.topic in gated], before, after)
 
     critical = list(_critical_failures(new.runs))
     worse = [change.name for topic in gated for change in changes[topic] if is_worse(change)]
@@ -112,7 +112,7 @@ def compare_samples(
         [sum(side.sizes[key] for key in shared if key[0] == suite) for side in (before, after)] for suite in suites
     ]
     fewest_old, fewest_new = max(sizes, key=lambda size: 1 / size[0] + 1 / size[1], default=(1, 1))
-    each = alpha / max(tests, 1)
+    each = exact.level_for_one_more([exact.rise(strata) for strata in tests.values()], alpha)
     too_few = exact.power(0.5, fewest_old, fewest_new, each) < 0.5
     unchecked = list(dict.fromkeys([*old.unchecked, *new.unchecked]))
     reasons: dict[Verdict, object] = {
@@ -128,7 +128,7 @@ def compare_samples(
         simulated_runs=old.simulated + new.simulated,
         by=list(by),
         alpha=alpha,
-        tests=tests,
+        tests=len(tests),
         too_few_runs=too_few,
         detectable_rate=exact.detectable(fewest_old, fewest_new, each),
         regressions=regressions,
@@ -178,12 +178,18 @@ def _outline(signal: _Signal, *sides: _Side) -> object:
     return signal.suite, *(tuple(runs.get(signal, ())) for side in sides for runs in (side.shows, side.unknown))
 
 
-def _test(signals: list[_Signal], before: _Side, after: _Side, alpha: float) -> list[tuple[_Signal, Change]]:
-    outlines = {signal: _outline(signal, before, after) for signal in signals}
+def _tables(signals: list[_Signal], before: _Side, after: _Side) -> dict[object, list[exact.Counts]]:
+    """The counts in each stratum, by outline."""
     tables = {}
-    for signal, outline in outlines.items():
+    for signal in signals:
         old, new = before.counts(signal), after.counts(signal)
-        tables[outline] = [exact.Counts(*old[key], *new[key]) for key in sorted(old.keys() & new.keys())]
+        strata = sorted(old.keys() & new.keys())
+        tables[_outline(signal, before, after)] = [exact.Counts(*old[key], *new[key]) for key in strata]
+    return tables
+
+
+def _test(signals: list[_Signal], before: _Side, after: _Side, alpha: float) -> list[tuple[_Signal, Change]]:
+    outlines, tables = {signal: _outline(signal, before, after) for signal in signals}, _tables(signals, before, after)
     up = dict(zip(tables, exact.adjusted([exact.rise(strata) for strata in tables.values()]), strict=True))
     falls = [exact.rise(counts.swapped() for counts in strata) for strata in tables.values()]
     down = dict(zip(tables, exact.adjusted(falls), strict=True))
@@ -233,10 +239,12 @@ def _unmatched(before: _Side, after: _Side) -> Iterator[str]:
 
 def _left_undecided(changes: list[Change], before: _Side, after: _Side) -> Iterator[str]:
     """A gate is not passed on a check that has stopped being decided, or on one that has nothing to be held against."""
+    # Which argument happens to need a judge that neither side had is noise. A new kind of undecided check is not.
+    familiar = {signal.name.rpartition(".")[2] for signal in before.shows if signal.topic == "undecided"}
     by_cause = defaultdict(list)
     for change in changes:
         old, new = (side.checks.get((change.suite, change.name), []) for side in (before, after))
-        if change.change == "new" or is_worse(change):
+        if is_worse(change) or (change.change == "new" and change.name.rpartition(".")[2] not in familiar):
             how = "newly undecided" if change.change == "new" else "undecided more often"
         elif change.new.rate == 1 or (new and all(tally.undecided and not tally.failed for tally in new)):
             how = "undecided in every new run"

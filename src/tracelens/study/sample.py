@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tracelens.errors import TracelensError, suggest
 from tracelens.study.batch import Batch, Troubles, Unchecked
 from tracelens.study.figures import is_simulated
-from tracelens.study.summary import RunSummary, Tally, entry_of
+from tracelens.study.summary import RunSummary, Tally, entry_of, shared
 from tracelens.text import plural
 
 
@@ -27,14 +27,13 @@ class Sample(Struct):
 def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
     """A run that comes twice, from the same file and with the same content, counts once, as it came last."""
     runs: dict[object, RunSummary] = {}
-    shared: dict[Tally, Tally] = {}  # most runs' tallies are alike
     troubles, seen = Troubles(), 0
     for result in results:
         if isinstance(result, Unchecked):
             troubles.add(result)
             continue
         seen += 1
-        result.tallies = [shared.setdefault(tally, tally) for tally in result.tallies]
+        result.tallies = list(map(shared, result.tallies))  # those from another process are copies
         identity = result.source, result.suite, result.content, *sorted(result.labels.items())
         runs[identity if result.source else seen] = result
     if not runs:

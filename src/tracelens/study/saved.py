@@ -8,6 +8,7 @@ import msgspec
 from tracelens.errors import LogError, TracelensError
 from tracelens.evaluate.export import VERSION, RunRecord
 from tracelens.jsondata import decode
+from tracelens.text import show, some
 from tracelens.trace.logfile import LogFile
 
 
@@ -27,17 +28,20 @@ def is_lost_share(path: Path) -> bool:
 
 
 def read_results(log: LogFile) -> Iterator[RunRecord | TracelensError]:
-    """A result that cannot be read is a run that would go uncounted, so each is given as an error in its place."""
+    """A result that cannot be read is a run that would go uncounted, so an error follows those that can."""
     damage: list[str] = []
     for number, record in enumerate(log.records(lambda reason, at_end: damage.append(reason)), 1):
         version = record.get("tracelens_result", VERSION)
         if version != VERSION:
-            raise TracelensError(f"{log.name}: these results are of version {version}; this tracelens reads {VERSION}")
+            raise TracelensError(
+                f"{log.name}: these results are of version {show(version)}; this tracelens reads {VERSION}"
+            )
         try:
             yield msgspec.convert(record, RunRecord)
         except msgspec.ValidationError as error:
             damage.append(f"record {number} is not a result of `tracelens check --json`: {error}")
-    yield from (TracelensError(f"{log.name}: {reason}") for reason in damage)
+    if damage:
+        yield TracelensError(f"{log.name}: {some(damage, separator='; ')}")
 
 
 def with_unchecked(line: bytes, unchecked: list[str]) -> bytes:

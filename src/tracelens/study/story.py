@@ -48,6 +48,10 @@ def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
             yield line
             continue
         (tone, text), margin = line[-1], " " * (len(start) - len(start.lstrip())) + ("│ " if "├" in start else "  ")
+        if tone == "muted" and len(margin) + len(text) <= width and start.strip():  # an aside reads better whole
+            yield line[:-1]
+            yield [("muted", margin), (tone, text.strip())]
+            continue
         # The stand-ins keep the place of the earlier pieces while the text is broken.
         first, *rest = wrap(
             "x" * len(start) + text, width, subsequent_indent=margin, break_on_hyphens=False, break_long_words=False

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import lru_cache
 from pathlib import PurePath
 
 from msgspec import Struct, field
@@ -104,7 +105,7 @@ def summarise_record(record: RunRecord) -> RunSummary:
         by_pattern[pattern := _pattern(check)].append(check)
         if check.status == "fail":
             failed_pattern[check.id] = pattern
-    tallies = [_tally(pattern, checks, failed_pattern) for pattern, checks in by_pattern.items()]
+    tallies = [shared(_tally(pattern, checks, failed_pattern)) for pattern, checks in by_pattern.items()]
     return RunSummary(
         run=record.run,
         source=record.source,
@@ -120,6 +121,12 @@ def summarise_record(record: RunRecord) -> RunSummary:
         usage=record.usage,
         duration=record.duration,
     )
+
+
+@lru_cache(maxsize=4096)
+def shared(tally: Tally) -> Tally:
+    """Most runs' tallies are alike, so one copy serves them all."""
+    return tally
 
 
 def entry_of(name: str) -> str:

@@ -52,11 +52,17 @@ def adjusted(tests: Sequence[Test]) -> list[float]:
     levels = np.array([tests[n].p for n in order]) * _ROUNDING
     charged = np.zeros(len(tests))
     for rank, n in enumerate(order):
-        reachable = np.concatenate(([0], tests[n].attainable))
-        charged[: rank + 1] += reachable[np.searchsorted(reachable, levels[: rank + 1], side="right") - 1]
+        charged[: rank + 1] += _chance_of(tests[n], levels[: rank + 1])
     result = np.empty(len(tests))
     result[order] = np.minimum(np.maximum.accumulate(charged), 1)
     return result.tolist()
+
+
+def level_for_one_more(tests: Sequence[Test], alpha: float) -> float:
+    """About how small a p a further test would need, beside these, to raise an alarm."""
+    levels = np.geomspace(alpha / (len(tests) + 1), alpha, 50)
+    charged = levels + sum(_chance_of(test, levels) for test in tests)
+    return float(levels[charged <= alpha * _ROUNDING].max())
 
 
 def power(rate: float, old_runs: int, new_runs: int, alpha: float) -> float:
@@ -71,6 +77,11 @@ def detectable(old_runs: int, new_runs: int, alpha: float) -> float | None:
     """The lowest rate to which a rise from RARE is found four times in five."""
     rates = (hundredths / 100 for hundredths in range(round(100 * RARE) + 1, 101))
     return next((rate for rate in rates if power(rate, old_runs, new_runs, alpha) >= 0.8), None)
+
+
+def _chance_of(test: Test, levels: NDArray[np.float64]) -> NDArray[np.float64]:
+    """How often the test gives a p within each level when nothing has changed."""
+    return np.concatenate(([0], test.attainable))[np.searchsorted(test.attainable, levels, side="right")]
 
 
 @cache
