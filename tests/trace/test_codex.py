@@ -274,3 +274,9 @@ def test_joined_exec_outputs_reuse_ids(log):
 def test_exec_output_lacks_its_subagents(log):
     trace = read(log, exec_output(exec_item("completed", "0", "collab_tool_call", tool="spawn_agent")))
     assert (trace.calls[0].kind, len(trace.gaps)) == ("delegation", 1)
+
+
+@pytest.mark.parametrize(("spelt", "expected"), [(70.0, 70), ("70", 70), ("many", None)])
+def test_a_count_that_is_spelt_another_way_is_never_taken_for_zero(log, spelt, expected):
+    ending = {"type": "turn.completed", "usage": {"input_tokens": spelt, "output_tokens": 7}}
+    assert read(log, [*exec_output()[:-1], ending]).usage.input_tokens == expected

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
+from trace_support import SAMPLES, TRANSCRIPT, model, outline, read, result, save, use, user
 from typer.testing import CliRunner
 
-from trace_support import SAMPLES, TRANSCRIPT, model, outline, read, result, save, use, user
 from tracelens.cli.main import app
 from tracelens.errors import TracelensError
 from tracelens.trace import limits

@@ -3,11 +3,11 @@
 import json
 import random
 
-import pytest
-
 import formats_support
+import pytest
 import trace_support
 from trace_support import read, save, substance
+
 from tracelens.errors import LogError
 from tracelens.evaluate.engine import evaluate
 from tracelens.evidence.model import Evidence

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import msgspec
+
 from tracelens.jsondata import decode
 from tracelens.trace.model import CallStatus
 
@@ -51,8 +53,9 @@ def _is_media(part: Any) -> bool:
 
 
 def count(value: Any) -> int:
-    """A number of tokens. What is absent adds nothing."""
-    return value if type(value) is int and 0 <= value < 2**53 else 0
+    """A number of tokens, which an export may have spelt 7.0 or "7". What is absent adds nothing."""
+    number = value if type(value) is int else msgspec.convert(value or 0, int, strict=False)
+    return number if 0 <= number < 2**53 else 0
 
 
 def string(value: Any) -> str | None:

@@ -111,7 +111,7 @@ class _Stream:
         if result == self._result and "uuid" in result:
             return
         self._result, self._ended = result, True
-        self._duration += count(result.get("duration_ms")) / 1000
+        self._duration += count(round(float(result.get("duration_ms") or 0))) / 1000
         self._add_totals(result)
         for denial in result.get("permission_denials") or ():
             if call := self.session.calls.get(denial["tool_use_id"]):
