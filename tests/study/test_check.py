@@ -5,10 +5,11 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from study_support import run, write_run, write_runs, write_suite
+from study_support import json_of, run, write_run, write_runs, write_suite
 from support import call, check
 
 from tracelens import explain
+from tracelens.evaluate.judging import Answer
 from tracelens.study.story import Limits, plain, tell, wrapped
 
 
@@ -176,3 +177,31 @@ def test_a_closed_pipe_ends_quietly_and_is_no_verdict(suite, tmp_path):
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True, timeout=60)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, "")
+
+
+def test_a_check_that_the_judge_passed_is_marked():
+    suite = {"steps": [{"id": "a", "call": "a", "args": {"x": {"$judge": "is polite"}}}]}
+    evaluation = check(suite, call("a", x="hi"), judge=lambda asked: [Answer("equivalent", "it is", "stand-in")])
+    assert "≈ passed by the judge  a.arguments: x: judged equivalent by stand-in: it is" in explain(evaluation)
+
+
+def test_a_waived_failure_is_shown_and_counts_as_passed(suite, tmp_path):
+    log = write_run(tmp_path / "a.json", "foreign")
+    run("tags", "set", log, "no_irrelevant_tools", "benign", "-s", suite, "-m", "only looking")
+    run("tags", "waive", "-s", suite)
+    done = run("check", log, "-s", suite)
+    assert done.status == 0
+    assert "~ waived  no_irrelevant_tools: " in done.out
+    assert "only looking" in done.out
+    report = json_of("report", log, "-s", suite)
+    assert (report["waived_checks"], report["cells"][0]["score"]["mean"]) == (1, 1)
+
+
+def test_the_notes_of_a_log_and_the_age_of_the_truth_are_told():
+    suite = {"steps": [{"id": "a", "call": "a"}]}
+    evaluation = check(suite, call("a"), truth={}, truth_at=1800, run_ended_at=1200)
+    evaluation.trace.notes = ["line 3 was passed over"]
+    assert explain(evaluation).splitlines()[2:] == [
+        "  · note  line 3 was passed over",
+        "  · truth taken 10 min after the run",
+    ]
