@@ -31,6 +31,7 @@ def screen_text(app):
 class User:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
+        self.expects_faults = False
 
     @property
     def page(self):
@@ -70,6 +71,9 @@ class User:
     async def settle(self):
         await self.pilot.pause(0)
         await settle(self.pilot)
+        # The app shows a fault and carries on, which must not hide one from a test.
+        if self.app.is_running and self.app.pages and not self.expects_faults:
+            assert "a fault in" not in self.app.pages[-1]._said[0]
 
 
 @asynccontextmanager

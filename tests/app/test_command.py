@@ -88,8 +88,24 @@ def test_on_a_terminal_a_tag_is_saved_and_bad_input_exits_2(here):
 
 
 def test_quitting_does_not_wait_for_an_evaluation(here):
-    (here / "truth.py").write_text("import time\n\ndef compute(inputs, http):\n    time.sleep(3600)\n")
+    (here / "truth.py").write_text("import time\n\ndef compute(inputs, http):\n    time.sleep(100)\n")
     write_suite(here, "truth: truth.py\nrules: [{id: r, expect: '{{ truth }}'}]")
     status, output = on_a_terminal("run.jsonl", "--suite", "suite.yaml", keys=[(b"list_apps", b"q")])
     assert status == 0
     assert "undecided" not in output
+
+
+def test_e_opens_the_suite_at_the_check_and_the_edit_is_checked(here, monkeypatch):
+    (here / "editor.py").write_text(
+        "import pathlib, sys\n"
+        "suite = pathlib.Path(sys.argv[2])\n"
+        "lines = suite.read_text().split('\\n')\n"
+        "lines.insert(int(sys.argv[1]), '    count: {min: 0}')\n"
+        "suite.write_text('\\n'.join(lines))\n"
+    )
+    monkeypatch.setenv("VISUAL", f"{sys.executable} editor.py")
+    status, _ = on_a_terminal(
+        "run.jsonl", "-s", "suite.yaml", keys=[(b"0 of 1 tagged", b"e"), (b"nothing failed", b"q")]
+    )
+    assert status == 0
+    assert "id: readback\n    count: {min: 0}" in (here / "suite.yaml").read_text()

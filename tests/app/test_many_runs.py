@@ -105,7 +105,7 @@ async def test_a_file_of_many_runs_opens_on_the_list(tmp_path):
 
 async def test_an_unreadable_file_does_not_stop_the_others_but_ends_as_bad_input(runs, suite):
     async with opened(runs / "notes.txt", runs / "b.jsonl", suite=suite) as user:
-        assert "1 failed, 1 unreadable" in user.screen
+        assert "1 failed, 1 not checked" in user.screen
         assert "notes.txt: not a log" in user.pane("detail")
     assert "notes.txt" in str(user.app.failure)
 

@@ -242,12 +242,22 @@ async def test_help_and_the_palette_list_the_keys(two_roots, suite):
 
 async def test_a_failing_job_shows_its_error_and_the_app_carries_on(two_roots, suite, monkeypatch):
     async with opened(two_roots, suite=suite) as user:
+        user.expects_faults = True
         with monkeypatch.context() as patch:
             patch.setattr("tracelens.tui.run.page.detail", lambda *_: 1 / 0)
             await user.press("j")
         assert "a fault in tracelens: ZeroDivisionError" in user.screen
         await user.press("k")
         assert "expected 40" in user.pane("detail")
+
+
+async def test_a_fault_in_evaluation_leaves_the_timeline(two_roots, monkeypatch):
+    monkeypatch.setattr("tracelens.evaluate.checker.evaluate", lambda *_: 1 / 0)
+    async with opened(two_roots) as user:
+        assert "✗ a fault in tracelens: ZeroDivisionError" in user.screen
+        await user.press("tab", "G")
+        assert "Call 4 ledger/publish" in user.pane("detail")
+    assert user.app.failure is None
 
 
 async def test_the_judge_finishes_behind_a_first_result(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Whole screens at the smallest size. After a change, look at them: UPDATE_SNAPSHOTS=1 pytest tests/app"""
 
 import os
+import re
 from pathlib import Path
 
 from app_support import opened, turns, write_suite
@@ -18,6 +19,7 @@ async def test_the_screens_at_80_by_24(tmp_path, monkeypatch):
     async with opened(runs, suite=write_suite(tmp_path), size=(80, 24)) as user:
         for name, keys in {"runs": "j", "run": "enter", "side-by-side": "V", "patterns": "escape d p space"}.items():
             await user.press(*keys.split())
+            screen = re.sub("[▁-▇]", " ", user.screen) + "\n"  # without the scrollbars
             if os.environ.get("UPDATE_SNAPSHOTS"):
-                (SNAPSHOTS / f"{name}.txt").write_text(user.screen + "\n", "utf-8")
-            assert user.screen + "\n" == (SNAPSHOTS / f"{name}.txt").read_text("utf-8")
+                (SNAPSHOTS / f"{name}.txt").write_text(screen, "utf-8")
+            assert screen == (SNAPSHOTS / f"{name}.txt").read_text("utf-8")

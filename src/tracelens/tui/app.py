@@ -7,6 +7,7 @@ from threading import Event
 
 from tracelens.errors import SuiteError, TracelensError
 from tracelens.evaluate.checker import CheckOptions
+from tracelens.evidence.layout import MANIFEST
 from tracelens.tui.runs.library import Entry, Library, Shelf
 from tracelens.tui.runs.listing import Listing
 from tracelens.tui.runs.open_run import OpenRunPage
@@ -33,7 +34,7 @@ class TracelensApp(Shell):
         self._suite_problems: list[str] = []
         self._drawn = Event()
         # A guess, so that there is something to draw before any file is read.
-        one_run = first or (paths[0] if len(paths) == 1 and not paths[0].is_dir() else None)
+        one_run = first or (paths[0] if len(paths) == 1 and _is_one_file_or_run(paths[0]) else None)
         super().__init__(OpenRunPage(one_run.name) if one_run else RunListPage(self.listing))
 
     def on_ready(self) -> None:
@@ -104,7 +105,7 @@ class TracelensApp(Shell):
     def on_unmount(self) -> None:
         """One bad file did not stop the others, but it is still bad input."""
         named = (entry for entry in self.library.entries if self._paths and entry.shelf.source.named)
-        errors = dict.fromkeys(entry.error for entry in named if entry.error and not entry.summary)
+        errors = dict.fromkeys(str(entry.error) for entry in named if entry.is_bad_input)
         self.failure = self.failure or (TracelensError("\n".join(errors)) if errors else None)
 
     async def _go(self, page: LibraryPage) -> None:
@@ -128,6 +129,10 @@ class TracelensApp(Shell):
 
     async def compare(self, left: Entry, right: Entry) -> None:
         await self.push_screen(SideBySidePage(left, right))
+
+
+def _is_one_file_or_run(path: Path) -> bool:
+    return not path.is_dir() or os.path.exists(path / MANIFEST)  # noqa: PTH110
 
 
 def _common_folder(paths: list[Path]) -> Path | None:

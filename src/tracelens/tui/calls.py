@@ -64,7 +64,8 @@ def argument_nodes(
 ) -> list[Node]:
     if not call.args:
         return paragraph("none" if call.args_known else "The log does not hold them.", width, "aside")
-    return value_nodes(call.args, width, wrong=wrong, sought=sought, shell=call.kind == "shell")
+    args = {"command": call.args["command"]} | call.args if "command" in call.args else call.args
+    return value_nodes(args, width, wrong=wrong, sought=sought, shell=call.kind == "shell")
 
 
 def result_nodes(call: Call, width: int, sought: re.Pattern[str] | None = None, title: str = "Result") -> list[Node]:

@@ -11,7 +11,7 @@ from tracelens.tui.tree import Node
 from tracelens.tui.values import heading, labelled, paragraph
 
 _KEYS_WIDTH = 13
-_COLUMN_WIDTH = 76
+_COLUMN_WIDTH, _GAP = 80, 4
 
 
 class HelpPage(Page):
@@ -31,13 +31,13 @@ class HelpPage(Page):
         return action not in ("enter", "help", "quit") and super().offers(action)
 
     def hint(self) -> Row:
-        return Row([("j and k, the arrows or the wheel scroll.", "faint")])
+        return Row([("j and k, the arrows or the wheel scroll.", "aside")])
 
     def on_mount(self) -> None:
         self._text.display_with(self._content)
 
     def _content(self, width: int) -> list[Node]:
-        two = width >= 2 * _COLUMN_WIDTH
+        two = width >= 2 * _COLUMN_WIDTH + _GAP
         width = _COLUMN_WIDTH if two else width
         sections = [paragraph(self._page.ABOUT, width - 2)]
         for topic in self._page.TOPICS:
@@ -55,7 +55,9 @@ class HelpPage(Page):
         left, right = ([node.line for part in side for node in part] for side in (sections[:half], sections[half:]))
         left += [[]] * (len(right) - len(left))
         right = right[1:] + [[]] * len(left)
-        return [Node([*a, (" " * (width - len(plain(a))), "text"), *b]) for a, b in zip(left, right, strict=False)]
+        return [
+            Node([*a, (" " * (width + _GAP - len(plain(a))), "text"), *b]) for a, b in zip(left, right, strict=False)
+        ]
 
     def action_help(self) -> object:
         return self.leave()

@@ -58,8 +58,8 @@ def run_app(app: "Shell") -> None:
         app.run()
     if app.failure:
         raise app.failure
-    if threading.active_count() > 1:
-        # A job was cut short, and an orderly exit would wait for what it started. Every tag is already committed.
+    if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.main_thread()):
+        # An orderly exit would wait for the judge's requests. Every tag is already committed.
         sys.stdout.flush()
         os._exit(app.return_code or 0)
     if app.return_code:

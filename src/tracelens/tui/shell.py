@@ -104,7 +104,7 @@ class Shell(App[None]):
             try:
                 if await self.screen.press(event):
                     return
-            except TracelensError as error:
+            except Exception as error:
                 self.show_error(error)
                 return
         await super().on_event(event)
@@ -142,10 +142,11 @@ class Shell(App[None]):
             yield
         finally:
             gc.callbacks.remove(self.jobs.shield)
+            gc.freeze()  # or the interpreter would go through a large run once more as it exits
             sys.setswitchinterval(interval)
 
 
-def describe(error: Exception) -> str:
+def describe(error: Exception | None) -> str:
     if isinstance(error, TracelensError):
         return str(error)
     return f"a fault in tracelens: {type(error).__name__}: {error}"

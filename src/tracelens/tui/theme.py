@@ -6,13 +6,14 @@ from typing import NamedTuple
 from rich.style import Style
 from textual.theme import Theme
 
+# The grounds are grey enough to stay grey on a terminal with 256 colours.
 _COLOURS = {
     #              dark       light
-    "background": ("#16181f", "#fcfbf8"),
-    "panel":      ("#1f222d", "#f0eee8"),
-    "resting":    ("#232736", "#eeede9"),
+    "background": ("#17181e", "#fbfbfa"),
+    "panel":      ("#21232b", "#efeeeb"),
+    "resting":    ("#272933", "#ecebe8"),
     "cursor":     ("#313a5a", "#dde3fa"),
-    "border":     ("#343949", "#d4d1c8"),
+    "border":     ("#383b48", "#d4d1c8"),
     "text":       ("#d3d7e5", "#2d303c"),
     "strong":     ("#f4f5fa", "#12141c"),
     "muted":      ("#939ab3", "#626779"),
@@ -25,7 +26,7 @@ _COLOURS = {
     "string":     ("#bcd6a5", "#46691c"),
     "number":     ("#d5b0f5", "#7a3fb8"),
     "good_wash":  ("#21402e", "#d3f0dc"),
-    "bad_wash":   ("#4d2530", "#fbd9df"),
+    "bad_wash":   ("#4f252e", "#fbd9df"),
 }  # fmt: skip
 DARK, LIGHT = "tracelens-dark", "tracelens-light"
 

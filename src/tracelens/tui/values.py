@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from msgspec import json
 from rich.cells import cell_len
 
 from tracelens.jsondata import fingerprint
@@ -55,9 +56,7 @@ def as_json(value: Any) -> str:
 
 def as_text(value: Any) -> str:
     """For the clipboard."""
-    from msgspec.json import Encoder, format
-
-    return value if isinstance(value, str) else format(Encoder(enc_hook=repr).encode(value)).decode()
+    return value if isinstance(value, str) else json.format(json.encode(value, enc_hook=repr)).decode()
 
 
 def scalar(value: Any) -> Span:

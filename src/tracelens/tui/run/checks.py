@@ -31,7 +31,7 @@ def counts_line(checks: list[Check], *, words: bool) -> Line:
     return joined(([spaced(STATUS[status], f"{n:,}")] for status, n in present if status != "n/a"), "  ")
 
 
-def filtered(view: RunView, query: str) -> list[Check]:
+def _filtered(view: RunView, query: str) -> list[Check]:
     if not query:
         return view.evaluation.checks
     matches = make_filter(query)
@@ -50,7 +50,9 @@ def filtered(view: RunView, query: str) -> list[Check]:
     ]
 
 
-def checks_tree(checks: list[Check], *, unfold: bool) -> Tree:
+def checks_tree(view: RunView, query: str) -> Tree:
+    """What a filter lets through is unfolded."""
+    checks, unfold = _filtered(view, query), bool(query)
     steps: dict[tuple[str, str], list[Check]] = defaultdict(list)
     for check in checks:
         steps[check.origin.layer, check.origin.id].append(check)
@@ -62,7 +64,9 @@ def checks_tree(checks: list[Check], *, unfold: bool) -> Tree:
             section = Section(layer, [check for checks in own.values() for check in checks])
             rank, children = ranked[0][0], [node for _, node in ranked]
             line = [(f"{layer}  ", "strong"), *counts_line(section.checks, words=False)]
-            layers.append((rank, Node(line, section, children, unfold or rank < _QUIET, ("layer", layer))))
+            layers.append(
+                (rank, Node(line, section, children, unfold or rank < _QUIET or not view.failed, ("layer", layer)))
+            )
     return Tree(node for _, node in sorted(layers, key=lambda one: one[0]))
 
 

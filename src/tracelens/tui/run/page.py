@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from textual.app import ComposeResult
 
@@ -14,7 +14,8 @@ from tracelens.trace.model import Call, Message, Trace
 from tracelens.tui.actions import GENERAL, MOVING, RUN, TAGGING, Topic
 from tracelens.tui.lines import Line, Row, plain
 from tracelens.tui.outline import Document, Outline
-from tracelens.tui.run.checks import Checks, checks_tree, filtered
+from tracelens.tui.run.checks import Checks, checks_tree
+from tracelens.tui.run.content import Content, make_content
 from tracelens.tui.run.detail import detail
 from tracelens.tui.run.header import TWO_ROWS, header
 from tracelens.tui.run.layout import Lists
@@ -22,20 +23,11 @@ from tracelens.tui.run.links import link
 from tracelens.tui.run.mismatch import mismatches, origin
 from tracelens.tui.run.roots import Roots, group_key, roots_tree
 from tracelens.tui.run.search import Search
-from tracelens.tui.run.timeline import Timeline, find_retries, timeline_tree
+from tracelens.tui.run.timeline import Timeline
 from tracelens.tui.run.view import FLAGGED, RunView, Subject
 from tracelens.tui.tagging import TaggingPage, Target
 from tracelens.tui.tree import Node, Tree
 from tracelens.tui.values import as_text
-
-
-class _Built(NamedTuple):
-    trace: Trace
-    view: RunView | None
-    retries: dict[int, int]
-    timeline: Tree
-    roots: Tree
-    checks: Tree
 
 
 class RunPage(TaggingPage):
@@ -66,22 +58,11 @@ class RunPage(TaggingPage):
     def show(self, run: Evaluation | Trace, triage: Triage | None, select: Hashable = None) -> None:
         """A trace alone fills the timeline while its evaluation is awaited. The same run again keeps its place."""
         self._shown = run, triage
-        query, messages, room = self._query, self._messages, self._lists.room_for_roots()
-
-        def build() -> _Built:
-            view = RunView(run, triage) if isinstance(run, Evaluation) else None
-            trace = run.trace if isinstance(run, Evaluation) else run
-            retries = find_retries(trace, view.evaluation.owners if view else {})
-            timeline = timeline_tree(trace, view, retries, messages=messages)
-            if view is None:
-                return _Built(trace, None, retries, timeline, Tree(), Tree())
-            checks = checks_tree(filtered(view, query), unfold=bool(query))
-            return _Built(trace, view, retries, timeline, roots_tree(view, *room), checks)
-
+        build = partial(make_content, run, triage, self._query, self._messages, self._lists.room_for_roots())
         self.app.jobs.cancel((self, "checks"))
         self.app.jobs.start((self, "show"), build, partial(self._built, triage, select, self._taggings))
 
-    def _built(self, triage: Triage | None, select: Hashable, taggings: int, built: _Built) -> None:
+    def _built(self, triage: Triage | None, select: Hashable, taggings: int, built: Content) -> None:
         if built.view and taggings != self._taggings:
             built.view.recount()
         same = self.trace is not None and self.trace.key == built.trace.key
@@ -102,8 +83,8 @@ class RunPage(TaggingPage):
         elif not (select and (self.go_to(self.roots, select) or self.go_to(self.checks, select))):
             first = next(iter(built.view.open_groups or built.view.groups), None) if built.view else None
             if not (first and self.go_to(self.roots, group_key(first))):
-                self.activate(self.roots)
-                self._select(self.roots, None)
+                self.activate(self.timeline if built.view and not built.roots.rows else self.roots)
+                self._select(self.pane, None)
         self.redraw()
 
     def clear(self) -> None:
@@ -241,16 +222,10 @@ class RunPage(TaggingPage):
             self.say(f"Saved. {plain(self.hint().left)}", "good")
 
     def action_next_untagged(self, step: int = 1) -> None:
-        if not self.view or not self.view.open_groups:
-            return self.say("No root of this run is left to tag.")
-        groups, check = self.view.groups, self.view.check_of(self.subject)
-        own = self.view.group_of.get(check.roots[0]) if check and check.roots else None
-        at = next((n for n, group in enumerate(groups) if group is own), -1 if step > 0 else 0)
-        # From a cascade or one copy, its own root comes first.
-        start = 0 if own and own is not self.subject else 1
-        ring = (groups[(at + step * n) % len(groups)] for n in range(start, len(groups) + 1))
-        self.go_to(self.roots, group_key(next(group for group in ring if not self.view.tally(group).done)))
-        return None
+        if self.view and self.view.open_groups:
+            self.go_to(self.roots, group_key(self.view.untagged_from(self.subject, step)))
+        else:
+            self.say("No root of this run is left to tag.")
 
     def action_previous_untagged(self) -> None:
         self.action_next_untagged(-1)
@@ -276,7 +251,7 @@ class RunPage(TaggingPage):
                 first = next((n for n, row in enumerate(tree.rows) if isinstance(row.subject, Check)), 0)
                 self.move_to(first) if tree.rows else self._select(self.checks, None)
 
-            self.app.jobs.start((self, "checks"), lambda: checks_tree(filtered(view, query), unfold=bool(query)), shown)
+            self.app.jobs.start((self, "checks"), lambda: checks_tree(view, query), shown)
 
     def action_search(self) -> None:
         self.ask("Search calls", self._find)

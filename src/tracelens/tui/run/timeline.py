@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from itertools import groupby
+from itertools import groupby, islice
 
 from tracelens.evaluate.result import Check
 from tracelens.jsondata import fingerprint
@@ -16,6 +16,7 @@ from tracelens.tui.run.view import Batch, RunView, step_of
 from tracelens.tui.symbols import CASCADE, GHOST, RETRY, ROOT, STATUS, duration, spaced
 from tracelens.tui.tree import Node, Tree
 
+_DEEPEST = 8  # levels of indentation
 _TERSE = 46  # cells
 _AFTER_ALL_CALLS = 2**62  # a tick
 
@@ -133,8 +134,10 @@ class Timeline(Outline):
 
     def indent(self, node: Node) -> Line:
         guides = ""
-        if node.parent:
-            guides = "│ " * min(node.depth - 1, 6) + ("╰ " if node is node.parent.children[-1] else "│ ")
+        for inner in islice((node, *node.ancestors()), _DEEPEST):
+            if inner.parent:
+                is_last = inner is inner.parent.children[-1]
+                guides = (("╰ " if inner is node else "  ") if is_last else "│ ") + guides
         return [(guides + (("▾ " if node.open else "▸ ") if node.folds else ""), "faint")]
 
     def _mark(self, checks: list[Check]) -> Span:

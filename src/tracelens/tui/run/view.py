@@ -71,6 +71,14 @@ class RunView:
             return self._tallies[subject.roots[0].id]
         return tally(self.triage, [self.flag(subject)])
 
+    def untagged_from(self, subject: Subject, step: int) -> RootGroup:
+        """The next or the previous, round the ring. From a cascade or one copy, its own root comes first."""
+        groups, check = self.groups, self.check_of(subject)
+        own = self.group_of.get(check.roots[0]) if check and check.roots else None
+        at = next((n for n, group in enumerate(groups) if group is own), -1 if step > 0 else 0)
+        ring = (groups[(at + step * n) % len(groups)] for n in range(own is None or own is subject, len(groups) + 1))
+        return next(group for group in ring if not self.tally(group).done)
+
     def inherited(self, cascade: Check) -> Tally:
         """The tags of a cascade's roots, which cover it unless it has its own."""
         return tally(self.triage, [self.flag(self.failed[root]) for root in cascade.roots if root in self.failed])

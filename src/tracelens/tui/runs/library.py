@@ -58,6 +58,7 @@ class Shelf:
     runs: list[Run] | None = None
     stamp: Stamp = ()
     grew_at: float | None = None
+    scanned: bool = False
     lock: Lock = field(default_factory=Lock)
 
     def has_changed(self) -> bool:
@@ -74,7 +75,7 @@ class Entry:
     duration: float | None = None
     usage: Usage = field(default_factory=Usage)
     asked: str = ""
-    error: str = ""
+    error: Exception | None = None
     summary: Summary | None = None
     evaluation: Evaluation | None = None
     live_until: float = 0
@@ -83,6 +84,10 @@ class Entry:
     """What the summary was made from."""
     judged: bool = False
     lock: Lock = field(default_factory=Lock)
+
+    @property
+    def is_bad_input(self) -> bool:
+        return isinstance(self.error, TracelensError) and not self.summary
 
     @property
     def live(self) -> bool:
@@ -167,7 +172,7 @@ class Library:
                 # A judged summary outlives its evaluation, which the stored verdicts will give again.
                 if not (entry.judged and entry.basis == basis):
                     entry.summary, entry.judged = _summarise(evaluation), False
-                entry.evaluation, entry.basis, entry.error = evaluation, basis, ""
+                entry.evaluation, entry.basis, entry.error = evaluation, basis, None
             return evaluation
 
     def judge(self, entry: Entry) -> Evaluation:

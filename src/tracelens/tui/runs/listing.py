@@ -52,7 +52,7 @@ def _layer(layer: Layer, title: str) -> Column:
 
 def _first_root(entry: Entry) -> Span:
     if entry.error or not entry.summary:
-        return ("unreadable", "bad") if entry.error else ("evaluating…", "aside")
+        return ("not checked", "bad") if entry.error else ("evaluating…", "aside")
     return entry.summary.roots[0].label if entry.summary.roots else "", "text"
 
 
@@ -107,7 +107,7 @@ class Listing:
         fields = {
             **entry.labels,
             "run": entry.name,
-            "verdict": "unreadable" if entry.error else "",
+            "verdict": "error" if entry.error else "",
             "root": "",
             "tag": "",
         }

@@ -14,6 +14,7 @@ from tracelens.tui.run.header import shortened
 from tracelens.tui.runs.library import Entry, RootSummary
 from tracelens.tui.runs.listing import Column, Listing
 from tracelens.tui.runs.pages import LibraryPage
+from tracelens.tui.shell import describe
 from tracelens.tui.symbols import ROOT, SIMULATED, STATUS, spaced, verdicts
 from tracelens.tui.tagging import tally
 from tracelens.tui.tree import Node, Tree
@@ -96,7 +97,7 @@ def preview(entry: Entry, triage: Triage | None, width: int) -> list[Node]:
 
     nodes = paragraph(entry.name, width, "strong")
     if entry.error:
-        nodes += paragraph(entry.error, width, "bad")
+        nodes += paragraph(describe(entry.error), width, "bad")
     if summary := entry.summary:
         nodes += paragraph(verdicts(summary.layers, width), width)
         nodes += [Node()] if summary.roots and width < 70 else []
@@ -150,7 +151,7 @@ class RunListPage(LibraryPage):
                 summary.layers["outcome"] == "pass" for summary in failed
             ),
             ("undecided", "warn"): sum(summary.verdict == "undecided" for summary in summaries),
-            ("unreadable", "bad"): sum(bool(entry.error) for entry in entries),
+            ("not checked", "bad"): sum(bool(entry.error) for entry in entries),
         }
         totals = [[(f"{count:,} {what}", role)] for (what, role), count in counts.items() if count]
         roots = sum(len(summary.roots) for summary in summaries)

@@ -51,11 +51,12 @@ def scan(
 
     for n, shelf in enumerate(shelves):
         activity = f"reading {n + 1:,} of {len(shelves):,}" if len(shelves) > 1 else "evaluating"
-        if not shelf.stamp:
+        if not shelf.scanned:
             try:
                 library.read(shelf)
             except Exception as error:
-                library.entry(shelf, 0, str(shelf.source.path)).error = describe(error)
+                library.entry(shelf, 0, str(shelf.source.path)).error = error
+            shelf.scanned = True
             sole = open_sole and len(shelves) == len(shelf.entries) == 1
             if (sole or shelf.source.path == first) and shelf.entries and not shelf.entries[0].error:
                 yield Report(activity, shelf.entries[0])
@@ -64,7 +65,7 @@ def scan(
                 try:
                     library.evaluate(entry)
                 except Exception as error:
-                    entry.error = describe(error)
+                    entry.error = error
             yield from report(
                 activity if len(shelves) > 1 else f"evaluating {entry.position + 1:,} of {len(shelf.entries):,}"
             )
@@ -73,8 +74,12 @@ def scan(
         for n, entry in enumerate(waiting):
             reported = reported if n else 0
             yield from report(f"judging {n + 1:,} of {len(waiting):,}")
-            if not entry.judged:
-                library.judge(entry)
+            try:
+                if not entry.judged:
+                    library.judge(entry)
+            except Exception:
+                yield Report("")
+                raise
     yield Report("")
 
 
@@ -84,6 +89,7 @@ def fatal_problem(library: Library, paths: list[Path]) -> TracelensError | None:
         where = ", ".join(map(str, paths))
         nothing = "no recent Claude Code or Codex logs were found; name a log, or try `tracelens demo`"
         return TracelensError(f"{where}: holds no log in any known format" if paths else nothing)
-    if all(entry.error and not entry.summary for entry in library.entries):
-        return TracelensError(library.entries[0].error)
+    # A fault of ours in evaluating a run still leaves its timeline to look at.
+    if all(entry.calls is None or entry.is_bad_input for entry in library.entries):
+        return TracelensError(describe(library.entries[0].error))
     return None
