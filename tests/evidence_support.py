@@ -11,7 +11,8 @@ import pytest
 import sqlalchemy as sql
 
 from tracelens.cli.main import main
-from tracelens.evidence.databases import open_engine
+from tracelens.evidence.folder.writing import drafting
+from tracelens.evidence.state.databases import open_engine
 
 HANG = object()
 
@@ -70,6 +71,12 @@ def write_suite(folder, suite, script=None):
     if script:
         (folder / "truth.py").write_text(dedent(script))
     return folder
+
+
+def write_run_folder(target, log, suite, truth=None, state=None):
+    with drafting(target) as draft:
+        draft.copy_log(log, [])
+        draft.freeze(suite, {}, {}, truth, state)
 
 
 def all_text(folder):

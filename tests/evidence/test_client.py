@@ -5,7 +5,7 @@ import httpx
 import pytest
 from evidence_support import HANG
 
-from tracelens.evidence import client
+from tracelens.evidence.truth import client
 
 
 @pytest.fixture

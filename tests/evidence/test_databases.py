@@ -6,11 +6,12 @@ from evidence_support import execute
 from support import suite_of
 
 from tracelens.errors import TracelensError
-from tracelens.evidence import limits, snapshot
+from tracelens.evidence import limits
 from tracelens.evidence.credentials import credential_in, redact
-from tracelens.evidence.databases import database_url as parse_url
-from tracelens.evidence.databases import describe_database, open_engine
-from tracelens.evidence.queries import bound_names
+from tracelens.evidence.state import snapshot
+from tracelens.evidence.state.databases import database_url as parse_url
+from tracelens.evidence.state.databases import describe_database, open_engine
+from tracelens.evidence.state.queries import bound_names
 from tracelens.suite.expressions import Unknown
 
 COUNT = "select count(*) as n from t"
@@ -32,7 +33,7 @@ def ask(database, *queries, **inputs):
 @pytest.mark.parametrize("first_guard", [True, False], ids=["guarded", "left to the database"])
 def test_no_query_can_write(database, tmp_path, monkeypatch, first_guard):
     if not first_guard:
-        monkeypatch.setattr("tracelens.evidence.readonly._require_one_select", lambda query: None)
+        monkeypatch.setattr("tracelens.evidence.state.readonly._require_one_select", lambda query: None)
     attempts = [
         "commit",
         "set transaction read write",

@@ -7,7 +7,7 @@ import socket
 import subprocess
 
 import pytest
-from evidence_support import write_suite
+from evidence_support import write_run_folder, write_suite
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import call, suite_of, write_log
@@ -15,12 +15,11 @@ from support import call, suite_of, write_log
 from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import Checker, CheckOptions
 from tracelens.evaluate.engine import evaluate
-from tracelens.evidence.folder import write_run_folder
+from tracelens.evidence.folder.layout import MANIFEST
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
-from tracelens.evidence.layout import MANIFEST
 from tracelens.evidence.model import QueryResult, Snapshot, Truth
-from tracelens.evidence.queries import query_digest
 from tracelens.evidence.runs import Source, find_sources, load_runs
+from tracelens.evidence.state.queries import query_digest
 from tracelens.evidence.timing import truth_age
 from tracelens.suite.loading import bundled_suites, load_suite
 
@@ -28,8 +27,8 @@ from tracelens.suite.loading import bundled_suites, load_suite
 @pytest.fixture
 def folder(tmp_path, log):
     state = Snapshot([QueryResult("q", "select n", query_digest("select n", {}), [{"n": 1.5}])], 9.0, "books.db")
-    target, content = tmp_path / "runs" / "theirs", (log.name, log.read_bytes())
-    write_run_folder(target, content, load_suite("default"), inputs={}, labels={}, truth=Truth(1.5, 9.0), state=state)
+    target = tmp_path / "runs" / "theirs"
+    write_run_folder(target, log, load_suite("default"), truth=Truth(1.5, 9.0), state=state)
     return target
 
 
@@ -84,7 +83,11 @@ def test_a_subagents_file_is_no_second_run(tmp_path):
     assert found(tmp_path) == [tmp_path / "s.jsonl"]
     (tmp_path / "s/subagents/link").symlink_to(tmp_path / "s.jsonl")
     target = tmp_path / "run"
-    write_run_folder(target, tmp_path / "s.jsonl", load_suite("default"), inputs={}, labels={}, truth=None, state=None)
+    write_run_folder(
+        target,
+        tmp_path / "s.jsonl",
+        load_suite("default"),
+    )
     assert [call.tool for call in load_runs(Source(target))[0].trace.calls] == ["Agent", "Read"]
     assert not list(target.rglob("link"))
 

@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-from evidence_support import execute
+from evidence_support import execute, write_run_folder
 from hypothesis import given
 from hypothesis import strategies as st
 from support import call, check, roots, suite_of
@@ -10,7 +10,6 @@ from tracelens.errors import SuiteError
 from tracelens.evaluate.checks import rows as row_checks
 from tracelens.evaluate.checks.rows import compare_rows
 from tracelens.evaluate.engine import evaluate
-from tracelens.evidence.folder import write_run_folder
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
 from tracelens.evidence.runs import Source, load_runs
 from tracelens.suite import unordered
@@ -64,7 +63,7 @@ def test_the_same_verdict_live_and_frozen_on_both_databases(database_url, log, t
         for k, (n, value, _) in enumerate(cases)
     ]
     suite, live = suite_of({"state": state}), Gatherer(EvidenceOptions(database=database_url))
-    write_run_folder(tmp_path / "run", log, suite, inputs={}, labels={}, truth=None, state=live.live_state(suite, {}))
+    write_run_folder(tmp_path / "run", log, suite, state=live.live_state(suite, {}))
     messages = []
     for path, gatherer in ((log, live), (tmp_path / "run", Gatherer(EvidenceOptions()))):
         (run,) = load_runs(Source(path))

@@ -10,7 +10,7 @@ from tracelens.evidence import limits
 from tracelens.evidence.jsonfile import read_truth_file
 from tracelens.evidence.model import Evidence
 from tracelens.evidence.timing import truth_age
-from tracelens.evidence.truth import TruthScript
+from tracelens.evidence.truth.script import TruthScript
 from tracelens.suite.expressions import Unknown
 
 SUITE = """

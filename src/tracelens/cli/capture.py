@@ -10,7 +10,7 @@ from typer import Argument, Option
 from tracelens.cli import options
 from tracelens.cli.output import complain, print_json
 from tracelens.errors import TracelensError
-from tracelens.evidence.capture import Capture, Captured
+from tracelens.evidence.folder.capture import Capture, Captured
 from tracelens.evidence.timing import truth_age
 from tracelens.suite.inputs import parse_pairs
 from tracelens.suite.loading import load_suite

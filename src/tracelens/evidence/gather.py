@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from tracelens.evidence.jsonfile import read_truth_file
 from tracelens.evidence.model import Evidence, Rows, Snapshot, Truth
-from tracelens.evidence.queries import bound_names, query_digest
 from tracelens.evidence.runs import Run
+from tracelens.evidence.state.queries import bound_names, query_digest
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import fingerprint
 from tracelens.suite.expressions import Unavailable, Unknown
@@ -16,7 +16,7 @@ from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.model import StateQuery, Suite
 
 if TYPE_CHECKING:
-    from tracelens.evidence.truth import TruthScript
+    from tracelens.evidence.truth.script import TruthScript
 
 _NOT_CAPTURED = "this run was captured without ground truth, and no script is run for a run folder; pass --truth FILE"
 
@@ -76,7 +76,7 @@ class Gatherer:
         """From --truth, else from the suite's script. None if there is neither."""
         if self._options.truth_file or not suite.truth_script:
             return self._from_file()
-        from tracelens.evidence.truth import TruthScript
+        from tracelens.evidence.truth.script import TruthScript
 
         script = self._scripts.setdefault(suite.truth_script, TruthScript(suite.truth_script))
         # A log can add inputs of its own. Only those that the suite or the user named reach the script.
@@ -86,7 +86,7 @@ class Gatherer:
         """None if there is no --db, or nothing to ask it."""
         if self._options.database is None or not suite.state:
             return None
-        from tracelens.evidence.snapshot import take_snapshot  # SQLAlchemy is slow to import
+        from tracelens.evidence.state.snapshot import take_snapshot  # SQLAlchemy is slow to import
 
         asked = [(q.id, q.spec.query, [inputs.get(name) for name in bound_names(q.spec.query)]) for q in suite.state]
         if (key := fingerprint(asked)) not in self._snapshots:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import Struct
 
 from tracelens.errors import LogError, NotALogError, TracelensError
-from tracelens.evidence.layout import LOG_FOLDER, MANIFEST
+from tracelens.evidence.folder.layout import LOG_FOLDER, MANIFEST
 from tracelens.text import one_line
 from tracelens.trace.model import Gap, Trace
 from tracelens.trace.readers import read_traces
 from tracelens.trace.source import Progress
 
 if TYPE_CHECKING:
-    from tracelens.evidence.folder import RunFolder
+    from tracelens.evidence.folder.reading import RunFolder
 
 _NEVER_RUNS = ("node_modules", "__pycache__")
 
@@ -98,7 +98,7 @@ def labels_of(trace: Trace) -> dict[str, str]:
 
 
 def _load_folder(path: Path, progress: Progress | None) -> Run:
-    from tracelens.evidence.folder import RunFolder  # checking a plain log should not wait for this
+    from tracelens.evidence.folder.reading import RunFolder  # checking a plain log should not wait for this
 
     if not os.access(path, os.R_OK | os.X_OK):
         raise TracelensError(f"{path}: Permission denied")

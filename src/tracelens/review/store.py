@@ -13,7 +13,7 @@ import sqlalchemy as sql
 from msgspec.structs import asdict
 
 from tracelens.errors import TracelensError
-from tracelens.evidence.databases import database_failure, describe_database, open_engine
+from tracelens.evidence.state.databases import database_failure, describe_database, open_engine
 from tracelens.jsondata import digest, encode
 from tracelens.review import tables
 from tracelens.review.location import default_path

@@ -7,7 +7,7 @@ from threading import Event
 
 from tracelens.errors import SuiteError, TracelensError
 from tracelens.evaluate.checker import CheckOptions
-from tracelens.evidence.layout import MANIFEST
+from tracelens.evidence.folder.layout import MANIFEST
 from tracelens.tui.runs.library import Entry, Library, Shelf
 from tracelens.tui.runs.listing import Listing
 from tracelens.tui.runs.open_run import OpenRunPage

@@ -9,7 +9,7 @@ from tracelens.authoring.lint.findings import Finding
 from tracelens.authoring.lint.subject import Subject
 from tracelens.authoring.premises import inputs_used
 from tracelens.errors import suggest
-from tracelens.evidence.queries import bound_names
+from tracelens.evidence.state.queries import bound_names
 from tracelens.jsondata import fingerprint
 from tracelens.suite.model import StateQuery
 from tracelens.suite.schema import listed

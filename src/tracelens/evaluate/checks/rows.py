@@ -12,8 +12,8 @@ from typing import Any
 from msgspec import Struct
 
 from tracelens.evaluate.checks.columns import Amount, aligned
-from tracelens.evidence.cells import number
 from tracelens.evidence.model import Rows
+from tracelens.evidence.state.cells import number
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT, Difference, Matcher, describe, differences, same
 from tracelens.suite.unordered import naming_field, unpaired

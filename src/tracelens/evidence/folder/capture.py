@@ -16,9 +16,10 @@ from msgspec.structs import replace
 
 from tracelens.errors import LogError, TracelensError
 from tracelens.evidence.credentials import credential_in, redact
-from tracelens.evidence.folder import Draft, HarnessExit, Manifest, drafting
+from tracelens.evidence.folder.layout import LOG_FOLDER
+from tracelens.evidence.folder.manifest import HarnessExit, Manifest
+from tracelens.evidence.folder.writing import Draft, drafting
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
-from tracelens.evidence.layout import LOG_FOLDER
 from tracelens.evidence.model import Evidence, Snapshot, Truth
 from tracelens.evidence.runs import Run, labels_of
 from tracelens.evidence.timing import run_end
@@ -87,7 +88,7 @@ class Capture:
 
     def _check_database(self, must_exist: bool) -> None:
         if self._options.database is not None:
-            from tracelens.evidence.readonly import check_database
+            from tracelens.evidence.state.readonly import check_database
 
             check_database(self._options.database, must_exist)
 

@@ -86,7 +86,7 @@ class Worker:
                 self._clients.pop().close()
 
     def _client(self) -> Any:
-        from tracelens.evidence.client import PatientClient
+        from tracelens.evidence.truth.client import PatientClient
 
         def announce(request: str, secrets: list[str]) -> None:
             self._send(json.dumps({"request": request, "secrets": secrets}))

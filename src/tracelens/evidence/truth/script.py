@@ -83,7 +83,7 @@ class _Child:
         self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115  (closed by stop)
         self.secrets: set[str] = set()
         # -P keeps the working folder, which may be a stranger's, off the import path.
-        command = [sys.executable, "-P", "-u", "-m", "tracelens.evidence.truth_worker", str(script.absolute())]
+        command = [sys.executable, "-P", "-u", "-m", "tracelens.evidence.truth.worker", str(script.absolute())]
         self._process: Any = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._output, env=os.environ | env
         )

@@ -8,11 +8,11 @@ from typing import Any
 import sqlalchemy as sql
 
 from tracelens.evidence import limits
-from tracelens.evidence.cells import AS_IS, plain
-from tracelens.evidence.databases import database_failure, describe_database
 from tracelens.evidence.model import QueryResult, Rows, Snapshot
-from tracelens.evidence.queries import parameters, query_digest
-from tracelens.evidence.readonly import Ask, read_only_engine, reading
+from tracelens.evidence.state.cells import AS_IS, plain
+from tracelens.evidence.state.databases import database_failure, describe_database
+from tracelens.evidence.state.queries import parameters, query_digest
+from tracelens.evidence.state.readonly import Ask, read_only_engine, reading
 from tracelens.jsondata import gc_paused
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.model import StateQuery

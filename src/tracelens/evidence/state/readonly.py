@@ -13,8 +13,8 @@ import sqlalchemy as sql
 
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
-from tracelens.evidence.databases import database_url, describe_database, open_engine
-from tracelens.evidence.queries import with_placeholders, without_prose
+from tracelens.evidence.state.databases import database_url, describe_database, open_engine
+from tracelens.evidence.state.queries import with_placeholders, without_prose
 from tracelens.suite.expressions import Unavailable
 
 Ask = Callable[[str, dict[str, Any]], AbstractContextManager[sql.CursorResult[Any]]]

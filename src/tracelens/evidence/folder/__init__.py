@@ -1,0 +1,1 @@
+"""The run folder: a log, frozen with everything that it is checked against."""

@@ -1,0 +1,55 @@
+"""What a run folder says about itself."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from tracelens.evidence.model import TruthSource
+
+VERSION = 1
+
+Moment = Annotated[datetime, Meta(tz=True)]
+
+
+class HarnessExit(Struct):
+    """Of a command that `capture` ran. Its arguments may hold credentials, so they are not kept."""
+
+    program: str
+    status: int
+    interrupted: bool
+    ended_at: Moment
+
+
+class TruthEntry(Struct, omit_defaults=True):
+    source: TruthSource
+    taken_at: Moment | None = None
+    error: str | None = None
+
+
+class QueryEntry(Struct, omit_defaults=True):
+    id: str
+    query: str
+    digest: str
+    error: str | None = None
+
+
+class StateEntry(Struct):
+    database: str
+    taken_at: Moment
+    queries: list[QueryEntry]
+
+
+class Manifest(Struct, kw_only=True, omit_defaults=True):
+    tracelens_run: Literal[1]
+    captured_at: Moment
+    log: str
+    suite: str
+    bundled: bool
+    labels: dict[str, str] = {}
+    inputs: dict[str, Any] = {}
+    withheld: list[str] = []
+    """Inputs that held a credential."""
+    harness: HarnessExit | None = None
+    truth: TruthEntry | None = None
+    state: StateEntry | None = None

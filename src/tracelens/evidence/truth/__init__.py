@@ -1,0 +1,1 @@
+"""Ground truth: a suite's script, the process that runs it, and its HTTP client."""
