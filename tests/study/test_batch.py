@@ -11,9 +11,9 @@ from study_support import run, write_run, write_runs
 
 from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import CheckOptions
-from tracelens.study.batch import Batch
-from tracelens.study.parallel import in_processes, in_threads
-from tracelens.study.summary import summarise
+from tracelens.study.batches.batch import Batch
+from tracelens.study.batches.parallel import in_processes, in_threads
+from tracelens.study.batches.summary import summarise
 
 
 def test_workers_give_the_same_lines_in_the_same_order(suite, tmp_path):

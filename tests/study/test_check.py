@@ -10,7 +10,7 @@ from support import call, check
 
 from tracelens import explain
 from tracelens.evaluate.judging import Answer
-from tracelens.study.story import Limits, plain, tell, wrapped
+from tracelens.study.outputs.story import Limits, plain, tell, wrapped
 
 
 def test_cascades_are_folded_under_their_roots(suite, tmp_path):

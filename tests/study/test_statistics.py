@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracelens.study.compare import compare_samples
+from tracelens.study.compare.gate import compare_samples
 from tracelens.study.statistics import exact
 from tracelens.study.statistics.bootstrap import difference_in_differences
 from tracelens.study.statistics.describe import Estimate, Spread, difference, share, spread

@@ -10,8 +10,8 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from tracelens.errors import TracelensError
-from tracelens.study.batch import Batch, Unchecked
-from tracelens.study.documents.model import drawn_bar
+from tracelens.study.batches.batch import Batch, Unchecked
+from tracelens.study.outputs.document import drawn_bar
 from tracelens.text import plural, printable
 
 T = TypeVar("T")

@@ -13,15 +13,15 @@ from tracelens.cli.batches import Jobs, MarkdownFile, prepare_outputs, watching,
 from tracelens.cli.output import complain
 from tracelens.evaluate.export import run_record
 from tracelens.evaluate.result import Evaluation
-from tracelens.study.batch import Batch, Troubles, Unchecked
-from tracelens.study.documents.model import Tone
-from tracelens.study.saved import with_unchecked
-from tracelens.study.story import EVERYTHING, Limits, Line, plain, tell, wrapped
-from tracelens.study.tally import BatchTally, Brief, brief_of
+from tracelens.study.batches.batch import Batch, Troubles, Unchecked
+from tracelens.study.batches.saved import with_unchecked
+from tracelens.study.outputs.document import Tone
+from tracelens.study.outputs.story import EVERYTHING, Limits, Line, plain, tell, wrapped
+from tracelens.study.outputs.tally import BatchTally, Brief, brief_of
 from tracelens.text import plural
 
 if TYPE_CHECKING:
-    from tracelens.study.junit import JUnitSuite
+    from tracelens.study.outputs.junit import JUnitSuite
 
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 _STYLES: dict[Tone, dict[str, Any]] = {
@@ -64,8 +64,8 @@ def command(
     if readable and tally.runs and (quiet or tally.runs + troubles.count > 1):
         print("\n" * (not quiet) + wanted.paint(tally.closing(troubles.count)), flush=True)
     if markdown:
-        from tracelens.study.documents.markdown import to_markdown
-        from tracelens.study.documents.of_check import check_document
+        from tracelens.study.outputs.job_summary import check_document
+        from tracelens.study.outputs.markdown import to_markdown
 
         write_output(markdown, [to_markdown(check_document(tally, troubles.lines()))])
     raise typer.Exit(2 if troubles else _EXIT[tally.verdict])
@@ -90,7 +90,7 @@ class _Wanted(NamedTuple):
     def render(self, evaluation: Evaluation, source: str) -> _Rendered:
         junit = None
         if self.junit:
-            from tracelens.study.junit import run_suite
+            from tracelens.study.outputs.junit import run_suite
 
             junit = run_suite(evaluation)
         text = self.paint(tell(evaluation, self.text, source)) if self.text else ""
@@ -108,7 +108,7 @@ class _Wanted(NamedTuple):
 
 def _check(batch: Batch[_Rendered], wanted: _Wanted, junit: Path | None) -> tuple[BatchTally, Troubles]:
     if junit:
-        from tracelens.study.junit import JUnitFile
+        from tracelens.study.outputs.junit import JUnitFile
 
         suites = JUnitFile()
     tally, troubles, held, stopped = BatchTally(), Troubles(), b"", ["the command was stopped before its last run"]

@@ -9,12 +9,12 @@ from tracelens.cli import options
 from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
 from tracelens.cli.output import complain
 from tracelens.cli.tables import publish
-from tracelens.study.batch import Batch
-from tracelens.study.compare import compare_samples
-from tracelens.study.comparison import ALPHA
-from tracelens.study.documents.of_comparison import comparison_document
-from tracelens.study.sample import collect_sides
-from tracelens.study.summary import summarise, summarise_record
+from tracelens.study.batches.batch import Batch
+from tracelens.study.batches.sample import collect_sides
+from tracelens.study.batches.summary import summarise, summarise_record
+from tracelens.study.compare.document import comparison_document
+from tracelens.study.compare.gate import compare_samples
+from tracelens.study.compare.result import ALPHA
 
 _EXIT = {"no regression": 0, "too few runs": 0, "regression": 1, "unchecked": 2, "undecided": 3}
 _SIDE = "A log, a run folder, saved `check --json`, or a folder of them."

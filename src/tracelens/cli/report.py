@@ -10,11 +10,11 @@ from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepar
 from tracelens.cli.output import complain
 from tracelens.cli.tables import publish
 from tracelens.errors import TracelensError
-from tracelens.study.batch import Batch
-from tracelens.study.documents.of_report import report_document
-from tracelens.study.report import make_report
-from tracelens.study.sample import collect, reviews_of
-from tracelens.study.summary import summarise, summarise_record
+from tracelens.study.batches.batch import Batch
+from tracelens.study.batches.sample import collect, reviews_of
+from tracelens.study.batches.summary import summarise, summarise_record
+from tracelens.study.report.analyses import make_report
+from tracelens.study.report.document import report_document
 
 
 def command(

@@ -11,7 +11,7 @@ from tracelens.cli.output import complain
 from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import CheckOptions
 from tracelens.evaluate.result import Evaluation
-from tracelens.study.batch import Batch, Troubles, Unchecked
+from tracelens.study.batches.batch import Batch, Troubles, Unchecked
 from tracelens.text import printable
 
 

@@ -16,7 +16,7 @@ from tracelens.evaluate.export import RunRecord
 from tracelens.evaluate.result import Evaluation
 from tracelens.evidence.runs import Run, Source, find_sources, load_runs
 from tracelens.review.checking import make_checker
-from tracelens.study.saved import holds_results, is_lost_share, read_results
+from tracelens.study.batches.saved import holds_results, is_lost_share, read_results
 from tracelens.text import plural, printable
 from tracelens.trace.logfile import LogFile, UnknownFormat
 from tracelens.trace.source import STDIN
@@ -123,7 +123,7 @@ class Batch(Generic[T]):
             # One process, so that the cap on calls and the token count are the whole command's.
             yield from work.in_threads(sources)
         elif workers > 1 and _worth_a_pool(sources):
-            from tracelens.study.parallel import in_processes
+            from tracelens.study.batches.parallel import in_processes
 
             size = max(1, min(_AT_A_TIME, len(sources) // (8 * workers)))
             for results in in_processes(work, (sources[n : n + size] for n in range(0, len(sources), size)), workers):
@@ -186,7 +186,7 @@ class _Work(Generic[T]):
         if workers == 1 or len(first) < _RUNS_WORTH_A_POOL or not isinstance(first[0], tuple):
             yield from map(self.finish, chain(first, loaded))
             return
-        from tracelens.study.parallel import in_processes
+        from tracelens.study.batches.parallel import in_processes
 
         runs = [*first, *loaded]
         starts = range(0, len(runs), _AT_A_TIME)
@@ -198,7 +198,7 @@ class _Work(Generic[T]):
 
     def in_threads(self, sources: list[Source]) -> Iterator[Iterable[T | Unchecked]]:
         """Lets the questions of different runs wait for the judge together. None marks the end of a source."""
-        from tracelens.study.parallel import in_threads
+        from tracelens.study.batches.parallel import in_threads
 
         loaded = (one for source in sources for part in (self.load(source), [None]) for one in part)
         results = in_threads(lambda one: None if one is None else self.finish(one), loaded, self.checker.threads)

@@ -9,10 +9,10 @@ from msgspec import Struct, structs
 
 from tracelens.errors import TracelensError
 from tracelens.evaluate.export import Family
+from tracelens.study.batches.sample import Sample, require_labels, without_check, without_errors
+from tracelens.study.batches.summary import RunSummary, Tally
 from tracelens.study.figures import natural
-from tracelens.study.sample import Sample, require_labels, without_check, without_errors
 from tracelens.study.statistics.describe import Estimate, Share, Spread, share, spread
-from tracelens.study.summary import RunSummary, Tally
 
 VERSION = 1
 MOST_CELLS, MOST_CONTRASTS = 10_000, 200

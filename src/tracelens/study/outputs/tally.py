@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from tracelens.evaluate.result import Evaluation, Status
 from tracelens.study.figures import is_simulated
-from tracelens.study.story import SYMBOLS, Line, tone_of, undecided_by_cause
+from tracelens.study.outputs.story import SYMBOLS, Line, tone_of, undecided_by_cause
 from tracelens.suite.schema import Layer
 from tracelens.text import one_line, plural
 

@@ -3,7 +3,7 @@
 import html
 import re
 
-from tracelens.study.documents.model import (
+from tracelens.study.outputs.document import (
     Bar,
     Block,
     Cell,

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from tracelens.study.documents.model import Block, Cell, Document, Section, Table, Text
-from tracelens.study.documents.parts import listed, simulated_warning
-from tracelens.study.story import SYMBOLS, tone_of
-from tracelens.study.tally import MOST_RUNS_KEPT, BatchTally
+from tracelens.study.outputs.document import Block, Cell, Document, Section, Table, Text
+from tracelens.study.outputs.parts import listed, simulated_warning
+from tracelens.study.outputs.story import SYMBOLS, tone_of
+from tracelens.study.outputs.tally import MOST_RUNS_KEPT, BatchTally
 from tracelens.text import clip, plural, some
 
 _MOST_ROOTS = 15

@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.errors import TracelensError, suggest
-from tracelens.study.batch import Batch, Troubles, Unchecked
+from tracelens.study.batches.batch import Batch, Troubles, Unchecked
+from tracelens.study.batches.summary import RunSummary, Tally, entry_of, shared
 from tracelens.study.figures import is_simulated
-from tracelens.study.summary import RunSummary, Tally, entry_of, shared
 from tracelens.text import plural
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tracelens.study.documents.model import Bar, Block, Listing, Section, Text
 from tracelens.study.figures import NOT_ESTIMABLE, percent, percent_range
+from tracelens.study.outputs.document import Bar, Block, Listing, Section, Text
 from tracelens.study.statistics.describe import Share
 from tracelens.text import plural
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tracelens.evaluate.result import Check, Evaluation
-from tracelens.study.story import Limits, plain, tell_root
+from tracelens.study.outputs.story import Limits, plain, tell_root
 from tracelens.text import printable
 
 VERSION = 1

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
-from tracelens.study.comparison import ALPHA, Change, Comparison, Critical, Direction, Verdict, is_worse
+from tracelens.study.batches.sample import Sample, require_labels
+from tracelens.study.batches.summary import RunSummary, Tally
+from tracelens.study.compare.result import ALPHA, Change, Comparison, Critical, Direction, Verdict, is_worse
 from tracelens.study.figures import natural
-from tracelens.study.sample import Sample, require_labels
 from tracelens.study.statistics import exact
 from tracelens.study.statistics.describe import Share, difference, share
-from tracelens.study.summary import RunSummary, Tally
 from tracelens.text import plural, some
 
 _EXAMPLES = 3

@@ -10,8 +10,8 @@ from tracelens.evaluate.checks.wording import brief, ending
 from tracelens.evaluate.result import Check, Evaluation, RootGroup, Status
 from tracelens.evaluate.tool_errors import tool_errors
 from tracelens.evidence.timing import truth_age
-from tracelens.study.documents.model import Tone
 from tracelens.study.figures import is_simulated
+from tracelens.study.outputs.document import Tone
 from tracelens.text import one_line, plural, some
 
 Line = list[tuple[Tone, str]]

@@ -3,7 +3,7 @@
 import html
 from importlib.resources import files
 
-from tracelens.study.documents.model import (
+from tracelens.study.outputs.document import (
     Bar,
     Block,
     Cell,

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tracelens.study.comparison import Change, Comparison, is_worse
-from tracelens.study.documents.model import Block, Cell, Document, Listing, Section, Span, Table, Text, Tone
-from tracelens.study.documents.parts import counted, listed, simulated_warning
+from tracelens.study.compare.result import Change, Comparison, is_worse
 from tracelens.study.figures import NOT_ESTIMABLE, points
+from tracelens.study.outputs.document import Block, Cell, Document, Listing, Section, Span, Table, Text, Tone
+from tracelens.study.outputs.parts import counted, listed, simulated_warning
 from tracelens.study.statistics.exact import RARE
 from tracelens.text import clip, plural, some
 

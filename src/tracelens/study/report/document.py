@@ -3,10 +3,22 @@
 from collections.abc import Callable, Iterator
 
 from tracelens.evaluate.export import Family
-from tracelens.study.documents.model import Bar, Block, Cell, Document, Fold, Headline, Heat, Section, Span, Table, Text
-from tracelens.study.documents.parts import counted, left_out, listed, share_bar, simulated_warning
 from tracelens.study.figures import NOT_ESTIMABLE, percent, percent_range, points
-from tracelens.study.report import REVIEW_LABELS, Contrast, Figures, Flagged, Report, RootCount
+from tracelens.study.outputs.document import (
+    Bar,
+    Block,
+    Cell,
+    Document,
+    Fold,
+    Headline,
+    Heat,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from tracelens.study.outputs.parts import counted, left_out, listed, share_bar, simulated_warning
+from tracelens.study.report.analyses import REVIEW_LABELS, Contrast, Figures, Flagged, Report, RootCount
 from tracelens.study.statistics.describe import Share, Spread
 from tracelens.text import plural, some
 

@@ -1,0 +1,1 @@
+"""Checking many runs, and what is kept of each."""

@@ -1,0 +1,1 @@
+"""`compare`: the regression gate, and the document that tells its result."""

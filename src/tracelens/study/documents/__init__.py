@@ -1,1 +1,0 @@
-"""Reports as data, and that data as Markdown and HTML. Text in a document is never markup."""

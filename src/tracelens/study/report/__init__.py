@@ -1,0 +1,1 @@
+"""`report`: the figures of a study, and the document that tells them."""
