@@ -14,9 +14,10 @@ from tracelens.trace.builder import MALFORMED
 from tracelens.trace.content import string
 from tracelens.trace.logfile import LogFile
 from tracelens.trace.neighbours import LOG_SUFFIXES
-from tracelens.trace.readers import claude_text, codex_rollout
-from tracelens.trace.readers.anthropic_blocks import blocks_of
-from tracelens.trace.readers.codex_files import header_of
+from tracelens.trace.readers.api.anthropic_blocks import blocks_of
+from tracelens.trace.readers.claude import wording
+from tracelens.trace.readers.codex import rollout
+from tracelens.trace.readers.codex.files import header_of
 
 _OPENING_RECORDS = 200
 
@@ -69,9 +70,9 @@ def _claude_opening(log: LogFile) -> tuple[str | None, str] | None:
         if record.get("isSidechain"):
             break
         for text in (block["text"] for block in blocks_of(record["message"]) if block["type"] == "text"):
-            if prompt := claude_text.prompt_in(text):
+            if prompt := wording.prompt_in(text):
                 opening = string(record.get("cwd")), prompt
-                if not claude_text.is_command(text):  # many sessions open with /clear or /model
+                if not wording.is_command(text):  # many sessions open with /clear or /model
                     return opening
     return opening
 
@@ -80,5 +81,5 @@ def _codex_opening(log: LogFile) -> tuple[str | None, str] | None:
     header = header_of(log)
     if type(source := header.get("source")) is dict and "subagent" in source:
         return None
-    prompt = codex_rollout.first_prompt(log, islice(log.peek(), _OPENING_RECORDS))
+    prompt = rollout.first_prompt(log, islice(log.peek(), _OPENING_RECORDS))
     return None if prompt is None else (string(header.get("cwd")), prompt)

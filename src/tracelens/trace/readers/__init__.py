@@ -13,9 +13,23 @@ from tracelens.trace import limits
 from tracelens.trace.builder import MALFORMED
 from tracelens.trace.logfile import LogFile
 from tracelens.trace.model import Trace
-from tracelens.trace.readers.registry import READERS
 from tracelens.trace.source import Progress
 
+# A format with a mark of its own is asked before the plain message lists, since most logs hold such lists inside them.
+# Chat is last: a conversation with no calls looks the same in every API. Each is imported only when its turn comes.
+_READERS = [
+    "native",
+    "claude.reader",
+    "codex.rollout",
+    "codex.exec_output",
+    "tau",
+    "otel.reader",
+    "atif",
+    "inspect_ai.reader",
+    "api.responses",
+    "api.anthropic_messages",
+    "api.chat",
+]
 _SHOWN_NOTES = 20
 
 
@@ -67,7 +81,7 @@ def _guarded(progress: Progress) -> Progress:
 def _reader_for(log: LogFile, in_folder: bool) -> Reader:
     if in_folder and log.folder.name == "tool-results":
         raise NotALogError(f"{log.name}: a tool's result, which is part of another log")
-    for name in READERS:
+    for name in _READERS:
         reader = cast(Reader, import_module(f"{__name__}.{name}"))
         try:
             if not reader.recognises(log):

@@ -11,7 +11,7 @@ from tracelens.trace.builder import MALFORMED, TraceBuilder, numbered
 from tracelens.trace.content import text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
-from tracelens.trace.readers.chat_messages import Conversation
+from tracelens.trace.readers.api.chat_messages import Conversation
 
 _FORMAT = "tau-bench"
 _DAMAGE = "tracelens_damage"

@@ -9,7 +9,7 @@ from tracelens.jsondata import decode
 from tracelens.trace.content import Outcome, result_of, text_of
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import Call
-from tracelens.trace.readers.anthropic_blocks import outcome_of
+from tracelens.trace.readers.api.anthropic_blocks import outcome_of
 
 _DENIAL = re.compile(
     r"""The\ user\ doesn.t\ want\ to | \[Request\ interrupted\ by\ user | Permission\ prompt\ was\ aborted

@@ -9,7 +9,7 @@ from tracelens.errors import LogError
 from tracelens.trace.builder import TraceBuilder, numbered
 from tracelens.trace.logfile import LogFile
 from tracelens.trace.model import Call, Gap, Trace, Usage
-from tracelens.trace.readers.otel_spans import Request, Span, arguments_from, spans_in
+from tracelens.trace.readers.otel.spans import Request, Span, arguments_from, spans_in
 
 _ENDS, _STARTS, _ENDS_AT_ONCE = range(3)  # the order of things that happen in the same nanosecond
 

@@ -7,8 +7,8 @@ from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import count, parse_arguments, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace
-from tracelens.trace.readers.chat_messages import Conversation, answered_id, requested_calls
-from tracelens.trace.readers.exchanges import Dialect, Exchanges, Mark, bodies
+from tracelens.trace.readers.api.chat_messages import Conversation, answered_id, requested_calls
+from tracelens.trace.readers.api.exchanges import Dialect, Exchanges, Mark, bodies
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 

@@ -8,7 +8,7 @@ from tracelens.jsondata import decode
 from tracelens.trace.content import Outcome, result_of, string
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import Call, CallStatus
-from tracelens.trace.readers.response_items import outcome_of, status_of
+from tracelens.trace.readers.api.response_items import outcome_of, status_of
 
 # A command can print the same words, so they count only in the lines that open an output.
 _HEADER = re.compile(

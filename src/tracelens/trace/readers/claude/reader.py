@@ -7,10 +7,10 @@ from tracelens.trace.builder import numbered
 from tracelens.trace.content import count, string
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Gap, Trace, Usage
-from tracelens.trace.readers.anthropic_blocks import input_tokens
-from tracelens.trace.readers.claude_files import first_message, has_parent
-from tracelens.trace.readers.claude_session import Session
-from tracelens.trace.readers.claude_subagents import Subagents, report_missing
+from tracelens.trace.readers.api.anthropic_blocks import input_tokens
+from tracelens.trace.readers.claude.files import first_message, has_parent
+from tracelens.trace.readers.claude.session import Session
+from tracelens.trace.readers.claude.subagents import Subagents, report_missing
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "progress", "attachment")
 

@@ -9,7 +9,7 @@ from tracelens.trace.builder import TraceBuilder, numbered
 from tracelens.trace.limits import MAX_BYTES, read_limited
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
-from tracelens.trace.readers.inspect_events import report_sample
+from tracelens.trace.readers.inspect_ai.events import report_sample
 from tracelens.trace.source import zstd_module
 
 if TYPE_CHECKING:

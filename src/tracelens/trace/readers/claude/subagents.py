@@ -3,8 +3,8 @@
 from collections import Counter
 
 from tracelens.trace.logfile import LogFile
-from tracelens.trace.readers.claude_files import AgentFile, brief_of, spawning_call
-from tracelens.trace.readers.claude_session import Session, Spawn
+from tracelens.trace.readers.claude.files import AgentFile, brief_of, spawning_call
+from tracelens.trace.readers.claude.session import Session, Spawn
 
 
 class Subagents:

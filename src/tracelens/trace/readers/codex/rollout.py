@@ -7,10 +7,10 @@ from tracelens.trace.builder import TraceBuilder, numbered, seconds
 from tracelens.trace.content import count, string, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace, Usage
-from tracelens.trace.readers.codex_calls import EVENTS, Calls
-from tracelens.trace.readers.codex_files import children_beside, find_thread, header_of, parent_of
-from tracelens.trace.readers.codex_forks import Inheritance
-from tracelens.trace.readers.response_items import is_call, is_output, message_text
+from tracelens.trace.readers.api.response_items import is_call, is_output, message_text
+from tracelens.trace.readers.codex.calls import EVENTS, Calls
+from tracelens.trace.readers.codex.files import children_beside, find_thread, header_of, parent_of
+from tracelens.trace.readers.codex.forks import Inheritance
 
 _WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context")
 _INJECTED = re.compile(r"\s*(<[a-z_]+[ >]|# AGENTS\.md instructions|Warning: apply_patch)")

@@ -6,8 +6,8 @@ from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import parse_arguments, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
-from tracelens.trace.readers.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result, outcome_of
-from tracelens.trace.readers.exchanges import Dialect, Exchanges, Mark, speaks
+from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result, outcome_of
+from tracelens.trace.readers.api.exchanges import Dialect, Exchanges, Mark, speaks
 
 
 def recognises(log: LogFile) -> bool:

@@ -10,9 +10,9 @@ from tracelens.trace.builder import TraceBuilder, seconds
 from tracelens.trace.content import Outcome, count, string, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call
-from tracelens.trace.readers import claude_text
-from tracelens.trace.readers.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result
-from tracelens.trace.readers.claude_files import SessionFiles
+from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result
+from tracelens.trace.readers.claude import wording
+from tracelens.trace.readers.claude.files import SessionFiles
 
 _SPAWNERS = ("Task", "Agent", "Workflow")
 _AGENT_ID = re.compile(r"^agentId: (\w+)", re.MULTILINE)
@@ -180,8 +180,8 @@ class Session:
         if call.returned is not None:
             return None
         detail = record.get("toolUseResult") or record.get("tool_use_result")
-        outcome = claude_text.result_in(record, block, call, detail)
-        if type(outcome.output) is str and (name := claude_text.saved_as(outcome.output)) is not None:
+        outcome = wording.result_in(record, block, call, detail)
+        if type(outcome.output) is str and (name := wording.saved_as(outcome.output)) is not None:
             outcome = self._oversized(outcome, name, detail)
         self.builder.settle(call, outcome, at)
         self.mid_turn = outcome.status != "denied" and call.tool != "StructuredOutput"
@@ -191,7 +191,7 @@ class Session:
 
     def _oversized(self, stub: Outcome, name: str, detail: Any) -> Outcome:
         if saved := self.files.saved_result(name):
-            return stub._replace(output=claude_text.saved_result(saved.text()), whole=True)
+            return stub._replace(output=wording.saved_result(saved.text()), whole=True)
         part = type(detail) is dict and string(detail.get("stdout"))
         return stub._replace(output=part or stub.output, whole=False)
 
@@ -218,15 +218,15 @@ class Session:
         elif text.startswith("<local-command-std") and self._command == len(messages) - 1:
             messages.pop()  # the command was the harness's own, such as /compact, and not a skill
             self._command = None
-        elif prompt := claude_text.prompt_in(text):
-            self._command = len(messages) if claude_text.is_command(text) else None
+        elif prompt := wording.prompt_in(text):
+            self._command = len(messages) if wording.is_command(text) else None
             self.builder.say("user", prompt, at, spawn.call if spawn else None)
 
     def _notification(self, text: str, at: float | None) -> None:
         if text.startswith("<task-notification>"):
             header = text.partition("<result>")[0]
-            call_id, status = claude_text.tagged(header, "tool-use-id"), claude_text.tagged(header, "status")
-            report = claude_text.tagged(text, "result") or claude_text.tagged(header, "summary")
+            call_id, status = wording.tagged(header, "tool-use-id"), wording.tagged(header, "status")
+            report = wording.tagged(text, "result") or wording.tagged(header, "summary")
             self._ended(call_id, status, report, at)
 
     def _ended(self, call_id: Any, status: Any, report: str, at: float | None) -> None:

@@ -8,9 +8,9 @@ from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import Outcome, parse_arguments, string
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import Call
-from tracelens.trace.readers.codex_results import command_outcome, mcp_outcome, printed_outcome, read_output
-from tracelens.trace.readers.codex_scripts import Mention, scan
-from tracelens.trace.readers.response_items import Items, status_of
+from tracelens.trace.readers.api.response_items import Items, status_of
+from tracelens.trace.readers.codex.results import command_outcome, mcp_outcome, printed_outcome, read_output
+from tracelens.trace.readers.codex.scripts import Mention, scan
 from tracelens.trace.tools import identify
 
 EVENTS = {

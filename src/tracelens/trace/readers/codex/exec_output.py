@@ -8,9 +8,9 @@ from tracelens.trace.builder import TraceBuilder, numbered
 from tracelens.trace.content import Outcome, count, string, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace, Usage
-from tracelens.trace.readers.codex_calls import collab_tool
-from tracelens.trace.readers.codex_results import command_outcome, mcp_outcome
-from tracelens.trace.readers.response_items import status_of
+from tracelens.trace.readers.api.response_items import status_of
+from tracelens.trace.readers.codex.calls import collab_tool
+from tracelens.trace.readers.codex.results import command_outcome, mcp_outcome
 from tracelens.trace.shell import split_words, wrapped_script
 
 _EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed")

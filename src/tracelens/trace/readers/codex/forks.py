@@ -5,7 +5,7 @@ from functools import cached_property
 from tracelens.trace.builder import seconds
 from tracelens.trace.content import string
 from tracelens.trace.logfile import LogFile, Record
-from tracelens.trace.readers.codex_files import created_at, find_thread
+from tracelens.trace.readers.codex.files import created_at, find_thread
 
 _COPY_PAUSE = 1.0  # seconds; the copy is written in one burst
 

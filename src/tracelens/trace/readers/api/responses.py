@@ -6,8 +6,8 @@ from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import count
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
-from tracelens.trace.readers.exchanges import Dialect, Exchanges, Mark, speaks
-from tracelens.trace.readers.response_items import Items, is_call, is_output, message_text, outcome_of
+from tracelens.trace.readers.api.exchanges import Dialect, Exchanges, Mark, speaks
+from tracelens.trace.readers.api.response_items import Items, is_call, is_output, message_text, outcome_of
 
 
 def recognises(log: LogFile) -> bool:

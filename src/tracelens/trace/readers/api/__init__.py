@@ -1,0 +1,1 @@
+"""Logs of the model APIs, whose message shapes the harnesses' logs hold too."""
