@@ -38,7 +38,9 @@ async def test_the_list_sorts_filters_and_leads_through_the_runs(runs, suite):
         assert (listed(user), user.page.query_one("#runs").border_subtitle) == (["c", "b", "a"], "by failed")
         await user.press("S")
         assert listed(user) == ["a", "b", "c"]
-        await user.burst("/", *"root:readback !run:zzz", "enter")
+        await user.burst("/", *"outcome:pass trajectory:fail tag:untagged", "enter")
+        assert "No run matches" in user.screen, "this suite has no outcome layer"
+        await user.burst("escape", "/", *"root:readback trajectory:fail tag:untagged !run:zzz", "enter")
         assert listed(user) == ["b", "c"]
 
         await user.press("enter")
@@ -50,10 +52,10 @@ async def test_the_list_sorts_filters_and_leads_through_the_runs(runs, suite):
         await user.burst("[", "b")
         assert stored() == {("b.jsonl", "readback.presence"): "defect"}, "a key tags nothing that has not been shown"
         await user.press("escape")
-        assert "b.jsonl" in user.cursor("runs")
-        assert "1/1" in user.cursor("runs")
+        assert listed(user) == ["c"]
         await user.press("escape")
         assert listed(user) == ["a", "b", "c"]
+        assert "1/1 readback.presence" in user.pane("runs")
 
 
 async def test_a_pattern_is_tagged_in_one_undoable_step(runs, suite):

@@ -122,7 +122,7 @@ async def test_checks_put_failures_first_and_can_be_filtered(two_roots, suite):
         assert checks.index("stage.arguments") < checks.index("▸ ✓ 5 passed") < checks.index("▸ apps")
         for query, expected in {
             "status:fail kind:order": ["readback.order"],
-            "kind:root": ["stage.arguments", "readback.presence"],
+            "kind:root !layer:state": ["stage.arguments", "readback.presence"],
             "Search !pass": [],
             "search kind:count": ["usage[search].count"],
         }.items():

@@ -115,7 +115,10 @@ async def test_saving_the_suite_evaluates_again_and_keeps_tags_in_sight(log, sui
         await user.press("a")
         assert "2 of 2 tagged" in user.screen
 
+        await save(SUITE + "inputs: {month: string}\n")
+        assert "month" in user.screen.splitlines()[2], "a suite that loads but cannot check the run is still watched"
+
         await save(SUITE.replace("hours: 40", "hours: 77"))
-        assert "✗ suite.yaml" not in user.screen
+        assert user.screen.splitlines()[2].startswith("╭"), "no problem is left in the header"
         assert "1 tag on what is no longer flagged stage.arguments was ambiguous" in user.pane("roots")
         assert stored() == {STAGE: "ambiguous", READBACK: "benign"}

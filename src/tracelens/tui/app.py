@@ -95,7 +95,7 @@ class TracelensApp(Shell):
         if problems:
             self.pages[-1].say("The suite is broken, so this is still the last result.", "warn")
         else:
-            self.pages[-1].say("The suite has changed, and is being checked again.")
+            self.pages[-1].say("The suite was saved, and is now in use.")
             self.jobs.start("scan", lambda: scan(self.library, self._shelves), self._scanned)
 
     def problems(self) -> list[str]:
@@ -110,7 +110,7 @@ class TracelensApp(Shell):
 
     async def _go(self, page: LibraryPage) -> None:
         """Makes it the only page."""
-        while self.page_below:
+        while self.screen is not self.pages[0]:
             await self.pop_screen()
         if type(self.screen) is not type(page):
             await self.switch_screen(page)

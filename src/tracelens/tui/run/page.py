@@ -86,6 +86,10 @@ class RunPage(TaggingPage):
                 self.activate(self.timeline if built.view and not built.roots.rows else self.roots)
                 self._select(self.pane, None)
         self.redraw()
+        self.shown()
+
+    def shown(self) -> None:
+        """The run is on the screen, and keys act on it."""
 
     def clear(self) -> None:
         """Until the next run is shown, no key may tag the last one."""

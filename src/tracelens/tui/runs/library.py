@@ -200,12 +200,9 @@ class Library:
                 self.store_error = error
 
     def _watch(self, suite: Suite) -> None:
-        if suite.path not in self._suites:
-            files = [
-                suite.path,
-                waivers_path(suite),
-                *filter(None, [suite.truth_script, self.options.evidence.truth_file]),
-            ]
+        optional = suite.truth_script, self.options.evidence.truth_file
+        files = [suite.path, waivers_path(suite), *filter(None, optional)]
+        if suite.path not in self._suites or self._suites[suite.path][0] != files:
             self._suites[suite.path] = files, stamp(files)
 
     def suites_changed(self) -> bool:
@@ -218,7 +215,7 @@ class Library:
         checker.suite()
         for path in self._suites:
             load_suite(path)
-        self.checker, self.judging, self._suites = checker, None, {}
+        self.checker, self.judging = checker, None
 
 
 def _needs_judge(evaluation: Evaluation) -> bool:

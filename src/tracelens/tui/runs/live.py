@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from stat import S_ISREG
 
 from msgspec.structs import replace
 
@@ -24,7 +25,7 @@ def stamp(paths: Iterable[Path]) -> Stamp:
             found = os.stat(path)  # noqa: PTH116
         except OSError:
             return None
-        return found.st_mtime_ns, found.st_size
+        return (found.st_mtime_ns, found.st_size) if S_ISREG(found.st_mode) else None  # a pipe cannot be read again
 
     return tuple(map(one, paths))
 
