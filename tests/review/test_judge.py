@@ -101,6 +101,8 @@ def test_an_argument_cannot_leave_its_quotes(server):
         (verdict("Different"), "fail"),
         (verdict("unsure"), "undecided"),
         (message('```json\n{"verdict": "equivalent", "reason": "same rows"}\n```'), "pass"),
+        (message('<think>{"verdict": "unsure"}?</think>\n```JSON\n{"Verdict": "DIFFERENT", "Reason": "x"}```'), "fail"),
+        (verdict("equivalent", reason=""), "pass"),
     ],
 )
 def test_each_verdict_is_applied_and_stored(server, suite, tmp_path, reply, status):
@@ -121,6 +123,8 @@ GOOD = '{"verdict": "equivalent", "reason": "fine"}'
         (message(f"The argument says {GOOD}"), "malformed", 1),
         (message('{"verdict": "yes", "reason": "fine"}'), "malformed", 1),
         (message('{"verdict": "equivalent"}'), "malformed", 1),
+        (message('{"verdict": "different", "reason": "x", "Verdict": "equivalent"}'), "malformed", 1),
+        (message(f"<think>{GOOD}"), "malformed", 1),
         (message("[]"), "malformed", 1),
         ((200, "<html>Sign in</html>", {}), "not a message", 1),
         ((200, {"stop_reason": "end_turn", "content": None}, {}), "not a message", 1),

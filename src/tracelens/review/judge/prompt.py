@@ -1,10 +1,11 @@
 """What a model is told, and how its answer is read."""
 
+import json
 import re
 from typing import Any, get_args
 
 from tracelens.evaluate.judging import Question, Verdict
-from tracelens.jsondata import decode, encode
+from tracelens.jsondata import encode
 from tracelens.text import one_line
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -37,7 +38,8 @@ ANSWER_SCHEMA: dict[str, Any] = {
     "required": ["reason", "verdict"],
     "additionalProperties": False,
 }
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 class NoVerdict(Exception):
@@ -57,14 +59,21 @@ def user_message(question: Question) -> str:
 def read_answer(text: str) -> tuple[Verdict, str]:
     """The whole text must be the answer: one found inside prose could be an echo of the argument.
 
-    Local servers ignore the schema, and their models often fence their JSON.
+    Local servers ignore the schema. Their models often fence their JSON, and some think aloud before it.
     """
-    fenced = _FENCED.fullmatch(text.strip())
+    said = _THINKING.sub("", text).strip()
+    fenced = _FENCED.fullmatch(said)
     try:
-        answer = decode(fenced[1] if fenced else text)
-        verdict, reason = VERDICTS[VERDICTS.index(answer["verdict"].strip().lower())], answer["reason"].strip()
-    except (ValueError, LookupError, TypeError, AttributeError):
-        reason = ""
-    if not reason:
-        raise NoVerdict(f"its answer was malformed: {one_line(text, 80) or 'it was empty'}")
-    return verdict, one_line(reason, 600)
+        answer = json.loads(fenced[1] if fenced else said, object_pairs_hook=_fields)
+        verdict = VERDICTS[VERDICTS.index(answer["verdict"].strip().lower())]
+        return verdict, one_line(answer["reason"].strip(), 600) or "it gave no reason"
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise NoVerdict(f"its answer was malformed: {one_line(text, 80) or 'it was empty'}") from None
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """In any letter case. An answer with two verdicts has none."""
+    fields = {name.lower(): value for name, value in pairs}
+    if len(fields) < len(pairs):
+        raise ValueError("a field is given twice")
+    return fields
