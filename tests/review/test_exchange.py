@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from review_support import flag, lines, run, tag
 from support import call, failed, write_log
 
-from tracelens.review.exchange import as_csv, as_jsonl, read_tags
-from tracelens.review.spreadsheet import guard, unguard
+from tracelens.review.exports.exchange import as_csv, as_jsonl, read_tags
+from tracelens.review.exports.spreadsheet import guard, unguard
 from tracelens.review.store import Store
 from tracelens.review.tags import Cascade
 

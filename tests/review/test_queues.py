@@ -4,7 +4,7 @@ import pytest
 from review_support import checked, lines, run
 from support import call, write_log
 
-from tracelens.review.agreement import cohen_kappa, krippendorff_alpha, measure_agreement
+from tracelens.review.queues.agreement import cohen_kappa, krippendorff_alpha, measure_agreement
 from tracelens.review.queues.model import load_evaluation, load_queue
 from tracelens.review.queues.snapshot import freeze, thaw
 from tracelens.review.queues.standing import QueueStanding

@@ -12,9 +12,9 @@ from tracelens.cli.output import print_json
 from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say, table
 from tracelens.errors import TracelensError, suggest
 from tracelens.evaluate.result import LAYERS, Kind
-from tracelens.review.agreement import Agreement, measure_agreement
 from tracelens.review.location import existing_store
 from tracelens.review.outcomes import outcomes, stored_history
+from tracelens.review.queues.agreement import Agreement, measure_agreement
 from tracelens.review.tags import LABELS
 from tracelens.review.triage import default_reviewer
 from tracelens.study.figures import percent

@@ -14,12 +14,12 @@ from tracelens.cli.reviewing import Evaluations, note, runs_subcommand, say, tab
 from tracelens.errors import TracelensError, suggest
 from tracelens.evaluate.waivers import Waiver, read_waivers, waivers_path, write_waivers
 from tracelens.jsondata import encode
-from tracelens.review.exchange import as_csv, as_jsonl, read_tags
-from tracelens.review.gaps import find_gaps, gaps_markdown
+from tracelens.review.exports.exchange import as_csv, as_jsonl, read_tags
+from tracelens.review.exports.gaps import find_gaps, gaps_markdown
+from tracelens.review.exports.waiving import plan_waivers
 from tracelens.review.outcomes import outcomes, stored_history
 from tracelens.review.tags import Label, Tag, flag_of, is_named, latest
 from tracelens.review.triage import Triage, default_reviewer
-from tracelens.review.waiving import plan_waivers
 from tracelens.suite.loading import load_suite
 from tracelens.text import one_line, plural
 

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import decode, encode
-from tracelens.review.spreadsheet import guard, unguard
+from tracelens.review.exports.spreadsheet import guard, unguard
 from tracelens.review.tags import LABELS, Cascade, Flag, Tag, timestamp
 
 VERSION = 1

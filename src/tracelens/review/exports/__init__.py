@@ -1,0 +1,1 @@
+"""What tags become outside the store: files to merge, a list of specification gaps, and waivers."""
