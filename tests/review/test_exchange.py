@@ -53,13 +53,18 @@ def test_an_old_export_does_not_undo_newer_work(tmp_path):
 def test_no_cell_is_a_formula_or_a_number():
     rows = list(csv.DictReader(io.StringIO(as_csv(TAGS))))
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for row in rows for cell in row.values())
-    assert [row["comment"] for row in rows[7:11]] == ["'tis", "'007", "'1/2", "'TRUE"]
+    assert [row["comment"] for row in rows[7:11]] == ["''tis", "'007", "'1/2", "'TRUE"]
     assert rows[0]["evidence"] == "'12e34"
 
 
 @given(st.text("'=+-@ \t1ae/"))
 def test_guarding_is_undone_exactly(text):
     assert unguard(guard(text)) == text
+
+
+@pytest.mark.parametrize("text", ["'tis", "'quoted' words", "=1+1", "007", "plain"])
+def test_text_survives_a_spreadsheet_that_takes_the_apostrophe_off(text):
+    assert unguard(guard(text).removeprefix("'")) == text
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -96,6 +101,28 @@ def test_one_bad_line_imports_nothing(tmp_path, change, cause):
     (tmp_path / "t.jsonl").write_text(good + json.dumps(json.loads(good) | change))
     said = run("tags", "import", tmp_path / "t.jsonl", status=2)
     assert "t.jsonl:2: " in said and cause in said and lines("tags") == []
+
+
+def test_an_export_replaces_only_what_the_store_could_make_again(tmp_path):
+    (store := Store()).add([tag("benign")])
+    run("tags", "export", "-o", out := tmp_path / "t.csv")
+    store.add([tag("ambiguous", second=1)])
+    run("tags", "export", "-o", out)
+    assert "holds 1 tag that the store does not" in run(
+        "tags", "export", "-o", out, "--store", tmp_path / "x", status=2
+    )
+    out.write_bytes(out.read_bytes().replace(b"ambiguous", b"defect"))
+    assert "import it first" in run("tags", "export", "-o", out, status=2)
+    for other in (store.location, write_log(tmp_path / "a.jsonl", call("read"))):
+        assert "will not be written over" in run("tags", "export", "-o", other, status=2)
+    assert [one.label for one in [*store.history(), *read_tags(out)]] == ["benign", "ambiguous", "defect"]
+
+
+def test_only_a_tag_that_is_there_is_taken_off(tmp_path):
+    log = write_log(tmp_path / "a.jsonl", failed("read"), failed("write"))
+    run("tags", "set", log, "unrecovered_error[1]", "defect")
+    assert "off 1 flag" in run("tags", "set", log, "unrecovered_error", "none")
+    assert [one["tag"] for one in lines("tags", "--history")] == ["defect", None]
 
 
 def test_a_store_given_before_the_subcommand_is_not_dropped(tmp_path):

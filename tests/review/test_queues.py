@@ -128,3 +128,18 @@ def test_progress_agreement_and_settling_need_only_the_store(folder):
     assert lines("review", "agreement", "q") == [before | {"settled": 1}]
     assert (before["items"], before["raw"], before["kappa"]) == (2, 0.5, 0)
     assert lines("review", "agreement")[0]["items"] == 5
+
+
+def test_a_queue_is_not_upset_by_a_renamed_or_edited_suite(folder):
+    create(folder, "q", "-r", "ana")
+    (folder / "suite.yaml").write_text(f"name: renamed{SUITE}")
+    assert "Added 0 of 0" in run("review", "add", "q", folder / "logs", "--suite", folder)
+    run("tags", "set", folder / "logs/run0.jsonl", "usage.arguments", "defect", "-s", folder, "--reviewer", "ana")
+    (folder / "suite.yaml").write_text(SUITE)
+    run("tags", "set", folder / "logs/run1.jsonl", "usage.arguments", "defect", "-s", folder, "--reviewer", "ana")
+    (folder / "suite.yaml").write_text(SUITE.replace("nov", "dec"))
+    run("tags", "set", folder / "logs", "usage.arguments", "benign", "-s", folder, "--reviewer", "ana")
+    standing = QueueStanding(Store(), load_queue(Store(), "q"))
+    (triage := standing.tagging("ana")).load()
+    assert [labels for labels in standing.labels() if labels] == [{"ana": "defect"}] * 2
+    assert Counter(triage.label(item.flag) for item in standing.queue.items) == {"defect": 2, None: 8}

@@ -10,13 +10,15 @@ from tracelens.review.audit.sample import load_audit
 from tracelens.review.judge.cases import decisions
 from tracelens.review.location import default_path
 from tracelens.review.queues.model import load_queue
-from tracelens.review.queues.standing import QueueStanding
+from tracelens.review.queues.standing import open_queue
 from tracelens.review.store import Store
 from tracelens.review.triage import Triage
 from tracelens.tui.review.audit import AuditPage
 from tracelens.tui.review.queue import QueuePage
 from tracelens.tui.review.settle import SettlePage
 from tracelens.tui.shell import Shell
+
+WHO = ("ana", "ben")
 
 
 @asynccontextmanager
@@ -27,14 +29,13 @@ async def showing(page):
 
 
 def working(reviewer):
-    store = Store()
-    return showing(QueuePage("q", load_queue(store, "q").items_of(reviewer), Triage(store, reviewer)))
+    standing = open_queue(Store(), "q")
+    return showing(QueuePage("q", standing.queue.items_of(reviewer), standing.tagging(reviewer)))
 
 
 def settling(reviewer):
-    store = Store()
-    disputes = QueueStanding(store, load_queue(store, "q")).disputes(reviewer)
-    return showing(SettlePage("q", disputes, Triage(store, reviewer, settles=True)))
+    standing = open_queue(Store(), "q")
+    return showing(SettlePage("q", standing.disputes(reviewer), standing.settling(reviewer)))
 
 
 def locked():
@@ -98,10 +99,35 @@ async def test_a_group_is_one_item_and_undo_goes_back_to_it(queue):
         assert "0 of 4 items tagged" in ana.screen
 
 
-async def test_keys_typed_ahead_tag_nothing_unseen(queue):
+async def test_keys_typed_while_an_item_loads_do_what_slow_ones_do(queue):
+    keys = ["d", "c", *"bad", "enter", "b", "a", "z", "b"]
     async with working("ana") as ana:
-        await ana.burst("d", "b", "b")
-    assert {line["tag"] for line in lines("tags") if line["pattern"] == "usage.arguments"} == {"defect"}
+        await ana.press(*keys)
+    async with working("ben") as ben:
+        await ben.burst(*keys)
+        assert "3 of 4 items tagged" in ben.screen
+    slow, fast = ([(t["run"], t["check"], t["tag"], t["comment"]) for t in lines("tags", "--reviewer", r)] for r in WHO)
+    assert fast == slow and [tag[2:] for tag in fast[1:4]] == [("defect", ""), ("benign", "bad"), ("benign", "")]
+
+
+async def test_keys_held_for_an_item_that_cannot_be_loaded_tag_nothing(queue):
+    async with working("ana") as ana:
+        with closing(sqlite3.connect(default_path(), isolation_level=None)) as database:
+            database.execute("update tracelens_snapshots set data = x'00'")
+        await ana.burst("[", "d")
+        assert "holds a damaged run" in ana.screen
+        await ana.press("]")
+        assert "item 1" in ana.screen and lines("tags") == []
+
+
+async def test_settling_shows_nothing_of_an_item_that_the_settler_has_yet_to_tag(queue):
+    store = Store()
+    first, second = (item.flags for item in load_queue(store, "q").items[:2])
+    Triage(store, "ana").tag(first, "benign")
+    Triage(store, "ben").tag([*first, *second], "defect")
+    Triage(store, "ben", settles=True).tag(second, "ambiguous")
+    async with settling("ana") as ana:
+        assert "no_irrelevant_tools" in ana.screen and "● ambiguous" not in ana.screen
 
 
 async def test_a_failed_write_is_said_and_the_item_stays_open(queue, monkeypatch):

@@ -4,6 +4,7 @@ import signal
 import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 import sqlalchemy as sql
@@ -12,7 +13,7 @@ from review_support import flag, lines, run, tag
 
 from tracelens.review import tables
 from tracelens.review.location import default_path
-from tracelens.review.outcomes import outcomes, stored_outcomes
+from tracelens.review.outcomes import outcomes, stored_labels
 from tracelens.review.store import Store, StoreError
 from tracelens.review.triage import Triage
 
@@ -107,6 +108,48 @@ def test_a_tag_is_stale_when_the_evidence_changes(store):
     assert triage.label(flag()) == "benign"
 
 
+def test_a_tag_outlasts_the_suites_name_and_another_suites_failure_has_its_own(store):
+    store.add([tag("benign", comment="why"), tag("ambiguous", on=flag(suite="other", evidence="e2"))])
+    (triage := Triage(store, "ana")).load()
+    renamed = flag(suite="new")
+    assert triage.label(renamed) == "benign" and triage.standing(flag(suite="new", evidence="e3")) is None
+    triage.tag([renamed], "defect")
+    assert [(t.flag.suite, t.label, t.comment) for t in store.current()] == [
+        ("other", "ambiguous", ""),
+        ("new", "defect", "why"),
+    ]
+    triage.undo()
+    assert triage.label(renamed) == outcomes(store.history())[renamed.key].label == "benign"
+
+
+def test_a_connection_that_was_dropped_is_made_again(postgres_url):
+    triage = Triage(store := Store(postgres_url), "ana")
+    with store.writing() as connection:
+        process = connection.scalar(sql.select(sql.func.pg_backend_pid()))
+    with sql.create_engine(postgres_url, poolclass=sql.NullPool).connect() as connection:
+        assert connection.scalar(sql.select(sql.func.pg_terminate_backend(process)))
+    with suppress(StoreError):  # the server may not have closed it yet
+        triage.load()
+    triage.tag([flag()], "defect")
+    assert len(store.current()) == 1
+
+
+def test_a_sqlite_uri_names_the_same_store_for_reading(tmp_path):
+    Store(str(tmp_path / "s.db")).add([tag("defect")])
+    read_only = f"sqlite:///file:{tmp_path}/s.db?mode=ro&uri=true"
+    assert len(lines("tags", "--store", read_only)) == 1
+    with pytest.raises(StoreError, match="did not save the tag: attempt to write a readonly"):
+        Store(read_only).add([tag("benign")])
+
+
+def test_a_damaged_row_is_one_clear_error(store):
+    store.add([tag("defect")])
+    with store.writing() as connection:
+        connection.execute(tables.tags.update().values(flag="{}"))
+    with pytest.raises(StoreError, match="holds a damaged tag: Object missing required field"):
+        store.history()
+
+
 def test_more_run_keys_than_a_query_can_bind(store):
     store.add([tag("defect", on=flag(run="69999"))])
     assert len(store.current([f"key-{n}" for n in range(70_000)])) == 1
@@ -150,7 +193,7 @@ def test_a_bad_place_is_one_clear_error(tmp_path):
 
 
 def test_reading_makes_no_store(tmp_path):
-    assert stored_outcomes(None) == stored_outcomes(str(tmp_path / "s.db")) == {}
+    assert stored_labels(None, ["k"]) == stored_labels(str(tmp_path / "s.db"), ["k"]) == {}
     assert lines("tags") == lines("review") == lines("audit") == []
     assert not default_path().exists() and not (tmp_path / "s.db").exists()
 

@@ -20,7 +20,7 @@ from tracelens.review.judge.cases import Decision, JudgeId, decide, decisions
 from tracelens.review.judge.settings import judge_settings
 from tracelens.review.location import existing_store
 from tracelens.review.store import Store
-from tracelens.review.triage import default_reviewer
+from tracelens.review.triage import reviewer_name
 from tracelens.study.figures import percent, percent_range
 from tracelens.text import one_line, plural, show
 
@@ -94,7 +94,7 @@ def work(name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl 
     """Decide each case in the app. The judge's answer is shown only afterwards."""
     from tracelens.tui.review.launch import work_audit
 
-    work_audit(*_open(store, name), reviewer or default_reviewer())
+    work_audit(*_open(store, name), reviewer_name(reviewer))
 
 
 @command.command("cases")
@@ -126,7 +126,7 @@ def decide_case(
     by_id = {one.id: one for one in audit.cases}
     if case not in by_id:
         raise TracelensError(f"audit '{name}' has no case '{case}'{suggest(case, by_id)}")
-    decide(opened, case, verdict, reviewer or default_reviewer(), comment)
+    decide(opened, case, verdict, reviewer_name(reviewer), comment)
     say(f"Saved. The answer of {audit.judge} was {by_id[case].verdict}: {by_id[case].reason}")
 
 

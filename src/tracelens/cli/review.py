@@ -1,8 +1,9 @@
 """tracelens review"""
 
-from typing import TYPE_CHECKING, Annotated, get_args
+from typing import Annotated, get_args
 
 import typer
+from msgspec.structs import asdict
 from typer import Argument, Option
 
 from tracelens.cli import options
@@ -15,15 +16,15 @@ from tracelens.evaluate.result import LAYERS, Kind
 from tracelens.review.location import existing_store
 from tracelens.review.outcomes import outcomes, stored_history
 from tracelens.review.queues.agreement import Agreement, measure_agreement
+from tracelens.review.queues.filling import Filled, Selection, create_queue, extend_queue
+from tracelens.review.queues.model import Plan
+from tracelens.review.queues.standing import all_queues, open_queue
+from tracelens.review.store import Store
 from tracelens.review.tags import LABELS
-from tracelens.review.triage import default_reviewer
+from tracelens.review.triage import reviewer_name
 from tracelens.study.figures import percent
 from tracelens.suite.inputs import parse_pairs
 from tracelens.text import plural
-
-if TYPE_CHECKING:
-    from tracelens.review.queues.filling import Filled, Selection
-    from tracelens.review.queues.standing import QueueStanding
 
 command = typer.Typer(**PLAIN)
 
@@ -38,9 +39,7 @@ Sample = Annotated[int | None, Option("--sample", metavar="N", min=1, help="Take
 
 def _selection(
     checks: Checks, kinds: Kinds, layers: Layers, labels: Labels, cascades: bool, sample: int | None
-) -> "Selection":
-    from tracelens.review.queues.filling import Selection
-
+) -> Selection:
     for option, given, valid in (("--kind", kinds, get_args(Kind)), ("--layer", layers, LAYERS)):
         if unknown := [name for name in given or [] if name not in valid]:
             raise TracelensError(f"{option}: unknown '{unknown[0]}'{suggest(unknown[0], valid)}")
@@ -54,26 +53,14 @@ def _selection(
     )
 
 
-def _standing(store_url: str | None, name: str) -> "QueueStanding":
-    from tracelens.review.queues.model import load_queue
-    from tracelens.review.queues.standing import QueueStanding
-
-    store = existing_store(store_url)
-    queue = load_queue(store, name)
-    assert store is not None
-    return QueueStanding(store, queue)
-
-
 @command.callback(invoke_without_command=True)
 def list_queues(context: typer.Context, store: options.StoreUrl = None, as_json: options.AsJson = False) -> None:
     """Annotation queues. With no subcommand, lists them with each reviewer's progress."""
     if runs_subcommand(context):
         return
-    from tracelens.review.queues.model import queue_names
-
     rows: list[tuple[object, ...]] = []
-    for name in (names := queue_names(existing_store(store))):
-        standing = _standing(store, name)
+    for standing in all_queues(existing_store(store)):
+        name = standing.queue.name
         progress, unsettled = standing.progress(), sum(not one.settlement for one in standing.disputes())
         if as_json:
             plan = standing.queue.plan
@@ -81,7 +68,7 @@ def list_queues(context: typer.Context, store: options.StoreUrl = None, as_json:
             print_json(line | {"progress": progress, "unsettled": unsettled})
         done = ", ".join(f"{one.reviewer} {one.done:,}/{one.total:,}" for one in progress)
         rows.append((name, len(standing.items), unsettled, done or "nobody has started"))
-    if not names:
+    if not rows:
         note("No queues. Make one with `tracelens review create QUEUE PATH…`.")
     elif not as_json:
         say(*table([("queue", "items", "to settle", "progress"), *rows], numbers=(1, 2)))
@@ -116,10 +103,6 @@ def create(
     store: options.StoreUrl = None,
 ) -> None:
     """Make a queue from the flags of some runs. The runs that it draws are copied into the store."""
-    from tracelens.review.queues.filling import create_queue
-    from tracelens.review.queues.model import Plan
-    from tracelens.review.store import Store
-
     plan = Plan(reviewers=tuple(names_in(reviewers)), overlap=parse_share(overlap, "--overlap"), seed=seed)
     selection = _selection(checks, kinds, layers, labels, cascades, sample)
     runs = Evaluations(paths, options.check_options(suite, inputs, truth, database, judge, store, judge_calls))
@@ -146,15 +129,14 @@ def add(
     store: options.StoreUrl = None,
 ) -> None:
     """Put more flags in a queue. None enters it twice."""
-    from tracelens.review.queues.filling import extend_queue
-
     selection = _selection(checks, kinds, layers, labels, cascades, sample)
     runs = Evaluations(paths, options.check_options(suite, inputs, truth, database, judge, store, judge_calls))
-    _describe(extend_queue(_standing(store, name).store, name, runs, selection))
+    standing = open_queue(existing_store(store), name)
+    _describe(extend_queue(standing.store, standing.queue, runs, selection))
     runs.exit_if_troubled()
 
 
-def _describe(filled: "Filled") -> None:
+def _describe(filled: Filled) -> None:
     queue = filled.queue
     size = f"{plural(len(queue.items), 'item')} from {plural(len(queue.run_keys), 'run')}"
     say(f"Added {filled.added:,} of {plural(filled.candidates, 'new item')}. The queue {queue.name} has {size}.")
@@ -168,7 +150,7 @@ def work(name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl 
     """Work through your items in the app, from where you stopped. The others' tags are not shown."""
     from tracelens.tui.review.launch import work_queue
 
-    work_queue(_standing(store, name), reviewer or default_reviewer())
+    work_queue(open_queue(existing_store(store), name), reviewer_name(reviewer))
 
 
 @command.command("settle")
@@ -176,7 +158,7 @@ def settle(name: Name, reviewer: options.Reviewer = None, store: options.StoreUr
     """Go through the disagreements in the app. The reviewers' own tags are kept."""
     from tracelens.tui.review.launch import settle_queue
 
-    standing, settler = _standing(store, name), reviewer or default_reviewer()
+    standing, settler = open_queue(existing_store(store), name), reviewer_name(reviewer)
     if standing.disputes(settler):
         settle_queue(standing, settler)
     elif standing.disputes():
@@ -190,8 +172,8 @@ def items(
     name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl = None, as_json: options.AsJson = False
 ) -> None:
     """List a queue's items, with whom each is for and your own tag."""
-    me, rows = reviewer or default_reviewer(), []
-    for one in _standing(store, name).items:
+    me, rows = reviewer_name(reviewer), []
+    for one in open_queue(existing_store(store), name).items:
         item, mine = one.item, one.labels.get(me)
         if as_json:
             line = {"run": item.flag.run, "run_key": item.flag.run_key, "checks": [flag.check for flag in item.flags]}
@@ -212,7 +194,7 @@ def agreement(
     It gives raw agreement, Cohen's kappa, Krippendorff's alpha and the confusion tables.
     """
     if name:
-        standing = _standing(store, name)
+        standing = open_queue(existing_store(store), name)
         found, settled = measure_agreement(standing.labels()), [bool(one.settlement) for one in standing.disputes()]
     else:
         flags = outcomes(stored_history(store)).values()
@@ -220,8 +202,6 @@ def agreement(
         found = measure_agreement(labels)
         settled = [bool(one.label) for one, given in zip(flags, labels, strict=True) if len(set(given.values())) > 1]
     if as_json:
-        from msgspec.structs import asdict
-
         print_json({"queue": name, **asdict(found), "disputed": len(settled), "settled": sum(settled)})
     elif not found.items:
         say("No item has been tagged by two reviewers yet.")

@@ -12,14 +12,14 @@ from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
 from tracelens.cli.reviewing import Evaluations, note, runs_subcommand, say, table, write_out
 from tracelens.errors import TracelensError, suggest
-from tracelens.evaluate.waivers import Waiver, read_waivers, waivers_path, write_waivers
+from tracelens.evaluate.waivers import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
 from tracelens.jsondata import encode
-from tracelens.review.exports.exchange import as_csv, as_jsonl, read_tags
+from tracelens.review.exports.exchange import as_csv, as_jsonl, check_replaceable, read_tags
 from tracelens.review.exports.gaps import find_gaps, gaps_markdown
-from tracelens.review.exports.waiving import plan_waivers
+from tracelens.review.exports.waiving import WaiverChanges, plan_waivers
 from tracelens.review.outcomes import outcomes, stored_history
-from tracelens.review.tags import Label, Tag, flag_of, is_named, latest
-from tracelens.review.triage import Triage, default_reviewer
+from tracelens.review.tags import Tag, flag_of, is_named, latest
+from tracelens.review.triage import Triage, reviewer_name
 from tracelens.suite.loading import load_suite
 from tracelens.text import one_line, plural
 
@@ -31,19 +31,12 @@ History = Annotated[bool, Option("--history", help="Every change, with tags that
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")]
 
 
-def _history(store: str | None, suite: str | None) -> list[Tag]:
+def _chosen(history: list[Tag], suite: str | None, reviewer: str | None = None, every_act: bool = False) -> list[Tag]:
     """A suite is given by its name, as tags hold it, or by its file."""
-    history = stored_history(store)
-    if suite is None:
-        return history
-    name = suite if any(tag.flag.suite == suite for tag in history) else load_suite(suite).name
-    return [tag for tag in history if tag.flag.suite == name]
-
-
-def _chosen(store: str | None, suite: str | None, reviewer: str | None, history: bool) -> list[Tag]:
-    tags = _history(store, suite)
-    tags = tags if history else [tag for tag in latest(tags) if tag.label]
-    return [tag for tag in tags if reviewer in (None, tag.reviewer)]
+    if suite and not any(tag.flag.suite == suite for tag in history):
+        suite = load_suite(suite).name
+    tags = history if every_act else [tag for tag in latest(history) if tag.label]
+    return [tag for tag in tags if suite in (None, tag.flag.suite) and reviewer in (None, tag.reviewer)]
 
 
 @command.callback(invoke_without_command=True)
@@ -58,7 +51,7 @@ def list_tags(
     """List the current tags, oldest first."""
     if runs_subcommand(context):
         return
-    tags = _chosen(store, suite, reviewer, history)
+    tags = _chosen(stored_history(store), suite, reviewer, history)
     if as_json:
         write_out(as_jsonl(tags), None)
     elif not tags:
@@ -86,8 +79,10 @@ def export_tags(
     store: options.StoreUrl = None,
 ) -> None:
     """Write tags as JSON Lines or CSV."""
-    tags = _chosen(store, suite, reviewer, history)
-    to_file = output not in (None, STDOUT)
+    stored = stored_history(store)
+    tags, to_file = _chosen(stored, suite, reviewer, history), output not in (None, STDOUT)
+    if output and to_file:
+        check_replaceable(output, stored)
     if form == "csv" or (not form and output and output.suffix.lower() == ".csv"):
         write_out("\ufeff" * to_file + as_csv(tags), output)  # without the mark, Excel does not read it as UTF-8
     else:
@@ -136,10 +131,15 @@ def set_tag(
     runs.exit_if_troubled()
     if not flags:
         raise TracelensError(f"{path}: no failed check is called '{check}'{suggest(check, failing)}")
-    chosen: Label | None = None if label == "none" else label
-    Triage(Store(store), reviewer or default_reviewer(), settles=settle).tag(flags, chosen, comment)
-    done = f"{'Settled' if settle else 'Tagged'} {plural(len(flags), 'flag')} as {label}."
-    say(done if chosen else f"Took the tag off {plural(len(flags), 'flag')}.")
+    triage = Triage(Store(store), reviewer_name(reviewer), settles=settle)
+    if label != "none":
+        triage.tag(flags, label, comment)
+        say(f"{'Settled' if settle else 'Tagged'} {plural(len(flags), 'flag')} as {label}.")
+        return
+    triage.load({flag.run_key for flag in flags})
+    tagged = list(filter(triage.standing, flags))
+    triage.tag(tagged, None, comment)
+    say(f"Took the tag off {plural(len(tagged), 'flag')}.")
 
 
 @command.command("gaps")
@@ -147,7 +147,7 @@ def list_gaps(
     output: Output = None, suite: OfSuite = None, store: options.StoreUrl = None, as_json: options.AsJson = False
 ) -> None:
     """List what the specification leaves open. It is Markdown, from the ambiguous flags."""
-    gaps = find_gaps(outcomes(_history(store, suite)).values())
+    gaps = find_gaps(outcomes(_chosen(stored_history(store), suite)).values())
     write_out("".join(encode(gap) + "\n" for gap in gaps) if as_json else gaps_markdown(gaps), output)
 
 
@@ -156,31 +156,41 @@ def waive(
     suite: Annotated[
         str, Option("--suite", "-s", metavar="SUITE", help="The suite whose waivers to write.")
     ] = "default",
+    former_names: Annotated[
+        list[str] | None, Option("--was", metavar="NAME", help="Also use the tags from when the suite had this name.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the changes, and write nothing.")] = False,
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Waive the failures that were tagged benign. `check` then fails on them no more."""
     loaded, history = load_suite(suite), stored_history(store)
-    path = waivers_path(loaded)
-    changes = plan_waivers(loaded.name, history, read_waivers(path))
+    path, names = waivers_path(loaded), {loaded.name, *(former_names or ())}
+    changes = plan_waivers(names, history, read_waivers(path))
     changed = changes.added or changes.changed or changes.withdrawn
     if changed and not dry_run:
         write_waivers(path, changes.waivers)
     if as_json:
-        return print_json({"file": str(path), "written": bool(changed) and not dry_run, "changes": changes})
+        print_json({"file": str(path), "written": bool(changed) and not dry_run, "changes": changes})
+    elif changed or changes.waivers:
+        state = "is unchanged, with" if not changed else "would hold" if dry_run else "now holds"
+        say(*_change_lines(changes), f"{path} {state} {plural(len(changes.waivers), 'waiver')}.")
+    else:
+        say(*_change_lines(changes), f"Nothing to waive for the suite {loaded.name}.")
+    if changes.waivers and has_local_waivers(loaded):
+        note("These hold on this machine only. To share them, set TRACELENS_WAIVERS to a folder in your repository.")
+    if others := sorted({tag.flag.suite for tag in latest(history) if tag.label == "benign"} - names):
+        note(
+            f"There are benign tags for other suites too: {', '.join(others)}. "
+            "Name one with --suite, or with --was if this suite was renamed."
+        )
+
+
+def _change_lines(changes: WaiverChanges) -> list[str]:
     rows = [("waived", _covering(one), one_line(one.failure, 100)) for one in changes.added]
     rows += [("changed", _covering(one), "it now covers other cascades") for one in changes.changed]
     rows += [("withdrawn", one.check, "no longer tagged benign") for one in changes.withdrawn]
-    rows += [("not waived", one.check, one.why) for one in changes.withheld]
-    state = "is unchanged, with" if not changed else "would hold" if dry_run else "now holds"
-    if changed or changes.waivers:
-        say(*table(rows), f"{path} {state} {plural(len(changes.waivers), 'waiver')}.")
-    else:
-        say(*table(rows), f"Nothing to waive for the suite {loaded.name}.")
-    if others := sorted({tag.flag.suite for tag in latest(history) if tag.label == "benign"} - {loaded.name}):
-        note(f"There are benign tags for other suites too: {', '.join(others)}. Name one with --suite.")
-    return None
+    return table(rows + [("not waived", one.check, one.why) for one in changes.withheld])
 
 
 def _covering(waiver: Waiver) -> str:

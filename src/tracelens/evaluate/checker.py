@@ -7,7 +7,7 @@ from threading import Lock
 from tracelens.evaluate.engine import evaluate
 from tracelens.evaluate.judging import Answer, Judge, Question
 from tracelens.evaluate.result import Evaluation
-from tracelens.evaluate.waivers import Waivers, read_waivers, waivers_path
+from tracelens.evaluate.waivers import Waivers
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
 from tracelens.evidence.runs import Run
 from tracelens.suite.loading import load_suite
@@ -44,7 +44,7 @@ class Checker:
         name = run.suite_name(self.options.suite) if run else self.options.suite or "default"
         if name not in self._suites:
             suite = load_suite(name)
-            self._waivers[suite] = Waivers(read_waivers(waivers_path(suite)) if self.options.waivers else [])
+            self._waivers[suite] = Waivers.of(suite) if self.options.waivers else Waivers([])
             self._suites[name] = suite
         return self._suites[name]
 

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,13 @@ from tracelens.suite import limits
 from tracelens.suite.document import Document
 from tracelens.suite.loading import BUNDLED
 from tracelens.suite.model import Suite
-from tracelens.text import one_line
+from tracelens.text import one_line, printable
 
 VERSION = 1
 _HEADER = """\
 # Failures that were reviewed and found benign. `tracelens tags waive` writes this file.
 # A waiver holds only for the very failure that was reviewed: `evidence` is a digest of what was expected and what
-# happened. A missing call is waived only in runs that also use the tools under `instead`.
+# happened. A missing or failed call is waived only in runs that also make the calls under `instead`.
 # `cascades` are the failures that followed from it when it was reviewed. Any other that follows from it still fails.
 """
 
@@ -52,14 +53,22 @@ def restates_missing_call(check: Check) -> bool:
 
 def waivers_path(suite: Suite) -> Path:
     """Beside the suite. Nobody can write beside a bundled suite, so its waivers are in a folder of the user's."""
-    path = suite.path
-    if not path.resolve().is_relative_to(BUNDLED.resolve()):
-        return path.with_name("waivers.yaml" if path.stem == "suite" else f"{path.stem}.waivers.yaml")
+    if not _is_bundled(suite):
+        return suite.path.with_name("waivers.yaml" if suite.path.stem == "suite" else f"{suite.path.stem}.waivers.yaml")
     if folder := os.environ.get("TRACELENS_WAIVERS"):
         return Path(folder, f"{suite.name}.waivers.yaml").expanduser()
     from platformdirs import user_config_path
 
     return user_config_path("tracelens") / f"{suite.name}.waivers.yaml"
+
+
+def _is_bundled(suite: Suite) -> bool:
+    return suite.path.resolve().is_relative_to(BUNDLED.resolve())
+
+
+def has_local_waivers(suite: Suite) -> bool:
+    """Whether its waivers are this user's alone, so that the same command could give another verdict elsewhere."""
+    return _is_bundled(suite) and not os.environ.get("TRACELENS_WAIVERS")
 
 
 def read_waivers(path: Path) -> list[Waiver]:
@@ -115,14 +124,22 @@ def write_waivers(path: Path, waivers: Iterable[Waiver]) -> None:
         draft.write_text(_HEADER + text, encoding="utf-8")
         draft.replace(target)
     except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
         raise TracelensError(f"{path}: {error.strerror}") from None
 
 
 class Waivers:
-    def __init__(self, waivers: Iterable[Waiver]) -> None:
+    def __init__(self, waivers: Iterable[Waiver], local_file: Path | None = None) -> None:
+        self._caveat = f" on this machine only, in {local_file}," if local_file else ""
         self._by_failure: dict[tuple[str, str], list[Waiver]] = defaultdict(list)
         for waiver in waivers:
             self._by_failure[waiver.check, waiver.evidence].append(waiver)
+
+    @classmethod
+    def of(cls, suite: Suite) -> "Waivers":
+        path = waivers_path(suite)
+        return cls(read_waivers(path), path if has_local_waivers(suite) else None)
 
     def __bool__(self) -> bool:
         return bool(self._by_failure)
@@ -134,20 +151,19 @@ class Waivers:
         covered: dict[tuple[str, str], Waiver] = {}
         for failure in dict.fromkeys(failures.values()):
             for waiver in self._by_failure.get(failure, ()):
-                if evaluation.spare_tools.issuperset(waiver.instead):
+                if all(call in evaluation.spare_calls for call in waiver.instead):
                     covered.update(dict.fromkeys([failure, *waiver.cascades], waiver))
         missing = {_copy(check): covered.get(failures[check]) for check in failed if check.kind == "presence"}
         for check in failed:
             if found := missing.get(_copy(check)) if restates_missing_call(check) else covered.get(failures[check]):
-                _waive(check, found)
+                self._waive(check, found)
+
+    def _waive(self, check: Check, waiver: Waiver) -> None:
+        by = f" by {', '.join(waiver.by)}" if waiver.by else ""
+        reason = f": {one_line(waiver.reason, 200)}" if waiver.reason else ""
+        check.status, check.roots = "waived", []
+        check.message += printable(f" (waived{self._caveat}{by}".removesuffix(",") + f"{reason})")
 
 
 def _copy(check: Check) -> str:
     return check.id.removesuffix(f".{check.kind}")
-
-
-def _waive(check: Check, waiver: Waiver) -> None:
-    by = f" by {', '.join(waiver.by)}" if waiver.by else ""
-    reason = f": {waiver.reason}" if waiver.reason else ""
-    check.status, check.roots = "waived", []
-    check.message += f" ({one_line(f'waived{by}{reason}', 200)})"

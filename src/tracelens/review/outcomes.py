@@ -1,6 +1,6 @@
 """What the reviewers, taken together, make of each flag."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
@@ -28,7 +28,7 @@ class Outcome(Struct):
         return labels.pop() if len(labels) == 1 else None
 
 
-def outcomes(history: Iterable[Tag]) -> dict[FlagKey, Outcome]:
+def outcomes(history: Sequence[Tag]) -> dict[FlagKey, Outcome]:
     """Tags on other evidence for the same check are about another failure, so they make another outcome."""
     found: dict[FlagKey, Outcome] = {}
     for tag in latest(history):
@@ -52,5 +52,11 @@ def stored_history(store_url: str | None, run_keys: Collection[str] | None = Non
         store.close()
 
 
-def stored_outcomes(store_url: str | None, run_keys: Collection[str] | None = None) -> dict[FlagKey, Outcome]:
-    return outcomes(stored_history(store_url, run_keys))
+def stored_labels(store_url: str | None, run_keys: Collection[str]) -> dict[FlagKey, Label | None]:
+    """None for a flag that reviewers disagree on."""
+    return {key: outcome.label for key, outcome in outcomes(stored_history(store_url, run_keys)).items()}
+
+
+def stored_outcomes(store_url: str | None, run_keys: Collection[str]) -> dict[tuple[str, str, str, str], Outcome]:
+    found = outcomes(stored_history(store_url, run_keys)).values()
+    return {(*one.flag.identity, one.flag.evidence): one for one in found}

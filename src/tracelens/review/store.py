@@ -6,7 +6,7 @@ from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sql
@@ -14,15 +14,16 @@ from msgspec.structs import asdict
 
 from tracelens.errors import TracelensError
 from tracelens.evidence.state.databases import database_failure, describe_database, open_engine
-from tracelens.jsondata import digest, encode
+from tracelens.jsondata import encode
 from tracelens.review import tables
 from tracelens.review.location import default_path
 from tracelens.review.tags import Flag, Tag, latest
 
+T = TypeVar("T")
+
 LOCK_SECONDS = 15
 _KEYS_IN_A_QUERY = 500
 _ADVISORY_LOCK = int.from_bytes(b"tracelen")
-_decode_flag = msgspec.json.Decoder(Flag).decode
 
 
 class StoreError(TracelensError):
@@ -44,7 +45,8 @@ class Store:
         self._sqlite = self._engine.dialect.name == "sqlite"
         self.location = str(self._engine.url.database) if self._sqlite else describe_database(self._url)
         with self._explaining("could not be opened"):
-            if self._sqlite and not Path(self.location).exists():
+            is_path = self._sqlite and "uri" not in self._engine.url.query
+            if is_path and not Path(self.location).exists():
                 if not create:
                     raise NoStoreError(f"{self.location}: there is no review store here")
                 Path(self.location).parent.mkdir(0o777 if url else 0o700, parents=True, exist_ok=True)
@@ -77,7 +79,7 @@ class Store:
     def _explaining(self, failure: str) -> Iterator[None]:
         try:
             yield
-        except (sql.exc.SQLAlchemyError, OSError) as error:
+        except (sql.exc.SQLAlchemyError, OSError, msgspec.DecodeError) as error:
             cause = database_failure(error, self._url)
             raise StoreError(f"{self.location}: the review store {failure}: {cause}") from None
 
@@ -117,6 +119,11 @@ class Store:
         with self._explaining("could not be read"), self._engine.connect() as connection:
             return sorted((row for one in queries for row in connection.execute(one).all()), key=attrgetter("id"))
 
+    def decode(self, data: str | bytes, kind: type[T]) -> T:
+        """A column that holds JSON."""
+        with self._explaining(f"holds a damaged {kind.__name__.lower()}"):
+            return msgspec.json.decode(data, type=kind)
+
     def add(self, tags: Sequence[Tag]) -> int:
         """Commits all of them or none, and gives the number that the store did not have."""
         return self.append(tables.tags, [_row(tag) for tag in tags], "did not save the tag")
@@ -125,7 +132,8 @@ class Store:
         """Every act of tagging and settling, oldest first."""
         among = None if run_keys is None else ("run_key", run_keys)
         rows = self.rows(tables.tags, among, **({} if reviewer is None else {"reviewer": reviewer}))
-        return sorted(map(_tag, rows), key=attrgetter("at"))
+        with self._explaining("holds a damaged tag"):
+            return sorted(map(_tag, rows), key=attrgetter("at"))
 
     def current(self, run_keys: Collection[str] | None = None, reviewer: str | None = None) -> list[Tag]:
         """Each reviewer's latest tag on each flag, oldest first. Settlements are not among them."""
@@ -148,18 +156,17 @@ def _engine(url: str) -> sql.Engine:
             settings.setdefault("timeout", LOCK_SECONDS)
         else:
             settings["client_encoding"] = "utf8"
+            # Or a network that has gone silent would hold a tag, and the screen, for a quarter of an hour.
+            settings.setdefault("tcp_user_timeout", round(LOCK_SECONDS * 1000))
+            settings.setdefault("keepalives_idle", 5)
 
     return engine
 
 
 def _row(tag: Tag) -> dict[str, Any]:
-    flag = tag.flag
-    # A spreadsheet changes line endings, and that must not make a tag that comes back through one a new act.
-    said = [*flag.key, tag.reviewer, tag.at, tag.label or "", *tag.comment.split()]
-    act = digest([text.encode(errors="replace").decode() for text in said], tag.settles)
-    return asdict(tag) | {"flag": encode(flag), "run_key": flag.run_key, "act": act}
+    return asdict(tag) | {"flag": encode(tag.flag), "run_key": tag.flag.run_key, "act": tag.act}
 
 
 def _tag(row: Any) -> Tag:
-    _, _, _, flag, reviewer, comment, at, label, settles = row
-    return Tag(flag=_decode_flag(flag), label=label, reviewer=reviewer, comment=comment, at=at, settles=settles)
+    flag = msgspec.json.decode(row.flag, type=Flag)
+    return Tag(flag=flag, label=row.label, reviewer=row.reviewer, comment=row.comment, at=row.at, settles=row.settles)

@@ -1,4 +1,9 @@
-"""The store's tables. Rows are only ever added, so history is kept and writers cannot overwrite one another."""
+"""The store's tables. Rows are only ever added, so history is kept and writers cannot overwrite one another.
+
+Only what is looked up has a column; the rest is JSON, so a Struct can gain a field with a default and need no change
+here. Any other change to a table or a stored Struct needs a new VERSION and a migration, or tests/review/version_1
+will fail to open.
+"""
 
 import re
 from typing import Any
@@ -44,11 +49,7 @@ def _table(name: str, *, key: list[str], text: list[str], more: list[Any] | None
     )
 
 
-def _bytes(name: str) -> sql.Column[bytes]:
-    return sql.Column(name, sql.LargeBinary, nullable=False)
-
-
-version = sql.Table("tracelens_version", metadata, sql.Column("version", sql.Integer, primary_key=True))
+version = sql.Table("tracelens_version", metadata, sql.Column("version", sql.Integer, nullable=False))
 
 tags = _table(
     "tags",
@@ -59,7 +60,7 @@ tags = _table(
 
 queues = _table("queues", key=["name"], text=["plan"])
 queue_items = _table("queue_items", key=["queue", "key"], text=["item"])
-snapshots = _table("snapshots", key=["key"], text=[], more=[_bytes("data")])
+snapshots = _table("snapshots", key=["key"], text=[], more=[sql.Column("data", sql.LargeBinary, nullable=False)])
 
 verdicts = _table("verdicts", key=["model", "prompt", "case"], text=["question", "verdict", "reason", "at"])
 sightings = _table("sightings", key=["model", "prompt", "case", "place"], text=["run_key", "run", "suite", "pattern"])

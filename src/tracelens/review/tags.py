@@ -1,6 +1,6 @@
 """Flags, and what reviewers say of them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -10,13 +10,15 @@ from msgspec import Struct
 
 from tracelens.evaluate.result import Check, Evaluation
 from tracelens.evaluate.waivers import lasting_id, restates_missing_call
+from tracelens.jsondata import digest
 
 Label = Literal["defect", "benign", "ambiguous"]
 LABELS: tuple[Label, ...] = get_args(Label)
 Identity = tuple[str, str, str]
-FlagKey = tuple[str, str, str, str]
+FlagKey = tuple[str, str, str]
 
-
+NO_EVIDENCE = "none"
+"""The evidence of a check that only restates that its step's call is missing."""
 # More than anyone reads, and few enough for a spreadsheet's cell. A waiver covers no cascade beyond these.
 CASCADES_OF_A_FLAG = 200
 
@@ -40,18 +42,19 @@ class Flag(Struct, frozen=True, kw_only=True, gc=False):
     evidence: str
     """Evaluation.evidence_digest at the time."""
     instead: tuple[str, ...] = ()
-    """For a missing call, the tools that the agent used outside any step. They may be why it is benign."""
+    """For a missing or failed call, the calls that no step vouches for. They may be why it is benign."""
     cascades: tuple[Cascade, ...] = ()
     """For a root, what stood under it. Its tag covers those, and no other."""
 
     @property
     def identity(self) -> Identity:
+        """Outlasts a change in the evidence, which makes a tag stale."""
         return self.run_key, self.suite, self.check
 
     @property
     def key(self) -> FlagKey:
-        """The identity and the evidence. A tag with another key is about another failure."""
-        return self.run_key, self.suite, self.check, self.evidence
+        """The very failure. It outlasts a change of the suite's name, and a tag with another key is about another."""
+        return self.run_key, self.check, self.evidence
 
 
 class Tag(Struct, frozen=True, kw_only=True, gc=False):
@@ -67,19 +70,29 @@ class Tag(Struct, frozen=True, kw_only=True, gc=False):
     settles: bool = False
     """It decides a disagreement. It stands beside the reviewers' own tags, and replaces only an earlier settlement."""
 
+    @property
+    def act(self) -> str:
+        """The same for a tag and its copy from an export. The store keeps it, so it must never change."""
+        flag = self.flag
+        # The comment counts by its words, since a spreadsheet changes line endings.
+        said = [flag.suite, *flag.key, self.reviewer, self.at, self.label or "", *self.comment.split()]
+        return digest([text.encode(errors="replace").decode() for text in said], self.settles)
+
 
 def timestamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
 
 
-def latest(history: Iterable[Tag]) -> list[Tag]:
+def latest(history: Sequence[Tag]) -> list[Tag]:
     """Of a history in order: each reviewer's last act on each flag, and each flag's last settlement."""
-    found: dict[tuple[Identity, str | None], Tag] = {}
-    for tag in history:
-        slot = tag.flag.identity, None if tag.settles else tag.reviewer
-        found.pop(slot, None)
-        found[slot] = tag
-    return list(found.values())
+    kept, replaced = [], set[tuple[str | None, Identity | FlagKey]]()
+    for tag in reversed(history):
+        whose = None if tag.settles else tag.reviewer
+        slots = (whose, tag.flag.identity), (whose, tag.flag.key)
+        if replaced.isdisjoint(slots):
+            kept.append(tag)
+        replaced.update(slots)
+    return kept[::-1]
 
 
 def is_named(check: Check, glob: str) -> bool:
@@ -88,6 +101,7 @@ def is_named(check: Check, glob: str) -> bool:
 
 
 def flag_of(evaluation: Evaluation, check: Check) -> Flag:
+    restates = restates_missing_call(check)
     return Flag(
         run_key=evaluation.trace.key,
         run=evaluation.trace.run,
@@ -95,8 +109,8 @@ def flag_of(evaluation: Evaluation, check: Check) -> Flag:
         check=check.id,
         pattern=check.pattern,
         message=check.message,
-        evidence=evaluation.evidence_digest(check),
-        instead=tuple(sorted(evaluation.spare_tools)) if check.kind == "presence" else (),
+        evidence=NO_EVIDENCE if restates else evaluation.evidence_digest(check),
+        instead=evaluation.spare_calls if check.kind in ("presence", "execution") and not restates else (),
         cascades=_cascades(evaluation, check) if check.is_root else (),
     )
 

@@ -3,7 +3,7 @@
 import getpass
 import os
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
-from tracelens.review.tags import Flag, Identity, Label, Tag, latest, timestamp
+from tracelens.review.tags import Flag, FlagKey, Identity, Label, Tag, latest, timestamp
 
 if TYPE_CHECKING:
     from tracelens.review.store import Store
@@ -30,15 +30,37 @@ def default_reviewer() -> str:
         raise TracelensError("cannot tell who is reviewing; set TRACELENS_REVIEWER") from None
 
 
+def reviewer_name(given: str | None) -> str:
+    if not (name := (given or default_reviewer()).strip()):
+        raise TracelensError("a reviewer's name cannot be empty")
+    return name
+
+
+class _RunTags:
+    """The last act on each of one run's flags."""
+
+    def __init__(self, history: Sequence[Tag] = ()) -> None:
+        self.tags = latest(history)
+        self._by_key: dict[FlagKey, Tag] = {tag.flag.key: tag for tag in self.tags}
+        self._by_identity: dict[Identity, Tag] = {tag.flag.identity: tag for tag in self.tags}
+
+    def on(self, flag: Flag) -> Tag | None:
+        return self._by_key.get(flag.key) or self._by_identity.get(flag.identity)
+
+
+_NO_TAGS = _RunTags()
+
+
 class Triage:
     """Safe from many threads. Looking up a tag never waits for the store."""
 
-    def __init__(self, store: "Store", reviewer: str, *, settles: bool = False) -> None:
+    def __init__(
+        self, store: "Store", reviewer: str, *, settles: bool = False, sees: Callable[[Tag], bool] = lambda tag: True
+    ) -> None:
         """With `settles`, it reads and writes the flags' settlements, and leaves the reviewer's own tags alone."""
-        self.store, self.reviewer, self.settles = store, reviewer.strip(), settles
-        if not self.reviewer:
-            raise TracelensError("a reviewer's name cannot be empty")
-        self._tags: dict[str, dict[Identity, Tag]] = defaultdict(dict)
+        self.store, self.reviewer, self.settles = store, reviewer_name(reviewer), settles
+        self._sees = sees
+        self._runs: dict[str, _RunTags] = {}
         self._undo: list[list[tuple[Flag, Tag | None]]] = []
         self._lock = Lock()
 
@@ -49,7 +71,8 @@ class Triage:
 
     def _load(self, run_keys: Collection[str] | None) -> list[Tag]:
         history = self.store.history(run_keys, None if self.settles else self.reviewer)
-        self._keep([tag for tag in latest(history) if tag.settles == self.settles])
+        own = (tag for tag in history if tag.settles == self.settles and self._sees(tag))
+        self._runs.update({run_key: _RunTags(tags) for run_key, tags in _by_run(own).items()})
         return history
 
     def _catch_up(self, flags: Sequence[Flag]) -> str:
@@ -57,18 +80,14 @@ class Triage:
 
         The latest time wins, so a new tag must follow those that it replaces even if their clock ran fast.
         """
-        own = {flag.identity for flag in flags}
+        checks = {flag.check for flag in flags}
         history = self._load({flag.run_key for flag in flags})
-        last = max((tag.at for tag in history if tag.flag.identity in own), default="")
+        last = max((tag.at for tag in history if tag.flag.check in checks), default="")
         now = timestamp()
         return now if now > last else timestamp(datetime.fromisoformat(last) + timedelta(microseconds=1))
 
-    def _keep(self, tags: list[Tag]) -> None:
-        for tag in tags:
-            self._tags[tag.flag.run_key][tag.flag.identity] = tag
-
     def _last(self, flag: Flag) -> Tag | None:
-        return self._tags.get(flag.run_key, {}).get(flag.identity)
+        return self._runs.get(flag.run_key, _NO_TAGS).on(flag)
 
     def standing(self, flag: Flag) -> Standing | None:
         tag = self._last(flag)
@@ -81,7 +100,7 @@ class Triage:
 
     def on_run(self, run_key: str) -> list[Tag]:
         """The loaded tags of a run, whether or not their checks still fail."""
-        return [tag for tag in list(self._tags.get(run_key, {}).values()) if tag.label]
+        return [tag for tag in self._runs.get(run_key, _NO_TAGS).tags if tag.label]
 
     def tag(self, flags: Sequence[Flag], label: Label | None, comment: str | None = None) -> None:
         """One step, however many flags. With no comment given, each keeps the one that it has."""
@@ -110,7 +129,15 @@ class Triage:
             for flag, label, comment in changes
         ]
         self.store.add(tags)
-        self._keep(tags)
+        for run_key, new in _by_run(tags).items():
+            self._runs[run_key] = _RunTags([*self._runs.get(run_key, _NO_TAGS).tags, *new])
+
+
+def _by_run(tags: Iterable[Tag]) -> dict[str, list[Tag]]:
+    found = defaultdict(list)
+    for tag in tags:
+        found[tag.flag.run_key].append(tag)
+    return found
 
 
 def _with_cascades(flag: Flag, old: Tag | None) -> Flag:

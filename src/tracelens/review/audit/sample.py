@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from math import sqrt
 
-import msgspec
 from msgspec import Struct
 
 from tracelens.errors import TracelensError, suggest
@@ -105,7 +104,7 @@ def create_audit(
 
 
 def all_audits(store: Store | None) -> list[Audit]:
-    return [msgspec.json.decode(row.audit, type=Audit) for row in store.rows(tables.audits)] if store else []
+    return [store.decode(row.audit, Audit) for row in store.rows(tables.audits)] if store else []
 
 
 def load_audit(store: Store | None, name: str) -> Audit:

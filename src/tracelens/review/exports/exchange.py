@@ -14,6 +14,7 @@ from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import decode, encode
 from tracelens.review.exports.spreadsheet import guard, unguard
 from tracelens.review.tags import LABELS, Cascade, Flag, Tag, timestamp
+from tracelens.text import plural
 
 VERSION = 1
 
@@ -63,6 +64,19 @@ def as_csv(tags: Iterable[Tag]) -> str:
         cells |= {name: encode(cells[name]) if cells[name] else "" for name in _LISTS}
         writer.writerow([guard(cell) if isinstance(cell, str) else cell for cell in cells.values()])
     return out.getvalue()
+
+
+def check_replaceable(path: Path, history: Iterable[Tag]) -> None:
+    """An export may replace only an earlier one that the store could make again: not a log, nor a colleague's tags."""
+    if not path.is_file():
+        return
+    try:
+        acts = {tag.act for tag in read_tags(path)}
+    except TracelensError:
+        raise TracelensError(f"{path}: this is not an export of tags, and will not be written over") from None
+    if lacking := acts.difference(tag.act for tag in history):
+        held = plural(len(lacking), "tag")
+        raise TracelensError(f"{path}: it holds {held} that the store does not; import it first, or name another file")
 
 
 def read_tags(path: Path) -> list[Tag]:

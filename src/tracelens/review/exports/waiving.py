@@ -1,14 +1,14 @@
 """Turning benign tags into waivers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.evaluate.waivers import Waiver, lasting_id
 from tracelens.review.outcomes import Outcome, outcomes
-from tracelens.review.tags import Flag, Tag
+from tracelens.review.tags import NO_EVIDENCE, Flag, Tag
 
 _Failure = tuple[str, str]
 _Scope = tuple[str, str, tuple[str, ...]]
@@ -28,15 +28,19 @@ class WaiverChanges(Struct):
     withheld: list[Withheld] = []
 
 
-def plan_waivers(suite: str, history: Sequence[Tag], existing: Sequence[Waiver]) -> WaiverChanges:
+def plan_waivers(names: Collection[str], history: Sequence[Tag], existing: Sequence[Waiver]) -> WaiverChanges:
     """A failure is waived when everyone who looked at it, in any run, found it benign, or it was settled so.
 
+    `names` are the suite's, present and past.
     A waiver already in the file stays unless the store contradicts it: it may come from a store that this one is not.
     """
-    reviews = _Reviews([tag for tag in history if tag.flag.suite == suite])
+    ours = {tag.flag.key for tag in history if tag.flag.suite in names}
+    reviews = _Reviews([tag for tag in history if tag.flag.key in ours])
     changes, wanted = WaiverChanges([]), {}
     for scope, tags in reviews.benign.items():
-        if against := reviews.objection(*scope):
+        if scope[1] == NO_EVIDENCE:
+            changes.withheld.append(Withheld(scope[0], "it goes with the missing call: tag the step's presence check"))
+        elif against := reviews.objection(*scope):
             said = ", ".join(f"{tag.label} by {tag.reviewer}" for tag in against.deciding)
             changes.withheld.append(Withheld(scope[0], f"{said} in {against.flag.run}"))
         else:

@@ -88,7 +88,7 @@ class Verdicts:
         return [
             Case(
                 id=row.case,
-                question=msgspec.json.decode(row.question, type=Question),
+                question=self._store.decode(row.question, Question),
                 verdict=row.verdict,
                 reason=row.reason,
                 check=min(f"{use.suite}/{use.pattern}" for use in seen[row.case]),

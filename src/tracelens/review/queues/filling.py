@@ -59,8 +59,8 @@ def create_queue(store: Store, name: str, plan: Plan, runs: Iterable[Evaluation]
     return _fill(store, Queue(name, plan, []), runs, selection, is_new=True)
 
 
-def extend_queue(store: Store, name: str, runs: Iterable[Evaluation], selection: Selection) -> Filled:
-    return _fill(store, load_queue(store, name), runs, selection, is_new=False)
+def extend_queue(store: Store, queue: Queue, runs: Iterable[Evaluation], selection: Selection) -> Filled:
+    return _fill(store, queue, runs, selection, is_new=False)
 
 
 def _fill(store: Store, queue: Queue, runs: Iterable[Evaluation], selection: Selection, *, is_new: bool) -> Filled:
@@ -91,14 +91,14 @@ class _Draw:
     def __init__(self, queue: Queue, selection: Selection) -> None:
         self._seed, self._selection = queue.plan.seed, selection
         self._seen: set[Identity] = {flag.identity for item in queue.items for flag in item.flags}
+        self._queued = {flag.key for item in queue.items for flag in item.flags}
         self.drawn: list[_Drawn] = []
         self.candidates = 0
 
     def offer(self, evaluation: Evaluation) -> None:
         frozen, key, size = b"", "", self._selection.sample
         for place, (title, checks) in enumerate(self._selection.groups(evaluation)):
-            fresh = {(evaluation.trace.key, evaluation.suite.name, check.id): check for check in checks}
-            if not (fresh := {identity: check for identity, check in fresh.items() if identity not in self._seen}):
+            if not (fresh := self._fresh(evaluation, checks)):
                 continue
             self._seen.update(fresh)
             self.candidates += 1
@@ -112,6 +112,15 @@ class _Draw:
                 key = hashlib.sha256(frozen).hexdigest()
             item = Item(title=title, flags=[flag_of(evaluation, check) for check in fresh.values()], snapshot=key)
             insort(self.drawn, _Drawn(lot, place, item, frozen), key=attrgetter("lot"))
+
+    def _fresh(self, evaluation: Evaluation, checks: list[Check]) -> dict[Identity, Check]:
+        """Those that the queue does not have, with other evidence or under another name of the suite."""
+        return {
+            identity: check
+            for check in checks
+            if (identity := (evaluation.trace.key, evaluation.suite.name, check.id)) not in self._seen
+            and not (self._queued and flag_of(evaluation, check).key in self._queued)
+        }
 
 
 def _deal(queue: Queue, items: list[Item]) -> None:

@@ -1,6 +1,7 @@
 """A queue, and how it is kept in the store."""
 
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 
 import msgspec
 from msgspec import Struct
@@ -11,7 +12,7 @@ from tracelens.jsondata import digest, encode
 from tracelens.review import tables
 from tracelens.review.queues.snapshot import thaw
 from tracelens.review.store import Store
-from tracelens.review.tags import Flag
+from tracelens.review.tags import Flag, Tag
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -47,6 +48,11 @@ class Queue(Struct):
     def run_keys(self) -> set[str]:
         return {item.flag.run_key for item in self.items}
 
+    def relevance(self) -> Callable[[Tag], bool]:
+        """Whether a tag counts here. One given on an item's check as it fails now does not replace the item's own."""
+        frozen = {flag.identity: flag.evidence for item in self.items for flag in item.flags}
+        return lambda tag: frozen.get(tag.flag.identity) in (None, tag.flag.evidence)
+
     def items_of(self, reviewer: str) -> list[Item]:
         if self.plan.reviewers and reviewer not in self.plan.reviewers:
             names = ", ".join(self.plan.reviewers)
@@ -63,12 +69,15 @@ def load_queue(store: Store | None, name: str) -> Queue:
     if not store or not found:
         hint = suggest(name, queue_names(store)) or "; make one with `tracelens review create`"
         raise TracelensError(f"there is no queue '{name}'{hint}")
-    items = [msgspec.json.decode(row.item, type=Item) for row in store.rows(tables.queue_items, queue=name)]
-    return Queue(name, msgspec.json.decode(found[0].plan, type=Plan), items)
+    items = [store.decode(row.item, Item) for row in store.rows(tables.queue_items, queue=name)]
+    return Queue(name, store.decode(found[0].plan, Plan), items)
 
 
 def load_evaluation(store: Store, snapshot: str) -> Evaluation:
-    return thaw(store.rows(tables.snapshots, key=snapshot)[0].data)
+    try:
+        return thaw(store.rows(tables.snapshots, key=snapshot)[0].data)
+    except (IndexError, zlib.error, msgspec.DecodeError) as error:
+        raise TracelensError(f"{store.location}: the review store holds a damaged run: {error}") from None
 
 
 def save_items(

@@ -20,12 +20,11 @@ class _Snapshot(Struct):
     trace: Trace
     suite: str
     suite_path: str
+    """Its folder and file. The rest would mean nothing on another machine."""
     checks: list[Check]
     owners: dict[int, str]
     labels: dict[str, str]
     state: dict[str, Rows]
-    truth_at: float | None
-    state_at: float | None
 
 
 class _Recorded(Matcher):
@@ -42,7 +41,7 @@ class _Recorded(Matcher):
 
 
 def freeze(evaluation: Evaluation) -> bytes:
-    suite, evidence = evaluation.suite, evaluation.evidence
+    suite = evaluation.suite
     checks = [
         replace(
             check,
@@ -51,9 +50,15 @@ def freeze(evaluation: Evaluation) -> bytes:
         )
         for check in evaluation.checks
     ]
-    parts = suite.name, str(suite.path.absolute()), checks, evaluation.owners, evaluation.labels
-    state = {name: rows for name, rows in evidence.state.items() if isinstance(rows, list)}
-    snapshot = _Snapshot(evaluation.trace, *parts, state, evidence.truth_at, evidence.state_at)
+    snapshot = _Snapshot(
+        trace=evaluation.trace,
+        suite=suite.name,
+        suite_path="/".join(suite.path.absolute().parts[-2:]),
+        checks=checks,
+        owners=evaluation.owners,
+        labels=evaluation.labels,
+        state={name: rows for name, rows in evaluation.evidence.state.items() if isinstance(rows, list)},
+    )
     return zlib.compress(msgspec.json.encode(snapshot, enc_hook=repr), 3)
 
 
@@ -64,7 +69,7 @@ def thaw(data: bytes) -> Evaluation:
     for difference in (difference for check in snapshot.checks for difference in check.differences):
         difference.expected, difference.actual = _unpacked(*difference.expected), _unpacked(*difference.actual)
     suite = Suite(name=snapshot.suite, path=Path(snapshot.suite_path))
-    evidence = Evidence(state=dict(snapshot.state), truth_at=snapshot.truth_at, state_at=snapshot.state_at)
+    evidence = Evidence(state=dict(snapshot.state))
     return Evaluation(snapshot.trace, suite, evidence, snapshot.checks, snapshot.owners, snapshot.labels)
 
 

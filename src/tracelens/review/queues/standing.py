@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from tracelens.review.outcomes import Outcome, outcomes
-from tracelens.review.queues.model import Item, Queue
+from tracelens.review.queues.model import Item, Queue, load_queue, queue_names
 from tracelens.review.store import Store
 from tracelens.review.tags import Label, Tag
+from tracelens.review.triage import Triage
 
 _GRAVEST_FIRST: tuple[Label | None, ...] = ("defect", "ambiguous", "benign")
 
@@ -35,7 +36,7 @@ class Reviewed(Struct):
 class QueueStanding:
     def __init__(self, store: Store, queue: Queue) -> None:
         self.store, self.queue = store, queue
-        found = outcomes(store.history(queue.run_keys))
+        found = outcomes(list(filter(queue.relevance(), store.history(queue.run_keys))))
         self.items = [
             _reviewed(item, [found.get(flag.key) or Outcome(flag) for flag in item.flags]) for item in queue.items
         ]
@@ -51,12 +52,28 @@ class QueueStanding:
 
     def disputes(self, viewer: str | None = None) -> list[Reviewed]:
         """A reviewer is not shown the others' tags on an item that they have yet to tag."""
-        owes = viewer is not None and viewer in self.reviewers
-        return [
-            one
-            for one in self.items
-            if one.disputed and not (owes and viewer and one.item.is_for(viewer) and viewer not in one.tags)
-        ]
+        disputed = [one for one in self.items if one.disputed]
+        if viewer is None or viewer not in self.reviewers:
+            return disputed
+        return [one for one in disputed if viewer in one.tags or not one.item.is_for(viewer)]
+
+    def tagging(self, reviewer: str) -> Triage:
+        return Triage(self.store, reviewer, sees=self.queue.relevance())
+
+    def settling(self, settler: str) -> Triage:
+        """It is blind to the settlements of other items, which the settler may have yet to tag."""
+        disputed = {flag.key for one in self.disputes(settler) for flag in one.item.flags}
+        return Triage(self.store, settler, settles=True, sees=lambda tag: tag.flag.key in disputed)
+
+
+def open_queue(store: Store | None, name: str) -> QueueStanding:
+    queue = load_queue(store, name)
+    assert store is not None
+    return QueueStanding(store, queue)
+
+
+def all_queues(store: Store | None) -> list[QueueStanding]:
+    return [open_queue(store, name) for name in queue_names(store)]
 
 
 def _reviewed(item: Item, found: list[Outcome]) -> Reviewed:

@@ -4,7 +4,6 @@ from tracelens.errors import TracelensError
 from tracelens.review.audit.sample import Audit
 from tracelens.review.queues.standing import QueueStanding
 from tracelens.review.store import Store
-from tracelens.review.triage import Triage
 from tracelens.tui.launch import has_terminal, run_app
 
 
@@ -14,23 +13,21 @@ def _need_terminal(instead: str) -> None:
 
 
 def work_queue(standing: QueueStanding, reviewer: str) -> None:
-    triage = Triage(standing.store, reviewer)
-    if not (items := standing.queue.items_of(triage.reviewer)):
+    if not (items := standing.queue.items_of(reviewer)):
         raise TracelensError(f"queue '{standing.queue.name}' has no item for {reviewer}")
     _need_terminal("tags set")
     from tracelens.tui.review.queue import QueuePage
     from tracelens.tui.shell import Shell
 
-    run_app(Shell(QueuePage(standing.queue.name, items, triage)))
+    run_app(Shell(QueuePage(standing.queue.name, items, standing.tagging(reviewer))))
 
 
 def settle_queue(standing: QueueStanding, reviewer: str) -> None:
-    triage = Triage(standing.store, reviewer, settles=True)
     _need_terminal("tags set --settle")
     from tracelens.tui.review.settle import SettlePage
     from tracelens.tui.shell import Shell
 
-    run_app(Shell(SettlePage(standing.queue.name, standing.disputes(triage.reviewer), triage)))
+    run_app(Shell(SettlePage(standing.queue.name, standing.disputes(reviewer), standing.settling(reviewer))))
 
 
 def work_audit(store: Store, audit: Audit, reviewer: str) -> None:
