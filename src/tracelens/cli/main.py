@@ -4,12 +4,13 @@ import os
 import signal
 import sys
 from importlib import import_module
+from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from tracelens.errors import TracelensError
+from tracelens.errors import TracelensError, suggest
 
 # Each is the module of that name in this package, which has a `command`: a function, or a Typer of subcommands.
 COMMANDS = {
@@ -53,6 +54,14 @@ class _LazyGroup(TyperGroup):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def shell_complete(self, ctx: Any, incomplete: str) -> list[Any]:
+        """From the table, since importing every command would hold up the Tab key."""
+        from typer._click.shell_completion import CompletionItem
+
+        if incomplete.startswith("-"):
+            return super().shell_complete(ctx, incomplete)
+        return [CompletionItem(name, help=about) for name, about in COMMANDS.items() if name.startswith(incomplete)]
+
     def invoke(self, ctx: Any) -> Any:
         """On Ctrl-C or a closed pipe, exits as a shell expects, with a status that is no verdict."""
         try:
@@ -67,8 +76,28 @@ class _LazyGroup(TyperGroup):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = list(args)  # the parser drops `--`, and capture needs to know where it stood
-        names_command = args and (args[0] in COMMANDS or args[0] in _OWN_OPTIONS)
-        return super().parse_args(ctx, args if names_command or ctx.resilient_parsing else ["open", *args])
+        if ctx.resilient_parsing and not args:  # the shell is completing the first word
+            return super().parse_args(ctx, args)
+        first = args[0] if args else ""
+        if first in COMMANDS or first in _OWN_OPTIONS:
+            return super().parse_args(ctx, args)
+        if not ctx.resilient_parsing:
+            if first == "help" and not os.path.lexists(first):
+                return super().parse_args(ctx, [*args[1:], "--help"])
+            _refuse_mistyped_command(args)
+        return super().parse_args(ctx, ["open", *args])
+
+
+def _refuse_mistyped_command(args: list[str]) -> None:
+    """What is no command is taken for the app's arguments, and the app would only say that there is no such file."""
+    if args and args[0].isalpha() and not os.path.lexists(args[0]):
+        ending = suggest(args[0].lower(), [*COMMANDS, "--version"])
+        raise TracelensError(f"{args[0]}: no such command, file or folder{ending}")
+    for before, word in pairwise(args):
+        # `--suite S check` has a command after an option's value, where `--suite demo` has only the value.
+        is_a_value = before.startswith("-") and before != "--json" and "=" not in before
+        if args[0].startswith("-") and word in COMMANDS and not is_a_value and not os.path.lexists(word):
+            raise TracelensError(f"the command comes before its options: tracelens {word} {args[0]} …")
 
 
 def _print_version(asked: bool) -> None:
