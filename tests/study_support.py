@@ -1,6 +1,7 @@
 """A small skill, simulated runs of it with known mistakes, and the commands run in this process."""
 
 import json
+from contextlib import redirect_stdout, suppress
 from types import SimpleNamespace
 
 from typer.testing import CliRunner
@@ -91,5 +92,7 @@ def json_of(*args):
 
 
 def save(path, *args):
-    path.write_text(run("check", *args, "--json", "--jobs", 1).out)
+    """As `check --json > path` does."""
+    with path.open("w") as file, redirect_stdout(file), suppress(TracelensError):
+        app(["check", *map(str, args), "--json", "--jobs", "1"], standalone_mode=False)
     return path

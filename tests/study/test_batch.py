@@ -58,30 +58,50 @@ def test_a_slow_reader_holds_the_work_back(mapper):
     results.close()
 
 
+def test_results_keep_their_order_whichever_worker_is_first():
+    sizes = [300_000, *range(30)]
+    assert list(in_processes(sum, map(range, sizes), 3)) == [n * (n - 1) // 2 for n in sizes]
+
+
 def test_a_worker_that_dies_is_an_error_and_no_hang():
     with pytest.raises(TracelensError, match="worker process died"):
         list(in_processes(os._exit, [1, 1], 2))
 
 
-def test_ctrl_c_ends_quietly_and_marks_the_saved_share(suite, tmp_path):
-    runs = write_runs(tmp_path / "runs", (150,))  # more output than a pipe holds, so it cannot have finished
-    command = [sys.executable, "-m", "tracelens", "check", runs, "-s", suite, "--json", "-j", "2"]
-    process = subprocess.Popen(
-        command,
-        stdout=subprocess.PIPE,
+def start(*args, stdout):
+    return subprocess.Popen(
+        [sys.executable, "-m", "tracelens", "check", *args, "--json"],
+        stdout=stdout,
         stderr=subprocess.PIPE,
         bufsize=0,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs start with it ignored
     )
-    first = process.stdout.read(1)
+
+
+def interrupt(process):
     os.killpg(process.pid, signal.SIGINT)
-    out, err = process.communicate(timeout=60)
+    _, err = process.communicate(timeout=60)
     assert (process.returncode, err) == (130, b"")
-    (tmp_path / "share.jsonl").write_bytes(first + out)
+
+
+def test_ctrl_c_ends_the_workers_quietly(suite, tmp_path):
+    runs = write_runs(tmp_path / "runs", (150,))  # more output than a pipe holds, so it cannot have finished
+    process = start(runs, "-s", suite, "-j", "2", stdout=subprocess.PIPE)
+    process.stdout.read(1)
+    interrupt(process)
+
+
+def test_a_line_is_out_before_the_next_run_is_read_and_ctrl_c_marks_the_share(suite, tmp_path):
+    os.mkfifo("next.jsonl")
+    with (share := tmp_path / "share.jsonl").open("w") as file:
+        process = start(write_run(tmp_path / "a.json"), "next.jsonl", "-s", suite, stdout=file)
+    with (tmp_path / "next.jsonl").open("w"):  # returns once the command has come to it
+        so_far = share.read_text()
+        interrupt(process)
+    assert json.loads(so_far)["verdict"] == "pass"
     done = run("report", "share.jsonl")
-    assert done.status == 2
-    assert "share.jsonl" in done.err
+    assert (done.status, done.err) == (2, "tracelens: when share.jsonl was saved: the command was stopped early\n")
 
 
 def test_the_judge_is_reported_once_for_the_whole_command(suite, tmp_path):

@@ -83,6 +83,14 @@ def test_a_broken_suite_or_a_missing_input_is_said_once(suite, tmp_path, text, c
     assert len(done.err.splitlines()) <= 2
 
 
+def test_a_stray_call_under_a_missing_one_keeps_its_own_message():
+    evaluation = check({"steps": [{"id": "a", "call": "get", "where": {"id": 1}}]}, call("get", id=2))
+    assert explain(evaluation).splitlines()[-2:] == [
+        "    ├ a.execution  get(id=1) was not called",
+        f"    └ a.scope  {evaluation.by_id['a.scope'].message}",
+    ]
+
+
 def test_a_cause_of_doubt_is_said_once():
     steps = [{"id": f"s{n}", "call": f"t{n}"} for n in range(30)]
     told = explain(check({"steps": steps}, call("t0"), call("t1", _result=None), finished=False))
@@ -193,6 +201,7 @@ def test_a_waived_failure_is_shown_and_counts_as_passed(suite, tmp_path):
     assert done.status == 0
     assert "~ waived  no_irrelevant_tools: " in done.out
     assert "only looking" in done.out
+    assert run("check", log, "-s", suite, "--quiet").out.splitlines()[1] == "  1 had failures that are waived"
     report = json_of("report", log, "-s", suite)
     assert (report["waived_checks"], report["cells"][0]["score"]["mean"]) == (1, 1)
 

@@ -113,6 +113,8 @@ def test_the_gate_is_not_passed_on_a_folder_with_an_empty_share(suite, tmp_path)
     save(tmp_path / "shares/1.jsonl", runs, "-s", suite)
     assert run("compare", runs, "shares", "-s", suite).status == 0
     save(tmp_path / "shares/2.jsonl", runs, "-s", "no-such-suite")
+    assert "when shares/2.jsonl was saved: no-such-suite" in run("compare", runs, "shares", "-s", suite).err
+    (tmp_path / "shares/2.jsonl").write_text("")
     done = run("compare", runs, "shares", "-s", suite)
     assert (done.status, done.err) == (2, "tracelens: shares/2.jsonl: the file is empty\n")
 

@@ -181,5 +181,52 @@ def test_damaged_saved_results_are_never_passed_over(suite, study, tmp_path, spo
     assert said in done.err
 
 
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def write_lines(path, lines):
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return path
+
+
+def test_a_saved_line_counts_under_each_name_that_it_is_given(suite, tmp_path):
+    (line,) = lines_of(save(tmp_path / "1.jsonl", write_run(tmp_path / "a.json", "skip"), "-s", suite))
+    renamed = write_lines(tmp_path / "2.jsonl", [line | {"run": str(n)} for n in range(5)])
+    assert json_of("report", renamed)["runs"] == 5
+
+
+@pytest.mark.parametrize("kept", [("pass", "fail", "n/a"), ("fail",), ()])
+def test_saved_lines_that_were_cut_down_keep_their_verdicts_and_roots(suite, tmp_path, kept):
+    runs = write_runs(tmp_path / "runs", (2,), (9, "skip"), (1, "total"), (1, "foreign"))
+    lines = [
+        {name: line[name] for name in ("run", "verdict", "layers", "roots")}
+        | {"labels": {"trial": 1}, "checks": [check for check in line["checks"] if check["status"] in kept]}
+        for line in lines_of(save(tmp_path / "whole.jsonl", runs, "-s", suite))
+    ]
+    report = json_of("report", write_lines(tmp_path / "cut.jsonl", lines), "--by", "trial")
+    assert [report["outcome_passed_but_flagged"][key] for key in ("count", "of")] == [10, 12]
+    assert {root["check"]: root["runs"]["count"] for root in report["roots_by_check"]} == {
+        "readback.presence": 9,
+        "no_irrelevant_tools": 1,
+        "total": 1,
+    }
+    assert report["cells"][0]["score"]["known"] == (13 if "pass" in kept else 0)
+    found = json_of("compare", write_runs(tmp_path / "good", (13,)), "cut.jsonl", "-s", suite)
+    assert found["regressions"][0] == "readback.presence"
+
+
+def test_a_share_names_its_holes_wherever_it_is_joined(suite, tmp_path):
+    log = write_run(tmp_path / "a.json")
+    shares = [
+        save(tmp_path / "1.jsonl", "lost.jsonl", log, "-s", suite),
+        save(tmp_path / "2.jsonl", log, "-s", "lost.yaml"),
+        save(tmp_path / "3.jsonl", write_run(tmp_path / "b.json"), "-s", suite),
+    ]
+    report = json_of("report", write_lines(tmp_path / "all.jsonl", [one for path in shares for one in lines_of(path)]))
+    assert report["runs"] == 2
+    assert [cause.split(": ")[1] for cause in report["unchecked"]] == ["lost.jsonl", "lost.yaml"]
+
+
 def test_check_says_what_saved_results_are_for(suite, study, tmp_path):
     assert "for `report` or `compare`" in run("check", save(tmp_path / "saved.jsonl", study, "-s", suite)).err

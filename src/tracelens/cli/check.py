@@ -1,21 +1,24 @@
 """tracelens check"""
 
 import os
+import stat
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import msgspec
 import typer
 
 from tracelens.cli import options
 from tracelens.cli.batches import Jobs, MarkdownFile, prepare_outputs, watching, write_output
-from tracelens.cli.output import complain
+from tracelens.cli.output import coloured, complain, has_colour, print_json
+from tracelens.errors import TracelensError
 from tracelens.evaluate.export import run_record
 from tracelens.evaluate.result import Evaluation
 from tracelens.study.batches.batch import Batch, Troubles, Unchecked
-from tracelens.study.batches.saved import with_unchecked
-from tracelens.study.outputs.document import Tone
+from tracelens.study.batches.saved import Hole
 from tracelens.study.outputs.story import EVERYTHING, Limits, Line, plain, tell, wrapped
 from tracelens.study.outputs.tally import BatchTally, Brief, brief_of
 from tracelens.text import plural
@@ -24,14 +27,6 @@ if TYPE_CHECKING:
     from tracelens.study.outputs.junit import JUnitSuite
 
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
-_STYLES: dict[Tone, dict[str, Any]] = {
-    "strong": {"bold": True},
-    "muted": {"dim": True},
-    "pass": {"fg": "green"},
-    "fail": {"fg": "red"},
-    "undecided": {"fg": "yellow"},
-    "waived": {"fg": "magenta"},
-}
 
 
 def command(
@@ -58,9 +53,10 @@ def command(
     readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
     limits = EVERYTHING if everything else Limits()
     width = (os.get_terminal_size().columns or None) if sys.stdout.isatty() else None
-    wanted = _Wanted(limits if readable and not quiet else None, _has_colour(), width, as_json, bool(junit))
+    wanted = _Wanted(limits if readable and not quiet else None, has_colour(), width, as_json, bool(junit))
     asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
-    tally, troubles = _check(Batch(paths, asked, wanted.render, jobs=jobs), wanted, junit)
+    with _marking_holes(as_json) as troubles:
+        tally = _check(Batch(paths, asked, wanted.render, jobs=jobs), troubles, junit)
     if readable and tally.runs and (quiet or tally.runs + troubles.count > 1):
         print("\n" * (not quiet) + wanted.paint(tally.closing(troubles.count)), flush=True)
     if markdown:
@@ -103,48 +99,52 @@ class _Wanted(NamedTuple):
             lines = list(wrapped(lines, self.width))
         if not self.colour:
             return plain(lines)
-        return plain([(tone, typer.style(text, **_STYLES.get(tone, {}))) for tone, text in line] for line in lines)
+        return plain([(tone, coloured(tone, text)) for tone, text in line] for line in lines)
 
 
-def _check(batch: Batch[_Rendered], wanted: _Wanted, junit: Path | None) -> tuple[BatchTally, Troubles]:
+def _check(batch: Batch[_Rendered], troubles: Troubles, junit: Path | None) -> BatchTally:
     if junit:
         from tracelens.study.outputs.junit import JUnitFile
 
         suites = JUnitFile()
-    tally, troubles, held, stopped = BatchTally(), Troubles(), b"", ["the command was stopped before its last run"]
-    try:
-        with watching(batch) as (results, progress):
-            for result in results:
-                progress.clear(for_stdout=not isinstance(result, Unchecked))
-                if isinstance(result, Unchecked):
-                    if troubles.add(result):
-                        complain(result)
-                    continue
-                tally.add(result.brief)
-                if result.junit:
-                    suites.add(result.junit)
-                if result.text:
-                    print("\n" * (tally.runs > 1) + result.text, flush=True)
-                # The last line tells what went unchecked, so each waits until the next has come.
-                held, ready = result.json, held
-                _print_line(ready)
-        stopped = []
-    finally:
-        _print_line(with_unchecked(held, [*troubles.lines(), *stopped]))
+    tally = BatchTally()
+    with watching(batch) as (results, progress):
+        for result in results:
+            progress.clear(for_stdout=not isinstance(result, Unchecked))
+            if isinstance(result, Unchecked):
+                if troubles.add(result):
+                    complain(result)
+                continue
+            tally.add(result.brief)
+            if result.junit:
+                suites.add(result.junit)
+            if result.text:
+                print("\n" * (tally.runs > 1) + result.text, flush=True)
+            if result.json:
+                print_json(result.json)
     if repeats := troubles.repeats():
         complain(f"the same stopped {plural(repeats, 'more run')}")
     if junit:
         write_output(junit, suites.lines(troubles.lines()))
-    return tally, troubles
+    return tally
 
 
-def _print_line(line: bytes) -> None:
-    if line:
-        sys.stdout.buffer.write(line + b"\n")
-        sys.stdout.buffer.flush()
+@contextmanager
+def _marking_holes(as_json: bool) -> Iterator[Troubles]:
+    """A file of results outlives the exit status, so it has to say for itself what went unchecked."""
+    troubles = Troubles()
+    try:
+        yield troubles
+    except BaseException as error:
+        troubles.add(Unchecked(str(error) if isinstance(error, TracelensError) else "the command was stopped early"))
+        raise
+    finally:
+        if as_json and _stdout_is_a_file():
+            for cause in troubles.lines():
+                print_json(Hole(unchecked=cause))
 
 
-def _has_colour() -> bool:
-    if os.environ.get("NO_COLOR"):
-        return False
-    return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+def _stdout_is_a_file() -> bool:
+    with suppress(OSError):
+        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    return False

@@ -1,10 +1,34 @@
 """Data goes to stdout; progress and errors go to stderr."""
 
+import os
 import sys
+from typing import Any
 
 import msgspec
+import typer
 
 from tracelens.text import printable
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "strong": {"bold": True},
+    "muted": {"dim": True},
+    "pass": {"fg": "green"},
+    "fail": {"fg": "red"},
+    "bad": {"fg": "red"},
+    "undecided": {"fg": "yellow"},
+    "warning": {"fg": "yellow"},
+    "waived": {"fg": "magenta"},
+}
+
+
+def has_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+
+
+def coloured(tone: str, text: str) -> str:
+    return typer.style(text, **_STYLES[tone]) if text and tone in _STYLES else text
 
 
 def complain(problem: object) -> None:
@@ -12,5 +36,6 @@ def complain(problem: object) -> None:
 
 
 def print_json(value: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+    """One line. Bytes are JSON already."""
+    sys.stdout.buffer.write((value if isinstance(value, bytes) else msgspec.json.encode(value)) + b"\n")
     sys.stdout.buffer.flush()

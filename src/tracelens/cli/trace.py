@@ -1,28 +1,21 @@
 """tracelens trace"""
 
-import os
 import shutil
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from tracelens.cli.options import AsJson, Paths
-from tracelens.cli.output import complain, print_json
+from tracelens.cli.output import coloured, complain, has_colour, print_json
 from tracelens.errors import TracelensError
 from tracelens.evidence.runs import find_sources, load_runs
 from tracelens.text import some
 from tracelens.trace.export import trace_json
-from tracelens.trace.listing import Tone, listing
+from tracelens.trace.listing import listing
 from tracelens.trace.model import Trace
 
 _PIPED_WIDTH = 160
-_STYLES: dict[Tone, dict[str, Any]] = {
-    "strong": {"bold": True},
-    "muted": {"dim": True},
-    "bad": {"fg": "red"},
-    "warning": {"fg": "yellow"},
-}
 
 
 def command(
@@ -58,6 +51,6 @@ def command(
 
 def _print(trace: Trace, full: bool) -> None:
     width = shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns
-    styles = _STYLES if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else {}
+    colour = has_colour()
     for line in listing(trace, width, full=full):
-        print("".join(typer.style(text, **styles[tone]) if text and tone in styles else text for tone, text in line))
+        print("".join(coloured(tone, text) if colour else text for tone, text in line))

@@ -1,9 +1,8 @@
 """An evaluation as the line that `tracelens check --json` prints. Reports are made from this and nothing else."""
 
 from collections import defaultdict
-from typing import Any, Literal
+from typing import Literal
 
-import msgspec
 from msgspec import Struct, field
 
 from tracelens.evaluate.judging import Answer
@@ -81,8 +80,6 @@ class RunRecord(Struct, kw_only=True):
     duration: float | None = None
     truth_delay: float | None = None
     """Seconds from the end of the run to the taking of its truth."""
-    unchecked: list[str] = []
-    """What the same command could not check, so that a saved share with holes is never taken for a whole one."""
     checks: list[CheckRecord]
 
 
@@ -117,11 +114,6 @@ def run_record(evaluation: Evaluation, source: str = "") -> RunRecord:
         truth_delay=truth_delay(evaluation.evidence),
         checks=[_check_record(check, evaluation, rules, group_of) for check in evaluation.checks],
     )
-
-
-def evaluation_json(evaluation: Evaluation) -> dict[str, Any]:
-    line: dict[str, Any] = msgspec.to_builtins(run_record(evaluation))
-    return line
 
 
 def _check_record(

@@ -90,7 +90,7 @@ class Batch(Generic[T]):
         if options.suite:
             self._work.checker.suite()  # if it is broken, say so before any log is read
         self._places = [(path, list(find_sources([path]))) for path in paths]
-        self._jobs = jobs or _cores()
+        self._jobs = jobs or cores()
         self.total = sum(len(sources) for _, sources in self._places)
         self.done = 0
         """Of `total` files and run folders."""
@@ -213,12 +213,10 @@ def _saved_in(log: LogFile) -> Iterator[RunRecord | Unchecked]:
     if is_lost_share(log.path):
         yield Unchecked(f"{log.name}: the file is empty")
     for record in read_results(log) if holds_results(log) else ():
-        if isinstance(record, RunRecord):
-            yield from (Unchecked(f"when {log.name} was saved: {cause}") for cause in record.unchecked)
         yield record if isinstance(record, RunRecord) else Unchecked(str(record))
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

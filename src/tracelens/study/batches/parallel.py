@@ -3,10 +3,14 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count, islice
+from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 from tracelens.errors import TracelensError
@@ -14,58 +18,73 @@ from tracelens.errors import TracelensError
 A = TypeVar("A")
 B = TypeVar("B")
 
+FORKS = sys.platform == "linux"
+"""Whether a worker starts as a copy of this process. Elsewhere that is unsafe, and its work has to be pickled."""
+_PROCESSES: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
 _WAITING_PER_WORKER = 4
-_work: Any = None
-"""In a worker process: its own copy of the function, which keeps what it has loaded from one item to the next."""
 
 
 def in_threads(work: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
-    pool = ThreadPoolExecutor(workers)
+    """Executor.map would take every item at once, and hold every result that a slow reader has not asked for."""
+    pool, waiting = ThreadPoolExecutor(workers), deque[Future[B]]()
     try:
-        yield from _in_order(pool, work, items, workers)
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) >= workers * _WAITING_PER_WORKER:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
 def in_processes(work: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(work,)) as pool:
-        try:
-            yield from _in_order(pool, _do, items, workers)
-        except BrokenExecutor:
-            raise TracelensError("a worker process died, perhaps for lack of memory; try --jobs 1") from None
-        except BaseException:
-            # Whoever stops reading is not kept waiting. A worker killed half-way through sending a result would leave
-            # the pool waiting for the rest, unless our own end of that pipe is closed too.
-            for worker in set(multiprocessing.active_children()) - others:
-                worker.kill()
-            pool._result_queue._writer.close()  # type: ignore[attr-defined]
-            raise
+    """The library's pools share one pipe for results, so that killing a worker can hang them. These have one each."""
+    processes, pipes = [], []
+    try:
+        for _ in range(workers):
+            ours, theirs = _PROCESSES.Pipe()
+            with theirs:
+                process = _PROCESSES.Process(target=_serve, args=(work, theirs), daemon=True)
+                process.start()
+            processes.append(process)
+            pipes.append(ours)
+        yield from _shared_out(items, pipes)
+    except (EOFError, ConnectionError):
+        raise TracelensError("a worker process died, perhaps for lack of memory; try --jobs 1") from None
+    finally:
+        for process in processes:
+            process.kill()
+            process.join()
 
 
-def _in_order(pool: Executor, work: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
-    """Executor.map would take every item at once, and hold every result that a slow reader has not asked for."""
-    waiting = deque[Future[B]]()
-    for item in items:
-        waiting.append(pool.submit(work, item))
-        if len(waiting) >= workers * _WAITING_PER_WORKER:
-            yield waiting.popleft().result()
-    while waiting:
-        yield waiting.popleft().result()
+def _shared_out(items: Iterable[object], pipes: list[Connection]) -> Iterator[Any]:
+    numbered, busy, finished = enumerate(items), dict[Connection, int](), dict[int, Any]()
+    for due in count():
+        while True:
+            idle = [pipe for pipe in pipes if pipe not in busy]
+            room = len(pipes) * _WAITING_PER_WORKER - len(busy) - len(finished)
+            for pipe, (number, item) in zip(idle, islice(numbered, room), strict=False):
+                pipe.send(item)
+                busy[pipe] = number
+            if due in finished:
+                break
+            if not busy:
+                return
+            ready = wait(list(busy))
+            finished |= {busy.pop(pipe): pipe.recv() for pipe in pipes if pipe in ready}
+        yield finished.pop(due)
 
 
-def _start_worker(work: object) -> None:
-    global _work
-    _work = work
+def _serve(work: Callable[[Any], object], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(work(pipe.recv()))
 
 
 def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _do(item: Any) -> Any:
-    return _work(item)

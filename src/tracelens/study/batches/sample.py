@@ -25,7 +25,7 @@ class Sample(Struct):
 
 
 def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
-    """A run that comes twice, from the same file and with the same content, counts once, as it came last."""
+    """A run that comes twice, with the same name, file and content, counts once, as it came last."""
     runs: dict[object, RunSummary] = {}
     troubles, seen = Troubles(), 0
     for result in results:
@@ -34,7 +34,7 @@ def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
             continue
         seen += 1
         result.tallies = list(map(shared, result.tallies))  # those from another process are copies
-        identity = result.source, result.suite, result.content, *sorted(result.labels.items())
+        identity = result.run, result.source, result.suite, result.content, *sorted(result.labels.items())
         runs[identity if result.source else seen] = result
     if not runs:
         raise TracelensError("\n".join(troubles.lines()) or "there are no runs")
@@ -43,7 +43,7 @@ def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
         notes.append(f"Left out: {plural(repeats, 'repeat')} of a run that was already given.")
     known = [(run.suite, run.content, *sorted(run.labels.items())) for run in runs.values() if run.content]
     if copies := len(known) - len(set(known)):
-        notes.append(f"Counted: {plural(copies, 'run')} with the same session and calls as one from another file.")
+        notes.append(f"Counted: {plural(copies, 'run')} with the same session and calls as another.")
     for suite in sorted({run.suite for run in runs.values()}):
         if len({run.suite_digest for run in runs.values() if run.suite == suite}) > 1:
             notes.append(f"The runs were checked with different versions of the suite {suite}.")
@@ -95,8 +95,8 @@ def collect_sides(batch: Batch[RunSummary], results: Iterable[RunSummary | Unche
     return [collect(side) for _, side in groupby(results, key=lambda _: batch.place)]
 
 
-def reviews_of(sample: Sample, store: str | None) -> dict[tuple[str, str, str, str], str]:
-    from tracelens.review.outcomes import stored_outcomes
+def reviews_of(sample: Sample, store: str | None) -> dict[tuple[str, str, str], str]:
+    from tracelens.review.outcomes import stored_labels
 
-    outcomes = stored_outcomes(store, {run.key for run in sample.runs if run.flags})
-    return {flag: outcome.label or "disputed" for flag, outcome in outcomes.items()}
+    labels = stored_labels(store, {run.key for run in sample.runs if run.flags})
+    return {flag: label or "disputed" for flag, label in labels.items()}

@@ -2,14 +2,23 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from tracelens.errors import LogError, TracelensError
 from tracelens.evaluate.export import VERSION, RunRecord
-from tracelens.jsondata import decode
+from tracelens.jsondata import encode
 from tracelens.text import show, some
 from tracelens.trace.logfile import LogFile
+
+
+class Hole(Struct, kw_only=True):
+    """A line for what the command could not check, so that a part of a share is never taken for all of it."""
+
+    tracelens_result: int = VERSION
+    unchecked: str
 
 
 def holds_results(log: LogFile) -> bool:
@@ -21,7 +30,7 @@ def holds_results(log: LogFile) -> bool:
 
 
 def is_lost_share(path: Path) -> bool:
-    """An empty file among saved results is what a `check` leaves that could check nothing."""
+    """An empty file among saved results is what a `check` leaves that never started."""
     if path.suffix not in (".json", ".jsonl") or not path.is_file() or path.stat().st_size:
         return False
     return any(holds_results(LogFile(other)) for other in path.parent.glob(f"*{path.suffix}") if other.is_file())
@@ -37,13 +46,18 @@ def read_results(log: LogFile) -> Iterator[RunRecord | TracelensError]:
                 f"{log.name}: these results are of version {show(version)}; this tracelens reads {VERSION}"
             )
         try:
-            yield msgspec.convert(record, RunRecord)
+            if "unchecked" in record:
+                yield TracelensError(f"when {log.name} was saved: {msgspec.convert(record, Hole).unchecked}")
+            else:
+                yield msgspec.convert(_with_text_labels(record), RunRecord)
         except msgspec.ValidationError as error:
             damage.append(f"record {number} is not a result of `tracelens check --json`: {error}")
     if damage:
         yield TracelensError(f"{log.name}: {some(damage, separator='; ')}")
 
 
-def with_unchecked(line: bytes, unchecked: list[str]) -> bytes:
-    """A saved result that also tells what its command could not check."""
-    return msgspec.json.encode(decode(line) | {"unchecked": unchecked}) if line and unchecked else line
+def _with_text_labels(record: dict[str, Any]) -> dict[str, Any]:
+    """Whoever adds a label to saved results is likely to write "trial": 1."""
+    if not isinstance(labels := record.get("labels"), dict):
+        return record
+    return record | {"labels": {name: one if isinstance(one, str) else encode(one) for name, one in labels.items()}}

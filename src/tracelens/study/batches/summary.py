@@ -2,18 +2,22 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePath
 
 from msgspec import Struct, field
 
 from tracelens.evaluate.export import FAMILY_OF_KIND, CheckRecord, ErrorCounts, Family, RunRecord, run_record
-from tracelens.evaluate.result import LAYERS, Evaluation, Status
+from tracelens.evaluate.result import LAYERS, Evaluation, Kind, Status
+from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 from tracelens.suite.schema import Layer
 from tracelens.text import clip
 from tracelens.trace.model import Usage
 
-_STEP_KINDS = frozenset({"presence", "arguments", "execution", "order", "count", "scope"})
+_STEP_KINDS: frozenset[Kind] = frozenset({"presence", "arguments", "execution", "order", "count", "scope"})
+_KIND_OF_ENDING: dict[str, Kind] = {kind: kind for kind in _STEP_KINDS}
+_KIND_OF_ENDING |= {ALLOWLIST_ID: "allowlist", REDUNDANCY_ID: "redundancy"}
 _POSITION = re.compile(r"#\d+$")
 _ENTRY = re.compile(r"[^.\[]*")
 
@@ -50,6 +54,8 @@ class RunSummary(Struct, kw_only=True):
     suite_digest: str = ""
     labels: dict[str, str] = {}
     tallies: list[Tally]
+    unlisted: dict[Layer, Status] = {}
+    """The verdicts that a saved result gives without listing the checks behind them."""
     flags: list[tuple[str, str, str]] = []
     """Each root's pattern, id and evidence digest, to find reviewers' tags by."""
     incomplete: str = ""
@@ -71,6 +77,10 @@ class RunSummary(Struct, kw_only=True):
         return sum(tally.failed for tally in self.tallies)
 
     @property
+    def fails(self) -> bool:
+        return "fail" in self.layers.values()
+
+    @property
     def undecided(self) -> int:
         return sum(tally.undecided for tally in self.tallies)
 
@@ -78,7 +88,7 @@ class RunSummary(Struct, kw_only=True):
     def score(self) -> float | None:
         """The share of its decided checks that did not fail. None if most of its checks are undecided."""
         good = sum(tally.passed + tally.waived for tally in self.tallies)
-        return good / decided if (decided := good + self.failed) > self.undecided else None
+        return good / decided if (decided := good + self.failed) > self.undecided and not self.unlisted else None
 
     @property
     def layers(self) -> dict[Layer, Status]:
@@ -91,7 +101,7 @@ class RunSummary(Struct, kw_only=True):
                 layers[tally.layer] = "undecided"
             elif (tally.passed or tally.waived) and so_far == "n/a":
                 layers[tally.layer] = "pass"
-        return layers
+        return layers | self.unlisted
 
 
 def summarise(evaluation: Evaluation, source: str) -> RunSummary:
@@ -101,12 +111,13 @@ def summarise(evaluation: Evaluation, source: str) -> RunSummary:
 
 def summarise_record(record: RunRecord) -> RunSummary:
     by_pattern, failed_pattern = defaultdict(list), {}
-    for check in record.checks:
+    checks = [*record.checks, *_unlisted_roots(record)]
+    for check in checks:
         by_pattern[pattern := _pattern(check)].append(check)
         if check.status == "fail":
             failed_pattern[check.id] = pattern
-    tallies = [shared(_tally(pattern, checks, failed_pattern)) for pattern, checks in by_pattern.items()]
-    return RunSummary(
+    tallies = [shared(_tally(pattern, alike, failed_pattern)) for pattern, alike in by_pattern.items()]
+    summary = RunSummary(
         run=record.run,
         source=record.source,
         key=record.key,
@@ -115,12 +126,27 @@ def summarise_record(record: RunRecord) -> RunSummary:
         suite_digest=record.suite_digest,
         labels=record.labels,
         tallies=tallies,
-        flags=[(failed_pattern[check.id], check.id, check.evidence) for check in record.checks if _is_root(check)],
+        flags=[(failed_pattern[check.id], check.id, check.evidence) for check in checks if _is_root(check)],
         incomplete=clip(record.incomplete[0], 240) if record.incomplete else "",
         tool_errors=record.tool_errors,
         usage=record.usage,
         duration=record.duration,
     )
+    listed = summary.layers
+    summary.unlisted = {
+        layer: status for layer, status in record.layers.items() if listed[layer] not in (status, "fail")
+    }
+    return summary
+
+
+def _unlisted_roots(record: RunRecord) -> Iterator[CheckRecord]:
+    """People cut `checks` down to keep saved results small. What failed must not be lost with them."""
+    listed = {check.id for check in record.checks} if record.roots else ()
+    failing = [layer for layer in LAYERS if record.layers.get(layer) == "fail"]
+    for root in record.roots:
+        if root not in listed:
+            kind = _KIND_OF_ENDING.get(root.rpartition(".")[2], "rule")
+            yield CheckRecord(root, kind, (failing or LAYERS)[-1], "fail", "", [], [root])
 
 
 @lru_cache(maxsize=4096)

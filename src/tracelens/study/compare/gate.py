@@ -63,7 +63,7 @@ def _observe(run: RunSummary) -> Iterator[tuple[Topic, str, bool, str]]:
     if run.incomplete and run.undecided:
         yield "undecided", "checks of an incomplete log", True, run.incomplete
     # Many different mistakes, each too rare to stand out, still add up to more failing runs.
-    if run.failed:
+    if run.fails:
         yield "verdict", "any check fails", True, ""
     for layer, status in run.layers.items():
         if status == "fail":
@@ -86,6 +86,7 @@ def compare_samples(
         raise TracelensError(f"alpha must lie between 0 and 0.5, not {alpha}")
     for sample in (old, new):
         require_labels(sample.runs, by)
+    old, new = _with_suite_named(old, new), _with_suite_named(new, old)
     edited, one_sided = _suite_edits(old.runs, new.runs)
     before, after = (_Side(_lacking(sample.runs, one_sided), by) for sample in (old, new))
     shared = before.sizes.keys() & after.sizes.keys()
@@ -140,10 +141,20 @@ def compare_samples(
         not_compared=not_compared,
         unchecked=unchecked,
         notes=[
-            *(f"{side}: {note}" for side, sample in (("Old", old), ("New", new)) for note in sample.notes),
+            *(f"{side} runs. {note}" for side, sample in (("Old", old), ("New", new)) for note in sample.notes),
             *(f"The two sides were checked with different versions of the suite {suite}." for suite in edited),
         ],
     )
+
+
+def _with_suite_named(sample: Sample, other: Sample) -> Sample:
+    """Saved results need not name their suite. If only one is named on either side, it is that one."""
+    known = {run.suite: run.suite_digest for run in (*other.runs, *sample.runs) if run.suite}
+    if len(known) != 1:
+        return sample
+    ((suite, digest),) = known.items()
+    runs = [run if run.suite else replace(run, suite=suite, suite_digest=digest) for run in sample.runs]
+    return replace(sample, runs=runs)
 
 
 def _suite_edits(old: list[RunSummary], new: list[RunSummary]) -> tuple[list[str], list[tuple[str, str]]]:

@@ -16,12 +16,7 @@ def check_document(tally: BatchTally, unchecked: list[str]) -> Document:
     outcome = ", ".join([*tally.verdict_counts(), *["some could not be checked"] * bool(unchecked)])
     opening: list[Block] = [*simulated_warning(tally.simulated, tally.runs)]
     opening.append(Text(f"{SYMBOLS[verdict]} {outcome}", tone_of(verdict)))
-    if tally.outcome_passed_but_flagged:
-        opening.append(
-            Text(
-                f"{plural(tally.outcome_passed_but_flagged, 'run')} passed the outcome layer, yet failed another check."
-            )
-        )
+    opening += [Text(f"{remark}.") for remark in tally.remarks()]
     roots: list[list[Cell]] = [
         [pattern, f"{runs:,}", Text(clip(tally.examples[pattern][1], 240), detail=tally.examples[pattern][0])]
         for pattern, runs in tally.roots.most_common(_MOST_ROOTS)

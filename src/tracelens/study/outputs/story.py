@@ -138,8 +138,8 @@ def _asides(evaluation: Evaluation, limits: Limits) -> Iterator[Line]:
         yield from _indented(_rest(items, limits.others, noun))
 
     def because(item: tuple[str, list[Check]]) -> str:
-        names = [_name(bundle) for bundle in _bundled(item[1])]
-        return f"{_safe(item[0], 300)} ({plural(len(item[1]), 'check')}: {some(names)})"
+        cause, checks = item
+        return f"{_safe(cause, 300)} ({plural(len(checks), 'check')}: {_name(checks)})"
 
     trace, checks = evaluation.trace, evaluation.checks
     causes = undecided_by_cause(evaluation)
@@ -165,20 +165,29 @@ def _grouped(checks: Iterable[Check], key: Callable[[Check], str]) -> dict[str, 
 
 
 def _bundled(checks: Iterable[Check]) -> list[list[Check]]:
-    """The checks of one step together, with those on the final state first: they are what the mistake cost."""
-    bundles = _grouped(checks, lambda check: check.origin.id).values()
-    return sorted(bundles, key=lambda bundle: bundle[0].layer == "trajectory")
+    """Those that one message can stand for: the copies of a check, and other checks that say the same.
+
+    Checks on the final state come first: they are what the mistake cost.
+    """
+    bundles: dict[object, list[Check]] = defaultdict(list)
+    for copies in _grouped(checks, lambda check: check.pattern).values():
+        bundles[copies[0].layer, copies[0].message] += copies
+    return sorted(bundles.values(), key=lambda bundle: bundle[0].layer == "trajectory")
 
 
-def _name(bundle: list[Check]) -> str:
+def _name(checks: list[Check]) -> str:
+    return some([_name_within_step(own) for own in _grouped(checks, lambda check: check.origin.id).values()])
+
+
+def _name_within_step(checks: list[Check]) -> str:
     """stage.arguments, or stage.{execution,order}, with a count in place of the keys of several copies."""
-    first = bundle[0]
-    if len(bundle) == 1:
+    first = checks[0]
+    if len(checks) == 1:
         return _safe(first.id)
     if first.pattern == first.origin.id:
-        return f"{first.origin.id}[×{len(bundle):,}]"
-    kinds = list(dict.fromkeys(check.kind for check in bundle))
-    copies = list(dict.fromkeys(check.id.rpartition(".")[0] for check in bundle if check.kind != "scope"))
+        return f"{first.origin.id}[×{len(checks):,}]"
+    kinds = list(dict.fromkeys(check.kind for check in checks))
+    copies = list(dict.fromkeys(check.id.rpartition(".")[0] for check in checks if check.kind != "scope"))
     step = copies[0] if len(copies) == 1 else f"{first.origin.id}[×{len(copies):,}]"
     return f"{_safe(step)}.{kinds[0] if len(kinds) == 1 else '{' + ','.join(kinds) + '}'}"
 

@@ -1,10 +1,12 @@
 """The running totals of a `check`. They do not grow with the number of runs."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from tracelens.evaluate.result import Evaluation, Status
+from tracelens.evaluate.waivers import has_local_waivers
 from tracelens.study.figures import is_simulated
 from tracelens.study.outputs.story import SYMBOLS, Line, tone_of, undecided_by_cause
 from tracelens.suite.schema import Layer
@@ -23,6 +25,9 @@ class Brief(Struct):
     """The first message of each pattern."""
     causes: list[str]
     simulated: bool
+    waived: bool
+    waived_locally: bool
+    """By waivers in the user's own settings, which another machine lacks."""
 
 
 def brief_of(evaluation: Evaluation) -> Brief:
@@ -30,13 +35,22 @@ def brief_of(evaluation: Evaluation) -> Brief:
     for group in evaluation.groups:
         roots.setdefault(group.roots[0].pattern, group.roots[0].message)
     causes = list(undecided_by_cause(evaluation))[:_COMMONEST]
-    trace = evaluation.trace
-    return Brief(trace.run, evaluation.verdict, evaluation.layers, roots, causes, is_simulated(evaluation.labels))
+    waived = bool(evaluation.counts["waived"])
+    return Brief(
+        evaluation.trace.run,
+        evaluation.verdict,
+        evaluation.layers,
+        roots,
+        causes,
+        is_simulated(evaluation.labels),
+        waived,
+        waived and has_local_waivers(evaluation.suite),
+    )
 
 
 class BatchTally:
     def __init__(self) -> None:
-        self.runs = self.simulated = self.outcome_passed_but_flagged = 0
+        self.runs = self.simulated = self.waived = self.waived_locally = self.outcome_passed_but_flagged = 0
         self.verdicts, self.roots, self.causes = Counter[Status](), Counter[str](), Counter[str]()
         self.examples: dict[str, tuple[str, str]] = {}
         """A run and a message for each of the roots."""
@@ -45,6 +59,8 @@ class BatchTally:
     def add(self, run: Brief) -> None:
         self.runs += 1
         self.simulated += run.simulated
+        self.waived += run.waived
+        self.waived_locally += run.waived_locally
         self.outcome_passed_but_flagged += run.layers["outcome"] == "pass" and run.verdict == "fail"
         self.verdicts[run.verdict] += 1
         self.roots.update(run.roots.keys())
@@ -61,6 +77,13 @@ class BatchTally:
     def verdict_counts(self) -> list[str]:
         return [f"{self.verdicts[verdict]:,} {word}" for verdict, word in _VERDICTS.items() if self.verdicts[verdict]]
 
+    def remarks(self) -> Iterator[str]:
+        if self.outcome_passed_but_flagged:
+            yield f"{self.outcome_passed_but_flagged:,} passed the outcome layer, yet failed another check"
+        if self.waived:
+            local = f" ({self.waived_locally:,} by waivers on this machine only)" if self.waived_locally else ""
+            yield f"{self.waived:,} had failures that are waived{local}"
+
     def closing(self, unchecked: int) -> list[Line]:
         head: Line = [("strong", plural(self.runs, "run"))]
         if self.simulated:
@@ -71,10 +94,7 @@ class BatchTally:
         if unchecked:
             head.append(("fail", f"   ! {unchecked:,} could not be checked"))
         lines = [head]
-        if self.outcome_passed_but_flagged:
-            lines.append(
-                [("plain", f"  {self.outcome_passed_but_flagged:,} passed the outcome layer, yet failed another check")]
-            )
+        lines += [[("plain", f"  {remark}")] for remark in self.remarks()]
         width = len(f"{self.runs:,}")
         for title, counts in (("commonest likely roots", self.roots), ("undecided because", self.causes)):
             lines += [[("muted", f"  {title}, in runs")]] if counts else []

@@ -19,8 +19,8 @@ MOST_CELLS, MOST_CONTRASTS = 10_000, 200
 REVIEW_LABELS = ("defect", "benign", "ambiguous", "disputed", "untagged")
 _DESIGN_LABELS = ("suite", "skill", "domain", "model", "variant", "harness")
 
-Reviews = Mapping[tuple[str, str, str, str], str]
-"""What reviewers made of a root, by its run's key, its suite, its id and its evidence."""
+Reviews = Mapping[tuple[str, str, str], str]
+"""What reviewers made of a root, by its run's key, its id and its evidence."""
 
 
 class Flagged(Share):
@@ -134,7 +134,7 @@ def make_report(
     whole, sound = figures(runs), without_errors(runs)
     return Report(
         **structs.asdict(whole),
-        suites=sorted({run.suite for run in runs}),
+        suites=sorted({run.suite for run in runs} - {""}),
         simulated_runs=sample.simulated,
         by=labels,
         without_errors=whole if len(sound) == len(runs) else figures(sound),
@@ -210,8 +210,9 @@ def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Review
 
 
 def _flagged(runs: list[RunSummary]) -> Flagged:
-    counted = share(sum(bool(run.failed) for run in runs), len(runs))
-    return Flagged(*structs.astuple(counted), sum(not run.failed and bool(run.undecided) for run in runs))  # type: ignore[call-arg]
+    counted = share(sum(run.fails for run in runs), len(runs))
+    undecided = sum(not run.fails and "undecided" in run.layers.values() for run in runs)
+    return Flagged(**structs.asdict(counted), undecided=undecided)
 
 
 def _roots_by_check(runs: list[RunSummary], reviews: Reviews) -> Iterator[RootCount]:
@@ -223,7 +224,7 @@ def _roots_by_check(runs: list[RunSummary], reviews: Reviews) -> Iterator[RootCo
             if tally.roots:
                 found[run.suite, tally.pattern].append((run.run, tally))
         for pattern, check, evidence in run.flags:
-            labels[run.suite, pattern][reviews.get((run.key, run.suite, check, evidence), "untagged")] += 1
+            labels[run.suite, pattern][reviews.get((run.key, check, evidence), "untagged")] += 1
     for (suite, pattern), cases in found.items():
         example, tally = min(cases, key=lambda case: (case[0], case[1].message))
         tagged = {label: labels[suite, pattern][label] for label in REVIEW_LABELS}
@@ -247,7 +248,7 @@ def _cell(labels: dict[str, str], runs: list[RunSummary]) -> Cell:
     return Cell(
         labels,
         len(runs),
-        share(sum(bool(run.failed) for run in runs), len(runs)),
+        share(sum(run.fails for run in runs), len(runs)),
         sum(run.undecided for run in runs),
         score=spread(run.score for run in runs),
         cost_usd=spread(run.usage.cost_usd for run in runs),

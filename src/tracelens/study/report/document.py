@@ -60,7 +60,9 @@ def report_document(report: Report) -> Document:
         *listed("Not checked", report.unchecked),
         *listed("Notes", report.notes),
     ]
-    subtitle = f"{plural(report.runs, 'run')} · suite{'s' * (len(report.suites) > 1)} {some(report.suites, 6)}"
+    subtitle = plural(report.runs, "run")
+    if report.suites:
+        subtitle += f" · suite{'s' * (len(report.suites) > 1)} {some(report.suites, 6)}"
     return Document("Process report", subtitle, opening, [section for section in sections if section.blocks])
 
 
