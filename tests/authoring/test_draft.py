@@ -41,6 +41,47 @@ def test_a_pipeline_becomes_linked_steps_with_placeholders(drafted):
     assert "def compute(inputs, http)" in drafted
 
 
+def payroll(*staff):
+    """The pay is computed, so no value of the write is in any result."""
+    return [
+        call("list_staff", _result=list(staff)),
+        *(call("get_hours", who=name, _result={"hours": 7}) for name in staff),
+        call("create_batch", rows=[{"who": name, "pay": 140} for name in staff], _result={"id": f"b-{staff[0]}"}),
+        call("submit_batch", id=f"b-{staff[0]}"),
+        call("send_mail", about=f"b-{staff[0]}"),
+    ]
+
+
+def test_computed_rows_build_on_their_look_ups_and_a_notice_comes_last():
+    text = draft(good(*payroll("e-1", "e-2")), good(*payroll("e-3", "e-4", "e-5")))
+    listing, first, second, create, submit, mail = payroll("e-8", "e-9")
+    assert verdict(text, listing, second, first, create, submit, mail) == "pass"
+    assert roots(check(text, listing, first, create, second, submit, mail)) == ["create_batch.order"]
+    assert roots(check(text, listing, first, second, create, mail, submit)) == ["send_mail.order"]
+
+
+def release(sha, version="1.0", built=None):
+    return [
+        call("Bash", command="git rev-parse HEAD", _result=f"{sha}\n"),
+        call("Bash", command=f"docker build -t app:2-{built or sha} ."),
+        call("Bash", command=f"python3 tag.py v{version}"),
+    ]
+
+
+def test_a_hash_in_a_command_is_taken_from_the_result_that_gave_it():
+    text = draft(good(*release("c53edf7")))
+    assert "c53edf7" not in text
+    assert verdict(text, *release("44cb63e")) == "pass"
+    assert roots(check(text, *release("44cb63e", built="c53edf7"))) == ["docker_build_app.arguments"]
+
+
+def test_commands_that_differ_by_a_version_stay_steps_of_their_own():
+    text = draft(good(*release("c53edf7", "1.0")), good(*release("44cb63e", "1.1")))
+    *start, _ = whole = release("0a1b2c3", "2.0")
+    assert verdict(text, *whole) == "pass"
+    assert roots(check(text, *start, call("Bash", command="rm -r build"))) == ["python3_tag_py.presence"]
+
+
 def test_it_passes_a_run_with_other_inputs_and_entities_in_another_order(drafted):
     first, *fetches, stage, readback, publish = pipeline("2027-01-01", ("a-1", "b-2", "c-3", "d-4"), 7)
     retried = failed("get_usage", app="a-1", start="2027-01-01")

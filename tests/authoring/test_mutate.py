@@ -26,6 +26,12 @@ def outcomes(suite, *turns, outcome):
     return {(one.kind, one.call) for one in report.trials if one.outcome == outcome}
 
 
+def test_workers_give_the_same_report(monkeypatch):
+    monkeypatch.setattr(trial, "_CHECKS_WORTH_WORKERS", 0)
+    passing = check(STRICT, *pipeline())
+    assert mutate(passing, jobs=2) == mutate(passing)
+
+
 def test_a_strict_suite_catches_every_kind_of_fault_and_flags_no_harmless_change():
     passing = check(STRICT, *pipeline())
     before = deepcopy(passing.trace)

@@ -34,6 +34,7 @@ _NAMES_A_THING = _any_word("""id ids table path file filename dir directory url 
     topic channel app application account user customer order project repo resource host sheet dataset target""")
 _PROSE = _any_word("""description thought thoughts reasoning rationale explanation justification summary comment note
     notes""")
+_NOTICES = _any_word("notify notification mail email message sms announce")
 _TUNING = _any_word("timeout timeout_ms yield_time_ms max_output_tokens")
 _SQL = re.compile(r"\s*(?:--[^\n]*\n\s*)*(select|with|insert|update|delete|create|drop|alter|truncate|merge)\s", re.I)
 _LONGEST_SQL = 20_000
@@ -76,6 +77,10 @@ def _only_looks(command: str) -> bool:
         return False
     parts = [part.strip() for part in re.split(r"[|;&\n]+", re.sub(r"2>&1|\"[^\"]*\"|'[^']*'", "", command))]
     return all(part.split()[0] in _READ_COMMANDS or _READ_SUBCOMMANDS.match(part) for part in parts if part)
+
+
+def is_notice(tool: str) -> bool:
+    return not _NOTICES.isdisjoint(words(tool))
 
 
 def names_a_thing(argument: str) -> bool:

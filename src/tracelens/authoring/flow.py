@@ -12,6 +12,7 @@ from tracelens.trace.model import Call, Trace
 _WORD = re.compile(r"[\w@][\w./@+-]*\w")
 _QUOTED = re.compile(r"""['"]([\w .-]{3,60})['"]""")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_HASH_AT_THE_END = re.compile(r"(?<=[-@+])[0-9a-f]{7,}$")
 _LIKE_AN_ID = re.compile(r"[\d./@_-]")
 _LONGEST_TOKEN = 200
 _TEXT_SEARCHED = 50_000
@@ -34,6 +35,8 @@ class Flow:
         """The calls whose results first held a value that this call passes on, each with one such value."""
         self.relays: dict[int, set[int]] = defaultdict(set)
         """The readbacks that held a number that this call passes on."""
+        self.gathers: dict[int, set[int]] = defaultdict(set)
+        """The look-ups of the entities that this call's rows are about. Computed values leave no other trace."""
         self.reads_back: dict[int, set[int]] = defaultdict(set)
         """The writes to what this call reads."""
         self.follows: dict[int, set[int]] = defaultdict(set)
@@ -42,7 +45,8 @@ class Flow:
         self._first: dict[str, int] = {}
         self._find_conflicts()
         self._find_sources(trace, inputs)
-        self.feeding = {source for sources in self.sources.values() for source in sources}
+        self._find_gathered()
+        self.feeding = {source for sources in (*self.sources.values(), *self.gathers.values()) for source in sources}
 
     def _find_conflicts(self) -> None:
         uses: dict[str, list[Call]] = defaultdict(list)
@@ -93,6 +97,19 @@ class Flow:
                     if subject.index in self.reads_back and _NUMBER.fullmatch(token):
                         relayed[token] = subject.index
 
+    def _find_gathered(self) -> None:
+        asked: dict[tuple[str, str], dict[str, Call]] = defaultdict(dict)
+        for call in self.calls:
+            if self.effects[call.index] == "read":
+                for name, value in call.args.items():
+                    if type(value) is str and not is_incidental(call, name):
+                        asked[call.name, name][value] = call
+            elif named := set(tokens([value for value in call.args.values() if type(value) is list])):
+                for lookups in asked.values():
+                    found = [lookups[value] for value in named if value in lookups]
+                    if len(found) > 1:  # one value that they share is a month or a region, and no entity
+                        self.gathers[call.index].update(one.index for one in found if one.returned_before(call))
+
     def is_learnt(self, token: str) -> bool:
         """Whether the agent had this from a result, and not from the user, the inputs or its own head."""
         return token in self._first and token not in self._known
@@ -101,6 +118,7 @@ class Flow:
         """The calls that it would be plainly wrong to issue this one before, each with the reason."""
         return {
             **dict.fromkeys(self.reads_back.get(call.index, ()), "whose write it reads"),
+            **dict.fromkeys(self.gathers.get(call.index, ()), "which looked up one of its rows"),
             **dict.fromkeys(self.sources.get(call.index, ()), "whose result it uses"),
         }
 
@@ -148,3 +166,4 @@ def _text(text: str) -> Iterator[str]:
                 yield from _number(word)
             elif len(word) > 2 and _LIKE_AN_ID.search(word):
                 yield word
+                yield from _HASH_AT_THE_END.findall(word)

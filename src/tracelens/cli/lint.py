@@ -17,6 +17,8 @@ Suites = Annotated[list[str] | None, typer.Argument(metavar="SUITE…", help="Fi
 RunTruth = Annotated[bool, typer.Option("--run-truth", help="Run the truth script, to check the suite's use of it.")]
 Schema = Annotated[bool, typer.Option("--schema", help="Print the JSON Schema for editors, and stop.")]
 
+_EXIT = {"note": 0, "invalid": 2}
+
 
 def command(
     suites: Suites = None,
@@ -29,7 +31,7 @@ def command(
     """Find the mistakes in a suite: invalid entries, checks that can never fail or never pass, and steps that cannot
     be told apart. With no SUITE it reads ./suite.yaml. No truth script is run without --run-truth.
 
-    Exit status: 0 no problems; 1 problems; 2 a suite could not be opened.
+    Exit status: 0 no problems; 1 problems in a suite that is valid; 2 a suite is invalid or could not be opened.
     """
     if schema:
         print(schema_text(), end="")
@@ -43,7 +45,7 @@ def command(
             status = 2
             continue
         problems = sum(finding.code != "note" for finding in findings)
-        status = max(status, int(problems > 0))
+        status = max([status, *(_EXIT.get(finding.code, 1) for finding in findings)])
         if as_json:
             print_json({"tracelens_lint": 1, "suite": name, "problems": problems, "findings": findings})
             continue

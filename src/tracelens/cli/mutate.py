@@ -11,7 +11,9 @@ from tracelens.authoring.mutate.display import report_json, report_lines
 from tracelens.authoring.mutate.trial import mutate, passing_runs
 from tracelens.authoring.runs import runs_in
 from tracelens.cli import options
+from tracelens.cli.batches import Jobs
 from tracelens.cli.output import print_json
+from tracelens.study.batches.batch import cores
 from tracelens.text import printable
 
 Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed plants the same changes.")]
@@ -35,6 +37,7 @@ def command(
     limit: Limit = None,
     runs: Runs = 1,
     as_json: options.AsJson = False,
+    jobs: Jobs = None,
 ) -> None:
     """Test a suite: plant one fault at a time in a passing run, and report those that it misses or blames on the
     wrong root, and the harmless changes that it flags. The run's files are not changed.
@@ -44,7 +47,7 @@ def command(
     is_clean = True
     passing = passing_runs(runs_in(paths), options.check_options(suite, inputs, truth, database))
     for n, evaluation in enumerate(islice(passing, runs)):
-        report = mutate(evaluation, seed, limit, _show_progress if sys.stderr.isatty() else None)
+        report = mutate(evaluation, seed, limit, _show_progress if sys.stderr.isatty() else None, jobs or cores())
         is_clean &= report.is_clean
         if as_json:
             print_json(report_json(report))

@@ -55,6 +55,10 @@ class Explainer:
                 found[name] = self._explain(name, samples, values, 0)
             elif type(where) is dict and all(map(sql_tables, values)):
                 found[name] = self._text(name, samples, values)
+            elif type(where) is dict and "$contains" in where:
+                # What `where` leaves open in a command may have come from an earlier result.
+                argument = self._text(name, samples, values)
+                found[name] = argument if "{{ steps." in str(argument.raw) else Argument(ANY)
         return {
             name: argument for name, argument in found.items() if name not in self._step.where or argument.raw != ANY
         }
@@ -112,9 +116,7 @@ class Explainer:
         if not all(type(value) in (str, int) and sample.run.flow.is_learnt(str(value)) for sample, value in pairs):
             return None
         for reference in self._results:
-            if all(
-                type(options := value_of(reference, sample)) is list and value in options for sample, value in pairs
-            ):
+            if _is_listed(reference, pairs):
                 return Argument({"$one_of": self._use(reference)}, self._differs)
         return None
 
@@ -206,6 +208,17 @@ class Explainer:
             if shared != ANY:
                 return Argument({"$contains": shared}, note)
         return Argument(ANY, note)
+
+
+def _is_listed(reference: Reference, pairs: list[tuple[Sample, Any]]) -> bool:
+    """Whether each sample's value is among what the reference lists. Most samples see one and the same list."""
+    listed, options = None, set[Any]()
+    for sample, value in pairs:
+        if (seen := value_of(reference, sample)) is not listed:
+            listed, options = seen, {one for one in seen if type(one) in (str, int)} if type(seen) is list else set()
+        if value not in options:
+            return False
+    return True
 
 
 def _summary(parts: list[Argument]) -> str:

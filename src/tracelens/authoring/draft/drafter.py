@@ -11,11 +11,10 @@ from msgspec.structs import replace
 from tracelens.authoring.draft import results
 from tracelens.authoring.draft.arguments import ANY, Explainer
 from tracelens.authoring.draft.grouping import Grouper
-from tracelens.authoring.draft.inputs import Inputs, typed_values
+from tracelens.authoring.draft.inputs import typed_values
 from tracelens.authoring.draft.links import find_routes, in_running_order, link
 from tracelens.authoring.draft.model import Concessions, Draft, DraftStep, Recording
 from tracelens.authoring.draft.render import render
-from tracelens.authoring.draft.secrets import Secrets
 from tracelens.authoring.draft.selectors import Selectors
 from tracelens.authoring.effects import is_incidental
 from tracelens.errors import TracelensError
@@ -58,7 +57,7 @@ class _Drafter:
         given = typed_values(typed, traces)
         self._name, self._runs, self._typed = name, runs, typed
         self._recordings = [Recording(run.trace, {**given, **run.inputs}) for run in runs]
-        self._selectors = Selectors(Inputs(self._recordings), Secrets(traces))
+        self._selectors = Selectors(self._recordings)
         self._concessions = Concessions()
 
     def draft(self) -> Drafted:

@@ -9,7 +9,7 @@ from tracelens.authoring.draft import results
 from tracelens.authoring.draft.model import Recording, Reference, Sample, by_run
 from tracelens.authoring.draft.secrets import is_secret_name
 from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
-from tracelens.authoring.draft.spelling import Pieces, literal, placeholder, template, value_of
+from tracelens.authoring.draft.spelling import Pieces, joined, literal, placeholder, template, value_of
 from tracelens.authoring.effects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.jsondata import fingerprint
 
@@ -86,8 +86,9 @@ def _entities(samples: list[Sample], name: str, selectors: Selectors) -> Iterato
         is_one_word
         and (before or (after and samples[0].call.kind != "shell"))
         and not selectors.secrets.are_in(values[0])
+        and len(selectors.lasting_parts(around, samples[0])) == 1
     ):
-        yield [s._replace(item=middle) for s, middle in zip(samples, middles, strict=True)], template(_joined(around))
+        yield [s._replace(item=middle) for s, middle in zip(samples, middles, strict=True)], template(joined(around))
 
 
 def _shared_start(texts: list[list[str]]) -> int:
@@ -96,16 +97,6 @@ def _shared_start(texts: list[list[str]]) -> int:
 
 def _words(pieces: Pieces) -> Pieces:
     return [word for p in pieces for word in (re.findall(r"[\w.@+-]+|.", p, re.DOTALL) if isinstance(p, str) else [p])]
-
-
-def _joined(words: Pieces) -> Pieces:
-    pieces: Pieces = []
-    for word in words:
-        if isinstance(word, str) and pieces and isinstance(pieces[-1], str):
-            pieces[-1] += word
-        else:
-            pieces.append(word)
-    return pieces
 
 
 def _is_once_each(samples: list[Sample]) -> bool:

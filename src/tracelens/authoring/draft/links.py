@@ -5,6 +5,7 @@ from collections import defaultdict
 import networkx as nx
 
 from tracelens.authoring.draft.model import DraftStep, Recording
+from tracelens.authoring.effects import is_notice
 
 
 def in_running_order(steps: list[DraftStep]) -> list[DraftStep]:
@@ -42,8 +43,9 @@ def link(steps: list[DraftStep], unordered: set[str]) -> None:
         if step.is_write:
             # A readback is there to be seen before anything else is written from the same data.
             after |= {readback for readback, data in readbacks.items() if data and not data & ~builds_on[step]}
-            if step is steps[-1] and not needs and not any(other.tool == step.tool for other in steps[:-1]):
-                # A closing write that takes no data, such as a notice or a log entry, says that the rest is done.
+            is_closing = step is steps[-1] and not any(other.tool == step.tool for other in steps[:-1])
+            if is_closing and (not needs or is_notice(step.tool)):
+                # A closing notice, or a closing write that takes no data, says that the rest is done.
                 after |= {other for other in steps if other.is_write or other in readbacks}
         after = {other for other in after - needs if holds(other)}
         implied = _union(comes_after, needs | after)
@@ -76,6 +78,7 @@ def _reasons(step: DraftStep) -> tuple[set[DraftStep], set[DraftStep], set[Draft
         for found, indexes in (
             (needs, flow.sources),
             (needs, flow.relays),
+            (needs, flow.gathers),
             (written, flow.reads_back),
             (after, flow.follows),
         ):

@@ -104,6 +104,8 @@ def _parts(whole: Reference, sample: Sample, *, by_position: bool) -> Iterator[R
             yield part(f"{operand}[item]", lambda value, sample: value[sample.item], True)
         yield from map(field, islice(value, _FIELDS))
         yield part(f"{source} | list", lambda value, _: list(dict.keys(value)))
+    elif type(value) is str and value.split() == [value.strip()] != [value]:  # as a command prints an id
+        yield part(f"{source} | trim", lambda text, _: str.strip(text))
     elif type(value) is str and "\n" in value and len(value) <= _LONGEST_LISTING and whole.code.endswith(".result"):
         yield part(f"{source} | trim | lines | list", lambda text, _: str.splitlines(str.strip(text)))
     elif type(value) is list and value:

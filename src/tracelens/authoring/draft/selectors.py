@@ -1,12 +1,13 @@
 """What a step's `where` can say to pick out a call."""
 
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
 from tracelens.authoring.draft.inputs import Inputs
 from tracelens.authoring.draft.model import Recording, Sample
 from tracelens.authoring.draft.secrets import Secrets, is_secret_name
-from tracelens.authoring.draft.spelling import Pieces, cut, explains, literal, placeholder, template
+from tracelens.authoring.draft.spelling import Pieces, cut, explains, filled, joined, literal, placeholder, template
 from tracelens.authoring.effects import is_incidental, sql_tables
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT
@@ -15,6 +16,8 @@ LONGEST_TEXT = 300
 _EXCERPT = 100
 _SHORTEST_PASSAGE = 12
 _SEARCHED = 3000
+_NUMBERED = re.compile(r"((?<!\w)(?=[^\W\d]*\d)\w+(?:\.\d\w*)*)")
+_HASH_OR_SERIAL = re.compile(r"[0-9a-f]{6,}")
 
 
 class Selector(NamedTuple):
@@ -28,8 +31,10 @@ class Selector(NamedTuple):
 
 
 class Selectors:
-    def __init__(self, inputs: Inputs, secrets: Secrets) -> None:
-        self.inputs, self.secrets = inputs, secrets
+    def __init__(self, runs: list[Recording]) -> None:
+        self.inputs, self.secrets = Inputs(runs), Secrets(run.trace for run in runs)
+        self._is_one_run = len(runs) == 1
+        self._in_every_run = set.intersection(*map(_numbered_words, runs))
         self._passages: dict[tuple[Recording, str], Counter[str]] = {}
 
     def of(self, sample: Sample, name: str) -> Selector | None:
@@ -52,18 +57,39 @@ class Selectors:
     def pieces(self, text: str, sample: Sample, name: str) -> Pieces:
         return cut(text, self.inputs.for_argument(name, whole=False), sample)
 
+    def _is_passing(self, word: str, sample: Sample) -> bool:
+        """Whether a word of a command is a version, a hash or an id that the next run will not have."""
+        if sample.call.kind != "shell" or not _NUMBERED.fullmatch(word):
+            return False
+        if self._is_one_run:
+            return bool(_HASH_OR_SERIAL.fullmatch(word)) and sample.run.flow.is_learnt(word)
+        return word not in self._in_every_run
+
+    def lasting_parts(self, pieces: Pieces, sample: Sample) -> list[Pieces]:
+        """What lies around the passing words."""
+        parts: list[Pieces] = [[]]
+        for piece in pieces:
+            for word in _NUMBERED.split(piece) if isinstance(piece, str) else [piece]:
+                if isinstance(word, str) and self._is_passing(word, sample):
+                    parts.append([])
+                elif word:
+                    parts[-1].append(word)
+        return parts
+
     def _text(self, text: str, sample: Sample, name: str) -> Selector | None:
         parts = self.secrets.public_parts(text[:_SEARCHED])
         if parts is None and len(text) <= LONGEST_TEXT:
             pieces = self.pieces(text, sample, name)
-            return Selector(template(pieces, sample), " ".join(piece for piece in pieces if isinstance(piece, str)))
+            lasting = self.lasting_parts(pieces, sample)
+            if len(lasting) == 1:
+                return Selector(template(pieces, sample), _wording(pieces))
+            telling = [part for part in map(joined, lasting) if re.search(r"\w", filled(part, sample))]
+            return _containing([template(part, sample) for part in telling], " ".join(map(_wording, telling)))
         excerpts = [_excerpt(part) for part in ([text] if parts is None else parts)[:3]]
-        if not excerpts:
-            return None
         if parts is None and (own := self._own_passage(text, sample.run, name)):
             excerpts.append(own)
         written = [template(self.pieces(part, sample, name), sample) for part in excerpts]
-        return Selector({"$contains": written[0] if len(written) == 1 else written}, excerpts[0])
+        return _containing(written, "".join(excerpts[:1]))
 
     def _own_passage(self, text: str, run: Recording, name: str) -> str | None:
         """Patches and scripts often begin alike. A passage that no other has then tells them apart."""
@@ -78,6 +104,19 @@ class Selectors:
         return next(
             (passage for passage in own if len(passage) > _SHORTEST_PASSAGE and not self.secrets.are_in(passage)), None
         )
+
+
+def _containing(parts: list[str], label: str) -> Selector | None:
+    return Selector({"$contains": parts[0] if len(parts) == 1 else parts}, label) if parts else None
+
+
+def _wording(pieces: Pieces) -> str:
+    return " ".join(piece for piece in pieces if isinstance(piece, str))
+
+
+def _numbered_words(run: Recording) -> set[str]:
+    commands = (str(call.args.get("command"))[:LONGEST_TEXT] for call in run.flow.calls if call.kind == "shell")
+    return {word for command in commands for word in _NUMBERED.findall(command)}
 
 
 def _passages(text: str) -> list[str]:

@@ -64,9 +64,21 @@ def cut(text: str, references: Sequence[Reference], sample: Sample) -> Pieces:
 
 def _standing_alone(text: str) -> str:
     """500 is not a part of 1500, nor the month 2026-11 of the day 2026-11-15. A time may follow, and a v lead."""
-    before = r"(?:(?<=\bv)(?=\d)|(?<![^\W_])(?<!\d[.-]))" if text[0].isalnum() else ""
+    not_a_tail = "" if re.search(r"[a-zA-Z]", text) else r"(?<!\d[.-])"
+    before = rf"(?:(?<=\bv)(?=\d)|(?<![^\W_]){not_a_tail})" if text[0].isalnum() else ""
     after = r"(?:(?=T\d)|(?![^\W_]|[.-]\d))" if text[-1].isdigit() else r"(?![^\W_])" if text[-1].isalnum() else ""
     return before + re.escape(text) + after
+
+
+def joined(words: Pieces) -> Pieces:
+    """With each stretch of text as one piece."""
+    pieces: Pieces = []
+    for word in words:
+        if isinstance(word, str) and pieces and isinstance(pieces[-1], str):
+            pieces[-1] += word
+        else:
+            pieces.append(word)
+    return pieces
 
 
 def filled(pieces: Pieces, sample: Sample) -> str:

@@ -18,6 +18,8 @@ from tracelens.evaluate.checks.wording import brief
 from tracelens.evaluate.engine import evaluate
 from tracelens.evaluate.result import Check, Evaluation
 from tracelens.evidence.runs import Run
+from tracelens.jsondata import gc_paused
+from tracelens.study.batches.parallel import FORKS, in_processes
 
 Outcome = Literal["caught", "wrong_root", "undecided", "missed", "ignored", "flagged"]
 Item = TypeVar("Item")
@@ -30,6 +32,7 @@ MOST_CHANGES = 500
 # Each change costs an evaluation of the whole run, so a long run gets fewer.
 _CHECKS_IN_ALL = 1_000_000
 _FEWEST_CHANGES = 20
+_CHECKS_WORTH_WORKERS = 20_000
 
 
 class Trial(Struct):
@@ -104,18 +107,29 @@ def passing_runs(runs: Iterable[Run], options: CheckOptions) -> Iterator[Evaluat
 
 
 def mutate(
-    passing: Evaluation, seed: int = 0, limit: int | None = None, progress: Callable[[int, int], None] | None = None
+    passing: Evaluation,
+    seed: int = 0,
+    limit: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    jobs: int = 1,
 ) -> Report:
     """Takes the evaluation of a run that fails nothing."""
-    changes = Changes(passing, seed)
-    possible = list(changes)
+    size = len(passing.checks) + len(passing.trace.calls)
     if limit is None:
-        size = len(passing.checks) + len(passing.trace.calls)
         limit = max(_FEWEST_CHANGES, min(MOST_CHANGES, _CHECKS_IN_ALL // size))
-    chosen = _spread(possible, changes, Random(seed))[:limit]
-    trials = []
-    for change in sorted(chosen, key=lambda change: ((FAULTS + HARMLESS).index(change.kind), change.call.index)):
-        trials.append(_try(change, changes, passing))
+    with gc_paused():
+        changes = Changes(passing, seed)
+        possible = list(changes)
+        chosen = _spread(possible, changes, Random(seed))[:limit]
+    chosen.sort(key=lambda change: ((FAULTS + HARMLESS).index(change.kind), change.call.index))
+
+    def trial_of(number: int) -> Trial:
+        return _try(chosen[number], changes, passing)
+
+    numbers, trials = range(len(chosen)), []
+    is_shared = FORKS and jobs > 1 and size * len(chosen) > _CHECKS_WORTH_WORKERS
+    for trial in in_processes(trial_of, numbers, min(jobs, len(chosen))) if is_shared else map(trial_of, numbers):
+        trials.append(trial)
         if progress:
             progress(len(trials), len(chosen))
     return Report(passing.trace.run, passing.suite.name, seed, len(possible), trials, dict(changes.no_faults))
