@@ -11,8 +11,8 @@ from textual.pilot import Pilot
 
 from tracelens.demo import cohort
 from tracelens.evaluate.checker import CheckOptions
-from tracelens.tui import theme
 from tracelens.tui.app import TracelensApp
+from tracelens.tui.draw import theme
 
 TRIALS, SEED = 5, 0
 SMALL, MEDIUM, LARGE = (80, 24), (160, 38), (200, 50)

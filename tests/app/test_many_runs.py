@@ -8,7 +8,7 @@ import pytest
 from app_support import opened, stored, turns, write_suite
 from support import write_log
 
-from tracelens.tui.runs import library, live
+from tracelens.tui.library import library, live
 
 
 @pytest.fixture

@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from tracelens.suite.compare import ABSENT
-from tracelens.tui.actions import key_reference
-from tracelens.tui.contrast import contrast
-from tracelens.tui.help import HelpPage
-from tracelens.tui.lines import Row, lay_out, plain, wrap
+from tracelens.tui.draw.contrast import contrast
+from tracelens.tui.draw.lines import Row, lay_out, plain, wrap
+from tracelens.tui.draw.tree import Tree
+from tracelens.tui.draw.values import value_nodes
+from tracelens.tui.frame.actions import key_reference
+from tracelens.tui.frame.help import HelpPage
 from tracelens.tui.runs.open_run import OpenRunPage
 from tracelens.tui.runs.patterns import PatternsPage
 from tracelens.tui.runs.run_list import RunListPage
 from tracelens.tui.runs.side_by_side import SideBySidePage
-from tracelens.tui.tree import Tree
-from tracelens.tui.values import value_nodes
 
 TEXT = st.text("ab \n\t\x1b漢🙂\u0301[", max_size=60)
 

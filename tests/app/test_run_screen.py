@@ -263,7 +263,7 @@ async def test_a_fault_in_evaluation_leaves_the_timeline(two_roots, monkeypatch)
 async def test_the_judge_finishes_behind_a_first_result(tmp_path, monkeypatch):
     from threading import Event
 
-    from tracelens.tui.runs.library import Library
+    from tracelens.tui.library.library import Library
 
     suite = write_suite(
         tmp_path, SUITE.replace('"select * from staging"}', '"select * from staging", $judge: reads every row}')

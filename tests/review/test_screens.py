@@ -13,10 +13,10 @@ from tracelens.review.queues.model import load_queue
 from tracelens.review.queues.standing import open_queue
 from tracelens.review.store import Store
 from tracelens.review.triage import Triage
+from tracelens.tui.frame.shell import Shell
 from tracelens.tui.review.audit import AuditPage
 from tracelens.tui.review.queue import QueuePage
 from tracelens.tui.review.settle import SettlePage
-from tracelens.tui.shell import Shell
 
 WHO = ("ana", "ben")
 

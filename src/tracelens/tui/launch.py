@@ -11,7 +11,7 @@ from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import CheckOptions
 
 if TYPE_CHECKING:
-    from tracelens.tui.shell import Shell
+    from tracelens.tui.frame.shell import Shell
 
 
 def has_terminal() -> bool:

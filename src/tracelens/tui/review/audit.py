@@ -14,14 +14,14 @@ from tracelens.review.judge.cases import Case, Decision, decide, decisions
 from tracelens.review.store import Store
 from tracelens.study.figures import percent, percent_range
 from tracelens.text import plural
-from tracelens.tui.actions import GENERAL, MOVING, Action, Topic
-from tracelens.tui.contrast import contrast
-from tracelens.tui.lines import Line, Row
-from tracelens.tui.outline import Document
-from tracelens.tui.page import Page
+from tracelens.tui.draw.contrast import contrast
+from tracelens.tui.draw.lines import Line, Row
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.draw.values import heading, labelled, paragraph, value_nodes
+from tracelens.tui.frame.actions import GENERAL, MOVING, Action, Topic
+from tracelens.tui.frame.outline import Document
+from tracelens.tui.frame.page import Page
 from tracelens.tui.review.progress import progress
-from tracelens.tui.tree import Node
-from tracelens.tui.values import heading, labelled, paragraph, value_nodes
 
 AUDIT = Topic(
     "Audit",

@@ -16,23 +16,23 @@ def work_queue(standing: QueueStanding, reviewer: str) -> None:
     if not (items := standing.queue.items_of(reviewer)):
         raise TracelensError(f"queue '{standing.queue.name}' has no item for {reviewer}")
     _need_terminal("tags set")
+    from tracelens.tui.frame.shell import Shell
     from tracelens.tui.review.queue import QueuePage
-    from tracelens.tui.shell import Shell
 
     run_app(Shell(QueuePage(standing.queue.name, items, standing.tagging(reviewer))))
 
 
 def settle_queue(standing: QueueStanding, reviewer: str) -> None:
     _need_terminal("tags set --settle")
+    from tracelens.tui.frame.shell import Shell
     from tracelens.tui.review.settle import SettlePage
-    from tracelens.tui.shell import Shell
 
     run_app(Shell(SettlePage(standing.queue.name, standing.disputes(reviewer), standing.settling(reviewer))))
 
 
 def work_audit(store: Store, audit: Audit, reviewer: str) -> None:
     _need_terminal("audit decide")
+    from tracelens.tui.frame.shell import Shell
     from tracelens.tui.review.audit import AuditPage
-    from tracelens.tui.shell import Shell
 
     run_app(Shell(AuditPage(store, audit, reviewer)))

@@ -10,8 +10,8 @@ from tracelens.evaluate.result import Evaluation
 from tracelens.review.queues.model import Item, load_evaluation
 from tracelens.review.tags import Flag
 from tracelens.review.triage import Triage
-from tracelens.tui.actions import GENERAL, MOVING, RUN, TAGGING, Action, Topic
-from tracelens.tui.lines import Row, plain
+from tracelens.tui.draw.lines import Row, plain
+from tracelens.tui.frame.actions import GENERAL, MOVING, RUN, TAGGING, Action, Topic
 from tracelens.tui.review.progress import progress
 from tracelens.tui.run.page import RunPage
 from tracelens.tui.run.roots import group_key

@@ -2,10 +2,10 @@
 
 from tracelens.review.queues.standing import Reviewed
 from tracelens.review.triage import Triage
-from tracelens.tui.lines import Line, Row, wrap
+from tracelens.tui.draw.lines import Line, Row, wrap
+from tracelens.tui.draw.symbols import TAG, spaced
+from tracelens.tui.frame.tagging import Target
 from tracelens.tui.review.queue import QueuePage
-from tracelens.tui.symbols import TAG, spaced
-from tracelens.tui.tagging import Target
 
 _COMMENT_LINES = 3
 

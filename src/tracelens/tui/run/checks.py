@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from functools import partial
 
 from tracelens.evaluate.result import LAYERS, Check
-from tracelens.tui.filters import make_filter
-from tracelens.tui.lines import Line, Row, joined
-from tracelens.tui.outline import NARROW, Outline
+from tracelens.tui.draw.lines import Line, Row, joined
+from tracelens.tui.draw.symbols import CASCADE, ROOT, STATUS, STATUS_WORDS, spaced
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.frame.filters import make_filter
+from tracelens.tui.frame.outline import NARROW, Outline
 from tracelens.tui.run.view import RunView, Section, is_judged
-from tracelens.tui.symbols import CASCADE, ROOT, STATUS, STATUS_WORDS, spaced
-from tracelens.tui.tree import Node, Tree
 
 _ORDER = ("fail", "undecided", "waived", "pass", "n/a")
 _QUIET = _ORDER.index("pass")  # from here on, a section starts folded

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from tracelens.evaluate.result import Evaluation
 from tracelens.review.triage import Triage
 from tracelens.trace.model import Trace
+from tracelens.tui.draw.tree import Tree
 from tracelens.tui.run.checks import checks_tree
 from tracelens.tui.run.roots import roots_tree
 from tracelens.tui.run.timeline import find_retries, timeline_tree
 from tracelens.tui.run.view import RunView
-from tracelens.tui.tree import Tree
 
 
 class Content(NamedTuple):

@@ -13,15 +13,15 @@ from tracelens.suite.loading import BUNDLED
 from tracelens.suite.model import Suite
 from tracelens.text import plural
 from tracelens.trace.model import Call, Gap, Message, Trace
-from tracelens.tui.calls import argument_nodes, call_facts, call_line, result_nodes
-from tracelens.tui.lines import Line, joined
+from tracelens.tui.draw.calls import argument_nodes, call_facts, call_line, result_nodes
+from tracelens.tui.draw.lines import Line, joined
+from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, TAG, spaced
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.draw.values import folded, heading, labelled, paragraph, value_nodes
+from tracelens.tui.frame.tagging import Tally
 from tracelens.tui.run.checks import check_line, counts_line
 from tracelens.tui.run.mismatch import mismatch_nodes
 from tracelens.tui.run.view import FLAGGED, Batch, RunView, Section, Subject, is_echo
-from tracelens.tui.symbols import STATUS, STATUS_WORDS, TAG, spaced
-from tracelens.tui.tagging import Tally
-from tracelens.tui.tree import Node
-from tracelens.tui.values import folded, heading, labelled, paragraph, value_nodes
 
 _MEANINGS = {
     "presence": "The suite requires this call.",

@@ -5,9 +5,9 @@ from rich.cells import cell_len
 from tracelens.study.figures import is_simulated
 from tracelens.text import plural
 from tracelens.trace.model import Trace
-from tracelens.tui.lines import Line, Row, joined, plain
+from tracelens.tui.draw.lines import Line, Row, joined, plain
+from tracelens.tui.draw.symbols import SIMULATED, STATUS, amount, dollars, duration, verdicts
 from tracelens.tui.run.view import RunView
-from tracelens.tui.symbols import SIMULATED, STATUS, amount, dollars, duration, verdicts
 
 TWO_ROWS = 130
 """The width from which the header needs no third row."""

@@ -2,8 +2,8 @@
 
 from textual.containers import Container
 
-from tracelens.tui.outline import Outline
-from tracelens.tui.page import WIDE
+from tracelens.tui.frame.outline import Outline
+from tracelens.tui.frame.page import WIDE
 
 _FRAME = 4  # the border, the cursor's margin and the scrollbar
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from tracelens.evaluate.result import Check, RootGroup
 from tracelens.trace.model import Call
-from tracelens.tui.outline import Outline
+from tracelens.tui.frame.outline import Outline
 from tracelens.tui.run.roots import group_key
 from tracelens.tui.run.view import Batch, RunView, Section, Subject, presence_of, step_of
 

@@ -6,12 +6,12 @@ from tracelens.evaluate.result import Check
 from tracelens.study.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything
 from tracelens.suite.compare import ABSENT, Difference, field_differences
 from tracelens.trace.model import Call, Trace
-from tracelens.tui.contrast import pair
-from tracelens.tui.jobs import checkpoint
-from tracelens.tui.lines import Line
+from tracelens.tui.draw.contrast import pair
+from tracelens.tui.draw.lines import Line
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.draw.values import folded, heading, labelled, paragraph
+from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.run.view import RunView
-from tracelens.tui.tree import Node
-from tracelens.tui.values import folded, heading, labelled, paragraph
 
 _TRACED = 5  # each takes a pass over the run's results
 

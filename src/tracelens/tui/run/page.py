@@ -11,9 +11,12 @@ from tracelens.review.tags import Flag
 from tracelens.review.triage import Triage
 from tracelens.text import plural
 from tracelens.trace.model import Call, Message, Trace
-from tracelens.tui.actions import GENERAL, MOVING, RUN, TAGGING, Topic
-from tracelens.tui.lines import Line, Row, plain
-from tracelens.tui.outline import Document, Outline
+from tracelens.tui.draw.lines import Line, Row, plain
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.draw.values import as_text
+from tracelens.tui.frame.actions import GENERAL, MOVING, RUN, TAGGING, Topic
+from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.frame.tagging import TaggingPage, Target
 from tracelens.tui.run.checks import Checks, checks_tree
 from tracelens.tui.run.content import Content, make_content
 from tracelens.tui.run.detail import detail
@@ -25,9 +28,6 @@ from tracelens.tui.run.roots import Roots, group_key, roots_tree
 from tracelens.tui.run.search import Search
 from tracelens.tui.run.timeline import Timeline
 from tracelens.tui.run.view import FLAGGED, RunView, Subject
-from tracelens.tui.tagging import TaggingPage, Target
-from tracelens.tui.tree import Node, Tree
-from tracelens.tui.values import as_text
 
 
 class RunPage(TaggingPage):

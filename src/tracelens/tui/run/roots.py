@@ -3,12 +3,12 @@
 from tracelens.evaluate.result import Check, RootGroup
 from tracelens.review.tags import Tag
 from tracelens.text import plural
-from tracelens.tui.lines import Line, Row, plain, wrap
-from tracelens.tui.outline import NARROW, Outline
+from tracelens.tui.draw.lines import Line, Row, plain, wrap
+from tracelens.tui.draw.symbols import CASCADE, ROOT, spaced
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.frame.outline import NARROW, Outline
 from tracelens.tui.run.checks import check_line
 from tracelens.tui.run.view import RunView, Section, is_echo, presence_of
-from tracelens.tui.symbols import CASCADE, ROOT, spaced
-from tracelens.tui.tree import Node, Tree
 
 _MESSAGE_LINES = 3
 _HANG = "    "

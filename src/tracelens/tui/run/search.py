@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 
 from tracelens.jsondata import encode
 from tracelens.trace.model import Call
-from tracelens.tui.jobs import checkpoint
+from tracelens.tui.frame.jobs import checkpoint
 
 
 class Search:

@@ -9,12 +9,12 @@ from tracelens.jsondata import fingerprint
 from tracelens.study.alignment import comparable_arguments
 from tracelens.text import one_line, plural
 from tracelens.trace.model import Call, Gap, Message, Trace
-from tracelens.tui.calls import argument_summary, call_line
-from tracelens.tui.lines import Line, Row, Span, column
-from tracelens.tui.outline import Outline
+from tracelens.tui.draw.calls import argument_summary, call_line
+from tracelens.tui.draw.lines import Line, Row, Span, column
+from tracelens.tui.draw.symbols import CASCADE, GHOST, RETRY, ROOT, STATUS, duration, spaced
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.frame.outline import Outline
 from tracelens.tui.run.view import Batch, RunView, step_of
-from tracelens.tui.symbols import CASCADE, GHOST, RETRY, ROOT, STATUS, duration, spaced
-from tracelens.tui.tree import Node, Tree
 
 _DEEPEST = 8  # levels of indentation
 _TERSE = 46  # cells

@@ -7,7 +7,7 @@ from tracelens.evaluate.result import Check, Evaluation, RootGroup
 from tracelens.review.tags import Flag, Tag, flag_of
 from tracelens.review.triage import Triage
 from tracelens.trace.model import Call, Message
-from tracelens.tui.tagging import Tally, tally
+from tracelens.tui.frame.tagging import Tally, tally
 
 FLAGGED = ("fail", "waived")
 """What takes a tag. Tagging a waived check anew is how a waiver is taken back."""

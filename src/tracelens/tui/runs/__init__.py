@@ -1,1 +1,1 @@
-"""Many runs: the library behind them, their list, their patterns, and two side by side."""
+"""The screens over many runs: the list, an open run, patterns, and two runs side by side."""

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from tracelens.evaluate.result import LAYERS
 from tracelens.study.figures import is_simulated, natural
 from tracelens.suite.schema import Layer
-from tracelens.tui.filters import make_filter
-from tracelens.tui.lines import Span
-from tracelens.tui.runs.library import Entry, Library
-from tracelens.tui.symbols import STATUS, STATUS_WORDS, amount, dollars, duration
-from tracelens.tui.tagging import tally
+from tracelens.tui.draw.lines import Span
+from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, amount, dollars, duration
+from tracelens.tui.frame.filters import make_filter
+from tracelens.tui.frame.tagging import tally
+from tracelens.tui.library.library import Entry, Library
 
 _BY_URGENCY = ("n/a", "pass", "waived", "undecided", "fail")
 

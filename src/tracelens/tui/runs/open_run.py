@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from tracelens.evaluate.result import Evaluation
 from tracelens.trace.model import Trace
-from tracelens.tui.actions import BETWEEN_RUNS, GENERAL, MOVING, RUN, TAGGING
-from tracelens.tui.lines import Line, Row, joined
+from tracelens.tui.draw.lines import Line, Row, joined
+from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, MOVING, RUN, TAGGING
+from tracelens.tui.frame.shell import describe
+from tracelens.tui.library.library import Entry
 from tracelens.tui.run.page import RunPage
-from tracelens.tui.runs.library import Entry
 from tracelens.tui.runs.pages import LibraryPage
-from tracelens.tui.shell import describe
 
 _WATCH_EVERY = 0.5  # seconds
 

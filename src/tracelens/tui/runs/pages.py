@@ -7,10 +7,10 @@ from rich.cells import cell_len
 
 from tracelens.study.figures import is_simulated
 from tracelens.text import plural
-from tracelens.tui.lines import Line, Row, joined, plain, wrap
-from tracelens.tui.page import Page
-from tracelens.tui.runs.library import Entry
-from tracelens.tui.symbols import SIMULATED
+from tracelens.tui.draw.lines import Line, Row, joined, plain, wrap
+from tracelens.tui.draw.symbols import SIMULATED
+from tracelens.tui.frame.page import Page
+from tracelens.tui.library.library import Entry
 
 if TYPE_CHECKING:
     from tracelens.tui.app import TracelensApp

@@ -11,17 +11,17 @@ from textual.app import ComposeResult
 from tracelens.review.tags import Flag
 from tracelens.study.patterns import Pattern, find_patterns
 from tracelens.text import plural
-from tracelens.tui.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING, TAGGING
-from tracelens.tui.filters import make_filter
-from tracelens.tui.lines import Row, column
-from tracelens.tui.outline import Document, Outline
+from tracelens.tui.draw.lines import Row, column
+from tracelens.tui.draw.symbols import ROOT, spaced
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.draw.values import folded, heading, labelled, paragraph
+from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING, TAGGING
+from tracelens.tui.frame.filters import make_filter
+from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.frame.tagging import TaggingPage, Tally, Target, tally
+from tracelens.tui.library.library import Entry
 from tracelens.tui.run.detail import tag_nodes
-from tracelens.tui.runs.library import Entry
 from tracelens.tui.runs.pages import LibraryPage
-from tracelens.tui.symbols import ROOT, spaced
-from tracelens.tui.tagging import TaggingPage, Tally, Target, tally
-from tracelens.tui.tree import Node, Tree
-from tracelens.tui.values import folded, heading, labelled, paragraph
 
 _BAR = 12
 _CALL_NUMBERS = re.compile(r"\bcalls? \d+(, \d+)*")

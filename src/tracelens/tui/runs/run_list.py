@@ -7,18 +7,18 @@ from textual.app import ComposeResult
 
 from tracelens.review.triage import Triage
 from tracelens.study.figures import is_simulated
-from tracelens.tui.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING
-from tracelens.tui.lines import Line, Row, column
-from tracelens.tui.outline import Document, Outline
+from tracelens.tui.draw.lines import Line, Row, column
+from tracelens.tui.draw.symbols import ROOT, SIMULATED, STATUS, spaced, verdicts
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.draw.values import folded, heading, labelled, paragraph, value_nodes
+from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING
+from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.frame.shell import describe
+from tracelens.tui.frame.tagging import tally
+from tracelens.tui.library.library import Entry, RootSummary
 from tracelens.tui.run.header import shortened
-from tracelens.tui.runs.library import Entry, RootSummary
 from tracelens.tui.runs.listing import Column, Listing
 from tracelens.tui.runs.pages import LibraryPage
-from tracelens.tui.shell import describe
-from tracelens.tui.symbols import ROOT, SIMULATED, STATUS, spaced, verdicts
-from tracelens.tui.tagging import tally
-from tracelens.tui.tree import Node, Tree
-from tracelens.tui.values import folded, heading, labelled, paragraph, value_nodes
 
 _MARGIN = 2
 _LONGEST_NAME, _LONGEST_OTHER = 70, 28

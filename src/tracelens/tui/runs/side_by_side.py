@@ -10,19 +10,19 @@ from tracelens.study.figures import is_simulated
 from tracelens.suite.compare import same
 from tracelens.text import plural
 from tracelens.trace.model import Call
-from tracelens.tui.actions import GENERAL, MOVING, SIDE_BY_SIDE
-from tracelens.tui.calls import argument_nodes, call_line, result_nodes
-from tracelens.tui.contrast import contrast, pair
-from tracelens.tui.lines import Line, Row, column, joined, lay_out
-from tracelens.tui.outline import Document, Outline
+from tracelens.tui.draw.calls import argument_nodes, call_line, result_nodes
+from tracelens.tui.draw.contrast import contrast, pair
+from tracelens.tui.draw.lines import Line, Row, column, joined, lay_out
+from tracelens.tui.draw.symbols import CASCADE, ROOT, SIMULATED, STATUS, spaced
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.draw.values import heading, labelled, paragraph
+from tracelens.tui.frame.actions import GENERAL, MOVING, SIDE_BY_SIDE
+from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.library.library import Entry
 from tracelens.tui.run.checks import check_line
 from tracelens.tui.run.header import shortened
 from tracelens.tui.run.view import RunView
-from tracelens.tui.runs.library import Entry
 from tracelens.tui.runs.pages import LibraryPage
-from tracelens.tui.symbols import CASCADE, ROOT, SIMULATED, STATUS, spaced
-from tracelens.tui.tree import Node, Tree
-from tracelens.tui.values import heading, labelled, paragraph
 
 _TERSE = 110  # cells
 _SIDES = "left", "right"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from tracelens.evaluate.result import Status
 from tracelens.suite.schema import Layer
-from tracelens.tui.lines import Line, Span, first_that_fits, joined
+from tracelens.tui.draw.lines import Line, Span, first_that_fits, joined
 
 STATUS: dict[str, Span] = {
     "pass": ("✓", "good"),

@@ -7,10 +7,10 @@ from itertools import islice
 from tracelens.suite.compare import Matcher, Path, describe
 from tracelens.text import one_line, plural
 from tracelens.trace.model import Call
-from tracelens.tui.lines import Line, joined
-from tracelens.tui.symbols import STATUS, amount, duration, spaced
-from tracelens.tui.tree import Node
-from tracelens.tui.values import as_json, heading, paragraph, value_nodes
+from tracelens.tui.draw.lines import Line, joined
+from tracelens.tui.draw.symbols import STATUS, amount, duration, spaced
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.draw.values import as_json, heading, paragraph, value_nodes
 
 # These say by themselves what a call is about, and are shown without their names.
 _TELLING = ("command", "file_path", "path", "pattern", "query", "sql", "url", "description")

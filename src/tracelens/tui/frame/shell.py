@@ -18,10 +18,10 @@ from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
 from tracelens.errors import TracelensError
-from tracelens.tui import theme
-from tracelens.tui.actions import Action
-from tracelens.tui.jobs import Jobs
-from tracelens.tui.page import WIDE, Page
+from tracelens.tui.draw import theme
+from tracelens.tui.frame.actions import Action
+from tracelens.tui.frame.jobs import Jobs
+from tracelens.tui.frame.page import WIDE, Page
 
 _IDLE = 5.0  # seconds
 # A key hands the interpreter's lock back and forth a dozen times, and waits this long for a busy job each time.

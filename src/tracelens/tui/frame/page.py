@@ -16,14 +16,14 @@ from textual.screen import Screen
 from textual.widgets import Input, Label
 
 from tracelens.text import plural, printable
-from tracelens.tui.actions import GENERAL, MOVING, Action, Topic
-from tracelens.tui.bars import Bar, KeyBar
-from tracelens.tui.lines import Row, plain, wrap
-from tracelens.tui.outline import Document, Outline
-from tracelens.tui.tree import Node
+from tracelens.tui.draw.lines import Row, plain, wrap
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.frame.actions import GENERAL, MOVING, Action, Topic
+from tracelens.tui.frame.bars import Bar, KeyBar
+from tracelens.tui.frame.outline import Document, Outline
 
 if TYPE_CHECKING:
-    from tracelens.tui.shell import Shell
+    from tracelens.tui.frame.shell import Shell
 
 WIDE = 150
 """From this many columns on, panes stand beside one another."""
@@ -286,7 +286,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.app.action_command_palette()
 
     def action_help(self) -> object:
-        from tracelens.tui.help import HelpPage
+        from tracelens.tui.frame.help import HelpPage
 
         return self.app.push_screen(HelpPage(self))
 

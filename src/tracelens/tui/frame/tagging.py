@@ -8,10 +8,10 @@ from tracelens.errors import TracelensError
 from tracelens.review.tags import Flag, Label, Tag
 from tracelens.review.triage import Triage
 from tracelens.text import plural
-from tracelens.tui.actions import TAGGING
-from tracelens.tui.lines import Line
-from tracelens.tui.page import Page
-from tracelens.tui.symbols import TAG, UNTAGGED, spaced
+from tracelens.tui.draw.lines import Line
+from tracelens.tui.draw.symbols import TAG, UNTAGGED, spaced
+from tracelens.tui.frame.actions import TAGGING
+from tracelens.tui.frame.page import Page
 
 
 class Tally(NamedTuple):

@@ -9,11 +9,11 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tracelens.tui.actions import Action
-from tracelens.tui.lines import Line, Row, lay_out, paint, plain
+from tracelens.tui.draw.lines import Line, Row, lay_out, paint, plain
+from tracelens.tui.frame.actions import Action
 
 if TYPE_CHECKING:
-    from tracelens.tui.shell import Shell
+    from tracelens.tui.frame.shell import Shell
 
 _ALWAYS = ("help", "quit")
 _FIRST_TO_GO = ("palette", "enlarge", "mark", "messages", "patterns", "search", "comment", "next_run", "undo")

@@ -13,11 +13,11 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from tracelens.text import one_line
-from tracelens.tui.lines import Line, Row, lay_out, marked, paint, wrap
-from tracelens.tui.tree import Node, Tree
+from tracelens.tui.draw.lines import Line, Row, lay_out, marked, paint, wrap
+from tracelens.tui.draw.tree import Node, Tree
 
 if TYPE_CHECKING:
-    from tracelens.tui.shell import Shell
+    from tracelens.tui.frame.shell import Shell
 
 NARROW = 60
 """Below this width, rows leave out what the detail shows anyway."""

@@ -12,8 +12,8 @@ from rich.cells import cell_len
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import Path
 from tracelens.text import plural
-from tracelens.tui.lines import Line, Span, wrap
-from tracelens.tui.tree import Node
+from tracelens.tui.draw.lines import Line, Span, wrap
+from tracelens.tui.draw.tree import Node
 
 _BLOCK = 20_000  # characters of text under one fold
 _ITEMS = 200  # members of a list or an object under one fold

@@ -7,9 +7,9 @@ from typing import Any
 
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT, Difference, Matcher, differences, written
-from tracelens.tui.lines import Line, column
-from tracelens.tui.tree import Node
-from tracelens.tui.values import folded, inline, labelled, paragraph
+from tracelens.tui.draw.lines import Line, column
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.draw.values import folded, inline, labelled, paragraph
 
 _TOKEN = re.compile(r"\w+|\s+|.", re.S)
 _MOST_TOKENS = 600  # matching takes quadratic time

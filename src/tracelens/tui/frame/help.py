@@ -2,13 +2,13 @@
 
 from textual.app import ComposeResult
 
-from tracelens.tui.actions import GENERAL, MOVING
-from tracelens.tui.lines import Row, column, plain
-from tracelens.tui.outline import Document
-from tracelens.tui.page import Page
-from tracelens.tui.symbols import LEGEND
-from tracelens.tui.tree import Node
-from tracelens.tui.values import heading, labelled, paragraph
+from tracelens.tui.draw.lines import Row, column, plain
+from tracelens.tui.draw.symbols import LEGEND
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.draw.values import heading, labelled, paragraph
+from tracelens.tui.frame.actions import GENERAL, MOVING
+from tracelens.tui.frame.outline import Document
+from tracelens.tui.frame.page import Page
 
 _KEYS_WIDTH = 13
 _COLUMN_WIDTH, _GAP = 80, 4

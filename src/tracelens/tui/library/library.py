@@ -25,7 +25,7 @@ from tracelens.suite.loading import load_suite
 from tracelens.suite.model import Suite
 from tracelens.suite.schema import Layer
 from tracelens.trace.model import Usage
-from tracelens.tui.runs.live import Stamp, live_until, log_stamp, stamp, unfinished
+from tracelens.tui.library.live import Stamp, live_until, log_stamp, stamp, unfinished
 
 _BUDGET = 100_000_000  # bytes, roughly
 

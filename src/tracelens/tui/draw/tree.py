@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from tracelens.tui.lines import Span
+from tracelens.tui.draw.lines import Span
 
 
 class Node:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from tracelens.errors import TracelensError
 from tracelens.evidence.runs import Source, find_sources
 from tracelens.text import one_line
-from tracelens.tui.jobs import checkpoint
-from tracelens.tui.runs.library import Entry, Library, Shelf
-from tracelens.tui.shell import describe
+from tracelens.tui.frame.jobs import checkpoint
+from tracelens.tui.frame.shell import describe
+from tracelens.tui.library.library import Entry, Library, Shelf
 
 _REPORT_EVERY = 0.25  # seconds
 

@@ -1,0 +1,1 @@
+"""Values as styled rows. Nothing here knows of a screen."""
