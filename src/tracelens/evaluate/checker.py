@@ -48,11 +48,12 @@ class Checker:
             self._suites[name] = suite
         return self._suites[name]
 
-    def check(self, run: Run) -> Evaluation:
+    def check(self, run: Run, *, judged: bool = True) -> Evaluation:
+        """Without `judged` the judge is not asked, which gives a first result that waits for no model."""
         with self._turn:
             suite = self.suite(run)
             evidence, waivers = self._gatherer.gather(run, suite), self._waivers[suite]
-            judge = self._ask if self.judge else None
+            judge = self._ask if self.judge and judged else None
             evaluation = evaluate(run.trace, suite, evidence, judge, waivers.apply if waivers else None)
         evaluation.labels = run.labels
         return evaluation

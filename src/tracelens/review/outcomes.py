@@ -55,8 +55,3 @@ def stored_history(store_url: str | None, run_keys: Collection[str] | None = Non
 def stored_labels(store_url: str | None, run_keys: Collection[str]) -> dict[FlagKey, Label | None]:
     """None for a flag that reviewers disagree on."""
     return {key: outcome.label for key, outcome in outcomes(stored_history(store_url, run_keys)).items()}
-
-
-def stored_outcomes(store_url: str | None, run_keys: Collection[str]) -> dict[tuple[str, str, str, str], Outcome]:
-    found = outcomes(stored_history(store_url, run_keys)).values()
-    return {(*one.flag.identity, one.flag.evidence): one for one in found}

@@ -18,8 +18,8 @@ class JudgingChecker(Checker):
         super().__init__(options, StoredJudge(Store(options.store), settings))
         self.threads = 2 * settings.concurrency  # many runs have no question to ask
 
-    def check(self, run: Run) -> Evaluation:
-        evaluation = super().check(run)
+    def check(self, run: Run, *, judged: bool = True) -> Evaluation:
+        evaluation = super().check(run, judged=judged)
         self.judge.verdicts.note_use(evaluation)
         return evaluation
 
