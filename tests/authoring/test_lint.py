@@ -139,6 +139,14 @@ def test_a_broken_truth_script_is_found_by_reading_it(tmp_path, script, line):
     assert (found.file, found.line) == (str(tmp_path / "truth.py"), line)
 
 
+@pytest.mark.parametrize(("options", "found"), [("[2, 3]", [(3, "ambiguous")]), ("[3, true]", [])])
+def test_two_lists_of_options_may_not_overlap(tmp_path, options, found):
+    path = tmp_path / "suite.yaml"
+    step = "id: %s, call: x, where: {k: {$one_of: %s}}"
+    path.write_text(steps(step % ("a", "[1, 2]"), step % ("b", options)))
+    assert [(one.line, one.code) for one in lint(str(path))] == found
+
+
 def test_the_exit_status_tells_notes_from_problems_and_missing_files(tmp_path):
     (tmp_path / "note.yaml").write_text(steps('id: a, call: x, args: {t: "{{ truth.t }}"}'))
     (tmp_path / "bad.yaml").write_text(steps("id: a, cal: x", "id: b, call: y, count: many"))

@@ -54,14 +54,6 @@ class _LazyGroup(TyperGroup):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
-    def shell_complete(self, ctx: Any, incomplete: str) -> list[Any]:
-        """From the table, since importing every command would hold up the Tab key."""
-        from typer._click.shell_completion import CompletionItem
-
-        if incomplete.startswith("-"):
-            return super().shell_complete(ctx, incomplete)
-        return [CompletionItem(name, help=about) for name, about in COMMANDS.items() if name.startswith(incomplete)]
-
     def invoke(self, ctx: Any) -> Any:
         """On Ctrl-C or a closed pipe, exits as a shell expects, with a status that is no verdict."""
         try:

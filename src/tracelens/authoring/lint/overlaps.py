@@ -8,9 +8,15 @@ import networkx as nx
 
 from tracelens.authoring.lint.findings import Finding
 from tracelens.authoring.lint.subject import Subject, covers, is_literal, takes_in, tools_named
+from tracelens.suite.compare import same
 from tracelens.suite.index import PatternIndex
 from tracelens.suite.model import Step
 from tracelens.text import show
+
+
+def _options(raw: object) -> list[object]:
+    listed = raw.get("$one_of") if isinstance(raw, dict) else None
+    return listed if isinstance(listed, list) else []
 
 
 class Overlaps:
@@ -36,7 +42,13 @@ class Overlaps:
         for n, narrow in enumerate(steps):
             for m in sorted(index.candidates(literals[n])):
                 wide = steps[m]
-                if m == n or not self._covers(wide, narrow):
+                if m == n:
+                    continue
+                if not self._covers(wide, narrow):
+                    if m < n and (name := self._shared_option(wide, narrow)):
+                        message = f"its where and that of {wide.id} (line {wide.origin.line}) share a value of {name}"
+                        suggestion = "list each value in the $one_of of only one step"
+                        yield self._subject.finding("ambiguous", narrow, ("where", name), message, suggestion)
                     continue
                 is_same = self._covers(narrow, wide)
                 if (is_same and m > n) or self._is_meant(wide, narrow, is_same):
@@ -50,11 +62,26 @@ class Overlaps:
         tools, theirs = tools_named(wide), tools_named(narrow)
         return bool(tools and theirs and takes_in(tools, theirs)) and covers(wide.where, narrow.where)
 
-    def _is_meant(self, wide: Step, narrow: Step, is_same: bool) -> bool:
-        ours, theirs = self._routes[wide.id], self._routes[narrow.id]
+    def _shared_option(self, one: Step, other: Step) -> str | None:
+        """The one argument in which their `where`s differ, if its two lists of options overlap."""
+        ours, theirs = one.spec.where, other.spec.where
+        if one.spec.call != other.spec.call or ours.keys() != theirs.keys() or self._covers(other, one):
+            return None
+        differing = [name for name in ours if ours[name] != theirs[name]]
+        if len(differing) != 1 or self._are_alternatives(one, other):
+            return None
+        (name,) = differing
+        shared = any(same(a, b) for a in _options(ours[name]) for b in _options(theirs[name]))
+        return name if shared else None
+
+    def _are_alternatives(self, one: Step, other: Step) -> bool:
+        ours, theirs = self._routes[one.id], self._routes[other.id]
         if {n for n, _ in ours} & {n for n, _ in theirs} and not ours & theirs:
             return True
-        if True not in (wide.when.raw, narrow.when.raw) and wide.when.raw != narrow.when.raw:
+        return True not in (one.when.raw, other.when.raw) and one.when.raw != other.when.raw
+
+    def _is_meant(self, wide: Step, narrow: Step, is_same: bool) -> bool:
+        if self._are_alternatives(wide, narrow):
             return True
         if not is_same:
             return not wide.least  # it takes whatever the narrow steps leave
