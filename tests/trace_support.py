@@ -54,7 +54,7 @@ def substance(trace):
 
 def _record(kind, at, message, fields):
     envelope = {"type": kind, "uuid": f"{kind}-{at}", "parentUuid": None, "sessionId": "s1", "timestamp": stamp(at)}
-    return envelope | {"message": {"role": kind} | message} | fields
+    return envelope | {"version": "2.1.0", "message": {"role": kind} | message} | fields
 
 
 def user(at, text, **fields):
@@ -202,6 +202,7 @@ EXEC_OUTPUT = exec_output(
     exec_item("completed", "0", "command_execution", command="bash -lc ls", aggregated_output="a", exit_code=0),
     exec_item("completed", "1", "mcp_tool_call", server="s", tool="t", arguments={}, error={"message": "no"}),
     exec_item("completed", "2", "agent_message", text="Done."),
+    thread="thread_" + "a" * 24,
 )
 RESPONSE_ITEMS = [
     {"role": "user", "content": "Sum it"},

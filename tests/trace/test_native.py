@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode, encode
 from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome
 from tracelens.trace.export import trace_json
 from tracelens.trace.readers import read_traces
 
@@ -27,10 +28,11 @@ def traces(draw):
         at, parent = draw(st.none() | st.floats(0, 2e9)), draw(st.sampled_from([None, *calls]))
         if event == "call":
             name = draw(st.sampled_from(["Bash", "Agent", "mcp__ledger__get", "plain"]))
-            builder.call(0, name, draw(DATA), response=response, at=at, parent=parent).args_known = draw(st.booleans())
+            builder.request(name, draw(DATA), response, at, parent).args_known = draw(st.booleans())
         elif event == "result":
-            if call := builder.result(0, draw(DATA), draw(st.sampled_from(["ok", "error", "denied"])), at):
-                call.result_known, call.exit_code = draw(st.booleans()), draw(st.none() | st.integers(0, 2))
+            if call := next((call for call in reversed(calls) if call.status == "pending"), None):
+                status, code = draw(st.sampled_from(["ok", "error", "denied"])), draw(st.none() | st.integers(0, 2))
+                builder.settle(call, Outcome(draw(DATA), status, code, draw(st.booleans())), at)
         elif event == "say":
             builder.say(draw(st.sampled_from(["user", "agent"])), draw(TEXT), at, parent)
         elif event == "gap":
@@ -76,7 +78,7 @@ def test_a_written_trace_is_not_trusted():
         ({"tracelens_trace": 2}, "version 2"),
         ({"calls": record["calls"][::-1]}, "not in the order"),
         ({"calls": [record["calls"][0] | {"prompt": 5}]}, "no such message"),
-        ({"calls": [record["calls"][0] | {"args": []}]}, r"calls\[0\]\.args"),
+        ({"calls": [record["calls"][0] | {"args": []}]}, r"call 0: .*\.args"),
     ]:
         with pytest.raises(LogError, match=cause):
             read(record | change)

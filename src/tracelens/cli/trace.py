@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from tracelens.cli.options import AsJson, Paths
-from tracelens.cli.output import coloured, complain, has_colour, print_json
+from tracelens.cli.output import coloured, complain, has_colour
 from tracelens.errors import TracelensError
 from tracelens.evidence.runs import find_sources, load_runs
 from tracelens.text import some
-from tracelens.trace.export import trace_json
+from tracelens.trace.export import trace_line
 from tracelens.trace.listing import listing
 from tracelens.trace.model import Trace
 
@@ -38,7 +38,7 @@ def command(
             continue
         for run in runs:
             if as_json:
-                print_json(trace_json(run.trace))
+                sys.stdout.buffer.writelines(trace_line(run.trace))
             else:
                 print(end="\n" if shown else "")
                 _print(run.trace, full)

@@ -1,6 +1,5 @@
-"""Readers report what happened in the order that it happened; the builder pairs, numbers and clocks it."""
+"""Readers report what happened in the order that it happened; the builder numbers and clocks it."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -10,8 +9,9 @@ from typing import Any, Literal
 
 from tracelens.jsondata import digest
 from tracelens.trace.content import Outcome
+from tracelens.trace.keys import content_digest
 from tracelens.trace.logfile import LogFile
-from tracelens.trace.model import Call, CallKind, CallStatus, Gap, Message, Trace, Usage
+from tracelens.trace.model import Call, CallKind, Gap, Message, Trace, Usage
 from tracelens.trace.shell import with_command
 from tracelens.trace.tools import HARNESSES, identify
 
@@ -28,17 +28,6 @@ def seconds(timestamp: object) -> float | None:
     except ValueError:
         return None
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-
-
-def numbered(traces: list[Trace]) -> Iterator[Trace]:
-    """The runs of one file. Where there are several, each has its place in its name, and no two have one key."""
-    seen = Counter[str]()
-    for place, trace in enumerate(traces):
-        trace.run += f"#{place}" if len(traces) > 1 else ""
-        seen[trace.key] += 1
-        if seen[trace.key] > 1:
-            trace.key = digest(trace.key, seen[trace.key])
-        yield trace
 
 
 class _Tolerance:
@@ -67,8 +56,8 @@ class TraceBuilder:
         self._spawn: tuple[float, ...] = ()
         self._spliced = False
         self._responses: dict[Hashable, int] = {}
-        self._unanswered: dict[Hashable, list[Call]] = {}
         self._scripted: list[tuple[Call, Call]] = []
+        self._first_turn: str | None = None
 
     def _tick(self, at: float | None) -> int:
         if at is not None and at > self._now:
@@ -83,22 +72,6 @@ class TraceBuilder:
             self._responses[key] = self._tick(at)
         return self._responses[key]
 
-    def call(
-        self,
-        call_id: Hashable,
-        name: str,
-        args: Any,
-        *,
-        response: Hashable,
-        at: float | None = None,
-        parent: Call | None = None,
-        server: str | None = None,
-        kind: CallKind | None = None,
-    ) -> Call:
-        call = self.request(name, args, response, at, parent, server, kind)
-        self._unanswered.setdefault(call_id, []).append(call)
-        return call
-
     def request(
         self,
         name: str,
@@ -109,7 +82,7 @@ class TraceBuilder:
         server: str | None = None,
         kind: CallKind | None = None,
     ) -> Call:
-        """A call that its reader will `settle`."""
+        """A call, which is pending until its reader settles it."""
         call = self._new_call(name, args, parent, server, kind)
         call.issued, call.started_at = self.response(response, at), at
         if parent and call.issued < parent.issued:  # no response can be older than what started its subagent
@@ -153,20 +126,8 @@ class TraceBuilder:
             self._moments[tick] = (max(min(at, self._now), self._moments[after][0]), *self._spawn, tick)
             self._spliced = True
 
-    def result(self, call_id: Hashable, output: Any, status: CallStatus, at: float | None = None) -> Call | None:
-        """Answers the latest unanswered call of that id, since some logs reuse ids. None if there is no such call."""
-        waiting = self._unanswered.get(call_id)
-        if not waiting:
-            return None
-        call = waiting.pop()
-        if not waiting:
-            del self._unanswered[call_id]
-        call.text, call.data = (output, None) if isinstance(output, str) else (None, output)
-        call.status, call.returned, call.ended_at = status, self._tick(at), at
-        return call
-
     def settle(self, call: Call, outcome: Outcome, at: float | None = None) -> None:
-        """Gives a call its result, or a later one, for a reader that does its own pairing."""
+        """Gives a call its result, or a later one."""
         output, call.status, call.exit_code, call.result_known = outcome
         call.text, call.data = (output, None) if isinstance(output, str) else (None, output)
         call.returned, call.ended_at = self._tick(at), at
@@ -212,6 +173,19 @@ class TraceBuilder:
             yield
         finally:
             self._now, self._latest, self._spawn = outer
+
+    def count_tokens(self, sent: int | None, received: int | None) -> None:
+        """Adds to the totals. One that nothing adds to stays unknown."""
+        usage = self.trace.usage
+        if sent is not None:
+            usage.input_tokens = (usage.input_tokens or 0) + sent
+        if received is not None:
+            usage.output_tokens = (usage.output_tokens or 0) + received
+
+    def first_turn(self) -> str:
+        """An identity for a run with no unique id. The first call fixes it, so it is asked for as each turn ends."""
+        self._first_turn = self._first_turn or content_digest(self.trace)
+        return self._first_turn
 
     def finish(self, *identity: object) -> Trace:
         """`identity` is what tells this run from any other and does not change when its log grows."""

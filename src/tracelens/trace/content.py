@@ -19,13 +19,15 @@ class Outcome(NamedTuple):
 
 def parse_arguments(raw: Any) -> dict[str, Any]:
     """Arguments that are not a JSON object, such as a patch or a model's broken JSON, are kept as `input`."""
+    if type(raw) is dict:
+        return raw
     if isinstance(raw, str):
         try:
             parsed = decode(raw) if raw.strip() else {}
         except ValueError:
             parsed = None
         return parsed if isinstance(parsed, dict) else {"input": raw}
-    return raw if isinstance(raw, dict) else {} if raw is None else {"input": raw}
+    return {} if raw is None else {"input": raw}
 
 
 def text_of(content: Any) -> str:
@@ -56,6 +58,12 @@ def count(value: Any) -> int:
     """A number of tokens, which an export may have spelt 7.0 or "7". What is absent adds nothing."""
     number = value if type(value) is int else msgspec.convert(value or 0, int, strict=False)
     return number if 0 <= number < 2**53 else 0
+
+
+def logged_count(usage: dict[str, Any], *names: str) -> int | None:
+    """The sum of these counts, or None if the log has none of them."""
+    found = [count(value) for name in names if (value := usage.get(name)) is not None]
+    return sum(found) if found else None
 
 
 def string(value: Any) -> str | None:

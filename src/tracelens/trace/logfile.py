@@ -1,24 +1,25 @@
 """A log file as a sequence of JSON records, whichever way it was saved."""
 
-import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import IO, Any
 
-import msgspec
-
 from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode
 from tracelens.trace import limits
+from tracelens.trace.documents import fault_in, values_in
 from tracelens.trace.source import STDIN, Progress, Source
 
 Record = dict[str, Any]
 OnDamage = Callable[[str, bool], None]
 """Is told what is missing, and whether the log ends there."""
+
+BARE_LIST = "tracelens_bare_list"
+"""Marks the record that stands for a list of messages."""
 
 _HEAD_RECORDS, _HEAD_BYTES = 200, 4 * limits.BLOCK
 _PREAMBLE_LINES = 1000
@@ -26,13 +27,12 @@ _OPENS_JSON = re.compile(rb"\s*(\{\s*([\"}]|$)|\[\s*([\[{\]]|$))")
 _DIAGNOSTIC = re.compile(
     rb"(?i)\W{0,8}(\d{4}-\d\d-\d\d|warn|error|info|debug|note|node:)(?!.*\{\"(type|parentUuid)\":)"
 )
-_PART_OF_A_RECORD = re.compile(rb"[{}\x00]|\"\s*[:,]")
+# The start of a record, its end, one of its fields, or bytes that no program prints.
+_PART_OF_A_RECORD = re.compile(rb'^\s*(\{|\[\s*([\[{]|$))|\}[\]\s]*$|"\w+"\s*:|[\x00-\x06\x0e-\x1a]')
 # Of a JSON file that cannot be parsed, only this tells whether it was a log or, say, an editor's settings.
 _LOG_FIELD = re.compile(
     rb'"(role|call_id|session_id|sessionId|thread_id|resourceSpans|simulations|traj|eval_id|tracelens_trace|ATIF-v.*?)"'
 )
-_values = msgspec.json.Decoder(msgspec.Raw).decode_lines
-_elements = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw]).decode
 
 
 class UnknownFormat(NotALogError):
@@ -56,7 +56,7 @@ class LogFile:
         """Those that were read, relative to the main log's folder."""
         self._source = Source(path, self.name)
         self._progress, self._main = progress, main
-        self._position = 0
+        self._position = self._skipped = 0
 
     @property
     def place(self) -> str:
@@ -123,6 +123,7 @@ class LogFile:
     def records(self, on_damage: OnDamage) -> Iterator[Record]:
         """One for each line, for each element of a document that is a list, or for the document."""
         self.mark_used()
+        self._skipped = 0
         if self._document is None:
             return self._line_records(on_damage)
         if (first := self._opening_lines[0][0]) > 1:
@@ -171,36 +172,41 @@ class LogFile:
         return lines
 
     def _line_records(self, on_damage: OnDamage) -> Iterator[Record]:
-        damaged, skipped = 0, 0  # a damaged line is reported late, when it is known whether the log goes on
+        damaged: tuple[str, str | None] | None = None  # it is reported late, when it is known whether the log goes on
         for first, batch in self._line_blocks(self._progress):
             for number, line in enumerate(batch, first):
                 if not line or line.isspace():
                     continue
                 try:
-                    value = decode(line)
+                    value, fault = decode(line), None
                 except ValueError as error:
                     self._refuse_if_too_deep(error, f"line {number}")
-                    value = None
-                if type(value) is not dict and type(value) is not list:
-                    if (skipped := skipped + 1) > limits.MAX_SKIPPED_LINES:
-                        raise LogError(f"{self.name}: more than {limits.MAX_SKIPPED_LINES:,} lines are not JSON")
-                    if _DIAGNOSTIC.match(line) or not _PART_OF_A_RECORD.search(line):
-                        self.notes[f"{self._where(number)} is not JSON and was skipped"] = None
-                        continue
+                    is_misencoded = isinstance(error, UnicodeError) and line.rstrip().endswith(b"}")
+                    value, fault = None, "not valid UTF-8" if is_misencoded else None
+                is_json = type(value) is dict or type(value) is list
+                if not is_json and self._is_only_prose(line, number):
+                    continue
                 if damaged:
-                    on_damage(f"{self._where(damaged)} is damaged", False)
-                    damaged = 0
-                self._position = number
+                    on_damage(f"{damaged[0]} is {damaged[1] or 'damaged'}", False)
+                self._position, damaged = number, None if is_json else (self._where(number), fault)
                 if type(value) is dict:
                     yield value
-                elif type(value) is list:
-                    yield from _records_of(value)
                 else:
-                    damaged = number
+                    yield from _records_of(value)
         if damaged:
-            on_damage(f"{self._where(damaged)} is cut short", self._main is None)
+            on_damage(f"{damaged[0]} is {damaged[1] or 'cut short'}", self._main is None)
         elif self._source.cut_short:
             on_damage(f"the compressed file {Path(self.name).name} is cut short", self._main is None)
+
+    def _is_only_prose(self, line: bytes, number: int) -> bool:
+        """Of a line that is not JSON. What could not have been a record is noted, and is no gap."""
+        self._skipped += 1
+        if self._skipped > limits.MAX_SKIPPED_LINES:
+            raise LogError(f"{self.name}: more than {limits.MAX_SKIPPED_LINES:,} lines are not JSON")
+        if not _DIAGNOSTIC.match(line) and _PART_OF_A_RECORD.search(line):
+            return False
+        self.notes[f"{self._where(number)} is not JSON and was skipped"] = None
+        return True
 
     def _refuse_if_too_deep(self, error: ValueError, where: str) -> None:
         if "too deeply" in str(error):
@@ -209,8 +215,8 @@ class LogFile:
     # Documents
 
     @cached_property
-    def _document(self) -> list[Any] | None:
-        """The records of a file that does not have one to a line. Those not yet needed are still raw."""
+    def _document(self) -> Sequence[Any] | None:
+        """The records of a file that does not have one to a line."""
         lines = self._opening_lines
         if not lines:
             return None
@@ -222,50 +228,25 @@ class LogFile:
             data = limits.join_limited(self._source.blocks(), self.name, "a JSON document")
             data = data.split(b"\n", lines[0][0] - 1)[-1]
         try:
-            values = _split(data)
+            values = values_in(data, self._progress)
         except ValueError as error:
             self._refuse_if_too_deep(error, "the JSON")
             if any(line.startswith(b"{") and _records_in(line) for _, line in lines):
                 return None
-            raise self._broken(data, error, lines[0][0]) from None
+            failure = LogError if _LOG_FIELD.search(data) else NotALogError
+            raise failure(f"{self.name}: {fault_in(error, lines[0][0])}") from None
         # A single line may be all that is left of a longer log, whose remains must then be reported.
         return None if len(lines) == 1 and (lines[0][0] > 1 or self._source.cut_short) else values
 
-    def _broken(self, data: bytes, error: ValueError, first_line: int) -> LogError:
-        cause = "the text is not valid UTF-8"
-        if isinstance(error, json.JSONDecodeError):
-            cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
-            line = error.lineno + first_line - 1
-            cause = f"the JSON is {'cut short' if cut else 'damaged'} at line {line}, column {error.colno}"
-        return (LogError if _LOG_FIELD.search(data) else NotALogError)(f"{self.name}: {cause}")
-
     def _document_records(self) -> Iterator[Record]:
-        values = self._document or []
-        for position, value in enumerate(values):
-            if type(value) is msgspec.Raw:
-                try:
-                    value = self._decode_in_pieces(value, position / len(values), 1 / len(values))
-                except ValueError as error:
-                    self._refuse_if_too_deep(error, "the JSON")
-                    raise LogError(f"{self.name}: record {position + 1} is damaged: {error}") from None
-                if position < _HEAD_RECORDS:
-                    values[position] = value
-            self._position = position + 1
-            yield from _records_of(value)
-
-    def _decode_in_pieces(self, raw: msgspec.Raw, start: float, share: float, depth: int = 3) -> Any:
-        """One call to the decoder holds every other thread still, so no call is given much."""
-        if self._progress and int(start * 100) != int((start + share) * 100):
-            self._progress(start)
-        if len(raw) < limits.BLOCK or depth == 0 or memoryview(raw)[0] not in b"[{":
-            return decode(bytes(raw))
-        parts = _elements(raw)
-        decoded = []
-        for part in parts.values() if isinstance(parts, dict) else parts:
-            part_share = share * len(part) / len(raw)
-            decoded.append(self._decode_in_pieces(part, start, part_share, depth - 1))
-            start += part_share
-        return dict(zip(parts, decoded, strict=True)) if isinstance(parts, dict) else decoded
+        position = 0
+        try:
+            for position, value in enumerate(self._document or (), 1):
+                self._position = position
+                yield from _records_of(value)
+        except ValueError as error:
+            self._refuse_if_too_deep(error, "the JSON")
+            raise LogError(f"{self.name}: record {position + 1} is damaged: {error}") from None
 
 
 def _records_in(line: bytes) -> list[Record]:
@@ -276,17 +257,10 @@ def _records_in(line: bytes) -> list[Record]:
 
 
 def _records_of(value: Any) -> list[Record]:
-    """A list of messages among other records is a conversation of its own, and reads as the request that holds it."""
-    records = [record for record in (value if type(value) is list else [value]) if type(record) is dict]
-    if type(value) is list and records and records[0].keys() >= {"role", "content"}:
-        return [{"messages" if all("role" in record for record in records) else "input": records}]
+    """A list of messages among other records is a conversation of its own, and reads as a request that holds it."""
+    if type(value) is not list:
+        return [value] if type(value) is dict else []
+    records = [record for record in value if type(record) is dict]
+    if records and ("call_id" in records[0] or ("role" in records[0] and "text" not in records[0])):
+        return [{"messages" if all("role" in record for record in records) else "input": records, BARE_LIST: True}]
     return records
-
-
-def _split(data: bytes) -> list[Any]:
-    """The values that follow one another in a file, a list counting as its elements."""
-    try:
-        return [part for raw in _values(data) for part in (_elements(raw) if memoryview(raw)[0] in b"[" else [raw])]
-    except (msgspec.DecodeError, RecursionError):
-        value = decode(data)  # it is more lenient, and says where a fault is
-        return value if type(value) is list else [value]

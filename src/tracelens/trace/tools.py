@@ -27,6 +27,8 @@ HARNESSES = {
             interrupt_agent list_agents list_agent_models""",
     ),
 }
+OWN_NAMESPACES = ("functions", "collaboration", "multi_agent_v1")
+"""Groups of Codex's own tools, which are spelt as if they were MCP servers."""
 _READ_ONLY = frozenset(
     {"Read", "Glob", "Grep", "LS", "NotebookRead", "WebFetch", "WebSearch", "web_search", "view_image"}
 )
@@ -37,7 +39,9 @@ def identify(logged_name: str, harness: str | None = None) -> tuple[str | None, 
     """The server, bare name and kind of a tool."""
     if logged_name.startswith("mcp__") or harness == "codex":  # Codex may leave the prefix out
         server, _, tool = logged_name.removeprefix("mcp__").partition("__")
-        if server and tool:
+        if server in OWN_NAMESPACES and tool and not logged_name.startswith("mcp__"):
+            logged_name = tool
+        elif server and tool:
             return server, tool, "tool"
     if logged_name in _SHELLS:
         return None, logged_name, "shell"

@@ -3,17 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from tracelens.errors import LogError
 from tracelens.jsondata import decode
-from tracelens.trace.builder import TraceBuilder, numbered, seconds
-from tracelens.trace.content import parse_arguments, result_of, text_of
+from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.content import Outcome, parse_arguments, result_of, text_of
+from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
-from tracelens.trace.model import Call, Trace, Usage
+from tracelens.trace.model import Call, Gap, Trace, Usage
 
+_OPENING_STEPS = 10
 _METRICS = ("prompt_tokens", "completion_tokens", "cost_usd")
 _REFERENCE = re.compile(r'"(?:trajectory_path|continued_trajectory_ref)"\s*:\s*("(?:[^"\\]|\\.)*")')
 
@@ -33,14 +36,20 @@ def belongs_to_another(log: LogFile) -> bool:
 
 @lru_cache(maxsize=8)
 def _referred_to(folder: Path, version: int) -> set[str]:
-    names: set[str] = set()
+    """The files that are read as part of another. Those that only name each other are not, so none goes unread."""
+    references: dict[str, set[str]] = {}
     for path in folder.glob("*.json*"):
-        try:
-            if path.is_file() and recognises(sibling := LogFile(path)):
-                names |= {Path(decode(found)).name for found in _REFERENCE.findall(sibling.text())} - {path.name}
-        except (LogError, OSError, ValueError):
-            continue  # it is reported when its own turn comes
-    return names
+        with suppress(LogError, OSError, ValueError):  # it is reported when its own turn comes
+            if path.is_file() and not path.is_symlink() and recognises(sibling := LogFile(path)):
+                references[path.name] = {Path(decode(found)).name for found in _REFERENCE.findall(sibling.text())}
+    named = {name for own, names in references.items() for name in names - {own}}
+    roots = references.keys() - named
+    reached, pending = set(roots), list(roots)
+    while pending:
+        found = references.get(pending.pop(), set()) - reached
+        reached |= found
+        pending += found
+    return reached - roots
 
 
 def read(log: LogFile) -> Iterator[Trace]:
@@ -51,15 +60,14 @@ def read(log: LogFile) -> Iterator[Trace]:
 
 
 def _trace(log: LogFile, trajectory: Record) -> Trace:
-    agent, steps = trajectory.get("agent") or {}, trajectory["steps"]
+    agent = trajectory.get("agent") or {}
     builder = TraceBuilder(log.name, "atif", agent.get("name"))
     builder.trace.model = agent.get("model_name")
-    if any(step.get("is_copied_context") for step in steps):
-        builder.gap("this file takes over from another, which holds the earlier part of the run")
     _Run(builder, log).read(trajectory)
-    # session_id is often a constant. Only a time tells two trials apart before the file has stopped growing.
-    timed = next((n for n, step in enumerate(steps, 1) if step.get("timestamp")), None)
-    return builder.finish("atif", trajectory.get("session_id"), trajectory.get("trajectory_id"), steps[:timed])
+    # session_id is often a constant, so it takes a time or the content to tell two trials apart.
+    timed = next((step for step in trajectory["steps"][:_OPENING_STEPS] if step.get("timestamp")), None)
+    names = trajectory.get("session_id"), trajectory.get("trajectory_id")
+    return builder.finish("atif", *names, timed or builder.first_turn())
 
 
 class _Run:
@@ -82,19 +90,31 @@ class _Run:
     def _agent(self, trajectory: Record, log: LogFile, spawn: Call | None, *, speaks: bool) -> Record:
         """Reads a trajectory and those that continue it, and gives the last."""
         while True:
-            steps = [step for step in trajectory["steps"] if not step.get("is_copied_context")]
-            acted = any(step["source"] == "agent" and _results(step) for step in steps)
-            if acted and not any(step.get("tool_calls") for step in steps):
-                self._builder.gap("the agent wrote its actions as text, so the log holds no calls")
-            embedded = {sub.get("trajectory_id"): sub for sub in trajectory.get("subagent_trajectories") or ()}
-            for step in steps:
-                self._step(step, log, embedded, spawn, speaks)
+            self._steps(trajectory, log, spawn, speaks)
             if not (reference := trajectory.get("continued_trajectory_ref")):
                 return trajectory
             if not (found := self._open(log, reference)):
                 self._builder.gap(f"the rest of the run, {reference}, is missing", at_end=spawn is None)
                 return trajectory
             trajectory, log = found
+
+    def _steps(self, trajectory: Record, log: LogFile, spawn: Call | None, speaks: bool) -> None:
+        embedded = {sub.get("trajectory_id"): sub for sub in trajectory.get("subagent_trajectories") or ()}
+        is_first = self._responses == 0
+        acted = called = False
+        for step in trajectory["steps"]:
+            if step.get("is_copied_context"):
+                if is_first:
+                    self._builder.gap("this file takes over from another, which holds the earlier part of the run")
+                is_first = False
+                continue
+            self._step(step, log, embedded, spawn, speaks)
+            acted = acted or (step["source"] == "agent" and bool(_results(step)))
+            called = called or bool(step.get("tool_calls"))
+            if called and spawn is None and step["source"] == "agent" and not step.get("tool_calls"):
+                self._builder.first_turn()
+        if acted and not called:
+            self._builder.trace.gaps.append(Gap("the agent wrote its actions as text, so the log holds no calls"))
 
     def _open(self, log: LogFile, reference: str) -> tuple[Record, LogFile] | None:
         side = log.side(reference) or log.side(Path(reference).name)
@@ -120,25 +140,17 @@ class _Run:
         if speaks and step["source"] in ("user", "agent"):
             builder.say(step["source"], text_of(step.get("message")), at, spawn)
         pairs = _paired(step.get("tool_calls") or [], _results(step))
-        owners: dict[int, Call] = {}
-        for place, (request, results) in enumerate(pairs):
-            args = parse_arguments(request.get("arguments"))
-            call = builder.call(
-                (response, place), request["function_name"], args, response=response, at=at, parent=spawn
-            )
-            owners.update({id(result): call for result in results})
+        calls = [
+            builder.request(request["function_name"], parse_arguments(request.get("arguments")), response, at, spawn)
+            for request, _ in pairs
+        ]
+        owners = {id(result): call for call, (_, results) in zip(calls, pairs, strict=True) for result in results}
         for result in _results(step):
             for reference in result.get("subagent_trajectory_ref") or ():
                 self._subagent(reference, log, embedded, owners.get(id(result)), spawn)
-        for place, (_, results) in enumerate(pairs):
+        for call, (_, results) in zip(calls, pairs, strict=True):
             if results:
-                failed = any((result.get("extra") or {}).get("tool_result_is_error") for result in results)
-                contents = [result_of(result.get("content")) for result in results]
-                builder.result(
-                    (response, place),
-                    contents[0] if len(contents) == 1 else text_of(contents),
-                    "error" if failed else "ok",
-                )
+                builder.settle(call, _outcome(results))
 
     def _subagent(
         self, reference: Record, log: LogFile, embedded: dict[Any, Record], call: Call | None, spawn: Call | None
@@ -158,6 +170,12 @@ class _Run:
 
 def _results(step: Record) -> list[Record]:
     return (step.get("observation") or {}).get("results") or []
+
+
+def _outcome(results: list[Record]) -> Outcome:
+    failed = any((result.get("extra") or {}).get("tool_result_is_error") for result in results)
+    contents = [result_of(result.get("content")) for result in results]
+    return Outcome(contents[0] if len(contents) == 1 else text_of(contents), "error" if failed else "ok")
 
 
 def _paired(requests: list[Record], results: list[Record]) -> list[tuple[Record, list[Record]]]:

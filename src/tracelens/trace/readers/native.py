@@ -1,7 +1,7 @@
 """What `tracelens trace --json` writes, and the shorter forms of it that any agent can write for itself."""
 
-from collections.abc import Iterator
-from itertools import groupby, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, filterfalse, groupby, pairwise
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -9,7 +9,8 @@ from msgspec import UNSET, Struct
 
 from tracelens.errors import LogError
 from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import parse_arguments
+from tracelens.trace.content import Outcome, parse_arguments
+from tracelens.trace.documents import is_list
 from tracelens.trace.export import VERSION
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, CallKind, CallStatus, Gap, Trace, Usage
@@ -48,7 +49,7 @@ class _ShortMessage(Struct):
 
 
 class _ShortTrace(Struct):
-    calls: list[Record]
+    calls: list[Record] = []
     run: str | None = None
     format: str = _FORMAT
     harness: str | None = None
@@ -70,11 +71,11 @@ def _is_trace(record: Record) -> bool:
     if "tracelens_trace" in record:
         return True
     calls = record.get("calls")
-    if not isinstance(calls, list):
+    if not is_list(calls):
         return False
-    return (
-        isinstance(calls[0], dict) and "tool" in calls[0] if calls else not record.keys().isdisjoint({"run", "answer"})
-    )
+    if calls:
+        return isinstance(calls[0], dict) and "tool" in calls[0]
+    return len(record) == 1 or not record.keys().isdisjoint({"run", "answer"})
 
 
 def _is_call(record: Record) -> bool:
@@ -83,22 +84,31 @@ def _is_call(record: Record) -> bool:
     return "tool" in fields and bool(fields & {"args", "result", "status"}) and not fields & {"type", "role"}
 
 
+def _is_newer(record: Record) -> bool:
+    """A kind of record that this version does not know."""
+    return "type" in record and record.keys().isdisjoint({"tool", "args", "result", "role", "calls", "tracelens_trace"})
+
+
 def read(log: LogFile) -> Iterator[Trace]:
     damage: list[Gap] = []
-    records = list(log.records(lambda reason, at_end: damage.append(Gap(reason, at_end=at_end))))
+    records = list(
+        filterfalse(_is_newer, log.records(lambda reason, at_end: damage.append(Gap(reason, at_end=at_end))))
+    )
     if not any(map(_is_trace, records)):
-        yield _from_events(log.name, _ShortTrace([], gaps=damage), records)
+        yield _from_events(log.name, _ShortTrace(gaps=damage), records)
         return
     for position, record in enumerate(records):
         name = log.name if len(records) == 1 else f"{log.name}#{position}"
         if (version := record.get("tracelens_trace", VERSION)) != VERSION:
             raise LogError(f"{name}: a trace of version {version}, and this tracelens reads version {VERSION}")
-        is_whole = "key" in record and all("issued" in call for call in record.get("calls", ()))
-        yield _whole(name, record) if is_whole else _short(name, record)
+        if not is_list(calls := record.get("calls")):
+            raise LogError(f"{name}: a run needs `calls`, which is a list")
+        is_whole = "key" in record and all("issued" in call for call in calls)
+        yield (_whole if is_whole else _short)(name, record | {"calls": []}, calls)
     for gap in damage:  # the line held a run of its own
         builder = TraceBuilder(f"{log.name} ({gap.reason})", _FORMAT)
         builder.gap(gap.reason, at_end=True)
-        yield builder.finish(_FORMAT, gap.reason, records[:1])
+        yield builder.finish(_FORMAT, gap.reason, records[0].get("key"), records[0].get("run"))
 
 
 def _convert(value: Any, shape: type[_Shape], where: str) -> _Shape:
@@ -109,42 +119,47 @@ def _convert(value: Any, shape: type[_Shape], where: str) -> _Shape:
         raise LogError(f"{where}: {error}{hint}") from None
 
 
-def _whole(name: str, record: Record) -> Trace:
+def _whole(name: str, record: Record, calls: Sequence[Record]) -> Trace:
     """As tracelens wrote it, though calls may since have been taken out."""
     trace = _convert(record, Trace, name)
+    trace.calls = [_whole_call(call, f"{name}: call {place}") for place, call in enumerate(calls)]
     trace.side_files = []  # this file holds it all, and a log is not trusted to name other files
     if any(one.issued > later.issued for one, later in pairwise(trace.calls)):
         raise LogError(f"{name}: the calls are not in the order of `issued`; remove `key` to go by their order alone")
     places = {call.index: place for place, call in enumerate(trace.calls)}
-    for place, (call, written) in enumerate(zip(trace.calls, record.get("calls", ()), strict=True)):
+    for place, call in enumerate(trace.calls):
         if call.prompt is not None and not 0 <= call.prompt < len(trace.messages):
             raise LogError(f"{name}: call {place} has the prompt {call.prompt}, and there is no such message")
         parent = None if call.parent is None else places.get(call.parent)
         call.index, call.parent = place, parent if parent is not None and parent < place else None
-        result = written.get("result")
-        call.text, call.data = result if isinstance(result, str) else None, None
-        if call.text is None or call.result != result:  # text that looks like JSON must not be parsed a second time
-            call.text, call.data = None, result
     for message in trace.messages:
         if message.parent is not None:
             message.parent = places.get(message.parent)
     return trace
 
 
-def _short(name: str, record: Record) -> Trace:
+def _whole_call(written: Record, where: str) -> Call:
+    call, result = _convert(written, Call, where), written.get("result")
+    call.text, call.data = result if isinstance(result, str) else None, None
+    if call.text is None or call.result != result:  # text that looks like JSON must not be parsed a second time
+        call.text, call.data = None, result
+    return call
+
+
+def _short(name: str, record: Record, calls: Sequence[Record]) -> Trace:
     short = _convert(record, _ShortTrace, name)
     asked = max((n + 1 for n, message in enumerate(short.messages) if message.get("role") == "user"), default=0)
     answer = {"role": "agent", "text": short.answer}
-    return _from_events(name, short, [*short.messages[:asked], *short.calls, *short.messages[asked:], answer])
+    return _from_events(name, short, chain(short.messages[:asked], calls, short.messages[asked:], [answer]))
 
 
-def _from_events(name: str, short: _ShortTrace, records: list[Record]) -> Trace:
+def _from_events(name: str, short: _ShortTrace, records: Iterable[Record]) -> Trace:
     harness = short.harness or next((known for known in HARNESSES if short.format.startswith(known)), None)
     builder = TraceBuilder(short.run or name, short.format, harness)
     events: list[_ShortCall | _ShortMessage] = []
     calls: list[_ShortCall] = []
     for record in records:
-        if "role" in record:
+        if type(record) is dict and "role" in record:
             events.append(_convert(record, _ShortMessage, f"{name}: a message"))
         else:
             calls.append(_short_call(record, f"{name}: call {len(calls)}"))
@@ -155,16 +170,17 @@ def _from_events(name: str, short: _ShortTrace, records: list[Record]) -> Trace:
     trace.labels = {label: str(value) for label, value in short.labels.items()}
     # These forms have no clock to place a gap by, so it may hide anything up to the end.
     trace.inputs, trace.gaps = short.inputs, [Gap(gap.reason, at_end=True) for gap in short.gaps]
-    # Two trials often start alike. Only a time tells them apart before the file has stopped growing.
-    timed = next((n for n, record in enumerate(records, 1) if record.get("started_at")), None)
-    return builder.finish(_FORMAT, short.run, short.labels, records[:timed])
+    first = calls[0] if calls and calls[0].started_at else None
+    opening = (first.started_at, first.tool, trace.calls[0].args) if first else builder.first_turn()
+    return builder.finish(_FORMAT, short.run, short.labels, opening)
 
 
 def _short_call(record: Record, where: str) -> _ShortCall:
+    call = _convert(record, _ShortCall, where)
     for field in sorted(record.keys() & _MISNOMERS.keys()):
         if _MISNOMERS[field] not in record:
             raise LogError(f"{where} has the unknown field '{field}'; did you mean '{_MISNOMERS[field]}'?")
-    return _convert(record, _ShortCall, where)
+    return call
 
 
 def _parents(name: str, calls: list[_ShortCall]) -> list[int | None]:
@@ -191,18 +207,12 @@ def _report(builder: TraceBuilder, events: list[_ShortCall | _ShortMessage], par
         for event in together:
             if isinstance(event, _ShortMessage):
                 builder.say("user" if event.role == "user" else "agent", event.text)
+                if made and event.role != "user":
+                    builder.first_turn()
                 continue
             parent, args = parents[len(made)], None if event.args is UNSET else parse_arguments(event.args)
-            call = builder.call(
-                len(made),
-                event.tool,
-                args,
-                response=first,
-                at=_time(event.started_at),
-                parent=None if parent is None else made[parent],
-                server=event.server,
-                kind=event.kind,
-            )
+            spawn = None if parent is None else made[parent]
+            call = builder.request(event.tool, args, first, _time(event.started_at), spawn, event.server, event.kind)
             call.args_known = event.args_known and args is not None
             due.setdefault(last_descendant[call.index], []).insert(0, (call, event))
         for place in range(first, len(made)):
@@ -217,8 +227,8 @@ def _occasion(event: _ShortCall | _ShortMessage) -> object:
 def _answer(builder: TraceBuilder, call: Call, event: _ShortCall) -> None:
     has_result = event.result is not UNSET
     if (status := event.status or ("ok" if has_result else "pending")) != "pending":
-        builder.result(call.index, event.result if has_result else None, status, _time(event.ended_at))
-        call.result_known, call.exit_code = has_result and event.result_known, event.exit_code
+        result, whole = event.result if has_result else None, has_result and event.result_known
+        builder.settle(call, Outcome(result, status, event.exit_code, whole), _time(event.ended_at))
 
 
 def _time(moment: float | str | None) -> float | None:

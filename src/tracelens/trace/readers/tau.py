@@ -7,8 +7,9 @@ from typing import Any
 
 from tracelens.jsondata import decode
 from tracelens.text import one_line
-from tracelens.trace.builder import MALFORMED, TraceBuilder, numbered
+from tracelens.trace.builder import MALFORMED, TraceBuilder
 from tracelens.trace.content import text_of
+from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
 from tracelens.trace.readers.api.chat_messages import Conversation
@@ -29,7 +30,7 @@ def _is_tau1_run(record: Record) -> bool:
 
 
 def _is_tau2_file(record: Record) -> bool:
-    return "simulations" in record and "tasks" in record and "info" in record
+    return "simulations" in record and "tasks" in record
 
 
 def _is_tau2_run(record: Record) -> bool:
@@ -60,7 +61,7 @@ def _runs(log: LogFile) -> Iterator[tuple[Record, Record, Record]]:
         if _is_tau2_file(record):
             tasks = {task["id"]: task for task in record["tasks"]}
             for run in record["simulations"]:
-                yield run, tasks.get(run.get("task_id"), {}), record["info"]
+                yield run, tasks.get(run.get("task_id"), {}), record.get("info") or {}
         else:
             yield record, {}, {}
     yield from damaged

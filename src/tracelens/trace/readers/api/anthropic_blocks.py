@@ -6,6 +6,8 @@ from tracelens.trace.content import Outcome, count, result_of
 from tracelens.trace.logfile import Record
 
 CALL_BLOCKS = frozenset({"tool_use", "server_tool_use", "mcp_tool_use"})
+INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+"""The first leaves the cache out."""
 
 
 def blocks_of(message: Record) -> list[Record]:
@@ -30,6 +32,5 @@ def outcome_of(block: Record) -> Outcome:
 
 
 def input_tokens(usage: Record) -> int:
-    """`input_tokens` leaves the cache out."""
-    cached = count(usage.get("cache_read_input_tokens")) + count(usage.get("cache_creation_input_tokens"))
-    return count(usage.get("input_tokens")) + cached
+    fresh, read, written = INPUT_TOKENS
+    return count(usage.get(fresh)) + count(usage.get(read)) + count(usage.get(written))

@@ -1,13 +1,15 @@
 """Anthropic's Messages API: a list of messages, requests, responses, or a log of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import parse_arguments, text_of
+from tracelens.trace.documents import is_list
 from tracelens.trace.logfile import LogFile, Record
-from tracelens.trace.model import Call, Trace
-from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result, outcome_of
-from tracelens.trace.readers.api.exchanges import Dialect, Exchanges, Mark, speaks
+from tracelens.trace.model import Trace
+from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, INPUT_TOKENS, blocks_of, is_result, outcome_of
+from tracelens.trace.readers.api.exchanges import Dialect, Exchanges, Mark, call_mark, result_mark, speaks
+from tracelens.trace.readers.api.unanswered import Unanswered
 
 
 def recognises(log: LogFile) -> bool:
@@ -15,7 +17,7 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    return Exchanges(log, Dialect("anthropic-messages", _request, _response, _mark, input_tokens, _Messages)).read()
+    return Exchanges(log, Dialect("anthropic-messages", _request, _response, _mark, INPUT_TOKENS, _Messages)).read()
 
 
 def _is_anthropic(body: Record) -> bool | None:
@@ -24,39 +26,40 @@ def _is_anthropic(body: Record) -> bool | None:
     for message in _request(body) or [body]:
         if "choices" in message or message.get("tool_calls") or message.get("role") == "tool":
             return False
-        if "role" in message and type(message.get("content")) is list and _ids(message):
+        if "role" in message and type(message.get("content")) is list and _tool_blocks(message):
             return True
     return None
 
 
-def _request(body: Record) -> list[Record] | None:
-    return body["messages"] if type(body.get("messages")) is list else None
+def _request(body: Record) -> Sequence[Record] | None:
+    messages = body.get("messages")
+    return messages if is_list(messages) else None
 
 
 def _response(body: Record) -> list[Record] | None:
-    return [body] if body.get("role") == "assistant" and "stop_reason" in body and "content" in body else None
+    is_response = "stop_reason" in body or (body.get("type") == "message" and "usage" in body)
+    return [body] if is_response and body.get("role") == "assistant" and "content" in body else None
 
 
-def _ids(message: Record) -> tuple[str, ...]:
-    return tuple(
-        str(block.get("id") or block.get("tool_use_id"))
-        for block in blocks_of(message)
-        if block.get("type") in CALL_BLOCKS or is_result(block.get("type", ""))
-    )
+def _tool_blocks(message: Record) -> list[Record]:
+    return [one for one in blocks_of(message) if one.get("type") in CALL_BLOCKS or is_result(one.get("type", ""))]
 
 
 def _mark(message: Record) -> Mark | None:
     if message.get("role") not in ("user", "assistant"):
         return None
-    ids = _ids(message)
-    return Mark(message["role"], ids, "" if ids else text_of(message["content"]))
+    if not (blocks := _tool_blocks(message)):
+        return Mark(message["role"], gist=text_of(message["content"]))
+    if blocks[0]["type"] in CALL_BLOCKS:
+        return call_mark(blocks[0].get("id"), [(block.get("name"), block.get("input")) for block in blocks])
+    return result_mark(blocks[0].get("tool_use_id"), [block.get("content") for block in blocks])
 
 
 class _Messages:
     def __init__(self, builder: TraceBuilder) -> None:
         self._builder = builder
         self._response = 0
-        self._unanswered: dict[str, list[Call]] = {}
+        self._unanswered = Unanswered(builder)
 
     def end_response(self) -> None:
         self._response += 1
@@ -74,12 +77,9 @@ class _Messages:
                 words.clear()
                 args, server = parse_arguments(block.get("input")), block.get("server_name")
                 call = self._builder.request(block["name"], args, self._response, server=server)
-                self._unanswered.setdefault(block["id"], []).append(call)
+                self._unanswered.add(block.get("id"), call)
             elif is_result(kind):
-                if waiting := self._unanswered.get(block["tool_use_id"]):
-                    self._builder.settle(waiting.pop(), outcome_of(block))
-                else:
-                    self._builder.orphan()
+                self._unanswered.answer(block.get("tool_use_id"), outcome_of(block))
                 self.end_response()
         # Citations cut an answer into many blocks, in the middle of its sentences.
         self._builder.say("agent" if from_model else "user", ("" if from_model else "\n").join(words))

@@ -1,16 +1,17 @@
 """OpenAI's chat API: a list of messages, requests, responses, or a log of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from tracelens.text import show
 from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import count, parse_arguments, text_of
+from tracelens.trace.content import parse_arguments, text_of
+from tracelens.trace.documents import is_list
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace
 from tracelens.trace.readers.api.chat_messages import Conversation, answered_id, requested_calls
-from tracelens.trace.readers.api.exchanges import Dialect, Exchanges, Mark, bodies
+from tracelens.trace.readers.api.exchanges import Dialect, Exchanges, Mark, bodies, call_mark, result_mark
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_SAYINGS = frozenset({"content", "tool_calls", "function_call"})
 
 
 def recognises(log: LogFile) -> bool:
@@ -19,16 +20,16 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    return Exchanges(log, Dialect("openai-chat", _request, _response, _mark, _input_tokens, _listener)).read()
+    return Exchanges(log, Dialect("openai-chat", _request, _response, _mark, ("prompt_tokens",), _listener)).read()
 
 
 def _is_message(value: object) -> bool:
-    return isinstance(value, dict) and value.get("role") in _ROLES and ("content" in value or "tool_calls" in value)
+    return isinstance(value, dict) and value.get("role") in _ROLES and not _SAYINGS.isdisjoint(value)
 
 
-def _request(body: Record) -> list[Record] | None:
+def _request(body: Record) -> Sequence[Record] | None:
     messages = body.get("messages") or body.get("history")  # the second is SWE-agent's
-    return messages if isinstance(messages, list) else None
+    return messages if is_list(messages) else None
 
 
 def _response(body: Record) -> list[Record] | None:
@@ -41,17 +42,11 @@ def _response(body: Record) -> list[Record] | None:
 def _mark(message: Record) -> Mark | None:
     role, text = message.get("role"), text_of(message.get("content"))
     if role in ("tool", "function"):
-        return Mark(role, (str(answered_id(message)),))
+        return result_mark(answered_id(message), text)
     if role == "assistant" and (calls := requested_calls(message)):
-        # Some servers give every call the same id.
-        asked = show([(name, parse_arguments(arguments)) for _, name, arguments in calls], 200)
-        return Mark(role, tuple(str(call_id) for call_id, _, _ in calls), asked)
+        return call_mark(calls[0][0], [(name, parse_arguments(arguments)) for _, name, arguments in calls])
     said = message.get("content") or message.get("refusal") or message.get("action")
-    return Mark(role, text=text) if role in ("user", "assistant") and said else None
-
-
-def _input_tokens(usage: Record) -> int:
-    return count(usage.get("prompt_tokens"))
+    return Mark(role, gist=text) if role in ("user", "assistant") and said else None
 
 
 def _listener(builder: TraceBuilder) -> Conversation:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import parse_arguments, result_of, text_of
+from tracelens.trace.content import Outcome, parse_arguments, result_of, text_of
 from tracelens.trace.logfile import Record
+from tracelens.trace.readers.api.unanswered import Unanswered
 
 
 def requested_calls(message: Record) -> list[tuple[Any, str, Any]]:
@@ -42,9 +43,7 @@ class Conversation:
     def __init__(self, builder: TraceBuilder, failed: Callable[[Record, str], bool]) -> None:
         self.builder, self._failed = builder, failed
         self._responses = 0
-        # The calls of the latest response that await a result: by logged id, in order, each under a key of our own.
-        self._waiting: dict[Any, list[object]] = {}
-        self._overdue: dict[Any, list[object]] = {}
+        self._unanswered = Unanswered(builder)
 
     def hear(self, message: Record) -> None:
         role, at = message["role"], seconds(message.get("timestamp"))
@@ -59,33 +58,16 @@ class Conversation:
         """Each assistant message is a whole response, so nothing is left to close."""
 
     def _response(self, message: Record, at: float | None) -> None:
-        for call_id, keys in self._waiting.items():
-            self._overdue.setdefault(call_id, []).extend(keys)
-        self._waiting = {}
         self._responses += 1
         self.builder.response(self._responses, at)
         self.builder.say("agent", text_of(message.get("content") or message.get("refusal")), at)
         calls = requested_calls(message)
         if not calls and _acts_otherwise(message) and not self.builder.trace.gaps:
             self.builder.gap("the agent's actions are not in `tool_calls`, so they were not read")
-        for place, (call_id, name, arguments) in enumerate(calls):
-            key = self._responses, place
-            self._waiting.setdefault(call_id or None, []).append(key)
-            self.builder.call(key, name, parse_arguments(arguments), response=self._responses, at=at)
+        for call_id, name, arguments in calls:
+            self._unanswered.add(call_id, self.builder.request(name, parse_arguments(arguments), self._responses, at))
 
     def _result(self, message: Record, at: float | None) -> None:
         result = result_of(message.get("content"))
         failed = self._failed(message, text_of(result))
-        if not self.builder.result(self._answered_by(message), result, "error" if failed else "ok", at):
-            self.builder.orphan()
-
-    def _answered_by(self, message: Record) -> object:
-        """Ids repeat, and some servers give none: a response's calls are answered in order, before any older call."""
-        call_id = answered_id(message)
-        if call_id not in self._waiting and (call_id is None or None in self._waiting):
-            call_id = None if None in self._waiting else next(iter(self._waiting), None)
-        if keys := self._waiting.get(call_id):
-            if len(keys) == 1:
-                del self._waiting[call_id]
-            return keys.pop(0)
-        return keys.pop() if (keys := self._overdue.get(call_id)) else None
+        self._unanswered.answer(answered_id(message), Outcome(result, "error" if failed else "ok"), at)

@@ -1,27 +1,39 @@
 """Logs of a model's API: bare messages, requests and responses. Each request repeats its conversation so far."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from tracelens.trace.builder import TraceBuilder, numbered
-from tracelens.trace.content import count, string
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.jsondata import fingerprint
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import logged_count, string
+from tracelens.trace.keys import is_unique, numbered
+from tracelens.trace.logfile import BARE_LIST, LogFile, Record
 from tracelens.trace.model import Trace
 
 _RIVALS = 64  # how many conversations with the same opening may be interleaved
-_UNIQUE_ID = 20  # a provider's ids are longer than this; "call_1" may recur in any conversation
 
 
 class Mark(NamedTuple):
     """What stays the same when a message is sent again."""
 
     role: str
-    ids: tuple[str, ...] = ()
-    text: str = ""
+    id: str | None = None
+    """Of the first call that it makes or answers."""
+    gist: Hashable = None
 
     @property
-    def is_unique(self) -> bool:
-        return bool(self.ids) and len(self.ids[0]) >= _UNIQUE_ID
+    def is_answer(self) -> bool:
+        return self.role == "assistant" and self.id is None
+
+
+def call_mark(call_id: object, calls: object) -> Mark:
+    """Some servers give every call the same id, so the names and arguments count too."""
+    return Mark("assistant", str(call_id), hash(fingerprint(calls)))
+
+
+def result_mark(call_id: object, result: object) -> Mark:
+    """An old result may be sent again in shortened form, so it counts only where the id says little."""
+    return Mark("tool", str(call_id), None if is_unique(call_id) else hash(fingerprint(result)))
 
 
 class Listener(Protocol):
@@ -34,12 +46,13 @@ class Listener(Protocol):
 
 class Dialect(NamedTuple):
     format: str
-    request: Callable[[Record], list[Record] | None]
+    request: Callable[[Record], Sequence[Record] | None]
     """The messages of a request body, or None for any other record."""
     response: Callable[[Record], list[Record] | None]
     mark: Callable[[Record], Mark | None]
     """None for what says nothing, and so is often left out when a conversation is sent again."""
-    input_tokens: Callable[[Record], int]
+    input_tokens: tuple[str, ...]
+    """The fields of `usage` that add up to the input."""
     listener: Callable[[TraceBuilder], Listener]
 
 
@@ -65,11 +78,28 @@ class _Conversation:
         self.builder = TraceBuilder(log.name, dialect.format)
         self.listener = dialect.listener(self.builder)
         self.marks: list[Mark] = []
+        self.identity: object = None
+        """The first of a provider's ids with what led up to it or, if it ends sooner, the first turn with a call."""
+        self.has_unique_id = False
 
-    def identity(self) -> list[Mark]:
-        """Up to the first unique id. Without one, only the whole tells two trials of a task apart."""
-        first_call = next((n for n, mark in enumerate(self.marks) if mark.is_unique), len(self.marks))
-        return self.marks[: first_call + 1]
+    def note(self, mark: Mark) -> None:
+        self.marks.append(mark)
+        if is_unique(mark.id):
+            self.has_unique_id = True
+            self.identity = self.identity or (mark.id, [message.text for message in self.builder.trace.messages])
+        elif mark.is_answer and self.builder.trace.calls:
+            self.identity = self.identity or self.builder.first_turn()
+
+    def is_continued_by(self, marks: list[Mark], is_bare: bool) -> bool:
+        """Two trials of a task can run alike. A request that repeats one goes on with it, but a saved copy of a whole
+        conversation is a run of its own, unless a provider's id shows otherwise."""
+        if marks[: len(self.marks)] != self.marks:
+            return False
+        is_saved = is_bare or (len(marks) == len(self.marks) and marks[-1].is_answer)
+        return not is_saved or self.has_unique_id or all(mark.role == "user" for mark in self.marks)
+
+    def finish(self) -> Trace:
+        return self.builder.finish(self.identity or self.builder.first_turn())
 
 
 class Exchanges:
@@ -80,50 +110,52 @@ class Exchanges:
         self._by_opening: dict[Mark, list[_Conversation]] = {}
         self._by_call: dict[Mark, tuple[_Conversation, int]] = {}
         self._by_response: dict[Hashable, _Conversation] = {}
+        self._latest_body: Record | None = None
 
     def read(self) -> Iterator[Trace]:
         for record in self._log.records(lambda reason, at_end: self._current.builder.damaged(reason, at_end)):
             with self._current.builder.tolerating(self._log):
                 for body in bodies(record):
                     self._body(body)
-        return numbered([one.builder.finish(self._dialect.format, one.identity()) for one in self._conversations])
+        return numbered([conversation.finish() for conversation in self._conversations])
 
     def _body(self, body: Record) -> None:
         sent, received = self._dialect.request(body), self._dialect.response(body)
+        before, self._latest_body = self._latest_body, body
         if sent is None and received is None:
-            self._add(self._marked([body]))
+            if body != before or self._dialect.mark(body) not in self._by_call:  # or else a line was written twice
+                self._add([body])
+            return
         if sent is not None:
-            self._request(body, self._marked(sent))
-        if received is not None and string(body.get("id")) not in self._by_response:
-            self._response(body, self._marked(received), alone=sent is None)
+            self._request(body, sent)
+        if received is not None and string(body.get("id")) in self._by_response:
+            return
+        if received is not None:
+            self._response(body, received, alone=sent is None)
+        builder = self._current.builder
+        builder.trace.model = string(body.get("model")) or builder.trace.model
+        if usage := body.get("usage"):
+            received_tokens = logged_count(usage, "output_tokens" if "output_tokens" in usage else "completion_tokens")
+            builder.count_tokens(logged_count(usage, *self._dialect.input_tokens), received_tokens)
 
-    def _marked(self, messages: list[Record]) -> list[tuple[Mark, Record]]:
-        return [(mark, message) for message in messages if (mark := self._dialect.mark(message))]
-
-    def _request(self, body: Record, messages: list[tuple[Mark, Record]]) -> None:
+    def _request(self, body: Record, messages: Sequence[Record]) -> None:
         if previous := string(body.get("previous_response_id")):
             self._follow(previous)
-            known = 0
-        else:
-            known = self._find([mark for mark, _ in messages])
-        self._add(messages[known:])
-        trace = self._current.builder.trace
-        trace.model = trace.model or string(body.get("model"))
+        elif self._by_opening:
+            marked = [(mark, message) for message in messages if (mark := self._dialect.mark(message))]
+            known = self._find([mark for mark, _ in marked], BARE_LIST in body)
+            messages = [message for _, message in marked[known:]]
+        self._add(messages)
 
-    def _response(self, body: Record, messages: list[tuple[Mark, Record]], alone: bool) -> None:
+    def _response(self, body: Record, messages: list[Record], alone: bool) -> None:
         if alone and (previous := string(body.get("previous_response_id"))):
             self._follow(previous)
         if name := string(body.get("id")):
             self._by_response[name] = self._current
         self._current.listener.end_response()
         self._add(messages)
-        trace = self._current.builder.trace
-        trace.model = string(body.get("model")) or trace.model
-        if usage := body.get("usage"):
-            trace.usage.input_tokens = (trace.usage.input_tokens or 0) + self._dialect.input_tokens(usage)
-            trace.usage.output_tokens = (trace.usage.output_tokens or 0) + count(
-                usage.get("output_tokens", usage.get("completion_tokens"))
-            )
+        if is_unique(name):
+            self._current.identity = self._current.identity or name
 
     def _follow(self, previous: str) -> None:
         if previous not in self._by_response:
@@ -131,10 +163,10 @@ class Exchanges:
             self._current.builder.gap(f"the conversation goes on from response {previous}, which is not in the log")
         self._current = self._by_response.setdefault(previous, self._current)
 
-    def _find(self, marks: list[Mark]) -> int:
+    def _find(self, marks: list[Mark], is_bare: bool) -> int:
         """Turns to the conversation that a request belongs to, and says how many of its messages are repeats."""
         for conversation in self._by_opening.get(marks[0], [])[: -_RIVALS - 1 : -1] if marks else []:
-            if marks[: len(conversation.marks)] == conversation.marks:
+            if conversation.is_continued_by(marks, is_bare):
                 self._current = conversation
                 return len(conversation.marks)
         for position in reversed(range(len(marks))):  # its opening may have been trimmed or summarised
@@ -151,23 +183,26 @@ class Exchanges:
     def _shares_past(self, marks: list[Mark], position: int, found: tuple[_Conversation, int]) -> bool:
         """Some providers repeat even long ids. A history that goes on holds no earlier call that is not known."""
         conversation, there = found
-        earlier = [mark for mark in marks[:position] if mark.ids]
-        return not earlier or [mark for mark in conversation.marks[:there] if mark.ids][-len(earlier) :] == earlier
+        earlier = [mark for mark in marks[:position] if mark.id]
+        return not earlier or [mark for mark in conversation.marks[:there] if mark.id][-len(earlier) :] == earlier
 
     def _begin(self) -> None:
         if self._current.marks:
             self._current = _Conversation(self._log, self._dialect)
             self._conversations.append(self._current)
 
-    def _add(self, messages: list[tuple[Mark, Record]]) -> None:
+    def _add(self, messages: Iterable[Record]) -> None:
         conversation = self._current
-        for mark, message in messages:
-            if mark.ids and conversation.marks[-1:] == [mark] and mark in self._by_call:
-                continue  # a line that was written twice
-            if not conversation.marks:
-                self._by_opening.setdefault(mark, []).append(conversation)
-            if mark.is_unique:
-                self._by_call[mark] = conversation, len(conversation.marks)
-            conversation.marks.append(mark)
-            with conversation.builder.tolerating(self._log):
-                conversation.listener.hear(message)
+        tolerating = conversation.builder.tolerating(self._log)
+        for message in messages:
+            with tolerating:
+                if (mark := self._dialect.mark(message)) is None:
+                    continue
+                if not conversation.marks:
+                    self._by_opening.setdefault(mark, []).append(conversation)
+                if is_unique(mark.id):
+                    self._by_call[mark] = conversation, len(conversation.marks)
+                try:
+                    conversation.listener.hear(message)
+                finally:
+                    conversation.note(mark)

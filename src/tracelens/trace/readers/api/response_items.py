@@ -6,6 +6,7 @@ from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import Outcome, parse_arguments, result_of, text_of
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import Call, CallStatus
+from tracelens.trace.tools import OWN_NAMESPACES
 
 # The provider runs these, and one item holds both the call and whatever is told of its result.
 _RESULT_FIELDS = {
@@ -16,9 +17,8 @@ _RESULT_FIELDS = {
     "image_generation_call": "result",
 }
 _NOT_ARGUMENTS = {"type", "id", "call_id", "status", "pending_safety_checks", "container_id", *_RESULT_FIELDS.values()}
-_NOT_MCP = ("functions", "collaboration")
 _STATUSES: dict[object, CallStatus] = {"failed": "error", "incomplete": "error", "declined": "denied"}
-_UNFINISHED = ("in_progress", "searching", "calling", "interpreting", "generating")
+UNFINISHED = ("in_progress", "searching", "calling", "interpreting", "generating")
 
 
 def is_call(kind: str) -> bool:
@@ -50,12 +50,12 @@ class Items:
 
     def request(self, item: Record, at: float | None = None) -> Call:
         name, server = item.get("name") or item["type"].removesuffix("_call"), item.get("server_label")
-        if (namespace := item.get("namespace")) and namespace not in _NOT_MCP:
+        if (namespace := item.get("namespace")) and namespace not in OWN_NAMESPACES:
             server, name = namespace.removeprefix("mcp__").rstrip("_"), name.lstrip("_")
         call = self.builder.request(name, _arguments(item), self.response, at, self.parent, server)
         if item["type"] == "tool_search_call":
             call.kind = "housekeeping"
-        elif item["type"] in _RESULT_FIELDS and item.get("status") not in _UNFINISHED:
+        elif item["type"] in _RESULT_FIELDS and item.get("status") not in UNFINISHED:
             self.builder.settle(call, _own_outcome(item), at)
             self.end_response()
         return call

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from tracelens.trace.builder import numbered
 from tracelens.trace.content import count, string
+from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Gap, Trace, Usage
 from tracelens.trace.readers.api.anthropic_blocks import input_tokens
@@ -35,15 +35,18 @@ def _is_message(record: Record) -> bool:
 
 def _is_transcript(log: LogFile) -> bool:
     later = (first_message(log) for record in islice(log.head, 1) if record.get("type") in _BOOKKEEPING)
-    return any(_is_message(r) and ("sessionId" in r or "parentUuid" in r) for r in chain(log.head, later))
+    return any(map(_is_message, chain(log.head, later)))
 
 
 def _is_stream(log: LogFile) -> bool:
-    return not any("parentUuid" in record for record in log.head) and any(
-        "session_id" in record
-        and (_is_message(record) or (record.get("type") in ("system", "result") and "subtype" in record))
-        for record in log.head
-    )
+    return not any("parentUuid" in record for record in log.head) and any(map(_is_event, log.head))
+
+
+def _is_event(record: Record) -> bool:
+    kind = record.get("type")
+    if "session_id" in record:
+        return _is_message(record) or (kind in ("system", "result") and "subtype" in record)
+    return kind == "system" and record.get("subtype") == "init"
 
 
 def _logged_usage(session: Session) -> Usage:
@@ -103,6 +106,8 @@ class _Stream:
         kind = record.get("type")
         if kind == "result":
             self._add_result(record)
+        elif kind == "tool_call" and not self.builder.trace.gaps:  # other programs imitate this output
+            self.builder.gap("the log has calls in `tool_call` events, which are not Claude Code's and were not read")
         else:
             self.session.add(record)
             self._ended = self._ended and (kind != "assistant" or bool(record.get("parent_tool_use_id")))
@@ -114,14 +119,21 @@ class _Stream:
         self._duration += count(round(float(result.get("duration_ms") or 0))) / 1000
         self._add_totals(result)
         for denial in result.get("permission_denials") or ():
-            if call := self.session.calls.get(denial["tool_use_id"]):
+            if call := self.session.calls.get(denial.get("tool_use_id")):
                 call.status = "denied" if call.status == "error" else call.status
-            elif self.session.identity:
+            elif self.session.identity and "tool_use_id" in denial:
                 self.builder.gap(f"a denied call to {denial.get('tool_name')} is not in the log")
         if result.get("is_error") or result.get("subtype", "success") != "success":
             self.builder.note(f"the run ended with an error ({result.get('subtype')})")
         if not self.builder.trace.answer and not result.get("is_error"):
             self.builder.say("agent", string(result.get("result")) or "")
+        self._identity()
+
+    def _identity(self) -> tuple[object, ...]:
+        session, result = self.session, self._result or {}
+        if not session.identity:
+            return result.get("session_id"), result.get("uuid"), result.get("result")
+        return session.identity if session.is_stamped else (session.identity[0], self.builder.first_turn())
 
     def _add_totals(self, result: Record) -> None:
         """Only `modelUsage` covers subagents. It and the cost are running totals for as long as a process lives."""
@@ -162,6 +174,4 @@ class _Stream:
         builder.trace.usage = Usage(*(sum(values) if values else None for values in known))
         builder.trace.model = builder.trace.model or session.announced_model
         builder.trace.duration = self._duration or None
-        return builder.finish(
-            *(session.identity or (result.get("session_id"), result.get("uuid"), result.get("result")))
-        )
+        return builder.finish(*self._identity())

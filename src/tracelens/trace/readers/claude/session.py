@@ -7,7 +7,8 @@ from typing import Any
 
 from tracelens.text import one_line
 from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import Outcome, count, string, text_of
+from tracelens.trace.content import Outcome, count, parse_arguments, string, text_of
+from tracelens.trace.keys import is_unique
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call
 from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result
@@ -35,6 +36,11 @@ class Spawn:
     """Copies of its records in the parent's log, to fall back on."""
 
 
+def _is_the_harness(record: Record) -> bool:
+    """Claude Code signs its records, and ends every turn with a message. A log from elsewhere may just stop."""
+    return "version" in record
+
+
 class Session:
     def __init__(self, log: LogFile) -> None:
         self.builder = TraceBuilder(log.name, "claude-code", "claude-code")
@@ -43,10 +49,15 @@ class Session:
         self.spawns: dict[str, Spawn] = {}
         self.tokens: dict[Hashable, tuple[int, int]] = {}
         self.identity: tuple[object, ...] = ()
+        self.is_stamped = False
+        """Its first message has a time or an id of its own, and so tells it from any other run."""
         self.announced_model: str | None = None
         self.mid_turn = False
         """The latest message leaves its agent with work to do."""
-        self._responses: dict[str, Hashable] = {}
+        self._made_in: dict[str, object] = {}
+        """The message that made each call."""
+        self._promises_more = False
+        """The latest response stopped only to wait for its tools."""
         self._inline_results: dict[Hashable, int] = {}
         self._said: set[int] = set()
         self._chains: dict[object, Spawn] = {}
@@ -104,14 +115,11 @@ class Session:
 
     def _message(self, record: Record, spawn: Spawn | None, silent: bool) -> None:
         message, at = record["message"], seconds(record.get("timestamp"))
+        session = record.get("sessionId") or record.get("session_id")
         if not self.identity:
-            self.identity = (
-                record.get("sessionId") or record.get("session_id"),
-                record.get("uuid"),
-                at,
-                message["content"],
-            )
-        if (session := record.get("sessionId") or record.get("session_id")) not in self.files.sessions and session:
+            self.identity = session, record.get("uuid"), at, message["content"]
+            self.is_stamped = bool(at) or is_unique(record.get("uuid")) or is_unique(message.get("id"))
+        if session and session not in self.files.sessions:
             self.files.sessions[str(session)] = None
         parent = spawn.call if spawn else None
         from_model = record["type"] == "assistant"
@@ -124,7 +132,7 @@ class Session:
         for block in blocks_of(message):
             kind = block["type"]
             if kind in CALL_BLOCKS:
-                self._call(block, message, response, at, parent)
+                self._call(block, record, response, at, parent)
             elif kind == "text":
                 if not from_model:
                     self._user_text(block["text"], record, spawn, silent)
@@ -155,15 +163,26 @@ class Session:
         self._said.add(hash(message))
         return len(self._said) > known
 
-    def _call(self, block: Record, message: Record, response: Hashable, at: float | None, parent: Call | None) -> None:
-        call_id = block["id"]
-        if call_id in self.calls and self._responses[call_id] == message.get("id"):
+    def _is_repeat(self, block: Record, made_in: object) -> bool:
+        """A call's id alone does not show that, since a log that was not written by the harness may reuse them."""
+        call = self.calls.get(block["id"])
+        if call is None or self._made_in[block["id"]] != made_in:
+            return False
+        is_same = is_unique(block["id"]) or call.args == parse_arguments(block.get("input"))
+        return is_same and (made_in is not None or call.returned is None)
+
+    def _call(self, block: Record, record: Record, response: Hashable, at: float | None, parent: Call | None) -> None:
+        call_id, message = block["id"], record["message"]
+        made_in = message.get("id") or record.get("uuid")
+        if call_id in self.calls and self._is_repeat(block, made_in):
             return
+        self._promises_more = message.get("stop_reason") == "tool_use"
         self._latest_call = response if block["type"] == "tool_use" else None
         if response in self._inline_results:
             response = response, self._inline_results[response]
-        call = self.builder.request(block["name"], block.get("input"), response, at, parent, block.get("server_name"))
-        self.calls[call_id], self._responses[call_id], self.mid_turn = call, message.get("id"), True
+        args = parse_arguments(block.get("input"))
+        call = self.builder.request(block["name"], args, response, at, parent, block.get("server_name"))
+        self.calls[call_id], self._made_in[call_id], self.mid_turn = call, made_in, True
         if call.kind == "delegation" and call.tool in _SPAWNERS:
             spawn = self.spawns[call_id] = Spawn(call_id, call)
             self._awaited.setdefault(str(call.args.get("prompt")), []).append(spawn)
@@ -184,7 +203,8 @@ class Session:
         if type(outcome.output) is str and (name := wording.saved_as(outcome.output)) is not None:
             outcome = self._oversized(outcome, name, detail)
         self.builder.settle(call, outcome, at)
-        self.mid_turn = outcome.status != "denied" and call.tool != "StructuredOutput"
+        goes_on = self._promises_more or _is_the_harness(record)
+        self.mid_turn = goes_on and outcome.status != "denied" and call.tool != "StructuredOutput"
         if call_id in self.spawns or (call.tool == "Skill" and type(detail) is dict and "agentId" in detail):
             self._spawned(call_id, text_of(block.get("content")), detail if type(detail) is dict else {})
         return None
@@ -221,6 +241,7 @@ class Session:
         elif prompt := wording.prompt_in(text):
             self._command = len(messages) if wording.is_command(text) else None
             self.builder.say("user", prompt, at, spawn.call if spawn else None)
+            self.mid_turn = self.mid_turn or (self._command is None and _is_the_harness(record))
 
     def _notification(self, text: str, at: float | None) -> None:
         if text.startswith("<task-notification>"):

@@ -6,8 +6,9 @@ from typing import Any
 from tracelens.text import some
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import Outcome, parse_arguments, string
+from tracelens.trace.keys import is_unique
 from tracelens.trace.logfile import Record
-from tracelens.trace.model import Call
+from tracelens.trace.model import Call, Gap
 from tracelens.trace.readers.api.response_items import Items, status_of
 from tracelens.trace.readers.codex.results import command_outcome, mcp_outcome, printed_outcome, read_output
 from tracelens.trace.readers.codex.scripts import Mention, scan
@@ -24,6 +25,7 @@ EVENTS = {
 }
 """The events that report a call, and the tool or family of tools that each is about."""
 
+_ACTIONS = ("exec_command", "apply_patch", "mcp")
 _POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
 _OVERLAPPING_SCRIPTS = 16
 
@@ -49,7 +51,8 @@ class Calls(Items):
 
     def call(self, item: Record, at: float | None) -> None:
         call_id = item.get("call_id") or item.get("id")
-        if call_id in self._calls and call_id and self._calls[call_id].started_at == at:
+        earlier = self._calls.get(call_id) if call_id else None
+        if earlier and earlier.started_at == at and (at or is_unique(call_id) or earlier.index not in self._answered):
             return  # a line that was written twice
         call = self._calls[call_id] = self.request(item, at)
         if call.server is None:
@@ -62,8 +65,9 @@ class Calls(Items):
 
     def output(self, item: Record, at: float | None) -> None:
         self.end_response()
-        if (call := self._calls.get(item.get("call_id") or item.get("id"))) is None:
-            return self.builder.orphan()
+        call_id = item.get("call_id") or item.get("id")
+        if (call := self._calls.get(call_id)) is None:
+            return self.builder.orphan() if "call_id" in item else None  # without one it is some newer kind of item
         if call.index in self._answered:
             return None
         self._answered.add(call.index)
@@ -104,12 +108,12 @@ class Calls(Items):
         ):
             return
         call = self._calls.get(call_id)
-        if call is None and self._scripts and str(call_id).startswith("exec-"):
+        if call is None and self._scripts and (str(call_id).startswith("exec-") or self._is_scripting(family)):
             call = self._calls[call_id] = self._scripted(event, family, started, ended or at)
         elif call is None:
             self._early[call_id] = event
             return
-        elif family in ("exec_command", "apply_patch", "mcp") and call.index not in self._reported:
+        elif family in _ACTIONS and call.index not in self._reported:
             if call.tool != "write_stdin":
                 self._reported.add(call.index)
                 self.builder.settle(call, mcp_outcome(event) if family == "mcp" else command_outcome(event), at)
@@ -124,6 +128,9 @@ class Calls(Items):
             ]
             if thread := next(filter(string, threads), None):
                 self.spawns[call.index] = thread
+
+    def _is_scripting(self, family: str) -> bool:
+        return family in _ACTIONS and self._scripts[-1].returned is None
 
     def _scripted(self, event: Record, family: str, started: float | None, ended: float | None) -> Call:
         if started is None and ended is not None:
@@ -148,11 +155,21 @@ class Calls(Items):
         for call, parts in (one for polled in self._running.values() for one in polled.values()):
             if call.index not in self._reported:
                 call.text = "".join(map(str, parts))
+        self._add_unclaimed_events()
         callers = {call.parent for call in self._calls.values()} if self._scripts else set()
         trusted = logs_every_call and self._families_logged
         for script in self._scripts:
             if not trusted or (script.status == "denied" and script.index not in callers):
                 self._recover(script, others_logged=bool(trusted))
+
+    def _add_unclaimed_events(self) -> None:
+        """Calls that only an event tells of. They keep their order, but their place among any others is lost."""
+        events = [event for event in self._early.values() if EVENTS[event["type"]] in _ACTIONS]
+        if events and self._calls:
+            self.builder.trace.gaps.append(Gap("the log reports the end of a call whose request is missing"))
+        for event in events:
+            name, server, args, outcome = _described(event, EVENTS[event["type"]])
+            self.builder.settle(self.builder.request(name, args, object(), None, self.parent, server), outcome)
 
     def _recover(self, script: Call, others_logged: bool) -> None:
         """Adds a script's one call where its outcome is plain. Anything else that it may have done is a gap."""
@@ -186,7 +203,7 @@ def _described(event: Record, family: str) -> tuple[str, str | None, Any, Outcom
         target = event.get("invocation") or event
         return target["tool"], target["server"], target.get("arguments"), mcp_outcome(event)
     if family in ("exec_command", "apply_patch"):
-        args = {"command": event["command"]} if family == "exec_command" else {"changes": event.get("changes")}
+        args = {"command": event.get("command")} if family == "exec_command" else {"changes": event.get("changes")}
         return family, None, args, command_outcome(event)
     args = {name: event[name] for name in ("query", "path", "prompt") if event.get(name)}
     return (

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracelens.text import one_line
-from tracelens.trace.builder import TraceBuilder, numbered
-from tracelens.trace.content import Outcome, count, string, text_of
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome, logged_count, string, text_of
+from tracelens.trace.keys import is_unique, numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace, Usage
-from tracelens.trace.readers.api.response_items import status_of
+from tracelens.trace.readers.api.response_items import UNFINISHED, status_of
 from tracelens.trace.readers.codex.calls import collab_tool
 from tracelens.trace.readers.codex.results import command_outcome, mcp_outcome
 from tracelens.trace.shell import split_words, wrapped_script
@@ -47,11 +48,16 @@ class _Thread:
             self._item(event["item"], completed=kind == "item.completed")
         elif kind == "thread.started":
             self.id, self._calls = string(event.get("thread_id")), {}  # each process numbers its items afresh
+            self._ended = False
         elif kind in ("turn.started", "turn.completed", "turn.failed"):
             self._ended = kind != "turn.started"
             self._response += 1
+            self._calls = {name: call for name, call in self._calls.items() if call.returned is None}
+            if self._ended:
+                self._identity()
             if usage := event.get("usage"):  # a running total
-                self.builder.trace.usage = Usage(count(usage.get("input_tokens")), count(usage.get("output_tokens")))
+                counts = logged_count(usage, "input_tokens"), logged_count(usage, "output_tokens")
+                self.builder.trace.usage = Usage(*counts)
             if kind == "turn.failed":
                 self.builder.note(f"a turn failed: {one_line(text_of((event.get('error') or {}).get('message')))}")
 
@@ -67,7 +73,7 @@ class _Thread:
             if (call := self._calls.get(item["id"])) is None:
                 # The output does not mark responses. Calls that start with no result between them overlap.
                 call = self._calls[item["id"]] = self.builder.request(name, args, self._response, server=server)
-            if completed and call.returned is None:
+            if completed and call.returned is None and item.get("status") not in UNFINISHED:
                 if kind == "web_search":  # it starts with no query
                     call.args = args
                 self.builder.settle(call, _outcome(kind, item))
@@ -78,8 +84,11 @@ class _Thread:
     def finish(self) -> Trace:
         if not self._ended:
             self.builder.unfinished("the output stops in the middle of a turn")
-        # Each resumption of a thread is a run with the same id.
-        return self.builder.finish("codex-exec", self.id, self._first_item)
+        return self.builder.finish("codex-exec", self.id, self._identity())
+
+    def _identity(self) -> object:
+        """Each resumption of a thread is a run with the same id."""
+        return self._first_item if is_unique(self.id) else self.builder.first_turn()
 
 
 def _request(kind: str, item: Record) -> tuple[str, str | None, Any]:

@@ -10,15 +10,16 @@ from tracelens.trace.logfile import Record
 from tracelens.trace.model import Call, CallStatus
 from tracelens.trace.readers.api.response_items import outcome_of, status_of
 
+_HEADER_LINE = r"""Chunk\ ID:.* | Wall\ time.* | Original\ token\ count:.* | Total\ output\ lines:.*
+    | (?:Exit\ code:|Process\ exited\ with\ code)\ (?P<code>-?\d{1,10})
+    | (?:Process\ running\ with\ session|Script\ running\ with\ cell)\ ID\ (?P<running>\S+)
+    | Script\ (?P<script>completed|failed|terminated)"""
 # A command can print the same words, so they count only in the lines that open an output.
 _HEADER = re.compile(
-    r"""(?:(?: Chunk\ ID:.* | Wall\ time.* | Original\ token\ count:.* | Total\ output\ lines:.* | Warning:.*
-            | (?:Exit\ code:|Process\ exited\ with\ code)\ (?P<code>-?\d{1,10})
-            | (?:Process\ running\ with\ session|Script\ running\ with\ cell)\ ID\ (?P<running>.+)
-            | Script\ (?P<script>completed|failed|terminated)
-        )\n){1,8}Output:\n{0,1}""",
-    re.VERBOSE,
+    rf"(?:(?:{_HEADER_LINE} | (?!Output:)[A-Z][\w\ ]{{0,30}}:.*)\r?\n){{1,8}}Output:(?:\r?\n)?", re.VERBOSE
 )
+_UNCLOSED_HEADER = re.compile(rf"(?:(?:{_HEADER_LINE})(?:\r?\n|\Z)){{1,8}}", re.VERBOSE)
+_WRAPPED = re.compile(r'\{\s*"(output|metadata|content)"')
 _REFUSAL = re.compile(
     r"""((exec\ command|patch|tool\ call)\ )?rejected | aborted(\ by\ user|$) | Wall\ time.*\naborted\ by\ user
     | user\ (rejected|cancelled)\ MCP | approval\ policy\ is\ \w+;\ reject | This\ action\ was\ rejected
@@ -56,8 +57,8 @@ def read_output(item: Record, call: Call) -> tuple[Outcome, str | None]:
     if type(text) is dict and type(text.get("content")) is str:  # some versions wrote the output with its flag
         text, outcome = text["content"], Outcome(text["content"], "error" if text.get("success") is False else "ok")
     if type(text) is not str:
-        return outcome, None
-    if header := _HEADER.match(text):
+        return (type(text) is dict and _unwrapped(text, call)) or outcome, None
+    if header := _header_of(text, call):
         body = text[header.end() :]
         if header["script"] or call.tool in ("exec", "wait"):
             body = body.removeprefix("\n")
@@ -71,15 +72,29 @@ def read_output(item: Record, call: Call) -> tuple[Outcome, str | None]:
     return _bare(outcome, call), None
 
 
+def _header_of(text: str, call: Call) -> re.Match[str] | None:
+    """Lines that merely look like a header are part of the result."""
+    if header := _HEADER.match(text):
+        return header if header.lastgroup or "Wall time" in header[0] else None
+    header = None if call.server else _UNCLOSED_HEADER.match(text)
+    return header if header and header.lastgroup else None
+
+
+def _unwrapped(output: Record, call: Call) -> Outcome | None:
+    match output:
+        case {"content": list()} if call.server:
+            return _mcp_outcome(output)
+        case {"output": text, "metadata": {"exit_code": int(code)}} if not call.server:
+            return _exited(str(text), code)
+    return None
+
+
 def _bare(outcome: Outcome, call: Call) -> Outcome:
     text = outcome.output
-    if text.startswith(('{"output"', '{"metadata"', '{"content"')):
-        with suppress(ValueError, LookupError, TypeError):
-            wrapped = decode(text)
-            if call.server and type(wrapped.get("content")) is list:
-                return _mcp_outcome(wrapped)
-            if not call.server and type(code := wrapped["metadata"]["exit_code"]) is int:
-                return _exited(str(wrapped["output"]), code)
+    if _WRAPPED.match(text):
+        with suppress(ValueError):
+            if unwrapped := _unwrapped(decode(text), call):
+                return unwrapped
     if call.server and text.startswith('[{"type":"text"'):
         with suppress(ValueError):
             return Outcome(result_of(decode(text)))

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from tracelens.trace.builder import TraceBuilder, numbered, seconds
+from tracelens.trace.builder import TraceBuilder, seconds
 from tracelens.trace.content import count, string, text_of
+from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
-from tracelens.trace.model import Call, Trace, Usage
+from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.api.response_items import is_call, is_output, message_text
 from tracelens.trace.readers.codex.calls import EVENTS, Calls
 from tracelens.trace.readers.codex.files import children_beside, find_thread, header_of, parent_of
@@ -25,8 +26,14 @@ def recognises(log: LogFile) -> bool:
 
 
 def belongs_to_another(log: LogFile) -> bool:
-    parent = parent_of(header_of(log))
-    return parent is not None and find_thread(log, parent) is not None
+    """Threads that name each other as parents belong to none, or a folder's reading would pass over them all."""
+    header, seen = header_of(log), set[str]()
+    while (thread := parent_of(header)) and (parent := find_thread(log, thread)):
+        if thread in seen:
+            return False
+        seen.add(thread)
+        header = header_of(parent)
+    return bool(seen)
 
 
 def read(log: LogFile) -> Iterator[Trace]:
@@ -77,6 +84,9 @@ class _Thread:
         self._calls = Calls(self.builder, spawn)
         self._inherited: Inheritance | None = None
         self._has_begun = self._has_responded = self._mid_turn = self._prompted = False
+        self._has_turn_events = self._has_spoken = False
+        self._announced: tuple[str, float | None] = "", None
+        """The agent's latest words as an event gives them, for a rollout that has no item for them."""
         self._user_items: list[tuple[str, float | None]] = []
         self._total: tuple[int, int] | None = None
         self._counted: dict[object, tuple[int, int]] = {}
@@ -129,6 +139,8 @@ class _Thread:
         kind, role = item.get("type") or "", item.get("role")
         if is_output(kind):
             self._calls.output(item, at)
+            # Codex signs its header, and ends every turn with a message. A log from elsewhere may just stop.
+            self._infer_turn("originator" in self._header)
         elif role == "user":
             self._calls.end_response()
             parts = item["content"] if type(item["content"]) is list else [item["content"]]
@@ -137,10 +149,17 @@ class _Thread:
             self._prompt(message_text(item), at)
         elif role == "assistant" or kind == "reasoning" or is_call(kind):
             self._responding(at)
+            self._infer_turn(not role)
             if role:
+                self._has_spoken = True
                 self.builder.say("agent", message_text(item), at, self._spawn)
             elif kind != "reasoning":
                 self._calls.call(item, at)
+
+    def _infer_turn(self, goes_on: bool) -> None:
+        """Older rollouts do not log where a turn starts and ends."""
+        if not self._has_turn_events:
+            self._mid_turn = goes_on
 
     def _take_user_items(self) -> None:
         """Items in the user's name also carry context that Codex injects, so they count only where no event does."""
@@ -176,15 +195,22 @@ class _Thread:
             self._prompt(text_of(event.get("message")), seconds(record.get("timestamp")))
         elif kind in ("task_started", "turn_started", "task_complete", "turn_complete", "turn_aborted"):
             self._mid_turn = kind.endswith("started")
+            self._has_turn_events = self._has_turn_events or self._mid_turn
             self._calls.end_response()
+        if words := string(event.get("message") if kind == "agent_message" else event.get("last_agent_message")):
+            self._announced = words, seconds(record.get("timestamp"))
+            self._infer_turn(False)
 
     def _count(self, record: Record, event: Record, own: bool) -> None:
         """These events repeat, and a fork's total goes on from its parent's. A new total marks a new response."""
         if info := event.get("info"):
-            total, before = _tokens(info["total_token_usage"]), self._total or (0, 0)
-            if total != self._total and own:
+            last, before = info.get("last_token_usage"), self._total or (0, 0)
+            if stated := info.get("total_token_usage"):
+                total = _tokens(stated)
+            else:
+                total = before[0] + _tokens(last or {})[0], before[1] + _tokens(last or {})[1]
+            if total != self._total and own and (stated or last):
                 step = max(total[0] - before[0], 0), max(total[1] - before[1], 0)
-                last = info.get("last_token_usage")
                 self._counted[record.get("timestamp"), total] = _tokens(last) if last else step
             self._total = total
 
@@ -192,6 +218,8 @@ class _Thread:
         """`joined` holds the threads already in the trace."""
         builder = self.builder
         self._take_user_items()
+        if not self._has_spoken:
+            builder.say("agent", *self._announced, self._spawn)
         if self._mid_turn and self._spawn:
             builder.gap(f"the log of subagent {self.id} stops while it is still at work")
         elif self._mid_turn:
@@ -199,7 +227,7 @@ class _Thread:
         if self._inherited and self._inherited.is_in_doubt:
             builder.gap("the thread is a fork, and where its own history begins cannot be told")
         self._calls.finish(logs_every_call=self._header.get("history_mode") == "paginated")
-        self._add_usage(builder.trace.usage)
+        self._add_usage()
         for index, thread in self._calls.spawns.items():
             spawn = builder.trace.calls[index]
             if thread and thread in joined:
@@ -209,12 +237,11 @@ class _Thread:
             else:
                 builder.gap(f"the log of subagent {thread or spawn.args.get('task_name')} is missing", under=spawn)
 
-    def _add_usage(self, usage: Usage) -> None:
+    def _add_usage(self) -> None:
         """Two kinds of record tell of the same responses, and a file may have either for only a part of its length."""
         if sources := [counts.values() for counts in (self._counted, self._recorded) if counts]:
             sent, received = max((sum(one[0] for one in counts), sum(one[1] for one in counts)) for counts in sources)
-            usage.input_tokens = (usage.input_tokens or 0) + sent
-            usage.output_tokens = (usage.output_tokens or 0) + received
+            self.builder.count_tokens(sent, received)
 
     def _unclaimed_child(self, joined: set[str | None]) -> LogFile | None:
         """Where a spawn does not name its thread. Rollouts are named by their time, so they sort as their spawns do."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tracelens.text import one_line
 from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import parse_arguments, result_of, text_of
+from tracelens.trace.content import Outcome, parse_arguments, result_of, text_of
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import Call, CallStatus
 
@@ -110,7 +110,7 @@ class _Sample:
             made = []
             for event, inner in turn.tools + only_asked:
                 args, at = parse_arguments(self._resolved(event.get("arguments"))), seconds(event.get("timestamp"))
-                call = builder.call(id(event), event["function"], args, response=id(turn), at=at, parent=parent)
+                call = builder.request(event["function"], args, id(turn), at, parent)
                 made.append((event, inner, call))
             for _, inner, call in made:
                 self._report(inner, call)
@@ -130,8 +130,8 @@ class _Sample:
                 "denied" if error.get("type") == "approval" else "error",
                 self._resolved(error.get("message")),
             )
-        self._builder.result(id(event), result, status, seconds(outcome.get("completed")))
-        call.result_known = not outcome.get("truncated")
+        ended = seconds(outcome.get("completed"))
+        self._builder.settle(call, Outcome(result, status, whole=not outcome.get("truncated")), ended)
 
     def _answer_to(self, call_id: str) -> Record | None:
         if self._answers is None:
@@ -155,11 +155,12 @@ class _Sample:
         content = turn.message.get("content")
         for block in content if isinstance(content, list) else ():
             if block.get("type") == "tool_use":
-                use, key = self._resolved(block), id(block)
+                use = self._resolved(block)
                 args = parse_arguments(use.get("arguments"))
                 server = use.get("context") if use.get("tool_type") == "mcp_call" else None
-                self._builder.call(key, use["name"], args, response=key, at=turn.at, parent=parent, server=server)
-                self._builder.result(key, use.get("error") or use.get("result"), "error" if use.get("error") else "ok")
+                call = self._builder.request(use["name"], args, id(block), turn.at, parent, server)
+                error = use.get("error")
+                self._builder.settle(call, Outcome(error or use.get("result"), "error" if error else "ok"))
 
     def _text(self, message: Record) -> str:
         content = message.get("content")

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode
-from tracelens.trace.builder import TraceBuilder, numbered
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.keys import numbered
 from tracelens.trace.limits import MAX_BYTES, read_limited
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
@@ -20,14 +21,16 @@ _ZSTANDARD = 93
 
 
 def recognises(log: LogFile) -> bool:
-    return log.is_zip or any(isinstance(record.get("eval"), dict) and "plan" in record for record in log.head[:1])
+    return log.is_zip or any(
+        isinstance(record.get("eval"), dict) and record.keys() & {"plan", "samples"} for record in log.head[:1]
+    )
 
 
 def read(log: LogFile) -> Iterator[Trace]:
     parts = _archive(log) if log.is_zip else _document(log)
     header = next(parts)["eval"]
     # The archive holds samples in the order that they finished, which differs from one run of an eval to the next.
-    runs = {(sample["epoch"], str(sample["id"]).zfill(20)): _trace(log, header, sample) for sample in parts}
+    runs = {(sample.get("epoch", 1), str(sample["id"]).zfill(20)): _trace(log, header, sample) for sample in parts}
     if not runs:
         raise LogError(f"{log.name}: this Inspect log holds no samples")
     return numbered([runs[place] for place in sorted(runs)])
@@ -85,9 +88,14 @@ def _trace(log: LogFile, header: Record, sample: Record) -> Trace:
     trace = builder.trace
     trace.model, trace.duration = header.get("model"), sample.get("total_time")
     trace.usage = _usage(list((sample.get("model_usage") or {}).values()))
-    labels = {"task": f"{header['task']}/{sample['id']}", "trial": sample["epoch"], "model": trace.model}
+    labels = {
+        "task": f"{header.get('task', '')}/{sample['id']}".lstrip("/"),
+        "trial": sample.get("epoch", 1),
+        "model": trace.model,
+    }
     trace.labels = {name: str(value) for name, value in labels.items() if value is not None}
-    return builder.finish("inspect", header.get("run_id"), header.get("task_id"), sample["id"], sample["epoch"])
+    run = header.get("run_id") or builder.first_turn()
+    return builder.finish("inspect", run, header.get("task_id"), sample["id"], sample.get("epoch", 1))
 
 
 def _usage(by_model: list[dict[str, Any]]) -> Usage:
@@ -95,5 +103,5 @@ def _usage(by_model: list[dict[str, Any]]) -> Usage:
     if not by_model:
         return Usage()
     output, costs = sum(usage["output_tokens"] for usage in by_model), [usage.get("total_cost") for usage in by_model]
-    total = sum(max(usage["total_tokens"], usage["input_tokens"] + usage["output_tokens"]) for usage in by_model)
+    total = sum(max(usage.get("total_tokens", 0), usage["input_tokens"] + usage["output_tokens"]) for usage in by_model)
     return Usage(total - output, output, None if None in costs else sum(filter(None, costs)))

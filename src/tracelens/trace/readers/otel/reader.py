@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 from tracelens.errors import LogError
-from tracelens.trace.builder import TraceBuilder, numbered
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome
+from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile
 from tracelens.trace.model import Call, Gap, Trace, Usage
 from tracelens.trace.readers.otel.spans import Request, Span, arguments_from, spans_in
@@ -51,10 +53,12 @@ class _Run:
         # The nearest tool span around each span.
         self._inside: dict[Span, Span | None] = {}
         for span in self._spans:
-            parent = spans.get(span.parent or "")
+            parent = spans.get(span.parent) if span.parent else None
             self._inside[span] = parent if parent is None or parent.is_tool else self._inside.get(parent)
         self._calls: dict[Span | None, Call] = {}
         self._heard: set[object] = set()
+        self._asked: dict[object, Call] = {}
+        """The unanswered calls that only a model's messages tell of, by id."""
 
     def _parents_first(self) -> list[Span]:
         children = defaultdict(list)
@@ -93,9 +97,9 @@ class _Run:
         for tool in sorted(tools, key=lambda span: span.start):
             asker, request = asked.get(tool, (None, None))
             events.append((starts[asker] if asker else tool.start, _STARTS, partial(self._start, tool, asker, request)))
-            if tool.end:
-                ends = (tool.end, _ENDS) if tool.end > tool.start else (tool.start, _ENDS_AT_ONCE)
-                events.append((*ends, partial(self._end, tool)))
+            # Only a span that has ended is exported, whether or not it says when.
+            ends = (tool.end, _ENDS) if tool.end > tool.start else (tool.start, _ENDS_AT_ONCE)
+            events.append((*ends, partial(self._end, tool)))
         for *_, event in sorted(events, key=lambda event: event[:2]):
             event()
         self._builder.trace.model = next((span.model for span in [*models, *self._spans] if span.model), None)
@@ -143,8 +147,8 @@ class _Run:
         parent, times = self._parent(model), defaultdict[str, int](int)
         for message in model.messages("input"):
             for call_id, result in message.results.items():
-                if call := self._builder.result(("asked", call_id), result, "ok", _seconds(model.start)):
-                    call.result_known = True
+                if call := self._asked.pop(call_id, None):
+                    self._builder.settle(call, Outcome(result), _seconds(model.start))
             if message.role == "user":
                 times[message.text] += 1
                 if (heard := (self._inside[model], message.text, times[message.text])) not in self._heard:
@@ -158,20 +162,20 @@ class _Run:
             for request in message.requests if with_calls else ():
                 if request.id is None or request.id not in self._heard:
                     self._heard.add(request.id)
-                    key, args = ("asked", request.id), arguments_from(request.arguments)
-                    self._builder.call(key, request.name, args, response=model, at=at).result_known = False
+                    call = self._builder.request(request.name, arguments_from(request.arguments), model, at)
+                    self._asked[request.id], call.result_known = call, False
 
     def _start(self, tool: Span, asker: Span | None, request: Request | None) -> None:
         logged = request.arguments if tool.arguments is None and request else tool.arguments
         args, at = arguments_from(logged), _seconds(tool.start)
-        call = self._builder.call(tool, tool.tool, args, response=asker or tool, at=at, parent=self._parent(tool))
+        call = self._builder.request(tool.tool, args, asker or tool, at, self._parent(tool))
         call.args_known = logged is not None
         self._calls[tool] = call
 
     def _end(self, tool: Span) -> None:
         result = tool.error if tool.result is None else tool.result
-        self._builder.result(tool, result, "ok" if tool.error is None else "error", _seconds(tool.end))
-        self._calls[tool].result_known = result is not None
+        outcome = Outcome(result, "ok" if tool.error is None else "error", whole=result is not None)
+        self._builder.settle(self._calls[tool], outcome, _seconds(tool.end))
 
 
 def _same_call(outer: Span, inner: Span) -> bool:

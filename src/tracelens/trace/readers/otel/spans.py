@@ -4,16 +4,21 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from sys import intern
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from tracelens.jsondata import decode, encode
-from tracelens.trace.content import parse_arguments, text_of
+from tracelens.jsondata import decode, digest, encode
+from tracelens.trace.content import parse_arguments, string, text_of
 from tracelens.trace.logfile import Record
 
-_FLAT_MESSAGE = re.compile(r"llm\.(input|output)_messages\.(\d+)\.message\.(.+)")
-_FLAT_CALL = re.compile(r"tool_calls\.(\d+)\.tool_call\.(?:function\.)?(\w+)")
+_FLAT_SIDES = {
+    "input": ("llm.input_messages.", "gen_ai.prompt."),
+    "output": ("llm.output_messages.", "gen_ai.completion."),
+}
+_FLAT_MESSAGE = re.compile(r"\w+\.\w+\.(\d+)\.(?:message\.)?(.+)")
+_FLAT_CALL = re.compile(r"tool_calls\.(\d+)\.(?:tool_call\.)?(?:function\.)?(\w+)")
 _KNOWS_IF_REMOTE, _IS_REMOTE = 0x100, 0x200
 _LONGEST_PYTHON_LITERAL = 100_000
 
@@ -46,7 +51,10 @@ class Span(Struct, eq=False):
     parent_is_remote: bool | None
 
     def first(self, *names: str) -> Any:
-        return next((self.attributes[name] for name in names if self.attributes.get(name) is not None), None)
+        for name in names:
+            if (value := self.attributes.get(name)) is not None:
+                return value
+        return None
 
     @property
     def is_tool(self) -> bool:
@@ -108,7 +116,7 @@ def spans_in(record: Record) -> Iterator[tuple[str, Span]]:
     for resource in record.get("resourceSpans") or ():
         for scope in resource.get("scopeSpans") or ():
             for span in scope.get("spans") or ():
-                yield span["traceId"], _span(span)
+                yield str(span.get("traceId")), _span(span)
 
 
 def _span(span: Record) -> Span:
@@ -119,7 +127,7 @@ def _span(span: Record) -> Span:
         error = str(status.get("message") or next(filter(None, raised), None) or attributes.get("error.type") or "")
     parent = span.get("parentSpanId") or ""
     return Span(
-        id=span["spanId"],
+        id=string(span.get("spanId")) or digest(span),
         parent=parent if parent.strip("0") else None,
         name=span.get("name") or "",
         start=int(span.get("startTimeUnixNano") or 0),
@@ -131,7 +139,7 @@ def _span(span: Record) -> Span:
 
 
 def _mapping(pairs: list[Record] | None) -> dict[str, Any]:
-    return {pair["key"]: _value(pair.get("value") or {}) for pair in pairs or ()}
+    return {intern(pair["key"]): _value(pair.get("value") or {}) for pair in pairs or ()}
 
 
 def _value(typed: Record) -> Any:
@@ -160,12 +168,11 @@ def _structured(message: Record) -> Utterance:
 
 
 def _flat_messages(attributes: dict[str, Any], side: str) -> list[Utterance]:
-    """OpenInference spells out the path to each field in an attribute's name."""
+    """OpenInference, like early versions of GenAI, spells out the path to each field in an attribute's name."""
     messages: dict[int, dict[str, Any]] = defaultdict(dict)
-    prefix = f"llm.{side}_messages."
     for name, value in attributes.items():
-        if name.startswith(prefix) and (found := _FLAT_MESSAGE.fullmatch(name)):
-            messages[int(found[2])][found[3]] = value
+        if name.startswith(_FLAT_SIDES[side]) and (found := _FLAT_MESSAGE.fullmatch(name)):
+            messages[int(found[1])][found[2]] = value
     return [_flat_message(messages[place]) for place in sorted(messages)]
 
 

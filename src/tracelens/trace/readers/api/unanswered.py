@@ -1,0 +1,37 @@
+"""Pairs results with calls in logs whose ids may repeat or be absent."""
+
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome
+from tracelens.trace.model import Call
+
+
+class Unanswered:
+    """A result answers the latest response that has a call of its id waiting, and there the first such call."""
+
+    def __init__(self, builder: TraceBuilder) -> None:
+        self._builder = builder
+        self._latest: dict[object, list[Call]] = {}
+        self._overdue: dict[object, list[Call]] = {}
+        self._issued = -1
+
+    def add(self, call_id: object, call: Call) -> None:
+        if call.issued != self._issued:
+            for name, calls in self._latest.items():
+                self._overdue.setdefault(name, []).extend(reversed(calls))
+            self._latest, self._issued = {}, call.issued
+        self._latest.setdefault(call_id or None, []).append(call)
+
+    def answer(self, call_id: object, outcome: Outcome, at: float | None = None) -> None:
+        if call := self._take(call_id or None):
+            self._builder.settle(call, outcome, at)
+        else:
+            self._builder.orphan()
+
+    def _take(self, call_id: object) -> Call | None:
+        if call_id not in self._latest and (call_id is None or None in self._latest):  # only the order tells
+            call_id = None if None in self._latest else next(iter(self._latest), None)
+        if calls := self._latest.get(call_id):
+            if len(calls) == 1:
+                del self._latest[call_id]
+            return calls.pop(0)
+        return calls.pop() if (calls := self._overdue.get(call_id)) else None
