@@ -133,7 +133,7 @@ def test_the_loser_of_a_race_keeps_its_log(tmp_path):
     target = tmp_path / "runs" / "one"
     with pytest.raises(TracelensError, match=r"already exists.*the log is kept in"), drafting(target) as draft:
         draft.log_file("log").write_text("mine")
-        draft.holds_only_copy = True
+        draft.keep()
         assert list(find_sources([target.parent])) == []
         (target / "theirs").mkdir(parents=True)
     assert all_text(draft.path) == "mine" and all_text(target) == ""
@@ -202,7 +202,7 @@ def test_a_harness_that_prints_no_log_is_not_passed_over(cli, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_harness_leaves_its_log(log, tmp_path, number):
-    harness = ["sh", "-c", "read go; head -3 run.jsonl; echo ready >&2; exec sleep 600"]
+    harness = ["sh", "-c", "read go; head -3 run.jsonl; echo ready >&2; sleep 600; true"]
     command = [sys.executable, "-m", "tracelens", "capture", "-o", "out", "--", *harness]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731  (a background job ignores it)
@@ -221,9 +221,9 @@ def test_an_interrupt_while_the_harness_starts_stops_it(cli, monkeypatch):
     def interrupted_start(*args, **options):
         started.append(start(*args, **options))
         signal.raise_signal(signal.SIGTERM)
-        return started[0]
+        return started[-1]
 
-    monkeypatch.setattr(subprocess, "Popen", interrupted_start)
+    monkeypatch.setattr("tracelens.evidence.child.Popen", interrupted_start)
     assert cli("capture", "-o", "out", "--", "sleep", "60").status == 130
     assert started[0].returncode == -signal.SIGTERM and os.listdir("out/harness-log")  # noqa: PTH208
 
@@ -271,3 +271,36 @@ def test_real_logs_read_the_same_once_captured(cli, outside_data, tmp_path):
         assert cli("capture", run.path, "-o", f"runs/{number}").status == 0
     assert [content(load_runs(source)[0]) for source in find_sources([tmp_path / "runs"])] == list(map(content, runs))
     assert list(tmp_path.rglob("*.meta.json"))
+
+
+def test_a_harness_ends_when_capture_is_killed_and_what_it_printed_is_not_lost(log, tmp_path):
+    harness = "head -3 run.jsonl; read go; echo ready >&2; sleep 60; echo alive >&2"
+    command = [sys.executable, "-m", "tracelens", "capture", "-o", "out", "--", "sh", "-c", harness]
+    with subprocess.Popen(command, text=True, **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)) as run:
+        print(file=run.stdin, flush=True)
+        assert run.stderr.readline() == "ready\n"
+        run.kill()
+        assert "alive" not in run.stderr.read()
+    (kept,) = tmp_path.glob(".partial-*/harness-log/*")
+    assert kept.read_text().splitlines() == log.read_text().splitlines()[:3]
+
+
+def test_a_log_of_several_runs_is_one_folder_if_they_can_share_their_evidence(cli, tmp_path):
+    def write(*months):
+        runs = [
+            {"tracelens_trace": 1, "inputs": {"month": month, "n": n}, "labels": {"task": str(n)}}
+            | {"calls": [{"tool": "usage", "args": {"app": "a"}}, {"tool": "write", "args": {"total": 7 + n}}]}
+            for n, month in enumerate(months)
+        ]
+        (tmp_path / "many.jsonl").write_text("".join(json.dumps(run) + "\n" for run in runs))
+
+    write("nov", "nov")
+    assert "captured 2 runs, 4 calls" in cli("capture", "many.jsonl", *OPTIONS, "-o", "out").out
+    runs = cli("check", "out", "--suite", "mine", "--json").lines
+    assert [(run["run"], run["labels"]["task"], run["roots"]) for run in runs] == [
+        ("out#0", "0", []),
+        ("out#1", "1", ["write.arguments"]),
+    ]
+    write("nov", "dec")
+    done = cli("capture", "many.jsonl", *OPTIONS, "-o", "other")
+    assert done.status == 2 and "2 runs differ in the input 'month'" in done.err

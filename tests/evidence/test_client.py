@@ -1,4 +1,5 @@
 import time
+from contextlib import nullcontext
 from email.utils import formatdate
 
 import httpx
@@ -11,7 +12,7 @@ from tracelens.evidence.truth import client
 @pytest.fixture
 def waits(monkeypatch):
     asked = []
-    monkeypatch.setattr(client, "_down", {})
+    monkeypatch.setattr(client, "_outages", {})
     monkeypatch.setattr(client.time, "sleep", asked.append)
     return asked
 
@@ -64,10 +65,23 @@ def test_only_what_may_pass_and_is_safe_to_repeat_is_retried(http, service, meth
     assert len(service.requests) == attempts
 
 
-def test_a_404_can_be_looked_at_but_its_body_is_no_data(http, service):
-    service.answers = [(404, {"data": []})]
-    assert http.get(service.url).status_code == 404
-    assert "answered 404" in failure(http, "GET", service.url)
+@pytest.mark.parametrize(("status", "readable"), [(404, True), (422, True), (403, False), (429, False), (500, False)])
+def test_a_script_may_handle_a_status_but_never_takes_an_outages_body_for_data(http, service, status, readable):
+    service.answers = [(status, {"data": []})]
+    response = http.get(service.url)
+    assert (response.status_code, response.text) == (status, '{"data": []}')
+    http.raise_for_unheeded()
+    with nullcontext() if readable else pytest.raises(httpx.HTTPStatusError):
+        assert response.json() == {"data": []}
+
+
+@pytest.mark.parametrize("status", [302, 404, 500])
+def test_a_status_that_the_script_never_looked_at_is_a_failure(http, service, status):
+    service.answers = [(status, {"data": []})]
+    assert f"answered {status}" in failure(http, "GET", service.url)
+    assert http.get(service.url).text
+    with pytest.raises(httpx.HTTPStatusError):
+        http.raise_for_unheeded()
 
 
 def test_a_slow_service_times_out(http, service):
@@ -77,6 +91,17 @@ def test_a_slow_service_times_out(http, service):
 
 def test_a_dead_service_is_waited_for_only_once(http, service, waits):
     service.stop()
-    assert "refused (4 attempts)" in failure(http, "GET", f"{service.url}/a")
-    assert failure(http, "GET", f"{service.url}/b").startswith(f"GET {service.url}/b failed")
-    assert len(waits) == 3
+    first = failure(http, "GET", service.url)
+    with client.PatientClient(lambda *_: None) as next_runs:
+        assert failure(next_runs, "GET", service.url) == first
+    assert "refused (4 attempts)" in first and len(waits) == 3
+
+
+def test_a_script_may_wait_for_a_service_to_come_up(http, service, monkeypatch):
+    def refuse(_, request):
+        raise httpx.ConnectError("refused", request=request)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(httpx.HTTPTransport, "handle_request", refuse)
+        failure(http, "GET", service.url)
+    assert http.get(service.url).json() == {}

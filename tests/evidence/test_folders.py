@@ -113,7 +113,7 @@ def test_checking_a_folder_starts_no_script_and_contacts_nothing(folder, monkeyp
     def forbidden(*_, **__):
         pytest.fail("a process or a socket was opened")
 
-    monkeypatch.setattr(subprocess, "Popen", forbidden)
+    monkeypatch.setattr(subprocess.Popen, "__init__", forbidden)
     monkeypatch.setattr(socket, "socket", forbidden)
     examples = {"date": "2026-11-01", "json": [], "boolean": True}
     scripted = [suite for suite in map(load_suite, bundled_suites()) if suite.truth_script]

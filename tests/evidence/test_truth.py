@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 from textwrap import dedent
 
 import pytest
@@ -91,10 +93,9 @@ def test_credentials_reach_no_message(check, service, monkeypatch):
             print("using", os.environ["COST_API_KEY"])
             url = os.environ["SERVICE_URL"].replace("//", "//me:in-url@")
             http.headers["apptio-opentoken"] = "in-header"
-            try:
-                http.get(os.environ["SERVICE_URL"], headers={"Authorization": "Bearer in-bearer"})
-            except Exception:
-                http.get(url, params={"api_key": "in-query", "k": os.environ["COST_API_KEY"]}, auth=("in-auth", ""))
+            if http.get(os.environ["SERVICE_URL"], headers={"Authorization": "Bearer in-bearer"}).is_error:
+                params = {"api_key": "in-query", "k": os.environ["COST_API_KEY"]}
+                return http.get(url, params=params, auth=("in-auth", "")).text
     """)
     assert "answered 401" in done.out and "using ***" in done.err
     for secret in ("from env", "from+env", "in-url", "in-header", "in-query", "in-auth", "in-bearer"):
@@ -120,7 +121,7 @@ def test_what_a_script_prints_stays_out_of_json(check):
         ("raise SystemExit(0)", "truth.py:3: it exited (0)"),
         ("os._exit(9)", "ended with status 9"),
         ("pass", "returned nothing"),
-        ("return {'a': {1}}", "not JSON data: a value of type set"),
+        ("return {'a': os}", "not JSON data: a value of type module"),
         ("return [float('nan')]", "not JSON data"),
         ("return eval('[' * 120 + ']' * 120)", "nested deeper"),
         ("return os.environ['NO_SUCH_URL']", "the environment variable NO_SUCH_URL is not set"),
@@ -242,3 +243,49 @@ def test_a_bad_truth_file_names_the_cause(tmp_path, content, said):
 )
 def test_how_long_after_the_run(fields, text):
     assert truth_age(Evidence(**fields)) == text
+
+
+def test_what_a_script_may_return(script):
+    text = """
+        import dataclasses, datetime as dt, enum, uuid
+        from decimal import Decimal
+        Row, Tier = dataclasses.make_dataclass("Row", ["n"]), enum.Enum("Tier", {"GOLD": "gold"})
+        async def compute(inputs, http):
+            amounts = [Decimal("12345678901234567.89"), Decimal(10**14) / 3, Decimal("0.123456789012345678")]
+            others = [Row(1), Tier.GOLD, {"b", "a"}, {1: 2}.values(), dt.timedelta(minutes=1), uuid.UUID(int=0)]
+            return {dt.date(2026, 11, 1): amounts, 5: (one for one in others)}
+    """
+    with script(text) as returning:
+        assert returning.compute({}).value == {
+            "2026-11-01": ["12345678901234567.89", 10**14 / 3, 0.123456789012345678],
+            "5": [{"n": 1}, "gold", ["a", "b"], [2], 60, "00000000-0000-0000-0000-000000000000"],
+        }
+
+
+def test_a_module_beside_the_script_comes_first_and_is_named_when_it_fails(script, tmp_path):
+    (tmp_path / "statistics.py").write_text("def share():\n    return 1 / 0")
+    with script("import statistics\ndef compute(inputs, http): return statistics.share()") as failing:
+        assert "statistics.py:2: ZeroDivisionError" in failing.compute({}).value.reason
+
+
+def test_live_truth_gives_the_same_json_every_time(check, log):
+    log.write_text(log.read_text().replace('"session_id"', '"timestamp": "2026-11-01T10:00:00Z", "session_id"'))
+    from_a_set = "def compute(inputs, http): return {'apps': list(set('abcdefgh'))}"
+    first = check(from_a_set)
+    assert (first.status, check(from_a_set)) == (1, first)
+
+
+def test_a_script_and_what_it_started_end_when_tracelens_is_killed(log, tmp_path):
+    os.mkfifo(line := tmp_path / "line")
+    script = f"""
+        import subprocess, time
+        line = open({str(line)!r}, "w")
+        subprocess.Popen(["sh", "-c", "echo ready; sleep 60; echo alive"], stdout=line)
+        time.sleep(60)
+    """
+    suite = write_suite(tmp_path / "suite", SUITE, script)
+    command = [sys.executable, "-m", "tracelens", "check", log, "--suite", suite, "--input", "month=11"]
+    with subprocess.Popen(command) as process, line.open() as heard:
+        assert heard.readline() == "ready\n"
+        process.kill()
+        assert heard.read() == ""  # the pipe ends only when all who hold it have

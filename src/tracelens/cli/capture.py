@@ -58,15 +58,20 @@ def command(
         print_json(_as_json(out, captured))
     else:
         print(printable(f"{out}: {_summary(captured)}"))
-    failed = captured.trace is None or (ended and ended.status)
+    failed = not captured.traces or (ended and ended.status)
     raise typer.Exit(130 if captured.interrupted else 1 if failed else 3 if captured.lacking else 0)
+
+
+def _calls(captured: Captured) -> int:
+    return sum(len(trace.calls) for trace in captured.traces)
 
 
 def _summary(captured: Captured) -> str:
     state = captured.manifest.state
     queries = sum(query.error is None for query in state.queries) if state else 0
     parts = [
-        plural(len(captured.trace.calls), "call") if captured.trace else "no trace",
+        plural(len(captured.traces), "run") if len(captured.traces) > 1 else "",
+        plural(_calls(captured), "call") if captured.traces else "no trace",
         truth_age(captured.evidence),
         plural(queries, "state result") if queries else "",
     ]
@@ -77,7 +82,8 @@ def _as_json(out: Path, captured: Captured) -> dict[str, object]:
     return {
         "tracelens_capture": 1,
         "run": printable(str(out)),
-        "calls": captured.trace and len(captured.trace.calls),
+        "runs": len(captured.traces),
+        "calls": _calls(captured) if captured.traces else None,
         "lacking": captured.lacking,
         "manifest": captured.manifest,
     }

@@ -12,7 +12,7 @@ from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import Checker
 from tracelens.evaluate.drift import Drift, DriftFinder, Touch
 from tracelens.evidence.runs import find_sources, load_runs
-from tracelens.evidence.timing import truth_age, truth_delay
+from tracelens.evidence.timing import seconds_after_run, truth_age
 from tracelens.suite.compare import ABSENT, describe
 from tracelens.text import one_line, plural, printable
 
@@ -83,7 +83,7 @@ def _as_json(run: str, drift: Drift) -> dict[str, Any]:
     return {
         "tracelens_drift": 1,
         "run": run,
-        "seconds_after_run": {"was": truth_delay(drift.frozen), "now": truth_delay(drift.fresh)},
+        "seconds_after_run": {"was": seconds_after_run(drift.frozen), "now": seconds_after_run(drift.fresh)},
         "moved": [present(path=move.where, was=move.was, now=move.now) for move in drift.moves],
         "checks": drift.touches,
         "verdict": drift.verdicts and dict(zip(("was", "now"), drift.verdicts, strict=True)),

@@ -5,7 +5,6 @@ from math import isclose
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import Checker
@@ -68,7 +67,7 @@ class DriftFinder:
             raise TracelensError(f"{run.path}: the suite '{suite.name}' has no truth script; pass --truth FILE")
         if isinstance(truth.value, Unknown):
             raise TracelensError(f"{run.path}: {truth.value.reason}")
-        fresh = replace(frozen, truth=truth.value, truth_at=truth.taken_at, truth_source=truth.source)
+        fresh = frozen.with_truth(truth)
         if not (moved := list(moves(frozen.truth, fresh.truth))):
             return Drift(frozen, fresh, [], [], None)
         waive = Waivers(read_waivers(waivers_path(suite))).apply

@@ -28,6 +28,8 @@ class EvidenceOptions:
     inputs: dict[str, str] = field(default_factory=dict)
     truth_file: Path | None = None
     database: str | None = field(default=None, repr=False)
+    script_env: dict[str, str] = field(default_factory=dict, repr=False)
+    """Laid over the environment of a truth script."""
 
 
 class Gatherer:
@@ -47,7 +49,7 @@ class Gatherer:
         inputs = self.inputs(run, suite)
         evidence = Evidence(inputs=inputs)
         if truth := self._truth(run, suite, inputs):
-            evidence.truth, evidence.truth_at, evidence.truth_source = truth.value, truth.taken_at, truth.source
+            evidence = evidence.with_truth(truth)
         if suite.state and (snapshot := (run.folder and run.folder.state()) or self.live_state(suite, inputs)):
             evidence.state = {query.id: _rows_for(query, snapshot, inputs) for query in suite.state}
             evidence.state_at = snapshot.taken_at
@@ -78,7 +80,7 @@ class Gatherer:
             return self._from_file()
         from tracelens.evidence.truth.script import TruthScript
 
-        script = self._scripts.setdefault(suite.truth_script, TruthScript(suite.truth_script))
+        script = self._scripts.setdefault(suite.truth_script, TruthScript(suite.truth_script, self._options.script_env))
         # A log can add inputs of its own. Only those that the suite or the user named reach the script.
         return script.compute({name: inputs[name] for name in (*suite.inputs, *self._options.inputs)})
 

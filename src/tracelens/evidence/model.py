@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tracelens.suite.expressions import Unknown
 
@@ -17,6 +18,8 @@ class Truth(Struct):
     taken_at: float | None = None
     """Unix seconds. For a file that was captured, when it had last been written."""
     source: TruthSource = "script"
+    frozen: bool = False
+    """It comes from a run folder."""
 
 
 class QueryResult(Struct):
@@ -46,5 +49,10 @@ class Evidence(Struct, kw_only=True):
     truth_source: TruthSource = "script"
     truth_at: float | None = None
     """When the truth was taken, in Unix seconds."""
+    truth_is_frozen: bool = False
     state_at: float | None = None
     run_ended_at: float | None = None
+
+    def with_truth(self, truth: Truth) -> "Evidence":
+        facts = {"truth_source": truth.source, "truth_at": truth.taken_at, "truth_is_frozen": truth.frozen}
+        return replace(self, truth=truth.value, **facts)

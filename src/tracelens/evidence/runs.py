@@ -15,13 +15,14 @@ from tracelens.trace.readers import read_traces
 from tracelens.trace.source import Progress
 
 if TYPE_CHECKING:
+    from tracelens.evidence.folder.manifest import HarnessExit
     from tracelens.evidence.folder.reading import RunFolder
 
 _NEVER_RUNS = ("node_modules", "__pycache__")
 
 
 class Source(NamedTuple):
-    """A log or a run folder. A log may hold many runs."""
+    """A log or a run folder. Either may hold many runs."""
 
     path: Path
     named: bool = True
@@ -83,7 +84,7 @@ def _search(top: Path) -> Iterator[Source]:
 def load_runs(source: Source, progress: Progress | None = None) -> list[Run]:
     """`progress` hears the fraction that has been read, and may raise to cancel."""
     if os.path.isdir(source.path):  # noqa: PTH112
-        return [_load_folder(source.path, progress)]
+        return _load_folder(source.path, progress)
     try:
         traces = read_traces(source.path, progress, in_folder=not source.named)
     except NotALogError:
@@ -97,23 +98,30 @@ def labels_of(trace: Trace) -> dict[str, str]:
     return {name: value for name, value in (("harness", trace.harness), ("model", trace.model)) if value} | trace.labels
 
 
-def _load_folder(path: Path, progress: Progress | None) -> Run:
+def _load_folder(path: Path, progress: Progress | None) -> list[Run]:
     from tracelens.evidence.folder.reading import RunFolder  # checking a plain log should not wait for this
 
     if not os.access(path, os.R_OK | os.X_OK):
         raise TracelensError(f"{path}: Permission denied")
     folder = RunFolder(path)
     try:
-        trace, *others = read_traces(folder.log, progress)
+        traces = read_traces(folder.log, progress)
     except NotALogError as error:
         raise LogError(str(error)) from None  # a captured run is never passed over
-    if others:
-        raise LogError(f"{folder.log}: holds {len(others) + 1:,} runs, and a run folder holds one")
-    trace.run = str(path if path.name else path.resolve())
-    if (harness := folder.manifest.harness) and (harness.interrupted or harness.status):
-        ending = "was interrupted" if harness.interrupted else f"exited with status {harness.status}"
+    name = str(path if path.name else path.resolve())
+    for position, trace in enumerate(traces):
+        trace.run = f"{name}#{position}" if len(traces) > 1 else name
+    if harness := folder.manifest.harness:
+        _note_ending(traces[-1], harness)
+    labels = folder.manifest.labels
+    return [Run(path=path, trace=trace, labels=labels_of(trace) | labels, folder=folder) for trace in traces]
+
+
+def _note_ending(trace: Trace, harness: "HarnessExit") -> None:
+    """A harness that was stopped leaves a log that may look whole, and is not."""
+    ending = "was interrupted" if harness.interrupted else f"exited with status {harness.status}"
+    if (harness.interrupted or harness.status < 0) and not any(gap.at_end for gap in trace.gaps):
+        last = max((call.returned or call.issued for call in trace.calls), default=0)
+        trace.gaps.append(Gap(f"{harness.program} {ending}", last, at_end=True))
+    elif harness.interrupted or harness.status:
         trace.notes.append(f"{harness.program} {ending}")
-        if (harness.interrupted or harness.status < 0) and not any(gap.at_end for gap in trace.gaps):
-            last = max((call.returned or call.issued for call in trace.calls), default=0)
-            trace.gaps.append(Gap(trace.notes.pop(), last, at_end=True))
-    return Run(path=path, trace=trace, labels=labels_of(trace) | folder.manifest.labels, folder=folder)

@@ -14,8 +14,9 @@ from math import isfinite, ulp
 from typing import Any
 
 from tracelens.evidence.model import Rows
+from tracelens.evidence.state.cells import FLOAT_HOLDS_CENTS
 from tracelens.jsondata import decode
-from tracelens.suite.compare import RELATIVE_SLACK
+from tracelens.suite.compare import RELATIVE_SLACK, Matcher
 from tracelens.suite.index import Shaped
 from tracelens.suite.matchers import Approx, OneOf, Partial, Unordered
 from tracelens.trace.limits import too_deep
@@ -23,11 +24,13 @@ from tracelens.trace.limits import too_deep
 _CLOCK = r"\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
 _TIME = re.compile(rf"\d{{4}}-\d\d-\d\d([T ]{_CLOCK} ?(Z|[+-]\d\d(:?\d\d)?)?)?|\d\d:\d\d:\d\d(\.\d{{1,6}})?")
 _DECIMAL = re.compile(r"-?\d{1,200}\.\d{1,200}")
+_FLOAT_DIGITS = 15
 _MOST_SLACK = 0.001
+_LARGEST = 1e300
 
 
 class Amount(Shaped):
-    """A number whose last digits count: a decimal written as text, or one so large that relative slack hides cents."""
+    """A number whose last digits count: a long decimal as text, or one so large that relative slack hides cents."""
 
     def __init__(self, given: str | float, indexed: bool) -> None:
         self.given, self._indexed = given, indexed
@@ -62,41 +65,65 @@ def aligned(expected: Rows, actual: Rows, tolerance: float) -> tuple[Rows, Rows]
     actual = [{renamed.get(name, name): cell for name, cell in row.items()} if renamed else dict(row) for row in actual]
     expected = [dict(row) for row in expected]
     for name in columns:
-        _align([row for row in expected if name in row], [row for row in actual if name in row], name, tolerance)
+        wanted, found = _Column(expected, name), _Column(actual, name)
+        _align_stand_ins(wanted, found)
+        _align_numbers(wanted, found, tolerance)
     return expected, actual
 
 
-def _align(expected: Rows, actual: Rows, name: str, tolerance: float) -> None:
-    def convert(rows: Rows, kinds: tuple[type, ...], reading: Callable[[Any], Any]) -> None:
-        for row in rows:
-            if type(row[name]) in kinds:
-                row[name] = reading(row[name])
+class _Column:
+    def __init__(self, rows: Rows, name: str) -> None:
+        self._rows, self._name = [row for row in rows if name in row], name
 
-    samples = [sample for row in expected for sample in _samples(row[name])]
-    wanted, found = set(map(type, samples)), {type(row[name]) for row in actual}
-    texts = [sample for sample in samples if type(sample) is str]
-    if wanted & {int, float}:
-        if bool in wanted | found:
-            convert(expected + actual, (bool,), int)
-    elif bool in wanted:
-        convert(actual, (int,), lambda cell: bool(cell) if cell in (0, 1) else cell)
+    @property
+    def cells(self) -> list[Any]:
+        return [row[self._name] for row in self._rows]
+
+    def convert(self, reading: Callable[[Any], Any], *kinds: type) -> None:
+        for row in self._rows:
+            if type(cell := row[self._name]) in kinds:
+                row[self._name] = reading(cell)
+
+
+def _align_stand_ins(expected: _Column, actual: _Column) -> None:
+    """SQLite stores a boolean as 0 or 1, and JSON and times as text."""
+    samples = [sample for cell in expected.cells for sample in _samples(cell)]
+    wanted = set(map(type, samples))
+    if bool in wanted:
+        for column in (expected, actual):
+            column.convert(lambda cell: bool(cell) if cell in (0, 1) else cell, int)
     if wanted & {dict, list} and str not in wanted:
-        convert(actual, (str,), _as_json)
-    if any(map(_TIME.fullmatch, texts)):
-        convert(expected + actual, (str,), _as_time)
-        convert(expected, (OneOf,), lambda one: OneOf([_as_time(x) if type(x) is str else x for x in one.operand], {}))
-    if not found & {int, float, Decimal}:
+        actual.convert(_as_json, str)
+    if any(type(sample) is str and _TIME.fullmatch(sample) for sample in samples):
+        for column in (expected, actual):
+            column.convert(_as_time, str)
+        expected.convert(lambda one: OneOf([_as_time(x) if type(x) is str else x for x in one.operand], {}), OneOf)
+
+
+def _align_numbers(expected: _Column, actual: _Column, tolerance: float) -> None:
+    """Floats are quicker to compare than Amounts, and serve wherever they lose nothing that counts."""
+    wanted, found = expected.cells, actual.cells
+    kinds = set(map(type, found))
+    if not kinds & {int, float, Decimal}:
         return
-    if any(type(row[name]) is str and _DECIMAL.fullmatch(row[name]) for row in expected):
-        indexed = not found & {Decimal, str}
-        convert(expected, (str,), lambda cell: Amount(cell, indexed) if _DECIMAL.fullmatch(cell) else cell)
-        convert(expected, (int, float), lambda cell: Amount(cell, indexed) if abs(cell) < 1e300 else cell)
+    has_huge = Decimal in kinds and any(type(cell) is Decimal and abs(cell) >= FLOAT_HOLDS_CENTS for cell in found)
+    if any(map(_is_long_decimal, wanted)) or (has_huge and not any(isinstance(cell, Matcher) for cell in wanted)):
+        indexed = not kinds & {Decimal, str}
+        expected.convert(lambda cell: Amount(cell, indexed) if _is_long_decimal(cell) else cell, str)
+        expected.convert(lambda cell: Amount(cell, indexed) if abs(cell) < _LARGEST else cell, int, float)
         return
-    if Decimal in found:
-        convert(actual, (Decimal,), float)
-    if not tolerance and (float in wanted or found & {float, Decimal}):
+    if Decimal in kinds:
+        actual.convert(float, Decimal)
+    if not tolerance and (kinds & {float, Decimal} or float in map(type, wanted)):
         least = _MOST_SLACK / RELATIVE_SLACK
-        convert(expected, (int, float), lambda cell: Amount(cell, True) if least < abs(cell) < 1e300 else cell)
+        expected.convert(lambda cell: Amount(cell, True) if least < abs(cell) < _LARGEST else cell, int, float)
+
+
+def _is_long_decimal(cell: Any) -> bool:
+    """Text is the only way to write one. Shorter text stays text: the version "1.10" is not the number 1.1."""
+    if type(cell) is not str or not _DECIMAL.fullmatch(cell):
+        return False
+    return len(cell.replace(".", "").lstrip("-0")) > _FLOAT_DIGITS
 
 
 def _samples(cell: Any) -> list[Any]:
@@ -108,7 +135,8 @@ def _samples(cell: Any) -> list[Any]:
 
 def _as_json(text: str) -> Any:
     with suppress(ValueError):
-        if not too_deep([value := decode(text)]):
+        # The text "null" is no NULL.
+        if type(value := decode(text)) in (dict, list) and not too_deep([value]):
             return value
     return text
 

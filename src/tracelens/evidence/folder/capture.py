@@ -1,29 +1,27 @@
 """Capturing a run: a log that exists, or what a harness prints, frozen with its evidence."""
 
-import shutil
-import signal
-import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.errors import LogError, TracelensError
-from tracelens.evidence.credentials import credential_in, redact
+from tracelens.evidence.credentials import credential_in
+from tracelens.evidence.folder.harness import on_interrupt, run_harness
 from tracelens.evidence.folder.layout import LOG_FOLDER
 from tracelens.evidence.folder.manifest import HarnessExit, Manifest
 from tracelens.evidence.folder.writing import Draft, drafting
 from tracelens.evidence.gather import EvidenceOptions, Gatherer
 from tracelens.evidence.model import Evidence, Snapshot, Truth
 from tracelens.evidence.runs import Run, labels_of
+from tracelens.evidence.state.queries import bound_names
 from tracelens.evidence.timing import run_end
-from tracelens.suite.expressions import Unavailable
+from tracelens.jsondata import fingerprint
+from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.model import Suite
 from tracelens.trace.model import Trace
@@ -31,21 +29,18 @@ from tracelens.trace.readers import read_traces
 from tracelens.trace.source import STDIN
 
 _PRINTED_LOG = "stdout.jsonl"
-_GRACE_SECONDS = 5
-_POLL_SECONDS = 0.02
 _BLOCK = 2**22
 
 
-@dataclass
-class Captured:
+class Captured(Struct):
     manifest: Manifest
     evidence: Evidence
-    trace: Trace | None
-    """None if the harness printed no log."""
-    lacking: list[str] = field(default_factory=list)
+    traces: list[Trace]
+    """Empty if the harness printed no log."""
+    lacking: list[str]
     """Why each piece of evidence that was asked for is not in the folder."""
-    notes: list[str] = field(default_factory=list)
-    interrupted: bool = False
+    notes: list[str]
+    interrupted: bool
 
 
 class Capture:
@@ -57,32 +52,28 @@ class Capture:
 
     def of_log(self, log: Path) -> Captured:
         self._check_database(must_exist=True)
-        with drafting(self._target) as draft:
+        with drafting(self._target) as draft, on_interrupt():
             if log == STDIN or log.is_fifo():
-                with nullcontext(sys.stdin.buffer) if log == STDIN else log.open("rb") as pipe:
-                    log = draft.log_file(_PRINTED_LOG)
-                    with log.open("wb") as copy:
-                        shutil.copyfileobj(pipe, copy)
-                draft.holds_only_copy = log.stat().st_size > 0
-            trace = _only_run(log)
-            if not draft.holds_only_copy:
-                draft.copy_log(log, trace.side_files)
-            return self._freeze(draft, trace, None)
+                traces = read_traces(_drain(log, draft))
+            else:
+                traces = read_traces(log)
+                draft.copy_log(log, [name for trace in traces for name in trace.side_files])
+            return self._freeze(draft, traces, None)
 
     def of_command(self, command: Sequence[str]) -> Captured:
         resolve_inputs(self._suite, self._options.inputs, {})
         if self._options.truth_file:
-            Gatherer(self._options).live_truth(self._suite, {})
+            Gatherer(self._options).live_truth(self._suite, {})  # not kept: the harness may yet write the file
         self._check_database(must_exist=False)
-        with drafting(self._target) as draft, _on_interrupt(signal.default_int_handler):
+        with drafting(self._target) as draft, on_interrupt():
             log = draft.log_file(_PRINTED_LOG)
-            harness = _run(command, log, draft)
-            trace, unread = None, []
+            harness = run_harness(command, log, started=draft.keep)
+            traces, unread = [], []
             try:
-                trace = _only_run(log)
+                traces = read_traces(log)
             except LogError as error:
                 unread = [f"what {harness.program} printed is kept, but{str(error).removeprefix(f'{log}:')}"]
-            captured = self._freeze(draft, trace, harness)
+            captured = self._freeze(draft, traces, harness)
             captured.notes += unread
             return captured
 
@@ -92,46 +83,87 @@ class Capture:
 
             check_database(self._options.database, must_exist)
 
-    def _freeze(self, draft: Draft, trace: Trace | None, harness: HarnessExit | None) -> Captured:
-        suite, interrupted = self._suite, bool(harness and harness.interrupted)
-        if trace:
-            inputs = self._gatherer.inputs(Run(path=draft.path, trace=trace, labels={}), suite)
-        else:
-            inputs = resolve_inputs(suite, self._options.inputs, {})
+    def _freeze(self, draft: Draft, traces: list[Trace], harness: HarnessExit | None) -> Captured:
+        suite, inputs, interrupted = self._suite, self._inputs(traces), bool(harness and harness.interrupted)
         state: Snapshot | None = None
         truth: Truth | None = None
         try:
             if not interrupted:
                 state = self._gatherer.live_state(suite, inputs)  # first: it is quick, and the next run will change it
-                truth = self._gatherer.live_truth(suite, inputs)
+                truth = self._truth(inputs)
         except KeyboardInterrupt:
-            if not draft.holds_only_copy:
+            if not draft.is_kept:
                 raise
             interrupted = True
-        if truth and (file := self._options.truth_file) and file.is_file():
-            truth = replace(truth, taken_at=file.stat().st_mtime)
-        labels = (labels_of(trace) if trace else {}) | self._labels
+        labels = _common([labels_of(trace) for trace in traces]) | self._labels
         manifest = draft.freeze(suite, inputs, labels, truth, state, harness)
         draft.sync()
-        ended_at = harness.ended_at.timestamp() if harness else run_end(trace) if trace else None
-        evidence = Evidence(inputs=inputs, run_ended_at=ended_at)
+        ends = [harness.ended_at.timestamp()] if harness else map(run_end, traces)
+        evidence = Evidence(inputs=inputs, run_ended_at=max(filter(None, ends), default=None))
         if truth and manifest.truth and manifest.truth.error is None:
-            evidence.truth, evidence.truth_at, evidence.truth_source = truth.value, truth.taken_at, truth.source
-        captured = Captured(manifest, evidence, trace, _lacking(manifest, suite, evidence), interrupted=interrupted)
-        captured.notes = [f"the input {name} holds a credential, so it was not stored" for name in manifest.withheld]
+            evidence = evidence.with_truth(truth)
+        lacking, notes = _lacking(manifest, suite, evidence), self._notes(draft, manifest)
+        return Captured(manifest, evidence, traces, lacking, notes, interrupted)
+
+    def _inputs(self, traces: list[Trace]) -> dict[str, Any]:
+        """Those that all of the log's runs share. The rest stay in the log."""
+        suite, options = self._suite, self._options
+        each = [self._gatherer.inputs(Run(path=self._target, trace=trace, labels={}), suite) for trace in traces]
+        shared = _common(each or [resolve_inputs(suite, options.inputs, {})])
+        needed = [*suite.inputs, *options.inputs] if suite.truth_script and not options.truth_file else []
+        if options.database is not None:
+            needed += [name for query in suite.state for name in bound_names(query.spec.query)]
+        for name in needed:
+            if name not in shared and any(name in inputs for inputs in each):
+                raise TracelensError(
+                    f"the log's {len(traces):,} runs differ in the input '{name}', and a run folder holds one truth "
+                    "and one state; capture them one by one (`tracelens trace LOG --json` prints each as a line)"
+                )
+        return shared
+
+    def _truth(self, inputs: dict[str, Any]) -> Truth | None:
+        truth, file = self._gatherer.live_truth(self._suite, inputs), self._options.truth_file
+        return replace(truth, taken_at=file.stat().st_mtime) if truth and file and file.is_file() else truth
+
+    def _notes(self, draft: Draft, manifest: Manifest) -> list[str]:
+        notes = [f"the input {name} holds a credential, so it was not stored" for name in manifest.withheld]
         if credential := _credential_in_log(draft):
-            captured.notes.append(f"the log is kept untouched, and it holds {credential}; take care if you share it")
-        if suite.state and self._options.database is None:
-            captured.notes.append("no --db was given, so the suite's state checks will be undecided")
-        return captured
+            notes.append(f"the log is kept untouched, and it holds {credential}; take care if you share it")
+        if self._suite.state and self._options.database is None:
+            notes.append("no --db was given, so the suite's state checks will be undecided")
+        return notes
+
+
+def _drain(pipe: Path, draft: Draft) -> Path:
+    """A pipe can be read only once, so it is saved before it is parsed."""
+    log = draft.log_file(_PRINTED_LOG)
+    with nullcontext(sys.stdin.buffer) if pipe == STDIN else pipe.open("rb") as source, log.open("wb", 0) as copy:
+        if source.peek(1):  # type: ignore[union-attr]
+            draft.keep()
+        while block := source.read1():  # type: ignore[union-attr]
+            copy.write(block)
+    return log
+
+
+def _common(mappings: list[dict[str, Any]]) -> dict[str, Any]:
+    def spelling(value: Any) -> bytes:
+        return fingerprint(value.reason if isinstance(value, Unknown) else value)
+
+    first, *others = mappings or [{}]
+    return {
+        name: value
+        for name, value in first.items()
+        if all(name in other and spelling(other[name]) == spelling(value) for other in others)
+    }
 
 
 def _lacking(manifest: Manifest, suite: Suite, evidence: Evidence) -> list[str]:
-    scope: dict[str, Any] = {"inputs": evidence.inputs, "truth": evidence.truth}
+    """A query that its `when` leaves out may fail, and nothing is lacking."""
     left_out = set()
     for query in suite.state:
         with suppress(Unavailable, TracelensError):
-            left_out |= set() if query.when.bind(scope) else {query.id}
+            if not query.when.bind({"inputs": evidence.inputs, "truth": evidence.truth}):
+                left_out.add(query.id)
     failed: dict[str, list[str]] = {}
     for entry in manifest.state.queries if manifest.state else []:
         if entry.error and entry.id not in left_out:
@@ -147,43 +179,3 @@ def _credential_in_log(draft: Draft) -> str | None:
                 if credential := credential_in(block + file.readline(_BLOCK)):
                     return credential
     return None
-
-
-def _only_run(log: Path) -> Trace:
-    trace, *others = read_traces(log)
-    if others:
-        raise LogError(f"{log}: it holds {len(others) + 1:,} runs, and a run folder holds one")
-    return trace
-
-
-def _run(command: Sequence[str], log: Path, draft: Draft) -> HarnessExit:
-    """The harness writes straight to the file, so nothing that it printed is lost if either process dies."""
-    # `KEY=secret program` is a shell's syntax. Here its first word would be taken for the program.
-    program = redact(Path(command[0].partition("=")[0].partition(" ")[0]).name)
-    # An interrupt is only noted here. Raised while the harness starts, it would leave the harness running.
-    interrupts: list[int] = []
-    with _on_interrupt(lambda number, _: interrupts.append(number)), log.open("wb") as output:
-        try:
-            process = subprocess.Popen(command, stdout=output)
-        except OSError as error:
-            raise TracelensError(f"{program}: could not be started: {error.strerror}") from None
-        draft.holds_only_copy = True
-        while process.poll() is None and not interrupts:
-            time.sleep(_POLL_SECONDS)
-        process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_GRACE_SECONDS)
-        process.kill()
-        return HarnessExit(program, process.wait(), bool(interrupts), datetime.now(UTC))
-
-
-@contextmanager
-def _on_interrupt(handler: Callable[[int, Any], object]) -> Iterator[None]:
-    """A closed terminal or a CI timeout must leave the log, as Ctrl-C does. A signal that nohup ignores stays so."""
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    before = {one: signal.signal(one, handler) for one in numbers if signal.getsignal(one) != signal.SIG_IGN}
-    try:
-        yield
-    finally:
-        for number, earlier in before.items():
-            signal.signal(number, earlier)

@@ -1,13 +1,13 @@
 """What a run folder says about itself."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 from msgspec import Meta, Struct
 
 from tracelens.evidence.model import TruthSource
 
-VERSION = 1
+VERSION: Final = 1
 
 Moment = Annotated[datetime, Meta(tz=True)]
 

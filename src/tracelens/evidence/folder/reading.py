@@ -46,7 +46,7 @@ class RunFolder:
         if entry.error is not None:
             return Truth(Unknown(f"when this run was captured, {entry.error}"))
         taken_at = entry.taken_at.timestamp() if entry.taken_at else None
-        return Truth(read_json(self._file(TRUTH)), taken_at, entry.source)
+        return Truth(read_json(self._file(TRUTH)), taken_at, entry.source, frozen=True)
 
     def state(self) -> Snapshot | None:
         if (entry := self.manifest.state) is None:

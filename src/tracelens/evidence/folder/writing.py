@@ -15,7 +15,7 @@ import msgspec
 from tracelens.errors import TracelensError
 from tracelens.evidence.credentials import credential_in, is_secret_name, redact
 from tracelens.evidence.folder.layout import LOG_FOLDER, MANIFEST, STATE, TRUTH
-from tracelens.evidence.folder.manifest import HarnessExit, Manifest, QueryEntry, StateEntry, TruthEntry
+from tracelens.evidence.folder.manifest import VERSION, HarnessExit, Manifest, QueryEntry, StateEntry, TruthEntry
 from tracelens.evidence.model import Snapshot, Truth
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.loading import bundled_suites
@@ -37,8 +37,10 @@ def drafting(target: Path) -> Iterator["Draft"]:
         yield draft
         draft.path.rename(place)  # the system refuses this if the folder has gained anything since
     except BaseException as error:
-        if not draft.holds_only_copy:
+        if not draft.is_kept:
             shutil.rmtree(draft.path, ignore_errors=True)
+        if isinstance(error, KeyboardInterrupt) and draft.is_kept:
+            raise TracelensError(f"interrupted; the log so far is kept in {draft.path}") from None
         if not isinstance(error, OSError | UnicodeError | TracelensError):
             raise
         cause = str(error)
@@ -46,15 +48,18 @@ def drafting(target: Path) -> Iterator["Draft"]:
             cause = f"{target}: the log's name, an input or a label is not valid Unicode"
         if isinstance(error, OSError):
             cause = taken if error.filename2 and place.exists() else f"{target}: {error.strerror}"
-        raise TracelensError(cause + (f"; the log is kept in {draft.path}" if draft.holds_only_copy else "")) from None
+        raise TracelensError(cause + (f"; the log is kept in {draft.path}" if draft.is_kept else "")) from None
 
 
 class Draft:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.holds_only_copy = False
-        """Its log exists nowhere else, so it outlives any failure."""
+        self.is_kept = False
         self._log_name = ""
+
+    def keep(self) -> None:
+        """Its log exists nowhere else, so from now on it outlives any failure."""
+        self.is_kept = True
 
     def log_file(self, name: str) -> Path:
         self._log_name = name
@@ -82,7 +87,7 @@ class Draft:
         withheld = [name for name, value in known.items() if _is_credential(name, value)]
         bundled = next((name for name, path in _bundled().items() if path == suite.path.resolve()), None)
         manifest = Manifest(
-            tracelens_run=1,
+            tracelens_run=VERSION,
             captured_at=_moment(time.time()),
             log=self._log_name,
             suite=bundled or suite.name,

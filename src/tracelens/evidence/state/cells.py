@@ -7,6 +7,8 @@ from math import inf, isfinite
 from typing import Any
 
 AS_IS = frozenset({str, int, bool, type(None)})
+FLOAT_HOLDS_CENTS = 10**13
+"""Below this."""
 
 
 def plain(value: Any) -> Any:

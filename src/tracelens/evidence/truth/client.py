@@ -1,6 +1,5 @@
 """The HTTP client that a truth script is given."""
 
-import math
 import os
 import ssl
 import time
@@ -9,7 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple, cast
 from urllib.parse import unquote
 
 import httpx
@@ -18,85 +18,121 @@ from tracelens.evidence import limits
 from tracelens.evidence.credentials import is_secret_name
 
 _FIRST_WAIT_SECONDS = 0.2
-_DOWN_SECONDS = 30
+_OUTAGE_SECONDS = 30
+_READS = ("GET", "HEAD", "OPTIONS")
 # The server has not acted on these, so any request may be sent again. Other failures are retried only for reads.
 _TURNED_AWAY = (429, 503)
-_PASSING_FAULTS = (408, 500, 502, 504)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
+_PASSING_FAULTS = (408, 500, 502, 504)
 _LOST = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
+_SHUT_OUT = (401, 403, 407, 408, 429)
 
-_down: dict[bytes, tuple[float, str]] = {}
-"""When and why each address last could not be reached. A batch of runs waits for a dead service only once."""
+
+class _Outage(NamedTuple):
+    at: float
+    error: httpx.TransportError
+    remark: str
+
+
+_outages: dict[bytes, _Outage] = {}
+"""By address. A batch of runs, each with a client of its own, waits for a dead service only once."""
+
+
+class Refusal(httpx.Response):
+    """A response that is no success. The script may handle it, but its body must never be taken for the truth."""
+
+    heeded = False
+    """The script has looked at the status, which `is_success`, `raise_for_status` and the like also do."""
+
+    @property
+    def status_code(self) -> int:  # type: ignore[override]
+        self.heeded = True
+        return cast(int, vars(self)["status_code"])
+
+    def json(self, **options: Any) -> Any:
+        # A script that tests only for 404 must not read an outage's body as an answer with no rows.
+        if not self.heeded or self.is_server_error or self.status_code in _SHUT_OUT:
+            self.raise_for_status()
+        return super().json(**options)
 
 
 class PatientClient(httpx.Client):
-    """Retries what may pass, and raises for what does not: an error's body must never be taken for the truth."""
+    """Retries what may pass. `announce` hears each request's name and credentials before it is sent."""
 
     def __init__(self, announce: Callable[[str, list[str]], None]) -> None:
         seconds = float(os.environ.get("TRACELENS_HTTP_TIMEOUT") or limits.ANSWER_SECONDS)
         timeout = httpx.Timeout(seconds, connect=min(seconds, limits.CONNECT_SECONDS))
         super().__init__(timeout=timeout, follow_redirects=True, verify=_tls())
         self._announce = announce
-        self._attempts, self._gave_up = 0, ""
+        self._down = {place: one for place, one in _outages.items() if time.monotonic() - one.at < _OUTAGE_SECONDS}
+        self._remarks: dict[httpx.Request, str] = {}
+        self._refusals: list[Refusal] = []
         self.last_exchange = ""
 
     def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
-        self.last_exchange, self._gave_up = _name(request), ""
+        self.last_exchange = _name(request)
         self._announce(_name(request), _secrets(request))
+        if outage := self._down.get(request.url.netloc):
+            self._remarks[request] = outage.remark
+            raise type(outage.error)(str(outage.error), request=request)
         try:
             response = self._with_retries(request, options)
         finally:
             self._announce(_name(request), _secrets(request))  # `auth` has only now added its header
         self.last_exchange = f"{_name(request)} ({response.status_code})"
-        if response.status_code == 404:
-            # "There is none" can be an answer, so the script gets to see the status. The body is still no data.
-            response.json = lambda **_: response.raise_for_status()  # type: ignore[method-assign]
-        elif response.is_error:
-            response.read()
-            response.raise_for_status()
+        if not response.is_success:
+            response.__class__ = Refusal
+            self._refusals.append(cast(Refusal, response))
         return response
 
     def _with_retries(self, request: httpx.Request, options: dict[str, Any]) -> httpx.Response:
-        reads = request.method in ("GET", "HEAD", "OPTIONS")
-        since, cause = _down.get(request.url.netloc, (-math.inf, ""))
-        self._attempts = 0
-        if time.monotonic() - since < _DOWN_SECONDS:
-            raise httpx.ConnectError(f"{cause}, as it was a moment ago", request=request)
-        while True:
-            wait, self._attempts = _FIRST_WAIT_SECONDS * 2**self._attempts, self._attempts + 1
+        for attempt in count(1):
+            wait, remark = _FIRST_WAIT_SECONDS * 2 ** (attempt - 1), f" ({attempt} attempts)" if attempt > 1 else ""
             try:
                 response = super().send(request, **options)
             except _LOST as error:
                 # Each timeout is a long wait already, so it gets one more try and not three.
                 most = 2 if isinstance(error, httpx.TimeoutException) else limits.ATTEMPTS
-                if self._attempts >= most or not (reads or isinstance(error, _NEVER_SENT)):
+                if attempt >= most or not (request.method in _READS or isinstance(error, _NEVER_SENT)):
+                    self._remarks[error.request] = remark
                     if isinstance(error, _NEVER_SENT):
-                        _down[request.url.netloc] = time.monotonic(), str(error)
+                        _outages[request.url.netloc] = _Outage(time.monotonic(), error, remark)
                     raise
             else:
-                may_pass = response.status_code in _TURNED_AWAY or (reads and response.status_code in _PASSING_FAULTS)
-                if not may_pass or self._attempts >= limits.ATTEMPTS:
-                    return response
+                _outages.pop(request.url.netloc, None)
+                if not _may_pass(request, response):
+                    break
                 wait = max(wait, retry_after(response))
-                if wait > limits.LONGEST_WAIT_SECONDS:
-                    self._gave_up = f" and asks for a wait of {wait:,.0f} s"
-                    return response
+                too_long = f" and asks for a wait of {wait:,.0f} s" if wait > limits.LONGEST_WAIT_SECONDS else ""
+                if too_long or attempt >= limits.ATTEMPTS:
+                    self._remarks[response.request] = too_long + remark
+                    break
                 response.close()
             time.sleep(wait)
+        return response
+
+    def raise_for_unheeded(self) -> None:
+        for refusal in self._refusals:
+            if not refusal.heeded:
+                refusal.raise_for_status()
 
     def explain(self, error: BaseException) -> str | None:
-        """Names the request that an error of this client came from."""
-        tries = f" ({self._attempts} attempts)" if self._attempts > 1 else ""
+        """Names the request that an error of httpx came from."""
         if isinstance(error, httpx.HTTPStatusError):
             response = error.response
-            body = f": {response.text[:2000]}" if response.is_closed and response.text.strip() else ""
-            status = f"{response.status_code} {response.reason_phrase}".strip()
-            return f"{_name(error.request)} answered {status}{self._gave_up}{tries}{body}"
+            cause, body = f"answered {response.status_code} {response.reason_phrase}".strip(), ""
+            with suppress(httpx.ResponseNotRead):
+                body = f": {response.text[:2000]}" if response.text.strip() else ""
+            return f"{_name(error.request)} {cause}{self._remarks.get(error.request, '')}{body}"
         if isinstance(error, httpx.RequestError):
+            cause = "timed out" if isinstance(error, httpx.TimeoutException) else f"failed: {error}"
             with suppress(RuntimeError):  # one that the script made itself may have no request
-                slow = isinstance(error, httpx.TimeoutException)
-                return f"{_name(error.request)} {'timed out' if slow else f'failed: {error}'}{tries}"
+                return f"{_name(error.request)} {cause}{self._remarks.get(error.request, '')}"
         return None
+
+
+def _may_pass(request: httpx.Request, response: httpx.Response) -> bool:
+    return response.status_code in _TURNED_AWAY + (_PASSING_FAULTS if request.method in _READS else ())
 
 
 def retry_after(response: httpx.Response) -> float:

@@ -5,7 +5,6 @@ that hangs can be stopped.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import threading
@@ -14,9 +13,11 @@ import weakref
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 from typing import IO, Any, Self
 
 from tracelens.evidence import limits
+from tracelens.evidence.child import Child
 from tracelens.evidence.credentials import is_secret_name, redact
 from tracelens.evidence.model import Truth
 from tracelens.jsondata import decode, fingerprint
@@ -33,7 +34,7 @@ class TruthScript:
     def __init__(self, path: Path, env: Mapping[str, str] | None = None) -> None:
         self._path, self._env = path, dict(env or {})
         self._known: dict[bytes, Truth] = {}
-        self._child: _Child | None = None
+        self._worker: _Worker | None = None
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -42,15 +43,15 @@ class TruthScript:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def start(self) -> "_Child":
+    def start(self) -> "_Worker":
         """Lets the script load while the caller does something else."""
-        if self._child is None or not self._child.is_usable:
-            self._child = _Child(self._path, self._env)
-        return self._child
+        if self._worker is None or not self._worker.is_usable:
+            self._worker = _Worker(self._path, self._env)
+        return self._worker
 
     def close(self) -> None:
-        if self._child:
-            self._child.stop()
+        if self._worker:
+            self._worker.stop()
 
     def compute(self, inputs: Mapping[str, Any]) -> Truth:
         if lacking := next((value for value in inputs.values() if isinstance(value, Unknown)), None):
@@ -62,10 +63,10 @@ class TruthScript:
             return self._known[question]
 
     def _ask(self, question: bytes) -> Truth:
-        child, taken_at = self.start(), time.time()
-        answer = child.ask(question)
-        secrets = [*child.secrets, *(value for name, value in self._env.items() if is_secret_name(name))]
-        if printed := child.printed():
+        worker, taken_at = self.start(), time.time()
+        answer = worker.ask(question)
+        secrets = [*worker.secrets, *(value for name, value in self._env.items() if is_secret_name(name))]
+        if printed := worker.printed():
             print(printable(redact(printed, secrets)).rstrip("\n"), file=sys.stderr)
         if too_deep([answer.get("truth")]):
             answer = {"error": f"{self._path.name}: its result is nested deeper than the limit of {MAX_DEPTH}"}
@@ -75,8 +76,8 @@ class TruthScript:
         return Truth(Unknown(f"there is no ground truth: {cause}"))
 
 
-class _Child:
-    """Speaks to truth_worker in JSON lines."""
+class _Worker:
+    """Speaks to the worker module's process in JSON lines."""
 
     def __init__(self, script: Path, env: dict[str, str]) -> None:
         self._name, self._owner = script.name, os.getpid()
@@ -84,10 +85,11 @@ class _Child:
         self.secrets: set[str] = set()
         # -P keeps the working folder, which may be a stranger's, off the import path.
         command = [sys.executable, "-P", "-u", "-m", "tracelens.evidence.truth.worker", str(script.absolute())]
-        self._process: Any = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._output, env=os.environ | env
-        )
-        self.stop = weakref.finalize(self, _stop, self._process, self._output, self._owner)
+        # With a fixed hash seed, a list that the script makes from a set has the same order every time.
+        env = {"PYTHONHASHSEED": "0", **os.environ, **env}
+        self._child = Child(command, apart=True, stdin=PIPE, stdout=PIPE, stderr=self._output, env=env)
+        self._process = self._child.process
+        self.stop = weakref.finalize(self, _stop, self._child, self._output, self._owner)
 
     @property
     def is_usable(self) -> bool:
@@ -96,7 +98,7 @@ class _Child:
 
     def ask(self, question: bytes) -> dict[str, Any]:
         started, request = time.monotonic(), ""
-        timer = threading.Timer(limits.SCRIPT_SECONDS, self._process.kill)
+        timer = threading.Timer(limits.SCRIPT_SECONDS, self._child.stop)
         timer.daemon = True
         timer.start()
         try:
@@ -109,13 +111,14 @@ class _Child:
                 request = f"; its last request was {message['request']}"
                 self.secrets.update(message["secrets"])
         except (BrokenPipeError, ValueError):
-            self._process.kill()
+            pass
         except BaseException:
             self.stop()  # its answer would be taken for the next question's
             raise
         finally:
             timer.cancel()
-        status = self._process.wait()
+        self._child.stop()
+        status = self._child.wait()
         if time.monotonic() - started >= limits.SCRIPT_SECONDS:
             return {"error": f"{self._name} ran past the limit of {limits.SCRIPT_SECONDS:g} s{request}"}
         return {"error": f"{self._name} ended with status {status} and no result{request}"}
@@ -128,10 +131,10 @@ class _Child:
         return (data if len(data) < _PRINTED_BYTES else data[: data.rfind(b"\n") + 1] + b"...").decode(errors="replace")
 
 
-def _stop(process: Any, output: IO[bytes], owner: int) -> None:
+def _stop(child: Child, output: IO[bytes], owner: int) -> None:
     if owner == os.getpid():
-        process.kill()
-        process.wait()
-    for stream in (process.stdin, process.stdout, output):
+        child.stop()
+        child.wait()
+    for stream in (child.process.stdin, child.process.stdout, output):
         with suppress(OSError):
             stream.close()

@@ -6,10 +6,12 @@ It starts for every check of a suite with a script, so it imports little.
 import json
 import os
 import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import CoroutineType, ModuleType
 from typing import Any
 
 
@@ -47,20 +49,22 @@ class Worker:
         # From here on, whatever the script reads or prints, by any means, misses the two pipes.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        self._compute: Callable[[Any, Any], Any] | None = None
+        self._sending = threading.Lock()  # a script may make requests from several threads
         self._clients: list[Any] = []
 
     def serve(self) -> None:
-        failure = None
         try:
-            self._compute = self._load()
+            compute = self._load()
         except (Exception, SystemExit) as error:
-            failure = json.dumps({"error": self._explain(error)})
-        for line in self._questions:
-            self._send(failure or self._answer(json.loads(line)))
+            failure = self._failure(error)
+            for _ in self._questions:
+                self._send(failure)
+        else:
+            for line in self._questions:
+                self._send(self._answer(compute, json.loads(line)))
 
     def _send(self, line: str) -> None:
-        with os.fdopen(self._answers, "wb", closefd=False) as pipe:
+        with self._sending, os.fdopen(self._answers, "wb", closefd=False) as pipe:
             pipe.write(line.encode() + b"\n")
 
     def _load(self) -> Callable[[Any, Any], Any]:
@@ -68,19 +72,26 @@ class Worker:
             raise ScriptError("no such file")
         module = sys.modules["__truth__"] = ModuleType("__truth__")
         module.__file__ = str(self._script)
-        sys.path.append(str(self._script.parent))
+        sys.path.insert(0, str(self._script.parent))
         sys.argv = [module.__file__]
         exec(compile(self._script.read_bytes(), module.__file__, "exec"), vars(module))
         if not callable(compute := vars(module).get("compute")):
             raise ScriptError("it must define compute(inputs, http)")
         return compute  # type: ignore[no-any-return]
 
-    def _answer(self, inputs: Any) -> str:
-        assert self._compute
+    def _answer(self, compute: Callable[[Any, Any], Any], inputs: Any) -> str:
         try:
-            return _encode(self._compute(inputs, LazyClient(self._client)))
+            truth = compute(inputs, LazyClient(self._client))
+            if isinstance(truth, CoroutineType):
+                import asyncio
+
+                truth = asyncio.run(truth)
+            answer = _encode(truth)  # before the next lines, as a generator in it may still make requests
+            for client in self._clients:
+                client.raise_for_unheeded()
+            return answer
         except (Exception, SystemExit) as error:
-            return json.dumps({"error": self._explain(error)})
+            return self._failure(error)
         finally:
             while self._clients:
                 self._clients.pop().close()
@@ -94,43 +105,45 @@ class Worker:
         self._clients.append(PatientClient(announce))
         return self._clients[-1]
 
-    def _explain(self, error: BaseException) -> str:
+    def _failure(self, error: BaseException) -> str:
         from traceback import extract_tb
 
-        frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename == str(self._script)]
-        line = frames[-1].lineno if frames else getattr(error, "lineno", None)
-        place = f"{self._script.name}:{line}" if line else self._script.name
-        if failure := next(filter(None, (client.explain(error) for client in self._clients)), None):
-            return f"{place}: {failure}"
-        if isinstance(error, KeyError) and extract_tb(error.__traceback__)[-1].filename in (os.__file__, "<frozen os>"):
-            return f"{place}: the environment variable {error.args[0]} is not set"
+        frames = extract_tb(error.__traceback__)
+        # Of the script, or of a module beside it.
+        own = [frame for frame in frames if Path(frame.filename).parent == self._script.parent]
+        name, line = self._script.name, None
+        if isinstance(error, SyntaxError) and error.filename:
+            name, line = Path(error.filename).name, error.lineno
+        elif own:
+            name, line = Path(own[-1].filename).name, own[-1].lineno
+        if isinstance(error, KeyError) and frames[-1].filename in (os.__file__, "<frozen os>"):
+            cause = f"the environment variable {error.args[0]} is not set"
+        else:
+            cause = self._cause(error)
+        return json.dumps({"error": f"{name}:{line}: {cause}" if line else f"{name}: {cause}"})
+
+    def _cause(self, error: BaseException) -> str:
+        client = self._clients[-1] if self._clients else None
+        if client and (failure := client.explain(error)):
+            return str(failure)
         if isinstance(error, SystemExit):
             cause = f"it exited ({error.code or 0}) and did not return"
         else:
             cause = str(error) if isinstance(error, ScriptError) else f"{type(error).__name__}: {error}"
-        last = self._clients[-1].last_exchange if self._clients else ""
-        return f"{place}: {cause}" + (f"; its last request was {last}" if last else "")
+        return f"{cause}; its last request was {client.last_exchange}" if client and client.last_exchange else cause
 
 
 def _encode(truth: Any) -> str:
     if truth is None:
         raise ScriptError("compute returned nothing")
     try:
-        return json.dumps({"truth": truth}, allow_nan=False, default=_as_json)
+        with suppress(TypeError):
+            return json.dumps({"truth": truth}, allow_nan=False)
+        from tracelens.evidence.truth.values import as_json
+
+        return json.dumps({"truth": as_json(truth)}, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise ScriptError(f"compute returned what is not JSON data: {error}") from None
-
-
-def _as_json(value: Any) -> Any:
-    from datetime import date, time
-    from decimal import Decimal
-    from fractions import Fraction
-
-    if isinstance(value, Decimal | Fraction):
-        return int(value) if float(value).is_integer() and value == int(value) else float(value)
-    if isinstance(value, date | time):
-        return value.isoformat()
-    raise TypeError(f"a value of type {type(value).__name__}")
 
 
 if __name__ == "__main__":
