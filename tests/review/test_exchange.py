@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from review_support import flag, lines, run, tag
 from support import call, failed, write_log
 
-from tracelens.review.exports.exchange import as_csv, as_jsonl, read_tags
+from tracelens.review.exports.exchange import as_csv, as_jsonl, outdated, read_tags
 from tracelens.review.exports.spreadsheet import guard, unguard
 from tracelens.review.store import Store
 from tracelens.review.tags import Cascade
@@ -48,6 +48,8 @@ def test_an_old_export_does_not_undo_newer_work(tmp_path):
     (tmp_path / "old").write_text(as_jsonl([tag("defect"), tag("defect", on=flag("other"))]))
     run("tags", "import", tmp_path / "old")
     assert [(line["check"], line["tag"]) for line in lines("tags")] == [("other", "benign")]
+    assert outdated(old := read_tags(tmp_path / "old"), Store().history()) == old
+    assert outdated(Store().history(), Store().history()) == []
 
 
 def test_no_cell_is_a_formula_or_a_number():
@@ -116,6 +118,12 @@ def test_an_export_replaces_only_what_the_store_could_make_again(tmp_path):
     for other in (store.location, write_log(tmp_path / "a.jsonl", call("read"))):
         assert "will not be written over" in run("tags", "export", "-o", other, status=2)
     assert [one.label for one in [*store.history(), *read_tags(out)]] == ["benign", "ambiguous", "defect"]
+
+
+@pytest.mark.parametrize("column", ["instead", "comment", "settles"])
+def test_a_csv_that_has_lost_a_column_is_refused(tmp_path, column):
+    (tmp_path / "t.csv").write_text(as_csv(TAGS).replace(f'"{column}"', '"notes"', 1), encoding="utf-8")
+    assert f"the header lacks {column}" in run("tags", "import", tmp_path / "t.csv", status=2)
 
 
 def test_only_a_tag_that_is_there_is_taken_off(tmp_path):

@@ -14,7 +14,7 @@ from tracelens.cli.reviewing import Evaluations, note, runs_subcommand, say, tab
 from tracelens.errors import TracelensError, suggest
 from tracelens.evaluate.waivers import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
 from tracelens.jsondata import encode
-from tracelens.review.exports.exchange import as_csv, as_jsonl, check_replaceable, read_tags
+from tracelens.review.exports.exchange import as_csv, as_jsonl, check_replaceable, outdated, read_tags
 from tracelens.review.exports.gaps import find_gaps, gaps_markdown
 from tracelens.review.exports.waiving import WaiverChanges, plan_waivers
 from tracelens.review.outcomes import outcomes, stored_history
@@ -100,8 +100,11 @@ def import_tags(
     from tracelens.review.store import Store
 
     tags = [tag for file in files for tag in read_tags(file)]
-    added = Store(store).add(tags)
+    added = (opened := Store(store)).add(tags)
     say(f"Imported {plural(added, 'tag')}; {len(tags) - added:,} already in the store.")
+    if old := outdated(tags, opened.history({tag.flag.run_key for tag in tags})):
+        first = f"{old[0].reviewer}'s on {old[0].flag.check} in {old[0].flag.run}"
+        note(f"The store has later changes to {plural(len(old), 'tag')}, such as {first}. Those changes stand.")
 
 
 @command.command("set")

@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from msgspec import Struct
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import decode, encode
 from tracelens.review.exports.spreadsheet import guard, unguard
-from tracelens.review.tags import LABELS, Cascade, Flag, Tag, timestamp
+from tracelens.review.tags import LABELS, Cascade, Flag, Tag, latest, timestamp
 from tracelens.text import plural
 
 VERSION = 1
@@ -31,7 +32,8 @@ class TagLine(Struct, kw_only=True):
     suite: str
     pattern: str
     message: str = ""
-    instead: tuple[str, ...] = ()
+    instead: tuple[str, ...]
+    """It has no default, since a tag that had lost it would make a wider waiver than was reviewed."""
     cascades: tuple[Cascade, ...] = ()
     run_key: str
     evidence: str
@@ -41,7 +43,6 @@ class TagLine(Struct, kw_only=True):
 COLUMNS = TagLine.__struct_fields__
 _LISTS = ("instead", "cascades")
 """In CSV, their cells hold JSON."""
-_REQUIRED = [field.name for field in msgspec.structs.fields(TagLine) if field.required]
 
 
 def tag_line(tag: Tag) -> TagLine:
@@ -61,9 +62,15 @@ def as_csv(tags: Iterable[Tag]) -> str:
         cells = msgspec.structs.asdict(tag_line(tag))
         cells["tag"] = tag.label or ""
         cells["settles"] = "yes" if tag.settles else "no"
-        cells |= {name: encode(cells[name]) if cells[name] else "" for name in _LISTS}
+        cells |= {name: encode(cells[name]) for name in _LISTS}
         writer.writerow([guard(cell) if isinstance(cell, str) else cell for cell in cells.values()])
     return out.getvalue()
+
+
+def outdated(tags: Sequence[Tag], history: Sequence[Tag]) -> list[Tag]:
+    """Those of an import's last words that the store has later ones for."""
+    current = {tag.act for tag in latest(history)}
+    return [tag for tag in latest(sorted(tags, key=attrgetter("at"))) if tag.act not in current]
 
 
 def check_replaceable(path: Path, history: Iterable[Tag]) -> None:
@@ -113,7 +120,7 @@ def _csv_rows(path: Path, text: str) -> Iterator[tuple[int, Any]]:
             break
     else:
         raise TracelensError(f"{path}: not tags in JSON Lines or CSV; make it with `tracelens tags export`")
-    if missing := [name for name in _REQUIRED if name not in header]:
+    if missing := [name for name in COLUMNS if name not in header]:
         raise TracelensError(f"{path}:{reader.line_num}: the header lacks {', '.join(missing)}")
     if twice := [name for name in COLUMNS if header.count(name) > 1]:
         raise TracelensError(f"{path}:{reader.line_num}: the header has {', '.join(twice)} twice")
