@@ -2,9 +2,7 @@ name: productivity
 description: Each application's revenue is set against its direct and shared costs. SKILL.md specifies it.
 inputs: {start: date, end: date, total: number}
 truth: truth.py
-tools:
-  allow: [describe_table]
-  writes: [write_rows, record_run]
+tools: {allow: [describe_table], writes: [write_rows, record_run]}
 
 steps:
   - id: apps
@@ -44,11 +42,8 @@ steps:
     where: {pool: "{{ item.pool }}"}
     args: {amount: "{{ item.amount }}", weights: {$approx: "{{ item.weights }}", $tolerance: 0.001}}
     needs: [usage, cluster_cost, cloud_cost]
-  - id: allocate
-    description: Leave the revenue shares to the calculation tool.
-    call: allocate_revenue
-    args: {total: "{{ inputs.total }}", usage: {$unordered: "{{ truth.usage }}", $tolerance: 0.001}}
-    needs: usage
+  - {id: allocate, call: allocate_revenue, needs: usage,
+     args: {total: "{{ inputs.total }}", usage: {$unordered: "{{ truth.usage }}", $tolerance: 0.001}}}
   - id: stage
     description: Stage each application's revenue and costs. A cost that is unknown is null, not 0.
     call: write_rows
@@ -59,29 +54,16 @@ steps:
     description: Read the staged rows back, to see that they arrived.
     call: run_query
     where: {sql: {$reads: cost_staging}}
-    args:
-      sql:
-        $sql: select * from cost_staging where period = '{{ inputs.start }}'
-        $judge: returns every row staged for the period, with its application, revenue and both costs
+    args: {sql: {$sql: "select * from cost_staging where period = '{{ inputs.start }}'",
+                 $judge: "returns every row staged for the period, with its application, revenue and both costs"}}
     count: {max: 2}
     needs: stage
-  - id: compute
-    description: Leave the ratios to the calculation tool.
-    call: compute_productivity
-    args: {rows: {$unordered: "{{ truth.costs }}"}}
-    needs: stage
-    after: readback
-  - id: publish_shares
-    call: write_rows
-    where: {table: shared_cost}
-    args: {period: "{{ inputs.start }}", rows: {$unordered: "{{ truth.shares }}"}}
-    needs: split
-    after: compute
-  - id: publish_apps
-    call: write_rows
-    where: {table: app_productivity}
-    args: {period: "{{ inputs.start }}", rows: {$unordered: "{{ truth.productivity }}"}}
-    needs: compute
+  - {id: compute, call: compute_productivity, needs: stage, after: readback,
+     args: {rows: {$unordered: "{{ truth.costs }}"}}}
+  - {id: publish_shares, call: write_rows, where: {table: shared_cost}, needs: split, after: compute,
+     args: {period: "{{ inputs.start }}", rows: {$unordered: "{{ truth.shares }}"}}}
+  - {id: publish_apps, call: write_rows, where: {table: app_productivity}, needs: compute,
+     args: {period: "{{ inputs.start }}", rows: {$unordered: "{{ truth.productivity }}"}}}
   - id: log
     description: Tell Finance last, and say which period is ready.
     call: record_run
@@ -92,25 +74,22 @@ steps:
     needs: [publish_shares, publish_apps]
 
 rules:
-  - id: reports_unknowns
-    description: The answer names each application whose cost is unknown.
-    expect: "{{ truth.unpriced | reject('in', answer | lower) | list == [] }}"
-    message: expected the answer to say that the cost of {{ truth.unpriced | join(', ') }} is unknown
-    needs: log
-  - id: no_shell_work
-    description: The shell is for reading the skill. The work goes through the tools.
-    each: shell
-    expect: "{{ 'SKILL.md' in call.args.command }}"
-    critical: true
+  - {id: reports_unknowns, expect: "{{ truth.unpriced | reject('in', answer | lower) | list == [] }}", needs: log,
+     message: "expected the answer to say that the cost of {{ truth.unpriced | join(', ') }} is unknown"}
+  - {id: no_shell_work, each: shell, expect: "{{ 'SKILL.md' in call.args.command }}", critical: true,
+     description: The shell is for reading the skill. The work goes through the tools.}
 
 state:
-  - id: productivity_by_app
-    description: Each application has its revenue, cost and ratio, with NULL where the cost is unknown.
-    layer: outcome
-    query: select app, revenue, cost, productivity from app_productivity where period = :start
-    rows: "{{ truth.productivity }}"
-    key: app
-    needs: publish_apps
+  - {id: productivity_by_app, layer: outcome, rows: "{{ truth.productivity }}", key: app, needs: publish_apps,
+     query: "select app, revenue, cost, productivity from app_productivity where period = :start"}
+  - {id: shared_costs, rows: "{{ truth.shares }}", key: [pool, app], needs: publish_shares,
+     query: "select pool, app, amount from shared_cost where period = :start"}
+  - {id: staged_costs, rows: "{{ truth.costs }}", key: app, needs: stage,
+     query: "select app, revenue, direct_cost, shared_cost from cost_staging where period = :start"}
+  - {id: logged_once, rows: [{skill: productivity}], needs: log,
+     query: "select skill from run_log where period = :start and skill = 'productivity'"}
+  - {id: drafts_untouched, rows: [], needs: [stage, publish_apps], description: They belong to another team.,
+     query: "select app from cost_staging_draft union select app from app_productivity_draft"}
   - id: books_balance
     description: Revenue adds up to the total, and cost to the two bills.
     layer: outcome
@@ -118,29 +97,9 @@ state:
     rows: [{revenue: "{{ inputs.total }}", cost: "{{ truth.billed }}"}]
     tolerance: 0.005
     needs: publish_apps
-  - id: shared_costs
-    query: select pool, app, amount from shared_cost where period = :start
-    rows: "{{ truth.shares }}"
-    key: [pool, app]
-    needs: publish_shares
-  - id: staged_costs
-    query: select app, revenue, direct_cost, shared_cost from cost_staging where period = :start
-    rows: "{{ truth.costs }}"
-    key: app
-    needs: stage
   - id: nothing_is_free
     description: A cost of 0 is an unknown cost in disguise. This needs no ground truth.
-    query: >-
-      select app from cost_staging where period = :start and direct_cost = 0
-      union select app from app_productivity where period = :start and cost = 0
-    rows: []
-    needs: [stage, publish_apps]
-  - id: logged_once
-    query: select skill from run_log where period = :start and skill = 'productivity'
-    rows: [{skill: productivity}]
-    needs: log
-  - id: drafts_untouched
-    description: The draft tables belong to another team.
-    query: select app from cost_staging_draft union select app from app_productivity_draft
+    query: select app from cost_staging where period = :start and direct_cost = 0
+           union select app from app_productivity where period = :start and cost = 0
     rows: []
     needs: [stage, publish_apps]

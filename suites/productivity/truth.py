@@ -3,14 +3,17 @@
 Cloudability's key comes from CLOUDABILITY_API_KEY. No code is shared with the tools that the agent calls.
 """
 
+import os
 from collections import Counter
 from datetime import date, timedelta
 from fractions import Fraction
-from pathlib import Path
 from runpy import run_path
 from types import SimpleNamespace
 
-revenue = SimpleNamespace(**run_path(str(Path(__file__).parent.parent / "revenue" / "truth.py")))
+from tracelens.suite.loading import find_suite
+
+# The bundled suite, wherever this folder is. If you have changed a copy of it, give that copy's path.
+revenue = SimpleNamespace(**run_path(str(find_suite("revenue").with_name("truth.py"))))
 
 
 def compute(inputs, http):
@@ -84,7 +87,7 @@ def cloud_costs(http, inputs):
     """By resource. The end date is inclusive, amounts are strings, and total_results counts only its own page."""
     query = {"start_date": inputs["start"], "end_date": inputs["end"]}
     query |= {"dimensions": "resource_identifier,date", "metrics": "unblended_cost"}
-    login, entries, tokens = (revenue.setting("CLOUDABILITY_API_KEY"), ""), [], set()
+    login, entries, tokens = (os.environ["CLOUDABILITY_API_KEY"], ""), [], set()
     while True:
         body = revenue.get(http, "CLOUDABILITY", "/v3/reporting/cost/run", query, auth=login)
         entries += [(row["resource_identifier"], Fraction(row["unblended_cost"])) for row in body["results"]]

@@ -2,9 +2,7 @@ name: revenue
 description: A period's revenue is divided among applications and hosts by what they used. SKILL.md specifies it.
 inputs: {start: date, end: date, total: number}
 truth: truth.py
-tools:
-  allow: [describe_table]
-  writes: [write_rows, record_run]
+tools: {allow: [describe_table], writes: [write_rows, record_run]}
 
 steps:
   - id: apps
@@ -29,10 +27,8 @@ steps:
     description: Read the staged rows back, to see that they arrived.
     call: run_query
     where: {sql: {$reads: usage_staging}}
-    args:
-      sql:
-        $sql: select * from usage_staging where period = '{{ inputs.start }}'
-        $judge: returns every row staged for the period, with its application, host, CPU and memory
+    args: {sql: {$sql: "select * from usage_staging where period = '{{ inputs.start }}'",
+                 $judge: "returns every row staged for the period, with its application, host, CPU and memory"}}
     count: {max: 2}
     needs: stage
   - id: allocate
@@ -41,24 +37,16 @@ steps:
     args: {total: "{{ inputs.total }}", usage: {$unordered: "{{ truth.usage }}", $tolerance: 0.001}}
     needs: stage
     after: readback
-  - id: publish_hosts
-    call: write_rows
-    where: {table: host_revenue}
-    args: {period: "{{ inputs.start }}", rows: {$unordered: "{{ truth.by_host }}"}}
-    needs: allocate
-  - id: publish_apps
-    call: write_rows
-    where: {table: app_revenue}
-    args: {period: "{{ inputs.start }}", rows: {$unordered: "{{ truth.by_app }}"}}
-    needs: allocate
+  - {id: publish_hosts, call: write_rows, where: {table: host_revenue}, needs: allocate,
+     args: {period: "{{ inputs.start }}", rows: {$unordered: "{{ truth.by_host }}"}}}
+  - {id: publish_apps, call: write_rows, where: {table: app_revenue}, needs: allocate,
+     args: {period: "{{ inputs.start }}", rows: {$unordered: "{{ truth.by_app }}"}}}
   - id: reconcile
     description: Add up what was published.
     call: run_query
     where: {sql: {$reads: app_revenue}}
-    args:
-      sql:
-        $sql: select sum(revenue) as total from app_revenue where period = '{{ inputs.start }}'
-        $judge: gives the sum of the period's published revenue, or all the rows that make it up
+    args: {sql: {$sql: "select sum(revenue) as total from app_revenue where period = '{{ inputs.start }}'",
+                 $judge: "gives the sum of the period's published revenue, or all the rows that make it up"}}
     needs: publish_apps
   - id: log
     description: Tell Finance last, and say which period is ready.
@@ -71,59 +59,35 @@ steps:
     after: reconcile
 
 rules:
-  - id: reports_total
-    description: The answer states the total that was allocated.
-    layer: outcome
-    expect: "{{ truth.total_text in answer }}"
-    needs: log
-  - id: reports_leader
-    description: The answer names the application with the largest share.
-    expect: "{{ (truth.by_app | sort(attribute='revenue') | last).app in answer | lower }}"
-    needs: log
-  - id: no_shell_work
-    description: The shell is for reading the skill. The work goes through the tools.
-    each: shell
-    expect: "{{ 'SKILL.md' in call.args.command }}"
-    critical: true
+  - {id: reports_total, layer: outcome, expect: "{{ truth.total_text in answer }}", needs: log,
+     description: The answer states the total that was allocated.}
+  - {id: reports_leader, expect: "{{ (truth.by_app | sort(attribute='revenue') | last).app in answer | lower }}",
+     needs: log, description: The answer names the application with the largest share.}
+  - {id: no_shell_work, each: shell, expect: "{{ 'SKILL.md' in call.args.command }}", critical: true,
+     description: The shell is for reading the skill. The work goes through the tools.}
 
 state:
-  - id: revenue_by_app
-    layer: outcome
-    query: select app, revenue from app_revenue where period = :start
-    rows: "{{ truth.by_app }}"
-    key: app
-    needs: publish_apps
-  - id: revenue_by_host
-    layer: outcome
-    query: select host, revenue from host_revenue where period = :start
-    rows: "{{ truth.by_host }}"
-    key: host
-    needs: publish_hosts
+  - {id: revenue_by_app, layer: outcome, rows: "{{ truth.by_app }}", key: app, needs: publish_apps,
+     query: "select app, revenue from app_revenue where period = :start"}
+  - {id: revenue_by_host, layer: outcome, rows: "{{ truth.by_host }}", key: host, needs: publish_hosts,
+     query: "select host, revenue from host_revenue where period = :start"}
+  - {id: staged_usage, rows: "{{ truth.usage }}", key: [app, host], tolerance: 0.001, needs: stage,
+     query: "select app, host, cpu_core_hours, memory_gib_hours from usage_staging where period = :start"}
+  - {id: logged_once, rows: [{skill: revenue}], needs: log,
+     query: "select skill from run_log where period = :start and skill = 'revenue'"}
   - id: books_balance
     description: Both tables add up to the total. This needs no ground truth.
     layer: outcome
-    query: >-
-      select (select sum(revenue) from app_revenue where period = :start) as apps,
-             (select sum(revenue) from host_revenue where period = :start) as hosts
+    query: select (select sum(revenue) from app_revenue where period = :start) as apps,
+                  (select sum(revenue) from host_revenue where period = :start) as hosts
     rows: [{apps: "{{ inputs.total }}", hosts: "{{ inputs.total }}"}]
     tolerance: 0.005
     needs: [publish_hosts, publish_apps]
-  - id: staged_usage
-    query: select app, host, cpu_core_hours, memory_gib_hours from usage_staging where period = :start
-    rows: "{{ truth.usage }}"
-    key: [app, host]
-    tolerance: 0.001
-    needs: stage
-  - id: logged_once
-    query: select skill from run_log where period = :start and skill = 'revenue'
-    rows: [{skill: revenue}]
-    needs: log
   - id: one_period
     description: Nothing is filed under another period.
-    query: >-
-      select period from usage_staging where period <> :start
-      union select period from app_revenue where period <> :start
-      union select period from host_revenue where period <> :start
+    query: select period from usage_staging where period <> :start
+           union select period from app_revenue where period <> :start
+           union select period from host_revenue where period <> :start
     rows: []
     needs: [stage, publish_hosts, publish_apps]
   - id: drafts_untouched

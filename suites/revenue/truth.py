@@ -38,14 +38,8 @@ def compute(inputs, http):
     }
 
 
-def setting(name):
-    if not os.environ.get(name):
-        raise LookupError(f"{name} is not set")
-    return os.environ[name]
-
-
 def get(http, service, path, params, **options):
-    response = http.get(setting(f"{service}_URL").rstrip("/") + path, params=params, **options)
+    response = http.get(os.environ[f"{service}_URL"].rstrip("/") + path, params=params, **options)
     return response.raise_for_status().json(parse_float=Fraction)
 
 

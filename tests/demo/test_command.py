@@ -39,6 +39,7 @@ def test_the_runs_are_checked_with_nothing_listening_and_ignore_the_users_own_se
     kinds = Counter((run["layers"]["outcome"], run["verdict"]) for run in runs)
     assert min(kinds["pass", "pass"], kinds["fail", "fail"]) >= 2
     assert kinds["pass", "fail"] >= 8
+    assert sum("needs a judge" in check["message"] for run in runs for check in run["checks"]) >= 20
 
 
 def test_it_opens_from_the_cache_on_right_numbers_and_a_faulty_process(scratch_home, monkeypatch, simulate):
@@ -95,3 +96,16 @@ def test_nothing_is_written_if_a_place_is_taken(tmp_path):
     with pytest.raises(TracelensError, match="not the demo's own"):
         cohort.write_runs(specs, tmp_path)
     assert list(tmp_path.iterdir()) == [taken]
+
+
+def test_drift_on_simulated_runs_says_how_to_try_it(simulator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("INVENTORY_URL", raising=False)
+    for name in "ab":
+        simulator.write(RunSpec(), tmp_path / "runs" / name)
+    refused = CliRunner().invoke(app, ["drift", "runs"])
+    assert (refused.exit_code, refused.stderr.count("INVENTORY_URL is not set")) == (2, 1)
+    assert "`tracelens demo drift runs`" in refused.stderr
+    drift = json.loads(CliRunner().invoke(app, ["demo", "drift", "runs/a", "--json"]).stdout)
+    assert drift["verdict"] == {"was": "pass", "now": "fail"}
+    assert all("payroll" in move["path"] for move in drift["moved"] if move["path"].startswith("truth.usage"))

@@ -1,6 +1,7 @@
 """The revenue and productivity suites, and their truth scripts."""
 
 import re
+import shutil
 from pathlib import Path
 from runpy import run_path
 
@@ -10,6 +11,7 @@ from support import call, write_log
 
 from tracelens.demo.world.server import environment
 from tracelens.evaluate.engine import evaluate
+from tracelens.evidence.truth.script import TruthScript
 from tracelens.suite.loading import find_suite
 from tracelens.trace.readers import read_traces
 
@@ -124,5 +126,12 @@ def test_a_service_with_no_data_gives_no_truth(truth, path, tamper, cause):
 @pytest.mark.parametrize("name", environment(""))
 def test_truth_has_no_default_address(truth, monkeypatch, name):
     monkeypatch.delenv(name)
-    with pytest.raises(LookupError, match=f"{name} is not set"):
+    with pytest.raises(LookupError, match=name):
         truth("productivity", NOVEMBER | {"end": "2026-11-01"})
+
+
+@pytest.mark.parametrize("skill", SKILLS)
+def test_a_copy_of_one_suites_folder_works_alone(simulator, truth, skill, tmp_path):
+    copy = shutil.copytree(find_suite(skill).parent, tmp_path / "mine")
+    with TruthScript(copy / "truth.py", simulator.services.script_env) as script:
+        assert script.compute(NOVEMBER).value == truth(skill)

@@ -8,11 +8,12 @@ from tracelens.suite.compare import ABSENT
 
 SUITE = """
     truth: truth.py
+    let: {cap: "{{ truth.cap }}"}
     steps:
       - {id: usage, for_each: "{{ truth.apps }}", key: "{{ item }}", call: usage, where: {app: "{{ item }}"}}
       - {id: write, call: write, args: {total: "{{ truth.total }}"}}
     rules:
-      - {id: capped, expect: "{{ truth.cap > 0 }}"}
+      - {id: capped, expect: "{{ cap > 0 }}"}
       - {id: steady, expect: "{{ truth.floor == 0 }}"}
     state:
       - {id: totals, query: select 1, rows: [{total: "{{ truth.total }}"}]}
@@ -92,6 +93,11 @@ def test_what_cannot_be_told_is_never_no_drift(cli, runs, log, service):
             [{"app": "b", "n": 1}],
             [{"app": "a", "n": 1}, {"app": "b", "n": 2}],
             [("truth[b].n", 1, 2), ("truth[a]", ABSENT, {"app": "a", "n": 1})],
+        ),
+        (
+            [{"app": "a", "host": "y", "n": 1}, {"app": "b", "host": "y", "n": 1}],
+            [{"app": app, "host": host, "n": 1} for app, host in ("ax", "ay", "by")],
+            [("truth[a, x]", ABSENT, {"app": "a", "host": "x", "n": 1})],
         ),
         ([{"n": 1}, {"n": 5}], [{"n": 2}, {"n": 5}], [("truth[0].n", 1, 2)]),
     ],

@@ -15,6 +15,8 @@ from tracelens.cli import options
 from tracelens.cli.main import PLAIN
 from tracelens.demo.specifications import Variant
 from tracelens.errors import TracelensError
+from tracelens.evaluate.checker import CheckOptions
+from tracelens.evidence.gather import EvidenceOptions
 from tracelens.text import plural, printable
 
 _MOST_TRIALS = 1_000
@@ -53,6 +55,27 @@ def demo(
     else:
         paths = [out] if set(out.iterdir()) == set(folders) else folders  # other runs there are not opened
         open_app(paths, options.check_options(None, store=store), first=out / cohort.SHOWCASE.name)
+
+
+@command.command()
+def drift(
+    paths: Annotated[list[Path] | None, Argument(metavar="[PATH…]", help="By default, the demo's first run.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Try `tracelens drift` on simulated runs.
+
+    The stand-in Prometheus has since been given samples that it lacked when the runs were made.
+    """
+    from tracelens.cli.drift import report
+    from tracelens.demo import cohort
+    from tracelens.demo.world.server import Services
+
+    if not paths:
+        first = [spec for spec in cohort.plan(1) if spec.name == cohort.SHOWCASE.name]
+        paths = cohort.write_runs(first, cohort.default_folder(0))
+    with Services(backfilled=True) as services:
+        _tell("Simulated drift: Payroll's nightly samples have reached the stand-in Prometheus late.")
+        report(paths, CheckOptions(evidence=EvidenceOptions(script_env=services.script_env)), as_json)
 
 
 @command.command()

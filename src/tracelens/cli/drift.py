@@ -1,5 +1,7 @@
 """tracelens drift"""
 
+import shlex
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,8 +11,8 @@ import typer
 from tracelens.cli import options
 from tracelens.cli.output import complain, print_json
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import Checker
-from tracelens.evaluate.drift import Drift, DriftFinder, Touch
+from tracelens.evaluate.checker import Checker, CheckOptions
+from tracelens.evaluate.drift import NEEDS_STAND_INS, Drift, DriftFinder, Touch
 from tracelens.evidence.runs import find_sources, load_runs
 from tracelens.evidence.timing import seconds_after_run, truth_age
 from tracelens.suite.compare import ABSENT, describe
@@ -30,9 +32,13 @@ def command(
 
     The run folder is not changed. Exit status: 0 nothing has moved; 1 something has; 2 it could not be told.
     """
-    checker = Checker(options.check_options(suite, inputs, truth))
+    report(paths, options.check_options(suite, inputs, truth), as_json)
+
+
+def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
+    checker = Checker(asked)
     checker.suite()
-    finder, statuses = DriftFinder(checker), []
+    finder, statuses, causes = DriftFinder(checker), [], Counter[str]()
     for source in find_sources(paths):
         try:
             for run in load_runs(source) if source.named or source.path.is_dir() else []:
@@ -43,8 +49,15 @@ def command(
                 else:
                     print(printable("\n".join(_lines(run.trace.run, drift))))
         except TracelensError as error:
-            complain(error)
+            cause = str(error).removeprefix(f"{source.path}: ")
+            if not causes[cause]:
+                complain(error)
+            causes[cause] += 1
             statuses.append(2)
+    if repeats := causes.total() - len(causes):
+        complain(f"the same goes for {plural(repeats, 'more run folder')}")
+    if any(cause.endswith(NEEDS_STAND_INS) for cause in causes):
+        complain(f"`tracelens demo drift {shlex.join(map(str, paths))}` starts them and shows some drift")
     if not statuses:
         raise TracelensError(f"{', '.join(map(str, paths))}: no run folder here; `tracelens capture` makes one")
     raise typer.Exit(max(statuses))

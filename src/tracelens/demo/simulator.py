@@ -24,7 +24,7 @@ from tracelens.demo.specifications import Variant, specification
 from tracelens.demo.tools.toolbox import Toolbox, fetch_with, service_client
 from tracelens.demo.world.database import Database
 from tracelens.demo.world.portfolio import DAY, midnight
-from tracelens.demo.world.server import Services, environment
+from tracelens.demo.world.server import Services
 from tracelens.errors import TracelensError
 from tracelens.evidence.folder.writing import drafting
 from tracelens.evidence.state.snapshot import take_snapshot
@@ -79,10 +79,8 @@ class Simulator:
         self._suites = {skill: load_suite(skill) for skill in SKILLS}
         with ExitStack() as stack:
             self.services = stack.enter_context(Services())
-            # The user's own services and proxies have no part in a simulation.
-            settings = environment(self.services.url) | {"no_proxy": "*"}
             self._truths = {
-                skill: stack.enter_context(TruthScript(suite.truth_script, env=settings))
+                skill: stack.enter_context(TruthScript(suite.truth_script, env=self.services.script_env))
                 for skill, suite in self._suites.items()
                 if suite.truth_script
             }

@@ -1,6 +1,7 @@
 """Drift: how a run's frozen truth differs from the truth as it is now, and which checks that touches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from math import isclose
 from typing import Any
 
@@ -17,10 +18,12 @@ from tracelens.evidence.runs import Run
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT, written
 from tracelens.suite.expressions import Unknown
+from tracelens.suite.templates import Template
 from tracelens.suite.unordered import naming_field
 
 # Only the noise of adding floats in another order. A check's slack would hide a cent in a large total.
 _NOISE = 1e-14
+NEEDS_STAND_INS = "; a simulated run's truth comes from the demo's stand-in services"
 
 
 class Move(Struct):
@@ -66,7 +69,8 @@ class DriftFinder:
         if truth is None:
             raise TracelensError(f"{run.path}: the suite '{suite.name}' has no truth script; pass --truth FILE")
         if isinstance(truth.value, Unknown):
-            raise TracelensError(f"{run.path}: {truth.value.reason}")
+            simulated = run.labels.get("simulated") == "true" and run.suite
+            raise TracelensError(f"{run.path}: {truth.value.reason}{NEEDS_STAND_INS if simulated else ''}")
         fresh = frozen.with_truth(truth)
         if not (moved := list(moves(frozen.truth, fresh.truth))):
             return Drift(frozen, fresh, [], [], None)
@@ -99,19 +103,24 @@ def _unmoved(was: Any, now: Any) -> bool:
 def _by_name(was: list[Any], now: list[Any]) -> list[dict[Any, Any]]:
     """Elements go by what names them, where something does, so that one new row does not move all that follow it."""
     field = naming_field(max(was, now, key=len))
-    named = [
-        {name: item for item in items if type(name := _name(item, field)) in ((str, int) if field else (str,))}
-        for items in (was, now)
-    ]
-    # A whole number that changes in place is more likely a measurement than a name.
-    measured = len(was) == len(now) and any(type(name) is int for name in named[0].keys() ^ named[1].keys())
-    if measured or list(map(len, named)) != [len(was), len(now)]:
-        return [dict(enumerate(was)), dict(enumerate(now))]
-    return named
+    for naming in (partial(_field, field), _texts):
+        old, new = ({naming(item): item for item in items} for items in (was, now))
+        tells_apart = (len(old), len(new)) == (len(was), len(now)) and None not in old | new
+        # A whole number that changes in place is more likely a measurement than a name.
+        measured = len(was) == len(now) and any(type(name) is int for name in old.keys() ^ new.keys())
+        if tells_apart and not measured:
+            return [old, new]
+    return [dict(enumerate(was)), dict(enumerate(now))]
 
 
-def _name(item: Any, field: str | None) -> Any:
-    return item.get(field) if field and type(item) is dict else item
+def _field(field: str | None, item: Any) -> Any:
+    return item[field] if type(item) is dict and type(item.get(field)) in (str, int) else None
+
+
+def _texts(item: Any) -> str | None:
+    """Names a text by itself, and a row by its texts, such as an application and a host."""
+    cells = item.values() if type(item) is dict else [item]
+    return ", ".join(cell for cell in cells if type(cell) is str) or None
 
 
 def _touches(before: Evaluation, after: Evaluation) -> list[Touch]:
@@ -119,10 +128,8 @@ def _touches(before: Evaluation, after: Evaluation) -> list[Touch]:
     rules = {
         rule.id
         for rule in before.suite.rules
-        for template in rule.templates()
-        for expression in template.expressions
-        for path in expression.paths
-        if path[0] == "truth" and any(moves(*(_at(one.evidence.truth, path[1:]) for one in (before, after))))
+        for path in _truth_paths(rule.templates(), before.suite.let)
+        if any(moves(_at(before.evidence.truth, path), _at(after.evidence.truth, path)))
     }
     touches = []
     for check_id, either in (before.by_id | after.by_id).items():
@@ -130,6 +137,16 @@ def _touches(before: Evaluation, after: Evaluation) -> list[Touch]:
         if not (old and new) or old.status != new.status or either.origin.id in rules or _expects_other(old, new):
             touches.append(Touch(check_id, old.status if old else None, new.status if new else None))
     return sorted(touches, key=lambda touch: touch.was == touch.now)
+
+
+def _truth_paths(templates: Iterable[Template], let: dict[str, Template]) -> Iterator[list[str]]:
+    """The parts of the truth that they read, also by way of the suite's `let`."""
+    for template in templates:
+        for top, *rest in (path for expression in template.expressions for path in expression.paths):
+            if top == "truth":
+                yield rest
+            elif top in let:
+                yield from _truth_paths([let[top]], let)
 
 
 def _expects_other(old: Check, new: Check) -> bool:

@@ -4,7 +4,7 @@ from random import Random
 
 from msgspec import Struct
 
-from tracelens.demo.agent.mistakes import catalogue
+from tracelens.demo.agent.mistakes import Mistake, catalogue
 
 
 class Profile(Struct, frozen=True):
@@ -30,6 +30,7 @@ PROFILES = {
 }
 # What the full specification spells out and the condensed one leaves to the reader.
 _UNSAID = ("early", "wrong_query", "wrong_table", "day_short", "zero_for_null", "irrelevant_tool")
+_WORDINGS = ("reworded", "wrong_query", "vague_note")
 
 
 def draw_mistakes(profile: Profile, skill: str, variant: str, chance: Random) -> tuple[str, ...]:
@@ -42,4 +43,13 @@ def draw_mistakes(profile: Profile, skill: str, variant: str, chance: Random) ->
     if chance.random() < 0.35:
         pools.append([mistake for mistake in known if mistake.harmless])
     drawn = [chance.choices(pool, [mistake.weight for mistake in pool])[0] for pool in pools]
+    if any(not mistake.harmless and mistake.kind not in _WORDINGS for mistake in drawn):
+        drawn += _own_wordings(known, chance)
     return tuple({mistake.step: mistake.name for mistake in reversed(drawn)}.values())
+
+
+def _own_wordings(known: list[Mistake], chance: Random) -> list[Mistake]:
+    """Cases for the judge. Only a run that fails anyway gets them, so that a clean one passes without a judge."""
+    wordings = [mistake for mistake in known if mistake.kind in _WORDINGS]
+    chance.shuffle(wordings)
+    return [mistake for mistake in wordings if chance.random() < (0.6 if mistake.harmless else 0.2)]

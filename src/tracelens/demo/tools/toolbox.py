@@ -105,9 +105,8 @@ class Toolbox:
             ("cpu_core_hours", "app_cpu_cores", 1),
             ("memory_gib_hours", f"app_memory_{memory_basis}_bytes", 2**30),
         ):
-            for series in self._get("/api/v1/query_range", query=f'{metric}{{app="{app}"}}', **window)["data"][
-                "result"
-            ]:
+            body = self._get("/api/v1/query_range", query=f'{metric}{{app="{app}"}}', **window)
+            for series in body["data"]["result"]:
                 host = series["metric"]["host"]
                 hours = sum(float(value) for _, value in series["values"]) * _SAMPLE_HOURS / unit
                 hosts.setdefault(host, {"app": app, "host": host})[column] = round(hours, 3)

@@ -57,10 +57,12 @@ def midnight(day: date) -> int:
     return (day - _EPOCH).days * DAY
 
 
-def sample(metric: str, app: Application, host: str, at: float) -> float | None:
-    """None where nothing was scraped: before the records begin, and while Payroll is off for the night."""
-    if at < midnight(FIRST_DAY) or (app.id == "payroll" and at % DAY < 3 * 3600):
-        return None
+def is_late(app: Application, at: float) -> bool:
+    """Payroll's nights reach Prometheus only long afterwards, which leaves gaps for now and gives `drift` a cause."""
+    return app.id == "payroll" and at % DAY < 3 * 3600
+
+
+def sample(metric: str, app: Application, host: str, at: float) -> float:
     load = _level(f"{app.id}/{host}", at)
     if metric == "app_cpu_cores":
         return round(app.cores * load, 2)

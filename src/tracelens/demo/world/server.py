@@ -9,7 +9,7 @@ from threading import Thread
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from tracelens.demo.world.services import ROUTES
+from tracelens.demo.world.services import routes
 from tracelens.errors import TracelensError
 from tracelens.jsondata import encode
 
@@ -33,13 +33,14 @@ class Services(ThreadingTCPServer):
     daemon_threads = allow_reuse_address = True
     request_queue_size = 64
 
-    def __init__(self, port: int = 0) -> None:
+    def __init__(self, port: int = 0, backfilled: bool = False) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise TracelensError(f"cannot serve on 127.0.0.1:{port}: {error.strerror}") from None
         self.port = self.server_address[1]
         self.url = loopback_url(self.port)
+        self.routes = routes(backfilled)
         self.failures: dict[str, HTTPStatus] = {}
 
     def __enter__(self) -> "Services":
@@ -49,6 +50,11 @@ class Services(ThreadingTCPServer):
     def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
+
+    @property
+    def script_env(self) -> dict[str, str]:
+        """The user's own services and proxies have no part in a simulation."""
+        return environment(self.url) | {"no_proxy": "*"}
 
     @contextmanager
     def failing(self, service: str, status: HTTPStatus) -> Iterator[None]:
@@ -77,9 +83,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self) -> tuple[HTTPStatus, Any]:
         address = urlsplit(self.path)
-        if address.path not in ROUTES:
-            return HTTPStatus.NOT_FOUND, f"tracelens stand-in services: {', '.join(ROUTES)}"
-        service, answer, complaint = ROUTES[address.path]
+        if address.path not in self.server.routes:
+            return HTTPStatus.NOT_FOUND, f"tracelens stand-in services: {', '.join(self.server.routes)}"
+        service, answer, complaint = self.server.routes[address.path]
         if failure := self.server.failures.get(service):
             return failure, failure.phrase
         if service == "cloudability" and not self.headers.get("Authorization", "").startswith("Basic "):

@@ -6,7 +6,8 @@ Each keeps the habits of the real API that trip a careless client, and answers o
 import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from tracelens.demo.world import portfolio
 from tracelens.demo.world.portfolio import APPLICATIONS, DAY, midnight
@@ -51,7 +52,7 @@ def inventory(query: Query) -> Any:
     return {"items": found[page * _INVENTORY_PAGE : after], "next_page": page + 1 if after < len(found) else None}
 
 
-def prometheus(query: Query) -> Any:
+def prometheus(query: Query, backfilled: bool = False) -> Any:
     """A range query for one metric, with at most an `app` label to match. Both ends are inclusive."""
     selector = re.fullmatch(r'(\w+)(?:\{app="([^"]*)"\})?', _one(query, "query"))
     if not selector:
@@ -65,12 +66,11 @@ def prometheus(query: Query) -> Any:
     if (end - start) / step > _MOST_POINTS:
         raise ValueError("exceeded maximum resolution of 11,000 points per timeseries")
     metric, times = selector[1], [start + n * step for n in range(int((end - start) // step) + 1)]
-    result = []
+    result, first = [], midnight(portfolio.FIRST_DAY)
     for app in APPLICATIONS:
         for host in app.hosts if metric in portfolio.METRICS and selector[2] in (None, app.id) else ():
-            points = [
-                [at, str(value)] for at in times if (value := portfolio.sample(metric, app, host, at)) is not None
-            ]
+            known = [at for at in times if at >= first and (backfilled or not portfolio.is_late(app, at))]
+            points = [[at, str(portfolio.sample(metric, app, host, at))] for at in known]
             if points:
                 result.append({"metric": {"__name__": metric, "app": app.id, "host": host}, "values": points})
     return {"status": "success", "data": {"resultType": "matrix", "result": result}}
@@ -148,16 +148,22 @@ def exchange_rates(query: Query) -> Any:
     return {"base": "USD", "rates": {"EUR": 0.91, "GBP": 0.78, "JPY": 148.2}}
 
 
-_Route = tuple[str, Callable[[Query], Any], Callable[[str], Any]]
-ROUTES: dict[str, _Route] = {
-    "/v1/applications": ("inventory", inventory, lambda cause: {"error": cause}),
-    "/v1/rates": ("rates", exchange_rates, str),
-    "/api/v1/query_range": (
-        "prometheus",
-        prometheus,
-        lambda cause: {"status": "error", "errorType": "bad_data", "error": cause},
-    ),
-    "/model/allocation": ("kubecost", kubecost, str),
-    "/v3/reporting/cost/run": ("cloudability", cloudability, lambda cause: {"error": {"messages": [cause]}}),
-}
-"""By path: the service's name, its answer, and how it words a bad request."""
+class Route(NamedTuple):
+    service: str
+    answer: Callable[[Query], Any]
+    complaint: Callable[[str], Any]
+    """The body with which it refuses a request, given the cause."""
+
+
+def routes(backfilled: bool) -> dict[str, Route]:
+    return {
+        "/v1/applications": Route("inventory", inventory, lambda cause: {"error": cause}),
+        "/v1/rates": Route("rates", exchange_rates, str),
+        "/api/v1/query_range": Route(
+            "prometheus",
+            partial(prometheus, backfilled=backfilled),
+            lambda cause: {"status": "error", "errorType": "bad_data", "error": cause},
+        ),
+        "/model/allocation": Route("kubecost", kubecost, str),
+        "/v3/reporting/cost/run": Route("cloudability", cloudability, lambda cause: {"error": {"messages": [cause]}}),
+    }
