@@ -28,6 +28,7 @@ CELLS = [
     ("boolean", "false", [False], [True, None]),
     ("integer", "2", [2, {"$approx": 2.1, "$tolerance": 0.2}], [True, "2"]),
     ("text", "'1.50'", ["1.50", {"$regex": r"1\.\d+"}], [1.5, "1.5"]),
+    ("char(5)", "'ab'", ["ab"], ["ab   "]),
     ("date", "'2026-11-01'", ["2026-11-01", "2026-11-01T00:00:00Z"], ["2026-11-02", "2026-11-01T00:00:01", None]),
     ("timestamp", "'2026-11-01 10:00:00.000000'", ["2026-11-01T10:00:00", "2026-11-01 10:00"], ["2026-11-01"]),
     ("timestamptz", "'2026-11-01 12:00:00+02:00'", ["2026-11-01T10:00:00Z"], ["2026-11-01T12:00:00Z"]),
@@ -112,6 +113,7 @@ def test_a_failure_lists_missing_extra_duplicate_and_differing_rows(key):
         ([{"n": 1}], [], {}, "1 missing row: n=1 is missing"),
         ([{"n": 1}], [{"n": 2}], {}, "1 differing row: n: expected 1, got 2"),
         ([{"n": 1}], [{"n": 1, "m": 2}], {}, "m: expected nothing, got 2"),
+        (table(("a", 1)), [{"cost": 1}], {"key": "app"}, "the query gives no column 'app', which is a key"),
         ([{"n": 1}, {"n": 1}], [{"n": 1}], {}, "1 missing row"),
         (table(("a", 1.0)), table(("a", 1.01)), {"tolerance": 0.01}, "as expected"),
         (table(("a", "1.10")), table(("a", 1.1)), {"tolerance": 0.01}, 'expected "1.10", got 1.1'),
@@ -183,3 +185,11 @@ def test_rows_from_truth_are_data_and_never_matchers():
 def test_a_key_that_is_no_column_is_the_suites_mistake():
     with pytest.raises(SuiteError, match=r"the key 'ap' is not a column.*did you mean 'app'"):
         state_check(table(("a", 1)), [], key="ap")
+
+
+def test_one_input_can_meet_a_date_and_a_text(database_url):
+    execute(database_url, "create table t (day date, label text)", "insert into t values ('2026-11-01', '2026-11-01')")
+    query = "select count(*) as n from t where day = :start and label = :start and label like '2%'"
+    suite = suite_of({"inputs": {"start": "date"}, "state": [{"id": "q", "query": query, "rows": []}]})
+    snapshot = Gatherer(EvidenceOptions(database=database_url)).live_state(suite, {"start": "2026-11-01"})
+    assert snapshot.results[0].rows == [{"n": 1}]

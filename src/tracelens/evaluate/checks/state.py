@@ -45,7 +45,8 @@ def _as_rows(query: StateQuery, expected: Any) -> Rows:
 def _decide(check: Check, query: StateQuery, actual: Rows) -> None:
     from tracelens.evaluate.checks.rows import compare_rows  # most suites have no state checks
 
-    faults = compare_rows(check.expected, actual, listed(query.spec.key), query.spec.tolerance)
+    key = listed(query.spec.key)
+    faults = compare_rows(check.expected, actual, key, query.spec.tolerance)
     check.differences = faults.all()
     if not check.differences:
         check.status, check.message = "pass", f"{plural(len(actual), 'row')}, as expected"
@@ -56,3 +57,5 @@ def _decide(check: Check, query: StateQuery, actual: Rows) -> None:
     tally = ", ".join(plural(count, f"{kind} row") for kind, count in counts.items() if count)
     examples = [some([one.summary for one in found], 3, "; ") for found in (*kinds.values(), faults.differing) if found]
     check.status, check.message = "fail", f"{tally}: {'; '.join(examples)}"
+    if actual and (lacking := [name for name in key if name.lower() not in map(str.lower, actual[0])]):
+        check.message = f"the query gives no column '{lacking[0]}', which is a key{suggest(lacking[0], actual[0])}"

@@ -63,7 +63,7 @@ class Capture:
     def of_command(self, command: Sequence[str]) -> Captured:
         resolve_inputs(self._suite, self._options.inputs, {})
         if self._options.truth_file:
-            Gatherer(self._options).live_truth(self._suite, {})  # not kept: the harness may yet write the file
+            Gatherer(self._options).live_truth(self._suite, {})  # not kept: the harness may yet change the file
         self._check_database(must_exist=False)
         with drafting(self._target) as draft, on_interrupt():
             log = draft.log_file(_PRINTED_LOG)

@@ -1,7 +1,7 @@
 """The inputs that a state query binds, as :name."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from tracelens.errors import suggest
@@ -21,8 +21,10 @@ def bound_names(query: str) -> list[str]:
     return sorted({token["name"] for token in _TOKEN.finditer(query) if token["name"]})
 
 
-def with_placeholders(query: str, placeholder: Callable[[str], str]) -> str:
-    return _TOKEN.sub(lambda token: placeholder(token["name"]) if token["name"] else token[0], query)
+def by_position(query: str) -> tuple[str, list[str]]:
+    """With %s for each :name, and the names in order. One input can then be a date in one place and text in another."""
+    names = [token["name"] for token in _TOKEN.finditer(query) if token["name"]]
+    return _TOKEN.sub(lambda token: "%s" if token["name"] else token[0], query), names
 
 
 def without_prose(query: str) -> str:

@@ -14,7 +14,7 @@ import sqlalchemy as sql
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
 from tracelens.evidence.state.databases import database_url, describe_database, open_engine
-from tracelens.evidence.state.queries import with_placeholders, without_prose
+from tracelens.evidence.state.queries import by_position, without_prose
 from tracelens.suite.expressions import Unavailable
 
 Ask = Callable[[str, dict[str, Any]], AbstractContextManager[sql.CursorResult[Any]]]
@@ -76,7 +76,19 @@ def reading(engine: sql.Engine) -> Iterator[Ask]:
                 f"set local statement_timeout = {round(limits.QUERY_SECONDS * 1000)}; set local timezone = 'UTC';"
                 " set local standard_conforming_strings = on; select 1"
             )
+            _drop_padding(connection.connection.driver_connection)
             yield partial(_ask_postgres, connection)
+
+
+def _drop_padding(driver: Any) -> None:
+    """PostgreSQL pads a char(n) with spaces that its own comparisons ignore. SQLite does not pad."""
+    from psycopg.types.string import TextLoader
+
+    class Unpadded(TextLoader):
+        def load(self, data: Any) -> Any:
+            return super().load(bytes(data).rstrip(b" "))
+
+    driver.adapters.register_loader("bpchar", Unpadded)
 
 
 def _too_slow() -> Unavailable:
@@ -130,11 +142,12 @@ def _ask_postgres(connection: sql.Connection, query: str, values: dict[str, Any]
     _require_one_select(query)
     if effect := _POSTGRES_EFFECTS.search(without_prose(query)):
         raise Unavailable(f"the query was refused for {effect[1]}(): {_ONLY_READS}")
-    statement = with_placeholders(query.replace("%", "%%"), lambda name: f"%({name})s")
+    statement, names = by_position(query.replace("%", "%%"))
+    bound = tuple(values[name] for name in names)
     savepoint = connection.begin_nested()
     try:
         # Streaming declares a cursor, which the server allows only for a single statement that changes no data.
-        with connection.exec_driver_sql(statement, values, {"stream_results": True}) as result:
+        with connection.exec_driver_sql(statement, bound, {"stream_results": True}) as result:
             yield result
     except sql.exc.DBAPIError as error:
         code = getattr(error.orig, "sqlstate", None)
