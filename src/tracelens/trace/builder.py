@@ -88,6 +88,7 @@ class TraceBuilder:
         if parent and call.issued < parent.issued:  # no response can be older than what started its subagent
             call.issued = self.response((response, parent.index), at)
         self.trace.calls.append(call)
+        self.trace.ended = self.trace.ended and parent is not None
         return call
 
     def _new_call(self, name: str, args: Any, parent: Call | None, server: str | None, kind: CallKind | None) -> Call:
@@ -137,6 +138,7 @@ class TraceBuilder:
     ) -> None:
         if text.strip():
             index = None if parent is None else parent.index
+            self.trace.ended = self.trace.ended and (role == "agent" or parent is not None)
             self.trace.messages.append(Message(role=role, text=text, tick=self._tick(at), parent=index, at=at))
 
     def gap(self, reason: str, *, under: Call | None = None, at_end: bool = False) -> None:

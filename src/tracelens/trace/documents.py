@@ -1,18 +1,21 @@
-"""A log that is one JSON document. Its long lists are decoded as they are walked, not all held at once."""
+"""A log that is one JSON document. Decoded whole, a large one takes five times its size, so its long lists are not."""
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeGuard
 
 import msgspec
 
 from tracelens.jsondata import decode
 from tracelens.trace.limits import BLOCK
-from tracelens.trace.source import Progress
+from tracelens.trace.source import Progress, zstd_module
 
-# The fields in which a format keeps the bulk of a log, and those that hold such fields in their turn.
-_BULK = frozenset({"messages", "history", "input", "steps", "calls", "samples", "simulations", "spans"})
-_HOLD_BULK = frozenset({"resourceSpans", "scopeSpans"})
+# The fields in which the formats keep the bulk of a log. None of them holds a call's arguments or result.
+_BULK = frozenset(
+    {"messages", "history", "input", "traj", "steps", "calls", "samples", "events", "simulations"}
+    | {"resourceSpans", "scopeSpans", "spans"}
+)
 
 _values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 _elements = msgspec.json.Decoder(list[msgspec.Raw]).decode
@@ -20,38 +23,56 @@ _fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class LazyList(Sequence[Any]):
-    """Each walk decodes the elements afresh."""
+    """It keeps its elements as compressed batches, and each walk decodes them afresh. Indexing is for the first few."""
 
-    def __init__(self, elements: list[Any], progress: Progress | None, *, of_records: bool) -> None:
-        self._elements, self._progress, self._of_records = elements, progress, of_records
+    def __init__(self, elements: list[msgspec.Raw], progress: Progress | None) -> None:
+        self._length, self._progress = len(elements), progress
+        self._parts: list[bytes | dict[str, Any]] = []
+        for batch in _batches(elements):
+            if len(batch[0]) >= BLOCK and _opens_with(batch[0], b"{"):
+                self._parts.append(self._record(batch[0], len(self._parts)))
+            else:
+                self._parts.append(zstd_module().compress(msgspec.json.encode(batch), level=1))
 
     def __len__(self) -> int:
-        return len(self._elements)
+        return self._length
 
     def __getitem__(self, place: Any) -> Any:
         if isinstance(place, slice):
-            return [self[one] for one in range(len(self))[place]]
-        element = self._elements[place]
-        if self._of_records and len(element) >= BLOCK and _opens_with(element, b"{"):
-            return self._record(element, place)
-        return decode(bytes(element))
+            return list(islice(self, *place.indices(len(self))))
+        return next(islice(self, range(len(self))[place], None))
 
     def __iter__(self) -> Iterator[Any]:
-        step = len(self) // 100 + 1
-        for place in range(len(self)):
-            if self._progress and place % step == 0:
-                self._progress(place / len(self))
-            yield self[place]
+        for place, part in enumerate(self._parts):
+            self._report(place)
+            yield from decode(zstd_module().decompress(part)) if isinstance(part, bytes) else [part]
+
+    def __repr__(self) -> str:
+        return f"a list of {len(self)}"
+
+    def _report(self, parts_read: float) -> None:
+        if self._progress:
+            self._progress(parts_read / len(self._parts))
 
     def _record(self, raw: msgspec.Raw, place: int) -> dict[str, Any]:
-        outer, length = self._progress, len(self)
-        progress = (lambda share: outer((place + share) / length)) if outer else None
         return {
-            name: LazyList(_elements(field), progress, of_records=name in _HOLD_BULK)
-            if (name in _BULK or name in _HOLD_BULK) and _opens_with(field, b"[")
+            name: LazyList(_elements(field), lambda share: self._report(place + share))
+            if name in _BULK and len(field) >= BLOCK and _opens_with(field, b"[")
             else decode(bytes(field))
             for name, field in _fields(raw).items()
         }
+
+
+def _batches(elements: list[msgspec.Raw]) -> Iterator[list[msgspec.Raw]]:
+    """A large element is a batch by itself."""
+    start = size = 0
+    for place, length in enumerate(map(len, elements)):
+        if size and size + length > BLOCK // 4:
+            yield elements[start:place]
+            start, size = place, 0
+        size += length
+    if size:
+        yield elements[start:]
 
 
 def is_list(value: object) -> TypeGuard[Sequence[Any]]:
@@ -62,10 +83,10 @@ def values_in(data: bytes, progress: Progress | None) -> Sequence[Any]:
     """The values that follow one another in a file, a list counting as its elements. Raises ValueError."""
     try:
         parts = [part for raw in _values(data) for part in (_elements(raw) if _opens_with(raw, b"[") else [raw])]
+        return LazyList(parts, progress) if len(data) >= BLOCK else [decode(bytes(part)) for part in parts]
     except (msgspec.DecodeError, RecursionError):
         value = decode(data)  # it is more lenient, and says where a fault is
         return value if type(value) is list else [value]
-    return LazyList(parts, progress, of_records=True)
 
 
 def fault_in(error: ValueError, first_line: int) -> str:

@@ -56,7 +56,7 @@ class LogFile:
         """Those that were read, relative to the main log's folder."""
         self._source = Source(path, self.name)
         self._progress, self._main = progress, main
-        self._position = self._skipped = 0
+        self._position = self._skipped = self._first_line = 0
 
     @property
     def place(self) -> str:
@@ -66,6 +66,11 @@ class LogFile:
     @cached_property
     def folder(self) -> Path:
         return Path(os.path.abspath(self.path)).parent  # noqa: PTH100 (`resolve` would follow links)
+
+    @property
+    def is_document(self) -> bool:
+        """It was written whole, or is a single line so far."""
+        return self._document is not None
 
     @property
     def is_zip(self) -> bool:
@@ -126,8 +131,10 @@ class LogFile:
         self._skipped = 0
         if self._document is None:
             return self._line_records(on_damage)
-        if (first := self._opening_lines[0][0]) > 1:
-            self.notes[f"{self._where(first)} is where the JSON starts; the text above it was skipped"] = None
+        if self._first_line > 1:
+            self.notes[f"{self._where(self._first_line)} is where the JSON starts; the text above it was skipped"] = (
+                None
+            )
         return self._document_records()
 
     def _where(self, number: int, unit: str = "line") -> str:
@@ -236,7 +243,11 @@ class LogFile:
             failure = LogError if _LOG_FIELD.search(data) else NotALogError
             raise failure(f"{self.name}: {fault_in(error, lines[0][0])}") from None
         # A single line may be all that is left of a longer log, whose remains must then be reported.
-        return None if len(lines) == 1 and (lines[0][0] > 1 or self._source.cut_short) else values
+        if len(lines) == 1 and (lines[0][0] > 1 or self._source.cut_short):
+            return None
+        self._first_line = lines[0][0]
+        del self._opening_lines  # they may be all of the file
+        return values
 
     def _document_records(self) -> Iterator[Record]:
         position = 0

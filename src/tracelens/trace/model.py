@@ -120,6 +120,8 @@ class Trace(Struct, kw_only=True):
     labels: dict[str, str] = {}
     inputs: dict[str, Any] = {}
     """Suite inputs that the log supplies. None marks one that this run lacks."""
+    ended: bool = False
+    """The log itself says that the agent's last turn is over."""
     gaps: list[Gap] = []
     notes: list[str] = []
     """What the reader passed over that changes no check."""

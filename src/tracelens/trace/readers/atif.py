@@ -64,6 +64,7 @@ def _trace(log: LogFile, trajectory: Record) -> Trace:
     builder = TraceBuilder(log.name, "atif", agent.get("name"))
     builder.trace.model = agent.get("model_name")
     _Run(builder, log).read(trajectory)
+    builder.trace.ended = True
     # session_id is often a constant, so it takes a time or the content to tell two trials apart.
     timed = next((step for step in trajectory["steps"][:_OPENING_STEPS] if step.get("timestamp")), None)
     names = trajectory.get("session_id"), trajectory.get("trajectory_id")

@@ -95,7 +95,9 @@ def read(log: LogFile) -> Iterator[Trace]:
         filterfalse(_is_newer, log.records(lambda reason, at_end: damage.append(Gap(reason, at_end=at_end))))
     )
     if not any(map(_is_trace, records)):
-        yield _from_events(log.name, _ShortTrace(gaps=damage), records)
+        trace = _from_events(log.name, _ShortTrace(gaps=damage), records)
+        trace.ended = log.is_document and len(records) > 1
+        yield trace
         return
     for position, record in enumerate(records):
         name = log.name if len(records) == 1 else f"{log.name}#{position}"
@@ -103,8 +105,9 @@ def read(log: LogFile) -> Iterator[Trace]:
             raise LogError(f"{name}: a trace of version {version}, and this tracelens reads version {VERSION}")
         if not is_list(calls := record.get("calls")):
             raise LogError(f"{name}: a run needs `calls`, which is a list")
+        messages = {"messages": list(record["messages"])} if is_list(record.get("messages")) else {}
         is_whole = "key" in record and all("issued" in call for call in calls)
-        yield (_whole if is_whole else _short)(name, record | {"calls": []}, calls)
+        yield (_whole if is_whole else _short)(name, record | {"calls": []} | messages, calls)
     for gap in damage:  # the line held a run of its own
         builder = TraceBuilder(f"{log.name} ({gap.reason})", _FORMAT)
         builder.gap(gap.reason, at_end=True)
@@ -150,7 +153,9 @@ def _short(name: str, record: Record, calls: Sequence[Record]) -> Trace:
     short = _convert(record, _ShortTrace, name)
     asked = max((n + 1 for n, message in enumerate(short.messages) if message.get("role") == "user"), default=0)
     answer = {"role": "agent", "text": short.answer}
-    return _from_events(name, short, chain(short.messages[:asked], calls, short.messages[asked:], [answer]))
+    trace = _from_events(name, short, chain(short.messages[:asked], calls, short.messages[asked:], [answer]))
+    trace.ended = True
+    return trace
 
 
 def _from_events(name: str, short: _ShortTrace, records: Iterable[Record]) -> Trace:

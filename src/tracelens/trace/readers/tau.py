@@ -9,7 +9,7 @@ from tracelens.jsondata import decode
 from tracelens.text import one_line
 from tracelens.trace.builder import MALFORMED, TraceBuilder
 from tracelens.trace.content import text_of
-from tracelens.trace.keys import numbered
+from tracelens.trace.keys import content_digest, numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
 from tracelens.trace.readers.api.chat_messages import Conversation
@@ -79,7 +79,7 @@ def _tau1(name: str, run: Record) -> Trace:
     title = _POLICY_TITLE.match(policy)
     _describe(builder.trace, run, run.get("reward"), title[1].lower() if title else None)
     builder.trace.inputs = _inputs(task.get("actions"), task.get("outputs") or [] if task else None)
-    return builder.finish("tau1", run["task_id"], run.get("trial"), messages[1:] or info)
+    return builder.finish("tau1", run["task_id"], run.get("trial"), content_digest(builder.trace) if messages else info)
 
 
 def _tau2(name: str, run: Record, task: Record, setup: Record) -> Trace:
@@ -100,7 +100,7 @@ def _tau2(name: str, run: Record, task: Record, setup: Record) -> Trace:
     _describe(trace, run, (run.get("reward_info") or {}).get("reward"), domain)
     criteria = task.get("evaluation_criteria") or {}
     trace.inputs = _inputs(criteria.get("actions"), criteria.get("communicate_info") or [] if criteria else None)
-    return builder.finish("tau2", run["task_id"], run.get("trial"), run.get("id") or messages)
+    return builder.finish("tau2", run["task_id"], run.get("trial"), run.get("id") or content_digest(trace))
 
 
 def _add_all(conversation: Conversation, messages: list[Record], cause: object) -> None:
@@ -112,6 +112,7 @@ def _add_all(conversation: Conversation, messages: list[Record], cause: object) 
 
 
 def _describe(trace: Trace, run: Record, reward: object, domain: str | None) -> None:
+    trace.ended = True
     labels = {"task": run["task_id"], "trial": run.get("trial"), "domain": domain, "model": trace.model}
     labels["reward"] = f"{reward:g}" if isinstance(reward, int | float) else None
     trace.labels = {name: str(value) for name, value in labels.items() if value is not None}

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
 from tracelens.jsondata import fingerprint
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import logged_count, string
@@ -13,7 +15,7 @@ from tracelens.trace.model import Trace
 _RIVALS = 64  # how many conversations with the same opening may be interleaved
 
 
-class Mark(NamedTuple):
+class Mark(Struct, frozen=True, gc=False):
     """What stays the same when a message is sent again."""
 
     role: str
@@ -98,7 +100,8 @@ class _Conversation:
         is_saved = is_bare or (len(marks) == len(self.marks) and marks[-1].is_answer)
         return not is_saved or self.has_unique_id or all(mark.role == "user" for mark in self.marks)
 
-    def finish(self) -> Trace:
+    def finish(self, is_document: bool) -> Trace:
+        self.builder.trace.ended = is_document and len(self.marks) > 1
         return self.builder.finish(self.identity or self.builder.first_turn())
 
 
@@ -117,7 +120,7 @@ class Exchanges:
             with self._current.builder.tolerating(self._log):
                 for body in bodies(record):
                     self._body(body)
-        return numbered([conversation.finish() for conversation in self._conversations])
+        return numbered([conversation.finish(self._log.is_document) for conversation in self._conversations])
 
     def _body(self, body: Record) -> None:
         sent, received = self._dialect.request(body), self._dialect.response(body)

@@ -161,6 +161,7 @@ class _Stream:
 
     def finish(self) -> Trace:
         session, builder, result = self.session, self.builder, self._result or {}
+        builder.trace.ended = self._ended
         if not self._ended:
             builder.unfinished("the output stops before its result event")
         if result and not session.identity:

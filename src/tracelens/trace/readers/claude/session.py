@@ -139,6 +139,8 @@ class Session:
                 elif self._is_new(response, block["text"]) and not silent:
                     self.mid_turn = message.get("stop_reason") == "tool_use" or self._latest_call == response
                     self.builder.say("agent", block["text"], at, parent)
+                    if spawn is None:
+                        self.builder.trace.ended = message.get("stop_reason") == "end_turn"
             elif is_result(kind):
                 self._result(record, block, at)
                 if from_model:  # the provider ran the tool, and what follows in this response has seen the result
@@ -235,6 +237,7 @@ class Session:
         self._notification(text, at)
         if text.startswith("[Request interrupted by user"):
             self.mid_turn = False
+            self.builder.trace.ended = self.builder.trace.ended or spawn is None
         elif text.startswith("<local-command-std") and self._command == len(messages) - 1:
             messages.pop()  # the command was the harness's own, such as /compact, and not a skill
             self._command = None

@@ -82,6 +82,7 @@ class _Thread:
                     self.builder.gap("`codex exec` does not show a subagent's calls; its rollout does", under=call)
 
     def finish(self) -> Trace:
+        self.builder.trace.ended = self._ended
         if not self._ended:
             self.builder.unfinished("the output stops in the middle of a turn")
         return self.builder.finish("codex-exec", self.id, self._identity())

@@ -28,6 +28,8 @@ def header_of(log: LogFile) -> Record:
 
 def parent_of(header: Record) -> str | None:
     """The thread that spawned this one."""
+    if "source" not in header and header.get("thread_source") == "subagent":
+        return string(header.get("parent_thread_id"))
     with suppress(LookupError, TypeError):
         return string(header["source"]["subagent"]["thread_spawn"]["parent_thread_id"])
     return None

@@ -196,6 +196,8 @@ class _Thread:
         elif kind in ("task_started", "turn_started", "task_complete", "turn_complete", "turn_aborted"):
             self._mid_turn = kind.endswith("started")
             self._has_turn_events = self._has_turn_events or self._mid_turn
+            if self._spawn is None:
+                self.builder.trace.ended = not self._mid_turn
             self._calls.end_response()
         if words := string(event.get("message") if kind == "agent_message" else event.get("last_agent_message")):
             self._announced = words, seconds(record.get("timestamp"))

@@ -58,7 +58,7 @@ class _Sample:
     def __init__(self, builder: TraceBuilder, sample: Record) -> None:
         self._builder, self._sample = builder, sample
         self._attachments: dict[str, str] = sample.get("attachments") or {}
-        self._messages: list[Record] = sample.get("messages") or []
+        self._messages: list[Record] = list(sample.get("messages") or ())
         self._answers: dict[str, deque[Record]] | None = None
         self._places: dict[object, deque[int]] = defaultdict(deque)
         for place, message in enumerate(self._messages):

@@ -87,6 +87,7 @@ def _trace(log: LogFile, header: Record, sample: Record) -> Trace:
     report_sample(builder, sample)
     trace = builder.trace
     trace.model, trace.duration = header.get("model"), sample.get("total_time")
+    trace.ended = True
     trace.usage = _usage(list((sample.get("model_usage") or {}).values()))
     labels = {
         "task": f"{header.get('task', '')}/{sample['id']}".lstrip("/"),

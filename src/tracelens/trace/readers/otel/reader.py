@@ -2,15 +2,14 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+from operator import itemgetter
 
 from tracelens.errors import LogError
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import Outcome
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile
-from tracelens.trace.model import Call, Gap, Trace, Usage
+from tracelens.trace.model import Call, Gap, Trace
 from tracelens.trace.readers.otel.spans import Request, Span, arguments_from, spans_in
 
 _ENDS, _STARTS, _ENDS_AT_ONCE = range(3)  # the order of things that happen in the same nanosecond
@@ -40,6 +39,7 @@ def _trace(log: LogFile, trace_id: str, spans: dict[str, Span], damage: list[Gap
         builder.gap(gap.reason, at_end=True)
     _Run(builder, spans).report()
     trace = builder.finish("otel", trace_id)
+    trace.ended = any(span.parent is None and not span.is_tool for span in spans.values())  # the root is written last
     if start := min(span.start for span in spans.values()):
         trace.started_at = start / 1e9
         trace.duration = max(max(span.end for span in spans.values()) - start, 0) / 1e9
@@ -57,8 +57,13 @@ class _Run:
             self._inside[span] = parent if parent is None or parent.is_tool else self._inside.get(parent)
         self._calls: dict[Span | None, Call] = {}
         self._heard: set[object] = set()
-        self._asked: dict[object, Call] = {}
-        """The unanswered calls that only a model's messages tell of, by id."""
+        self._tools = sorted(
+            (s for s in self._spans if s.is_tool and not self._is_echo(s)), key=lambda span: span.start
+        )
+        self._models = self._innermost(lambda span: span.is_model)
+        self._askers = self._match_requests()
+        self._unanswered: dict[object, Call] = {}
+        """The calls that only a model's messages tell of, by id."""
 
     def _parents_first(self) -> list[Span]:
         children = defaultdict(list)
@@ -82,31 +87,25 @@ class _Run:
 
     def report(self) -> None:
         self._note_missing_parents()
-        tools = [span for span in self._spans if span.is_tool and not self._is_echo(span)]
-        models = self._innermost(lambda span: span.is_model)
-        asked = self._match_requests(models, tools)
-        starts: dict[Span, int] = {}
-        for tool, (model, _) in asked.items():
-            starts[model] = min(starts.get(model, tool.start), tool.start)
-        events: list[tuple[int, int, Callable[[], None]]] = []
-        for model in models:
-            events.append((model.start, _STARTS, partial(self._prompt, model)))
-            events.append(
-                (model.end, _ENDS if model.end > model.start else _STARTS, partial(self._reply, model, not tools))
-            )
-        for tool in sorted(tools, key=lambda span: span.start):
-            asker, request = asked.get(tool, (None, None))
-            events.append((starts[asker] if asker else tool.start, _STARTS, partial(self._start, tool, asker, request)))
-            # Only a span that has ended is exported, whether or not it says when.
-            ends = (tool.end, _ENDS) if tool.end > tool.start else (tool.start, _ENDS_AT_ONCE)
-            events.append((*ends, partial(self._end, tool)))
-        for *_, event in sorted(events, key=lambda event: event[:2]):
-            event()
-        self._builder.trace.model = next((span.model for span in [*models, *self._spans] if span.model), None)
-        counts = zip(*(s.tokens for s in self._innermost(lambda span: span.tokens != (None, None))), strict=True)
-        self._builder.trace.usage = Usage(*(_total(column) for column in counts))
-        if not tools and not any(model.messages("output") for model in models):
+        for _, _, report, span in sorted(self._events(), key=itemgetter(0, 1)):
+            report(self, span)
+        self._builder.trace.model = next((span.model for span in [*self._models, *self._spans] if span.model), None)
+        for span in self._innermost(lambda span: span.tokens != (None, None)):
+            self._builder.count_tokens(*span.tokens)
+        if not self._tools and not any(model.messages("output") for model in self._models):
             self._builder.gap("the trace holds neither tool spans nor the model's messages")
+
+    def _events(self) -> Iterator[tuple[int, int, Callable[["_Run", Span], None], Span]]:
+        """Each start and end: its time, its rank among those of that time, and how to report it."""
+        for model in self._models:
+            yield model.start, _STARTS, _Run._prompt, model
+            yield model.end, _ENDS if model.end > model.start else _STARTS, _Run._reply, model
+        first_starts: dict[Span, int] = {}  # the calls of one response were issued together
+        for tool in self._tools:
+            start = first_starts.setdefault(self._askers[tool][0], tool.start) if tool in self._askers else tool.start
+            yield start, _STARTS, _Run._start, tool
+            # Only a span that has ended is exported, whether or not it says when.
+            yield max(tool.start, tool.end), _ENDS if tool.end > tool.start else _ENDS_AT_ONCE, _Run._end, tool
 
     def _note_missing_parents(self) -> None:
         """One missing parent may be the caller's span, in another service."""
@@ -119,11 +118,11 @@ class _Run:
         outer = self._inside[tool]
         return outer is not None and outer.tool == tool.tool and _same_call(outer, tool)
 
-    def _match_requests(self, models: list[Span], tools: list[Span]) -> dict[Span, tuple[Span, Request]]:
+    def _match_requests(self) -> dict[Span, tuple[Span, Request]]:
         """The response that asked for each tool span, where the trace holds the model's messages."""
-        asked, unseen = {}, deque(models)
+        asked, unseen = {}, deque(self._models)
         latest: dict[Span | None, tuple[Span, dict[object, deque[Request]]]] = {}
-        for tool in sorted(tools, key=lambda span: span.start):
+        for tool in self._tools:
             while unseen and unseen[0].end <= tool.start:
                 model, requests = unseen.popleft(), defaultdict[object, deque[Request]](deque)
                 for request in (request for message in model.messages("output") for request in message.requests):
@@ -147,7 +146,7 @@ class _Run:
         parent, times = self._parent(model), defaultdict[str, int](int)
         for message in model.messages("input"):
             for call_id, result in message.results.items():
-                if call := self._asked.pop(call_id, None):
+                if call := self._unanswered.pop(call_id, None):
                     self._builder.settle(call, Outcome(result), _seconds(model.start))
             if message.role == "user":
                 times[message.text] += 1
@@ -155,17 +154,18 @@ class _Run:
                     self._heard.add(heard)
                     self._builder.say("user", message.text, _seconds(model.start), parent)
 
-    def _reply(self, model: Span, with_calls: bool) -> None:
+    def _reply(self, model: Span) -> None:
         parent, at = self._parent(model), _seconds(model.end)
         for message in model.messages("output"):
             self._builder.say("agent", message.text, at, parent)
-            for request in message.requests if with_calls else ():
+            for request in () if self._tools else message.requests:
                 if request.id is None or request.id not in self._heard:
                     self._heard.add(request.id)
                     call = self._builder.request(request.name, arguments_from(request.arguments), model, at)
-                    self._asked[request.id], call.result_known = call, False
+                    self._unanswered[request.id], call.result_known = call, False
 
-    def _start(self, tool: Span, asker: Span | None, request: Request | None) -> None:
+    def _start(self, tool: Span) -> None:
+        asker, request = self._askers.get(tool, (None, None))
         logged = request.arguments if tool.arguments is None and request else tool.arguments
         args, at = arguments_from(logged), _seconds(tool.start)
         call = self._builder.request(tool.tool, args, asker or tool, at, self._parent(tool))
@@ -186,8 +186,3 @@ def _same_call(outer: Span, inner: Span) -> bool:
 
 def _seconds(nanoseconds: int) -> float | None:
     return nanoseconds / 1e9 or None
-
-
-def _total(counts: tuple[Any, ...]) -> int | None:
-    known = [int(count) for count in counts if count is not None]
-    return sum(known) if known else None

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from tracelens.jsondata import decode, digest, encode
-from tracelens.trace.content import parse_arguments, string, text_of
+from tracelens.trace.content import count, parse_arguments, string, text_of
 from tracelens.trace.logfile import Record
 
 _FLAT_SIDES = {
@@ -19,6 +19,16 @@ _FLAT_SIDES = {
 }
 _FLAT_MESSAGE = re.compile(r"\w+\.\w+\.(\d+)\.(?:message\.)?(.+)")
 _FLAT_CALL = re.compile(r"tool_calls\.(\d+)\.(?:tool_call\.)?(?:function\.)?(\w+)")
+# As GenAI, Google's ADK, Pydantic AI, OpenInference, Vercel's AI SDK and OpenLLMetry name them.
+_ARGUMENTS, _RESULT = zip(
+    ("gen_ai.tool.call.arguments", "gen_ai.tool.call.result"),
+    ("gcp.vertex.agent.tool_call_args", "gcp.vertex.agent.tool_response"),
+    ("tool_arguments", "tool_response"),
+    ("input.value", "output.value"),
+    ("ai.toolCall.args", "ai.toolCall.result"),
+    ("traceloop.entity.input", "traceloop.entity.output"),
+    strict=True,
+)
 _KNOWS_IF_REMOTE, _IS_REMOTE = 0x100, 0x200
 _LONGEST_PYTHON_LITERAL = 100_000
 
@@ -39,7 +49,7 @@ class Utterance(NamedTuple):
     """By the id of the call that each answers."""
 
 
-class Span(Struct, eq=False):
+class Span(Struct, eq=False, gc=False):
     id: str
     parent: str | None
     name: str
@@ -59,7 +69,9 @@ class Span(Struct, eq=False):
     @property
     def is_tool(self) -> bool:
         operation, kind = self.first("gen_ai.operation.name"), self.first("openinference.span.kind")
-        return operation == "execute_tool" or kind == "TOOL" or (not (operation or kind) and bool(self._tool_name))
+        if operation or kind:
+            return operation == "execute_tool" or kind == "TOOL"
+        return bool(self._tool_name) or self.first("traceloop.span.kind") == "tool"
 
     @property
     def is_model(self) -> bool:
@@ -70,36 +82,33 @@ class Span(Struct, eq=False):
 
     @property
     def _tool_name(self) -> Any:
-        return self.first("gen_ai.tool.name", "tool.name")
+        return self.first("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
 
     @property
     def tool(self) -> str:
-        return str(self._tool_name or self.name.removeprefix("execute_tool "))
+        return str(self._tool_name or self.first("traceloop.entity.name") or self.name.removeprefix("execute_tool "))
 
     @property
     def call_id(self) -> Any:
-        return self.first("gen_ai.tool.call.id", "tool.id", "tool_call.id")
+        return self.first("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
 
     @property
     def arguments(self) -> Any:
-        return self.first(
-            "gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments", "input.value"
-        )
+        return self.first(*_ARGUMENTS)
 
     @property
     def result(self) -> Any:
-        return self.first("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "tool_response", "output.value")
+        return self.first(*_RESULT)
 
     @property
     def model(self) -> Any:
         return self.first("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
 
     @property
-    def tokens(self) -> tuple[Any, Any]:
-        return (
-            self.first("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
-            self.first("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
-        )
+    def tokens(self) -> tuple[int | None, int | None]:
+        sent = self.first("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
+        got = self.first("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion")
+        return None if sent is None else count(sent), None if got is None else count(got)
 
     def messages(self, side: str) -> list[Utterance]:
         """`side` is input or output."""
@@ -200,4 +209,6 @@ def arguments_from(logged: Any) -> dict[str, Any]:
             args = parse_arguments(encode(literal_eval(logged)))
     if args.get("args") == [] and isinstance(args.get("kwargs"), dict):
         return dict(args["kwargs"])
+    if args.keys() >= {"inputs", "kwargs", "metadata"} and isinstance(args["inputs"], dict):  # LangChain's callback
+        return dict(args["inputs"])
     return args
