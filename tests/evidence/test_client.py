@@ -84,6 +84,12 @@ def test_a_status_that_the_script_never_looked_at_is_a_failure(http, service, st
         http.raise_for_unheeded()
 
 
+def test_a_redirect_that_the_script_stops_at_is_no_failure(http, service):
+    service.answers = [(302, b"", {"Location": "/export/7"})]
+    assert http.get(service.url, follow_redirects=False).headers["Location"] == "/export/7"
+    http.raise_for_unheeded()
+
+
 def test_a_slow_service_times_out(http, service):
     service.answers = [HANG]
     assert failure(http, "GET", f"{service.url}/x", timeout=0.05) == f"GET {service.url}/x timed out (2 attempts)"

@@ -80,7 +80,7 @@ class PatientClient(httpx.Client):
         finally:
             self._announce(_name(request), _secrets(request))  # `auth` has only now added its header
         self.last_exchange = f"{_name(request)} ({response.status_code})"
-        if not response.is_success:
+        if not (response.is_success or response.has_redirect_location):  # the script asked not to follow that one
             response.__class__ = Refusal
             self._refusals.append(cast(Refusal, response))
         return response
