@@ -52,7 +52,6 @@ class Gatherer:
             evidence = evidence.with_truth(truth)
         if suite.state and (snapshot := (run.folder and run.folder.state()) or self.live_state(suite, inputs)):
             evidence.state = {query.id: _rows_for(query, snapshot, inputs) for query in suite.state}
-            evidence.state_at = snapshot.taken_at
         if truth or evidence.state:
             harness = run.folder and run.folder.manifest.harness
             evidence.run_ended_at = harness.ended_at.timestamp() if harness else run_end(run.trace)

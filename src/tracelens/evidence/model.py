@@ -50,7 +50,6 @@ class Evidence(Struct, kw_only=True):
     truth_at: float | None = None
     """When the truth was taken, in Unix seconds."""
     truth_is_frozen: bool = False
-    state_at: float | None = None
     run_ended_at: float | None = None
 
     def with_truth(self, truth: Truth) -> "Evidence":
