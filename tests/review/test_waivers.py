@@ -71,6 +71,64 @@ def test_a_missing_call_is_waived_only_with_its_alternative(books):
     assert books.roots(STAGE, PUBLISH) == ["read.presence"]
 
 
+@pytest.mark.parametrize(("attempts", "root"), [([], "read.presence"), ([failed("read")], "read.execution")])
+def test_the_alternative_is_the_call_and_not_just_its_tool(books, tmp_path, attempts, root):
+    (tmp_path / "suite.yaml").write_text("{tools: {allow: [sh]}, steps: [{id: read, call: read}]}")
+    books.tag(books.log(*attempts, call("sh", line="cat nov.csv")), root)
+    books.waive()
+    assert books.roots(call("sh", line="ls"), *attempts, call("sh", line="cat nov.csv")) == []
+    assert books.roots(*attempts, call("sh", line="echo made up")) == [root]
+
+
+def test_what_could_not_be_checked_without_the_missing_call_must_be_as_reviewed(books, tmp_path):
+    write = "{id: write, call: write, args: {total: '{{ steps.read.result.total }}'}, needs: [read]}"
+    (tmp_path / "suite.yaml").write_text(f"steps: [{{id: read, call: read}}, {write}]")
+    books.tag(books.log(call("write", total=5)), "read.presence")
+    books.waive()
+    assert books.roots(call("write", total=5)) == []
+    assert books.roots(call("write", total=999)) == ["read.presence"]
+
+
+A, B = call("a"), call("b")
+
+
+@pytest.mark.parametrize(
+    ("suite", "reviewed", "other"),
+    [
+        ("steps: [{id: a, call: a}, {id: b, call: b, after: [a]}]", [[A, B]], [B, A]),
+        ("rules: [{id: r, each: b, preceded_by: {call: a}}]", [[A, B]], [B]),
+        ("rules: [{id: r, each: b, preceded_by: {call: a}}]", [[A, B]], [B, A]),
+        (
+            "rules: [{id: r, each: a, when: \"{{ 'key' in call.result }}\", never: true}]",
+            [call("a", _result="no key found")],
+            [call("a", _result="key: 1234")],
+        ),
+    ],
+)
+def test_the_same_calls_in_another_order_or_with_another_result_are_another_failure(
+    books, tmp_path, suite, reviewed, other
+):
+    (tmp_path / "suite.yaml").write_text(suite)
+    books.tag(books.log(*reviewed), "*")
+    books.waive()
+    assert books.roots(*reviewed) == [] and len(books.roots(*other)) == 1
+
+
+def test_what_restates_a_missing_call_gets_no_waiver_of_its_own(books, tmp_path):
+    books.tag(books.log(STAGE, PUBLISH), "read.arguments")
+    assert "tag the step's presence check" in books.waive() and not (tmp_path / "waivers.yaml").exists()
+
+
+def test_a_renamed_suite_takes_its_tags_along(books, tmp_path):
+    turns = call("read", month="11"), STAGE, PUBLISH
+    books.tag(log := books.log(*turns), "read.arguments")
+    (tmp_path / "suite.yaml").write_text(SUITE.replace("books", "ledger"))
+    run("tags", "waive", "--suite", tmp_path, "--was", "books")
+    assert books.roots(*turns) == []
+    books.tag(log, "read.arguments", "defect")
+    assert "withdrawn" in books.waive() and len(lines("tags")) == 1
+
+
 def test_a_roots_tag_covers_its_cascades_unless_one_is_tagged_otherwise(books):
     assert books.roots() == ["read.presence"]
     books.tag(log := books.log(), "read.presence")
@@ -144,12 +202,13 @@ def test_a_bundled_suite_keeps_its_waivers_in_a_folder_of_the_users(tmp_path, mo
     log = write_log(tmp_path / "a.jsonl", failed("ping"))
     run("tags", "set", log, "unrecovered_error", "benign")
     assert str(scratch_home) in run("tags", "waive")
-    run("check", log)
+    assert f"waived on this machine only, in {scratch_home}" in run("check", log)
     run("check", write_log(tmp_path / "b.jsonl", call("ping", _fails=True, _result="forbidden")), status=1)
     monkeypatch.setenv("TRACELENS_WAIVERS", str(tmp_path / "ci"))
     run("check", log, status=1)
     run("tags", "waive")
     assert len(read_waivers(tmp_path / "ci/default.waivers.yaml")) == 1
+    assert "this machine" not in run("check", log)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,71 @@
+"""What an earlier tracelens wrote must open whole. If this fails, write a migration; leave the files as they are."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import get_args
+
+import pytest
+from review_support import checked, lines, run
+
+from tracelens.evaluate.result import Kind
+from tracelens.evidence.gather import EvidenceOptions
+from tracelens.review import tables
+from tracelens.review.exports.exchange import read_tags
+from tracelens.review.location import default_path
+from tracelens.review.queues.model import load_evaluation, load_queue
+from tracelens.review.store import Store
+from tracelens.review.tags import flag_of
+from tracelens.review.triage import Triage
+
+FILES = Path(__file__).with_name("version_1")
+
+
+@pytest.fixture(autouse=True)
+def old_store():
+    default_path().parent.mkdir(parents=True)
+    with closing(sqlite3.connect(default_path())) as database:
+        database.executescript((FILES / "store.sql").read_text(encoding="utf-8"))
+        yield database
+
+
+def checked_today(**options):
+    evidence = EvidenceOptions(database=str(default_path()))  # the suite's query reads no table
+    return checked(FILES / "run.json", FILES, evidence=evidence, judge="stand-in", **options)
+
+
+def test_the_store_has_todays_tables(old_store):
+    Store()
+    for name, table in tables.metadata.tables.items():
+        assert {column[1] for column in old_store.execute(f"pragma table_info({name})")} == set(table.c.keys())
+
+
+@pytest.mark.parametrize("name", ["tags.jsonl", "tags.csv"])
+def test_an_export_holds_the_stores_tags_and_adds_none(name):
+    assert read_tags(FILES / name) == Store().history()
+    assert "Imported 0 tags" in run("tags", "import", FILES / name)
+    assert [tag["comment"] for tag in lines("tags", "--reviewer", "ben")] == ["'tis =6, à peu près"]
+
+
+def test_no_tag_has_gone_stale_and_every_waiver_holds():
+    today = checked_today(waivers=False)
+    failed = [check for check in today.checks if check.status == "fail"]
+    (triage := Triage(Store(), "ana")).load()
+    assert {check.kind for check in failed} == set(get_args(Kind))
+    assert [check.id for check in failed if triage.label(flag_of(today, check)) != "benign"] == []
+    assert checked_today().verdict == "pass"
+
+
+def test_the_queue_opens_with_its_run():
+    items = load_queue(store := Store(), "november").items
+    frozen = load_evaluation(store, items[0].snapshot)
+    assert [flag_of(frozen, root) for root in frozen.roots] == [item.flag for item in items]
+    assert frozen.trace.calls == checked_today().trace.calls and frozen.evidence.state == {"totals": [{"total": 6}]}
+    (found,) = lines("review", "agreement", "november")
+    assert (found["items"], found["disputed"], found["settled"]) == (1, 1, 1)
+
+
+def test_the_audit_opens_and_its_decision_still_overrides():
+    (report,) = lines("audit", "report", "first")
+    assert [(case["judge"], case["reviewer"]) for case in report["cases"]] == [("unsure", "equivalent")]
+    assert "judged equivalent by reviewer ana" in checked_today().by_id["note.arguments"].message
