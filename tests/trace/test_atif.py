@@ -70,3 +70,12 @@ def test_final_metrics_stand_in_only_for_what_the_steps_lack():
     final = {"total_prompt_tokens": 99, "total_cost_usd": 0.5}
     usage = read(trajectory({"metrics": {"prompt_tokens": 10}}, final_metrics=final))[0].usage
     assert (usage.input_tokens, usage.output_tokens, usage.cost_usd) == (10, None, 0.5)
+
+
+def test_files_that_only_name_each_other_are_not_passed_over_in_a_folder(tmp_path):
+    for name, other in ("ab", "ba"):
+        (tmp_path / f"{name}.json").write_bytes(
+            as_bytes(trajectory(step(name), continued_trajectory_ref=f"{other}.json"))
+        )
+    (trace,) = read_traces(tmp_path / "a.json", in_folder=True)
+    assert [call.tool for call in trace.calls] == ["a", "b"]

@@ -151,3 +151,10 @@ def test_a_fork_whose_copy_cannot_be_told_from_its_own_work_has_a_gap(tmp_path):
 def test_a_threads_own_history_in_another_file_is_a_gap(tmp_path):
     trace = read(tmp_path / "a.jsonl", [header(history_base={"thread_id": "x"}), *turn(1, "a", "own", 1, 1)])
     assert gaps(trace) == ["the thread's earlier history is kept in another rollout"]
+
+
+def test_a_thread_that_is_its_own_ancestor_is_not_passed_over_in_a_folder(tmp_path):
+    for name, parent in ("ab", "ba"):
+        save(tmp_path / f"{name}.jsonl", [header(id=name, **spawned_by(parent)), function(1, "c", name)])
+    (trace,) = read_traces(tmp_path / "a.jsonl", in_folder=True)
+    assert [call.tool for call in trace.calls] == ["a"]

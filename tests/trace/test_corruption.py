@@ -13,7 +13,8 @@ from tracelens.evaluate.engine import evaluate
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import encode
 from tracelens.suite.loading import load_suite
-from tracelens.trace.export import trace_json
+from tracelens.trace import documents, export
+from tracelens.trace.export import trace_line
 from tracelens.trace.listing import listing
 from tracelens.trace.readers import read_traces
 
@@ -67,13 +68,23 @@ def assert_usable(trace, suite, folder):
     assert all(call.returned is None or call.returned > call.issued for call in trace.calls)
     assert "\x1b" not in "".join(text for line in listing(trace, 80, full=True) for _, text in line)
     assert evaluate(trace, suite, Evidence()).trace is trace
-    again = read(folder / "written.json", encode(trace_json(trace)).encode())
+    again = read(folder / "written.json", b"".join(trace_line(trace)))
     assert encode(substance(again)) == encode(substance(trace))
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_trace_that_is_written_and_read_back_is_the_same(tmp_path, default_suite, name):
     assert_usable(read(tmp_path / name, SAMPLES[name]), default_suite, tmp_path)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_reading_and_writing_in_batches_changes_nothing(tmp_path, monkeypatch, default_suite, name):
+    whole = read(tmp_path / name, SAMPLES[name])
+    monkeypatch.setattr(documents, "BLOCK", 8)
+    monkeypatch.setattr(export, "_BATCH", 1)
+    batched = read(tmp_path / name)
+    assert substance(batched) == substance(whole)
+    assert_usable(batched, default_suite, tmp_path)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

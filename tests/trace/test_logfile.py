@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import threading
+import tracemalloc
 
 import pytest
 from trace_support import MESSAGES, SAMPLES, TRANSCRIPT, gaps, jsonl, prompts, read, save, substance
@@ -71,7 +72,7 @@ def test_a_transcript_is_recognised_below_much_bookkeeping(tmp_path):
     assert len(read(tmp_path / "a", [{"type": "summary", "summary": "x"}] * 500 + TRANSCRIPT).calls) == 4
 
 
-@pytest.mark.parametrize("damage", [LINES[2][:60], LINES[2][60:-1], b"\0" * 40, b'{"type": "\xff\xfe'])
+@pytest.mark.parametrize("damage", [LINES[2][:60], LINES[2][60:-1], b"\0" * 40, b'{"type": "\xff\xfe', b"\x01\x02@#"])
 def test_a_damaged_line_is_a_gap_with_its_number(tmp_path, damage):
     trace = read(tmp_path / "a", b"".join([*LINES[:2], damage + b"\n", *LINES[3:]]))
     assert [(gap.reason, gap.at_end) for gap in trace.gaps] == [("line 3 is damaged", False)]
@@ -82,8 +83,13 @@ def test_a_log_that_lost_its_start_has_a_gap(tmp_path):
     assert gaps(read(tmp_path / "a", CLEAN[len(LINES[0]) + 60 :])) == ["line 1 is damaged"]
 
 
-def test_a_line_of_prose_could_not_have_held_a_call(tmp_path):
-    trace = read(tmp_path / "a", b"".join([*LINES[:2], b"Reconnecting... 1/5\n", *LINES[2:]]))
+def test_a_line_in_another_encoding_says_so(tmp_path):
+    assert gaps(read(tmp_path / "a", CLEAN.replace(b"Done", b"D\xe9ne"))) == ["line 13 is not valid UTF-8"]
+
+
+@pytest.mark.parametrize("prose", [b"Reconnecting... 1/5\n", b'No file {home}/x or "y", skipping\n'])
+def test_a_line_of_prose_could_not_have_held_a_call(tmp_path, prose):
+    trace = read(tmp_path / "a", b"".join([*LINES[:2], prose, *LINES[2:]]))
     assert (trace.gaps, trace.notes) == ([], ["line 3 is not JSON and was skipped"])
 
 
@@ -161,3 +167,14 @@ def test_progress_may_cancel_with_any_error(tmp_path, shape):
 def test_a_line_may_span_blocks_in_the_middle_of_a_character(tmp_path):
     text = "é" * limits.BLOCK
     assert prompts(read(tmp_path / "a", [*MESSAGES, {"role": "user", "content": text}]))[-1] == text
+
+
+def test_a_large_document_is_never_held_decoded(tmp_path):
+    unused = {"role": "system", "content": [{"n": n} for n in range(100)]}
+    log = save(tmp_path / "a", json.dumps({"messages": [*MESSAGES, *[unused] * 4000]}).encode())
+    tracemalloc.start()
+    try:
+        assert len(read(log).calls) == 1
+        assert tracemalloc.get_traced_memory()[1] < 4 * log.stat().st_size  # decoded, it takes 16 times its size
+    finally:
+        tracemalloc.stop()

@@ -97,3 +97,25 @@ def test_what_shows_that_a_trace_is_incomplete():
 def test_a_cycle_of_parents_is_refused():
     with pytest.raises(LogError, match="each other's parents"):
         read(otlp(tool_span("a", 0, 1, "x", parent="b"), tool_span("b", 0, 1, "y", parent="a")))
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"ai.toolCall.name": "find", "ai.toolCall.args": '{"q": "x"}', "ai.toolCall.result": "1"},
+        {
+            "traceloop.span.kind": "tool",
+            "traceloop.entity.name": "find",
+            "traceloop.entity.input": '{"inputs": {"q": "x"}, "metadata": {}, "kwargs": {}}',
+            "traceloop.entity.output": "1",
+        },
+        {
+            "gen_ai.request.model": "scripted",
+            "gen_ai.completion.0.tool_calls.0.name": "find",
+            "gen_ai.completion.0.tool_calls.0.arguments": '{"q": "x"}',
+        },
+    ],
+)
+def test_other_producers_names_for_a_call(attributes):
+    (call,) = read(otlp(span("a", 0, 1, attributes)))[0].calls
+    assert (call.tool, call.args) == ("find", {"q": "x"})

@@ -39,6 +39,7 @@ def command(
         for run in runs:
             if as_json:
                 sys.stdout.buffer.writelines(trace_line(run.trace))
+                sys.stdout.flush()
             else:
                 print(end="\n" if shown else "")
                 _print(run.trace, full)

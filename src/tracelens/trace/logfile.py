@@ -19,7 +19,7 @@ OnDamage = Callable[[str, bool], None]
 """Is told what is missing, and whether the log ends there."""
 
 BARE_LIST = "tracelens_bare_list"
-"""Marks the record that stands for a list of messages."""
+"""The one field of the record that stands for a list of messages."""
 
 _HEAD_RECORDS, _HEAD_BYTES = 200, 4 * limits.BLOCK
 _PREAMBLE_LINES = 1000
@@ -268,10 +268,10 @@ def _records_in(line: bytes) -> list[Record]:
 
 
 def _records_of(value: Any) -> list[Record]:
-    """A list of messages among other records is a conversation of its own, and reads as a request that holds it."""
+    """A list of messages among other records is a conversation of its own."""
     if type(value) is not list:
         return [value] if type(value) is dict else []
     records = [record for record in value if type(record) is dict]
     if records and ("call_id" in records[0] or ("role" in records[0] and "text" not in records[0])):
-        return [{"messages" if all("role" in record for record in records) else "input": records, BARE_LIST: True}]
+        return [{BARE_LIST: records}]
     return records

@@ -8,14 +8,14 @@ from tracelens.trace.documents import is_list
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace
 from tracelens.trace.readers.api.chat_messages import Conversation, answered_id, requested_calls
-from tracelens.trace.readers.api.exchanges import Dialect, Exchanges, Mark, bodies, call_mark, result_mark
+from tracelens.trace.readers.api.exchanges import Dialect, Exchanges, Mark, call_mark, clues, result_mark
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _SAYINGS = frozenset({"content", "tool_calls", "function_call"})
 
 
 def recognises(log: LogFile) -> bool:
-    found = (_request(body) or _response(body) or [body] for record in log.head for body in bodies(record))
+    found = (_request(body) or _response(body) or [body] for body in clues(log.head))
     return any(_is_message(message) for messages in found for message in messages[:3])
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from tracelens.jsondata import fingerprint
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import logged_count, string
+from tracelens.trace.documents import is_list
 from tracelens.trace.keys import is_unique, numbered
 from tracelens.trace.logfile import BARE_LIST, LogFile, Record
 from tracelens.trace.model import Trace
@@ -65,14 +66,26 @@ def bodies(record: Record) -> Iterator[Record]:
         yield part["body"] if isinstance(part.get("body"), dict) else part
 
 
+def clues(records: Iterable[Record]) -> Iterator[Record]:
+    """What an API is recognised by: bodies, and the messages of bare lists."""
+    for record in records:
+        yield from record.get(BARE_LIST) or bodies(record)
+
+
 def speaks(log: LogFile, verdict: Callable[[Record], bool | None]) -> bool:
     """Text alone looks alike in every API, so this reads on until a record settles it."""
-    if not any(
-        body.keys() & {"role", "messages", "input", "output", "call_id"} for r in log.head for body in bodies(r)
-    ):
+    if not any(body.keys() & {"role", "messages", "input", "output", "call_id"} for body in clues(log.head)):
         return False
-    verdicts = (verdict(body) for record in log.records(lambda *_: None) for body in bodies(record))
+    verdicts = map(verdict, clues(log.records(lambda *_: None)))
     return next((found for found in verdicts if found is not None), False)
+
+
+def _is_foreign(record: Record) -> bool:
+    """Of a record in which its log's dialect sees no call: whether another API's would, or could."""
+    fields = ("tool_calls", "messages", "choices", "input", "output")
+    return str(record.get("type")).endswith("_call") or any(
+        is_list(record.get(name)) and record[name] for name in fields
+    )
 
 
 class _Conversation:
@@ -123,7 +136,7 @@ class Exchanges:
         return numbered([conversation.finish(self._log.is_document) for conversation in self._conversations])
 
     def _body(self, body: Record) -> None:
-        sent, received = self._dialect.request(body), self._dialect.response(body)
+        sent, received = body.get(BARE_LIST) or self._dialect.request(body), self._dialect.response(body)
         before, self._latest_body = self._latest_body, body
         if sent is None and received is None:
             if body != before or self._dialect.mark(body) not in self._by_call:  # or else a line was written twice
@@ -145,9 +158,9 @@ class Exchanges:
         if previous := string(body.get("previous_response_id")):
             self._follow(previous)
         elif self._by_opening:
-            marked = [(mark, message) for message in messages if (mark := self._dialect.mark(message))]
-            known = self._find([mark for mark, _ in marked], BARE_LIST in body)
-            messages = [message for _, message in marked[known:]]
+            marked = [(mark, place) for place, message in enumerate(messages) if (mark := self._dialect.mark(message))]
+            if known := self._find([mark for mark, _ in marked], BARE_LIST in body):
+                messages = messages[marked[known - 1][1] + 1 :]
         self._add(messages)
 
     def _response(self, body: Record, messages: list[Record], alone: bool) -> None:
@@ -199,7 +212,10 @@ class Exchanges:
         tolerating = conversation.builder.tolerating(self._log)
         for message in messages:
             with tolerating:
-                if (mark := self._dialect.mark(message)) is None:
+                mark = self._dialect.mark(message)
+                if not (mark and mark.id) and _is_foreign(message) and not conversation.builder.trace.gaps:
+                    conversation.builder.gap(f"{self._log.place} is not in the log's format, {self._dialect.format}")
+                if mark is None:
                     continue
                 if not conversation.marks:
                     self._by_opening.setdefault(mark, []).append(conversation)

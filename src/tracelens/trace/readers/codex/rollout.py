@@ -96,6 +96,11 @@ class _Thread:
     def is_copying(self) -> bool:
         return self._inherited is not None
 
+    @property
+    def _is_the_harness(self) -> bool:
+        """Codex signs its header, and ends every turn with a message. A log from elsewhere may just stop."""
+        return "originator" in self._header
+
     def is_ended_by(self, header: Record) -> bool:
         return self._has_begun and header.get("id") not in (self.id, self._header.get("forked_from_id"))
 
@@ -139,8 +144,7 @@ class _Thread:
         kind, role = item.get("type") or "", item.get("role")
         if is_output(kind):
             self._calls.output(item, at)
-            # Codex signs its header, and ends every turn with a message. A log from elsewhere may just stop.
-            self._infer_turn("originator" in self._header)
+            self._infer_turn(self._is_the_harness)
         elif role == "user":
             self._calls.end_response()
             parts = item["content"] if type(item["content"]) is list else [item["content"]]
@@ -193,6 +197,7 @@ class _Thread:
             self._calls.event(event, seconds(record.get("timestamp")))
         elif kind == "user_message" and event.get("kind") in (None, "plain"):
             self._prompt(text_of(event.get("message")), seconds(record.get("timestamp")))
+            self._infer_turn(self._is_the_harness)
         elif kind in ("task_started", "turn_started", "task_complete", "turn_complete", "turn_aborted"):
             self._mid_turn = kind.endswith("started")
             self._has_turn_events = self._has_turn_events or self._mid_turn
