@@ -190,6 +190,12 @@ def test_calls_in_another_apis_shape_are_not_dropped_in_silence(records):
     assert any("line 2 is not in the log's format" in reason for trace in read(records) for reason in gaps(trace))
 
 
+def test_responses_that_share_a_short_id_each_count_once():
+    one, two = ({"id": "r", "choices": [{"message": chat_call(n)[0]}], "usage": {"prompt_tokens": 3}} for n in (1, 2))
+    (trace,) = read((one, one, two))
+    assert ([call.args["n"] for call in trace.calls], trace.usage.input_tokens) == ([1, 2], 6)
+
+
 def test_usage_counts_wherever_it_is_and_only_what_it_names():
     usage = {"prompt_tokens": 3, "total_tokens": 4}
     assert tokens(read({"messages": chat_call(1), "usage": usage})[0]) == (3, None)

@@ -1,7 +1,7 @@
 """What `tracelens trace --json` writes, and the shorter forms of it that any agent can write for itself."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, filterfalse, groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -91,9 +91,8 @@ def _is_newer(record: Record) -> bool:
 
 def read(log: LogFile) -> Iterator[Trace]:
     damage: list[Gap] = []
-    records = list(
-        filterfalse(_is_newer, log.records(lambda reason, at_end: damage.append(Gap(reason, at_end=at_end))))
-    )
+    logged = log.records(lambda reason, at_end: damage.append(Gap(reason, at_end=at_end)))
+    records = [record for record in logged if not _is_newer(record)]
     if not any(map(_is_trace, records)):
         trace = _from_events(log.name, _ShortTrace(gaps=damage), records)
         trace.ended = log.is_document and len(records) > 1

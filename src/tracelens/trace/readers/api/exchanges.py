@@ -14,6 +14,7 @@ from tracelens.trace.logfile import BARE_LIST, LogFile, Record
 from tracelens.trace.model import Trace
 
 _RIVALS = 64  # how many conversations with the same opening may be interleaved
+_HOLD_CALLS = frozenset({"tool_calls", "messages", "choices", "input", "output"})
 
 
 class Mark(Struct, frozen=True, gc=False):
@@ -82,10 +83,9 @@ def speaks(log: LogFile, verdict: Callable[[Record], bool | None]) -> bool:
 
 def _is_foreign(record: Record) -> bool:
     """Of a record in which its log's dialect sees no call: whether another API's would, or could."""
-    fields = ("tool_calls", "messages", "choices", "input", "output")
-    return str(record.get("type")).endswith("_call") or any(
-        is_list(record.get(name)) and record[name] for name in fields
-    )
+    if str(record.get("type")).endswith("_call"):
+        return True
+    return any(is_list(record[name]) and record[name] for name in record.keys() & _HOLD_CALLS)
 
 
 class _Conversation:
@@ -144,15 +144,22 @@ class Exchanges:
             return
         if sent is not None:
             self._request(body, sent)
-        if received is not None and string(body.get("id")) in self._by_response:
-            return
         if received is not None:
+            if self._is_repeat(string(body.get("id")), received):
+                return
             self._response(body, received, alone=sent is None)
         builder = self._current.builder
         builder.trace.model = string(body.get("model")) or builder.trace.model
         if usage := body.get("usage"):
             received_tokens = logged_count(usage, "output_tokens" if "output_tokens" in usage else "completion_tokens")
             builder.count_tokens(logged_count(usage, *self._dialect.input_tokens), received_tokens)
+
+    def _is_repeat(self, name: str | None, received: list[Record]) -> bool:
+        """A response that was logged twice. A short id may be all that a stand-in server ever gives."""
+        if name not in self._by_response or is_unique(name):
+            return name in self._by_response
+        marks = [mark for message in received if (mark := self._dialect.mark(message))]
+        return self._current.marks[-len(marks) :] == marks
 
     def _request(self, body: Record, messages: Sequence[Record]) -> None:
         if previous := string(body.get("previous_response_id")):

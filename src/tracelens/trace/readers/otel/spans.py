@@ -70,7 +70,7 @@ class Span(Struct, eq=False, gc=False):
     def is_tool(self) -> bool:
         operation, kind = self.first("gen_ai.operation.name"), self.first("openinference.span.kind")
         if operation or kind:
-            return operation == "execute_tool" or kind == "TOOL"
+            return bool(operation == "execute_tool" or kind == "TOOL")
         return bool(self._tool_name or self.first("traceloop.span.kind") == "tool")
 
     @property
