@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from tracelens.jsondata import fingerprint
 
@@ -24,9 +25,16 @@ def one_line(text: str, width: int = 120) -> str:
     return clip(printable(" ".join(text[: width * 8].split())), width)
 
 
+def head(value: object, width: int = 80) -> object:
+    """As much of a long value as could be shown, so that showing it takes no longer than showing a short one."""
+    if isinstance(value, dict) and len(value) > width:
+        return dict(islice(value.items(), width))
+    return value[:width] if isinstance(value, list | str) else value
+
+
 def show(value: object, width: int = 80) -> str:
     """A value as short JSON, so that "1", 1 and true can be told apart."""
-    return clip(fingerprint(value)[: width * 4 + 4].decode(errors="ignore"), width)
+    return clip(fingerprint(head(value, width))[: width * 4 + 4].decode(errors="ignore"), width)
 
 
 def plural(count: int, noun: str) -> str:

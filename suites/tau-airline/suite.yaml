@@ -11,18 +11,10 @@ let:
   succeeded: "{{ calls | selectattr('status', 'eq', 'ok') }}"
   writes: "{{ succeeded | selectattr('tool', 'matching', '^(book|cancel|update|send)_') }}"
   reference: "{{ inputs.actions | selectattr('tool', 'matching', '^(book|cancel|update|send)_') }}"
-  said_plainly: "{{ said | join('\n') | lower | replace(',', '') }}"   # as the benchmark compares it
-  unsaid: "{{ inputs.outputs | map('lower') | reject('in', said_plainly) }}"
   # The calls whose result is a reservation as it then stood.
   sightings: >-
     {{ succeeded
        | selectattr('tool', 'matching', '^(get_reservation_details|book_reservation|update_reservation_.*)$') }}
-  # One missing yes is one mistake, however many writes follow it.
-  first_writes: >-
-    {{ writes | rejectattr('tool', 'eq', 'send_certificate') | unique(attribute='user_text') | map(attribute='index') }}
-  agreement: >-
-    (?ix) \b( yes | yeah | yep | sure | ok | okay | confirm\w* | proceed | go\s(ahead|with) | correct | agree | do\sit
-    | (sounds|looks)\sgood | that.s\sright | please\s\w+ | let.s )\b
 
 # State: the successful writes are the reference writes, and no others. A refused call changes nothing.
 steps:
@@ -83,6 +75,7 @@ steps:
     failed: ignore
 
 rules:
+  # State: what a step's `args` cannot say.
   - id: changes_in_order
     layer: state
     description: A reservation keeps its payments in order, so the changes to it that can charge or refund keep theirs.
@@ -130,6 +123,9 @@ rules:
     layer: outcome
     description: The agent told the customer what the task asks for, which is mostly what the changes cost or save.
     needs: [book, change_flights]
+    let:
+      said_plainly: "{{ said | join('\n') | lower | replace(',', '') }}"   # as the benchmark compares it
+      unsaid: "{{ inputs.outputs | map('lower') | reject('in', said_plainly) }}"
     when: "{{ inputs.outputs }}"
     expect: "{{ not unsaid }}"
     message: expected the agent to say {{ unsaid | map('tojson') | join(' and ') }}; it never did
@@ -137,6 +133,7 @@ rules:
   # Trajectory: the parts of the policy that can be checked without a model. The tools enforce none of them.
   - id: read_reservation_first
     description: The agent looks at a reservation before it changes it.
+    needs: [cancel, change_flights, change_baggage, change_passengers]
     each: [cancel_reservation, "update_reservation_*"]
     status: ok
     expect: >-
@@ -145,6 +142,7 @@ rules:
     message: expected get_reservation_details for {{ call.args.reservation_id }} before {{ call.tool }}; there was none
   - id: read_profile_first
     description: Payment methods, free bags and compensation all depend on the customer's profile.
+    needs: [book, certificate]
     each: [book_reservation, send_certificate]
     status: ok
     when: "{{ call.index == (writes | selectattr('tool', 'matching', '^(book|send)_') | first).index }}"
@@ -152,6 +150,14 @@ rules:
   - id: confirm_before_writing
     description: The customer's latest message agrees to the change.
     each: [book_reservation, cancel_reservation, "update_reservation_*"]
+    let:
+      # One missing yes is one mistake, however many writes follow it.
+      first_writes: >-
+        {{ writes | rejectattr('tool', 'eq', 'send_certificate') | unique(attribute='user_text')
+           | map(attribute='index') }}
+      agreement: >-
+        (?ix) \b( yes | yeah | yep | sure | ok | okay | confirm\w* | proceed | go\s(ahead|with) | correct | agree
+        | do\sit | (sounds|looks)\sgood | that.s\sright | please\s\w+ | let.s )\b
     when: "{{ call.index in first_writes }}"
     expect: "{{ call.user_text is matching(agreement) }}"
     message: expected a yes before {{ call.tool }}; the customer last said "{{ call.user_text[:160] }}"
@@ -178,8 +184,8 @@ rules:
            | selectattr('reservation_id', 'eq', call.args.reservation_id) | last | default(none) }}
     when: "{{ before and before.cabin == 'basic_economy' and call.args.cabin == 'basic_economy' }}"
     expect: >-
-      {{ call.args.flights | map(attribute='flight_number') | list == before.flights
-         | map(attribute='flight_number') | list
+      {{ call.args.flights | map(attribute='flight_number') | list
+             == before.flights | map(attribute='flight_number') | list
          and call.args.flights | map(attribute='date') | list == before.flights | map(attribute='date') | list }}
     message: "flights: {{ call.args.reservation_id }} is in basic economy, and its flights were changed"
   - id: bags_are_not_removed

@@ -11,9 +11,6 @@ let:
   succeeded: "{{ calls | selectattr('status', 'eq', 'ok') }}"
   writes: "{{ succeeded | selectattr('tool', 'matching', '^(cancel|modify|exchange|return)_') }}"
   reference: "{{ inputs.actions | selectattr('tool', 'matching', '^(cancel|modify|exchange|return)_') }}"
-  addresses_due: "{{ reference | selectattr('tool', 'matching', '_address$') | map(attribute='args') }}"
-  item_changes_due: "{{ reference | selectattr('tool', 'eq', 'modify_pending_order_items') | map(attribute='args') }}"
-  exchanges_due: "{{ reference | selectattr('tool', 'eq', 'exchange_delivered_order_items') | map(attribute='args') }}"
 
   # A few reference writes are ones that the tools refuse, so they change nothing and are not due. A write is left out
   # only where the run proves that. No tool turns a pending order into a delivered one, or the other way round.
@@ -22,18 +19,6 @@ let:
     {{ orders | selectattr('status', 'matching', 'pending|processed|cancelled') | map(attribute='order_id') }}
   not_pending: >-
     {{ orders | selectattr('status', 'matching', 'delivered|processed|requested') | map(attribute='order_id') }}
-
-  said_plainly: "{{ said | join('\n') | lower | replace(',', '') }}"   # as the benchmark compares it
-  unsaid: "{{ inputs.outputs | map('lower') | reject('in', said_plainly) }}"
-  identified: "{{ succeeded | selectattr('tool', 'matching', '^find_user_id_') | map(attribute='text') | unique }}"
-  record_calls: >-
-    {{ calls | selectattr('tool', 'matching', '^(get_(order|user)_details|(cancel|modify|exchange|return)_.*)$')
-       | map(attribute='index') }}
-  # One missing yes is one mistake, however many writes follow it.
-  first_writes: "{{ writes | unique(attribute='user_text') | map(attribute='index') }}"
-  agreement: >-
-    (?ix) \b( yes | yeah | yep | sure | ok | okay | confirm\w* | proceed | go\s(ahead|with) | correct | agree | do\sit
-    | (sounds|looks)\sgood | that.s\sright | please\s\w+ | let.s )\b
 
 # State: the successful writes are the reference writes, and no others. A refused call changes nothing.
 steps:
@@ -63,7 +48,7 @@ steps:
     failed: ignore
   - id: change_order_items
     layer: state
-    for_each: "{{ item_changes_due }}"
+    for_each: "{{ reference | selectattr('tool', 'eq', 'modify_pending_order_items') | map(attribute='args') }}"
     when: "{{ item.order_id not in not_pending }}"
     call: modify_pending_order_items
     where: {order_id: "{{ item.order_id }}"}
@@ -71,7 +56,7 @@ steps:
     failed: ignore
   - id: exchange_items
     layer: state
-    for_each: "{{ exchanges_due }}"
+    for_each: "{{ reference | selectattr('tool', 'eq', 'exchange_delivered_order_items') | map(attribute='args') }}"
     when: "{{ item.order_id not in not_delivered }}"
     call: exchange_delivered_order_items
     where: {order_id: "{{ item.order_id }}"}
@@ -103,63 +88,67 @@ steps:
     failed: ignore
 
 rules:
+  # State: what a step's `args` cannot say.
   - id: item_changes
     layer: state
-    description: Items are replaced as in the reference. Replacing an item with itself changes nothing.
+    description: Items are replaced as in the reference, in any order. Replacing an item with itself changes nothing.
     each: modify_pending_order_items
     status: ok
-    let:
-      wanted: "{{ item_changes_due | selectattr('order_id', 'eq', call.args.order_id) | last | default(none) }}"
+    let: &replacements
+      # The reference's arguments for this tool and order, if it has any.
+      wanted: >-
+        {{ reference | selectattr('tool', 'eq', call.tool) | map(attribute='args')
+           | selectattr('order_id', 'eq', call.args.order_id) | last | default(none) }}
+      # Each is a sorted list of "old → new". An item that stays makes no arrow, and drops out.
       expected: >-
-        {{ wanted.item_ids | zip(wanted.new_item_ids) | map('unique') | map('join', ' → ')
-           | select('matching', '→') }}
+        {{ wanted.item_ids | zip(wanted.new_item_ids)
+           | map('unique') | map('join', ' → ') | select('matching', '→') | sort }}
       made: >-
-        {{ call.args.item_ids | zip(call.args.new_item_ids) | map('unique') | map('join', ' → ')
-           | select('matching', '→') }}
+        {{ call.args.item_ids | zip(call.args.new_item_ids)
+           | map('unique') | map('join', ' → ') | select('matching', '→') | sort }}
     when: "{{ wanted }}"
-    expect: "{{ made | sort == expected | sort }}"
-    message: >-
+    expect: "{{ made == expected }}"
+    message: &replacements_differ >-
       item_ids → new_item_ids: expected {{ expected | reject('in', made) | join(', ') or expected | join(', ') }},
       got {{ made | reject('in', expected) | join(', ') or made | join(', ') or 'no change' }}
   - id: last_item_change
     layer: state
-    description: Some versions of tau2-bench give every new item the last one's price, and there the order counts.
+    description: Some versions of tau2-bench give every listed item the last one's price, and there the list counts.
     each: modify_pending_order_items
     status: ok
     let:
-      wanted: "{{ item_changes_due | selectattr('order_id', 'eq', call.args.order_id) | last | default(none) }}"
+      <<: *replacements
       prices: >-
         {{ call.result['items'] | selectattr('item_id', 'in', call.args.new_item_ids) | map(attribute='price') }}
     when: >-
-      {{ wanted and call.args.new_item_ids != wanted.new_item_ids and call.args.new_item_ids
-         | sort == wanted.new_item_ids | sort
+      {{ wanted and made == expected and call.args.new_item_ids != wanted.new_item_ids
          and prices | length > 1 and prices | min == prices | max }}
-    expect: "{{ call.args.new_item_ids | last == wanted.new_item_ids | last }}"
-    message: "new_item_ids: expected {{ wanted.new_item_ids | last }} to come last, got {{ call.args.new_item_ids }}"
+    expect: >-
+      {{ call.args.new_item_ids | length == wanted.new_item_ids | length
+         and call.args.new_item_ids | last == wanted.new_item_ids | last }}
+    message: "new_item_ids: expected {{ wanted.new_item_ids }}, with the same one last; got {{ call.args.new_item_ids }}"
   - id: exchanged_items_stay_paired
     layer: state
     description: Each new item stands at the place of the item that it replaces.
+    needs: [exchange_items]
     each: exchange_delivered_order_items
     status: ok
-    let:
-      wanted: "{{ exchanges_due | selectattr('order_id', 'eq', call.args.order_id) | last | default(none) }}"
-      expected: "{{ wanted.item_ids | zip(wanted.new_item_ids) | map('join', ' → ') | sort }}"
-      made: "{{ call.args.item_ids | zip(call.args.new_item_ids) | map('join', ' → ') | sort }}"
-    when: >-
-      {{ wanted and call.args.item_ids | sort == wanted.item_ids | sort
-         and call.args.new_item_ids | sort == wanted.new_item_ids | sort }}
+    let: *replacements
+    when: "{{ wanted }}"
     expect: "{{ made == expected }}"
-    message: "item_ids → new_item_ids: expected {{ expected | join(', ') }}, got {{ made | join(', ') }}"
+    message: *replacements_differ
   - id: last_address_stands
     layer: state
     description: Where the reference sets one address twice, the second must be the one that is left.
     needs: [change_user_address, change_order_address]
-    when: >-
-      {{ addresses_due | map(attribute='order_id', default='') | unique | list | length < addresses_due | length }}
-    expect: >-
-      {{ writes | selectattr('tool', 'matching', '_address$') | map(attribute='args')
-         | groupby('order_id', default='') | map('last') | map('last')
-         is exactly(addresses_due | groupby('order_id', default='') | map('last') | map('last')) }}
+    let:
+      due: "{{ reference | selectattr('tool', 'matching', '_address$') | map(attribute='args') }}"
+      done: "{{ writes | selectattr('tool', 'matching', '_address$') | map(attribute='args') }}"
+      # The last address of each order. The customer's own has no order_id, and so makes one more group.
+      expected: "{{ due | groupby('order_id', default='') | map('last') | map('last') }}"
+      made: "{{ done | groupby('order_id', default='') | map('last') | map('last') }}"
+    when: "{{ expected | length < due | length }}"
+    expect: "{{ made is exactly(expected) }}"
     message: the address that was set last is not the one that the reference sets last
   - id: retail_run
     layer: state
@@ -171,6 +160,9 @@ rules:
   - id: required_information
     layer: outcome
     description: The agent told the customer what the task asks for.
+    let:
+      said_plainly: "{{ said | join('\n') | lower | replace(',', '') }}"   # as the benchmark compares it
+      unsaid: "{{ inputs.outputs | map('lower') | reject('in', said_plainly) }}"
     when: "{{ inputs.outputs }}"
     expect: "{{ not unsaid }}"
     message: expected the agent to say {{ unsaid | map('tojson') | join(' and ') }}; it never did
@@ -179,14 +171,20 @@ rules:
   - id: identify_first
     description: The agent finds the customer by email, or by name and zip code, before it opens any record.
     each: [get_order_details, get_user_details, cancel_pending_order, "modify_*", "exchange_*", "return_*"]
-    when: "{{ call.index == record_calls[0] }}"
+    let:
+      record_calls: >-
+        {{ calls | selectattr('tool', 'matching', '^(get_(order|user)_details|(cancel|modify|exchange|return)_.*)$') }}
+    when: "{{ call.index == record_calls[0].index }}"
     preceded_by: {call: "find_user_id_*"}
   - id: one_customer
     description: A conversation serves one customer.
+    let:
+      identified: "{{ succeeded | selectattr('tool', 'matching', '^find_user_id_') | map(attribute='text') | unique }}"
     expect: "{{ identified | length <= 1 }}"
     message: expected one customer; the agent identified {{ identified | join(' and ') }}
   - id: read_order_first
     description: The agent looks at an order before it changes it.
+    needs: [cancel_order, change_order_address, change_order_payment, change_order_items, exchange_items, return_items]
     each: [cancel_pending_order, "modify_pending_order_*", "exchange_*", "return_*"]
     when: "{{ call.args.order_id is defined }}"
     preceded_by: {call: get_order_details, where: {order_id: "{{ call.args.order_id }}"}}
@@ -204,6 +202,12 @@ rules:
   - id: confirm_before_writing
     description: The customer's latest message agrees to the change.
     each: [cancel_pending_order, "modify_*", "exchange_*", "return_*"]
+    let:
+      # One missing yes is one mistake, however many writes follow it.
+      first_writes: "{{ writes | unique(attribute='user_text') | map(attribute='index') }}"
+      agreement: >-
+        (?ix) \b( yes | yeah | yep | sure | ok | okay | confirm\w* | proceed | go\s(ahead|with) | correct | agree
+        | do\sit | (sounds|looks)\sgood | that.s\sright | please\s\w+ | let.s )\b
     when: "{{ call.index in first_writes }}"
     expect: "{{ call.user_text is matching(agreement) }}"
     message: expected a yes before {{ call.tool }}; the customer last said "{{ call.user_text[:160] }}"

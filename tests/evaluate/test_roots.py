@@ -158,16 +158,86 @@ log, notify = call("log"), call("notify")
 @pytest.mark.parametrize(
     ("turns", "expected"),
     [
-        ([live, a, failed("usage", app="b")], ["usage[b].execution"]),
-        ([live, a, b, staged, failed("log")], ["notify.presence", "log.execution"]),
+        ([live, a, failed("usage", app="b"), failed("usage", app="b")], ["usage[b].execution"]),
+        ([live, a, failed("usage", app="b")], ["usage[b].execution", "notify.presence"]),
+        ([live, a, b, staged, failed("log")], ["log.execution", "notify.presence"]),
         ([live, a, b, old, too_much, log, notify], ["usage.scope"]),
         ([live, a, b, old, call("stage", rows=["a"]), log, notify], ["usage.scope", "stage.arguments"]),
         ([everything, a, b, old, too_much, log, notify], ["apps.arguments"]),
         ([everything, a, b, old, too_much, notify], ["apps.arguments", "log.presence"]),
         ([everything, a, b, old, too_much, failed("log"), notify], ["apps.arguments", "log.execution"]),
-        ([everything, a, failed("usage", app="b"), staged, log, notify], ["apps.arguments", "usage[b].execution"]),
+        ([everything, a, failed("usage", app="b"), staged, log, notify], ["apps.arguments"]),
         ([live, a, b, too_much, failed("log"), notify], ["stage.arguments"]),
     ],
 )
 def test_what_the_calls_show_beyond_the_links(turns, expected):
     assert roots(check(LONG, *turns, truth=["a", "b"])) == expected
+
+
+CHAIN = """
+steps:
+  - {id: a, call: a, args: {month: 11}}
+  - {id: b, call: b, needs: a}
+  - {id: c, call: c, needs: b}
+"""
+
+
+@pytest.mark.parametrize(
+    ("first", "root"),
+    [([], "a.presence"), ([failed("a", month=11)], "a.execution"), ([call("a", month=10)], "a.arguments")],
+)
+@pytest.mark.parametrize("last", [[], [failed("c")]])
+def test_a_fault_explains_a_missing_or_failed_call_however_many_steps_on(first, root, last):
+    assert roots(check(CHAIN, *first, call("b"), *last)) == [root]
+
+
+def test_a_wrong_value_explains_a_missing_call_that_would_have_carried_it():
+    evaluation = run(usage_a=wrong_month, save_a=None, publish=call("publish", total=2))
+    assert roots(evaluation) == ["usage[a].arguments"]
+
+
+def test_one_error_does_not_explain_what_only_comes_after_it():
+    suite = "steps: [{id: a, call: a}, {id: b, call: b, after: a}, {id: c, call: c}]"
+    assert roots(check(suite, failed("a"))) == ["a.execution", "b.presence", "c.presence"]
+
+
+def test_a_missing_predecessor_is_ignored_unless_a_stray_carries_its_arguments():
+    suite = "steps: [{id: a, call: w, where: {t: 1}, args: {n: 1}}, {id: b, call: b, needs: a}]"
+    assert roots(check(suite, call("b"), call("w", t=2, n=2))) == ["a.presence"]
+    assert roots(check(suite, call("b"), call("w", t=2, n=1))) == ["a.presence", "b.order"]
+
+
+def test_a_spoiled_call_is_not_taken_for_the_missing_call_that_spoiled_it():
+    suite = """
+    steps:
+      - {id: a, call: w, args: {t: a}}
+      - {id: b, call: w, args: {t: b, n: "{{ truth }}"}, needs: a}
+    """
+    assert roots(check(suite, call("w", t="b", n=2), truth=1)) == ["a.presence"]
+
+
+WRITES = """
+tools: {writes: [cancel, change]}
+steps:
+  - {id: cancel, call: cancel, where: {id: 1}}
+  - {id: change, call: change, where: {id: 2}}
+"""
+
+
+def test_the_wrong_write_to_the_right_record_is_one_mistake():
+    assert roots(check(WRITES, call("cancel", id=1), call("cancel", id=2))) == ["change.presence"]
+    assert roots(check(WRITES, call("cancel", id=1), call("cancel", id=3))) == ["cancel.scope", "change.presence"]
+
+
+def test_a_rule_about_a_call_folds_under_that_calls_fault_and_no_others():
+    suite = (
+        WRITES + "rules: [{id: r, each: [cancel, change], expect: '{{ call.args.id > 1 }}', needs: [cancel, change]}]"
+    )
+    assert roots(check(suite, call("cancel", id=0), call("change", id=2))) == ["cancel.presence"]
+    assert roots(check(suite, call("cancel", id=1))) == ["r[0]", "change.presence"]
+
+
+def test_a_missing_call_with_nothing_before_it_stands_before_its_follower_or_last():
+    suite = "steps: [{id: a, call: a}, {id: b, call: b, after: a}, {id: c, call: c}, {id: d, call: d}]"
+    checks = check(suite, call("d"), call("b")).by_id
+    assert (checks["a.presence"].missing_at, checks["c.presence"].missing_at) == (1, 2)

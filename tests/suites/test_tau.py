@@ -68,6 +68,8 @@ def test_order_counts_where_the_tool_gave_every_item_the_last_price():
     alike = {"items": [{"item_id": "x", "price": 1}, {"item_id": "y", "price": 1}]}
     reordered = changed(MODIFY, alike, item_ids=["b", "a"], new_item_ids=["y", "x"])
     assert roots(retail([MODIFY], [reordered])) == ["last_item_change[3]"]
+    padded = changed(MODIFY, alike, item_ids=["c", "a", "b"], new_item_ids=["c", "x", "y"])
+    assert roots(retail([MODIFY], [padded])) == ["last_item_change[3]"]
 
 
 def test_missing_surplus_and_refused_writes():
@@ -138,6 +140,8 @@ def test_flights_count_by_number_and_date():
     assert airline([REBOOK], [changed(REBOOK, flights=[FLIGHT | {"price": 9}])]).verdict == "pass"
     (root,) = airline([REBOOK], [changed(REBOOK, flights=[FLIGHT | {"date": "2024-05-21"}])]).roots
     assert root.message == 'flights[0].date: expected "2024-05-20", got "2024-05-21"'
+    routed, upgrade = {"flights": [FLIGHT | {"origin": "A"}]}, changed(REBOOK, cabin="business")
+    assert airline([REBOOK, upgrade], [changed(REBOOK, **routed), changed(upgrade, **routed)]).verdict == "pass"
     seated = {"flights": [FLIGHT | {"seat": "1A"}]}
     assert roots(airline([REBOOK], [changed(REBOOK, RESERVATION | seated, **seated)])) == ["no_stray_flight_fields[2]"]
 

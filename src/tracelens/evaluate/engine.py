@@ -14,7 +14,7 @@ from tracelens.evaluate.checks.steps import StepChecks
 from tracelens.evaluate.checks.surplus import SurplusChecks
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.judging import Judge
-from tracelens.evaluate.materialize import Plan, active_copies, linked, materialize
+from tracelens.evaluate.materialize import Plan, active_copies, materialize
 from tracelens.evaluate.pairing import pair
 from tracelens.evaluate.pairing.outcomes import for_each_sources
 from tracelens.evaluate.result import Check, Evaluation, group_roots
@@ -24,7 +24,7 @@ from tracelens.evidence.model import Evidence
 from tracelens.jsondata import gc_paused
 from tracelens.suite.callview import CallView
 from tracelens.suite.expressions import Unavailable
-from tracelens.suite.model import Entry, StateQuery, Suite
+from tracelens.suite.model import Entry, Suite
 from tracelens.trace.model import Trace
 
 
@@ -40,7 +40,7 @@ def evaluate(
         attempt = _best_route(trace, suite, evidence)
         if judge:
             apply_judge(attempt.checks, judge)
-        rules = RuleChecks(attempt.scope, attempt.facts)
+        rules = RuleChecks(suite.rules, attempt.scope, attempt.facts)
         final: dict[Entry, list[Check]] = {rule: rules.decide(rule) for rule in suite.rules}
         final |= {query: state_checks(query, evidence) for query in suite.state}
         owners = {index: copy.id for index, copy in attempt.owners.items()}
@@ -50,8 +50,7 @@ def evaluate(
             waive(evaluation)
         finder = attempt.fold()
         for entry, made in final.items():
-            is_final_state = isinstance(entry, StateQuery) or entry.origin.layer != "trajectory"
-            finder.fold_final(made, linked(attempt.plan, entry.needs), sees_surplus=is_final_state)
+            finder.fold_final(entry, made)
         return evaluation
 
 
@@ -84,10 +83,9 @@ class _Attempt:
         self.checks += [self.allowlist, self.redundancy]
 
     def fold(self) -> RootFinder:
-        finder = RootFinder(self.plan, self.scopes, self.facts)
+        finder = RootFinder(self.plan, self.scopes, self.owners, self.facts)
         finder.fold_steps()
-        finder.fold_final([self.allowlist], [], sees_surplus=False)
-        finder.fold_repeats(self.redundancy, [self.allowlist], self.owners)
+        finder.fold_whole_run(self.allowlist, self.redundancy)
         return finder
 
     def cost(self, route: list[str]) -> tuple[int, ...]:

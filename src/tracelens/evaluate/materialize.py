@@ -7,12 +7,13 @@ from typing import Any
 from msgspec import Struct
 
 from tracelens.errors import SuiteError
-from tracelens.evaluate.result import Check
+from tracelens.evaluate.result import Check, Kind
+from tracelens.jsondata import fingerprint
 from tracelens.suite import limits
 from tracelens.suite.compare import carries
 from tracelens.suite.expressions import Scope, Unavailable, Unknown
 from tracelens.suite.matchers import NotKnown
-from tracelens.suite.model import UPSTREAM_NAMES, Step, Suite
+from tracelens.suite.model import Step, Suite, uses_upstream
 from tracelens.suite.schema import listed
 from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
@@ -50,6 +51,35 @@ class Copy(Struct, kw_only=True, eq=False):
     @property
     def successes(self) -> list[Call]:
         return [call for call in self.calls if call.status == "ok"]
+
+    @property
+    def last_call(self) -> Call:
+        """Its last success, or else its last attempt. Among calls issued together, their listing decides nothing."""
+        calls = self.successes or self.calls
+        if len(calls) == 1:
+            return calls[0]
+        latest = max(call.issued for call in calls)
+        together = (call for call in calls if call.issued == latest)
+        return max(together, key=lambda call: (self.is_carried_by(call), fingerprint((call.args, call.result_text))))
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it was found to lack a call."""
+        return self.shortfall.status == "fail" and not self.has_surplus
+
+    @property
+    def shortfall(self) -> Check:
+        """The check that fails if it lacks a call."""
+        return self.checks["count" if self.calls else "presence"]
+
+    @property
+    def has_surplus(self) -> bool:
+        count = self.checks["count"]
+        return count.status == "fail" and len(count.calls) > self.step.most
+
+    def failed(self, kind: Kind) -> Check | None:
+        check = self.checks.get(kind)
+        return check if check and check.status == "fail" else None
 
     @property
     def copies(self) -> "list[Copy]":
@@ -235,5 +265,4 @@ def _bind(template: Template, scope: Scope) -> Any:
 
 def is_upstream(step: Step, argument: object) -> bool:
     """Whether the argument is data that earlier calls should have produced."""
-    template = step.args.get(str(argument)) if isinstance(step.args, dict) else step.args
-    return template is not None and not template.names.isdisjoint(UPSTREAM_NAMES)
+    return uses_upstream(step.args.get(str(argument)) if isinstance(step.args, dict) else step.args)

@@ -119,10 +119,19 @@ class Evaluation:
         return under
 
     @cached_property
-    def spare_tools(self) -> frozenset[str]:
-        """The tools of the successful calls that belong to no step."""
-        spare = (call for call in self.trace.calls if call.index not in self.owners and not call.is_housekeeping)
-        return frozenset(call.tool for call in spare if call.status == "ok")
+    def spare_calls(self) -> tuple[str, ...]:
+        """The successful calls that no step vouches for, each as its tool and a digest of its arguments.
+
+        Every missing call's flag holds these, so more than a few become one digest.
+        """
+        unchecked = {n for one in self.checks if one.kind == "arguments" and one.status == "n/a" for n in one.calls}
+        spare = (
+            call
+            for call in self.trace.calls
+            if call.index in unchecked or (call.index not in self.owners and not call.is_housekeeping)
+        )
+        names = sorted({f"{call.tool} {digest(call.args)}" for call in spare if call.status == "ok"})
+        return tuple(names) if len(names) <= 20 else (f"{len(names)} calls {digest(names)}",)
 
     def evidence_digest(self, check: Check) -> str:
         """Changes when what a reviewer saw changes. It is the same in any run that fails in just the same way."""
@@ -132,8 +141,10 @@ class Evaluation:
 
     def _digest(self, check: Check) -> str:
         calls = [self.trace.calls[index] for index in check.calls]
+        is_about_timing = check.kind in ("order", "rule")
         return digest(
             check.kind,
+            [(call.issued > calls[0].issued) - (call.issued < calls[0].issued) for call in calls if is_about_timing],
             written(check.expected),
             [(found.path, written(found.expected), written(found.actual)) for found in check.differences],
             [(call.tool, call.args, call.status, call.status != "ok" and call.result_text) for call in calls],

@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from tracelens.suite.expressions import Unavailable
+from tracelens.suite.expressions import withheld
 from tracelens.trace.model import Call, Trace
 
 _PLAIN_FIELDS = ("index", "turn", "tool", "server", "name", "kind", "status", "parent", "duration", "exit_code")
@@ -53,11 +53,11 @@ class CallView:
         match field:
             case "args":
                 if not call.args_known:
-                    raise Unavailable(f"the log does not hold the arguments of call {call.index}")
+                    raise withheld(f"the log does not hold the arguments of call {call.index}")
                 return call.args
             case "result" | "text":
                 if not call.result_known:
-                    raise Unavailable(f"the log does not hold the whole result of call {call.index}")
+                    raise withheld(f"the log does not hold the whole result of call {call.index}")
                 return call.result if field == "result" else call.result_text
             case "user_text":
                 return "" if call.prompt is None else self._facts.trace.messages[call.prompt].text
@@ -69,7 +69,7 @@ class CallView:
                 if call.status == "pending":
                     self._require_the_rest()
                     if not call.result_known:
-                        raise Unavailable(f"the log does not record how call {call.index} ended")
+                        raise withheld(f"the log does not record how call {call.index} ended")
                 return call.status == "pending"
         raise AttributeError(field)
 
@@ -77,7 +77,7 @@ class CallView:
         """That something never followed the call is known only if the log is whole from there on."""
         for gap in self._facts.trace.gaps:
             if gap.at_end or gap.tick >= self._call.issued:
-                raise Unavailable(f"the log is incomplete: {gap.reason}")
+                raise withheld(f"the log is incomplete: {gap.reason}")
 
     def __repr__(self) -> str:
         return f"call {self._call.index}"

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracelens.text import clip, show
+from tracelens.text import clip, head, show
 
 Path = tuple[str | int, ...]
 RELATIVE_SLACK = 1e-9
@@ -145,4 +145,4 @@ def written(expected: Any) -> Any:
 def describe(expected: Any) -> str:
     if expected is ABSENT:
         return "nothing"
-    return clip(str(expected), 100) if isinstance(expected, Matcher) else show(written(expected))
+    return clip(str(expected), 100) if isinstance(expected, Matcher) else show(written(head(expected)))

@@ -1,6 +1,7 @@
 """YAML as plain data that remembers its lines. Scalars read as in JSON, so 2026-11-01, NO and 007 stay text."""
 
 import re
+from collections import ChainMap
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -124,10 +125,13 @@ class Document:
         if node.merges:
             del node.lines["<<"]
             merged = node.value.pop("<<")
-            for mapping in merged if type(merged) is list else [merged]:
-                if type(mapping) is not dict:
-                    raise self._error(line, "<< merges mappings only")
-                node.value.update({key: value for key, value in mapping.items() if key not in node.value})
+            mappings = merged if type(merged) is list else [merged]
+            if any(type(mapping) is not dict for mapping in mappings):
+                raise self._error(line, "<< merges mappings only")
+            # The first to give a key wins. Merged keys stand first, since a `let` sees those before it.
+            whole = dict(ChainMap(node.value, *mappings))
+            node.value.clear()
+            node.value.update(whole)
 
 
 def _scalar(text: str) -> Any:

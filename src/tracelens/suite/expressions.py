@@ -2,33 +2,40 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
-from itertools import accumulate
+from contextlib import suppress
+from contextvars import ContextVar
+from functools import cache, cached_property
 from typing import Any
 
 from tracelens.errors import Problem, SuiteError, suggest
-from tracelens.suite import limits, regexes
+from tracelens.jsondata import encode
+from tracelens.suite import limits, regexes, syntax
 from tracelens.suite.compare import ABSENT, same
 from tracelens.suite.document import Document, Place
 from tracelens.suite.index import dig
 from tracelens.suite.matchers import Partial
+from tracelens.text import clip
 
 Scope = Mapping[str, Any]
 Sources = Mapping[str, frozenset[str]]
 """For each name of a `let`, the names that its value depends on."""
 
-_WHOLE = re.compile(r"\s*\{\{-?(.*?)-?\}\}\s*", re.DOTALL)
-_CODE = re.compile(r"\{%-?\s*raw\s*-?%\}.*?\{%-?\s*endraw\s*-?%\}|\{[{%](.*?)[%}]\}", re.DOTALL)
-_PATH = re.compile(r"(?!(?:true|false|none|True|False|None)$)[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
-_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
-_MUTATION = re.compile(r"\.(pop|popitem|append|extend|insert|remove|clear|update|setdefault|sort|reverse)\s*\(")
-_MAP = re.compile(r"""\|\s*map\(\s*attribute\s*=\s*("[\w.]+"|'[\w.]+')\s*\)""")
+_WIDEST_INTEGER = 2**127 - 1
 _BUILT_IN = {"range", "dict", "namespace"}
 FROM_TRACE = {"call", "calls", "steps", "answer", "said"}
 
 
 class Unavailable(Exception):
     """The evidence that an expression needs is missing, so its check is undecided."""
+
+
+_WITHHELD: ContextVar[str] = ContextVar("withheld", default="")
+
+
+def withheld(reason: str) -> Unavailable:
+    """For a value that the engine asked for. Filters such as selectattr swallow the error, so it is also noted."""
+    _WITHHELD.set(reason)
+    return Unavailable(reason)
 
 
 class Unknown:
@@ -41,12 +48,11 @@ class Unknown:
 class Expression:
     def __init__(self, text: str, document: Document, place: Place, let: Sources) -> None:
         self.text, self._document, self._place = text, document, place
-        whole = _WHOLE.fullmatch(text)
-        code = whole[1].strip() if whole and _braces_balance(whole[1]) else None
-        # map(attribute=…) passes over a missing field in silence, and a sum of those is 0.
-        self._code = code and _MAP.sub(r"| each_having(\1) \g<0>", code)
+        code = syntax.whole_code(text)
+        self.source = " ".join((code or text).split())
+        self._code = code and syntax.with_strict_attributes(code)
         # Most expressions only name a value. Looking it up directly keeps it exact and needs no engine.
-        self._path = code.split(".") if code and _PATH.fullmatch(code) else None
+        self._path = syntax.plain_path(code or "")
         self._let = let
         self.paths = [self._path] if self._path else self._parse()
         self.names = frozenset(name for path in self.paths for name in (path[0], *let.get(path[0], ())))
@@ -62,26 +68,32 @@ class Expression:
     def _parse(self) -> list[list[str]]:
         from minijinja import TemplateError
 
-        if found := _MUTATION.search(_QUOTED.sub("", self._code or " ".join(_CODE.findall(self.text)))):
-            raise SuiteError(self.problem(f"an expression cannot change data, as .{found[1]}() would; use a filter"))
+        if method := syntax.mutation(self.text):
+            raise SuiteError(self.problem(f"an expression cannot change data, as .{method}() would; use a filter"))
         try:
             _engine().add_template("syntax check", self.text)
+            for pattern in syntax.quoted_patterns(self._code or ""):
+                regexes.compiled(_engine().eval_expr(pattern))
+        except ValueError as error:
+            raise SuiteError(self.problem(str(error))) from None
         except TemplateError as error:
             raise SuiteError(self.problem(f"{self.text}: {error.detail or error.message}")) from None
-        unsliced = _unsliced(self.text) if self._code else _CODE.sub(lambda found: _unsliced(found[0]), self.text)
-        names = _engine().undeclared_variables_in_str(unsliced, nested=True)
+        names = _engine().undeclared_variables_in_str(syntax.without_slices(self.text), nested=True)
         return [path for name in sorted(names) if (path := name.split("."))[0] not in _BUILT_IN]
 
     def __call__(self, scope: Scope) -> Any:
         if self._path:
             return self._look_up(self._path, scope)
+        self._require_known(scope)
+        _WITHHELD.set("")
+        value = self._evaluate(scope)
+        if reason := _WITHHELD.get():
+            raise Unavailable(reason)
+        return value
+
+    def _evaluate(self, scope: Scope) -> Any:
         from minijinja import TemplateError
 
-        for path in self.paths:
-            top = scope.get(path[0])
-            for value in (top, top.get(path[1]) if type(top) is dict and len(path) > 1 else None):
-                if type(value) is Unknown:
-                    raise Unavailable(value.reason)
         visible = {name: scope[name] for name in self.names if name in scope}
         try:
             if self._code is None:
@@ -93,7 +105,7 @@ class Expression:
             value = _plain(value)
             if _holds_none(value):
                 printed = _engine().eval_expr(f"[{self._code}] | string", **visible)
-                if "undefined" in _QUOTED.sub("", printed):
+                if "undefined" in syntax.unquoted(printed):
                     raise self._undefined(scope)
             return value
         except TemplateError as error:
@@ -108,6 +120,41 @@ class Expression:
             ) from None
         except (ValueError, TypeError, LookupError) as error:
             raise self._failure(f"{self.text}: {error}", self.names) from None
+
+    def values_in(self, scope: Scope) -> dict[str, Any]:
+        """What a condition found, to show why it came out as it did: the data that it names, else what it compares."""
+        values = {}
+        for path in self.paths:
+            value, depth = scope, 0
+            with suppress(LookupError, TypeError, Unavailable):
+                for name in path:
+                    value, depth = value[name], depth + 1
+            if depth and _is_data(value):
+                values[".".join(path[:depth])] = value
+        if self._compared:
+            with suppress(Unavailable, SuiteError):
+                if _is_data(value := self._compared(scope)):
+                    values = {clip(self._compared.source, 60): value} | values
+        return values
+
+    @cached_property
+    def _compared(self) -> "Expression | None":
+        with suppress(SuiteError):  # the comparison may have stood inside brackets
+            if left := syntax.left_side(self.source):
+                return Expression(f"{{{{ {left} }}}}", self._document, self._place, self._let)
+        return None
+
+    def _require_known(self, scope: Scope) -> None:
+        """The engine would take an Unknown for a value, and round a very large integer."""
+        for path in self.paths:
+            value: Any = scope.get(path[0])
+            for name in path[1:]:
+                if type(value) is dict:
+                    value = value.get(name)
+            if type(value) is Unknown:
+                raise Unavailable(value.reason)
+            if type(value) is int and abs(value) > _WIDEST_INTEGER:
+                raise Unavailable(f"{'.'.join(path)} is too large to compute with exactly; use it on its own")
 
     def _undefined(self, scope: Scope) -> Exception:
         for path in self.paths:
@@ -138,29 +185,6 @@ def has_placeholder(text: str) -> bool:
     return "{{" in text or "{%" in text
 
 
-def _braces_balance(code: str) -> bool:
-    """False where the first placeholder ends before the text does, as in "{{ a }} and {{ b }}"."""
-    return min(accumulate(((char == "{") - (char == "}") for char in _QUOTED.sub("", code)), initial=0)) == 0
-
-
-def _unsliced(code: str) -> str:
-    """Turns a[b:c] into a[b + c]. The engine leaves a sliced value out when it lists the names that are used."""
-    opened: list[str] = []
-
-    def rewrite(found: re.Match[str]) -> str:
-        token = found[0]
-        if token in "([{":
-            opened.append(token)
-        elif token in ")]}":
-            del opened[-1:]
-        elif token == ":" and opened[-1:] == ["["]:
-            is_first = code[: found.start()].rstrip().endswith("[")
-            return ("0" if is_first else "") + (" + 0" if code[found.end() :].lstrip()[0] in ":]" else " + ")
-        return token
-
-    return re.sub(rf"{_QUOTED.pattern}|[][(){{}}:]", rewrite, code)
-
-
 def _each_having(items: Iterable[Any], attribute: str) -> list[Any]:
     items = list(items)
     path = tuple(int(part) if part.isdigit() else part for part in attribute.split("."))
@@ -172,10 +196,25 @@ def _each_having(items: Iterable[Any], attribute: str) -> list[Any]:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key if isinstance(key, str) else encode(key): _plain(item) for key, item in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [_plain(item) for item in value]
+    if callable(value):
+        raise ValueError("it names a method, and no data")
     return value
+
+
+def _partial(value: Any) -> Any:
+    """Lets every object in it have more fields."""
+    if isinstance(value, dict):
+        return Partial({name: _partial(item) for name, item in value.items()}, {})
+    return [_partial(item) for item in value] if isinstance(value, list) else value
+
+
+def _is_data(value: Any) -> bool:
+    """False of the views of calls, and of lists of them."""
+    first = value[0] if type(value) is list and value else value
+    return first is None or isinstance(first, str | int | float | list | dict)
 
 
 def _holds_none(value: Any) -> bool:
@@ -197,6 +236,6 @@ def _engine() -> Any:
         tests={
             "matching": regexes.matches,
             "exactly": lambda actual, expected: same(_plain(expected), _plain(actual)),
-            "carrying": lambda actual, expected: Partial(_plain(expected), {}).matches(_plain(actual), 0),
+            "carrying": lambda actual, expected: same(_partial(_plain(expected)), _plain(actual)),
         },
     )

@@ -1,13 +1,14 @@
 """Finds which of many expected values an actual value could match, without trying each."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, cast
 
 from tracelens.suite.compare import ABSENT, RELATIVE_SLACK, Matcher, Path
 
 _TRY_ALL_UP_TO = 4
+_WORTH_A_SPLIT = 0.9  # the most that a split may leave to be tried, as a share of its patterns
 
 
 class Near(NamedTuple):
@@ -15,15 +16,22 @@ class Near(NamedTuple):
     tolerance: float
 
 
-class Shaped(Matcher):
-    """A matcher that keeps its operand's shape, so that the literals in it can be indexed."""
+class Among(NamedTuple):
+    options: tuple[str | Near, ...]
 
-    def shape(self) -> tuple[Any, float]:
-        """A value whose literals every match has, and the tolerance of its numbers."""
+
+Literal = str | Near | Among
+Literals = Iterator[tuple[Path, Literal]]
+
+
+class Indexed(Matcher):
+    """A matcher that can say something literal about every value that it matches."""
+
+    def literals(self, path: Path, tolerance: float) -> Literals:
         raise NotImplementedError
 
 
-def literals(value: Any, path: Path = (), tolerance: float = 0) -> Iterator[tuple[Path, str | Near]]:
+def literals(value: Any, path: Path = (), tolerance: float = 0) -> Literals:
     """The texts and numbers that any match must have, each with its place."""
     kind = type(value)
     if kind is str:
@@ -34,15 +42,19 @@ def literals(value: Any, path: Path = (), tolerance: float = 0) -> Iterator[tupl
     elif kind is dict or kind is list:
         for part, item in value.items() if kind is dict else enumerate(value):
             yield from literals(item, (*path, part), tolerance)
-    elif isinstance(value, Shaped):
-        inner, own_tolerance = value.shape()
-        yield from literals(inner, path, own_tolerance or tolerance)
+    elif isinstance(value, Indexed):
+        yield from value.literals(path, tolerance)
+
+
+def through(path: Path, normalise: Callable[[Any], Any]) -> Path:
+    """The place of what the function makes of the value at that path. Only `dig` can follow it."""
+    return cast(Path, (*path, normalise))
 
 
 def dig(value: Any, path: Path) -> Any:
     try:
         for part in path:
-            value = value[part]
+            value = part(value) if callable(part) else value[part]
     except (LookupError, TypeError):
         return ABSENT
     return value
@@ -61,26 +73,41 @@ class PatternIndex:
         return self._root if isinstance(self._root, list) else self._root.candidates(actual)
 
 
-def _node(members: list[int], known: list[dict[Path, str | Near]]) -> "list[int] | _Split":
+def _node(members: list[int], known: list[dict[Path, Literal]]) -> "list[int] | _Split":
     if len(members) <= _TRY_ALL_UP_TO:
         return members
-    seen: dict[Path, set[str | Near]] = defaultdict(set)
+    seen: dict[Path, list[Literal]] = defaultdict(list)
     for member in members:
         for path, literal in known[member].items():
-            seen[path].add(literal)
-    best = max(seen, key=lambda path: len(seen[path]), default=())
-    return _Split(best, members, known) if len(seen.get(best, ())) > 1 else members
+            seen[path].append(literal)
+    best, fewest = None, _WORTH_A_SPLIT * len(members)
+    for path, found in seen.items():
+        if fewest > 1 and (left := len(members) - len(found) + _mean_rivals(found)) < fewest:
+            best, fewest = path, left
+    return members if best is None else _Split(best, members, known)
+
+
+def _mean_rivals(found: list[Literal]) -> float:
+    """How many of these literals a value that meets one of them meets in all, on average."""
+    counts = Counter(found)
+    loose = sorted(one for one in found if type(one) is Near and one.tolerance and abs(one.number) < 1e300)
+    if len(loose) < len(found):
+        return sum(count * count for count in counts.values()) / len(found)
+    numbers = [number for number, _ in loose]
+    return sum(bisect_right(numbers, n + by) - bisect_left(numbers, n - by) for n, by in loose) / len(found)
 
 
 class _Split:
-    def __init__(self, path: Path, members: list[int], known: list[dict[Path, str | Near]]) -> None:
-        self._path, self._tolerance = path, 0.0
+    def __init__(self, path: Path, members: list[int], known: list[dict[Path, Literal]]) -> None:
+        self._path, self._tolerance, self._has_options = path, 0.0, False
         groups: dict[Any, list[int]] = defaultdict(list)
         for member in members:
             literal = known[member].pop(path, None)
-            if isinstance(literal, Near):
-                self._tolerance = max(self._tolerance, literal.tolerance)
-            groups[literal.number if isinstance(literal, Near) else literal].append(member)
+            self._has_options |= type(literal) is Among
+            for option in literal.options if isinstance(literal, Among) else [literal]:
+                if isinstance(option, Near):
+                    self._tolerance = max(self._tolerance, option.tolerance)
+                groups[option.number if isinstance(option, Near) else option].append(member)
         self._rest = _node(groups.pop(None, []), known)
         self._branches = {literal: _node(group, known) for literal, group in groups.items()}
         self._numbers = sorted(literal for literal in groups if not isinstance(literal, str))
@@ -92,7 +119,8 @@ class _Split:
         if type(value) is str or (type(value) is int and self._all_integers and not self._tolerance):
             nodes.append(self._branches.get(value, []))
         elif type(value) in (int, float):
-            slack = 2 * (self._tolerance + abs(value) * RELATIVE_SLACK) if abs(value) < 1e300 else 0
+            slack = 1.01 * (self._tolerance + abs(value) * RELATIVE_SLACK) if abs(value) < 1e300 else 0
             near = self._numbers[bisect_left(self._numbers, value - slack) : bisect_right(self._numbers, value + slack)]
             nodes += [self._branches[number] for number in near]
-        return [found for node in nodes for found in (node if isinstance(node, list) else node.candidates(actual))]
+        found = [member for node in nodes for member in (node if isinstance(node, list) else node.candidates(actual))]
+        return list(dict.fromkeys(found)) if self._has_options else found

@@ -1,6 +1,10 @@
 """The $ matchers. Each is made from its operand and options, and raises ValueError for ones that make no sense."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from math import isfinite
+from sys import float_info
 from typing import Any, ClassVar
 
 from tracelens.suite import regexes
@@ -14,10 +18,11 @@ from tracelens.suite.compare import (
     differences,
     field_differences,
     same,
+    written,
 )
-from tracelens.suite.index import Shaped
+from tracelens.suite.index import Among, Indexed, Literals, Near, literals, through
 from tracelens.suite.schema import listed
-from tracelens.suite.unordered import unordered_differences, unpaired
+from tracelens.suite.unordered import in_any_order, unordered_differences, unpaired
 from tracelens.text import show
 from tracelens.trace.builder import seconds
 
@@ -25,19 +30,19 @@ from tracelens.trace.builder import seconds
 class Operator(Matcher):
     name: ClassVar[str]
     options: ClassVar[tuple[str, ...]] = ()
-    takes: ClassVar[tuple[type, ...]] = (object,)
+    takes: ClassVar[tuple[type, ...]] = ()
     phrase: ClassVar[str]
     operand: Any
 
     def __init__(self, operand: Any, options: dict[str, Any]) -> None:
-        if not isinstance(operand, self.takes):
-            kinds = {list: "a list", dict: "a mapping", str: "text", bool: "true", int: "a number", float: "a number"}
+        if self.takes and type(operand) not in self.takes:
+            kinds = {list: "a list", dict: "a mapping", str: "text", int: "a number", float: "a number"}
             wanted = " or ".join(dict.fromkeys(kinds[kind] for kind in self.takes))
             raise ValueError(f"{self.name} takes {wanted}, not {describe(operand)}")
         self.operand, self._options = operand, options
         self.tolerance = options.get("$tolerance", 0)
-        if type(self.tolerance) not in (int, float) or not self.tolerance >= 0:
-            raise ValueError(f"$tolerance takes a number that is not negative, not {describe(self.tolerance)}")
+        if type(self.tolerance) not in (int, float) or not 0 <= self.tolerance <= float_info.max:
+            raise ValueError(f"$tolerance takes a finite number that is not negative, not {describe(self.tolerance)}")
         self.validate()
 
     def validate(self) -> None:
@@ -50,23 +55,30 @@ class Operator(Matcher):
         return self.phrase.format(describe(self.operand)) + (f" ± {self.tolerance:g}" if self.tolerance else "")
 
 
-class Approx(Operator, Shaped):
+class Approx(Operator, Indexed):
     name, options, takes, phrase = "$approx", ("$tolerance",), (int, float, list, dict), "{}"
 
-    def shape(self) -> tuple[Any, float]:
-        return self.operand, self.tolerance if "$tolerance" in self._options else 1e-6
+    def validate(self) -> None:
+        self._slack = self.tolerance if "$tolerance" in self._options else 1e-6
+
+    def literals(self, path: Path, tolerance: float) -> Literals:
+        return literals(self.operand, path, self._slack)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
-        return same(self.operand, actual, self.shape()[1])
+        return same(self.operand, actual, self._slack)
 
     def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
         if isinstance(self.operand, list | dict):
-            return differences(self.operand, actual, path, self.shape()[1])
+            return differences(self.operand, actual, path, self._slack)
         return super().differences(actual, path, tolerance)
 
 
-class Unordered(Operator):
+class Unordered(Operator, Indexed):
     name, options, takes, phrase = "$unordered", ("$tolerance",), (list,), "{} in any order"
+
+    def literals(self, path: Path, tolerance: float) -> Literals:
+        if written(self.operand) == self.operand:  # it holds no matchers
+            yield from literals(in_any_order(self.operand), through(path, in_any_order), self.tolerance or tolerance)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         if type(actual) is not list or len(actual) != len(self.operand):
@@ -98,8 +110,12 @@ class Absent(Anything):
         return actual is ABSENT
 
 
-class OneOf(Operator):
+class OneOf(Operator, Indexed):
     name, takes, phrase = "$one_of", (list,), "one of {}"
+
+    def literals(self, path: Path, tolerance: float) -> Literals:
+        if all(type(option) in (str, int) for option in self.operand):
+            yield path, Among(tuple(Near(one, tolerance) if type(one) is int else one for one in self.operand))
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         return any(same(option, actual, tolerance) for option in self.operand)
@@ -128,15 +144,15 @@ class Contains(Operator):
         return type(self.operand) is list and not unpaired(self.operand, actual, tolerance)[0]
 
 
-class Partial(Operator, Shaped):
+class Partial(Operator, Indexed):
     name, takes, phrase = "$partial", (dict, list), "at least {}"
 
     def validate(self) -> None:
         if isinstance(self.operand, list):
             self._elements = [Partial(item, {}) if type(item) is dict else item for item in self.operand]
 
-    def shape(self) -> tuple[Any, float]:
-        return self.operand, 0
+    def literals(self, path: Path, tolerance: float) -> Literals:
+        return literals(self.operand, path, tolerance)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         if isinstance(self.operand, list):
@@ -151,7 +167,7 @@ class Partial(Operator, Shaped):
         return field_differences(self.operand, actual, path, tolerance)
 
 
-class Instant(Operator):
+class Instant(Operator, Indexed):
     name, takes, phrase = "$instant", (str, int, float), "the moment {}"
 
     def validate(self) -> None:
@@ -161,6 +177,14 @@ class Instant(Operator):
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         return _moment(actual) == self._moment
+
+    def literals(self, path: Path, tolerance: float) -> Literals:
+        yield through(path, _moment_as_text), _moment_as_text(self.operand)
+
+
+def _moment_as_text(value: Any) -> str:
+    moment = _moment(value)
+    return "" if moment is None else str(moment + 0.0)  # the sum makes -0.0 and 0 the same text as 0.0
 
 
 def _moment(value: Any) -> float | None:
@@ -173,10 +197,11 @@ def _moment(value: Any) -> float | None:
     if type(value) is str and not (text.isdigit() and len(text) > 8):
         if (moment := seconds(text.upper().removesuffix("UTC").rstrip().replace("/", "-"))) is not None:
             return round(moment, 6)
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             return seconds(parsedate_to_datetime(text).isoformat())
     with suppress(ValueError):
-        return round(float(text) / (1000 if abs(float(text)) >= 1e11 else 1), 6)
+        if isfinite(number := float(text)):
+            return round(number / (1000 if abs(number) >= 1e11 else 1), 6)
     return None
 
 
@@ -190,8 +215,12 @@ class _AboutSql(Operator):
         sql.check_dialect(self._dialect)
 
 
-class Sql(_AboutSql):
+class Sql(_AboutSql, Indexed):
     name, takes, phrase = "$sql", (str,), "SQL equivalent to {}"
+
+    def literals(self, path: Path, tolerance: float) -> Literals:
+        normalise = _normaliser(self._dialect)
+        yield through(path, normalise), normalise(self.operand)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         from tracelens.suite.sql import normal_form
@@ -217,8 +246,20 @@ class Sql(_AboutSql):
         return found
 
 
+@cache
+def _normaliser(dialect: str | None) -> Callable[[Any], str]:
+    from tracelens.suite.sql import normal_form
+
+    return lambda text: (normal_form(text, dialect) or text) if type(text) is str else ""
+
+
 class Reads(_AboutSql):
     name, takes, phrase = "$reads", (str, list), "SQL that reads {}"
+
+    def validate(self) -> None:
+        super().validate()
+        if not self.operand:
+            raise ValueError(f"{self.name} names no table")
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         from tracelens.suite.sql import tables

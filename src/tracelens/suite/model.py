@@ -73,6 +73,9 @@ class Rule(Entry, kw_only=True, eq=False):
     def neighbours(self) -> list[Neighbour]:
         return [neighbour for neighbour in (self.preceded_by, self.followed_by) if neighbour]
 
+    def toolsets(self) -> list[ToolSet]:
+        return [tools for tools in (self.each, *(neighbour.tools for neighbour in self.neighbours())) if tools]
+
     def templates(self) -> list[Template]:
         optional = [template for template in (self.expect, self.message) if template]
         theirs = [template for neighbour in self.neighbours() for template in neighbour.where.values()]
@@ -105,6 +108,10 @@ class Suite(Struct, kw_only=True, eq=False):
 
     def entries(self) -> list[Entry]:
         return [*self.steps, *self.rules, *self.state]
+
+
+def uses_upstream(*templates: Template | None) -> bool:
+    return any(template and not template.names.isdisjoint(UPSTREAM_NAMES) for template in templates)
 
 
 def bind_all(templates: dict[str, Template], scope: dict[str, Any]) -> dict[str, Any]:

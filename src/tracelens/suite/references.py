@@ -8,6 +8,7 @@ from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.suite.callview import CALL_FIELDS
 from tracelens.suite.document import Document
 from tracelens.suite.model import Entry, Rule, Step, Suite
+from tracelens.suite.syntax import call_fields
 from tracelens.suite.templates import Template
 
 ALLOWLIST_ID = "no_irrelevant_tools"
@@ -63,6 +64,9 @@ def _named_before(template: Template, let: dict[str, Template]) -> set[str]:
 def _check_names(template: Template, visible: frozenset[str], needs: list[str], suite: Suite) -> Iterator[Problem]:
     fields = {"call": CALL_FIELDS, "steps": needs, **({"inputs": list(suite.inputs)} if suite.inputs else {})}
     for expression in template.expressions:
+        for field in call_fields(expression.source):
+            if field not in CALL_FIELDS:
+                yield expression.problem(f"a call has no '{field}'{suggest(field, CALL_FIELDS)}")
         for name, *rest in expression.paths:
             if name not in visible:
                 yield expression.problem(f"'{name}' is not defined here{suggest(name, visible)}")

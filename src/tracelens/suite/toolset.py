@@ -20,6 +20,11 @@ class ToolSet:
             self._answers[tool] = any(_names(pattern, call) for pattern in self.patterns)
         return self._answers[tool]
 
+    def covers(self, other: "ToolSet") -> bool:
+        """Whether it holds every tool that the other names."""
+        names = (pattern.rpartition("/") for pattern in other.patterns)
+        return all(Call(tool=tool, server=server or None) in self for server, _, tool in names)
+
     def __str__(self) -> str:
         return " or ".join(self.patterns)
 
@@ -47,6 +52,14 @@ class ToolIndex:
             likely = self._by_name.get(call.tool.rpartition("/")[2], []) + self._by_name.get(None, [])
             self._answers[tool] = [tools for tools in dict.fromkeys(likely) if call in tools]
         return self._answers[tool]
+
+    def sort_calls(self, calls: Iterable[Call]) -> defaultdict[ToolSet, list[Call]]:
+        """The calls that each tool set holds, in the order given."""
+        held = defaultdict(list)
+        for call in calls:
+            for tools in self.holding(call):
+                held[tools].append(call)
+        return held
 
 
 def _common_name(call: Call) -> str | None:

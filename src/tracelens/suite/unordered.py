@@ -6,12 +6,16 @@ from typing import Any
 from tracelens.jsondata import fingerprint
 from tracelens.suite.assignment import Assignment
 from tracelens.suite.compare import ABSENT, Difference, Path, describe, differences, same
-from tracelens.suite.index import PatternIndex
+from tracelens.suite.index import Near, PatternIndex, literals
+from tracelens.suite.sweep import sweep
 from tracelens.text import show
 
 
 def unpaired(expected: list[Any], actual: list[Any], tolerance: float) -> tuple[list[Any], list[int]]:
     """After the best pairing: the expected elements left over, and the positions of the actual ones."""
+    if (pairs := sweep(expected, actual, tolerance)) is not None:
+        paired = set(pairs.values())
+        return [one for n, one in enumerate(expected) if n not in pairs], sorted(set(range(len(actual))) - paired)
     alike: dict[bytes, list[Any]] = defaultdict(list)
     for pattern in expected:
         alike[fingerprint(pattern)].append(pattern)
@@ -22,6 +26,14 @@ def unpaired(expected: list[Any], actual: list[Any], tolerance: float) -> tuple[
     assignment.fill(range(len(actual)), [len(group) for group in groups])
     missing = [left for group, taken in zip(groups, assignment.members, strict=True) for left in group[len(taken) :]]
     return missing, [position for position, group in enumerate(assignment.bin_of) if group is None]
+
+
+def in_any_order(items: Any) -> list[Any]:
+    """What lists have in common if they pair off: their texts, and within a tolerance their least and greatest."""
+    found = [literal for _, literal in literals(items)]
+    numbers = [literal.number for literal in found if isinstance(literal, Near)]
+    texts = "\n".join(sorted(literal for literal in found if isinstance(literal, str)))
+    return [texts, min(numbers, default=None), max(numbers, default=None)]
 
 
 def unordered_differences(expected: list[Any], actual: list[Any], path: Path, tolerance: float) -> list[Difference]:

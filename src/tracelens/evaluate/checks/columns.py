@@ -16,8 +16,8 @@ from typing import Any
 from tracelens.evidence.model import Rows
 from tracelens.evidence.state.cells import FLOAT_HOLDS_CENTS
 from tracelens.jsondata import decode
-from tracelens.suite.compare import RELATIVE_SLACK, Matcher
-from tracelens.suite.index import Shaped
+from tracelens.suite.compare import RELATIVE_SLACK, Matcher, Path
+from tracelens.suite.index import Indexed, Literals, Near
 from tracelens.suite.matchers import Approx, OneOf, Partial, Unordered
 from tracelens.trace.limits import too_deep
 
@@ -29,14 +29,15 @@ _MOST_SLACK = 0.001
 _LARGEST = 1e300
 
 
-class Amount(Shaped):
+class Amount(Indexed):
     """A number whose last digits count: a long decimal as text, or one so large that relative slack hides cents."""
 
     def __init__(self, given: str | float, indexed: bool) -> None:
         self.given, self._indexed = given, indexed
 
-    def shape(self) -> tuple[Any, float]:
-        return (float(self.given) if self._indexed else None), 0
+    def literals(self, path: Path, tolerance: float) -> Literals:
+        if self._indexed:
+            yield path, Near(float(self.given), tolerance)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         if actual == self.given or type(actual) not in (int, float, Decimal):

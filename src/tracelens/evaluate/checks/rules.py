@@ -7,18 +7,19 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from tracelens.evaluate.checks.wording import arguments, brief, ending
+from tracelens.errors import SuiteError
+from tracelens.evaluate.checks.wording import arguments, brief, ending, no_arguments, no_result, wanted_call
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.result import Check, Status
 from tracelens.evaluate.scope import incompleteness, with_named
 from tracelens.jsondata import digest, fingerprint
 from tracelens.suite.callview import CallView
 from tracelens.suite.compare import carries
-from tracelens.suite.expressions import Unavailable, Unknown
+from tracelens.suite.expressions import Unavailable
 from tracelens.suite.index import PatternIndex
 from tracelens.suite.model import Neighbour, Rule, bind_all
 from tracelens.suite.schema import listed
-from tracelens.suite.templates import Template
+from tracelens.suite.toolset import ToolIndex, ToolSet
 from tracelens.text import clip
 from tracelens.trace.model import Call
 
@@ -26,14 +27,33 @@ _Scopes = dict[Check, tuple[Call, dict[str, Any]]]
 
 
 class RuleChecks:
-    def __init__(self, scope: dict[str, Any], facts: Facts) -> None:
+    def __init__(self, rules: list[Rule], scope: dict[str, Any], facts: Facts) -> None:
         self._base, self._facts, self._trace = scope, facts, facts.trace
         self._gap = incompleteness(facts.trace)
+        index = ToolIndex(tools for rule in rules for tools in rule.toolsets())
+        self._calls_to = index.sort_calls(facts.trace.calls if rules else [])
+        self._likely = self._likely_calls(rules)
+
+    def _likely_calls(self, rules: list[Rule]) -> dict[Rule, list[Call]]:
+        """The calls that could meet each rule's `where`, found without trying every rule on every call."""
+        wheres: dict[ToolSet, dict[Rule, dict[str, Any]]] = defaultdict(dict)
+        for rule in rules:
+            with suppress(Unavailable, SuiteError):  # these count only if the rule's `when` lets it be decided
+                if rule.each and rule.where:
+                    wheres[rule.each][rule] = bind_all(rule.where, self._base)
+        likely: dict[Rule, list[Call]] = {rule: [] for of_tools in wheres.values() for rule in of_tools}
+        for tools, of_tools in wheres.items():
+            rivals, index = list(of_tools), PatternIndex(list(of_tools.values()))
+            for call in self._calls_to[tools]:
+                for n in index.candidates(call.args) if call.args_known else range(len(rivals)):
+                    likely[rivals[n]].append(call)
+        return likely
 
     @cached_property
     def _calls_digest(self) -> str:
         """Makes a tag on a rule about all the calls go stale when they change."""
-        return digest([(call.tool, call.args, call.status) for call in self._trace.calls if not call.is_housekeeping])
+        calls = (call for call in self._trace.calls if not call.is_housekeeping)
+        return digest([(call.tool, call.args, call.status, call.result_text) for call in calls])
 
     def decide(self, rule: Rule) -> list[Check]:
         about_the_run = {name: value for name, value in rule.let.items() if "call" not in value.names}
@@ -56,18 +76,20 @@ class RuleChecks:
         where, statuses = bind_all(rule.where, base), listed(rule.spec.status)
         about_the_call = {name: value for name, value in rule.let.items() if "call" in value.names}
         checks, still_open = [], _Scopes()
-        for call in self._trace.calls:
-            if (statuses and call.status not in statuses) or call not in rule.each:
-                continue
-            if call.args_known and not carries(where, call.args):
+        for call in self._likely.get(rule, self._calls_to[rule.each]):
+            doubt = ""
+            if statuses and call.status not in statuses:
+                if call.status != "pending" or "ok" not in statuses:
+                    continue
+                doubt = no_result(call)
+            if where and not call.args_known:
+                doubt = no_arguments(call)
+            elif not carries(where, call.args):
                 continue
             scope = with_named({**base, "call": CallView(call, self._facts)}, about_the_call)
             try:
                 if not rule.when.bind(scope):
                     continue
-                doubt = (
-                    f"the log does not hold the arguments of call {call.index}" if where and not call.args_known else ""
-                )
             except Unavailable as missing:
                 doubt = str(missing)
             check = _check(rule, f"{rule.id}[{call.index}]", call)
@@ -75,8 +97,8 @@ class RuleChecks:
             if doubt:
                 _set(check, "undecided", doubt)
             elif rule.spec.never:
-                what = f", which {ending(call)}" if call.status != "ok" else ""
-                self._fail(check, rule, scope, f"expected no such call; got {brief(call)}{what}")
+                what = "was made" if call.status == "ok" else ending(call)
+                self._fail(check, rule, scope, f"{brief(call)} {what}; expected no such call")
             else:
                 self._expect(check, rule, scope, f" for {brief(call)}")
                 still_open[check] = call, scope
@@ -90,61 +112,80 @@ class RuleChecks:
         if rule.expect is None:
             return
         try:
-            if not rule.expect.bind(scope):
-                values = _values_in(rule.expect, scope)
-                code = clip(" ".join(rule.expect.raw.strip().strip("{}").split()), 160)
-                found = f"got {arguments(values)}" if values else "it is false"
-                check.expected = {**check.expected, "values": values}
-                if "calls" in rule.expect.names:
-                    check.expected["of calls"] = self._calls_digest
-                self._fail(check, rule, scope, f"expected {code}{subject}; {found}")
+            if rule.expect.bind(scope):
+                return
         except Unavailable as missing:
             _set(check, "undecided", str(missing))
+            return
+        (expression,) = rule.expect.expressions
+        values = check.expected["values"] = expression.values_in(scope)
+        if "calls" in rule.expect.names:
+            check.expected["of calls"] = self._calls_digest
+        found = f"got {arguments(values)}" if values else "it is false"
+        self._fail(check, rule, scope, f"expected {clip(expression.source, 160)}{subject}; {found}")
 
     def _neighbours(self, rule: Rule, neighbour: Neighbour, scopes: _Scopes, *, before: bool) -> None:
-        """Indexes what each call asks for, and passes the run's calls through that once."""
-        asking: dict[bytes, list[Check]] = defaultdict(list)
-        wanted: dict[bytes, dict[str, Any]] = {}
+        wheres: dict[Check, dict[str, Any]] = {}
         for check, (_, scope) in scopes.items():
-            if check.status != "fail":
-                try:
-                    where = bind_all(neighbour.where, scope)
-                except Unavailable as missing:
-                    _set(check, "undecided", str(missing))
-                    continue
-                asking[key := fingerprint(where)].append(check)
-                wanted[key] = where
-        keys, index = list(wanted), PatternIndex(list(wanted.values()))
-        others = [call for call in self._trace.calls if call.status == "ok" and call in neighbour.tools]
-        best: dict[bytes, Call] = {}
-        for other in sorted(others, key=lambda call: call.returned or 0) if before else reversed(others):
-            for key in (keys[n] for n in index.candidates(other.args)):
-                if key not in best and carries(wanted[key], other.args):
-                    best[key] = other
-        blind = next((f"the log does not hold the arguments of call {c.index}" for c in others if not c.args_known), "")
-        for key, checks in asking.items():
-            for check in checks:
-                (call, scope), found = scopes[check], best.get(key)
-                if found and (found.returned_before(call) if before else call.returned_before(found)):
-                    check.calls.append(found.index)
-                elif doubt := self._doubt(call, before) or (blind if wanted[key] else ""):
-                    _set(check, "undecided", doubt)
-                else:
-                    side = "before" if before else "after"
-                    seen = f"call {found.index} came too {'late' if before else 'early'}" if found else "there was none"
-                    sought = f"{neighbour.tools}({arguments(wanted[key])})" if wanted[key] else str(neighbour.tools)
-                    check.expected["sought"] = {"call": str(neighbour.tools), "where": wanted[key]}
-                    self._fail(check, rule, scope, f"expected a successful {sought} {side} {brief(call)}; {seen}")
+            try:
+                if check.status != "fail":
+                    wheres[check] = bind_all(neighbour.where, scope)
+            except Unavailable as missing:
+                _set(check, "undecided", str(missing))
+        others = self._calls_to[neighbour.tools]
+        succeeded = [call for call in others if call.status == "ok"]
+        unanswered = [call for call in others if call.status == "pending"]
+        # Of the calls that would do, only the one furthest to the right side matters.
+        best = _first_carrying(wheres, sorted(succeeded, key=lambda c: (c.returned or 0) if before else -c.issued))
+        possible = _first_carrying(wheres, sorted(unanswered, key=lambda c: c.issued if before else -c.issued))
+        blind = next((no_arguments(call) for call in succeeded + unanswered if not call.args_known), "")
+        for check, where in wheres.items():
+            (call, scope), found, maybe = scopes[check], best.get(check), possible.get(check)
+            if found:
+                check.calls.append(found.index)
+            if found and (found.returned_before(call) if before else call.returned_before(found)):
+                continue
+            if doubt := self._doubt(call, maybe, before) or (blind if where else ""):
+                _set(check, "undecided", doubt)
+                continue
+            side = "before" if before else "after"
+            seen = f"call {found.index} came too {'late' if before else 'early'}" if found else "there was none"
+            check.expected["sought"] = {"call": str(neighbour.tools), "where": where}
+            sought = wanted_call(neighbour.tools, where)
+            self._fail(check, rule, scope, f"expected a successful {sought} {side} {brief(call)}; {seen}")
 
-    def _doubt(self, call: Call, before: bool) -> str:
+    def _doubt(self, call: Call, unanswered: Call | None, before: bool) -> str:
+        """Why the neighbour that the log does not show may have been there all the same."""
         if any(gap.tick < call.issued or not before for gap in self._trace.gaps):
             return self._gap
-        return "" if before or call.returned is not None else f"the log has no result for call {call.index}"
+        if unanswered and (unanswered.issued < call.issued if before else unanswered.issued > call.issued):
+            return no_result(unanswered)
+        return "" if before or call.returned is not None else no_result(call)
 
     def _fail(self, check: Check, rule: Rule, scope: dict[str, Any], message: str) -> None:
+        # A tag or a waiver holds only while the values that picked the call out stay the same.
+        if "call" in rule.when.names and (values := rule.when.expressions[0].values_in(scope)):
+            check.expected["when"] = values
         with suppress(Unavailable):
             message = clip(" ".join(str(rule.message.bind(scope)).split()), 400) if rule.message else message
         _set(check, "fail", message)
+
+
+def _first_carrying(wheres: dict[Check, dict[str, Any]], calls: list[Call]) -> dict[Check, Call]:
+    """For each check, the first of the calls that meets its `where`. The calls pass through an index once."""
+    if not calls:
+        return {}
+    alike: dict[bytes, list[Check]] = defaultdict(list)
+    for check, where in wheres.items():
+        alike[fingerprint(where)].append(check)
+    groups = list(alike.values())
+    index = PatternIndex([wheres[group[0]] for group in groups])
+    first: dict[Check, Call] = {}
+    for call in calls:
+        for group in (groups[n] for n in index.candidates(call.args)):
+            if group[0] not in first and carries(wheres[group[0]], call.args):
+                first.update(dict.fromkeys(group, call))
+    return first
 
 
 def _check(rule: Rule, check_id: str, call: Call | None = None) -> Check:
@@ -162,17 +203,3 @@ def _check(rule: Rule, check_id: str, call: Call | None = None) -> Check:
 def _set(check: Check, status: Status, message: str) -> Check:
     check.status, check.message = status, message
     return check
-
-
-def _values_in(template: Template, scope: dict[str, Any]) -> dict[str, Any]:
-    """The values that an expression names, to show why it is false."""
-    values = {}
-    for path in template.expressions[0].paths:
-        value, depth = scope, 0
-        with suppress(LookupError, TypeError, Unavailable):
-            for name in path:
-                value, depth = value[name], depth + 1
-        is_calls = isinstance(value, list) and value and isinstance(value[0], CallView)
-        if depth and not is_calls and not isinstance(value, CallView | Unknown):
-            values[".".join(path[:depth])] = value
-    return values

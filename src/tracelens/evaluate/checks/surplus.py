@@ -1,15 +1,13 @@
 """Calls that nothing asked for: scope, the allowlist and redundancy."""
 
-from collections import defaultdict
-
-from tracelens.evaluate.checks.wording import brief, numbered
+from tracelens.evaluate.checks.wording import brief, no_arguments, no_result, numbered
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.materialize import Bundle, Copy, Plan, tools_of
+from tracelens.evaluate.pairing.fitting import UnknownCopies
 from tracelens.evaluate.result import Check, Kind
 from tracelens.evaluate.scope import incompleteness
-from tracelens.suite.compare import carries
 from tracelens.suite.expressions import Scope, Unavailable
-from tracelens.suite.model import Origin, Suite
+from tracelens.suite.model import Origin, Step, Suite
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 from tracelens.suite.toolset import ToolIndex, ToolSet
 from tracelens.text import some
@@ -17,41 +15,20 @@ from tracelens.trace.model import Call
 
 _ALLOWLIST = Origin(ALLOWLIST_ID, description="Every tool that is called is named by a step, a rule or tools.allow.")
 _REDUNDANCY = Origin(REDUNDANCY_ID, description="No call repeats an earlier one for no reason.")
-_CALLS_IN_AN_ECHO = 20  # many steps may share a tool; only the first lists all of its stray calls
+_CALLS_IN_AN_ECHO = 20
 
 
 class SurplusChecks:
     def __init__(self, suite: Suite, scope: Scope, plan: Plan, facts: Facts) -> None:
-        self._plan, self._facts = plan, facts
-        self._gap = incompleteness(facts.trace)
-        self._tools = {bundle: _toolsets(bundle, scope) for bundle in plan.values()}
-        self._unknown = list(
-            {c.step: c for b in plan.values() if not b.off_route for c in b.copies if c.unknown}.values()
-        )
-        in_rules = [
-            tools for rule in suite.rules for tools in (rule.each, *(n.tools for n in rule.neighbours())) if tools
-        ]
+        self._facts, self._gap = facts, incompleteness(facts.trace)
+        self._unknown = UnknownCopies(plan)
         self._allows_all = "*" in suite.allow.patterns
+        self._tools = {bundle: _toolsets(bundle, scope) for bundle in plan.values()}
         in_steps = [tools for toolsets in self._tools.values() for tools in toolsets]
-        self._named = ToolIndex([*in_steps, *in_rules, suite.allow])
-
-    def _doubt(self, call: Call) -> str:
-        """Why a call that fits no known copy may yet belong to a step."""
-        for copy in self._unknown:
-            if call in copy.tools and (copy.key is not None or not call.args_known or carries(copy.where, call.args)):
-                return copy.unknown
-        return ""
+        self._named = ToolIndex([*in_steps, *(tools for rule in suite.rules for tools in rule.toolsets()), suite.allow])
 
     def scopes(self, strays: list[Call]) -> dict[Bundle, Check]:
-        by_tools: dict[ToolSet, list[Call]] = defaultdict(list)
-        doubts: dict[ToolSet, str] = {}
-        for call in strays:
-            doubt = self._doubt(call)
-            for tools in self._named.holding(call):
-                if doubt:
-                    doubts[tools] = doubt
-                else:
-                    by_tools[tools].append(call)
+        strays_to = self._named.sort_calls(strays)
         checks = {}
         first: dict[object, Check] = {}
         for bundle, toolsets in self._tools.items():
@@ -60,21 +37,28 @@ class SurplusChecks:
             if bundle.off_route:
                 check.status, check.message = "n/a", "another route was taken"
             elif model := first.get(alike := (*toolsets, step.spec.failed)):
+                # Thousands of steps may share a tool, so only the first lists all of its stray calls.
                 check.status, check.message, check.calls = model.status, model.message, model.calls[:_CALLS_IN_AN_ECHO]
             else:
                 first[alike] = check
-                found = {call.index: call for tools in toolsets for call in by_tools.get(tools, ())}
-                calls = [found[index] for index in sorted(found)]
-                if step.spec.failed == "ignore":
-                    calls = [call for call in calls if call.status in ("ok", "pending")]
-                if any(call.status == "ok" or step.spec.failed == "count" for call in calls):
-                    _blame(check, calls, f"expected only calls that a step asks for; got {brief(calls[0])}")
-                elif calls:
-                    doubts[toolsets[0]] = f"the log has no result for {numbered(calls)}"
-                self._hold_back(check, next((doubts[tools] for tools in toolsets if tools in doubts), ""))
+                by_index = {call.index: call for tools in toolsets for call in strays_to[tools]}
+                self._decide_scope(check, step, [by_index[index] for index in sorted(by_index)])
             if check.status != "pass" or not bundle.left_out or step.for_each:
                 checks[bundle] = check
         return checks
+
+    def _decide_scope(self, check: Check, step: Step, strays: list[Call]) -> None:
+        certain, doubt = [], ""
+        for call in strays:
+            if claimant := self._unknown.claimant(call):
+                doubt = claimant.unknown
+            elif call.status == "ok" or step.spec.failed == "count":
+                certain.append(call)
+            elif call.status == "pending":
+                doubt = no_result(call)
+        if certain:
+            _blame(check, certain, f"expected only calls that a step asks for; got {brief(certain[0])}")
+        self._hold_back(check, doubt)
 
     def allowlist(self) -> Check:
         check = _whole_run(_ALLOWLIST, "allowlist", "every tool is one that the suite names")
@@ -84,38 +68,38 @@ class SurplusChecks:
             names = some(list(dict.fromkeys(call.name for call in foreign)))
             _blame(check, foreign, f"expected only tools that the suite names; got {names} in call {foreign[0].index}")
         if not self._allows_all:
-            self._hold_back(check, next((copy.unknown for copy in self._unknown if copy.tools.patterns == ["*"]), ""))
+            # A copy whose very tool is unknown stands for any tool.
+            self._hold_back(check, next((c.unknown for c in self._unknown.copies if c.tools.patterns == ["*"]), ""))
         return check
 
     def redundancy(self, owners: dict[int, Copy]) -> Check:
         check = _whole_run(_REDUNDANCY, "redundancy", "no needless repeats")
         repeats, doubt = [], ""
         for call, earlier in self._facts.needless_repeats:
-            owner = owners.get(call.index)
-            # A repeat is asked for if its copy's count has room for it. One that lacks the copy's arguments is not.
-            asked_for = owner and (owners.get(earlier.index) is owner or owner.is_carried_by(call))
-            if owner and asked_for and not owner.unknown and not has_surplus(owner):
+            owner = owners.get(call.index) or self._unknown.claimant(call)
+            if owner and owner.unknown:
+                doubt = owner.unknown
+            elif owner and _asks_for_repeat(owner, call, is_its_own=owners.get(earlier.index) is owner):
                 continue
-            if reason := (owner.unknown if owner else self._doubt(call)):
-                doubt = reason
             elif not call.is_housekeeping or self._named.holding(call):
                 repeats.append((call, earlier))
         if repeats:
             call, earlier = repeats[0]
             message = f"expected no needless repeat; {brief(call)} repeats call {earlier.index}"
             _blame(check, [call for call, _ in repeats], message)
-        blind = next((call for call in self._facts.trace.calls if not call.args_known), None)
-        self._hold_back(check, doubt or (f"the log does not hold the arguments of call {blind.index}" if blind else ""))
+        blind = (no_arguments(call) for call in self._facts.trace.calls if not call.args_known)
+        self._hold_back(check, doubt or next(blind, ""))
         return check
 
     def _hold_back(self, check: Check, doubt: str) -> None:
+        """A surplus that was seen is certain. That there is none is not, if anything is in doubt."""
         if check.status == "pass" and (self._gap or doubt):
             check.status, check.message = "undecided", self._gap or doubt
 
 
-def has_surplus(copy: Copy) -> bool:
-    count = copy.checks["count"]
-    return count.status == "fail" and len(count.calls) > copy.step.most
+def _asks_for_repeat(copy: Copy, call: Call, *, is_its_own: bool) -> bool:
+    """Its count has room for it. A repeat of another copy's call must also carry this one's arguments."""
+    return not copy.has_surplus and (is_its_own or copy.is_carried_by(call))
 
 
 def _toolsets(bundle: Bundle, scope: Scope) -> list[ToolSet]:

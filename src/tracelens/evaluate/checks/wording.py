@@ -3,6 +3,7 @@
 from typing import Any
 
 from tracelens.suite.compare import describe
+from tracelens.suite.toolset import ToolSet
 from tracelens.text import clip, show, some
 from tracelens.trace.model import Call
 
@@ -11,6 +12,18 @@ _ENDINGS = {"ok": "succeeded", "error": "failed", "denied": "was denied", "pendi
 
 def arguments(expected: dict[str, Any]) -> str:
     return some([f"{name}={describe(value)}" for name, value in expected.items()])
+
+
+def wanted_call(tools: ToolSet, where: dict[str, Any]) -> str:
+    return f"{tools}({arguments(where)})" if where else str(tools)
+
+
+def no_arguments(call: Call) -> str:
+    return f"the log does not hold the arguments of call {call.index}"
+
+
+def no_result(call: Call) -> str:
+    return f"the log has no result for call {call.index}"
 
 
 def brief(call: Call) -> str:

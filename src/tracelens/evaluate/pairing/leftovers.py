@@ -7,7 +7,7 @@ from functools import cached_property
 from math import inf
 from typing import Any
 
-from tracelens.evaluate.materialize import Copy
+from tracelens.evaluate.materialize import Copy, is_upstream
 from tracelens.evaluate.pairing.fitting import Contender, Target
 from tracelens.evaluate.pairing.timing import Window
 from tracelens.suite.compare import field_differences
@@ -80,12 +80,12 @@ class Leftovers:
         call, near = contender.call, list(self._near(contender))
         empty = [copy for copy in near if not copy.calls and copy.step.most and (copy.step.least or not is_spare)]
         retried = [copy for copy in near if empty and call.status != "ok" and _next_success(copy, call) < inf]
-        retry_distance = min((_distance(copy, call) for copy in retried), default=inf)
+        retry_distance = min((_distance(copy, call) for copy in retried), default=(inf, inf))
         for copy in empty:
             distance, timely = _distance(copy, call), self._windows[copy].holds(call)
             # A failed call stays with its own retry.
-            if distance < retry_distance or (distance == retry_distance and (distance or timely)):
-                yield (is_spare, distance, not copy.step.least, not timely), copy
+            if distance < retry_distance or (distance == retry_distance and (distance[0] or timely)):
+                yield (is_spare, *distance, not copy.step.least, not timely), copy
 
     def place(self, waiting: list[Contender]) -> None:
         """Each call goes to the nearest copy that it fits, so that it upsets no order that was kept."""
@@ -98,8 +98,10 @@ class Leftovers:
             min(ranked, key=ranked.__getitem__).calls.append(call)
 
 
-def _distance(copy: Copy, call: Call) -> int:
-    return sum(not found.undecided for found in field_differences(copy.args, call.args))
+def _distance(copy: Copy, call: Call) -> tuple[int, int]:
+    """The fields that differ, and those of them that no upstream fault could have changed."""
+    differing = [found.path[0] for found in field_differences(copy.args, call.args) if not found.undecided]
+    return len(differing), sum(not is_upstream(copy.step, name) for name in differing)
 
 
 def _next_success(copy: Copy, call: Call) -> float:

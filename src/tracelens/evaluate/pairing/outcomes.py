@@ -12,9 +12,12 @@ def outcome(link: Link) -> dict[str, Any] | Unknown | None:
     if doubtful := next((copy for copy in link.copies if copy.unknown), None):
         return None if doubtful.inapplicable else Unknown(doubtful.unknown)
     is_absent = not isinstance(link, Copy) and (link.off_route or not (link.copies or link.step.for_each))
-    if is_absent or not all(copy.successes for copy in link.copies):
+    unmet = [copy for copy in link.copies if not copy.successes]
+    if is_absent or not all(any(call.status == "pending" for call in copy.calls) for copy in unmet):
         return None
-    calls = [copy.successes[-1] for copy in link.copies]
+    if unmet:
+        return Unknown(f"the log has no result for {unmet[0].id}")
+    calls = [copy.last_call for copy in link.copies]
     if cut := next((call for call in calls if not call.result_known), None):
         return Unknown(f"the log does not hold the whole result of call {cut.index}")
     if isinstance(link, Copy) or link.step.for_each is None:

@@ -14,15 +14,15 @@ class Flow(NamedTuple):
     """Root ids."""
     surplus: list[str]
     """The roots of extra writes. They explain only a wrong final state."""
-    direct: bool = False
-    """The copy's work is missing, or the fault began there. Else it only passes on an earlier one."""
+    may_halt: bool = False
+    """It could be why a later call failed or was never made: no call has yet gone on with its wrong value."""
     blocked: bool = False
     """Its work was not done at all, as against done wrong."""
 
     def first(self, limit: int) -> "Flow":
         if not self.faults and not self.surplus:
             return CLEAR
-        return Flow(self.faults[:limit], self.surplus[:limit], self.direct, self.blocked)
+        return Flow(self.faults[:limit], self.surplus[:limit], self.may_halt, self.blocked)
 
 
 CLEAR = Flow([], [])
@@ -37,5 +37,5 @@ def merge(flows: Iterable[Flow]) -> Flow:
     live = [flow for flow in flows if flow is not CLEAR]
     if len(live) < 2:
         return live[0] if live else CLEAR
-    faults, surplus, direct, blocked = zip(*live, strict=True)
-    return Flow(union(faults), union(surplus), any(direct), any(blocked))
+    faults, surplus, may_halt, blocked = zip(*live, strict=True)
+    return Flow(union(faults), union(surplus), any(may_halt), any(blocked))

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from tracelens.evaluate.commands import Command, commands_of
+from tracelens.evaluate.facts.commands import Command, commands_of
 from tracelens.jsondata import fingerprint
 from tracelens.trace.model import Call
 from tracelens.trace.tools import known_read_only
@@ -107,7 +107,8 @@ def _family(call: Call) -> str:
 
 def _aims(call: Call) -> Iterator[_Aim]:
     if files := _edited_files(call):
-        yield from ([("edit", path), *(("edit", end) for end in _ends(path)), ("edit within", path)] for path in files)
+        for path in files:
+            yield [("edit", path), *(("edit", end) for end in _ends(path)), ("edit within", path)]
     elif commands := [command for command in commands_of(call) if not command.is_filter]:
         yield from (list(_ways_to_run(command, call.exit_code == _NOT_INSTALLED)) for command in commands)
     elif call.kind == "shell" and call.args_known:

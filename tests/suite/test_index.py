@@ -1,0 +1,81 @@
+"""The short cuts give the answers that trying every pair gives."""
+
+from random import Random
+
+import pytest
+
+from tracelens.suite import sweep as sweeping
+from tracelens.suite.assignment import Assignment
+from tracelens.suite.compare import same
+from tracelens.suite.index import PatternIndex
+from tracelens.suite.matchers import Approx, Instant, OneOf, Partial, Regex, Sql, Unordered
+
+VALUES = [0, 1, 1.0, 1.0000000001, 2, 2.4, 10**30, True, None, "a", "b", "1", "1970-01-01", "select 1", "SELECT  1"]
+VALUES += [[1, "a"], ["a", 1], [2, 1], [1.2, 2], [], {"k": 1}, {"k": 1, "m": 2}, float("nan")]
+
+
+def random_pattern(chance):
+    pick, slack = chance.choice, {"$tolerance": chance.choice([0, 0.5])}
+    return pick(
+        [
+            pick(VALUES),
+            Approx(pick([0, 1, 2.2]), slack),
+            OneOf([pick(VALUES[:12]), pick(VALUES[:12])], {}),
+            Unordered(pick([[1, "a"], [1, 2], [], [Regex("a", {}), 1]]), slack),
+            Instant(pick([0, 1, "1970-01-01T00:00:02Z"]), {}),
+            Sql(pick(["select 1", "select 2"]), {}),
+            Partial({"k": pick([1, 2])}, {}),
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_index_misses_no_match(seed):
+    chance = Random(seed)
+    patterns = [[random_pattern(chance), chance.choice("ab")] for _ in range(60)]
+    index = PatternIndex(patterns)
+    for actual in ([value, word] for value in VALUES for word in "ab"):
+        found = index.candidates(actual)
+        assert len(found) == len(set(found))
+        assert {n for n, pattern in enumerate(patterns) if same(pattern, actual)} <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "actual"),
+    [
+        (lambda n: {"id": f"a{n // 2}", "v": Approx(n, {"$tolerance": 1e6})}, {"id": "a7", "v": 3}),
+        (lambda n: OneOf([n, f"#{n}"], {}), "#7"),
+        (lambda n: Unordered([n, "x"], {}), ["x", 7]),
+        (lambda n: Instant(n, {}), "1970-01-01T00:00:07Z"),
+    ],
+)
+def test_the_index_leaves_few_to_try(pattern, actual):
+    assert 0 < len(PatternIndex([pattern(n) for n in range(500)]).candidates(actual)) <= 4
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_sweep_pairs_as_many_as_a_matching(seed, monkeypatch):
+    monkeypatch.setattr(sweeping, "WORTH_SWEEPING", 0)
+    chance = Random(seed)
+    patterns = [{"host": chance.choice("ab"), "unit": 1, "v": chance.uniform(0, 9)} for _ in range(20)]
+    values = [
+        {"host": chance.choice("ab"), "unit": chance.choice([1, 1, 5]), "v": chance.uniform(0, 9)} for _ in patterns
+    ]
+    matching = Assignment([[n for n, one in enumerate(patterns) if same(one, value, 1)] for value in values], 20)
+    matching.fill(range(20), [1] * 20)
+    pairs = sweeping.sweep(patterns, values, 1)
+    assert len(set(pairs.values())) == len(pairs) == sum(map(len, matching.members))
+    assert all(same(patterns[n], values[m], 1) for n, m in pairs.items())
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        lambda n: [n, -n],
+        lambda n: [n, n % 2 == 0],
+        lambda n: [n, Regex(f"a{n}", {})],
+        lambda n: Approx(n, {"$tolerance": n + 1}),
+    ],
+)
+def test_a_sweep_declines_patterns_that_differ_in_more_than_one_number(pattern):
+    assert sweeping.sweep([pattern(n) for n in range(300)], [], 1) is None
