@@ -198,7 +198,7 @@ def test_a_wrong_value_explains_a_missing_call_that_would_have_carried_it():
 
 def test_one_error_does_not_explain_what_only_comes_after_it():
     suite = "steps: [{id: a, call: a}, {id: b, call: b, after: a}, {id: c, call: c}]"
-    assert roots(check(suite, failed("a"))) == ["a.execution", "b.presence", "c.presence"]
+    assert sorted(roots(check(suite, failed("a")))) == ["a.execution", "b.presence", "c.presence"]
 
 
 def test_a_missing_predecessor_is_ignored_unless_a_stray_carries_its_arguments():
