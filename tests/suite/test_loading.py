@@ -197,3 +197,37 @@ def test_an_ambiguous_input_is_refused(kind, text, cause):
 def test_where_a_placeholder_ends(template, value):
     suite = {"steps": [{"id": "w", "call": "w", "args": {"x": template}}]}
     assert check(suite, call("w", x=value), truth=1).verdict == "pass"
+
+
+def tenfold(name):
+    return "[" + ", ".join([f'"{{{{ {name} }}}}"'] * 10) + "]"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("steps:\n\t- {id: w, call: w}", "indent with spaces"),
+        ("steps:\n  - id: w\n\xa0\xa0\xa0\xa0call: w\n    args: {}", "no-break spaces"),
+        ("steps: [{id: w, call: w, args: {x: “{{ truth.x }}”}}]", "straight quotes"),
+        ("steps: {w: {call: w}}", "expected a list, got a mapping"),
+        ("steps: [{id: w, call: w, args: {x: {$regex: '((a{1000}){1000}){1000}'}}}]", "repeats past the limit"),
+        ("let:\n  a0: 1\n" + "".join(f"  a{n + 1}: {tenfold(f'a{n}')}\n" for n in range(9)), "expands past the limit"),
+    ],
+)
+def test_a_refusal_names_its_cause(text, cause):
+    with pytest.raises(TracelensError, match=cause):
+        suite_of(text)
+
+
+def test_an_id_that_looks_like_too_large_a_number_is_text():
+    assert suite_of("steps: [{id: w, call: w, args: {x: 123e4567}}]").steps[0].args["x"].bind({}) == "123e4567"
+
+
+@pytest.mark.parametrize("typed", ["Sunday, 1 November 2026", "Sun Nov 1 2026", "\ufeff2026-11-01\r"])
+def test_a_date_with_a_weekday_or_from_a_file(typed):
+    assert resolve_inputs(suite_of("inputs: {day: date}"), {"day": typed}, {}) == {"day": "2026-11-01"}
+
+
+def test_an_input_in_another_encoding_is_refused():
+    with pytest.raises(TracelensError, match="not text in UTF-8"):
+        parse_pairs(["name=Andr\udce9"], "--input")

@@ -3,6 +3,7 @@
 import re
 from collections import ChainMap
 from dataclasses import dataclass, field
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,12 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(
     r"[-+]?(?:(?P<integer>0|[1-9][0-9]{0,4000})|(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
 )
+_HINTS = {
+    r"(?m)^ *\t": "indent with spaces, not tabs",
+    r"(?m)^ *\xa0": "the indentation holds no-break spaces; type plain ones",
+    r"[“‘]\{\{": 'use straight quotes: "{{ … }}"',
+    r"\{\{": 'put quotes around a value with {{ }} or ": " in it',
+}
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -44,8 +51,8 @@ class Document:
             raise TracelensError(f"{path}: {error.strerror}") from None
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
-            hint = '; put quotes around a value with {{ }} or ": " in it' if "{{" in self._text_at(mark) else ""
-            raise self._error(mark.line + 1 if mark else 1, f"not valid YAML: {error.problem}{hint}") from None
+            message = f"not valid YAML: {error.problem}{_hint(self._text_at(mark))}"
+            raise self._error(mark.line + 1 if mark else 1, message) from None
         except yaml.YAMLError:
             raise TracelensError(f"{path}: not a text file in UTF-8") from None
 
@@ -66,7 +73,8 @@ class Document:
 
     def _text_at(self, mark: Any) -> str:
         lines = self.path.read_text(errors="replace").split("\n")
-        return "".join(lines[mark.line : mark.line + 1]) if mark else ""
+        # The parser often notices a fault only on the line after it.
+        return "\n".join(lines[max(mark.line - 1, 0) : mark.line + 1]) if mark else ""
 
     def _build(self, source: bytes) -> Any:
         # Built from events, not by the library's composer: that one recurses in C and expands aliases without bound.
@@ -137,6 +145,11 @@ class Document:
 def _scalar(text: str) -> Any:
     if len(text) <= 5 and text.lower() in _WORDS:
         return _WORDS[text.lower()]
-    if number := _NUMBER.fullmatch(text):
-        return int(text) if number["integer"] else float(text)
-    return text
+    number = _NUMBER.fullmatch(text)
+    if number and number["integer"]:
+        return int(text)
+    return float(text) if number and isfinite(float(text)) else text  # 123e4567 is an id, and not infinity
+
+
+def _hint(lines: str) -> str:
+    return next((f"; {advice}" for sign, advice in _HINTS.items() if re.search(sign, lines)), "")

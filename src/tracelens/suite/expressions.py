@@ -118,6 +118,8 @@ class Expression:
             raise self._failure(
                 f"{self.text}: {cause}", () if error.kind.startswith("Unknown") else self.names
             ) from None
+        except MemoryError:  # a repeated list is built lazily, on no fuel
+            raise SuiteError(self.problem(f"{self.text} gives more values than memory holds")) from None
         except (ValueError, TypeError, LookupError) as error:
             raise self._failure(f"{self.text}: {error}", self.names) from None
 

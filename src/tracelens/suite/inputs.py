@@ -14,6 +14,7 @@ from tracelens.suite.model import Suite
 from tracelens.text import show
 
 _DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_DATE_FRILLS = re.compile(r"(?i)(?<=\d)(st|nd|rd|th)\b|^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -40,6 +41,8 @@ def parse_pairs(pairs: list[str], option: str) -> dict[str, str]:
     values: dict[str, str] = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
+        if (readable := pair.encode(errors="replace").decode()) != pair:
+            raise TracelensError(f"{option} {readable}: not text in UTF-8")
         if not equals or not name.strip():
             raise TracelensError(f"{option} {pair}: write it as NAME=VALUE")
         if values.setdefault(name.strip(), value) != value:
@@ -47,13 +50,18 @@ def parse_pairs(pairs: list[str], option: str) -> dict[str, str]:
     return values
 
 
+def _trimmed(text: str) -> str:
+    """A value read from a file by the shell can bring that file's byte-order mark and line end."""
+    return text.removeprefix("\ufeff").strip()
+
+
 def _date(text: str) -> str:
-    text = text.strip()
+    text = _trimmed(text)
     with suppress(ValueError):
         moment = datetime.fromisoformat(text)
         if moment.time() == datetime.min.time():
             return moment.date().isoformat()
-    words = " ".join(re.split(r"[\s,./-]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))).strip()
+    words = " ".join(re.split(r"[\s,./-]+", _DATE_FRILLS.sub("", text))).strip()
     readings = set()
     for spelling in _DATE_FORMATS:
         with suppress(ValueError):
@@ -66,7 +74,7 @@ def _date(text: str) -> str:
 
 
 def _number(text: str) -> float:
-    text = text.strip()
+    text = _trimmed(text)
     # 1,234 is a thousand to some and a little over one to others. With a second separator there is no doubt.
     if re.fullmatch(r"[-+]?\d{1,3}((,\d{3})+\.\d+|(,\d{3}){2,})", text):
         text = text.replace(",", "")
@@ -85,14 +93,14 @@ def _integer(text: str) -> int:
 
 
 def _boolean(text: str) -> bool:
-    if (word := text.strip().lower()) not in _BOOLEANS:
+    if (word := _trimmed(text).lower()) not in _BOOLEANS:
         raise ValueError("not a boolean; write true or false")
     return _BOOLEANS[word]
 
 
 def _json(text: str) -> Any:
     try:
-        return decode(text)
+        return decode(_trimmed(text))
     except ValueError as error:
         raise ValueError(f"not JSON: {error}") from None
 

@@ -10,7 +10,7 @@ import msgspec
 
 from tracelens.errors import Problem, SuiteError, TracelensError, suggest
 from tracelens.jsondata import gc_paused
-from tracelens.suite import schema
+from tracelens.suite import limits, schema
 from tracelens.suite.document import Document, Place
 from tracelens.suite.expressions import has_placeholder
 from tracelens.suite.model import Neighbour, Origin, Rule, StateQuery, Step, Suite
@@ -31,6 +31,10 @@ _NESTED = {
     "tools": schema.ToolsSpec,
     "preceded_by": schema.NeighbourSpec,
     "followed_by": schema.NeighbourSpec,
+}
+_PLAIN_WORDS = {
+    **{"array": "a list", "object": "a mapping", "str": "text", "int": "a whole number", "float": "a number"},
+    **{"bool": "true or false", "|": "or", "`": ""},
 }
 
 
@@ -65,6 +69,7 @@ class _Loader:
         self.document = document
         self.problems: list[Problem] = []
         self.sources: dict[str, frozenset[str]] = {}
+        self.let_sizes: dict[str, int] = {}
 
     def load(self) -> Suite:
         document, data = self.document, self.document.data
@@ -128,6 +133,8 @@ class _Loader:
                 raise SuiteError(self.document.problem((*place, *inside, unknown[1]), message)) from None
             if choice := re.search(r"Invalid enum value (.*)", message):
                 message = f"{choice[1]} is not allowed here{suggest(choice[1], schema.CHOICES.get(str(inside[0]), ()))}"
+            if message.startswith("Expected") and ", got " in message:
+                message = re.sub(r"\w+|`|\|", lambda word: _PLAIN_WORDS.get(word[0], word[0]), message)
             message = message.replace("Object missing required field", "missing the key").replace("`", "'")
             message = re.sub("Expected 'str' matching regex.*", "may hold letters, digits, _ and - only", message)
             label = ".".join(map(str, inside or place[:1]))
@@ -145,6 +152,14 @@ class _Loader:
         for name, value in raw.items():
             if not name.isidentifier() or name in (*RESERVED, *self.sources):
                 raise self._error((*place, name), f"'{name}' is taken, or is no name that an expression could use")
+            # Names that each use the one before ten times over would expand as nested aliases do.
+            self.let_sizes[name] = 1 + sum(
+                self.let_sizes[word] for word in re.findall(r"\w+", str(value)) if word in self.sources
+            )
+            if self.let_sizes[name] > limits.YAML_ALIAS_VALUES:
+                raise self._error(
+                    (*place, name), f"'{name}' expands past the limit of {limits.YAML_ALIAS_VALUES:,} values"
+                )
             templates[name] = self._template(value, (*place, name))
             self.sources = {**self.sources, name: templates[name].names}
         return templates

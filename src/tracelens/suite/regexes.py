@@ -1,6 +1,8 @@
 """Regular expressions that give up in time."""
 
+import re
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 from tracelens.errors import TracelensError
@@ -11,6 +13,11 @@ from tracelens.suite import limits
 def compiled(pattern: str) -> Any:
     import regex
 
+    # The library writes out each counted repeat, and repeated groups multiply those inside them.
+    counts = [(bracket, int(least)) for bracket, least in re.findall(r"(\)?)\{(\d{1,20})[,}]", pattern)]
+    longest = max((least for bracket, least in counts if not bracket), default=1)
+    if prod(least or 1 for bracket, least in counts if bracket) * (longest or 1) > limits.REGEX_REPEATS:
+        raise ValueError(f"the regular expression {pattern!r} repeats past the limit of {limits.REGEX_REPEATS:,}")
     try:
         return regex.compile(pattern)
     except (regex.error, RecursionError) as error:
