@@ -17,10 +17,13 @@ async def settle(pilot):
     """Waits until no job is running and the screen is drawn."""
     async with asyncio.timeout(60):
         while True:
-            while pilot.app.jobs.busy and pilot.app.is_running:
+            while pilot.app.jobs.busy and pilot.app.return_code is None:
                 await asyncio.sleep(0.005)
             await pilot.pause(0.02)
-            if not pilot.app.jobs.busy or not pilot.app.is_running:
+            if pilot.app.return_code is not None:
+                return
+            if not pilot.app.jobs.busy:
+                screen_text(pilot.app)  # as a user would look before the next key, however late the frame is
                 return
 
 
@@ -63,10 +66,18 @@ class User:
 
     async def burst(self, *keys):
         """All at once, as a paste or a fast typist would."""
+        self.type(*keys)
+        await self.settle()
+
+    def type(self, *keys):
         for key in keys:
             name = "space" if key == " " else key
             self.app.post_message(events.Key(name, " " if name == "space" else key if len(key) == 1 else None))
-        await self.settle()
+
+    async def sees(self, text, gone=False):
+        async with asyncio.timeout(60):
+            while (text in self.screen) == gone:
+                await asyncio.sleep(0.01)
 
     async def settle(self):
         await self.pilot.pause(0)
@@ -82,11 +93,7 @@ async def opened(*paths, size=(160, 44), first=None, until=None, **options):
     app = TracelensApp(list(paths), CheckOptions(**options), first, "ada")
     async with app.run_test(size=size) as pilot:
         user = User(pilot)
-        async with asyncio.timeout(60):
-            while until and until not in user.screen:
-                await asyncio.sleep(0.01)
-        if not until:
-            await user.settle()
+        await (user.sees(until) if until else user.settle())
         yield user
 
 

@@ -1,6 +1,8 @@
 """The run list, patterns, two runs side by side, and live logs."""
 
 import json
+import multiprocessing
+import os
 import time
 from datetime import UTC, datetime
 
@@ -8,7 +10,7 @@ import pytest
 from app_support import opened, stored, turns, write_suite
 from support import write_log
 
-from tracelens.tui.library import library, live
+from tracelens.tui.library import library, live, surveys
 
 
 @pytest.fixture
@@ -98,6 +100,22 @@ async def test_a_first_run_opens_with_the_list_behind_it_and_dropped_runs_come_b
         assert "2 likely roots" in user.screen
 
 
+async def test_workers_give_the_list_that_one_process_does(runs, suite, monkeypatch):
+    (runs / "d.jsonl").write_bytes((runs / "b.jsonl").read_bytes())
+    async with opened(runs, suite=suite) as user:
+        await user.press("p", "d", "escape")
+        alone = user.screen
+    monkeypatch.setattr(surveys, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(surveys, "_AT_ONCE", 1)
+    monkeypatch.setattr("tracelens.study.batches.batch.cores", lambda: 2)
+    async with opened(runs, suite=suite) as user:
+        assert [entry.evaluation is None for entry in user.app.library.entries] == [False, True, True, True]
+        assert user.screen == alone
+        assert not multiprocessing.active_children()
+        await user.burst("/", *"c.jsonl", "enter", "enter")
+        assert "2 likely roots, 1 of 2 tagged" in user.screen
+
+
 async def test_a_file_of_many_runs_opens_on_the_list(tmp_path):
     one = {"calls": [{"tool": "fetch", "args": {}, "result": "no", "status": "denied"}]}
     (log := tmp_path / "runs.jsonl").write_text("".join(json.dumps(one | {"run": name}) + "\n" for name in "xy"))
@@ -163,6 +181,22 @@ async def test_a_growing_log_is_followed_and_what_is_not_due_is_undecided(tmp_pa
         assert "● live" not in user.screen
 
 
+@pytest.mark.parametrize("ending", [("assistant", "Done."), ("user", "[Request interrupted by user]")])
+async def test_a_log_that_was_finished_a_moment_ago_is_not_live(tmp_path, suite, ending):
+    log = Transcript(tmp_path / "run.jsonl", time.time())
+    for turn in turns(readback=False):
+        log.make(turn)
+    log.add(ending[0], [{"type": "text", "text": ending[1]}])
+    async with opened(log.path, suite=suite, until="0 of 1 tagged") as user:
+        assert not user.page.entry().facts.live_until
+        os.utime(log.path, (1, 1))
+        user.page.follow()
+        await user.settle()
+        assert not user.page.entry().facts.live_until, "a log that is only touched has not grown"
+        await user.press("d")
+    assert stored() == {("run.jsonl", "readback.presence"): "defect"}
+
+
 async def test_with_no_path_recent_logs_are_listed_and_an_old_one_is_not_live(scratch_home):
     log = Transcript(scratch_home / ".claude/projects/-srv-shop/s.jsonl", at=1_700_000_000)
     log.make(turns()[0])
@@ -171,3 +205,12 @@ async def test_with_no_path_recent_logs_are_listed_and_an_old_one_is_not_live(sc
         await user.press("enter")
         assert "list_apps" in user.pane("timeline")
         assert "live" not in user.screen
+
+
+async def test_an_undecided_run_says_why_in_the_list_and_when_opened(runs, suite):
+    write_log(runs / "d.jsonl", *turns()[:3], finished=False)
+    async with opened(runs, suite=suite) as user:
+        await user.press("G")
+        assert "? apps.count: the log is incomplete" in user.pane("detail")
+        await user.press("enter")
+        assert "Undecided which never counts as a pass ? apps.count" in user.pane("detail")

@@ -82,3 +82,9 @@ def test_every_action_exists_and_no_key_is_taken_twice(page):
 
 def test_the_manual_has_the_current_keys():
     assert key_reference() in (Path(__file__).parents[2] / "docs/app.md").read_text("utf-8")
+
+
+def test_a_joined_emoji_is_drawn_as_its_parts_which_every_terminal_measures_alike():
+    family = "👩\N{ZERO WIDTH JOINER}👧 ⚠\N{VARIATION SELECTOR-16}"
+    assert plain(lay_out(Row([(family, "text")]), 7)) == "👩👧 ⚠ "
+    assert [plain(line) for line in wrap([(family, "text")], 20)] == ["👩👧 ⚠"]

@@ -233,11 +233,12 @@ async def test_help_and_the_palette_list_the_keys(two_roots, suite):
         assert "Likely roots" in user.screen
 
         await user.press(":")
-        await user.pilot.press(*"benign")
-        await user.app.workers.wait_for_complete()
-        await user.press("enter")
-        await user.settle()
-        assert "● benign" in user.pane("roots")
+        await user.sees("Tag: Defect")
+        user.type("pagedown", "down", *"benign", "pagedown", "pageup")
+        await user.sees("Tag: Defect", gone=True)
+        await user.sees("Tag: Benign")
+        user.type("enter")
+        await user.sees("● benign")
 
 
 async def test_a_failing_job_shows_its_error_and_the_app_carries_on(two_roots, suite, monkeypatch):
@@ -265,9 +266,10 @@ async def test_the_judge_finishes_behind_a_first_result(tmp_path, monkeypatch):
 
     from tracelens.tui.library.library import Library
 
-    suite = write_suite(
-        tmp_path, SUITE.replace('"select * from staging"}', '"select * from staging", $judge: reads every row}')
-    )
+    judged = SUITE.replace('"select * from staging"}', '"select * from staging", $judge: reads every row}')
+    suite = write_suite(tmp_path, judged + "truth: truth.py\n")
+    counter = f"open({str(tmp_path / 'fetches')!r}, 'a', buffering=1).write('x\\n')"
+    (tmp_path / "truth.py").write_text(f"def compute(inputs, http):\n    return {counter}\n")
     made = turns()
     made[3] = call("run_query", sql="select app, hours from staging order by app")
     log, go, judge = write_log(tmp_path / "run.jsonl", *made), Event(), Library.judge
@@ -280,3 +282,4 @@ async def test_the_judge_finishes_behind_a_first_result(tmp_path, monkeypatch):
         assert "judging…" not in user.screen
         assert "nothing failed, 1 judged" in user.screen
         assert "readback.arguments judged" in user.pane("checks")
+    assert (tmp_path / "fetches").read_text() == "x\n", "both results are held to one fetch of the truth"

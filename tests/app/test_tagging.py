@@ -1,10 +1,15 @@
 """Tags: one key, saved first, and never silently kept or lost."""
 
+import sqlite3
+from contextlib import closing, contextmanager
+
 import pytest
 from app_support import SUITE, opened, stored, turns, write_suite
 from support import write_log
+from textual.events import Key
 
 from tracelens.review.store import Store, StoreError
+from tracelens.tui.frame import page
 
 STAGE, READBACK = ("run.jsonl", "stage.arguments"), ("run.jsonl", "readback.presence")
 
@@ -90,10 +95,63 @@ async def test_a_failed_write_shows_as_not_saved(log, suite, monkeypatch):
 
     async with opened(log, suite=suite) as user:
         monkeypatch.setattr(Store, "add", refuse)
-        await user.press("d")
-        assert "Not saved. the disk is full" in user.screen
+        await user.burst("d", "j", "q")
+        assert "Not saved. the disk is full" in user.screen, "the keys behind it are dropped, so that this is seen"
         assert "0 of 2 tagged" in user.screen
         assert "stage.arguments" in user.cursor("roots")
+
+
+@contextmanager
+def locked_store():
+    with closing(sqlite3.connect(Store().location)) as other:
+        other.execute("begin immediate")
+        yield
+
+
+async def test_a_locked_store_leaves_the_keys_free_and_the_tag_waits(log, suite, monkeypatch):
+    monkeypatch.setattr(page, "_PATIENCE", 0.001)
+    async with opened(log, suite=suite) as user:
+        with locked_store():
+            user.type("d")
+            await user.sees("the review store is slow")
+            user.type("tab", "g")
+            await user.sees("Call 0")
+            assert "0 of 2 tagged" in user.screen
+        await user.sees("1 of 2 tagged")
+        assert "list_apps" in user.cursor("timeline"), "someone who has moved on is left there"
+        assert stored() == {STAGE: "defect"}
+
+
+async def test_q_waits_for_the_tags_before_it_and_ctrl_c_owns_up(log, suite, monkeypatch):
+    monkeypatch.setattr(page, "_PATIENCE", 0.001)
+    async with opened(log, suite=suite) as user:
+        with locked_store():
+            user.type("d", "b", "q")
+            await user.sees("the review store is slow")
+        await user.settle()
+        assert (user.app.return_code, user.app.failure) == (0, None)
+    assert stored() == {STAGE: "defect", READBACK: "benign"}
+    async with opened(log, suite=suite) as user:
+        with locked_store():
+            user.type("a")
+            await user.sees("the review store is slow")
+            await user.press("ctrl+c")
+            assert "may not be saved" in str(user.app.failure)
+
+
+async def test_a_key_from_before_the_root_was_drawn_tags_nothing(log, suite):
+    early = Key("d", "d")
+    async with opened(log, suite=suite) as user:
+        user.app.post_message(early)
+        await user.settle()
+        assert "came up only after the key was pressed" in user.screen
+        assert stored() == {}
+
+
+async def test_a_key_behind_a_search_acts_on_what_was_found(tmp_path, suite):
+    async with opened(write_log(tmp_path / "run.jsonl", *turns(hours=77, readback=False)), suite=suite) as user:
+        await user.burst("G", "/", *"write_rows", "enter", "b")
+        assert stored() == {STAGE: "benign"}
 
 
 async def test_saving_the_suite_evaluates_again_and_keeps_tags_in_sight(log, suite, tmp_path):

@@ -25,8 +25,6 @@ class Pattern(NamedTuple):
     name: str
     flags: dict[int, list[Flag]]
     """Its roots in each run, by the run's position."""
-    of: int
-    """How many runs its suite checked."""
     spread: dict[str, list[tuple[str, int, int]]]
     """For each label that varies: a value, the runs with it that show the pattern, and all the runs with it."""
     lean: Lean | None
@@ -48,7 +46,7 @@ def find_patterns(runs: Sequence[tuple[str, Mapping[str, str], Sequence[Flag]]])
             everywhere[suite][label][value] += 1
         for flag in roots:
             found[suite, flag.pattern][position].append(flag)
-    patterns, checked = [], Counter(suite for suite, _, _ in runs)
+    patterns = []
     for (suite, name), flags in found.items():
         spread = {}
         for label, totals in everywhere[suite].items():
@@ -57,7 +55,7 @@ def find_patterns(runs: Sequence[tuple[str, Mapping[str, str], Sequence[Flag]]])
                 spread[label] = sorted(
                     ((value, counts[value], n) for value, n in totals.items()), key=lambda one: -one[1]
                 )
-        patterns.append(Pattern(suite, name, dict(flags), checked[suite], spread, _lean(spread, everywhere[suite])))
+        patterns.append(Pattern(suite, name, dict(flags), spread, _lean(spread, everywhere[suite])))
     return sorted(patterns, key=lambda pattern: (-len(pattern.flags), pattern.name, pattern.suite))
 
 

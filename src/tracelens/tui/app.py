@@ -9,7 +9,8 @@ from tracelens.errors import SuiteError, TracelensError
 from tracelens.evaluate.checker import CheckOptions
 from tracelens.evidence.folder.layout import MANIFEST
 from tracelens.tui.frame.shell import Shell, describe
-from tracelens.tui.library.library import Entry, Library, Shelf
+from tracelens.tui.library.entries import Entry, Shelf
+from tracelens.tui.library.library import Library
 from tracelens.tui.library.scan import Report, fatal_problem, find_shelves, scan
 from tracelens.tui.runs.listing import Listing
 from tracelens.tui.runs.open_run import OpenRunPage
@@ -70,7 +71,7 @@ class TracelensApp(Shell):
             page.open(report.open)
         elif isinstance(front, OpenRunPage) and not front.entry() and len(library.entries) > 1:
             await self.show_runs()
-        if not report.activity and library.judging and (usage := library.judging.judge_usage()):
+        if not report.activity and (usage := library.checker.judge_usage()):
             self.pages[-1].say(usage)
         for shown in self.pages:
             if isinstance(shown, LibraryPage):
@@ -104,6 +105,8 @@ class TracelensApp(Shell):
 
     def on_unmount(self) -> None:
         """One bad file did not stop the others, but it is still bad input."""
+        if self.library.entries:
+            self.library.checker.stop()
         named = (entry for entry in self.library.entries if self._paths and entry.shelf.source.named)
         errors = dict.fromkeys(str(entry.error) for entry in named if entry.is_bad_input)
         self.failure = self.failure or (TracelensError("\n".join(errors)) if errors else None)

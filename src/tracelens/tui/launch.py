@@ -54,7 +54,7 @@ def _no_terminal(advice: str) -> TracelensError:
 def run_app(app: "Shell") -> None:
     if not has_terminal():
         raise _no_terminal("`tracelens check` evaluates without one")
-    with app.keys_first():
+    with app.tuning:
         app.run()
     if app.failure:
         raise app.failure

@@ -20,7 +20,6 @@ B = TypeVar("B")
 
 FORKS = sys.platform == "linux"
 """Whether a worker starts as a copy of this process. Elsewhere that is unsafe, and its work has to be pickled."""
-_PROCESSES: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
 _WAITING_PER_WORKER = 4
 
 
@@ -38,14 +37,18 @@ def in_threads(work: Callable[[A], B], items: Iterable[A], workers: int) -> Iter
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def in_processes(work: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
-    """The library's pools share one pipe for results, so that killing a worker can hang them. These have one each."""
+def in_processes(work: Callable[[A], B], items: Iterable[A], workers: int, *, forks: bool = True) -> Iterator[B]:
+    """The library's pools share one pipe for results, so that killing a worker can hang them. These have one each.
+
+    A program that has threads must not fork.
+    """
+    context: Any = multiprocessing.get_context("fork" if forks and FORKS else "spawn")
     processes, pipes = [], []
     try:
         for _ in range(workers):
-            ours, theirs = _PROCESSES.Pipe()
+            ours, theirs = context.Pipe()
             with theirs:
-                process = _PROCESSES.Process(target=_serve, args=(work, theirs), daemon=True)
+                process = context.Process(target=_serve, args=(work, theirs), daemon=True)
                 process.start()
             processes.append(process)
             pipes.append(ours)

@@ -15,6 +15,8 @@ Span = tuple[str, str]
 """Some text, and its role."""
 Line = list[Span]
 _LEAST_LEFT = 12
+# Terminals disagree on the width of the emoji that these make, and one cell too many bends a pane's border.
+_JOINERS = dict.fromkeys(map(ord, "\N{ZERO WIDTH JOINER}\N{VARIATION SELECTOR-16}"))
 
 
 class Row(NamedTuple):
@@ -61,7 +63,7 @@ def cut(line: Sequence[Span], start: int, end: int) -> Line:
 
 def wrap(line: Sequence[Span], width: int) -> Iterator[Line]:
     """Breaks at newlines, at spaces or else hyphens and slashes where it can, and anywhere where it must."""
-    spans = [(printable(text.replace("\r\n", "\n")).replace("\t", "    "), role) for text, role in line]
+    spans = [(_drawable(text.replace("\r\n", "\n")).replace("\t", "    "), role) for text, role in line]
     width, start = max(width, 8), 0
     for text in plain(spans).split("\n"):
         at = 0
@@ -116,5 +118,9 @@ def paint(line: Line, styles: Mapping[str, Style]) -> Strip:
     return Strip([Segment(text, styles[role]) for text, role in line if text])
 
 
+def _drawable(text: str) -> str:
+    return printable(text if text.isascii() else text.translate(_JOINERS))
+
+
 def _safe(text: str) -> str:
-    return text if text.isprintable() else printable(text).replace("\n", "↵").replace("\t", " ")
+    return text if text.isascii() and text.isprintable() else _drawable(text).replace("\n", "↵").replace("\t", " ")

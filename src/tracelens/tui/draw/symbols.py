@@ -28,6 +28,7 @@ SIMULATED: Span = ("simulated", "warn")
 LEGEND = [
     (ROOT, "a likely root: a failed check that no earlier failure explains"),
     (CASCADE, "a cascade: a failed check that follows from a root"),
+    (("+3", "bad"), "how many cascades a root has"),
     (GHOST, "a required call that was never made, where it belonged"),
     (STATUS["pass"], "the check passed, or the call succeeded"),
     (STATUS["fail"], "the check or the call failed"),

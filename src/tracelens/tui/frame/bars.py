@@ -35,6 +35,7 @@ class Bar(Widget):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
+        self.app.drawn()
         row = self._rows[y] if y < len(self._rows) else Row([])
         return paint([(" ", "text"), *lay_out(row, max(self.size.width - 2, 0)), (" ", "text")], self.app.inks.panel)
 

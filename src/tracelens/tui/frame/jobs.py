@@ -4,15 +4,13 @@ Textual's thread workers are joined on exit, and quitting must not wait for an e
 """
 
 import asyncio
-import gc
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Awaitable, Callable, Generator
 from contextlib import suppress
 from inspect import isawaitable
 from typing import Any
 
-# Making this many objects in one step means bulk data, and a collection that scanned it would stall the keys.
-_BULK = 50_000
+from textual.message import Message
 
 
 class Cancelled(BaseException):
@@ -25,6 +23,11 @@ class _Job(threading.Thread):
         self.cancelled = threading.Event()
 
 
+def now() -> float:
+    """On the clock that keys are stamped with."""
+    return Message().time
+
+
 def checkpoint() -> None:
     """Long work calls this now and then, so that it stops when it is no longer wanted."""
     job = threading.current_thread()
@@ -33,11 +36,15 @@ def checkpoint() -> None:
 
 
 class Jobs:
-    def __init__(self, deliver: Callable[..., object], on_error: Callable[[Exception], None]) -> None:
+    def __init__(
+        self,
+        deliver: Callable[..., object],
+        on_error: Callable[[Exception], None],
+        on_end: Callable[[], Awaitable[None]],
+    ) -> None:
         """`deliver(function, *args)` has the app's loop make the call."""
-        self._deliver, self._on_error = deliver, on_error
+        self._deliver, self._on_error, self._on_end = deliver, on_error, on_end
         self._wanted: dict[object, _Job] = {}
-        self._frozen = False
 
     @property
     def busy(self) -> bool:
@@ -53,9 +60,9 @@ class Jobs:
         """
         loop = asyncio.get_running_loop()
 
-        def hand_over(job: _Job, function: Callable[..., object], *args: object) -> None:
+        def hand_over(*call: object) -> None:
             with suppress(RuntimeError):  # the app has closed
-                loop.call_soon_threadsafe(self._deliver, self._receive, name, job, function, args)
+                loop.call_soon_threadsafe(self._deliver, *call)
 
         def run(job: _Job) -> None:
             try:
@@ -63,26 +70,29 @@ class Jobs:
                     result = work()
                     for value in result if isinstance(result, Generator) else [result]:
                         checkpoint()
-                        hand_over(job, then, value)
+                        hand_over(self._receive, name, job, then, value)
             except Cancelled:
                 pass
             except Exception as error:
-                hand_over(job, self._on_error, error)
-            hand_over(job, self._wanted.pop, name)
+                hand_over(self._receive, name, job, self._on_error, error)
+            hand_over(self._end, name, job)
 
         self.cancel(name)
         self._wanted[name] = job = _Job(run)
         job.start()
 
-    async def _receive(
-        self, name: object, job: _Job, function: Callable[..., object], args: tuple[object, ...]
-    ) -> None:
+    async def _receive(self, name: object, job: _Job, function: Callable[[Any], object], value: object) -> None:
         if self._wanted.get(name) is job:
             try:
-                if isawaitable(result := function(*args)):
+                if isawaitable(result := function(value)):
                     await result
             except Exception as error:
                 self._on_error(error)
+
+    async def _end(self, name: object, job: _Job) -> None:
+        if self._wanted.get(name) is job:
+            del self._wanted[name]
+        await self._on_end()
 
     def cancel(self, name: object) -> None:
         if job := self._wanted.pop(name, None):
@@ -91,19 +101,3 @@ class Jobs:
     def cancel_all(self) -> None:
         for name in list(self._wanted):
             self.cancel(name)
-
-    def shield(self, phase: str, info: dict[str, int]) -> None:
-        """A callback of the garbage collector, which puts bulk data out of its sight before it looks."""
-        if phase == "start" and (gc.get_count()[0] > _BULK or info["generation"] == 2):
-            gc.freeze()
-            self._frozen = True
-
-    def tidy(self) -> None:
-        """Collects what was shielded. It takes a while, so it is for when nobody is typing."""
-        if self._frozen and self.shield in gc.callbacks:
-            gc.callbacks.remove(self.shield)
-            gc.unfreeze()
-            gc.collect()
-            gc.freeze()
-            gc.callbacks.append(self.shield)
-            self._frozen = False

@@ -155,6 +155,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     def render_lines(self, crop: Region) -> list[Strip]:
         if (ground := (self.room, self.app.inks)) != self._ground or len(self._strips) > _KEPT_STRIPS:
             self._ground, self._strips = ground, {}
+        self.app.drawn()
         return super().render_lines(crop)
 
     def repaint(self) -> None:

@@ -4,23 +4,25 @@ A page takes its keys straight from the app, one at a time. Had they gone throug
 typed "/bad" could reach the tagging keys before the prompt was open.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from inspect import isawaitable
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container, Horizontal
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Input, Label
 
+from tracelens.errors import TracelensError
 from tracelens.text import plural, printable
 from tracelens.tui.draw.lines import Row, plain, wrap
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.frame.actions import GENERAL, MOVING, Action, Topic
 from tracelens.tui.frame.bars import Bar, KeyBar
+from tracelens.tui.frame.jobs import now
 from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.frame.panes import Panes
 
 if TYPE_CHECKING:
     from tracelens.tui.frame.shell import Shell
@@ -28,9 +30,16 @@ if TYPE_CHECKING:
 WIDE = 150
 """From this many columns on, panes stand beside one another."""
 _STATUS_LINES = 3
+_PATIENCE = 0.5  # seconds
+_SAVE = "save"
 
 
-class Page(Screen[None], inherit_bindings=False):
+class _Awaited(NamedTuple):
+    job: Hashable
+    since: float
+
+
+class Page(Panes, inherit_bindings=False):
     app: "Shell"
     AUTO_FOCUS = ""
     TOPICS: ClassVar[tuple[Topic, ...]] = (MOVING, GENERAL)
@@ -39,8 +48,7 @@ class Page(Screen[None], inherit_bindings=False):
 
     def __init__(self) -> None:
         super().__init__()
-        self.panes: list[Outline] = []
-        self._active = 0
+        self._awaited: _Awaited | None = None
         self._said = ("", "muted")
         self._answer: Callable[[str], object] | None = None
         self._bars = Bar(self.headline, id="header"), Bar(self._status, id="status"), KeyBar(self._footer)
@@ -59,17 +67,6 @@ class Page(Screen[None], inherit_bindings=False):
             return len(self.panes) > 1
         return action != "back" or self.has_class("enlarged") or self.app.page_below is not None
 
-    def selected(self, pane: Outline, node: Node) -> None:
-        """The user has moved to this row."""
-
-    def entered(self, pane: Outline, node: Node) -> object:
-        """Enter, or a double click. The result is awaited if it can be."""
-        reader = next((other for other in self.panes if isinstance(other, Document)), pane)
-        if reader is pane:
-            self.action_toggle_fold()
-        self.activate(reader)
-        return None
-
     def copied(self, node: Node) -> str:
         return node.subject() if callable(node.subject) else plain(self.pane.row(node).left).strip()
 
@@ -77,28 +74,10 @@ class Page(Screen[None], inherit_bindings=False):
         header, status, keys = self._bars
         yield from (header, Container(*self.body(), id="body"), status, self._prompt, keys)
 
-    def on_mount(self) -> None:
-        self.panes = list(self.query(Outline))
-        if self.panes:
-            self.activate(self.pane)
-
     def on_resize(self) -> None:
         self.redraw()
 
     def on_screen_resume(self) -> None:
-        self.redraw()
-
-    @property
-    def pane(self) -> Outline:
-        """The one that has the keys."""
-        return self.panes[self._active]
-
-    def activate(self, pane: Outline) -> None:
-        self._active = self.panes.index(pane)
-        for other in self.panes:
-            if other.has_class("active") != (other is pane):
-                other.toggle_class("active")
-                other.repaint()
         self.redraw()
 
     def redraw(self) -> None:
@@ -106,6 +85,9 @@ class Page(Screen[None], inherit_bindings=False):
         if self.is_attached:
             for bar in self._bars:
                 bar.update()
+
+    def drawn(self) -> None:
+        """Some part of the page is being sent to the terminal."""
 
     def say(self, text: str, role: str = "muted") -> None:
         """Shows until the next key."""
@@ -119,6 +101,8 @@ class Page(Screen[None], inherit_bindings=False):
     def _status(self) -> list[Row]:
         if self._answer:
             return []
+        if self._awaited and self._is_saving() and now() > self._awaited.since + _PATIENCE:
+            return [Row([("Saving: the review store is slow to answer. ctrl+c quits without waiting.", "warn")])]
         if not self._said[0]:
             return [self.hint()]
         return [Row(line) for line in wrap([self._said], self.app.size.width - 2)][:_STATUS_LINES]
@@ -139,17 +123,58 @@ class Page(Screen[None], inherit_bindings=False):
         self.set_focus(self._input)
         self.redraw()
 
+    def work(self, job: Hashable, work: Callable[[], Any], then: Callable[[Any], object]) -> None:
+        """Starts the job that a key asked for. Later keys wait for it, so that the speed of typing changes nothing."""
+        self._awaited = _Awaited(job, now())
+        self.app.jobs.start(job, work, then)
+
+    def save(self, write: Callable[[], Any], then: Callable[[Any], object], failure: str = "Not saved") -> None:
+        """Writes to the review store, which may be locked or far away."""
+
+        def work() -> object:
+            try:
+                return write()
+            except TracelensError as error:
+                raise TracelensError(f"{failure}. {error}") from None
+
+        def saved(result: object) -> object:
+            self._awaited = None
+            return then(result)
+
+        self.work(_SAVE, work, saved)
+        self.set_timer(_PATIENCE * 1.1, self.redraw)
+
+    def _is_saving(self) -> bool:
+        return self._awaited is not None and self._awaited.job == _SAVE and self.app.jobs.running(_SAVE)
+
+    def holds(self, event: events.Key) -> bool:
+        """Whether the key has to wait. Once a job has turned out slow, the user may look around meanwhile."""
+        if not self._awaited or not self.app.jobs.running(self._awaited.job):
+            return False
+        action, slow = self._action_for(event), event.time > self._awaited.since + _PATIENCE
+        if action and action.name == "quit":
+            return self._is_saving() and not (slow and event.key == "ctrl+c")
+        return not (slow and action in MOVING.actions)
+
     async def press(self, event: events.Key) -> bool:
         """Whether the page took the key."""
+        if self.holds(event) or (self.app.held_keys and event.key != "ctrl+c"):
+            self.app.held_keys.append(event)
+            return True
         if self._answer:
             return self._type(event)
         if isinstance(self.focused, Input) and self.focused is not self._input:
             return False
-        key = event.character if event.is_printable and event.key != "space" else event.key
-        action = next((one for topic in self.TOPICS for one in topic.actions if key in one.keys.split()), None)
-        if action:
+        if (action := self._action_for(event)) and self.accepts(action, event.time):
             await self.perform(action)
         return action is not None
+
+    def accepts(self, action: Action, typed_at: float) -> bool:
+        return True
+
+    def _action_for(self, event: events.Key) -> Action | None:
+        key = event.character if event.is_printable and event.key != "space" else event.key
+        return next((one for topic in self.TOPICS for one in topic.actions if key in one.keys.split()), None)
 
     def _type(self, event: events.Key) -> bool:
         if event.key in ("enter", "escape", "ctrl+c"):
@@ -173,7 +198,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.redraw()
 
     def on_key_bar_chosen(self, event: KeyBar.Chosen) -> None:
-        self.app.post_message(events.Key(key := event.action.keys.split()[0], key if len(key) == 1 else None))
+        self.app.type_key_of(event.action)
 
     def on_outline_clicked(self, event: Outline.Clicked) -> None:
         if self._answer:
@@ -186,77 +211,6 @@ class Page(Screen[None], inherit_bindings=False):
                 self.action_toggle_fold()
             elif event.twice:
                 self.app.post_message(events.Key("enter", None))
-
-    def move_to(self, row: int) -> None:
-        self.pane.move_to(row)
-        if node := self.pane.current:
-            self.selected(self.pane, node)
-
-    def _move_by(self, rows: int) -> None:
-        self.move_to(self.pane.cursor + rows)
-
-    def action_down(self) -> None:
-        self._move_by(1)
-
-    def action_up(self) -> None:
-        self._move_by(-1)
-
-    def action_top(self) -> None:
-        self.move_to(0)
-
-    def action_bottom(self) -> None:
-        self.move_to(len(self.pane.model.rows))
-
-    def action_half_down(self) -> None:
-        self._move_by(max(self.pane.size.height // 2, 1))
-
-    def action_half_up(self) -> None:
-        self._move_by(-max(self.pane.size.height // 2, 1))
-
-    def action_page_down(self) -> None:
-        self._move_by(self.pane.size.height)
-
-    def action_page_up(self) -> None:
-        self._move_by(-self.pane.size.height)
-
-    def action_next_sibling(self, step: int = 1) -> None:
-        rows, at = self.pane.model.rows, self.pane.cursor
-        beyond = range(at + step, len(rows) if step > 0 else -1, step)
-        self.move_to(next((n for n in beyond if rows[n].depth <= rows[at].depth and rows[n] is not rows[at]), at))
-
-    def action_previous_sibling(self) -> None:
-        self.action_next_sibling(-1)
-
-    def action_fold(self) -> None:
-        node = self.pane.current
-        if node and node.folds and node.open:
-            self.pane.fold(open=False)
-        elif node and node.parent:
-            self.move_to(self.pane.model.rows.index(node.parent))
-
-    def action_unfold(self) -> None:
-        self.pane.fold(open=True)
-
-    def action_toggle_fold(self) -> None:
-        if node := self.pane.current:
-            self.pane.fold(open=not node.open)
-
-    def action_fold_level(self) -> None:
-        self.pane.fold_level()
-        self._move_by(0)
-
-    def action_enter(self) -> object:
-        return self.entered(self.pane, node) if (node := self.pane.current) else None
-
-    def action_next_pane(self, step: int = 1) -> None:
-        self.activate(self.panes[(self._active + step) % len(self.panes)])
-        self._move_by(0)
-
-    def action_previous_pane(self) -> None:
-        self.action_next_pane(-1)
-
-    def action_enlarge(self) -> None:
-        self.toggle_class("enlarged")
 
     def action_back(self) -> object:
         if self.has_class("enlarged"):
@@ -291,4 +245,6 @@ class Page(Screen[None], inherit_bindings=False):
         return self.app.push_screen(HelpPage(self))
 
     def action_quit(self) -> None:
+        if self._is_saving():
+            self.app.fail(TracelensError("the review store had not answered; the last change may not be saved"))
         self.app.exit()

@@ -1,19 +1,13 @@
 """The application around the pages: themes, the palette, background jobs and how it ends."""
 
-import gc
 import os
-import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from textual import events, on
 from textual.app import App
-from textual.command import DiscoveryHit, Hit, Hits, Provider
-from textual.content import Content
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
@@ -22,46 +16,24 @@ from tracelens.tui.draw import theme
 from tracelens.tui.frame.actions import Action
 from tracelens.tui.frame.jobs import Jobs
 from tracelens.tui.frame.page import WIDE, Page
+from tracelens.tui.frame.tuning import Tuning
 
 _IDLE = 5.0  # seconds
-# A key hands the interpreter's lock back and forth a dozen times, and waits this long for a busy job each time.
-_SWITCH_INTERVAL = 0.0002
 _NO_COLOUR = [NoColor()]
-
-
-class PageCommands(Provider):
-    def _commands(self) -> Iterator[tuple[str, Content, Action]]:
-        if isinstance(self.screen, Page):
-            for topic, action in self.screen.actions_now():
-                if action.name != "palette":
-                    keys = Content.styled("  " + " ".join(action.shown_keys), "$text-muted")
-                    yield f"{topic.title}: {action.help}", keys, action
-
-    def _perform(self, action: Action) -> None:
-        self.app.post_message(events.Key(key := action.keys.split()[0], key if len(key) == 1 else None))
-
-    async def discover(self) -> Hits:
-        for name, keys, action in self._commands():
-            yield DiscoveryHit(Content(name) + keys, partial(self._perform, action), name)
-
-    async def search(self, query: str) -> Hits:
-        matcher = self.matcher(query)
-        for name, keys, action in self._commands():
-            if (score := matcher.match(name)) > 0:
-                yield Hit(score, matcher.highlight(name) + keys, partial(self._perform, action), name)
 
 
 class Shell(App[None]):
     TITLE = "tracelens"
     CSS_PATH = Path(__file__).with_name("app.tcss")
-    COMMANDS: ClassVar = {PageCommands}
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]  # noqa: RUF012
     ALLOW_SELECT = False
 
     def __init__(self, first_page: Page) -> None:
         super().__init__()
         self._first_page, self._last_key = first_page, time.monotonic()
-        self.jobs = Jobs(self.call_later, self.show_error)
+        self.jobs = Jobs(self.call_later, self.show_error, self._release_keys)
+        self.tuning = Tuning()
+        self.held_keys, self._released = deque[events.Key](), deque[events.Key]()
         self.failure: TracelensError | None = None
         """Raised once the terminal is back to normal."""
         for dark in (True, False):
@@ -84,6 +56,12 @@ class Shell(App[None]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         # Textual's own filters go over every segment, and turn NO_COLOR into greys. No style here needs them.
         return _NO_COLOUR if self.no_color else ()
+
+    def action_command_palette(self) -> None:
+        from tracelens.tui.frame.palette import Palette
+
+        if isinstance(self.screen, Page):
+            self.push_screen(Palette())
 
     def switch_theme(self) -> None:
         self.theme = theme.DARK if self.theme == theme.LIGHT else theme.LIGHT
@@ -109,6 +87,21 @@ class Shell(App[None]):
                 return
         await super().on_event(event)
 
+    def drawn(self) -> None:
+        if isinstance(self.screen, Page):
+            self.screen.drawn()
+
+    def type_key_of(self, action: Action) -> None:
+        """The footer and the palette go the way of the keys, so that they keep their turn."""
+        key = action.keys.split()[0]
+        self.post_message(events.Key(key, key if len(key) == 1 else None))
+
+    async def _release_keys(self) -> None:
+        """Those that still have to wait are held again."""
+        self._released, self.held_keys = self.held_keys, deque()
+        while self._released:
+            await self.on_event(self._released.popleft())
+
     def edit(self, path: Path, line: int) -> None:
         import shlex
         import subprocess
@@ -121,6 +114,9 @@ class Shell(App[None]):
                 self.show_error(TracelensError(f"{editor}: {error}. Set EDITOR to your editor."))
 
     def show_error(self, error: Exception) -> None:
+        """Keys that were typed ahead counted on all going well, and are dropped."""
+        self.held_keys.clear()
+        self._released.clear()
         if pages := self.pages:
             pages[-1].say(describe(error), "bad")
 
@@ -130,20 +126,7 @@ class Shell(App[None]):
 
     def _tidy_if_idle(self) -> None:
         if not self.jobs.busy and time.monotonic() - self._last_key > _IDLE:
-            self.jobs.tidy()
-
-    @contextmanager
-    def keys_first(self) -> Iterator[None]:
-        """Tunes the interpreter, so that neither a busy job nor a collection keeps a key waiting."""
-        interval = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_INTERVAL)
-        gc.callbacks.append(self.jobs.shield)
-        try:
-            yield
-        finally:
-            gc.callbacks.remove(self.jobs.shield)
-            gc.freeze()  # or the interpreter would go through a large run once more as it exits
-            sys.setswitchinterval(interval)
+            self.tuning.tidy()
 
 
 def describe(error: Exception | None) -> str:

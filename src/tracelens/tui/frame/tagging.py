@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from math import inf
 from typing import NamedTuple
 
 from tracelens.errors import TracelensError
-from tracelens.review.tags import Flag, Label, Tag
+from tracelens.review.tags import LABELS, Flag, Label, Tag
 from tracelens.review.triage import Triage
 from tracelens.text import plural
 from tracelens.tui.draw.lines import Line
 from tracelens.tui.draw.symbols import TAG, UNTAGGED, spaced
-from tracelens.tui.frame.actions import TAGGING
+from tracelens.tui.frame.actions import TAGGING, Action
+from tracelens.tui.frame.jobs import now
 from tracelens.tui.frame.page import Page
 
 
@@ -55,7 +58,10 @@ class TaggingPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.triage: Triage | None = None
+        self.saved: Sequence[Flag] = ()
+        """The flags of the last tag. The user may have moved on while it was being saved."""
         self._drafts: dict[Flag, str] = {}
+        self._seen_since = -inf
 
     def target(self) -> Target | None:
         """What the keys would tag now."""
@@ -72,33 +78,54 @@ class TaggingPage(Page):
         return self._drafts.get(target.flags[0], "") if self._drafts and (target := self.target()) else ""
 
     def offers(self, action: str) -> bool:
-        if action != "undo" and any(action == one.name for one in TAGGING.actions):
-            return self.target() is not None
+        if any(action == one.name for one in TAGGING.actions):
+            return self.target() is not None or (action == "undo" and bool(self.saved))
         return super().offers(action)
 
+    def came_up(self) -> None:
+        """The target has changed, and not by a key of the user's. No key tags it until it has been drawn."""
+        self._seen_since = inf
+
+    def drawn(self) -> None:
+        if self._seen_since == inf:
+            self._seen_since = now()
+
+    def accepts(self, action: Action, typed_at: float) -> bool:
+        if unseen := action.name in (*LABELS, "untag") and typed_at < self._seen_since and bool(self.target()):
+            self.say("Not saved: this came up only after the key was pressed.", "warn")
+        return not unseen
+
+    def no_target(self) -> str:
+        return "Nothing to tag here: only a failed check takes a tag."
+
     def _ready(self) -> tuple[Triage, Target]:
+        if (target := self.target()) is None:
+            raise TracelensError(self.no_target())
         if self.triage is None:
             raise TracelensError("Not saved: the review store is not open.")
-        if (target := self.target()) is None:
-            raise TracelensError("Nothing to tag here: only a failed check takes a tag.")
         return self.triage, target
 
-    def _save(self, triage: Triage, flags: Sequence[Flag], label: Label | None, comment: str | None) -> None:
-        try:
-            triage.tag(flags, label, comment)
-        except TracelensError as error:
-            raise TracelensError(f"Not saved. {error}") from None
-        self._drafts.pop(flags[0], None)
-        self.tags_changed()
+    def _save(
+        self, target: Target, label: Label | None, comment: str | None, said: str, *, go_on: bool = False
+    ) -> None:
+        def saved(_: None) -> None:
+            self._drafts.pop(target.flags[0], None)
+            self.saved, has_stayed = target.flags, self.target() == aimed_at
+            self.tags_changed()
+            self.say(f"{said}: {target.name}", "good")
+            if go_on and has_stayed:
+                self.tagged()
+
+        assert self.triage
+        aimed_at = self.target()
+        self.save(partial(self.triage.tag, target.flags, label, comment), saved)
 
     def _tag(self, label: Label) -> None:
         triage, target = self._ready()
         before = tally(triage, target.flags).labels
-        self._save(triage, target.flags, label, self.draft() or None)
         replaced = before.total() - before[label]
         note = f", in place of {plural(replaced, 'other tag')}" if replaced and len(target.flags) > 1 else ""
-        self.say(f"Saved as {label}{note}: {target.name}", "good")
-        self.tagged()
+        self._save(target, label, self.draft() or None, f"Saved as {label}{note}", go_on=True)
 
     def action_defect(self) -> None:
         self._tag("defect")
@@ -112,30 +139,29 @@ class TaggingPage(Page):
     def action_untag(self) -> None:
         triage, target = self._ready()
         if tagged := [flag for flag in target.flags if triage.standing(flag)]:
-            self._save(triage, tagged, None, "")
-        self.say(f"Untagged: {target.name}")
+            self._save(Target(target.name, tagged), None, "", "Untagged")
+        else:
+            self.say(f"{target.name} has no tag.")
 
     def action_comment(self) -> None:
         triage, target = self._ready()
-        now = tally(triage, target.flags)
+        stands = tally(triage, target.flags)
 
         def keep(comment: str) -> None:
             # The draft also keeps the words if saving fails.
             self._drafts[target.flags[0]] = comment
-            if now.done and len(now.labels) == 1 and now.example:
-                self._save(triage, target.flags, now.example.label, comment)
-                self.say(f"Comment saved: {target.name}", "good")
+            if stands.done and len(stands.labels) == 1 and stands.example:
+                self._save(target, stands.example.label, comment, "Comment saved")
             else:
                 self.tags_changed()
                 self.say("Now press d, b or a: the comment is saved with the tag." if comment else "", "warn")
 
-        self.ask("Comment", keep, self.draft() or (now.example.comment if now.example else ""))
+        self.ask("Comment", keep, self.draft() or (stands.example.comment if stands.example else ""))
 
     def action_undo(self) -> None:
-        try:
-            flags = self.triage.undo() if self.triage else []
-        except TracelensError as error:
-            raise TracelensError(f"Not undone. {error}") from None
+        self.save(self.triage.undo if self.triage else list, self._undone, "Not undone")
+
+    def _undone(self, flags: Sequence[Flag]) -> None:
         if not flags:
             return self.say("Nothing to undo.")
         self.tags_changed(flags)

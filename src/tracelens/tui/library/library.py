@@ -5,93 +5,26 @@ Every run keeps a summary. Traces and evaluations are kept only up to a budget, 
 
 import os
 import time
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
-from threading import Lock, RLock
-from typing import NamedTuple
+from threading import Lock
 
-import msgspec
+from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
 from tracelens.evaluate.checker import Checker, CheckOptions
-from tracelens.evaluate.result import Evaluation, Status
-from tracelens.evaluate.waivers import waivers_path
-from tracelens.evidence.runs import Run, Source, load_runs
-from tracelens.jsondata import digest
+from tracelens.evaluate.result import Evaluation
+from tracelens.evidence.runs import Run, load_runs
 from tracelens.review.checking import make_checker
-from tracelens.review.tags import Flag, flag_of
 from tracelens.review.triage import Triage, default_reviewer
 from tracelens.suite.loading import load_suite
-from tracelens.suite.model import Suite
-from tracelens.suite.schema import Layer
-from tracelens.trace.model import Usage
-from tracelens.tui.library.live import Stamp, live_until, log_stamp, stamp, unfinished
+from tracelens.tui.library.entries import Entry, Facts, Shelf, facts_of, needs_judge, summarise
+from tracelens.tui.library.live import Stamp, log_stamp, size_of, stamp, unfinished
+from tracelens.tui.library.surveys import Survey, suite_files
 
 _BUDGET = 100_000_000  # bytes, roughly
-
-
-class RootSummary(NamedTuple):
-    label: str
-    flags: list[Flag]
-    cascades: int
-
-
-class Summary(NamedTuple):
-    suite: str
-    verdict: Status
-    layers: dict[Layer, Status]
-    failed: int
-    undecided: int
-    roots: list[RootSummary]
-    needs_judge: bool
-    inputs: str
-    """A digest of them."""
-
-
-@dataclass(eq=False)
-class Shelf:
-    """A log or a run folder, and its runs while they are in memory."""
-
-    source: Source
-    title: str = ""
-    entries: "list[Entry]" = field(default_factory=list)
-    runs: list[Run] | None = None
-    stamp: Stamp = ()
-    grew_at: float | None = None
-    scanned: bool = False
-    lock: Lock = field(default_factory=Lock)
-
-    def has_changed(self) -> bool:
-        return self.stamp != log_stamp(self.source.path)
-
-
-@dataclass(eq=False)
-class Entry:
-    shelf: Shelf
-    position: int
-    name: str
-    labels: dict[str, str] = field(default_factory=dict)
-    calls: int | None = None
-    duration: float | None = None
-    usage: Usage = field(default_factory=Usage)
-    asked: str = ""
-    error: Exception | None = None
-    summary: Summary | None = None
-    evaluation: Evaluation | None = None
-    live_until: float = 0
-    live_by_choice: bool | None = None
-    basis: object = None
-    """What the summary was made from."""
-    judged: bool = False
-    lock: Lock = field(default_factory=Lock)
-
-    @property
-    def is_bad_input(self) -> bool:
-        return isinstance(self.error, TracelensError) and not self.summary
-
-    @property
-    def live(self) -> bool:
-        return time.time() < self.live_until if self.live_by_choice is None else self.live_by_choice
+_WEIGHT_OF_A_CALL = 3000  # bytes, with its checks and without its result
 
 
 class Library:
@@ -101,25 +34,43 @@ class Library:
         self.entries: list[Entry] = []
         self.triage: Triage | None = None
         self.store_error: TracelensError | None = None
-        self.checker = make_checker(replace(options, judge=None))
-        self.judging: Checker | None = None
         self._suites: dict[Path, tuple[list[Path], Stamp]] = {}
         self._held: dict[Shelf, int] = {}
         self._weight = 0
-        self._lock, self._store_lock, self._judge_lock = RLock(), Lock(), Lock()
+        self._lock, self._store_lock = Lock(), Lock()
+
+    @cached_property
+    def checker(self) -> Checker:
+        """With a judge it opens the store, which the first frame does not wait for."""
+        return make_checker(self.options)
 
     def read(self, shelf: Shelf) -> list[Run]:
         """Reads it if it is not in memory or has changed, and gives each of its runs an entry."""
         with shelf.lock:
             runs, now = shelf.runs, log_stamp(shelf.source.path)
             if runs is None or now != shelf.stamp:
-                grew, shelf.stamp, shelf.runs = shelf.stamp not in ((), now), now, None
-                shelf.grew_at = time.time() if grew else shelf.grew_at
+                if shelf.stamp and size_of(now) > size_of(shelf.stamp):
+                    shelf.grew_at = time.time()
+                shelf.stamp, shelf.runs = now, None
                 shelf.runs = runs = load_runs(shelf.source)
-                for position, run in enumerate(runs):
-                    self._describe(shelf, position, run, alone=len(runs) == 1)
-                self._hold(shelf, sum(len(call.text or "") + 3000 for run in runs for call in run.trace.calls))
+                self._describe(shelf, facts_of(runs, shelf.grew_at))
+                calls = (call for run in runs for call in run.trace.calls)
+                self._hold(shelf, sum(len(call.text or "") + _WEIGHT_OF_A_CALL for call in calls))
             return runs
+
+    def adopt(self, shelf: Shelf, survey: Survey) -> None:
+        """Takes the summaries that another process made, unless the log is live or has been read here meanwhile."""
+        if roots := [root for _, summary in survey.runs for root in summary.roots]:
+            self._load_tags({root.flags[0].run_key for root in roots})
+        for suite, files in survey.suites.items():
+            self._watch(suite, files)
+        with shelf.lock:
+            if shelf.runs is None:
+                shelf.stamp = survey.stamp
+                self._describe(shelf, [facts for facts, _ in survey.runs])
+                for entry, (_, summary) in zip(shelf.entries, survey.runs, strict=False):
+                    if not entry.live:
+                        entry.summary, entry.basis, entry.judged, entry.error = summary, self.basis(entry), False, None
 
     def entry(self, shelf: Shelf, position: int, name: str) -> Entry:
         if position == len(shelf.entries):
@@ -129,16 +80,9 @@ class Library:
             self.entries.append(shelf.entries[-1])
         return shelf.entries[position]
 
-    def _describe(self, shelf: Shelf, position: int, run: Run, *, alone: bool) -> None:
-        entry, trace = self.entry(shelf, position, run.trace.run), run.trace
-        entry.labels, entry.calls, entry.duration, entry.usage = (
-            run.labels,
-            len(trace.calls),
-            trace.duration,
-            trace.usage,
-        )
-        entry.asked = next((message.text[:400] for message in trace.messages if message.role == "user"), "")
-        entry.live_until = live_until(trace, shelf.grew_at) if alone and not run.folder else 0
+    def _describe(self, shelf: Shelf, runs: list[Facts]) -> None:
+        for position, facts in enumerate(runs):
+            self.entry(shelf, position, facts.run).facts = facts
 
     def _hold(self, shelf: Shelf, weight: int) -> None:
         with self._lock:
@@ -155,7 +99,7 @@ class Library:
         if entry.position >= len(runs):
             raise TracelensError(f"{entry.shelf.source.path}: this run is no longer in the file")
         run = runs[entry.position]
-        return msgspec.structs.replace(run, trace=unfinished(run.trace)) if entry.live else run
+        return replace(run, trace=unfinished(run.trace)) if entry.live else run
 
     def basis(self, entry: Entry) -> object:
         return self.checker, entry.shelf.stamp, entry.live
@@ -163,47 +107,44 @@ class Library:
     def evaluate(self, entry: Entry) -> Evaluation:
         """Without asking the judge."""
         with entry.lock:
-            run, evaluation = self.run(entry), entry.evaluation
-            if evaluation is None or entry.basis != self.basis(entry):
-                basis = self.basis(entry)
-                evaluation = self.checker.check(run)
-                self._watch(evaluation.suite)
-                self._load_tags(evaluation)
+            self.read(entry.shelf)
+            # The basis is taken first. If the log grows or goes quiet in between, the result is then made again.
+            basis, evaluation = self.basis(entry), entry.evaluation
+            if evaluation is None or entry.basis != basis:
+                evaluation = self.checker.check(self.run(entry), judged=False)
+                self._watch(evaluation.suite.path, suite_files(evaluation.suite, self.options))
+                self._load_tags([evaluation.trace.key])
                 # A judged summary outlives its evaluation, which the stored verdicts will give again.
                 if not (entry.judged and entry.basis == basis):
-                    entry.summary, entry.judged = _summarise(evaluation), False
+                    entry.summary, entry.judged = summarise(evaluation), False
                 entry.evaluation, entry.basis, entry.error = evaluation, basis, None
             return evaluation
 
     def judge(self, entry: Entry) -> Evaluation:
-        with self._judge_lock:
-            checker = self.judging = self.judging or make_checker(self.options)
-        run, basis = self.run(entry), self.basis(entry)
-        evaluation = checker.check(run)
+        basis = self.basis(entry)
+        evaluation = self.checker.check(self.run(entry))
         with entry.lock:
             if entry.basis == basis:
-                entry.evaluation, entry.summary, entry.judged = evaluation, _summarise(evaluation), True
+                entry.evaluation, entry.summary, entry.judged = evaluation, summarise(evaluation), True
         return evaluation
 
     def wants_judge(self, evaluation: Evaluation) -> bool:
-        return bool(self.options.judge) and _needs_judge(evaluation)
+        return bool(self.options.judge) and needs_judge(evaluation)
 
-    def _load_tags(self, evaluation: Evaluation) -> None:
+    def _load_tags(self, run_keys: Collection[str]) -> None:
         from tracelens.review.store import Store
 
         with self._store_lock:
             try:
                 self.triage = self.triage or Triage(Store(self.options.store), self._reviewer or default_reviewer())
-                self.triage.load([evaluation.trace.key])
+                self.triage.load(run_keys)
                 self.store_error = None
             except TracelensError as error:
                 self.store_error = error
 
-    def _watch(self, suite: Suite) -> None:
-        optional = suite.truth_script, self.options.evidence.truth_file
-        files = [suite.path, waivers_path(suite), *filter(None, optional)]
-        if suite.path not in self._suites or self._suites[suite.path][0] != files:
-            self._suites[suite.path] = files, stamp(files)
+    def _watch(self, suite: Path, files: list[Path]) -> None:
+        if suite not in self._suites or self._suites[suite][0] != files:
+            self._suites[suite] = files, stamp(files)
 
     def suites_changed(self) -> bool:
         return any(stamp(files) != then for files, then in list(self._suites.values()))
@@ -211,31 +152,8 @@ class Library:
     def reload_suites(self) -> None:
         """A broken suite raises, and leaves the last good one in use."""
         self._suites = {path: (files, stamp(files)) for path, (files, _) in list(self._suites.items())}
-        checker = make_checker(replace(self.options, judge=None))
+        checker = make_checker(self.options)
         checker.suite()
         for path in self._suites:
             load_suite(path)
-        self.checker, self.judging = checker, None
-
-
-def _needs_judge(evaluation: Evaluation) -> bool:
-    undecided = (check for check in evaluation.checks if check.status == "undecided" and not check.rulings)
-    return any(found.criterion for check in undecided for found in check.differences)
-
-
-def _summarise(evaluation: Evaluation) -> Summary:
-    roots = [
-        RootSummary(group.label, [flag_of(evaluation, root) for root in group.roots], len(group.cascades))
-        for group in evaluation.groups
-    ]
-    counts = evaluation.counts
-    return Summary(
-        evaluation.suite.name,
-        evaluation.verdict,
-        evaluation.layers,
-        counts["fail"],
-        counts["undecided"],
-        roots,
-        _needs_judge(evaluation),
-        digest(evaluation.evidence.inputs),
-    )
+        self.checker = checker

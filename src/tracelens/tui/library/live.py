@@ -12,9 +12,10 @@ from tracelens.trace.model import Gap, Trace
 
 Stamp = tuple[tuple[int, int] | None, ...]
 
-# No harness marks the end of a transcript, so silence has to. In mid-turn a tool may just be slow.
+# Where a log does not mark its end, silence has to. Calls may follow the agent's text, and a tool may just be slow.
 _QUIET_AFTER_ANSWER = 5.0  # seconds
 _QUIET_IN_MID_TURN = 600.0
+_CLOCK_SKEW = 5.0
 
 
 def stamp(paths: Iterable[Path]) -> Stamp:
@@ -35,17 +36,24 @@ def log_stamp(log: Path) -> Stamp:
     return stamp([log, *sorted((log.parent / log.stem / "subagents").glob("*.jsonl"))])
 
 
+def size_of(files: Stamp) -> int:
+    return sum(one[1] for one in files if one)
+
+
 def live_until(trace: Trace, grew_at: float | None) -> float:
     """When silence will mean that the run is over, in Unix seconds. `grew_at` is when the log was seen to grow.
 
-    Until then the log's own clock decides, not the file's: a fresh copy of an old log is not live.
+    Until then a log that ends on the agent's answer is finished. For any other, its own clock decides and not the
+    file's: a fresh copy of an old log is not live.
     """
-    if grew_at is None:
-        grew_at = (trace.started_at or 0) + (trace.duration or 0)
-        if grew_at > time.time() + _QUIET_AFTER_ANSWER:
-            return 0
     last = next((message for message in reversed(trace.messages) if message.parent is None), None)
     answered = last is not None and last.role == "agent" and last.tick >= _last_tick(trace)
+    if trace.ended or (answered and grew_at is None):
+        return 0
+    if grew_at is None:
+        grew_at = (trace.started_at or 0) + (trace.duration or 0)
+        if grew_at > time.time() + _CLOCK_SKEW:
+            return 0
     return grew_at + (_QUIET_AFTER_ANSWER if answered else _QUIET_IN_MID_TURN)
 
 

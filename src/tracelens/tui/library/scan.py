@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +12,11 @@ from tracelens.evidence.runs import Source, find_sources
 from tracelens.text import one_line
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.frame.shell import describe
-from tracelens.tui.library.library import Entry, Library, Shelf
+from tracelens.tui.library.entries import Entry, Shelf
+from tracelens.tui.library.library import Library
+from tracelens.tui.library.surveys import surveys
 
-_REPORT_EVERY = 0.25  # seconds
+_REPORT_EVERY, _REPORT_PER_RUN = 0.25, 0.0002  # seconds
 
 
 class Report(NamedTuple):
@@ -40,47 +44,55 @@ def scan(
     library: Library, shelves: list[Shelf], first: Path | None = None, *, open_sole: bool = False
 ) -> Iterator[Report]:
     """Goes on from wherever an earlier scan stopped, and brings up to date what a changed suite has outdated."""
-    reported = 0.0
-
-    def report(activity: str) -> Iterator[Report]:
-        nonlocal reported
+    due = 0.0
+    for report in chain(_evaluate(library, shelves, first, open_sole), _judge(library)):
         checkpoint()
-        if time.monotonic() - reported > _REPORT_EVERY:
-            reported = time.monotonic()
-            yield Report(activity)
-
-    for n, shelf in enumerate(shelves):
-        activity = f"reading {n + 1:,} of {len(shelves):,}" if len(shelves) > 1 else "evaluating"
-        if not shelf.scanned:
-            try:
-                library.read(shelf)
-            except Exception as error:
-                library.entry(shelf, 0, str(shelf.source.path)).error = error
-            shelf.scanned = True
-            sole = open_sole and len(shelves) == len(shelf.entries) == 1
-            if (sole or shelf.source.path == first) and shelf.entries and not shelf.entries[0].error:
-                yield Report(activity, shelf.entries[0])
-        for entry in shelf.entries:
-            if entry.calls is not None and entry.basis != library.basis(entry):
-                try:
-                    library.evaluate(entry)
-                except Exception as error:
-                    entry.error = error
-            yield from report(
-                activity if len(shelves) > 1 else f"evaluating {entry.position + 1:,} of {len(shelf.entries):,}"
-            )
-    if library.options.judge:
-        waiting = [entry for entry in library.entries if entry.summary and entry.summary.needs_judge]
-        for n, entry in enumerate(waiting):
-            reported = reported if n else 0
-            yield from report(f"judging {n + 1:,} of {len(waiting):,}")
-            try:
-                if not entry.judged:
-                    library.judge(entry)
-            except Exception:
-                yield Report("")
-                raise
+        if report.open or time.monotonic() > due:
+            # Each report has the list made again, which takes longer as it grows.
+            due = time.monotonic() + _REPORT_EVERY + len(library.entries) * _REPORT_PER_RUN
+            yield report
     yield Report("")
+
+
+def _evaluate(library: Library, shelves: list[Shelf], first: Path | None, open_sole: bool) -> Iterator[Report]:
+    with closing(surveys([shelf.source for shelf in shelves], library.checker)) as made_elsewhere:
+        for n, (shelf, survey) in enumerate(zip(shelves, made_elsewhere, strict=False), 1):
+            activity = f"reading {n:,} of {len(shelves):,}" if len(shelves) > 1 else "evaluating"
+            if survey:
+                library.adopt(shelf, survey)
+            elif not shelf.stamp:
+                try:
+                    library.read(shelf)
+                except Exception as error:
+                    library.entry(shelf, 0, str(shelf.source.path)).error = error
+                sole = open_sole and len(shelves) == len(shelf.entries) == 1
+                if (sole or shelf.source.path == first) and shelf.entries and not shelf.entries[0].error:
+                    yield Report(activity, shelf.entries[0])
+            for entry in shelf.entries:
+                if entry.is_readable and entry.basis != library.basis(entry):
+                    try:
+                        library.evaluate(entry)
+                    except Exception as error:
+                        entry.error = error
+                within = f"evaluating {entry.position + 1:,} of {len(shelf.entries):,}"
+                yield Report(activity if len(shelves) > 1 else within)
+
+
+def _judge(library: Library) -> Iterator[Report]:
+    """Several runs at a time, so that their questions wait for the judge together."""
+    if not library.options.judge:
+        return
+    from tracelens.study.batches.parallel import in_threads
+
+    def judge(entry: Entry) -> None:
+        try:
+            library.judge(entry)
+        except Exception as error:
+            entry.error = error
+
+    waiting = [entry for entry in library.entries if entry.summary and entry.summary.needs_judge and not entry.judged]
+    for n, _ in enumerate(in_threads(judge, waiting, library.checker.threads), 1):
+        yield Report(f"judging {n:,} of {len(waiting):,}")
 
 
 def fatal_problem(library: Library, paths: list[Path]) -> TracelensError | None:
@@ -90,6 +102,6 @@ def fatal_problem(library: Library, paths: list[Path]) -> TracelensError | None:
         nothing = "no recent Claude Code or Codex logs were found; name a log, or try `tracelens demo`"
         return TracelensError(f"{where}: holds no log in any known format" if paths else nothing)
     # A fault of ours in evaluating a run still leaves its timeline to look at.
-    if all(entry.calls is None or entry.is_bad_input for entry in library.entries):
+    if all(not entry.is_readable or entry.is_bad_input for entry in library.entries):
         return TracelensError(describe(library.entries[0].error))
     return None

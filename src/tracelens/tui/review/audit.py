@@ -5,7 +5,6 @@ from typing import Any
 
 from textual.app import ComposeResult
 
-from tracelens.errors import TracelensError
 from tracelens.evaluate.judging import Verdict
 from tracelens.review.audit.report import audit_report
 from tracelens.review.audit.sample import Audit
@@ -111,10 +110,9 @@ class AuditPage(Page):
             self.say("This case is decided. Enter goes to the next; r revises it.", "warn")
 
     def _save(self, verdict: Verdict, comment: str) -> None:
-        try:
-            decision = decide(self._store, self._case.id, verdict, self._reviewer, comment)
-        except TracelensError as error:
-            raise TracelensError(f"Not saved. {error}") from None
+        self.save(partial(decide, self._store, self._case.id, verdict, self._reviewer, comment), self._saved)
+
+    def _saved(self, decision: Decision) -> None:
         self._decisions.setdefault(decision.case, []).append(decision)
         self._show(self._at)
 

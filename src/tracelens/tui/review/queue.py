@@ -1,6 +1,5 @@
 """Working through a queue: the run screen, taken from one item to the next."""
 
-from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -45,7 +44,6 @@ class QueuePage(RunPage):
         self._own = triage
         self._evaluation = lru_cache(maxsize=2)(lambda key: load_evaluation(triage.store, key))
         self._item_of = {flag.identity: number for number, item in enumerate(items) for flag in item.flags}
-        self._typed_ahead = deque[events.Key]()
         triage.load({item.flag.run_key for item in items})
         self.done = {number for number in range(len(items)) if self.is_done(number)}
 
@@ -66,27 +64,9 @@ class QueuePage(RunPage):
         self.app.jobs.start((self, "item"), lambda: self._evaluation(item.snapshot), show)
         self.redraw()
 
-    async def press(self, event: events.Key) -> bool:
+    def holds(self, event: events.Key) -> bool:
         """A key that is typed while an item loads waits for it, so that the speed of typing changes nothing."""
-        if self.view is None and not self.app.jobs.busy:  # the item could not be loaded
-            self._typed_ahead.clear()
-        elif (self.view is None or self._typed_ahead) and event.key not in _NEVER_HELD:
-            self._typed_ahead.append(event)
-            return True
-        return await super().press(event)
-
-    def shown(self) -> None:
-        self.app.call_later(self._replay)
-
-    async def _replay(self) -> None:
-        try:
-            while self._typed_ahead and self.view and self.is_current:
-                await super().press(self._typed_ahead.popleft())
-        except Exception as error:  # the keys behind a tag that was not saved were meant for other items
-            self._typed_ahead.clear()
-            self.app.show_error(error)
-        if self.view:  # any that are left were typed after opening help
-            self._typed_ahead.clear()
+        return super().holds(event) or (self.view is None and self.app.jobs.busy and event.key not in _NEVER_HELD)
 
     def _row_of(self, evaluation: Evaluation, item: Item) -> object:
         own = (group for group in evaluation.groups if any(root.id == item.flag.check for root in group.roots))
@@ -118,8 +98,7 @@ class QueuePage(RunPage):
         return super().hint()
 
     def tags_changed(self, undone: Sequence[Flag] = ()) -> None:
-        target = self.target()
-        numbers = self._items_of(undone or (target.flags if target else ()))
+        numbers = self._items_of(undone or self.saved)
         self.done = self.done - set(numbers) | set(filter(self.is_done, numbers))
         if undone and numbers and numbers[0] != self.at:
             self._open(numbers[0])

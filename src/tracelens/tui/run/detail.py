@@ -81,6 +81,8 @@ def _overview(trace: Trace, view: RunView | None, width: int) -> list[Node]:
         nodes += paragraph(f"Checked with the {view.evaluation.suite.name} suite", width, "strong")
         nodes += paragraph(counts_line(view.evaluation.checks, words=True), width)
         nodes += paragraph(view.evaluation.suite.description.strip(), width, "aside")
+        if undecided := [check for check in view.evaluation.checks if check.status == "undecided"]:
+            nodes += heading("Undecided", "which never counts as a pass") + _checks(undecided, width, 3)
     for title, remarks in (("The log is incomplete", [gap.reason for gap in trace.gaps]), ("Notes", trace.notes)):
         if remarks:
             nodes += heading(title) + folded(partial(paragraph, width=width), remarks, "remark", 10)
@@ -165,7 +167,8 @@ def _check(view: RunView, check: Check, group: RootGroup | None, draft: str, wid
         nodes += paragraph(
             [(f"{ruling.answer.verdict or 'no verdict'}: ", "strong"), (ruling.answer.reason, "text")], width
         )
-    nodes += _relatives(view, check, group, width) + _evidence(view, check, width)
+    relatives, evidence = _relatives(view, check, group, width), _evidence(view, check, width)
+    nodes += evidence + relatives if check.kind == "presence" and check.is_root else relatives + evidence
     return nodes + _suite(view.evaluation.suite, check, width)
 
 

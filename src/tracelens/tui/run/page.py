@@ -86,10 +86,6 @@ class RunPage(TaggingPage):
                 self.activate(self.timeline if built.view and not built.roots.rows else self.roots)
                 self._select(self.pane, None)
         self.redraw()
-        self.shown()
-
-    def shown(self) -> None:
-        """The run is on the screen, and keys act on it."""
 
     def clear(self) -> None:
         """Until the next run is shown, no key may tag the last one."""
@@ -152,7 +148,9 @@ class RunPage(TaggingPage):
             return Row([("A cascade is covered by its root's tag, unless you tag it by itself.", "aside")])
         if left := len(self.view.open_groups):
             return Row([(f"{plural(left, 'root')} to tag; t goes to the next.", "aside")])
-        return Row([("Every root of this run is tagged." if self.view.groups else "", "good")])
+        if self.view.groups:
+            return Row([("Every root of this run is tagged.", "good")])
+        return Row([("There is nothing to tag. j and k move through the calls.", "aside")])
 
     def offers(self, action: str) -> bool:
         if action == "back":
@@ -209,6 +207,9 @@ class RunPage(TaggingPage):
             return Target(flagged.label, self.view.flags_of(flagged))
         return Target(flagged.id, [self.view.flag(flagged)])
 
+    def no_target(self) -> str:
+        return super().no_target() if self.view else "Nothing to tag yet: the run has not been evaluated."
+
     def tags_changed(self, undone: Sequence[Flag] = ()) -> None:
         self._taggings += 1
         if view := self.view:
@@ -255,7 +256,7 @@ class RunPage(TaggingPage):
                 first = next((n for n, row in enumerate(tree.rows) if isinstance(row.subject, Check)), 0)
                 self.move_to(first) if tree.rows else self._select(self.checks, None)
 
-            self.app.jobs.start((self, "checks"), lambda: checks_tree(view, query), shown)
+            self.work((self, "checks"), lambda: checks_tree(view, query), shown)
 
     def action_search(self) -> None:
         self.ask("Search calls", self._find)
@@ -272,7 +273,8 @@ class RunPage(TaggingPage):
             self.redraw()
 
         calls = self.trace.calls if self.trace else []
-        self.app.jobs.start((self, "search"), lambda: Search(text).over(calls) if text else None, found)
+        start = self.work if go else self.app.jobs.start
+        start((self, "search"), lambda: Search(text).over(calls) if text else None, found)
 
     def action_next_match(self, way: int = 1) -> None:
         if not (search := self._search) or not search.matches:
@@ -295,7 +297,7 @@ class RunPage(TaggingPage):
             else:
                 self.say(f"It first appears in {'a message of the user' if source else 'no earlier result'}.")
 
-        return self.app.jobs.start((self, "origin"), lambda: (seen := origin(view, check)) and seen.source, found)
+        return self.work((self, "origin"), lambda: (seen := origin(view, check)) and seen.source, found)
 
     def action_edit(self) -> None:
         if self.view and self.view.evaluation.suite.entries():

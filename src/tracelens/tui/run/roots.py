@@ -4,7 +4,7 @@ from tracelens.evaluate.result import Check, RootGroup
 from tracelens.review.tags import Tag
 from tracelens.text import plural
 from tracelens.tui.draw.lines import Line, Row, plain, wrap
-from tracelens.tui.draw.symbols import CASCADE, ROOT, spaced
+from tracelens.tui.draw.symbols import CASCADE, ROOT, UNTAGGED, spaced
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.outline import NARROW, Outline
 from tracelens.tui.run.checks import check_line
@@ -78,7 +78,10 @@ class Roots(Outline):
                 ("" if terse or node.tail else f"  {subject.roots[0].message}", "muted"),
             ]
             cascades = [(f"+{len(subject.cascades):,} ", "bad")] if subject.cascades else []
-            return Row([*self.indent(node), *left], [*cascades, *self._badge(view, subject)])
+            right = [*cascades, *self._badge(view, subject)]
+            if len(_HANG + subject.label + plain(right)) >= self.room and not view.tally(subject).example:
+                right = [*cascades, UNTAGGED]
+            return Row([*self.indent(node), *left], right)
         if view and isinstance(subject, Check):
             return Row(
                 [*self.indent(node), *check_line(subject, in_tree=True, terse=terse)], self._badge(view, subject)

@@ -17,6 +17,7 @@ from tracelens.tui.frame.outline import Outline
 from tracelens.tui.run.view import Batch, RunView, step_of
 
 _DEEPEST = 8  # levels of indentation
+_INSTANT = 0.0005  # seconds; some logs stamp a call and its result together, and 0ms would say nothing
 _TERSE = 46  # cells
 _AFTER_ALL_CALLS = 2**62  # a tick
 
@@ -157,7 +158,8 @@ class Timeline(Outline):
                 inside = self._inside(node)
                 line.insert(len(line) if node.open else 2, (f" {plural(len(inside), 'call')}", "accent"))
                 blamed = blamed + ([] if node.open else self._blamed(inside))
-            right = [(f"{duration(call.duration)} ", "faint"), self._mark(blamed)]
+            took = duration(call.duration) if (call.duration or 0) >= _INSTANT else ""
+            right = [(took and f"{took} ", "faint"), self._mark(blamed)]
         elif isinstance(subject, Batch):
             call, line = subject.calls[0], _batch_line(subject)
             hidden = [] if node.open else self._blamed(self._inside(node))

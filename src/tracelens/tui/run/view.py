@@ -86,8 +86,12 @@ class RunView:
     def leftover_tags(self) -> list[Tag]:
         """Tags on checks that no longer fail, or that the suite no longer has."""
         tags = self.triage.on_run(self.trace.key) if self.triage else []
-        flagged = {check.id for check in self.evaluation.checks if check.status in FLAGGED} if tags else ()
-        return [tag for tag in tags if tag.flag.suite != self.evaluation.suite.name or tag.flag.check not in flagged]
+        if not self.triage or not tags:
+            return []
+        named = {tag.flag.check for tag in tags}
+        flagged = (check for check in self.evaluation.checks if check.id in named and check.status in FLAGGED)
+        shown = {standing.tag for check in flagged if (standing := self.triage.standing(self.flag(check)))}
+        return [tag for tag in tags if tag not in shown]
 
     def check_of(self, subject: Subject) -> Check | None:
         """The check that stands for whatever is selected."""

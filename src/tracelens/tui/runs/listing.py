@@ -10,7 +10,8 @@ from tracelens.tui.draw.lines import Span
 from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, amount, dollars, duration
 from tracelens.tui.frame.filters import make_filter
 from tracelens.tui.frame.tagging import tally
-from tracelens.tui.library.library import Entry, Library
+from tracelens.tui.library.entries import Entry
+from tracelens.tui.library.library import Library
 
 _BY_URGENCY = ("n/a", "pass", "waived", "undecided", "fail")
 
@@ -34,7 +35,7 @@ def _count(title: str, rank: int, value: Callable[[Entry], float | None], show: 
 
 def _label(name: str, rank: int) -> Column:
     def cell(entry: Entry) -> Span:
-        return entry.labels.get(name, ""), "muted"
+        return entry.facts.labels.get(name, ""), "muted"
 
     return Column(name, cell, lambda entry: natural(cell(entry)[0]), rank)
 
@@ -57,7 +58,7 @@ def _first_root(entry: Entry) -> Span:
 
 
 def _tokens(entry: Entry) -> int | None:
-    used = entry.usage
+    used = entry.facts.usage
     return None if used.input_tokens is None else used.input_tokens + (used.output_tokens or 0)
 
 
@@ -78,10 +79,10 @@ class Listing:
             _count("failed", 1, lambda entry: (entry.summary and entry.summary.failed) or None, "{:,}".format),
             Column("tagged", self._tagged_cell, lambda entry: -self.untagged(entry), right=True),
             Column("first root", _first_root, lambda entry: (not _first_root(entry)[0], _first_root(entry))),
-            _count("calls", 3, lambda entry: entry.calls, "{:,}".format),
-            _count("time", 4, lambda entry: entry.duration, duration),
+            _count("calls", 3, lambda entry: entry.facts.calls, "{:,}".format),
+            _count("time", 4, lambda entry: entry.facts.duration, duration),
             _count("tokens", 8, _tokens, amount),
-            _count("cost", 7, lambda entry: entry.usage.cost_usd, dollars),
+            _count("cost", 7, lambda entry: entry.facts.usage.cost_usd, dollars),
         ]
 
     def widths(self) -> dict[Column, int]:
@@ -105,13 +106,13 @@ class Listing:
 
     def _fields(self, entry: Entry) -> dict[str, str]:
         fields = {
-            **entry.labels,
+            **entry.facts.labels,
             "run": entry.name,
             "verdict": "error" if entry.error else "",
             "root": "",
             "tag": "",
         }
-        fields["simulated"] = "simulated yes true" if is_simulated(entry.labels) else ""
+        fields["simulated"] = "simulated yes true" if is_simulated(entry.facts.labels) else ""
         if summary := entry.summary:
             tallies = [tally(self._library.triage, root.flags) for root in summary.roots]
             fields |= {str(layer): str(status) for layer, status in summary.layers.items()}

@@ -1,32 +1,41 @@
 """The run screen over the library: it loads its run, follows it while it grows, and moves on to other runs."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Hashable, Iterator
 
 from tracelens.evaluate.result import Evaluation
+from tracelens.review.triage import Triage
 from tracelens.trace.model import Trace
 from tracelens.tui.draw.lines import Line, Row, joined
 from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, MOVING, RUN, TAGGING
 from tracelens.tui.frame.shell import describe
-from tracelens.tui.library.library import Entry
+from tracelens.tui.library.entries import Entry
+from tracelens.tui.run.content import Content
 from tracelens.tui.run.page import RunPage
 from tracelens.tui.runs.pages import LibraryPage
 
-_WATCH_EVERY = 0.5  # seconds
+_WATCH_EVERY, _LONGEST_REST = 0.5, 5.0  # seconds
 
 
 class OpenRunPage(LibraryPage, RunPage):
     TOPICS = (TAGGING, RUN, BETWEEN_RUNS, MOVING, GENERAL)
 
-    def __init__(self, awaited: str = "") -> None:
-        """`awaited` names the log until it has been read."""
+    def __init__(self, log_name: str = "") -> None:
+        """`log_name` names the log until it has been read."""
         super().__init__()
         self._entry: Entry | None = None
-        self._awaited, self._error, self._judging = awaited, "", False
+        self._log_name, self._error, self._judging = log_name, "", False
         self._basis: object = None
+        self._rests_until = 0.0
         self._among: list[Entry] = []
 
     def on_mount(self) -> None:
-        self.set_interval(_WATCH_EVERY, self.follow)
+        self.set_interval(_WATCH_EVERY, self._follow_if_rested)
+
+    def _follow_if_rested(self) -> None:
+        """A log is read whole, so a large one that keeps growing would otherwise take all of a core."""
+        if time.monotonic() > self._rests_until:
+            self.follow()
 
     def entry(self) -> Entry | None:
         return self._entry
@@ -41,7 +50,7 @@ class OpenRunPage(LibraryPage, RunPage):
         self.redraw()
 
     def _load(self, entry: Entry, select: str | None = None) -> None:
-        library, blank = self.app.library, self.trace is None
+        library, blank, started = self.app.library, self.trace is None, time.monotonic()
 
         def work() -> Iterator[Trace | Evaluation | Exception]:
             try:
@@ -55,6 +64,7 @@ class OpenRunPage(LibraryPage, RunPage):
 
         def arrived(result: Trace | Evaluation | Exception) -> None:
             nonlocal select
+            self._rests_until = time.monotonic() + min(time.monotonic() - started, _LONGEST_REST)
             self._basis = entry.basis if isinstance(result, Evaluation) else library.basis(entry)
             self._error = describe(result) if isinstance(result, Exception) else ""
             self._judging = isinstance(result, Evaluation) and library.wants_judge(result)
@@ -64,6 +74,12 @@ class OpenRunPage(LibraryPage, RunPage):
             self.redraw()
 
         self.app.jobs.start((self, "load"), work, arrived)
+
+    def _built(self, triage: Triage | None, select: Hashable, taggings: int, built: Content) -> None:
+        before = self.target()
+        super()._built(triage, select, taggings, built)
+        if self.target() != before:
+            self.came_up()
 
     def follow(self) -> None:
         """Evaluates again if the log has grown or gone quiet, or the suite has changed."""
@@ -88,7 +104,7 @@ class OpenRunPage(LibraryPage, RunPage):
         return self._among
 
     def title_of_run(self) -> str:
-        return self._entry.name if self._entry else self._awaited
+        return self._entry.name if self._entry else self._log_name
 
     def place(self) -> str:
         among = self._neighbours()
@@ -106,7 +122,7 @@ class OpenRunPage(LibraryPage, RunPage):
 
     def hint(self) -> Row:
         if self._entry and self._entry.live and self.view and not self.target():
-            return Row([("Following the log as it grows; what is not yet due is undecided.", "aside")])
+            return Row([("Live: what is not yet due is undecided. F treats the log as finished.", "aside")])
         if self.view and not self.view.open_groups and self.offers("next_run"):
             done = "Every root of this run is tagged. " if self.view.groups else ""
             return Row([(done, "good"), ("t goes to the next run to tag.", "aside")])

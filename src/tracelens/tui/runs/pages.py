@@ -10,7 +10,7 @@ from tracelens.text import plural
 from tracelens.tui.draw.lines import Line, Row, joined, plain, wrap
 from tracelens.tui.draw.symbols import SIMULATED
 from tracelens.tui.frame.page import Page
-from tracelens.tui.library.library import Entry
+from tracelens.tui.library.entries import Entry
 
 if TYPE_CHECKING:
     from tracelens.tui.app import TracelensApp
@@ -41,7 +41,7 @@ class LibraryPage(Page):
 
     def overview(self, title: str, parts: list[Line], progress: Line) -> list[Row]:
         entries = self.app.library.entries
-        simulated = sum(is_simulated(entry.labels) for entry in entries)
+        simulated = sum(is_simulated(entry.facts.labels) for entry in entries)
         mark = [SIMULATED] if simulated == len(entries) else [(f"{simulated:,} {SIMULATED[0]}", SIMULATED[1])]
         activity = [(f"{self.app.activity}…", "aside")] if self.app.activity else []
         top = [(title, "strong"), (f"   {self.app.subject}", "muted")]
@@ -76,8 +76,9 @@ class LibraryPage(Page):
         likeness = {
             other: (
                 theirs.inputs == own.inputs,
-                other.asked == entry.asked,
-                len(other.labels.items() & entry.labels.items()),
+                other.facts.asked == entry.facts.asked,
+                theirs.verdict == "pass",
+                len(other.facts.labels.items() & entry.facts.labels.items()),
             )
             for other in self.app.library.entries
             if other is not entry and (theirs := other.summary) and theirs.suite == own.suite and not theirs.failed

@@ -19,7 +19,7 @@ from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING, 
 from tracelens.tui.frame.filters import make_filter
 from tracelens.tui.frame.outline import Document, Outline
 from tracelens.tui.frame.tagging import TaggingPage, Tally, Target, tally
-from tracelens.tui.library.library import Entry
+from tracelens.tui.library.entries import Entry
 from tracelens.tui.run.detail import tag_nodes
 from tracelens.tui.runs.pages import LibraryPage
 
@@ -52,9 +52,10 @@ class PatternList(Outline):
         if not case.whole:
             line = [(case.entries[0].name, "text"), (f"  {case.flags[0].message}", "faint")]
             return Row([*self.indent(node), *line], case.tally.badge())
+        most = len(self.model.top[0].subject.entries)
         line = [spaced(ROOT), column(case.pattern.name, min(self.longest, self.room // 3) + 1, "strong")]
         line += [column(case.pattern.suite, 12, "faint")] if self.suites > 1 else []
-        line += [(" ", "text"), *_bar(len(case.entries), case.pattern.of)] if self.room > 100 else []
+        line += [(" ", "text"), *_bar(len(case.entries), most)] if self.room > 100 else []
         return Row([*self.indent(node), *line, (str(case.pattern), "muted")], case.tally.badge())
 
 
@@ -111,7 +112,7 @@ class PatternsPage(LibraryPage, TaggingPage):
     def _build(self) -> Tree:
         library, matches = self.app.library, make_filter(self._query)
         known = [(entry, entry.summary) for entry in list(library.entries) if entry.summary]
-        runs = [(s.suite, entry.labels, [flag for root in s.roots for flag in root.flags]) for entry, s in known]
+        runs = [(s.suite, entry.facts.labels, [flag for root in s.roots for flag in root.flags]) for entry, s in known]
 
         def node(pattern: Pattern, positions: list[int], *, whole: bool) -> Node:
             flags = [flag for position in positions for flag in pattern.flags[position]]
@@ -133,7 +134,10 @@ class PatternsPage(LibraryPage, TaggingPage):
         self.triage = self.app.library.triage
         self._list.empty = "No pattern matches." if self._query else "No run has a root."
         # The row under the cursor stays there while runs come in, so that a key tags what the user was looking at.
+        before = self._list.current
         self._list.show(tree, keep_place=True)
+        if self._list.current and self._list.current.key != (before and before.key):
+            self.came_up()
         self._list.entitle("Patterns", f"filter: {self._query}" if self._query else "")
         self._describe()
         self.redraw()
@@ -174,8 +178,7 @@ class PatternsPage(LibraryPage, TaggingPage):
         return Target(f"{case.pattern.name} in {where}", case.flags)
 
     def tags_changed(self, undone: Sequence[Flag] = ()) -> None:
-        case = self._case()
-        changed = {(flag.suite, flag.pattern) for flag in undone or (case.flags if case else ())}
+        changed = {(flag.suite, flag.pattern) for flag in undone or self.saved}
         for top in (node for node in self._list.model.top if node.key in changed):
             for node in (top, *top.children):
                 node.subject = node.subject._replace(tally=tally(self.triage, node.subject.flags))
@@ -199,7 +202,7 @@ class PatternsPage(LibraryPage, TaggingPage):
 
     def _filter(self, query: str) -> None:
         self._query = query
-        self.app.jobs.start(self, self._build, self._built)
+        self.work(self, self._build, self._built)
 
     def leave(self) -> object:
         if not self._query:

@@ -15,7 +15,7 @@ from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING
 from tracelens.tui.frame.outline import Document, Outline
 from tracelens.tui.frame.shell import describe
 from tracelens.tui.frame.tagging import tally
-from tracelens.tui.library.library import Entry, RootSummary
+from tracelens.tui.library.entries import Entry, RootSummary
 from tracelens.tui.run.header import shortened
 from tracelens.tui.runs.listing import Column, Listing
 from tracelens.tui.runs.pages import LibraryPage
@@ -76,7 +76,7 @@ class RunTable(Outline):
         symbol = STATUS["denied" if entry.error else entry.summary.verdict if entry.summary else "pending"]
         line = [("v ", "accent_strong") if entry is self._listing.marked else spaced(symbol)]
         (_, width), *others = self.columns()
-        if self.shape.mixed and is_simulated(entry.labels):
+        if self.shape.mixed and is_simulated(entry.facts.labels):
             line.append(("sim ", SIMULATED[1]))
             width -= 4
         name = entry.name.removeprefix(self.shape.prefix)
@@ -102,9 +102,10 @@ def preview(entry: Entry, triage: Triage | None, width: int) -> list[Node]:
         nodes += paragraph(verdicts(summary.layers, width), width)
         nodes += [Node()] if summary.roots and width < 70 else []
         nodes += folded(root_nodes, summary.roots, "root", 10)
-    if entry.asked:
-        nodes += heading("The user asked") + value_nodes(entry.asked, width)
-    for n, (name, value) in enumerate(entry.labels.items()):
+        nodes += labelled(spaced(STATUS["undecided"]), [(summary.doubt, "muted")], width) if summary.doubt else []
+    if entry.facts.asked:
+        nodes += heading("The user asked") + value_nodes(entry.facts.asked, width)
+    for n, (name, value) in enumerate(entry.facts.labels.items()):
         nodes += ([] if n else heading("Labels")) + labelled(column(name, 10, "muted"), [(value, "text")], width)
     return nodes
 
@@ -142,7 +143,7 @@ class RunListPage(LibraryPage):
         entries, listed = list(self.app.library.entries), self._listing.entries()
         shared = commonprefix([entry.name for entry in entries]) if len(entries) > 1 else ""  # noqa: RUF071
         prefix = shared[: max(map(shared.rfind, "-_/")) + 1] if "#" not in shared else shared.rpartition("#")[0]
-        shape = Layout(self._listing.widths(), prefix, len({is_simulated(entry.labels) for entry in entries}) > 1)
+        shape = Layout(self._listing.widths(), prefix, len({is_simulated(entry.facts.labels) for entry in entries}) > 1)
         summaries = [entry.summary for entry in entries if entry.summary]
         failed = [summary for summary in summaries if summary.verdict == "fail"]
         counts = {
@@ -191,7 +192,7 @@ class RunListPage(LibraryPage):
             self._preview()
 
     async def action_open(self) -> None:
-        if (entry := self.entry()) and entry.calls is not None:
+        if (entry := self.entry()) and entry.is_readable:
             await self.app.open_run(entry)
 
     def on_outline_clicked(self, event: Outline.Clicked) -> None:
@@ -202,7 +203,7 @@ class RunListPage(LibraryPage):
 
     def _order(self, sort: Column | None, *, descending: bool) -> None:
         self._listing.sort, self._listing.descending, self._listing.current = sort, descending, None
-        self.app.jobs.start(self, self._build, self._built)
+        self.work(self, self._build, self._built)
 
     def action_sort(self) -> None:
         ring = [

@@ -18,7 +18,7 @@ from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.draw.values import heading, labelled, paragraph
 from tracelens.tui.frame.actions import GENERAL, MOVING, SIDE_BY_SIDE
 from tracelens.tui.frame.outline import Document, Outline
-from tracelens.tui.library.library import Entry
+from tracelens.tui.library.entries import Entry
 from tracelens.tui.run.checks import check_line
 from tracelens.tui.run.header import shortened
 from tracelens.tui.run.view import RunView
@@ -145,7 +145,7 @@ class SideBySidePage(LibraryPage):
     def headline(self) -> list[Row]:
         rows = []
         for side, entry in zip(_SIDES, self._entries, strict=True):
-            facts: list[Line] = [[SIMULATED]] if is_simulated(entry.labels) else []
+            facts: list[Line] = [[SIMULATED]] if is_simulated(entry.facts.labels) else []
             if summary := entry.summary:
                 told = plural(len(summary.roots), "likely root") if summary.roots else summary.verdict
                 facts.append([spaced(STATUS[summary.verdict], told)])

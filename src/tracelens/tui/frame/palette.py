@@ -1,0 +1,37 @@
+"""The command palette, which lists the actions of the page that it was opened on."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import ClassVar
+
+from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
+from textual.content import Content
+
+from tracelens.tui.frame.page import Page
+
+
+class PageCommands(Provider):
+    def _commands(self) -> Iterator[tuple[str, Content, Callable[[], None]]]:
+        if isinstance(page := self.screen, Page):
+            for topic, action in page.actions_now():
+                if action.name != "palette":
+                    keys = Content.styled("  " + " ".join(action.shown_keys), "$text-muted")
+                    yield f"{topic.title}: {action.help}", keys, partial(page.app.type_key_of, action)
+
+    async def discover(self) -> Hits:
+        for name, keys, perform in self._commands():
+            yield DiscoveryHit(Content(name) + keys, perform, name)
+
+    async def search(self, query: str) -> Hits:
+        matcher = self.matcher(query)
+        for name, keys, perform in self._commands():
+            if (score := matcher.match(name)) > 0:
+                yield Hit(score, matcher.highlight(name) + keys, perform, name)
+
+
+class Palette(CommandPalette):
+    # Textual's own paging raises on a list that has not been laid out yet, which would end the app.
+    BINDINGS: ClassVar = [("pagedown", "command_list('last')"), ("pageup", "command_list('first')")]
+
+    def __init__(self) -> None:
+        super().__init__([PageCommands], id="--command-palette")
