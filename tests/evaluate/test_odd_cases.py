@@ -122,3 +122,22 @@ def test_hundreds_of_copies_that_only_a_loose_number_tells_apart():
     seen = check("tools: {allow: '*'}", *(call("w", x=x) for x in [*range(299, 0, -1), -5000]), truth=[*range(300)])
     (root,) = evaluate(seen.trace, suite, seen.evidence).roots
     assert (root.kind, root.calls) == ("arguments", [299])
+
+
+def test_an_evaluation_leaves_nothing_behind_for_the_next():
+    text = """
+    let: {wanted: "{{ truth.rows }}"}
+    steps:
+      - {id: a, call: a, args: {rows: {$unordered: "{{ wanted }}"}, fixed: {$unordered: [1, 2]}}}
+      - {id: b, for_each: [1, 2], call: b, args: {id: "{{ steps.a.result }}"}, needs: a}
+    rules: [{id: r, each: b, preceded_by: {call: a}, expect: "{{ call.args.id == 4 }}"}]
+    """
+    truth = {"rows": [2, 1]}
+    good = check(text, call("a", _result="4", rows=[1, 2], fixed=[2, 1]), call("b", id=4), call("b", id=4), truth=truth)
+    bad = check(text, call("b", id=5), failed("a", rows=[3], fixed=[]), truth=truth)
+    for fresh in (bad, good, bad):
+        again = evaluate(fresh.trace, good.suite, good.evidence)
+        assert [(c.id, c.status, c.message, c.roots) for c in again.checks] == [
+            (c.id, c.status, c.message, c.roots) for c in fresh.checks
+        ]
+    assert (good.verdict, bad.verdict, truth) == ("pass", "fail", {"rows": [2, 1]})

@@ -8,7 +8,9 @@ from tracelens.suite import sweep as sweeping
 from tracelens.suite.assignment import Assignment
 from tracelens.suite.compare import same
 from tracelens.suite.index import PatternIndex
-from tracelens.suite.matchers import Approx, Instant, OneOf, Partial, Regex, Sql, Unordered
+from tracelens.suite.matchers.statements import Sql
+from tracelens.suite.matchers.values import Approx, Instant, OneOf, Partial, Regex, Unordered
+from tracelens.suite.unordered import unpaired
 
 VALUES = [0, 1, 1.0, 1.0000000001, 2, 2.4, 10**30, True, None, "a", "b", "1", "1970-01-01", "select 1", "SELECT  1"]
 VALUES += [[1, "a"], ["a", 1], [2, 1], [1.2, 2], [], {"k": 1}, {"k": 1, "m": 2}, float("nan")]
@@ -79,3 +81,8 @@ def test_a_sweep_pairs_as_many_as_a_matching(seed, monkeypatch):
 )
 def test_a_sweep_declines_patterns_that_differ_in_more_than_one_number(pattern):
     assert sweeping.sweep([pattern(n) for n in range(300)], [], 1) is None
+
+
+def test_a_long_list_with_a_wide_tolerance_names_what_is_left_over():
+    expected = [n / 1000 for n in range(1000)]
+    assert unpaired(expected, [*(n + 0.05 for n in reversed(expected[1:])), 7], 0.1) == ([0.999], [999])

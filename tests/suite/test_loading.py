@@ -1,5 +1,7 @@
+import resource
+
 import pytest
-from support import call, check, suite_of
+from support import call, check, suite_of, tracelens, write_log
 
 from tracelens.errors import TracelensError
 from tracelens.suite import limits
@@ -231,3 +233,16 @@ def test_a_date_with_a_weekday_or_from_a_file(typed):
 def test_an_input_in_another_encoding_is_refused():
     with pytest.raises(TracelensError, match="not text in UTF-8"):
         parse_pairs(["name=Andr\udce9"], "--input")
+
+
+def test_suites_past_a_limit_are_refused_under_a_cap_on_memory_and_time(tmp_path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    log = write_log(tmp_path / "run.jsonl", call("w"))
+    doubling = "steps: [{id: w, call: w, args: {x: \"{{ ('a' * 1000000) | replace('a', 'a' * 1000000) }}\"}}]"
+    for text in (BOMB, doubling, "steps: " + "[" * 500):
+        (tmp_path / "suite.yaml").write_text(text)
+        done = tracelens("check", log, "--suite", tmp_path, preexec_fn=cap)
+        assert (done.returncode, "the limit of" in done.stderr) == (2, True)

@@ -10,17 +10,21 @@ from tracelens.suite.index import Near, PatternIndex, literals
 from tracelens.suite.sweep import sweep
 from tracelens.text import show
 
+_CROWD = 20  # candidates for one element, past which a sweep is quicker than a matching
+
 
 def unpaired(expected: list[Any], actual: list[Any], tolerance: float) -> tuple[list[Any], list[int]]:
     """After the best pairing: the expected elements left over, and the positions of the actual ones."""
-    if (pairs := sweep(expected, actual, tolerance)) is not None:
-        paired = set(pairs.values())
-        return [one for n, one in enumerate(expected) if n not in pairs], sorted(set(range(len(actual))) - paired)
     alike: dict[bytes, list[Any]] = defaultdict(list)
     for pattern in expected:
         alike[fingerprint(pattern)].append(pattern)
     groups = list(alike.values())
     index = PatternIndex([group[0] for group in groups], tolerance)
+    sample = actual[:: len(actual) // 16 + 1]
+    is_crowded = any(len(index.candidates(value)) > _CROWD for value in sample)
+    if is_crowded and (pairs := sweep(expected, actual, tolerance)) is not None:
+        paired = set(pairs.values())
+        return [one for n, one in enumerate(expected) if n not in pairs], sorted(set(range(len(actual))) - paired)
     options = [[n for n in index.candidates(value) if same(groups[n][0], value, tolerance)] for value in actual]
     assignment = Assignment(options, len(groups))
     assignment.fill(range(len(actual)), [len(group) for group in groups])

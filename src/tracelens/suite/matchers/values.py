@@ -1,58 +1,26 @@
-"""The $ matchers. Each is made from its operand and options, and raises ValueError for ones that make no sense."""
+"""The matchers of numbers, texts, lists, objects and moments."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from math import isfinite
-from sys import float_info
-from typing import Any, ClassVar
+from typing import Any
 
 from tracelens.suite import regexes
 from tracelens.suite.compare import (
     ABSENT,
     Difference,
-    Matcher,
     Path,
     carries,
-    describe,
     differences,
     field_differences,
     same,
     written,
 )
 from tracelens.suite.index import Among, Indexed, Literals, Near, literals, through
+from tracelens.suite.matchers.operator import Operator
 from tracelens.suite.schema import listed
 from tracelens.suite.unordered import in_any_order, unordered_differences, unpaired
 from tracelens.text import show
 from tracelens.trace.builder import seconds
-
-
-class Operator(Matcher):
-    name: ClassVar[str]
-    options: ClassVar[tuple[str, ...]] = ()
-    takes: ClassVar[tuple[type, ...]] = ()
-    phrase: ClassVar[str]
-    operand: Any
-
-    def __init__(self, operand: Any, options: dict[str, Any]) -> None:
-        if self.takes and type(operand) not in self.takes:
-            kinds = {list: "a list", dict: "a mapping", str: "text", int: "a number", float: "a number"}
-            wanted = " or ".join(dict.fromkeys(kinds[kind] for kind in self.takes))
-            raise ValueError(f"{self.name} takes {wanted}, not {describe(operand)}")
-        self.operand, self._options = operand, options
-        self.tolerance = options.get("$tolerance", 0)
-        if type(self.tolerance) not in (int, float) or not 0 <= self.tolerance <= float_info.max:
-            raise ValueError(f"$tolerance takes a finite number that is not negative, not {describe(self.tolerance)}")
-        self.validate()
-
-    def validate(self) -> None:
-        pass
-
-    def written(self) -> Any:
-        return {self.name: self.operand, **self._options}
-
-    def __str__(self) -> str:
-        return self.phrase.format(describe(self.operand)) + (f" ± {self.tolerance:g}" if self.tolerance else "")
 
 
 class Approx(Operator, Indexed):
@@ -203,120 +171,3 @@ def _moment(value: Any) -> float | None:
         if isfinite(number := float(text)):
             return round(number / (1000 if abs(number) >= 1e11 else 1), 6)
     return None
-
-
-class _AboutSql(Operator):
-    options = ("$dialect",)
-
-    def validate(self) -> None:
-        from tracelens.suite import sql  # sqlglot takes longer to import than most runs take to check
-
-        self._dialect = self._options.get("$dialect")
-        sql.check_dialect(self._dialect)
-
-
-class Sql(_AboutSql, Indexed):
-    name, takes, phrase = "$sql", (str,), "SQL equivalent to {}"
-
-    def literals(self, path: Path, tolerance: float) -> Literals:
-        normalise = _normaliser(self._dialect)
-        yield through(path, normalise), normalise(self.operand)
-
-    def matches(self, actual: Any, tolerance: float) -> bool:
-        from tracelens.suite.sql import normal_form
-
-        if type(actual) is not str or actual == self.operand:
-            return type(actual) is str
-        if (wanted := normal_form(self.operand, self._dialect)) is None:
-            return False
-        return wanted == normal_form(actual, self._dialect)
-
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
-        from tracelens.suite.sql import lists_columns, outline
-
-        found = super().differences(actual, path, tolerance)
-        if found and type(actual) is str:
-            texts = (self.operand, actual)
-            wanted, given = (outline(text, self._dialect) for text in texts)
-            columns = {lists_columns(text, self._dialect) for text in texts} - {None}
-            if not wanted:
-                found[0].undecided = f"the expected {show(self.operand)} could not be parsed as SQL; set $dialect"
-            elif wanted == given and len(columns) < 2:
-                found[0].undecided = f"{show(actual)} may or may not be equivalent to {show(self.operand)}"
-        return found
-
-
-@cache
-def _normaliser(dialect: str | None) -> Callable[[Any], str]:
-    from tracelens.suite.sql import normal_form
-
-    return lambda text: (normal_form(text, dialect) or text) if type(text) is str else ""
-
-
-class Reads(_AboutSql):
-    name, takes, phrase = "$reads", (str, list), "SQL that reads {}"
-
-    def validate(self) -> None:
-        super().validate()
-        if not self.operand:
-            raise ValueError(f"{self.name} names no table")
-
-    def matches(self, actual: Any, tolerance: float) -> bool:
-        from tracelens.suite.sql import tables
-
-        found = tables(actual, self._dialect) if type(actual) is str else None
-        wanted = {str(table).lower() for table in listed(self.operand)}
-        return found is not None and wanted <= (found.reads if self.name == "$reads" else found.writes)
-
-
-class Writes(Reads):
-    name, phrase = "$writes", "SQL that writes {}"
-
-
-class Judged(Matcher):
-    """Leaves to a judge what the matcher beside it does not pass."""
-
-    def __init__(self, criterion: Any, inner: Matcher | None) -> None:
-        if not isinstance(criterion, str) or not criterion.strip():
-            raise ValueError("$judge takes a criterion, as text")
-        self.criterion, self.inner = criterion, inner
-
-    def matches(self, actual: Any, tolerance: float) -> bool:
-        # Pairing asks this. It never hears from the judge, so that a verdict can change no other check.
-        return self.inner.matches(actual, tolerance) if self.inner else actual is not ABSENT
-
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
-        if self.inner and self.inner.matches(actual, tolerance):
-            return []
-        if actual is ABSENT:
-            return [Difference(path, self, actual)]
-        undecided = f"needs a judge for {show(self.criterion)}; pass --judge MODEL"
-        return [Difference(path, self.inner, actual, undecided=undecided, criterion=self.criterion)]
-
-    def written(self) -> Any:
-        return {**(self.inner.written() if self.inner else {}), "$judge": self.criterion}
-
-    def __str__(self) -> str:
-        return str(self.inner) if self.inner else f"a value judged by {show(self.criterion)}"
-
-
-class NotKnown(Matcher):
-    """Stands for an expected value whose evidence is missing."""
-
-    def __init__(self, reason: str) -> None:
-        self.reason = reason
-
-    def matches(self, actual: Any, tolerance: float) -> bool:
-        return True
-
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
-        return [Difference(path, self, actual, undecided=self.reason)]
-
-    def written(self) -> Any:
-        return {"$unknown": self.reason}
-
-
-OPERATORS: dict[str, type[Operator]] = {
-    kind.name: kind
-    for kind in (Approx, Unordered, Anything, Absent, OneOf, Regex, Contains, Partial, Instant, Sql, Reads, Writes)
-}

@@ -1,0 +1,23 @@
+"""The $ matchers."""
+
+from tracelens.suite.matchers.operator import Operator
+from tracelens.suite.matchers.statements import Reads, Sql, Writes
+from tracelens.suite.matchers.undecided import Judged, NotKnown
+from tracelens.suite.matchers.values import (
+    Absent,
+    Anything,
+    Approx,
+    Contains,
+    Instant,
+    OneOf,
+    Partial,
+    Regex,
+    Unordered,
+)
+
+__all__ = ["OPERATORS", "Approx", "Judged", "NotKnown", "OneOf", "Partial", "Unordered"]
+
+OPERATORS: dict[str, type[Operator]] = {
+    kind.name: kind
+    for kind in (Approx, Unordered, Anything, Absent, OneOf, Regex, Contains, Partial, Instant, Sql, Reads, Writes)
+}

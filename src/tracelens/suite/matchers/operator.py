@@ -1,0 +1,37 @@
+"""A $ matcher is made from its operand and options, and raises ValueError for ones that make no sense."""
+
+from sys import float_info
+from typing import Any, ClassVar
+
+from tracelens.suite.compare import (
+    Matcher,
+    describe,
+)
+
+
+class Operator(Matcher):
+    name: ClassVar[str]
+    options: ClassVar[tuple[str, ...]] = ()
+    takes: ClassVar[tuple[type, ...]] = ()
+    phrase: ClassVar[str]
+    operand: Any
+
+    def __init__(self, operand: Any, options: dict[str, Any]) -> None:
+        if self.takes and type(operand) not in self.takes:
+            kinds = {list: "a list", dict: "a mapping", str: "text", int: "a number", float: "a number"}
+            wanted = " or ".join(dict.fromkeys(kinds[kind] for kind in self.takes))
+            raise ValueError(f"{self.name} takes {wanted}, not {describe(operand)}")
+        self.operand, self._options = operand, options
+        self.tolerance = options.get("$tolerance", 0)
+        if type(self.tolerance) not in (int, float) or not 0 <= self.tolerance <= float_info.max:
+            raise ValueError(f"$tolerance takes a finite number that is not negative, not {describe(self.tolerance)}")
+        self.validate()
+
+    def validate(self) -> None:
+        pass
+
+    def written(self) -> Any:
+        return {self.name: self.operand, **self._options}
+
+    def __str__(self) -> str:
+        return self.phrase.format(describe(self.operand)) + (f" ± {self.tolerance:g}" if self.tolerance else "")
