@@ -84,6 +84,7 @@ def test_odd_values(value, actual, verdict):
         ("{$approx: true}", "takes a number"),
         (f"{{$approx: 1, $tolerance: {10**400}}}", "finite"),
         ("{$instant: nan}", "a date or a time"),
+        ("\"{{ truth.rows['pop']() }}\"", "cannot change data"),
         ("{$reads: []}", "names no table"),
         ('"{{ truth.rows[0].keys }}"', "a method"),
         ("\"{{ truth.rows | sum(attribute='cost') }}\"", "did you mean 'costs'"),

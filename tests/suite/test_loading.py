@@ -231,7 +231,7 @@ def test_a_date_with_a_weekday_or_from_a_file(typed):
 
 
 def test_an_input_in_another_encoding_is_refused():
-    with pytest.raises(TracelensError, match="not text in UTF-8"):
+    with pytest.raises(TracelensError, match="not valid Unicode"):
         parse_pairs(["name=Andr\udce9"], "--input")
 
 

@@ -42,7 +42,7 @@ def parse_pairs(pairs: list[str], option: str) -> dict[str, str]:
     for pair in pairs:
         name, equals, value = pair.partition("=")
         if (readable := pair.encode(errors="replace").decode()) != pair:
-            raise TracelensError(f"{option} {readable}: not text in UTF-8")
+            raise TracelensError(f"{option} {readable}: not valid Unicode; is the terminal set to UTF-8?")
         if not equals or not name.strip():
             raise TracelensError(f"{option} {pair}: write it as NAME=VALUE")
         if values.setdefault(name.strip(), value) != value:

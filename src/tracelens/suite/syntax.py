@@ -35,7 +35,8 @@ def unquoted(code: str) -> str:
 
 def mutation(text: str) -> str | None:
     """A method that it calls which would change a list or a mapping."""
-    found = _MUTATION.search(unquoted(whole_code(text) or " ".join(_CODE.findall(text))))
+    code = whole_code(text) or " ".join(_CODE.findall(text))
+    found = _MUTATION.search(unquoted(_SUBSCRIPT.sub(r".\2", code)))
     return found and found[1]
 
 

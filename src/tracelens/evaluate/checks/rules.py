@@ -97,7 +97,7 @@ class RuleChecks:
             if doubt:
                 _set(check, "undecided", doubt)
             elif rule.spec.never:
-                what = "was made" if call.status == "ok" else ending(call)
+                what = "was made" if call.status == "ok" else ending(call).rstrip(".")
                 self._fail(check, rule, scope, f"{brief(call)} {what}; expected no such call")
             else:
                 self._expect(check, rule, scope, f" for {brief(call)}")
