@@ -1,5 +1,6 @@
 """Stage 3: a suite, its inputs and its truth become concrete copies of steps, linked to one another."""
 
+import glob
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -11,7 +12,7 @@ from tracelens.evaluate.result import Check, Kind
 from tracelens.jsondata import fingerprint
 from tracelens.suite import limits
 from tracelens.suite.compare import carries
-from tracelens.suite.expressions import Scope, Unavailable, Unknown
+from tracelens.suite.expressions import FROM_TRACE, Scope, Unavailable, Unknown
 from tracelens.suite.matchers import NotKnown
 from tracelens.suite.model import Step, Suite, uses_upstream
 from tracelens.suite.schema import listed
@@ -21,6 +22,7 @@ from tracelens.text import show
 from tracelens.trace.model import Call
 
 _CHECKS_IN_A_COPY = 5
+_DATA = {"inputs", "truth", "item", *FROM_TRACE}
 
 
 class Copy(Struct, kw_only=True, eq=False):
@@ -242,7 +244,8 @@ def tools_of(step: Step, scope: Scope) -> ToolSet:
     names = listed(step.call.bind(scope))
     if not names or not all(isinstance(name, str) for name in names):
         raise step.call.error(f"call must give a tool's name or a list of names, not {show(names)}")
-    return toolset(*names)
+    is_data = any(expression.is_whole and expression.names & _DATA for expression in step.call.expressions)
+    return toolset(*(map(glob.escape, names) if is_data else names))  # data is never a pattern
 
 
 def bind_args(step: Step, scope: Scope) -> dict[str, Any]:
