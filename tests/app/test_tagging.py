@@ -86,6 +86,8 @@ async def test_only_a_flag_takes_a_tag(log, suite):
     async with opened(log, suite=suite) as user:
         await user.burst("tab", "g", "d")
         assert "Nothing to tag here" in user.screen
+        await user.burst("/", *"list_apps", "enter", "d", "q")
+        assert user.app.return_code == 0
         assert stored() == {}
 
 

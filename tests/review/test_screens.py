@@ -115,7 +115,7 @@ async def test_keys_held_for_an_item_that_cannot_be_loaded_tag_nothing(queue):
         with closing(sqlite3.connect(default_path(), isolation_level=None)) as database:
             database.execute("update tracelens_snapshots set data = x'00'")
         await ana.burst("[", "d")
-        assert "holds a damaged run" in ana.screen
+        assert "holds a damaged run" in " ".join(ana.screen.split())  # it wraps where the store's path ends
         await ana.press("]")
         assert "item 1" in ana.screen and lines("tags") == []
 

@@ -6,6 +6,7 @@ typed "/bad" could reach the tagging keys before the prompt was open.
 
 from collections.abc import Callable, Hashable
 from inspect import isawaitable
+from math import inf
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from textual import events
@@ -138,7 +139,7 @@ class Page(Panes, inherit_bindings=False):
                 raise TracelensError(f"{failure}. {error}") from None
 
         def saved(result: object) -> object:
-            self._awaited = None
+            self._awaited = _Awaited(_SAVE, inf)  # no longer slow, though keys keep their turn until the job ends
             return then(result)
 
         self.work(_SAVE, work, saved)
@@ -170,6 +171,7 @@ class Page(Panes, inherit_bindings=False):
         return action is not None
 
     def accepts(self, action: Action, typed_at: float) -> bool:
+        """Whether a key that was typed at that time may still do this."""
         return True
 
     def _action_for(self, event: events.Key) -> Action | None:

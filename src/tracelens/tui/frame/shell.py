@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections import deque
 from collections.abc import Sequence
+from math import inf
 from pathlib import Path
 
 from textual import events, on
@@ -14,7 +14,7 @@ from textual.screen import Screen
 from tracelens.errors import TracelensError
 from tracelens.tui.draw import theme
 from tracelens.tui.frame.actions import Action
-from tracelens.tui.frame.jobs import Jobs
+from tracelens.tui.frame.jobs import Jobs, now
 from tracelens.tui.frame.page import WIDE, Page
 from tracelens.tui.frame.tuning import Tuning
 
@@ -31,9 +31,10 @@ class Shell(App[None]):
     def __init__(self, first_page: Page) -> None:
         super().__init__()
         self._first_page, self._last_key = first_page, time.monotonic()
-        self.jobs = Jobs(self.call_later, self.show_error, self._release_keys)
+        self.jobs = Jobs(self.call_later, self._job_failed, self._release_keys)
         self.tuning = Tuning()
-        self.held_keys, self._released = deque[events.Key](), deque[events.Key]()
+        self.held_keys: list[events.Key] = []
+        self._failed_at = -inf
         self.failure: TracelensError | None = None
         """Raised once the terminal is back to normal."""
         for dark in (True, False):
@@ -80,7 +81,7 @@ class Shell(App[None]):
             self._last_key = time.monotonic()
         if isinstance(event, events.Key) and not event.is_forwarded and isinstance(self.screen, Page):
             try:
-                if await self.screen.press(event):
+                if event.time < self._failed_at or await self.screen.press(event):
                     return
             except Exception as error:
                 self.show_error(error)
@@ -98,9 +99,14 @@ class Shell(App[None]):
 
     async def _release_keys(self) -> None:
         """Those that still have to wait are held again."""
-        self._released, self.held_keys = self.held_keys, deque()
-        while self._released:
-            await self.on_event(self._released.popleft())
+        keys, self.held_keys = self.held_keys, []
+        for key in keys:
+            await self.on_event(key)
+
+    def _job_failed(self, error: Exception) -> None:
+        """Keys that were typed ahead counted on all going well, and are dropped."""
+        self._failed_at = now()
+        self.show_error(error)
 
     def edit(self, path: Path, line: int) -> None:
         import shlex
@@ -114,9 +120,6 @@ class Shell(App[None]):
                 self.show_error(TracelensError(f"{editor}: {error}. Set EDITOR to your editor."))
 
     def show_error(self, error: Exception) -> None:
-        """Keys that were typed ahead counted on all going well, and are dropped."""
-        self.held_keys.clear()
-        self._released.clear()
         if pages := self.pages:
             pages[-1].say(describe(error), "bad")
 

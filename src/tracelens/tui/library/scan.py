@@ -60,7 +60,7 @@ def _evaluate(library: Library, shelves: list[Shelf], first: Path | None, open_s
             activity = f"reading {n:,} of {len(shelves):,}" if len(shelves) > 1 else "evaluating"
             if survey:
                 library.adopt(shelf, survey)
-            elif not shelf.stamp:
+            elif not shelf.entries:
                 try:
                     library.read(shelf)
                 except Exception as error:

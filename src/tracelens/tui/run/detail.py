@@ -17,7 +17,7 @@ from tracelens.tui.draw.calls import argument_nodes, call_facts, call_line, resu
 from tracelens.tui.draw.lines import Line, joined
 from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, TAG, spaced
 from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import folded, heading, labelled, paragraph, value_nodes
+from tracelens.tui.draw.values import as_text, folded, heading, labelled, paragraph, value_nodes
 from tracelens.tui.frame.tagging import Tally
 from tracelens.tui.run.checks import check_line, counts_line
 from tracelens.tui.run.mismatch import mismatch_nodes
@@ -61,6 +61,15 @@ def detail(
     if view and isinstance(subject, Check):
         return _check(view, subject, None, draft, width)
     return _overview(trace, view, width)
+
+
+def clipboard_text(subject: object) -> str:
+    if isinstance(subject, Call):
+        return as_text({"tool": subject.name, "args": subject.args, "result": subject.result})
+    if isinstance(subject, RootGroup | Check):
+        checks = [*subject.roots, *subject.cascades] if isinstance(subject, RootGroup) else [subject]
+        return "\n".join(f"{check.id}: {check.message}" for check in checks)
+    return subject.text if isinstance(subject, Message) else ""
 
 
 def _calls(calls: list[Call]) -> list[Node]:

@@ -13,13 +13,12 @@ from tracelens.text import plural
 from tracelens.trace.model import Call, Message, Trace
 from tracelens.tui.draw.lines import Line, Row, plain
 from tracelens.tui.draw.tree import Node, Tree
-from tracelens.tui.draw.values import as_text
 from tracelens.tui.frame.actions import GENERAL, MOVING, RUN, TAGGING, Topic
 from tracelens.tui.frame.outline import Document, Outline
 from tracelens.tui.frame.tagging import TaggingPage, Target
 from tracelens.tui.run.checks import Checks, checks_tree
 from tracelens.tui.run.content import Content, make_content
-from tracelens.tui.run.detail import detail
+from tracelens.tui.run.detail import clipboard_text, detail
 from tracelens.tui.run.header import TWO_ROWS, header
 from tracelens.tui.run.layout import Lists
 from tracelens.tui.run.links import link
@@ -186,13 +185,7 @@ class RunPage(TaggingPage):
         return super().entered(pane, node)
 
     def copied(self, node: Node) -> str:
-        subject = node.subject
-        if isinstance(subject, Call):
-            return as_text({"tool": subject.name, "args": subject.args, "result": subject.result})
-        if isinstance(subject, RootGroup | Check):
-            checks = [*subject.roots, *subject.cascades] if isinstance(subject, RootGroup) else [subject]
-            return "\n".join(f"{check.id}: {check.message}" for check in checks)
-        return subject.text if isinstance(subject, Message) else super().copied(node)
+        return clipboard_text(node.subject) or super().copied(node)
 
     def _flagged(self) -> RootGroup | Check | None:
         if isinstance(self.subject, RootGroup):
