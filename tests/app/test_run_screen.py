@@ -5,6 +5,7 @@ import json
 import pytest
 from app_support import SUITE, opened, turns, write_suite
 from support import call, failed, write_log
+from textual.command import CommandList
 
 
 @pytest.fixture
@@ -239,6 +240,18 @@ async def test_help_and_the_palette_list_the_keys(two_roots, suite):
         await user.sees("Tag: Benign")
         user.type("enter")
         await user.sees("● benign")
+
+
+async def test_choosing_twice_in_the_palette_acts_once_and_keeps_the_page(two_roots, suite):
+    async with opened(two_roots, suite=suite) as user:
+        await user.press(":")
+        await user.sees("Tag: Defect")
+        commands = user.page.query_one(CommandList)
+        for _ in range(2):
+            user.page.post_message(CommandList.OptionSelected(commands, commands.get_option_at_index(0), 0))
+        await user.sees("● defect")
+        await user.settle()
+        assert "1 of 2 tagged" in user.screen
 
 
 async def test_a_failing_job_shows_its_error_and_the_app_carries_on(two_roots, suite, monkeypatch):

@@ -176,7 +176,7 @@ async def test_saving_the_suite_evaluates_again_and_keeps_tags_in_sight(log, sui
         assert "2 of 2 tagged" in user.screen
 
         await save(SUITE + "inputs: {month: string}\n")
-        assert "month" in user.screen.splitlines()[2], "a suite that loads but cannot check the run is still watched"
+        assert "month" in user.screen.partition("╭")[0], "a suite that loads but cannot check the run is still watched"
 
         await save(SUITE.replace("hours: 40", "hours: 77"))
         assert user.screen.splitlines()[2].startswith("╭"), "no problem is left in the header"

@@ -4,19 +4,29 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import ClassVar
 
+from textual.await_complete import AwaitComplete
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 
+from tracelens.tui.frame.actions import Action
 from tracelens.tui.frame.page import Page
 
 
 class PageCommands(Provider):
+    _chosen = False
+
+    def _perform(self, page: Page, action: Action) -> None:
+        """A double click chooses twice, and must not tag two roots."""
+        if not self._chosen:
+            self._chosen = True
+            page.app.type_key_of(action)
+
     def _commands(self) -> Iterator[tuple[str, Content, Callable[[], None]]]:
         if isinstance(page := self.screen, Page):
             for topic, action in page.actions_now():
                 if action.name != "palette":
                     keys = Content.styled("  " + " ".join(action.shown_keys), "$text-muted")
-                    yield f"{topic.title}: {action.help}", keys, partial(page.app.type_key_of, action)
+                    yield f"{topic.title}: {action.help}", keys, partial(self._perform, page, action)
 
     async def discover(self) -> Hits:
         for name, keys, perform in self._commands():
@@ -35,3 +45,7 @@ class Palette(CommandPalette):
 
     def __init__(self) -> None:
         super().__init__([PageCommands], id="--command-palette")
+
+    def dismiss(self, result: None = None) -> AwaitComplete:
+        """Textual's pops whichever screen is in front, so closing twice would take the page away too."""
+        return super().dismiss(result) if self.app.screen is self else AwaitComplete()
