@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+_BULK = 50_000  # new objects
 _decode = msgspec.json.Decoder().decode
 _canonical = msgspec.json.Encoder(order="sorted", enc_hook=repr).encode
 
@@ -48,4 +49,7 @@ def gc_paused() -> Iterator[None]:
         yield
     finally:
         if enabled:
+            if gc.get_count()[0] > _BULK and not gc.get_freeze_count():
+                gc.freeze()  # this pair ages what was built, or each generation would scan it in turn
+                gc.unfreeze()
             gc.enable()

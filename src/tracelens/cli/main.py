@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it is run, which keeps start-up short."""
 
+import gc
 import os
 import signal
 import sys
@@ -122,3 +123,5 @@ def main() -> None:
 
         complain(error)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or the interpreter would go through a large run once more as it exits

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tracelens.authoring.effects import words
-from tracelens.evidence.credentials import credential_in
+from tracelens.evidence.credentials import credential_in, environment_secrets
 from tracelens.trace.model import Trace
 
 _NAME = (
@@ -48,6 +48,7 @@ class Secrets:
         for call in (call for trace in traces for call in trace.calls):
             _collect(call.args, known, is_secret=False, in_text=True)
             _collect(call.result, known, is_secret=False, in_text=False)
+        self._environment = environment_secrets()
         self._known = [value for value in known if len(value) >= _SHORTEST_KNOWN]
 
     def public_parts(self, text: str) -> list[str] | None:
@@ -56,13 +57,17 @@ class Secrets:
         spans += [
             found.span() for value in self._known if value in text for found in re.finditer(re.escape(value), text)
         ]
-        if not spans and not credential_in(text):
+        if not spans and not credential_in(text, self._environment):
             return None
         parts, position = [], 0
         for start, end in sorted(spans):
             parts.append(text[position:start])
             position = max(position, end)
-        return [part for part in (*parts, text[position:]) if re.search(r"\w", part) and not credential_in(part)]
+        return [
+            part
+            for part in (*parts, text[position:])
+            if re.search(r"\w", part) and not credential_in(part, self._environment)
+        ]
 
     def are_in(self, value: Any) -> bool:
         if type(value) is dict:

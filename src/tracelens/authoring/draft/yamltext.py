@@ -20,9 +20,12 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
+def _is_bare(text: str) -> bool:
+    return _BARE.fullmatch(text) is not None and text.lower() not in _RESERVED
+
+
 def _text(dumper: _Dumper, text: str) -> yaml.Node:
-    is_bare = _BARE.fullmatch(text) and text.lower() not in _RESERVED
-    style = None if is_bare else "'" if re.search(r'["\\]', text) and text.isprintable() else '"'
+    style = None if _is_bare(text) else "'" if re.search(r'["\\]', text) and text.isprintable() else '"'
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
@@ -30,6 +33,8 @@ _Dumper.add_representer(str, _text)
 
 
 def inline(value: Any) -> str:
+    if type(value) is int or (type(value) is str and _is_bare(value)):  # most are, and a dump is slow to set up
+        return str(value)
     options: dict[str, Any] = {"default_flow_style": True, "allow_unicode": True, "sort_keys": False, "width": 2**31}
     text: str = yaml.dump([value], Dumper=_Dumper, **options)
     return text.strip()[1:-1]

@@ -19,7 +19,6 @@ class Tuning:
 
     def __exit__(self, *_: object) -> None:
         gc.callbacks.remove(self._shield)
-        gc.freeze()  # or the interpreter would go through a large run once more as it exits
         sys.setswitchinterval(self._interval)
 
     def _shield(self, phase: str, info: dict[str, int]) -> None:
