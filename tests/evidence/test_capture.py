@@ -225,7 +225,8 @@ def test_an_interrupt_while_the_harness_starts_stops_it(cli, monkeypatch):
 
     monkeypatch.setattr("tracelens.evidence.child.Popen", interrupted_start)
     assert cli("capture", "-o", "out", "--", "sleep", "60").status == 130
-    assert started[0].returncode == -signal.SIGTERM and os.listdir("out/harness-log")  # noqa: PTH208
+    (harness,) = (process for process in started if process.args[0] == "sleep")
+    assert harness.returncode == -signal.SIGTERM and os.listdir("out/harness-log")  # noqa: PTH208
 
 
 def test_a_log_from_a_pipe(log, tmp_path):

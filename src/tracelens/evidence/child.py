@@ -51,6 +51,6 @@ class Child:
                 guard.kill()
 
 
-def _start_guard() -> Popen[bytes]:
+def _start_guard() -> Any:
     command = ["/bin/sh", "-c", _GUARD]
     return Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env={"PATH": os.defpath}, start_new_session=True)
