@@ -32,6 +32,13 @@ def listed(user):
     return [row.subject.name[0] for row in user.page.query_one("#runs").model.rows]
 
 
+async def test_t_in_the_list_opens_the_first_run_that_needs_a_tag(runs, suite):
+    async with opened(runs, suite=suite, size=(100, 30)) as user:
+        await user.press("t")
+        assert "b.jsonl" in user.screen
+        assert "0 of 1 tagged" in user.screen
+
+
 async def test_the_list_sorts_filters_and_leads_through_the_runs(runs, suite):
     async with opened(runs, suite=suite, size=(100, 30)) as user:
         assert "3 runs, 2 failed" in user.screen

@@ -11,7 +11,7 @@ from tracelens.tui.draw.lines import Line, Row, column
 from tracelens.tui.draw.symbols import ROOT, SIMULATED, STATUS, spaced, verdicts
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.draw.values import folded, heading, labelled, paragraph, value_nodes
-from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING
+from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING, RUN
 from tracelens.tui.frame.outline import Document, Outline
 from tracelens.tui.frame.shell import describe
 from tracelens.tui.frame.tagging import tally
@@ -111,7 +111,13 @@ def preview(entry: Entry, triage: Triage | None, width: int) -> list[Node]:
 
 
 class RunListPage(LibraryPage):
-    TOPICS = (LISTING, BETWEEN_RUNS.only("patterns", "mark", "beside_passing"), MOVING, GENERAL)
+    TOPICS = (
+        LISTING,
+        RUN.only("next_untagged"),
+        BETWEEN_RUNS.only("patterns", "mark", "beside_passing"),
+        MOVING,
+        GENERAL,
+    )
     ABOUT = (
         "Each row is a run, with the verdicts of its outcome (the final numbers), state (the rest of the final state) "
         "and trajectory (the process). A filter's fields are run, verdict, outcome, state, trajectory, root, tag and "
@@ -181,7 +187,7 @@ class RunListPage(LibraryPage):
     def hint(self) -> Row:
         if self._listing.marked:
             return Row([("Press v on another run to see it beside the marked one.", "aside")])
-        return Row([("Enter opens a run; p groups the same root across runs.", "aside")])
+        return Row([("Enter opens a run, t the first to tag; p groups the same root across runs.", "aside")])
 
     def offers(self, action: str) -> bool:
         return bool(self._listing.query) if action == "back" else action != "next_pane" and super().offers(action)
@@ -194,6 +200,12 @@ class RunListPage(LibraryPage):
     async def action_open(self) -> None:
         if (entry := self.entry()) and entry.is_readable:
             await self.app.open_run(entry)
+
+    async def action_next_untagged(self) -> None:
+        if entry := next(filter(self._listing.untagged, self._listing.entries()), None):
+            await self.app.open_run(entry)
+        else:
+            self.say("No run that has been evaluated has an untagged root.", "good")
 
     def on_outline_clicked(self, event: Outline.Clicked) -> None:
         edge = _MARGIN
