@@ -80,15 +80,21 @@ def growth(bench: Bench) -> Table:
 
 
 def reading(bench: Bench) -> Table:
-    yield "A 100 MB log", "Read", "Bare orjson loop", "Ratio", "The app's first frame"
-    for calls, length in ((20_000, 4_500), (130_000, 330)):
-        log = bench.scratch / "large.jsonl"
-        workloads.write_stream(log, workloads.shuffled(calls).made, lambda n, length=length: f"{n:<8}" + "x" * length)
+    yield "A 100 MB log", "Calls", "Read", "Bare orjson loop", "Ratio", "The app's first frame"
+    log = bench.scratch / "large.jsonl"
+
+    def measured(name: str, calls: int) -> tuple[str, ...]:
         bare: Command = [PEERS / "python", HERE / "peers/orjson_loop.py", log]
         ours, theirs = bench.side_by_side([sys.executable, "-c", _READ, log], bare)
         (frame,) = bench.until_shown([TRACELENS, log], "Timeline")
-        name = f"{calls:,} calls, {log.stat().st_size / 1e6:.0f} MB"
-        yield name, ours, theirs, f"{ours.seconds / theirs.seconds:.1f}", f"{frame:.2f} s"
+        return name, f"{calls:,}", str(ours), str(theirs), f"{ours.seconds / theirs.seconds:.1f}", f"{frame:.2f} s"
+
+    workloads.write_stream(log, workloads.shuffled(20_000).made, lambda n: f"{n:<8}" + "x" * 4_550)
+    yield measured("`claude -p`, long results", 20_000)
+    for name in formats.FORMATS:
+        calls = round(100e6 / len(formats.log_text(name, 10_000)) * 10) * 1_000
+        log.write_text(formats.log_text(name, calls))
+        yield measured(name, calls)
 
 
 def readers(bench: Bench) -> Table:
