@@ -15,6 +15,7 @@ from tracelens.evaluate.checker import Checker, CheckOptions
 from tracelens.evaluate.export import RunRecord
 from tracelens.evaluate.result import Evaluation
 from tracelens.evidence.runs import Run, Source, find_sources, load_runs
+from tracelens.jsondata import gc_paused
 from tracelens.review.checking import make_checker
 from tracelens.study.batches.saved import holds_results, is_lost_share, read_results
 from tracelens.text import plural, printable
@@ -175,7 +176,8 @@ class _Work(Generic[T]):
             return self._of_saved(loaded)
         run, source = loaded
         try:
-            return self._of_run(self.checker.check(run), source)
+            with gc_paused():
+                return self._of_run(self.checker.check(run), source)
         except TracelensError as error:
             return Unchecked(str(error), source)
 
