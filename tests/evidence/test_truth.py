@@ -210,7 +210,7 @@ def test_truth_files_as_people_save_them(tmp_path, encoding):
     [
         (None, "No such file"),
         (b" \n", "the file is empty"),
-        (b'{\n"a": 1,\n}', "truth.json:3: not JSON"),
+        (b'{\n"a": 1,\n"b" 2}', "truth.json:3: not JSON"),
         (b'{"a": "\xe9"}', "save it as UTF-8"),
         (b'{"a": "\\ud83d"}', "not Unicode text"),
         (b'{"a": 1, "a": 2}', "the key 'a' is given twice"),

@@ -79,8 +79,7 @@ def start(*args, stdout):
     )
 
 
-def interrupt(process):
-    os.killpg(process.pid, signal.SIGINT)
+def assert_interrupted(process):
     _, err = process.communicate(timeout=60)
     assert (process.returncode, err) == (130, b"")
 
@@ -89,16 +88,21 @@ def test_ctrl_c_ends_the_workers_quietly(suite, tmp_path):
     runs = write_runs(tmp_path / "runs", (150,))  # more output than a pipe holds, so it cannot have finished
     process = start(runs, "-s", suite, "-j", "2", stdout=subprocess.PIPE)
     process.stdout.read(1)
-    interrupt(process)
+    os.killpg(process.pid, signal.SIGINT)
+    assert_interrupted(process)
 
 
 def test_a_line_is_out_before_the_next_run_is_read_and_ctrl_c_marks_the_share(suite, tmp_path):
     os.mkfifo("next.jsonl")
     with (share := tmp_path / "share.jsonl").open("w") as file:
         process = start(write_run(tmp_path / "a.json"), "next.jsonl", "-s", suite, stdout=file)
-    with (tmp_path / "next.jsonl").open("w"):  # returns once the command has come to it
+    with (tmp_path / "next.jsonl").open("wb", buffering=0) as pipe:  # returns once the command has come to it
         so_far = share.read_text()
-        interrupt(process)
+        # Python drops an interrupt that lands in a finaliser, and defers one that lands just before a read. More than
+        # a pipe holds gets the command into its reading loop, and closing the pipe ends the read.
+        pipe.write(b"\n" * 200_000)
+        os.killpg(process.pid, signal.SIGINT)
+    assert_interrupted(process)
     assert json.loads(so_far)["verdict"] == "pass"
     done = run("report", "share.jsonl")
     assert (done.status, done.err) == (2, "tracelens: when share.jsonl was saved: the command was stopped early\n")
