@@ -120,7 +120,7 @@ def test_compressed_data_that_is_cut_between_lines_is_a_gap(tmp_path):
         (b'{"name": "package"}', NotALogError, "not a log in any known format"),
         (b'{\n  // settings\n  "a": 1\n}', NotALogError, "the JSON is damaged at line 2, column 3"),
         (b"warning\n" + SAMPLES["messages.json"][:30], LogError, "the JSON is cut short at line 5"),
-        (gzip.compress(CLEAN)[:20] + b"\xff" * 50, LogError, "the compressed data is damaged"),
+        (gzip.compress(CLEAN, mtime=0)[:20] + b"\xff" * 50, LogError, "the compressed data is damaged"),
     ],
 )
 def test_what_cannot_be_read_names_the_file_and_the_cause(tmp_path, content, error, cause):
