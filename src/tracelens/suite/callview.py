@@ -10,6 +10,14 @@ _FACTS = ("agent_text", "repeats", "starts_loop", "found_nothing", "failed_again
 CALL_FIELDS = (*_PLAIN_FIELDS, *_FACTS, "args", "result", "text", "user_text", "recovered", "unanswered")
 
 
+def no_arguments(call: Call) -> str:
+    return f"the log does not hold the arguments of call {call.index}"
+
+
+def no_whole_result(call: Call) -> str:
+    return f"the log does not hold the whole result of call {call.index}"
+
+
 class RunFacts(Protocol):
     """What takes the whole run to know about a call."""
 
@@ -53,11 +61,11 @@ class CallView:
         match field:
             case "args":
                 if not call.args_known:
-                    raise withheld(f"the log does not hold the arguments of call {call.index}")
+                    raise withheld(no_arguments(call))
                 return call.args
             case "result" | "text":
                 if not call.result_known:
-                    raise withheld(f"the log does not hold the whole result of call {call.index}")
+                    raise withheld(no_whole_result(call))
                 return call.result if field == "result" else call.result_text
             case "user_text":
                 return "" if call.prompt is None else self._facts.trace.messages[call.prompt].text

@@ -8,12 +8,12 @@ from typing import Any
 from msgspec import to_builtins
 
 from tracelens.errors import SuiteError
-from tracelens.evaluate.checks.wording import arguments, brief, ending, no_arguments, no_result, wanted_call
+from tracelens.evaluate.checks.wording import arguments, brief, ending, no_result, wanted_call
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.result import Check, Status
 from tracelens.evaluate.scope import incompleteness, with_named
 from tracelens.jsondata import digest, fingerprint
-from tracelens.suite.callview import CallView
+from tracelens.suite.callview import CallView, no_arguments
 from tracelens.suite.compare import carries
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.index import PatternIndex

@@ -7,11 +7,12 @@ from math import inf
 from typing import Any
 
 from tracelens.evaluate.checks.sequence import Sequence
-from tracelens.evaluate.checks.wording import ending, no_arguments, no_result, numbered, wanted_call
+from tracelens.evaluate.checks.wording import ending, no_result, numbered, wanted_call
 from tracelens.evaluate.materialize import ALL_ARGUMENTS, Copy, Plan, active_copies
 from tracelens.evaluate.pairing.fitting import UnknownCopies
 from tracelens.evaluate.result import Check, Kind, Status
 from tracelens.evaluate.scope import incompleteness
+from tracelens.suite.callview import no_arguments
 from tracelens.suite.compare import ABSENT, Difference, field_differences
 from tracelens.suite.model import Step
 from tracelens.suite.toolset import ToolIndex

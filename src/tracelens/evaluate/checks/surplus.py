@@ -1,11 +1,12 @@
 """Calls that nothing asked for: scope, the allowlist and redundancy."""
 
-from tracelens.evaluate.checks.wording import brief, no_arguments, no_result, numbered
+from tracelens.evaluate.checks.wording import brief, no_result, numbered
 from tracelens.evaluate.facts import Facts
 from tracelens.evaluate.materialize import Bundle, Copy, Plan, tools_of
 from tracelens.evaluate.pairing.fitting import UnknownCopies
 from tracelens.evaluate.result import Check, Kind
 from tracelens.evaluate.scope import incompleteness
+from tracelens.suite.callview import no_arguments
 from tracelens.suite.expressions import Scope, Unavailable
 from tracelens.suite.model import Origin, Step, Suite
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID

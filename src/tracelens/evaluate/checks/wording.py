@@ -18,10 +18,6 @@ def wanted_call(tools: ToolSet, where: dict[str, Any]) -> str:
     return f"{tools}({arguments(where)})" if where else str(tools)
 
 
-def no_arguments(call: Call) -> str:
-    return f"the log does not hold the arguments of call {call.index}"
-
-
 def no_result(call: Call) -> str:
     return f"the log has no result for call {call.index}"
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from tracelens.evaluate.materialize import Copy, Link, Plan, bind_args, results_scope, steps_used
 from tracelens.jsondata import fingerprint
+from tracelens.suite.callview import no_whole_result
 from tracelens.suite.expressions import Unknown
 
 
@@ -19,7 +20,7 @@ def outcome(link: Link) -> dict[str, Any] | Unknown | None:
         return Unknown(f"the log has no result for {unmet[0].id}")
     calls = [copy.last_call for copy in link.copies]
     if cut := next((call for call in calls if not call.result_known), None):
-        return Unknown(f"the log does not hold the whole result of call {cut.index}")
+        return Unknown(no_whole_result(cut))
     if isinstance(link, Copy) or link.step.for_each is None:
         return {"result": calls[0].result, "args": calls[0].args}
     return {"result": [call.result for call in calls], "args": [call.args for call in calls]}

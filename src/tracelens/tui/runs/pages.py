@@ -25,6 +25,10 @@ class LibraryPage(Page):
     def library_changed(self) -> None:
         self.redraw()
 
+    def is_due_a_rebuild(self) -> bool:
+        """While runs keep arriving, only the page on screen is rebuilt, and one build at a time."""
+        return (self.is_current and not self.app.jobs.running(self)) or not self.app.activity
+
     def entry(self) -> Entry | None:
         """The run that is selected."""
         return None

@@ -106,7 +106,7 @@ class PatternsPage(LibraryPage, TaggingPage):
         self.library_changed()
 
     def library_changed(self) -> None:
-        if (self.is_current and not self.app.jobs.running(self)) or not self.app.activity:
+        if self.is_due_a_rebuild():
             self.app.jobs.start(self, self._build, self._built)
 
     def _build(self) -> Tree:

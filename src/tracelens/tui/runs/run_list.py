@@ -142,7 +142,7 @@ class RunListPage(LibraryPage):
         return self._table.current.subject if self._table.current else None
 
     def library_changed(self) -> None:
-        if (self.is_current and not self.app.jobs.running(self)) or not self.app.activity:
+        if self.is_due_a_rebuild():
             self.app.jobs.start(self, self._build, self._built)
 
     def _build(self) -> tuple[Tree, Layout, list[Line], Line]:
