@@ -20,10 +20,10 @@ from tracelens.demo.agent.profiles import PROFILES
 from tracelens.demo.agent.session import Committed
 from tracelens.demo.agent.skills import SKILLS
 from tracelens.demo.simulator import RunSpec, Simulator
-from tracelens.evaluate.checker import Checker, CheckOptions
-from tracelens.evaluate.judging import Answer, Question
-from tracelens.evaluate.result import position
-from tracelens.evidence.runs import Source, load_runs
+from tracelens.results.judging import Answer, Question
+from tracelens.results.result import position
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.finding import Source, load_runs
 
 KIND_OF_ROOT = {
     "omit": "presence",

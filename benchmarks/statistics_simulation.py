@@ -7,10 +7,10 @@ import argparse
 from collections.abc import Sequence
 from random import Random
 
-from tracelens.study.batches.sample import Sample
-from tracelens.study.batches.summary import RunSummary, Tally
-from tracelens.study.compare.gate import compare_samples
-from tracelens.study.statistics.bootstrap import difference_in_differences
+from tracelens.analysis.compare.gate import compare_samples
+from tracelens.analysis.sample import Sample
+from tracelens.analysis.statistics.bootstrap import difference_in_differences
+from tracelens.results.summary import RunSummary, Tally
 
 CHECKS = 100
 # A run's score comes from independent mistakes. Each has a chance, and fails this many of the run's checks.

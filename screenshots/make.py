@@ -10,7 +10,7 @@ from typing import NamedTuple
 from textual.pilot import Pilot
 
 from tracelens.demo import cohort
-from tracelens.evaluate.checker import CheckOptions
+from tracelens.runs.checker import CheckOptions
 from tracelens.tui.app import TracelensApp
 from tracelens.tui.draw import theme
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from support import call
 from textual import events
 
-from tracelens.evaluate.checker import CheckOptions
-from tracelens.review.store import Store
+from tracelens.runs.checker import CheckOptions
+from tracelens.store.database import Store
 from tracelens.tui.app import TracelensApp
 
 

@@ -11,8 +11,8 @@ import pytest
 import sqlalchemy as sql
 
 from tracelens.cli.main import main
-from tracelens.evidence.folder.writing import drafting
 from tracelens.evidence.state.databases import open_engine
+from tracelens.runs.folder.writing import drafting
 
 HANG = object()
 

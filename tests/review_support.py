@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 from tracelens.cli.main import app
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import CheckOptions
-from tracelens.evidence.runs import Source, load_runs
-from tracelens.review.checking import make_checker
-from tracelens.review.tags import Flag, Tag
+from tracelens.judge.checking import make_checker
+from tracelens.runs.checker import CheckOptions
+from tracelens.runs.finding import Source, load_runs
+from tracelens.store.tags import Flag, Tag
 
 
 def flag(check="usage.presence", run="one", **fields):

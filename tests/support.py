@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tracelens.evaluate.engine import evaluate
+from tracelens.engine.engine import evaluate
 from tracelens.evidence.model import Evidence
 from tracelens.suite.loading import load_suite
 from tracelens.trace.readers import read_traces

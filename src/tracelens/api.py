@@ -6,20 +6,20 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TypedDict, Unpack
 
+from tracelens.analysis.compare.result import ALPHA
+from tracelens.analysis.compare.result import Comparison as Comparison
+from tracelens.analysis.report import Report as Report
+from tracelens.analysis.report import make_report
+from tracelens.analysis.sample import collect, collect_sides, reviews_of
 from tracelens.errors import TracelensError as TracelensError
-from tracelens.evaluate.checker import CheckOptions
-from tracelens.evaluate.result import Check as Check
-from tracelens.evaluate.result import Evaluation as Evaluation
-from tracelens.evidence.gather import EvidenceOptions
 from tracelens.jsondata import encode
-from tracelens.study.batches.batch import Batch, Unchecked
-from tracelens.study.batches.sample import collect, collect_sides, reviews_of
-from tracelens.study.batches.summary import summarise, summarise_record
-from tracelens.study.compare.result import ALPHA
-from tracelens.study.compare.result import Comparison as Comparison
-from tracelens.study.outputs.story import explain as explain
-from tracelens.study.report.analyses import Report as Report
-from tracelens.study.report.analyses import make_report
+from tracelens.render.story import explain as explain
+from tracelens.results.result import Check as Check
+from tracelens.results.result import Evaluation as Evaluation
+from tracelens.results.summary import summarise, summarise_record
+from tracelens.runs.batch import Batch, Unchecked
+from tracelens.runs.checker import CheckOptions
+from tracelens.runs.gather import EvidenceOptions
 
 Location = str | PathLike[str]
 
@@ -92,7 +92,7 @@ def compare(
     **options: Unpack[Options],
 ) -> Comparison:
     """What `tracelens compare --json` prints."""
-    from tracelens.study.compare.gate import compare_samples  # numpy is slow to import
+    from tracelens.analysis.compare.gate import compare_samples  # numpy is slow to import
 
     batch = Batch([Path(old), Path(new)], _check_options(options), summarise, summarise_record, jobs)
     samples = collect_sides(batch, batch.results())

@@ -12,7 +12,7 @@ from tracelens.authoring.mutate.changes import FAULTS, HARMLESS
 from tracelens.authoring.mutate.trial import mutate, passing_runs
 from tracelens.authoring.runs import runs_in
 from tracelens.demo.simulator import RunSpec, Simulator
-from tracelens.evaluate.checker import Checker, CheckOptions
+from tracelens.runs.checker import Checker, CheckOptions
 
 SKILLS = ("revenue", "productivity")
 INPUTS = [

@@ -3,8 +3,8 @@ from itertools import count
 import pytest
 
 from tracelens.demo.simulator import RunSpec, Simulator
-from tracelens.evaluate.checker import Checker, CheckOptions
-from tracelens.evidence.runs import Source, load_runs
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.finding import Source, load_runs
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from tracelens.cli.main import app
 from tracelens.demo import cohort
 from tracelens.demo.simulator import RunSpec
 from tracelens.errors import TracelensError
-from tracelens.evidence.runs import Source, load_runs
+from tracelens.runs.finding import Source, load_runs
 from tracelens.tui import launch
 
 

@@ -10,7 +10,7 @@ import pytest
 from support import call, write_log
 
 from tracelens.demo.world.server import environment
-from tracelens.evaluate.engine import evaluate
+from tracelens.engine.engine import evaluate
 from tracelens.evidence.truth.script import TruthScript
 from tracelens.suite.loading import find_suite
 from tracelens.trace.readers import read_traces

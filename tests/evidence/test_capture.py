@@ -10,8 +10,8 @@ from evidence_support import all_text, execute, write_suite
 from support import tracelens
 
 from tracelens.errors import TracelensError
-from tracelens.evidence.folder.writing import drafting
-from tracelens.evidence.runs import Source, find_sources, load_runs
+from tracelens.runs.finding import Source, find_sources, load_runs
+from tracelens.runs.folder.writing import drafting
 from tracelens.trace.export import trace_json
 
 SUITE = """

@@ -3,7 +3,7 @@ import json
 import pytest
 from evidence_support import all_text, write_suite
 
-from tracelens.evaluate.drift import moves
+from tracelens.runs.drift import moves
 from tracelens.suite.compare import ABSENT
 
 SUITE = """

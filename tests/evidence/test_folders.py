@@ -12,15 +12,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import call, suite_of, write_log
 
+from tracelens.engine.engine import evaluate
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import Checker, CheckOptions
-from tracelens.evaluate.engine import evaluate
-from tracelens.evidence.folder.layout import MANIFEST
-from tracelens.evidence.gather import EvidenceOptions, Gatherer
 from tracelens.evidence.model import QueryResult, Snapshot, Truth
-from tracelens.evidence.runs import Source, find_sources, load_runs
 from tracelens.evidence.state.queries import query_digest
 from tracelens.evidence.timing import truth_age
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.finding import Source, find_sources, load_runs
+from tracelens.runs.folder.layout import MANIFEST
+from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.suite.loading import bundled_suites, load_suite
 
 

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import call, check, roots, suite_of
 
+from tracelens.engine.checks import rows as row_checks
+from tracelens.engine.checks.rows import compare_rows
+from tracelens.engine.engine import evaluate
 from tracelens.errors import SuiteError
-from tracelens.evaluate.checks import rows as row_checks
-from tracelens.evaluate.checks.rows import compare_rows
-from tracelens.evaluate.engine import evaluate
-from tracelens.evidence.gather import EvidenceOptions, Gatherer
-from tracelens.evidence.runs import Source, load_runs
+from tracelens.runs.finding import Source, load_runs
+from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.suite import unordered
 from tracelens.suite.compare import ABSENT, same
 

@@ -1,7 +1,7 @@
 import pytest
 from review_support import MessagesServer
 
-from tracelens.review.store import Store
+from tracelens.store.database import Store
 
 
 @pytest.fixture
@@ -19,5 +19,5 @@ def server(monkeypatch):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", started.url)
         monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key-123")
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-        monkeypatch.setattr("tracelens.review.judge.messages.RETRY_SECONDS", (0, 0))
+        monkeypatch.setattr("tracelens.judge.messages.RETRY_SECONDS", (0, 0))
         yield started

@@ -6,12 +6,12 @@ import pytest
 from review_support import lines, refusal, run, verdict
 from support import call, write_log
 
-from tracelens.evaluate.judging import Question
+from tracelens.analysis.statistics.intervals import wilson
+from tracelens.judge.cases import Case, Decision, JudgeId
+from tracelens.results.judging import Question
 from tracelens.review.audit.estimates import estimate, more_needed
 from tracelens.review.audit.report import audit_report
 from tracelens.review.audit.sample import draw, stratum_of
-from tracelens.review.intervals import wilson
-from tracelens.review.judge.cases import Case, Decision, JudgeId
 
 JUDGE = JudgeId("m", "p")
 OPPOSITE = {"equivalent": "different", "different": "equivalent", "unsure": "different"}

@@ -10,8 +10,8 @@ from support import call, failed, write_log
 
 from tracelens.review.exports.exchange import as_csv, as_jsonl, outdated, read_tags
 from tracelens.review.exports.spreadsheet import guard, unguard
-from tracelens.review.store import Store
-from tracelens.review.tags import Cascade
+from tracelens.store.database import Store
+from tracelens.store.tags import Cascade
 
 COMMENTS = ["=1+1", "+a", "-a", "@SUM(A1)", "\t=x", " =x", "'=x", "'tis", "007", "1/2", "TRUE", 'a "b",\nc; é \u2028']
 ROOT = {"instead": ("a, b",), "cascades": (Cascade("stage.count", "e2", 1),)}

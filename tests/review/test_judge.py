@@ -9,17 +9,17 @@ import pytest
 from review_support import checked, lines, message, refusal, run, verdict
 from support import call, write_log
 
-from tracelens.evaluate.checker import CheckOptions
-from tracelens.evaluate.judging import Question
-from tracelens.evidence.runs import Source, load_runs
-from tracelens.review import tables
-from tracelens.review.checking import make_checker
-from tracelens.review.judge import standin
-from tracelens.review.judge.asking import StoredJudge
-from tracelens.review.judge.cases import case_id, decide
-from tracelens.review.judge.settings import JudgeSettings
-from tracelens.review.location import default_path
-from tracelens.review.store import Store
+from tracelens.judge import standin
+from tracelens.judge.asking import StoredJudge
+from tracelens.judge.cases import case_id, decide
+from tracelens.judge.checking import make_checker
+from tracelens.judge.settings import JudgeSettings
+from tracelens.results.judging import Question
+from tracelens.runs.checker import CheckOptions
+from tracelens.runs.finding import Source, load_runs
+from tracelens.store import tables
+from tracelens.store.database import Store
+from tracelens.store.location import default_path
 
 SUITE = """
 steps:

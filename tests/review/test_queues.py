@@ -8,9 +8,9 @@ from tracelens.review.queues.agreement import cohen_kappa, krippendorff_alpha, m
 from tracelens.review.queues.model import load_evaluation, load_queue
 from tracelens.review.queues.snapshot import freeze, thaw
 from tracelens.review.queues.standing import QueueStanding
-from tracelens.review.store import Store
-from tracelens.review.tags import flag_of
 from tracelens.review.triage import Triage
+from tracelens.store.database import Store
+from tracelens.store.tags import flag_of
 
 SUITE = """
 steps:

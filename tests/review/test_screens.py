@@ -6,13 +6,13 @@ from app_support import User
 from review_support import lines, run
 from support import call, write_log
 
+from tracelens.judge.cases import decisions
 from tracelens.review.audit.sample import load_audit
-from tracelens.review.judge.cases import decisions
-from tracelens.review.location import default_path
 from tracelens.review.queues.model import load_queue
 from tracelens.review.queues.standing import open_queue
-from tracelens.review.store import Store
 from tracelens.review.triage import Triage
+from tracelens.store.database import Store
+from tracelens.store.location import default_path
 from tracelens.tui.frame.shell import Shell
 from tracelens.tui.review.audit import AuditPage
 from tracelens.tui.review.queue import QueuePage
@@ -131,7 +131,7 @@ async def test_settling_shows_nothing_of_an_item_that_the_settler_has_yet_to_tag
 
 
 async def test_a_failed_write_is_said_and_the_item_stays_open(queue, monkeypatch):
-    monkeypatch.setattr("tracelens.review.store.LOCK_SECONDS", 0.01)
+    monkeypatch.setattr("tracelens.store.database.LOCK_SECONDS", 0.01)
     async with working("ana") as ana:
         with locked():
             await ana.press("d")
@@ -159,7 +159,7 @@ async def test_the_audit_shows_the_judges_answer_only_after_a_saved_decision(tmp
     (tmp_path / "s.yaml").write_text("steps: [{id: close, call: note, args: {text: {$judge: the month is closed}}}]")
     logs = [write_log(tmp_path / f"{n}.jsonl", call("note", text=f"[/month] {n} closed")) for n in range(2)]
     run("audit", "create", "a", *logs, "--suite", tmp_path / "s.yaml", "--judge", "stand-in")
-    monkeypatch.setattr("tracelens.review.store.LOCK_SECONDS", 0.01)
+    monkeypatch.setattr("tracelens.store.database.LOCK_SECONDS", 0.01)
     store = Store()
     audit = load_audit(store, "a")
     async with showing(AuditPage(store, audit, "ana")) as ana:

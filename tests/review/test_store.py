@@ -11,11 +11,11 @@ import sqlalchemy as sql
 from msgspec.structs import replace
 from review_support import flag, lines, run, tag
 
-from tracelens.review import tables
-from tracelens.review.location import default_path
-from tracelens.review.outcomes import outcomes, stored_labels
-from tracelens.review.store import Store, StoreError
 from tracelens.review.triage import Triage
+from tracelens.store import tables
+from tracelens.store.database import Store, StoreError
+from tracelens.store.location import default_path
+from tracelens.store.outcomes import outcomes, stored_labels
 
 ODD = "nul \0, escape \x1b[31m, \uffff0 \uffff, 🙂, %s, :name, '; drop table tracelens_tags; --\r\n"
 
@@ -24,7 +24,7 @@ ODD = "nul \0, escape \x1b[31m, \uffff0 \uffff, 🙂, %s, :name, '; drop table t
 def processes():
     """Forked from a server that has the imports done, which is quick, and safe beside other tests' threads."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tracelens.review.store", "sqlalchemy.dialects.postgresql", "psycopg"])
+    context.set_forkserver_preload(["tracelens.store.database", "sqlalchemy.dialects.postgresql", "psycopg"])
     return context
 
 
@@ -35,8 +35,8 @@ def start(processes, code, **names):
 
 
 PRELUDE = """
-from tracelens.review.store import Store
-from tracelens.review.tags import Flag
+from tracelens.store.database import Store
+from tracelens.store.tags import Flag
 from tracelens.review.triage import Triage
 def flag(n): return Flag(run_key="k", run="r", suite="s", check=f"c{n}", pattern="c", message="m", evidence="e")
 """
@@ -156,7 +156,7 @@ def test_more_run_keys_than_a_query_can_bind(store):
 
 
 def test_a_failed_write_is_not_shown_as_saved(tmp_path, monkeypatch):
-    monkeypatch.setattr("tracelens.review.store.LOCK_SECONDS", 0.01)
+    monkeypatch.setattr("tracelens.store.database.LOCK_SECONDS", 0.01)
     triage = Triage(Store(str(tmp_path / "s.db")), "ana")
     other = sqlite3.connect(tmp_path / "s.db")
     other.execute("begin immediate")

@@ -8,15 +8,15 @@ from typing import get_args
 import pytest
 from review_support import checked, lines, run
 
-from tracelens.evaluate.result import Kind
-from tracelens.evidence.gather import EvidenceOptions
-from tracelens.review import tables
+from tracelens.results.result import Kind
 from tracelens.review.exports.exchange import read_tags
-from tracelens.review.location import default_path
 from tracelens.review.queues.model import load_evaluation, load_queue
-from tracelens.review.store import Store
-from tracelens.review.tags import flag_of
 from tracelens.review.triage import Triage
+from tracelens.runs.gather import EvidenceOptions
+from tracelens.store import tables
+from tracelens.store.database import Store
+from tracelens.store.location import default_path
+from tracelens.store.tags import flag_of
 
 FILES = Path(__file__).with_name("version_1")
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from review_support import checked, lines, run
 from support import call, check, failed, roots, suite_of, write_log
 
-from tracelens.evaluate.engine import evaluate
-from tracelens.evaluate.waivers import Waiver, Waivers, lasting_id, read_waivers, restates_missing_call, write_waivers
+from tracelens.engine.engine import evaluate
+from tracelens.engine.waivers import Waiver, Waivers, lasting_id, read_waivers, restates_missing_call, write_waivers
 
 SUITE = """
 name: books

@@ -10,10 +10,10 @@ import pytest
 from study_support import run, write_run, write_runs
 
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import CheckOptions
-from tracelens.study.batches.batch import Batch
-from tracelens.study.batches.parallel import in_processes, in_threads
-from tracelens.study.batches.summary import summarise
+from tracelens.results.summary import summarise
+from tracelens.runs.batch import Batch
+from tracelens.runs.checker import CheckOptions
+from tracelens.runs.parallel import in_processes, in_threads
 
 
 def test_workers_give_the_same_lines_in_the_same_order(suite, tmp_path):

@@ -9,8 +9,8 @@ from study_support import json_of, run, write_run, write_runs, write_suite
 from support import call, check
 
 from tracelens import explain
-from tracelens.evaluate.judging import Answer
-from tracelens.study.outputs.story import Limits, plain, tell, wrapped
+from tracelens.render.story import Limits, plain, tell, wrapped
+from tracelens.results.judging import Answer
 
 
 def test_cascades_are_folded_under_their_roots(suite, tmp_path):

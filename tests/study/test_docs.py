@@ -12,7 +12,7 @@ import pytest
 import yaml
 from study_support import run, save, write_run, write_runs
 
-from tracelens.evaluate.export import RunRecord
+from tracelens.results.record import RunRecord
 
 CI, REPORTS = ((Path(__file__).parents[2] / "docs" / name).read_text() for name in ("ci.md", "reports.md"))
 MANUAL, EXAMPLE = REPORTS.split("## A worked example")

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from study_support import run, write_run
 from support import call, write_log
 
-from tracelens.study.outputs.markdown import escape
+from tracelens.render.markdown import escape
 from tracelens.text import one_line
 
 HOSTILE = "\x1b[2J\x1b]0;x\x07\x9b1m\r\x00\u202e<script>x</script>]]>\"'&[/b][red]|**b** ![i](u)\n# h"

@@ -5,9 +5,9 @@ import pytest
 from study_support import json_of, run, save, write_run, write_runs
 
 import tracelens
-from tracelens.review.store import Store
-from tracelens.review.tags import flag_of
 from tracelens.review.triage import Triage
+from tracelens.store.database import Store
+from tracelens.store.tags import flag_of
 
 
 def counts(share):

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracelens.study.compare.gate import compare_samples
-from tracelens.study.statistics import exact
-from tracelens.study.statistics.bootstrap import difference_in_differences
-from tracelens.study.statistics.describe import Estimate, Spread, difference, share, spread
-from tracelens.study.statistics.exact import Counts
+from tracelens.analysis.compare.gate import compare_samples
+from tracelens.analysis.statistics import exact
+from tracelens.analysis.statistics.bootstrap import difference_in_differences
+from tracelens.analysis.statistics.describe import Estimate, Spread, difference, share, spread
+from tracelens.analysis.statistics.exact import Counts
 
 simulation = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "statistics_simulation.py")
 

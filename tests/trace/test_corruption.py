@@ -8,8 +8,8 @@ import pytest
 import trace_support
 from trace_support import read, save, substance
 
+from tracelens.engine.engine import evaluate
 from tracelens.errors import LogError
-from tracelens.evaluate.engine import evaluate
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import encode
 from tracelens.suite.loading import load_suite

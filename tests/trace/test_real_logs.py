@@ -8,7 +8,7 @@ import pytest
 from support import suite_of
 from trace_support import read, substance, tokens
 
-from tracelens.evaluate.engine import evaluate
+from tracelens.engine.engine import evaluate
 from tracelens.evidence.model import Evidence
 
 FORMATS = ("claude-code", "codex", "anthropic-messages", "openai-responses")

@@ -6,13 +6,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracelens.evaluate.checks.steps import kinds_of
-from tracelens.evaluate.engine import paired_plan
-from tracelens.evaluate.facts import Facts
-from tracelens.evaluate.materialize import Bundle, Copy, Link, Plan, linked, materialize
-from tracelens.evaluate.result import Kind
-from tracelens.evaluate.scope import run_scope
+from tracelens.engine.checks.steps import kinds_of
+from tracelens.engine.engine import paired_plan
+from tracelens.engine.facts import Facts
+from tracelens.engine.materialize import Bundle, Copy, Link, Plan, linked, materialize
+from tracelens.engine.scope import run_scope
 from tracelens.evidence.model import Evidence
+from tracelens.results.result import Kind
 from tracelens.suite.compare import written
 from tracelens.suite.expressions import Scope, Unavailable
 from tracelens.suite.matchers import NotKnown

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracelens.errors import TracelensError, suggest
-from tracelens.evidence.gather import EvidenceOptions, Gatherer
 from tracelens.evidence.model import Evidence
+from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.model import Suite

@@ -6,22 +6,22 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from tracelens.analysis.figures import percent, percent_range
 from tracelens.cli import options
 from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
 from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say, table
 from tracelens.errors import TracelensError, suggest
-from tracelens.evaluate.judging import Verdict
+from tracelens.judge.asking import StoredJudge
+from tracelens.judge.cases import Decision, JudgeId, decide, decisions
+from tracelens.judge.settings import judge_settings
+from tracelens.results.judging import Verdict
 from tracelens.review.audit.estimates import Estimate
 from tracelens.review.audit.report import AuditReport, Replay, Score, audit_report, replay
 from tracelens.review.audit.sample import Audit, all_audits, create_audit, load_audit
-from tracelens.review.judge.asking import StoredJudge
-from tracelens.review.judge.cases import Decision, JudgeId, decide, decisions
-from tracelens.review.judge.settings import judge_settings
-from tracelens.review.location import existing_store
-from tracelens.review.store import Store
 from tracelens.review.triage import reviewer_name
-from tracelens.study.figures import percent, percent_range
+from tracelens.store.database import Store
+from tracelens.store.location import existing_store
 from tracelens.text import one_line, plural, show
 
 command = typer.Typer(**PLAIN)

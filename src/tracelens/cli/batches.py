@@ -10,8 +10,8 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from tracelens.errors import TracelensError
-from tracelens.study.batches.batch import Batch, Unchecked
-from tracelens.study.outputs.document import drawn_bar
+from tracelens.render.document import drawn_bar
+from tracelens.runs.batch import Batch, Unchecked
 from tracelens.text import plural, printable
 
 T = TypeVar("T")

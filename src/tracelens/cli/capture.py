@@ -10,8 +10,8 @@ from typer import Argument, Option
 from tracelens.cli import options
 from tracelens.cli.output import complain, print_json
 from tracelens.errors import TracelensError
-from tracelens.evidence.folder.capture import Capture, Captured
 from tracelens.evidence.timing import truth_age
+from tracelens.runs.folder.capture import Capture, Captured
 from tracelens.suite.inputs import parse_pairs
 from tracelens.suite.loading import load_suite
 from tracelens.text import plural, printable

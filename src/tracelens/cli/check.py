@@ -15,16 +15,16 @@ from tracelens.cli import options
 from tracelens.cli.batches import Jobs, MarkdownFile, prepare_outputs, watching, write_output
 from tracelens.cli.output import coloured, complain, has_colour, print_json
 from tracelens.errors import TracelensError
-from tracelens.evaluate.export import run_record
-from tracelens.evaluate.result import Evaluation
-from tracelens.study.batches.batch import Batch, Troubles, Unchecked
-from tracelens.study.batches.saved import Hole
-from tracelens.study.outputs.story import EVERYTHING, Limits, Line, plain, tell, wrapped
-from tracelens.study.outputs.tally import BatchTally, Brief, brief_of
+from tracelens.render.story import EVERYTHING, Limits, Line, plain, tell, wrapped
+from tracelens.render.tally import BatchTally, Brief, brief_of
+from tracelens.results.record import run_record
+from tracelens.results.result import Evaluation
+from tracelens.runs.batch import Batch, Troubles, Unchecked
+from tracelens.runs.saved import Hole
 from tracelens.text import plural
 
 if TYPE_CHECKING:
-    from tracelens.study.outputs.junit import JUnitSuite
+    from tracelens.render.junit import JUnitSuite
 
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 
@@ -60,8 +60,8 @@ def command(
     if readable and tally.runs and (quiet or tally.runs + troubles.count > 1):
         print("\n" * (not quiet) + wanted.paint(tally.closing(troubles.count)), flush=True)
     if markdown:
-        from tracelens.study.outputs.job_summary import check_document
-        from tracelens.study.outputs.markdown import to_markdown
+        from tracelens.render.job_summary import check_document
+        from tracelens.render.markdown import to_markdown
 
         write_output(markdown, [to_markdown(check_document(tally, troubles.lines()))])
     raise typer.Exit(2 if troubles else _EXIT[tally.verdict])
@@ -86,7 +86,7 @@ class _Wanted(NamedTuple):
     def render(self, evaluation: Evaluation, source: str) -> _Rendered:
         junit = None
         if self.junit:
-            from tracelens.study.outputs.junit import run_suite
+            from tracelens.render.junit import run_suite
 
             junit = run_suite(evaluation)
         text = self.paint(tell(evaluation, self.text, source)) if self.text else ""
@@ -104,7 +104,7 @@ class _Wanted(NamedTuple):
 
 def _check(batch: Batch[_Rendered], troubles: Troubles, junit: Path | None) -> BatchTally:
     if junit:
-        from tracelens.study.outputs.junit import JUnitFile
+        from tracelens.render.junit import JUnitFile
 
         suites = JUnitFile()
     tally = BatchTally()

@@ -5,16 +5,16 @@ from typing import Annotated
 
 import typer
 
+from tracelens.analysis.compare.gate import compare_samples
+from tracelens.analysis.compare.result import ALPHA
+from tracelens.analysis.sample import collect_sides
 from tracelens.cli import options
 from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
 from tracelens.cli.output import complain
 from tracelens.cli.tables import publish
-from tracelens.study.batches.batch import Batch
-from tracelens.study.batches.sample import collect_sides
-from tracelens.study.batches.summary import summarise, summarise_record
-from tracelens.study.compare.document import comparison_document
-from tracelens.study.compare.gate import compare_samples
-from tracelens.study.compare.result import ALPHA
+from tracelens.render.comparison import comparison_document
+from tracelens.results.summary import summarise, summarise_record
+from tracelens.runs.batch import Batch
 
 _EXIT = {"no regression": 0, "too few runs": 0, "regression": 1, "unchecked": 2, "undecided": 3}
 _SIDE = "A log, a run folder, saved `check --json`, or a folder of them."

@@ -15,8 +15,8 @@ from tracelens.cli import options
 from tracelens.cli.main import PLAIN
 from tracelens.demo.specifications import Variant
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import CheckOptions
-from tracelens.evidence.gather import EvidenceOptions
+from tracelens.runs.checker import CheckOptions
+from tracelens.runs.gather import EvidenceOptions
 from tracelens.text import plural, printable
 
 _MOST_TRIALS = 1_000

@@ -11,10 +11,10 @@ import typer
 from tracelens.cli import options
 from tracelens.cli.output import complain, print_json
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import Checker, CheckOptions
-from tracelens.evaluate.drift import NEEDS_STAND_INS, Drift, DriftFinder, Touch
-from tracelens.evidence.runs import find_sources, load_runs
 from tracelens.evidence.timing import seconds_after_run, truth_age
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.drift import NEEDS_STAND_INS, Drift, DriftFinder, Touch
+from tracelens.runs.finding import find_sources, load_runs
 from tracelens.suite.compare import ABSENT, describe
 from tracelens.text import one_line, plural, printable
 

@@ -10,7 +10,7 @@ from tracelens.authoring.premises import Premises
 from tracelens.authoring.runs import runs_in
 from tracelens.cli import options
 from tracelens.cli.output import print_json
-from tracelens.evidence.gather import EvidenceOptions, Gatherer
+from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.suite.inputs import parse_pairs
 from tracelens.suite.loading import load_suite
 

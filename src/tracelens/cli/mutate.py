@@ -13,7 +13,7 @@ from tracelens.authoring.runs import runs_in
 from tracelens.cli import options
 from tracelens.cli.batches import Jobs
 from tracelens.cli.output import print_json
-from tracelens.study.batches.batch import cores
+from tracelens.runs.batch import cores
 from tracelens.text import printable
 
 Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed plants the same changes.")]

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tracelens.evaluate.checker import CheckOptions
-from tracelens.evidence.gather import EvidenceOptions
+from tracelens.runs.checker import CheckOptions
+from tracelens.runs.gather import EvidenceOptions
 from tracelens.suite.inputs import parse_pairs
 
 Paths = Annotated[list[Path], Argument(metavar="PATH…", help="Logs, run folders, or folders of them.")]

@@ -5,16 +5,16 @@ from typing import Annotated
 
 import typer
 
+from tracelens.analysis.report import make_report
+from tracelens.analysis.sample import collect, reviews_of
 from tracelens.cli import options
 from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
 from tracelens.cli.output import complain
 from tracelens.cli.tables import publish
 from tracelens.errors import TracelensError
-from tracelens.study.batches.batch import Batch
-from tracelens.study.batches.sample import collect, reviews_of
-from tracelens.study.batches.summary import summarise, summarise_record
-from tracelens.study.report.analyses import make_report
-from tracelens.study.report.document import report_document
+from tracelens.render.report import report_document
+from tracelens.results.summary import summarise, summarise_record
+from tracelens.runs.batch import Batch
 
 
 def command(

@@ -6,23 +6,23 @@ import typer
 from msgspec.structs import asdict
 from typer import Argument, Option
 
+from tracelens.analysis.figures import percent
 from tracelens.cli import options
 from tracelens.cli.batches import names_in
 from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
 from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say, table
 from tracelens.errors import TracelensError, suggest
-from tracelens.evaluate.result import LAYERS, Kind
-from tracelens.review.location import existing_store
-from tracelens.review.outcomes import outcomes, stored_history
+from tracelens.results.result import LAYERS, Kind
 from tracelens.review.queues.agreement import Agreement, measure_agreement
 from tracelens.review.queues.filling import Filled, Selection, create_queue, extend_queue
 from tracelens.review.queues.model import Plan
 from tracelens.review.queues.standing import all_queues, open_queue
-from tracelens.review.store import Store
-from tracelens.review.tags import LABELS
 from tracelens.review.triage import reviewer_name
-from tracelens.study.figures import percent
+from tracelens.store.database import Store
+from tracelens.store.location import existing_store
+from tracelens.store.outcomes import outcomes, stored_history
+from tracelens.store.tags import LABELS
 from tracelens.suite.inputs import parse_pairs
 from tracelens.text import plural
 

@@ -9,9 +9,9 @@ import typer
 from tracelens.cli.batches import STDOUT, watching, write_output
 from tracelens.cli.output import complain
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import CheckOptions
-from tracelens.evaluate.result import Evaluation
-from tracelens.study.batches.batch import Batch, Troubles, Unchecked
+from tracelens.results.result import Evaluation
+from tracelens.runs.batch import Batch, Troubles, Unchecked
+from tracelens.runs.checker import CheckOptions
 from tracelens.text import printable
 
 

@@ -13,7 +13,7 @@ from rich.text import Text as Styled
 
 from tracelens.cli.batches import STDOUT, write_output
 from tracelens.cli.output import print_json
-from tracelens.study.outputs.document import (
+from tracelens.render.document import (
     Bar,
     Block,
     Cell,
@@ -29,8 +29,8 @@ from tracelens.study.outputs.document import (
     as_text,
     drawn_bar,
 )
-from tracelens.study.outputs.html import to_html
-from tracelens.study.outputs.markdown import to_markdown
+from tracelens.render.html import to_html
+from tracelens.render.markdown import to_markdown
 from tracelens.text import one_line
 
 _STYLES: dict[Tone, str] = {

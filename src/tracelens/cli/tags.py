@@ -11,15 +11,15 @@ from tracelens.cli.batches import STDOUT
 from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
 from tracelens.cli.reviewing import Evaluations, note, runs_subcommand, say, table, write_out
+from tracelens.engine.waivers import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
 from tracelens.errors import TracelensError, suggest
-from tracelens.evaluate.waivers import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
 from tracelens.jsondata import encode
 from tracelens.review.exports.exchange import as_csv, as_jsonl, check_replaceable, outdated, read_tags
 from tracelens.review.exports.gaps import find_gaps, gaps_markdown
 from tracelens.review.exports.waiving import WaiverChanges, plan_waivers
-from tracelens.review.outcomes import outcomes, stored_history
-from tracelens.review.tags import Tag, flag_of, is_named, latest
 from tracelens.review.triage import Triage, reviewer_name
+from tracelens.store.outcomes import outcomes, stored_history
+from tracelens.store.tags import Tag, flag_of, is_named, latest
 from tracelens.suite.loading import load_suite
 from tracelens.text import one_line, plural
 
@@ -97,7 +97,7 @@ def import_tags(
     store: options.StoreUrl = None,
 ) -> None:
     """Merge exported tags into the store. Importing the same tags again changes nothing."""
-    from tracelens.review.store import Store
+    from tracelens.store.database import Store
 
     tags = [tag for file in files for tag in read_tags(file)]
     added = (opened := Store(store)).add(tags)
@@ -123,7 +123,7 @@ def set_tag(
     store: options.StoreUrl = None,
 ) -> None:
     """Tag flags without the app."""
-    from tracelens.review.store import Store
+    from tracelens.store.database import Store
 
     runs = Evaluations([path], options.check_options(suite, inputs, truth, database, judge, store))
     flags, failing = [], set[str]()

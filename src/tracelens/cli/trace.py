@@ -9,7 +9,7 @@ import typer
 from tracelens.cli.options import AsJson, Paths
 from tracelens.cli.output import coloured, complain, has_colour
 from tracelens.errors import TracelensError
-from tracelens.evidence.runs import find_sources, load_runs
+from tracelens.runs.finding import find_sources, load_runs
 from tracelens.text import some
 from tracelens.trace.export import trace_line
 from tracelens.trace.listing import listing

@@ -26,10 +26,10 @@ from tracelens.demo.world.database import Database
 from tracelens.demo.world.portfolio import DAY, midnight
 from tracelens.demo.world.server import Services
 from tracelens.errors import TracelensError
-from tracelens.evidence.folder.writing import drafting
 from tracelens.evidence.state.snapshot import take_snapshot
 from tracelens.evidence.truth.script import TruthScript
 from tracelens.jsondata import digest, encode
+from tracelens.runs.folder.writing import drafting
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.loading import load_suite

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
-from tracelens.review.tags import Flag, FlagKey, Identity, Label, Tag, latest, timestamp
+from tracelens.store.tags import Flag, FlagKey, Identity, Label, Tag, latest, timestamp
 
 if TYPE_CHECKING:
-    from tracelens.review.store import Store
+    from tracelens.store.database import Store
 
 
 class Standing(NamedTuple):

@@ -6,18 +6,18 @@ from pathlib import Path
 from threading import Event
 
 from tracelens.errors import SuiteError, TracelensError
-from tracelens.evaluate.checker import CheckOptions
-from tracelens.evidence.folder.layout import MANIFEST
+from tracelens.runs.checker import CheckOptions
+from tracelens.runs.folder.layout import MANIFEST
+from tracelens.tui.browse.listing import Listing
+from tracelens.tui.browse.open_run import OpenRunPage
+from tracelens.tui.browse.pages import LibraryPage
+from tracelens.tui.browse.patterns import PatternsPage
+from tracelens.tui.browse.run_list import RunListPage
+from tracelens.tui.browse.side_by_side import SideBySidePage
 from tracelens.tui.frame.shell import Shell, describe
 from tracelens.tui.library.entries import Entry, Shelf
 from tracelens.tui.library.library import Library
 from tracelens.tui.library.scan import Report, fatal_problem, find_shelves, scan
-from tracelens.tui.runs.listing import Listing
-from tracelens.tui.runs.open_run import OpenRunPage
-from tracelens.tui.runs.pages import LibraryPage
-from tracelens.tui.runs.patterns import PatternsPage
-from tracelens.tui.runs.run_list import RunListPage
-from tracelens.tui.runs.side_by_side import SideBySidePage
 
 _WATCH_EVERY = 0.5  # seconds
 

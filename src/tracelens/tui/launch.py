@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import CheckOptions
+from tracelens.runs.checker import CheckOptions
 
 if TYPE_CHECKING:
     from tracelens.tui.frame.shell import Shell
@@ -38,8 +38,8 @@ def open_app(
 
 def _find_bad_input(paths: list[Path], options: CheckOptions) -> None:
     """A bad file is the first thing to put right, with or without a terminal."""
-    from tracelens.evaluate.checker import Checker
-    from tracelens.evidence.runs import Source, load_runs
+    from tracelens.runs.checker import Checker
+    from tracelens.runs.finding import Source, load_runs
 
     Checker(options).suite()
     for path in paths:

@@ -17,11 +17,11 @@ from tracelens.authoring.draft.model import Concessions, Draft, DraftStep, Recor
 from tracelens.authoring.draft.render import render
 from tracelens.authoring.draft.selectors import Selectors
 from tracelens.authoring.effects import is_incidental
+from tracelens.engine.engine import evaluate
 from tracelens.errors import TracelensError
-from tracelens.evaluate.engine import evaluate
-from tracelens.evaluate.result import Check, Evaluation
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import gc_paused
+from tracelens.results.result import Check, Evaluation
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.loading import load_suite
 from tracelens.suite.model import Suite

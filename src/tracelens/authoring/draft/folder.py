@@ -7,7 +7,7 @@ from tracelens.authoring.draft.drafter import Drafted, GoodRun, draft_suite
 from tracelens.authoring.editor_schema import FILE_NAME, schema_text
 from tracelens.authoring.runs import runs_in
 from tracelens.errors import TracelensError
-from tracelens.evidence.runs import Run
+from tracelens.runs.finding import Run
 from tracelens.suite.loading import bundled_suites
 
 

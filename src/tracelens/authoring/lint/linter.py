@@ -10,9 +10,9 @@ from tracelens.authoring.lint.rules import rule_findings
 from tracelens.authoring.lint.steps import step_findings
 from tracelens.authoring.lint.subject import Subject
 from tracelens.authoring.premises import Premises
+from tracelens.engine.materialize import materialize
+from tracelens.engine.scope import run_scope
 from tracelens.errors import SuiteError
-from tracelens.evaluate.materialize import materialize
-from tracelens.evaluate.scope import run_scope
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.loading import load_suite
 

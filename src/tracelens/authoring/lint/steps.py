@@ -7,7 +7,7 @@ from typing import Any
 
 from tracelens.authoring.lint.findings import Code, Finding
 from tracelens.authoring.lint.subject import Subject, implies, is_literal, tools_named
-from tracelens.evaluate.materialize import steps_used
+from tracelens.engine.materialize import steps_used
 from tracelens.suite.compare import same
 from tracelens.suite.document import Place
 from tracelens.suite.expressions import has_placeholder

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from tracelens.authoring.effects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.authoring.flow import Flow
 from tracelens.authoring.mutate import edits, values
-from tracelens.evaluate.engine import paired_plan
-from tracelens.evaluate.materialize import Copy, Link, active_copies
-from tracelens.evaluate.result import Evaluation
+from tracelens.engine.engine import paired_plan
+from tracelens.engine.materialize import Copy, Link, active_copies
+from tracelens.results.result import Evaluation
 from tracelens.suite.compare import Difference, carries
 from tracelens.suite.index import dig
 from tracelens.text import show

@@ -12,14 +12,14 @@ from msgspec import Struct
 from tracelens.authoring.effects import essence
 from tracelens.authoring.mutate.changes import FAULTS, HARMLESS, STRUCTURAL, Change, Changes, Kind
 from tracelens.authoring.mutate.edits import NEW, Edited, edit
+from tracelens.engine.checks.wording import brief
+from tracelens.engine.engine import evaluate
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import Checker, CheckOptions
-from tracelens.evaluate.checks.wording import brief
-from tracelens.evaluate.engine import evaluate
-from tracelens.evaluate.result import Check, Evaluation
-from tracelens.evidence.runs import Run
 from tracelens.jsondata import gc_paused
-from tracelens.study.batches.parallel import FORKS, in_processes
+from tracelens.results.result import Check, Evaluation
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.finding import Run
+from tracelens.runs.parallel import FORKS, in_processes
 
 Outcome = Literal["caught", "wrong_root", "undecided", "missed", "ignored", "flagged"]
 Item = TypeVar("Item")

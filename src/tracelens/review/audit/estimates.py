@@ -6,7 +6,7 @@ from math import ceil
 
 from msgspec import Struct
 
-from tracelens.review.intervals import wilson
+from tracelens.analysis.statistics.intervals import wilson
 
 Observation = tuple[float, bool]
 """How many cases of the population it stands for, and whether it counts towards the rate."""

@@ -6,12 +6,12 @@ from math import comb
 
 from msgspec import Struct
 
-from tracelens.evaluate.judging import Verdict
+from tracelens.judge import STAND_IN
+from tracelens.judge.asking import StoredJudge
+from tracelens.judge.cases import Case, Decision, JudgeId
+from tracelens.results.judging import Verdict
 from tracelens.review.audit.estimates import Estimate, estimate, more_needed
 from tracelens.review.audit.sample import Audit, stratum_of
-from tracelens.review.judge import STAND_IN
-from tracelens.review.judge.asking import StoredJudge
-from tracelens.review.judge.cases import Case, Decision, JudgeId
 
 VERSION = 1
 Decisions = Mapping[str, list[Decision]]

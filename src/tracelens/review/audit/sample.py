@@ -8,11 +8,11 @@ from math import sqrt
 from msgspec import Struct
 
 from tracelens.errors import TracelensError, suggest
-from tracelens.evaluate.judging import Verdict
 from tracelens.jsondata import digest, encode
-from tracelens.review import tables
-from tracelens.review.judge.cases import Case, JudgeId, Verdicts, judges_used
-from tracelens.review.store import Store
+from tracelens.judge.cases import Case, JudgeId, Verdicts, judges_used
+from tracelens.results.judging import Verdict
+from tracelens.store import tables
+from tracelens.store.database import Store
 
 StratumKey = tuple[str, Verdict]
 _RESCUE_WEIGHT = 2  # a wrong "equivalent" is the error that hides a defect

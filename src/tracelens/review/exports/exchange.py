@@ -14,7 +14,7 @@ from msgspec import Struct
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import decode, encode
 from tracelens.review.exports.spreadsheet import guard, unguard
-from tracelens.review.tags import LABELS, Cascade, Flag, Tag, latest, timestamp
+from tracelens.store.tags import LABELS, Cascade, Flag, Tag, latest, timestamp
 from tracelens.text import plural
 
 VERSION = 1

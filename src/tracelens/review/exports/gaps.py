@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from tracelens.review.outcomes import Outcome
+from tracelens.store.outcomes import Outcome
 from tracelens.text import one_line, plural
 
 _EXAMPLES = 3

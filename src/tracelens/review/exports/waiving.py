@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tracelens.evaluate.waivers import Waiver, lasting_id
-from tracelens.review.outcomes import Outcome, outcomes
-from tracelens.review.tags import NO_EVIDENCE, Flag, Tag
+from tracelens.engine.waivers import Waiver, lasting_id
+from tracelens.store.outcomes import Outcome, outcomes
+from tracelens.store.tags import NO_EVIDENCE, Flag, Tag
 
 _Failure = tuple[str, str]
 _Scope = tuple[str, str, tuple[str, ...]]

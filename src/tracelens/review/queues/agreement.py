@@ -6,7 +6,7 @@ from itertools import combinations
 
 from msgspec import Struct
 
-from tracelens.review.tags import LABELS, Label
+from tracelens.store.tags import LABELS, Label
 
 
 class Pair(Struct, kw_only=True):

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from tracelens.errors import TracelensError
-from tracelens.evaluate.result import Check, Evaluation, position
 from tracelens.jsondata import digest
+from tracelens.results.result import Check, Evaluation, position
 from tracelens.review.queues.model import Item, Plan, Queue, already_there, load_queue, queue_names, save_items
 from tracelens.review.queues.snapshot import freeze
-from tracelens.review.store import Store
-from tracelens.review.tags import Identity, flag_of, is_named
+from tracelens.store.database import Store
+from tracelens.store.tags import Identity, flag_of, is_named
 
 
 class Selection(Struct, kw_only=True):

@@ -7,12 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from tracelens.errors import TracelensError, suggest
-from tracelens.evaluate.result import Evaluation
 from tracelens.jsondata import digest, encode
-from tracelens.review import tables
+from tracelens.results.result import Evaluation
 from tracelens.review.queues.snapshot import thaw
-from tracelens.review.store import Store
-from tracelens.review.tags import Flag, Tag
+from tracelens.store import tables
+from tracelens.store.database import Store
+from tracelens.store.tags import Flag, Tag
 
 
 class Plan(Struct, frozen=True, kw_only=True):

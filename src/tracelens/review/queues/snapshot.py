@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tracelens.evaluate.result import Check, Evaluation
 from tracelens.evidence.model import Evidence, Rows
 from tracelens.jsondata import gc_paused
+from tracelens.results.result import Check, Evaluation
 from tracelens.suite.compare import ABSENT, Matcher, written
 from tracelens.suite.model import Suite
 from tracelens.trace.model import Trace

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from tracelens.review.outcomes import Outcome, outcomes
 from tracelens.review.queues.model import Item, Queue, load_queue, queue_names
-from tracelens.review.store import Store
-from tracelens.review.tags import Label, Tag
 from tracelens.review.triage import Triage
+from tracelens.store.database import Store
+from tracelens.store.outcomes import Outcome, outcomes
+from tracelens.store.tags import Label, Tag
 
 _GRAVEST_FIRST: tuple[Label | None, ...] = ("defect", "ambiguous", "benign")
 

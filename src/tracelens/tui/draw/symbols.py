@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from tracelens.evaluate.result import Status
+from tracelens.results.result import Status
 from tracelens.suite.schema import Layer
 from tracelens.tui.draw.lines import Line, Span, first_that_fits, joined
 

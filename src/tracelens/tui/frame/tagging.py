@@ -7,8 +7,8 @@ from math import inf
 from typing import NamedTuple
 
 from tracelens.errors import TracelensError
-from tracelens.review.tags import LABELS, Flag, Label, Tag
 from tracelens.review.triage import Triage
+from tracelens.store.tags import LABELS, Flag, Label, Tag
 from tracelens.text import plural
 from tracelens.tui.draw.lines import Line
 from tracelens.tui.draw.symbols import TAG, UNTAGGED, spaced

@@ -6,10 +6,10 @@ from threading import Lock
 from typing import NamedTuple
 
 from tracelens.errors import TracelensError
-from tracelens.evaluate.result import Evaluation, Status
-from tracelens.evidence.runs import Run, Source
 from tracelens.jsondata import digest
-from tracelens.review.tags import Flag, flag_of
+from tracelens.results.result import Evaluation, Status
+from tracelens.runs.finding import Run, Source
+from tracelens.store.tags import Flag, flag_of
 from tracelens.suite.schema import Layer
 from tracelens.trace.model import Usage
 from tracelens.tui.library.live import Stamp, live_until, log_stamp

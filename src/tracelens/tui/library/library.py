@@ -13,11 +13,11 @@ from threading import Lock
 from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import Checker, CheckOptions
-from tracelens.evaluate.result import Evaluation
-from tracelens.evidence.runs import Run, load_runs
-from tracelens.review.checking import make_checker
+from tracelens.judge.checking import make_checker
+from tracelens.results.result import Evaluation
 from tracelens.review.triage import Triage, default_reviewer
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.finding import Run, load_runs
 from tracelens.suite.loading import load_suite
 from tracelens.tui.library.entries import Entry, Facts, Shelf, facts_of, needs_judge, summarise
 from tracelens.tui.library.live import Stamp, log_stamp, size_of, stamp, unfinished
@@ -132,7 +132,7 @@ class Library:
         return bool(self.options.judge) and needs_judge(evaluation)
 
     def _load_tags(self, run_keys: Collection[str]) -> None:
-        from tracelens.review.store import Store
+        from tracelens.store.database import Store
 
         with self._store_lock:
             try:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tracelens.errors import TracelensError
-from tracelens.evidence.runs import Source, find_sources
+from tracelens.runs.finding import Source, find_sources
 from tracelens.text import one_line
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.frame.shell import describe
@@ -82,7 +82,7 @@ def _judge(library: Library) -> Iterator[Report]:
     """Several runs at a time, so that their questions wait for the judge together."""
     if not library.options.judge:
         return
-    from tracelens.study.batches.parallel import in_threads
+    from tracelens.runs.parallel import in_threads
 
     def judge(entry: Entry) -> None:
         try:

@@ -9,10 +9,10 @@ from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
+from tracelens.engine.waivers import waivers_path
 from tracelens.errors import TracelensError
-from tracelens.evaluate.checker import Checker, CheckOptions
-from tracelens.evaluate.waivers import waivers_path
-from tracelens.evidence.runs import Source, load_runs
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.finding import Source, load_runs
 from tracelens.suite.model import Suite
 from tracelens.tui.library.entries import Facts, Summary, facts_of, summarise
 from tracelens.tui.library.live import Stamp, log_stamp, size_of, stamp
@@ -77,8 +77,8 @@ def _suits_workers(sources: Sequence[Source], checker: Checker) -> bool:
 def _in_workers(sources: Sequence[Source], options: CheckOptions) -> Iterator[Survey | None]:
     from multiprocessing import resource_tracker
 
-    from tracelens.study.batches.batch import cores
-    from tracelens.study.batches.parallel import in_processes
+    from tracelens.runs.batch import cores
+    from tracelens.runs.parallel import in_processes
 
     if (workers := min(cores(), _MOST_WORKERS, len(sources))) < 2:
         return

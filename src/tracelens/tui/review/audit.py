@@ -5,13 +5,13 @@ from typing import Any
 
 from textual.app import ComposeResult
 
-from tracelens.evaluate.judging import Verdict
+from tracelens.analysis.figures import percent, percent_range
+from tracelens.judge import judge_title
+from tracelens.judge.cases import Case, Decision, decide, decisions
+from tracelens.results.judging import Verdict
 from tracelens.review.audit.report import audit_report
 from tracelens.review.audit.sample import Audit
-from tracelens.review.judge import judge_title
-from tracelens.review.judge.cases import Case, Decision, decide, decisions
-from tracelens.review.store import Store
-from tracelens.study.figures import percent, percent_range
+from tracelens.store.database import Store
 from tracelens.text import plural
 from tracelens.tui.draw.contrast import contrast
 from tracelens.tui.draw.lines import Line, Row

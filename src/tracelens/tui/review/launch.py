@@ -3,7 +3,7 @@
 from tracelens.errors import TracelensError
 from tracelens.review.audit.sample import Audit
 from tracelens.review.queues.standing import QueueStanding
-from tracelens.review.store import Store
+from tracelens.store.database import Store
 from tracelens.tui.launch import has_terminal, run_app
 
 

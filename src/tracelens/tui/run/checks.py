@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from functools import partial
 
-from tracelens.evaluate.result import LAYERS, Check
+from tracelens.results.result import LAYERS, Check
 from tracelens.tui.draw.lines import Line, Row, joined
 from tracelens.tui.draw.symbols import CASCADE, ROOT, STATUS, STATUS_WORDS, spaced
 from tracelens.tui.draw.tree import Node, Tree

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tracelens.evaluate.result import Evaluation
+from tracelens.results.result import Evaluation
 from tracelens.review.triage import Triage
 from tracelens.trace.model import Trace
 from tracelens.tui.draw.tree import Tree

@@ -6,8 +6,8 @@ from itertools import takewhile
 from pathlib import Path
 from textwrap import dedent
 
-from tracelens.evaluate.result import Check, RootGroup
-from tracelens.review.tags import Tag
+from tracelens.results.result import Check, RootGroup
+from tracelens.store.tags import Tag
 from tracelens.suite.compare import written
 from tracelens.suite.loading import BUNDLED
 from tracelens.suite.model import Suite

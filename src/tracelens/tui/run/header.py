@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len
 
-from tracelens.study.figures import is_simulated
+from tracelens.analysis.figures import is_simulated
 from tracelens.text import plural
 from tracelens.trace.model import Trace
 from tracelens.tui.draw.lines import Line, Row, joined, plain

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
-from tracelens.evaluate.result import Check, RootGroup
+from tracelens.results.result import Check, RootGroup
 from tracelens.trace.model import Call
 from tracelens.tui.frame.outline import Outline
 from tracelens.tui.run.roots import group_key

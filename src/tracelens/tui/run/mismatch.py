@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from tracelens.evaluate.result import Check
-from tracelens.study.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything
+from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything
+from tracelens.results.result import Check
 from tracelens.suite.compare import ABSENT, Difference, field_differences
 from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.contrast import pair

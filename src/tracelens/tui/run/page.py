@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 
-from tracelens.evaluate.result import Check, Evaluation, RootGroup
-from tracelens.review.tags import Flag
+from tracelens.results.result import Check, Evaluation, RootGroup
 from tracelens.review.triage import Triage
+from tracelens.store.tags import Flag
 from tracelens.text import plural
 from tracelens.trace.model import Call, Message, Trace
 from tracelens.tui.draw.lines import Line, Row, plain

@@ -1,7 +1,7 @@
 """The root-cause tree: likely roots, earliest first, with what follows from each."""
 
-from tracelens.evaluate.result import Check, RootGroup
-from tracelens.review.tags import Tag
+from tracelens.results.result import Check, RootGroup
+from tracelens.store.tags import Tag
 from tracelens.text import plural
 from tracelens.tui.draw.lines import Line, Row, plain, wrap
 from tracelens.tui.draw.symbols import CASCADE, ROOT, UNTAGGED, spaced

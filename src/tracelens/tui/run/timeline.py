@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from itertools import groupby, islice
 
-from tracelens.evaluate.result import Check
+from tracelens.analysis.alignment import comparable_arguments
 from tracelens.jsondata import fingerprint
-from tracelens.study.alignment import comparable_arguments
+from tracelens.results.result import Check
 from tracelens.text import one_line, plural
 from tracelens.trace.model import Call, Gap, Message, Trace
 from tracelens.tui.draw.calls import argument_summary, call_line

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from tracelens.evaluate.result import Check, Evaluation, RootGroup
-from tracelens.review.tags import Flag, Tag, flag_of
+from tracelens.results.result import Check, Evaluation, RootGroup
 from tracelens.review.triage import Triage
+from tracelens.store.tags import Flag, Tag, flag_of
 from tracelens.trace.model import Call, Message
 from tracelens.tui.frame.tagging import Tally, tally
 

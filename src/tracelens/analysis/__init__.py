@@ -1,0 +1,1 @@
+"""What many runs show together: statistics, patterns, reports and the regression gate."""

@@ -1,0 +1,72 @@
+"""The same root across runs, and the kind of run that it favours."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from math import sqrt
+from typing import NamedTuple
+
+from tracelens.store.tags import Flag
+from tracelens.text import plural
+
+# These name or grade a single run; they are no conditions that it ran under.
+_NOT_CONDITIONS = ("trial", "seed", "reward", "simulated")
+_LEAST_RUNS = 4
+_CLEAR_LEAN = 1.9  # standard deviations above the label's share of all runs
+
+
+class Lean(NamedTuple):
+    label: str
+    value: str
+    runs: int
+
+
+class Pattern(NamedTuple):
+    suite: str
+    name: str
+    flags: dict[int, list[Flag]]
+    """Its roots in each run, by the run's position."""
+    spread: dict[str, list[tuple[str, int, int]]]
+    """For each label that varies: a value, the runs with it that show the pattern, and all the runs with it."""
+    lean: Lean | None
+
+    def __str__(self) -> str:
+        runs = plural(len(self.flags), "run")
+        if not (lean := self.lean):
+            return runs
+        where = f"on {lean.value}" if lean.label in ("harness", "model") else f"with {lean.label} {lean.value}"
+        return f"{runs}, {'all' if lean.runs == len(self.flags) else f'{lean.runs:,}'} of them {where}"
+
+
+def find_patterns(runs: Sequence[tuple[str, Mapping[str, str], Sequence[Flag]]]) -> list[Pattern]:
+    """From each run's suite, labels and roots. The most widespread first."""
+    found: dict[tuple[str, str], dict[int, list[Flag]]] = defaultdict(lambda: defaultdict(list))
+    everywhere: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for position, (suite, labels, roots) in enumerate(runs):
+        for label, value in labels.items():
+            everywhere[suite][label][value] += 1
+        for flag in roots:
+            found[suite, flag.pattern][position].append(flag)
+    patterns = []
+    for (suite, name), flags in found.items():
+        spread = {}
+        for label, totals in everywhere[suite].items():
+            if len(totals) > 1 and label not in _NOT_CONDITIONS:
+                counts = Counter(runs[position][1].get(label) for position in flags)
+                spread[label] = sorted(
+                    ((value, counts[value], n) for value, n in totals.items()), key=lambda one: -one[1]
+                )
+        patterns.append(Pattern(suite, name, dict(flags), spread, _lean(spread, everywhere[suite])))
+    return sorted(patterns, key=lambda pattern: (-len(pattern.flags), pattern.name, pattern.suite))
+
+
+def _lean(spread: dict[str, list[tuple[str, int, int]]], everywhere: dict[str, Counter[str]]) -> Lean | None:
+    """A value that most of the pattern's runs have, and more of them than its share of all runs would give."""
+    best, lean = _CLEAR_LEAN, None
+    for label, values in spread.items():
+        runs = sum(count for _, count, _ in values)
+        for value, count, total in values[:1] if runs else ():
+            share = total / everywhere[label].total()
+            excess = (count - runs * share) / sqrt(runs * share * (1 - share))
+            if excess > best and count >= _LEAST_RUNS and 2 * count >= runs:
+                best, lean = excess, Lean(label, value, count)
+    return lean

@@ -1,0 +1,275 @@
+"""The analyses of a study, over any set of runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any, get_args
+
+from msgspec import Struct, structs
+
+from tracelens.analysis.figures import natural
+from tracelens.analysis.sample import Sample, require_labels, without_check, without_errors
+from tracelens.analysis.statistics.describe import Estimate, Share, Spread, share, spread
+from tracelens.errors import TracelensError
+from tracelens.results.record import Family
+from tracelens.results.summary import RunSummary, Tally
+
+VERSION = 1
+MOST_CELLS, MOST_CONTRASTS = 10_000, 200
+REVIEW_LABELS = ("defect", "benign", "ambiguous", "disputed", "untagged")
+_DESIGN_LABELS = ("suite", "skill", "domain", "model", "variant", "harness")
+
+Reviews = Mapping[tuple[str, str, str], str]
+"""What reviewers made of a root, by its run's key, its id and its evidence."""
+
+
+class Flagged(Share):
+    undecided: int
+    """Runs among `of` that are not counted, but have an undecided check that could have failed."""
+
+
+class RootCount(Struct):
+    suite: str
+    check: str
+    family: Family | None
+    runs: Share
+    """Of the suite's runs."""
+    roots: int
+    reviews: dict[str, int]
+    example: str
+    message: str
+
+
+class UndecidedCount(Struct):
+    cause: str
+    runs: int
+    checks: int
+
+
+class Cell(Struct):
+    labels: dict[str, str]
+    runs: int
+    any_failure: Share
+    undecided_checks: int
+    score: Spread
+    cost_usd: Spread
+    input_tokens: Spread
+    output_tokens: Spread
+    seconds: Spread
+
+
+class Contrast(Estimate, kw_only=True):
+    """What going between the two `levels` does to the score under the second of `across`, less that under the first."""
+
+    within: dict[str, str]
+    levels: tuple[str, str]
+    across: tuple[str, str]
+    runs: list[int]
+
+
+class Sensitivity(Struct):
+    label: str
+    across: str
+    seed: int
+    resamples: int
+    unadjusted: bool
+    """There are several intervals, and each is at 95% on its own."""
+    contrasts: list[Contrast]
+
+
+class Figures(Struct, kw_only=True):
+    runs: int
+    outcome_passed_but_flagged: Flagged
+    final_state_passed_but_flagged: Flagged
+    any_failure: Flagged
+    mean_failed_checks: float | None
+    mean_roots: float | None
+    mean_root_groups: float | None
+    families: dict[Family, Share]
+    roots_by_check: list[RootCount]
+    undecided_runs: int
+    undecided_checks: int
+    undecided_causes: list[UndecidedCount]
+    waived_checks: int
+    reviews: dict[str, int]
+    cells: list[Cell]
+    sensitivity: Sensitivity | None
+
+
+class Report(Figures, kw_only=True):
+    tracelens_report: int = VERSION
+    suites: list[str]
+    simulated_runs: int
+    by: list[str]
+    without_errors: Figures
+    without_checks: dict[str, Figures]
+    unchecked: list[str]
+    notes: list[str]
+
+
+def make_report(
+    sample: Sample,
+    *,
+    by: Sequence[str] = (),
+    sensitivity: tuple[str, str] | None = None,
+    without: Sequence[str] = (),
+    seed: int = 0,
+    reviews: Reviews | None = None,
+) -> Report:
+    runs = sample.runs
+    require_labels(runs, [*by, *(sensitivity or ())])
+    labels = list(dict.fromkeys([*(by or _varying_labels(runs)), *(sensitivity or ())]))
+    if not sensitivity and {"variant", "harness"} <= set(labels):
+        sensitivity = "variant", "harness"
+    elif not sensitivity and by and len(labels) == 2:
+        sensitivity = labels[0], labels[1]
+    design, notes = _Design(runs, labels, sensitivity), list(sample.notes)
+    if len(design.contrasts) > MOST_CONTRASTS:
+        notes.append(f"Sensitivity is left out: these labels give more than {MOST_CONTRASTS} contrasts.")
+        design.contrasts = []
+
+    def figures(some: list[RunSummary]) -> Figures:
+        return _figures(some, design, seed, reviews or {})
+
+    whole, sound = figures(runs), without_errors(runs)
+    return Report(
+        **structs.asdict(whole),
+        suites=sorted({run.suite for run in runs} - {""}),
+        simulated_runs=sample.simulated,
+        by=labels,
+        without_errors=whole if len(sound) == len(runs) else figures(sound),
+        without_checks={name: figures(without_check(runs, name)) for name in without},
+        unchecked=sample.unchecked,
+        notes=notes,
+    )
+
+
+def _varying_labels(runs: list[RunSummary]) -> list[str]:
+    """Those that describe a study's design and tell some runs apart. The suite is left to a label that implies it."""
+
+    def kinds(*names: str) -> int:
+        return len({tuple(map(run.label, names)) for run in runs})
+
+    varying = [name for name in _DESIGN_LABELS if kinds(name) > 1]
+    return varying[1:] if varying[:1] == ["suite"] and kinds(*varying[1:]) == kinds(*varying) else varying
+
+
+class _Design:
+    """The cells and contrasts of all the runs. Leaving runs out empties a cell, and never removes it."""
+
+    def __init__(self, runs: list[RunSummary], labels: list[str], sensitivity: tuple[str, str] | None) -> None:
+        self.labels, self.sensitivity = labels, sensitivity
+        rows, columns = _seen(runs, labels[:-1]), _seen(runs, labels[-1:])
+        if len(rows) * len(columns) > MOST_CELLS:
+            raise TracelensError(f"--by {','.join(labels)} gives more than {MOST_CELLS:,} cells")
+        self.cells = [row + column for row in rows for column in columns]
+        self.contrasts: list[tuple[dict[str, str], tuple[str, str], tuple[str, str]]] = []
+        if sensitivity:
+            others = [name for name in labels if name not in sensitivity]
+            (base, *levels), (first, *across) = ([one for (one,) in _seen(runs, [name])] for name in sensitivity)
+            self.contrasts = [
+                (dict(zip(others, within, strict=True)), (base, level), (first, second))
+                for within, level, second in product(_seen(runs, others), levels, across)
+            ]
+
+
+def _seen(runs: list[RunSummary], labels: list[str]) -> list[tuple[str, ...]]:
+    return sorted({tuple(map(run.label, labels)) for run in runs}, key=lambda values: list(map(natural, values)))
+
+
+def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Reviews) -> Figures:
+    layers = [run.layers for run in runs]
+    final = [{one["outcome"], one["state"]} - {"n/a"} == {"pass"} for one in layers]
+    in_cell = defaultdict(list)
+    for run in runs:
+        in_cell[tuple(map(run.label, design.labels))].append(run)
+    families = Counter(family for run in runs for family in {tally.family for tally in run.tallies})
+    roots = list(_roots_by_check(runs, reviews))
+
+    def mean(count: Callable[[Tally], int]) -> float | None:
+        return spread(sum(map(count, run.tallies)) for run in runs).mean
+
+    return Figures(
+        runs=len(runs),
+        outcome_passed_but_flagged=_flagged([r for r, of in zip(runs, layers, strict=True) if of["outcome"] == "pass"]),
+        final_state_passed_but_flagged=_flagged([run for run, right in zip(runs, final, strict=True) if right]),
+        any_failure=_flagged(runs),
+        mean_failed_checks=mean(lambda tally: tally.failed),
+        mean_roots=mean(lambda tally: tally.roots),
+        mean_root_groups=mean(lambda tally: tally.groups),
+        families={family: share(families[family], len(runs)) for family in get_args(Family)},
+        roots_by_check=sorted(roots, key=lambda root: (-root.runs.count / root.runs.of, root.suite, root.check)),
+        undecided_runs=sum(bool(run.undecided) for run in runs),
+        undecided_checks=sum(run.undecided for run in runs),
+        undecided_causes=_undecided_causes(runs),
+        waived_checks=sum(tally.waived for run in runs for tally in run.tallies),
+        reviews={label: sum(root.reviews[label] for root in roots) for label in REVIEW_LABELS},
+        cells=[_cell(dict(zip(design.labels, key, strict=True)), in_cell[key]) for key in design.cells],
+        sensitivity=_sensitivity(in_cell, design, seed),
+    )
+
+
+def _flagged(runs: list[RunSummary]) -> Flagged:
+    counted = share(sum(run.fails for run in runs), len(runs))
+    undecided = sum(not run.fails and "undecided" in run.layers.values() for run in runs)
+    return Flagged(**structs.asdict(counted), undecided=undecided)
+
+
+def _roots_by_check(runs: list[RunSummary], reviews: Reviews) -> Iterator[RootCount]:
+    in_suite = Counter(run.suite for run in runs)
+    found: dict[Any, list[tuple[str, Tally]]] = defaultdict(list)
+    labels: dict[Any, Counter[str]] = defaultdict(Counter)
+    for run in runs:
+        for tally in run.tallies:
+            if tally.roots:
+                found[run.suite, tally.pattern].append((run.run, tally))
+        for pattern, check, evidence in run.flags:
+            labels[run.suite, pattern][reviews.get((run.key, check, evidence), "untagged")] += 1
+    for (suite, pattern), cases in found.items():
+        example, tally = min(cases, key=lambda case: (case[0], case[1].message))
+        tagged = {label: labels[suite, pattern][label] for label in REVIEW_LABELS}
+        runs_with = share(len(cases), in_suite[suite])
+        yield RootCount(suite, pattern, tally.family, runs_with, sum(tagged.values()), tagged, example, tally.message)
+
+
+def _undecided_causes(runs: list[RunSummary]) -> list[UndecidedCount]:
+    in_runs, checks = Counter[str](), Counter[str]()
+    for run in runs:
+        open_ = [tally for tally in run.tallies if tally.undecided]
+        in_runs.update({tally.doubt for tally in open_})
+        for tally in open_:
+            checks[tally.doubt] += tally.undecided
+    return [
+        UndecidedCount(cause, in_runs[cause], checks[cause]) for cause in sorted(checks, key=lambda c: (-checks[c], c))
+    ]
+
+
+def _cell(labels: dict[str, str], runs: list[RunSummary]) -> Cell:
+    return Cell(
+        labels,
+        len(runs),
+        share(sum(run.fails for run in runs), len(runs)),
+        sum(run.undecided for run in runs),
+        score=spread(run.score for run in runs),
+        cost_usd=spread(run.usage.cost_usd for run in runs),
+        input_tokens=spread(run.usage.input_tokens for run in runs),
+        output_tokens=spread(run.usage.output_tokens for run in runs),
+        seconds=spread(run.duration for run in runs),
+    )
+
+
+def _sensitivity(in_cell: Mapping[tuple[str, ...], list[RunSummary]], design: _Design, seed: int) -> Sensitivity | None:
+    if not design.sensitivity or not design.contrasts:
+        return None
+    from tracelens.analysis.statistics.bootstrap import RESAMPLES, difference_in_differences  # numpy is slow to import
+
+    label, across_label = design.sensitivity
+    contrasts = []
+    for within, levels, across in design.contrasts:
+        places = [within | {label: level, across_label: side} for side in across for level in levels]
+        cells = [in_cell.get(tuple(place[name] for name in design.labels), []) for place in places]
+        scores = [[score for run in cell if (score := run.score) is not None] for cell in cells]
+        estimate = structs.asdict(difference_in_differences(scores, seed))
+        contrasts.append(Contrast(**estimate, within=within, levels=levels, across=across, runs=list(map(len, scores))))
+    several = sum(contrast.low is not None for contrast in contrasts) > 1
+    return Sensitivity(label, across_label, seed, RESAMPLES, several, contrasts)

@@ -1,0 +1,102 @@
+"""A set of runs, summarised, from logs, run folders and saved results alike."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from itertools import groupby
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tracelens.analysis.figures import is_simulated
+from tracelens.errors import TracelensError, suggest
+from tracelens.results.summary import RunSummary, Tally, entry_of, shared
+from tracelens.runs.batch import Batch, Troubles, Unchecked
+from tracelens.text import plural
+
+
+class Sample(Struct):
+    runs: list[RunSummary]
+    unchecked: list[str] = []
+    notes: list[str] = []
+
+    @property
+    def simulated(self) -> int:
+        return sum(is_simulated(run.labels) for run in self.runs)
+
+
+def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
+    """A run that comes twice, with the same name, file and content, counts once, as it came last."""
+    runs: dict[object, RunSummary] = {}
+    troubles, seen = Troubles(), 0
+    for result in results:
+        if isinstance(result, Unchecked):
+            troubles.add(result)
+            continue
+        seen += 1
+        result.tallies = list(map(shared, result.tallies))  # those from another process are copies
+        identity = result.run, result.source, result.suite, result.content, *sorted(result.labels.items())
+        runs[identity if result.source else seen] = result
+    if not runs:
+        raise TracelensError("\n".join(troubles.lines()) or "there are no runs")
+    notes = []
+    if repeats := seen - len(runs):
+        notes.append(f"Left out: {plural(repeats, 'repeat')} of a run that was already given.")
+    known = [(run.suite, run.content, *sorted(run.labels.items())) for run in runs.values() if run.content]
+    if copies := len(known) - len(set(known)):
+        notes.append(f"Counted: {plural(copies, 'run')} with the same session and calls as another.")
+    for suite in sorted({run.suite for run in runs.values()}):
+        if len({run.suite_digest for run in runs.values() if run.suite == suite}) > 1:
+            notes.append(f"The runs were checked with different versions of the suite {suite}.")
+    return Sample(list(runs.values()), troubles.lines(), notes)
+
+
+def require_labels(runs: list[RunSummary], names: Iterable[str]) -> None:
+    known = {"suite", "file", *(name for run in runs for name in run.labels)}
+    for name in names:
+        if name not in known:
+            raise TracelensError(f"no run has the label '{name}'{suggest(name, known)}")
+
+
+def without_errors(runs: list[RunSummary]) -> list[RunSummary]:
+    """The runs with a whole log, no outage, and no failed call that was left so."""
+    return [
+        run
+        for run in runs
+        if not run.incomplete and not any(errors.external or errors.unrecovered for errors in run.tool_errors.values())
+    ]
+
+
+def without_check(runs: list[RunSummary], name: str) -> list[RunSummary]:
+    """The same runs as if the suite lacked a check, a whole step, or what a glob matches.
+
+    Trajectory failures that only follow from it go too. A wrong final state is wrong whatever led to it, and stays.
+    """
+    patterns = {tally.pattern for run in runs for tally in run.tallies}
+    named = {pattern for pattern in patterns if fnmatchcase(pattern, name) or entry_of(pattern) == name}
+    if not named:
+        raise TracelensError(f"no run has the check '{name}'{suggest(name, patterns | set(map(entry_of, patterns)))}")
+
+    def goes(tally: Tally) -> bool:
+        only_follows = tally.failed and tally.layer == "trajectory" and named.issuperset(tally.follows)
+        return tally.pattern in named or bool(only_follows)
+
+    return [
+        replace(
+            run,
+            tallies=[tally for tally in run.tallies if not goes(tally)],
+            flags=[flag for flag in run.flags if flag[0] not in named],
+        )
+        for run in runs
+    ]
+
+
+def collect_sides(batch: Batch[RunSummary], results: Iterable[RunSummary | Unchecked]) -> list[Sample]:
+    """A sample for each of the batch's paths."""
+    return [collect(side) for _, side in groupby(results, key=lambda _: batch.place)]
+
+
+def reviews_of(sample: Sample, store: str | None) -> dict[tuple[str, str, str], str]:
+    from tracelens.store.outcomes import stored_labels
+
+    labels = stored_labels(store, {run.key for run in sample.runs if run.flags})
+    return {flag: label or "disputed" for flag, label in labels.items()}

@@ -1,0 +1,64 @@
+"""Shares and spreads. What cannot be estimated is None, never 0."""
+
+from collections.abc import Iterable
+from math import fsum, hypot, isfinite, sqrt
+from statistics import median
+
+from msgspec import Struct
+
+from tracelens.analysis.statistics.intervals import wilson
+
+
+class Share(Struct):
+    """`count` of `of`, with its Wilson 95% interval as fractions."""
+
+    count: int
+    of: int
+    low: float | None
+    high: float | None
+
+    @property
+    def rate(self) -> float | None:
+        return self.count / self.of if self.of else None
+
+
+class Estimate(Struct):
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Spread(Struct):
+    known: int
+    unknown: int
+    mean: float | None = None
+    median: float | None = None
+    deviation: float | None = None
+    """Of a sample: n - 1 divides."""
+    min: float | None = None
+    max: float | None = None
+
+
+def share(count: int, of: int) -> Share:
+    return Share(count, of, *wilson(count, of)) if of else Share(0, 0, None, None)
+
+
+def difference(old: Share, new: Share) -> Estimate:
+    """new - old, with Newcombe's 95% interval, which combines the two Wilson intervals."""
+    if old.rate is None or new.rate is None:
+        return Estimate()
+    (old_low, old_high), (new_low, new_high) = wilson(old.count, old.of), wilson(new.count, new.of)
+    change = new.rate - old.rate
+    below, above = hypot(new.rate - new_low, old_high - old.rate), hypot(new_high - new.rate, old.rate - old_low)
+    return Estimate(change, change - below, change + above)
+
+
+def spread(values: Iterable[float | None]) -> Spread:
+    everything = list(values)
+    known = [value for value in everything if value is not None and isfinite(value)]
+    count, unknown = len(known), len(everything) - len(known)
+    if not known:
+        return Spread(0, unknown)
+    mean = fsum(known) / count
+    deviation = sqrt(fsum((value - mean) ** 2 for value in known) / (count - 1)) if count > 1 else None
+    return Spread(count, unknown, mean, median(known), deviation, min(known), max(known))

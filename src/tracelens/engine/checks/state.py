@@ -1,0 +1,61 @@
+"""State checks: the rows that the database holds after the run."""
+
+from typing import Any
+
+from tracelens.engine.scope import base_scope
+from tracelens.errors import suggest
+from tracelens.evidence.model import Evidence, Rows
+from tracelens.results.result import Check
+from tracelens.suite.compare import describe
+from tracelens.suite.expressions import Unavailable, Unknown
+from tracelens.suite.model import StateQuery
+from tracelens.suite.schema import listed
+from tracelens.text import plural, some
+
+_NO_DATABASE = Unknown("there is no database to look at; pass --db URL")
+
+
+def state_checks(query: StateQuery, evidence: Evidence) -> list[Check]:
+    """None if its `when` is false, else one."""
+    check, scope = Check(query.id, "state", query.origin, "undecided", ""), base_scope(evidence)
+    try:
+        if not query.when.bind(scope):
+            return []
+        check.expected = _as_rows(query, query.rows.bind(scope))
+    except Unavailable as missing:
+        check.message = str(missing)
+        return [check]
+    actual = evidence.state.get(query.id, _NO_DATABASE)
+    if isinstance(actual, Unknown):
+        check.message = actual.reason
+    else:
+        _decide(check, query, actual)
+    return [check]
+
+
+def _as_rows(query: StateQuery, expected: Any) -> Rows:
+    if type(expected) is not list or any(type(row) is not dict for row in expected):
+        raise query.rows.error(f"rows must be a list with an object for each row, not {describe(expected)}")
+    for name in listed(query.spec.key):
+        if (row := next((row for row in expected if name not in row), None)) is not None:
+            raise query.rows.error(f"the key '{name}' is not a column of the row {describe(row)}{suggest(name, row)}")
+    return expected
+
+
+def _decide(check: Check, query: StateQuery, actual: Rows) -> None:
+    from tracelens.engine.checks.rows import compare_rows  # most suites have no state checks
+
+    key = listed(query.spec.key)
+    faults = compare_rows(check.expected, actual, key, query.spec.tolerance)
+    check.differences = faults.all()
+    if not check.differences:
+        check.status, check.message = "pass", f"{plural(len(actual), 'row')}, as expected"
+        return
+    kinds = {"missing": faults.missing, "extra": faults.extra, "duplicate": faults.duplicate}
+    counts = {kind: len(found) for kind, found in kinds.items()}
+    counts["differing"] = len({found.path[0] for found in faults.differing})
+    tally = ", ".join(plural(count, f"{kind} row") for kind, count in counts.items() if count)
+    examples = [some([one.summary for one in found], 3, "; ") for found in (*kinds.values(), faults.differing) if found]
+    check.status, check.message = "fail", f"{tally}: {'; '.join(examples)}"
+    if actual and (lacking := [name for name in key if name.lower() not in map(str.lower, actual[0])]):
+        check.message = f"the query gives no column '{lacking[0]}', which is a key{suggest(lacking[0], actual[0])}"

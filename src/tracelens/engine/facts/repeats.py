@@ -1,0 +1,152 @@
+"""Calls that an agent made before: needless repeats, polling and loops."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from tracelens.engine.facts.commands import commands_of
+from tracelens.jsondata import fingerprint
+from tracelens.suite.toolset import ToolSet
+from tracelens.trace.model import Call
+from tracelens.trace.tools import known_read_only
+
+_SHELL_ARGUMENTS = ("command", "workdir", "cwd")  # the rest, such as a description, does not change what is run
+_WAITING_WORDS = ("sleep", "wait", "watch", "poll")
+_WAITING = re.compile(rf"(?i)(^|[_-])({'|'.join(_WAITING_WORDS)}|await|write_stdin)([_-]|$)")
+_LOOP = 4  # a second or third try is often reasonable
+
+
+class _Streaks(NamedTuple):
+    """A streak is of calls that are the same and end the same, with nothing new done in between."""
+
+    all: list[list[Call]]
+    polls: set[int]
+    """The calls of the streaks whose answer then changed by itself."""
+
+
+class Repeats:
+    def __init__(self, calls: list[Call], writes: ToolSet | None) -> None:
+        self._calls, self._writes = calls, writes
+
+    @cached_property
+    def _signatures(self) -> list[bytes]:
+        return [_signature(call) for call in self._calls]
+
+    @cached_property
+    def _agents(self) -> list[int | None]:
+        """The spawn of the subagent that made each call. A script's calls are its author's."""
+        calls, agents = self._calls, list[int | None]()
+        for call in calls:
+            parent = call.parent if call.parent is not None and call.parent < call.index else None
+            agents.append(agents[parent] if parent is not None and calls[parent].kind == "housekeeping" else parent)
+        return agents
+
+    def _sameness(self, call: Call) -> object:
+        """A call repeats only what the same agent did for the same message of the user's."""
+        return self._agents[call.index], call.prompt, self._signatures[call.index]
+
+    @cached_property
+    def _streaks(self) -> _Streaks:
+        streaks = _Streaks([], set())
+        current: dict[object, list[Call]] = {}
+        done: set[bytes] = set()
+        for call in self._calls:
+            signature, waits = self._signatures[call.index], _waits(call)
+            if waits or not call.args_known or (signature not in done and may_write(call, self._writes)):
+                done.add(signature)
+                streaks.all.extend(current.values())
+                current = {}
+            if call.args_known and not waits:
+                streak = current.setdefault(self._sameness(call), [])
+                if streak and (_outcome(streak[-1]) != _outcome(call)):
+                    streaks.polls.update(poll.index for poll in streak)
+                    streak.clear()
+                streak.append(call)
+        streaks.all.extend(current.values())
+        return streaks
+
+    @cached_property
+    def times_before(self) -> dict[int, int]:
+        """By call index, for each call but the first of its streak."""
+        return {call.index: before for streak in self._streaks.all for before, call in enumerate(streak) if before}
+
+    @cached_property
+    def loop_starts(self) -> set[int]:
+        loops = [streak for streak in self._streaks.all if len(streak) >= _LOOP and not streak[0].is_housekeeping]
+        needless = {call.index for call, _ in self.needless} if loops else set()
+        starts, covered = set(), -1
+        for loop in sorted(loops, key=lambda streak: streak[0].index):
+            if loop[0].index > covered and loop[_LOOP - 1].index not in needless:
+                starts.add(loop[_LOOP - 1].index)
+            covered = max(covered, loop[-1].index)
+        return starts
+
+    @cached_property
+    def needless(self) -> list[tuple[Call, Call]]:
+        """Each successful call that repeats an earlier one with nothing in between to call for it, and that one."""
+        found = []
+        latest: dict[object, tuple[Call, int]] = {}
+        # A call's own repeats are not writes that come between, so they are counted apart.
+        writes, own_writes = 0, defaultdict[bytes, int](int)
+        for _, calls in groupby(self._calls, key=lambda call: call.issued):
+            # Calls issued together are in no order, so a write among them may have come first, or last.
+            together = [(call, self._signatures[call.index]) for call in calls if call.args_known]
+            before = [writes - own_writes.get(signature, 0) for _, signature in together]
+            for call, signature in together:
+                if may_write(call, self._writes):
+                    writes += 1
+                    own_writes[signature] += 1
+            for (call, signature), writes_before in zip(together, before, strict=True):
+                if call.status != "ok":
+                    continue
+                earlier, writes_then = latest.get(key := self._sameness(call), (None, 0))
+                undisturbed = writes - own_writes.get(signature, 0) == writes_then
+                if earlier and (earlier.issued == call.issued or undisturbed) and self._adds_nothing(call, earlier):
+                    found.append((call, earlier))
+                latest[key] = call, writes_before
+        return found
+
+    def _adds_nothing(self, call: Call, earlier: Call) -> bool:
+        """Polling for an answer that does change is worth it. A second write is not excused by a new receipt."""
+        if self._writes is not None and call in self._writes:
+            return True
+        if _outcome(call) != _outcome(earlier):
+            return False
+        return earlier.issued == call.issued or not (_waits(call) or call.index in self._streaks.polls)
+
+
+def may_write(call: Call, writes: ToolSet | None) -> bool:
+    """Where the suite does not name its `writes`, any tool may that is not known to only read."""
+    return call.status != "denied" and (not known_read_only(call) if writes is None else call in writes)
+
+
+def _signature(call: Call) -> bytes:
+    """Equal for identical calls, in which 1 is 1.0."""
+    args = [call.args.get(name) for name in _SHELL_ARGUMENTS] if call.kind == "shell" else call.args
+    signature = fingerprint((call.name, args))
+    has_whole_float = b".0," in signature or b".0}" in signature or b".0]" in signature
+    return fingerprint((call.name, _with_integers(args))) if has_whole_float else signature
+
+
+def _with_integers(value: Any) -> Any:
+    if type(value) is dict:
+        return {name: _with_integers(item) for name, item in value.items()}
+    if type(value) is list:
+        return [_with_integers(item) for item in value]
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def _outcome(call: Call) -> object:
+    return call.status, call.text, call.data
+
+
+def _waits(call: Call) -> bool:
+    if call.kind != "shell":
+        return bool(_WAITING.search(call.tool))
+    line = call.args.get("command")
+    if not isinstance(line, str) or not any(word in line for word in _WAITING_WORDS):  # spares most lines the parsing
+        return False
+    words = (word for command in commands_of(call) for word in (command.program, *command.operands))
+    return any(_WAITING.search(word) for word in words if "." not in word and "/" not in word)

@@ -1,0 +1,271 @@
+"""Stage 3: a suite, its inputs and its truth become concrete copies of steps, linked to one another."""
+
+import glob
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+
+from tracelens.errors import SuiteError
+from tracelens.jsondata import fingerprint
+from tracelens.results.result import Check, Kind
+from tracelens.suite import limits
+from tracelens.suite.compare import carries
+from tracelens.suite.expressions import FROM_TRACE, Scope, Unavailable, Unknown
+from tracelens.suite.matchers import NotKnown
+from tracelens.suite.model import Step, Suite, uses_upstream
+from tracelens.suite.schema import listed
+from tracelens.suite.templates import Template
+from tracelens.suite.toolset import ToolSet, toolset
+from tracelens.text import show
+from tracelens.trace.model import Call
+
+_CHECKS_IN_A_COPY = 5
+_DATA = {"inputs", "truth", "item", *FROM_TRACE}
+
+
+class Copy(Struct, kw_only=True, eq=False):
+    """One expected call: a step, or one item of a step with for_each."""
+
+    step: Step
+    key: str | None
+    id: str
+    scope: dict[str, Any]
+    tools: ToolSet
+    where: dict[str, Any]
+    args: dict[str, Any]
+    needs: "list[Link]" = []
+    after: "list[Link]" = []
+    rank: int = 0
+    """Its place in dependency order, then by id."""
+    calls: list[Call] = []
+    checks: dict[str, Check] = {}
+    unknown: str = ""
+    """Why it cannot be told which calls are its own."""
+    inapplicable: str = ""
+    """Why its arguments, or its items, are not there to be checked in this run."""
+
+    @property
+    def links(self) -> "list[Link]":
+        return self.needs + self.after
+
+    @property
+    def successes(self) -> list[Call]:
+        return [call for call in self.calls if call.status == "ok"]
+
+    @property
+    def last_call(self) -> Call:
+        """Its last success, or else its last attempt. Among calls issued together, their listing decides nothing."""
+        calls = self.successes or self.calls
+        if len(calls) == 1:
+            return calls[0]
+        latest = max(call.issued for call in calls)
+        together = (call for call in calls if call.issued == latest)
+        return max(together, key=lambda call: (self.is_carried_by(call), fingerprint((call.args, call.result_text))))
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it was found to lack a call."""
+        return self.shortfall.status == "fail" and not self.has_surplus
+
+    @property
+    def shortfall(self) -> Check:
+        """The check that fails if it lacks a call."""
+        return self.checks["count" if self.calls else "presence"]
+
+    @property
+    def has_surplus(self) -> bool:
+        count = self.checks["count"]
+        return count.status == "fail" and len(count.calls) > self.step.most
+
+    def failed(self, kind: Kind) -> Check | None:
+        check = self.checks.get(kind)
+        return check if check and check.status == "fail" else None
+
+    @property
+    def copies(self) -> "list[Copy]":
+        return [self]
+
+    def is_carried_by(self, call: Call) -> bool:
+        if self.step.spec.exact and call.args.keys() - self.args.keys() - self.where.keys():
+            return False
+        return not call.args_known or carries(self.args, call.args)
+
+
+class Bundle(Struct, eq=False):
+    """All the copies of one step. A link to it stands for a link to each, which keeps links linear in number."""
+
+    step: Step
+    copies: list[Copy]
+    by_key: dict[str | None, Copy] = {}
+    left_out: bool = False
+    """By its `when`, by having no items, or by being on a route not taken."""
+    off_route: bool = False
+
+
+Link = Copy | Bundle
+Plan = dict[str, Bundle]
+"""By step id, in dependency order."""
+
+
+def materialize(
+    suite: Suite, scope: dict[str, Any], off_route: Collection[str] = (), outcomes: dict[str, Any] | None = None
+) -> Plan:
+    """`outcomes` are those of the steps that others take their items from, once they have been paired."""
+    plan: Plan = {}
+    total = 0
+    for step in suite.steps:
+        copies = []
+        for copy in _expand(step, dict(scope), outcomes):
+            copies.append(copy)
+            if (total + len(copies)) * _CHECKS_IN_A_COPY > limits.CHECKS:
+                raise step.call.error(f"the suite expands past the limit of {limits.CHECKS:,} checks")
+        bundle = plan[step.id] = Bundle(step, copies, {copy.key: copy for copy in copies})
+        bundle.off_route = step.id in off_route
+        bundle.left_out = bundle.off_route or (not copies and (not step.for_each or "item" not in step.when.names))
+        needs, after = linked(plan, step.needs), linked(plan, step.after, through=("needs", "after"))
+        after += [other for other in linked(plan, step.needs, through=("needs", "after")) if other not in needs]
+        for rank, copy in enumerate(sorted(copies, key=lambda copy: copy.id) if step.key else copies, total):
+            copy.rank = rank
+            copy.needs = [_link(copy, other) for other in needs]
+            copy.after = [_link(copy, other) for other in after]
+        total += len(copies)
+    return plan
+
+
+def linked(plan: Plan, ids: list[str], through: tuple[str, ...] = ("needs",)) -> list[Bundle]:
+    """The steps of those ids. A step that is left out also passes on its own links."""
+    found = dict.fromkeys(ids)
+    for name in (waiting := list(found)):
+        if plan[name].left_out:
+            further = [other for link in through for other in getattr(plan[name].step, link) if other not in found]
+            found.update(dict.fromkeys(further))
+            waiting += further
+    return [plan[name] for name in sorted(found) if not plan[name].off_route]
+
+
+def active_copies(plan: Plan) -> list[Copy]:
+    return [copy for bundle in plan.values() if not bundle.off_route for copy in bundle.copies]
+
+
+def _link(copy: Copy, other: Bundle) -> Link:
+    return other.by_key.get(copy.key, other) if copy.step.key and other.step.key and copy.key is not None else other
+
+
+def steps_used(step: Step, templates: list[Template]) -> set[str]:
+    paths = [path for one in templates for expression in one.expressions for path in expression.paths]
+    return {name for path in paths if path[0] == "steps" for name in path[1:2] or step.needs}
+
+
+def results_scope(used: set[str], outcomes: dict[str, Any]) -> tuple[dict[str, Any] | Unknown, str]:
+    """The value of `steps`, and the reason if a step that is used never succeeded."""
+    unmet = sorted(name for name in used if outcomes.get(name) is None)
+    reason = f"{unmet[0]} never succeeded, so its result is not there to go by" if unmet else ""
+    return Unknown(reason) if unmet else outcomes, reason
+
+
+def _expand(step: Step, scope: dict[str, Any], outcomes: dict[str, Any] | None) -> Iterable[Copy]:
+    if not step.for_each or "steps" not in step.for_each.names:
+        return _copies(step, scope)
+    scope["steps"], unmet = (
+        (_NOT_YET, "") if outcomes is None else results_scope(steps_used(step, [step.for_each]), outcomes)
+    )
+    try:
+        copies = list(islice(_copies(step, scope), limits.CHECKS // _CHECKS_IN_A_COPY + 1))
+    except SuiteError as error:  # the items come from the run, so their shape is not the suite's fault
+        reason = error.problems[0].message
+        copies = [_unknown_copy(step, None, {**scope, "item": Unknown(reason)}, reason)]
+    for copy in copies:
+        copy.inapplicable = unmet
+    return copies
+
+
+def _copies(step: Step, scope: dict[str, Any]) -> Iterator[Copy]:
+    try:
+        if "item" not in step.when.names and not step.when.bind(scope):
+            return
+        items = step.for_each.bind(scope) if step.for_each else None
+    except Unavailable as missing:
+        yield _unknown_copy(step, None, {**scope, "item": Unknown(str(missing))}, str(missing))
+        return
+    if step.for_each is None:
+        yield _copy(step, None, scope)
+        return
+    if not isinstance(items, list):
+        raise step.for_each.error(f"for_each must give a list, not {show(items)}")
+    keys: set[str] = set()
+    for position, item in enumerate(items):
+        own = {**scope, "item": item}
+        try:
+            if not step.when.bind(own):
+                continue
+            named = step.key.bind(own) if step.key else position
+        except Unavailable as missing:
+            yield _unknown_copy(step, f"#{position}", own, str(missing))
+            continue
+        key = named if isinstance(named, str) else show(named, 200)
+        if step.key and key in keys:
+            raise step.key.error(f"two copies of step '{step.id}' have the key '{key}'; each needs its own")
+        keys.add(key)
+        yield _copy(step, key, own)
+
+
+def _copy(step: Step, key: str | None, scope: dict[str, Any]) -> Copy:
+    try:
+        where = {name: template.bind(scope) for name, template in step.where.items()}
+        return _new_copy(step, key, scope, tools_of(step, scope), where)
+    except Unavailable as missing:
+        return _unknown_copy(step, key, scope, str(missing))
+
+
+def _unknown_copy(step: Step, key: str | None, scope: dict[str, Any], reason: str) -> Copy:
+    """It keeps what is known of its calls, so that only the calls that could be its own are in doubt."""
+    try:
+        tools = tools_of(step, scope)
+    except Unavailable:
+        tools = toolset("*")
+    copy = _new_copy(step, key, scope, tools, {name: _bind(value, scope) for name, value in step.where.items()})
+    copy.unknown = reason
+    return copy
+
+
+def _new_copy(step: Step, key: str | None, scope: dict[str, Any], tools: ToolSet, where: dict[str, Any]) -> Copy:
+    scope["steps"] = _NOT_YET
+    copy_id = step.id if key is None else f"{step.id}[{key}]"
+    return Copy(step=step, key=key, id=copy_id, scope=scope, tools=tools, where=where, args=bind_args(step, scope))
+
+
+_NOT_YET = Unknown("depends on an earlier step's result")
+ALL_ARGUMENTS = "(all arguments)"
+
+
+def tools_of(step: Step, scope: Scope) -> ToolSet:
+    names = listed(step.call.bind(scope))
+    if not names or not all(isinstance(name, str) for name in names):
+        raise step.call.error(f"call must give a tool's name or a list of names, not {show(names)}")
+    is_data = any(expression.is_whole and expression.names & _DATA for expression in step.call.expressions)
+    return toolset(*(map(glob.escape, names) if is_data else names))  # data is never a pattern
+
+
+def bind_args(step: Step, scope: Scope) -> dict[str, Any]:
+    if isinstance(step.args, dict):
+        return {name: _bind(template, scope) for name, template in step.args.items()}
+    args = _bind(step.args, scope)
+    if isinstance(args, NotKnown):
+        return {ALL_ARGUMENTS: args}
+    if not isinstance(args, dict):
+        raise step.args.error(f"args must give a mapping, not {show(args)}")
+    return args
+
+
+def _bind(template: Template, scope: Scope) -> Any:
+    try:
+        return template.bind(scope)
+    except Unavailable as missing:
+        return NotKnown(str(missing))
+
+
+def is_upstream(step: Step, argument: object) -> bool:
+    """Whether the argument is data that earlier calls should have produced."""
+    return uses_upstream(step.args.get(str(argument)) if isinstance(step.args, dict) else step.args)

@@ -1,0 +1,66 @@
+"""Which copies a call fits, by its tool and their `where`."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tracelens.engine.materialize import Copy, Plan, active_copies
+from tracelens.jsondata import fingerprint
+from tracelens.suite.compare import carries
+from tracelens.suite.index import PatternIndex
+from tracelens.suite.toolset import ToolIndex, ToolSet
+from tracelens.trace.model import Call
+
+
+class Target(Struct, eq=False):
+    """The copies that have the same tools and the same `where`, and so fit the same calls."""
+
+    copies: list[Copy]
+
+
+class Contender(Struct, eq=False):
+    """A call that fits more than one copy."""
+
+    call: Call
+    targets: list[Target]
+    signature: bytes
+    """Equal for identical calls."""
+
+
+class Fitter:
+    def __init__(self, copies: Iterable[Copy]) -> None:
+        alike: dict[ToolSet, dict[bytes, list[Copy]]] = defaultdict(lambda: defaultdict(list))
+        for copy in copies:
+            alike[copy.tools][fingerprint(copy.where)].append(copy)
+        self._tools = ToolIndex(alike)
+        self._targets = {tools: [Target(group) for group in groups.values()] for tools, groups in alike.items()}
+        self._indexes = {
+            tools: PatternIndex([target.copies[0].where for target in targets])
+            for tools, targets in self._targets.items()
+        }
+
+    def targets(self, call: Call) -> list[Target]:
+        return [
+            target
+            for tools in self._tools.holding(call)
+            for n in self._indexes[tools].candidates(call.args)
+            if carries((target := self._targets[tools][n]).copies[0].where, call.args)
+        ]
+
+
+class UnknownCopies:
+    """The copies whose calls cannot be told, for want of truth or of a result. Any call that could fit is in doubt."""
+
+    def __init__(self, plan: Plan) -> None:
+        # One copy speaks for its step. Those of a for_each differ in `where`, so there the tool alone counts.
+        one_a_step = {copy.step: copy for copy in active_copies(plan) if copy.unknown}.values()
+        self.copies = [replace(copy, where=copy.where if copy.key is None else {}) for copy in one_a_step]
+        self._fitter = Fitter(self.copies)
+
+    def claimant(self, call: Call) -> Copy | None:
+        """One that the call could belong to."""
+        if not self.copies or not call.args_known:
+            return next((copy for copy in self.copies if call in copy.tools), None)
+        return next((target.copies[0] for target in self._fitter.targets(call)), None)

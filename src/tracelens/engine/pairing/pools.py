@@ -1,0 +1,52 @@
+"""Copies that the same calls carry are interchangeable. To match calls with pools of them keeps the matching small."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from tracelens.engine.materialize import Copy
+from tracelens.engine.pairing.fitting import Contender, Target
+from tracelens.jsondata import fingerprint
+from tracelens.suite.index import PatternIndex
+from tracelens.trace.model import Call
+
+
+class Pools(NamedTuple):
+    copies: list[list[Copy]]
+    """Of each pool. Pools are in the order of their earliest copies."""
+    open_to: dict[bytes, list[int]]
+    """By a contender's signature, the positions of the pools whose arguments it carries."""
+
+
+class _Variants:
+    """A target's copies, grouped by what they ask of a call."""
+
+    def __init__(self, target: Target) -> None:
+        alike: dict[bytes, list[Copy]] = defaultdict(list)
+        for copy in target.copies:
+            alike[fingerprint((copy.args, copy.step.spec.exact))].append(copy)
+        self._groups = list(alike.values())
+        self._index = PatternIndex([group[0].args for group in self._groups])
+
+    def carried_by(self, call: Call) -> list[list[Copy]]:
+        likely = [self._groups[n] for n in self._index.candidates(call.args)] if call.args_known else self._groups
+        return [group for group in likely if group[0].is_carried_by(call)]
+
+
+def pools_for(contenders: list[Contender]) -> Pools:
+    variants = {target: _Variants(target) for target in {t for contender in contenders for t in contender.targets}}
+    groups: dict[Copy, list[Copy]] = {}
+    carriers: dict[Copy, list[bytes]] = defaultdict(list)  # a group goes by its first copy
+    for signature, contender in {contender.signature: contender for contender in contenders}.items():
+        for target in contender.targets:
+            for group in variants[target].carried_by(contender.call):
+                groups[group[0]] = group
+                carriers[group[0]].append(signature)
+    merged: dict[tuple[bytes, ...], list[Copy]] = defaultdict(list)
+    for first, group in groups.items():
+        merged[tuple(carriers[first])] += group
+    pools = Pools([], defaultdict(list))
+    for signatures, copies in sorted(merged.items(), key=lambda pool: min(copy.rank for copy in pool[1])):
+        for signature in signatures:
+            pools.open_to[signature].append(len(pools.copies))
+        pools.copies.append(copies)
+    return pools

@@ -1,0 +1,105 @@
+"""The judge that evaluation is given: stored verdicts first, then concurrent questions."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from contextlib import suppress
+from threading import Lock, Thread
+
+from tracelens.judge import STAND_IN, judge_title, standin
+from tracelens.judge.cases import JudgeId, Verdicts, case_id, decisions, overriding
+from tracelens.judge.messages import MessagesJudge
+from tracelens.judge.prompt import NoVerdict
+from tracelens.judge.settings import JudgeSettings
+from tracelens.results.judging import Answer, Question
+from tracelens.store.database import Store
+from tracelens.text import plural
+
+
+class StoredJudge:
+    """Safe from many threads. In its lifetime it asks no question twice, even one that got no verdict."""
+
+    def __init__(self, store: Store, settings: JudgeSettings) -> None:
+        self._store, self._title = store, judge_title(settings.model)
+        self.verdicts = Verdicts(store, JudgeId(settings.model, settings.prompt_version))
+        self._model = None if settings.model == STAND_IN else MessagesJudge(settings)
+        self._idle, self._stopped = settings.concurrency, False
+        self._waiting = deque[tuple[Question, Future[Answer]]]()
+        self._lock = Lock()
+        self._answers: dict[str, Future[Answer]] = {}
+        self._reused = self._new = self._unanswered = 0
+        self._overridden: set[str] = set()
+
+    def __call__(self, questions: Sequence[Question]) -> list[Answer]:
+        """With the reviewers' decisions in place of the judge's."""
+        cases = [case_id(question) for question in questions]
+        answers = {case: overriding(history) for case, history in decisions(self._store, cases).items()}
+        self._overridden.update(answers)
+        answers |= self.own_answers({c: q for c, q in zip(cases, questions, strict=True) if c not in answers})
+        return [answers[case] for case in cases]
+
+    def own_answers(self, questions: dict[str, Question]) -> dict[str, Answer]:
+        with self._lock:
+            if self._stopped:
+                raise CancelledError
+            fresh = [case for case in questions if case not in self._answers]
+            stored = self.verdicts.find(fresh) if fresh else {}
+            self._reused += len(stored)
+            for case in fresh:
+                future = self._answers[case] = Future()
+                if case in stored:
+                    future.set_result(stored[case])
+                else:
+                    self._waiting.append((questions[case], future))
+            for _ in range(min(len(self._waiting), self._idle)):
+                self._idle -= 1
+                # Daemons, not a pool: quitting must not wait for a request that hangs.
+                Thread(target=self._work, daemon=True).start()
+        return {case: self._answers[case].result() for case in questions}
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._idle += 1
+                    return
+                question, future = self._waiting.popleft()
+            with suppress(InvalidStateError):  # it was cancelled meanwhile
+                try:
+                    future.set_result(self._answer(question))
+                except Exception as error:
+                    future.set_exception(error)
+
+    def _answer(self, question: Question) -> Answer:
+        try:
+            answer = self.verdicts.keep(question, *(self._model.ask if self._model else standin.ask)(question))
+        except NoVerdict as cause:
+            answer = Answer(None, str(cause), self._title)
+        with self._lock:
+            self._new += answer.verdict is not None
+            self._unanswered += answer.verdict is None
+        return answer
+
+    def stop(self) -> None:
+        """Whoever waits for an answer gets CancelledError."""
+        with self._lock:
+            self._stopped = True
+            self._waiting.clear()
+            for future in self._answers.values():
+                future.cancel()
+
+    def usage(self) -> str:
+        if model := self._model:
+            tokens = f"{model.input_tokens:,} tokens in, {model.output_tokens:,} out"
+            parts = [f"judge {self._title}: {plural(model.calls, 'call')}, {tokens}"]
+        else:
+            parts = [f"stand-in judge (rules, not a model): {plural(self._new, 'new verdict')}"]
+        if self._reused:
+            parts.append(f"{plural(self._reused, 'stored verdict')} reused")
+        if self._overridden:
+            parts.append(f"{plural(len(self._overridden), 'case')} decided by a reviewer")
+        if self._unanswered:
+            parts.append(f"{plural(self._unanswered, 'case')} left without a verdict")
+        if model and model.capped:
+            parts.append("the cap on calls was reached (--judge-calls)")
+        return "; ".join(parts)

@@ -1,0 +1,126 @@
+"""Judged cases in the store: the verdicts, where each was used, and what reviewers decided."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from tracelens.jsondata import digest, encode
+from tracelens.judge import judge_title
+from tracelens.results.judging import Answer, Question, Verdict
+from tracelens.results.result import Evaluation
+from tracelens.store import tables
+from tracelens.store.database import Store
+from tracelens.store.tags import timestamp
+
+
+class JudgeId(NamedTuple):
+    model: str
+    prompt: str
+
+    def __str__(self) -> str:
+        return f"{judge_title(self.model)} ({self.prompt})"
+
+
+class Case(Struct, kw_only=True):
+    """A distinct question, with one judge's verdict on it."""
+
+    id: str
+    question: Question
+    verdict: Verdict
+    reason: str
+    check: str
+    """Its suite and pattern. Where several checks asked the same, the first by name."""
+    runs: int
+    example_run: str
+
+
+class Decision(Struct, frozen=True):
+    case: str
+    verdict: Verdict
+    reviewer: str
+    at: str
+    comment: str = ""
+
+
+def case_id(question: Question) -> str:
+    return digest(question.criterion, question.expected, question.actual)
+
+
+class Verdicts:
+    """One judge's."""
+
+    def __init__(self, store: Store, judge: JudgeId) -> None:
+        self._store, self.judge = store, judge
+
+    def find(self, cases: Collection[str]) -> dict[str, Answer]:
+        rows = self._store.rows(tables.verdicts, ("case", cases), **self.judge._asdict())
+        return {row.case: Answer(row.verdict, row.reason, judge_title(row.model), row.case) for row in rows}
+
+    def keep(self, question: Question, verdict: Verdict, reason: str) -> Answer:
+        """Gives the stored answer, which is another process's if that one was first."""
+        case = case_id(question)
+        row = {"case": case, "question": encode(question), "verdict": verdict, "reason": reason, "at": timestamp()}
+        if self._store.append(tables.verdicts, [row | self.judge._asdict()], "did not save the judge's verdict"):
+            return Answer(verdict, reason, judge_title(self.judge.model), case)
+        return self.find([case])[case]
+
+    def note_use(self, evaluation: Evaluation) -> None:
+        """Records which checks relied on which cases. That is the population that an audit samples."""
+        trace, suite = evaluation.trace, evaluation.suite.name
+        common = {**self.judge._asdict(), "run_key": trace.key, "run": trace.run, "suite": suite}
+        rows = [
+            common | {"case": case, "pattern": check.pattern, "place": digest(trace.key, suite, check.pattern)}
+            for check in evaluation.checks
+            for ruling in check.rulings
+            if (case := ruling.answer.case)
+        ]
+        if rows:
+            self._store.append(tables.sightings, rows)
+
+    def population(self, run_keys: Collection[str] | None = None) -> list[Case]:
+        seen = defaultdict(list)
+        among = None if run_keys is None else ("run_key", run_keys)
+        for row in self._store.rows(tables.sightings, among, **self.judge._asdict()):
+            seen[row.case].append(row)
+        return [
+            Case(
+                id=row.case,
+                question=self._store.decode(row.question, Question),
+                verdict=row.verdict,
+                reason=row.reason,
+                check=min(f"{use.suite}/{use.pattern}" for use in seen[row.case]),
+                runs=len({use.run_key for use in seen[row.case]}),
+                example_run=min(use.run for use in seen[row.case]),
+            )
+            for row in self._store.rows(tables.verdicts, ("case", seen), **self.judge._asdict())
+        ]
+
+
+def judges_used(store: Store) -> list[JudgeId]:
+    return sorted({JudgeId(row.model, row.prompt) for row in store.rows(tables.sightings)})
+
+
+def decide(store: Store, case: str, verdict: Verdict, reviewer: str, comment: str = "") -> Decision:
+    decision = Decision(case, verdict, reviewer, timestamp(), comment)
+    store.append(tables.decisions, [msgspec.structs.asdict(decision)], "did not save the decision")
+    return decision
+
+
+def decisions(store: Store, cases: Collection[str]) -> dict[str, list[Decision]]:
+    """Each case's, oldest first. A decision is about the content, whichever judge was asked."""
+    found = defaultdict(list)
+    for row in store.rows(tables.decisions, ("case", cases)):
+        found[row.case].append(Decision(row.case, row.verdict, row.reviewer, row.at, row.comment))
+    return dict(found)
+
+
+def overriding(history: list[Decision]) -> Answer:
+    """What a case's decisions put in place of the judge's answer. Reviewers who disagree leave it unsure."""
+    current = list({decision.reviewer: decision for decision in history}.values())
+    by, last = f"reviewer {' and '.join(decision.reviewer for decision in current)}", history[-1]
+    if len({decision.verdict for decision in current}) > 1:
+        return Answer("unsure", ", ".join(f"{one.reviewer} says {one.verdict}" for one in current), by, last.case)
+    return Answer(last.verdict, last.comment or "decided in an audit", by, last.case)

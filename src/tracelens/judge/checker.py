@@ -1,0 +1,30 @@
+"""A checker with a judge."""
+
+from tracelens.judge.asking import StoredJudge
+from tracelens.judge.settings import judge_settings
+from tracelens.results.result import Evaluation
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.finding import Run
+from tracelens.store.database import Store
+
+
+class JudgingChecker(Checker):
+    """The cap on calls and the count of tokens are this object's, so one of them serves a whole command."""
+
+    judge: StoredJudge
+
+    def __init__(self, options: CheckOptions) -> None:
+        settings = judge_settings(options.judge or "", options.judge_calls)
+        super().__init__(options, StoredJudge(Store(options.store), settings))
+        self.threads = 2 * settings.concurrency  # many runs have no question to ask
+
+    def check(self, run: Run, *, judged: bool = True) -> Evaluation:
+        evaluation = super().check(run, judged=judged)
+        self.judge.verdicts.note_use(evaluation)
+        return evaluation
+
+    def stop(self) -> None:
+        self.judge.stop()
+
+    def judge_usage(self) -> str:
+        return self.judge.usage()

@@ -1,0 +1,128 @@
+"""What a comparison says, and in what order."""
+
+from collections.abc import Iterator
+
+from tracelens.analysis.compare.result import Change, Comparison, is_worse
+from tracelens.analysis.figures import NOT_ESTIMABLE, points
+from tracelens.analysis.statistics.exact import RARE
+from tracelens.render.document import Block, Cell, Document, Listing, Section, Span, Table, Text, Tone
+from tracelens.render.parts import counted, listed, simulated_warning
+from tracelens.text import clip, plural, some
+
+_MOST_ROOTS, _MOST_OTHERS = 25, 6
+_WORDS = {"new": "▲ new", "more": "▲ more", "less": "▼ less", "gone": "▼ gone", "same": "= same"}
+
+
+def comparison_document(comparison: Comparison) -> Document:
+    changes = [*comparison.roots, *comparison.verdicts, *comparison.tool_errors, *comparison.undecided]
+    several = len({change.suite for change in changes}) > 1
+    reach = max((abs(end or 0) for c in changes for end in (c.difference.low, c.difference.high)), default=0) or 1
+    opening = [*simulated_warning(comparison.simulated_runs, comparison.old_runs + comparison.new_runs)]
+    opening.append(_verdict(comparison))
+    if noisier := [c.name for c in comparison.tool_errors if is_worse(c) and c.name not in comparison.regressions]:
+        detail = "Tool errors fail the gate only with --gate-tool-errors."
+        opening.append(
+            Text(f"The process has changed. More runs have: {some(noisier, separator='; ')}.", "undecided", detail)
+        )
+    critical = [
+        Text(f"{one.check} fails in {plural(one.runs, 'new run')}: {one.message}", detail=some(one.examples))
+        for one in comparison.critical
+    ]
+    sections = [
+        Section("Critical checks", [Listing(critical)] if critical else []),
+        *listed("Not checked", comparison.unchecked),
+        *listed("Not compared", comparison.not_compared),
+        Section(
+            "Likely roots", list(_changes(comparison.roots, "root", several, reach)) or [Text("None on either side.")]
+        ),
+        Section("Verdicts", list(_changes(comparison.verdicts, "runs in which", several, reach))),
+        Section("Tool errors", list(_changes(comparison.tool_errors, "runs with", several, reach))),
+        Section("Undecided checks", list(_changes(comparison.undecided, "check", several, reach))),
+        Section("What this could find", [Text(_what_it_finds(comparison))]),
+        *listed("Notes", comparison.notes),
+    ]
+    alike = f", compared within each {', '.join(comparison.by)}" if comparison.by else ""
+    subtitle = f"{plural(comparison.old_runs, 'old run')}, {plural(comparison.new_runs, 'new run')}{alike}"
+    return Document("Process comparison", subtitle, opening, [section for section in sections if section.blocks])
+
+
+def _verdict(comparison: Comparison) -> Text:
+    match comparison.verdict:
+        case "regression":
+            return Text(f"✗ Regression: {some(comparison.regressions, 4)}", "fail")
+        case "unchecked":
+            return Text("? Not passed: some runs could not be checked", "fail")
+        case "undecided":
+            return Text("? Not passed: some runs or checks could not be compared", "undecided")
+        case "too few runs":
+            return Text(
+                "? Too few runs to tell: no regression was found, but even a large one could be missed", "undecided"
+            )
+        case "no regression":
+            return Text("✓ No regression", "pass")
+
+
+def _changes(changes: list[Change], noun: str, name_suites: bool, reach: float) -> Iterator[Block]:
+    if not changes:
+        return
+    # Those beyond noise are always shown; then what is new or gone; then the largest, either way.
+    ranked = sorted(
+        changes, key=lambda c: (not c.significant, c.change not in ("new", "gone"), -abs(c.difference.value or 0))
+    )
+    real = sum(change.significant for change in changes)
+    kept = {id(change) for change in ranked[: max(real, _MOST_ROOTS if noun == "root" else _MOST_OTHERS)]}
+    shown = [change for change in changes if id(change) in kept]
+    rows: list[list[Cell]] = [
+        [
+            Text(f"{change.suite}: " * name_suites + change.name, "strong" if change.significant else "plain"),
+            counted(change.old),
+            counted(change.new),
+            _difference(change, reach),
+            Text(_WORDS[change.change], _tone(change)),
+        ]
+        for change in shown
+    ]
+    yield Table([noun, "old", "new", "points (95% interval)", ""], rows)
+    rest = f" --json has {plural(len(changes) - len(shown), 'more row')}." if len(shown) < len(changes) else ""
+    if real < len(changes):
+        yield Text(
+            (f"All but the first {real:,}" if real > 1 else "All but the first" if real else "These")
+            + f" are within noise.{rest}",
+            "muted",
+        )
+    if worth_a_look := [
+        change for change in shown if change.significant or (change.change == "new" and noun == "root")
+    ]:
+        yield Listing([Text(_example(one), detail=f"e.g. {', '.join(one.examples[:2])}") for one in worth_a_look])
+
+
+def _example(change: Change) -> str:
+    p = "p < 0.001" if change.p < 0.001 else f"p = {change.p:.3f}"
+    how = p if change.significant else "new, but within noise"
+    return f"{change.name} ({how})" + (f": {clip(change.message, 200)}" if change.message else "")
+
+
+def _tone(change: Change) -> Tone:
+    return "fail" if is_worse(change) else "pass" if change.significant else "muted"
+
+
+def _difference(change: Change, reach: float) -> Text:
+    value, low, high = change.difference.value, change.difference.low, change.difference.high
+    if value is None or low is None or high is None:
+        return Text(NOT_ESTIMABLE, "muted")
+    text = f"{points(value)} ({points(low)} to {points(high)})"
+    return Span(text, _tone(change), value=value / reach, low=low / reach, high=high / reach)
+
+
+def _what_it_finds(comparison: Comparison) -> str:
+    found = comparison.detectable_rate
+    reach = (
+        f"a root that goes from {RARE:.0%} of runs to about {found:.0%} is caught four times in five"
+        if found
+        else "not even a root that comes to be in every run is reliably caught"
+    )
+    return (
+        f"With this many runs, {reach}. Allowing for {plural(comparison.tests, 'test')}, two samples of the same agent "
+        f"raise a false alarm at most {100 * comparison.alpha:g}% of the time. "
+        "The intervals are unadjusted; p is adjusted."
+    )

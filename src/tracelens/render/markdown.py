@@ -1,0 +1,77 @@
+"""A document as GitHub-flavoured Markdown."""
+
+import html
+import re
+
+from tracelens.render.document import (
+    Bar,
+    Block,
+    Cell,
+    Document,
+    Fold,
+    Headline,
+    Listing,
+    Table,
+    Text,
+    as_text,
+    drawn_bar,
+)
+from tracelens.text import one_line
+
+VERSION = 1
+
+# Besides markup proper: what GitHub would turn into a link, an emoji, a formula or a notification.
+_MARKUP = re.compile(
+    r"(?<!\w)#[0-9]|[\\`*\[\]|~#$&<>@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+](?!\d)|(?<=\d)[.)](?= |$)", re.I
+)
+_UNSEEN = "&#8288;"  # GitHub finds mentions and references after undoing escapes, so those have to be broken up
+_ENTITIES = {
+    "<": "&lt;",
+    ">": "&gt;",
+    "&": "&amp;",
+    "@": f"@{_UNSEEN}",
+    **{f"#{n}": f"#{_UNSEEN}{n}" for n in range(10)},
+}
+
+
+def to_markdown(document: Document) -> str:
+    parts = [
+        f"<!-- tracelens Markdown, version {VERSION} -->",
+        f"## {escape(document.title)}",
+        escape(document.subtitle),
+    ]
+    parts += map(_block, document.opening)
+    for section in document.sections:
+        parts += [f"### {escape(section.title)}", *map(_block, section.blocks)]
+    return "\n\n".join(parts) + "\n"
+
+
+def escape(text: str) -> str:
+    return _MARKUP.sub(lambda found: _ENTITIES.get(found[0], "\\" + found[0]), one_line(text, 2000))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Headline():
+            return _block(Table(["", "runs"], block.figures))
+        case Fold():
+            title = html.escape(one_line(block.title))
+            return f"<details><summary>{title}</summary>\n\n{_block(block.table)}\n\n</details>"
+        case Listing():
+            return "\n".join(f"- {_cell(item)}" for item in block.items)
+        case Table():
+            rule = ["---:" if block.holds_figures(n) else "---" for n in range(len(block.head))]
+            rows = [list(map(escape, block.head)), rule, *(list(map(_cell, row)) for row in block.rows)]
+            return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        case Text():
+            return _cell(block)
+
+
+def _cell(cell: Cell) -> str:
+    one = as_text(cell)
+    text = escape(one.text)
+    if isinstance(one, Bar):
+        text = f"{text} {drawn_bar(one.value, 8)}".strip()
+    elif text and one.tone in ("strong", "fail", "undecided", "pass"):
+        text = f"**{text}**"
+    return f"{text}<br>{escape(one.detail)}" if one.detail else text

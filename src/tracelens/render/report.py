@@ -1,0 +1,287 @@
+"""What a report says, and in what order."""
+
+from collections.abc import Callable, Iterator
+
+from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range, points
+from tracelens.analysis.report import REVIEW_LABELS, Contrast, Figures, Flagged, Report, RootCount
+from tracelens.analysis.statistics.describe import Share, Spread
+from tracelens.render.document import (
+    Bar,
+    Block,
+    Cell,
+    Document,
+    Fold,
+    Headline,
+    Heat,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from tracelens.render.parts import counted, left_out, listed, share_bar, simulated_warning
+from tracelens.results.record import Family
+from tracelens.text import plural, some
+
+FAMILIES: dict[Family, str] = {
+    "data": "data or numerical consistency",
+    "missing": "missing phase or tool",
+    "allowlist": "allowlist",
+    "surplus": "redundancy or count",
+    "order": "order",
+    "rule": "another rule of the suite",
+}
+_FIRST_ROOTS, _FEW_CELLS = 15, 6
+_MOST_CAUSES, _MOST_ROWS, _MOST_COLUMNS = 8, 100, 6
+_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "cost_usd": ("Cost", lambda amount: f"${amount:,.3f}"),
+    "input_tokens": ("Tokens in", lambda amount: f"{amount:,.0f}"),
+    "output_tokens": ("Tokens out", lambda amount: f"{amount:,.0f}"),
+    "seconds": ("Runtime", lambda amount: f"{amount:,.1f} s"),
+}
+
+
+def report_document(report: Report) -> Document:
+    opening = simulated_warning(report.simulated_runs, report.runs)
+    if report.unchecked:
+        opening.append(Text("Some runs could not be checked, and are in none of these figures.", "fail"))
+    opening.append(Headline([(name, _headline(flagged)) for name, flagged in _flagged(report).items()]))
+    sections = [
+        Section("Likely roots", list(_roots(report))),
+        Section(
+            "Suite score",
+            [*_scores(report, report.by), Text(_ABOUT_SCORES + _ABOUT_DOUBT * bool(report.undecided_checks), "muted")],
+        ),
+        Section("Sensitivity", [*_contrasts(report), *_about_contrasts(report)]),
+        Section("Undecided checks", list(_undecided(report))),
+        Section("What reviewers made of the roots", list(_reviews(report))),
+        Section("Without external or unrecovered errors", list(_without_errors(report))),
+        *(Section(f"Without {name}", list(_beside(report, rest))) for name, rest in report.without_checks.items()),
+        Section("Cost, tokens and runtime", list(_usage(report))),
+        *listed("Not checked", report.unchecked),
+        *listed("Notes", report.notes),
+    ]
+    subtitle = plural(report.runs, "run")
+    if report.suites:
+        subtitle += f" · suite{'s' * (len(report.suites) > 1)} {some(report.suites, 6)}"
+    return Document("Process report", subtitle, opening, [section for section in sections if section.blocks])
+
+
+_ABOUT_SCORES = (
+    "Mean ± standard deviation. A score is the share of a run's decided checks that passed. "
+    "It is not the probability that a run is right."
+)
+_ABOUT_DOUBT = " A count with ? is of undecided checks; a run that is mostly undecided has no score."
+
+
+def _flagged(figures: Figures) -> dict[str, Flagged]:
+    return {
+        "Pass the outcome layer, yet fail another check": figures.outcome_passed_but_flagged,
+        "Pass every final-state check, yet fail a trajectory check": figures.final_state_passed_but_flagged,
+        "Fail any check": figures.any_failure,
+    }
+
+
+def _headline(flagged: Flagged) -> Text:
+    if flagged.rate is None or flagged.low is None or flagged.high is None:
+        return Text(NOT_ESTIMABLE, "muted", "no run passes those checks")
+    detail = f"{counted(flagged)} runs, 95% interval {percent_range(flagged.low, flagged.high)}"
+    detail += f"; {flagged.undecided:,} more undecided" if flagged.undecided else ""
+    return Bar(percent(flagged.rate), detail=detail, value=flagged.rate, interval=(flagged.low, flagged.high))
+
+
+def _roots(report: Report) -> Iterator[Block]:
+    if not report.roots_by_check:
+        yield Text("No check failed.")
+        return
+    yield Text(_means(report))
+    families = [(FAMILIES[name], share) for name, share in report.families.items() if share.count or name != "rule"]
+    yield Table(
+        ["family", "runs", "share (95% interval)"], [[name, counted(one), share_bar(one)] for name, one in families]
+    )
+    yield Text("A run counts once in each family that it has a root in.", "muted")
+    head = [*_naming(report), "runs", "share (95% interval)"]
+    rows = [[*_named(report, root), counted(root.runs), share_bar(root.runs)] for root in report.roots_by_check]
+    yield Table(head, rows[:_FIRST_ROOTS])
+    if rest := rows[_FIRST_ROOTS:]:
+        yield Fold(plural(len(rest), "rarer check"), Table(head, rest))
+
+
+def _naming(report: Report) -> list[str]:
+    return ["check", "suite"] if len(report.suites) > 1 else ["check"]
+
+
+def _named(report: Report, root: RootCount) -> list[Cell]:
+    return [getattr(root, field) for field in _naming(report)]
+
+
+def _scores(figures: Figures, by: list[str]) -> Iterator[Block]:
+    """The last label runs across, unless it has too many values for that."""
+    means = [cell.score.mean for cell in figures.cells if cell.score.mean is not None]
+    best, worst = max(means, default=1), min(means, default=1)
+    columns = list(dict.fromkeys(cell.labels[by[-1]] for cell in figures.cells)) if by else []
+    down, columns = (by[:-1], columns) if len(by) > 1 and len(columns) <= _MOST_COLUMNS else (by, ["score"])
+    rows: dict[tuple[str, ...], list[Cell]] = {}
+    for cell in figures.cells:
+        if not cell.runs and down == by and len(figures.cells) > _MOST_ROWS:
+            continue
+        score, key = cell.score, tuple(cell.labels[name] for name in down)
+        detail = (
+            f"{score.known:,} of " * bool(score.unknown)
+            + plural(cell.runs, "run")
+            + (f", {cell.undecided_checks:,} ?" if cell.undecided_checks else "")
+        )
+        tile = Text(NOT_ESTIMABLE, "muted", detail)
+        if score.mean is not None:
+            deviation = "" if score.deviation is None else f" ± {100 * score.deviation:.1f}"
+            # Cells that differ by a hair must not look far apart.
+            tile = Heat(
+                percent(score.mean) + deviation, detail=detail, heat=(best - score.mean) / max(best - worst, 0.1)
+            )
+        rows.setdefault(key, [*key] or ["all runs"]).append(tile)
+    yield Table([*(down or [""]), *columns], list(rows.values())[:_MOST_ROWS])
+    yield from left_out(list(rows), _MOST_ROWS, "row")
+
+
+def _contrasts(figures: Figures) -> Iterator[Block]:
+    if not (sensitivity := figures.sensitivity):
+        return
+    contrasts = sensitivity.contrasts
+    widest = max(abs(bound or 0) for contrast in contrasts for bound in (contrast.low, contrast.high)) or 1
+    # What is the same for every contrast is said once, above the table.
+    pairs = {
+        sensitivity.label: [one.levels for one in contrasts],
+        sensitivity.across: [one.across for one in contrasts],
+    }
+    varying = {name: values for name, values in pairs.items() if len(set(values)) > 1}
+    label, across = (name if name in varying else f"{name} ({' → '.join(pairs[name][0])})" for name in pairs)
+    yield Text(f"How the effect of {label} on the score changes with {across}:")
+    rows: list[list[Cell]] = [
+        [*one.within.values(), *(" → ".join(values[n]) for values in varying.values()), _span(one, widest)]
+        for n, one in enumerate(contrasts)
+    ]
+    yield Table([*contrasts[0].within, *varying, "points (95% interval)"], rows)
+
+
+def _span(contrast: Contrast, widest: float) -> Text:
+    value, low, high = contrast.value, contrast.low, contrast.high
+    if value is None:
+        return Text(NOT_ESTIMABLE, "muted")
+    if low is None or high is None:
+        return Text(f"{points(value)} (interval {NOT_ESTIMABLE})", "muted")
+    text = f"{points(value)} ({points(low)} to {points(high)})"
+    return Span(
+        text, "plain" if low <= 0 <= high else "waived", value=value / widest, low=low / widest, high=high / widest
+    )
+
+
+def _about_contrasts(report: Report) -> Iterator[Block]:
+    if not (sensitivity := report.sensitivity):
+        return
+    said = f"A difference in differences, with {sensitivity.resamples:,} bootstrap resamples (seed {sensitivity.seed})."
+    if sensitivity.unadjusted:
+        said += " The intervals are unadjusted: among several, one may miss zero by chance."
+    if any(min(one.runs) < 20 for one in sensitivity.contrasts if one.low is not None):
+        said += " With under 20 runs in a cell they tend to be too narrow."
+    yield Text(said, "muted")
+
+
+def _undecided(report: Report) -> Iterator[Block]:
+    if not report.undecided_checks:
+        yield Text("None.")
+        return
+    yield Text(
+        f"{plural(report.undecided_checks, 'check')} in {plural(report.undecided_runs, 'run')} lacked evidence. "
+        "They count neither as passed nor as failed."
+    )
+    causes = report.undecided_causes
+    yield Table(["cause", "runs", "checks"], [[c.cause, f"{c.runs:,}", f"{c.checks:,}"] for c in causes[:_MOST_CAUSES]])
+    yield from left_out(causes, _MOST_CAUSES, "cause")
+
+
+def _reviews(report: Report) -> Iterator[Block]:
+    total = sum(report.reviews.values())
+    labels = [label for label in REVIEW_LABELS if report.reviews[label] or label != "disputed"]
+    if total and total == report.reviews["untagged"]:
+        yield Text(f"No defect, benign or ambiguous tag yet: {plural(total, 'root')} untagged.")
+    elif total:
+        shares = {label: report.reviews[label] / total for label in labels}
+        yield Table(
+            ["tag", "roots", "share"],
+            [[label, f"{report.reviews[label]:,}", Bar(percent(part), value=part)] for label, part in shares.items()],
+        )
+        tagged = [root for root in report.roots_by_check if root.reviews["untagged"] < root.roots]
+        rows = [[*_named(report, root), *(f"{root.reviews[label]:,}" for label in labels)] for root in tagged]
+        yield Fold("By check", Table([*_naming(report), *labels], rows))
+    if report.waived_checks:
+        yield Text(f"Waivers cover {plural(report.waived_checks, 'more failure')}, which count as passed.")
+
+
+def _without_errors(report: Report) -> Iterator[Block]:
+    dropped = report.runs - report.without_errors.runs
+    if not dropped:
+        yield Text("No run had one, so the figures are the same.")
+        return
+    yield Text(
+        f"This leaves out {plural(dropped, 'run')} with an outage, an incomplete log or a failed call never made good."
+    )
+    yield from _beside(report, report.without_errors)
+
+
+def _beside(report: Report, rest: Figures) -> Iterator[Block]:
+    pairs: list[tuple[str, Share, Share]] = [
+        (name, one, _flagged(rest)[name]) for name, one in _flagged(report).items()
+    ]
+    pairs += [
+        (f"Root: {FAMILIES[name]}", one, rest.families[name]) for name, one in report.families.items() if one.count
+    ]
+    rows: list[list[Cell]] = [
+        [name, NOT_ESTIMABLE if whole.rate is None else percent(whole.rate), counted(part), share_bar(part)]
+        for name, whole, part in pairs
+    ]
+    yield Table(["", "with", "runs", "without (95% interval)"], rows)
+    if rest.runs:
+        yield Text(_means(rest))
+    yield Text("Suite score", "strong")
+    yield from _scores(rest, report.by)
+    yield from _contrasts(rest)
+
+
+def _usage(report: Report) -> Iterator[Block]:
+    filled = [cell for cell in report.cells if cell.runs]
+    cells, head = filled[:_MOST_ROWS], report.by or [""]
+    names: list[list[Cell]] = [[*cell.labels.values()] or ["all runs"] for cell in cells]
+    means, folds, unknown = {}, [], []
+    for measure, (title, write) in _MEASURES.items():
+        spreads: list[Spread] = [getattr(cell, measure) for cell in cells]
+        if not any(spread.known for spread in spreads):
+            unknown.append(title.lower())
+            continue
+        rows = [
+            [*name, f"{one.known:,} of {one.known + one.unknown:,}", *_spread(one, write)]
+            for name, one in zip(names, spreads, strict=True)
+        ]
+        means[title.lower()] = [_spread(one, write)[0] for one in spreads]
+        folds.append(Fold(title, Table([*head, "known", "mean", "median", "deviation", "min", "max"], rows)))
+    if len(cells) <= _FEW_CELLS:
+        yield from (block for fold in folds for block in (Text(fold.title, "strong"), fold.table))
+    elif folds:
+        yield Text("Means", "strong")
+        yield Table([*head, *means], [[*name, *row] for name, *row in zip(names, *means.values(), strict=True)])
+        yield from (Fold(f"{fold.title}: median, deviation and range", fold.table) for fold in folds)
+    yield from left_out(filled, _MOST_ROWS, "cell")
+    none = f" No log gives {some(unknown, 4)}." if unknown else ""
+    yield Text(f"Each figure is over the runs whose log gives it: unknown is never counted as 0.{none}", "muted")
+
+
+def _spread(spread: Spread, write: Callable[[float], str]) -> list[Cell]:
+    if not spread.known:
+        return [Text("unknown", "muted"), *[""] * 4]
+    values = spread.mean, spread.median, spread.deviation, spread.min, spread.max
+    return ["–" if value is None else write(value) for value in values]
+
+
+def _means(figures: Figures) -> str:
+    said = f"On average a run fails {figures.mean_failed_checks:,.2f} checks, from {figures.mean_roots:,.2f} roots"
+    if figures.mean_root_groups == figures.mean_roots:
+        return f"{said}."
+    return f"{said} ({figures.mean_root_groups:,.2f} when the same root in several copies of a step counts once)."

@@ -1,0 +1,214 @@
+"""One run's result, told in the order a reader wants it: verdicts, likely roots, then what else is worth knowing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from textwrap import wrap
+from typing import NamedTuple, TypeVar
+
+from tracelens.analysis.figures import is_simulated
+from tracelens.engine.checks.wording import brief, ending
+from tracelens.engine.tool_errors import tool_errors
+from tracelens.evidence.timing import truth_age
+from tracelens.render.document import Tone
+from tracelens.results.result import Check, Evaluation, RootGroup, Status
+from tracelens.text import one_line, plural, some
+
+Line = list[tuple[Tone, str]]
+T = TypeVar("T")
+
+SYMBOLS: dict[Status, str] = {"pass": "✓", "fail": "✗", "undecided": "?", "n/a": "–", "waived": "~"}
+_MESSAGE_WIDTH = 500
+
+
+class Limits(NamedTuple):
+    """How many entries are listed before the rest are only counted. None lists all."""
+
+    roots: int | None = 12
+    others: int | None = 5
+
+
+EVERYTHING = Limits(None, None)
+
+
+def explain(evaluation: Evaluation, *, everything: bool = False) -> str:
+    """What `tracelens check` prints for a run, without colour."""
+    return plain(tell(evaluation, EVERYTHING if everything else Limits()))
+
+
+def plain(lines: Iterable[Line]) -> str:
+    return "\n".join("".join(text for _, text in line) for line in lines)
+
+
+def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
+    """A long line's last piece goes on under the line's own text, so that the outline stays clear."""
+    for line in lines:
+        start = plain([line[:-1]])
+        if not line or len(start) + len(line[-1][1]) <= width:
+            yield line
+            continue
+        (tone, text), margin = line[-1], " " * (len(start) - len(start.lstrip())) + ("│ " if "├" in start else "  ")
+        if tone == "muted" and len(margin) + len(text) <= width and start.strip():  # an aside reads better whole
+            yield line[:-1]
+            yield [("muted", margin), (tone, text.strip())]
+            continue
+        # The stand-ins keep the place of the earlier pieces while the text is broken.
+        first, *rest = wrap(
+            "x" * len(start) + text, width, subsequent_indent=margin, break_on_hyphens=False, break_long_words=False
+        )
+        yield [*line[:-1], (tone, first[len(start) :])]
+        yield from ([("muted", margin), (tone, piece[len(margin) :])] for piece in rest)
+
+
+def tell(evaluation: Evaluation, limits: Limits, source: str = "") -> list[Line]:
+    """Every piece of it is printable and on one line."""
+    lines = list(_heading(evaluation, source))
+    if groups := evaluation.groups:
+        lines.append([])
+        told = [[*tell_root(evaluation, group, limits), []] for group in groups[: limits.roots]]
+        lines += _indented([line for one in told for line in one] + _rest(groups, limits.roots, "likely root"))
+    lines += _indented(_asides(evaluation, limits))
+    return lines if lines[-1] else lines[:-1]
+
+
+def tell_root(evaluation: Evaluation, group: RootGroup, limits: Limits) -> list[Line]:
+    first = group.roots[0]
+    origin = first.origin
+    head: Line = [("fail", "✗ "), ("strong", _safe(group.label))]
+    if origin.critical:
+        head.append(("fail", "  critical"))
+    if place := suite_place(evaluation, first):
+        head.append(("muted", f"  {place}"))
+    body: list[Line] = [[("muted", _safe(origin.description))]] if origin.description else []
+    if len(group.roots) == 1:
+        body.append([("plain", _safe(first.message))])
+    else:
+        shown = None if limits.others is None or len(group.roots) <= 3 else 2
+        body += [[("muted", f"{_safe(root.id)}  "), ("plain", _safe(root.message))] for root in group.roots[:shown]]
+        body += _rest(group.roots, shown, "such root")
+    bundles = [[check] for check in group.cascades] if limits.others is None else _bundled(group.cascades)
+    branches: list[Line] = [
+        [("plain", _name(bundle)), *_layer_mark(bundle[0]), ("muted", f"  {_safe(bundle[0].message, 160)}")]
+        for bundle in bundles[: limits.others]
+    ]
+    branches += _rest([check for bundle in bundles[len(branches) :] for check in bundle], 0, "cascade")
+    body += [[("muted", "└ " if line is branches[-1] else "├ "), *line] for line in branches]
+    return [head, *_indented(body)]
+
+
+def suite_place(evaluation: Evaluation, check: Check) -> str:
+    """suite.yaml:12, or nothing for the two checks that every suite has without writing them."""
+    if check.kind in ("allowlist", "redundancy"):
+        return ""
+    path, here = evaluation.suite.path.absolute(), Path.cwd()
+    return _safe(f"{path.relative_to(here) if path.is_relative_to(here) else path}:{check.origin.line}")
+
+
+def undecided_by_cause(evaluation: Evaluation) -> dict[str, list[Check]]:
+    return _grouped((check for check in evaluation.checks if check.status == "undecided"), lambda check: check.message)
+
+
+def tone_of(status: Status) -> Tone:
+    return "muted" if status == "n/a" else status
+
+
+def _heading(evaluation: Evaluation, source: str) -> Iterator[Line]:
+    trace, verdict, counts = evaluation.trace, evaluation.verdict, evaluation.counts
+    elsewhere = "" if source.partition("#")[0] in trace.run else source  # some logs name their own runs
+    facts = [elsewhere, f"suite {evaluation.suite.name}", trace.harness, trace.model, plural(len(trace.calls), "call")]
+    yield [
+        (tone_of(verdict), f"{SYMBOLS[verdict]} {verdict.upper()}  "),
+        ("strong", _safe(trace.run)),
+        ("waived", "  simulated" if is_simulated(evaluation.labels) else ""),
+        ("muted", "  " + _safe(" · ".join(fact for fact in facts if fact))),
+    ]
+    line: Line = [("plain", "  ")]
+    for layer, status in evaluation.layers.items():
+        line += [("plain", f"{layer} "), (tone_of(status), f"{SYMBOLS[status]} {status}   ")]
+    tally = [f"{counts['pass']:,} passed"]
+    if counts["fail"]:
+        tally.append(f"{counts['fail']:,} failed from {plural(len(evaluation.groups), 'likely root')}")
+    tally += [f"{counts[status]:,} {status}" for status in ("undecided", "waived") if counts[status]]
+    yield [*line, ("muted", ", ".join(tally))]
+
+
+def _asides(evaluation: Evaluation, limits: Limits) -> Iterator[Line]:
+    def listing(tone: Tone, title: str, items: Sequence[T], text: Callable[[T], str], noun: str) -> Iterator[Line]:
+        yield from ([(tone, f"{title}  "), ("plain", _safe(text(item)))] for item in items[: limits.others])
+        yield from _indented(_rest(items, limits.others, noun))
+
+    def because(item: tuple[str, list[Check]]) -> str:
+        cause, checks = item
+        return f"{_safe(cause, 300)} ({plural(len(checks), 'check')}: {_name(checks)})"
+
+    trace, checks = evaluation.trace, evaluation.checks
+    causes = undecided_by_cause(evaluation)
+    yield from listing("undecided", "? undecided", list(causes.items()), because, "cause")
+    gaps = [gap.reason for gap in trace.gaps if not any(gap.reason in cause for cause in causes)]
+    yield from listing("undecided", "! incomplete log", gaps, str, "gap")
+    waived = _bundled(check for check in checks if check.status == "waived")
+    yield from listing("waived", "~ waived", waived, _with_message, "check")
+    judged = _bundled(check for check in checks if check.rulings and check.status == "pass")
+    yield from listing("waived", "≈ passed by the judge", judged, _with_message, "check")
+    recovered = [error.call for error in tool_errors(evaluation) if error.recovered]
+    yield from listing("muted", "↻ recovered", recovered, lambda call: f"{brief(call)} {ending(call)}", "error")
+    yield from listing("muted", "· note", trace.notes, str, "note")
+    if age := truth_age(evaluation.evidence):
+        yield [("muted", f"· {age}")]
+
+
+def _grouped(checks: Iterable[Check], key: Callable[[Check], str]) -> dict[str, list[Check]]:
+    groups = defaultdict(list)
+    for check in checks:
+        groups[key(check)].append(check)
+    return groups
+
+
+def _bundled(checks: Iterable[Check]) -> list[list[Check]]:
+    """Those that one message can stand for: the copies of a check, and other checks that say the same.
+
+    Checks on the final state come first: they are what the mistake cost.
+    """
+    bundles: dict[object, list[Check]] = defaultdict(list)
+    for copies in _grouped(checks, lambda check: check.pattern).values():
+        bundles[copies[0].layer, copies[0].message] += copies
+    return sorted(bundles.values(), key=lambda bundle: bundle[0].layer == "trajectory")
+
+
+def _name(checks: list[Check]) -> str:
+    return some([_name_within_step(own) for own in _grouped(checks, lambda check: check.origin.id).values()])
+
+
+def _name_within_step(checks: list[Check]) -> str:
+    """stage.arguments, or stage.{execution,order}, with a count in place of the keys of several copies."""
+    first = checks[0]
+    if len(checks) == 1:
+        return _safe(first.id)
+    if first.pattern == first.origin.id:
+        return f"{first.origin.id}[×{len(checks):,}]"
+    kinds = list(dict.fromkeys(check.kind for check in checks))
+    copies = list(dict.fromkeys(check.id.rpartition(".")[0] for check in checks if check.kind != "scope"))
+    step = copies[0] if len(copies) == 1 else f"{first.origin.id}[×{len(copies):,}]"
+    return f"{_safe(step)}.{kinds[0] if len(kinds) == 1 else '{' + ','.join(kinds) + '}'}"
+
+
+def _with_message(bundle: list[Check]) -> str:
+    return f"{_name(bundle)}: {bundle[0].message}"
+
+
+def _layer_mark(check: Check) -> Line:
+    return [] if check.layer == "trajectory" else [("fail", f" ({check.layer})")]
+
+
+def _rest(items: Sequence[object], shown: int | None, noun: str) -> list[Line]:
+    if shown is None or len(items) <= shown:
+        return []
+    return [[("muted", f"… and {plural(len(items) - shown, f'more {noun}')} (--all lists them)")]]
+
+
+def _indented(lines: Iterable[Line]) -> list[Line]:
+    return [[("plain", "  "), *line] if line else line for line in lines]
+
+
+def _safe(text: str, width: int = _MESSAGE_WIDTH) -> str:
+    return one_line(text, width)

@@ -1,0 +1,1 @@
+"""What checking a run gives: the one result, in memory and as JSON."""

@@ -1,0 +1,1 @@
+"""Finding, capturing and checking runs, one or many at a time."""

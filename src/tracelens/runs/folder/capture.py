@@ -1,0 +1,181 @@
+"""Capturing a run: a log that exists, or what a harness prints, frozen with its evidence."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tracelens.errors import LogError, TracelensError
+from tracelens.evidence.credentials import credential_in
+from tracelens.evidence.model import Evidence, Snapshot, Truth
+from tracelens.evidence.state.queries import bound_names
+from tracelens.evidence.timing import run_end
+from tracelens.jsondata import fingerprint
+from tracelens.runs.finding import Run, labels_of
+from tracelens.runs.folder.harness import on_interrupt, run_harness
+from tracelens.runs.folder.layout import LOG_FOLDER
+from tracelens.runs.folder.manifest import HarnessExit, Manifest
+from tracelens.runs.folder.writing import Draft, drafting
+from tracelens.runs.gather import EvidenceOptions, Gatherer
+from tracelens.suite.expressions import Unavailable, Unknown
+from tracelens.suite.inputs import resolve_inputs
+from tracelens.suite.model import Suite
+from tracelens.trace.model import Trace
+from tracelens.trace.readers import read_traces
+from tracelens.trace.source import STDIN
+
+_PRINTED_LOG = "stdout.jsonl"
+_BLOCK = 2**22
+
+
+class Captured(Struct):
+    manifest: Manifest
+    evidence: Evidence
+    traces: list[Trace]
+    """Empty if the harness printed no log."""
+    lacking: list[str]
+    """Why each piece of evidence that was asked for is not in the folder."""
+    notes: list[str]
+    interrupted: bool
+
+
+class Capture:
+    """Whatever can be refused is refused before a harness is started, since running one costs time and money."""
+
+    def __init__(self, target: Path, suite: Suite, options: EvidenceOptions, labels: dict[str, str]) -> None:
+        self._target, self._suite, self._options, self._labels = target, suite, options, labels
+        self._gatherer = Gatherer(options)
+
+    def of_log(self, log: Path) -> Captured:
+        self._check_database(must_exist=True)
+        with drafting(self._target) as draft, on_interrupt():
+            if log == STDIN or log.is_fifo():
+                traces = read_traces(_drain(log, draft))
+            else:
+                traces = read_traces(log)
+                draft.copy_log(log, [name for trace in traces for name in trace.side_files])
+            return self._freeze(draft, traces, None)
+
+    def of_command(self, command: Sequence[str]) -> Captured:
+        resolve_inputs(self._suite, self._options.inputs, {})
+        if self._options.truth_file:
+            Gatherer(self._options).live_truth(self._suite, {})  # not kept: the harness may yet change the file
+        self._check_database(must_exist=False)
+        with drafting(self._target) as draft, on_interrupt():
+            log = draft.log_file(_PRINTED_LOG)
+            harness = run_harness(command, log, started=draft.keep)
+            traces, unread = [], []
+            try:
+                traces = read_traces(log)
+            except LogError as error:
+                unread = [f"what {harness.program} printed is kept, but{str(error).removeprefix(f'{log}:')}"]
+            captured = self._freeze(draft, traces, harness)
+            captured.notes += unread
+            return captured
+
+    def _check_database(self, must_exist: bool) -> None:
+        if self._options.database is not None:
+            from tracelens.evidence.state.readonly import check_database
+
+            check_database(self._options.database, must_exist)
+
+    def _freeze(self, draft: Draft, traces: list[Trace], harness: HarnessExit | None) -> Captured:
+        suite, inputs, interrupted = self._suite, self._inputs(traces), bool(harness and harness.interrupted)
+        state: Snapshot | None = None
+        truth: Truth | None = None
+        try:
+            if not interrupted:
+                state = self._gatherer.live_state(suite, inputs)  # first: it is quick, and the next run will change it
+                truth = self._truth(inputs)
+        except KeyboardInterrupt:
+            if not draft.is_kept:
+                raise
+            interrupted = True
+        labels = _common([labels_of(trace) for trace in traces]) | self._labels
+        manifest = draft.freeze(suite, inputs, labels, truth, state, harness)
+        draft.sync()
+        ends = [harness.ended_at.timestamp()] if harness else map(run_end, traces)
+        evidence = Evidence(inputs=inputs, run_ended_at=max(filter(None, ends), default=None))
+        if truth and manifest.truth and manifest.truth.error is None:
+            evidence = evidence.with_truth(truth)
+        lacking, notes = _lacking(manifest, suite, evidence), self._notes(draft, manifest)
+        return Captured(manifest, evidence, traces, lacking, notes, interrupted)
+
+    def _inputs(self, traces: list[Trace]) -> dict[str, Any]:
+        """Those that all of the log's runs share. The rest stay in the log."""
+        suite, options = self._suite, self._options
+        each = [self._gatherer.inputs(Run(path=self._target, trace=trace, labels={}), suite) for trace in traces]
+        shared = _common(each or [resolve_inputs(suite, options.inputs, {})])
+        needed = [*suite.inputs, *options.inputs] if suite.truth_script and not options.truth_file else []
+        if options.database is not None:
+            needed += [name for query in suite.state for name in bound_names(query.spec.query)]
+        for name in needed:
+            if name not in shared and any(name in inputs for inputs in each):
+                raise TracelensError(
+                    f"the log's {len(traces):,} runs differ in the input '{name}', and a run folder holds one truth "
+                    "and one state; capture them one by one (`tracelens trace LOG --json` prints each as a line)"
+                )
+        return shared
+
+    def _truth(self, inputs: dict[str, Any]) -> Truth | None:
+        truth, file = self._gatherer.live_truth(self._suite, inputs), self._options.truth_file
+        return replace(truth, taken_at=file.stat().st_mtime) if truth and file and file.is_file() else truth
+
+    def _notes(self, draft: Draft, manifest: Manifest) -> list[str]:
+        notes = [f"the input {name} holds a credential, so it was not stored" for name in manifest.withheld]
+        if credential := _credential_in_log(draft):
+            notes.append(f"the log is kept untouched, and it holds {credential}; take care if you share it")
+        if self._suite.state and self._options.database is None:
+            notes.append("no --db was given, so the suite's state checks will be undecided")
+        return notes
+
+
+def _drain(pipe: Path, draft: Draft) -> Path:
+    """A pipe can be read only once, so it is saved before it is parsed."""
+    log = draft.log_file(_PRINTED_LOG)
+    with nullcontext(sys.stdin.buffer) if pipe == STDIN else pipe.open("rb") as source, log.open("wb", 0) as copy:
+        if source.peek(1):  # type: ignore[union-attr]
+            draft.keep()
+        while block := source.read1():  # type: ignore[union-attr]
+            copy.write(block)
+    return log
+
+
+def _common(mappings: list[dict[str, Any]]) -> dict[str, Any]:
+    def spelling(value: Any) -> bytes:
+        return fingerprint(value.reason if isinstance(value, Unknown) else value)
+
+    first, *others = mappings or [{}]
+    return {
+        name: value
+        for name, value in first.items()
+        if all(name in other and spelling(other[name]) == spelling(value) for other in others)
+    }
+
+
+def _lacking(manifest: Manifest, suite: Suite, evidence: Evidence) -> list[str]:
+    """A query that its `when` leaves out may fail, and nothing is lacking."""
+    left_out = set()
+    for query in suite.state:
+        with suppress(Unavailable, TracelensError):
+            if not query.when.bind({"inputs": evidence.inputs, "truth": evidence.truth}):
+                left_out.add(query.id)
+    failed: dict[str, list[str]] = {}
+    for entry in manifest.state.queries if manifest.state else []:
+        if entry.error and entry.id not in left_out:
+            failed.setdefault(entry.error, []).append(entry.id)
+    truth = [manifest.truth.error] if manifest.truth and manifest.truth.error else []
+    return truth + [f"{', '.join(ids)}: {error}" for error, ids in failed.items()]
+
+
+def _credential_in_log(draft: Draft) -> str | None:
+    for path in filter(Path.is_file, (draft.path / LOG_FOLDER).rglob("*")):
+        with path.open(encoding="utf-8", errors="replace") as file:
+            while block := file.read(_BLOCK):
+                if credential := credential_in(block + file.readline(_BLOCK)):
+                    return credential
+    return None

@@ -1,0 +1,54 @@
+"""Running a harness for `capture`."""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from subprocess import TimeoutExpired
+from typing import Any
+
+from tracelens.errors import TracelensError
+from tracelens.evidence.child import Child
+from tracelens.evidence.credentials import redact
+from tracelens.runs.folder.manifest import HarnessExit
+
+_GRACE_SECONDS = 5
+_POLL_SECONDS = 0.02
+
+
+def run_harness(command: Sequence[str], log: Path, started: Callable[[], None]) -> HarnessExit:
+    """The harness writes straight to the file, so nothing that it printed is lost if either process dies."""
+    # `KEY=secret program` is a shell's syntax. Here its first word would be taken for the program.
+    program = redact(Path(command[0].partition("=")[0].partition(" ")[0]).name)
+    # An interrupt is only noted here. Raised while the harness starts, it would leave the harness running.
+    interrupts: list[int] = []
+    with on_interrupt(lambda number, _: interrupts.append(number)), log.open("wb") as output:
+        try:
+            # It may need the terminal, where Ctrl-C reaches all that it has started anyway.
+            child = Child(command, apart=not any(map(os.isatty, range(3))), stdout=output)
+        except OSError as error:
+            raise TracelensError(f"{program}: could not be started: {error.strerror}") from None
+        started()
+        while child.process.poll() is None and not interrupts:
+            time.sleep(_POLL_SECONDS)
+        if interrupts:
+            child.stop(gently=True)
+            with suppress(TimeoutExpired):
+                child.process.wait(_GRACE_SECONDS)
+            child.stop()
+        return HarnessExit(program, child.wait(), bool(interrupts), datetime.now(UTC))
+
+
+@contextmanager
+def on_interrupt(handler: Callable[[int, Any], object] = signal.default_int_handler) -> Iterator[None]:
+    """A closed terminal or a CI timeout must leave the log, as Ctrl-C does. A signal that nohup ignores stays so."""
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    before = {one: signal.signal(one, handler) for one in numbers if signal.getsignal(one) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)

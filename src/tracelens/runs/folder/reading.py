@@ -1,0 +1,76 @@
+"""Reading a run folder, which may come from a stranger: no link in it is followed, and no path in it is trusted."""
+
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from tracelens.errors import TracelensError
+from tracelens.evidence.jsonfile import read_json
+from tracelens.evidence.model import QueryResult, Rows, Snapshot, Truth
+from tracelens.evidence.state.cells import parse_fraction
+from tracelens.runs.folder.layout import LOG_FOLDER, MANIFEST, STATE, TRUTH
+from tracelens.runs.folder.manifest import VERSION, Manifest
+from tracelens.suite.expressions import Unknown
+from tracelens.suite.loading import bundled_suites
+
+Shape = TypeVar("Shape")
+
+
+class RunFolder:
+    """Truth and state are read when they are asked for: listing runs needs neither."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if not os.path.lexists(path / MANIFEST):
+            raise TracelensError(f"{path}: this run folder is incomplete: it has no {MANIFEST}")
+        data = read_json(self._file(MANIFEST))
+        version = data.get("tracelens_run") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > VERSION:
+            raise TracelensError(f"{path}: a run folder of version {version}; upgrade tracelens to read it")
+        self.manifest = self._convert(data, Manifest, MANIFEST)
+        name = self.manifest.log
+        if name in ("", "..") or "\0" in name or Path(name).name != name:
+            raise TracelensError(f"{path / MANIFEST}: its log must be the name of a file in {LOG_FOLDER}/")
+        self.log = self._file(LOG_FOLDER, name)
+
+    @property
+    def bundled_suite(self) -> str | None:
+        """Any other name could be the path of a suite with a script."""
+        return self.manifest.suite if self.manifest.bundled and self.manifest.suite in bundled_suites() else None
+
+    def truth(self) -> Truth | None:
+        if (entry := self.manifest.truth) is None:
+            return None
+        if entry.error is not None:
+            return Truth(Unknown(f"when this run was captured, {entry.error}"))
+        taken_at = entry.taken_at.timestamp() if entry.taken_at else None
+        return Truth(read_json(self._file(TRUTH)), taken_at, entry.source, frozen=True)
+
+    def state(self) -> Snapshot | None:
+        if (entry := self.manifest.state) is None:
+            return None
+        frozen = self._convert(read_json(self._file(STATE), parse_fraction), dict[str, Rows], STATE)
+        results = []
+        for query in entry.queries:
+            if query.error is None and query.id not in frozen:
+                raise TracelensError(f"{self.path / STATE}: the rows of '{query.id}' are missing")
+            rows = frozen[query.id] if query.error is None else Unknown(f"when this run was captured, {query.error}")
+            results.append(QueryResult(query.id, query.query, query.digest, rows))
+        return Snapshot(results, entry.taken_at.timestamp(), entry.database)
+
+    def _file(self, *parts: str) -> Path:
+        path = self.path
+        for part in parts:
+            if os.path.islink(path := path / part):  # noqa: PTH114  (Path's own raises for a name that is too long)
+                raise TracelensError(f"{path}: a link is not followed in a run folder")
+        if not os.path.isfile(path):  # noqa: PTH113
+            raise TracelensError(f"{path}: this file of the run folder is missing")
+        return path
+
+    def _convert(self, data: Any, shape: type[Shape], name: str) -> Shape:
+        try:
+            return msgspec.convert(data, shape)
+        except msgspec.ValidationError as error:
+            raise TracelensError(f"{self.path / name}: damaged: {error}") from None

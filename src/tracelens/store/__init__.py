@@ -1,0 +1,1 @@
+"""The review store: tags, findings, queues and the judge's verdicts."""

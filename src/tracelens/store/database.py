@@ -1,0 +1,172 @@
+"""The review store, on SQLite or PostgreSQL: opening it, its transactions, and the tags in it."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from operator import attrgetter
+from pathlib import Path
+from threading import Lock
+from typing import Any, TypeVar
+
+import msgspec
+import sqlalchemy as sql
+from msgspec.structs import asdict
+
+from tracelens.errors import TracelensError
+from tracelens.evidence.state.databases import database_failure, describe_database, open_engine
+from tracelens.jsondata import encode
+from tracelens.store import tables
+from tracelens.store.location import default_path
+from tracelens.store.tags import Flag, Tag, latest
+
+T = TypeVar("T")
+
+LOCK_SECONDS = 15
+_KEYS_IN_A_QUERY = 500
+_ADVISORY_LOCK = int.from_bytes(b"tracelen")
+
+
+class StoreError(TracelensError):
+    pass
+
+
+class NoStoreError(StoreError):
+    """There is no store at that place yet."""
+
+
+class Store:
+    """Safe from many threads and processes. What a method has written is committed by the time it returns."""
+
+    def __init__(self, url: str | None = None, *, create: bool = True) -> None:
+        """With no URL, the SQLite file in the user's data folder, which only they can read: it quotes their logs."""
+        self._url = url or str(default_path())
+        self._engine = _engine(self._url)
+        self._writer = Lock()  # SQLite makes a second writer poll, which is slower than queueing
+        self._sqlite = self._engine.dialect.name == "sqlite"
+        self.location = str(self._engine.url.database) if self._sqlite else describe_database(self._url)
+        with self._explaining("could not be opened"):
+            is_path = self._sqlite and "uri" not in self._engine.url.query
+            if is_path and not Path(self.location).exists():
+                if not create:
+                    raise NoStoreError(f"{self.location}: there is no review store here")
+                Path(self.location).parent.mkdir(0o777 if url else 0o700, parents=True, exist_ok=True)
+            with self._engine.connect() as connection:
+                if self._is_ready(connection):
+                    return
+        if not create:
+            self.close()
+            raise NoStoreError(f"{self.location}: there is no review store here")
+        with self.writing("could not be made", alone=True) as connection:
+            if not self._is_ready(connection):
+                tables.metadata.create_all(connection)
+                connection.execute(tables.version.insert(), {"version": tables.VERSION})
+
+    def _is_ready(self, connection: sql.Connection) -> bool:
+        if not sql.inspect(connection).has_table(tables.version.name):
+            return False
+        found = connection.scalar(sql.select(sql.func.max(tables.version.c.version)))
+        if found is not None and found > tables.VERSION:
+            raise StoreError(
+                f"{self.location}: this review store is version {found}, and this tracelens knows version "
+                f"{tables.VERSION}; upgrade tracelens. The store was not changed"
+            )
+        return found is not None
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _explaining(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+        except (sql.exc.SQLAlchemyError, OSError, msgspec.DecodeError) as error:
+            cause = database_failure(error, self._url)
+            raise StoreError(f"{self.location}: the review store {failure}: {cause}") from None
+
+    @contextmanager
+    def writing(self, failure: str = "could not be written", *, alone: bool = False) -> Iterator[sql.Connection]:
+        """A transaction. With `alone` it waits for any other such, for a write that depends on what it has read."""
+        with self._writer, self._explaining(failure), self._engine.begin() as connection:
+            if self._sqlite:
+                connection.exec_driver_sql("begin immediate")
+            else:
+                connection.exec_driver_sql(f"set local lock_timeout = '{round(LOCK_SECONDS * 1000)}ms'")
+                if alone:
+                    connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+            self._is_ready(connection)  # a newer tracelens may have upgraded it since it was opened
+            yield connection
+
+    def insert(self, connection: sql.Connection, table: sql.Table, rows: Sequence[dict[str, Any]]) -> int:
+        """Passes over rows whose key is there already, and counts the others."""
+        if not rows:
+            return 0
+        insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert
+        return len(connection.execute(insert(table).on_conflict_do_nothing().returning(table.c.id), rows).all())
+
+    def append(self, table: sql.Table, rows: Sequence[dict[str, Any]], failure: str = "could not be written") -> int:
+        """`insert`, in a transaction of its own."""
+        with self.writing(failure) as connection:
+            return self.insert(connection, table, rows)
+
+    def rows(self, table: sql.Table, among: tuple[str, Collection[str]] | None = None, **equal: object) -> list[Any]:
+        """In order of arrival. `among` is a column and any number of values for it."""
+        query = sql.select(table).filter_by(**equal)
+        queries = [query]
+        if among:
+            column, values = table.c[among[0]], list(set(among[1]))
+            starts = range(0, len(values), _KEYS_IN_A_QUERY)
+            queries = [query.where(column.in_(values[n : n + _KEYS_IN_A_QUERY])) for n in starts]
+        with self._explaining("could not be read"), self._engine.connect() as connection:
+            return sorted((row for one in queries for row in connection.execute(one).all()), key=attrgetter("id"))
+
+    def decode(self, data: str | bytes, kind: type[T]) -> T:
+        """A column that holds JSON."""
+        with self._explaining(f"holds a damaged {kind.__name__.lower()}"):
+            return msgspec.json.decode(data, type=kind)
+
+    def add(self, tags: Sequence[Tag]) -> int:
+        """Commits all of them or none, and gives the number that the store did not have."""
+        return self.append(tables.tags, [_row(tag) for tag in tags], "did not save the tag")
+
+    def history(self, run_keys: Collection[str] | None = None, reviewer: str | None = None) -> list[Tag]:
+        """Every act of tagging and settling, oldest first."""
+        among = None if run_keys is None else ("run_key", run_keys)
+        rows = self.rows(tables.tags, among, **({} if reviewer is None else {"reviewer": reviewer}))
+        with self._explaining("holds a damaged tag"):
+            return sorted(map(_tag, rows), key=attrgetter("at"))
+
+    def current(self, run_keys: Collection[str] | None = None, reviewer: str | None = None) -> list[Tag]:
+        """Each reviewer's latest tag on each flag, oldest first. Settlements are not among them."""
+        return [tag for tag in latest(self.history(run_keys, reviewer)) if tag.label and not tag.settles]
+
+
+def _engine(url: str) -> sql.Engine:
+    try:
+        engine = open_engine(url, pool_pre_ping=True)
+    except TracelensError as error:
+        raise StoreError(f"the review store could not be opened: {error}") from None
+    if engine.dialect.name not in ("sqlite", "postgresql"):
+        raise StoreError(f"{describe_database(url)}: a review store is on SQLite or PostgreSQL")
+    if engine.dialect.name == "sqlite" and engine.url.database in (None, "", ":memory:"):
+        raise StoreError("the review store cannot be in memory, where its tags would be lost; name a file")
+
+    @sql.event.listens_for(engine, "do_connect")
+    def set_defaults(dialect: sql.Dialect, record: object, args: object, settings: dict[str, Any]) -> None:
+        if dialect.name == "sqlite":
+            settings.setdefault("timeout", LOCK_SECONDS)
+        else:
+            settings["client_encoding"] = "utf8"
+            # Or a network that has gone silent would hold a tag, and the screen, for a quarter of an hour.
+            settings.setdefault("tcp_user_timeout", round(LOCK_SECONDS * 1000))
+            settings.setdefault("keepalives_idle", 5)
+
+    return engine
+
+
+def _row(tag: Tag) -> dict[str, Any]:
+    return asdict(tag) | {"flag": encode(tag.flag), "run_key": tag.flag.run_key, "act": tag.act}
+
+
+def _tag(row: Any) -> Tag:
+    flag = msgspec.json.decode(row.flag, type=Flag)
+    return Tag(flag=flag, label=row.label, reviewer=row.reviewer, comment=row.comment, at=row.at, settles=row.settles)

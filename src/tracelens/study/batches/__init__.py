@@ -1,1 +1,0 @@
-"""Checking many runs, and what is kept of each."""

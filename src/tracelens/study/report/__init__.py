@@ -1,1 +1,0 @@
-"""`report`: the figures of a study, and the document that tells them."""

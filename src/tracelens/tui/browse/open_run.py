@@ -1,0 +1,160 @@
+"""The run screen over the library: it loads its run, follows it while it grows, and moves on to other runs."""
+
+import time
+from collections.abc import Hashable, Iterator
+
+from tracelens.results.result import Evaluation
+from tracelens.review.triage import Triage
+from tracelens.trace.model import Trace
+from tracelens.tui.browse.pages import LibraryPage
+from tracelens.tui.draw.lines import Line, Row, joined
+from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, MOVING, RUN, TAGGING
+from tracelens.tui.frame.shell import describe
+from tracelens.tui.library.entries import Entry
+from tracelens.tui.run.content import Content
+from tracelens.tui.run.page import RunPage
+
+_WATCH_EVERY, _LONGEST_REST = 0.5, 5.0  # seconds
+
+
+class OpenRunPage(LibraryPage, RunPage):
+    TOPICS = (TAGGING, RUN, BETWEEN_RUNS, MOVING, GENERAL)
+
+    def __init__(self, log_name: str = "") -> None:
+        """`log_name` names the log until it has been read."""
+        super().__init__()
+        self._entry: Entry | None = None
+        self._log_name, self._error, self._judging = log_name, "", False
+        self._basis: object = None
+        self._rests_until = 0.0
+        self._among: list[Entry] = []
+
+    def on_mount(self) -> None:
+        self.set_interval(_WATCH_EVERY, self._follow_if_rested)
+
+    def _follow_if_rested(self) -> None:
+        """A log is read whole, so a large one that keeps growing would otherwise take all of a core."""
+        if time.monotonic() > self._rests_until:
+            self.follow()
+
+    def entry(self) -> Entry | None:
+        return self._entry
+
+    def open(self, entry: Entry, select: str | None = None, among: list[Entry] | None = None) -> None:
+        """`among` are the runs that next and previous go through, if not those of the list."""
+        if self._entry:
+            self.clear()
+        self._entry = self.app.listing.current = entry
+        self._among = among or self._among
+        self._load(entry, select)
+        self.redraw()
+
+    def _load(self, entry: Entry, select: str | None = None) -> None:
+        library, blank, started = self.app.library, self.trace is None, time.monotonic()
+
+        def work() -> Iterator[Trace | Evaluation | Exception]:
+            try:
+                if blank and entry.evaluation is None:
+                    yield library.run(entry).trace
+                yield (evaluation := library.evaluate(entry))
+                if library.wants_judge(evaluation):
+                    yield library.judge(entry)
+            except Exception as error:
+                yield error
+
+        def arrived(result: Trace | Evaluation | Exception) -> None:
+            nonlocal select
+            self._rests_until = time.monotonic() + min(time.monotonic() - started, _LONGEST_REST)
+            self._basis = entry.basis if isinstance(result, Evaluation) else library.basis(entry)
+            self._error = describe(result) if isinstance(result, Exception) else ""
+            self._judging = isinstance(result, Evaluation) and library.wants_judge(result)
+            if not isinstance(result, Exception):
+                self.show(result, library.triage, select)
+                select = select if isinstance(result, Trace) else None
+            self.redraw()
+
+        self.app.jobs.start((self, "load"), work, arrived)
+
+    def _built(self, triage: Triage | None, select: Hashable, taggings: int, built: Content) -> None:
+        before = self.target()
+        super()._built(triage, select, taggings, built)
+        if self.target() != before:
+            self.came_up()
+
+    def follow(self) -> None:
+        """Evaluates again if the log has grown or gone quiet, or the suite has changed."""
+        entry, jobs = self._entry, self.app.jobs
+        if not entry or jobs.running((self, "show")) or (jobs.running((self, "load")) and not self._judging):
+            return
+        if entry.shelf.has_changed() or self._basis != self.app.library.basis(entry):
+            self._load(entry)
+
+    def library_changed(self) -> None:
+        self.follow()
+        self.redraw()
+
+    def _neighbours(self) -> list[Entry]:
+        """A run that the filter no longer lets through, once tagged for instance, keeps its place."""
+        listing, library = self.app.listing, self.app.library
+        if self._among:
+            return self._among
+        if not listing.query and not listing.sort and not listing.descending:
+            return library.entries
+        self._among = listing.entries()
+        return self._among
+
+    def title_of_run(self) -> str:
+        return self._entry.name if self._entry else self._log_name
+
+    def place(self) -> str:
+        among = self._neighbours()
+        return (
+            f"run {among.index(self._entry) + 1:,} of {len(among):,}" if self._entry in among and len(among) > 1 else ""
+        )
+
+    def badges(self) -> Line:
+        live = [("● live", "good_strong")] if self._entry and self._entry.live else []
+        judge = [("judging…", "aside")] if self._judging else []
+        return joined([judge, live, super().badges()])
+
+    def headline(self) -> list[Row]:
+        return [*super().headline(), *self.problems(self._error)]
+
+    def hint(self) -> Row:
+        if self._entry and self._entry.live and self.view and not self.target():
+            return Row([("Live: what is not yet due is undecided. F treats the log as finished.", "aside")])
+        if self.view and not self.view.open_groups and self.offers("next_run"):
+            done = "Every root of this run is tagged. " if self.view.groups else ""
+            return Row([(done, "good"), ("t goes to the next run to tag.", "aside")])
+        return super().hint()
+
+    def action_next_run(self, step: int = 1) -> None:
+        among = self._neighbours()
+        at = among.index(self._entry) + step if self._entry in among else 0
+        if 0 <= at < len(among):
+            self.open(among[at])
+        else:
+            self.say(f"This is the {'last' if step > 0 else 'first'} run.")
+
+    def action_previous_run(self) -> None:
+        self.action_next_run(-1)
+
+    def action_next_untagged(self, step: int = 1) -> None:
+        among = self._neighbours()
+        if not self.view or self.view.open_groups or self._entry not in among or len(among) == 1:
+            return super().action_next_untagged(step)
+        at = among.index(self._entry)
+        ring = (among[(at + step * n) % len(among)] for n in range(1, len(among)))
+        if entry := next(filter(self.app.listing.untagged, ring), None):
+            return self.open(entry)
+        return self.say("No run that has been evaluated has an untagged root.", "good")
+
+    def action_live(self) -> None:
+        if entry := self._entry:
+            # A second press hands the question back to the log.
+            entry.live_by_choice = not entry.live if entry.live_by_choice is None else None
+            self.say(f"The log is treated as {'still being written' if entry.live else 'finished'}.")
+            self._load(entry)
+
+    def leave(self) -> object:
+        return self.app.show_runs() if not self.app.page_below and self.offers("runs") else super().leave()

@@ -1,0 +1,93 @@
+"""What the pages over the library share."""
+
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+
+from tracelens.analysis.figures import is_simulated
+from tracelens.text import plural
+from tracelens.tui.draw.lines import Line, Row, joined, plain, wrap
+from tracelens.tui.draw.symbols import SIMULATED
+from tracelens.tui.frame.page import Page
+from tracelens.tui.library.entries import Entry
+
+if TYPE_CHECKING:
+    from tracelens.tui.app import TracelensApp
+
+_PROBLEM_LINES = 3
+_NEED_OTHERS = ("next_run", "previous_run", "runs", "patterns", "mark", "beside_passing")
+
+
+class LibraryPage(Page):
+    app: "TracelensApp"
+
+    def library_changed(self) -> None:
+        self.redraw()
+
+    def is_due_a_rebuild(self) -> bool:
+        """While runs keep arriving, only the page on screen is rebuilt, and one build at a time."""
+        return (self.is_current and not self.app.jobs.running(self)) or not self.app.activity
+
+    def entry(self) -> Entry | None:
+        """The run that is selected."""
+        return None
+
+    def offers(self, action: str) -> bool:
+        return len(self.app.library.entries) > 1 if action in _NEED_OTHERS else super().offers(action)
+
+    def problems(self, own: str = "") -> list[Row]:
+        """They stay in the header until they are put right."""
+        lines = wrap(
+            [("\n".join(f"✗ {one}" for one in self.app.problems() or [own] if one), "bad")], self.app.size.width - 2
+        )
+        return [Row(line) for line in islice(lines, _PROBLEM_LINES) if line]
+
+    def overview(self, title: str, parts: list[Line], progress: Line) -> list[Row]:
+        entries = self.app.library.entries
+        simulated = sum(is_simulated(entry.facts.labels) for entry in entries)
+        mark = [SIMULATED] if simulated == len(entries) else [(f"{simulated:,} {SIMULATED[0]}", SIMULATED[1])]
+        activity = [(f"{self.app.activity}…", "aside")] if self.app.activity else []
+        top = [(title, "strong"), (f"   {self.app.subject}", "muted")]
+        counted = [[(plural(len(entries), "run"), "text")], *parts]
+        if cell_len(plain(joined(counted, ", ") + progress)) >= self.app.size.width - 2:
+            counted = [part for part in counted if part[0][1] != "muted"]
+        return [
+            Row(top, joined([activity, mark if simulated else []])),
+            Row(joined(counted, ", "), progress),
+            *self.problems(),
+        ]
+
+    async def action_runs(self) -> None:
+        await self.app.show_runs()
+
+    async def action_patterns(self) -> None:
+        await self.app.show_patterns()
+
+    async def action_mark(self) -> None:
+        listing, entry = self.app.listing, self.entry()
+        if entry and listing.marked and listing.marked is not entry:
+            first, listing.marked = listing.marked, None
+            await self.app.compare(first, entry)
+        elif entry:
+            listing.marked = None if listing.marked else entry
+            self.say("Marked. Press v on another run to see the two side by side." if listing.marked else "Unmarked.")
+        self.library_changed()
+
+    async def action_beside_passing(self) -> None:
+        if not (entry := self.entry()) or not (own := entry.summary):
+            return
+        likeness = {
+            other: (
+                theirs.inputs == own.inputs,
+                other.facts.asked == entry.facts.asked,
+                theirs.verdict == "pass",
+                len(other.facts.labels.items() & entry.facts.labels.items()),
+            )
+            for other in self.app.library.entries
+            if other is not entry and (theirs := other.summary) and theirs.suite == own.suite and not theirs.failed
+        }
+        if likeness:
+            await self.app.compare(max(likeness, key=likeness.__getitem__), entry)
+        else:
+            self.say("No other run of this suite is free of failures; v marks any two runs.", "warn")

@@ -1,0 +1,176 @@
+"""Two runs side by side, aligned by step and opened at their first divergence."""
+
+from functools import partial
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+
+from tracelens.analysis.alignment import Pairing, align, comparable_arguments
+from tracelens.analysis.figures import is_simulated
+from tracelens.suite.compare import same
+from tracelens.text import plural
+from tracelens.trace.model import Call
+from tracelens.tui.browse.pages import LibraryPage
+from tracelens.tui.draw.calls import argument_nodes, call_line, result_nodes
+from tracelens.tui.draw.contrast import contrast, pair
+from tracelens.tui.draw.lines import Line, Row, column, joined, lay_out
+from tracelens.tui.draw.symbols import CASCADE, ROOT, SIMULATED, STATUS, spaced
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.draw.values import heading, labelled, paragraph
+from tracelens.tui.frame.actions import GENERAL, MOVING, SIDE_BY_SIDE
+from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.library.entries import Entry
+from tracelens.tui.run.checks import check_line
+from tracelens.tui.run.header import shortened
+from tracelens.tui.run.view import RunView
+
+_TERSE = 110  # cells
+_SIDES = "left", "right"
+_CHANGES = {
+    "only left": ("◂", "Only the left run made this call."),
+    "only right": ("▸", "Only the right run made this call."),
+    "tool": ("≠", "The runs called different tools for this step."),
+    "arguments": ("≠", "The runs passed different arguments."),
+    "status": ("≠", "The same call ended differently."),
+    "order": ("⇅", "The runs made this call at different points."),
+}
+
+
+class _Aligned(NamedTuple):
+    views: list[RunView]
+    tree: Tree
+    differing: list[int]
+
+
+class PairList(Outline):
+    PINNED = 1
+
+    def __init__(self, entries: tuple[Entry, Entry]) -> None:
+        super().__init__("Side by side", id="pairs", empty="Evaluating…")
+        self._entries = entries
+        self.views: list[RunView] = []
+        self.longest_step = 0
+
+    def _columns(self, step: tuple[str, str], left: Row, between: Line, right: Row) -> Row:
+        first = [column(step[0], min(self.longest_step, self.room // 5), step[1])] if self.longest_step else []
+        side = (self.room - sum(len(text) for text, _ in first) - 3) // 2
+        return Row([*first, *lay_out(left, side), *between, *lay_out(right, side)])
+
+    def headings(self) -> Row:
+        left, right = (Row([(shortened(entry.name, self.room * 2 // 5 - 3), "accent")]) for entry in self._entries)
+        return self._columns(("step", "faint"), left, [(" │ ", "border")], right)
+
+    def _side(self, call: Call | None, view: RunView, *, differs: bool) -> Row:
+        if call is None:
+            return Row([("     no such call", "aside")])
+        blamed = view.flagged.get(call.index)
+        line = [column(str(call.index), 2 if len(view.trace.calls) < 100 else 5, "faint", right=True)]
+        line += call_line(call, "strong" if differs else "muted", terse=self.room < _TERSE)
+        return Row(line, [ROOT if blamed[0].is_root else CASCADE] if blamed else ())
+
+    def row(self, node: Node) -> Row:
+        row: Pairing = node.subject
+        calls = zip((row.left, row.right), self.views, strict=True)
+        left, right = (self._side(call, view, differs=bool(row.change)) for call, view in calls)
+        between = (f" {_CHANGES[row.change][0]} ", "warn_strong") if row.change else (" │ ", "border")
+        return self._columns((row.step, "warn" if row.change else "faint"), left, [between], right)
+
+
+def describe_pairing(row: Pairing, views: list[RunView], width: int) -> list[Node]:
+    left, right = row.left, row.right
+    call = left or right
+    assert call is not None
+    said = (_CHANGES[row.change][1], "warn") if row.change else ("Both runs made the same call.", "muted")
+    nodes = paragraph([(f"{row.step or call.tool}  ", "strong"), said], width)
+    for side, own, view in zip(_SIDES, (left, right), views, strict=True):
+        missing = view.failed.get(f"{row.step}.presence")
+        for check in view.flagged.get(own.index, [])[:3] if own else [missing] if missing else []:
+            nodes += labelled(column(side, 5, "muted"), check_line(check, in_tree=True), width)
+    if not (left and right):
+        return nodes + heading("Arguments") + argument_nodes(call, width) + result_nodes(call, width)
+    if left.status != right.status:
+        nodes += pair(left.status, right.status, width, _SIDES)
+    if same(ours := comparable_arguments(left), theirs := comparable_arguments(right)):
+        nodes += heading("Arguments", "the same") + argument_nodes(left, width)
+    else:
+        nodes += contrast(ours, theirs, width, _SIDES)
+    if same(left.result, right.result):
+        return nodes + result_nodes(left, width, title="The same result")
+    return nodes + heading("Result") + contrast(left.result, right.result, width, _SIDES)
+
+
+class SideBySidePage(LibraryPage):
+    TOPICS = (SIDE_BY_SIDE, MOVING, GENERAL)
+    ABOUT = (
+        "Calls of the same step stand on one row; calls of no step are paired by tool and arguments. "
+        "≠ marks different arguments or endings, ◂ and ▸ a call that only one run made, and ⇅ a different order."
+    )
+
+    def __init__(self, left: Entry, right: Entry) -> None:
+        super().__init__()
+        self.add_class("split")
+        self._entries = left, right
+        self._list, self._detail = PairList(self._entries), Document("Difference", id="detail")
+        self._differing: list[int] | None = None
+
+    def body(self) -> ComposeResult:
+        yield from (self._list, self._detail)
+
+    def on_mount(self) -> None:
+        self.app.jobs.start(self, self._align, self._aligned)
+
+    def _align(self) -> _Aligned:
+        left, right = (self.app.library.evaluate(entry) for entry in self._entries)
+        rows = align(left, right)
+        self._list.longest_step = max((len(row.step) for row in rows), default=0)
+        differing = [n for n, row in enumerate(rows) if row.change]
+        return _Aligned([RunView(left, None), RunView(right, None)], Tree(Node(subject=row) for row in rows), differing)
+
+    def _aligned(self, aligned: _Aligned) -> None:
+        self._list.views, self._differing, self._list.empty = (
+            aligned.views,
+            aligned.differing,
+            "Neither run made a call.",
+        )
+        self._list.show(aligned.tree)
+        first = next(iter(aligned.differing), 0)
+        self._list.move_to(first + self._list.size.height // 2)  # so that what follows from it is in sight too
+        self.move_to(first)
+        self.redraw()
+
+    def selected(self, pane: Outline, node: Node) -> None:
+        if pane is self._list:
+            self._detail.display_with(partial(describe_pairing, node.subject, self._list.views))
+
+    def headline(self) -> list[Row]:
+        rows = []
+        for side, entry in zip(_SIDES, self._entries, strict=True):
+            facts: list[Line] = [[SIMULATED]] if is_simulated(entry.facts.labels) else []
+            if summary := entry.summary:
+                told = plural(len(summary.roots), "likely root") if summary.roots else summary.verdict
+                facts.append([spaced(STATUS[summary.verdict], told)])
+            rows.append(
+                Row(
+                    [column(side, 5, "muted"), (shortened(entry.name, self.app.size.width - 40), "strong")],
+                    joined(facts),
+                )
+            )
+        return rows
+
+    def hint(self) -> Row:
+        if not (differing := self._differing):
+            return Row([("The runs do not diverge." if differing is not None else "", "good")])
+        if self._list.cursor not in differing:
+            return Row([(f"{plural(len(differing), 'difference')}; n goes to the next.", "aside")])
+        at = differing.index(self._list.cursor) + 1
+        return Row(
+            [(f"{'The first divergence: d' if at == 1 else 'D'}ifference {at:,} of {len(differing):,}.", "aside")]
+        )
+
+    def action_next_difference(self, step: int = 1) -> None:
+        if differing := (self._differing or [])[::step]:
+            self.activate(self._list)
+            self.move_to(next((n for n in differing if (n - self._list.cursor) * step > 0), differing[0]))
+
+    def action_previous_difference(self) -> None:
+        self.action_next_difference(-1)

@@ -1,0 +1,145 @@
+import pytest
+from formats_support import read
+from support import roots
+
+from tracelens.engine.engine import evaluate
+from tracelens.evidence.model import Evidence
+from tracelens.suite.loading import load_suite
+from tracelens.trace.readers import read_traces
+
+DEFAULT = load_suite("default")
+
+
+def ok(tool, result="ok", /, **args):
+    return {"tool": tool, "args": args, "result": result}
+
+
+def bad(tool, result="timed out", /, **args):
+    return ok(tool, result, **args) | {"status": "error"}
+
+
+def sh(command, exit_code=0, output=""):
+    return (bad if exit_code else ok)("Bash", output, command=command) | {"exit_code": exit_code}
+
+
+def edit(n):
+    return ok("Edit", file_path="/a/x.py", new_string=str(n))
+
+
+def run(*calls, **fields):
+    return evaluate(read({"calls": list(calls), **fields})[0], DEFAULT, Evidence())
+
+
+@pytest.mark.parametrize(
+    ("failing", "later", "recovers"),
+    [
+        ("pytest -q", "cd repo && uv run python3 -m pytest -x 2>&1 | tail -5", True),
+        ("pytest -q", "git status", False),
+        ("pytest", "pytest tests/test_a.py", False),
+        ("pytest tests/test_a.py::test_b", "pytest", True),
+        ("pytest tests/test_a.py", "pytest tests/", True),
+        ("pytest tests/test_a.py", "pytest tests/test_b.py", False),
+        ("go test ./pkg/a", "go test ./...", True),
+        ("go test ./...", "go build ./...", False),
+        ("npm run lint", "npm run build", False),
+        ("ruff format . && pytest", "ruff format .", False),
+        ("git commit -m 'first try'", "git commit -m 'second try' > log.txt", True),
+        ("git push origin main", "git pull origin main", False),
+        ("sed -n 1,20p app/(a)/x.ts", "sed -n '1,40p' 'src/app/(a)/x.ts'", True),
+        ("cat a.txt", "cat b.txt", False),
+        ("python run.py", "CI=1 /usr/bin/python3.12 run.py", True),
+        ("python run.py", "python -c 'print(1, 2)'", False),
+        ("python - <<'E'\nrm x\nE", "python - <<E\nls y\nE", True),
+        ("cd nowhere", "cd somewhere", False),
+    ],
+)
+def test_a_command_is_recovered_only_by_one_with_its_aim(failing, later, recovers):
+    assert roots(run(sh(failing, 2, "no"), sh(later))) == ([] if recovers else ["unrecovered_error[0]"])
+
+
+@pytest.mark.parametrize(
+    ("failing", "later", "recovers"),
+    [
+        (bad("usage", app="a"), ok("usage", app="a", month=2), True),
+        (bad("usage", app="a"), ok("usage", app="b"), False),
+        (bad("usage", "unknown application", app="a"), ok("usage", app="b"), True),
+        (bad("cancel", "already shipped", why="late", order_id=1), ok("cancel", why="late", order_id=2), False),
+        (bad("query", sql="select * from big"), ok("query", sql="select 1"), True),
+        (bad("usage", app="a"), ok("cost", app="a"), False),
+        (bad("Edit", "String not found", file_path="/a/x.py"), ok("Write", file_path="/a/x.py"), True),
+        (bad("Edit", "String not found", file_path="/a/x.py"), ok("Read", file_path="/a/x.py"), False),
+        (bad("Edit", "String not found", file_path="/a/x.py"), ok("Edit", file_path="/a/y.py"), False),
+        (bad("Edit", "no", file_path="/a/x.py"), ok("Edit", file_path="/b/x.py"), False),
+        (bad("apply_patch", input="*** Update File: x.py\n-a"), edit(1), True),
+        (sh("rg TODO src", 127, "rg: command not found"), sh("grep -r TODO src"), True),
+    ],
+)
+def test_a_tool_is_recovered_only_for_the_same_subject(failing, later, recovers):
+    assert roots(run(failing, later)) == ([] if recovers else ["unrecovered_error[0]"])
+    assert roots(run(later, failing)) == ["unrecovered_error[1]"]
+
+
+@pytest.mark.parametrize(
+    ("call", "is_failure"),
+    [
+        (sh("rg 'a|b' src", 1), False),
+        (sh("ls; git grep x", 1, "a.py"), False),
+        (sh("diff a b", 1, "< 1"), False),
+        (sh("make 2>&1 | grep warning", 1), False),
+        (bad("find_user", "Error: user not found", email="a@b.c"), False),
+        (sh("grep x absent", 2, "grep: absent: No such file or directory"), True),
+        (sh("pytest && grep x log", 1, "1 failed"), True),
+        (sh("echo grep; make", 1), True),
+        (bad("search", "index not found: check the configuration", q="x"), True),
+    ],
+)
+def test_a_search_that_finds_nothing_is_no_failure(call, is_failure):
+    assert bool(roots(run(call))) == is_failure
+
+
+def test_work_that_only_looks_like_repetition():
+    tests, running, done = sh("pytest"), ok("status", "running"), ok("status", "done")
+    assert run(*(call for n in range(6) for call in (edit(n), tests))).verdict == "pass"
+    assert run(*(call for n in range(6) for call in (edit(n), sh("pytest", 1, "F"))), edit(9), tests).verdict == "pass"
+    assert run(*[running] * 6, done).verdict == "pass"
+    assert run(*[running, sh("sleep 5")] * 6).verdict == "pass"
+    assert run(*[sh("sleep 5 && curl localhost")] * 6).verdict == "pass"
+    assert run(*[bad("get")] * 6, ok("get")).verdict == "pass"
+
+
+def test_one_mistake_is_one_root():
+    denied = ok("Write", "refused", file_path="x") | {"status": "denied", "turn": 0}
+    cancelled = sh("ls", 1, "<tool_use_error>Cancelled: parallel tool call Bash(make) errored</tool_use_error>")
+    assert roots(run(*[ok("get")] * 6)) == ["redundancy"]
+    assert roots(run(*[bad("get")] * 3)) == ["unrecovered_error[2]"]
+    assert roots(run(*[bad("get")] * 9)) == ["loop[3]"]
+    assert roots(run(*[ok("up"), ok("down")] * 6)) == ["loop[7]"]
+    assert roots(run(sh("pytest", 1, "F"), edit(1), sh("pytest -x", 1, "FF"))) == ["unrecovered_error[2]"]
+    assert roots(run(bad("get", app="a"), bad("get", app="b"))) == ["unrecovered_error[1]"]
+    assert roots(run(denied, denied | {"tool": "Glob"})) == ["denied_call[0]"]
+    assert roots(run(*[denied | {"turn": None}] * 6)) == ["denied_call[0]"]
+    assert roots(run(sh("make", 2, "no"), cancelled)) == ["unrecovered_error[0]"]
+
+
+def test_two_mistakes_are_two_roots():
+    assert len(roots(run(bad("get"), bad("put")))) == len(roots(run(sh("make", 2), sh("pytest", 2)))) == 2
+
+
+def test_a_call_with_no_result():
+    unanswered = {"tool": "get", "args": {}}
+    assert roots(run(unanswered, ok("put"))) == ["no_result[0]"]
+    assert run(ok("put"), unanswered | {"tool": "finish"}).verdict == "pass"
+
+
+def test_what_the_missing_part_of_a_log_could_change_is_undecided():
+    for call in (bad("get"), {"tool": "get", "args": {}}):
+        assert run(call, gaps=[{"reason": "cut short"}]).verdict == "undecided"
+
+
+def test_a_real_session_shows_only_what_stayed_wrong(outside_data):
+    (trace,) = read_traces(outside_data / "logs/public/codex-rollout/v0.40-long-aborts.jsonl")
+    assert roots(evaluate(trace, DEFAULT, Evidence())) == [
+        "denied_call[27]",
+        "denied_call[39]",
+        "unrecovered_error[117]",
+    ]
