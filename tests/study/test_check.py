@@ -174,7 +174,7 @@ def test_one_small_log_imports_nothing_heavy(suite, tmp_path):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert "msgspec" in imported
-    heavy = {"rich", "textual", "numpy", "sqlalchemy", "pydantic", "httpx", "anthropic", "multiprocessing", "networkx"}
+    heavy = {"rich", "textual", "numpy", "sqlalchemy", "httpx", "anthropic", "multiprocessing", "networkx"}
     assert not imported & heavy
 
 

@@ -104,6 +104,15 @@ class Gap(Struct):
     """The log stops before the run did, so the agent's last words are missing too."""
 
 
+class DeclaredTool(Struct):
+    """A tool that the model was told it could call."""
+
+    name: str
+    description: str = ""
+    schema: dict[str, Any] | None = None
+    """The JSON Schema of its arguments, where the log has it."""
+
+
 class Trace(Struct, kw_only=True):
     run: str
     """The name to show: the file, and the run's place in it if it holds several."""
@@ -122,6 +131,13 @@ class Trace(Struct, kw_only=True):
     """Suite inputs that the log supplies. None marks one that this run lacks."""
     ended: bool = False
     """The log itself says that the agent's last turn is over."""
+    failure: str | None = None
+    """Why the run was cut short: an error of the harness or the service, a limit or a timeout."""
+    system_prompt: str | None = None
+    """The instructions or the policy that the agent was given."""
+    scenario: str | None = None
+    """The task as a benchmark describes it. The agent did not see this."""
+    declared_tools: list[DeclaredTool] = []
     gaps: list[Gap] = []
     notes: list[str] = []
     """What the reader passed over that changes no check."""
