@@ -1,5 +1,6 @@
 """tracelens audit"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,7 @@ from tracelens.review.audit.estimates import Estimate
 from tracelens.review.audit.report import AuditReport, Replay, Score, audit_report, replay
 from tracelens.review.audit.sample import Audit, all_audits, create_audit, load_audit
 from tracelens.review.triage import reviewer_name
+from tracelens.runs.checker import CheckOptions
 from tracelens.store.database import Store
 from tracelens.store.location import existing_store
 from tracelens.text import one_line, plural, show
@@ -59,29 +61,25 @@ def list_audits(context: typer.Context, store: options.StoreUrl = None, as_json:
 
 
 @command.command("create")
+@options.checking("suite", "inputs", "truth", "judge_calls", "store")
 def create(
     name: Name,
+    asked: CheckOptions,
     paths: Annotated[
         list[Path] | None, Argument(metavar="[PATH…]", help="Judge these runs, and audit their cases only.")
     ] = None,
     judge: Annotated[str | None, Option(metavar="MODEL", help="The judge to audit, if there is more than one.")] = None,
     size: Annotated[int, Option(metavar="N", min=1, help="How many cases to draw.")] = 60,
     seed: Annotated[int, Option(metavar="N")] = 0,
-    suite: options.SuiteName = None,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    judge_calls: options.JudgeCalls = None,
-    store: options.StoreUrl = None,
 ) -> None:
     """Sample the judge's verdicts, stratified by check and by verdict."""
     if paths and not judge:
         raise TracelensError("say which judge is to check these runs: --judge MODEL, or --judge stand-in")
     settings = judge_settings(judge) if judge else None
-    checking = options.check_options(suite, inputs, truth, None, judge, store, judge_calls)
-    runs = Evaluations(paths, checking) if paths else None
+    runs = Evaluations(paths, replace(asked, judge=judge)) if paths else None
     run_keys = {run.trace.key for run in runs} if runs else None
     audited = JudgeId(settings.model, settings.prompt_version) if settings else None
-    audit = create_audit(Store(store), name, audited, size, seed, run_keys)
+    audit = create_audit(Store(asked.store), name, audited, size, seed, run_keys)
     population = plural(sum(stratum.size for stratum in audit.strata), "case")
     strata = f"{len(audit.strata):,} {'stratum' if len(audit.strata) == 1 else 'strata'}"
     say(f"Drew {len(audit.cases):,} of the {population} judged by {audit.judge}, from {strata}.")

@@ -11,22 +11,21 @@ from tracelens.cli import options
 from tracelens.cli.output import complain, print_json
 from tracelens.errors import TracelensError
 from tracelens.evidence.timing import truth_age
+from tracelens.runs.checker import CheckOptions
 from tracelens.runs.folder.capture import Capture, Captured
 from tracelens.suite.inputs import parse_pairs
 from tracelens.suite.loading import load_suite
 from tracelens.text import plural, printable
 
 
+@options.checking("suite", "inputs", "truth", "database")
 def command(
     context: typer.Context,
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The run folder to make.")],
+    asked: CheckOptions,
     words: Annotated[
         list[str] | None, Argument(metavar="LOG | -- COMMAND…", help="A log, or a harness that prints one.")
     ] = None,
-    suite: options.SuiteName = None,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    database: options.Database = None,
     labels: Annotated[
         list[str] | None, Option("--label", "-l", metavar="K=V", help="Such as skill, variant or trial.")
     ] = None,
@@ -43,8 +42,7 @@ def command(
     harness = typed[typed.index("--") + 1 :] if "--" in typed else []
     if len(words or []) != (len(harness) or 1):
         raise TracelensError("capture takes one log, or else a command after --")
-    evidence = options.check_options(suite, inputs, truth, database).evidence
-    capture = Capture(out, load_suite(suite or "default"), evidence, parse_pairs(labels or [], "--label"))
+    capture = Capture(out, load_suite(asked.suite or "default"), asked.evidence, parse_pairs(labels or [], "--label"))
     captured = capture.of_command(harness) if harness else capture.of_log(Path(*words or []))
 
     ended = captured.manifest.harness

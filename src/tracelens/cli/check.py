@@ -20,6 +20,7 @@ from tracelens.render.tally import BatchTally, Brief, brief_of
 from tracelens.results.record import run_record
 from tracelens.results.result import Evaluation
 from tracelens.runs.batch import Batch, Troubles, Unchecked
+from tracelens.runs.checker import CheckOptions
 from tracelens.runs.saved import Hole
 from tracelens.text import plural
 
@@ -29,15 +30,10 @@ if TYPE_CHECKING:
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 
 
+@options.checking()
 def command(
     paths: options.Paths,
-    suite: options.SuiteName = None,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    database: options.Database = None,
-    judge: options.JudgeModel = None,
-    judge_calls: options.JudgeCalls = None,
-    store: options.StoreUrl = None,
+    asked: CheckOptions,
     as_json: options.AsJson = False,
     everything: Annotated[bool, typer.Option("--all", "-a", help="List every root and cascade.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the closing tally.")] = False,
@@ -54,7 +50,6 @@ def command(
     limits = EVERYTHING if everything else Limits()
     width = (os.get_terminal_size().columns or None) if sys.stdout.isatty() else None
     wanted = _Wanted(limits if readable and not quiet else None, has_colour(), width, as_json, bool(junit))
-    asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
     with _marking_holes(as_json) as troubles:
         tally = _check(Batch(paths, asked, wanted.render, jobs=jobs), troubles, junit)
     if readable and tally.runs and (quiet or tally.runs + troubles.count > 1):

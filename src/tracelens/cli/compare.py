@@ -15,15 +15,17 @@ from tracelens.cli.tables import publish
 from tracelens.render.comparison import comparison_document
 from tracelens.results.summary import summarise, summarise_record
 from tracelens.runs.batch import Batch
+from tracelens.runs.checker import CheckOptions
 
 _EXIT = {"no regression": 0, "too few runs": 0, "regression": 1, "unchecked": 2, "undecided": 3}
 _SIDE = "A log, a run folder, saved `check --json`, or a folder of them."
 
 
+@options.checking()
 def command(
     old: Annotated[Path, typer.Argument(metavar="OLD", help=_SIDE)],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The same, after the change.")],
-    suite: options.SuiteName = None,
+    asked: CheckOptions,
     by: Annotated[
         list[str] | None, typer.Option(metavar="LABEL,…", help="Compare only runs that agree on these labels.")
     ] = None,
@@ -32,12 +34,6 @@ def command(
         bool, typer.Option("--gate-tool-errors", help="Count more tool errors, even recovered, as a regression.")
     ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 3 when there are too few runs to tell.")] = False,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    database: options.Database = None,
-    judge: options.JudgeModel = None,
-    judge_calls: options.JudgeCalls = None,
-    store: options.StoreUrl = None,
     as_json: options.AsJson = False,
     markdown: MarkdownFile = None,
     html: HtmlFile = None,
@@ -49,7 +45,6 @@ def command(
     be compared, such as a check that is newly undecided.
     """
     prepare_outputs(markdown, html, as_json=as_json)
-    asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
     # One batch for both sides: one pool of workers, and one cap on the judge.
     batch = Batch([old, new], asked, summarise, summarise_record, jobs)
     with watching(batch) as (results, _):

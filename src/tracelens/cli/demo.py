@@ -54,7 +54,7 @@ def demo(
         _tell(f"Open them with `tracelens {quote(str(out))}`, or try `tracelens check` or `tracelens report` on them.")
     else:
         paths = [out] if set(out.iterdir()) == set(folders) else folders  # other runs there are not opened
-        open_app(paths, options.check_options(None, store=store), first=out / cohort.SHOWCASE.name)
+        open_app(paths, CheckOptions(store=store), first=out / cohort.SHOWCASE.name)
 
 
 @command.command()

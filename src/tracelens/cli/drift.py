@@ -21,18 +21,17 @@ from tracelens.text import one_line, plural, printable
 _SHOWN = 20
 
 
+@options.checking("suite", "inputs", "truth")
 def command(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH…", help="Run folders, or folders of them.")],
-    suite: options.SuiteName = None,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
+    asked: CheckOptions,
     as_json: options.AsJson = False,
 ) -> None:
     """Take a captured run's truth again, and list the values that have moved and the checks that they touch.
 
     The run folder is not changed. Exit status: 0 nothing has moved; 1 something has; 2 it could not be told.
     """
-    report(paths, options.check_options(suite, inputs, truth), as_json)
+    report(paths, asked, as_json)
 
 
 def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:

@@ -14,6 +14,7 @@ from tracelens.cli import options
 from tracelens.cli.batches import Jobs
 from tracelens.cli.output import print_json
 from tracelens.runs.batch import cores
+from tracelens.runs.checker import CheckOptions
 from tracelens.text import printable
 
 Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed plants the same changes.")]
@@ -27,12 +28,10 @@ Runs = Annotated[
 ]
 
 
+@options.checking("suite", "inputs", "truth", "database")
 def command(
     paths: options.Paths,
-    suite: options.SuiteName = None,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    database: options.Database = None,
+    asked: CheckOptions,
     seed: Seed = 0,
     limit: Limit = None,
     runs: Runs = 1,
@@ -45,7 +44,7 @@ def command(
     Exit status: 0 none of those; 1 some; 2 something could not be read, or no run passes the suite.
     """
     is_clean = True
-    passing = passing_runs(runs_in(paths), options.check_options(suite, inputs, truth, database))
+    passing = passing_runs(runs_in(paths), asked)
     for n, evaluation in enumerate(islice(passing, runs)):
         report = mutate(evaluation, seed, limit, _show_progress if sys.stderr.isatty() else None, jobs or cores())
         is_clean &= report.is_clean

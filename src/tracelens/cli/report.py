@@ -15,13 +15,15 @@ from tracelens.errors import TracelensError
 from tracelens.render.report import report_document
 from tracelens.results.summary import summarise, summarise_record
 from tracelens.runs.batch import Batch
+from tracelens.runs.checker import CheckOptions
 
 
+@options.checking()
 def command(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH…", help="Logs, run folders, saved `check --json`, or folders of them.")
     ],
-    suite: options.SuiteName = None,
+    asked: CheckOptions,
     by: Annotated[list[str] | None, typer.Option(metavar="LABEL,…", help="The labels that make a cell.")] = None,
     sensitivity: Annotated[
         str | None, typer.Option(metavar="LABEL,ACROSS", help="How one label's effect changes with another.")
@@ -31,12 +33,6 @@ def command(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The bootstrap's seed.")] = 0,
     unfold: Annotated[bool, typer.Option("--all", "-a", help="Also print the long tables.")] = False,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    database: options.Database = None,
-    judge: options.JudgeModel = None,
-    judge_calls: options.JudgeCalls = None,
-    store: options.StoreUrl = None,
     as_json: options.AsJson = False,
     markdown: MarkdownFile = None,
     html: HtmlFile = None,
@@ -50,7 +46,6 @@ def command(
     pair = names_in([sensitivity or ""])
     if sensitivity and len(pair) != 2:
         raise TracelensError(f"--sensitivity takes two different labels, such as variant,harness; got '{sensitivity}'")
-    asked = options.check_options(suite, inputs, truth, database, judge, store, judge_calls)
     with watching(Batch(paths, asked, summarise, summarise_record, jobs)) as (results, _):
         sample = collect(results)
     for problem in sample.unchecked:
@@ -61,7 +56,7 @@ def command(
         sensitivity=(pair[0], pair[1]) if pair else None,
         without=names_in(without),
         seed=seed,
-        reviews=reviews_of(sample, store),
+        reviews=reviews_of(sample, asked.store),
     )
     publish(report, report_document(report), as_json, markdown, html, unfold=unfold)
     raise typer.Exit(2 if report.unchecked else 0)

@@ -19,6 +19,7 @@ from tracelens.review.queues.filling import Filled, Selection, create_queue, ext
 from tracelens.review.queues.model import Plan
 from tracelens.review.queues.standing import all_queues, open_queue
 from tracelens.review.triage import reviewer_name
+from tracelens.runs.checker import CheckOptions
 from tracelens.store.database import Store
 from tracelens.store.location import existing_store
 from tracelens.store.outcomes import outcomes, stored_history
@@ -75,9 +76,11 @@ def list_queues(context: typer.Context, store: options.StoreUrl = None, as_json:
 
 
 @command.command("create")
+@options.checking()
 def create(
     name: Name,
     paths: options.Paths,
+    asked: CheckOptions,
     reviewers: Annotated[
         list[str] | None,
         Option(
@@ -94,44 +97,32 @@ def create(
     layers: Layers = None,
     labels: Labels = None,
     cascades: Cascades = False,
-    suite: options.SuiteName = None,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    database: options.Database = None,
-    judge: options.JudgeModel = None,
-    judge_calls: options.JudgeCalls = None,
-    store: options.StoreUrl = None,
 ) -> None:
     """Make a queue from the flags of some runs. The runs that it draws are copied into the store."""
     plan = Plan(reviewers=tuple(names_in(reviewers)), overlap=parse_share(overlap, "--overlap"), seed=seed)
     selection = _selection(checks, kinds, layers, labels, cascades, sample)
-    runs = Evaluations(paths, options.check_options(suite, inputs, truth, database, judge, store, judge_calls))
-    _describe(create_queue(Store(store), name, plan, runs, selection))
+    runs = Evaluations(paths, asked)
+    _describe(create_queue(Store(asked.store), name, plan, runs, selection))
     runs.exit_if_troubled()
 
 
 @command.command("add")
+@options.checking()
 def add(
     name: Name,
     paths: options.Paths,
+    asked: CheckOptions,
     sample: Sample = None,
     checks: Checks = None,
     kinds: Kinds = None,
     layers: Layers = None,
     labels: Labels = None,
     cascades: Cascades = False,
-    suite: options.SuiteName = None,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    database: options.Database = None,
-    judge: options.JudgeModel = None,
-    judge_calls: options.JudgeCalls = None,
-    store: options.StoreUrl = None,
 ) -> None:
     """Put more flags in a queue. None enters it twice."""
     selection = _selection(checks, kinds, layers, labels, cascades, sample)
-    runs = Evaluations(paths, options.check_options(suite, inputs, truth, database, judge, store, judge_calls))
-    standing = open_queue(existing_store(store), name)
+    runs = Evaluations(paths, asked)
+    standing = open_queue(existing_store(asked.store), name)
     _describe(extend_queue(standing.store, standing.queue, runs, selection))
     runs.exit_if_troubled()
 

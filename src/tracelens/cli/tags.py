@@ -18,6 +18,7 @@ from tracelens.review.exports.exchange import as_csv, as_jsonl, check_replaceabl
 from tracelens.review.exports.gaps import find_gaps, gaps_markdown
 from tracelens.review.exports.waiving import WaiverChanges, plan_waivers
 from tracelens.review.triage import Triage, reviewer_name
+from tracelens.runs.checker import CheckOptions
 from tracelens.store.outcomes import outcomes, stored_history
 from tracelens.store.tags import Tag, flag_of, is_named, latest
 from tracelens.suite.loading import load_suite
@@ -108,24 +109,20 @@ def import_tags(
 
 
 @command.command("set")
+@options.checking()
 def set_tag(
     path: Annotated[Path, Argument(metavar="PATH", help="A log, a run folder, or a folder of them.")],
     check: Annotated[str, Argument(metavar="CHECK", help="A failed check's id or pattern, or a glob.")],
     label: Annotated[Literal["defect", "benign", "ambiguous", "none"], Argument(help="none takes the tag off.")],
+    asked: CheckOptions,
     comment: Annotated[str | None, Option("--comment", "-m", metavar="TEXT")] = None,
     settle: Annotated[bool, Option("--settle", help="Settle a disagreement, and leave your own tag as it is.")] = False,
     reviewer: options.Reviewer = None,
-    suite: options.SuiteName = None,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    database: options.Database = None,
-    judge: options.JudgeModel = None,
-    store: options.StoreUrl = None,
 ) -> None:
     """Tag flags without the app."""
     from tracelens.store.database import Store
 
-    runs = Evaluations([path], options.check_options(suite, inputs, truth, database, judge, store))
+    runs = Evaluations([path], asked)
     flags, failing = [], set[str]()
     for run in runs:
         failed = [one for one in run.checks if one.status in ("fail", "waived")]
@@ -134,7 +131,7 @@ def set_tag(
     runs.exit_if_troubled()
     if not flags:
         raise TracelensError(f"{path}: no failed check is called '{check}'{suggest(check, failing)}")
-    triage = Triage(Store(store), reviewer_name(reviewer), settles=settle)
+    triage = Triage(Store(asked.store), reviewer_name(reviewer), settles=settle)
     if label != "none":
         triage.tag(flags, label, comment)
         say(f"{'Settled' if settle else 'Tagged'} {plural(len(flags), 'flag')} as {label}.")
