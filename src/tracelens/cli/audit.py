@@ -11,11 +11,12 @@ from tracelens.analysis.figures import percent, percent_range
 from tracelens.cli import options
 from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
-from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say, table
+from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say
 from tracelens.errors import TracelensError, suggest
 from tracelens.judge.asking import StoredJudge
 from tracelens.judge.cases import Decision, JudgeId, decide, decisions
 from tracelens.judge.settings import judge_settings
+from tracelens.render.tables import table
 from tracelens.results.judging import Verdict
 from tracelens.review.audit.estimates import Estimate
 from tracelens.review.audit.report import AuditReport, Replay, Score, audit_report, replay

@@ -12,6 +12,7 @@ from tracelens.cli import options
 from tracelens.cli.output import complain, print_json
 from tracelens.errors import TracelensError
 from tracelens.evidence.timing import seconds_after_run, truth_age
+from tracelens.render.tables import table
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.drift import NEEDS_STAND_INS, Drift, DriftFinder, Touch
 from tracelens.runs.finding import find_sources, load_runs
@@ -78,8 +79,7 @@ def _table(title: str, rows: list[tuple[str, str]]) -> Iterator[str]:
     shown = [(one_line(name), change) for name, change in rows[:_SHOWN]]
     if shown:
         yield f"  {title}"
-        width = max(len(name) for name, _ in shown)
-        yield from (f"    {name:<{width}}  {change}" for name, change in shown)
+        yield from table(shown, indent="    ")
     if len(rows) > _SHOWN:
         yield f"    and {len(rows) - _SHOWN:,} more; --json lists all"
 

@@ -11,8 +11,9 @@ from tracelens.cli import options
 from tracelens.cli.batches import names_in
 from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
-from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say, table
+from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say
 from tracelens.errors import TracelensError, suggest
+from tracelens.render.tables import table
 from tracelens.results.result import LAYERS, Kind
 from tracelens.review.queues.agreement import Agreement, measure_agreement
 from tracelens.review.queues.filling import Filled, Selection, create_queue, extend_queue

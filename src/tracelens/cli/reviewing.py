@@ -1,7 +1,7 @@
 """What the commands `tags`, `review` and `audit` share."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import typer
@@ -53,17 +53,6 @@ def note(text: str) -> None:
 
 def say(*lines: str) -> None:
     print(printable("\n".join(lines)))
-
-
-def table(rows: Sequence[Sequence[object]], numbers: Sequence[int] = (), indent: str = "") -> list[str]:
-    """Aligned columns. Those in `numbers` are set to the right."""
-    cells = [[f"{cell:,}" if type(cell) is int else " ".join(str(cell).split()) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [
-        indent
-        + "  ".join(c.rjust(widths[n]) if n in numbers else c.ljust(widths[n]) for n, c in enumerate(row)).rstrip()
-        for row in cells
-    ]
 
 
 def write_out(text: str, path: Path | None) -> None:

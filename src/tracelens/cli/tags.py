@@ -10,10 +10,11 @@ from tracelens.cli import options
 from tracelens.cli.batches import STDOUT
 from tracelens.cli.main import PLAIN
 from tracelens.cli.output import print_json
-from tracelens.cli.reviewing import Evaluations, note, runs_subcommand, say, table, write_out
+from tracelens.cli.reviewing import Evaluations, note, runs_subcommand, say, write_out
 from tracelens.engine.waivers import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import encode
+from tracelens.render.tables import table
 from tracelens.review.exports.exchange import as_csv, as_jsonl, check_replaceable, outdated, read_tags
 from tracelens.review.exports.gaps import find_gaps, gaps_markdown
 from tracelens.review.exports.waiving import WaiverChanges, plan_waivers

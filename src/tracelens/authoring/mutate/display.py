@@ -7,6 +7,7 @@ from typing import Any
 
 from tracelens.authoring.mutate.changes import FAULTS, HARMLESS, STRUCTURAL, Kind
 from tracelens.authoring.mutate.trial import CAVEAT, Outcome, Report, Trial
+from tracelens.render.tables import table
 from tracelens.text import one_line, plural, some
 
 VERSION = 1
@@ -69,13 +70,14 @@ def report_lines(report: Report) -> Iterator[str]:
     tried = f"{len(report.trials):,} of " if len(report.trials) < report.possible else ""
     yield f"{report.run} against {report.suite}: {tried}{plural(report.possible, 'change')}, seed {report.seed}"
     yield ""
-    yield _row("Fault", "planted", "caught", "wrong root", "undecided", "missed")
+    faults: list[tuple[object, ...]] = [("Fault", "planted", "caught", "wrong root", "undecided", "missed")]
     for kind in FAULTS:
         tally, (caught, planted) = report.tally([kind]), report.caught([kind])
-        yield _row(f"  {_NAMES[kind]}", planted, caught, tally["wrong_root"], tally["undecided"], tally["missed"])
-    yield _row("Harmless change", "made", "flagged")
-    for kind in HARMLESS:
-        yield _row(f"  {_NAMES[kind]}", report.tally([kind]).total(), report.tally([kind])["flagged"])
+        faults.append((_NAMES[kind], planted, caught, tally["wrong_root"], tally["undecided"], tally["missed"]))
+    harmless = [(_NAMES[kind], report.tally([kind]).total(), report.tally([kind])["flagged"]) for kind in HARMLESS]
+    yield from table(faults, range(1, 6))
+    yield ""
+    yield from table([("Harmless change", "made", "flagged"), *harmless], (1, 2))
     for outcome, title in _SECTIONS.items():
         if trials := [trial for trial in report.trials if trial.outcome == outcome]:
             yield from ("", title, *_findings(trials))
@@ -86,10 +88,6 @@ def report_lines(report: Report) -> Iterator[str]:
     structural, arguments = _share(*report.caught()), _share(*report.caught(["argument"]))
     yield f"Caught {structural} structural faults and {arguments} changed arguments."
     yield from textwrap.wrap(CAVEAT, 100)
-
-
-def _row(name: str, *cells: object) -> str:
-    return name.ljust(28) + "".join(f"{cell:>11}" for cell in cells)
 
 
 def _share(part: int, whole: int) -> str:
