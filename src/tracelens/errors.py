@@ -14,7 +14,11 @@ class LogError(TracelensError):
 
 
 class NotALogError(LogError):
-    """The file is in no known log format. Inside a folder, such files are passed over."""
+    """The file is in no known log format. Inside a folder, it is passed over only if it plainly is no log."""
+
+
+class PartOfAnotherLog(NotALogError):
+    """The file is read with the log that it belongs to, such as a subagent's file with its parent's."""
 
 
 class Problem(NamedTuple):

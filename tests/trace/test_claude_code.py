@@ -81,7 +81,7 @@ def test_a_reply_made_by_the_harness_is_no_response(log):
     reply = model(1, "API Error: 529", isApiErrorMessage=True)
     reply["message"]["model"] = "<synthetic>"
     trace = read(log, [user(0, "go"), reply])
-    assert (tokens(trace), trace.answer, trace.model) == ((None, None), "", None)
+    assert (tokens(trace), trace.answer, trace.model) == ((None, None), None, None)
     assert trace.notes == ["a request to the model failed: API Error: 529"]
 
 

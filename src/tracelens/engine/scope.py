@@ -20,7 +20,7 @@ def run_scope(suite: Suite, evidence: Evidence, facts: Facts | None = None) -> d
     missing = Unknown(incompleteness(facts.trace) if facts else "depends on the run")
     scope = base_scope(evidence) | dict.fromkeys(("calls", "said", "answer"), missing)
     if facts and not any(gap.at_end for gap in facts.trace.gaps):
-        scope["answer"] = facts.trace.answer
+        scope["answer"] = facts.trace.answer or Unknown("the log holds no answer of the agent's")
     if facts and not facts.trace.gaps:
         scope["said"] = [said.text for said in facts.trace.messages if said.role == "agent" and said.parent is None]
         scope["calls"] = [CallView(call, facts) for call in facts.trace.calls if not call.is_housekeeping]

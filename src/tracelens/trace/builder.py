@@ -8,10 +8,13 @@ from math import inf
 from typing import Any, Literal
 
 from tracelens.jsondata import digest
+from tracelens.text import one_line
 from tracelens.trace.content import Outcome
 from tracelens.trace.keys import content_digest
 from tracelens.trace.logfile import LogFile
 from tracelens.trace.model import Call, CallKind, Gap, Message, Trace, Usage
+from tracelens.trace.outcomes import plain_failure
+from tracelens.trace.shapes import could_hold_action
 from tracelens.trace.shell import with_command
 from tracelens.trace.tools import HARNESSES, identify
 
@@ -58,6 +61,7 @@ class TraceBuilder:
         self._responses: dict[Hashable, int] = {}
         self._scripted: list[tuple[Call, Call]] = []
         self._first_turn: str | None = None
+        self._unread: set[str] = set()
 
     def _tick(self, at: float | None) -> int:
         if at is not None and at > self._now:
@@ -82,7 +86,7 @@ class TraceBuilder:
         server: str | None = None,
         kind: CallKind | None = None,
     ) -> Call:
-        """A call, which is pending until its reader settles it."""
+        """A call, which is pending until its reader settles it. `args` is None where the log lacks them."""
         call = self._new_call(name, args, parent, server, kind)
         call.issued, call.started_at = self.response(response, at), at
         if parent and call.issued < parent.issued:  # no response can be older than what started its subagent
@@ -95,17 +99,17 @@ class TraceBuilder:
         if type(name) is not str or not (server is None or type(server) is str):
             raise TypeError("a tool's name is not text")
         server, tool, usual_kind = (server, name, "tool") if server else identify(name, self.trace.harness)
+        known = args is not None
         if type(args) is not dict:
-            args = {} if args is None else {"input": args}
+            args = {"input": args} if known else {}
         if (kind or usual_kind) == "shell":
             if (shell_args := with_command(args)) is not None:
                 args = shell_args
             elif self.trace.harness not in HARNESSES:
                 usual_kind = "tool"
         index = None if parent is None else parent.index
-        return Call(
-            index=len(self.trace.calls), tool=tool, server=server, kind=kind or usual_kind, args=args, parent=index
-        )
+        place, kind = len(self.trace.calls), kind or usual_kind
+        return Call(index=place, tool=tool, server=server, kind=kind, args=args, args_known=known, parent=index)
 
     def scripted_call(
         self, script: Call, name: str, args: Any, started: float | None, server: str | None = None
@@ -129,7 +133,8 @@ class TraceBuilder:
 
     def settle(self, call: Call, outcome: Outcome, at: float | None = None) -> None:
         """Gives a call its result, or a later one."""
-        output, call.status, call.exit_code, call.result_known = outcome
+        output, status, call.exit_code, call.result_known = outcome
+        call.status, call.unflagged = status or "ok", status is None
         call.text, call.data = (output, None) if isinstance(output, str) else (None, output)
         call.returned, call.ended_at = self._tick(at), at
 
@@ -156,6 +161,22 @@ class TraceBuilder:
     def orphan(self) -> None:
         """Notes a result that answers no call."""
         self.gap("the log holds a result whose call is missing")
+
+    def unread(self, what: str) -> None:
+        """Notes something that the reader does not understand, such as "a block of the type 'x'". Once is enough."""
+        if what not in self._unread:
+            self._unread.add(what)
+            self.gap(f"the log holds {one_line(what, 120)}, which was not read and may be an action")
+
+    def unknown_record(self, record: object, place: str) -> None:
+        """Accounts for a record of a kind that the reader does not know. Most are a harness's bookkeeping."""
+        if "a record" not in self._unread and could_hold_action(record):
+            self._unread.add("a record")
+            self.gap(f"{place} is a record of an unknown kind, which may hold an action")
+
+    def fail(self, reason: str | None) -> None:
+        """Notes why the run was cut short. None takes that back, when the run went on after all."""
+        self.trace.failure = None if reason is None else one_line(reason, 300) or "the log gives no reason"
 
     def note(self, text: str) -> None:
         self.trace.notes.append(text)
@@ -203,6 +224,11 @@ class TraceBuilder:
             while prompts and prompts[-1][0] < call.issued:
                 prompt = prompts.pop()[1]
             call.turn, call.prompt = turn_at.get(call.issued, 0), prompt
+            # Only now, because keys are made from the statuses as they were logged.
+            if call.exit_code and call.status == "ok":
+                call.status = "error"
+            elif call.unflagged and call.exit_code is None and (failure := plain_failure(call)):
+                call.status, call.status_inferred = failure, True
         for call, script in self._scripted:
             call.turn = script.turn
         if times := [moment[0] for moment in self._moments if moment[0] > -inf]:

@@ -12,13 +12,14 @@ class Outcome(NamedTuple):
     """How a call ended, without its harness's wrapping."""
 
     output: Any
-    status: CallStatus = "ok"
+    status: CallStatus | None = "ok"
+    """None where the log has no error flag. The status is then read from the result."""
     exit_code: int | None = None
     whole: bool = True
 
 
-def parse_arguments(raw: Any) -> dict[str, Any]:
-    """Arguments that are not a JSON object, such as a patch or a model's broken JSON, are kept as `input`."""
+def parse_arguments(raw: Any) -> dict[str, Any] | None:
+    """None if the log lacks them. What is not a JSON object, such as a patch or broken JSON, is kept as `input`."""
     if type(raw) is dict:
         return raw
     if isinstance(raw, str):
@@ -27,7 +28,7 @@ def parse_arguments(raw: Any) -> dict[str, Any]:
         except ValueError:
             parsed = None
         return parsed if isinstance(parsed, dict) else {"input": raw}
-    return {} if raw is None else {"input": raw}
+    return None if raw is None else {"input": raw}
 
 
 def text_of(content: Any) -> str:

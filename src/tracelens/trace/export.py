@@ -14,7 +14,7 @@ _BATCH = 1000
 
 def call_json(call: Call) -> dict[str, Any]:
     fields = asdict(call)
-    del fields["text"], fields["data"]
+    del fields["text"], fields["unflagged"], fields["data"]
     fields["result"] = call.result
     return fields
 

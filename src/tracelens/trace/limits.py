@@ -9,6 +9,8 @@ MAX_BYTES = 2 * 2**30
 """A log, after decompression."""
 MAX_LINE = 256 * 2**20
 """What is decoded in one piece: a line, a file that is one document, or a side file that holds one result."""
+MAX_VALUES = 20_000_000
+"""Of lists, objects and their elements in one such piece. Each takes far more memory than its few bytes."""
 MAX_LINES = 10_000_000
 MAX_SKIPPED_LINES = 10_000
 MAX_DEPTH = 100
@@ -39,6 +41,24 @@ def join_limited(blocks: Iterable[bytes], name: str, what: str) -> bytes:
 def read_limited(stream: IO[bytes], name: str) -> bytes:
     """All of a stream that holds one document."""
     return join_limited(iter(lambda: stream.read(BLOCK), b""), name, "a JSON document")
+
+
+def check_values(data: bytes, name: str, what: str) -> None:
+    """Refuses JSON that has more values than could be held, by counting what stands before each."""
+    if len(data) <= MAX_VALUES or _separators(data) <= MAX_VALUES:
+        return
+    values, in_string = 0, False
+    data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    for start in range(0, len(data), BLOCK):
+        pieces = data[start : start + BLOCK].split(b'"')
+        outside = b"".join(pieces[in_string::2])
+        in_string ^= len(pieces) % 2 == 0
+        if (values := values + _separators(outside)) > MAX_VALUES:
+            raise LogError(f"{name}: {what} is over the limit of {MAX_VALUES:,} values")
+
+
+def _separators(data: bytes) -> int:
+    return data.count(b",") + data.count(b"[") + data.count(b"{")
 
 
 def too_deep(values: Iterable[Any]) -> bool:

@@ -25,6 +25,8 @@ def listing(trace: Trace, width: int, *, full: bool = False) -> Iterator[Line]:
     """A line for each call and message, with a subagent's and a script's set in. `full` cuts nothing short."""
     yield [("strong", one_line(trace.run, 1000))]
     yield [("muted", one_line(" · ".join(_summary(trace)), 1000))]
+    if trace.failure:
+        yield [("bad", f"cut short: {one_line(trace.failure, 1000)}")]
     for reason, times in Counter(gap.reason for gap in trace.gaps).items():
         yield [("warning", f"incomplete: {one_line(reason, 1000)}{f' ({times:,} times)' * (times > 1)}")]
     for note in trace.notes:

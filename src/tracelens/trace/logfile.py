@@ -56,7 +56,7 @@ class LogFile:
         """Those that were read, relative to the main log's folder."""
         self._source = Source(path, self.name)
         self._progress, self._main = progress, main
-        self._position = self._skipped = self._first_line = 0
+        self._position = self._skipped = self._first_line = self._lines_checked = 0
 
     @property
     def place(self) -> str:
@@ -153,10 +153,18 @@ class LogFile:
             if len(lines) > 1:
                 lines[0], unfinished = b"".join(unfinished), [lines.pop()]
                 size = len(unfinished[0])
+                self._check_values(lines[0], number)
                 yield number, lines
                 if (number := number + len(lines)) > limits.MAX_LINES:
                     raise LogError(f"{self.name}: the log is over the limit of {limits.MAX_LINES:,} lines")
-        yield number, [b"".join(unfinished)]
+        unfinished = [b"".join(unfinished)]
+        self._check_values(unfinished[0], number)
+        yield number, unfinished
+
+    def _check_values(self, line: bytes, number: int) -> None:
+        if number > self._lines_checked:  # a log is read more than once
+            limits.check_values(line, self.name, f"line {number}")
+            self._lines_checked = number
 
     def _json_lines(self) -> Iterator[tuple[int, bytes]]:
         """From the first line that could open a log, so past whatever a harness printed above it."""
@@ -234,6 +242,7 @@ class LogFile:
         else:
             data = limits.join_limited(self._source.blocks(), self.name, "a JSON document")
             data = data.split(b"\n", lines[0][0] - 1)[-1]
+            limits.check_values(data, self.name, "the JSON document")
         try:
             values = values_in(data, self._progress)
         except ValueError as error:

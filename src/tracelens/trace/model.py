@@ -1,5 +1,7 @@
 """One run of an agent, the same whatever harness logged it."""
 
+import json
+import warnings
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -13,6 +15,21 @@ CallStatus = Literal["ok", "error", "denied", "pending"]
 CallKind = Literal["tool", "shell", "housekeeping", "delegation"]
 
 
+_LONGEST_LITERAL = 2**20  # Python's parser takes a hundred times the text's size in memory
+
+
+def _literal(text: str) -> Any:
+    """The data that Python's `str` made this text of, or else the text."""
+    if text in ("True", "False", "None") or (text.startswith(("{", "[", "('")) and len(text) <= _LONGEST_LITERAL):
+        from ast import literal_eval
+
+        with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if not too_deep([value := decode(json.dumps(literal_eval(text)))]):
+                return value
+    return text
+
+
 class Call(Struct, kw_only=True, gc=False):
     index: int = 0
     turn: int = 0
@@ -24,10 +41,14 @@ class Call(Struct, kw_only=True, gc=False):
     args_known: bool = True
     """False where the log does not record arguments."""
     status: CallStatus = "pending"
+    status_inferred: bool = False
+    """The log has no error flag, and the failure was read from the result. `tools.error_when` can overrule it."""
     exit_code: int | None = None
     """Of a shell call, where the log has it."""
     text: str | None = None
     """The result as logged text. It is parsed on demand, which keeps a large log small."""
+    unflagged: bool = False
+    """The log has the result as a framework passed it on: with no error flag, and perhaps as Python's repr."""
     data: Any = None
     """The result, where the log holds it as data and not as text."""
     result_known: bool = True
@@ -57,7 +78,7 @@ class Call(Struct, kw_only=True, gc=False):
                 value = decode(self.text)
                 if self.text.count("[") + self.text.count("{") <= MAX_DEPTH or not too_deep([value]):
                     return value
-        return self.text
+        return _literal(self.text) if self.unflagged and self.kind != "shell" else self.text
 
     @property
     def result_text(self) -> str:
@@ -145,6 +166,6 @@ class Trace(Struct, kw_only=True):
     """The other files that the trace was read from, as POSIX paths relative to the log's folder."""
 
     @property
-    def answer(self) -> str:
-        """The agent's last text."""
-        return next((m.text for m in reversed(self.messages) if m.role == "agent" and m.parent is None), "")
+    def answer(self) -> str | None:
+        """The agent's last text, or None if the log holds none."""
+        return next((m.text for m in reversed(self.messages) if m.role == "agent" and m.parent is None), None)

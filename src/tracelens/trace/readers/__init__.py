@@ -7,7 +7,7 @@ from typing import Protocol, cast
 
 import msgspec
 
-from tracelens.errors import LogError, NotALogError
+from tracelens.errors import LogError, PartOfAnotherLog
 from tracelens.jsondata import gc_paused
 from tracelens.trace import limits
 from tracelens.trace.builder import MALFORMED
@@ -46,7 +46,7 @@ class _Cancelled(BaseException):
 
 
 def read_traces(path: Path, progress: Progress | None = None, *, in_folder: bool = False) -> list[Trace]:
-    """Every run in a log. For a file that was only found `in_folder`, being part of another log is a NotALogError."""
+    """Every run in a log. A file that was only found `in_folder` may be refused as PartOfAnotherLog."""
     log = LogFile(path, progress and _guarded(progress))
     try:
         with gc_paused():
@@ -80,7 +80,7 @@ def _guarded(progress: Progress) -> Progress:
 
 def _reader_for(log: LogFile, in_folder: bool) -> Reader:
     if in_folder and log.folder.name == "tool-results":
-        raise NotALogError(f"{log.name}: a tool's result, which is part of another log")
+        raise PartOfAnotherLog(f"{log.name}: a tool's result, which is part of another log")
     for name in _READERS:
         reader = cast(Reader, import_module(f"{__name__}.{name}"))
         try:
@@ -89,7 +89,7 @@ def _reader_for(log: LogFile, in_folder: bool) -> Reader:
         except MALFORMED:
             continue
         if in_folder and getattr(reader, "belongs_to_another", lambda _: False)(log):
-            raise NotALogError(f"{log.name}: part of another log")
+            raise PartOfAnotherLog(f"{log.name}: part of another log")
         return reader
     raise log.unknown_format()
 

@@ -13,7 +13,8 @@ from tracelens.trace.content import Outcome, parse_arguments
 from tracelens.trace.documents import is_list
 from tracelens.trace.export import VERSION
 from tracelens.trace.logfile import LogFile, Record
-from tracelens.trace.model import Call, CallKind, CallStatus, Gap, Trace, Usage
+from tracelens.trace.model import Call, CallKind, CallStatus, DeclaredTool, Gap, Trace, Usage
+from tracelens.trace.shapes import could_hold_action
 from tracelens.trace.tools import HARNESSES
 
 _FORMAT = "tracelens"
@@ -36,6 +37,7 @@ class _ShortCall(Struct):
     index: int | None = None
     turn: int | None = None
     parent: int | None = None
+    status_inferred: bool = False
     exit_code: int | None = None
     args_known: bool = True
     result_known: bool = True
@@ -61,6 +63,10 @@ class _ShortTrace(Struct):
     labels: dict[str, str | int | float | bool] = {}
     inputs: dict[str, Any] = {}
     gaps: list[Gap] = []
+    failure: str | None = None
+    system_prompt: str | None = None
+    scenario: str | None = None
+    declared_tools: list[DeclaredTool] = []
 
 
 def recognises(log: LogFile) -> bool:
@@ -75,12 +81,14 @@ def _is_trace(record: Record) -> bool:
         return False
     if calls:
         return isinstance(calls[0], dict) and "tool" in calls[0]
-    return len(record) == 1 or not record.keys().isdisjoint({"run", "answer"})
+    return len(record) == 1 or not record.keys().isdisjoint({"run", "answer", "failure"})
 
 
 def _is_call(record: Record) -> bool:
     """A harness's record that happens to name a tool has a `type` or a `role`."""
     fields = record.keys()
+    if fields == {"failure"}:
+        return type(record["failure"]) is str
     return "tool" in fields and bool(fields & {"args", "result", "status"}) and not fields & {"type", "role"}
 
 
@@ -92,9 +100,17 @@ def _is_newer(record: Record) -> bool:
 def read(log: LogFile) -> Iterator[Trace]:
     damage: list[Gap] = []
     logged = log.records(lambda reason, at_end: damage.append(Gap(reason, at_end=at_end)))
-    records = [record for record in logged if not _is_newer(record)]
+    records = []
+    for record in logged:
+        if _is_newer(record):
+            if could_hold_action(record):
+                damage.append(Gap(f"{log.place} is a record of an unknown kind, which may hold an action"))
+        else:
+            records.append(record)
     if not any(map(_is_trace, records)):
-        trace = _from_events(log.name, _ShortTrace(gaps=damage), records)
+        events = [record for record in records if record.keys() != {"failure"}]
+        ending = next((record for record in reversed(records) if record.keys() == {"failure"}), {})
+        trace = _from_events(log.name, _convert(ending | {"gaps": damage}, _ShortTrace, log.name), events)
         trace.ended = log.is_document and len(records) > 1
         yield trace
         return
@@ -145,11 +161,15 @@ def _whole_call(written: Record, where: str) -> Call:
     call.text, call.data = result if isinstance(result, str) else None, None
     if call.text is None or call.result != result:  # text that looks like JSON must not be parsed a second time
         call.text, call.data = None, result
+    if call.exit_code and call.status == "ok":
+        call.status = "error"
     return call
 
 
 def _short(name: str, record: Record, calls: Sequence[Record]) -> Trace:
     short = _convert(record, _ShortTrace, name)
+    if record.get("error") and "failure" not in record:
+        raise LogError(f"{name}: the run has the unknown field 'error'; did you mean 'failure'?")
     asked = max((n + 1 for n, message in enumerate(short.messages) if message.get("role") == "user"), default=0)
     answer = {"role": "agent", "text": short.answer}
     trace = _from_events(name, short, chain(short.messages[:asked], calls, short.messages[asked:], [answer]))
@@ -171,6 +191,9 @@ def _from_events(name: str, short: _ShortTrace, records: Iterable[Record]) -> Tr
     _report(builder, events, _parents(name, calls))
     trace = builder.trace
     trace.model, trace.usage, trace.duration = short.model, short.usage or Usage(), short.duration
+    trace.system_prompt, trace.scenario = short.system_prompt, short.scenario
+    trace.declared_tools = short.declared_tools
+    builder.fail(short.failure or None)
     trace.labels = {label: str(value) for label, value in short.labels.items()}
     # These forms have no clock to place a gap by, so it may hide anything up to the end.
     trace.inputs, trace.gaps = short.inputs, [Gap(gap.reason, at_end=True) for gap in short.gaps]
@@ -230,9 +253,10 @@ def _occasion(event: _ShortCall | _ShortMessage) -> object:
 
 def _answer(builder: TraceBuilder, call: Call, event: _ShortCall) -> None:
     has_result = event.result is not UNSET
-    if (status := event.status or ("ok" if has_result else "pending")) != "pending":
+    if event.status != "pending" and (event.status or has_result or event.exit_code is not None):
         result, whole = event.result if has_result else None, has_result and event.result_known
-        builder.settle(call, Outcome(result, status, event.exit_code, whole), _time(event.ended_at))
+        builder.settle(call, Outcome(result, event.status, event.exit_code, whole), _time(event.ended_at))
+        call.status_inferred = event.status_inferred
 
 
 def _time(moment: float | str | None) -> float | None:

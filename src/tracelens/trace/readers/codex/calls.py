@@ -82,7 +82,7 @@ class Calls(Items):
             call.text = call.text or (outcome.output if call.data is None and type(outcome.output) is str else None)
             call.status = "denied" if outcome.status == "denied" and call.status == "error" else call.status
         if call.tool == "spawn_agent" and call.status == "ok" and not self.spawns.get(call.index):
-            self.spawns[call.index] = string(parse_arguments(outcome.output).get("agent_id"))
+            self.spawns[call.index] = string((parse_arguments(outcome.output) or {}).get("agent_id"))
         return None
 
     def _poll(self, poll: Call, outcome: Outcome, running: str | None, at: float | None) -> Outcome:

@@ -74,7 +74,7 @@ class _Sample:
         self._hear_user(len(self._messages))
         # An agent that ends by calling `submit` has its answer only here.
         completion = self._resolved((self._sample.get("output") or {}).get("completion"))
-        if completion and completion.strip() != self._builder.trace.answer.strip():
+        if completion and completion.strip() != (self._builder.trace.answer or "").strip():
             self._builder.say("agent", completion)
         if error := self._sample.get("error"):
             self._builder.gap(f"the sample stopped with an error: {one_line(error.get('message', ''))}", at_end=True)

@@ -201,12 +201,12 @@ def _flat_message(fields: dict[str, Any]) -> Utterance:
 
 def arguments_from(logged: Any) -> dict[str, Any]:
     """Instrumented Python often logs a dict's repr, or a function's `args` and `kwargs`."""
-    args = parse_arguments(logged)
+    args = parse_arguments(logged) or {}
     if isinstance(logged, str) and logged.startswith("{'") and len(logged) < _LONGEST_PYTHON_LITERAL:
         from ast import literal_eval
 
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            args = parse_arguments(encode(literal_eval(logged)))
+            args = parse_arguments(encode(literal_eval(logged))) or {}
     if args.get("args") == [] and isinstance(args.get("kwargs"), dict):
         return dict(args["kwargs"])
     if args.keys() >= {"inputs", "kwargs", "metadata"} and isinstance(args["inputs"], dict):  # LangChain's callback

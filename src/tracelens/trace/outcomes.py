@@ -1,0 +1,112 @@
+"""What a result says about its call, where the log has no error flag or wraps the result in a framework's envelope."""
+
+import re
+from typing import Any
+
+from tracelens.trace.content import Outcome, result_of
+from tracelens.trace.model import Call, CallStatus
+
+# The stock wording of the OpenAI Agents SDK, pydantic-ai, LangChain and Google's ADK for a call that a person refused.
+_REFUSAL = (
+    r"Tool execution was not approved|The tool call was denied|User rejected the tool call|This tool call is rejected"
+)
+_FAILURE = r"""
+    (?i:error|exception)\ ?(?:\d{3}\ ?)?:
+  | (?:\w{1,40}\.){0,8}[A-Z]\w{0,60}(?:Error|Exception)(?::\ |\(['"])
+  | Traceback\ \(most\ recent\ call\ last\)
+  | <(?:tool_|tool_use_)?error>
+  | An\ error\ occurred\ while\ (?:running|parsing|executing)
+  | Error\ (?:executing|invoking|calling|running)\ (?:the\ )?(?:tool|function)
+  | (?:Tool|Function)\ (?:'[^'\n]{1,200}'|"[^"\n]{1,200}"|[\w.-]{1,200})\ (?:not\ found|timed\ out|does\ not\ exist)
+  | Tool\ execution\ failed | Unknown\ tool(?:\ name)?: | MCP\ error\ -?\d
+"""
+_OPENING = re.compile(rf"\s*(?:(?P<refused>(?-x:{_REFUSAL}))|{_FAILURE}|(?P<object>\{{))", re.VERBOSE).match
+_EXIT_CODES = ("exit_code", "exitCode", "returncode", "return_code")
+_NO_ERROR = ("none", "null", "false", "0", "ok", "no error")
+
+
+def plain_failure(call: Call) -> CallStatus | None:
+    """The status of a result that plainly is an error or a refusal. One that only mentions an error is neither."""
+    text = call.data if call.text is None else call.text
+    if type(text) is not str:
+        return _failure_in(text)
+    if not (opening := _OPENING(text)):
+        return None
+    if not opening["object"]:
+        return "denied" if opening["refused"] else "error"
+    # Most results name none of the fields, and need not be parsed.
+    return _failure_in(call.result) if "rror" in text or "code" in text or "Code" in text else None
+
+
+def _failure_in(result: Any) -> CallStatus | None:
+    if type(result) is not dict:
+        return None
+    error = result.get("error")
+    if type(error) is str and re.match(_REFUSAL, error):
+        return "denied"
+    failed = (
+        # A fraction under this name is a measurement.
+        (error and type(error) is not float and not (type(error) is str and error.lower() in _NO_ERROR))
+        or True in (result.get("isError"), result.get("is_error"))
+        or (result.get("status") == "error" and not result.keys().isdisjoint(("message", "error_message")))
+        or any(type(code := result.get(name)) is int and code for name in _EXIT_CODES)
+    )
+    return "error" if failed else None
+
+
+_MCP_FIELDS = frozenset(
+    {"content", "isError", "is_error", "structuredContent", "structured_content", "_meta", "meta", "resultType"}
+    | {"result_type"}
+)
+# The AI SDK's `output`, by its type.
+_TYPED: dict[str, CallStatus | None] = {
+    **dict.fromkeys(("text", "json", "content")),
+    **dict.fromkeys(("error-text", "error-json"), "error"),
+    "execution-denied": "denied",
+}
+_TYPED_FIELDS = frozenset({"type", "value", "reason", "providerOptions"})
+
+
+def unwrapped(value: Any, failed: bool = False) -> Outcome:
+    """A tool's own result, without the envelope of MCP, LangChain, Bedrock or the AI SDK.
+
+    A framework reports success whenever the tool did not raise, so then the status is still read from the result.
+    """
+    status: CallStatus | None = "error" if failed else None
+    if type(value) is list:
+        return Outcome(_content(value), status)
+    if type(value) is not dict:
+        return Outcome(value, status)
+    if value.get("lc") == 1 and type(inner := value.get("kwargs")) is dict and "tool_call_id" in inner:
+        value = inner
+    if "content" in value:
+        if "tool_call_id" in value or "toolUseId" in value:
+            return unwrapped(value["content"], failed or value.get("status") == "error")
+        if value.keys() <= _MCP_FIELDS and _is_content(value["content"]):
+            structured = value.get("structuredContent") or value.get("structured_content")
+            failed = failed or bool(value.get("isError") or value.get("is_error"))
+            return Outcome(structured or _content(value["content"]), "error" if failed else None)
+    elif type(kind := value.get("type")) is str:
+        if kind in _TYPED and value.keys() <= _TYPED_FIELDS and ("value" in value or _TYPED[kind] == "denied"):
+            outcome = unwrapped(value.get("value", value.get("reason")), failed)
+            return outcome._replace(status=_TYPED[kind] or outcome.status)
+        if kind == "text" and value.keys() == {"type", "text"}:
+            return Outcome(value["text"], status)
+    return Outcome(value, status)
+
+
+_PART_TYPES = ("text", "input_text", "output_text", "image", "image_url", "input_image", "input_file", "audio")
+_PART_TYPES_OF_MCP = (*_PART_TYPES, "document", "resource", "resource_link")
+
+
+def _is_content(value: Any) -> bool:
+    """Whether it is a list of content blocks, and not a tool's own rows that happen to have a field called `text`."""
+    return type(value) is list and all(
+        type(part) is dict and (part.get("type") in _PART_TYPES_OF_MCP or part.keys() == {"text"}) for part in value
+    )
+
+
+def _content(parts: list[Any]) -> Any:
+    if len(parts) == 1 and type(parts[0]) is dict and parts[0].keys() == {"json"}:
+        return parts[0]["json"]
+    return result_of(parts) if parts and _is_content(parts) else parts
