@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from ledger_runs import write_suite
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -14,11 +15,20 @@ def scratch_home(tmp_path_factory, monkeypatch):
     """No test sees the user's own logs, review store or keys."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        inherited = name.startswith(("ANTHROPIC_", "CLAUDE_", "CODEX_", "XDG_", "TRACELENS_"))
+        inherited = name.startswith(
+            ("ANTHROPIC_", "CLAUDE_", "CODEX_", "XDG_", "TRACELENS_", "FORCE_COLOR", "NO_COLOR")
+        )
         if inherited and not name.startswith("TRACELENS_TEST_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     return home
+
+
+@pytest.fixture
+def suite(tmp_path, monkeypatch):
+    """The suite of `ledger_runs`, in a scratch folder that is also the working folder."""
+    monkeypatch.chdir(tmp_path)
+    return write_suite(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,12 @@
 """A stand-in service, small databases and suites on disk, and the command line in this process."""
 
 import json
-import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from textwrap import dedent
-from typing import NamedTuple
 
-import pytest
 import sqlalchemy as sql
 
-from tracelens.cli.main import main
 from tracelens.evidence.state.databases import open_engine
 from tracelens.runs.folder.writing import drafting
 
@@ -81,25 +77,3 @@ def write_run_folder(target, log, suite, truth=None, state=None):
 
 def all_text(folder):
     return "".join(path.read_text() for path in folder.rglob("*") if path.is_file())
-
-
-class Done(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def lines(self):
-        return [json.loads(line) for line in self.out.splitlines()]
-
-    @property
-    def checks(self):
-        (line,) = self.lines
-        return {check["id"]: check for check in line["checks"]}
-
-
-def run_command(capture, *args):
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
-        patch.setattr(sys, "argv", ["tracelens", *map(str, args)])
-        main()
-    return Done(ended.value.code or 0, *capture.readouterr())

@@ -4,10 +4,8 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from typer.testing import CliRunner
+import command_line
 
-from tracelens.cli.main import app
-from tracelens.errors import TracelensError
 from tracelens.judge.checking import make_checker
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.finding import Source, load_runs
@@ -26,14 +24,9 @@ def tag(label, reviewer="ana", on=None, second=0, **fields):
 
 def run(*args, status=0):
     """A command's stdout. With status 2, its message."""
-    result = CliRunner().invoke(app, list(map(str, args)))
-    if isinstance(result.exception, TracelensError):
-        assert status == 2, result.exception
-        return str(result.exception)
-    if result.exception and not isinstance(result.exception, SystemExit):
-        raise result.exception
-    assert result.exit_code == status, result.output
-    return result.stderr if status == 2 else result.stdout
+    done = command_line.run(*args)
+    assert done.status == status, done
+    return done.err.removeprefix("tracelens: ").rstrip("\n") if status == 2 else done.out
 
 
 def lines(*args, status=0):

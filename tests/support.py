@@ -1,8 +1,6 @@
 """Small runs and suites, written inline."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -57,11 +55,3 @@ def check(suite, *turns, judge=None, answer="Done.", finished=True, **evidence):
 
 def roots(evaluation):
     return [root.id for root in evaluation.roots]
-
-
-def tracelens(*args, **options):
-    """Runs the command as a user would."""
-    command = [sys.executable, "-m", "tracelens", *map(str, args)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
-    assert "Traceback" not in done.stderr, done.stderr
-    return done

@@ -6,9 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
-
-from tracelens.cli.main import app
+from command_line import run
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"^```(console|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -27,10 +25,10 @@ def follow(page):
             assert text in draft.read_text()
         for command, *shown in (part.splitlines() for part in re.split(r"(?m)^\$ ", text)[1:]):
             _, *args = shlex.split(command)
-            result = CliRunner().invoke(app, args, catch_exceptions=False)
-            printed = iter(result.stdout.splitlines())
-            assert all(line in printed for line in shown), f"{command}\n{result.stdout}"
-            done.append((args[0], result.exit_code))
+            result = run(*args)
+            printed = iter(result.out.splitlines())
+            assert all(line in printed for line in shown), f"{command}\n{result.out}"
+            done.append((args[0], result.status))
     return done
 
 
@@ -42,7 +40,7 @@ def in_a_copy(tmp_path, monkeypatch):
 def test_the_tutorial():
     assert follow("tutorial.md") == [("trace", 0), ("init", 0), ("check", 1), ("lint", 0), ("check", 1), ("mutate", 0)]
     args = ["check", "tuesday.jsonl", "--suite", "refunds", "--input", "day=2026-03-03"]
-    assert "2 failed from 1 likely root" in CliRunner().invoke(app, args).stdout
+    assert "2 failed from 1 likely root" in run(*args).out
 
 
 def test_the_authoring_page():

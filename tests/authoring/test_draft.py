@@ -1,11 +1,12 @@
 import json
 
+import command_line
 import pytest
 import yaml
 from authoring_support import draft, good, pipeline, steps_of, verdict
 from hypothesis import given
 from hypothesis import strategies as st
-from support import call, check, failed, roots, tracelens, write_log
+from support import call, check, failed, roots, write_log
 
 from tracelens.authoring.draft.drafter import draft_suite
 from tracelens.authoring.draft.folder import init_suite
@@ -370,11 +371,11 @@ def test_a_credential_from_a_result_is_followed_and_not_copied():
 
 def test_init_writes_a_suite_and_its_schema_with_no_path_in_them(tmp_path):
     log = write_log(tmp_path / "run.jsonl", *pipeline())
-    done = tracelens(
+    done = command_line.run(
         "init", log, "-o", tmp_path / "new/revenue", "-i", "start=2026-11-01", "-i", "idle=x-y-z", "--json"
     )
-    assert (done.returncode, json.loads(done.stdout)["inputs"]) == (0, {"start": "date"})
-    assert "the input idle is left out" in done.stderr
+    assert (done.status, json.loads(done.out)["inputs"]) == (0, {"start": "date"})
+    assert "the input idle is left out" in done.err
     text = (tmp_path / "new/revenue/suite.yaml").read_text()
     assert text.startswith("# yaml-language-server: $schema=suite.schema.json\n")
     assert "name: revenue-draft" in text
@@ -400,7 +401,9 @@ def test_init_writes_nothing_when_there_is_nothing_to_draft(tmp_path):
 
 
 def test_an_incomplete_log_is_not_said_to_pass(tmp_path):
-    done = tracelens("init", write_log(tmp_path / "run.jsonl", *pipeline(), finished=False), "-o", tmp_path / "out")
-    assert done.returncode == 3
-    assert "passes 0 of" in done.stdout
-    assert "incomplete" in done.stderr
+    done = command_line.run(
+        "init", write_log(tmp_path / "run.jsonl", *pipeline(), finished=False), "-o", tmp_path / "out"
+    )
+    assert done.status == 3
+    assert "passes 0 of" in done.out
+    assert "incomplete" in done.err

@@ -2,7 +2,8 @@ import json
 
 import pytest
 from authoring_support import draft, good, pipeline
-from support import check, suite_of, tracelens
+from command_line import run
+from support import check, suite_of
 
 from tracelens.authoring.expand import expand, expansion_json
 from tracelens.authoring.premises import Premises
@@ -57,5 +58,5 @@ def test_a_run_supplies_the_items_that_come_from_results():
 def test_the_command_runs_the_truth_script_for_the_given_inputs(tmp_path):
     (tmp_path / "suite.yaml").write_text(SUITE + "truth: truth.py")
     (tmp_path / "truth.py").write_text("def compute(inputs, http):\n    return {'apps': [inputs['start']]}\n")
-    done = tracelens("expand", tmp_path, "--input", "start=1 Nov 2026", "--json")
-    assert json.loads(done.stdout)["checks"][0]["id"] == "usage[2026-11-01].presence"
+    done = run("expand", tmp_path, "--input", "start=1 Nov 2026", "--json")
+    assert json.loads(done.out)["checks"][0]["id"] == "usage[2026-11-01].presence"

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import tracelens
+from command_line import run
 
 from tracelens.authoring.lint.linter import lint
 from tracelens.authoring.premises import Premises
@@ -150,11 +150,11 @@ def test_two_lists_of_options_may_not_overlap(tmp_path, options, found):
 def test_the_exit_status_tells_notes_from_problems_and_missing_files(tmp_path):
     (tmp_path / "note.yaml").write_text(steps('id: a, call: x, args: {t: "{{ truth.t }}"}'))
     (tmp_path / "bad.yaml").write_text(steps("id: a, cal: x", "id: b, call: y, count: many"))
-    assert tracelens("lint", tmp_path / "note.yaml").returncode == 0
+    assert run("lint", tmp_path / "note.yaml").status == 0
     (tmp_path / "lax.yaml").write_text(steps("id: a, call: x, for_each: []"))
-    assert tracelens("lint", tmp_path / "lax.yaml").returncode == 1
-    done = tracelens("lint", tmp_path / "bad.yaml", "--json")
-    assert (done.returncode, [found["line"] for found in json.loads(done.stdout)["findings"]]) == (2, [2, 3])
-    done = tracelens("lint", tmp_path / "none.yaml", tmp_path / "bad.yaml")
-    assert done.returncode == 2
-    assert "bad.yaml:2: invalid: unknown key 'cal'\n    did you mean 'call'?" in done.stdout
+    assert run("lint", tmp_path / "lax.yaml").status == 1
+    done = run("lint", tmp_path / "bad.yaml", "--json")
+    assert (done.status, [found["line"] for found in json.loads(done.out)["findings"]]) == (2, [2, 3])
+    done = run("lint", tmp_path / "none.yaml", tmp_path / "bad.yaml")
+    assert done.status == 2
+    assert "bad.yaml:2: invalid: unknown key 'cal'\n    did you mean 'call'?" in done.out

@@ -3,7 +3,8 @@ from copy import deepcopy
 
 import pytest
 from authoring_support import pipeline
-from support import call, check, tracelens, write_log
+from command_line import run
+from support import call, check, write_log
 
 from tracelens.authoring.mutate import trial
 from tracelens.authoring.mutate.changes import FAULTS, HARMLESS
@@ -131,15 +132,15 @@ def test_a_long_run_gets_fewer_changes(monkeypatch):
 def test_the_command_reports_misses_and_its_limits(tmp_path):
     log, suite = write_log(tmp_path / "run.jsonl", *pipeline()), tmp_path / "suite.yaml"
     suite.write_text(STRICT.replace(", needs: stage", ""))
-    done = tracelens("mutate", log, "--suite", suite, "--json")
-    report = json.loads(done.stdout)
-    assert (done.returncode, report["structural"]["missed"], report["harmless"]["flagged"]) == (1, 1, 0)
+    done = run("mutate", log, "--suite", suite, "--json")
+    report = json.loads(done.out)
+    assert (done.status, report["structural"]["missed"], report["harmless"]["flagged"]) == (1, 1, 0)
     assert "does not propagate" in report["caveat"]
 
 
 def test_the_command_refuses_a_run_that_does_not_pass(tmp_path):
     log, suite = write_log(tmp_path / "run.jsonl", *pipeline()[:-1]), tmp_path / "suite.yaml"
     suite.write_text(STRICT)
-    done = tracelens("mutate", log, "--suite", suite)
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "it fails publish.presence" in done.stderr
+    done = run("mutate", log, "--suite", suite)
+    assert (done.status, done.out) == (2, "")
+    assert "it fails publish.presence" in done.err

@@ -2,8 +2,8 @@ import json
 import re
 from pathlib import Path
 
+from command_line import run_in_subprocess
 from formats_support import SAMPLES
-from support import tracelens
 
 from tracelens.suite.loading import load_suite
 
@@ -14,7 +14,9 @@ def test_the_commands_on_the_page_run(tmp_path):
     (tmp_path / "session.jsonl").write_bytes(SAMPLES["calls.jsonl"])
     (tmp_path / "results.json").write_bytes(SAMPLES["tau1.json"])
     commands = re.findall(r"^tracelens (.+)$", PAGE, re.MULTILINE)
-    layers = [json.loads(tracelens(*command.split(), "--json", cwd=tmp_path).stdout)["layers"] for command in commands]
+    layers = [
+        json.loads(run_in_subprocess(*command.split(), "--json", cwd=tmp_path).out)["layers"] for command in commands
+    ]
     assert [list(found.values()) for found in layers] == [["n/a", "n/a", "pass"], ["pass", "pass", "pass"]]
 
 

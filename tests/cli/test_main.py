@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from study_support import run
+from command_line import run
 
 from tracelens.cli.main import COMMANDS
 

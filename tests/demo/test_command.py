@@ -5,11 +5,10 @@ import os
 from collections import Counter
 from http import HTTPStatus
 
+import command_line
 import pytest
-from support import tracelens
-from typer.testing import CliRunner
+from command_line import run_in_subprocess
 
-from tracelens.cli.main import app
 from tracelens.demo import cohort
 from tracelens.demo.simulator import RunSpec
 from tracelens.errors import TracelensError
@@ -29,11 +28,13 @@ def test_the_runs_are_checked_with_nothing_listening_and_ignore_the_users_own_se
     # A request that reached this other server, as a service or as a proxy, would fail.
     elsewhere = dict.fromkeys(["PROMETHEUS_URL", "http_proxy"], f"{simulator.services.url}/elsewhere")
     with simulator.services.failing("inventory", HTTPStatus.FORBIDDEN):
-        made = tracelens("demo", "--out", tmp_path / "runs", "--no-open", env=os.environ | elsewhere | {"no_proxy": ""})
-    assert (made.returncode, made.stdout) == (0, "")
-    checked = tracelens("check", tmp_path / "runs", "--json")
-    runs = [json.loads(line) for line in checked.stdout.splitlines()]
-    assert (checked.returncode, len(runs)) == (1, 24)
+        made = run_in_subprocess(
+            "demo", "--out", tmp_path / "runs", "--no-open", env=os.environ | elsewhere | {"no_proxy": ""}
+        )
+    assert (made.status, made.out) == (0, "")
+    checked = run_in_subprocess("check", tmp_path / "runs", "--json")
+    runs = [json.loads(line) for line in checked.out.splitlines()]
+    assert (checked.status, len(runs)) == (1, 24)
     assert all(run["labels"].keys() == {"skill", "variant", "harness", "model", "trial", "simulated"} for run in runs)
     assert all("simulated" in run["run"] and run["labels"]["model"].startswith("simulated-") for run in runs)
     kinds = Counter((run["layers"]["outcome"], run["verdict"]) for run in runs)
@@ -46,7 +47,7 @@ def test_it_opens_from_the_cache_on_right_numbers_and_a_faulty_process(scratch_h
     opened = []
     monkeypatch.setattr(launch, "has_terminal", lambda: True)
     monkeypatch.setattr(launch, "open_app", lambda paths, options, first: opened.append((paths, first)))
-    assert CliRunner().invoke(app, ["demo", "--seed", "5"]).exit_code == 0
+    assert command_line.run("demo", "--seed", "5").status == 0
     ((paths, first),) = opened
     assert paths == [first.parent]
     assert first.is_relative_to(scratch_home)
@@ -103,9 +104,9 @@ def test_drift_on_simulated_runs_says_how_to_try_it(simulator, tmp_path, monkeyp
     monkeypatch.delenv("INVENTORY_URL", raising=False)
     for name in "ab":
         simulator.write(RunSpec(), tmp_path / "runs" / name)
-    refused = CliRunner().invoke(app, ["drift", "runs"])
-    assert (refused.exit_code, refused.stderr.count("INVENTORY_URL is not set")) == (2, 1)
-    assert "`tracelens demo drift runs`" in refused.stderr
-    drift = json.loads(CliRunner().invoke(app, ["demo", "drift", "runs/a", "--json"]).stdout)
+    refused = command_line.run("drift", "runs")
+    assert (refused.status, refused.err.count("INVENTORY_URL is not set")) == (2, 1)
+    assert "`tracelens demo drift runs`" in refused.err
+    drift = json.loads(command_line.run("demo", "drift", "runs/a", "--json").out)
     assert drift["verdict"] == {"was": "pass", "now": "fail"}
     assert all("payroll" in move["path"] for move in drift["moved"] if move["path"].startswith("truth.usage"))

@@ -1,7 +1,6 @@
-from functools import partial
-
 import pytest
-from evidence_support import Service, run_command
+from command_line import run
+from evidence_support import Service
 from support import call, write_log
 
 
@@ -15,8 +14,8 @@ def service(monkeypatch):
 
 
 @pytest.fixture
-def cli(capfd):
-    return partial(run_command, capfd)
+def cli():
+    return run
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import pytest
+from command_line import run_in_subprocess
 from evidence_support import all_text, execute, write_suite
-from support import tracelens
 
 from tracelens.errors import TracelensError
 from tracelens.runs.finding import Source, find_sources, load_runs
@@ -230,7 +230,7 @@ def test_an_interrupt_while_the_harness_starts_stops_it(cli, monkeypatch):
 
 
 def test_a_log_from_a_pipe(log, tmp_path):
-    assert tracelens("capture", "-", "-o", "out", input=log.read_text()).returncode == 0
+    assert run_in_subprocess("capture", "-", "-o", "out", input=log.read_text()).status == 0
     assert all_text(tmp_path / "out" / "harness-log") == log.read_text()
 
 

@@ -1,7 +1,8 @@
 import resource
 
 import pytest
-from support import call, check, suite_of, tracelens, write_log
+from command_line import run_in_subprocess
+from support import call, check, suite_of, write_log
 
 from tracelens.errors import TracelensError
 from tracelens.suite import limits
@@ -244,5 +245,5 @@ def test_suites_past_a_limit_are_refused_under_a_cap_on_memory_and_time(tmp_path
     doubling = "steps: [{id: w, call: w, args: {x: \"{{ ('a' * 1000000) | replace('a', 'a' * 1000000) }}\"}}]"
     for text in (BOMB, doubling, "steps: " + "[" * 500):
         (tmp_path / "suite.yaml").write_text(text)
-        done = tracelens("check", log, "--suite", tmp_path, preexec_fn=cap)
-        assert (done.returncode, "the limit of" in done.stderr) == (2, True)
+        done = run_in_subprocess("check", log, "--suite", tmp_path, preexec_fn=cap)
+        assert (done.status, "the limit of" in done.err) == (2, True)

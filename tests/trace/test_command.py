@@ -6,11 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
+from command_line import run
 from trace_support import SAMPLES, TRANSCRIPT, model, outline, read, result, save, use, user
-from typer.testing import CliRunner
 
-from tracelens.cli.main import app
-from tracelens.errors import TracelensError
 from tracelens.trace import limits
 from tracelens.trace.listing import listing
 
@@ -18,7 +16,7 @@ PAGE = (Path(__file__).parents[2] / "docs/formats.md").read_text()
 
 
 def trace(*args, **options):
-    return CliRunner().invoke(app, ["trace", *map(str, args)], catch_exceptions=False, **options)
+    return run("trace", *args, **options)
 
 
 def blocks(language):
@@ -29,7 +27,7 @@ def test_the_page_shows_what_the_command_prints(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "session.jsonl", TRANSCRIPT)
     command, *shown = blocks("console")[0].splitlines()
-    assert trace(*command.split()[3:]).stdout.splitlines() == shown
+    assert trace(*command.split()[3:]).out.splitlines() == shown
 
 
 def test_the_pages_examples_are_read(tmp_path):
@@ -45,7 +43,7 @@ def test_the_page_states_the_limits():
 
 
 def test_json_from_compressed_standard_input():
-    printed = json.loads(trace("-", "--json", input=gzip.compress(SAMPLES["transcript.jsonl"])).stdout)
+    printed = json.loads(trace("-", "--json", input=gzip.compress(SAMPLES["transcript.jsonl"])).out)
     assert (printed["run"], printed["format"]) == ("stdin", "claude-code")
     assert printed["usage"] == {"input_tokens": 400, "output_tokens": 40, "cost_usd": None}
     expected = {"index": 0, "turn": 0, "tool": "usage", "server": "ledger", "result": {"cpu": 0.5}, "parent": None}
@@ -57,20 +55,21 @@ def test_one_unreadable_file_does_not_stop_the_others(tmp_path):
     save(tmp_path / "runs/a.json", SAMPLES["messages.json"][:60])
     good = save(tmp_path / "runs/b.jsonl", TRANSCRIPT)
     done = trace(tmp_path / "gone", tmp_path / "runs", "--json")
-    assert (done.exit_code, json.loads(done.stdout)["run"]) == (2, str(good))
-    assert [Path(line.split(": ")[1]).name for line in done.stderr.splitlines()] == ["gone", "a.json"]
+    assert (done.status, json.loads(done.out)["run"]) == (2, str(good))
+    assert [Path(line.split(": ")[1]).name for line in done.err.splitlines()] == ["gone", "a.json"]
 
 
 def test_a_folder_with_no_logs_is_an_error(tmp_path):
-    with pytest.raises(TracelensError, match="no logs found"):
-        trace(tmp_path)
+    done = trace(tmp_path)
+    assert done.status == 2
+    assert "no logs found" in done.err
 
 
 @pytest.mark.parametrize("options", [[], ["--full"]])
 def test_a_logs_text_cannot_drive_the_terminal(tmp_path, options):
     text = "\x1b]0;title\x07\x9b2J\u202e"
     records = [user(0, text), model(1, use("a", text, **{text: text})), result(2, "a", text)]
-    printed = trace(save(tmp_path / "\x1b[2J.jsonl", records), *options, color=True).stdout
+    printed = trace(save(tmp_path / "\x1b[2J.jsonl", records), *options, color=True).out
     assert printed.count("title") >= 4
     assert not set(printed) & set("\x1b\x07\x9b\u202e")
 

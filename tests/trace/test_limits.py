@@ -2,7 +2,7 @@ import json
 import resource
 
 import pytest
-from support import tracelens
+from command_line import run_in_subprocess
 from trace_support import SAMPLES, TRANSCRIPT, jsonl, model, read, result, save, use
 
 from tracelens.errors import LogError
@@ -26,8 +26,8 @@ def capped():
 def test_a_small_file_that_expands_past_a_limit_is_refused_within_a_cap(tmp_path, filler, size, cause):
     compress, piece = zstd_module().compress, filler * (2**23 // len(filler))
     log = save(tmp_path / "big.zst", compress(SAMPLES["transcript.jsonl"]) + compress(piece) * (size // len(piece) + 1))
-    done = tracelens("trace", log, preexec_fn=capped)
-    assert (done.returncode, done.stderr) == (2, f"tracelens: {log}: {cause}\n")
+    done = run_in_subprocess("trace", log, preexec_fn=capped)
+    assert (done.status, done.err) == (2, f"tracelens: {log}: {cause}\n")
 
 
 @pytest.mark.parametrize(

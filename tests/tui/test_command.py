@@ -9,7 +9,8 @@ from contextlib import suppress
 
 import pytest
 from app_support import opened, stored, turns, write_suite
-from support import tracelens, write_log
+from command_line import run
+from support import write_log
 
 from tracelens.errors import TracelensError
 from tracelens.runs.checker import CheckOptions
@@ -57,9 +58,9 @@ async def test_bad_input_ends_the_app(here, name, options, message):
 
 
 def test_without_a_terminal_it_points_to_check(here):
-    done = tracelens("run.jsonl")
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "needs a terminal; `tracelens check run.jsonl`" in done.stderr
+    done = run("run.jsonl")
+    assert (done.status, done.out) == (2, "")
+    assert "needs a terminal; `tracelens check run.jsonl`" in done.err
 
 
 def on_a_terminal(*args, keys=()):

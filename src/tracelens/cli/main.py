@@ -4,6 +4,8 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from itertools import pairwise
 from typing import Annotated, Any
@@ -11,6 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from tracelens.cli.output import complain
 from tracelens.errors import TracelensError, suggest
 
 # Each is the module of that name in this package, which has a `command`: a function, or a Typer of subcommands.
@@ -55,17 +58,16 @@ class _LazyGroup(TyperGroup):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def make_context(self, *args: Any, **options: Any) -> Any:
+        with _exit_statuses():
+            return super().make_context(*args, **options)
+
     def invoke(self, ctx: Any) -> Any:
-        """On Ctrl-C or a closed pipe, exits as a shell expects, with a status that is no verdict."""
-        try:
-            super().invoke(ctx)
-            sys.stdout.flush()
-        except KeyboardInterrupt:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one need not wait for the judge's requests
-            raise typer.Exit(130) from None
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on its way out
-            raise typer.Exit(141) from None
+        with _exit_statuses():
+            try:
+                super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = list(args)  # the parser drops `--`, and capture needs to know where it stood
@@ -79,6 +81,22 @@ class _LazyGroup(TyperGroup):
                 return super().parse_args(ctx, [*args[1:], "--help"])
             _refuse_mistyped_command(args)
         return super().parse_args(ctx, ["open", *args])
+
+
+@contextmanager
+def _exit_statuses() -> Iterator[None]:
+    """Bad input is one line and status 2. Ctrl-C and a closed pipe end as a shell expects, with no verdict."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one need not wait for the judge's requests
+        raise typer.Exit(130) from None
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on its way out
+        raise typer.Exit(141) from None
+    except TracelensError as error:
+        complain(error)
+        raise typer.Exit(2) from None
 
 
 def _refuse_mistyped_command(args: list[str]) -> None:
@@ -118,10 +136,5 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="tracelens")
-    except TracelensError as error:
-        from tracelens.cli.output import complain
-
-        complain(error)
-        sys.exit(2)
     finally:
         gc.freeze()  # or the interpreter would go through a large run once more as it exits

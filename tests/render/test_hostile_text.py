@@ -5,10 +5,11 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from command_line import run
 from hypothesis import given
 from hypothesis import strategies as st
+from ledger_runs import write_run
 from markdown_it import MarkdownIt
-from study_support import run, write_run
 from support import call, write_log
 
 from tracelens.render.markdown import escape

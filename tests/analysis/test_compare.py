@@ -1,5 +1,6 @@
 import pytest
-from study_support import SUITE, json_of, run, save, write_runs, write_suite
+from command_line import json_of, run, save
+from ledger_runs import SUITE, write_runs, write_suite
 
 
 @pytest.fixture

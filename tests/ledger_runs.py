@@ -1,13 +1,6 @@
-"""A small skill, simulated runs of it with known mistakes, and the commands run in this process."""
+"""A small skill, and simulated runs of it with known mistakes."""
 
 import json
-from contextlib import redirect_stdout, suppress
-from types import SimpleNamespace
-
-from typer.testing import CliRunner
-
-from tracelens.cli.main import app
-from tracelens.errors import TracelensError
 
 SUITE = """\
 name: ledger
@@ -76,23 +69,3 @@ def write_runs(folder, *kinds, **fields):
             number = len(list(folder.glob("*.json")))
             write_run(folder / f"{number:03}.json", *mistakes, **fields)
     return folder
-
-
-def run(*args, **options):
-    done = CliRunner().invoke(app, list(map(str, args)), **options)
-    if isinstance(done.exception, TracelensError):
-        return SimpleNamespace(status=2, out=done.stdout, err=f"{done.stderr}tracelens: {done.exception}\n")
-    if not isinstance(done.exception, SystemExit | None):
-        raise done.exception
-    return SimpleNamespace(status=done.exit_code, out=done.stdout, err=done.stderr)
-
-
-def json_of(*args):
-    return json.loads(run(*args, "--json", "--jobs", 1).out)
-
-
-def save(path, *args):
-    """As `check --json > path` does."""
-    with path.open("w") as file, redirect_stdout(file), suppress(TracelensError):
-        app(["check", *map(str, args), "--json", "--jobs", "1"], standalone_mode=False)
-    return path

@@ -5,7 +5,8 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from study_support import json_of, run, write_run, write_runs, write_suite
+from command_line import json_of, run
+from ledger_runs import write_run, write_runs, write_suite
 from support import call, check
 
 from tracelens import explain

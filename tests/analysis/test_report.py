@@ -2,7 +2,8 @@ import gzip
 import json
 
 import pytest
-from study_support import json_of, run, save, write_run, write_runs
+from command_line import json_of, run, save
+from ledger_runs import write_run, write_runs
 
 import tracelens
 from tracelens.review.triage import Triage

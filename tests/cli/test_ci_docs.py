@@ -10,7 +10,8 @@ from pathlib import Path
 import msgspec
 import pytest
 import yaml
-from study_support import run, save, write_run, write_runs
+from command_line import run, save
+from ledger_runs import write_run, write_runs
 
 from tracelens.results.record import RunRecord
 

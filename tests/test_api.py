@@ -4,7 +4,8 @@ from datetime import date
 
 import msgspec
 import pytest
-from study_support import json_of, write_run, write_runs, write_suite
+from command_line import json_of
+from ledger_runs import write_run, write_runs, write_suite
 
 import tracelens
 from tracelens import api

@@ -7,7 +7,8 @@ import subprocess
 import sys
 
 import pytest
-from study_support import run, write_run, write_runs
+from command_line import run
+from ledger_runs import write_run, write_runs
 
 from tracelens.errors import TracelensError
 from tracelens.results.summary import summarise
