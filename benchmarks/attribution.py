@@ -21,7 +21,6 @@ from tracelens.demo.agent.session import Committed
 from tracelens.demo.agent.skills import SKILLS
 from tracelens.demo.simulator import RunSpec, Simulator
 from tracelens.results.judging import Answer, Question
-from tracelens.results.result import position
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Source, load_runs
 
@@ -106,7 +105,7 @@ class Bench:
             self._misworded = [v for one in made if one.mistake.act == "alter" for a in one.sent for v in a.values()]
             (run,) = load_runs(Source(folder))
             evaluation = self._checker.check(run)
-        failed = [check.id for check in sorted(evaluation.checks, key=position) if check.status == "fail"]
+        failed = [check.id for check in evaluation.in_order(evaluation.checks) if check.status == "fail"]
         roots, right = {root.id for root in evaluation.roots}, [right_roots(one) for one in made]
         return Case(group, skill, seed, mistakes, right, roots, failed, evaluation.counts["undecided"]), made
 

@@ -16,7 +16,8 @@ from tracelens.jsondata import encode
 from tracelens.render.story import explain as explain
 from tracelens.results.result import Check as Check
 from tracelens.results.result import Evaluation as Evaluation
-from tracelens.results.summary import summarise, summarise_record
+from tracelens.results.result import RunResult as RunResult
+from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch, Unchecked
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.gather import EvidenceOptions
@@ -47,7 +48,7 @@ def check(path: Location, **options: Unpack[Options]) -> Evaluation:
 
 def check_all(*paths: Location, **options: Unpack[Options]) -> Iterator[Evaluation]:
     """Evaluates every run, one at a time. Raises TracelensError at the first that cannot be checked."""
-    batch = Batch[Evaluation](map(Path, paths), _check_options(options), lambda evaluation, _: evaluation, jobs=1)
+    batch = Batch[Evaluation](map(Path, paths), _check_options(options), lambda result: result, jobs=1)
     for result in batch.results():
         if isinstance(result, Unchecked):
             raise TracelensError(str(result))
@@ -74,7 +75,7 @@ def report(
     **options: Unpack[Options],
 ) -> Report:
     """What `tracelens report --json` prints. With `jobs=None` it starts a process for each core."""
-    sample = collect(Batch(map(Path, paths), _check_options(options), summarise, summarise_record, jobs).results())
+    sample = collect(Batch(map(Path, paths), _check_options(options), summarise, True, jobs).results())
     reviews = reviews_of(sample, options.get("store"))
     return make_report(
         sample, by=_names(by), sensitivity=sensitivity, without=_names(without), seed=seed, reviews=reviews
@@ -94,7 +95,7 @@ def compare(
     """What `tracelens compare --json` prints."""
     from tracelens.analysis.compare.gate import compare_samples  # numpy is slow to import
 
-    batch = Batch([Path(old), Path(new)], _check_options(options), summarise, summarise_record, jobs)
+    batch = Batch([Path(old), Path(new)], _check_options(options), summarise, True, jobs)
     samples = collect_sides(batch, batch.results())
     return compare_samples(*samples, by=_names(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
 

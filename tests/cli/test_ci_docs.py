@@ -13,7 +13,7 @@ import yaml
 from command_line import run, save
 from ledger_runs import write_run, write_runs
 
-from tracelens.results.record import RunRecord
+from tracelens.results.jsonform import ResultFields
 
 CI, REPORTS = ((Path(__file__).parents[2] / "docs" / name).read_text() for name in ("ci.md", "reports.md"))
 MANUAL, EXAMPLE = REPORTS.split("## A worked example")
@@ -71,7 +71,7 @@ def test_the_python_example(suite, tmp_path):
 
 
 def test_every_saved_field_is_described():
-    assert [field.name for field in msgspec.structs.fields(RunRecord) if f"`{field.name}`" not in CI] == []
+    assert [field.name for field in msgspec.structs.fields(ResultFields) if f"`{field.name}`" not in CI] == []
 
 
 def test_the_worked_example(suite, outside_data, monkeypatch):

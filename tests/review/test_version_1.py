@@ -51,7 +51,7 @@ def test_no_tag_has_gone_stale_and_every_waiver_holds():
     today = checked_today(waivers=False)
     failed = [check for check in today.checks if check.status == "fail"]
     (triage := Triage(Store(), "ana")).load()
-    assert {check.kind for check in failed} == set(get_args(Kind))
+    assert {check.kind for check in failed} == set(get_args(Kind)) - {"completion"}  # which version 1 lacked
     assert [check.id for check in failed if triage.label(flag_of(today, check)) != "benign"] == []
     assert checked_today().verdict == "pass"
 

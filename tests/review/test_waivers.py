@@ -5,7 +5,7 @@ from review_support import checked, lines, run
 from support import call, check, failed, roots, suite_of, write_log
 
 from tracelens.engine.engine import evaluate
-from tracelens.engine.waivers import Waiver, Waivers, lasting_id, read_waivers, restates_missing_call, write_waivers
+from tracelens.engine.waivers import Waiver, Waivers, read_waivers, write_waivers
 
 SUITE = """
 name: books
@@ -232,9 +232,9 @@ CALLS = [READ, STAGE, PUBLISH, call("read"), failed("read"), call("write", table
 @given(st.lists(st.sampled_from(CALLS), max_size=6), st.randoms(use_true_random=False))
 def test_whatever_is_waived_each_failure_keeps_a_failed_root(turns, random):
     before = check(SUITE, *turns)
-    failures = [one for one in before.checks if one.status == "fail" and not restates_missing_call(one)]
+    failures = [one for one in before.checks if one.status == "fail" and not one.restates_missing_call]
     chosen = [one for one in failures if random.random() < 0.4]
-    waivers = [Waiver(check=lasting_id(c.id, c.pattern), evidence=before.evidence_digest(c)) for c in chosen]
+    waivers = [Waiver(check=c.parts.lasting, evidence=before.evidence_digest(c)) for c in chosen]
     after = evaluate(before.trace, suite_of(SUITE), before.evidence, None, Waivers(waivers).apply)
     assert all(after.by_id[one.id].status == "waived" for one in chosen)
     for old, new in zip(before.checks, after.checks, strict=True):

@@ -11,7 +11,7 @@ from tracelens.analysis.figures import natural
 from tracelens.analysis.sample import Sample, require_labels, without_check, without_errors
 from tracelens.analysis.statistics.describe import Estimate, Share, Spread, share, spread
 from tracelens.errors import TracelensError
-from tracelens.results.record import Family
+from tracelens.results.check import Family
 from tracelens.results.summary import RunSummary, Tally
 
 VERSION = 1

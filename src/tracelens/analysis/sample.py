@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from tracelens.analysis.figures import is_simulated
 from tracelens.errors import TracelensError, suggest
-from tracelens.results.summary import RunSummary, Tally, entry_of, shared
+from tracelens.results.check import CheckId
+from tracelens.results.summary import RunSummary, Tally, shared
 from tracelens.runs.batch import Batch, Troubles, Unchecked
 from tracelens.text import plural
 
@@ -72,9 +73,10 @@ def without_check(runs: list[RunSummary], name: str) -> list[RunSummary]:
     Trajectory failures that only follow from it go too. A wrong final state is wrong whatever led to it, and stays.
     """
     patterns = {tally.pattern for run in runs for tally in run.tallies}
-    named = {pattern for pattern in patterns if fnmatchcase(pattern, name) or entry_of(pattern) == name}
+    entries = {pattern: CheckId.parse(pattern).entry for pattern in patterns}
+    named = {pattern for pattern in patterns if fnmatchcase(pattern, name) or entries[pattern] == name}
     if not named:
-        raise TracelensError(f"no run has the check '{name}'{suggest(name, patterns | set(map(entry_of, patterns)))}")
+        raise TracelensError(f"no run has the check '{name}'{suggest(name, patterns | set(entries.values()))}")
 
     def goes(tally: Tally) -> bool:
         only_follows = tally.failed and tally.layer == "trajectory" and named.issuperset(tally.follows)

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-import msgspec
 import typer
 
 from tracelens.cli import options
@@ -17,7 +16,7 @@ from tracelens.cli.output import coloured, complain, has_colour, print_json
 from tracelens.errors import TracelensError
 from tracelens.render.story import EVERYTHING, Limits, Line, plain, tell, wrapped
 from tracelens.render.tally import BatchTally, Brief, brief_of
-from tracelens.results.record import run_record
+from tracelens.results.jsonform import to_json
 from tracelens.results.result import Evaluation
 from tracelens.runs.batch import Batch, Troubles, Unchecked
 from tracelens.runs.checker import CheckOptions
@@ -78,16 +77,14 @@ class _Wanted(NamedTuple):
     json: bool
     junit: bool
 
-    def render(self, evaluation: Evaluation, source: str) -> _Rendered:
+    def render(self, evaluation: Evaluation) -> _Rendered:
         junit = None
         if self.junit:
             from tracelens.render.junit import run_suite
 
             junit = run_suite(evaluation)
-        text = self.paint(tell(evaluation, self.text, source)) if self.text else ""
-        return _Rendered(
-            brief_of(evaluation), text, msgspec.json.encode(run_record(evaluation, source)) if self.json else b"", junit
-        )
+        text = self.paint(tell(evaluation, self.text)) if self.text else ""
+        return _Rendered(brief_of(evaluation), text, to_json(evaluation) if self.json else b"", junit)
 
     def paint(self, lines: list[Line]) -> str:
         if self.width:

@@ -13,7 +13,7 @@ from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepar
 from tracelens.cli.output import complain
 from tracelens.cli.tables import publish
 from tracelens.render.comparison import comparison_document
-from tracelens.results.summary import summarise, summarise_record
+from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
 from tracelens.runs.checker import CheckOptions
 
@@ -46,7 +46,7 @@ def command(
     """
     prepare_outputs(markdown, html, as_json=as_json)
     # One batch for both sides: one pool of workers, and one cap on the judge.
-    batch = Batch([old, new], asked, summarise, summarise_record, jobs)
+    batch = Batch([old, new], asked, summarise, True, jobs)
     with watching(batch) as (results, _):
         samples = collect_sides(batch, results)
     comparison = compare_samples(*samples, by=names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)

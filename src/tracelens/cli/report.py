@@ -13,7 +13,7 @@ from tracelens.cli.output import complain
 from tracelens.cli.tables import publish
 from tracelens.errors import TracelensError
 from tracelens.render.report import report_document
-from tracelens.results.summary import summarise, summarise_record
+from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
 from tracelens.runs.checker import CheckOptions
 
@@ -46,7 +46,7 @@ def command(
     pair = names_in([sensitivity or ""])
     if sensitivity and len(pair) != 2:
         raise TracelensError(f"--sensitivity takes two different labels, such as variant,harness; got '{sensitivity}'")
-    with watching(Batch(paths, asked, summarise, summarise_record, jobs)) as (results, _):
+    with watching(Batch(paths, asked, summarise, True, jobs)) as (results, _):
         sample = collect(results)
     for problem in sample.unchecked:
         complain(problem)

@@ -19,7 +19,7 @@ class Evaluations:
     """The runs under some paths, checked one by one. A file that cannot be read is named, and stops no other."""
 
     def __init__(self, paths: list[Path], options: CheckOptions) -> None:
-        self._batch = Batch(paths, options, lambda evaluation, source: evaluation, jobs=1)
+        self._batch = Batch(paths, options, lambda result: result, jobs=1)
         self._troubles = Troubles()
 
     def __iter__(self) -> Iterator[Evaluation]:

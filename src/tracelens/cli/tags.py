@@ -126,7 +126,7 @@ def set_tag(
     runs = Evaluations([path], asked)
     flags, failing = [], set[str]()
     for run in runs:
-        failed = [one for one in run.checks if one.status in ("fail", "waived")]
+        failed = [one for one in run.checks if one.status in ("fail", "warn", "waived")]
         failing.update(one.id for one in failed)
         flags += [flag_of(run, one) for one in failed if is_named(one, check)]
     runs.exit_if_troubled()

@@ -1,12 +1,14 @@
-"""Evaluation: a pure function of a trace, a suite and the evidence."""
+"""RunResult: a pure function of a trace, a suite and the evidence."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
 
+from tracelens.engine.checks.completion import completion_checks
 from tracelens.engine.checks.judged import apply_judge
 from tracelens.engine.checks.rules import RuleChecks
 from tracelens.engine.checks.state import state_checks
@@ -16,12 +18,15 @@ from tracelens.engine.facts import Facts
 from tracelens.engine.materialize import Plan, active_copies, materialize
 from tracelens.engine.pairing import pair
 from tracelens.engine.pairing.outcomes import for_each_sources
+from tracelens.engine.places import assign_places
 from tracelens.engine.roots.finder import RootFinder
 from tracelens.engine.scope import base_scope, run_scope
+from tracelens.engine.tool_errors import tool_errors
 from tracelens.evidence.model import Evidence
-from tracelens.jsondata import gc_paused
+from tracelens.evidence.timing import truth_delay
+from tracelens.jsondata import digest, gc_paused
 from tracelens.results.judging import Judge
-from tracelens.results.result import Check, Evaluation, group_roots
+from tracelens.results.result import Check, RunResult, group_roots
 from tracelens.suite.callview import CallView
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.model import Entry, Suite
@@ -33,8 +38,8 @@ def evaluate(
     suite: Suite,
     evidence: Evidence,
     judge: Judge | None = None,
-    waive: Callable[[Evaluation], None] | None = None,
-) -> Evaluation:
+    waive: Callable[[RunResult], None] | None = None,
+) -> RunResult:
     """`waive` may mark failed checks as waived. It is called before roots are found, so they hide nothing."""
     with gc_paused():
         attempt = _best_route(trace, suite, evidence)
@@ -44,14 +49,37 @@ def evaluate(
         final: dict[Entry, list[Check]] = {rule: rules.decide(rule) for rule in suite.rules}
         final |= {query: state_checks(query, evidence) for query in suite.state}
         owners = {index: copy.id for index, copy in attempt.owners.items()}
-        checks = [*attempt.checks, *chain.from_iterable(final.values())]
-        evaluation = Evaluation(attempt.facts.trace, suite, evidence, checks, owners, trace.labels)
+        checks = [*attempt.checks, *chain.from_iterable(final.values()), *completion_checks(trace)]
+        _soften(checks)
+        trace = attempt.facts.trace
+        result = RunResult(trace, suite, evidence, checks, owners, trace.labels)
+        result.content, result.suite_digest = _content_digest(trace), _suite_digest(suite)
+        result.tool_errors, result.recovered_calls = tool_errors(attempt.facts, owners)
+        result.truth_delay = truth_delay(evidence)
         if waive:
-            waive(evaluation)
+            waive(result)
         finder = attempt.fold()
         for entry, made in final.items():
             finder.fold_final(entry, made)
-        return evaluation
+        assign_places(checks, trace)
+        return result
+
+
+def _soften(checks: Iterable[Check]) -> None:
+    """Turns failures into warnings where the suite says `severity: warn`. A missing call warns only once."""
+    for check in checks:
+        if check.status == "fail" and check.can_only_warn:
+            check.status = "n/a" if check.restates_missing_call else "warn"
+
+
+def _content_digest(trace: Trace) -> str:
+    calls = [(call.tool, call.args, call.status) for call in trace.calls]
+    return digest(trace.key, trace.started_at, trace.usage, calls)
+
+
+@lru_cache(maxsize=8)
+def _suite_digest(suite: Suite) -> str:
+    return digest([entry.spec for entry in (*suite.steps, *suite.rules, *suite.state)])  # type: ignore[attr-defined]
 
 
 def paired_plan(trace: Trace, suite: Suite, evidence: Evidence) -> Plan:
@@ -73,8 +101,10 @@ class _Attempt:
                 break
         self.owners = {call.index: copy for copy in active_copies(self.plan) for call in copy.calls}
         StepChecks(self.plan, facts.trace, strays).decide()
+        _soften(check for copy in active_copies(self.plan) for check in copy.checks.values())
         surplus = SurplusChecks(suite, scope, self.plan, facts)
         self.scopes = surplus.scopes(strays)
+        _soften(self.scopes.values())
         self.allowlist, self.redundancy = surplus.allowlist(), surplus.redundancy(self.owners)
         self.checks: list[Check] = []
         for bundle in self.plan.values():
@@ -95,7 +125,8 @@ class _Attempt:
         untried = not any(copy.calls or copy.unknown for copy in copies)
         fails = any(check.status == "fail" for copy in copies for check in copy.checks.values())
         failed, undecided = (sum(check.status == status for check in self.checks) for status in ("fail", "undecided"))
-        return untried and fails, len(group_roots(self.checks)), untried, failed, undecided
+        roots = [check for check in self.checks if check.is_root]
+        return untried and fails, len(group_roots(roots, self.checks)), untried, failed, undecided
 
 
 def _best_route(trace: Trace, suite: Suite, evidence: Evidence) -> _Attempt:
@@ -117,12 +148,15 @@ def _best_route(trace: Trace, suite: Suite, evidence: Evidence) -> _Attempt:
 
 
 def _with_errors_marked(trace: Trace, suite: Suite, evidence: Evidence) -> Trace:
-    """Applies `tools.error_when`, for tools and formats that report a failure only in their text."""
+    """Applies `tools.error_when`. It also overrules a failure that a reader only inferred from a result's text."""
     if suite.error_when is None:
         return trace
     facts, scope, calls = Facts(trace, suite), base_scope(evidence), list(trace.calls)
     for call in trace.calls:
         with suppress(Unavailable):  # a result that lacks the error's field is no error
-            if call.status == "ok" and suite.error_when.bind({**scope, "call": CallView(call, facts)}):
-                calls[call.index] = replace(call, status="error")
+            if call.status == "ok" or call.status_inferred:
+                if not suite.error_when.bind({**scope, "call": CallView(call, facts)}):
+                    calls[call.index] = replace(call, status="ok")
+                elif call.status == "ok":
+                    calls[call.index] = replace(call, status="error")
     return replace(trace, calls=calls)

@@ -1,11 +1,11 @@
 """The failed calls of a run, whether or not any check minds them."""
 
 import re
-from typing import NamedTuple
+from collections import defaultdict
 
 from tracelens.engine.facts import Facts
-from tracelens.results.result import Evaluation
-from tracelens.trace.model import Call
+from tracelens.results.result import ErrorCounts
+from tracelens.text import one_line
 
 _OUTAGE = re.compile(
     r"timed? ?out|rate.?limit|too many requests|overloaded|(service|temporarily) unavailable|bad gateway"
@@ -14,26 +14,22 @@ _OUTAGE = re.compile(
 )
 
 
-class ToolError(NamedTuple):
-    call: Call
-    recovered: bool
-    external: bool
-    """Its text reads as an outage, and not as a mistake of the agent's."""
-
-
-def tool_errors(evaluation: Evaluation) -> list[ToolError]:
-    calls, owners = evaluation.trace.calls, evaluation.owners
+def tool_errors(facts: Facts, owners: dict[int, str]) -> tuple[dict[str, ErrorCounts], list[int]]:
+    """The counts for each tool, and the failed calls that a later call made good."""
+    calls = facts.trace.calls
     failed = [call for call in calls if call.status == "error" and (call.index in owners or not call.is_housekeeping)]
     if not failed:
-        return []
-    facts = Facts(evaluation.trace, evaluation.suite)
+        return {}, []
     # Within a step, fetching the next entity is no retry of this one.
     succeeded = {owners[call.index]: call.issued for call in calls if call.status == "ok" and call.index in owners}
-    return [
-        ToolError(
-            call,
-            succeeded.get(owners[call.index], -1) > call.issued if call.index in owners else facts.recovered(call),
-            bool(_OUTAGE.search(call.result_text[:300])),
-        )
-        for call in failed
-    ]
+    by_tool, recovered = defaultdict[str, ErrorCounts](ErrorCounts), []
+    for call in failed:
+        counts, owner = by_tool["shell" if call.kind == "shell" else call.tool], owners.get(call.index)
+        if succeeded.get(owner, -1) > call.issued if owner else facts.recovered(call):
+            counts.recovered += 1
+            recovered.append(call.index)
+        else:
+            counts.unrecovered += 1
+        counts.external += bool(_OUTAGE.search(call.result_text[:300]))
+        counts.first = counts.first or one_line(call.result_text)
+    return dict(by_tool), recovered

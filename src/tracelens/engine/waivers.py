@@ -41,16 +41,6 @@ class Waiver(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tru
     seen_in: str = ""
 
 
-def lasting_id(check_id: str, pattern: str) -> str:
-    """A rule's check is named after its call's index, which differs from run to run."""
-    return pattern if check_id.endswith("]") else check_id
-
-
-def restates_missing_call(check: Check) -> bool:
-    """Whether it failed only because its step's call was never made, and so has no evidence of its own."""
-    return check.kind in ("arguments", "execution", "order") and not check.calls
-
-
 def waivers_path(suite: Suite) -> Path:
     """Beside the suite. Nobody can write beside a bundled suite, so its waivers are in a folder of the user's."""
     if not _is_bundled(suite):
@@ -146,24 +136,21 @@ class Waivers:
 
     def apply(self, evaluation: Evaluation) -> None:
         """Called before failures are folded, so a cascade that nobody reviewed still fails, under a root of its own."""
-        failed = [check for check in evaluation.checks if check.status == "fail"]
-        failures = {c: (lasting_id(c.id, c.pattern), evaluation.evidence_digest(c)) for c in failed}
+        failed = [check for check in evaluation.checks if check.is_flag]
+        failures = {c: (c.parts.lasting, evaluation.evidence_digest(c)) for c in failed}
         covered: dict[tuple[str, str], Waiver] = {}
         for failure in dict.fromkeys(failures.values()):
             for waiver in self._by_failure.get(failure, ()):
                 if all(call in evaluation.spare_calls for call in waiver.instead):
                     covered.update(dict.fromkeys([failure, *waiver.cascades], waiver))
-        missing = {_copy(check): covered.get(failures[check]) for check in failed if check.kind == "presence"}
+        missing = {check.parts.copy: covered.get(failures[check]) for check in failed if check.kind == "presence"}
         for check in failed:
-            if found := missing.get(_copy(check)) if restates_missing_call(check) else covered.get(failures[check]):
+            if found := missing.get(check.parts.copy) if check.restates_missing_call else covered.get(failures[check]):
                 self._waive(check, found)
+                evaluation.waived_locally = bool(self._caveat)
 
     def _waive(self, check: Check, waiver: Waiver) -> None:
         by = f" by {', '.join(waiver.by)}" if waiver.by else ""
         reason = f": {one_line(waiver.reason, 200)}" if waiver.reason else ""
         check.status, check.roots = "waived", []
         check.message += printable(f" (waived{self._caveat}{by}".removesuffix(",") + f"{reason})")
-
-
-def _copy(check: Check) -> str:
-    return check.id.removesuffix(f".{check.kind}")

@@ -33,7 +33,7 @@ def run_suite(evaluation: Evaluation) -> JUnitSuite:
     failing = {check.pattern for check in evaluation.checks if check.status == "fail"}
     others: dict[str, Check] = {}
     for check in evaluation.checks:
-        if check.status == "undecided":
+        if check.status in ("undecided", "warn"):
             others[check.pattern] = check
         elif check.status in ("pass", "waived") and check.pattern not in failing:
             others.setdefault(check.pattern, check)
@@ -41,6 +41,8 @@ def run_suite(evaluation: Evaluation) -> JUnitSuite:
         case = _add(suite, "testcase", classname=run, name=pattern)
         if check.status == "undecided":
             _add(case, "skipped", message=f"undecided: {check.message}")
+        elif check.status == "warn":
+            _add(case, "system-out").text = printable(f"warning: {check.message}")
     return _finished(suite)
 
 

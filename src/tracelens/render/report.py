@@ -19,7 +19,7 @@ from tracelens.render.document import (
     Text,
 )
 from tracelens.render.parts import counted, left_out, listed, share_bar, simulated_warning
-from tracelens.results.record import Family
+from tracelens.results.check import Family
 from tracelens.text import plural, some
 
 FAMILIES: dict[Family, str] = {

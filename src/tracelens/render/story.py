@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 
 from tracelens.analysis.figures import is_simulated
 from tracelens.engine.checks.wording import brief, ending
-from tracelens.engine.tool_errors import tool_errors
 from tracelens.evidence.timing import truth_age
 from tracelens.render.document import Tone
 from tracelens.results.result import Check, Evaluation, RootGroup, Status
@@ -17,7 +16,7 @@ from tracelens.text import one_line, plural, some
 Line = list[tuple[Tone, str]]
 T = TypeVar("T")
 
-SYMBOLS: dict[Status, str] = {"pass": "✓", "fail": "✗", "undecided": "?", "n/a": "–", "waived": "~"}
+SYMBOLS: dict[Status, str] = {"pass": "✓", "fail": "✗", "warn": "!", "undecided": "?", "n/a": "–", "waived": "~"}
 _MESSAGE_WIDTH = 500
 
 
@@ -60,9 +59,9 @@ def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
         yield from ([("muted", margin), (tone, piece[len(margin) :])] for piece in rest)
 
 
-def tell(evaluation: Evaluation, limits: Limits, source: str = "") -> list[Line]:
+def tell(evaluation: Evaluation, limits: Limits) -> list[Line]:
     """Every piece of it is printable and on one line."""
-    lines = list(_heading(evaluation, source))
+    lines = list(_heading(evaluation))
     if groups := evaluation.groups:
         lines.append([])
         told = [[*tell_root(evaluation, group, limits), []] for group in groups[: limits.roots]]
@@ -97,8 +96,8 @@ def tell_root(evaluation: Evaluation, group: RootGroup, limits: Limits) -> list[
 
 
 def suite_place(evaluation: Evaluation, check: Check) -> str:
-    """suite.yaml:12, or nothing for the two checks that every suite has without writing them."""
-    if check.kind in ("allowlist", "redundancy"):
+    """suite.yaml:12, or nothing for the checks that every suite has without writing them."""
+    if check.kind in ("allowlist", "redundancy", "completion"):
         return ""
     path, here = evaluation.suite.path.absolute(), Path.cwd()
     return _safe(f"{path.relative_to(here) if path.is_relative_to(here) else path}:{check.origin.line}")
@@ -109,11 +108,12 @@ def undecided_by_cause(evaluation: Evaluation) -> dict[str, list[Check]]:
 
 
 def tone_of(status: Status) -> Tone:
-    return "muted" if status == "n/a" else status
+    return "muted" if status == "n/a" else "undecided" if status == "warn" else status
 
 
-def _heading(evaluation: Evaluation, source: str) -> Iterator[Line]:
+def _heading(evaluation: Evaluation) -> Iterator[Line]:
     trace, verdict, counts = evaluation.trace, evaluation.verdict, evaluation.counts
+    source = evaluation.source
     elsewhere = "" if source.partition("#")[0] in trace.run else source  # some logs name their own runs
     facts = [elsewhere, f"suite {evaluation.suite.name}", trace.harness, trace.model, plural(len(trace.calls), "call")]
     yield [
@@ -128,6 +128,8 @@ def _heading(evaluation: Evaluation, source: str) -> Iterator[Line]:
     tally = [f"{counts['pass']:,} passed"]
     if counts["fail"]:
         tally.append(f"{counts['fail']:,} failed from {plural(len(evaluation.groups), 'likely root')}")
+    if counts["warn"]:
+        tally.append(plural(counts["warn"], "warning"))
     tally += [f"{counts[status]:,} {status}" for status in ("undecided", "waived") if counts[status]]
     yield [*line, ("muted", ", ".join(tally))]
 
@@ -142,6 +144,7 @@ def _asides(evaluation: Evaluation, limits: Limits) -> Iterator[Line]:
         return f"{_safe(cause, 300)} ({plural(len(checks), 'check')}: {_name(checks)})"
 
     trace, checks = evaluation.trace, evaluation.checks
+    yield from listing("undecided", "! warning", _bundled(evaluation.warnings), _with_message, "warning")
     causes = undecided_by_cause(evaluation)
     yield from listing("undecided", "? undecided", list(causes.items()), because, "cause")
     gaps = [gap.reason for gap in trace.gaps if not any(gap.reason in cause for cause in causes)]
@@ -150,7 +153,7 @@ def _asides(evaluation: Evaluation, limits: Limits) -> Iterator[Line]:
     yield from listing("waived", "~ waived", waived, _with_message, "check")
     judged = _bundled(check for check in checks if check.rulings and check.status == "pass")
     yield from listing("waived", "≈ passed by the judge", judged, _with_message, "check")
-    recovered = [error.call for error in tool_errors(evaluation) if error.recovered]
+    recovered = [trace.calls[index] for index in evaluation.recovered_calls]
     yield from listing("muted", "↻ recovered", recovered, lambda call: f"{brief(call)} {ending(call)}", "error")
     yield from listing("muted", "· note", trace.notes, str, "note")
     if age := truth_age(evaluation.evidence):
@@ -187,7 +190,7 @@ def _name_within_step(checks: list[Check]) -> str:
     if first.pattern == first.origin.id:
         return f"{first.origin.id}[×{len(checks):,}]"
     kinds = list(dict.fromkeys(check.kind for check in checks))
-    copies = list(dict.fromkeys(check.id.rpartition(".")[0] for check in checks if check.kind != "scope"))
+    copies = list(dict.fromkeys(check.parts.copy for check in checks if check.kind != "scope"))
     step = copies[0] if len(copies) == 1 else f"{first.origin.id}[×{len(copies):,}]"
     return f"{_safe(step)}.{kinds[0] if len(kinds) == 1 else '{' + ','.join(kinds) + '}'}"
 

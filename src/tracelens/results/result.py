@@ -1,62 +1,23 @@
-"""What an evaluation gives."""
+"""The result of checking one run. jsonform.py writes it as JSON and reads it back."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, get_args
+from math import inf
 
 from msgspec import Struct
 
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import digest, fingerprint
-from tracelens.results.judging import Ruling
-from tracelens.suite.compare import Difference, written
-from tracelens.suite.model import Origin, Suite
+from tracelens.results.check import LAYERS as LAYERS
+from tracelens.results.check import Check as Check
+from tracelens.results.check import Kind as Kind
+from tracelens.results.check import Status as Status
+from tracelens.suite.compare import written
+from tracelens.suite.model import Suite
 from tracelens.suite.schema import Layer
 from tracelens.trace.model import Trace
-
-Status = Literal["pass", "fail", "n/a", "undecided", "waived"]
-Kind = Literal[
-    "presence", "arguments", "execution", "order", "count", "scope", "allowlist", "redundancy", "rule", "state"
-]
-LAYERS: tuple[Layer, ...] = get_args(Layer)
-
-
-class Check(Struct, gc=False, eq=False):
-    id: str
-    kind: Kind
-    origin: Origin
-    status: Status
-    message: str
-    calls: list[int] = []
-    """For a failure, the calls at fault come first."""
-    roots: list[str] = []
-    """A root holds itself."""
-    expected: Any = None
-    """What the suite asked for. It may hold matchers; compare.written makes it plain data."""
-    differences: list[Difference] = []
-    missing_at: int | None = None
-    """For a call that never happened, the index of the call that it belonged before."""
-    recovered: bool = False
-    """An error was followed by a good retry."""
-    rulings: list[Ruling] = []
-
-    @property
-    def layer(self) -> Layer:
-        return self.origin.layer
-
-    @property
-    def is_root(self) -> bool:
-        return self.status == "fail" and self.roots[:1] == [self.id]
-
-    @property
-    def pattern(self) -> str:
-        """The id without its copy or call, which is the same from run to run: usage.presence."""
-        return self.origin.id if self.kind in _WHOLE_ENTRY else f"{self.origin.id}.{self.kind}"
-
-
-_WHOLE_ENTRY = ("allowlist", "redundancy", "rule", "state")
 
 
 class RootGroup(Struct):
@@ -68,20 +29,44 @@ class RootGroup(Struct):
     @property
     def label(self) -> str:
         first = self.roots[0]
-        kind = first.pattern.removeprefix(first.origin.id)
-        return first.id if len(self.roots) == 1 else f"{first.origin.id}[×{len(self.roots):,}]{kind}"
+        return first.id if len(self.roots) == 1 else str(first.parts._replace(key=f"×{len(self.roots):,}"))
+
+
+class ErrorCounts(Struct):
+    """One tool's failed calls. An external one, such as an outage, is also counted as recovered or unrecovered."""
+
+    recovered: int = 0
+    unrecovered: int = 0
+    external: int = 0
+    first: str = ""
+    """What the first of them said."""
 
 
 @dataclass
-class Evaluation:
+class RunResult:
+    """In one that was read back from JSON, the trace has no calls or messages and the suite has only its name."""
+
     trace: Trace
     suite: Suite
     evidence: Evidence
     checks: list[Check]
-    owners: dict[int, str]
+    owners: dict[int, str] = field(default_factory=dict)
     """The copy of a step that each paired call belongs to, by call index: usage[app-3]."""
-    labels: dict[str, str]
-    _digests: dict[Check, str] = field(default_factory=dict, init=False, repr=False)
+    labels: dict[str, str] = field(default_factory=dict)
+    source: str = ""
+    """The file, and the run's position in it if it holds several."""
+    content: str = ""
+    """A digest of the run itself. Distinct runs may share a key."""
+    suite_digest: str = ""
+    tool_errors: dict[str, ErrorCounts] = field(default_factory=dict)
+    recovered_calls: list[int] = field(default_factory=list)
+    """The failed calls that a later call made good."""
+    truth_delay: float | None = None
+    """Seconds from the end of the run to the taking of its truth."""
+    waived_locally: bool = False
+    """A waiver in the user's own settings applied, which another machine would lack."""
+    unlisted: dict[Layer, Status] = field(default_factory=dict)
+    """The verdicts that a saved result gives without listing the checks behind them."""
 
     @cached_property
     def by_id(self) -> dict[str, Check]:
@@ -93,21 +78,25 @@ class Evaluation:
 
     @property
     def verdict(self) -> Status:
-        return "pass" if (verdict := _worst(self.counts)) == "n/a" else verdict
+        return verdict_of(self.layers)
 
     @cached_property
     def layers(self) -> dict[Layer, Status]:
-        seen = {(check.origin.layer, check.status) for check in self.checks}
-        return {layer: _worst(status for of, status in seen if of == layer) for layer in LAYERS}
+        return layers_of(self.checks) | self.unlisted
 
     @cached_property
     def roots(self) -> list[Check]:
         """Earliest first."""
-        return sorted((check for check in self.checks if check.is_root), key=position)
+        return self.in_order(check for check in self.checks if check.is_root)
+
+    @cached_property
+    def warnings(self) -> list[Check]:
+        """Earliest first."""
+        return self.in_order(check for check in self.checks if check.status == "warn")
 
     @cached_property
     def groups(self) -> list[RootGroup]:
-        return group_roots(self.checks)
+        return group_roots(self.roots, self.checks)
 
     @cached_property
     def cascades(self) -> dict[str, list[Check]]:
@@ -117,6 +106,16 @@ class Evaluation:
             for root in () if check.is_root else check.roots:
                 under[root].append(check)
         return under
+
+    def in_order(self, checks: Iterable[Check]) -> list[Check]:
+        """By place. Where several share one, a missing call comes before the call that it belonged before."""
+
+        def position(check: Check) -> tuple[tuple[float, ...], float]:
+            call = check.calls[0] if check.calls else inf
+            among_calls = call if check.missing_at is None else check.missing_at - 0.5
+            return check.place.moment(self.trace) if check.place else (inf,), among_calls
+
+        return sorted(checks, key=position)
 
     @cached_property
     def spare_calls(self) -> tuple[str, ...]:
@@ -134,10 +133,12 @@ class Evaluation:
         return tuple(names) if len(names) <= 20 else (f"{len(names)} calls {digest(names)}",)
 
     def evidence_digest(self, check: Check) -> str:
-        """Changes when what a reviewer saw changes. It is the same in any run that fails in just the same way."""
-        if check not in self._digests:
-            self._digests[check] = self._digest(check)
-        return self._digests[check]
+        """Changes when what a reviewer saw changes. It is the same in any run that fails in just the same way.
+
+        Tags are stored with it, so what goes into it must never change.
+        """
+        check.evidence = check.evidence or self._digest(check)
+        return check.evidence
 
     def _digest(self, check: Check) -> str:
         calls = [self.trace.calls[index] for index in check.calls]
@@ -151,23 +152,18 @@ class Evaluation:
         )
 
 
-def position(check: Check) -> float:
-    """Where in the run a failure happened. What is about the run as a whole comes last."""
-    if check.missing_at is not None:
-        return check.missing_at - 0.5
-    return check.calls[0] if check.calls and check.kind != "state" else float("inf")
+Evaluation = RunResult
 
 
-def group_roots(checks: list[Check]) -> list[RootGroup]:
-    """Earliest first. A cascade of several roots is listed under each."""
-    failed = [check for check in checks if check.status == "fail"]
+def group_roots(roots: list[Check], checks: list[Check]) -> list[RootGroup]:
+    """In the order of the roots. A cascade of several roots is listed under each."""
     groups: dict[object, RootGroup] = defaultdict(lambda: RootGroup([], []))
     group_of = {}
-    for root in sorted((check for check in failed if check.is_root), key=position):
-        group_of[root.id] = key = _mistake(root)
+    for root in roots:
+        group_of[root.id] = key = root.group or _mistake(root)
         groups[key].roots.append(root)
-    for check in failed:
-        if not check.is_root:
+    for check in checks:
+        if check.status == "fail" and not check.is_root:
             for owner in {group_of[root] for root in check.roots if root in group_of}:
                 groups[owner].cascades.append(check)
     return list(groups.values())
@@ -178,6 +174,16 @@ def _mistake(root: Check) -> object:
     if root.kind != "rule":
         return root.pattern, frozenset(found.path[:1] for found in root.differences)
     return (root.pattern, fingerprint(root.expected["sought"])) if "sought" in (root.expected or ()) else root.id
+
+
+def layers_of(checks: list[Check]) -> dict[Layer, Status]:
+    """A check that could at worst have warned cannot hold a verdict back by being undecided."""
+    seen = {(one.origin.layer, one.status) for one in checks if one.status != "undecided" or not one.can_only_warn}
+    return {layer: _worst(status for of, status in seen if of == layer) for layer in LAYERS}
+
+
+def verdict_of(layers: dict[Layer, Status]) -> Status:
+    return "pass" if (verdict := _worst(layers.values())) == "n/a" else verdict
 
 
 def _worst(statuses: Iterable[Status]) -> Status:

@@ -1,25 +1,20 @@
-"""What reports and comparisons keep of a run. Its size follows the suite's, and not the run's."""
+"""What is kept of a run when its result is let go: for tallies, lists of runs, reports and comparisons."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePath
 
 from msgspec import Struct, field
 
-from tracelens.results.record import FAMILY_OF_KIND, CheckRecord, ErrorCounts, Family, RunRecord, run_record
-from tracelens.results.result import LAYERS, Evaluation, Kind, Status
-from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
+from tracelens.results.check import LAYERS, Check, Family, Status
+from tracelens.results.result import ErrorCounts, RunResult, verdict_of
 from tracelens.suite.schema import Layer
 from tracelens.text import clip
 from tracelens.trace.model import Usage
 
-_STEP_KINDS: frozenset[Kind] = frozenset({"presence", "arguments", "execution", "order", "count", "scope"})
-_KIND_OF_ENDING: dict[str, Kind] = {kind: kind for kind in _STEP_KINDS}
-_KIND_OF_ENDING |= {ALLOWLIST_ID: "allowlist", REDUNDANCY_ID: "redundancy"}
 _POSITION = re.compile(r"#\d+$")
-_ENTRY = re.compile(r"[^.\[]*")
+_MESSAGE_WIDTH = 240
 
 
 class Tally(Struct, frozen=True, gc=False):
@@ -31,18 +26,20 @@ class Tally(Struct, frozen=True, gc=False):
     passed: int = 0
     waived: int = 0
     undecided: int = 0
+    """Without those that could at worst have warned."""
     failed: int = 0
     roots: int = 0
-    """Among the failed."""
+    """How many of the failed checks are roots."""
     groups: int = 0
     """The roots, when the same one in many copies of the step counts once."""
     family: Family | None = None
     follows: tuple[str, ...] = ()
     """The patterns of the failures' roots."""
     message: str = ""
-    """Of a root, or else of a failure."""
+    """The message of a root, or else of a failure, or else of a warning."""
     doubt: str = ""
-    """Why one is undecided."""
+    """Why one of the checks is undecided."""
+    warned: int = 0
 
 
 class RunSummary(Struct, kw_only=True):
@@ -57,12 +54,13 @@ class RunSummary(Struct, kw_only=True):
     unlisted: dict[Layer, Status] = {}
     """The verdicts that a saved result gives without listing the checks behind them."""
     flags: list[tuple[str, str, str]] = []
-    """Each root's pattern, id and evidence digest, to find reviewers' tags by."""
+    """Each root's pattern, id and evidence digest, earliest first, to find reviewers' tags by."""
     incomplete: str = ""
-    """Why, if the log is."""
+    """Why the log is incomplete, if it is."""
     tool_errors: dict[str, ErrorCounts] = {}
     usage: Usage = field(default_factory=Usage)
     duration: float | None = None
+    waived_locally: bool = False
 
     def label(self, name: str) -> str:
         """Every run also has the labels `suite` and `file`."""
@@ -73,21 +71,44 @@ class RunSummary(Struct, kw_only=True):
         return self.suite if name == "suite" else "(none)"
 
     @property
+    def verdict(self) -> Status:
+        return verdict_of(self.layers)
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict == "fail"
+
+    @property
     def failed(self) -> int:
         return sum(tally.failed for tally in self.tallies)
 
     @property
-    def fails(self) -> bool:
-        return "fail" in self.layers.values()
+    def warned(self) -> int:
+        return sum(tally.warned for tally in self.tallies)
+
+    @property
+    def waived(self) -> int:
+        return sum(tally.waived for tally in self.tallies)
 
     @property
     def undecided(self) -> int:
         return sum(tally.undecided for tally in self.tallies)
 
     @property
+    def roots(self) -> dict[str, str]:
+        """The pattern of each root, earliest first, with the message of one such root."""
+        messages = {tally.pattern: tally.message for tally in self.tallies if tally.roots}
+        return {pattern: messages[pattern] for pattern, _, _ in self.flags}
+
+    @property
+    def doubts(self) -> list[str]:
+        """Why checks are undecided, each cause once."""
+        return list(dict.fromkeys(tally.doubt for tally in self.tallies if tally.undecided))
+
+    @property
     def score(self) -> float | None:
         """The share of its decided checks that did not fail. None if most of its checks are undecided."""
-        good = sum(tally.passed + tally.waived for tally in self.tallies)
+        good = sum(tally.passed + tally.waived + tally.warned for tally in self.tallies)
         return good / decided if (decided := good + self.failed) > self.undecided and not self.unlisted else None
 
     @property
@@ -99,54 +120,35 @@ class RunSummary(Struct, kw_only=True):
                 layers[tally.layer] = "fail"
             elif tally.undecided and so_far != "fail":
                 layers[tally.layer] = "undecided"
-            elif (tally.passed or tally.waived) and so_far == "n/a":
+            elif (tally.passed or tally.waived or tally.warned) and so_far == "n/a":
                 layers[tally.layer] = "pass"
         return layers | self.unlisted
 
 
-def summarise(evaluation: Evaluation, source: str) -> RunSummary:
-    """By way of the saved form, so that saved results cannot give other figures than their runs."""
-    return summarise_record(run_record(evaluation, source))
-
-
-def summarise_record(record: RunRecord) -> RunSummary:
-    by_pattern, failed_pattern = defaultdict(list), {}
-    checks = [*record.checks, *_unlisted_roots(record)]
-    for check in checks:
-        by_pattern[pattern := _pattern(check)].append(check)
-        if check.status == "fail":
-            failed_pattern[check.id] = pattern
-    tallies = [shared(_tally(pattern, alike, failed_pattern)) for pattern, alike in by_pattern.items()]
-    summary = RunSummary(
-        run=record.run,
-        source=record.source,
-        key=record.key,
-        content=record.content,
-        suite=record.suite,
-        suite_digest=record.suite_digest,
-        labels=record.labels,
-        tallies=tallies,
-        flags=[(failed_pattern[check.id], check.id, check.evidence) for check in checks if _is_root(check)],
-        incomplete=clip(record.incomplete[0], 240) if record.incomplete else "",
-        tool_errors=record.tool_errors,
-        usage=record.usage,
-        duration=record.duration,
+def summarise(result: RunResult) -> RunSummary:
+    """A result and its JSON give the same summary, so that saved results cannot give other figures than their runs."""
+    trace, by_pattern = result.trace, defaultdict(list)
+    for check in result.checks:
+        by_pattern[check.pattern].append(check)
+    failed_pattern = {check.id: check.pattern for check in result.checks if check.status == "fail"}
+    groups = Counter(group.roots[0].pattern for group in result.groups)
+    return RunSummary(
+        run=trace.run,
+        source=result.source,
+        key=trace.key,
+        content=result.content,
+        suite=result.suite.name,
+        suite_digest=result.suite_digest,
+        labels=result.labels,
+        tallies=[shared(_tally(alike, groups[pattern], failed_pattern)) for pattern, alike in by_pattern.items()],
+        unlisted=result.unlisted,
+        flags=[(root.pattern, root.id, result.evidence_digest(root)) for root in result.roots],
+        incomplete=clip(trace.gaps[0].reason, _MESSAGE_WIDTH) if trace.gaps else "",
+        tool_errors=result.tool_errors,
+        usage=trace.usage,
+        duration=trace.duration,
+        waived_locally=result.waived_locally,
     )
-    listed = summary.layers
-    summary.unlisted = {
-        layer: status for layer, status in record.layers.items() if listed[layer] not in (status, "fail")
-    }
-    return summary
-
-
-def _unlisted_roots(record: RunRecord) -> Iterator[CheckRecord]:
-    """People cut `checks` down to keep saved results small. What failed must not be lost with them."""
-    listed = {check.id for check in record.checks} if record.roots else ()
-    failing = [layer for layer in LAYERS if record.layers.get(layer) == "fail"]
-    for root in record.roots:
-        if root not in listed:
-            kind = _KIND_OF_ENDING.get(root.rpartition(".")[2], "rule")
-            yield CheckRecord(root, kind, (failing or LAYERS)[-1], "fail", "", [], [root])
 
 
 @lru_cache(maxsize=4096)
@@ -155,38 +157,27 @@ def shared(tally: Tally) -> Tally:
     return tally
 
 
-def entry_of(name: str) -> str:
-    """The step, rule or state check that a pattern or a check's id belongs to."""
-    return _ENTRY.match(name)[0]  # type: ignore[index]  # it matches any text
-
-
-def _pattern(check: CheckRecord) -> str:
-    return f"{entry_of(check.id)}.{check.kind}" if check.kind in _STEP_KINDS else entry_of(check.id)
-
-
-def _is_root(check: CheckRecord) -> bool:
-    return check.status == "fail" and check.id in check.roots
-
-
-def _tally(pattern: str, checks: list[CheckRecord], failed_pattern: dict[str, str]) -> Tally:
+def _tally(checks: list[Check], groups: int, failed_pattern: dict[str, str]) -> Tally:
     first = checks[0]
     if all(check.status == "pass" for check in checks):
-        return Tally(pattern, first.layer, first.critical, len(checks))
+        return Tally(first.pattern, first.layer, first.origin.critical, len(checks))
     counts = Counter(check.status for check in checks)
-    failed = [check for check in checks if check.status == "fail"]
-    roots = [check for check in failed if _is_root(check)]
+    flagged = [check for check in checks if check.is_flag]
+    roots = [check for check in flagged if check.is_root]
+    undecided = [check for check in checks if check.status == "undecided" and not check.can_only_warn]
     return Tally(
-        pattern,
+        first.pattern,
         first.layer,
-        first.critical,
-        counts["pass"],
-        counts["waived"],
-        counts["undecided"],
-        len(failed),
-        len(roots),
-        len({root.group or root.id for root in roots}),
-        (roots[0].family or FAMILY_OF_KIND[first.kind]) if roots else None,
-        tuple(sorted({failed_pattern.get(root, root) for check in failed for root in check.roots})),
-        clip((roots or failed)[0].message, 240) if failed else "",
-        next((clip(check.message, 240) for check in checks if check.status == "undecided"), ""),
+        first.origin.critical,
+        passed=counts["pass"],
+        waived=counts["waived"],
+        undecided=len(undecided),
+        failed=counts["fail"],
+        roots=len(roots),
+        groups=groups,
+        family=roots[0].family if roots else None,
+        follows=tuple(sorted({failed_pattern.get(root, root) for check in flagged for root in check.roots})),
+        message=clip((roots or flagged)[0].message, _MESSAGE_WIDTH) if flagged else "",
+        doubt=clip(undecided[0].message, _MESSAGE_WIDTH) if undecided else "",
+        warned=counts["warn"],
     )

@@ -13,8 +13,7 @@ from msgspec import Struct
 from tracelens.errors import TracelensError
 from tracelens.jsondata import gc_paused
 from tracelens.judge.checking import make_checker
-from tracelens.results.record import RunRecord
-from tracelens.results.result import Evaluation
+from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Run, Source, find_sources, load_runs
 from tracelens.runs.saved import holds_results, is_lost_share, read_results
@@ -40,7 +39,7 @@ class Unchecked(Struct, frozen=True):
         return self.cause if self.run in self.cause else f"{self.cause} (checking {self.run})"
 
 
-_Loaded = tuple[Run, str] | RunRecord | Unchecked
+_Loaded = tuple[Run, str] | RunResult | Unchecked
 
 
 class Troubles:
@@ -79,15 +78,12 @@ class Batch(Generic[T]):
         self,
         paths: Iterable[Path],
         options: CheckOptions,
-        of_run: Callable[[Evaluation, str], T],
-        of_saved: Callable[[RunRecord], T] | None = None,
+        of_run: Callable[[RunResult], T],
+        takes_saved: bool = False,
         jobs: int | None = None,
     ) -> None:
-        """`of_run` is also told which file the run is from. Without `of_saved`, saved results are refused.
-
-        Both may be called in other processes.
-        """
-        self._work = _Work(options, of_run, of_saved)
+        """`of_run` may be called in another process. Without `takes_saved`, saved results are refused."""
+        self._work = _Work(options, of_run, takes_saved)
         if options.suite:
             self._work.checker.suite()  # if it is broken, say so before any log is read
         self._places = [(path, list(find_sources([path]))) for path in paths]
@@ -134,13 +130,15 @@ class Batch(Generic[T]):
 
 
 class _Work(Generic[T]):
-    def __init__(
-        self, options: CheckOptions, of_run: Callable[[Evaluation, str], T], of_saved: Callable[[RunRecord], T] | None
-    ) -> None:
-        self.options, self._of_run, self._of_saved = options, of_run, of_saved
+    def __init__(self, options: CheckOptions, of_run: Callable[[RunResult], T], takes_saved: bool) -> None:
+        self.options, self._of_run, self._takes_saved = options, of_run, takes_saved
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Work, (self.options, self._of_run, self._of_saved)  # a process that is not forked makes its own checker
+        return _Work, (
+            self.options,
+            self._of_run,
+            self._takes_saved,
+        )  # a process that is not forked makes its own checker
 
     def __call__(self, sources: list[Source]) -> list[list[T | Unchecked]]:
         return [list(map(self.finish, self.load(source))) for source in sources]
@@ -156,14 +154,14 @@ class _Work(Generic[T]):
             except UnknownFormat as error:  # its file is still open, which matters for a pipe
                 if not (error.log and holds_results(error.log)):
                     raise
-                if not self._of_saved:
+                if not self._takes_saved:
                     raise TracelensError(
                         f"{error.log.name}: these are saved results, for `report` or `compare`"
                     ) from None
                 runs, log = [], error.log
             name = printable(str(source.path))
             yield from ((run, f"{name}#{n}" if len(runs) > 1 else name) for n, run in enumerate(runs))
-            if not runs and self._of_saved:
+            if not runs and self._takes_saved:
                 yield from _saved_in(log)
         except TracelensError as error:
             yield Unchecked(str(error))
@@ -171,13 +169,14 @@ class _Work(Generic[T]):
     def finish(self, loaded: _Loaded) -> T | Unchecked:
         if isinstance(loaded, Unchecked):
             return loaded
-        if isinstance(loaded, RunRecord):
-            assert self._of_saved
-            return self._of_saved(loaded)
+        if isinstance(loaded, RunResult):
+            return self._of_run(loaded)
         run, source = loaded
         try:
             with gc_paused():
-                return self._of_run(self.checker.check(run), source)
+                result = self.checker.check(run)
+                result.source = source
+                return self._of_run(result)
         except TracelensError as error:
             return Unchecked(str(error), source)
 
@@ -211,11 +210,11 @@ class _Work(Generic[T]):
             raise
 
 
-def _saved_in(log: LogFile) -> Iterator[RunRecord | Unchecked]:
+def _saved_in(log: LogFile) -> Iterator[RunResult | Unchecked]:
     if is_lost_share(log.path):
         yield Unchecked(f"{log.name}: the file is empty")
     for record in read_results(log) if holds_results(log) else ():
-        yield record if isinstance(record, RunRecord) else Unchecked(str(record))
+        yield record if isinstance(record, RunResult) else Unchecked(str(record))
 
 
 def cores() -> int:

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from tracelens.errors import LogError, TracelensError
 from tracelens.jsondata import encode
-from tracelens.results.record import VERSION, RunRecord
+from tracelens.results.jsonform import VERSION, from_json
+from tracelens.results.result import RunResult
 from tracelens.text import show, some
 from tracelens.trace.logfile import LogFile
 
@@ -36,7 +37,7 @@ def is_lost_share(path: Path) -> bool:
     return any(holds_results(LogFile(other)) for other in path.parent.glob(f"*{path.suffix}") if other.is_file())
 
 
-def read_results(log: LogFile) -> Iterator[RunRecord | TracelensError]:
+def read_results(log: LogFile) -> Iterator[RunResult | TracelensError]:
     """A result that cannot be read is a run that would go uncounted, so an error follows those that can."""
     damage: list[str] = []
     for number, record in enumerate(log.records(lambda reason, at_end: damage.append(reason)), 1):
@@ -49,7 +50,7 @@ def read_results(log: LogFile) -> Iterator[RunRecord | TracelensError]:
             if "unchecked" in record:
                 yield TracelensError(f"when {log.name} was saved: {msgspec.convert(record, Hole).unchecked}")
             else:
-                yield msgspec.convert(_with_text_labels(record), RunRecord)
+                yield from_json(_with_text_labels(record))
         except msgspec.ValidationError as error:
             damage.append(f"record {number} is not a result of `tracelens check --json`: {error}")
     if damage:

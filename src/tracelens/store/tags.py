@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
-from tracelens.engine.waivers import lasting_id, restates_missing_call
 from tracelens.jsondata import digest
 from tracelens.results.result import Check, Evaluation
 
@@ -101,7 +100,7 @@ def is_named(check: Check, glob: str) -> bool:
 
 
 def flag_of(evaluation: Evaluation, check: Check) -> Flag:
-    restates = restates_missing_call(check)
+    restates = check.restates_missing_call
     return Flag(
         run_key=evaluation.trace.key,
         run=evaluation.trace.run,
@@ -116,8 +115,8 @@ def flag_of(evaluation: Evaluation, check: Check) -> Flag:
 
 
 def _cascades(evaluation: Evaluation, root: Check) -> tuple[Cascade, ...]:
-    own = (check for check in evaluation.cascades.get(root.id, ()) if not restates_missing_call(check))
+    own = (check for check in evaluation.cascades.get(root.id, ()) if not check.restates_missing_call)
     return tuple(
-        Cascade(lasting_id(check.id, check.pattern), evaluation.evidence_digest(check), len(check.roots))
+        Cascade(check.parts.lasting, evaluation.evidence_digest(check), len(check.roots))
         for check in islice(own, CASCADES_OF_A_FLAG)
     )

@@ -1,7 +1,7 @@
 """A suite that has been loaded and validated, with its templates compiled."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -9,6 +9,7 @@ from tracelens.suite.schema import InputType, Layer, RuleSpec, StateSpec, StepSp
 from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
 
+Severity = Literal["fail", "warn"]
 UPSTREAM_NAMES = frozenset({"truth", "item", "steps"})
 """An expected value that uses one of these is data that earlier calls should have produced."""
 
@@ -21,6 +22,7 @@ class Origin(Struct, frozen=True, gc=False):
     description: str = ""
     line: int = 1
     critical: bool = False
+    severity: Severity = "fail"
 
 
 class Entry(Struct, kw_only=True, eq=False):

@@ -198,4 +198,4 @@ def _blames(root: Check, change: Change, edited: Edited, changes: Changes, passi
         for c in passing.trace.calls
         if c.name == change.call.name and essence(c) == essence(change.call)
     )
-    return root.id.rpartition(".")[0] in {owner.id, *twins}
+    return root.parts.copy in {owner.id, *twins}

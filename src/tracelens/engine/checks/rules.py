@@ -12,7 +12,7 @@ from tracelens.engine.facts import Facts
 from tracelens.engine.scope import incompleteness, with_named
 from tracelens.errors import SuiteError
 from tracelens.jsondata import digest, fingerprint
-from tracelens.results.result import Check, Status
+from tracelens.results.check import Check, Family, Status
 from tracelens.suite.callview import CallView, no_arguments
 from tracelens.suite.compare import carries
 from tracelens.suite.expressions import Unavailable
@@ -197,7 +197,16 @@ def _check(rule: Rule, check_id: str, call: Call | None = None) -> Check:
         "followed_by": spec.followed_by,
     }
     expected = {name: to_builtins(value) for name, value in asked.items() if value}
-    return Check(check_id, "rule", rule.origin, "pass", "holds", [call.index] if call else [], expected=expected)
+    calls = [call.index] if call else []
+    return Check(check_id, "rule", rule.origin, "pass", "holds", calls, expected=expected, counted_as=_family(rule))
+
+
+def _family(rule: Rule) -> Family:
+    if rule.preceded_by:
+        return "order"
+    if rule.followed_by:
+        return "missing"
+    return "data" if rule.expect and rule.origin.layer != "trajectory" else "rule"
 
 
 def _set(check: Check, status: Status, message: str) -> Check:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tracelens.engine.waivers import Waiver, lasting_id
+from tracelens.engine.waivers import Waiver
+from tracelens.results.check import CheckId
 from tracelens.store.outcomes import Outcome, outcomes
 from tracelens.store.tags import NO_EVIDENCE, Flag, Tag
 
@@ -108,4 +109,4 @@ class _Reviews:
 
 
 def _scope(flag: Flag) -> _Scope:
-    return lasting_id(flag.check, flag.pattern), flag.evidence, flag.instead
+    return CheckId.parse(flag.check).lasting, flag.evidence, flag.instead

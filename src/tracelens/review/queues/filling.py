@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from tracelens.errors import TracelensError
 from tracelens.jsondata import digest
-from tracelens.results.result import Check, Evaluation, position
+from tracelens.results.result import Check, Evaluation
 from tracelens.review.queues.model import Item, Plan, Queue, already_there, load_queue, queue_names, save_items
 from tracelens.review.queues.snapshot import freeze
 from tracelens.store.database import Store
@@ -40,7 +40,7 @@ class Selection(Struct, kw_only=True):
             yield from ((group.label, group.roots) for group in evaluation.groups if any(map(self.takes, group.roots)))
             if self.cascades:
                 cascades = (check for check in evaluation.checks if check.status == "fail" and not check.is_root)
-                yield from ((check.id, [check]) for check in sorted(cascades, key=position) if self.takes(check))
+                yield from ((check.id, [check]) for check in evaluation.in_order(cascades) if self.takes(check))
 
 
 class Filled(NamedTuple):

@@ -9,6 +9,7 @@ from tracelens.tui.draw.lines import Line, Span, first_that_fits, joined
 STATUS: dict[str, Span] = {
     "pass": ("✓", "good"),
     "fail": ("✗", "bad"),
+    "warn": ("!", "warn"),
     "undecided": ("?", "warn"),
     "waived": ("≈", "accent"),
     "n/a": ("–", "faint"),
@@ -17,7 +18,14 @@ STATUS: dict[str, Span] = {
     "denied": ("⊘", "bad"),
     "pending": ("…", "warn"),
 }
-STATUS_WORDS = {"pass": "passed", "fail": "failed", "undecided": "undecided", "waived": "waived", "n/a": "n/a"}
+STATUS_WORDS = {
+    "pass": "passed",
+    "fail": "failed",
+    "warn": "warned",
+    "undecided": "undecided",
+    "waived": "waived",
+    "n/a": "n/a",
+}
 TAG: dict[str, Span] = {"defect": ("●", "bad"), "benign": ("●", "good"), "ambiguous": ("●", "warn")}
 ROOT: Span = ("◆", "bad")
 CASCADE: Span = ("↳", "bad")
@@ -32,6 +40,7 @@ LEGEND = [
     (GHOST, "a required call that was never made, where it belonged"),
     (STATUS["pass"], "the check passed, or the call succeeded"),
     (STATUS["fail"], "the check or the call failed"),
+    (STATUS["warn"], "a warning: it can be tagged, and fails nothing"),
     (STATUS["undecided"], "undecided: the evidence is missing, which never counts as a pass"),
     (STATUS["waived"], "waived"),
     (STATUS["n/a"], "does not apply"),

@@ -11,7 +11,7 @@ from tracelens.tui.frame.filters import make_filter
 from tracelens.tui.frame.outline import NARROW, Outline
 from tracelens.tui.run.view import RunView, Section, is_judged
 
-_ORDER = ("fail", "undecided", "waived", "pass", "n/a")
+_ORDER = ("fail", "warn", "undecided", "waived", "pass", "n/a")
 _QUIET = _ORDER.index("pass")  # from here on, a section starts folded
 _FEW = 3
 

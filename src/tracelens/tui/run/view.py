@@ -3,13 +3,14 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from tracelens.results.check import CheckId
 from tracelens.results.result import Check, Evaluation, RootGroup
 from tracelens.review.triage import Triage
 from tracelens.store.tags import Flag, Tag, flag_of
 from tracelens.trace.model import Call, Message
 from tracelens.tui.frame.tagging import Tally, tally
 
-FLAGGED = ("fail", "waived")
+FLAGGED = ("fail", "warn", "waived")
 """What takes a tag. Tagging a waived check anew is how a waiver is taken back."""
 
 
@@ -104,12 +105,12 @@ class RunView:
 
 def presence_of(check: Check) -> str:
     """The id of the presence check of the same copy."""
-    return f"{check.id.rpartition('.')[0]}.presence"
+    return str(check.parts._replace(kind="presence"))
 
 
 def is_echo(check: Check) -> bool:
     """It failed only because its call is missing."""
-    return check.status == "fail" and not check.calls and check.kind in ("arguments", "execution", "order")
+    return check.status == "fail" and check.restates_missing_call
 
 
 def is_judged(check: Check) -> bool:
@@ -117,4 +118,4 @@ def is_judged(check: Check) -> bool:
 
 
 def step_of(copy: str) -> str:
-    return copy.partition("[")[0]
+    return CheckId.parse(copy).entry
