@@ -1,0 +1,82 @@
+"""The one writer. It replaces a file whole or not at all, and only if tracelens wrote it."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tracelens.errors import TracelensError
+
+Replaceable = Callable[[Path], bool]
+"""Whether a file that exists may be written over. It may raise a TracelensError that says why not."""
+
+_DOCUMENT = re.compile(
+    rb"(?:<\?xml[^>]*>\s*)?<!-- tracelens \w+, version"
+    rb'|<!doctype html>.{0,400}<meta name="generator" content="tracelens '
+    rb'|# Specification gaps\n|\{"suite":"[^\n]*","step":"[^\n]*","flags":',
+    re.DOTALL,
+)
+
+
+def is_our_document(path: Path) -> bool:
+    """A report, a summary or a list that tracelens can make again, known by how it starts."""
+    with path.open("rb") as file:
+        return _DOCUMENT.match(file.read(2048)) is not None
+
+
+def check_output(path: Path, replaceable: Replaceable = is_our_document) -> None:
+    """Raises for what would stop `write_file`, so that a command can find out before it does its work."""
+    with _writing(path):
+        if path.is_dir():
+            raise TracelensError(f"{path}: this is a folder; name a file")
+        if _is_stream(path):
+            return
+        if path.exists() and path.stat().st_size and not replaceable(path):
+            raise TracelensError(
+                f"{path}: this file is not an earlier output of this kind, and will not be written over; "
+                "name another file, or remove it first"
+            )
+        folder = path.resolve().parent
+        folder.mkdir(parents=True, exist_ok=True)
+        if not all(os.access(place, os.W_OK) for place in (folder, path) if place.exists()):
+            raise TracelensError(f"{path}: cannot be written: Permission denied")
+
+
+def write_file(path: Path, parts: Iterable[str | bytes], replaceable: Replaceable = is_our_document) -> None:
+    """Writes beside the file and renames, so that neither a full disk nor a reader ever meets half of it."""
+    check_output(path, replaceable)
+    blocks = (part.encode(errors="replace") if isinstance(part, str) else part for part in parts)
+    with _writing(path):
+        if _is_stream(path):
+            with path.open("ab") as stream:
+                stream.writelines(blocks)
+            return
+        target = path.resolve()
+        draft = target.with_name(f".partial-{os.urandom(6).hex()}")
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                file.writelines(blocks)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device cannot be renamed over, and /dev/stdout must not be, even where it leads to a file."""
+    return path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file())
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise TracelensError(f"{path}: cannot be written: {error.strerror}") from None

@@ -1,0 +1,48 @@
+import errno
+import os
+from pathlib import Path
+
+import pytest
+
+from tracelens.errors import TracelensError
+from tracelens.files import write_file
+
+OURS = "<!-- tracelens Markdown, version 1 -->\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    ['{"tool": "get"}\n', "SQLite format 3\0", "steps: []\n", "# My notes\n", '<?xml version="1.0"?>\n<testsuites/>'],
+)
+def test_a_file_that_someone_else_wrote_is_never_replaced(tmp_path, content):
+    (theirs := tmp_path / "any.name").write_text(content)
+    (link := tmp_path / "report.md").symlink_to(theirs)
+    for path in (theirs, link):
+        with pytest.raises(TracelensError, match="will not be written over"):
+            write_file(path, [OURS])
+    assert theirs.read_text() == content
+
+
+@pytest.mark.parametrize("content", ["", OURS + "old"])
+def test_an_empty_file_or_our_own_is_replaced_and_keeps_its_mode_and_links(tmp_path, content):
+    (file := tmp_path / "summary").write_text(content)
+    file.chmod(0o600)
+    (link := tmp_path / "link").symlink_to(file)
+    write_file(link, [OURS, b"new"])
+    assert (file.read_text(), file.stat().st_mode & 0o777, link.is_symlink()) == (OURS + "new", 0o600, True)
+
+
+def test_a_failure_half_way_leaves_the_old_file_and_nothing_else(tmp_path):
+    def parts():
+        yield OURS
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    (path := tmp_path / "report.md").write_text(OURS + "old")
+    with pytest.raises(TracelensError, match=r"report\.md: cannot be written: No space left"):
+        write_file(path, parts())
+    assert [one.read_text() for one in tmp_path.iterdir()] == [OURS + "old"]
+
+
+def test_a_device_is_written_to_and_not_replaced():
+    write_file(Path(os.devnull), [OURS])
+    assert Path(os.devnull).is_char_device()
