@@ -175,7 +175,7 @@ class Masker:
                     break
 
     def text(self, text: str) -> str:
-        parts, position = [], 0
+        parts, position = list[str](), 0
         for start, end in self.spans(text):
             parts += text[position:start], self._stand_in(text[start:end])
             position = end
