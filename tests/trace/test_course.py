@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tracelens.trace.course import continues, course_of
+from tracelens.trace.model import Call, Message, Trace, Usage
+
+
+def course(numbers, result="ok", said=(), more=()):
+    calls = [Call(tool="get", args={"n": n}, text=result, issued=at, returned=at) for at, n in enumerate(numbers)]
+    messages = [Message(role="agent", text=text) for text in said]
+    return course_of(Trace(run="r", key="k", format="", usage=Usage(), calls=[*calls, *more], messages=messages))
+
+
+@given(st.integers(0, 200), st.integers(1, 200))
+def test_a_log_that_has_grown_continues_itself_and_not_the_other_way(size, more):
+    before, after = course(range(size)), course(range(size + more), said=["Done."])
+    assert continues(after, before) and not continues(before, after)
+
+
+@pytest.mark.parametrize("other", [course([1, 3]), course([1, 3, 4]), course([1, 2], "no"), course([1, 2], said=["b"])])
+def test_runs_that_part_ways_do_not_continue_each_other(other):
+    one = course([1, 2], said=["a"])
+    assert not continues(one, other) and not continues(other, one)
+
+
+def test_long_runs_that_differ_only_in_their_last_call_are_told_apart():
+    one, other = course([*range(1000), 1]), course([*range(1000), 2])
+    assert not continues(one, other) and len(one) < 300
+
+
+def test_a_subagents_calls_are_no_part_of_it():
+    assert course([1], more=[Call(tool="get", parent=0)]) == course([1])
+
+
+def test_the_recipe_has_not_changed():
+    assert course([1, 2], said=["a"]) == "p2dpnn.2.7b5b71d5_ud44vh.2.e54ec641_b22.1.0eb5b8d6"
