@@ -7,6 +7,7 @@ from pathlib import Path
 
 from support import call
 from textual import events
+from textual.keys import _character_to_key
 
 from tracelens.runs.checker import CheckOptions
 from tracelens.store.database import Store
@@ -71,8 +72,7 @@ class User:
 
     def type(self, *keys):
         for key in keys:
-            name = "space" if key == " " else key
-            self.app.post_message(events.Key(name, " " if name == "space" else key if len(key) == 1 else None))
+            self.app.post_message(events.Key(_character_to_key(key), key) if len(key) == 1 else events.Key(key, None))
 
     async def sees(self, text, gone=False):
         async with asyncio.timeout(60):

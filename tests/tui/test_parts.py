@@ -18,6 +18,7 @@ from tracelens.tui.draw.tree import Tree
 from tracelens.tui.draw.values import value_nodes
 from tracelens.tui.frame.actions import key_reference
 from tracelens.tui.frame.help import HelpPage
+from tracelens.tui.frame.shell import Shell
 
 TEXT = st.text("ab \n\t\x1b漢🙂\u0301[", max_size=60)
 
@@ -72,10 +73,14 @@ def test_sql_is_highlighted_and_prose_is_not():
     assert roles("selected nothing") == {"selected nothing": "text"}
 
 
+def method(page, action):
+    return Shell if action.startswith("app.") else page, f"action_{action.removeprefix('app.')}"
+
+
 @pytest.mark.parametrize("page", [OpenRunPage, RunListPage, PatternsPage, SideBySidePage, HelpPage])
 def test_every_action_exists_and_no_key_is_taken_twice(page):
     actions = [action for topic in page.TOPICS for action in topic.actions]
-    assert [action.name for action in actions if not hasattr(page, f"action_{action.name}")] == []
+    assert [action.name for action in actions if not hasattr(*method(page, action.name))] == []
     keys = [key for action in actions for key in action.keys.split() if key != "enter"]
     assert len(keys) == len(set(keys))
 

@@ -191,7 +191,7 @@ async def test_mouse_enlarging_copying_and_themes(two_roots, suite):
         assert "readback.presence" in user.cursor("roots")
         await user.press("y")
         assert user.app.clipboard.startswith("readback.presence: expected a call to run_query")
-        await user.pilot.click("#keys", offset=(3, 0))
+        await user.pilot.click("Footer", offset=(3, 0))
         await user.settle()
         assert "1 of 2 tagged" in user.screen
 

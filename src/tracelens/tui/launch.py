@@ -13,6 +13,10 @@ from tracelens.runs.checker import CheckOptions
 if TYPE_CHECKING:
     from tracelens.tui.frame.shell import Shell
 
+# A key hands the interpreter's lock back and forth a dozen times, and waits this long for a busy job each time.
+# With Python's default of 5 ms, benchmarks/app.py finds keys more than twice as slow during an evaluation.
+_SWITCH_INTERVAL = 0.0001  # seconds
+
 
 def has_terminal() -> bool:
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
@@ -54,8 +58,8 @@ def _no_terminal(advice: str) -> TracelensError:
 def run_app(app: "Shell") -> None:
     if not has_terminal():
         raise _no_terminal("`tracelens check` evaluates without one")
-    with app.tuning:
-        app.run()
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    app.run()
     if app.failure:
         raise app.failure
     if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.main_thread()):

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from textual.binding import Binding
+
 
 class Action(NamedTuple):
     name: str
-    """The page's method action_<name> does it."""
+    """The page's method action_<name> does it, or the app's if the name starts with "app."."""
     keys: str
     """Characters or Textual's key names, between spaces. The first is the one that the footer shows."""
     label: str
@@ -16,6 +18,13 @@ class Action(NamedTuple):
     @property
     def shown_keys(self) -> list[str]:
         return [_SPELLINGS.get(key, key) for key in self.keys.split()]
+
+    @property
+    def bindings(self) -> list[Binding]:
+        """They have priority, so that the app runs each to its end before it looks at the next key."""
+        keys, shown = self.keys.replace(" ", ","), self.shown_keys[0]
+        binding = Binding(keys, self.name, self.label, self.footer, shown, priority=True, tooltip=self.help)
+        return list(Binding.make_bindings([binding]))
 
 
 class Topic(NamedTuple):
@@ -109,9 +118,15 @@ GENERAL = Topic(
     (
         Action("back", "escape", "back", "Back out one level, or clear the search or filter", footer=True),
         Action("copy", "y", "copy", "Copy what is selected"),
-        Action("theme", "ctrl+t", "theme", "Switch between the light and the dark theme"),
-        Action("palette", ": ctrl+p", "commands", "Open the command palette", footer=True),
-        Action("help", "?", "help", "Show help", footer=True),
+        Action("app.toggle_dark", "ctrl+t", "theme", "Switch between the light and the dark theme"),
+        Action(
+            "app.command_palette",
+            ": ctrl+p",
+            "commands",
+            "Open the command palette",
+            footer=True,
+        ),
+        Action("app.help", "?", "help", "Show help", footer=True),
         Action("quit", "q ctrl+c", "quit", "Quit; tags are already saved", footer=True),
     ),
 )

@@ -1,22 +1,28 @@
-"""The header and the footer."""
+"""The header, the status line, the prompt and the footer."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
 
-from rich.cells import cell_len
-from textual import events
-from textual.message import Message
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
+from textual.widgets import Footer, Input, Label
 
-from tracelens.tui.draw.lines import Line, Row, lay_out, paint, plain
+from tracelens.text import printable
+from tracelens.tui.draw.lines import Row, lay_out, paint
 from tracelens.tui.frame.actions import Action
 
 if TYPE_CHECKING:
     from tracelens.tui.frame.shell import Shell
 
-_ALWAYS = ("help", "quit")
-_FIRST_TO_GO = ("palette", "enlarge", "mark", "messages", "patterns", "search", "comment", "next_run", "undo")
+_FIRST_TO_GO = (
+    *("app.command_palette", "enlarge", "mark", "messages", "patterns", "comment", "search", "next_run", "undo"),
+    *("runs", "back", "sort"),
+)
 
 
 class Bar(Widget):
@@ -37,52 +43,62 @@ class Bar(Widget):
     def render_line(self, y: int) -> Strip:
         self.app.drawn()
         row = self._rows[y] if y < len(self._rows) else Row([])
-        return paint([(" ", "text"), *lay_out(row, max(self.size.width - 2, 0)), (" ", "text")], self.app.inks.panel)
+        line = [(" ", "text"), *lay_out(row, max(self.size.width - 2, 0)), (" ", "text")]
+        return paint(line, self.app.role_styles.panel)
 
 
-class KeyBar(Bar):
-    """The keys that apply now, as many as fit. Each can be clicked."""
+class _OrderedInput(Input):
+    # Textual runs other bindings only after the key has bubbled up, by when later letters are already in the text.
+    BINDINGS: ClassVar = [replace(binding, priority=True) for binding in Binding.make_bindings(Input.BINDINGS)]
 
-    class Chosen(Message):
-        def __init__(self, action: Action) -> None:
-            super().__init__()
-            self.action = action
 
-    def __init__(self, actions: Callable[[], list[Action]]) -> None:
-        super().__init__(self._keys, id="keys")
-        self._actions = actions
-        self._starts: list[tuple[int, Action]] = []
-        self._basis: object = None
+class Prompt(Horizontal):
+    """Asks for one line of text."""
 
-    def _keys(self) -> list[Row]:
-        actions = self._actions()
-        if self._basis == (basis := (actions, self.app.size.width)):
-            return self._rows
-        self._basis, hints = basis, {action: _hint(action) for action in actions}
-        last = [action for action in hints if action.name in _ALWAYS]
-        right = [span for action in last for span in hints.pop(action)]
-        left: Line = []
-        edge = self.app.size.width - cell_len(plain(right)) - 1
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "close(True)", "accept", priority=True),
+        Binding("escape,ctrl+c", "close(False)", "cancel", priority=True),
+    ]
+
+    def __init__(self) -> None:
+        self._question, self._input = Label(), _OrderedInput(compact=True, select_on_focus=False)
+        self._then: Callable[[str], object] | None = None
+        super().__init__(self._question, self._input, id="prompt")
+
+    @property
+    def is_open(self) -> bool:
+        return self._then is not None
+
+    def open(self, question: str, then: Callable[[str], object], value: str) -> None:
+        self._then, self.display = then, True
+        self._question.update(Content(printable(question)))
+        self._input.value = printable(value)
+        self._input.action_end()
+        self.screen.set_focus(self._input)
+
+    def action_close(self, accepted: bool) -> None:
+        then, self._then, self.display = self._then, None, False
+        self.screen.set_focus(None)
+        if then and accepted:
+            then(self._input.value.strip())
+
+
+class FittedFooter(Footer):
+    """Shows the keys that apply now. Where they do not all fit, the least needed are left out."""
+
+    def __init__(self) -> None:
+        super().__init__(show_command_palette=False, compact=True)
+        self._left_out: list[str] = []
+
+    def offer(self, offered: list[Action], withheld: list[Action]) -> None:
+        widths = {action.name: len(action.shown_keys[0] + action.label) + 3 for action in offered}
+        left_out = [action.name for action in withheld]
         for name in _FIRST_TO_GO:
-            if sum(cell_len(plain(hint)) for hint in hints.values()) > edge:
-                hints = {action: hint for action, hint in hints.items() if action.name != name}
-        self._starts = []
-        for action, hint in hints.items():
-            if (at := cell_len(plain(left))) + cell_len(plain(hint)) > edge:
-                break
-            self._starts.append((at, action))
-            left += hint
-        for action in last:
-            self._starts.append((edge, action))
-            edge += cell_len(plain(_hint(action)))
-        return [Row(left[:-1], right[:-1])]
+            if sum(widths.values()) > self.app.size.width + 1 and widths.pop(name, 0):
+                left_out.append(name)
+        if left_out != self._left_out:
+            self._left_out = left_out
+            self.refresh_bindings()
 
-    def on_click(self, event: events.Click) -> None:
-        for start, action in self._starts:
-            if start <= event.x <= start + cell_len(plain(_hint(action))):
-                self.post_message(self.Chosen(action))
-                return
-
-
-def _hint(action: Action) -> Line:
-    return [(action.shown_keys[0], "accent_strong"), (f" {action.label}", "muted"), ("  ", "text")]
+    def compose(self) -> ComposeResult:
+        return (key for key in super().compose() if getattr(key, "action", "") not in self._left_out)

@@ -28,7 +28,7 @@ class HelpPage(Page):
         return [Row([("tracelens", "accent_strong"), ("  Where did the agent go wrong, and does it matter?", "muted")])]
 
     def offers(self, action: str) -> bool:
-        return action not in ("enter", "help", "quit") and super().offers(action)
+        return action not in ("enter", "app.help", "quit") and super().offers(action)
 
     def hint(self) -> Row:
         return Row([("j and k, the arrows or the wheel scroll.", "aside")])
@@ -58,9 +58,6 @@ class HelpPage(Page):
         return [
             Node([*a, (" " * (width + _GAP - len(plain(a))), "text"), *b]) for a, b in zip(left, right, strict=False)
         ]
-
-    def action_help(self) -> object:
-        return self.leave()
 
     def action_quit(self) -> None:
         self.leave()

@@ -1,103 +1,92 @@
-"""Work that runs behind the screen.
-
-Textual's thread workers are joined on exit, and quitting must not wait for an evaluation. So these are daemon threads.
-"""
+"""Work that runs behind the screen, on Textual's thread workers."""
 
 import asyncio
-import threading
-from collections.abc import Awaitable, Callable, Generator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Hashable
+from concurrent.futures import Future, ThreadPoolExecutor
 from inspect import isawaitable
+from threading import Thread
 from typing import Any
 
+from textual.app import App
 from textual.message import Message
+from textual.worker import Worker, active_worker, get_current_worker
 
 
 class Cancelled(BaseException):
     """Ends a job that a newer one has replaced."""
 
 
-class _Job(threading.Thread):
-    def __init__(self, target: Callable[["_Job"], None]) -> None:
-        super().__init__(target=target, args=(self,), daemon=True)
-        self.cancelled = threading.Event()
+class _DaemonThreads(ThreadPoolExecutor):
+    """Python waits for a pool's threads on exit, and quitting must not wait for an evaluation."""
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        def run() -> None:
+            try:
+                future.set_result(function(*args, **kwargs))
+            except BaseException as error:
+                future.set_exception(error)
+
+        future = Future[Any]()
+        future.set_running_or_notify_cancel()
+        Thread(target=run, daemon=True).start()
+        return future
 
 
 def now() -> float:
-    """On the clock that keys are stamped with."""
+    """The time on the clock that keys are stamped with."""
     return Message().time
 
 
 def checkpoint() -> None:
     """Long work calls this now and then, so that it stops when it is no longer wanted."""
-    job = threading.current_thread()
-    if isinstance(job, _Job) and job.cancelled.is_set():
+    if (worker := active_worker.get(None)) and worker.is_cancelled:
         raise Cancelled
 
 
 class Jobs:
-    def __init__(
-        self,
-        deliver: Callable[..., object],
-        on_error: Callable[[Exception], None],
-        on_end: Callable[[], Awaitable[None]],
-    ) -> None:
-        """`deliver(function, *args)` has the app's loop make the call."""
-        self._deliver, self._on_error, self._on_end = deliver, on_error, on_end
-        self._wanted: dict[object, _Job] = {}
+    """Workers by name. A job counts as running until the app has taken its last result."""
+
+    def __init__(self, app: App[None], on_error: Callable[[Exception], None]) -> None:
+        self._app, self._on_error = app, on_error
+        self._workers: dict[Hashable, Worker[None]] = {}
 
     @property
     def busy(self) -> bool:
-        return bool(self._wanted)
+        return bool(self._workers)
 
-    def running(self, name: object) -> bool:
-        return name in self._wanted
+    def running(self, name: Hashable) -> bool:
+        return name in self._workers
 
-    def start(self, name: object, work: Callable[[], Any], then: Callable[[Any], object], *, delay: float = 0) -> None:
+    def start(self, name: Hashable, work: Callable[[], Any], then: Callable[[Any], object], delay: float = 0) -> None:
         """Runs `work` in a thread, and `then` in the app with its result, or with each value that it yields.
 
         It replaces any job of the same name, whose results are dropped.
         """
-        loop = asyncio.get_running_loop()
 
-        def hand_over(*call: object) -> None:
-            with suppress(RuntimeError):  # the app has closed
-                loop.call_soon_threadsafe(self._deliver, *call)
-
-        def run(job: _Job) -> None:
-            try:
-                if not job.cancelled.wait(delay):
-                    result = work()
-                    for value in result if isinstance(result, Generator) else [result]:
-                        checkpoint()
-                        hand_over(self._receive, name, job, then, value)
-            except Cancelled:
-                pass
-            except Exception as error:
-                hand_over(self._receive, name, job, self._on_error, error)
-            hand_over(self._end, name, job)
+        def run() -> None:
+            worker = get_current_worker()
+            if not worker.cancelled_event.wait(delay):
+                result = work()
+                for value in result if isinstance(result, Generator) else [result]:
+                    checkpoint()
+                    self._app.call_later(self._receive, worker, then, value)
 
         self.cancel(name)
-        self._wanted[name] = job = _Job(run)
-        job.start()
+        asyncio.get_running_loop().set_default_executor(_DaemonThreads())
+        self._workers[name] = self._app.run_worker(run, thread=True, exit_on_error=False)
 
-    async def _receive(self, name: object, job: _Job, function: Callable[[Any], object], value: object) -> None:
-        if self._wanted.get(name) is job:
-            try:
-                if isawaitable(result := function(value)):
-                    await result
-            except Exception as error:
-                self._on_error(error)
+    async def _receive(self, worker: Worker[None], then: Callable[[Any], object], value: object) -> None:
+        try:
+            if not worker.is_cancelled and isawaitable(result := then(value)):
+                await result
+        except Exception as error:
+            self._on_error(error)
 
-    async def _end(self, name: object, job: _Job) -> None:
-        if self._wanted.get(name) is job:
-            del self._wanted[name]
-        await self._on_end()
+    def ended(self, worker: Worker[None]) -> None:
+        self._workers = {name: other for name, other in self._workers.items() if other is not worker}
+        if isinstance(worker.error, Exception) and not worker.is_cancelled:
+            self._on_error(worker.error)
 
-    def cancel(self, name: object) -> None:
-        if job := self._wanted.pop(name, None):
-            job.cancelled.set()
-
-    def cancel_all(self) -> None:
-        for name in list(self._wanted):
-            self.cancel(name)
+    def cancel(self, name: Hashable) -> None:
+        if worker := self._workers.pop(name, None):
+            worker.cancel()

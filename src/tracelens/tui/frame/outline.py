@@ -153,7 +153,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         return [("  " * node.depth + (("▾ " if node.open else "▸ ") if node.folds else self.LEAF), "faint")]
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if (ground := (self.room, self.app.inks)) != self._ground or len(self._strips) > _KEPT_STRIPS:
+        if (ground := (self.room, self.app.role_styles)) != self._ground or len(self._strips) > _KEPT_STRIPS:
             self._ground, self._strips = ground, {}
         self.app.drawn()
         return super().render_lines(crop)
@@ -173,19 +173,19 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         return self._strips[key]
 
     def _draw(self, y: int, at: int) -> Strip:
-        inks, rows, room = self.app.inks, self.model.rows, self.room
+        styles, rows, room = self.app.role_styles, self.model.rows, self.room
         if y < self.PINNED:
-            return paint([(" ", "text"), *lay_out(self.headings(), room)], inks.page)
+            return paint([(" ", "text"), *lay_out(self.headings(), room)], styles.page)
         if at >= len(rows):
             note = [] if rows else list(wrap([(self.empty, "aside")], room - 2))[at : at + 1]
-            return paint(lay_out(Row([("  ", "text"), *(note[0] if note else ())]), room + 1), inks.page)
+            return paint(lay_out(Row([("  ", "text"), *(note[0] if note else ())]), room + 1), styles.page)
         node, head, active = rows[at], self.model.head(at), self.has_class("active")
         line = lay_out(self.row(node) if at == head else self.tail(node, at - head - 1), room)
         if self.sought:
             line = marked(line, self.sought)
         if head == self.cursor and (active or self._rests):
-            return paint([("▌" if active else "▏", "accent"), *line], inks.cursor if active else inks.resting)
-        return paint([("▏" if node.key in self._related else " ", "accent"), *line], inks.page)
+            return paint([("▌" if active else "▏", "accent"), *line], styles.cursor if active else styles.panel)
+        return paint([("▏" if node.key in self._related else " ", "accent"), *line], styles.page)
 
 
 class Document(Outline):

@@ -1,26 +1,23 @@
 """What every screen shares: a header, panes, a status line, a prompt and the keys.
 
-A page takes its keys straight from the app, one at a time. Had they gone through the focused widget's queue, a quickly
-typed "/bad" could reach the tagging keys before the prompt was open.
+A page's keys are Textual bindings, made from its TOPICS. While a tag is being saved or a search is running, later keys
+are held back, so that the speed of typing changes nothing.
 """
 
 from collections.abc import Callable, Hashable
-from inspect import isawaitable
 from math import inf
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Container, Horizontal
-from textual.content import Content
-from textual.widgets import Input, Label
+from textual.containers import Container
 
 from tracelens.errors import TracelensError
-from tracelens.text import plural, printable
+from tracelens.text import plural
 from tracelens.tui.draw.lines import Row, plain, wrap
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.frame.actions import GENERAL, MOVING, Action, Topic
-from tracelens.tui.frame.bars import Bar, KeyBar
+from tracelens.tui.frame.bars import Bar, FittedFooter, Prompt
 from tracelens.tui.frame.jobs import now
 from tracelens.tui.frame.outline import Document, Outline
 from tracelens.tui.frame.panes import Panes
@@ -46,15 +43,23 @@ class Page(Panes, inherit_bindings=False):
     TOPICS: ClassVar[tuple[Topic, ...]] = (MOVING, GENERAL)
     ABOUT: ClassVar[str] = ""
     """How help introduces the page."""
+    _ACTION_BY_KEY: ClassVar[dict[str, Action]] = {}
+
+    def __init_subclass__(cls) -> None:
+        actions = [action for topic in cls.TOPICS for action in topic.actions]
+        cls._ACTION_BY_KEY, cls.BINDINGS = {}, []
+        for action in actions:
+            for binding in action.bindings:
+                if cls._ACTION_BY_KEY.setdefault(binding.key, action) is action:
+                    cls.BINDINGS.append(binding)
+        super().__init_subclass__(inherit_bindings=False)
 
     def __init__(self) -> None:
         super().__init__()
         self._awaited: _Awaited | None = None
         self._said = ("", "muted")
-        self._answer: Callable[[str], object] | None = None
-        self._bars = Bar(self.headline, id="header"), Bar(self._status, id="status"), KeyBar(self._footer)
-        self._question, self._input = Label(), Input(compact=True, select_on_focus=False)
-        self._prompt = Horizontal(self._question, self._input, id="prompt")
+        self._bars = Bar(self.headline, id="header"), Bar(self._status, id="status")
+        self.prompt, self._footer = Prompt(), FittedFooter()
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -72,8 +77,8 @@ class Page(Panes, inherit_bindings=False):
         return node.subject() if callable(node.subject) else plain(self.pane.row(node).left).strip()
 
     def compose(self) -> ComposeResult:
-        header, status, keys = self._bars
-        yield from (header, Container(*self.body(), id="body"), status, self._prompt, keys)
+        header, status = self._bars
+        yield from (header, Container(*self.body(), id="body"), status, self.prompt, self._footer)
 
     def on_resize(self) -> None:
         self.redraw()
@@ -86,6 +91,9 @@ class Page(Panes, inherit_bindings=False):
         if self.is_attached:
             for bar in self._bars:
                 bar.update()
+            shown = [action for topic in self.TOPICS for action in topic.actions if action.footer]
+            offered = [action for action in shown if self.offers(action.name)]
+            self._footer.offer(offered, [action for action in shown if action not in offered])
 
     def drawn(self) -> None:
         """Some part of the page is being sent to the terminal."""
@@ -100,7 +108,7 @@ class Page(Panes, inherit_bindings=False):
         return Row([])
 
     def _status(self) -> list[Row]:
-        if self._answer:
+        if self.prompt.is_open:
             return []
         if self._awaited and self._is_saving() and now() > self._awaited.since + _PATIENCE:
             return [Row([("Saving: the review store is slow to answer. ctrl+c quits without waiting.", "warn")])]
@@ -108,21 +116,15 @@ class Page(Panes, inherit_bindings=False):
             return [self.hint()]
         return [Row(line) for line in wrap([self._said], self.app.size.width - 2)][:_STATUS_LINES]
 
-    def _footer(self) -> list[Action]:
-        if self._answer:
-            return [Action("", "enter", "accept", ""), Action("", "escape", "cancel", "")]
-        return [one for topic in self.TOPICS for one in topic.actions if one.footer and self.offers(one.name)]
-
     def actions_now(self) -> list[tuple[Topic, Action]]:
         return [(topic, action) for topic in self.TOPICS for action in topic.actions if self.offers(action.name)]
 
-    def ask(self, label: str, then: Callable[[str], object], value: str = "") -> None:
-        self._answer, self._prompt.display = then, True
-        self._question.update(Content(printable(label)))
-        self._input.value = printable(value)
-        self._input.action_end()
-        self.set_focus(self._input)
+    def ask(self, question: str, then: Callable[[str], object], value: str = "") -> None:
+        self.prompt.open(question, then, value)
         self.redraw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not self.prompt.is_open
 
     def work(self, job: Hashable, work: Callable[[], Any], then: Callable[[Any], object]) -> None:
         """Starts the job that a key asked for. Later keys wait for it, so that the speed of typing changes nothing."""
@@ -152,58 +154,24 @@ class Page(Panes, inherit_bindings=False):
         """Whether the key has to wait. Once a job has turned out slow, the user may look around meanwhile."""
         if not self._awaited or not self.app.jobs.running(self._awaited.job):
             return False
-        action, slow = self._action_for(event), event.time > self._awaited.since + _PATIENCE
+        action, slow = self._ACTION_BY_KEY.get(event.key), event.time > self._awaited.since + _PATIENCE
         if action and action.name == "quit":
             return self._is_saving() and not (slow and event.key == "ctrl+c")
         return not (slow and action in MOVING.actions)
 
-    async def press(self, event: events.Key) -> bool:
-        """Whether the page took the key."""
-        if self.holds(event) or (self.app.held_keys and event.key != "ctrl+c"):
-            self.app.held_keys.append(event)
+    def admits(self, event: events.Key) -> bool:
+        """Whether the key may go on to its binding. It also clears what was said about the last key."""
+        if self.prompt.is_open or not (action := self._ACTION_BY_KEY.get(event.key)):
             return True
-        if self._answer:
-            return self._type(event)
-        if isinstance(self.focused, Input) and self.focused is not self._input:
-            return False
-        if (action := self._action_for(event)) and self.accepts(action, event.time):
-            await self.perform(action)
-        return action is not None
+        self._said = ("", "muted")
+        return self.accepts(action, event.time)
 
     def accepts(self, action: Action, typed_at: float) -> bool:
         """Whether a key that was typed at that time may still do this."""
         return True
 
-    def _action_for(self, event: events.Key) -> Action | None:
-        key = event.character if event.is_printable and event.key != "space" else event.key
-        return next((one for topic in self.TOPICS for one in topic.actions if key in one.keys.split()), None)
-
-    def _type(self, event: events.Key) -> bool:
-        if event.key in ("enter", "escape", "ctrl+c"):
-            then, self._answer, self._prompt.display = self._answer, None, False
-            self.set_focus(None)
-            if then and event.key == "enter":
-                then(self._input.value.strip())
-            self.redraw()
-        elif event.key == "backspace":
-            self._input.action_delete_left()
-        elif event.is_printable and event.character:
-            self._input.replace(event.character, *self._input.selection)
-        else:
-            return False
-        return True
-
-    async def perform(self, action: Action) -> None:
-        self._said = ("", "muted")
-        if isawaitable(result := getattr(self, f"action_{action.name}")()):
-            await result
-        self.redraw()
-
-    def on_key_bar_chosen(self, event: KeyBar.Chosen) -> None:
-        self.app.type_key_of(event.action)
-
     def on_outline_clicked(self, event: Outline.Clicked) -> None:
-        if self._answer:
+        if self.prompt.is_open:
             return
         self._said = ("", "muted")
         self.activate(event.pane)
@@ -212,7 +180,7 @@ class Page(Panes, inherit_bindings=False):
             if event.on_fold:
                 self.action_toggle_fold()
             elif event.twice:
-                self.app.post_message(events.Key("enter", None))
+                self.app.simulate_key("enter")
 
     def action_back(self) -> object:
         if self.has_class("enlarged"):
@@ -234,17 +202,6 @@ class Page(Panes, inherit_bindings=False):
         if node := self.pane.current:
             self.app.copy_to_clipboard(text := self.copied(node))
             self.say(f"Copied {plural(len(text), 'character')}.")
-
-    def action_theme(self) -> None:
-        self.app.switch_theme()
-
-    def action_palette(self) -> None:
-        self.app.action_command_palette()
-
-    def action_help(self) -> object:
-        from tracelens.tui.frame.help import HelpPage
-
-        return self.app.push_screen(HelpPage(self))
 
     def action_quit(self) -> None:
         if self._is_saving():

@@ -19,14 +19,16 @@ class PageCommands(Provider):
         """A double click chooses twice, and must not tag two roots."""
         if not self._chosen:
             self._chosen = True
-            page.app.type_key_of(action)
+            page.app.simulate_key(action.bindings[0].key)  # as a key, it keeps its turn
 
     def _commands(self) -> Iterator[tuple[str, Content, Callable[[], None]]]:
         if isinstance(page := self.screen, Page):
             for topic, action in page.actions_now():
-                if action.name != "palette":
+                if action.name != "app.command_palette":
                     keys = Content.styled("  " + " ".join(action.shown_keys), "$text-muted")
                     yield f"{topic.title}: {action.help}", keys, partial(self._perform, page, action)
+            for theme in page.app.available_themes:
+                yield f"Theme: {theme}", Content(), partial(setattr, page.app, "theme", theme)
 
     async def discover(self) -> Hits:
         for name, keys, perform in self._commands():

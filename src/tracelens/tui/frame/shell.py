@@ -1,7 +1,7 @@
 """The application around the pages: themes, the palette, background jobs and how it ends."""
 
+import asyncio
 import os
-import time
 from collections.abc import Sequence
 from math import inf
 from pathlib import Path
@@ -10,15 +10,14 @@ from textual import events, on
 from textual.app import App
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
+from textual.worker import Worker, WorkerState
 
 from tracelens.errors import TracelensError
 from tracelens.tui.draw import theme
-from tracelens.tui.frame.actions import Action
+from tracelens.tui.frame.help import HelpPage
 from tracelens.tui.frame.jobs import Jobs, now
 from tracelens.tui.frame.page import WIDE, Page
-from tracelens.tui.frame.tuning import Tuning
 
-_IDLE = 5.0  # seconds
 _NO_COLOUR = [NoColor()]
 
 
@@ -30,29 +29,27 @@ class Shell(App[None]):
 
     def __init__(self, first_page: Page) -> None:
         super().__init__()
-        self._first_page, self._last_key = first_page, time.monotonic()
-        self.jobs = Jobs(self.call_later, self._job_failed, self._release_keys)
-        self.tuning = Tuning()
-        self.held_keys: list[events.Key] = []
+        self._first_page = first_page
+        self.jobs = Jobs(self, self._job_failed)
+        self._held_keys: list[events.Key] = []
         self._failed_at = -inf
         self.failure: TracelensError | None = None
         """Raised once the terminal is back to normal."""
         for dark in (True, False):
             self.register_theme(theme.make_theme(dark=dark))
-        self.theme = theme.LIGHT if os.environ.get("TRACELENS_THEME") == "light" else theme.DARK
+        self.theme = theme.named(os.environ.get("TRACELENS_THEME") or "dark", self.available_themes)
+        self._role_styles: dict[str, theme.RoleStyles] = {}
         self.animation_level = "none"
 
     @on(events.Mount)
     async def _start(self) -> None:
-        self.set_interval(_IDLE, self._tidy_if_idle)
         await self.push_screen(self._first_page)
 
-    def on_unmount(self) -> None:
-        self.jobs.cancel_all()
-
     @property
-    def inks(self) -> theme.Inks:
-        return theme.inks(dark=self.theme != theme.LIGHT, colourless=self.no_color)
+    def role_styles(self) -> theme.RoleStyles:
+        if self.theme not in self._role_styles:
+            self._role_styles[self.theme] = theme.role_styles(self.get_css_variables(), colourless=self.no_color)
+        return self._role_styles[self.theme]
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         # Textual's own filters go over every segment, and turn NO_COLOR into greys. No style here needs them.
@@ -64,8 +61,14 @@ class Shell(App[None]):
         if isinstance(self.screen, Page):
             self.push_screen(Palette())
 
-    def switch_theme(self) -> None:
-        self.theme = theme.DARK if self.theme == theme.LIGHT else theme.LIGHT
+    def action_toggle_dark(self) -> None:
+        self.theme = theme.LIGHT if self.current_theme.dark else theme.DARK
+
+    async def action_help(self) -> None:
+        await (self.pop_screen() if isinstance(self.screen, HelpPage) else self.push_screen(HelpPage(self.pages[-1])))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not (isinstance(self.screen, Page) and self.screen.prompt.is_open)
 
     @property
     def pages(self) -> list[Page]:
@@ -77,31 +80,30 @@ class Shell(App[None]):
         return pages[-2] if len(pages := self.pages) > 1 else None
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.InputEvent):
-            self._last_key = time.monotonic()
-        if isinstance(event, events.Key) and not event.is_forwarded and isinstance(self.screen, Page):
+        if not (isinstance(event, events.Key) and not event.is_forwarded and isinstance(page := self.screen, Page)):
+            await super().on_event(event)
+        elif page.holds(event) or (self._held_keys and event.key != "ctrl+c"):
+            self._held_keys.append(event)
+        elif event.time >= self._failed_at and page.admits(event):
             try:
-                if event.time < self._failed_at or await self.screen.press(event):
-                    return
+                await super().on_event(event)
+                # A letter goes through the input's own queue, and the next key must not overtake it.
+                if page.focused and page.focused.call_later((typed := asyncio.Event()).set):
+                    await typed.wait()
             except Exception as error:
                 self.show_error(error)
-                return
-        await super().on_event(event)
+            page.redraw()
 
     def drawn(self) -> None:
         if isinstance(self.screen, Page):
             self.screen.drawn()
 
-    def type_key_of(self, action: Action) -> None:
-        """The footer and the palette go the way of the keys, so that they keep their turn."""
-        key = action.keys.split()[0]
-        self.post_message(events.Key(key, key if len(key) == 1 else None))
-
-    async def _release_keys(self) -> None:
-        """Those that still have to wait are held again."""
-        keys, self.held_keys = self.held_keys, []
-        for key in keys:
-            await self.on_event(key)
+    async def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        if event.state not in (WorkerState.PENDING, WorkerState.RUNNING):
+            self.jobs.ended(event.worker)
+            keys, self._held_keys = self._held_keys, []
+            for key in keys:  # those that still have to wait are held again
+                await self.on_event(key)
 
     def _job_failed(self, error: Exception) -> None:
         """Keys that were typed ahead counted on all going well, and are dropped."""
@@ -126,10 +128,6 @@ class Shell(App[None]):
     def fail(self, error: TracelensError) -> None:
         self.failure = error
         self.exit()
-
-    def _tidy_if_idle(self) -> None:
-        if not self.jobs.busy and time.monotonic() - self._last_key > _IDLE:
-            self.tuning.tidy()
 
 
 def describe(error: Exception | None) -> str:
