@@ -27,59 +27,55 @@ _NAME = rf"(?:(?P<certain>{_CERTAIN})|{_LIKELY})(?:_?\d+)?"
 _ENDS_IN_NAME = re.compile(rf"{_NAME}$", re.IGNORECASE)
 _ENDS_IN_KEY = re.compile(r"(?<![a-z])key(?:_?\d+)?$", re.IGNORECASE)
 _PAGE_MARKER = re.compile(r"(?:page|next|continuation|pagination|cursor|sync)[_-]?token$", re.IGNORECASE)
-_NAME_HINTS = ("pass", "pwd", "key", "secret", "token", "credential", "auth", "cookie", "sig", "pat=")
 
 # A quote may be escaped, as it is in JSON inside JSON. A value that a message has cut short has no closing quote.
 _VALUE = r"""(?:\\*(?P<quote>["']))?(?P<secret>(?(quote)(?:(?!\\*(?P=quote)).){1,4000}|[^\s"'`&;,)}\]\\]+))"""
 _CALL_OR_ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:[(\[]|(?:\.[A-Za-z_]+)+(?:$|[(\[]))")
 _PLACEHOLDER = re.compile(r"\*+$|\$[A-Z_{(]|[<{\[]|%[s(]|(?i:true|false|none|null)$")
-_NAME_AND_SIGN = re.compile(
-    r"(?:pass[a-z]{0,6}|pwd|key|secret|token|credentials?|auth[a-z]{0,9}|cookie|sig[a-z]{0,6}|pat)_?\d*"
-    r"""(?P<sign>=(?!=)|\\*["']\]? ?[:=] ?(?=\\*["'\d])|: | = | is | (?!-))"""
+_NAME_END = (
+    r"(?:pass(?:word|wd|phrase|code)?|pwd|key|secret|token|credentials?|auth(?:orization)?|cookie|sig(?:nature)?|pat)"
 )
+_NAME_AND_SIGN = re.compile(rf"""{_NAME_END}_?\d*(?P<sign>=(?!=)|\\*["']\]? ?[:=] ?(?=\\*["'\d])|: | = | is | (?!-))""")
 _LAST_WORD = re.compile(r"[\w-]*$")
 _ASSIGNED_VALUE = re.compile(_VALUE)
+# A shape is compiled and tried only on a text that holds one of its hints, which most texts do not.
 _SHAPES = [
-    (hints, re.compile(shape))
-    for hints, shape in (
-        (("://",), r"""://(?P<secret>[^\s/:@"']*:(?!\d+[/?])[^\s"]{0,500}|(?!git@)[^\s/:@"']+)@"""),
-        (("://",), r"""://(?P<secret>[^\s/:@"']*:(?!\d*…)[^\s/"@]+)…"""),
-        (("bearer ",), r"(?i)\bbearer (?!(?-i:[A-Z]?[a-z]+)\b(?![=+/~-]|\.\w))(?P<secret>[\w.~+/=-]{4,})"),
-        (("basic ",), r"\bBasic (?![A-Z]?[a-z]+\b(?!=))(?P<secret>[A-Za-z0-9+/]{8,}=*)"),
-        (("authorization",), r"(?i)authorization\\*[\"']?: ?\\*[\"']?[a-z]+ (?P<secret>[\w.~+/=-]{8,})"),
-        (("cookie",), r"""(?i)\bcookie\\*["']?: ?\\*["']?(?P<secret>[\w.-]+=[^"'\\\n]+)"""),
-        (("curl",), r"""\bcurl\b[^\n|;]{0,500}?\s(?:-u|--user)[ =]?\\*["']?[^\s:]{0,200}:(?P<secret>[^\s"'\\]+)"""),
-        (("mysql", "mariadb"), rf"\b(?:mysql\w*|mariadb)\b[^\n|;]{{0,200}}?\s-p{_VALUE}"),
-        (("sshpass", " login"), rf"\b(?:sshpass|(?:docker|podman|az) login)\b[^\n|;]{{0,200}}?\s-p ?{_VALUE}"),
-        (("identified by", "password '"), rf"(?i)(?:identified by|password) (?='){_VALUE}"),
-        (("key=",), r"(?:[A-Z]_KEY=\\*[\"']?|[?&]key=)(?=[^\s&]*\d)(?P<secret>[\w.~+/=%-]{8,})"),
-        (("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?P<secret>[^-\"]+)"),
-        (("hooks.slack.com",), r"hooks\.slack\.com/services/(?P<secret>[\w/]+)"),
+    (("://",), r"""://(?P<secret>[^\s/:@"']*:(?!\d+[/?])[^\s"]{0,500}|(?!git@)[^\s/:@"']+)@"""),
+    (("://",), r"""://(?P<secret>[^\s/:@"']*:(?!\d*…)[^\s/"@]+)…"""),
+    (("bearer ",), r"(?i)\bbearer (?!(?-i:[A-Z]?[a-z]+)\b(?![=+/~-]|\.\w))(?P<secret>[\w.~+/=-]{4,})"),
+    (("basic ",), r"\bBasic (?![A-Z]?[a-z]+\b(?!=))(?P<secret>[A-Za-z0-9+/]{8,}=*)"),
+    (("authorization",), r"(?i)authorization\\*[\"']?: ?\\*[\"']?[a-z]+ (?P<secret>[\w.~+/=-]{8,})"),
+    (("cookie",), r"""(?i)\bcookie\\*["']?: ?\\*["']?(?P<secret>[\w.-]+=[^"'\\\n]+)"""),
+    (("curl",), r"""\bcurl\b[^\n|;]{0,500}?\s(?:-u|--user)[ =]?\\*["']?[^\s:]{0,200}:(?P<secret>[^\s"'\\]+)"""),
+    (("mysql", "mariadb"), rf"\b(?:mysql\w*|mariadb)\b[^\n|;]{{0,200}}?\s-p{_VALUE}"),
+    (("sshpass", " login"), rf"\b(?:sshpass|(?:docker|podman|az) login)\b[^\n|;]{{0,200}}?\s-p ?{_VALUE}"),
+    (("identified by", "password '"), rf"(?i)(?:identified by|password) (?='){_VALUE}"),
+    (("key=",), r"(?:[A-Z]_KEY=\\*[\"']?|[?&]key=)(?=[^\s&]*\d)(?P<secret>[\w.~+/=%-]{8,})"),
+    (("private key",), r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?P<secret>[^-\"]+)"),
+    (("hooks.slack.com",), r"hooks\.slack\.com/services/(?P<secret>[\w/]+)"),
+    (
         (
-            (
-                "sk-",
-                "k_live",
-                "k_test",
-                "ghp_",
-                "gho_",
-                "ghu_",
-                "ghs_",
-                "ghr_",
-                "_pat_",
-                "glpat-",
-                "xox",
-                "hf_",
-                "npm_",
-            ),
-            r"(?<![\w-])(?P<secret>(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_)"
-            r"(?=[\w-]*(?:\d|[a-z][A-Z]))(?:[\w-]{16,}|[\w-]{6,}(?=…)))",
+            "sk-",
+            "k_live",
+            "k_test",
+            "ghp_",
+            "gho_",
+            "ghu_",
+            "ghs_",
+            "ghr_",
+            "_pat_",
+            "glpat-",
+            "xox",
+            "hf_",
+            "npm_",
         ),
-        (("akia", "asia", "aiza"), r"\b(?P<secret>A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{16,})"),
-        (("eyj",), r"\b(?P<secret>eyJ[\w-]{8,}(?:\.[\w.-]{8,}|(?=…)))"),
-    )
+        r"(?<![\w-])(?P<secret>(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_)"
+        r"(?=[\w-]*(?:\d|[a-z][A-Z]))(?:[\w-]{16,}|[\w-]{6,}(?=…)))",
+    ),
+    (("akia", "asia", "aiza"), r"\b(?P<secret>A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{16,})"),
+    (("eyj",), r"\b(?P<secret>eyJ[\w-]{8,}(?:\.[\w.-]{8,}|(?=…)))"),
 ]
-_HINTS = tuple({*_NAME_HINTS, *(hint for hints, _ in _SHAPES for hint in hints)})
-_ANY_HINT = re.compile("|".join(map(re.escape, _HINTS)))
+_HINT = re.compile("|".join([rf"{_NAME_END}(?![a-z])", *(re.escape(hint) for hints, _ in _SHAPES for hint in hints)]))
 _URL_PASSWORD = re.compile(r"://[^\s/:@\"]*:([^\s/\"]+)@")
 _SHORTEST = 4
 """A shorter secret would be found inside ordinary words, which spoils the text and gives the secret away."""
@@ -124,7 +120,7 @@ def _is_assigned_secret(name: str, sign: str, value: re.Match[str]) -> bool:
 
 def _shaped(text: str) -> Iterator[Span]:
     lowered = text.encode("ascii", "replace").decode().lower()  # str.lower alone can change a text's length
-    if len(text) < 200 and not _ANY_HINT.search(lowered):
+    if not _HINT.search(lowered):
         return
     for found in _NAME_AND_SIGN.finditer(lowered):
         name = _LAST_WORD.findall(text, max(found.start() - 30, 0), found.start("sign"))[0]
@@ -133,7 +129,15 @@ def _shaped(text: str) -> Iterator[Span]:
             yield value.span("secret")
     for hints, shape in _SHAPES:
         if any(hint in lowered for hint in hints):
-            yield from (one.span("secret") for one in shape.finditer(text) if not _PLACEHOLDER.match(one["secret"]))
+            yield from (one.span("secret") for one in re.finditer(shape, text) if not _PLACEHOLDER.match(one["secret"]))
+
+
+def _as_text(value: Any) -> str:
+    return fingerprint(value).decode(errors="replace")
+
+
+def _has_hint(text: str) -> bool:
+    return _HINT.search(text.lower()) is not None
 
 
 class Masker:
@@ -150,7 +154,7 @@ class Masker:
     @classmethod
     def knowing(cls, *data: Any) -> "Masker":
         """A value that is named as a credential anywhere in the data is one everywhere."""
-        return cls(secrets_in(list(data)))
+        return cls(secrets_in(data) if _has_hint(_as_text(data)) else ())
 
     def spans(self, text: str) -> list[Span]:
         """Where the credentials are in a text, in order and without overlaps."""
@@ -187,9 +191,8 @@ class Masker:
 
     def may_find(self, value: Any) -> bool:
         """A quick look at a whole document, which spares most of them a walk through every value."""
-        text = fingerprint(value).decode(errors="replace")
-        lowered = text.lower()
-        return any(hint in lowered for hint in _HINTS) or bool(self._starts and self._starts.search(text))
+        text = _as_text(value)
+        return _has_hint(text) or bool(self._starts and self._starts.search(text))
 
     def _masked(self, value: Any) -> Any:
         if type(value) is str:
@@ -283,4 +286,4 @@ def environment_secrets() -> dict[str, str]:
 def _secrets_of(environment: tuple[tuple[str, str], ...]) -> dict[str, str]:
     found = {value: name for name, value in environment if is_secret_name(name) and name != "PWD"}
     found |= {password: name for name, value in environment for password in _URL_PASSWORD.findall(value)}
-    return {secret: name for secret, name in found.items() if len(secret) >= 20 or _is_unlike_a_word(secret)}
+    return {secret: name for secret, name in found.items() if _is_unlike_a_word(secret.replace(" ", ""))}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from tracelens.jsondata import fingerprint
+from tracelens.masking import mask
 
 # Control characters would drive the terminal, and direction overrides would reorder what stands beside them.
 _UNPRINTABLE = re.compile(
@@ -13,7 +14,8 @@ _UNPRINTABLE = re.compile(
 
 
 def printable(text: str) -> str:
-    """Keeps tabs and newlines; every other control character becomes a visible stand-in."""
+    """Masks credentials. Keeps tabs and newlines; every other control character becomes a visible stand-in."""
+    text = mask(text)
     return _UNPRINTABLE.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
 
 

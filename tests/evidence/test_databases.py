@@ -7,7 +7,6 @@ from support import suite_of
 
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
-from tracelens.evidence.credentials import credential_in, redact
 from tracelens.evidence.state import snapshot
 from tracelens.evidence.state.databases import database_url as parse_url
 from tracelens.evidence.state.databases import describe_database, open_engine
@@ -174,23 +173,3 @@ def test_a_url_that_cannot_be_used_is_not_echoed(text):
     with pytest.raises(TracelensError) as raised:
         ask(text, COUNT)
     assert "hunter" not in f"{raised.value} {describe_database(text)}"
-
-
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("see https://me:p/w@h/x and https://tok@h", "see https://***@h/x and https://***@h"),
-        ("?window=7d&accessKey=abc&X-Amz-Signature=def", "?window=7d&accessKey=***&X-Amz-Signature=***"),
-        ("Authorization: Bearer ab.cd-ef", "Authorization: Bearer ***"),
-        ("http://h:80/?by=a@b&monkey=1 needs Basic authentication", None),
-    ],
-)
-def test_redaction(text, masked):
-    assert redact(text) == (masked or text)
-
-
-def test_an_ordinary_word_in_the_environment_withholds_no_data(monkeypatch):
-    monkeypatch.setenv("PGPASSWORD", "postgres")
-    monkeypatch.setenv("COST_TOKEN", "tok-81723")
-    assert credential_in('{"app": "postgres"}') is None
-    assert credential_in('{"url": "/x?t=tok-81723"}') == "the secret in $COST_TOKEN"

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from tracelens.errors import TracelensError
+from tracelens.files import Replaceable, check_output, is_our_document, write_file
 from tracelens.render.document import drawn_bar
 from tracelens.runs.batch import Batch, Unchecked
 from tracelens.text import plural, printable
@@ -21,7 +22,6 @@ MarkdownFile = Annotated[Path | None, typer.Option("--markdown", metavar="FILE",
 HtmlFile = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write one HTML page; - is stdout.")]
 
 STDOUT = Path("-")
-_INPUT_SUFFIXES = {".json", ".jsonl", ".gz", ".zst", ".eval", ".yaml", ".yml"}
 _QUIET_SECONDS, _REDRAW_SECONDS, _BAR_WIDTH = 0.5, 0.1, 24
 
 
@@ -72,31 +72,18 @@ def prepare_outputs(*paths: Path | None, as_json: bool) -> bool:
         raise TracelensError("only one kind of output can go to stdout; name a file for the others")
     files = [path for path in paths if path and path != STDOUT]
     for path in files:
-        with _writing(path):
-            # `--junit a.jsonl b.jsonl`, with the report's name forgotten, must not cost the user a log.
-            if path.is_dir() or (path.suffix.lower() in _INPUT_SUFFIXES and path.exists()):
-                raise TracelensError(f"{path}: this looks like an input, and will not be written over")
-            if files.count(path) > 1:
-                raise TracelensError(f"{path}: it is named for two kinds of output")
-            path.parent.mkdir(parents=True, exist_ok=True)
+        if [other.resolve() for other in files].count(path.resolve()) > 1:
+            raise TracelensError(f"{path}: it is named for two kinds of output")
+        check_output(path)
     return STDOUT in paths
 
 
-def write_output(path: Path, parts: Iterable[str]) -> None:
-    if path == STDOUT:
-        sys.stdout.buffer.writelines(part.encode() for part in parts)
-        sys.stdout.buffer.flush()
+def write_output(path: Path, parts: Iterable[str], replaceable: Replaceable = is_our_document) -> None:
+    if path != STDOUT:
+        write_file(path, parts, replaceable)
         return
-    with _writing(path), path.open("w", encoding="utf-8") as file:
-        file.writelines(parts)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise TracelensError(f"{path}: cannot be written: {error.strerror}") from None
+    sys.stdout.buffer.writelines(part.encode(errors="replace") for part in parts)
+    sys.stdout.buffer.flush()
 
 
 def names_in(values: Iterable[str] | None) -> list[str]:

@@ -5,10 +5,10 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
@@ -92,11 +92,29 @@ def _exit_statuses() -> Iterator[None]:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one need not wait for the judge's requests
         raise typer.Exit(130) from None
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on its way out
+        _drop_stdout()
         raise typer.Exit(141) from None
     except TracelensError as error:
-        complain(error)
-        raise typer.Exit(2) from None
+        _exit_with(str(error))
+    except OSError as error:  # a denied path or a full disk, wherever it is met
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_stdout()
+        _exit_with(f"{error.filename or 'the output could not be written'}: {error.strerror or error}")
+    except MemoryError:
+        _exit_with("there is not enough memory for this; try fewer runs at a time, with --jobs 1")
+
+
+def _drop_stdout() -> None:
+    """Python flushes once more on its way out, and would fail once more."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _exit_with(problem: str) -> NoReturn:
+    with suppress(OSError):
+        complain(problem)
+    raise typer.Exit(2) from None
 
 
 def _refuse_mistyped_command(args: list[str]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import typer
 
+from tracelens.masking import masked
 from tracelens.text import printable
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -36,6 +37,7 @@ def complain(problem: object) -> None:
 
 
 def print_json(value: object) -> None:
-    """One line. Bytes are JSON already."""
-    sys.stdout.buffer.write((value if isinstance(value, bytes) else msgspec.json.encode(value)) + b"\n")
+    """One line, with credentials masked. Bytes are JSON that has been masked already."""
+    line = value if isinstance(value, bytes) else msgspec.json.encode(masked(msgspec.to_builtins(value)))
+    sys.stdout.buffer.write(line + b"\n")
     sys.stdout.buffer.flush()

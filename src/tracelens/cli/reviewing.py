@@ -9,6 +9,7 @@ import typer
 from tracelens.cli.batches import STDOUT, watching, write_output
 from tracelens.cli.output import complain
 from tracelens.errors import TracelensError
+from tracelens.files import Replaceable, is_our_document
 from tracelens.results.result import Evaluation
 from tracelens.runs.batch import Batch, Troubles, Unchecked
 from tracelens.runs.checker import CheckOptions
@@ -55,10 +56,10 @@ def say(*lines: str) -> None:
     print(printable("\n".join(lines)))
 
 
-def write_out(text: str, path: Path | None) -> None:
+def write_out(text: str, path: Path | None, replaceable: Replaceable = is_our_document) -> None:
     """To a file, or else to stdout: exactly, unless that is a terminal."""
     path = path or STDOUT
-    write_output(path, [printable(text) if path == STDOUT and sys.stdout.isatty() else text])
+    write_output(path, [printable(text) if path == STDOUT and sys.stdout.isatty() else text], replaceable)
 
 
 def parse_share(text: str, option: str) -> float:

@@ -83,12 +83,16 @@ def export_tags(
     """Write tags as JSON Lines or CSV."""
     stored = stored_history(store)
     tags, to_file = _chosen(stored, suite, reviewer, history), output not in (None, STDOUT)
-    if output and to_file:
-        check_replaceable(output, stored)
+
+    def replaceable(path: Path) -> bool:
+        check_replaceable(path, stored)
+        return True
+
     if form == "csv" or (not form and output and output.suffix.lower() == ".csv"):
-        write_out("\ufeff" * to_file + as_csv(tags), output)  # without the mark, Excel does not read it as UTF-8
+        # Without the mark, Excel does not read it as UTF-8.
+        write_out("\ufeff" * to_file + as_csv(tags), output, replaceable)
     else:
-        write_out(as_jsonl(tags), output)
+        write_out(as_jsonl(tags), output, replaceable)
     if to_file:
         note(f"Wrote {plural(len(tags), 'tag')} to {output}.")
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from tracelens.evidence.credentials import redact
 from tracelens.judge.prompt import ANSWER_SCHEMA, NoVerdict, read_answer, system_prompt, user_message
 from tracelens.judge.settings import JudgeSettings
+from tracelens.masking import Masker
 from tracelens.results.judging import Question, Verdict
 from tracelens.text import one_line
 
@@ -57,7 +57,7 @@ class MessagesJudge:
             # Its own retries would slip past the cap, and obey a Retry-After of any length.
             client = anthropic.Anthropic(max_retries=0, timeout=self._settings.timeout, open_telemetry=False)
         except Exception as error:  # a broken profile or base URL, each with its library's own class
-            self._stopped = f"the client could not be set up: {one_line(redact(str(error)), 200)}"
+            self._stopped = f"the client could not be set up: {one_line(Masker().text(str(error)), 200)}"
             raise NoVerdict(self._stopped) from None
         if not (client.api_key or client.auth_token or client.credentials):
             self._stopped = "there is no API key; set ANTHROPIC_API_KEY (a local server takes any value)"
@@ -106,7 +106,7 @@ class MessagesJudge:
         import anthropic
 
         def said(text: object) -> str:
-            return one_line(redact(str(text), filter(None, (client.api_key, client.auth_token))), 200)
+            return one_line(Masker(filter(None, (client.api_key, client.auth_token))).text(str(text)), 200)
 
         try:
             return client.messages.create(

@@ -7,6 +7,7 @@ from tracelens.authoring.draft.drafter import Drafted, GoodRun, draft_suite
 from tracelens.authoring.editor_schema import FILE_NAME, schema_text
 from tracelens.authoring.runs import runs_in
 from tracelens.errors import TracelensError
+from tracelens.files import write_file
 from tracelens.runs.finding import Run
 from tracelens.suite.loading import bundled_suites
 
@@ -24,12 +25,10 @@ def init_suite(paths: list[Path], target: Path, typed: Mapping[str, str]) -> tup
         drafted = draft_suite(
             f"{name}-draft" if name in bundled_suites() else name, list(map(_good, runs_in(paths))), typed
         )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(drafted.text)
+        write_file(path, [drafted.text])
         # A copy beside the suite lets its first line name the schema on any machine, and offline.
         if not (schema := path.with_name(FILE_NAME)).exists():
-            schema.write_text(schema_text(), encoding="utf-8")
+            write_file(schema, [schema_text()])
     except OSError as error:
         raise TracelensError(f"{error.filename or path}: {error.strerror}") from None
     return path, drafted

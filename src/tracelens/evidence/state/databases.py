@@ -8,7 +8,7 @@ import sqlalchemy as sql
 
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
-from tracelens.evidence.credentials import is_secret_name, redact
+from tracelens.masking import Masker, is_secret_name
 from tracelens.text import one_line
 
 _EXPECTED = "write a SQLite file's path, or a URL such as postgresql://user@host/name"
@@ -67,4 +67,4 @@ def database_failure(error: Exception, database: str) -> str:
     cause = str(getattr(error, "orig", None) or error).strip() or type(error).__name__
     url = database_url(database)
     secrets = [url.password or "", *(str(value) for name, value in url.query.items() if is_secret_name(name))]
-    return one_line(redact(cause.splitlines()[0], secrets), 240)
+    return one_line(Masker(secrets).text(cause.splitlines()[0]), 240)

@@ -18,9 +18,9 @@ from typing import IO, Any, Self
 
 from tracelens.evidence import limits
 from tracelens.evidence.child import Child
-from tracelens.evidence.credentials import is_secret_name, redact
 from tracelens.evidence.model import Truth
 from tracelens.jsondata import decode, fingerprint
+from tracelens.masking import Masker, is_secret_name
 from tracelens.suite.expressions import Unknown
 from tracelens.text import one_line, printable
 from tracelens.trace.limits import MAX_DEPTH, too_deep
@@ -65,14 +65,14 @@ class TruthScript:
     def _ask(self, question: bytes) -> Truth:
         worker, taken_at = self.start(), time.time()
         answer = worker.ask(question)
-        secrets = [*worker.secrets, *(value for name, value in self._env.items() if is_secret_name(name))]
+        masker = Masker([*worker.secrets, *(value for name, value in self._env.items() if is_secret_name(name))])
         if printed := worker.printed():
-            print(printable(redact(printed, secrets)).rstrip("\n"), file=sys.stderr)
+            print(printable(masker.text(printed)).rstrip("\n"), file=sys.stderr)
         if too_deep([answer.get("truth")]):
             answer = {"error": f"{self._path.name}: its result is nested deeper than the limit of {MAX_DEPTH}"}
         if "truth" in answer:
             return Truth(answer["truth"], taken_at)
-        cause = one_line(redact(answer["error"], secrets), 500)
+        cause = one_line(masker.text(answer["error"]), 500)
         return Truth(Unknown(f"there is no ground truth: {cause}"))
 
 

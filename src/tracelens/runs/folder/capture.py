@@ -10,11 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.errors import LogError, TracelensError
-from tracelens.evidence.credentials import credential_in
 from tracelens.evidence.model import Evidence, Snapshot, Truth
 from tracelens.evidence.state.queries import bound_names
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import fingerprint
+from tracelens.masking import credential_in
 from tracelens.runs.finding import Run, labels_of
 from tracelens.runs.folder.harness import on_interrupt, run_harness
 from tracelens.runs.folder.layout import LOG_FOLDER

@@ -12,7 +12,7 @@ from typing import Any
 
 from tracelens.errors import TracelensError
 from tracelens.evidence.child import Child
-from tracelens.evidence.credentials import redact
+from tracelens.masking import mask
 from tracelens.runs.folder.manifest import HarnessExit
 
 _GRACE_SECONDS = 5
@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.02
 def run_harness(command: Sequence[str], log: Path, started: Callable[[], None]) -> HarnessExit:
     """The harness writes straight to the file, so nothing that it printed is lost if either process dies."""
     # `KEY=secret program` is a shell's syntax. Here its first word would be taken for the program.
-    program = redact(Path(command[0].partition("=")[0].partition(" ")[0]).name)
+    program = mask(Path(command[0].partition("=")[0].partition(" ")[0]).name)
     # An interrupt is only noted here. Raised while the harness starts, it would leave the harness running.
     interrupts: list[int] = []
     with on_interrupt(lambda number, _: interrupts.append(number)), log.open("wb") as output:

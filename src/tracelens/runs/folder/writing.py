@@ -13,8 +13,8 @@ from typing import Any
 import msgspec
 
 from tracelens.errors import TracelensError
-from tracelens.evidence.credentials import credential_in, is_secret_name, redact
 from tracelens.evidence.model import Snapshot, Truth
+from tracelens.masking import Masker, credential_in, is_credential
 from tracelens.runs.folder.layout import LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, HarnessExit, Manifest, QueryEntry, StateEntry, TruthEntry
 from tracelens.suite.expressions import Unknown
@@ -146,13 +146,11 @@ def _why_not_kept(value: Any, name: str) -> str | None:
 
 
 def _masked(text: str) -> str:
-    return redact(text) if credential_in(text) else text
+    return Masker().text(text)
 
 
 def _is_credential(name: str, value: Any) -> bool:
-    # An input named `key` or `pass` is far more often data than a secret.
-    named = is_secret_name(name) and name.lower().endswith(("password", "secret", "token", "api_key", "apikey"))
-    return named or credential_in(_encode(value).decode()) is not None
+    return is_credential(name, value) or credential_in(_encode(value).decode()) is not None
 
 
 @cache
