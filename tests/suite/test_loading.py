@@ -18,7 +18,7 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1,1]\n" + "".join(
     ("text", "message"),
     [
         ("", "suite.yaml:1: the file is empty"),
-        ("- a", "a suite is a mapping"),
+        ("- a", "suite.yaml:1: expected a mapping, got a list"),
         ("name: x\nstep: []", "suite.yaml:2: unknown key 'step'; did you mean 'steps'?"),
         ("steps:\n- id: a\n  call: w\n  arg: {}", "suite.yaml:4: unknown key 'arg'; did you mean 'args'?"),
         ("steps:\n- id: a\n  call: w\n  count: {mx: 2}", "unknown key 'mx'; did you mean 'max'?"),

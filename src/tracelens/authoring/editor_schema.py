@@ -39,19 +39,21 @@ def schema_text() -> str:
 
 def suite_schema() -> dict[str, Any]:
     """In draft 7, which every YAML editor reads."""
-    _, definitions = msgspec.json.schema_components([SuiteSpec], ref_template="#/definitions/{name}")
-    for name, definition in definitions.items():
+    top = SuiteSpec.model_json_schema(ref_template="#/definitions/{model}")
+    definitions = top.pop("$defs")
+    for definition in (top, *definitions.values()):
         properties = definition["properties"]
         for key in properties.keys() & {"where", "args"}:
             for option in properties[key].get("anyOf", [properties[key]]):
                 if option["type"] == "object":
                     option["additionalProperties"] = _VALUE
-        if name in ("SuiteSpec", "StepSpec", "RuleSpec", "StateSpec"):
-            for key in [key for key in properties if key not in definition["required"]]:
+        for key in properties:
+            properties[key].pop("title", None)
+            if key not in definition.get("required", ()):
                 properties[key] = _or_blank(properties[key])
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
-        **definitions.pop("SuiteSpec"),
+        **top,
         "title": "tracelens suite",
         "definitions": {**definitions, "Value": _value()},
     }

@@ -18,7 +18,7 @@ from tracelens.suite.expressions import Scope, Unavailable
 from tracelens.suite.matchers import NotKnown
 from tracelens.suite.model import Entry, Rule, StateQuery, Suite
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
-from tracelens.suite.schema import Layer
+from tracelens.suite.schema import DEMANDS, Layer
 from tracelens.suite.templates import Template
 from tracelens.text import one_line, plural, show
 from tracelens.trace.model import Trace
@@ -112,8 +112,9 @@ def _final(entry: Rule | StateQuery, plan: Plan, scope: Scope) -> Planned:
             rows = entry.rows.raw
         planned.kinds, planned.expected = ["state"], {"query": entry.spec.query, "rows": rows}
         return planned
-    asked = ("each", "where", "status", "preceded_by", "followed_by", "never", "expect")
-    planned.expected = {name: value for name in asked if (value := getattr(entry.spec, name))}
+    asked = ("each", "each_message", "where", "status", *DEMANDS)
+    given = entry.spec.model_dump(warnings=False)
+    planned.expected = {name: given[name] for name in asked if given[name]}
     if entry.each:
         planned.id, planned.not_expanded = f"{entry.id}[*]", "there is one check for each such call in a run"
     return planned

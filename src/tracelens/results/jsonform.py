@@ -11,9 +11,9 @@ from tracelens.evidence.model import Evidence
 from tracelens.results.check import LAYERS, Check, CheckId, Family, Kind, Place, Status
 from tracelens.results.judging import Answer, Question, Ruling
 from tracelens.results.result import ErrorCounts, RunResult
-from tracelens.suite.model import Origin, Severity, Suite
+from tracelens.suite.model import Origin, Suite
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
-from tracelens.suite.schema import Layer
+from tracelens.suite.schema import Layer, Severity
 from tracelens.trace.model import Gap, Trace, Usage
 
 VERSION = 1

@@ -5,14 +5,15 @@ from collections import ChainMap
 from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from tracelens.errors import Problem, SuiteError, TracelensError
 from tracelens.suite import limits
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
+"""The keys and positions that lead to a value in a document."""
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(
@@ -46,7 +47,8 @@ class Document:
         try:
             if path.stat().st_size > limits.FILE_BYTES:
                 raise TracelensError(f"{path}: larger than the limit of {limits.FILE_BYTES >> 20} MB")
-            self.data = self._build(path.read_bytes())
+            self.content = path.read_bytes()
+            self.data = self._build(self.content)
         except OSError as error:
             raise TracelensError(f"{path}: {error.strerror}") from None
         except yaml.MarkedYAMLError as error:
@@ -56,23 +58,23 @@ class Document:
         except yaml.YAMLError:
             raise TracelensError(f"{path}: not a text file in UTF-8") from None
 
-    def line(self, place: Place) -> int:
+    def line(self, keys: KeyPath) -> int:
         """The line of a value, or of the nearest one that holds it."""
         value, line = self.data, 1
-        for part in place:
+        for part in keys:
             if part not in (lines := self._lines.get(id(value), {})):
                 break
             value, line = value[part], lines[part]
         return line
 
-    def problem(self, place: Place, message: str) -> Problem:
-        return Problem(self.path, self.line(place), message)
+    def problem(self, keys: KeyPath, message: str) -> Problem:
+        return Problem(self.path, self.line(keys), message)
 
     def _error(self, line: int, message: str) -> SuiteError:
         return SuiteError(Problem(self.path, line, message))
 
     def _text_at(self, mark: Any) -> str:
-        lines = self.path.read_text(errors="replace").split("\n")
+        lines = self.content.decode(errors="replace").split("\n")
         # The parser often notices a fault only on the line after it.
         return "\n".join(lines[max(mark.line - 1, 0) : mark.line + 1]) if mark else ""
 
@@ -140,6 +142,26 @@ class Document:
             whole = dict(ChainMap(node.value, *mappings))
             node.value.clear()
             node.value.update(whole)
+
+
+class Location(NamedTuple):
+    """Where a value is written, so that an error about it can give the file and the line."""
+
+    document: Document
+    keys: KeyPath = ()
+
+    def at(self, *keys: str | int) -> "Location":
+        return Location(self.document, (*self.keys, *keys))
+
+    @property
+    def line(self) -> int:
+        return self.document.line(self.keys)
+
+    def problem(self, message: str) -> Problem:
+        return self.document.problem(self.keys, message)
+
+    def error(self, message: str) -> SuiteError:
+        return SuiteError(self.problem(message))
 
 
 def _scalar(text: str) -> Any:

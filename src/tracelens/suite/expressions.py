@@ -11,7 +11,7 @@ from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.jsondata import encode
 from tracelens.suite import limits, regexes, syntax
 from tracelens.suite.compare import ABSENT, same
-from tracelens.suite.document import Document, Place
+from tracelens.suite.document import Location
 from tracelens.suite.index import dig
 from tracelens.suite.matchers import Partial
 from tracelens.text import clip
@@ -22,7 +22,8 @@ Sources = Mapping[str, frozenset[str]]
 
 _WIDEST_INTEGER = 2**127 - 1
 _BUILT_IN = {"range", "dict", "namespace"}
-FROM_TRACE = {"call", "calls", "steps", "answer", "said"}
+OF_THE_RUN = frozenset({"calls", "answer", "said", "messages", "answer_data", "labels", "usage", "duration"})
+FROM_TRACE = {"call", "message", "steps", *OF_THE_RUN}
 
 
 class Unavailable(Exception):
@@ -46,8 +47,8 @@ class Unknown:
 
 
 class Expression:
-    def __init__(self, text: str, document: Document, place: Place, let: Sources) -> None:
-        self.text, self._document, self._place = text, document, place
+    def __init__(self, text: str, location: Location, let: Sources) -> None:
+        self.text, self.location = text, location
         code = syntax.whole_code(text)
         self.source = " ".join((code or text).split())
         self._code = code and syntax.with_strict_attributes(code)
@@ -63,7 +64,7 @@ class Expression:
         return self._code is not None
 
     def problem(self, message: str) -> Problem:
-        return self._document.problem(self._place, message)
+        return self.location.problem(message)
 
     def _parse(self) -> list[list[str]]:
         from minijinja import TemplateError
@@ -143,7 +144,7 @@ class Expression:
     def _compared(self) -> "Expression | None":
         with suppress(SuiteError):  # the comparison may have stood inside brackets
             if left := syntax.left_side(self.source):
-                return Expression(f"{{{{ {left} }}}}", self._document, self._place, self._let)
+                return Expression(f"{{{{ {left} }}}}", self.location, self._let)
         return None
 
     def _require_known(self, scope: Scope) -> None:

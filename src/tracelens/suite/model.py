@@ -1,15 +1,20 @@
 """A suite that has been loaded and validated, with its templates compiled."""
 
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
-from tracelens.suite.schema import InputType, Layer, RuleSpec, StateSpec, StepSpec
+from tracelens.suite.document import Location
+from tracelens.suite.python_code import PythonFunction, read_bytes
+from tracelens.suite.schema import InputType, Layer, RuleSpec, Severity, StateSpec, StepSpec
 from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
 
-Severity = Literal["fail", "warn"]
+if TYPE_CHECKING:
+    import networkx as nx
+
 UPSTREAM_NAMES = frozenset({"truth", "item", "steps"})
 """An expected value that uses one of these is data that earlier calls should have produced."""
 
@@ -23,9 +28,12 @@ class Origin(Struct, frozen=True, gc=False):
     line: int = 1
     critical: bool = False
     severity: Severity = "fail"
+    file: str = ""
+    """The file that `line` is in. For an inherited entry it is not the suite's own."""
 
 
 class Entry(Struct, kw_only=True, eq=False):
+    location: Location
     origin: Origin
     needs: list[str]
     when: Template
@@ -70,6 +78,9 @@ class Rule(Entry, kw_only=True, eq=False):
     preceded_by: Neighbour | None
     followed_by: Neighbour | None
     expect: Template | None
+    about: Template | None
+    """What a judged rule shows to the judge."""
+    python: PythonFunction | None
     message: Template | None
 
     def neighbours(self) -> list[Neighbour]:
@@ -79,7 +90,7 @@ class Rule(Entry, kw_only=True, eq=False):
         return [tools for tools in (self.each, *(neighbour.tools for neighbour in self.neighbours())) if tools]
 
     def templates(self) -> list[Template]:
-        optional = [template for template in (self.expect, self.message) if template]
+        optional = [template for template in (self.expect, self.about, self.message) if template]
         theirs = [template for neighbour in self.neighbours() for template in neighbour.where.values()]
         return [self.when, *optional, *self.where.values(), *theirs, *self.let.values()]
 
@@ -92,12 +103,15 @@ class StateQuery(Entry, kw_only=True, eq=False):
         return [self.when, self.rows]
 
 
-class Suite(Struct, kw_only=True, eq=False):
+class Suite(Struct, kw_only=True, eq=False, dict=True):
     name: str
     path: Path
+    files: dict[Path, bytes | None] = {}
+    """Every file that it was made from, with what that held then. None stands for a missing truth script."""
     description: str = ""
     inputs: dict[str, InputType] = {}
     truth_script: Path | None = None
+    truth_at: Literal["before", "after"] | None = None
     let: dict[str, Template] = {}
     steps: list[Step] = []
     """In dependency order, then by id."""
@@ -107,9 +121,24 @@ class Suite(Struct, kw_only=True, eq=False):
     allow: ToolSet = toolset()
     writes: ToolSet | None = None
     error_when: Template | None = None
+    repeats: Severity = "fail"
+    """The severity of the `redundancy` check."""
 
     def entries(self) -> list[Entry]:
         return [*self.steps, *self.rules, *self.state]
+
+    def is_current(self) -> bool:
+        return all(read_bytes(path) == content for path, content in self.files.items())
+
+    @cached_property
+    def graph(self) -> "nx.DiGraph[str]":
+        """The steps' ids, with an edge to each from every step in its `needs` and `after`."""
+        import networkx as nx
+
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from(step.id for step in self.steps)
+        graph.add_edges_from((name, step.id) for step in self.steps for name in (*step.needs, *step.after))
+        return graph
 
 
 def uses_upstream(*templates: Template | None) -> bool:

@@ -1,12 +1,12 @@
 """Whether the names in a suite refer to something, and the order that its links put the steps in."""
 
 from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 from itertools import takewhile
 
-from tracelens.errors import Problem, SuiteError, suggest
+from tracelens.errors import Problem, suggest
 from tracelens.suite.callview import CALL_FIELDS
-from tracelens.suite.document import Document
+from tracelens.suite.expressions import OF_THE_RUN
+from tracelens.suite.inheritance import Part
 from tracelens.suite.model import Entry, Rule, Step, Suite
 from tracelens.suite.syntax import call_fields
 from tracelens.suite.templates import Template
@@ -14,35 +14,32 @@ from tracelens.suite.templates import Template
 ALLOWLIST_ID = "no_irrelevant_tools"
 REDUNDANCY_ID = "redundancy"
 _EVERYWHERE = frozenset({"inputs", "truth"})
-_OF_THE_RUN = _EVERYWHERE | {"calls", "answer", "said"}
-RESERVED = _OF_THE_RUN | {"item", "steps", "call"}
+_OF_THE_RUN = _EVERYWHERE | OF_THE_RUN
+RESERVED = _EVERYWHERE | {"calls", "answer", "said", "item", "steps", "call"}
+"""The names that a `let` cannot take. It may hide the others, such as usage, which are common words."""
 
 
-def check_references(suite: Suite, document: Document) -> Iterator[Problem]:
+def check_references(suite: Suite, routes: list[Part]) -> Iterator[Problem]:
     step_ids = {step.id for step in suite.steps}
-    taken = {ALLOWLIST_ID, REDUNDANCY_ID}
-    for section, entries in (("steps", suite.steps), ("rules", suite.rules), ("state", suite.state)):
-        entry: Entry
-        for n, entry in enumerate(entries):
-            if entry.id in taken:
-                yield document.problem((section, n, "id"), f"the id '{entry.id}' is already taken")
-            taken.add(entry.id)
-            for link in ("needs", "after"):
-                for m, name in enumerate(getattr(entry, link, [])):
-                    if name not in step_ids:
-                        yield document.problem((section, n, link, m), f"unknown step '{name}'{suggest(name, step_ids)}")
-            for template in entry.templates():
-                if template.expressions:
-                    yield from _check_names(template, _visible(entry, template, suite), entry.needs, suite)
+    for entry in suite.entries():
+        if entry.id in (ALLOWLIST_ID, REDUNDANCY_ID):
+            yield entry.location.at("id").problem(f"the id '{entry.id}' is already taken")
+        for link in ("needs", "after"):
+            for n, name in enumerate(getattr(entry, link, [])):
+                if name not in step_ids:
+                    yield entry.location.at(link, n).problem(f"unknown step '{name}'{suggest(name, step_ids)}")
+        for template in entry.templates():
+            if template.expressions:
+                yield from _check_names(template, _visible(entry, template, suite), entry.needs, suite)
     for template in suite.let.values():
         yield from _check_names(template, _OF_THE_RUN | _named_before(template, suite.let), [], suite)
     if suite.error_when:
         yield from _check_names(suite.error_when, _EVERYWHERE | {"call"}, [], suite)
-    for n, alternatives in enumerate(suite.routes):
+    for alternatives, at in routes:
         if len(alternatives) < 2:
-            yield document.problem(("routes", n), "a set of routes needs two or more, as in [[batch], [one_by_one]]")
+            yield at.problem("a set of routes needs two or more, as in [[batch], [one_by_one]]")
         for name in sorted({name for route in alternatives for name in route} - step_ids):
-            yield document.problem(("routes", n), f"unknown step '{name}'{suggest(name, step_ids)}")
+            yield at.problem(f"unknown step '{name}'{suggest(name, step_ids)}")
 
 
 def _visible(entry: Entry, template: Template, suite: Suite) -> frozenset[str]:
@@ -54,7 +51,8 @@ def _visible(entry: Entry, template: Template, suite: Suite) -> frozenset[str]:
         return _EVERYWHERE
     if template in entry.where.values():
         return shared
-    return shared | _named_before(template, entry.let) | ({"call"} if entry.each else set())
+    subject = {"call"} if entry.each else {"message"} if entry.spec.each_message else set()
+    return shared | _named_before(template, entry.let) | subject
 
 
 def _named_before(template: Template, let: dict[str, Template]) -> set[str]:
@@ -77,18 +75,16 @@ def _check_names(template: Template, visible: frozenset[str], needs: list[str], 
                 yield expression.problem(f"a step has no '{rest[1]}'{suggest(rest[1], ['result', 'args'])}")
 
 
-def in_dependency_order(steps: list[Step], document: Document) -> list[Step]:
+def in_dependency_order(suite: Suite) -> list[Step]:
     """By depth and then by id, so that the order in the file decides nothing."""
-    by_id = {step.id: step for step in steps}
-    sorter = TopologicalSorter({step.id: [*step.needs, *step.after] for step in steps})
+    by_id = {step.id: step for step in suite.steps}
+    if not any(step.needs or step.after for step in suite.steps):
+        return [by_id[name] for name in sorted(by_id)]
+    import networkx as nx  # only here, since it takes longer to import than most runs take to check
+
     try:
-        sorter.prepare()
-    except CycleError as error:
-        cycle = error.args[1]
-        message = f"these steps wait for each other in a cycle: {' → '.join(cycle)}"
-        raise SuiteError(Problem(document.path, by_id[cycle[0]].origin.line, message)) from None
-    ordered = []
-    while ready := sorted(sorter.get_ready()):
-        ordered += [by_id[name] for name in ready]
-        sorter.done(*ready)
-    return ordered
+        return [by_id[name] for names in nx.topological_generations(suite.graph) for name in sorted(names)]
+    except nx.NetworkXUnfeasible:
+        cycle = [earlier for earlier, *_ in nx.find_cycle(suite.graph)]
+        message = f"these steps wait for each other in a cycle: {' → '.join([*cycle, cycle[0]])}"
+        raise by_id[cycle[0]].location.error(message) from None

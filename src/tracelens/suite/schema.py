@@ -1,104 +1,133 @@
-"""The shape of a suite file. The descriptions reach editors through the JSON Schema."""
+"""The shape of a suite file. Each description is a tooltip in the editor, so it must make sense by itself."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType, field
+from pydantic import Field, model_serializer
 
+from tracelens.suite.validation import Written
 from tracelens.trace.model import CallStatus
 
 Layer = Literal["outcome", "state", "trajectory"]
+Severity = Literal["fail", "warn"]
 InputType = Literal["string", "number", "integer", "boolean", "date", "json"]
-Id = Annotated[str, Meta(pattern=r"^\w[\w-]*$", description="Letters, digits, _ and -.")]
-Natural = Annotated[int, Meta(ge=0)]
-Tools = Annotated[str | list[str], Meta(description="A tool's name, server/name, a glob, or a list of them.")]
-Where = Annotated[dict[str, Any], Meta(description="The arguments that tell which calls are meant.")]
-When = Annotated[str | bool, Meta(description="Included only if this expression is true.")]
-Let = Annotated[dict[str, Any], Meta(description="Named values for expressions. Each sees those before it.")]
-Failed = Literal["count", "ignore"]
-
-CHOICES = {
-    "layer": get_args(Layer),
-    "inputs": get_args(InputType),
-    "status": get_args(CallStatus),
-    "failed": get_args(Failed),
-    "version": ("1",),
-}
+Natural = Annotated[int, Field(ge=0)]
+Names = list[str] | str
+DEMANDS = ("preceded_by", "followed_by", "never", "expect", "judge", "python")
+"""The keys with which a rule asks for something."""
 
 
-class Strict(Struct, forbid_unknown_fields=True, kw_only=True):
-    pass
+def _about(tooltip: str, default: Any = ..., **options: Any) -> Any:
+    return Field(default, description=tooltip, **options)
 
 
-class Entry(Strict, kw_only=True):
-    id: Id
-    description: Annotated[str, Meta(description="What this is for; shown beside a failure.")] = ""
-    needs: Annotated[list[str] | str, Meta(description="Steps that this comes after and builds on.")] = []
-    when: When = True
-    critical: Annotated[bool, Meta(description="One failure is enough to fail `tracelens compare`.")] = False
+_TOOLS = "Write a tool's name, server/name, a glob such as get_*, or a list of those."
+_LET = "Names for values that several expressions use. Each value can use the names above it."
+_LAYER = "What a failure counts against: outcome (the final numbers), state (the final data) or trajectory (the steps)."
 
 
-class Count(Strict):
-    min: Natural = 1
-    max: Annotated[Natural | UnsetType | None, Meta(description="null is unbounded.")] = UNSET
+class EntrySpec(Written):
+    id: str = _about("A name that is unique in the suite, made of letters, digits, _ and -.")
+    description: str = _about("Why this matters. It is shown beside a failure.", "")
+    layer: Layer = _about(_LAYER, "trajectory")
+    needs: Names = _about("The steps that must come first. If one went wrong, it can be named as the cause here.", [])
+    when: str | bool = _about("An expression. Where it is false, this is not checked.", True)
+    severity: Severity = _about("With warn, a failure is shown and counted, but the run still passes.", "fail")
+    critical: bool = _about("With true, a single failure of this is enough to fail `tracelens compare`.", False)
 
 
-class StepSpec(Entry, kw_only=True):
-    call: Tools
-    layer: Layer = "trajectory"
-    for_each: Annotated[str | list[Any] | None, Meta(description="One copy of the step for each `item`.")] = None
-    key: Annotated[str | None, Meta(description="Names each copy; equal keys link one to one.")] = None
-    where: Where = {}
-    args: Annotated[dict[str, Any] | str, Meta(description="What the step's calls must carry.")] = {}
-    exact: Annotated[bool, Meta(description="Forbids arguments beyond `args` and `where`.")] = False
-    count: Annotated[Natural | Count, Meta(description="How many successful calls.")] = 1
-    after: Annotated[list[str] | str, Meta(description="Steps that this comes after; explains nothing.")] = []
-    failed: Annotated[Failed, Meta(description="Do failed calls count against `scope`?")] = "count"
+class Count(Written):
+    min: Natural = _about("The fewest successful calls that will do. With 0 the step is optional.", 1)
+    max: Natural | None = _about("The most that are allowed; null means any number. Left out, it is min, or 1.", None)
+
+    @model_serializer
+    def _as_written(self) -> dict[str, int | None]:
+        """`max: null` does not mean the same as no max at all."""
+        return {"min": self.min} | ({"max": self.max} if "max" in self.model_fields_set else {})
 
 
-class NeighbourSpec(Strict):
-    call: Tools
-    where: Where = {}
+class StepSpec(EntrySpec):
+    call: Names = _about(f"The tool that the agent must call. {_TOOLS}")
+    for_each: str | list[Any] | None = _about("A list. The step is expected once for each `item` in it.", None)
+    key: str | None = _about(
+        "A name for each item, such as {{ item.id }}. It appears in check ids, and it links this step to the item "
+        "with the same key in the steps that it needs.",
+        None,
+    )
+    where: dict[str, Any] = _about("Arguments that pick out this step's calls from other calls to the same tool.", {})
+    args: dict[str, Any] | str = _about("The arguments that the call must have. Any others are not checked.", {})
+    exact: bool = _about("With true, the call may have no arguments apart from those in args and where.", False)
+    count: Natural | Count = _about("How many calls must succeed: a number, or {min, max}.", 1)
+    after: Names = _about("Steps that must come first, but whose failures are never named as the cause here.", [])
+    failed: Literal["count", "ignore"] = _about(
+        "With ignore, a failed call to this tool is not held against the agent when it belongs to no step.", "count"
+    )
 
 
-class RuleSpec(Entry, kw_only=True):
-    layer: Layer = "trajectory"
-    each: Annotated[str | list[str] | None, Meta(description="One check for each call to these tools.")] = None
-    where: Where = {}
-    status: Annotated[CallStatus | list[CallStatus] | None, Meta(description="Only calls that ended so.")] = None
-    let: Let = {}
-    preceded_by: NeighbourSpec | None = None
-    followed_by: NeighbourSpec | None = None
-    never: bool = False
-    expect: Annotated[str | None, Meta(description="An expression that must be true.")] = None
-    message: Annotated[str | None, Meta(description="What a failure says; may hold placeholders.")] = None
+class NeighbourSpec(Written):
+    call: Names = _about(f"The tool of that other call. {_TOOLS}")
+    where: dict[str, Any] = _about("Arguments that it must have. `call` is the call that the rule is checking.", {})
 
 
-class StateSpec(Entry, kw_only=True):
-    query: Annotated[str, Meta(description="A read-only SQL query. Inputs bind by name, as :start.")]
-    rows: Annotated[str | list[dict[str, Any]], Meta(description="Every row that the query must give.")]
-    layer: Layer = "state"
-    key: Annotated[list[str] | str, Meta(description="The columns that identify a row.")] = []
-    tolerance: Annotated[float, Meta(ge=0, description="Absolute slack for numbers.")] = 0
+class JudgeSpec(Written):
+    criterion: str = _about("What must be true, as a plain sentence: the customer agreed to this cancellation.")
+    about: str | list[Any] | dict[str, Any] = _about("The values to judge. The model is shown nothing else of the run.")
 
 
-class ToolsSpec(Strict):
-    allow: Annotated[list[str] | str, Meta(description="Tools that no step names but are fine.")] = []
-    writes: Annotated[list[str] | str | None, Meta(description="The tools that change state.")] = None
-    error_when: Annotated[str | None, Meta(description="True of a `call` that failed with no error flag.")] = None
+class RuleSpec(EntrySpec):
+    each: Names | None = _about(f"Checks every call to these tools, which expressions see as `call`. {_TOOLS}", None)
+    each_message: Literal["agent", "user"] | None = _about(
+        "Checks every message from the agent, or from the user. Expressions see it as `message`.", None
+    )
+    where: dict[str, Any] = _about("Checks only the calls that have these arguments.", {})
+    status: CallStatus | list[CallStatus] | None = _about("Checks only the calls that ended in this way.", None)
+    let: dict[str, Any] = _about(_LET, {})
+    preceded_by: NeighbourSpec | None = _about("Another call that must have succeeded before this one was made.", None)
+    followed_by: NeighbourSpec | None = _about("Another call that must succeed after this one has come back.", None)
+    never: bool = _about("With true, every call or message that the rule picks out is a failure.", False)
+    expect: str | None = _about("An expression that must be true, such as {{ answer is stating(truth.total) }}.", None)
+    judge: JudgeSpec | None = _about("Asks a model whether something holds. It needs the option --judge MODEL.", None)
+    python: str | None = _about("A function that checks the whole run, written as checks.py:function_name.", None)
+    message: str | None = _about("What a failure says, in place of the usual line. It may hold {{ }}.", None)
 
 
-class SuiteSpec(Strict):
-    version: Annotated[Literal[1], Meta(description="The version of the suite language.")] = 1
-    name: str = ""
-    description: str = ""
-    inputs: dict[str, InputType] = {}
-    truth: Annotated[str | None, Meta(description="A script beside the suite with compute(inputs, http).")] = None
-    tools: ToolsSpec = field(default_factory=ToolsSpec)
-    let: Let = {}
-    steps: list[StepSpec] = []
-    rules: list[RuleSpec] = []
-    state: list[StateSpec] = []
-    routes: Annotated[list[list[list[str]]], Meta(description="Sets of alternative lists of steps.")] = []
+class StateSpec(EntrySpec):
+    layer: Layer = _about(_LAYER, "state")
+    query: str = _about("A SQL query that only reads. Write :start to use the input named start.")
+    rows: str | list[dict[str, Any]] | None = _about("Every row that the query must give after the run.", None)
+    unchanged: bool = _about("With true, the query must give the same rows after the run as it did before.", False)
+    key: Names = _about("The columns that identify a row, so that a failure can say which row is wrong.", [])
+    tolerance: float = _about("By how much a number may differ from the expected one.", 0, ge=0)
+
+
+class ToolsSpec(Written):
+    allow: Names = _about('Tools that the agent may call though no step or rule names them. "*" allows all.', [])
+    writes: Names | None = _about("The tools that change something. Reading again after one is no repeat.", None)
+    error_when: str | None = _about("An expression over `call` that says whether its result is an error.", None)
+    repeats: Severity = _about("With warn, a needless repeat of a call is shown but does not fail the run.", "fail")
+
+
+class SuiteSpec(Written):
+    version: Literal[1] = _about("The version of the suite language.", 1)
+    name: str = _about("Reviewers' tags are stored under this name. Left out, it is the folder's name.", "")
+    description: str = _about("What the suite is for.", "")
+    extends: Names = _about(
+        "A suite to build on: a bundled name such as default, or a path from this file. An entry here replaces the "
+        "one there that has the same id.",
+        [],
+    )
+    inputs: dict[str, InputType] = _about("The values that differ from run to run, each with its type.", {})
+    truth: str | None = _about("A Python script beside the suite, whose compute() works out the right values.", None)
+    truth_at: Literal["before", "after"] | None = _about(
+        "Which truth counts when the run itself changes it: the one taken before the agent ran, or after.", None
+    )
+    tools: ToolsSpec = Field(default_factory=ToolsSpec, description="What is known about the agent's tools.")
+    let: dict[str, Any] = _about(_LET, {})
+    steps: list[StepSpec] = _about("The calls that a good run makes.", [])
+    rules: list[RuleSpec] = _about("What must hold of whatever the agent did or said.", [])
+    state: list[StateSpec] = _about("What the database must hold when the run is over.", [])
+    routes: list[list[list[str]]] = _about(
+        "Choices between ways to do the job. [[[batch], [fetch, merge]]] accepts batch, or else fetch and merge.", []
+    )
 
 
 def listed(value: Any) -> list[Any]:

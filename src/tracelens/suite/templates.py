@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tracelens.errors import SuiteError, suggest
-from tracelens.suite.document import Document, Place
+from tracelens.suite.document import Location
 from tracelens.suite.expressions import FROM_TRACE, Expression, Scope, Sources, Unavailable, has_placeholder
 from tracelens.suite.matchers import OPERATORS, Judged
 
@@ -12,30 +12,30 @@ Bind = Callable[[Scope], Any]
 
 
 class Template:
-    def __init__(self, raw: Any, document: Document, place: Place, let: Sources, *, may_judge: bool = False) -> None:
-        self.raw, self._document, self._place, self._let = raw, document, place, let
+    def __init__(self, raw: Any, at: Location, let: Sources | None = None, *, may_judge: bool = False) -> None:
+        self.raw, self.location, self._let = raw, at, let or {}
         self.expressions: list[Expression] = []
         self.judged = False
-        self.bind = self._compile(raw, place, may_judge)
+        self.bind = self._compile(raw, at, may_judge)
         """Gives the expected value. Raises Unavailable if its evidence is missing."""
         self.names = frozenset(name for expression in self.expressions for name in expression.names)
 
-    def error(self, message: str, place: Place | None = None) -> SuiteError:
-        return SuiteError(self._document.problem(place or self._place, message))
+    def error(self, message: str) -> SuiteError:
+        return self.location.error(message)
 
-    def _compile(self, raw: Any, place: Place, may_judge: bool) -> Bind:
+    def _compile(self, raw: Any, at: Location, may_judge: bool) -> Bind:
         before = len(self.expressions)
         if isinstance(raw, str) and has_placeholder(raw):
-            self.expressions.append(Expression(raw, self._document, place, self._let))
+            self.expressions.append(Expression(raw, at, self._let))
             return self.expressions[-1]
         if isinstance(raw, dict) and any(key.startswith("$") and not key.startswith("$$") for key in raw):
-            bind = self._compile_matcher(raw, place, may_judge)
+            bind = self._compile_matcher(raw, at, may_judge)
         elif isinstance(raw, dict):
             # A real key that starts with $ is written with two.
-            fields = {k.removeprefix("$"): self._compile(v, (*place, k), may_judge) for k, v in raw.items()}
+            fields = {k.removeprefix("$"): self._compile(v, at.at(k), may_judge) for k, v in raw.items()}
             bind = lambda scope: {key: field(scope) for key, field in fields.items()}  # noqa: E731
         elif isinstance(raw, list):
-            items = [self._compile(item, (*place, n), may_judge) for n, item in enumerate(raw)]
+            items = [self._compile(item, at.at(n), may_judge) for n, item in enumerate(raw)]
             bind = lambda scope: [item(scope) for item in items]  # noqa: E731
         else:
             return lambda scope: raw
@@ -44,21 +44,21 @@ class Template:
         constant = bind({})
         return lambda scope: constant
 
-    def _compile_matcher(self, raw: dict[str, Any], place: Place, may_judge: bool) -> Bind:
+    def _compile_matcher(self, raw: dict[str, Any], at: Location, may_judge: bool) -> Bind:
         operator = next((OPERATORS[key] for key in raw if key in OPERATORS), None)
         allowed = {"$judge", *((operator.name, *operator.options) if operator else ())}
         for key in raw.keys() - allowed:
             known = {"$judge", "$tolerance", "$dialect", *OPERATORS}
             if key in known or not key.startswith("$"):
                 others = " or ".join(name for name in raw if name != key) or "no matcher"
-                raise self.error(f"'{key}' cannot stand beside {others}", (*place, key))
-            raise self.error(f"unknown matcher '{key}'{suggest(key, known)}", (*place, key))
+                raise at.at(key).error(f"'{key}' cannot stand beside {others}")
+            raise at.at(key).error(f"unknown matcher '{key}'{suggest(key, known)}")
         if "$judge" in raw:
             if not may_judge:
-                raise self.error("$judge belongs in a step's args, outside any matcher but $partial", place)
+                raise at.error("$judge belongs in a step's args, outside any matcher but $partial")
             self.judged = True
         before = len(self.expressions)
-        parts = {key: self._compile(raw[key], (*place, key), may_judge and key == "$partial") for key in raw}
+        parts = {key: self._compile(raw[key], at.at(key), may_judge and key == "$partial") for key in raw}
         from_trace = any(found.names & FROM_TRACE for found in self.expressions[before:])
 
         def bind(scope: Scope) -> Any:
@@ -68,6 +68,6 @@ class Template:
                 matcher = operator(values[operator.name], options) if operator else None
                 return Judged(values["$judge"], matcher) if "$judge" in values else matcher
             except ValueError as error:
-                raise (Unavailable(str(error)) if from_trace else self.error(str(error), place)) from None
+                raise (Unavailable(str(error)) if from_trace else at.error(str(error))) from None
 
         return bind

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 
 import networkx as nx
 
 from tracelens.authoring.lint.findings import Finding
-from tracelens.authoring.lint.subject import Subject, covers, is_literal, takes_in, tools_named
+from tracelens.authoring.lint.subject import Subject, covers, is_literal, tools_named
 from tracelens.suite.compare import same
 from tracelens.suite.index import PatternIndex
 from tracelens.suite.model import Step
@@ -60,7 +59,7 @@ class Overlaps:
         if any("item" in value.names for value in wide.where.values()) and wide.spec.for_each != narrow.spec.for_each:
             return False
         tools, theirs = tools_named(wide), tools_named(narrow)
-        return bool(tools and theirs and takes_in(tools, theirs)) and covers(wide.where, narrow.where)
+        return bool(tools and theirs and tools.covers(theirs)) and covers(wide.where, narrow.where)
 
     def _shared_option(self, one: Step, other: Step) -> str | None:
         """The one argument in which their `where`s differ, if its two lists of options overlap."""
@@ -86,18 +85,12 @@ class Overlaps:
         if not is_same:
             return not wide.least  # it takes whatever the narrow steps leave
         # The same call before and after some other step, or calls that only an earlier result tells apart.
+        graph = self._subject.suite.graph
         first, second = sorted((wide, narrow), key=self._subject.suite.steps.index)
-        if self._telling_argument(wide, narrow) or not nx.has_path(self._graph, first.id, second.id):
+        if self._telling_argument(wide, narrow) or not nx.has_path(graph, first.id, second.id):
             return False
-        between = (name for name in self._graph.successors(first.id) if name != second.id)
-        return wide.spec.args != narrow.spec.args or any(nx.has_path(self._graph, name, second.id) for name in between)
-
-    @cached_property
-    def _graph(self) -> "nx.DiGraph[str]":
-        graph: nx.DiGraph[str] = nx.DiGraph()
-        graph.add_nodes_from(step.id for step in self._steps)
-        graph.add_edges_from((name, step.id) for step in self._steps for name in (*step.needs, *step.after))
-        return graph
+        between = (name for name in graph.successors(first.id) if name != second.id)
+        return wide.spec.args != narrow.spec.args or any(nx.has_path(graph, name, second.id) for name in between)
 
     @staticmethod
     def _telling_argument(one: Step, other: Step) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tracelens.authoring.lint.findings import Finding
-from tracelens.authoring.lint.subject import Subject, covers, takes_in, tools_named
+from tracelens.authoring.lint.subject import Subject, covers, tools_named
 from tracelens.suite.expressions import FROM_TRACE
 from tracelens.suite.model import Rule
 from tracelens.suite.schema import listed
@@ -72,7 +72,7 @@ def _neighbours(subject: Subject, rule: Rule) -> Iterator[Finding]:
     if rule.each is None or rule.when.raw is not True or (rule.spec.status and "ok" not in listed(rule.spec.status)):
         return
     for key, neighbour, end in (("preceded_by", rule.preceded_by, "first"), ("followed_by", rule.followed_by, "last")):
-        if neighbour and takes_in(rule.each, neighbour.tools) and covers(rule.where, neighbour.where):
+        if neighbour and rule.each.covers(neighbour.tools) and covers(rule.where, neighbour.where):
             message = f"each {neighbour.tools} call that could satisfy it is held to it too, so the {end} always fails"
             yield subject.finding(
                 "never-passes", rule, (key,), message, f"name another tool in {key}, or narrow each with where"
@@ -90,7 +90,7 @@ def _ban(subject: Subject, rule: Rule) -> Iterator[Finding]:
     for step in subject.suite.steps:
         tools = tools_named(step)
         carried = {**step.where, **step.args} if isinstance(step.args, dict) else step.where
-        if tools and subject.is_always_required(step) and takes_in(rule.each, tools) and covers(rule.where, carried):
+        if tools and subject.is_always_required(step) and rule.each.covers(tools) and covers(rule.where, carried):
             message = (
                 f"it forbids the call that step {step.id} (line {step.origin.line}) requires, so no run passes both"
             )

@@ -9,7 +9,7 @@ from tracelens.authoring.lint.findings import Code, Finding
 from tracelens.authoring.lint.subject import Subject, implies, is_literal, tools_named
 from tracelens.engine.materialize import steps_used
 from tracelens.suite.compare import same
-from tracelens.suite.document import Place
+from tracelens.suite.document import KeyPath
 from tracelens.suite.expressions import has_placeholder
 from tracelens.suite.model import Step
 from tracelens.suite.templates import Template
@@ -99,7 +99,7 @@ def _exclusive(one: Template, other: Template) -> bool:
     return is_literal(one) and not same(other.bind({}), one.bind({}))
 
 
-def _matchers(raw: Any, place: Place) -> Iterator[tuple[Code, Place, str, str]]:
+def _matchers(raw: Any, place: KeyPath) -> Iterator[tuple[Code, KeyPath, str, str]]:
     if isinstance(raw, list):
         for n, item in enumerate(raw):
             yield from _matchers(item, (*place, n))

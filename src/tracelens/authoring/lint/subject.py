@@ -4,26 +4,20 @@ from typing import Any
 
 from tracelens.authoring.lint.findings import Code, Finding
 from tracelens.suite.compare import Matcher, same
-from tracelens.suite.document import Document, Place
+from tracelens.suite.document import Document, KeyPath, Location
 from tracelens.suite.model import Entry, Step, Suite
 from tracelens.suite.schema import listed
 from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
-from tracelens.trace.model import Call
 
 
 class Subject:
     def __init__(self, suite: Suite) -> None:
-        self.suite, self._document = suite, Document(suite.path)
-        self._places: dict[str, Place] = {
-            entry["id"]: (section, n)
-            for section in ("steps", "rules", "state")
-            for n, entry in enumerate(self._document.data.get(section) or [])
-        }
+        self.suite = suite
 
-    def finding(self, code: Code, entry: Entry | None, inside: Place, message: str, suggestion: str) -> Finding:
-        line = self._document.line((*(self._places[entry.id] if entry else ()), *inside))
-        return Finding(str(self.suite.path), line, code, f"{entry.id}: {message}" if entry else message, suggestion)
+    def finding(self, code: Code, entry: Entry | None, inside: KeyPath, message: str, suggestion: str) -> Finding:
+        at = (entry.location if entry else Location(Document(self.suite.path))).at(*inside)
+        return Finding(str(at.document.path), at.line, code, f"{entry.id}: {message}" if entry else message, suggestion)
 
     def is_always_required(self, step: Step) -> bool:
         on_a_route = any(step.id in route for routes in self.suite.routes for route in routes)
@@ -42,12 +36,6 @@ def _holds_matcher(value: Any) -> bool:
 
 def tools_named(step: Step) -> ToolSet | None:
     return None if step.call.names else toolset(*map(str, listed(step.call.bind({}))))
-
-
-def takes_in(wide: ToolSet, narrow: ToolSet) -> bool:
-    """Whether every call to `narrow` is also one to `wide`."""
-    samples = [pattern.rpartition("/") for pattern in narrow.patterns]
-    return all(Call(tool=tool, server=server or None) in wide for server, _, tool in samples)
 
 
 def covers(wide: dict[str, Template], narrow: dict[str, Template]) -> bool:

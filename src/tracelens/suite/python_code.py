@@ -1,0 +1,102 @@
+"""The Python files that a suite names. They are read when the suite loads, and run only when a check needs them."""
+
+import ast
+import builtins
+import sys
+from collections.abc import Callable, Iterator
+from itertools import count
+from pathlib import Path
+from threading import RLock
+from types import CodeType, ModuleType
+from typing import Any
+
+from tracelens.errors import Problem, SuiteError, suggest
+from tracelens.suite.document import Location
+
+_numbers = count()
+
+
+def read_bytes(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None
+
+
+class Modules:
+    """One suite's Python files. A file can import those beside it, and two suites may each have a helpers.py."""
+
+    def __init__(self) -> None:
+        self.files: dict[Path, bytes | None] = {}
+        self._code: dict[Path, CodeType] = {}
+        self._imported: dict[Path, ModuleType] = {}
+        self._lock = RLock()
+
+    def read(self, path: Path) -> CodeType:
+        """Compiles the file, and those beside it that it imports. Raises OSError and SuiteError."""
+        if path not in self._code:
+            source = self.files[path] = path.read_bytes()
+            try:
+                tree = ast.parse(source, path)
+                self._code[path] = compile(tree, path, "exec", dont_inherit=True)
+            except (SyntaxError, ValueError) as error:
+                line, cause = getattr(error, "lineno", None) or 1, getattr(error, "msg", error)
+                raise SuiteError(Problem(path, line, f"not valid Python: {cause}")) from None
+            for name in _imports(tree):
+                if (sibling := path.with_name(f"{name}.py")).is_file():
+                    self.read(sibling)
+        return self._code[path]
+
+    def imported(self, path: Path) -> ModuleType:
+        with self._lock:
+            if path not in self._imported:
+                module = self._imported[path] = ModuleType(f"tracelens_suite_{next(_numbers)}_{path.stem}")
+                own_builtins = {**vars(builtins), "__import__": self._importer(path)}
+                vars(module).update(__file__=str(path), __builtins__=own_builtins)
+                sys.modules[module.__name__] = module  # dataclasses and pydantic look a class's module up there
+                try:
+                    exec(self._code[path], vars(module))
+                except BaseException:
+                    del self._imported[path], sys.modules[module.__name__]
+                    raise
+            return self._imported[path]
+
+    def _importer(self, importing: Path) -> Callable[..., Any]:
+        def import_module(name: str, *arguments: Any, **options: Any) -> Any:
+            sibling = importing.with_name(f"{name}.py")
+            if sibling in self._code and sibling != importing:
+                return self.imported(sibling)
+            return __import__(name, *arguments, **options)
+
+        return import_module
+
+
+def _imports(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module
+
+
+class PythonFunction:
+    """What a rule names as checks.py:paid_once."""
+
+    def __init__(self, written: str, at: Location, modules: Modules) -> None:
+        file, _, self.name = (part.strip() for part in written.rpartition(":"))
+        if not file or not self.name.isidentifier():
+            raise at.error(f"python: '{written}' does not name a function; write it as checks.py:function_name")
+        self.path, self.modules = at.document.path.parent / file, modules
+        try:
+            code = modules.read(self.path)
+        except OSError as error:
+            nearby = suggest(self.path.name, (other.name for other in self.path.parent.glob("*.py")))
+            raise at.error(f"python: {self.path}: {error.strerror}{nearby}") from None
+        if self.name not in code.co_names and ("*",) not in code.co_consts:  # a * import could bring it
+            defined = (part.co_name for part in code.co_consts if isinstance(part, CodeType))
+            raise at.error(f"python: {file} has no function '{self.name}'{suggest(self.name, defined)}")
+
+    def resolve(self) -> Callable[[Any], Any]:
+        """Runs the file, the first time. It raises whatever the file does."""
+        function: Callable[[Any], Any] = getattr(self.modules.imported(self.path), self.name)
+        return function
