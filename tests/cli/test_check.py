@@ -10,7 +10,8 @@ from ledger_runs import write_run, write_runs, write_suite
 from support import call, check
 
 from tracelens import explain
-from tracelens.render.story import Limits, plain, tell, wrapped
+from tracelens.render.story import Limits, tell, wrapped
+from tracelens.render.styled import to_text
 from tracelens.results.judging import Answer
 
 
@@ -118,8 +119,8 @@ def test_long_lines_wrap_under_their_own_text():
         {"steps": [{"id": "a", "call": "a", "args": {"x": "some words " * 6}}]}, call("a", x="other " * 9)
     )
     lines = tell(evaluation, Limits())[3:]
-    narrow = plain(wrapped(lines, 50))
-    assert narrow.split() == plain(lines).split()
+    narrow = to_text(wrapped(lines, 50))
+    assert narrow.split() == to_text(lines).split()
     assert all(len(line) <= 50 and line.startswith("    ") for line in narrow.splitlines()[1:])
 
 

@@ -9,8 +9,8 @@ import pytest
 from command_line import run
 from trace_support import SAMPLES, TRANSCRIPT, model, outline, read, result, save, use, user
 
+from tracelens.render.listing import listing
 from tracelens.trace import limits
-from tracelens.trace.listing import listing
 
 PAGE = (Path(__file__).parents[2] / "docs/formats.md").read_text()
 
@@ -76,6 +76,6 @@ def test_a_logs_text_cannot_drive_the_terminal(tmp_path, options):
 
 def test_lines_fit_the_width_unless_all_is_asked_for(tmp_path):
     long = read(tmp_path / "a", [user(0, "u" * 300), model(1, use("a", "t", a="a" * 300)), result(2, "a", "r" * 300)])
-    short, full = (["".join(text for _, text in line) for line in listing(long, 80, full=full)] for full in (0, 1))
+    short, full = (["".join(text for text, _ in line) for line in listing(long, 80, full=full)] for full in (0, 1))
     assert [len(line) for line in short[-2:]] == [80, 80]
     assert all(letter * 300 in "".join(full) for letter in "uar")

@@ -12,10 +12,10 @@ from tracelens.engine.engine import evaluate
 from tracelens.errors import LogError
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import encode
+from tracelens.render.listing import listing
 from tracelens.suite.loading import load_suite
 from tracelens.trace import documents, export
 from tracelens.trace.export import trace_line
-from tracelens.trace.listing import listing
 from tracelens.trace.readers import read_traces
 
 SAMPLES = trace_support.SAMPLES | formats_support.SAMPLES
@@ -66,7 +66,7 @@ def assert_usable(trace, suite, folder):
     assert [call.index for call in trace.calls] == list(range(len(trace.calls)))
     assert all(call.parent is None or call.parent < call.index for call in trace.calls)
     assert all(call.returned is None or call.returned > call.issued for call in trace.calls)
-    assert "\x1b" not in "".join(text for line in listing(trace, 80, full=True) for _, text in line)
+    assert "\x1b" not in "".join(text for line in listing(trace, 80, full=True) for text, _ in line)
     assert evaluate(trace, suite, Evidence()).trace is trace
     again = read(folder / "written.json", b"".join(trace_line(trace)))
     assert encode(substance(again)) == encode(substance(trace))

@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from tracelens.render.styled import plain, wrap
 from tracelens.suite.compare import ABSENT
 from tracelens.tui.browse.open_run import OpenRunPage
 from tracelens.tui.browse.patterns import PatternsPage
 from tracelens.tui.browse.run_list import RunListPage
 from tracelens.tui.browse.side_by_side import SideBySidePage
 from tracelens.tui.draw.contrast import contrast
-from tracelens.tui.draw.lines import Row, lay_out, plain, wrap
+from tracelens.tui.draw.lines import Row, lay_out
 from tracelens.tui.draw.tree import Tree
 from tracelens.tui.draw.values import value_nodes
 from tracelens.tui.frame.actions import key_reference

@@ -12,9 +12,10 @@ import typer
 
 from tracelens.cli import options
 from tracelens.cli.batches import Jobs, MarkdownFile, prepare_outputs, watching, write_output
-from tracelens.cli.output import coloured, complain, has_colour, print_json
+from tracelens.cli.output import complain, has_colour, print_json
 from tracelens.errors import TracelensError
-from tracelens.render.story import EVERYTHING, Limits, Line, plain, tell, wrapped
+from tracelens.render.story import EVERYTHING, Limits, tell, wrapped
+from tracelens.render.styled import Line, to_text
 from tracelens.render.tally import BatchTally, Brief, brief_of
 from tracelens.results.jsonform import to_json
 from tracelens.results.result import Evaluation
@@ -87,11 +88,7 @@ class _Wanted(NamedTuple):
         return _Rendered(brief_of(evaluation), text, to_json(evaluation) if self.json else b"", junit)
 
     def paint(self, lines: list[Line]) -> str:
-        if self.width:
-            lines = list(wrapped(lines, self.width))
-        if not self.colour:
-            return plain(lines)
-        return plain([(tone, coloured(tone, text)) for tone, text in line] for line in lines)
+        return to_text(wrapped(lines, self.width) if self.width else lines, colour=self.colour)
 
 
 def _check(batch: Batch[_Rendered], troubles: Troubles, junit: Path | None) -> BatchTally:

@@ -10,8 +10,8 @@ from tracelens.analysis.compare.result import ALPHA
 from tracelens.analysis.sample import collect_sides
 from tracelens.cli import options
 from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
+from tracelens.cli.documents import publish
 from tracelens.cli.output import complain
-from tracelens.cli.tables import publish
 from tracelens.render.comparison import comparison_document
 from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch

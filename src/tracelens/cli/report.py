@@ -9,8 +9,8 @@ from tracelens.analysis.report import make_report
 from tracelens.analysis.sample import collect, reviews_of
 from tracelens.cli import options
 from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
+from tracelens.cli.documents import publish
 from tracelens.cli.output import complain
-from tracelens.cli.tables import publish
 from tracelens.errors import TracelensError
 from tracelens.render.report import report_document
 from tracelens.results.summary import summarise

@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from tracelens.cli.options import AsJson, Paths
-from tracelens.cli.output import coloured, complain, has_colour
+from tracelens.cli.output import complain, has_colour
 from tracelens.errors import TracelensError
+from tracelens.render.listing import listing
+from tracelens.render.styled import ansi, plain
 from tracelens.runs.finding import find_sources, load_runs
 from tracelens.text import some
 from tracelens.trace.export import trace_line
-from tracelens.trace.listing import listing
 from tracelens.trace.model import Trace
 
 _PIPED_WIDTH = 160
@@ -54,4 +55,4 @@ def _print(trace: Trace, full: bool) -> None:
     width = shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns
     colour = has_colour()
     for line in listing(trace, width, full=full):
-        print("".join(coloured(tone, text) if colour else text for tone, text in line))
+        print(ansi(line) if colour else plain(line))

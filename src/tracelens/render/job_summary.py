@@ -4,7 +4,7 @@ from collections import Counter
 
 from tracelens.render.document import Block, Cell, Document, Section, Table, Text
 from tracelens.render.parts import listed, simulated_warning
-from tracelens.render.story import SYMBOLS, tone_of
+from tracelens.render.story import SYMBOLS
 from tracelens.render.tally import MOST_RUNS_KEPT, BatchTally
 from tracelens.text import clip, plural, some
 
@@ -15,7 +15,7 @@ def check_document(tally: BatchTally, unchecked: list[str]) -> Document:
     verdict = "fail" if unchecked else tally.verdict
     outcome = ", ".join([*tally.verdict_counts(), *["some could not be checked"] * bool(unchecked)])
     opening: list[Block] = [*simulated_warning(tally.simulated, tally.runs)]
-    opening.append(Text(f"{SYMBOLS[verdict]} {outcome}", tone_of(verdict)))
+    opening.append(Text(f"{SYMBOLS[verdict]} {outcome}", verdict if verdict in ("pass", "fail") else "undecided"))
     opening += [Text(f"{remark}.") for remark in tally.remarks()]
     roots: list[list[Cell]] = [
         [pattern, f"{runs:,}", Text(clip(tally.examples[pattern][1], 240), detail=tally.examples[pattern][0])]

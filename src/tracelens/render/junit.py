@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tracelens.render.story import Limits, plain, tell_root
+from tracelens.render.story import Limits, tell_root
+from tracelens.render.styled import to_text
 from tracelens.results.result import Check, Evaluation
 from tracelens.text import printable
 
@@ -29,7 +30,7 @@ def run_suite(evaluation: Evaluation) -> JUnitSuite:
         limits = Limits(None, None if len(group.roots) + len(group.cascades) <= _CASCADES_LISTED else 20)
         failure = _add(_add(suite, "testcase", classname=run, name=group.label), "failure", message=first.message)
         failure.set("type", first.kind)
-        failure.text = plain(tell_root(evaluation, group, limits))
+        failure.text = to_text(tell_root(evaluation, group, limits))
     failing = {check.pattern for check in evaluation.checks if check.status == "fail"}
     others: dict[str, Check] = {}
     for check in evaluation.checks:

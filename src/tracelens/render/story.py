@@ -9,11 +9,10 @@ from typing import NamedTuple, TypeVar
 from tracelens.analysis.figures import is_simulated
 from tracelens.engine.checks.wording import brief, ending
 from tracelens.evidence.timing import truth_age
-from tracelens.render.document import Tone
+from tracelens.render.styled import Line, indented, plain, role_of, to_text
 from tracelens.results.result import Check, Evaluation, RootGroup, Status
 from tracelens.text import one_line, plural, some
 
-Line = list[tuple[Tone, str]]
 T = TypeVar("T")
 
 SYMBOLS: dict[Status, str] = {"pass": "✓", "fail": "✗", "warn": "!", "undecided": "?", "n/a": "–", "waived": "~"}
@@ -32,31 +31,27 @@ EVERYTHING = Limits(None, None)
 
 def explain(evaluation: Evaluation, *, everything: bool = False) -> str:
     """What `tracelens check` prints for a run, without colour."""
-    return plain(tell(evaluation, EVERYTHING if everything else Limits()))
-
-
-def plain(lines: Iterable[Line]) -> str:
-    return "\n".join("".join(text for _, text in line) for line in lines)
+    return to_text(tell(evaluation, EVERYTHING if everything else Limits()))
 
 
 def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
     """A long line's last piece goes on under the line's own text, so that the outline stays clear."""
     for line in lines:
-        start = plain([line[:-1]])
-        if not line or len(start) + len(line[-1][1]) <= width:
+        start = plain(line[:-1])
+        if not line or len(start) + len(line[-1][0]) <= width:
             yield line
             continue
-        (tone, text), margin = line[-1], " " * (len(start) - len(start.lstrip())) + ("│ " if "├" in start else "  ")
-        if tone == "muted" and len(margin) + len(text) <= width and start.strip():  # an aside reads better whole
+        (text, role), margin = line[-1], " " * (len(start) - len(start.lstrip())) + ("│ " if "├" in start else "  ")
+        if role == "muted" and len(margin) + len(text) <= width and start.strip():  # an aside reads better whole
             yield line[:-1]
-            yield [("muted", margin), (tone, text.strip())]
+            yield [(margin, "muted"), (text.strip(), role)]
             continue
         # The stand-ins keep the place of the earlier pieces while the text is broken.
         first, *rest = wrap(
             "x" * len(start) + text, width, subsequent_indent=margin, break_on_hyphens=False, break_long_words=False
         )
-        yield [*line[:-1], (tone, first[len(start) :])]
-        yield from ([("muted", margin), (tone, piece[len(margin) :])] for piece in rest)
+        yield [*line[:-1], (first[len(start) :], role)]
+        yield from ([(margin, "muted"), (piece[len(margin) :], role)] for piece in rest)
 
 
 def tell(evaluation: Evaluation, limits: Limits) -> list[Line]:
@@ -65,34 +60,34 @@ def tell(evaluation: Evaluation, limits: Limits) -> list[Line]:
     if groups := evaluation.groups:
         lines.append([])
         told = [[*tell_root(evaluation, group, limits), []] for group in groups[: limits.roots]]
-        lines += _indented([line for one in told for line in one] + _rest(groups, limits.roots, "likely root"))
-    lines += _indented(_asides(evaluation, limits))
+        lines += indented([line for one in told for line in one] + _rest(groups, limits.roots, "likely root"))
+    lines += indented(_asides(evaluation, limits))
     return lines if lines[-1] else lines[:-1]
 
 
 def tell_root(evaluation: Evaluation, group: RootGroup, limits: Limits) -> list[Line]:
     first = group.roots[0]
     origin = first.origin
-    head: Line = [("fail", "✗ "), ("strong", _safe(group.label))]
+    head: Line = [("✗ ", "bad"), (_safe(group.label), "strong")]
     if origin.critical:
-        head.append(("fail", "  critical"))
+        head.append(("  critical", "bad"))
     if place := suite_place(evaluation, first):
-        head.append(("muted", f"  {place}"))
-    body: list[Line] = [[("muted", _safe(origin.description))]] if origin.description else []
+        head.append((f"  {place}", "muted"))
+    body: list[Line] = [[(_safe(origin.description), "muted")]] if origin.description else []
     if len(group.roots) == 1:
-        body.append([("plain", _safe(first.message))])
+        body.append([(_safe(first.message), "text")])
     else:
         shown = None if limits.others is None or len(group.roots) <= 3 else 2
-        body += [[("muted", f"{_safe(root.id)}  "), ("plain", _safe(root.message))] for root in group.roots[:shown]]
+        body += [[(f"{_safe(root.id)}  ", "muted"), (_safe(root.message), "text")] for root in group.roots[:shown]]
         body += _rest(group.roots, shown, "such root")
     bundles = [[check] for check in group.cascades] if limits.others is None else _bundled(group.cascades)
     branches: list[Line] = [
-        [("plain", _name(bundle)), *_layer_mark(bundle[0]), ("muted", f"  {_safe(bundle[0].message, 160)}")]
+        [(_name(bundle), "text"), *_layer_mark(bundle[0]), (f"  {_safe(bundle[0].message, 160)}", "muted")]
         for bundle in bundles[: limits.others]
     ]
     branches += _rest([check for bundle in bundles[len(branches) :] for check in bundle], 0, "cascade")
-    body += [[("muted", "└ " if line is branches[-1] else "├ "), *line] for line in branches]
-    return [head, *_indented(body)]
+    body += [[("└ " if line is branches[-1] else "├ ", "muted"), *line] for line in branches]
+    return [head, *indented(body)]
 
 
 def suite_place(evaluation: Evaluation, check: Check) -> str:
@@ -107,48 +102,44 @@ def undecided_by_cause(evaluation: Evaluation) -> dict[str, list[Check]]:
     return _grouped((check for check in evaluation.checks if check.status == "undecided"), lambda check: check.message)
 
 
-def tone_of(status: Status) -> Tone:
-    return "muted" if status == "n/a" else "undecided" if status == "warn" else status
-
-
 def _heading(evaluation: Evaluation) -> Iterator[Line]:
     trace, verdict, counts = evaluation.trace, evaluation.verdict, evaluation.counts
     source = evaluation.source
     elsewhere = "" if source.partition("#")[0] in trace.run else source  # some logs name their own runs
     facts = [elsewhere, f"suite {evaluation.suite.name}", trace.harness, trace.model, plural(len(trace.calls), "call")]
     yield [
-        (tone_of(verdict), f"{SYMBOLS[verdict]} {verdict.upper()}  "),
-        ("strong", _safe(trace.run)),
-        ("waived", "  simulated" if is_simulated(evaluation.labels) else ""),
-        ("muted", "  " + _safe(" · ".join(fact for fact in facts if fact))),
+        (f"{SYMBOLS[verdict]} {verdict.upper()}  ", role_of(verdict)),
+        (_safe(trace.run), "strong"),
+        ("  simulated" if is_simulated(evaluation.labels) else "", "waived"),
+        ("  " + _safe(" · ".join(fact for fact in facts if fact)), "muted"),
     ]
-    line: Line = [("plain", "  ")]
+    line: Line = [("  ", "text")]
     for layer, status in evaluation.layers.items():
-        line += [("plain", f"{layer} "), (tone_of(status), f"{SYMBOLS[status]} {status}   ")]
+        line += [(f"{layer} ", "text"), (f"{SYMBOLS[status]} {status}   ", role_of(status))]
     tally = [f"{counts['pass']:,} passed"]
     if counts["fail"]:
         tally.append(f"{counts['fail']:,} failed from {plural(len(evaluation.groups), 'likely root')}")
     if counts["warn"]:
         tally.append(plural(counts["warn"], "warning"))
     tally += [f"{counts[status]:,} {status}" for status in ("undecided", "waived") if counts[status]]
-    yield [*line, ("muted", ", ".join(tally))]
+    yield [*line, (", ".join(tally), "muted")]
 
 
 def _asides(evaluation: Evaluation, limits: Limits) -> Iterator[Line]:
-    def listing(tone: Tone, title: str, items: Sequence[T], text: Callable[[T], str], noun: str) -> Iterator[Line]:
-        yield from ([(tone, f"{title}  "), ("plain", _safe(text(item)))] for item in items[: limits.others])
-        yield from _indented(_rest(items, limits.others, noun))
+    def listing(role: str, title: str, items: Sequence[T], text: Callable[[T], str], noun: str) -> Iterator[Line]:
+        yield from ([(f"{title}  ", role), (_safe(text(item)), "text")] for item in items[: limits.others])
+        yield from indented(_rest(items, limits.others, noun))
 
     def because(item: tuple[str, list[Check]]) -> str:
         cause, checks = item
         return f"{_safe(cause, 300)} ({plural(len(checks), 'check')}: {_name(checks)})"
 
     trace, checks = evaluation.trace, evaluation.checks
-    yield from listing("undecided", "! warning", _bundled(evaluation.warnings), _with_message, "warning")
+    yield from listing("warn", "! warning", _bundled(evaluation.warnings), _with_message, "warning")
     causes = undecided_by_cause(evaluation)
-    yield from listing("undecided", "? undecided", list(causes.items()), because, "cause")
+    yield from listing("warn", "? undecided", list(causes.items()), because, "cause")
     gaps = [gap.reason for gap in trace.gaps if not any(gap.reason in cause for cause in causes)]
-    yield from listing("undecided", "! incomplete log", gaps, str, "gap")
+    yield from listing("warn", "! incomplete log", gaps, str, "gap")
     waived = _bundled(check for check in checks if check.status == "waived")
     yield from listing("waived", "~ waived", waived, _with_message, "check")
     judged = _bundled(check for check in checks if check.rulings and check.status == "pass")
@@ -157,7 +148,7 @@ def _asides(evaluation: Evaluation, limits: Limits) -> Iterator[Line]:
     yield from listing("muted", "↻ recovered", recovered, lambda call: f"{brief(call)} {ending(call)}", "error")
     yield from listing("muted", "· note", trace.notes, str, "note")
     if age := truth_age(evaluation.evidence):
-        yield [("muted", f"· {age}")]
+        yield [(f"· {age}", "muted")]
 
 
 def _grouped(checks: Iterable[Check], key: Callable[[Check], str]) -> dict[str, list[Check]]:
@@ -200,17 +191,13 @@ def _with_message(bundle: list[Check]) -> str:
 
 
 def _layer_mark(check: Check) -> Line:
-    return [] if check.layer == "trajectory" else [("fail", f" ({check.layer})")]
+    return [] if check.layer == "trajectory" else [(f" ({check.layer})", "bad")]
 
 
 def _rest(items: Sequence[object], shown: int | None, noun: str) -> list[Line]:
     if shown is None or len(items) <= shown:
         return []
-    return [[("muted", f"… and {plural(len(items) - shown, f'more {noun}')} (--all lists them)")]]
-
-
-def _indented(lines: Iterable[Line]) -> list[Line]:
-    return [[("plain", "  "), *line] if line else line for line in lines]
+    return [[(f"… and {plural(len(items) - shown, f'more {noun}')} (--all lists them)", "muted")]]
 
 
 def _safe(text: str, width: int = _MESSAGE_WIDTH) -> str:

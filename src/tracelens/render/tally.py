@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from tracelens.analysis.figures import is_simulated
 from tracelens.engine.waivers import has_local_waivers
-from tracelens.render.story import SYMBOLS, Line, tone_of, undecided_by_cause
+from tracelens.render.story import SYMBOLS, undecided_by_cause
+from tracelens.render.styled import Line, indented, role_of
+from tracelens.render.tables import grid
 from tracelens.results.result import Evaluation, Status
 from tracelens.suite.schema import Layer
 from tracelens.text import one_line, plural
@@ -85,21 +87,19 @@ class BatchTally:
             yield f"{self.waived:,} had failures that are waived{local}"
 
     def closing(self, unchecked: int) -> list[Line]:
-        head: Line = [("strong", plural(self.runs, "run"))]
+        head: Line = [(plural(self.runs, "run"), "strong")]
         if self.simulated:
-            head.append(("waived", f" ({'all' if self.simulated == self.runs else f'{self.simulated:,}'} simulated)"))
+            head.append((f" ({'all' if self.simulated == self.runs else f'{self.simulated:,}'} simulated)", "waived"))
         seen = [verdict for verdict in _VERDICTS if self.verdicts[verdict]]
         for verdict, text in zip(seen, self.verdict_counts(), strict=True):
-            head.append((tone_of(verdict), f"   {SYMBOLS[verdict]} {text}"))
+            head.append((f"   {SYMBOLS[verdict]} {text}", role_of(verdict)))
         if unchecked:
-            head.append(("fail", f"   ! {unchecked:,} could not be checked"))
+            head.append((f"   ! {unchecked:,} could not be checked", "bad"))
         lines = [head]
-        lines += [[("plain", f"  {remark}")] for remark in self.remarks()]
-        width = len(f"{self.runs:,}")
+        lines += [[(f"  {remark}", "text")] for remark in self.remarks()]
         for title, counts in (("commonest likely roots", self.roots), ("undecided because", self.causes)):
-            lines += [[("muted", f"  {title}, in runs")]] if counts else []
-            lines += [
-                [("strong", f"    {runs:>{width},}  "), ("plain", one_line(name, 200))]
-                for name, runs in counts.most_common(_COMMONEST)
-            ]
+            lines += [[(f"  {title}, in runs", "muted")]] if counts else []
+            commonest = counts.most_common(_COMMONEST)
+            rows = [[[(f"{runs:,}", "strong")], [(one_line(name, 200), "text")]] for name, runs in commonest]
+            lines += indented(grid(rows, right=[0]), "    ")
         return lines

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tracelens.analysis.figures import is_simulated, natural
+from tracelens.render.styled import Span
 from tracelens.results.result import LAYERS
 from tracelens.suite.schema import Layer
-from tracelens.tui.draw.lines import Span
 from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, amount, dollars, duration
 from tracelens.tui.frame.filters import make_filter
 from tracelens.tui.frame.tagging import tally

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Hashable, Iterator
 
+from tracelens.render.styled import Line, joined
 from tracelens.results.result import Evaluation
 from tracelens.review.triage import Triage
 from tracelens.trace.model import Trace
 from tracelens.tui.browse.pages import LibraryPage
-from tracelens.tui.draw.lines import Line, Row, joined
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, MOVING, RUN, TAGGING
 from tracelens.tui.frame.shell import describe
 from tracelens.tui.library.entries import Entry

@@ -3,11 +3,10 @@
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len
-
 from tracelens.analysis.figures import is_simulated
+from tracelens.render.styled import Line, joined, width_of, wrap
 from tracelens.text import plural
-from tracelens.tui.draw.lines import Line, Row, joined, plain, wrap
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import SIMULATED
 from tracelens.tui.frame.page import Page
 from tracelens.tui.library.entries import Entry
@@ -50,7 +49,7 @@ class LibraryPage(Page):
         activity = [(f"{self.app.activity}…", "aside")] if self.app.activity else []
         top = [(title, "strong"), (f"   {self.app.subject}", "muted")]
         counted = [[(plural(len(entries), "run"), "text")], *parts]
-        if cell_len(plain(joined(counted, ", ") + progress)) >= self.app.size.width - 2:
+        if width_of(joined(counted, ", ") + progress) >= self.app.size.width - 2:
             counted = [part for part in counted if part[0][1] != "muted"]
         return [
             Row(top, joined([activity, mark if simulated else []])),

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 
 from tracelens.analysis.patterns import Pattern, find_patterns
+from tracelens.render.styled import column
 from tracelens.store.tags import Flag
 from tracelens.text import plural
 from tracelens.tui.browse.pages import LibraryPage
-from tracelens.tui.draw.lines import Row, column
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import ROOT, spaced
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.draw.values import folded, heading, labelled, paragraph

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 
 from tracelens.analysis.figures import is_simulated
+from tracelens.render.styled import Line, column
 from tracelens.review.triage import Triage
 from tracelens.tui.browse.listing import Column, Listing
 from tracelens.tui.browse.pages import LibraryPage
-from tracelens.tui.draw.lines import Line, Row, column
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import ROOT, SIMULATED, STATUS, spaced, verdicts
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.draw.values import folded, heading, labelled, paragraph, value_nodes

@@ -7,13 +7,14 @@ from textual.app import ComposeResult
 
 from tracelens.analysis.alignment import Pairing, align, comparable_arguments
 from tracelens.analysis.figures import is_simulated
+from tracelens.render.styled import Line, column, joined
 from tracelens.suite.compare import same
 from tracelens.text import plural
 from tracelens.trace.model import Call
 from tracelens.tui.browse.pages import LibraryPage
 from tracelens.tui.draw.calls import argument_nodes, call_line, result_nodes
 from tracelens.tui.draw.contrast import contrast, pair
-from tracelens.tui.draw.lines import Line, Row, column, joined, lay_out
+from tracelens.tui.draw.lines import Row, lay_out
 from tracelens.tui.draw.symbols import CASCADE, ROOT, SIMULATED, STATUS, spaced
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.draw.values import heading, labelled, paragraph

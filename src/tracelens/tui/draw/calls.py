@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 from itertools import islice
 
+from tracelens.render.styled import Line, joined
 from tracelens.suite.compare import Matcher, Path, describe
 from tracelens.text import one_line, plural
 from tracelens.trace.model import Call
-from tracelens.tui.draw.lines import Line, joined
 from tracelens.tui.draw.symbols import STATUS, amount, duration, spaced
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import as_json, heading, paragraph, value_nodes

@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from tracelens.jsondata import fingerprint
+from tracelens.render.styled import Line, column
 from tracelens.suite.compare import ABSENT, Difference, Matcher, differences, written
-from tracelens.tui.draw.lines import Line, column
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import folded, inline, labelled, paragraph
 

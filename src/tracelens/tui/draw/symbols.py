@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
+from tracelens.render.styled import Line, Span, joined
 from tracelens.results.result import Status
 from tracelens.suite.schema import Layer
-from tracelens.tui.draw.lines import Line, Span, first_that_fits, joined
+from tracelens.tui.draw.lines import first_that_fits
 
 STATUS: dict[str, Span] = {
     "pass": ("✓", "good"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from tracelens.tui.draw.lines import Span
+from tracelens.render.styled import Span
 
 
 class Node:

@@ -7,12 +7,11 @@ from itertools import islice
 from typing import Any
 
 from msgspec import json
-from rich.cells import cell_len
 
 from tracelens.jsondata import fingerprint
+from tracelens.render.styled import Line, Span, cells, wrap
 from tracelens.suite.compare import Path
 from tracelens.text import plural
-from tracelens.tui.draw.lines import Line, Span, wrap
 from tracelens.tui.draw.tree import Node
 
 _BLOCK = 20_000  # characters of text under one fold
@@ -35,7 +34,7 @@ def paragraph(text: str | Sequence[Span], width: int, role: str = "text", subjec
 
 def labelled(label: Span, line: Sequence[Span], width: int, subject: Any = None) -> list[Node]:
     """The line wraps to the right of its label."""
-    hang = cell_len(label[0])
+    hang = cells(label[0])
     return [
         Node([(" " * hang, "text") if n else label, *part], subject) for n, part in enumerate(wrap(line, width - hang))
     ]
@@ -159,7 +158,7 @@ class _Value:
         brief = [(value, "text")] if is_code else inline(value, width)
         if path in self._wrong:
             brief = [(text, "bad_wash") for text, _ in brief]
-        fits = not is_code and cell_len("".join(text for text, _ in label + brief)) <= width
+        fits = not is_code and cells("".join(text for text, _ in label + brief)) <= width
         if fits and path not in self._leads_to_wrong:
             return Node(label + brief, copy, key=path)
         size = len(value) if isinstance(value, dict | list) else len(value) // width if isinstance(value, str) else 1

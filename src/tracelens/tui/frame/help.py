@@ -2,7 +2,8 @@
 
 from textual.app import ComposeResult
 
-from tracelens.tui.draw.lines import Row, column, plain
+from tracelens.render.styled import column, plain
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import LEGEND
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import heading, labelled, paragraph

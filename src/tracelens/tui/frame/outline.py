@@ -12,8 +12,9 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from tracelens.render.styled import Line, wrap
 from tracelens.text import one_line
-from tracelens.tui.draw.lines import Line, Row, lay_out, marked, paint, wrap
+from tracelens.tui.draw.lines import Row, lay_out, marked, paint
 from tracelens.tui.draw.tree import Node, Tree
 
 if TYPE_CHECKING:

@@ -13,8 +13,9 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from tracelens.errors import TracelensError
+from tracelens.render.styled import plain, wrap
 from tracelens.text import plural
-from tracelens.tui.draw.lines import Row, plain, wrap
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.frame.actions import GENERAL, MOVING, Action, Topic
 from tracelens.tui.frame.bars import Bar, FittedFooter, Prompt

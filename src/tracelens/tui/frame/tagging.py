@@ -7,10 +7,10 @@ from math import inf
 from typing import NamedTuple
 
 from tracelens.errors import TracelensError
+from tracelens.render.styled import Line
 from tracelens.review.triage import Triage
 from tracelens.store.tags import LABELS, Flag, Label, Tag
 from tracelens.text import plural
-from tracelens.tui.draw.lines import Line
 from tracelens.tui.draw.symbols import TAG, UNTAGGED, spaced
 from tracelens.tui.frame.actions import TAGGING, Action
 from tracelens.tui.frame.jobs import now

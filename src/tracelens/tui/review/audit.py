@@ -8,13 +8,14 @@ from textual.app import ComposeResult
 from tracelens.analysis.figures import percent, percent_range
 from tracelens.judge import judge_title
 from tracelens.judge.cases import Case, Decision, decide, decisions
+from tracelens.render.styled import Line
 from tracelens.results.judging import Verdict
 from tracelens.review.audit.report import audit_report
 from tracelens.review.audit.sample import Audit
 from tracelens.store.database import Store
 from tracelens.text import plural
 from tracelens.tui.draw.contrast import contrast
-from tracelens.tui.draw.lines import Line, Row
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import heading, labelled, paragraph, value_nodes
 from tracelens.tui.frame.actions import GENERAL, MOVING, Action, Topic

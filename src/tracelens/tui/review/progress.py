@@ -1,6 +1,6 @@
 """How far a reviewer has come."""
 
-from tracelens.tui.draw.lines import Line
+from tracelens.render.styled import Line
 
 _BAR = 16
 

@@ -5,11 +5,12 @@ from functools import lru_cache
 
 from textual import events
 
+from tracelens.render.styled import plain
 from tracelens.results.result import Evaluation
 from tracelens.review.queues.model import Item, load_evaluation
 from tracelens.review.triage import Triage
 from tracelens.store.tags import Flag
-from tracelens.tui.draw.lines import Row, plain
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.frame.actions import GENERAL, MOVING, RUN, TAGGING, Action, Topic
 from tracelens.tui.review.progress import progress
 from tracelens.tui.run.page import RunPage

@@ -1,8 +1,9 @@
 """Settling a queue's disagreements: the queue screen, with what each reviewer said."""
 
+from tracelens.render.styled import Line, wrap
 from tracelens.review.queues.standing import Reviewed
 from tracelens.review.triage import Triage
-from tracelens.tui.draw.lines import Line, Row, wrap
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import TAG, spaced
 from tracelens.tui.frame.tagging import Target
 from tracelens.tui.review.queue import QueuePage

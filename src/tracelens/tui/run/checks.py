@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from functools import partial
 
+from tracelens.render.styled import Line, joined
 from tracelens.results.result import LAYERS, Check
-from tracelens.tui.draw.lines import Line, Row, joined
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import CASCADE, ROOT, STATUS, STATUS_WORDS, spaced
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.filters import make_filter

@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 from textwrap import dedent
 
+from tracelens.render.styled import Line, joined
 from tracelens.results.result import Check, RootGroup
 from tracelens.store.tags import Tag
 from tracelens.suite.compare import written
@@ -14,7 +15,6 @@ from tracelens.suite.model import Suite
 from tracelens.text import plural
 from tracelens.trace.model import Call, Gap, Message, Trace
 from tracelens.tui.draw.calls import argument_nodes, call_facts, call_line, result_nodes
-from tracelens.tui.draw.lines import Line, joined
 from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, TAG, spaced
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import as_text, folded, heading, labelled, paragraph, value_nodes

@@ -1,11 +1,10 @@
 """The header, which tells a run's story."""
 
-from rich.cells import cell_len
-
 from tracelens.analysis.figures import is_simulated
+from tracelens.render.styled import Line, joined, width_of
 from tracelens.text import plural
 from tracelens.trace.model import Trace
-from tracelens.tui.draw.lines import Line, Row, joined, plain
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import SIMULATED, STATUS, amount, dollars, duration, verdicts
 from tracelens.tui.run.view import RunView
 
@@ -45,11 +44,11 @@ def header(trace: Trace, view: RunView | None, name: str, place: Line, width: in
     agent = joined([(part, "muted")] for part in (harness, model) if part)
     place = joined([[SIMULATED] if is_simulated(labels) else [], place])
     told = story(view) if view else [("evaluating…", "aside")]
-    layers = verdicts(view.evaluation.layers, width - cell_len(plain(told)) - 4) if view else []
+    layers = verdicts(view.evaluation.layers, width - width_of(told) - 4) if view else []
     beside = [("   ", "text"), *agent] if width >= TWO_ROWS else []
-    title = [(shortened(name, width - cell_len(plain(place + beside)) - 3), "strong"), *beside]
+    title = [(shortened(name, width - width_of(place + beside) - 3), "strong"), *beside]
     if beside:
         return [Row(title, place), Row(joined([layers, told], "   │   "), usage_line(trace))]
-    if cell_len(plain(layers + told)) >= width:
+    if width_of(layers + told) >= width:
         return [Row(title, place), Row(agent, usage_line(trace)), Row(layers), Row(told)]
     return [Row(title, place), Row(agent, usage_line(trace)), Row(layers, told)]

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything
+from tracelens.render.styled import Line
 from tracelens.results.result import Check
 from tracelens.suite.compare import ABSENT, Difference, field_differences
 from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.contrast import pair
-from tracelens.tui.draw.lines import Line
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import folded, heading, labelled, paragraph
 from tracelens.tui.frame.jobs import checkpoint

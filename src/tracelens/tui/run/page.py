@@ -6,12 +6,13 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 
+from tracelens.render.styled import Line, plain
 from tracelens.results.result import Check, Evaluation, RootGroup
 from tracelens.review.triage import Triage
 from tracelens.store.tags import Flag
 from tracelens.text import plural
 from tracelens.trace.model import Call, Message, Trace
-from tracelens.tui.draw.lines import Line, Row, plain
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.actions import GENERAL, MOVING, RUN, TAGGING, Topic
 from tracelens.tui.frame.outline import Document, Outline

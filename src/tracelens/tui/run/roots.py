@@ -1,9 +1,10 @@
 """The root-cause tree: likely roots, earliest first, with what follows from each."""
 
+from tracelens.render.styled import Line, plain, wrap
 from tracelens.results.result import Check, RootGroup
 from tracelens.store.tags import Tag
 from tracelens.text import plural
-from tracelens.tui.draw.lines import Line, Row, plain, wrap
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import CASCADE, ROOT, UNTAGGED, spaced
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.outline import NARROW, Outline

@@ -6,11 +6,12 @@ from itertools import groupby, islice
 
 from tracelens.analysis.alignment import comparable_arguments
 from tracelens.jsondata import fingerprint
+from tracelens.render.styled import Line, Span, column
 from tracelens.results.result import Check
 from tracelens.text import one_line, plural
 from tracelens.trace.model import Call, Gap, Message, Trace
 from tracelens.tui.draw.calls import argument_summary, call_line
-from tracelens.tui.draw.lines import Line, Row, Span, column
+from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import CASCADE, GHOST, RETRY, ROOT, STATUS, duration, spaced
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.outline import Outline

@@ -3,34 +3,31 @@
 from collections import Counter
 from collections.abc import Iterator
 from textwrap import indent
-from typing import Literal
 
 from tracelens.jsondata import encode
+from tracelens.render.styled import Line, Span
 from tracelens.text import clip, one_line, plural, printable, show
 from tracelens.trace.model import Call, CallStatus, Message, Trace
 
-Tone = Literal["plain", "strong", "muted", "bad", "warning"]
-Line = list[tuple[Tone, str]]
-
-_STATUS: dict[CallStatus, tuple[Tone, str]] = {
-    "ok": ("muted", "✓ ok"),
-    "error": ("bad", "✗ error"),
-    "denied": ("warning", "⊘ denied"),
-    "pending": ("warning", "… pending"),
+_STATUS: dict[CallStatus, Span] = {
+    "ok": ("✓ ok", "muted"),
+    "error": ("✗ error", "bad"),
+    "denied": ("⊘ denied", "warn"),
+    "pending": ("… pending", "warn"),
 }
 _DEEPEST_INDENT = 8
 
 
 def listing(trace: Trace, width: int, *, full: bool = False) -> Iterator[Line]:
     """A line for each call and message, with a subagent's and a script's set in. `full` cuts nothing short."""
-    yield [("strong", one_line(trace.run, 1000))]
-    yield [("muted", one_line(" · ".join(_summary(trace)), 1000))]
+    yield [(one_line(trace.run, 1000), "strong")]
+    yield [(one_line(" · ".join(_summary(trace)), 1000), "muted")]
     if trace.failure:
-        yield [("bad", f"cut short: {one_line(trace.failure, 1000)}")]
+        yield [(f"cut short: {one_line(trace.failure, 1000)}", "bad")]
     for reason, times in Counter(gap.reason for gap in trace.gaps).items():
-        yield [("warning", f"incomplete: {one_line(reason, 1000)}{f' ({times:,} times)' * (times > 1)}")]
+        yield [(f"incomplete: {one_line(reason, 1000)}{f' ({times:,} times)' * (times > 1)}", "warn")]
     for note in trace.notes:
-        yield [("muted", f"note: {one_line(note, 1000)}")]
+        yield [(f"note: {one_line(note, 1000)}", "muted")]
     depths: list[int] = []
     for call in trace.calls:
         depths.append(depths[call.parent] + 1 if call.parent is not None and call.parent < len(depths) else 0)
@@ -41,14 +38,14 @@ def listing(trace: Trace, width: int, *, full: bool = False) -> Iterator[Line]:
         inset = "│ " * (0 if event.parent is None else min(depths[event.parent] + 1, _DEEPEST_INDENT))
         room = max(width - digits - 12 - len(inset), 30)
         if isinstance(event, Call):
-            tone, status = _STATUS[event.status]
-            lead: Line = [("muted", f"{event.index:>{digits}}  "), (tone, f"{status:<10}"), ("muted", inset)]
+            status, role = _STATUS[event.status]
+            lead: Line = [(f"{event.index:>{digits}}  ", "muted"), (f"{status:<10}", role), (inset, "muted")]
             yield lead + _call(event, room, full)
             for label, text in [("args", encode(event.args)), ("result", event.result_text)] if full else []:
-                yield [("muted", f"{'':{digits}}  {label:>8}  {inset}"), ("plain", _block(text, digits + 12, inset))]
+                yield [(f"{'':{digits}}  {label:>8}  {inset}", "muted"), (_block(text, digits + 12, inset), "text")]
         else:
             text = _block(event.text, digits + 12, inset) if full else one_line(event.text, room)
-            yield [("muted", f"{'':{digits}}  {event.role:<10}{inset}"), (_message_tone(event), text)]
+            yield [(f"{'':{digits}}  {event.role:<10}{inset}", "muted"), (text, _message_role(event))]
 
 
 def _timeline(trace: Trace) -> list[Call | Message]:
@@ -63,7 +60,7 @@ def _timeline(trace: Trace) -> list[Call | Message]:
     return [event for _, event in sorted(events, key=lambda pair: pair[0])]
 
 
-def _message_tone(message: Message) -> Tone:
+def _message_role(message: Message) -> str:
     return "strong" if message.role == "user" and message.parent is None else "muted"
 
 
@@ -88,17 +85,17 @@ def _summary(trace: Trace) -> Iterator[str]:
 
 
 def _call(call: Call, room: int, full: bool) -> Line:
-    name: Line = [("muted" if call.is_housekeeping else "strong", one_line(call.name, 80))]
+    name: Line = [(one_line(call.name, 80), "muted" if call.is_housekeeping else "strong")]
     result = one_line(call.result_text, room)
     remarks = [f"exit {call.exit_code}"] if call.exit_code else []
     remarks += ["result not whole in the log"] if result and not call.result_known else []
     if full:
-        return name + [("muted", f"  ({', '.join(remarks)})")] * bool(remarks)
+        return name + [(f"  ({', '.join(remarks)})", "muted")] * bool(remarks)
     result = f"({', '.join(remarks)}) {result}".rstrip() if remarks else result
-    room = max(room - len(name[0][1]) - 1, 20)
+    room = max(room - len(name[0][0]) - 1, 20)
     arguments = _arguments(call, max(room * 3 // 5, room - len(result) - 3) if result else room)
     shown = clip(f" → {result}", room - len(arguments) + 1 - bool(arguments)) if result else ""
-    return [*name, ("plain", f" {arguments}".rstrip()), ("muted", shown)]
+    return [*name, (f" {arguments}".rstrip(), "text"), (shown, "muted")]
 
 
 def _arguments(call: Call, room: int) -> str:
