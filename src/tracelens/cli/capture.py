@@ -29,21 +29,27 @@ def command(
     labels: Annotated[
         list[str] | None, Option("--label", "-l", metavar="K=V", help="Such as skill, variant or trial.")
     ] = None,
+    otlp: Annotated[
+        bool, Option("--otlp", help="Take the log from the command's OpenTelemetry exporter, on loopback.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Freeze a log with its inputs, truth and state as a run folder, which can be checked offline.
 
-    With `-- COMMAND`, run a harness and capture what it prints. Its log is kept however it ends.
+    With `-- COMMAND`, run a harness and capture what it prints, or with `--otlp` the spans that it exports. Its log is
+    kept however it ends.
 
-    Exit status: 0 captured; 1 the harness failed or printed no log; 2 nothing was captured; 3 some truth or state
+    Exit status: 0 captured; 1 the harness failed or gave no log; 2 nothing was captured; 3 some truth or state
     could not be taken; 130 interrupted.
     """
     typed = context.meta.get("arguments", sys.argv)
     harness = typed[typed.index("--") + 1 :] if "--" in typed else []
     if len(words or []) != (len(harness) or 1):
         raise TracelensError("capture takes one log, or else a command after --")
+    if otlp and not harness:
+        raise TracelensError("--otlp receives the spans of a command, so it needs one after --")
     capture = Capture(out, load_suite(asked.suite or "default"), asked.evidence, parse_pairs(labels or [], "--label"))
-    captured = capture.of_command(harness) if harness else capture.of_log(Path(*words or []))
+    captured = capture.of_command(harness, otlp=otlp) if harness else capture.of_log(Path(*words or []))
 
     ended = captured.manifest.harness
     if captured.interrupted:

@@ -28,7 +28,11 @@ from tracelens.trace.model import Trace
 from tracelens.trace.readers import read_traces
 from tracelens.trace.source import STDIN
 
-_PRINTED_LOG = "stdout.jsonl"
+_PRINTED_LOG, _EXPORTED_LOG = "stdout.jsonl", "otlp.jsonl"
+_NO_SPANS = (
+    "exported no spans. It must use an OTLP/HTTP exporter, leave that exporter's endpoint to the environment, "
+    "and flush it before it exits"
+)
 _BLOCK = 2**22
 
 
@@ -60,19 +64,23 @@ class Capture:
                 draft.copy_log(log, [name for trace in traces for name in trace.side_files])
             return self._freeze(draft, traces, None)
 
-    def of_command(self, command: Sequence[str]) -> Captured:
+    def of_command(self, command: Sequence[str], *, otlp: bool = False) -> Captured:
+        """The log is what the command prints or, with `otlp`, the spans that it exports."""
         resolve_inputs(self._suite, self._options.inputs, {})
         if self._options.truth_file:
             Gatherer(self._options).live_truth(self._suite, {})  # not kept: the harness may yet change the file
         self._check_database(must_exist=False)
         with drafting(self._target) as draft, on_interrupt():
-            log = draft.log_file(_PRINTED_LOG)
-            harness = run_harness(command, log, started=draft.keep)
+            log = draft.log_file(_EXPORTED_LOG if otlp else _PRINTED_LOG)
+            harness = run_harness(command, log, started=draft.keep, otlp=otlp)
             traces, unread = [], []
             try:
                 traces = read_traces(log)
             except LogError as error:
-                unread = [f"what {harness.program} printed is kept, but{str(error).removeprefix(f'{log}:')}"]
+                given, fault = "exported" if otlp else "printed", str(error).removeprefix(f"{log}:")
+                unread = [f"what {harness.program} {given} is kept, but{fault}"]
+                if otlp and not log.stat().st_size:
+                    unread = [f"{harness.program} {_NO_SPANS}"]
             captured = self._freeze(draft, traces, harness)
             captured.notes += unread
             return captured

@@ -17,18 +17,19 @@ from tracelens.runs.folder.manifest import HarnessExit
 
 _GRACE_SECONDS = 5
 _POLL_SECONDS = 0.02
+_STANDARD_ERROR = 2
 
 
-def run_harness(command: Sequence[str], log: Path, started: Callable[[], None]) -> HarnessExit:
+def run_harness(command: Sequence[str], log: Path, started: Callable[[], None], *, otlp: bool = False) -> HarnessExit:
     """The harness writes straight to the file, so nothing that it printed is lost if either process dies."""
     # `KEY=secret program` is a shell's syntax. Here its first word would be taken for the program.
     program = mask(Path(command[0].partition("=")[0].partition(" ")[0]).name)
     # An interrupt is only noted here. Raised while the harness starts, it would leave the harness running.
     interrupts: list[int] = []
-    with on_interrupt(lambda number, _: interrupts.append(number)), log.open("wb") as output:
+    with on_interrupt(lambda number, _: interrupts.append(number)), _logging_to(log, otlp) as options:
         try:
             # It may need the terminal, where Ctrl-C reaches all that it has started anyway.
-            child = Child(command, apart=not any(map(os.isatty, range(3))), stdout=output)
+            child = Child(command, apart=not any(map(os.isatty, range(3))), **options)
         except OSError as error:
             raise TracelensError(f"{program}: could not be started: {error.strerror}") from None
         started()
@@ -40,6 +41,19 @@ def run_harness(command: Sequence[str], log: Path, started: Callable[[], None]) 
                 child.process.wait(_GRACE_SECONDS)
             child.stop()
         return HarnessExit(program, child.wait(), bool(interrupts), datetime.now(UTC))
+
+
+@contextmanager
+def _logging_to(log: Path, otlp: bool) -> Iterator[dict[str, Any]]:
+    """The options with which to start a harness, so that what it prints, or else what it exports, becomes the log."""
+    if otlp:
+        from tracelens.runs.otlp import receiving_otlp
+
+        with receiving_otlp(log) as variables:
+            yield {"env": os.environ | variables, "stdout": _STANDARD_ERROR}  # our own output may be JSON
+    else:
+        with log.open("wb") as output:
+            yield {"stdout": output}
 
 
 @contextmanager
