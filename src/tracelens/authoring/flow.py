@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tracelens.authoring.effects import effect, is_incidental, resources
+from tracelens.authoring.subjects import is_incidental, resources
 from tracelens.suite.toolset import ToolSet
+from tracelens.trace.effects import effect
 from tracelens.trace.model import Call, Trace
 
 _WORD = re.compile(r"[\w@][\w./@+-]*\w")

@@ -1,5 +1,6 @@
 """What the harnesses' own tools are, so that one suite serves every harness."""
 
+import re
 from functools import lru_cache
 
 from tracelens.trace.model import Call, CallKind
@@ -29,9 +30,8 @@ HARNESSES = {
 }
 OWN_NAMESPACES = ("functions", "collaboration", "multi_agent_v1")
 """Groups of Codex's own tools, which are spelt as if they were MCP servers."""
-_READ_ONLY = frozenset(
-    {"Read", "Glob", "Grep", "LS", "NotebookRead", "WebFetch", "WebSearch", "web_search", "view_image"}
-)
+_HANDING_IN = frozenset({"finish", "final_answer", "final_result", "submit", "attempt_completion", "task_complete"})
+_CANCELLED = re.compile(r"(<tool_use_error>)?(Sibling tool call errored|Cancelled: parallel tool call)")
 
 
 @lru_cache(maxsize=4096)
@@ -48,5 +48,11 @@ def identify(logged_name: str, harness: str | None = None) -> tuple[str | None, 
     return None, logged_name, HARNESSES.get(harness or "", {}).get(logged_name, "tool")
 
 
-def known_read_only(call: Call) -> bool:
-    return call.kind == "housekeeping" or (call.server is None and call.tool in _READ_ONLY)
+def hands_in(call: Call) -> bool:
+    """Whether the call gives the agent's answer. It ends the run, so nothing comes back."""
+    return call.tool in _HANDING_IN
+
+
+def was_cancelled(call: Call) -> bool:
+    """Whether the harness dropped the call because another that was issued with it had failed."""
+    return call.status == "error" and bool(_CANCELLED.match(call.result_text))

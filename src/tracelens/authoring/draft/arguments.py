@@ -11,8 +11,8 @@ from tracelens.authoring.draft.model import Argument, DraftStep, Reference, Samp
 from tracelens.authoring.draft.secrets import is_secret_name
 from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
 from tracelens.authoring.draft.spelling import cut, explains, filled, key, literal, placeholder, template, value_of
-from tracelens.authoring.effects import is_incidental, sql_tables
 from tracelens.authoring.flow import tokens
+from tracelens.authoring.subjects import is_incidental, sql_tables
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT, same
 from tracelens.suite.unordered import unpaired

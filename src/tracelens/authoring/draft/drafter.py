@@ -16,7 +16,7 @@ from tracelens.authoring.draft.links import find_routes, in_running_order, link
 from tracelens.authoring.draft.model import Concessions, Draft, DraftStep, Recording
 from tracelens.authoring.draft.render import render
 from tracelens.authoring.draft.selectors import Selectors
-from tracelens.authoring.effects import is_incidental
+from tracelens.authoring.subjects import is_incidental
 from tracelens.engine.engine import evaluate
 from tracelens.errors import TracelensError
 from tracelens.evidence.model import Evidence

@@ -10,7 +10,7 @@ from tracelens.authoring.draft.model import Recording, Reference, Sample, by_run
 from tracelens.authoring.draft.secrets import is_secret_name
 from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
 from tracelens.authoring.draft.spelling import Pieces, joined, literal, placeholder, template, value_of
-from tracelens.authoring.effects import essence, is_incidental, names_a_thing, sql_tables
+from tracelens.authoring.subjects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.jsondata import fingerprint
 
 ITEM = Reference("item", lambda sample: sample.item, by_item=True)

@@ -9,8 +9,9 @@ from tracelens.authoring.draft.folding import fold, is_over_changing_entities
 from tracelens.authoring.draft.model import Concessions, DraftStep, Recording, Sample, by_run
 from tracelens.authoring.draft.selectors import Selector, Selectors
 from tracelens.authoring.draft.spelling import is_plain_name
-from tracelens.authoring.effects import essence, names_a_thing, sql_tables, words
+from tracelens.authoring.subjects import essence, names_a_thing, sql_tables
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
+from tracelens.trace.effects import words
 from tracelens.trace.model import Call
 
 _Groups = list[tuple[Selector, list[Sample]]]

@@ -10,11 +10,11 @@ from typing import Any
 
 from tracelens.authoring.draft.model import Recording, Reference, Sample
 from tracelens.authoring.draft.spelling import member
-from tracelens.authoring.effects import words
 from tracelens.suite.compare import Path, same
 from tracelens.suite.index import dig, literals
 from tracelens.suite.inputs import READERS
 from tracelens.suite.schema import InputType
+from tracelens.trace.effects import words
 from tracelens.trace.model import Trace
 
 _MONTH = len("2026-11")

@@ -5,7 +5,7 @@ from collections import defaultdict
 import networkx as nx
 
 from tracelens.authoring.draft.model import DraftStep, Recording
-from tracelens.authoring.effects import is_notice
+from tracelens.authoring.subjects import is_notice
 
 
 def in_running_order(steps: list[DraftStep]) -> list[DraftStep]:

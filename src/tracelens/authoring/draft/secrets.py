@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tracelens.authoring.effects import words
 from tracelens.masking import Masker
+from tracelens.trace.effects import words
 from tracelens.trace.model import Trace
 
 _SECRET_WORD = re.compile(

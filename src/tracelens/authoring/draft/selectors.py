@@ -8,7 +8,7 @@ from tracelens.authoring.draft.inputs import Inputs
 from tracelens.authoring.draft.model import Recording, Sample
 from tracelens.authoring.draft.secrets import Secrets, is_secret_name
 from tracelens.authoring.draft.spelling import Pieces, cut, explains, filled, joined, literal, placeholder, template
-from tracelens.authoring.effects import is_incidental, sql_tables
+from tracelens.authoring.subjects import is_incidental, sql_tables
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT
 

@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from tracelens.authoring.effects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.authoring.flow import Flow
 from tracelens.authoring.mutate import edits, values
+from tracelens.authoring.subjects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.engine.engine import paired_plan
 from tracelens.engine.materialize import Copy, Link, active_copies
 from tracelens.results.result import Evaluation

@@ -9,9 +9,9 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
-from tracelens.authoring.effects import essence
 from tracelens.authoring.mutate.changes import FAULTS, HARMLESS, STRUCTURAL, Change, Changes, Kind
 from tracelens.authoring.mutate.edits import NEW, Edited, edit
+from tracelens.authoring.subjects import essence
 from tracelens.engine.checks.wording import brief
 from tracelens.engine.engine import evaluate
 from tracelens.errors import TracelensError

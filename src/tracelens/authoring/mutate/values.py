@@ -7,7 +7,7 @@ from math import isfinite
 from random import Random
 from typing import Any
 
-from tracelens.authoring.effects import sql_tables
+from tracelens.authoring.subjects import sql_tables
 from tracelens.suite.compare import Path
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")

@@ -1,6 +1,5 @@
 """What takes the whole run to know about a call: was it retried, repeated, or said to be coming."""
 
-import re
 from bisect import bisect_left
 from functools import cached_property
 
@@ -8,8 +7,7 @@ from tracelens.engine.facts.recovery import Recovery, found_nothing
 from tracelens.engine.facts.repeats import Repeats, may_write
 from tracelens.suite.model import Suite
 from tracelens.trace.model import Call, Trace
-
-_CANCELLED = re.compile(r"(<tool_use_error>)?(Sibling tool call errored|Cancelled: parallel tool call)")
+from tracelens.trace.tools import was_cancelled
 
 
 class Facts:
@@ -49,7 +47,7 @@ class Facts:
     def _collateral(self) -> set[int]:
         found, seen = set(), set()
         for call in self.trace.calls:
-            if call.status == "error" and _CANCELLED.match(call.result_text):
+            if was_cancelled(call):
                 found.add(call.index)
             elif call.status in ("denied", "pending") and not call.is_housekeeping:
                 if (ending := (call.issued, call.status, call.result_text)) in seen:

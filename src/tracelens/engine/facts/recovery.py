@@ -8,16 +8,13 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from tracelens.engine.facts.commands import Command, commands_of
 from tracelens.jsondata import fingerprint
+from tracelens.trace.effects import Command, commands_of, edits_of
 from tracelens.trace.model import Call
-from tracelens.trace.tools import known_read_only
 
 _Aim = list[Hashable]
 """The marks that a successful call could leave, any of which shows that the aim was reached."""
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
-_EDITING_TOOL = re.compile(r"(?i)edit|write|patch|replace|file_change")
 _NAMES_A_THING = re.compile(r"(?i:(^|_)(id|path|file|table|url|key)$)|[a-z]Id$")
 _BLAMES_ARGUMENTS = re.compile(
     r"not found|no such|unknown|not exist|invalid|not (a )?valid|validation|required|missing|malformed|unexpected"
@@ -33,6 +30,7 @@ _PROBES = frozenset(
 )
 _GIT_PROBES = ("grep", "diff", "check-ignore")
 _VIEWERS = frozenset({"ls", "cat", "sed", "find", "head", "tail", "wc", "ps", "pwd", "nl"})
+_SCAFFOLDING = frozenset({"", "cd", "pushd", "popd", "export", "set", "source", ".", "echo", "printf", "true"})
 _NOT_INSTALLED = 127
 _ERROR_LENGTH = 500
 _DEEPEST = 30
@@ -45,13 +43,17 @@ def found_nothing(call: Call) -> bool:
     said = call.result_text[:_ERROR_LENGTH].strip()
     if call.kind != "shell":
         return bool(_SEARCH_TOOL.search(call.tool) and _NO_HITS.match(said))
-    commands = commands_of(call)
+    commands = _work_of(call)
     if call.exit_code != 1 and (call.exit_code is not None or said):
         return False
     if not any(map(_is_probe, commands)) or "No such file" in said:
         return False
     only_looks = all(_is_probe(one) or one.is_filter or one.program in _VIEWERS for one in commands)
     return only_looks or (_is_probe(commands[-1]) and not said)
+
+
+def _work_of(call: Call) -> list[Command]:
+    return [command for command in commands_of(call) if command.program not in _SCAFFOLDING]
 
 
 def _is_probe(command: Command) -> bool:
@@ -109,7 +111,7 @@ def _aims(call: Call) -> Iterator[_Aim]:
     if files := _edited_files(call):
         for path in files:
             yield [("edit", path), *(("edit", end) for end in _ends(path)), ("edit within", path)]
-    elif commands := [command for command in commands_of(call) if not command.is_filter]:
+    elif commands := [command for command in _work_of(call) if not command.is_filter]:
         yield from (list(_ways_to_run(command, call.exit_code == _NOT_INSTALLED)) for command in commands)
     elif call.kind == "shell" and call.args_known:
         yield [("line", fingerprint(call.args.get("command")))]
@@ -130,7 +132,7 @@ def _marks(call: Call) -> Iterator[Hashable]:
         yield from ((call.name, name, call.args[name]) for name in _subjects(call))
         return
     yield "line", fingerprint(call.args.get("command"))
-    for command in commands_of(call):
+    for command in _work_of(call):
         if not command.is_filter:
             yield "run", command.program, _last_parts(command.operands)
             yield "use", _last_parts(command.operands)
@@ -173,15 +175,9 @@ def _is_name(argument: str, value: str) -> bool:
 
 def _edited_files(call: Call) -> list[str]:
     """Harnesses have several tools that change a file, and any of them makes good a failure of another."""
-    args = call.args
-    if call.server or known_read_only(call) or not (call.kind == "shell" or _EDITING_TOOL.search(call.tool)):
+    if call.kind == "shell" and "patch" not in str(call.args.get("command")):
         return []
-    patch, changes = args.get("command" if call.kind == "shell" else "input"), args.get("changes")
-    paths = _PATCHED_FILE.findall(patch) if isinstance(patch, str) and "*** " in patch else []
-    paths += [change.get("path") for change in changes if isinstance(change, dict)] if isinstance(changes, list) else []
-    if args.get("command") != "view":
-        paths += [args.get("file_path"), args.get("notebook_path"), args.get("path")]
-    return [path.strip().removeprefix("./") for path in paths if isinstance(path, str)]
+    return [edit.path.removeprefix("./") for edit in edits_of(call)]
 
 
 def _ends(path: str) -> list[str]:

@@ -1,20 +1,16 @@
 """Calls that an agent made before: needless repeats, polling and loops."""
 
-import re
 from collections import defaultdict
 from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from tracelens.engine.facts.commands import commands_of
 from tracelens.jsondata import fingerprint
 from tracelens.suite.toolset import ToolSet
+from tracelens.trace import effects
 from tracelens.trace.model import Call
-from tracelens.trace.tools import known_read_only
 
 _SHELL_ARGUMENTS = ("command", "workdir", "cwd")  # the rest, such as a description, does not change what is run
-_WAITING_WORDS = ("sleep", "wait", "watch", "poll")
-_WAITING = re.compile(rf"(?i)(^|[_-])({'|'.join(_WAITING_WORDS)}|await|write_stdin)([_-]|$)")
 _LOOP = 4  # a second or third try is often reasonable
 
 
@@ -53,7 +49,7 @@ class Repeats:
         current: dict[object, list[Call]] = {}
         done: set[bytes] = set()
         for call in self._calls:
-            signature, waits = self._signatures[call.index], _waits(call)
+            signature, waits = self._signatures[call.index], effects.waits(call)
             if waits or not call.args_known or (signature not in done and may_write(call, self._writes)):
                 done.add(signature)
                 streaks.all.extend(current.values())
@@ -114,12 +110,12 @@ class Repeats:
             return True
         if _outcome(call) != _outcome(earlier):
             return False
-        return earlier.issued == call.issued or not (_waits(call) or call.index in self._streaks.polls)
+        return earlier.issued == call.issued or not (effects.waits(call) or call.index in self._streaks.polls)
 
 
 def may_write(call: Call, writes: ToolSet | None) -> bool:
     """Where the suite does not name its `writes`, any tool may that is not known to only read."""
-    return call.status != "denied" and (not known_read_only(call) if writes is None else call in writes)
+    return effects.may_write(call) if writes is None else call.status != "denied" and call in writes
 
 
 def _signature(call: Call) -> bytes:
@@ -140,13 +136,3 @@ def _with_integers(value: Any) -> Any:
 
 def _outcome(call: Call) -> object:
     return call.status, call.text, call.data
-
-
-def _waits(call: Call) -> bool:
-    if call.kind != "shell":
-        return bool(_WAITING.search(call.tool))
-    line = call.args.get("command")
-    if not isinstance(line, str) or not any(word in line for word in _WAITING_WORDS):  # spares most lines the parsing
-        return False
-    words = (word for command in commands_of(call) for word in (command.program, *command.operands))
-    return any(_WAITING.search(word) for word in words if "." not in word and "/" not in word)
