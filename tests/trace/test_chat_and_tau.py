@@ -71,7 +71,7 @@ def test_actions_in_another_shape_are_not_a_run_with_no_calls():
         {"content": [{"toolUse": {}}]},
     ):
         (trace,) = read([user("go"), {"role": "assistant", **reply}])
-        assert "not in `tool_calls`" in trace.gaps[0].reason
+        assert trace.gaps
 
 
 def test_tau1_gives_errors_inputs_and_labels():

@@ -186,8 +186,8 @@ def test_requests_with_short_ids_are_told_apart_by_their_content(call):
         (chat_call(1), RESPONSE_ITEMS),
     ],
 )
-def test_calls_in_another_apis_shape_are_not_dropped_in_silence(records):
-    assert any("line 2 is not in the log's format" in reason for trace in read(records) for reason in gaps(trace))
+def test_a_log_may_mix_the_shapes_of_several_apis(records):
+    assert [(len(trace.calls), trace.gaps) for trace in read(records)] == [(1, []), (1, [])]
 
 
 def test_responses_that_share_a_short_id_each_count_once():

@@ -24,6 +24,8 @@ BARE_LIST = "tracelens_bare_list"
 _HEAD_RECORDS, _HEAD_BYTES = 200, 4 * limits.BLOCK
 _PREAMBLE_LINES = 1000
 _OPENS_JSON = re.compile(rb"\s*(\{\s*([\"}]|$)|\[\s*([\[{\]]|$))")
+_OPENS_EVENTS = re.compile(rb"\s*(event: ?[\w.]+\s+)?data: ?\{")
+_EVENT_FRAMING = re.compile(rb"\A(data: ?(\[DONE\])?|(event|id|retry|):.*)")
 _DIAGNOSTIC = re.compile(
     rb"(?i)\W{0,8}(\d{4}-\d\d-\d\d|warn|error|info|debug|note|node:)(?!.*\{\"(type|parentUuid)\":)"
 )
@@ -56,6 +58,7 @@ class LogFile:
         """Those that were read, relative to the main log's folder."""
         self._source = Source(path, self.name)
         self._progress, self._main = progress, main
+        self._is_event_stream: bool | None = None
         self._position = self._skipped = self._first_line = self._lines_checked = 0
 
     @property
@@ -121,6 +124,11 @@ class LogFile:
             return list(islice(self._document_records(), _HEAD_RECORDS))
         return [record for _, line in self._opening_lines for record in _records_in(line)]
 
+    @property
+    def is_whole_head(self) -> bool:
+        """The head holds every record."""
+        return self._document is not None and len(self.head) < _HEAD_RECORDS
+
     def peek(self) -> Iterator[Record]:
         """The records of a log with one to a line, read no further than they are asked for."""
         return (record for _, line in self._json_lines() for record in _records_in(line))
@@ -135,7 +143,7 @@ class LogFile:
             self.notes[f"{self._where(self._first_line)} is where the JSON starts; the text above it was skipped"] = (
                 None
             )
-        return self._document_records()
+        return self._document_records(on_damage)
 
     def _where(self, number: int, unit: str = "line") -> str:
         return f"{unit} {number}" if self._main is None else f"{unit} {number} of {Path(self.name).name}"
@@ -154,12 +162,18 @@ class LogFile:
                 lines[0], unfinished = b"".join(unfinished), [lines.pop()]
                 size = len(unfinished[0])
                 self._check_values(lines[0], number)
-                yield number, lines
+                yield number, self._unframed(lines)
                 if (number := number + len(lines)) > limits.MAX_LINES:
                     raise LogError(f"{self.name}: the log is over the limit of {limits.MAX_LINES:,} lines")
         unfinished = [b"".join(unfinished)]
         self._check_values(unfinished[0], number)
-        yield number, unfinished
+        yield number, self._unframed(unfinished)
+
+    def _unframed(self, lines: list[bytes]) -> list[bytes]:
+        """Of server-sent events that were saved as they came, only the data lines hold anything."""
+        if self._is_event_stream is None:
+            self._is_event_stream = bool(_OPENS_EVENTS.match(b"\n".join(line[:100] for line in lines[:3])))
+        return [_EVENT_FRAMING.sub(b"", line, 1) for line in lines] if self._is_event_stream else lines
 
     def _check_values(self, line: bytes, number: int) -> None:
         if number > self._lines_checked:  # a log is read more than once
@@ -258,12 +272,17 @@ class LogFile:
         del self._opening_lines  # they may be all of the file
         return values
 
-    def _document_records(self) -> Iterator[Record]:
+    def _document_records(self, on_damage: OnDamage | None = None) -> Iterator[Record]:
         position = 0
         try:
             for position, value in enumerate(self._document or (), 1):
                 self._position = position
-                yield from _records_of(value)
+                if type(value) is dict:
+                    yield value
+                elif records := _records_of(value):
+                    yield from records
+                elif value and on_damage:  # such as an object that was saved as its repr
+                    on_damage(f"{self.place} is not a JSON object", False)
         except ValueError as error:
             self._refuse_if_too_deep(error, "the JSON")
             raise LogError(f"{self.name}: record {position + 1} is damaged: {error}") from None
@@ -281,6 +300,15 @@ def _records_of(value: Any) -> list[Record]:
     if type(value) is not list:
         return [value] if type(value) is dict else []
     records = [record for record in value if type(record) is dict]
-    if records and ("call_id" in records[0] or ("role" in records[0] and "text" not in records[0])):
-        return [{BARE_LIST: records}]
-    return records
+    return [{BARE_LIST: value}] if records and _is_message(records[0]) else records
+
+
+def _is_message(record: Record) -> bool:
+    """In tracelens's own format a message has `text`, and a list of records is not a conversation."""
+    if "role" in record:
+        return "text" not in record
+    return (
+        not record.keys().isdisjoint(("call_id", "parts", "lc", "author"))
+        or record.get("type") in ("human", "ai")
+        or (record.get("type") == "system" and not record.keys().isdisjoint(("data", "additional_kwargs")))
+    )

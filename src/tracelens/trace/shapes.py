@@ -1,7 +1,10 @@
 """What an action looks like in any log, whatever its format."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+
+from tracelens.trace.documents import is_list
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ACTING = frozenset(
@@ -18,15 +21,24 @@ def _speaks_of_action(name: str) -> bool:
 
 def could_hold_action(value: object) -> bool:
     """Of something that no reader knows: whether its kind, or any field in it that has a value, speaks of one."""
+    return any(
+        _speaks_of_action(name[:100])
+        or (name in _KIND_FIELDS and type(field) is str and _speaks_of_action(field[:100]))
+        for name, field in _filled_fields(value)
+    )
+
+
+def could_hold_words(value: object) -> bool:
+    """Of something that no reader knows: whether what the user or the agent said may be in it."""
+    return any(name in ("role", "content", "parts", "delta") for name, _ in _filled_fields(value))
+
+
+def _filled_fields(value: object) -> Iterator[tuple[str, object]]:
+    """At any depth. A number or a flag, such as a count of calls, holds nothing."""
     pending = [value]
     while pending:
-        if type(node := pending.pop()) is list:
-            pending += node
-        elif type(node) is dict:
-            for name, field in node.items():
-                if name in _KIND_FIELDS and type(field) is str and _speaks_of_action(field[:100]):
-                    return True
-                if field and isinstance(field, str | dict | list) and _speaks_of_action(name[:100]):
-                    return True
+        if type(node := pending.pop()) is dict:
+            yield from ((name, one) for name, one in node.items() if one and not isinstance(one, int | float))
             pending += node.values()
-    return False
+        elif is_list(node):
+            pending += node

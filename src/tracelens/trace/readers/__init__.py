@@ -16,7 +16,7 @@ from tracelens.trace.model import Trace
 from tracelens.trace.source import Progress
 
 # A format with a mark of its own is asked before the plain message lists, since most logs hold such lists inside them.
-# Chat is last: a conversation with no calls looks the same in every API. Each is imported only when its turn comes.
+# Each is imported only when its turn comes.
 _READERS = [
     "native",
     "claude.reader",
@@ -26,9 +26,7 @@ _READERS = [
     "otel.reader",
     "atif",
     "inspect_ai.reader",
-    "api.responses",
-    "api.anthropic_messages",
-    "api.chat",
+    "messages.reader",
 ]
 _SHOWN_NOTES = 20
 

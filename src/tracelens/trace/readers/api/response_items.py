@@ -16,6 +16,7 @@ _RESULT_FIELDS = {
     "code_interpreter_call": "outputs",
     "image_generation_call": "result",
 }
+_NAMED = frozenset({"function_call", "custom_tool_call", "mcp_call", "mcp_approval_request"})
 _NOT_ARGUMENTS = {"type", "id", "call_id", "status", "pending_safety_checks", "container_id", *_RESULT_FIELDS.values()}
 _STATUSES: dict[object, CallStatus] = {"failed": "error", "incomplete": "error", "declined": "denied"}
 UNFINISHED = ("in_progress", "searching", "calling", "interpreting", "generating")
@@ -49,30 +50,41 @@ class Items:
         self.response = object()
 
     def request(self, item: Record, at: float | None = None) -> Call:
-        name, server = item.get("name") or item["type"].removesuffix("_call"), item.get("server_label")
-        if (namespace := item.get("namespace")) and namespace not in OWN_NAMESPACES:
-            server, name = namespace.removeprefix("mcp__").rstrip("_"), name.lstrip("_")
-        call = self.builder.request(name, _arguments(item), self.response, at, self.parent, server)
+        name, server = name_of(item)
+        call = self.builder.request(name, arguments_of(item), self.response, at, self.parent, server)
         if item["type"] == "tool_search_call":
             call.kind = "housekeeping"
-        elif item["type"] in _RESULT_FIELDS and item.get("status") not in UNFINISHED:
-            self.builder.settle(call, _own_outcome(item), at)
+        elif outcome := own_outcome(item):
+            self.builder.settle(call, outcome, at)
             self.end_response()
         return call
 
 
-def _arguments(item: Record) -> Any:
+def name_of(item: Record) -> tuple[str, str | None]:
+    """A call's tool and its MCP server."""
+    name = item["name"] if item["type"] in _NAMED else item.get("name") or item["type"].removesuffix("_call")
+    if (namespace := item.get("namespace")) and namespace not in OWN_NAMESPACES:
+        return name.lstrip("_"), namespace.removeprefix("mcp__").rstrip("_")
+    return name, item.get("server_label")
+
+
+def arguments_of(item: Record) -> dict[str, Any] | None:
     if "arguments" in item:
         return parse_arguments(item["arguments"])
     if "input" in item:
         return {"input": item["input"]}
+    if item["type"] in _NAMED:
+        return None
     action = item.get("action") or item.get("operation")
     if type(action) is dict:
         return {name: value for name, value in action.items() if value is not None}
     return {name: value for name, value in item.items() if name not in _NOT_ARGUMENTS}
 
 
-def _own_outcome(item: Record) -> Outcome:
+def own_outcome(item: Record) -> Outcome | None:
+    """Of a call that holds its own result."""
+    if item["type"] not in _RESULT_FIELDS or item.get("status") in UNFINISHED:
+        return None
     if error := item.get("error"):
         return Outcome(
             error.get("message") or result_of(error.get("content")) if type(error) is dict else error, "error"

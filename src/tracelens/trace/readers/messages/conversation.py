@@ -1,0 +1,153 @@
+"""Reports one conversation's messages to a builder."""
+
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.model import Call
+from tracelens.trace.readers.api.unanswered import Unanswered
+from tracelens.trace.readers.messages.context import failure_of, tokens_in
+from tracelens.trace.readers.messages.dialects import anthropic, gemini, responses
+from tracelens.trace.readers.messages.parts import (
+    Instructions,
+    Parsed,
+    Part,
+    Reply,
+    Request,
+    Summary,
+    Text,
+    Unread,
+)
+
+# In these, one response may be several messages, and it ends where the next input begins.
+_RESPONSE_IN_PIECES = (anthropic.NAME, responses.NAME)
+# These cut a text into parts in the middle of its sentences, such as at each citation.
+_TEXT_IN_PIECES = (anthropic.NAME, gemini.NAME, gemini.ADK)
+
+
+class Conversation:
+    def __init__(self, builder: TraceBuilder) -> None:
+        self.builder = builder
+        self._response = 0
+        self._unanswered = Unanswered(builder)
+        self._by_id: dict[object, Call] = {}
+        self._proposed: dict[object, Call] = {}
+        self._answered_in_place: list[tuple[Call, Request]] = []
+
+    def end_response(self) -> None:
+        self._response += 1
+
+    def hear(self, message: Parsed) -> None:
+        builder, at = self.builder, message.at
+        if message.role == "system":
+            self.instruct("\n".join(part.text for part in message.parts if type(part) is Text))
+            return
+        if message.role == "agent" and message.parts:
+            if (message.dialect or builder.trace.format) not in _RESPONSE_IN_PIECES:
+                self._response += 1
+            builder.response(self._response, at)
+            builder.trace.failure = None
+        words: list[str] = []
+        for part in message.parts:
+            if type(part) is Request:
+                if words:
+                    self._say(message, words)
+                self._request(part, at)
+            elif type(part) is Reply:
+                self._reply(part, at)
+            elif type(part) is Text:
+                self._settle_in_place(at)
+                words.append(part.text)
+            else:
+                self._other(part, message, words)
+        if self._answered_in_place:
+            self._settle_in_place(at)
+        if words:
+            self._say(message, words)
+        if message.role != "agent":
+            self._response += 1
+        if message.usage:
+            builder.count_tokens(*tokens_in(message.usage))
+        if message.model:
+            builder.trace.model = message.model
+        if message.stop or message.error:
+            self.stopped(message.stop, message.error)
+
+    def stopped(self, stop: object, error: str | None) -> None:
+        """The run is cut short, unless the model responds again."""
+        if failure := error or failure_of(stop):
+            self.builder.fail(failure)
+
+    def instruct(self, text: str) -> None:
+        """What the model is told once it has begun is a reminder, and no part of the system prompt."""
+        trace = self.builder.trace
+        if type(text) is not str or not text.strip():
+            return
+        if not trace.system_prompt:
+            trace.system_prompt = text
+        elif not trace.calls and len(trace.messages) <= 1 and text not in trace.system_prompt:
+            trace.system_prompt += f"\n\n{text}"
+
+    def _say(self, message: Parsed, words: list[str]) -> None:
+        if message.role == "agent":
+            joint = "" if self.builder.trace.format in _TEXT_IN_PIECES else "\n"
+            self.builder.say("agent", joint.join(filter(None, words)), message.at)
+        elif message.role == "user":
+            self.builder.say("user", "\n".join(words), message.at)
+        words.clear()
+
+    def _request(self, request: Request, at: float | None) -> None:
+        call = self._approved(request) if self._proposed and request.approved_as is not None else None
+        if call is None:
+            parent = self._by_id.get(request.parent) if request.parent else None
+            name, args = request.name, request.args
+            call = self.builder.request(name, args, self._response, at, parent, request.server, request.kind)
+        self._by_id[request.id] = call
+        if request.awaits_approval:
+            self._proposed[request.id] = call
+        elif request.outcome is None:
+            self._unanswered.add(request.id, call)
+        else:
+            self._answered_in_place.append((call, request))
+
+    def _approved(self, request: Request) -> Call | None:
+        """The call that awaited approval, of which this is the running."""
+        same = (
+            name
+            for name, call in self._proposed.items()
+            if call.tool == request.name and (not call.args_known or call.args == request.args)
+            if request.approved_as in (name, ())
+        )
+        for name in same:
+            call = self._proposed.pop(name)
+            call.server, call.args, call.args_known = request.server, request.args or {}, request.args is not None
+            return call
+        return None
+
+    def _reply(self, reply: Reply, at: float | None) -> None:
+        call = self._proposed.pop(reply.id, None) if self._proposed else None
+        if reply.may_repeat and (earlier := self._by_id.get(reply.id)) and earlier.returned is not None:
+            call = earlier
+        if call:
+            self.builder.settle(call, reply.outcome, reply.at or at)
+        else:
+            self._unanswered.answer(reply.id, reply.outcome, reply.at or at)
+        self._response += 1
+
+    def _settle_in_place(self, at: float | None) -> None:
+        """Calls that follow one another in a message were issued together, so none returns before all are made."""
+        for call, request in self._answered_in_place:
+            assert request.outcome
+            self.builder.settle(call, request.outcome, at)
+            self._response += 1
+        self._answered_in_place.clear()
+
+    def _other(self, part: Part, message: Parsed, words: list[str]) -> None:
+        if type(part) is Unread:
+            self.builder.unread(part.what)
+        elif type(part) is Instructions:
+            self.instruct(part.text)
+        elif type(part) is Summary:
+            if not self.builder.trace.calls:
+                self.builder.unread("a summary in place of the conversation's start")
+        else:
+            self._settle_in_place(message.at)
+            self._say(message, words)
+            self._response += 1

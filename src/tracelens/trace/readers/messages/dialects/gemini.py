@@ -1,0 +1,70 @@
+"""The Gemini API's contents, which Google's ADK keeps in its events. As in Bedrock, a part's field says what it is.
+
+Every field has two spellings: the API's `functionCall` is the Python SDK's `function_call`.
+"""
+
+import re
+from collections.abc import Sequence
+
+from tracelens.trace.content import Outcome, parse_arguments
+from tracelens.trace.logfile import Record
+from tracelens.trace.model import CallKind
+from tracelens.trace.outcomes import unwrapped
+from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, either, passed_over
+
+NAME = "gemini"
+ADK = "google-adk"
+_ADK_PAUSES = ("adk_request_confirmation", "adk_request_credential", "adk_request_input")
+_CODE = "code_execution"
+
+
+def _request(call: Record) -> Sequence[Part]:
+    """A call with no id is answered by name. One with no arguments has no field for them."""
+    name, args = call["name"], call.get("args")
+    if args is None and not any(value for field, value in call.items() if field not in ("id", "name")):
+        args = {}
+    kind: CallKind | None = "housekeeping" if name in _ADK_PAUSES else None
+    return (Request(call.get("id") or (name,), name, parse_arguments(args), kind=kind),)
+
+
+def _reply(reply: Record) -> Sequence[Part]:
+    """A response must be an object, so any other result is put in one."""
+    name, result = reply.get("name"), reply.get("response")
+    if type(result) is dict and len(result) == 1:
+        if str(result.get("error")).startswith("This tool call requires confirmation"):
+            return ()  # the call is answered again once the user has decided
+        result = result.get("result", result.get("output", result))
+    outcome = unwrapped(result) if "response" in reply else Outcome(None, whole=False)
+    return (Reply(reply.get("id") or (name,), name, outcome, may_repeat=bool(reply.get("id"))),)
+
+
+def _code_result(result: Record) -> Sequence[Part]:
+    outcome = Outcome(result.get("output"), "ok" if result.get("outcome") == "OUTCOME_OK" else "error")
+    return (Reply((_CODE,), _CODE, outcome),)
+
+
+def _server_request(call: Record) -> Sequence[Part]:
+    name = either(call, "toolName", "tool_name") or either(call, "toolType", "tool_type").lower()
+    return (Request(call.get("id"), name, parse_arguments(call.get("args"))),)
+
+
+def searches(candidate: Record) -> Sequence[Part]:
+    """A search that grounds an answer is not among its parts."""
+    grounding = either(candidate, "groundingMetadata", "grounding_metadata") or {}
+    queries = either(grounding, "webSearchQueries", "web_search_queries")
+    return [Request(None, "google_search", {"queries": queries}, outcome=Outcome(None, whole=False))] if queries else []
+
+
+_FIELDS: PartTable = {
+    "functionCall": _request,
+    "functionResponse": _reply,
+    "executableCode": lambda code: (Request((_CODE,), _CODE, {"code": code["code"]}),),
+    "codeExecutionResult": _code_result,
+    "toolCall": _server_request,
+    "toolResponse": lambda reply: (Reply(reply.get("id"), None, unwrapped(reply.get("response"))),),
+    **passed_over(
+        """inlineData fileData thought thoughtSignature mediaResolution mediaProcessing audioTranscription partMetadata
+        videoMetadata speechMetadata documentMetadata spreadsheetMetadata audioMetadata imageMetadata"""
+    ),
+}
+FIELDS: PartTable = _FIELDS | {re.sub("(?=[A-Z])", "_", name).lower(): read for name, read in _FIELDS.items()}

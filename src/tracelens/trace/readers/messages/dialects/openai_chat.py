@@ -1,0 +1,39 @@
+"""OpenAI's chat API, and the many servers that copy it. Its calls and results are fields of a message, not parts."""
+
+from tracelens.trace.content import Outcome, parse_arguments, result_of, string
+from tracelens.trace.logfile import Record
+from tracelens.trace.readers.messages.parts import PartTable, Reply, Request, either, passed_over, text_part
+
+NAME = "openai-chat"
+PARTS: PartTable = {
+    "refusal": lambda part: text_part(either(part, "refusal", "text")),
+    **passed_over("image_url input_audio file reference"),
+}
+
+
+def requests(message: Record) -> list[Request]:
+    """A call of the older form has no id, and is answered by name."""
+    found = [request(call) for call in message.get("tool_calls") or ()]
+    if not found and (older := message.get("function_call")):
+        return [Request(older["name"], older["name"], parse_arguments(older.get("arguments")))]
+    return found
+
+
+def request(call: Record) -> Request:
+    if custom := call.get("custom"):
+        return Request(call.get("id"), custom["name"], {"input": custom["input"]} if "input" in custom else None)
+    function = call.get("function") or call  # LangChain has no inner object, and says `args`
+    return Request(call.get("id"), function["name"], parse_arguments(either(function, "arguments", "args")))
+
+
+def reply(message: Record) -> Reply:
+    name = string(message.get("name"))
+    if "function" in (message.get("role"), message.get("type")):
+        call_id = name
+    else:
+        call_id = message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None)
+        call_id = call_id or (None if "type" in message else message.get("id"))
+    result, flag, whole = result_of(message.get("content")), message.get("is_error"), "content" in message
+    if flag is True or message.get("status") == "error":
+        return Reply(call_id, name, Outcome(result, "error", None, whole))
+    return Reply(call_id, name, Outcome(result, "ok" if flag is False else None, None, whole))

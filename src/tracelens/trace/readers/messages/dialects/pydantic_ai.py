@@ -1,0 +1,73 @@
+"""pydantic-ai's `all_messages_json`. A part's kind is in `part_kind`."""
+
+from collections.abc import Sequence
+
+from tracelens.jsondata import encode
+from tracelens.trace.builder import seconds
+from tracelens.trace.content import Outcome, parse_arguments
+from tracelens.trace.logfile import Record
+from tracelens.trace.model import CallStatus
+from tracelens.trace.outcomes import unwrapped
+from tracelens.trace.readers.messages.parts import (
+    Instructions,
+    Part,
+    PartTable,
+    Reply,
+    Request,
+    Role,
+    Summary,
+    Text,
+    passed_over,
+    text_part,
+)
+
+NAME = "pydantic-ai"
+ROLES: dict[str, Role] = {"request": "user", "response": "agent"}
+_OUTCOMES: dict[str, CallStatus | None] = {
+    "success": None,
+    **dict.fromkeys(("failed", "retried", "interrupted"), "error"),
+    **dict.fromkeys(("denied", "skipped"), "denied"),
+}
+
+
+def _prompt(part: Record) -> Sequence[Part]:
+    """Beside text, a prompt may hold pictures and files."""
+    pieces = part["content"] if type(part["content"]) is list else [part["content"]]
+    texts = (piece.get("content") if type(piece) is dict else piece for piece in pieces)
+    return [Text(text) for text in texts if type(text) is str]
+
+
+def _request(part: Record) -> Sequence[Part]:
+    name = part["tool_name"]
+    args = parse_arguments(part["args"] or {}) if "args" in part else None
+    if name == "final_result" or name.startswith("final_result_"):  # the output tool, which carries a structured answer
+        return Text(encode(args) if args else ""), Request(part.get("tool_call_id"), name, args, kind="housekeeping")
+    return (Request(part.get("tool_call_id"), name, args),)
+
+
+def _reply(part: Record) -> Sequence[Part]:
+    result = unwrapped(part.get("content"))
+    status = _OUTCOMES[part.get("outcome") or "success"] or result.status
+    outcome = Outcome(result.output, status, None, "content" in part)
+    return (Reply(part.get("tool_call_id"), part.get("tool_name"), outcome, seconds(part.get("timestamp"))),)
+
+
+def _retry(part: Record) -> Sequence[Part]:
+    """One that names no tool asks for another answer."""
+    return _reply(part | {"outcome": "retried"}) if part.get("tool_name") else ()
+
+
+PARTS: PartTable = {
+    "text": lambda part: text_part(part["content"]),
+    "speech": lambda part: text_part(part.get("transcript") or ""),
+    "user-prompt": _prompt,
+    **dict.fromkeys(("system-prompt", "instruction"), lambda part: (Instructions(part["content"]),)),
+    **dict.fromkeys(("tool-call", "builtin-tool-call"), _request),
+    **dict.fromkeys(("tool-return", "builtin-tool-return"), _reply),
+    "retry-prompt": _retry,
+    "compaction": lambda part: (Summary(),),
+    **passed_over(
+        """thinking file retry-feedback capability instruction-delta instruction-digest instruction-baseline
+        tool-availability-delta capability-load-delta model-settings-delta"""
+    ),
+}

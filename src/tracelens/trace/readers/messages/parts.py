@@ -1,0 +1,102 @@
+"""What a message holds, the same in every dialect."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from tracelens.trace.content import Outcome
+from tracelens.trace.logfile import Record
+from tracelens.trace.model import CallKind
+
+Role = Literal["system", "user", "agent", "tool"]
+
+
+class Text(Struct, gc=False):
+    text: str
+
+
+class Request(Struct, gc=False):
+    """A call that the model asked for."""
+
+    id: Any
+    """What its reply names it by. A dialect that pairs by the tool's name has a tuple here."""
+    name: str
+    args: dict[str, Any] | None
+    """None where the log lacks them."""
+    server: str | None = None
+    kind: CallKind | None = None
+    outcome: Outcome | None = None
+    """Where one part holds both the call and its result."""
+    parent: Any = None
+    """The id of the program that made the call."""
+    awaits_approval: bool = False
+    """If it is approved, the log holds the same call once more."""
+    approved_as: Any = None
+    """The id under which the call awaited approval."""
+
+
+class Reply(Struct, gc=False):
+    """A call's result."""
+
+    id: Any
+    name: str | None
+    outcome: Outcome
+    at: float | None = None
+    may_repeat: bool = False
+    """A long-running tool reports under one id several times, and its last report counts."""
+
+
+class Unread(Struct, gc=False):
+    """Something that may be an action, and that no table explains."""
+
+    what: str
+
+
+class Instructions(Struct, gc=False):
+    """A system prompt that is a part of another message."""
+
+    text: str
+
+
+class Boundary(Struct, gc=False):
+    """One model response ends and the next begins, inside a single message."""
+
+
+class Summary(Struct, gc=False):
+    """It stands in for earlier messages, which the log may no longer have."""
+
+
+Part = Text | Request | Reply | Unread | Instructions | Boundary | Summary
+PartTable = dict[str, Callable[[Record], Sequence[Part]]]
+
+
+class Parsed(Struct, gc=False):
+    role: Role | None
+    """None for a record that is no message in any dialect."""
+    parts: Sequence[Part]
+    dialect: str | None = None
+    """None where the message would look the same in several."""
+    at: float | None = None
+    model: str | None = None
+    usage: Record | None = None
+    stop: str | None = None
+    """Why the model stopped, in the dialect's own word."""
+    error: str | None = None
+
+
+def passed_over(kinds: str) -> PartTable:
+    """The entries for kinds of part that cannot hold an action, such as reasoning and pictures."""
+    return dict.fromkeys(kinds.split(), lambda part: ())
+
+
+def either(record: Record, name: str, other_name: str) -> Any:
+    """A field that has two spellings."""
+    value = record.get(name)
+    return record.get(other_name) if value is None else value
+
+
+def text_part(text: Any) -> Sequence[Part]:
+    if type(text) is not str:
+        raise TypeError("a text is not text")
+    return (Text(text),)
