@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from review_support import flag, lines, run, tag
 from support import call, failed, write_log
 
-from tracelens.review.exports.exchange import as_csv, as_jsonl, outdated, read_tags
+from tracelens.review.exports.exchange import as_csv, as_jsonl, read_tags
 from tracelens.review.exports.spreadsheet import guard, unguard
 from tracelens.store.database import Store
 from tracelens.store.tags import Cascade
@@ -46,10 +46,8 @@ def test_export_and_import_twice(tmp_path, store, database_url, name):
 def test_an_old_export_does_not_undo_newer_work(tmp_path):
     Store().add([tag(None, second=9), tag("benign", on=flag("other"), second=9)])
     (tmp_path / "old").write_text(as_jsonl([tag("defect"), tag("defect", on=flag("other"))]))
-    run("tags", "import", tmp_path / "old")
+    assert "stands in place of 2 imported tags" in run("tags", "import", tmp_path / "old")
     assert [(line["check"], line["tag"]) for line in lines("tags")] == [("other", "benign")]
-    assert outdated(old := read_tags(tmp_path / "old"), Store().history()) == old
-    assert outdated(Store().history(), Store().history()) == []
 
 
 def test_no_cell_is_a_formula_or_a_number():

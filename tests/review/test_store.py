@@ -15,7 +15,7 @@ from tracelens.review.triage import Triage
 from tracelens.store import tables
 from tracelens.store.database import Store, StoreError
 from tracelens.store.location import default_path
-from tracelens.store.outcomes import outcomes, stored_labels
+from tracelens.store.outcomes import outcomes, stored_history
 
 ODD = "nul \0, escape \x1b[31m, \uffff0 \uffff, 🙂, %s, :name, '; drop table tracelens_tags; --\r\n"
 
@@ -71,7 +71,7 @@ def test_threads_share_a_triage(store):
     triage = Triage(store, "ana")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: triage.tag([flag(f"c{n}")], "defect"), range(12)))
-    assert len(store.current()) == len(triage.on_run("key-one")) == 12
+    assert len(store.current()) == 12 and all(triage.label(flag(f"c{n}")) for n in range(12))
 
 
 def test_any_text_is_kept(store):
@@ -98,7 +98,7 @@ def test_a_tag_replaces_one_from_a_clock_that_ran_fast(store):
     Triage(store, "ana").tag([flag()], "benign")
     assert [one.label for one in store.current()] == ["benign"]
     Triage(store, "ben", settles=True).tag([flag()], "ambiguous")
-    assert outcomes(store.history())[flag().key].label == "ambiguous"
+    assert outcomes(store.history())[0].label == "ambiguous"
 
 
 def test_a_tag_is_stale_when_the_evidence_changes(store):
@@ -119,7 +119,7 @@ def test_a_tag_outlasts_the_suites_name_and_another_suites_failure_has_its_own(s
         ("new", "defect", "why"),
     ]
     triage.undo()
-    assert triage.label(renamed) == outcomes(store.history())[renamed.key].label == "benign"
+    assert triage.label(renamed) == outcomes(store.history())[-1].label == "benign"
 
 
 def test_a_connection_that_was_dropped_is_made_again(postgres_url):
@@ -170,10 +170,10 @@ def test_a_failed_write_is_not_shown_as_saved(tmp_path, monkeypatch):
 
 def test_a_newer_store_is_refused_untouched(store, database_url):
     with store.writing() as connection:
-        connection.execute(tables.version.update().values(version=2))
+        connection.execute(tables.version.update().values(version=3))
         tables.audits.drop(connection)
     for attempt in (lambda: Store(database_url), lambda: store.add([tag("defect")])):
-        with pytest.raises(StoreError, match="is version 2"):
+        with pytest.raises(StoreError, match="is version 3"):
             attempt()
     assert store.history() == []
     assert not sql.inspect(sql.create_engine(database_url, poolclass=sql.NullPool)).has_table(tables.audits.name)
@@ -193,15 +193,15 @@ def test_a_bad_place_is_one_clear_error(tmp_path):
 
 
 def test_reading_makes_no_store(tmp_path):
-    assert stored_labels(None, ["k"]) == stored_labels(str(tmp_path / "s.db"), ["k"]) == {}
+    assert stored_history(None) == stored_history(str(tmp_path / "s.db")) == []
     assert lines("tags") == lines("review") == lines("audit") == []
     assert not default_path().exists() and not (tmp_path / "s.db").exists()
 
 
 def test_a_settlement_outweighs_earlier_tags_but_not_a_later_objection():
     history = [tag("defect"), tag("benign", "ben", second=1)]
-    assert outcomes(history)[flag().key].label is None
+    assert outcomes(history)[0].label is None
     history.append(tag("benign", second=2, settles=True))
-    settled = outcomes(history)[flag().key]
+    settled = outcomes(history)[0]
     assert settled.label == "benign" and [one.label for one in settled.tags] == ["defect", "benign"]
-    assert outcomes([*history, tag("defect", "cy", second=3)])[flag().key].label is None
+    assert outcomes([*history, tag("defect", "cy", second=3)])[0].label is None

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-from review_support import checked, lines, run
+from msgspec.structs import replace
+from review_support import checked, lines, run, tag
 
 from tracelens.results.result import Kind
 from tracelens.review.exports.exchange import read_tags
@@ -34,15 +35,18 @@ def checked_today(**options):
     return checked(FILES / "run.json", FILES, evidence=evidence, judge="stand-in", **options)
 
 
-def test_the_store_has_todays_tables(old_store):
-    Store()
+def test_reading_changes_nothing_and_the_first_write_brings_todays_tables(old_store):
+    before = list(old_store.iterdump())
+    assert lines("tags") and lines("review") and lines("audit") and list(old_store.iterdump()) == before
+    Store().add([tag("defect")])
+    assert {line for line in before if line.startswith("INSERT")} < set(old_store.iterdump())
     for name, table in tables.metadata.tables.items():
         assert {column[1] for column in old_store.execute(f"pragma table_info({name})")} == set(table.c.keys())
 
 
 @pytest.mark.parametrize("name", ["tags.jsonl", "tags.csv"])
 def test_an_export_holds_the_stores_tags_and_adds_none(name):
-    assert read_tags(FILES / name) == Store().history()
+    assert {replace(one, revision=0) for one in read_tags(FILES / name)} == set(Store().history())
     assert "Imported 0 tags" in run("tags", "import", FILES / name)
     assert [tag["comment"] for tag in lines("tags", "--reviewer", "ben")] == ["'tis =6, à peu près"]
 
@@ -59,8 +63,8 @@ def test_no_tag_has_gone_stale_and_every_waiver_holds():
 def test_the_queue_opens_with_its_run():
     items = load_queue(store := Store(), "november").items
     frozen = load_evaluation(store, items[0].snapshot)
-    assert [flag_of(frozen, root) for root in frozen.roots] == [item.flag for item in items]
-    assert frozen.trace.calls == checked_today().trace.calls and frozen.evidence.state == {"totals": [{"total": 6}]}
+    assert {flag_of(frozen, root).key for root in frozen.roots} == {item.flag.key for item in items}
+    assert frozen.course == checked_today().course and frozen.evidence.state == {"totals": [{"total": 6}]}
     (found,) = lines("review", "agreement", "november")
     assert (found["items"], found["disputed"], found["settled"]) == (1, 1, 1)
 

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from msgspec import Struct, structs
 
 from tracelens.analysis.figures import natural
-from tracelens.analysis.sample import Sample, require_labels, without_check, without_errors
+from tracelens.analysis.sample import Reviews, Sample, require_labels, without_check, without_errors
 from tracelens.analysis.statistics.describe import Estimate, Share, Spread, share, spread
 from tracelens.errors import TracelensError
 from tracelens.results.check import Family
@@ -18,9 +18,6 @@ VERSION = 1
 MOST_CELLS, MOST_CONTRASTS = 10_000, 200
 REVIEW_LABELS = ("defect", "benign", "ambiguous", "disputed", "untagged")
 _DESIGN_LABELS = ("suite", "skill", "domain", "model", "variant", "harness")
-
-Reviews = Mapping[tuple[str, str, str], str]
-"""What reviewers made of a root, by its run's key, its id and its evidence."""
 
 
 class Flagged(Share):
@@ -92,6 +89,11 @@ class Figures(Struct, kw_only=True):
     undecided_causes: list[UndecidedCount]
     waived_checks: int
     reviews: dict[str, int]
+    findings: dict[str, int]
+    """The reviewers' own flags, by their tag."""
+    passed_with_defect: int
+    """The runs that passed, and in which reviewers found a defect all the same."""
+    moved_roots: int
     cells: list[Cell]
     sensitivity: Sensitivity | None
 
@@ -185,6 +187,10 @@ def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Review
         in_cell[tuple(map(run.label, design.labels))].append(run)
     families = Counter(family for run in runs for family in {tally.family for tally in run.tallies})
     roots = list(_roots_by_check(runs, reviews))
+    reviewed = [(run, one) for run in runs for one in reviews.get((run.key, run.course, run.run), ())]
+    findings = Counter(one.state for _, one in reviewed if one.flag.is_finding)
+    missed = {id(run) for run, one in reviewed if one.label == "defect" and not one.flag.is_check and not run.fails}
+    moved = [(run, one.flag) for run, one in reviewed if one.moved_to]
 
     def mean(count: Callable[[Tally], int]) -> float | None:
         return spread(sum(map(count, run.tallies)) for run in runs).mean
@@ -204,6 +210,9 @@ def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Review
         undecided_causes=_undecided_causes(runs),
         waived_checks=sum(tally.waived for run in runs for tally in run.tallies),
         reviews={label: sum(root.reviews[label] for root in roots) for label in REVIEW_LABELS},
+        findings={label: findings[label] for label in REVIEW_LABELS[:-1]},
+        passed_with_defect=len(missed),
+        moved_roots=sum((flag.pattern, flag.check, flag.evidence) in run.flags for run, flag in moved),
         cells=[_cell(dict(zip(design.labels, key, strict=True)), in_cell[key]) for key in design.cells],
         sensitivity=_sensitivity(in_cell, design, seed),
     )
@@ -223,8 +232,9 @@ def _roots_by_check(runs: list[RunSummary], reviews: Reviews) -> Iterator[RootCo
         for tally in run.tallies:
             if tally.roots:
                 found[run.suite, tally.pattern].append((run.run, tally))
+        states = {one.flag.key: one.state for one in reviews.get((run.key, run.course, run.run), ())}
         for pattern, check, evidence in run.flags:
-            labels[run.suite, pattern][reviews.get((run.key, check, evidence), "untagged")] += 1
+            labels[run.suite, pattern][states.get((run.key, check, evidence), "untagged")] += 1
     for (suite, pattern), cases in found.items():
         example, tally = min(cases, key=lambda case: (case[0], case[1].message))
         tagged = {label: labels[suite, pattern][label] for label in REVIEW_LABELS}

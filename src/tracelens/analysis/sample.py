@@ -1,6 +1,6 @@
 """A set of runs, summarised, from logs, run folders and saved results alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from itertools import groupby
 
@@ -12,6 +12,8 @@ from tracelens.errors import TracelensError, suggest
 from tracelens.results.check import CheckId
 from tracelens.results.summary import RunSummary, Tally, shared
 from tracelens.runs.batch import Batch, Troubles, Unchecked
+from tracelens.store.history import TagIndex
+from tracelens.store.outcomes import Outcome, outcomes_in_run, stored_history
 from tracelens.text import plural
 
 
@@ -97,8 +99,10 @@ def collect_sides(batch: Batch[RunSummary], results: Iterable[RunSummary | Unche
     return [collect(side) for _, side in groupby(results, key=lambda _: batch.place)]
 
 
-def reviews_of(sample: Sample, store: str | None) -> dict[tuple[str, str, str], str]:
-    from tracelens.store.outcomes import stored_labels
+Reviews = Mapping[tuple[str, str, str], list[Outcome]]
+"""What reviewers made of each run, by its key, its course and its name."""
 
-    labels = stored_labels(store, {run.key for run in sample.runs if run.flags})
-    return {flag: label or "disputed" for flag, label in labels.items()}
+
+def reviews_of(sample: Sample, store: str | None) -> Reviews:
+    index = TagIndex(stored_history(store, {run.key for run in sample.runs}))
+    return {which: outcomes_in_run(index, *which) for which in {(run.key, run.course, run.run) for run in sample.runs}}

@@ -189,7 +189,7 @@ def agreement(
         standing = open_queue(existing_store(store), name)
         found, settled = measure_agreement(standing.labels()), [bool(one.settlement) for one in standing.disputes()]
     else:
-        flags = outcomes(stored_history(store)).values()
+        flags = outcomes(stored_history(store))
         labels = [{tag.reviewer: tag.label for tag in one.tags if tag.label} for one in flags]
         found = measure_agreement(labels)
         settled = [bool(one.label) for one, given in zip(flags, labels, strict=True) if len(set(given.values())) > 1]

@@ -1,5 +1,6 @@
 """tracelens tags"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -15,13 +16,15 @@ from tracelens.engine.waivers import Waiver, has_local_waivers, read_waivers, wa
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import encode
 from tracelens.render.tables import table
-from tracelens.review.exports.exchange import as_csv, as_jsonl, check_replaceable, outdated, read_tags
+from tracelens.review.exports.exchange import as_csv, as_jsonl, is_replaceable, read_tags
 from tracelens.review.exports.gaps import find_gaps, gaps_markdown
+from tracelens.review.exports.merging import Change, plan_merge
 from tracelens.review.exports.waiving import WaiverChanges, plan_waivers
 from tracelens.review.triage import Triage, reviewer_name
 from tracelens.runs.checker import CheckOptions
+from tracelens.store.history import latest
 from tracelens.store.outcomes import outcomes, stored_history
-from tracelens.store.tags import Tag, flag_of, is_named, latest
+from tracelens.store.tags import Tag, flag_of, is_named
 from tracelens.suite.loading import load_suite
 from tracelens.text import one_line, plural
 
@@ -30,6 +33,7 @@ command = typer.Typer(**PLAIN)
 By = Annotated[str | None, Option("--reviewer", metavar="NAME", help="Only this reviewer's.")]
 OfSuite = Annotated[str | None, Option("--suite", "-s", metavar="SUITE", help="Only those on this suite's checks.")]
 History = Annotated[bool, Option("--history", help="Every change, with tags that were replaced or taken off.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and write nothing.")]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")]
 
 
@@ -61,7 +65,7 @@ def list_tags(
     else:
         rows = [
             (
-                (tag.label or "taken off") + (" (settled)" if tag.settles else ""),
+                _verdict(tag),
                 *(tag.flag.check, tag.flag.run, tag.reviewer, tag.at[:16].replace("T", " "), one_line(tag.comment, 80)),
             )
             for tag in tags
@@ -84,10 +88,7 @@ def export_tags(
     stored = stored_history(store)
     tags, to_file = _chosen(stored, suite, reviewer, history), output not in (None, STDOUT)
 
-    def replaceable(path: Path) -> bool:
-        check_replaceable(path, stored)
-        return True
-
+    replaceable = partial(is_replaceable, history=stored)
     if form == "csv" or (not form and output and output.suffix.lower() == ".csv"):
         # Without the mark, Excel does not read it as UTF-8.
         write_out("\ufeff" * to_file + as_csv(tags), output, replaceable)
@@ -100,17 +101,35 @@ def export_tags(
 @command.command("import")
 def import_tags(
     files: Annotated[list[Path], Argument(metavar="FILE…", help="Exported tags, as JSON Lines or CSV.")],
+    dry_run: DryRun = False,
     store: options.StoreUrl = None,
 ) -> None:
-    """Merge exported tags into the store. Importing the same tags again changes nothing."""
+    """Merge exported tags into the store, and say whose votes that changes. The order of imports does not matter."""
     from tracelens.store.database import Store
 
     tags = [tag for file in files for tag in read_tags(file)]
-    added = (opened := Store(store)).add(tags)
-    say(f"Imported {plural(added, 'tag')}; {len(tags) - added:,} already in the store.")
-    if old := outdated(tags, opened.history({tag.flag.run_key for tag in tags})):
-        first = f"{old[0].reviewer}'s on {old[0].flag.check} in {old[0].flag.run}"
-        note(f"The store has later changes to {plural(len(old), 'tag')}, such as {first}. Those changes stand.")
+    merge = plan_merge(tags, stored_history(store, {tag.flag.run_key for tag in tags}))
+    added = len(merge.new) if dry_run else Store(store).add(merge.new)
+    imports, changes = ("Would import", "would change") if dry_run else ("Imported", "changes")
+    say(f"{imports} {plural(added, 'tag')}; {len(tags) - added:,} already in the store.")
+    if merge.changed:
+        say(f"This {changes} {plural(len(merge.changed), 'vote')}:", *_vote_lines(merge.changed, "from", "to"))
+    if merge.overruled:
+        say(f"A later change or another edit stands in place of {plural(len(merge.overruled), 'imported tag')}:")
+        say(*_vote_lines(merge.overruled, "imported", "stands"), "To change those, export again and edit that file.")
+
+
+def _vote_lines(changes: list[Change], before: str, after: str) -> list[str]:
+    def vote(tag: Tag) -> str:
+        return f"{_verdict(tag)}: {one_line(tag.comment, 40)}" if tag.label and tag.comment else _verdict(tag)
+
+    rows = [(old.reviewer, old.flag.check, old.flag.run, vote(old), vote(new)) for old, new in changes]
+    return table([("reviewer", "check", "run", before, after), *rows], indent="  ")
+
+
+def _verdict(tag: Tag) -> str:
+    moved = f", moved to {tag.moved_to}" if tag.moved_to else ""
+    return (tag.label or "taken off") + (" (settled)" if tag.settles else "") + moved
 
 
 @command.command("set")
@@ -152,7 +171,7 @@ def list_gaps(
     output: Output = None, suite: OfSuite = None, store: options.StoreUrl = None, as_json: options.AsJson = False
 ) -> None:
     """List what the specification leaves open. It is Markdown, from the ambiguous flags."""
-    gaps = find_gaps(outcomes(_chosen(stored_history(store), suite)).values())
+    gaps = find_gaps(outcomes(_chosen(stored_history(store), suite)))
     write_out("".join(encode(gap) + "\n" for gap in gaps) if as_json else gaps_markdown(gaps), output)
 
 
@@ -164,7 +183,7 @@ def waive(
     former_names: Annotated[
         list[str] | None, Option("--was", metavar="NAME", help="Also use the tags from when the suite had this name.")
     ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the changes, and write nothing.")] = False,
+    dry_run: DryRun = False,
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -184,7 +203,9 @@ def waive(
         say(*_change_lines(changes), f"Nothing to waive for the suite {loaded.name}.")
     if changes.waivers and has_local_waivers(loaded):
         note("These hold on this machine only. To share them, set TRACELENS_WAIVERS to a folder in your repository.")
-    if others := sorted({tag.flag.suite for tag in latest(history) if tag.label == "benign"} - names):
+    if others := sorted(
+        {tag.flag.suite for tag in latest(history) if tag.label == "benign" and tag.flag.is_check} - names
+    ):
         note(
             f"There are benign tags for other suites too: {', '.join(others)}. "
             "Name one with --suite, or with --was if this suite was renamed."

@@ -212,6 +212,13 @@ def _reviews(report: Report) -> Iterator[Block]:
         tagged = [root for root in report.roots_by_check if root.reviews["untagged"] < root.roots]
         rows = [[*_named(report, root), *(f"{root.reviews[label]:,}" for label in labels)] for root in tagged]
         yield Fold("By check", Table([*_naming(report), *labels], rows))
+    if report.moved_roots:
+        yield Text(f"Reviewers moved {plural(report.moved_roots, 'root')} to where the run really went wrong.")
+    if found := sum(report.findings.values()):
+        tags = ", ".join(f"{count:,} {label}" for label, count in report.findings.items() if count)
+        yield Text(f"Reviewers recorded {plural(found, 'finding')} of their own: {tags}.")
+    if report.passed_with_defect:
+        yield Text(f"They found a defect in {plural(report.passed_with_defect, 'run')} in which no check failed.")
     if report.waived_checks:
         yield Text(f"Waivers cover {plural(report.waived_checks, 'more failure')}, which count as passed.")
 

@@ -45,6 +45,7 @@ class ResultFields(Struct, kw_only=True):
     run: str
     source: str = ""
     key: str = ""
+    course: str = ""
     content: str = ""
     suite: str = ""
     suite_digest: str = ""
@@ -68,6 +69,7 @@ def to_json(result: RunResult) -> bytes:
         run=trace.run,
         source=result.source,
         key=trace.key,
+        course=result.course,
         content=result.content,
         suite=result.suite.name,
         suite_digest=result.suite_digest,
@@ -126,7 +128,7 @@ def from_json(data: dict[str, Any]) -> RunResult:
         tool_errors=saved.tool_errors,
         truth_delay=saved.truth_delay,
     )
-    listed = result.layers
+    result.course, listed = saved.course, result.layers
     result.unlisted = {layer: status for layer, status in saved.layers.items() if listed[layer] not in (status, "fail")}
     result.layers = listed | result.unlisted
     # Without the run's calls and messages, places cannot be put in order again.

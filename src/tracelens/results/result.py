@@ -17,6 +17,7 @@ from tracelens.results.check import Status as Status
 from tracelens.suite.compare import written
 from tracelens.suite.model import Suite
 from tracelens.suite.schema import Layer
+from tracelens.trace.course import course_of
 from tracelens.trace.model import Trace
 
 
@@ -67,6 +68,11 @@ class RunResult:
     """A waiver in the user's own settings applied, which another machine would lack."""
     unlisted: dict[Layer, Status] = field(default_factory=dict)
     """The verdicts that a saved result gives without listing the checks behind them."""
+
+    @cached_property
+    def course(self) -> str:
+        """What tells this run from others with its key, when tags are looked up."""
+        return course_of(self.trace)
 
     @cached_property
     def by_id(self) -> dict[str, Check]:

@@ -46,6 +46,7 @@ class RunSummary(Struct, kw_only=True):
     run: str
     source: str = ""
     key: str = ""
+    course: str = ""
     content: str = ""
     suite: str
     suite_digest: str = ""
@@ -136,6 +137,7 @@ def summarise(result: RunResult) -> RunSummary:
         run=trace.run,
         source=result.source,
         key=trace.key,
+        course=result.course,
         content=result.content,
         suite=result.suite.name,
         suite_digest=result.suite_digest,

@@ -2,8 +2,7 @@
 
 import getpass
 import os
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
-from tracelens.store.tags import Flag, FlagKey, Identity, Label, Tag, latest, timestamp
+from tracelens.results.check import Place
+from tracelens.results.result import RunResult
+from tracelens.store.history import TagIndex, is_same_log
+from tracelens.store.outcomes import outcomes_in_run
+from tracelens.store.tags import Flag, Label, Tag, finding_at, has_place, timestamp
 
 if TYPE_CHECKING:
     from tracelens.store.database import Store
@@ -36,21 +39,6 @@ def reviewer_name(given: str | None) -> str:
     return name
 
 
-class _RunTags:
-    """The last act on each of one run's flags."""
-
-    def __init__(self, history: Sequence[Tag] = ()) -> None:
-        self.tags = latest(history)
-        self._by_key: dict[FlagKey, Tag] = {tag.flag.key: tag for tag in self.tags}
-        self._by_identity: dict[Identity, Tag] = {tag.flag.identity: tag for tag in self.tags}
-
-    def on(self, flag: Flag) -> Tag | None:
-        return self._by_key.get(flag.key) or self._by_identity.get(flag.identity)
-
-
-_NO_TAGS = _RunTags()
-
-
 class Triage:
     """Safe from many threads. Looking up a tag never waits for the store."""
 
@@ -60,8 +48,9 @@ class Triage:
         """With `settles`, it reads and writes the flags' settlements, and leaves the reviewer's own tags alone."""
         self.store, self.reviewer, self.settles = store, reviewer_name(reviewer), settles
         self._sees = sees
-        self._runs: dict[str, _RunTags] = {}
-        self._undo: list[list[tuple[Flag, Tag | None]]] = []
+        self._index = TagIndex()
+        self._undo: list[list[Tag]] = []
+        """For each step, what its flags had before."""
         self._lock = Lock()
 
     def load(self, run_keys: Collection[str] | None = None) -> None:
@@ -70,9 +59,11 @@ class Triage:
             self._load(run_keys)
 
     def _load(self, run_keys: Collection[str] | None) -> list[Tag]:
-        history = self.store.history(run_keys, None if self.settles else self.reviewer)
-        own = (tag for tag in history if tag.settles == self.settles and self._sees(tag))
-        self._runs.update({run_key: _RunTags(tags) for run_key, tags in _by_run(own).items()})
+        history = self.store.history(run_keys)
+        own = (
+            tag for tag in history if tag.settles == self.settles and (self.settles or tag.reviewer == self.reviewer)
+        )
+        self._index.update(TagIndex(filter(self._sees, own)))
         return history
 
     def _catch_up(self, flags: Sequence[Flag]) -> str:
@@ -86,32 +77,51 @@ class Triage:
         now = timestamp()
         return now if now > last else timestamp(datetime.fromisoformat(last) + timedelta(microseconds=1))
 
-    def _last(self, flag: Flag) -> Tag | None:
-        return self._runs.get(flag.run_key, _NO_TAGS).on(flag)
-
     def standing(self, flag: Flag) -> Standing | None:
-        tag = self._last(flag)
-        return Standing(tag, tag.flag.evidence != flag.evidence) if tag and tag.label else None
+        if not (acts := self._index.on(flag)):
+            return None
+        same = [tag for tag in acts if tag.flag.evidence == flag.evidence]
+        same = same or [tag for tag in acts if tag.flag.identity == flag.identity]
+        return Standing(same[-1], same[-1].flag.evidence != flag.evidence) if same and same[-1].label else None
 
     def label(self, flag: Flag) -> Label | None:
         """None if the flag has no tag, or a stale one."""
         standing = self.standing(flag)
         return standing.tag.label if standing and not standing.stale else None
 
-    def on_run(self, run_key: str) -> list[Tag]:
-        """The loaded tags of a run, whether or not their checks still fail."""
-        return [tag for tag in self._runs.get(run_key, _NO_TAGS).tags if tag.label]
+    def findings(self, result: RunResult) -> list[Tag]:
+        """The reviewer's own findings, in the order of the run."""
+        found = [tag for tag in self._in(result) if _is_finding_in(result, tag.flag)]
+        return sorted(found, key=lambda tag: tag.flag.place.moment(result.trace) if tag.flag.place else ())
+
+    def on_run(self, result: RunResult) -> list[Tag]:
+        """The tags on a run's checks, whether or not those still fail, and findings on what the log no longer has."""
+        return [tag for tag in self._in(result) if tag.flag.kind != "run" and not _is_finding_in(result, tag.flag)]
+
+    def _in(self, result: RunResult) -> list[Tag]:
+        if not self._index.flags_under(result.trace.key):
+            return []
+        return [
+            one.deciding[0] for one in outcomes_in_run(self._index, result.trace.key, result.course, result.trace.run)
+        ]
 
     def tag(self, flags: Sequence[Flag], label: Label | None, comment: str | None = None) -> None:
         """One step, however many flags. With no comment given, each keeps the one that it has."""
-        if not flags:
-            return
-        with self._lock:
-            at = self._catch_up(flags)
-            before = [(flag, self._last(flag)) for flag in flags]
-            kept = [(_with_cascades(flag, old), old.comment if old and old.label else "") for flag, old in before]
-            self._save([(flag, label, old if comment is None else comment) for flag, old in kept], at)
-            self._undo.append(before)
+        self._change(
+            flags,
+            lambda old: replace(
+                old, label=label, comment=old.comment if comment is None else comment, moved_to=label and old.moved_to
+            ),
+        )
+
+    def move(self, flags: Sequence[Flag], place: Place | None) -> None:
+        """Says where the run really went wrong, which makes an untagged root a defect. None takes the move back."""
+
+        def moved(old: Tag) -> Tag:
+            elsewhere = None if place == old.flag.place else place
+            return replace(old, label=old.label or (place and "defect"), moved_to=elsewhere)
+
+        self._change(flags, moved)
 
     def undo(self) -> list[Flag]:
         """Takes back the last step, and gives its flags."""
@@ -119,27 +129,37 @@ class Triage:
             if not self._undo:
                 return []
             step = self._undo[-1]
-            at = self._catch_up([flag for flag, _ in step])
-            self._save([(old.flag, old.label, old.comment) if old else (flag, None, "") for flag, old in step], at)
-            return [flag for flag, _ in self._undo.pop()]
+            self._save(step, self._catch_up([tag.flag for tag in step]))
+            return [tag.flag for tag in self._undo.pop()]
 
-    def _save(self, changes: list[tuple[Flag, Label | None, str]], at: str) -> None:
-        tags = [
-            Tag(flag=flag, label=label, reviewer=self.reviewer, comment=comment, at=at, settles=self.settles)
-            for flag, label, comment in changes
-        ]
+    def _change(self, flags: Sequence[Flag], changed: Callable[[Tag], Tag]) -> None:
+        if not flags:
+            return
+        with self._lock:
+            at = self._catch_up(flags)
+            before, after = [], []
+            for flag in flags:
+                standing = self.standing(flag)
+                old = standing.tag if standing else Tag(flag=flag, label=None, reviewer=self.reviewer, at=at)
+                if not is_same_log(old.flag, flag):  # the log has moved and grown, and its tag now goes with it
+                    after.append(replace(old, label=None))
+                before.append(replace(old, flag=replace(old.flag, course=flag.course, run=flag.run)))
+                after.append(changed(replace(old, flag=_with_cascades(flag, old.flag))))
+            self._save(after, at)
+            self._undo.append(before)
+
+    def _save(self, changes: list[Tag], at: str) -> None:
+        tags = [replace(tag, reviewer=self.reviewer, at=at, settles=self.settles, revision=0) for tag in changes]
         self.store.add(tags)
-        for run_key, new in _by_run(tags).items():
-            self._runs[run_key] = _RunTags([*self._runs.get(run_key, _NO_TAGS).tags, *new])
+        self._index.add(tags)
 
 
-def _by_run(tags: Iterable[Tag]) -> dict[str, list[Tag]]:
-    found = defaultdict(list)
-    for tag in tags:
-        found[tag.flag.run_key].append(tag)
-    return found
+def _is_finding_in(result: RunResult, flag: Flag) -> bool:
+    if not (flag.is_finding and flag.place and has_place(result.trace, flag.place)):
+        return False
+    return finding_at(result, flag.place).evidence == flag.evidence
 
 
-def _with_cascades(flag: Flag, old: Tag | None) -> Flag:
+def _with_cascades(flag: Flag, old: Flag) -> Flag:
     """A root that has been waived has none to show, and tagging it again must not forget those that were reviewed."""
-    return replace(flag, cascades=old.flag.cascades) if old and old.flag.key == flag.key and not flag.cascades else flag
+    return replace(flag, cascades=old.cascades) if old.key == flag.key and not flag.cascades else flag

@@ -15,9 +15,11 @@ from msgspec.structs import asdict
 from tracelens.errors import TracelensError
 from tracelens.evidence.state.databases import database_failure, describe_database, open_engine
 from tracelens.jsondata import encode
+from tracelens.results.check import Place
 from tracelens.store import tables
+from tracelens.store.history import latest
 from tracelens.store.location import default_path
-from tracelens.store.tags import Flag, Tag, latest
+from tracelens.store.tags import Flag, Tag
 
 T = TypeVar("T")
 
@@ -51,26 +53,25 @@ class Store:
                     raise NoStoreError(f"{self.location}: there is no review store here")
                 Path(self.location).parent.mkdir(0o777 if url else 0o700, parents=True, exist_ok=True)
             with self._engine.connect() as connection:
-                if self._is_ready(connection):
-                    return
-        if not create:
-            self.close()
-            raise NoStoreError(f"{self.location}: there is no review store here")
-        with self.writing("could not be made", alone=True) as connection:
-            if not self._is_ready(connection):
-                tables.metadata.create_all(connection)
-                connection.execute(tables.version.insert(), {"version": tables.VERSION})
+                self.version = self._stored_version(connection)
+        if not self.version:
+            if not create:
+                self.close()
+                raise NoStoreError(f"{self.location}: there is no review store here")
+            with self.writing("could not be made"):
+                pass
 
-    def _is_ready(self, connection: sql.Connection) -> bool:
+    def _stored_version(self, connection: sql.Connection) -> int:
+        """0 where there are no tables yet."""
         if not sql.inspect(connection).has_table(tables.version.name):
-            return False
-        found = connection.scalar(sql.select(sql.func.max(tables.version.c.version)))
-        if found is not None and found > tables.VERSION:
+            return 0
+        found: int = connection.scalar(sql.select(sql.func.max(tables.version.c.version))) or 0
+        if found > tables.VERSION:
             raise StoreError(
                 f"{self.location}: this review store is version {found}, and this tracelens knows version "
                 f"{tables.VERSION}; upgrade tracelens. The store was not changed"
             )
-        return found is not None
+        return found
 
     def close(self) -> None:
         self._engine.dispose()
@@ -84,17 +85,20 @@ class Store:
             raise StoreError(f"{self.location}: the review store {failure}: {cause}") from None
 
     @contextmanager
-    def writing(self, failure: str = "could not be written", *, alone: bool = False) -> Iterator[sql.Connection]:
-        """A transaction. With `alone` it waits for any other such, for a write that depends on what it has read."""
-        with self._writer, self._explaining(failure), self._engine.begin() as connection:
-            if self._sqlite:
-                connection.exec_driver_sql("begin immediate")
-            else:
-                connection.exec_driver_sql(f"set local lock_timeout = '{round(LOCK_SECONDS * 1000)}ms'")
-                if alone:
-                    connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
-            self._is_ready(connection)  # a newer tracelens may have upgraded it since it was opened
-            yield connection
+    def writing(self, failure: str = "could not be written") -> Iterator[sql.Connection]:
+        """A transaction. The first one brings the tables up to date, so that reading never changes a store."""
+        with self._writer, self._explaining(failure):
+            with self._engine.begin() as connection:
+                if self._sqlite:
+                    connection.exec_driver_sql("begin immediate")
+                else:
+                    connection.exec_driver_sql(f"set local lock_timeout = '{round(LOCK_SECONDS * 1000)}ms'")
+                    if self.version < tables.VERSION:
+                        connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+                if self._stored_version(connection) < tables.VERSION:  # another process may have got there first
+                    tables.upgrade(connection)
+                yield connection
+            self.version = tables.VERSION
 
     def insert(self, connection: sql.Connection, table: sql.Table, rows: Sequence[dict[str, Any]]) -> int:
         """Passes over rows whose key is there already, and counts the others."""
@@ -133,7 +137,7 @@ class Store:
         among = None if run_keys is None else ("run_key", run_keys)
         rows = self.rows(tables.tags, among, **({} if reviewer is None else {"reviewer": reviewer}))
         with self._explaining("holds a damaged tag"):
-            return sorted(map(_tag, rows), key=attrgetter("at"))
+            return sorted(map(_tag, rows), key=attrgetter("order"))
 
     def current(self, run_keys: Collection[str] | None = None, reviewer: str | None = None) -> list[Tag]:
         """Each reviewer's latest tag on each flag, oldest first. Settlements are not among them."""
@@ -163,10 +167,21 @@ def _engine(url: str) -> sql.Engine:
     return engine
 
 
+class _BesideTheFlag(msgspec.Struct):
+    """The fields of a tag that have no column, and are kept in its flag's JSON."""
+
+    moved_to: Place | None = None
+    revision: int = 0
+
+
 def _row(tag: Tag) -> dict[str, Any]:
-    return asdict(tag) | {"flag": encode(tag.flag), "run_key": tag.flag.run_key, "act": tag.act}
+    fields = asdict(tag)
+    beside = {name: fields.pop(name) for name in _BesideTheFlag.__struct_fields__}
+    return fields | {"flag": encode(asdict(tag.flag) | beside), "run_key": tag.flag.run_key, "act": tag.act}
 
 
 def _tag(row: Any) -> Tag:
-    flag = msgspec.json.decode(row.flag, type=Flag)
-    return Tag(flag=flag, label=row.label, reviewer=row.reviewer, comment=row.comment, at=row.at, settles=row.settles)
+    flag, beside = msgspec.json.decode(row.flag, type=Flag), asdict(msgspec.json.decode(row.flag, type=_BesideTheFlag))
+    return Tag(
+        flag=flag, label=row.label, reviewer=row.reviewer, comment=row.comment, at=row.at, settles=row.settles, **beside
+    )

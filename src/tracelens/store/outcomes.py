@@ -1,11 +1,14 @@
 """What the reviewers, taken together, make of each flag."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from tracelens.results.check import Place
+from tracelens.store.history import TagIndex, final_courses, latest
 from tracelens.store.location import existing_store
-from tracelens.store.tags import Flag, FlagKey, Label, Tag, latest
+from tracelens.store.tags import Flag, FlagKey, Label, Tag
 
 
 class Outcome(Struct):
@@ -13,6 +16,11 @@ class Outcome(Struct):
     tags: list[Tag] = []
     """Each reviewer's own, which a settlement leaves as they are."""
     settlement: Tag | None = None
+
+    @classmethod
+    def of(cls, flag: Flag, current: Iterable[Tag]) -> "Outcome":
+        tags = [tag for tag in current if tag.label and tag.flag.evidence == flag.evidence]
+        return cls(flag, [tag for tag in tags if not tag.settles], next((tag for tag in tags if tag.settles), None))
 
     @property
     def deciding(self) -> list[Tag]:
@@ -23,22 +31,37 @@ class Outcome(Struct):
 
     @property
     def label(self) -> Label | None:
-        """None while reviewers disagree."""
+        """None while reviewers disagree, or if nobody has tagged it."""
         labels = {tag.label for tag in self.deciding}
         return labels.pop() if len(labels) == 1 else None
 
+    @property
+    def state(self) -> str:
+        """Its label, "disputed" or "untagged"."""
+        return self.label or ("disputed" if self.deciding else "untagged")
 
-def outcomes(history: Sequence[Tag]) -> dict[FlagKey, Outcome]:
+    @property
+    def moved_to(self) -> Place | None:
+        """Where the last reviewer to move it said that the run went wrong."""
+        given = (*self.tags, *self.deciding[:1]) if self.settlement else self.tags
+        return next((tag.moved_to for tag in reversed(given) if tag.moved_to), None)
+
+
+def outcomes(history: Sequence[Tag]) -> list[Outcome]:
     """Tags on other evidence for the same check are about another failure, so they make another outcome."""
-    found: dict[FlagKey, Outcome] = {}
-    for tag in latest(history):
+    course_of = final_courses(tag.flag for tag in history)
+    current: dict[tuple[str, FlagKey], list[Tag]] = {}
+    for tag in latest(history, course_of):
         if tag.label:
-            outcome = found.setdefault(tag.flag.key, Outcome(tag.flag))
-            if tag.settles:
-                outcome.settlement = tag
-            else:
-                outcome.tags.append(tag)
-    return found
+            current.setdefault((course_of(tag.flag), tag.flag.key), []).append(tag)
+    return [Outcome.of(tags[0].flag, tags) for tags in current.values()]
+
+
+def outcomes_in_run(index: TagIndex, run_key: str, course: str, run: str) -> list[Outcome]:
+    """Everything that is tagged in one run, whether or not its check still fails."""
+    flags = (replace(flag, course=course, run=run) for flag in index.flags_under(run_key))
+    found = (Outcome.of(flag, index.on(flag)) for flag in flags)
+    return [replace(outcome, flag=outcome.deciding[0].flag) for outcome in found if outcome.deciding]
 
 
 def stored_history(store_url: str | None, run_keys: Collection[str] | None = None) -> list[Tag]:
@@ -50,8 +73,3 @@ def stored_history(store_url: str | None, run_keys: Collection[str] | None = Non
         return store.history(run_keys)
     finally:
         store.close()
-
-
-def stored_labels(store_url: str | None, run_keys: Collection[str]) -> dict[FlagKey, Label | None]:
-    """None for a flag that reviewers disagree on."""
-    return {key: outcome.label for key, outcome in outcomes(stored_history(store_url, run_keys)).items()}

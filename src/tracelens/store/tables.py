@@ -1,8 +1,8 @@
 """The store's tables. Rows are only ever added, so history is kept and writers cannot overwrite one another.
 
 Only what is looked up has a column; the rest is JSON, so a Struct can gain a field with a default and need no change
-here. Any other change to a table or a stored Struct needs a new VERSION and a migration, or tests/review/version_1
-will fail to open.
+here. Any other change to a table or a stored Struct needs a new VERSION and a step in `upgrade`, or
+tests/store/version_1 will fail to open.
 """
 
 import re
@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
-VERSION = 1
+VERSION = 2
 
 _UNSTORABLE = re.compile("[\x00\uffff]")
 _ESCAPED = re.compile("\uffff([01])")
@@ -60,9 +60,16 @@ tags = _table(
 
 queues = _table("queues", key=["name"], text=["plan"])
 queue_items = _table("queue_items", key=["queue", "key"], text=["item"])
+queue_changes = _table("queue_changes", key=["queue", "at", "author"], text=["change"])
 snapshots = _table("snapshots", key=["key"], text=[], more=[sql.Column("data", sql.LargeBinary, nullable=False)])
 
 verdicts = _table("verdicts", key=["model", "prompt", "case"], text=["question", "verdict", "reason", "at"])
 sightings = _table("sightings", key=["model", "prompt", "case", "place"], text=["run_key", "run", "suite", "pattern"])
 decisions = _table("decisions", key=["case", "reviewer", "at"], text=["verdict", "comment"])
 audits = _table("audits", key=["name"], text=["audit"])
+
+
+def upgrade(connection: sql.Connection) -> None:
+    """Makes a new store, or brings an older one up to date. Version 2 adds queue_changes, and rewrites no row."""
+    metadata.create_all(connection)
+    connection.execute(version.insert(), {"version": VERSION})

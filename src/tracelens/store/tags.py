@@ -1,23 +1,29 @@
 """Flags, and what reviewers say of them."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from itertools import islice
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
 from tracelens.jsondata import digest
-from tracelens.results.result import Check, Evaluation
+from tracelens.masking import Masker
+from tracelens.results.check import Check, Place
+from tracelens.results.result import RunResult
+from tracelens.text import one_line, show
+from tracelens.trace.model import Trace
 
 Label = Literal["defect", "benign", "ambiguous"]
 LABELS: tuple[Label, ...] = get_args(Label)
+GRAVEST_FIRST: tuple[Label | None, ...] = ("defect", "ambiguous", "benign", None)
+FlagKind = Literal["failure", "warning", "finding", "run"]
+"""A finding is a reviewer's own flag on a call or a message. A whole run is a flag when it is queued for passing."""
 Identity = tuple[str, str, str]
 FlagKey = tuple[str, str, str]
 
 NO_EVIDENCE = "none"
-"""The evidence of a check that only restates that its step's call is missing."""
+"""The evidence of a flag that has none of its own, such as a check that only restates that its call is missing."""
 # More than anyone reads, and few enough for a spreadsheet's cell. A waiver covers no cascade beyond these.
 CASCADES_OF_A_FLAG = 200
 
@@ -30,16 +36,20 @@ class Cascade(NamedTuple):
 
 
 class Flag(Struct, frozen=True, kw_only=True, gc=False):
-    """A failed check in one run, with enough about it to be tagged and listed without the run."""
+    """Something in one run that takes a tag, with enough about it to be listed without the run."""
 
     run_key: str
+    course: str = ""
+    """Tells apart runs with one key; see trace/course.py. Tags from a version 1 store have none."""
     run: str
     suite: str
+    kind: FlagKind = "failure"
     check: str
-    pattern: str
-    message: str
+    pattern: str = ""
+    message: str = ""
+    place: Place | None = None
     evidence: str
-    """Evaluation.evidence_digest at the time."""
+    """A digest of what the reviewer was shown."""
     instead: tuple[str, ...] = ()
     """For a missing or failed call, the calls that no step vouches for. They may be why it is benign."""
     cascades: tuple[Cascade, ...] = ()
@@ -47,13 +57,21 @@ class Flag(Struct, frozen=True, kw_only=True, gc=False):
 
     @property
     def identity(self) -> Identity:
-        """Outlasts a change in the evidence, which makes a tag stale."""
+        """Names the check within its run, even after a change in the evidence has made its tag stale."""
         return self.run_key, self.suite, self.check
 
     @property
     def key(self) -> FlagKey:
-        """The very failure. It outlasts a change of the suite's name, and a tag with another key is about another."""
+        """Names this very failure within its run, even after the suite has been renamed."""
         return self.run_key, self.check, self.evidence
+
+    @property
+    def is_finding(self) -> bool:
+        return self.kind == "finding"
+
+    @property
+    def is_check(self) -> bool:
+        return self.kind in ("failure", "warning")
 
 
 class Tag(Struct, frozen=True, kw_only=True, gc=False):
@@ -68,6 +86,10 @@ class Tag(Struct, frozen=True, kw_only=True, gc=False):
     """As `timestamp` writes it, so that it sorts as text."""
     settles: bool = False
     """It decides a disagreement. It stands beside the reviewers' own tags, and replaces only an earlier settlement."""
+    moved_to: Place | None = None
+    """Where the reviewer says that the run really went wrong, if that is not the flag's own place."""
+    revision: int = 0
+    """Raised by each edit in an exported file. An edit keeps the tag's time, so this puts it after the original."""
 
     @property
     def act(self) -> str:
@@ -75,23 +97,20 @@ class Tag(Struct, frozen=True, kw_only=True, gc=False):
         flag = self.flag
         # The comment counts by its words, since a spreadsheet changes line endings.
         said = [flag.suite, *flag.key, self.reviewer, self.at, self.label or "", *self.comment.split()]
-        return digest([text.encode(errors="replace").decode() for text in said], self.settles)
+        since_version_1 = flag.course, self.moved_to and str(self.moved_to), self.revision * (self.revision > 1)
+        more = since_version_1 if any(since_version_1) else ()
+        return digest([text.encode(errors="replace").decode() for text in said], self.settles, *more)
+
+    @property
+    def order(self) -> tuple[str, int, int, str]:
+        """Rival edits of one tag are put in an order of their own, the gravest last, whichever was imported first."""
+        if not self.revision:
+            return self.at, 0, 0, ""
+        return self.at, self.revision, -GRAVEST_FIRST.index(self.label), self.act
 
 
 def timestamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
-
-
-def latest(history: Sequence[Tag]) -> list[Tag]:
-    """Of a history in order: each reviewer's last act on each flag, and each flag's last settlement."""
-    kept, replaced = [], set[tuple[str | None, Identity | FlagKey]]()
-    for tag in reversed(history):
-        whose = None if tag.settles else tag.reviewer
-        slots = (whose, tag.flag.identity), (whose, tag.flag.key)
-        if replaced.isdisjoint(slots):
-            kept.append(tag)
-        replaced.update(slots)
-    return kept[::-1]
 
 
 def is_named(check: Check, glob: str) -> bool:
@@ -99,24 +118,53 @@ def is_named(check: Check, glob: str) -> bool:
     return any(fnmatchcase(name, glob.replace("[", "[[]")) for name in (check.id, check.pattern, check.origin.id))
 
 
-def flag_of(evaluation: Evaluation, check: Check) -> Flag:
+def flag_of(result: RunResult, check: Check) -> Flag:
     restates = check.restates_missing_call
-    return Flag(
-        run_key=evaluation.trace.key,
-        run=evaluation.trace.run,
-        suite=evaluation.suite.name,
+    return _flag_in(
+        result,
+        kind="warning" if check.can_only_warn else "failure",
         check=check.id,
         pattern=check.pattern,
         message=check.message,
-        evidence=NO_EVIDENCE if restates else evaluation.evidence_digest(check),
-        instead=evaluation.spare_calls if check.kind in ("presence", "execution") and not restates else (),
-        cascades=_cascades(evaluation, check) if check.is_root else (),
+        place=check.place,
+        evidence=NO_EVIDENCE if restates else result.evidence_digest(check),
+        instead=result.spare_calls if check.kind in ("presence", "execution") and not restates else (),
+        cascades=_cascades(result, check) if check.is_root else (),
     )
 
 
-def _cascades(evaluation: Evaluation, root: Check) -> tuple[Cascade, ...]:
-    own = (check for check in evaluation.cascades.get(root.id, ()) if not check.restates_missing_call)
+def finding_at(result: RunResult, place: Place) -> Flag:
+    """The flag that a reviewer's own finding on a call or a message is a tag on."""
+    trace = result.trace
+    if place.call is not None:
+        call = trace.calls[place.call]
+        seen, message = digest(call.tool, call.args), f"{call.tool} {show(Masker().data(call.args), 200)}"
+    else:
+        said = trace.messages[place.message or 0]
+        seen, message = digest(said.role, said.text), f"{said.role}: {one_line(said.text, 200)}"
+    check = f"finding[{place}]"
+    return _flag_in(result, kind="finding", check=check, pattern="finding", message=message, place=place, evidence=seen)
+
+
+def has_place(trace: Trace, place: Place) -> bool:
+    if place.call is not None:
+        return 0 <= place.call < len(trace.calls)
+    return place.message is not None and 0 <= place.message < len(trace.messages)
+
+
+def whole_run(result: RunResult) -> Flag:
+    """The flag for a run that passed. Benign says that nothing was missed in it."""
+    name = "whole run"
+    return _flag_in(result, kind="run", check=name, pattern=name, message="no check failed", evidence=NO_EVIDENCE)
+
+
+def _flag_in(result: RunResult, **fields: Any) -> Flag:
+    return Flag(run_key=result.trace.key, course=result.course, run=result.trace.run, suite=result.suite.name, **fields)
+
+
+def _cascades(result: RunResult, root: Check) -> tuple[Cascade, ...]:
+    own = (check for check in result.cascades.get(root.id, ()) if not check.restates_missing_call)
     return tuple(
-        Cascade(check.parts.lasting, evaluation.evidence_digest(check), len(check.roots))
+        Cascade(check.parts.lasting, result.evidence_digest(check), len(check.roots))
         for check in islice(own, CASCADES_OF_A_FLAG)
     )

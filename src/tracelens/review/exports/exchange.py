@@ -1,29 +1,49 @@
 """Tags as JSON Lines and CSV, to hand on and to merge."""
 
-import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import msgspec
-from msgspec import Struct
+from msgspec.structs import asdict, replace
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import decode, encode
-from tracelens.review.exports.spreadsheet import guard, unguard
-from tracelens.store.tags import LABELS, Cascade, Flag, Tag, latest, timestamp
+from tracelens.masking import mask
+from tracelens.results.check import Place
+from tracelens.review.exports.spreadsheet import as_sheet, sheet_rows
+from tracelens.store.tags import LABELS, Cascade, Flag, FlagKind, Label, Tag, timestamp
 from tracelens.text import plural
 
 VERSION = 1
+_PLACE = re.compile(r"(call|message) *(\d+)")
 
 
-class TagLine(Struct, kw_only=True):
+def _place(value: Any) -> Place | None:
+    """JSON has {"call": 3}, and a spreadsheet has "call 3"."""
+    text = " ".join(f"{name} {index}" for name, index in value.items()) if isinstance(value, dict) else str(value or "")
+    if found := _PLACE.fullmatch(text.lower()):
+        return Place(**{found[1]: int(found[2])})
+    if text:
+        raise ValueError(f"'{text}' is not a place, such as 'call 3' or 'message 5'")
+    return None
+
+
+_FromCell = BeforeValidator(lambda value: decode(value) if isinstance(value, str) else value)
+"""In CSV, a list is a cell that holds JSON."""
+
+
+class TagLine(BaseModel):
+    """A line or a row of an export. Its fields are in the order of the columns."""
+
+    model_config = ConfigDict(extra="allow", arbitrary_types_allowed=True, coerce_numbers_to_str=True)
+
     run: str = ""
     check: str
-    tag: str | None
+    tag: Label | None
     """None, or an empty cell, for a tag that was taken off."""
     reviewer: str
     comment: str = ""
@@ -32,62 +52,111 @@ class TagLine(Struct, kw_only=True):
     suite: str
     pattern: str
     message: str = ""
-    instead: tuple[str, ...]
+    instead: Annotated[tuple[str, ...], _FromCell]
     """It has no default, since a tag that had lost it would make a wider waiver than was reviewed."""
-    cascades: tuple[Cascade, ...] = ()
+    cascades: Annotated[tuple[Cascade, ...], _FromCell] = ()
     run_key: str
     evidence: str
     tracelens_tags: int = VERSION
+    # The first release wrote none of the fields below.
+    kind: FlagKind = "failure"
+    place: Annotated[Place | None, BeforeValidator(_place)] = None
+    moved_to: Annotated[Place | None, BeforeValidator(_place)] = None
+    course: str = Field("", pattern=r"^$|^[a-z2-7]*\.\d+\.\w+(_[a-z2-7]*\.\d+\.\w+){2}$")
+    revision: int = Field(0, ge=0, le=1_000_000)
+    checksum: str = ""
+    """Of the tag as it was exported, so that an edit can be told from the original in any store."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_newer(cls, record: Any) -> Any:
+        version = str(record.get("tracelens_tags")) if isinstance(record, dict) else ""
+        if version.isdecimal() and int(version) > VERSION:
+            raise ValueError(f"written by a newer tracelens (version {version}); upgrade")
+        return record
+
+    @field_validator("tag", mode="before")
+    @classmethod
+    def _label(cls, given: Any) -> str | None:
+        word = str(given or "").strip().lower()
+        if word and word not in LABELS:
+            raise ValueError(f"'{given}' is not a tag{suggest(word, LABELS)}")
+        return word or None
+
+    @field_validator("reviewer")
+    @classmethod
+    def _named(cls, name: str) -> str:
+        if not name.strip():
+            raise ValueError("the reviewer is empty")
+        return name.strip()
+
+    @field_validator("at")
+    @classmethod
+    def _time(cls, text: str) -> str:
+        try:
+            at = datetime.fromisoformat(text)
+            return timestamp(at if at.tzinfo else at.replace(tzinfo=UTC))
+        except (ValueError, OverflowError):
+            raise ValueError(f"'{text}' is not a time in ISO 8601, such as 2026-11-30T09:00:00Z") from None
+
+    def as_tag(self) -> Tag:
+        """A line with no checksum may or may not have been edited, so it ranks between an original and an edit."""
+        flag = Flag(**{name: getattr(self, name) for name in Flag.__struct_fields__})
+        tag = Tag(flag=flag, label=self.tag, **{name: getattr(self, name) for name in _OF_THE_TAG})
+        if not self.checksum:
+            return replace(tag, revision=max(tag.revision, 1))
+        return tag if self.checksum == tag.act else replace(tag, revision=max(tag.revision, 1) + 1)
 
 
-COLUMNS = TagLine.__struct_fields__
-_LISTS = ("instead", "cascades")
-"""In CSV, their cells hold JSON."""
+COLUMNS = tuple(TagLine.model_fields)
+_FIRST_COLUMNS = COLUMNS[: COLUMNS.index("kind")]
+_OF_THE_TAG = ("reviewer", "comment", "at", "settles", "moved_to", "revision")
 
 
-def tag_line(tag: Tag) -> TagLine:
-    flag = msgspec.structs.asdict(tag.flag)
-    return TagLine(**flag, tag=tag.label, reviewer=tag.reviewer, comment=tag.comment, at=tag.at, settles=tag.settles)
+def as_exported(tag: Tag) -> Tag:
+    """Without credentials. Evidence is a digest of the unmasked values, so this makes no tag stale."""
+    flag = tag.flag
+    flag = replace(flag, run=mask(flag.run), check=mask(flag.check), message=mask(flag.message))
+    return replace(tag, flag=flag, comment=mask(tag.comment))
+
+
+def _record(tag: Tag) -> dict[str, Any]:
+    tag = as_exported(tag)
+    values = asdict(tag) | asdict(tag.flag) | {"tag": tag.label, "tracelens_tags": VERSION, "checksum": tag.act}
+    return {name: values[name] for name in COLUMNS}
 
 
 def as_jsonl(tags: Iterable[Tag]) -> str:
-    return "".join(encode(tag_line(tag)) + "\n" for tag in tags)
+    return "".join(encode(_record(tag)) + "\n" for tag in tags)
 
 
 def as_csv(tags: Iterable[Tag]) -> str:
-    out = io.StringIO()
-    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    for tag in tags:
-        cells = msgspec.structs.asdict(tag_line(tag))
-        cells["tag"] = tag.label or ""
-        cells["settles"] = "yes" if tag.settles else "no"
-        cells |= {name: encode(cells[name]) for name in _LISTS}
-        writer.writerow([guard(cell) if isinstance(cell, str) else cell for cell in cells.values()])
-    return out.getvalue()
-
-
-def outdated(tags: Sequence[Tag], history: Sequence[Tag]) -> list[Tag]:
-    """Those of an import's last words that the store has later ones for."""
-    current = {tag.act for tag in latest(history)}
-    return [tag for tag in latest(sorted(tags, key=attrgetter("at"))) if tag.act not in current]
-
-
-def check_replaceable(path: Path, history: Iterable[Tag]) -> None:
-    """An export may replace only an earlier one that the store could make again: not a log, nor a colleague's tags."""
-    if not path.is_file():
-        return
-    try:
-        acts = {tag.act for tag in read_tags(path)}
-    except TracelensError:
-        raise TracelensError(f"{path}: this is not an export of tags, and will not be written over") from None
-    if lacking := acts.difference(tag.act for tag in history):
-        held = plural(len(lacking), "tag")
-        raise TracelensError(f"{path}: it holds {held} that the store does not; import it first, or name another file")
+    return as_sheet(COLUMNS, (_record(tag).values() for tag in tags))
 
 
 def read_tags(path: Path) -> list[Tag]:
     """Either format, told by content. One bad line refuses the whole file, so that an import is never half done."""
+    return [line.as_tag() for line in _lines(path)]
+
+
+def is_replaceable(path: Path, history: Iterable[Tag]) -> bool:
+    """An export may replace only an earlier one that the store could make again, with nothing added to it."""
+    try:
+        lines = _lines(path)
+    except TracelensError:
+        return False
+    if added := sorted({name for line in lines for name in line.model_extra or ()}):
+        raise TracelensError(
+            f"{path}: someone has added {', '.join(added)} to it, so it will not be written over; name another file"
+        )
+    known = {act for tag in history for act in (tag.act, as_exported(tag).act)}
+    if lacking := {line.as_tag().act for line in lines} - known:
+        held = plural(len(lacking), "tag")
+        raise TracelensError(f"{path}: it holds {held} that the store does not; import it first, or name another file")
+    return True
+
+
+def _lines(path: Path) -> list[TagLine]:
     try:
         text = path.read_bytes().decode("utf-8-sig")
     except OSError as error:
@@ -96,76 +165,40 @@ def read_tags(path: Path) -> list[Tag]:
         raise TracelensError(f"{path}: not text in UTF-8; from a spreadsheet, save it as CSV UTF-8") from None
     if not text.strip():
         return []
-    is_json = text.lstrip().startswith("{")
-    tags = []
-    for number, record in _json_lines(text) if is_json else _csv_rows(path, text):
+    lines = []
+    for number, record in _json_records(text) if text.lstrip().startswith("{") else _csv_records(path, text):
         try:
-            tags.append(_tag(decode(record) if is_json else _from_cells(*record)))
-        except (ValueError, OverflowError) as error:
+            lines.append(TagLine.model_validate(decode(record) if isinstance(record, str) else record))
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = first["ctx"]["error"] if first["type"] == "value_error" else first["msg"].lower()
+            field = f"{first['loc'][0]}: " if first["loc"] else ""
+            raise TracelensError(f"{path}:{number}: {field}{cause}") from None
+        except ValueError as error:
             raise TracelensError(f"{path}:{number}: {error}") from None
-    return tags
+    return lines
 
 
-def _json_lines(text: str) -> Iterator[tuple[int, Any]]:
+def _json_records(text: str) -> Iterator[tuple[int, Any]]:
     return ((number, line) for number, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip())
 
 
-def _csv_rows(path: Path, text: str) -> Iterator[tuple[int, Any]]:
-    """Each row with the header. The header may be under a title, and its separator is the spreadsheet's choice."""
-    csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-        rows = ([cell.strip().lower().replace(" ", "_") for cell in row] for row in reader)
-        if header := next((row for row in rows if "reviewer" in row and "check" in row), None):
-            break
-    else:
+def _csv_records(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+    """An empty cell takes its column's default. A column that is not ours is kept, even if it is empty."""
+    rows = sheet_rows(text, having=("reviewer", "check"))
+    number, header = next(rows, (0, []))
+    if not header:
         raise TracelensError(f"{path}: not tags in JSON Lines or CSV; make it with `tracelens tags export`")
-    if missing := [name for name in COLUMNS if name not in header]:
-        raise TracelensError(f"{path}:{reader.line_num}: the header lacks {', '.join(missing)}")
+    needed = COLUMNS if {"course", "moved_to", "checksum"} & set(header) else _FIRST_COLUMNS
+    if missing := [name for name in needed if name not in header]:
+        raise TracelensError(f"{path}:{number}: the header lacks {', '.join(missing)}")
     if twice := [name for name in COLUMNS if header.count(name) > 1]:
-        raise TracelensError(f"{path}:{reader.line_num}: the header has {', '.join(twice)} twice")
-    for row in reader:
-        if any(cell.strip() for cell in row):
-            yield reader.line_num, (header, row)
-
-
-def _from_cells(header: list[str], row: list[str]) -> dict[str, Any]:
-    if any(cell.strip() for cell in row[len(header) :]):
-        raise ValueError("this row has more cells than the header")
-    cells = {
-        name: unguard(cell if name == "comment" else cell.strip()) for name, cell in zip(header, row, strict=False)
-    }
-    record: dict[str, Any] = {name: cell for name, cell in cells.items() if cell or name == "tag"}
-    record |= {name: decode(record[name]) for name in _LISTS if name in record}
-    if "settles" in record:
-        record["settles"] = {"yes": True, "no": False}.get(record["settles"].lower(), record["settles"])
-    return record
-
-
-def _tag(record: Any) -> Tag:
-    version = msgspec.convert(record, _Versioned, strict=False).tracelens_tags
-    if version > VERSION:
-        raise ValueError(f"written by a newer tracelens (version {version}); upgrade")
-    line = msgspec.convert(record, TagLine, strict=False)
-    word = (line.tag or "").strip().lower()
-    label = next((label for label in LABELS if label == word), None)
-    if word and not label:
-        raise ValueError(f"'{line.tag}' is not a tag{suggest(word, LABELS)}")
-    if not line.reviewer.strip():
-        raise ValueError("the reviewer is empty")
-    try:
-        at = datetime.fromisoformat(line.at)
-    except ValueError:
-        raise ValueError(f"'{line.at}' is not a time in ISO 8601, such as 2026-11-30T09:00:00Z") from None
-    return Tag(
-        flag=Flag(**{name: getattr(line, name) for name in Flag.__struct_fields__}),
-        label=label,
-        reviewer=line.reviewer.strip(),
-        comment=line.comment,
-        at=timestamp(at if at.tzinfo else at.replace(tzinfo=UTC)),
-        settles=line.settles,
-    )
-
-
-class _Versioned(Struct):
-    tracelens_tags: int = VERSION
+        raise TracelensError(f"{path}:{number}: the header has {', '.join(twice)} twice")
+    for number, row in rows:
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise TracelensError(f"{path}:{number}: this row has more cells than the header")
+        record = {name: "" for name in header if name and name not in COLUMNS} | {"tag": ""}
+        for name, cell in zip(header, row, strict=False):
+            if cell.strip():
+                record[name or "a column with no name"] = cell if name == "comment" else cell.strip()
+        yield number, record

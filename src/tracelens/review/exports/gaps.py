@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from tracelens.results.check import CheckId
 from tracelens.store.outcomes import Outcome
 from tracelens.text import one_line, plural
 
@@ -35,11 +36,11 @@ class SpecGap(Struct, kw_only=True):
 
 
 def find_gaps(outcomes: Iterable[Outcome]) -> list[SpecGap]:
-    """One for each step, rule or state check. Those seen in most runs come first."""
+    """One for each step, rule or state check, and one for the findings. Those seen in most runs come first."""
     by_step: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         if any(tag.label == "ambiguous" for tag in outcome.deciding):
-            by_step[outcome.flag.suite, outcome.flag.pattern.partition(".")[0]].append(outcome)
+            by_step[outcome.flag.suite, CheckId.parse(outcome.flag.check).entry].append(outcome)
     gaps = [_gap(suite, step, found) for (suite, step), found in by_step.items()]
     return sorted(gaps, key=lambda gap: (gap.suite, -gap.runs, gap.step))
 
@@ -54,7 +55,7 @@ def _gap(suite: str, step: str, found: list[Outcome]) -> SpecGap:
         suite=suite,
         step=step,
         flags=len(found),
-        runs=len({flag.run_key for flag in flags}),
+        runs=len({(flag.run_key, flag.course) for flag in flags}),
         disputed=sum(outcome.label is None for outcome in found),
         comments=list(dict.fromkeys(Remark(tag.reviewer, tag.comment) for tag in tags if tag.comment)),
         examples=[Example(flag.run, flag.check, flag.message) for flag in examples],

@@ -35,7 +35,7 @@ def plan_waivers(names: Collection[str], history: Sequence[Tag], existing: Seque
     `names` are the suite's, present and past.
     A waiver already in the file stays unless the store contradicts it: it may come from a store that this one is not.
     """
-    ours = {tag.flag.key for tag in history if tag.flag.suite in names}
+    ours = {tag.flag.key for tag in history if tag.flag.suite in names and tag.flag.kind == "failure"}
     reviews = _Reviews([tag for tag in history if tag.flag.key in ours])
     changes, wanted = WaiverChanges([]), {}
     for scope, tags in reviews.benign.items():
@@ -68,13 +68,15 @@ class _Reviews:
         self._ever_benign = {(_scope(tag.flag), tag.reviewer) for tag in history if tag.label == "benign"}
         self._objections: dict[_Failure, list[Outcome]] = defaultdict(list)
         self.benign: dict[_Scope, list[Tag]] = defaultdict(list)
-        self._benign_roots: Counter[tuple[str, _Failure]] = Counter()
-        for outcome in outcomes(history).values():
+        self._benign_roots: Counter[tuple[str, str, _Failure]] = Counter()
+        for outcome in outcomes(history):
             tags = [tag for tag in outcome.deciding if tag.label == "benign"]
             for tag in tags:
                 self.benign[_scope(tag.flag)].append(tag)
             if outcome.label == "benign":
-                self._benign_roots.update({(t.flag.run_key, one[:2]) for t in tags for one in t.flag.cascades})
+                self._benign_roots.update(
+                    {(t.flag.run_key, t.flag.course, one[:2]) for t in tags for one in t.flag.cascades}
+                )
             else:
                 self._objections[_scope(outcome.flag)[:2]].append(outcome)
 
@@ -94,7 +96,8 @@ class _Reviews:
             (one.check, one.evidence)
             for tag in tags
             for one in tag.flag.cascades
-            if self._benign_roots[tag.flag.run_key, one[:2]] >= one.roots and not self.objection(*one[:2])
+            if self._benign_roots[tag.flag.run_key, tag.flag.course, one[:2]] >= one.roots
+            and not self.objection(*one[:2])
         }
         return Waiver(
             check=scope[0],

@@ -7,7 +7,8 @@ from msgspec import Struct
 from tracelens.review.queues.model import Item, Queue, load_queue, queue_names
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
-from tracelens.store.outcomes import Outcome, outcomes
+from tracelens.store.history import TagIndex
+from tracelens.store.outcomes import Outcome
 from tracelens.store.tags import Label, Tag
 
 _GRAVEST_FIRST: tuple[Label | None, ...] = ("defect", "ambiguous", "benign")
@@ -36,9 +37,10 @@ class Reviewed(Struct):
 class QueueStanding:
     def __init__(self, store: Store, queue: Queue) -> None:
         self.store, self.queue = store, queue
-        found = outcomes(list(filter(queue.relevance(), store.history(queue.run_keys))))
+        index = TagIndex(store.history(queue.run_keys))
         self.items = [
-            _reviewed(item, [found.get(flag.key) or Outcome(flag) for flag in item.flags]) for item in queue.items
+            _reviewed(item, [Outcome.of(flag, index.on(flag, same_evidence=True)) for flag in item.flags])
+            for item in queue.items
         ]
         self.reviewers = list(queue.plan.reviewers) or sorted({name for one in self.items for name in one.tags})
 

@@ -86,7 +86,7 @@ class RunView:
 
     def leftover_tags(self) -> list[Tag]:
         """Tags on checks that no longer fail, or that the suite no longer has."""
-        tags = self.triage.on_run(self.trace.key) if self.triage else []
+        tags = self.triage.on_run(self.evaluation) if self.triage else []
         if not self.triage or not tags:
             return []
         named = {tag.flag.check for tag in tags}

@@ -1,0 +1,121 @@
+"""Which tags are current, and which run each belongs to.
+
+Runs that start alike have one key, so a tag also keeps its run's course. Two courses are the same log when they are
+equal, or when the log has kept its name and one continues the other. A log that has both moved and grown inherits the
+tags that it had, but only while nothing is left under its old name: otherwise it is another run that went further.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+
+from tracelens.masking import mask
+from tracelens.store.tags import Flag, FlagKey, Identity, Tag
+from tracelens.trace.course import continues
+
+CourseOf = Callable[[Flag], str]
+
+
+def latest(history: Sequence[Tag], course_of: CourseOf | None = None) -> list[Tag]:
+    """Of a history in order: each reviewer's last act on each flag, and each flag's last settlement."""
+    course_of = course_of or final_courses(tag.flag for tag in history)
+    kept, replaced = [], set[tuple[str | None, str, Identity | FlagKey]]()
+    for tag in reversed(history):
+        whose, course = None if tag.settles else tag.reviewer, course_of(tag.flag)
+        slots = (whose, course, tag.flag.identity), (whose, course, tag.flag.key)
+        if replaced.isdisjoint(slots):
+            kept.append(tag)
+        replaced.update(slots)
+    return kept[::-1]
+
+
+def final_courses(flags: Iterable[Flag]) -> CourseOf:
+    """Gives all the flags of one log the same course, however far the log had grown when each was made."""
+    under_name = defaultdict[tuple[str, str], set[str]](set)
+    by_key: dict[FlagKey, str] = {}
+    by_name: dict[tuple[str, Identity], str] = {}
+    without_course = []
+    for flag in flags:
+        if flag.course:
+            under_name[flag.run_key, flag.run].add(flag.course)
+            by_key.setdefault(flag.key, flag.course)
+            by_name.setdefault((flag.run, flag.identity), flag.course)
+        else:
+            without_course.append(flag)
+    for flag in without_course:
+        if course := by_name.get((flag.run, flag.identity)):
+            by_key.setdefault(flag.key, course)
+    grown = {
+        (run_key, earlier): later
+        for (run_key, _), courses in under_name.items()
+        for earlier in courses
+        for later in sorted(courses - {earlier})
+        if continues(later, earlier)
+    }
+
+    def course_of(flag: Flag) -> str:
+        course = flag.course or by_key.get(flag.key, "")
+        while (flag.run_key, course) in grown:
+            course = grown[flag.run_key, course]
+        return course
+
+    return course_of
+
+
+def is_same_log(one: Flag, other: Flag) -> bool:
+    """For flags with one run key. Where one has no course, the same name or the same failure has to do."""
+    if one.course == other.course:
+        return True
+    if not (one.course and other.course):
+        return one.run == other.run or one.evidence == other.evidence
+    return one.run == other.run and (continues(one.course, other.course) or continues(other.course, one.course))
+
+
+def _has_moved_and_grown(before: Flag, now: Flag) -> bool:
+    if not (before.course and now.course and continues(now.course, before.course)):
+        return False
+    old, new = (os.path.realpath(flag.run) for flag in (before, now))
+    return old == new or not os.access(old, os.F_OK)
+
+
+@lru_cache(maxsize=1 << 17)
+def _as_exported(check: str) -> str:
+    """A copy's key can hold a credential, which an export masks. The imported tag must still find its check."""
+    return mask(check)
+
+
+class TagIndex:
+    """A history of tags, for looking up those of a run that is at hand."""
+
+    def __init__(self, history: Iterable[Tag] = ()) -> None:
+        self._acts: dict[str, dict[str, list[Tag]]] = {}
+        self.add(history)
+
+    def add(self, tags: Iterable[Tag]) -> None:
+        for tag in tags:
+            self._acts.setdefault(tag.flag.run_key, {}).setdefault(_as_exported(tag.flag.check), []).append(tag)
+
+    def update(self, other: "TagIndex") -> None:
+        """Takes the other's runs in place of its own, each at a stroke, so that a reader needs no lock."""
+        self._acts.update(other._acts)
+
+    def on(self, flag: Flag, *, same_evidence: bool = False) -> list[Tag]:
+        """Each reviewer's last act on the flag's check in its run, and the last settlement. Some may be stale."""
+        in_run = self._acts.get(flag.run_key)
+        if not (acts := in_run and in_run.get(_as_exported(flag.check))):
+            return []
+        own, inherited = [], []
+        for tag in acts:
+            if same_evidence and tag.flag.evidence != flag.evidence:
+                continue
+            if is_same_log(tag.flag, flag):
+                own.append(tag)
+            elif _has_moved_and_grown(tag.flag, flag):
+                inherited.append(tag)
+        return latest(inherited + own, lambda _: "")
+
+    def flags_under(self, run_key: str) -> list[Flag]:
+        """One for each failure or finding that was ever tagged in a run with this key."""
+        checks = list(self._acts.get(run_key, {}).values())
+        return list({tag.flag.key: tag.flag for acts in checks for tag in acts}.values())
