@@ -5,6 +5,7 @@ It works in exact fractions, and shares no code with the tools that the agent ca
 
 import os
 from collections import Counter
+from datetime import date
 from fractions import Fraction
 
 
@@ -55,18 +56,26 @@ def active_applications(http):
 
 
 def hours_used(http, inputs, apps, metric, unit):
-    """By application and host. A sample stands for the six hours from its time; where there is none, nothing ran."""
+    """By application and host. A sample stands for the six hours from its time; where a series has none, it was off."""
     # Both ends are inclusive, so the range stops at the last day's last sample and not at the next midnight.
     window = {"start": f"{inputs['start']}T00:00:00Z", "end": f"{inputs['end']}T18:00:00Z", "step": 6 * 3600}
-    active, used = {app["id"] for app in apps}, Counter()
-    for series in get(http, "PROMETHEUS", "/api/v1/query_range", {"query": metric, **window})["data"]["result"]:
+    found = get(http, "PROMETHEUS", "/api/v1/query_range", {"query": metric, **window})["data"]["result"]
+    active, levels = {app["id"] for app in apps}, Counter()
+    for series in found:
         if series["metric"]["app"] in active:
+            # Series that differ in another label, such as the pod, add up.
             samples = Counter(value for _, value in series["values"])
             level = sum(Fraction(value) * times for value, times in samples.items())
-            used[series["metric"]["app"], series["metric"]["host"]] = round(level * 6 / unit, 3)
-    if not used.total():  # Prometheus answers 200 for a period past its retention
-        raise LookupError(f"Prometheus has no {metric} from {inputs['start']} to {inputs['end']}")
-    return used
+            levels[series["metric"]["app"], series["metric"]["host"]] += level
+    period = f"from {inputs['start']} to {inputs['end']}"
+    # Prometheus answers 200 for a period that is past its retention, in whole or in part, or that is not over yet.
+    if not levels.total():
+        raise LookupError(f"Prometheus has no {metric} {period}")
+    held = len({moment for series in found for moment, _ in series["values"]})
+    wanted = 4 * ((date.fromisoformat(inputs["end"]) - date.fromisoformat(inputs["start"])).days + 1)
+    if held < wanted:
+        raise LookupError(f"Prometheus has {metric} for only {6 * held} of the {6 * wanted} hours {period}")
+    return Counter({place: round(level * 6 / unit, 3) for place, level in levels.items()})
 
 
 def apportion(amount, weights):

@@ -88,13 +88,17 @@ def truth(simulator, monkeypatch):
 def test_truth_is_the_sum_worked_by_hand(truth):
     def two_applications(body):
         cpu = "cpu" in body["data"]["result"][0]["metric"]["__name__"]
-        levels = {"billing": 3, "search": 1, "billing-legacy": 50} if cpu else {"billing": 2**30, "search": 3 * 2**30}
-        series = [{"metric": {"app": app, "host": "h"}, "values": [[0, str(n)]]} for app, n in levels.items()]
+        levels = [("billing", 2), ("billing", 1), ("search", 1), ("billing-legacy", 50)]
+        levels = levels if cpu else [("billing", 2**30), ("search", 3 * 2**30)]
+        series = [
+            {"metric": {"app": app, "host": "h", "pod": pod}, "values": [[at, str(level)] for at in range(4)]}
+            for pod, (app, level) in enumerate(levels)
+        ]
         return {"data": {"result": series}}
 
-    found = truth("revenue", path="/api/v1/query_range", tamper=two_applications)
+    found = truth("revenue", NOVEMBER | {"end": "2026-11-01"}, "/api/v1/query_range", two_applications)
     assert found["by_app"] == [{"app": "billing", "revenue": 550}, {"app": "search", "revenue": 450}]
-    assert found["usage"][0] == {"app": "billing", "host": "h", "cpu_core_hours": 18, "memory_gib_hours": 6}
+    assert found["usage"][0] == {"app": "billing", "host": "h", "cpu_core_hours": 72, "memory_gib_hours": 24}
 
 
 def test_truth_reads_every_page_and_keeps_an_unknown_cost_null(truth):
@@ -105,11 +109,19 @@ def test_truth_reads_every_page_and_keeps_an_unknown_cost_null(truth):
     assert sum(row["cost"] or 0 for row in found["productivity"]) == pytest.approx(found["billed"])
 
 
+def with_samples(body, part):
+    found = body["data"]["result"]
+    kept = sorted({at for series in found for at, _ in series["values"]})[part]
+    return {"data": {"result": [one | {"values": [v for v in one["values"] if v[0] in kept]} for one in found]}}
+
+
 @pytest.mark.parametrize(
     ("path", "tamper", "cause"),
     [
         ("/v1/applications", lambda body: {"items": []}, "no active application"),
         ("/api/v1/query_range", lambda body: {"data": {"result": []}}, "Prometheus has no app_cpu_cores"),
+        ("/api/v1/query_range", lambda body: with_samples(body, slice(-60, None)), "for only 360 of the"),
+        ("/api/v1/query_range", lambda body: with_samples(body, slice(-1)), "for only 714 of the 720 hours"),
         ("/model/allocation", lambda body: {"data": [None]}, "Kubecost has no costs"),
         ("/model/allocation", lambda body: {"code": 500, "message": "no store"}, "code 500: no store"),
         ("/model/allocation", lambda body: {"data": [{"search": {"totalCost": None}}]}, "Kubecost .* search"),

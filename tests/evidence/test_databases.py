@@ -1,5 +1,9 @@
+import os
+import shutil
 import sqlite3
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 from evidence_support import execute
@@ -173,3 +177,33 @@ def test_a_url_that_cannot_be_used_is_not_echoed(text):
     with pytest.raises(TracelensError) as raised:
         ask(text, COUNT)
     assert "hunter" not in f"{raised.value} {describe_database(text)}"
+
+
+def test_a_misspelt_quoted_column_is_an_error_and_not_text(database):
+    wrong, right = ask(
+        database, 'select a from t where "dya" is null', 'select "a" as "x""y" from t where "day" is null'
+    )
+    assert "dya" in wrong
+    assert right == [{'x"y': 2}]
+
+
+@pytest.mark.parametrize("unmerged", [False, True], ids=["closed", "copied with its write-ahead log"])
+def test_a_file_in_wal_mode_is_read_in_a_folder_that_cannot_be_written(tmp_path, unmerged):
+    writer = sqlite3.connect(tmp_path / "live.db", isolation_level=None)
+    writer.executescript("pragma journal_mode = wal; create table t (a); insert into t values (1), (2)")
+    if not unmerged:
+        writer.close()
+    queries = suite_of({"state": [{"id": "n", "query": COUNT, "rows": []}]}).state
+    snapshot.take_snapshot(str(tmp_path / "live.db"), queries, {})  # imports all that it needs, as this user
+    user = os.geteuid()
+    with tempfile.TemporaryDirectory() as folder:
+        for ending in ("", "-wal")[: 1 + unmerged]:
+            shutil.copy(tmp_path / f"live.db{ending}", f"{folder}/shop.db{ending}")
+        Path(folder).chmod(0o555)
+        os.seteuid(user or 65534)  # nothing is closed to root
+        try:
+            (result,) = snapshot.take_snapshot(f"{folder}/shop.db", queries, {}).results
+        finally:
+            os.seteuid(user)
+    writer.close()
+    assert result.rows == [{"n": 2}]

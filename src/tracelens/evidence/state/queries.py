@@ -10,7 +10,7 @@ from tracelens.suite.expressions import Unavailable, Unknown
 
 # SQLAlchemy's text() would bind inside quotes and comments, and would misread :start::date.
 _TOKEN = re.compile(
-    r"""(?<!\w)[eE]'(?:\\.|''|[^'\\])*' | '[^']*' | "[^"]*" | --[^\n]* | /\*.*?\*/
+    r"""(?<!\w)[eE]'(?:\\.|''|[^'\\])*' | '[^']*' | "(?:""|[^"])*" | --[^\n]* | /\*.*?\*/
     | (?<!\w)\$(?P<tag>\w*)\$.*?\$(?P=tag)\$
     | (?<![:\w]):(?P<name>[^\W\d]\w*)""",
     re.DOTALL | re.VERBOSE,
@@ -30,6 +30,16 @@ def by_position(query: str) -> tuple[str, list[str]]:
 def without_prose(query: str) -> str:
     """The query without its comments and quoted texts."""
     return _TOKEN.sub(lambda token: token[0].strip('"') if token[0][0] in ':"' else " ", query)
+
+
+def with_strict_names(query: str) -> str:
+    """With `name` for each "name". SQLite reads a double-quoted name that is no column as text, but never this form."""
+
+    def strict(token: re.Match[str]) -> str:
+        name = token[0][1:-1].replace('""', '"').replace("`", "``")
+        return f"`{name}`" if token[0][0] == '"' else token[0]
+
+    return _TOKEN.sub(strict, query)
 
 
 def parameters(query: str, inputs: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import sqlalchemy as sql
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
 from tracelens.evidence.state.databases import database_url, describe_database, open_engine
-from tracelens.evidence.state.queries import by_position, without_prose
+from tracelens.evidence.state.queries import by_position, with_strict_names, without_prose
 from tracelens.suite.expressions import Unavailable
 
 Ask = Callable[[str, dict[str, Any]], AbstractContextManager[sql.CursorResult[Any]]]
@@ -58,8 +58,25 @@ def _connect_sqlite(url: sql.URL) -> sqlite3.Connection:
     if not (path := _sqlite_file(url)).is_file():
         raise sqlite3.OperationalError("no such file")
     # With mode=ro SQLite neither creates the file nor writes to it.
-    address = f"{path.resolve().as_uri()}?mode=ro"
-    return sqlite3.connect(address, uri=True, isolation_level=None, timeout=limits.CONNECT_SECONDS)
+    path = path.resolve()
+    address = f"{path.as_uri()}?mode=ro"
+    connect = partial(sqlite3.connect, uri=True, isolation_level=None, timeout=limits.CONNECT_SECONDS)
+    try:
+        with closing(connect(address)) as probe:
+            probe.execute("pragma schema_version")
+        return connect(address)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            raise
+        if Path(f"{path}-journal").exists():  # a write was cut off, and only a writer can roll it back
+            raise
+    # Readers of a file in WAL mode share an index file, which cannot be made in a folder that cannot be written.
+    # Since there is none, no writer has the database open, and it can be read without locks.
+    if not Path(f"{path}-wal").exists():
+        return connect(f"{address}&immutable=1")
+    connection: sqlite3.Connection = connect(f"{address}&vfs=unix-none")
+    connection.execute("pragma locking_mode = exclusive")  # which keeps the index in memory
+    return connection
 
 
 @contextmanager
@@ -121,6 +138,8 @@ def _ask_sqlite(connection: sql.Connection, query: str, values: dict[str, Any]) 
     driver.set_progress_handler(lambda: time.monotonic() > deadline, 20_000)
     driver.set_authorizer(_authorize)
     try:
+        if '"' in query:
+            connection.exec_driver_sql(f"explain {with_strict_names(query)}", values).close()
         with connection.exec_driver_sql(query, values) as result:
             yield result
     except sql.exc.DBAPIError as error:
@@ -130,6 +149,8 @@ def _ask_sqlite(connection: sql.Connection, query: str, values: dict[str, Any]) 
             raise (_too_slow() if time.monotonic() > deadline else KeyboardInterrupt) from None
         if code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY):
             raise Unavailable(f"the query was refused: {_ONLY_READS}") from None
+        if f'"{str(error.orig).removeprefix("no such column: ")}"' in query:
+            raise Unavailable(f"the query failed: {error.orig}; if it is meant as text, use single quotes") from None
         raise
     finally:
         if not connection.invalidated:
