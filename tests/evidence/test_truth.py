@@ -5,7 +5,7 @@ import sys
 from textwrap import dedent
 
 import pytest
-from evidence_support import HANG, write_suite
+from evidence_support import HANG, execute, write_suite
 
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
@@ -289,3 +289,26 @@ def test_a_script_and_what_it_started_end_when_tracelens_is_killed(log, tmp_path
         assert heard.readline() == "ready\n"
         process.kill()
         assert heard.read() == ""  # the pipe ends only when all who hold it have
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ('db.query("select a from t where a > :least", least=inputs["least"])', [{"a": 2}]),
+        ('db.query("delete from t")', "truth.py:2: the query was refused"),
+        ('db.query("select b from t")', "truth.py:2: the query failed"),
+    ],
+)
+def test_a_script_reads_the_database_and_cannot_write_it(tmp_path, database_url, body, expected):
+    execute(database_url, "create table t (a integer)", "insert into t values (1), (2)")
+    (path := tmp_path / "truth.py").write_text(f"def compute(inputs, http, db):\n    return {body}")
+    with TruthScript(path) as script:
+        found = script.compute({"least": 1}, database_url).value
+        assert expected in found.reason if isinstance(expected, str) else found == expected
+        assert "pass --db" in script.compute({"least": 1}).value.reason
+
+
+def test_a_third_parameter_with_a_default_is_the_scripts_own(tmp_path):
+    (path := tmp_path / "truth.py").write_text("def compute(inputs, http, retries=3):\n    return retries")
+    with TruthScript(path) as script:
+        assert script.compute({}).value == 3

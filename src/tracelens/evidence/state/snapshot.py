@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 import sqlalchemy as sql
@@ -20,37 +21,50 @@ from tracelens.suite.model import StateQuery
 
 def take_snapshot(database: str, queries: Sequence[StateQuery], inputs: Mapping[str, Any]) -> Snapshot:
     """A query that fails, or a database that cannot be reached, gives an Unknown in place of rows."""
-    engine, name = read_only_engine(database), describe_database(database)
-    results, pending = [], []
-    for query in queries:
-        results.append(result := QueryResult(query.id, query.spec.query, "", []))
+    results, taken_at = [], time.time()
+    with gc_paused(), closing(DatabaseReader(database)) as reader:
+        for query in queries:
+            results.append(result := QueryResult(query.id, query.spec.query, "", []))
+            try:
+                result.digest = query_digest(result.query, inputs)
+                result.rows = reader.rows(result.query, inputs)
+            except Unavailable as missing:
+                result.rows = Unknown(str(missing))
+    return Snapshot(results, taken_at, describe_database(database))
+
+
+class DatabaseReader:
+    """Answers queries in one read-only transaction, which begins with the first of them."""
+
+    def __init__(self, database: str) -> None:
+        self._database, self._engine = database, read_only_engine(database)
+        self._transaction = ExitStack()
+        self._ask: Ask | None = None
+        self._unreachable = ""
+
+    def rows(self, query: str, values: Mapping[str, Any]) -> Rows:
+        """Raises Unavailable, with the cause."""
         try:
-            result.digest = query_digest(result.query, inputs)
-            pending.append(result)
-        except Unavailable as missing:
-            result.rows = Unknown(str(missing))
-    taken_at = time.time()
-    try:
-        with gc_paused(), reading(engine) as ask:
-            while pending:
-                pending[0].rows = _answer(ask, pending[0].query, inputs, database)
-                del pending[0]
-    except sql.exc.SQLAlchemyError as error:
-        for result in pending:
-            result.rows = Unknown(f"{name} could not be read: {database_failure(error, database)}")
-    return Snapshot(results, taken_at, name)
+            if not self._unreachable:
+                self._ask = self._ask or self._transaction.enter_context(reading(self._engine))
+                return self._answer(self._ask, query, values)
+        except sql.exc.SQLAlchemyError as error:
+            cause = database_failure(error, self._database)
+            self._unreachable = f"{describe_database(self._database)} could not be read: {cause}"
+        raise Unavailable(self._unreachable)
 
+    def _answer(self, ask: Ask, query: str, values: Mapping[str, Any]) -> Rows:
+        try:
+            with ask(query, parameters(query, values)) as result:
+                return _rows(result)
+        except (sql.exc.StatementError, OverflowError, UnicodeError) as error:
+            if getattr(error, "connection_invalidated", False):
+                raise
+            raise Unavailable(f"the query failed: {database_failure(error, self._database)}") from None
 
-def _answer(ask: Ask, query: str, inputs: Mapping[str, Any], database: str) -> Rows | Unknown:
-    try:
-        with ask(query, parameters(query, inputs)) as result:
-            return _rows(result)
-    except Unavailable as refusal:
-        return Unknown(str(refusal))
-    except (sql.exc.StatementError, OverflowError, UnicodeError) as error:
-        if getattr(error, "connection_invalidated", False):
-            raise
-        return Unknown(f"the query failed: {database_failure(error, database)}")
+    def close(self) -> None:
+        with suppress(sql.exc.SQLAlchemyError):  # the rows have been read, and there is nothing to roll back
+            self._transaction.close()
 
 
 def _rows(result: sql.CursorResult[Any]) -> Rows:

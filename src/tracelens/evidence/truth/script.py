@@ -11,19 +11,23 @@ import threading
 import time
 import weakref
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from subprocess import PIPE
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
+from tracelens.errors import TracelensError
 from tracelens.evidence import limits
 from tracelens.evidence.child import Child
 from tracelens.evidence.model import Truth
-from tracelens.jsondata import decode, fingerprint
+from tracelens.jsondata import decode, encode, fingerprint
 from tracelens.masking import Masker, is_secret_name
-from tracelens.suite.expressions import Unknown
+from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.text import one_line, printable
 from tracelens.trace.limits import MAX_DEPTH, too_deep
+
+if TYPE_CHECKING:
+    from tracelens.evidence.state.snapshot import DatabaseReader
 
 _PRINTED_BYTES = 100_000
 
@@ -33,7 +37,7 @@ class TruthScript:
 
     def __init__(self, path: Path, env: Mapping[str, str] | None = None) -> None:
         self._path, self._env = path, dict(env or {})
-        self._known: dict[bytes, Truth] = {}
+        self._known: dict[tuple[bytes, str | None], Truth] = {}
         self._worker: _Worker | None = None
         self._lock = threading.Lock()
 
@@ -53,18 +57,22 @@ class TruthScript:
         if self._worker:
             self._worker.stop()
 
-    def compute(self, inputs: Mapping[str, Any]) -> Truth:
+    def compute(self, inputs: Mapping[str, Any], database: str | None = None, *, afresh: bool = False) -> Truth:
+        """With `afresh` the script runs even if it has answered for these inputs before."""
         if lacking := next((value for value in inputs.values() if isinstance(value, Unknown)), None):
             return Truth(lacking)
         question = fingerprint(dict(inputs))
         with self._lock:
-            if question not in self._known:
-                self._known[question] = self._ask(question)
-            return self._known[question]
+            if afresh:
+                return self._ask(question, database)
+            if (question, database) not in self._known:
+                self._known[question, database] = self._ask(question, database)
+            return self._known[question, database]
 
-    def _ask(self, question: bytes) -> Truth:
+    def _ask(self, question: bytes, database: str | None) -> Truth:
         worker, taken_at = self.start(), time.time()
-        answer = worker.ask(question)
+        with closing(_Queries(database)) as queries:
+            answer = worker.ask(question, queries)
         masker = Masker([*worker.secrets, *(value for name, value in self._env.items() if is_secret_name(name))])
         if printed := worker.printed():
             print(printable(masker.text(printed)).rstrip("\n"), file=sys.stderr)
@@ -74,6 +82,29 @@ class TruthScript:
             return Truth(answer["truth"], taken_at)
         cause = one_line(masker.text(answer["error"]), 500)
         return Truth(Unknown(f"there is no ground truth: {cause}"))
+
+
+class _Queries:
+    """Answers a script's `db.query`, all as of one moment."""
+
+    def __init__(self, database: str | None) -> None:
+        self._database = database
+        self._reader: DatabaseReader | None = None
+
+    def answer(self, query: str, values: dict[str, Any]) -> dict[str, Any]:
+        if self._database is None:
+            return {"error": "it queries the database, and there is none to look at; pass --db URL"}
+        from tracelens.evidence.state.snapshot import DatabaseReader  # SQLAlchemy is slow to import
+
+        try:
+            self._reader = self._reader or DatabaseReader(self._database)
+            return {"rows": self._reader.rows(query, values)}
+        except (Unavailable, TracelensError) as failure:
+            return {"error": str(failure)}
+
+    def close(self) -> None:
+        if self._reader:
+            self._reader.close()
 
 
 class _Worker:
@@ -96,20 +127,22 @@ class _Worker:
         """A forked copy of this program must not talk over its parent."""
         return self._owner == os.getpid() and self._process.poll() is None
 
-    def ask(self, question: bytes) -> dict[str, Any]:
+    def ask(self, question: bytes, queries: _Queries) -> dict[str, Any]:
         started, request = time.monotonic(), ""
         timer = threading.Timer(limits.SCRIPT_SECONDS, self._child.stop)
         timer.daemon = True
         timer.start()
         try:
-            self._process.stdin.write(question + b"\n")
-            self._process.stdin.flush()
+            self._send(question)
             for line in self._process.stdout:
                 message: dict[str, Any] = decode(line)
-                if "request" not in message:
+                if "query" in message:
+                    self._send(encode(queries.answer(str(message["query"]), message["values"])).encode())
+                elif "request" in message:
+                    request = f"; its last request was {message['request']}"
+                    self.secrets.update(message["secrets"])
+                else:
                     return message
-                request = f"; its last request was {message['request']}"
-                self.secrets.update(message["secrets"])
         except (BrokenPipeError, ValueError):
             pass
         except BaseException:
@@ -122,6 +155,10 @@ class _Worker:
         if time.monotonic() - started >= limits.SCRIPT_SECONDS:
             return {"error": f"{self._name} ran past the limit of {limits.SCRIPT_SECONDS:g} s{request}"}
         return {"error": f"{self._name} ended with status {status} and no result{request}"}
+
+    def _send(self, line: bytes) -> None:
+        self._process.stdin.write(line + b"\n")
+        self._process.stdin.flush()
 
     def printed(self) -> str:
         """What the script has printed since the last call. Of a flood, only the first whole lines."""

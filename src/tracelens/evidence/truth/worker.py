@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from inspect import signature
 from pathlib import Path
 from types import CoroutineType, ModuleType
 from typing import Any
@@ -42,6 +43,22 @@ class LazyClient:
         return type(self._client())
 
 
+class Database:
+    """The run's database, which can only be read. The parent process holds the connection and its credentials."""
+
+    def __init__(self, ask: Callable[[str], Any]) -> None:
+        self._ask = ask
+
+    def query(self, sql: str, /, **values: Any) -> list[dict[str, Any]]:
+        """The rows of one SELECT, in which :name stands for the value of that name."""
+        from tracelens.evidence.truth.values import as_json
+
+        reply = self._ask(json.dumps({"query": sql, "values": as_json(values)}))
+        if "error" in reply:
+            raise ScriptError(reply["error"])
+        return reply["rows"]  # type: ignore[no-any-return]
+
+
 class Worker:
     def __init__(self, script: Path) -> None:
         self._script = script
@@ -49,7 +66,7 @@ class Worker:
         # From here on, whatever the script reads or prints, by any means, misses the two pipes.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        self._sending = threading.Lock()  # a script may make requests from several threads
+        self._sending = threading.RLock()  # a script may make requests from several threads
         self._clients: list[Any] = []
 
     def serve(self) -> None:
@@ -67,6 +84,11 @@ class Worker:
         with self._sending, os.fdopen(self._answers, "wb", closefd=False) as pipe:
             pipe.write(line.encode() + b"\n")
 
+    def _ask_parent(self, line: str) -> Any:
+        with self._sending:
+            self._send(line)
+            return json.loads(self._questions.readline())
+
     def _load(self) -> Callable[[Any, Any], Any]:
         if not self._script.is_file():
             raise ScriptError("no such file")
@@ -76,7 +98,9 @@ class Worker:
         sys.argv = [module.__file__]
         exec(compile(self._script.read_bytes(), module.__file__, "exec"), vars(module))
         if not callable(compute := vars(module).get("compute")):
-            raise ScriptError("it must define compute(inputs, http)")
+            raise ScriptError("it must define compute(inputs, http) or compute(inputs, http, db)")
+        if _takes_database(compute):
+            return lambda inputs, http: compute(inputs, http, Database(self._ask_parent))
         return compute  # type: ignore[no-any-return]
 
     def _answer(self, compute: Callable[[Any, Any], Any], inputs: Any) -> str:
@@ -131,6 +155,13 @@ class Worker:
         else:
             cause = str(error) if isinstance(error, ScriptError) else f"{type(error).__name__}: {error}"
         return f"{cause}; its last request was {client.last_exchange}" if client and client.last_exchange else cause
+
+
+def _takes_database(compute: Callable[..., Any]) -> bool:
+    """A third parameter that has a default and another name is the script's own."""
+    parameters = signature(compute).parameters.values()
+    third = [one for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD][2:3]
+    return any(one.name == "db" or one.default is one.empty for one in third)
 
 
 def _encode(truth: Any) -> str:
