@@ -28,6 +28,7 @@ def test_cascades_are_folded_under_their_roots(suite, tmp_path):
         '    usage[billing].arguments  month: expected "nov", got "oct"',
         '    usage[mail].arguments  month: expected "nov", got "oct"',
         "    └ total (outcome)  expected '42' in answer; got answer=\"It is 41.\"",
+        "      follows from usage[×3].arguments because it builds on that step",
         "",
         "  ✗ readback.presence  suite.yaml:13",
         "    expected a call to run_query; none was made",
@@ -87,9 +88,10 @@ def test_a_broken_suite_or_a_missing_input_is_said_once(suite, tmp_path, text, c
 
 def test_a_stray_call_under_a_missing_one_keeps_its_own_message():
     evaluation = check({"steps": [{"id": "a", "call": "get", "where": {"id": 1}}]}, call("get", id=2))
-    assert explain(evaluation).splitlines()[-2:] == [
+    assert explain(evaluation).splitlines()[-3:] == [
         "    ├ a.execution  get(id=1) was not called",
         f"    └ a.scope  {evaluation.by_id['a.scope'].message}",
+        "      follows from a.presence because this call was made in place of that one",
     ]
 
 

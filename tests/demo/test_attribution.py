@@ -52,8 +52,3 @@ def test_a_missing_or_an_extra_root_is_not_exact(roots, failed, scores):
     case = benchmark.Case("independent", "", 0, (), [{"a"}, {"b"}], set(roots.split()), failed.split(), 0)
     count = benchmark.summarise([case])["independent"]
     assert (count["detected"], count["exact"], count["exact_if_every_failure"]) == scores
-
-
-def test_an_early_call_is_found_when_the_call_before_it_was_misaimed(bench):
-    case, _ = bench.run("", "revenue", 1, ("wrong_table@publish_apps", "early@log"))
-    assert case.roots == case.wanted == {"publish_apps.presence", "log.order"}

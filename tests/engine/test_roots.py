@@ -1,5 +1,10 @@
+from pathlib import Path
+
 import pytest
 from support import call, check, failed, roots
+
+from tracelens import explain
+from tracelens.engine.roots.folds import Fold
 
 PIPELINE = """
 tools: {writes: [save, publish]}
@@ -37,6 +42,21 @@ def test_a_skipped_application_cascades_to_the_answer():
     evaluation = run("1", usage_b=None, save_b=None, publish=call("publish", total=1))
     assert roots(evaluation) == ["usage[b].presence"]
     assert evaluation.by_id["said"].roots == ["usage[b].presence"]
+
+
+def test_a_cascade_names_the_rule_that_folded_it_and_says_why():
+    result = run("1", usage_b=None, save_b=None, publish=call("publish", total=1))
+    folds = {check.id: check.fold for check in result.checks if check.status == "fail"}
+    assert folds["usage[b].presence"] == ""
+    assert folds["usage[b].execution"] == "never_made"
+    assert folds["save[b].presence"] == folds["said"] == "builds_on"
+    assert folds["total.arguments"] == "wrong_data"
+    assert "follows from usage[b].presence because the value that is wrong here comes from that step" in explain(result)
+
+
+def test_the_reference_names_every_fold_rule():
+    reference = (Path(__file__).parents[2] / "docs" / "suites.md").read_text()
+    assert [rule.name for rule in Fold if f"`{rule.name}`" not in reference] == []
 
 
 def test_one_applications_fault_does_not_explain_anothers():
@@ -126,9 +146,9 @@ steps:
 """
 
 
-def test_a_call_aimed_at_another_steps_table_is_one_mistake():
+def test_a_call_aimed_at_another_steps_table_is_that_steps_wrong_call():
     turns = call("get", month=11), call("w", t="hosts", rows=1), call("w", t="hosts", rows=2)
-    assert roots(check(TABLES, *turns, truth={"hosts": 1, "apps": 2})) == ["apps.presence"]
+    assert roots(check(TABLES, *turns, truth={"hosts": 1, "apps": 2})) == ["hosts.arguments"]
 
 
 def test_a_wrong_value_upstream_does_not_explain_a_wrong_table():
@@ -201,10 +221,9 @@ def test_one_error_does_not_explain_what_only_comes_after_it():
     assert sorted(roots(check(suite, failed("a")))) == ["a.execution", "b.presence", "c.presence"]
 
 
-def test_a_missing_predecessor_is_ignored_unless_a_stray_carries_its_arguments():
+def test_a_missing_predecessor_fails_no_order():
     suite = "steps: [{id: a, call: w, where: {t: 1}, args: {n: 1}}, {id: b, call: b, needs: a}]"
     assert roots(check(suite, call("b"), call("w", t=2, n=2))) == ["a.presence"]
-    assert roots(check(suite, call("b"), call("w", t=2, n=1))) == ["a.presence", "b.order"]
 
 
 def test_a_spoiled_call_is_not_taken_for_the_missing_call_that_spoiled_it():

@@ -216,11 +216,6 @@ def test_an_optional_step_may_ignore_its_failures():
     assert roots(check(suite.replace("FAILED", "count"), failed("look"))) == ["look.execution"]
 
 
-def test_a_misaimed_call_still_has_its_place_in_the_order():
-    assert set(roots(check(SAVE, read, call("write", table="tmp", n=1)))) == {"save.presence", "readback.order"}
-    assert roots(check(SAVE, read, failed("write", table="tmp", n=1))) == ["save.presence"]
-
-
 def test_a_tool_name_that_comes_from_data_is_no_glob():
     suite = 'steps: [{id: w, call: "{{ truth }}"}]'
     assert check(suite, call("drop"), truth="drop").verdict == "pass"

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from tracelens.errors import SuiteError
 from tracelens.jsondata import fingerprint
-from tracelens.results.result import Check, Kind
+from tracelens.results.check import Check, Kind
 from tracelens.suite import limits
 from tracelens.suite.compare import carries
 from tracelens.suite.expressions import FROM_TRACE, Scope, Unavailable, Unknown

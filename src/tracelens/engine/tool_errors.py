@@ -2,16 +2,40 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from tracelens.engine.facts import Facts
+from tracelens.engine.scope import base_scope
+from tracelens.evidence.model import Evidence
 from tracelens.results.result import ErrorCounts
+from tracelens.suite.callview import CallView
+from tracelens.suite.expressions import Unavailable
+from tracelens.suite.model import Suite
 from tracelens.text import one_line
+from tracelens.trace.model import Trace
 
 _OUTAGE = re.compile(
     r"timed? ?out|rate.?limit|too many requests|overloaded|(service|temporarily) unavailable|bad gateway"
     r"|internal server error|connection (refused|reset|error)|\b(http|status|code|error)\W{1,3}(429|50[0-4])\b",
     re.IGNORECASE,
 )
+
+
+def with_errors_marked(trace: Trace, suite: Suite, evidence: Evidence) -> Trace:
+    """Applies `tools.error_when`. It also overrules a failure that a reader only inferred from a result's text."""
+    if suite.error_when is None:
+        return trace
+    facts, scope, calls = Facts(trace, suite), base_scope(evidence), list(trace.calls)
+    for call in trace.calls:
+        with suppress(Unavailable):  # a result that lacks the error's field says nothing either way
+            if call.status == "ok" or call.status_inferred:
+                if not suite.error_when.bind({**scope, "call": CallView(call, facts)}):
+                    calls[call.index] = replace(call, status="ok")
+                elif call.status == "ok":
+                    calls[call.index] = replace(call, status="error")
+    return replace(trace, calls=calls)
 
 
 def tool_errors(facts: Facts, owners: dict[int, str]) -> tuple[dict[str, ErrorCounts], list[int]]:

@@ -41,7 +41,8 @@ def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
         if not line or len(start) + len(line[-1][0]) <= width:
             yield line
             continue
-        (text, role), margin = line[-1], " " * (len(start) - len(start.lstrip())) + ("│ " if "├" in start else "  ")
+        stem = "│ " if "├" in start or "│" in start else "  "
+        (text, role), margin = line[-1], " " * (len(start) - len(start.lstrip())) + stem
         if role == "muted" and len(margin) + len(text) <= width and start.strip():  # an aside reads better whole
             yield line[:-1]
             yield [(margin, "muted"), (text.strip(), role)]
@@ -81,13 +82,23 @@ def tell_root(evaluation: Evaluation, group: RootGroup, limits: Limits) -> list[
         body += [[(f"{_safe(root.id)}  ", "muted"), (_safe(root.message), "text")] for root in group.roots[:shown]]
         body += _rest(group.roots, shown, "such root")
     bundles = [[check] for check in group.cascades] if limits.others is None else _bundled(group.cascades)
-    branches: list[Line] = [
-        [(_name(bundle), "text"), *_layer_mark(bundle[0]), (f"  {_safe(bundle[0].message, 160)}", "muted")]
-        for bundle in bundles[: limits.others]
-    ]
-    branches += _rest([check for bundle in bundles[len(branches) :] for check in bundle], 0, "cascade")
-    body += [[("└ " if line is branches[-1] else "├ ", "muted"), *line] for line in branches]
+    branches = [_branch(bundle, group) for bundle in bundles[: limits.others]]
+    left_out = [check for bundle in bundles[len(branches) :] for check in bundle]
+    branches += [[line] for line in _rest(left_out, 0, "cascade")]
+    for branch in branches:
+        fork, stem = ("└ ", "  ") if branch is branches[-1] else ("├ ", "│ ")
+        body += [[(stem if n else fork, "muted"), *line] for n, line in enumerate(branch)]
     return [head, *indented(body)]
+
+
+def _branch(cascades: list[Check], group: RootGroup) -> list[Line]:
+    """What they say, and why they follow, unless they only repeat that their own step's call is missing."""
+    first = cascades[0]
+    lines = [[(_name(cascades), "text"), *_layer_mark(first), (f"  {_safe(first.message, 160)}", "muted")]]
+    if first.because and not first.restates_missing_call:
+        roots = group.label if len(group.roots) > 1 else some(first.roots, 2)
+        lines.append([(_safe(f"follows from {roots} because {first.because}"), "muted")])
+    return lines
 
 
 def suite_place(evaluation: Evaluation, check: Check) -> str:

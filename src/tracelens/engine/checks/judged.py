@@ -1,8 +1,8 @@
 """Putting to the judge the arguments that the suite marks for it."""
 
 from tracelens.engine.checks.steps import conclude
+from tracelens.results.check import Check
 from tracelens.results.judging import Judge, Question, Ruling
-from tracelens.results.result import Check
 from tracelens.suite.compare import written
 
 

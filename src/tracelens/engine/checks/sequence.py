@@ -1,11 +1,10 @@
 """Where the calls of linked copies stand in time: what came too late, and where a missing call belonged."""
 
-from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from tracelens.engine.materialize import Copy, Link, Plan, active_copies
-from tracelens.suite.compare import carries
+from tracelens.engine.checks.context import Context
+from tracelens.engine.materialize import Copy, Link, active_copies
 from tracelens.suite.toolset import ToolIndex, ToolSet
 from tracelens.trace.model import Call
 
@@ -26,8 +25,8 @@ class _Finish(NamedTuple):
 
 
 class Sequence:
-    def __init__(self, plan: Plan, strays: list[Call], call_count: int) -> None:
-        self._plan, self._strays, self._end = plan, strays, call_count
+    def __init__(self, run: Context) -> None:
+        self._plan, self._strays, self._end = run.plan, run.strays, len(run.trace.calls)
         self._finishes: dict[Link, _Finish] = {}
         self._missing_at: dict[Copy, int] = {}
 
@@ -71,30 +70,14 @@ class Sequence:
         return first
 
     @cached_property
-    def _missing(self) -> dict[ToolSet, list[Copy]]:
-        missing = defaultdict(list)
-        for copy in active_copies(self._plan) if self._strays else ():
-            if copy.step.least and not copy.calls:
-                missing[copy.tools].append(copy)
-        return missing
-
-    @cached_property
     def _strays_to(self) -> dict[ToolSet, list[Call]]:
-        """The successful strays to the tools of the missing copies."""
-        return ToolIndex(self._missing).sort_calls(call for call in self._strays if call.status == "ok")
-
-    def _stand_in(self, copy: Copy) -> list[Call]:
-        """A tool's one stray is its one missing call, aimed wrong, if the copy has `args` and they bear that out."""
-        strays = self._strays_to.get(copy.tools, [])
-        if len(strays) != 1 or self._missing[copy.tools] != [copy] or not copy.args:
-            return []
-        # An argument that is also the aim, as SQL is, cannot be right in a stray.
-        rest = [{name: value} for name, value in copy.args.items() if name not in copy.where]
-        return strays if not rest or any(carries(one, strays[0].args) for one in rest) else []
+        """The successful strays to the tools of each copy."""
+        tools = ToolIndex(copy.tools for copy in active_copies(self._plan))
+        return tools.sort_calls(call for call in self._strays if call.status == "ok")
 
     def _finish(self, link: Link) -> _Finish:
         if link not in self._finishes:
-            made = [Made(call, copy.id) for copy in link.copies for call in copy.calls or self._stand_in(copy)]
+            made = [Made(call, copy.id) for copy in link.copies for call in copy.calls]
             back = [one for one in made if one.call.returned is not None]
             unanswered = [one for one in made if one.call.returned is None]
             places = [one.call.index + 1 for one in made] + [self._missing_at.get(copy, 0) for copy in link.copies]

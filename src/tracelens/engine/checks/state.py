@@ -1,11 +1,13 @@
 """State checks: the rows that the database holds after the run."""
 
+from dataclasses import dataclass
 from typing import Any
 
+from tracelens.engine.checks.context import Context
 from tracelens.engine.scope import base_scope
 from tracelens.errors import suggest
-from tracelens.evidence.model import Evidence, Rows
-from tracelens.results.result import Check
+from tracelens.evidence.model import Rows
+from tracelens.results.check import Check
 from tracelens.suite.compare import describe
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.model import StateQuery
@@ -15,22 +17,26 @@ from tracelens.text import plural, some
 _NO_DATABASE = Unknown("there is no database to look at; pass --db URL")
 
 
-def state_checks(query: StateQuery, evidence: Evidence) -> list[Check]:
-    """None if its `when` is false, else one."""
-    check, scope = Check(query.id, "state", query.origin, "undecided", ""), base_scope(evidence)
-    try:
-        if not query.when.bind(scope):
-            return []
-        check.expected = _as_rows(query, query.rows.bind(scope))
-    except Unavailable as missing:
-        check.message = str(missing)
+@dataclass(frozen=True)
+class StateRows:
+    query: StateQuery
+
+    def evaluate(self, run: Context) -> list[Check]:
+        query, scope = self.query, base_scope(run.evidence)
+        check = Check(query.id, "state", query.origin, "undecided", "")
+        try:
+            if not query.when.bind(scope):
+                return []
+            check.expected = _as_rows(query, query.rows.bind(scope))
+        except Unavailable as missing:
+            check.message = str(missing)
+            return [check]
+        actual = run.evidence.state.get(query.id, _NO_DATABASE)
+        if isinstance(actual, Unknown):
+            check.message = actual.reason
+        else:
+            _decide(check, query, actual)
         return [check]
-    actual = evidence.state.get(query.id, _NO_DATABASE)
-    if isinstance(actual, Unknown):
-        check.message = actual.reason
-    else:
-        _decide(check, query, actual)
-    return [check]
 
 
 def _as_rows(query: StateQuery, expected: Any) -> Rows:

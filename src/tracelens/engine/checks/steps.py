@@ -3,59 +3,64 @@
 Where the log has a gap, a check that the missing calls could change is undecided.
 """
 
+from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.sequence import Sequence
 from tracelens.engine.checks.wording import ending, no_result, numbered, wanted_call
-from tracelens.engine.materialize import ALL_ARGUMENTS, Copy, Plan, active_copies
+from tracelens.engine.materialize import ALL_ARGUMENTS, Copy, active_copies
 from tracelens.engine.pairing.fitting import UnknownCopies
-from tracelens.engine.scope import incompleteness
-from tracelens.results.result import Check, Kind, Status
+from tracelens.results.check import Check, Kind, Status
 from tracelens.suite.callview import no_arguments
 from tracelens.suite.compare import ABSENT, Difference, field_differences
 from tracelens.suite.model import Step
 from tracelens.suite.toolset import ToolIndex
 from tracelens.text import plural, some
-from tracelens.trace.model import Call, Trace
+from tracelens.trace.model import Call
 
 
-class StepChecks:
-    def __init__(self, plan: Plan, trace: Trace, strays: list[Call]) -> None:
-        self._plan, self._trace = plan, trace
-        self._gap = incompleteness(trace)
-        self._sequence = Sequence(plan, strays, len(trace.calls))
+@dataclass(frozen=True)
+class StepCalls:
+    step: Step
 
-    def decide(self) -> None:
-        """Fills in each copy's checks."""
-        self._spread_doubt()
-        for bundle in self._plan.values():
-            kinds = kinds_of(bundle.step)
-            for copy in bundle.copies:
-                if bundle.off_route:
-                    _add_all(copy, kinds, "n/a", "another route was taken")
-                elif copy.unknown:
-                    _add_all(copy, kinds, "n/a" if copy.inapplicable and not self._gap else "undecided", copy.unknown)
-                elif copy.calls:
-                    self._made(copy, kinds)
-                else:
-                    self._missing(copy, kinds)
+    def evaluate(self, run: Context) -> list[Check]:
+        """Each copy also keeps its own checks, for the search for roots."""
+        bundle, kinds, copies = run.plan[self.step.id], kinds_of(self.step), run.shared(_CopyChecks)
+        for copy in bundle.copies:
+            if bundle.off_route:
+                _add_all(copy, kinds, "n/a", "another route was taken")
+            elif copy.unknown:
+                _add_all(copy, kinds, "n/a" if copy.inapplicable and not run.gap else "undecided", copy.unknown)
+            elif copy.calls:
+                copies.made(copy, kinds)
+            else:
+                copies.missing(copy, kinds)
+        return [check for copy in bundle.copies for check in copy.checks.values()]
 
-    def _spread_doubt(self) -> None:
-        """A copy is in doubt if its calls could be an unknown copy's, or a call without arguments could be its."""
-        unknown = UnknownCopies(self._plan)
-        blind = [call for call in self._trace.calls if not call.args_known]
-        if not unknown.copies and not blind:
-            return
-        copies = active_copies(self._plan)
-        blinded = ToolIndex(copy.tools for copy in copies).sort_calls(blind)
-        for copy in copies:
-            if other := next(filter(None, map(unknown.claimant, copy.calls)), None):
-                copy.unknown = f"its calls could be those of {other.step.id}: {other.unknown}"
-            elif copy.where and copy.tools in blinded:
-                copy.unknown = no_arguments(blinded[copy.tools][-1])
 
-    def _missing(self, copy: Copy, kinds: list[Kind]) -> None:
+def _spread_doubt(run: Context) -> None:
+    """A copy is in doubt if its calls could be an unknown copy's, or a call without arguments could be its."""
+    unknown = UnknownCopies(run.plan)
+    blind = [call for call in run.trace.calls if not call.args_known]
+    if not unknown.copies and not blind:
+        return
+    copies = active_copies(run.plan)
+    blinded = ToolIndex(copy.tools for copy in copies).sort_calls(blind)
+    for copy in copies:
+        if other := next(filter(None, map(unknown.claimant, copy.calls)), None):
+            copy.unknown = f"its calls could be those of {other.step.id}: {other.unknown}"
+        elif copy.where and copy.tools in blinded:
+            copy.unknown = no_arguments(blinded[copy.tools][-1])
+
+
+class _CopyChecks:
+    def __init__(self, run: Context) -> None:
+        _spread_doubt(run)
+        self._gap, self._sequence = run.gap, Sequence(run)
+
+    def missing(self, copy: Copy, kinds: list[Kind]) -> None:
         wanted, is_required = wanted_call(copy.tools, copy.where), copy.step.least > 0
         if self._gap:
             _add_all(copy, kinds, "undecided", self._gap)
@@ -71,7 +76,7 @@ class StepChecks:
         else:
             _add(copy, "presence", "pass", "optional, and not called")
 
-    def _made(self, copy: Copy, kinds: list[Kind]) -> None:
+    def made(self, copy: Copy, kinds: list[Kind]) -> None:
         successes = copy.successes
         unanswered = [call for call in copy.calls if call.status == "pending"]
         _add(copy, "presence", "pass", "called", copy.calls)

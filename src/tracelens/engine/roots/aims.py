@@ -1,4 +1,4 @@
-"""What stray and surplus calls were aimed at, going by their arguments."""
+"""What stray calls were aimed at, going by their arguments."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -7,7 +7,7 @@ from itertools import chain
 from tracelens.engine.facts import Facts
 from tracelens.engine.materialize import Bundle, Copy, Plan, active_copies
 from tracelens.engine.roots.flow import ROOTS_PASSED_ON
-from tracelens.results.result import Check
+from tracelens.results.check import Check
 from tracelens.suite.compare import ABSENT, carries
 from tracelens.suite.index import literals
 from tracelens.suite.model import uses_upstream
@@ -37,7 +37,7 @@ class Aims:
 
     def _strays(self, copy: Copy) -> list[Call]:
         scope = self._scopes.get(self._plan[copy.step.id])
-        return [self._calls[index] for index in scope.calls[:_SEARCHED]] if scope and scope.status == "fail" else []
+        return [self._calls[index] for index in scope.calls[:_SEARCHED]] if scope else []
 
     # A stray for a missing call
 
@@ -64,34 +64,8 @@ class Aims:
 
     def aimed_wrong(self, missing: Copy, *, blocked: bool) -> bool:
         """Whether the agent did make this call, but at the wrong entity or table, which no upstream data names."""
-        if missing in self._meant:
-            return True
         strays = [] if uses_upstream(missing.step.call, *missing.step.where.values()) else self._strays(missing)
         return any(not blocked or (missing.args and missing.is_carried_by(call)) for call in strays)
-
-    # A surplus call for a missing one
-
-    @cached_property
-    def _misaimed(self) -> dict[int, Copy]:
-        """Surplus calls that carry a missing copy's arguments and not their own, with that copy."""
-        found = {}
-        for copy in self._copies:
-            if (arguments := copy.failed("arguments")) and copy.has_surplus:
-                missing = [one for one in self._short.get(copy.tools, [])[:_SEARCHED] if one.args and not one.calls]
-                for index in arguments.calls:
-                    if meant := next((one for one in missing if one.is_carried_by(self._calls[index])), None):
-                        found[index] = meant
-        return found
-
-    @cached_property
-    def _meant(self) -> set[Copy]:
-        return set(self._misaimed.values())
-
-    def misaim_behind(self, calls: list[int]) -> list[str]:
-        """The `presence` of the missing copies that those calls were meant for, if every one was meant for another."""
-        if not all(call in self._misaimed for call in calls):
-            return []
-        return list(dict.fromkeys(self._misaimed[call].checks["presence"].id for call in calls))
 
     # An entity that passes from call to call
 

@@ -4,117 +4,131 @@ Each copy takes in the flow of faults from the copies that it needs, folds under
 explain, and passes on what is left of them with its own.
 """
 
+from collections import defaultdict
 from collections.abc import Collection
 
-from tracelens.engine.facts import Facts
-from tracelens.engine.materialize import Bundle, Copy, Link, Plan, is_upstream, linked
+from tracelens.engine.checks.completion import COMPLETION_ID
+from tracelens.engine.checks.context import Context
+from tracelens.engine.materialize import Bundle, Copy, Link, is_upstream, linked
 from tracelens.engine.roots.aims import Aims
 from tracelens.engine.roots.flow import CLEAR, ROOTS_OF_A_COPY, ROOTS_PASSED_ON, Flow, merge, union
+from tracelens.engine.roots.folds import Cause, Fold, fold
 from tracelens.engine.roots.progress import Progress
-from tracelens.results.result import Check
+from tracelens.results.check import Check
 from tracelens.suite.model import Entry, Rule, StateQuery
+from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 
 
-def _fold(check: Check | None, causes: list[str] | None = None) -> list[str]:
-    """Sets a failed check's roots, and gives them. With no causes it is a root itself."""
-    if check is None or check.status != "fail":
-        return []
-    check.roots = causes or [check.id]
-    return check.roots
+def fold_failures(run: Context, checks: list[Check]) -> None:
+    """A failure of a kind that no rule here explains stays a root."""
+    failed = defaultdict(list)
+    for check in checks:
+        if check.status == "fail":
+            fold(check)
+            failed[check.pattern].append(check)
+    if failed:
+        _RootFinder(run, dict(failed)).fold_all()
 
 
-class RootFinder:
-    def __init__(self, plan: Plan, scopes: dict[Bundle, Check], owners: dict[int, Copy], facts: Facts) -> None:
-        self._plan, self._owners, self._facts = plan, owners, facts
-        self._scopes = {bundle: scope for bundle, scope in scopes.items() if scope.status == "fail"}
-        self._aims, self._progress = Aims(plan, scopes, facts), Progress(plan)
+class _RootFinder:
+    def __init__(self, run: Context, failed: dict[str, list[Check]]) -> None:
+        """`failed` has the failed checks by their pattern."""
+        self._run, self._plan, self._failed = run, run.plan, failed
+        self._scopes = {b: scope for name, b in run.plan.items() for scope in failed.get(f"{name}.scope", ())}
+        self._aims, self._progress = Aims(run.plan, self._scopes, run.facts), Progress(run.plan)
         self._flows: dict[Link, Flow] = {}
         self._deferred = {scope.id: scope for scope in self._scopes.values()}
         """Checks that can be named as a cause before it is known what they fold under themselves."""
         self._stray_calls = {scope: set(scope.calls) for scope in self._scopes.values()}
+        self._cut_short = Cause(Fold.cut_short, [check.id for check in failed.get(COMPLETION_ID, ())])
 
-    def fold_steps(self) -> None:
+    def fold_all(self) -> None:
         for bundle in self._plan.values():
             for copy in bundle.copies:
-                fold = self._fold_missing if copy.failed("presence") else self._fold_made
-                self._flows[copy] = fold(copy, self._inflow(copy)).first(ROOTS_PASSED_ON)
+                fold_copy = self._fold_missing if copy.failed("presence") else self._fold_made
+                self._flows[copy] = fold_copy(copy, self._inflow(copy)).first(ROOTS_PASSED_ON)
             scope = self._scopes.get(bundle)
             strays = Flow([], [scope.id]) if scope and self._wrote(scope) else CLEAR
             self._flows[bundle] = merge([strays, *(self._flows[copy] for copy in bundle.copies)]).first(ROOTS_PASSED_ON)
         self._fold_scopes()
         self._settle_deferred()
+        for redundancy in self._failed.get(REDUNDANCY_ID, ()):
+            self._fold_redundancy(redundancy)
+        for entry in (*self._run.suite.rules, *self._run.suite.state):
+            if entry.id in self._failed:
+                self._fold_entry(entry, self._failed[entry.id])
 
     def _inflow(self, copy: Copy) -> Flow:
         flows = (self._flows[link] for link in copy.needs)
         return merge(flows if copy.key is None else (flow.first(ROOTS_OF_A_COPY) for flow in flows))
 
     def _fold_missing(self, copy: Copy, inflow: Flow) -> Flow:
-        roots = _fold(copy.checks["presence"], self._why_missing(copy, inflow))
+        roots = fold(copy.checks["presence"], *self._why_missing(copy, inflow))
         for check in copy.checks.values():
-            _fold(check, roots)
+            if check.kind != "presence":
+                fold(check, Cause(Fold.never_made, roots))
         return Flow(union([roots, inflow.faults]), inflow.surplus, may_halt=True, blocked=True)
 
-    def _why_missing(self, copy: Copy, inflow: Flow) -> list[str]:
+    def _why_missing(self, copy: Copy, inflow: Flow) -> list[Cause]:
         if self._aims.aimed_wrong(copy, blocked=inflow.blocked):
             return []
+        if self._cut_short.roots and not self._progress.went_past(copy):
+            return [self._cut_short]
         if (error := self._progress.gave_up_at) and not self._progress.went_past(copy):
             self._deferred[error.id] = error
-            return [error.id]
+            return [Cause(Fold.gave_up, [error.id])]
         if not inflow.blocked and self._progress.skipped(copy, may_have_halted=inflow.may_halt):
             return []
-        return inflow.faults
+        return [Cause(Fold.builds_on, inflow.faults)]
 
     def _fold_made(self, copy: Copy, inflow: Flow) -> Flow:
         if inflow is CLEAR and not any(check.status == "fail" for check in copy.checks.values()):
             return CLEAR
         arguments = copy.failed("arguments")
-        wrong = _fold(arguments, self._why_wrong(copy, arguments, inflow)) if arguments else []
+        wrong = fold(arguments, *self._why_wrong(copy, arguments, inflow)) if arguments else []
         if _upstream_data_is_right(copy):
             inflow = CLEAR
-        failed = _fold(copy.failed("execution"), wrong or (inflow.faults if inflow.may_halt else []))
-        if order := copy.failed("order"):
-            _fold(order, self._aims.misaim_behind(order.calls[:1]) or self._aims.misaim_behind(order.calls[1:]))
+        upstream = Cause(Fold.builds_on, inflow.faults)
+        why_failed = upstream if inflow.may_halt and not wrong else Cause(Fold.wrong_arguments, wrong)
+        failed = fold(copy.failed("execution"), why_failed)
         surplus = self._fold_surplus(copy) if copy.has_surplus else []
-        too_few = _fold(copy.failed("count"), inflow.faults) if copy.is_short else []
+        too_few = fold(copy.failed("count"), upstream) if copy.is_short else []
         blocked = bool(failed) or (inflow.blocked and not copy.calls)
         may_halt = blocked or bool(too_few) or (arguments.is_root if arguments else inflow.may_halt)
         return Flow(union([wrong, failed, too_few, inflow.faults]), union([surplus, inflow.surplus]), may_halt, blocked)
 
-    def _why_wrong(self, copy: Copy, arguments: Check, inflow: Flow) -> list[str]:
-        if meant := self._aims.misaim_behind(arguments.calls):
-            return meant
+    def _why_wrong(self, copy: Copy, arguments: Check, inflow: Flow) -> list[Cause]:
         certain = (found for found in arguments.differences if found.path and not found.undecided)
-        if any(is_upstream(copy.step, found.path[0]) for found in certain):
-            return union([inflow.faults, self._aims.strays_used_in(copy, arguments)])
-        return []
+        if not any(is_upstream(copy.step, found.path[0]) for found in certain):
+            return []
+        strays = self._aims.strays_used_in(copy, arguments)
+        return [Cause(Fold.wrong_data, inflow.faults), Cause(Fold.stray_data, strays)]
 
     def _fold_surplus(self, copy: Copy) -> list[str]:
         """Gives the roots of a surplus that may have changed the state."""
-        count, causes = copy.checks["count"], None
+        count, wrong = copy.checks["count"], copy.failed("arguments")
         # A wrong call and its correction are one mistake, unless the wrong value came from upstream.
-        if (wrong := copy.failed("arguments")) and (wrong.is_root or self._aims.misaim_behind(wrong.calls)):
-            right_calls = len(count.calls) - len(wrong.calls)
-            causes = wrong.roots if 0 < right_calls <= copy.step.most else None
-        roots = _fold(count, causes)
-        return roots if self._wrote(count) else []
+        if wrong and wrong.is_root and 0 < len(count.calls) - len(wrong.calls) <= copy.step.most:
+            fold(count, Cause(Fold.correction, wrong.roots))
+        return count.roots if self._wrote(count) else []
 
     def _wrote(self, check: Check) -> bool:
-        calls = (self._facts.trace.calls[index] for index in check.calls)
-        return any(call.status == "ok" and self._facts.may_write(call) for call in calls)
+        calls = (self._run.trace.calls[index] for index in check.calls)
+        return any(call.status == "ok" and self._run.facts.may_write(call) for call in calls)
 
     def _fold_scopes(self) -> None:
         """A stray call is one mistake: a missing call aimed wrong, or else the first step's with that tool."""
         blamed: dict[int, list[str]] = {}
         for bundle, scope in self._scopes.items():
-            fresh = [self._facts.trace.calls[call] for call in scope.calls if call not in blamed]
+            fresh = [self._run.trace.calls[call] for call in scope.calls if call not in blamed]
             if not fresh:
                 earlier = {id(blamed[call]): blamed[call] for call in scope.calls}  # many calls share one list
-                causes = union(roots[:ROOTS_OF_A_COPY] for roots in earlier.values())
+                cause = Cause(Fold.same_call, union(roots[:ROOTS_OF_A_COPY] for roots in earlier.values()))
             elif source := self._aims.source_of_strays(bundle):
-                causes = source.roots
+                cause = Cause(Fold.led_astray, source.roots)
             else:
-                causes = union(copy.shortfall.roots for copy in self._aims.intended_by(fresh))
-            blamed.update(dict.fromkeys((call.index for call in fresh), _fold(scope, causes)))
+                cause = Cause(Fold.in_its_place, union(copy.shortfall.roots for copy in self._aims.intended_by(fresh)))
+            blamed.update(dict.fromkeys((call.index for call in fresh), fold(scope, cause)))
 
     def _settle_deferred(self) -> None:
         """Replaces each cause that turned out to be a cascade with its own roots."""
@@ -123,7 +137,7 @@ class RootFinder:
             return
         for check in deferred:
             # Two of them can have been blamed on each other. The first is then the root.
-            _fold(check, [root for root in self._resolved(check.roots, {check.id}) if root != check.id])
+            check.roots = [root for root in self._resolved(check.roots, {check.id}) if root != check.id] or fold(check)
         for bundle in self._plan.values():
             for check in (check for copy in bundle.copies for check in copy.checks.values() if check.status == "fail"):
                 check.roots = self._resolved(check.roots)
@@ -138,10 +152,8 @@ class RootFinder:
             for root in roots
         )
 
-    def fold_final(self, entry: Entry, checks: list[Check]) -> None:
+    def _fold_entry(self, entry: Entry, failed: list[Check]) -> None:
         """The checks of a rule or a state query."""
-        if not (failed := [check for check in checks if check.status == "fail"]):
-            return
         needs = linked(self._plan, entry.needs)
         # Of the steps whose calls a rule is about, only the copy that made a call bears on that call's check.
         each = entry.each if isinstance(entry, Rule) else None
@@ -149,29 +161,30 @@ class RootFinder:
         flow = merge(self._flows[bundle] for bundle in needs if bundle not in subjects)
         is_final_state = isinstance(entry, StateQuery) or entry.origin.layer != "trajectory"
         upstream = self._resolved(union([flow.faults, flow.surplus if is_final_state else []]))
+        most = ROOTS_OF_A_COPY if len(failed) > 1 else None
         for check in failed:
-            causes = union([self._faults_of_call(check.calls[0], needs), upstream]) if each else upstream
-            _fold(check, causes[: ROOTS_OF_A_COPY if len(failed) > 1 else None])
+            own = self._faults_of_call(check.calls[0], needs) if each and check.calls else []
+            unfinished = [self._cut_short] if is_final_state and not check.calls else []
+            roots = fold(check, Cause(Fold.same_call, own), Cause(Fold.builds_on, upstream[:most]), *unfinished)
+            check.roots = roots[:most]
 
     def _faults_of_call(self, call: int, steps: list[Bundle]) -> list[str]:
         """A call that is wrong or stray for one of those steps, and that breaks a rule too, is one mistake."""
-        if owner := self._owners.get(call):
+        if owner := self._run.owners.get(call):
             return self._resolved(self._flows[owner].faults) if self._plan[owner.step.id] in steps else []
         scopes = (self._scopes[bundle] for bundle in steps if bundle in self._scopes)
         return next((scope.roots for scope in scopes if call in self._stray_calls[scope]), [])
 
-    def fold_whole_run(self, allowlist: Check, redundancy: Check) -> None:
+    def _fold_redundancy(self, redundancy: Check) -> None:
         """A repeat that already fails a count, a scope, the allowlist or another copy's arguments is that mistake."""
-        _fold(allowlist)
-        if redundancy.status != "fail":
-            return
-        failed = [check for check in (*self._scopes.values(), allowlist) if check.status == "fail"]
-        explained = {call: check for check in reversed(failed) for call in check.calls}
+        failed = [*self._scopes.values(), *self._failed.get(ALLOWLIST_ID, ())]
+        explained: dict[int, Check | None] = {call: check for check in reversed(failed) for call in check.calls}
         for call in redundancy.calls:
-            if owner := self._owners.get(call):
-                explained[call] = owner.checks["count" if owner.has_surplus else "arguments"]
+            if owner := self._run.owners.get(call):
+                explained[call] = owner.failed("count" if owner.has_surplus else "arguments")
         causes = dict.fromkeys(explained.get(call) for call in redundancy.calls)
-        _fold(redundancy, None if None in causes else union(check.roots for check in causes if check))
+        if None not in causes:
+            fold(redundancy, Cause(Fold.same_call, union(check.roots for check in causes if check)))
 
 
 def _upstream_data_is_right(copy: Copy) -> bool:

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from tracelens.engine.materialize import Copy, Link, Plan, active_copies
-from tracelens.results.result import Check
+from tracelens.results.check import Check
 from tracelens.suite.model import uses_upstream
 
 

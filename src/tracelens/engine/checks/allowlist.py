@@ -1,0 +1,24 @@
+"""The check that the agent called only tools which the suite names."""
+
+from tracelens.engine.checks.context import Context
+from tracelens.engine.checks.strays import NamedTools, blame, hold_back, unknown_copies
+from tracelens.results.check import Check
+from tracelens.suite.model import Origin
+from tracelens.suite.references import ALLOWLIST_ID
+from tracelens.text import some
+
+_ORIGIN = Origin(ALLOWLIST_ID, description="Every tool that is called is named by a step, a rule or tools.allow.")
+
+
+class Allowlist:
+    def evaluate(self, run: Context) -> list[Check]:
+        check = Check(ALLOWLIST_ID, "allowlist", _ORIGIN, "pass", "every tool is one that the suite names")
+        named = run.shared(NamedTools)
+        if foreign := [call for call in run.trace.calls if not call.is_housekeeping and call not in named]:
+            names = some(list(dict.fromkeys(call.name for call in foreign)))
+            blame(check, foreign, f"expected only tools that the suite names; got {names} in call {foreign[0].index}")
+        if "*" not in run.suite.allow.patterns:
+            # A copy whose very tool is unknown stands for any tool.
+            doubts = (copy.unknown for copy in run.shared(unknown_copies).copies if copy.tools.patterns == ["*"])
+            hold_back(check, run.gap or next(doubts, ""))
+        return [check]

@@ -1,0 +1,99 @@
+"""A rule with `each`: one check for every call that it selects."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from tracelens.engine.checks.context import Context
+from tracelens.engine.checks.neighbours import Neighbours
+from tracelens.engine.checks.rules import decide_expect, fail, new_check, run_scope_of, settle, subject_scope
+from tracelens.engine.checks.wording import brief, ending, no_result
+from tracelens.errors import SuiteError
+from tracelens.results.check import Check
+from tracelens.suite.callview import CallView, no_arguments
+from tracelens.suite.compare import carries
+from tracelens.suite.expressions import Unavailable
+from tracelens.suite.index import PatternIndex
+from tracelens.suite.model import Rule, bind_all
+from tracelens.suite.schema import listed
+from tracelens.suite.toolset import ToolIndex, ToolSet
+from tracelens.trace.model import Call
+
+
+@dataclass(frozen=True)
+class CallRule:
+    rule: Rule
+    tools: ToolSet
+
+    def evaluate(self, run: Context) -> list[Check]:
+        whole = new_check(self.rule)
+        try:
+            if (scope := run_scope_of(self.rule, run)) is None:
+                return []
+            checks = self._decide_each(scope, run)
+        except Unavailable as missing:
+            return [settle(whole, "undecided", str(missing))]
+        if run.gap:  # the missing part may hold more calls that the rule is about
+            return [*checks, settle(whole, "undecided", run.gap)]
+        return checks or [settle(whole, "pass" if self.rule.spec.never else "n/a", "no such call was made")]
+
+    def _decide_each(self, base: dict[str, Any], run: Context) -> list[Check]:
+        rule, checks, still_open = self.rule, [], {}
+        for call, scope, doubt in self._selected(base, run):
+            checks.append(check := new_check(rule, call.index, [call.index]))
+            if doubt:
+                settle(check, "undecided", doubt)
+            elif rule.spec.never:
+                what = "was made" if call.status == "ok" else ending(call).rstrip(".")
+                fail(check, rule, scope, f"{brief(call)} {what}; expected no such call")
+            else:
+                decide_expect(check, rule, scope, run, f" for {brief(call)}")
+                still_open[check] = call, scope
+        for neighbour in rule.neighbours():
+            others = run.shared(_RuleCalls).to[neighbour.tools]
+            Neighbours(rule, neighbour, before=neighbour is rule.preceded_by).decide(still_open, others, run)
+        return checks
+
+    def _selected(self, base: dict[str, Any], run: Context) -> Iterator[tuple[Call, dict[str, Any], str]]:
+        """Each call that the rule is or may be about, with its scope, and the reason if that is in doubt."""
+        rule, calls = self.rule, run.shared(_RuleCalls)
+        where, statuses = bind_all(rule.where, base), listed(rule.spec.status)
+        for call in calls.likely.get(rule, calls.to[self.tools]):
+            doubt = ""
+            if statuses and call.status not in statuses:
+                if call.status != "pending" or "ok" not in statuses:
+                    continue
+                doubt = no_result(call)
+            if where and not call.args_known:
+                doubt = no_arguments(call)
+            elif not carries(where, call.args):
+                continue
+            scope = subject_scope(rule, base, call=CallView(call, run.facts))
+            try:
+                if not rule.when.bind(scope):
+                    continue
+            except Unavailable as missing:
+                doubt = str(missing)
+            yield call, scope, doubt
+
+
+class _RuleCalls:
+    """The calls that each rule could be about, found without trying every rule on every call."""
+
+    def __init__(self, run: Context) -> None:
+        rules = run.suite.rules
+        self.to = ToolIndex(tools for rule in rules for tools in rule.toolsets()).sort_calls(run.trace.calls)
+        wheres: dict[ToolSet, dict[Rule, dict[str, Any]]] = defaultdict(dict)
+        for rule in rules:
+            with suppress(Unavailable, SuiteError):  # these count only if the rule's `when` lets it be decided
+                if rule.each and rule.where:
+                    wheres[rule.each][rule] = bind_all(rule.where, run.scope)
+        self.likely: dict[Rule, list[Call]] = {rule: [] for of_tools in wheres.values() for rule in of_tools}
+        """For a rule with `where`, the calls that could meet it."""
+        for tools, of_tools in wheres.items():
+            rivals, index = list(of_tools), PatternIndex(list(of_tools.values()))
+            for call in self.to[tools]:
+                for n in index.candidates(call.args) if call.args_known else range(len(rivals)):
+                    self.likely[rivals[n]].append(call)

@@ -1,0 +1,61 @@
+"""What every kind of check is, and what it is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
+
+from tracelens.engine.facts import Facts
+from tracelens.engine.materialize import Copy, Plan, active_copies
+from tracelens.engine.scope import incompleteness
+from tracelens.evidence.model import Evidence
+from tracelens.results.check import Check
+from tracelens.suite.model import Suite
+from tracelens.trace.model import Call, Trace
+
+T = TypeVar("T")
+
+
+@dataclass
+class Context:
+    """One run, with its calls paired to the suite's steps."""
+
+    suite: Suite
+    evidence: Evidence
+    facts: Facts
+    scope: dict[str, Any]
+    """The names that expressions can use."""
+    plan: Plan
+    strays: list[Call]
+    """The calls that fit no copy of a step."""
+    _shared: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def trace(self) -> Trace:
+        return self.facts.trace
+
+    @cached_property
+    def gap(self) -> str:
+        """Why the log is incomplete, if it is. A check that the missing part could change is undecided."""
+        return incompleteness(self.trace)
+
+    @cached_property
+    def owners(self) -> dict[int, Copy]:
+        """The copy that each paired call belongs to, by call index."""
+        return {call.index: copy for copy in active_copies(self.plan) for call in copy.calls}
+
+    def shared(self, make: Callable[["Context"], T]) -> T:
+        """What `make` gives for this run. It is made once, so that many checks can use one index of the calls."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        return self._shared[make]  # type: ignore[no-any-return]
+
+
+class CheckKind(Protocol):
+    """A small value whose fields are its settings. kinds.py makes them from a suite.
+
+    It only decides. The engine then asks the judge, turns failures into warnings where the suite says so, applies
+    waivers, folds failures under roots, and gives each a place unless it has one.
+    """
+
+    def evaluate(self, run: Context) -> list[Check]: ...

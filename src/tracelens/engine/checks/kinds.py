@@ -1,0 +1,33 @@
+"""Which kinds of check a suite gives. A new kind is a file beside this one, and a line here."""
+
+from collections.abc import Iterator
+
+from tracelens.engine.checks.allowlist import Allowlist
+from tracelens.engine.checks.call_rule import CallRule
+from tracelens.engine.checks.completion import Completion
+from tracelens.engine.checks.context import CheckKind
+from tracelens.engine.checks.redundancy import Redundancy
+from tracelens.engine.checks.run_rule import RunRule
+from tracelens.engine.checks.state import StateRows
+from tracelens.engine.checks.steps import StepCalls
+from tracelens.engine.checks.strays import StrayCalls
+from tracelens.suite.model import Rule, Suite
+
+
+def pairing_kinds(suite: Suite) -> Iterator[CheckKind]:
+    """Those that depend on how calls were paired with steps. They are evaluated for each route that is tried."""
+    for step in suite.steps:
+        yield StepCalls(step)
+        yield StrayCalls(step)
+    yield Allowlist()
+    yield Redundancy()
+
+
+def other_kinds(suite: Suite) -> Iterator[CheckKind]:
+    yield from map(_kind_of_rule, suite.rules)
+    yield from map(StateRows, suite.state)
+    yield Completion()
+
+
+def _kind_of_rule(rule: Rule) -> CheckKind:
+    return CallRule(rule, rule.each) if rule.each else RunRule(rule)

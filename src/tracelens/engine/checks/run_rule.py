@@ -1,0 +1,24 @@
+"""A rule about the run as a whole: one expression that must be true."""
+
+from dataclasses import dataclass
+
+from tracelens.engine.checks.context import Context
+from tracelens.engine.checks.rules import decide_expect, new_check, run_scope_of, settle
+from tracelens.results.check import Check
+from tracelens.suite.expressions import Unavailable
+from tracelens.suite.model import Rule
+
+
+@dataclass(frozen=True)
+class RunRule:
+    rule: Rule
+
+    def evaluate(self, run: Context) -> list[Check]:
+        check = new_check(self.rule)
+        try:
+            if (scope := run_scope_of(self.rule, run)) is None:
+                return []
+        except Unavailable as missing:
+            return [settle(check, "undecided", str(missing))]
+        decide_expect(check, self.rule, scope, run)
+        return [check]
