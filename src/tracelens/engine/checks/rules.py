@@ -43,7 +43,7 @@ def new_check(rule: Rule, key: object = None, calls: list[int] | None = None) ->
 @lru_cache(maxsize=4096)
 def _demands(rule: Rule) -> dict[str, Any]:
     """What the rule asks for, as the suite writes it."""
-    asked = rule.spec.model_dump(include={"expect", "never", "preceded_by", "followed_by"})
+    asked = rule.spec.model_dump(include={"expect", "never", "preceded_by", "followed_by"}, warnings=False)
     return {name: value for name, value in asked.items() if value}
 
 
