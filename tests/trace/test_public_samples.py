@@ -31,7 +31,8 @@ def test_public_samples_give_their_counts(outside_data, folder):
         statuses = Counter(call.status for call in trace.calls)
         got = {
             "by_tool": Counter(call.tool for call in trace.calls),
-            "errored": statuses["error"] + statuses["denied"],
+            # The expected counts are of the errors that a log flags, without those that are read from a result.
+            "errored": statuses["error"] + statuses["denied"] - sum(call.status_inferred for call in trace.calls),
             "without_result": statuses["pending"],
             "input_tokens": trace.usage.input_tokens,
             "output_tokens": trace.usage.output_tokens,

@@ -1,7 +1,7 @@
 """A log that is one JSON document. Decoded whole, a large one takes five times its size, so its long lists are not."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeGuard
 
@@ -28,6 +28,9 @@ class LazyList(Sequence[Any]):
     def __init__(self, elements: list[msgspec.Raw], progress: Progress | None) -> None:
         self._length, self._progress = len(elements), progress
         self._parts: list[bytes | dict[str, Any]] = []
+        self.on_first_read: Callable[[list[Any]], None] | None = None
+        """Is shown each batch once."""
+        self._shown = 0
         for batch in _batches(elements):
             if len(batch[0]) >= BLOCK and _opens_with(batch[0], b"{"):
                 self._parts.append(self._record(batch[0], len(self._parts)))
@@ -43,9 +46,22 @@ class LazyList(Sequence[Any]):
         return next(islice(self, range(len(self))[place], None))
 
     def __iter__(self) -> Iterator[Any]:
-        for place, part in enumerate(self._parts):
-            self._report(place)
-            yield from decode(zstd_module().decompress(part)) if isinstance(part, bytes) else [part]
+        for place in range(len(self._parts)):
+            yield from self._batch(place)
+
+    def read_the_rest(self) -> None:
+        """Shows `on_first_read` the batches that nothing has asked for."""
+        for place in range(self._shown, len(self._parts)):
+            self._batch(place)
+
+    def _batch(self, place: int) -> list[Any]:
+        self._report(place)
+        part = self._parts[place]
+        batch: list[Any] = decode(zstd_module().decompress(part)) if isinstance(part, bytes) else [part]
+        if self.on_first_read and place == self._shown:
+            self._shown += 1
+            self.on_first_read(batch)
+        return batch
 
     def __repr__(self) -> str:
         return f"a list of {len(self)}"

@@ -12,6 +12,7 @@ from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode
 from tracelens.trace import limits
 from tracelens.trace.documents import fault_in, values_in
+from tracelens.trace.second_look import SecondLook
 from tracelens.trace.source import STDIN, Progress, Source
 
 Record = dict[str, Any]
@@ -56,10 +57,19 @@ class LogFile:
         """What was passed over and changes no check, in order."""
         self.side_files: dict[str, None] = {} if main is None else main.side_files
         """Those that were read, relative to the main log's folder."""
+        self.second_look: SecondLook | None = None
+        """It sees every record that is read from the log or from its side files."""
         self._source = Source(path, self.name)
         self._progress, self._main = progress, main
         self._is_event_stream: bool | None = None
         self._position = self._skipped = self._first_line = self._lines_checked = 0
+
+    @classmethod
+    def in_memory(cls, data: bytes, name: str) -> "LogFile":
+        """Like standard input, it has no side files."""
+        log = cls(STDIN)
+        log.name, log._source = name, Source(STDIN, name, data)
+        return log
 
     @property
     def place(self) -> str:
@@ -84,16 +94,33 @@ class LogFile:
         return self._source.open()
 
     def unknown_format(self) -> UnknownFormat:
+        from tracelens.trace.triage import what_it_looks_like
+
         if all(block.isspace() or not block for block in self._source.blocks()):
             return UnknownFormat(f"{self.name}: the file is empty", self)
         lines = self._opening_lines if self._document is None else []
         damaged = next((number for number, line in lines if not _records_in(line)), None)
         remark = f", and line {damaged} is not a JSON record" if damaged and self.head else ""
-        return UnknownFormat(f"{self.name}: not a log in any known format{remark}", self)
+        look = what_it_looks_like(next(self._source.blocks()), self.head[0] if self.head else None)
+        return UnknownFormat(f"{self.name}: not a log in any known format{remark}; {look}", self)
+
+    def content(self) -> bytes:
+        """Decompressed, and with text in UTF-8."""
+        return limits.join_limited(self._source.blocks(), self.name, "the file")
 
     def text(self) -> str:
         self.mark_used()
-        return limits.join_limited(self._source.blocks(), self.name, "the file").decode(errors="replace")
+        return self.content().decode(errors="replace")
+
+    def look_at(self, value: object) -> None:
+        """Shows the second look a part of the log that did not come from `records`."""
+        if look := (self._main or self).second_look:
+            look.see(value)
+
+    def pass_over(self, value: object) -> None:
+        """Says that the calls in this part of the log are not the agent's, such as a scorer's or a fork's history."""
+        if look := (self._main or self).second_look:
+            look.excuse(value)
 
     def side(self, reference: str | Path, root: Path | None = None) -> "LogFile | None":
         """A file that this log refers to. Logs can come from anyone, so a reference is followed only to a regular
@@ -136,6 +163,10 @@ class LogFile:
     def records(self, on_damage: OnDamage) -> Iterator[Record]:
         """One for each line, for each element of a document that is a list, or for the document."""
         self.mark_used()
+        look = (self._main or self).second_look
+        return look.watching(self._records(on_damage)) if look else self._records(on_damage)
+
+    def _records(self, on_damage: OnDamage) -> Iterator[Record]:
         self._skipped = 0
         if self._document is None:
             return self._line_records(on_damage)

@@ -1,6 +1,7 @@
-"""A log's bytes: from a file or a pipe, decompressed, as UTF-8."""
+"""A log's bytes: from a file, a pipe or memory, decompressed, as UTF-8."""
 
 import codecs
+import io
 import json
 import sys
 import weakref
@@ -29,8 +30,9 @@ def zstd_module() -> Any:
 
 
 class Source:
-    def __init__(self, path: Path, name: str) -> None:
-        self._path, self._name = path, name
+    def __init__(self, path: Path, name: str, data: bytes | None = None) -> None:
+        """With `data`, the path is never opened."""
+        self._path, self._name, self._data = path, name, data
         self.cut_short = False
         """The compressed data stops before its end marker."""
 
@@ -51,7 +53,7 @@ class Source:
         return Path(copy.name)
 
     def open(self) -> IO[bytes]:
-        return self._file.open("rb")
+        return self._file.open("rb") if self._data is None else io.BytesIO(self._data)
 
     @cached_property
     def _magic(self) -> bytes:
@@ -74,7 +76,7 @@ class Source:
                 raise LogError(f"{self._name}: {error}") from None
 
     def _decompressed(self, progress: Progress | None, measured: bool = False) -> Iterator[bytes]:
-        size, done = self._file.stat().st_size, 0
+        size, done = self._file.stat().st_size if self._data is None else len(self._data), 0
         with self.open() as raw:
             stream, failure = self._decompressor(raw)
             while block := self._read(stream, limits.BLOCK if done else _FIRST_BLOCK, failure):

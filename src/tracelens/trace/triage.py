@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from tracelens.errors import LogError
+from tracelens.text import one_line
 from tracelens.trace.source import Source
 
 _COMPRESSED = (".gz", ".zst", ".bz2", ".xz")
@@ -67,3 +68,42 @@ def may_be_a_log(path: Path) -> bool:
     return b"\0" not in opening and bool(
         _WRITTEN_ACTION.search(opening) or _LOG_FIELD.search(opening) or _COMPLAINT.match(opening.lstrip())
     )
+
+
+_SAVE_MESSAGES = "save the conversation's messages as JSON"
+# What a file looks like, by a mark in its first bytes, and how to get a log in its place.
+_LOOK_ALIKES = [
+    (rb"\ASQLite format 3", "a SQLite database, such as a checkpointer's or a session store", _SAVE_MESSAGES),
+    (rb"\A\x80[\x02-\x05]", "a Python pickle, which is never opened", _SAVE_MESSAGES),
+    (rb"\APK\x03\x04", "a ZIP archive", "unpack it, and name the logs in it"),
+    (rb"(?i)\A\s*<(!doctype|html)", "a web page", "download the raw file"),
+    (rb"\Aversion https://git-lfs", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
+    (rb'"eval_set_id"|"evalSetId"', "an ADK eval set, which holds expected calls", "save the session of a real run"),
+    (rb'"chat\.completion\.chunk"|"content_block_(start|delta)"', "the pieces of a streamed response", _SAVE_MESSAGES),
+    (
+        rb"\b(Human|AI)Message\(|additional_kwargs=|= Ai Message =",
+        "printed LangChain messages",
+        "save `dumps(messages)`",
+    ),
+    (rb"\bModel(Request|Response)\(", "printed pydantic-ai messages", "save `result.all_messages_json()`"),
+    (rb"\A\s*[\[{]+\s*'", "Python's repr of some data", "write it with `json.dump`"),
+    (rb'"from"\s*:\s*"(human|gpt)"', "a ShareGPT conversation", "give each message a `role` and a `content`"),
+    (rb'"models_usage"', "AutoGen's messages", "record the run as OpenTelemetry spans"),
+    (rb'"block_type"', "LlamaIndex's messages", "record the run as OpenInference spans"),
+    (rb'"copilotVersion"', "a session of GitHub Copilot's CLI", "convert it to one line for each call"),
+]
+
+
+def what_it_looks_like(opening: bytes, first_record: dict[str, object] | None) -> str:
+    """The end of a refusal: what the file is, as far as its first bytes tell, and how to get one that can be read."""
+    for mark, description, cure in _LOOK_ALIKES:
+        if re.search(mark, opening):
+            return f"it looks like {description}; {cure}"
+    guide = "docs/formats.md shows how to save a run from each framework, and from any other agent"
+    if _HOLDS_NOTHING.fullmatch(opening):
+        return "it holds no messages and no calls"
+    if len(opening) < 2000 and _COMPLAINT.match(opening.lstrip()) and not _LOG_FIELD.search(opening):
+        return f"it holds only an error message: {one_line(opening.decode(errors='replace'), 160)}"
+    if first_record:
+        return f"it is JSON with the fields {one_line(', '.join(first_record), 80)}; {guide}"
+    return f"it is {'binary data' if 0 in opening else 'text that holds no JSON records'}; {guide}"

@@ -11,8 +11,9 @@ from tracelens.errors import LogError, PartOfAnotherLog
 from tracelens.jsondata import gc_paused
 from tracelens.trace import limits
 from tracelens.trace.builder import MALFORMED
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.logfile import LogFile, UnknownFormat
 from tracelens.trace.model import Trace
+from tracelens.trace.second_look import SecondLook
 from tracelens.trace.source import Progress
 
 # A format with a mark of its own is asked before the plain message lists, since most logs hold such lists inside them.
@@ -45,11 +46,45 @@ class _Cancelled(BaseException):
 
 def read_traces(path: Path, progress: Progress | None = None, *, in_folder: bool = False) -> list[Trace]:
     """Every run in a log. A file that was only found `in_folder` may be refused as PartOfAnotherLog."""
-    log = LogFile(path, progress and _guarded(progress))
+    return _read(LogFile(path, progress and _guarded(progress)), in_folder)
+
+
+def read_in_memory(run: object, name: str = "messages") -> list[Trace]:
+    """Every run in a list of messages or a document, given as plain data, as a framework's objects or as bytes."""
+    from tracelens.trace.in_memory import as_json
+
+    return _read(LogFile.in_memory(as_json(run, name), name), in_folder=False)
+
+
+def _read(log: LogFile, in_folder: bool) -> list[Trace]:
+    """Other packages' readers are asked about whatever ours refuse or cannot read whole."""
+    try:
+        traces = _by_our_readers(log, in_folder)
+    except UnknownFormat:
+        if traces := _by_a_plugin(log):
+            return traces
+        raise
+    return (any(trace.gaps for trace in traces) and _by_a_plugin(log)) or traces
+
+
+def _by_a_plugin(log: LogFile) -> list[Trace]:
+    from tracelens.trace.readers.plugins import converted
+
+    if not (found := converted(log)):
+        return []
+    format, data = found
+    return [
+        msgspec.structs.replace(trace, format=format) for trace in _by_our_readers(LogFile.in_memory(data, log.name))
+    ]
+
+
+def _by_our_readers(log: LogFile, in_folder: bool = False) -> list[Trace]:
     try:
         with gc_paused():
             reader = _reader_for(log, in_folder)
+            log.second_look = look = SecondLook()
             traces = [_completed(trace, log) for trace in reader.read(log)]
+            look.doubt(traces)
     except _Cancelled as cancelled:
         raise cancelled.args[0] from None
     except OSError as error:

@@ -113,6 +113,7 @@ class _Thread:
             return None
         if self._inherited:
             if not self._inherited.ends_at(record, payload):
+                self._log.pass_over(payload)
                 return self._count(record, payload, own=False) if payload.get("type") == "token_count" else None
             self._inherited = None
         self._has_begun = True

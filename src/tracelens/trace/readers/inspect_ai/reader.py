@@ -83,6 +83,9 @@ def _unpack(archive: "ZipFile", member: "ZipInfo", name: str) -> bytes:
 
 
 def _trace(log: LogFile, header: Record, sample: Record) -> Trace:
+    # The events are read, and the agent's messages are a second record of the same calls.
+    log.look_at(sample.get("messages"))
+    log.pass_over(sample.get("input"))
     builder = TraceBuilder(log.name, "inspect", "inspect")
     report_sample(builder, sample)
     trace = builder.trace

@@ -1,0 +1,61 @@
+"""Calls that an agent wrote as text, for a harness of its own to carry out, and that no reader made calls of."""
+
+import re
+from bisect import bisect_left
+from itertools import pairwise
+
+from tracelens.trace.model import Gap, Message, Trace
+from tracelens.trace.tools import HARNESSES
+
+# These mark a call even when nothing follows.
+_TAGGED = re.compile(
+    r"""<(?:\w+:)?(?:tool_calls?|tool_use|tool_code|function_calls?|use_mcp_tool|execute_\w+)>
+    | <(?:function|tool)[=\ ]\S | <(?:\w+:)?invoke\ name=
+    | <\|(?:python_tag|tool_calls?\w*|call)\|> | <.tool.calls?.begin
+    | \[TOOL_(?:CALLS?|REQUEST)\] | ```(?:tool_code|tool_call) | (?m:^\W{0,4}Action\ Input\W{0,2}:)
+    | \{\s*"(?:name|tool|tool_name|function)"\s*:\s*"[^"\n]{1,200}"\s*,\s*"(?:arguments|args|parameters|tool_input)"\s*:
+    """,
+    re.VERBOSE,
+)
+_MACHINE_REPLY = re.compile(
+    r"""(?i)\s*(?: <(?:tool|function)[_-]?(?:response|result|output)s?\b | <(?:observation|returncode|output|result)>
+    | \W{0,4}(?:observation|exit\ ?code|(?:tool|function|execution|api|code)[\ _](?:result|output|response)s?)\b
+      [^\n:]{0,80}:
+    | \[[^\n]{1,300}\]\ result: )""",
+    re.VERBOSE,
+)
+# These are calls only if they get a reply.
+_COMMAND = re.compile(
+    r"""```[\ \t]*(?:\w*bash\w*|sh|zsh|shell|console|powershell|cmd)[\ \t]*\r?\n
+    | ```\s*\Z | (?m:^\W{0,4}Action\W{0,2}:)
+    | </(?!(?:answer|final_answer|response|reply|message|output|think|thinking|thought|reasoning)>)[\w-]{3,40}>\s*\Z
+    | \A\s*\[?[\w.]{1,80}\((?s:.*)\)\]?\s*\Z
+    | \A\s*[\[{](?s:.*?)"(?:action|tool|tool_name|command|commands|function)"\s*:
+    """,
+    re.VERBOSE,
+)
+
+
+def written_call(trace: Trace) -> Gap | None:
+    """A gap at the first such call. The coding harnesses carry out only structured calls, and their agents often
+    show a command or a tag to the user."""
+    if trace.harness in HARNESSES:
+        return None
+    issued: list[int] = []
+    for message, after in pairwise([*trace.messages, None]):
+        if message and message.role == "agent" and _reads_as_a_call(message, after, bool(trace.calls)):
+            issued = issued or [call.issued for call in trace.calls]
+            latest = bisect_left(issued, after.tick) - 1 if after else len(issued) - 1
+            returned = trace.calls[latest].returned if latest >= 0 else -1
+            if returned is not None and returned < message.tick:  # or else the reader made a call of it
+                return Gap("the agent wrote what looks like a call as text, which was not read", message.tick)
+    return None
+
+
+def _reads_as_a_call(message: Message, after: Message | None, has_calls: bool) -> bool:
+    """An agent that has real tools, and shows a command, is most likely showing it to a person."""
+    if _TAGGED.search(message.text):
+        return True
+    if after is None or after.role != "user":
+        return False
+    return bool(_MACHINE_REPLY.match(after.text) or (not has_calls and _COMMAND.search(message.text)))
