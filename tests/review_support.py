@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import command_line
 
-from tracelens.judge.checking import make_checker
+from tracelens.checking import make_checker
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.finding import Source, load_runs
 from tracelens.store.tags import Flag, Tag

@@ -11,6 +11,7 @@ from tracelens.analysis.compare.result import Comparison as Comparison
 from tracelens.analysis.report import Report as Report
 from tracelens.analysis.report import make_report
 from tracelens.analysis.sample import collect, collect_sides, reviews_of
+from tracelens.checking import make_checker
 from tracelens.errors import TracelensError as TracelensError
 from tracelens.jsondata import encode
 from tracelens.render.story import explain as explain
@@ -18,9 +19,10 @@ from tracelens.results.result import Check as Check
 from tracelens.results.result import Evaluation as Evaluation
 from tracelens.results.result import RunResult as RunResult
 from tracelens.results.summary import summarise
-from tracelens.runs.batch import Batch, Unchecked
-from tracelens.runs.checker import CheckOptions
+from tracelens.runs.batch import Batch
+from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.gather import EvidenceOptions
+from tracelens.runs.unchecked import Unchecked
 
 Location = str | PathLike[str]
 
@@ -48,7 +50,7 @@ def check(path: Location, **options: Unpack[Options]) -> Evaluation:
 
 def check_all(*paths: Location, **options: Unpack[Options]) -> Iterator[Evaluation]:
     """Evaluates every run, one at a time. Raises TracelensError at the first that cannot be checked."""
-    batch = Batch[Evaluation](map(Path, paths), _check_options(options), lambda result: result, jobs=1)
+    batch = Batch[Evaluation](map(Path, paths), _checker(options), lambda result: result, jobs=1)
     for result in batch.results():
         if isinstance(result, Unchecked):
             raise TracelensError(str(result))
@@ -75,7 +77,7 @@ def report(
     **options: Unpack[Options],
 ) -> Report:
     """What `tracelens report --json` prints. With `jobs=None` it starts a process for each core."""
-    sample = collect(Batch(map(Path, paths), _check_options(options), summarise, True, jobs).results())
+    sample = collect(Batch(map(Path, paths), _checker(options), summarise, takes_saved=True, jobs=jobs).results())
     reviews = reviews_of(sample, options.get("store"))
     return make_report(
         sample, by=_names(by), sensitivity=sensitivity, without=_names(without), seed=seed, reviews=reviews
@@ -95,12 +97,12 @@ def compare(
     """What `tracelens compare --json` prints."""
     from tracelens.analysis.compare.gate import compare_samples  # numpy is slow to import
 
-    batch = Batch([Path(old), Path(new)], _check_options(options), summarise, True, jobs)
+    batch = Batch([Path(old), Path(new)], _checker(options), summarise, takes_saved=True, jobs=jobs)
     samples = collect_sides(batch, batch.results())
     return compare_samples(*samples, by=_names(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
 
 
-def _check_options(options: Options) -> CheckOptions:
+def _checker(options: Options) -> Checker:
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
     inputs = {
@@ -108,14 +110,11 @@ def _check_options(options: Options) -> CheckOptions:
         for name, value in (options.get("inputs") or {}).items()
     }
     suite, truth = options.get("suite"), options.get("truth")
-    evidence = EvidenceOptions(inputs, Path(truth) if truth else None, options.get("db"))
-    return CheckOptions(
-        fspath(suite) if suite else None,
-        evidence,
-        options.get("judge"),
-        options.get("store"),
-        options.get("judge_calls"),
-    )
+    if truth == "":
+        raise TracelensError("truth is empty; give it a value, or leave it out")
+    evidence = EvidenceOptions(inputs, None if truth is None else Path(truth), options.get("db"))
+    judge, store, judge_calls = options.get("judge"), options.get("store"), options.get("judge_calls")
+    return make_checker(CheckOptions(None if suite is None else fspath(suite), evidence, judge, store, judge_calls))
 
 
 def _names(names: Sequence[str]) -> Sequence[str]:

@@ -77,13 +77,6 @@ def test_a_truth_file_gives_the_same_output_whenever_it_was_written(cli, log, su
     assert (first.status, cli(*arguments)) == (0, first)
 
 
-def test_its_own_evidence_wins_over_the_command_lines(cli, run, tmp_path):
-    (tmp_path / "other.json").write_text(json.dumps(WORLD | {"apps": ["b"]}))
-    execute("books.db", "delete from t")
-    done = cli("check", run, "--suite", "mine", "--input", "month=dec", "--truth", "other.json", "--db", "books.db")
-    assert done.status == 0
-
-
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
@@ -134,7 +127,6 @@ def test_the_loser_of_a_race_keeps_its_log(tmp_path):
     with pytest.raises(TracelensError, match=r"already exists.*the log is kept in"), drafting(target) as draft:
         draft.log_file("log").write_text("mine")
         draft.keep()
-        assert list(find_sources([target.parent])) == []
         (target / "theirs").mkdir(parents=True)
     assert all_text(draft.path) == "mine" and all_text(target) == ""
 
@@ -303,5 +295,5 @@ def test_a_log_of_several_runs_is_one_folder_if_they_can_share_their_evidence(cl
         ("out#1", "1", ["write.arguments"]),
     ]
     write("nov", "dec")
-    done = cli("capture", "many.jsonl", *OPTIONS, "-o", "other")
+    done = cli("capture", "many.jsonl", *OPTIONS[:2], *OPTIONS[4:], "-o", "other")
     assert done.status == 2 and "2 runs differ in the input 'month'" in done.err

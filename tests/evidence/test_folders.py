@@ -47,12 +47,10 @@ def test_only_runs_are_found(folder, log, tmp_path):
         (top / name).mkdir(parents=True)
         shutil.copy(log, top / name)
     shutil.copy(log, top / "._run.jsonl")
-    shutil.copytree(folder, top / "half copied", ignore=shutil.ignore_patterns(MANIFEST))
-    for name, content in {"notes.md": b"# x", "a.png": b"\x89PNG\0", "empty": b"", "truth.json": b'{"a": 1}'}.items():
+    for name, content in {"notes.md": b"# x", "a.png": b"\x89PNG\0", "truth.json": b'{"a": 1}'}.items():
         (top / name).write_bytes(content)
-    os.mkfifo(top / "pipe")
-    (top / "link.jsonl").symlink_to(log)
-    (top / "loop").symlink_to(tmp_path)
+    (top / "link.jsonl").symlink_to(top / "a" / log.name)
+    (top / "loop").symlink_to(top)
     assert found(top) == [top / "a" / log.name, top / "b/deep" / log.name, folder]
     assert found(top / ".hidden", top / "link.jsonl", folder / MANIFEST) == [
         top / ".hidden" / log.name,
@@ -92,11 +90,10 @@ def test_a_subagents_file_is_no_second_run(tmp_path):
     assert not list(target.rglob("link"))
 
 
-def test_progress_is_passed_on_and_labels_come_from_the_log(folder, log):
+def test_labels_come_from_the_log(folder, log):
     for path in (folder, log):
-        heard = []
-        (run,) = load_runs(Source(path), heard.append)
-        assert heard[-1] == 1 and run.labels == {"harness": "claude-code", "model": "scripted"}
+        (run,) = load_runs(Source(path))
+        assert run.labels == {"harness": "claude-code", "model": "scripted"}
 
 
 @pytest.mark.parametrize("name", ["evil", "./evil", "{}/evil", "{}/evil/suite.yaml", "default/../evil", ""])

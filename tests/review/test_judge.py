@@ -9,10 +9,10 @@ import pytest
 from review_support import checked, lines, message, refusal, run, verdict
 from support import call, write_log
 
+from tracelens.checking import make_checker
 from tracelens.judge import standin
 from tracelens.judge.asking import StoredJudge
 from tracelens.judge.cases import case_id, decide
-from tracelens.judge.checking import make_checker
 from tracelens.judge.settings import JudgeSettings
 from tracelens.results.judging import Question
 from tracelens.runs.checker import CheckOptions

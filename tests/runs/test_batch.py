@@ -1,10 +1,11 @@
 import json
 import multiprocessing
 import os
-import pickle
 import signal
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import pytest
 from command_line import run
@@ -13,8 +14,8 @@ from ledger_runs import write_run, write_runs
 from tracelens.errors import TracelensError
 from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
-from tracelens.runs.checker import CheckOptions
-from tracelens.runs.parallel import in_processes, in_threads
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.parallel import Processes, Threads, in_forks, in_order
 
 
 def test_workers_give_the_same_lines_in_the_same_order(suite, tmp_path):
@@ -25,10 +26,10 @@ def test_workers_give_the_same_lines_in_the_same_order(suite, tmp_path):
 
 
 def test_the_runs_of_one_large_file_are_shared_out(suite, tmp_path):
-    runs = sorted(write_runs(tmp_path / "runs", (35,), (35, "skip")).iterdir())
+    runs = sorted(write_runs(tmp_path / "runs", (35,), (35, "skip"), answer="42" + " " * 10_000).iterdir())
     (tmp_path / "all.jsonl").write_text("".join(path.read_text() + "\n" for path in runs))
     before = len(multiprocessing.active_children())
-    results = Batch([tmp_path / "all.jsonl"], CheckOptions(str(suite)), summarise, jobs=2).results()
+    results = Batch([tmp_path / "all.jsonl"], Checker(CheckOptions(str(suite))), summarise, jobs=2).results()
     first = next(results)
     assert len(multiprocessing.active_children()) - before == 2
     assert [(one.run, one.failed) for one in (first, *results)] == [(f"{n:03}", 3 * (n >= 35)) for n in range(70)]
@@ -37,36 +38,56 @@ def test_the_runs_of_one_large_file_are_shared_out(suite, tmp_path):
 @pytest.mark.parametrize(("count", "workers"), [(3, 0), (40, 2)])
 def test_workers_start_only_when_worth_it_and_stop_with_the_reader(suite, tmp_path, count, workers):
     before = len(multiprocessing.active_children())
-    results = Batch([write_runs(tmp_path / "runs", (count,))], CheckOptions(str(suite)), summarise, jobs=2).results()
+    results = Batch(
+        [write_runs(tmp_path / "runs", (count,))], Checker(CheckOptions(str(suite))), summarise, jobs=2
+    ).results()
     next(results)
     assert len(multiprocessing.active_children()) - before == workers
     results.close()
     assert len(multiprocessing.active_children()) == before
 
 
-def test_the_work_can_be_sent_to_a_process_that_is_not_forked(suite, tmp_path):
-    batch = Batch([write_run(tmp_path / "a.json", "skip")], CheckOptions(str(suite)), summarise)
-    ((summary,),) = pickle.loads(pickle.dumps(batch._work))(batch._places[0][1])
-    assert pickle.loads(pickle.dumps(summary)).failed == 3
+COUNTING_TRUTH = """
+from pathlib import Path
+def compute(inputs, http):
+    with Path(__file__).with_name("asked").open("a") as asked:
+        print(inputs["day"], file=asked)
+    return {"n": inputs["day"]}
+"""
 
 
-@pytest.mark.parametrize("mapper", [in_processes, in_threads])
-def test_a_slow_reader_holds_the_work_back(mapper):
+@pytest.mark.parametrize("own_executor", [False, True])
+def test_each_truth_is_taken_once_and_outside_the_workers(suite, tmp_path, own_executor):
+    suite.write_text('inputs: {day: integer}\ntruth: truth.py\nsteps: [{id: s, call: put, args: {n: "{{ truth.n }}"}}]')
+    Path("truth.py").write_text(COUNTING_TRUTH)
+    Path("runs").mkdir()
+    for n in range(70):
+        calls = [{"tool": "put", "args": {"n": n % 7 if n != 40 else -1}, "result": "ok"}]
+        Path(f"runs/{n:02}.json").write_text(json.dumps({"inputs": {"day": n % 7}, "calls": calls}))
+    # Workers that start afresh inherit nothing, as those of a cluster would not.
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        checker = Checker(CheckOptions(str(suite)))
+        batch = Batch([Path("runs")], checker, summarise, jobs=2, executor=pool if own_executor else None)
+        assert [one.verdict for one in batch.results()] == ["pass"] * 40 + ["fail"] + ["pass"] * 29
+    assert Path("asked").read_text().split() == list("0123456")
+
+
+def test_a_slow_reader_holds_the_work_back():
     items = iter(range(1000))
-    results = mapper(abs, items, 2)
-    assert [next(results) for _ in range(3)] == [0, 1, 2]
+    with Threads(2) as threads:
+        results = in_order((threads.submit(abs, item) for item in items), 8)
+        assert [next(results) for _ in range(3)] == [0, 1, 2]
     assert next(items) < 20
-    results.close()
 
 
 def test_results_keep_their_order_whichever_worker_is_first():
     sizes = [300_000, *range(30)]
-    assert list(in_processes(sum, map(range, sizes), 3)) == [n * (n - 1) // 2 for n in sizes]
+    assert list(in_forks(lambda n: sum(range(n)), sizes, 3)) == [n * (n - 1) // 2 for n in sizes]
 
 
 def test_a_worker_that_dies_is_an_error_and_no_hang():
-    with pytest.raises(TracelensError, match="worker process died"):
-        list(in_processes(os._exit, [1, 1], 2))
+    with Processes(2) as processes, pytest.raises(TracelensError, match="worker process died"):
+        processes.submit(os._exit, 1).result()
 
 
 def start(*args, stdout):

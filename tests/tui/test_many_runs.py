@@ -10,7 +10,7 @@ import pytest
 from app_support import opened, stored, turns, write_suite
 from support import write_log
 
-from tracelens.tui.library import library, live, surveys
+from tracelens.tui.library import library, live, scan
 
 
 @pytest.fixture
@@ -112,9 +112,9 @@ async def test_workers_give_the_list_that_one_process_does(runs, suite, monkeypa
     async with opened(runs, suite=suite) as user:
         await user.press("p", "d", "escape")
         alone = user.screen
-    monkeypatch.setattr(surveys, "_WORTH_WORKERS", 0)
-    monkeypatch.setattr(surveys, "_AT_ONCE", 1)
-    monkeypatch.setattr("tracelens.runs.batch.cores", lambda: 2)
+    monkeypatch.setattr("tracelens.runs.batch._WORTH_SPAWNING", 0)
+    monkeypatch.setattr(scan, "_SHOWN_FIRST", 1)
+    monkeypatch.setattr(scan, "cores", lambda: 2)
     async with opened(runs, suite=suite) as user:
         assert [entry.evaluation is None for entry in user.app.library.entries] == [False, True, True, True]
         assert user.screen == alone

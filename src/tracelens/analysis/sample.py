@@ -11,7 +11,8 @@ from tracelens.analysis.figures import is_simulated
 from tracelens.errors import TracelensError, suggest
 from tracelens.results.check import CheckId
 from tracelens.results.summary import RunSummary, Tally, shared
-from tracelens.runs.batch import Batch, Troubles, Unchecked
+from tracelens.runs.batch import Batch
+from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.store.history import TagIndex
 from tracelens.store.outcomes import Outcome, outcomes_in_run, stored_history
 from tracelens.text import plural
@@ -30,17 +31,17 @@ class Sample(Struct):
 def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
     """A run that comes twice, with the same name, file and content, counts once, as it came last."""
     runs: dict[object, RunSummary] = {}
-    troubles, seen = Troubles(), 0
+    unchecked, seen = UncheckedByCause(), 0
     for result in results:
         if isinstance(result, Unchecked):
-            troubles.add(result)
+            unchecked.add(result)
             continue
         seen += 1
         result.tallies = list(map(shared, result.tallies))  # those from another process are copies
         identity = result.run, result.source, result.suite, result.content, *sorted(result.labels.items())
         runs[identity if result.source else seen] = result
     if not runs:
-        raise TracelensError("\n".join(troubles.lines()) or "there are no runs")
+        raise TracelensError("\n".join(unchecked.lines()) or "there are no runs")
     notes = []
     if repeats := seen - len(runs):
         notes.append(f"Left out: {plural(repeats, 'repeat')} of a run that was already given.")
@@ -50,7 +51,7 @@ def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
     for suite in sorted({run.suite for run in runs.values()}):
         if len({run.suite_digest for run in runs.values() if run.suite == suite}) > 1:
             notes.append(f"The runs were checked with different versions of the suite {suite}.")
-    return Sample(list(runs.values()), troubles.lines(), notes)
+    return Sample(list(runs.values()), unchecked.lines(), notes)
 
 
 def require_labels(runs: list[RunSummary], names: Iterable[str]) -> None:

@@ -12,7 +12,8 @@ import typer
 from tracelens.errors import TracelensError
 from tracelens.files import Replaceable, check_output, is_our_document, write_file
 from tracelens.render.document import drawn_bar
-from tracelens.runs.batch import Batch, Unchecked
+from tracelens.runs.batch import Batch
+from tracelens.runs.unchecked import Unchecked
 from tracelens.text import plural, printable
 
 T = TypeVar("T")
@@ -62,7 +63,7 @@ def watching(batch: Batch[T]) -> Iterator[tuple[Iterator[T | Unchecked], Progres
             yield counted(results), progress
     finally:
         progress.clear()
-        if usage := batch.judge_usage():
+        if usage := batch.checker.judge_usage():
             print(printable(usage), file=sys.stderr)
 
 

@@ -8,6 +8,7 @@ import typer
 from tracelens.analysis.compare.gate import compare_samples
 from tracelens.analysis.compare.result import ALPHA
 from tracelens.analysis.sample import collect_sides
+from tracelens.checking import make_checker
 from tracelens.cli import options
 from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
 from tracelens.cli.documents import publish
@@ -46,7 +47,7 @@ def command(
     """
     prepare_outputs(markdown, html, as_json=as_json)
     # One batch for both sides: one pool of workers, and one cap on the judge.
-    batch = Batch([old, new], asked, summarise, True, jobs)
+    batch = Batch([old, new], make_checker(asked), summarise, takes_saved=True, jobs=jobs)
     with watching(batch) as (results, _):
         samples = collect_sides(batch, results)
     comparison = compare_samples(*samples, by=names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)

@@ -7,6 +7,7 @@ import typer
 
 from tracelens.analysis.report import make_report
 from tracelens.analysis.sample import collect, reviews_of
+from tracelens.checking import make_checker
 from tracelens.cli import options
 from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
 from tracelens.cli.documents import publish
@@ -46,7 +47,7 @@ def command(
     pair = names_in([sensitivity or ""])
     if sensitivity and len(pair) != 2:
         raise TracelensError(f"--sensitivity takes two different labels, such as variant,harness; got '{sensitivity}'")
-    with watching(Batch(paths, asked, summarise, True, jobs)) as (results, _):
+    with watching(Batch(paths, make_checker(asked), summarise, takes_saved=True, jobs=jobs)) as (results, _):
         sample = collect(results)
     for problem in sample.unchecked:
         complain(problem)

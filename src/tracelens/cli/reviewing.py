@@ -6,13 +6,15 @@ from pathlib import Path
 
 import typer
 
+from tracelens.checking import make_checker
 from tracelens.cli.batches import STDOUT, watching, write_output
 from tracelens.cli.output import complain
 from tracelens.errors import TracelensError
 from tracelens.files import Replaceable, is_our_document
 from tracelens.results.result import Evaluation
-from tracelens.runs.batch import Batch, Troubles, Unchecked
+from tracelens.runs.batch import Batch
 from tracelens.runs.checker import CheckOptions
+from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.text import printable
 
 
@@ -20,21 +22,21 @@ class Evaluations:
     """The runs under some paths, checked one by one. A file that cannot be read is named, and stops no other."""
 
     def __init__(self, paths: list[Path], options: CheckOptions) -> None:
-        self._batch = Batch(paths, options, lambda result: result, jobs=1)
-        self._troubles = Troubles()
+        self._batch = Batch(paths, make_checker(options), lambda result: result, jobs=1)
+        self._unchecked = UncheckedByCause()
 
     def __iter__(self) -> Iterator[Evaluation]:
         with watching(self._batch) as (results, _):
             for result in results:
                 if isinstance(result, Unchecked):
-                    self._troubles.add(result)
+                    self._unchecked.add(result)
                 else:
                     yield result
-        for line in self._troubles.lines():
+        for line in self._unchecked.lines():
             complain(line)
 
     def exit_if_troubled(self) -> None:
-        if self._troubles:
+        if self._unchecked:
             raise typer.Exit(2)
 
 

@@ -4,29 +4,28 @@ import os
 import signal
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
-# The guard is told whom to stop. The system closes its input when this program ends, however it ends.
-_GUARD = 'read target || exit; read _; kill -s TERM -- "$target" && sleep 2 && kill -s KILL -- "$target"'
+# The guard is told whom to stop and whom to forget. Its input is closed when this program ends, however that ends.
+_GUARD = """
+while read -r sign target; do
+  if [ "$sign" = + ]; then all="$all $target "; else all="${all%% $target *}${all#* $target }"; fi
+done
+[ -n "$all" ] && { kill -s TERM -- $all; sleep 2; kill -s KILL -- $all; }
+"""
+_POSIX = os.name == "posix"
 
 
 class Child:
     """`apart` gives it a session of its own: it loses the terminal, and whatever it starts is stopped with it."""
 
     def __init__(self, command: Sequence[str], *, apart: bool, **options: Any) -> None:
-        self._guard: Any = _start_guard() if os.name == "posix" else None
-        sign = -1 if apart else 1
-        if self._guard:
-            # The child reports to the guard before it runs, so there is no moment at which it is unguarded.
-            guard_input = self._guard.stdin.fileno()
-            options["preexec_fn"] = lambda: os.write(guard_input, b"%d\n" % (sign * os.getpid()))
-        try:
-            self.process: Any = Popen(command, start_new_session=apart, **options)
-        except BaseException:
-            self._dismiss_guard()
-            raise
-        self._target = sign * self.process.pid
+        self._guard = _guard(os.getpid()) if _POSIX else None
+        self.process: Any = Popen(command, start_new_session=apart, **options)
+        self._target = -self.process.pid if apart and _POSIX else self.process.pid
+        self._tell_guard("+")
 
     def stop(self, *, gently: bool = False) -> None:
         if self._guard and self._target < 0:
@@ -40,17 +39,20 @@ class Child:
     def wait(self) -> int:
         """Gives its exit status."""
         status: int = self.process.wait()
-        self._dismiss_guard()
+        self._tell_guard("-")  # its number may soon be another process's
+        self._guard = None
         return status
 
-    def _dismiss_guard(self) -> None:
-        """The number that it holds may soon be another process's."""
+    def _tell_guard(self, sign: str) -> None:
         if self._guard:
-            with self._guard as guard:
-                self._guard = None
-                guard.kill()
+            with suppress(BrokenPipeError):
+                self._guard.stdin.write(f"{sign} {self._target}\n".encode())
 
 
-def _start_guard() -> Any:
-    command = ["/bin/sh", "-c", _GUARD]
-    return Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, env={"PATH": os.defpath}, start_new_session=True)
+@cache
+def _guard(owner: int) -> Any:
+    """One for each process, so that a forked copy of this program gets its own."""
+    command, env = ["/bin/sh", "-c", _GUARD], {"PATH": os.defpath}
+    return Popen(
+        command, bufsize=0, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, cwd="/", env=env, start_new_session=True
+    )

@@ -5,6 +5,7 @@ from tracelens.judge.settings import judge_settings
 from tracelens.results.result import Evaluation
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Run
+from tracelens.runs.gather import Gatherer
 from tracelens.store.database import Store
 
 
@@ -18,8 +19,8 @@ class JudgingChecker(Checker):
         super().__init__(options, StoredJudge(Store(options.store), settings))
         self.threads = 2 * settings.concurrency  # many runs have no question to ask
 
-    def check(self, run: Run, *, judged: bool = True) -> Evaluation:
-        evaluation = super().check(run, judged=judged)
+    def check(self, run: Run, *, judged: bool = True, gatherer: Gatherer | None = None) -> Evaluation:
+        evaluation = super().check(run, judged=judged, gatherer=gatherer)
         self.judge.verdicts.note_use(evaluation)
         return evaluation
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import PurePath
 
 from msgspec import Struct, field
@@ -42,7 +42,7 @@ class Tally(Struct, frozen=True, gc=False):
     warned: int = 0
 
 
-class RunSummary(Struct, kw_only=True):
+class RunSummary(Struct, kw_only=True, dict=True):
     run: str
     source: str = ""
     key: str = ""
@@ -79,7 +79,7 @@ class RunSummary(Struct, kw_only=True):
     def fails(self) -> bool:
         return self.verdict == "fail"
 
-    @property
+    @cached_property
     def failed(self) -> int:
         return sum(tally.failed for tally in self.tallies)
 
@@ -112,7 +112,7 @@ class RunSummary(Struct, kw_only=True):
         good = sum(tally.passed + tally.waived + tally.warned for tally in self.tallies)
         return good / decided if (decided := good + self.failed) > self.undecided and not self.unlisted else None
 
-    @property
+    @cached_property
     def layers(self) -> dict[Layer, Status]:
         layers: dict[Layer, Status] = dict.fromkeys(LAYERS, "n/a")
         for tally in self.tallies:

@@ -1,15 +1,23 @@
 """The whole pipeline for one run: choose its suite, gather its evidence, evaluate, apply waivers."""
 
+import os
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from threading import Lock
+from typing import Any
+from weakref import WeakValueDictionary
 
 from tracelens.engine.engine import evaluate
 from tracelens.engine.waivers import Waivers
+from tracelens.errors import TracelensError
 from tracelens.results.judging import Answer, Judge, Question
-from tracelens.results.result import Evaluation
+from tracelens.results.result import RunResult
 from tracelens.runs.finding import Run
 from tracelens.runs.gather import EvidenceOptions, Gatherer
+from tracelens.runs.unused_options import refuse_unused
+from tracelens.suite.digests import entries_digest
 from tracelens.suite.loading import load_suite
 from tracelens.suite.model import Suite
 
@@ -26,6 +34,13 @@ class CheckOptions:
     """The most requests that the judge may make. None is the default cap."""
     waivers: bool = True
 
+    def __post_init__(self) -> None:
+        """`--suite "$SUITE"` with the variable unset must not mean the default suite."""
+        given = {"suite": self.suite, "db": self.evidence.database, "judge": self.judge, "store": self.store}
+        for name, value in given.items():
+            if value is not None and not value.strip():
+                raise TracelensError(f"--{name} is empty; give it a value, or leave it out")
+
 
 class Checker:
     """Serves any number of runs, from any number of threads, and loads each suite once."""
@@ -35,28 +50,45 @@ class Checker:
 
     def __init__(self, options: CheckOptions, judge: Judge | None = None) -> None:
         self.options, self.judge = options, judge
-        self._gatherer = Gatherer(options.evidence)
+        self.gatherer = Gatherer(options.evidence)
         self._suites: dict[str, Suite] = {}
         self._waivers: dict[Suite, Waivers] = {}
         self._turn = Lock()
+        self._refuse_unused = cache(partial(refuse_unused, options.evidence))
+        self._token = os.urandom(8)
+        _known[self._token] = self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _in_this_process, (self._token, self.options)
 
     def suite(self, run: Run | None = None) -> Suite:
-        name = run.suite_name(self.options.suite) if run else self.options.suite or "default"
+        return self.suite_named(run.suite_name(self.options.suite) if run else self.options.suite or "default")
+
+    def suite_named(self, name: str) -> Suite:
         if name not in self._suites:
             suite = load_suite(name)
             self._waivers[suite] = Waivers.of(suite) if self.options.waivers else Waivers([])
             self._suites[name] = suite
         return self._suites[name]
 
-    def check(self, run: Run, *, judged: bool = True) -> Evaluation:
+    def check(self, run: Run, *, judged: bool = True, gatherer: Gatherer | None = None) -> RunResult:
         """Without `judged` the judge is not asked, which gives a first result that waits for no model."""
         with self._turn:
             suite = self.suite(run)
-            evidence, waivers = self._gatherer.gather(run, suite), self._waivers[suite]
+            if self.options.suite or not run.folder:  # run folders may each name another suite, with other needs
+                self._refuse_unused(suite)
+            evidence, waivers = (gatherer or self.gatherer).gather(run, suite), self._waivers[suite]
             judge = self._ask if self.judge and judged else None
-            evaluation = evaluate(run.trace, suite, evidence, judge, waivers.apply if waivers else None)
-        evaluation.labels = run.labels
-        return evaluation
+            result = evaluate(run.trace, suite, evidence, judge, waivers.apply if waivers else None)
+        result.labels, result.source = run.labels, run.source
+        return result
+
+    def unused_by(self, saved: RunResult) -> str | None:
+        """An option that asks for something other than this saved result holds."""
+        asked, evidence = self.options, self.options.evidence
+        given = {"input": evidence.inputs, "truth": evidence.truth_file, "db": evidence.database, "judge": asked.judge}
+        given["suite"] = asked.suite if asked.suite and entries_digest(self.suite()) != saved.suite_digest else None
+        return next((f"--{name}" for name, value in given.items() if value), None)
 
     def _ask(self, questions: Sequence[Question]) -> Sequence[Answer]:
         assert self.judge is not None
@@ -72,3 +104,15 @@ class Checker:
     def judge_usage(self) -> str | None:
         """One line on what the judge has cost so far. None without a judge."""
         return None
+
+
+_known = WeakValueDictionary[bytes, Checker]()
+_received = deque[Checker](maxlen=4)  # keeps them alive from one task to the next
+
+
+def _in_this_process(token: bytes, options: CheckOptions) -> Checker:
+    """A worker loads its suites once for all of its tasks, and one that was forked has them already."""
+    if (checker := _known.get(token)) is None:
+        _known[token] = checker = Checker(options)
+        _received.append(checker)
+    return checker

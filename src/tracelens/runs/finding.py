@@ -2,17 +2,24 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from stat import S_ISDIR, S_ISLNK, S_ISREG, S_ISSOCK
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
-from tracelens.errors import LogError, NotALogError, TracelensError
-from tracelens.runs.folder.layout import LOG_FOLDER, MANIFEST
-from tracelens.text import one_line
-from tracelens.trace.model import Gap, Trace
+from tracelens.errors import LogError, NotALogError, PartOfAnotherLog, TracelensError
+from tracelens.jsondata import digest
+from tracelens.results.result import RunResult
+from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST
+from tracelens.runs.saved import holds_results, read_results
+from tracelens.runs.unchecked import Unchecked
+from tracelens.text import one_line, printable
+from tracelens.trace.logfile import LogFile, UnknownFormat
+from tracelens.trace.model import Gap, Trace, Usage
 from tracelens.trace.readers import read_traces
-from tracelens.trace.source import Progress
+from tracelens.trace.triage import may_be_a_log
 
 if TYPE_CHECKING:
     from tracelens.runs.folder.manifest import HarnessExit
@@ -26,7 +33,7 @@ class Source(NamedTuple):
 
     path: Path
     named: bool = True
-    """The user named it. A file that was only found in a folder is passed over if it is no log."""
+    """The user named it. A file that was only found in a folder is passed over if it plainly is no log."""
 
 
 class Run(Struct, kw_only=True):
@@ -34,6 +41,8 @@ class Run(Struct, kw_only=True):
     trace: Trace
     labels: dict[str, str]
     folder: "RunFolder | None" = None
+    source: str = ""
+    """The file, and the run's position in it if it holds several."""
 
     @property
     def suite(self) -> str | None:
@@ -69,59 +78,135 @@ def _search(top: Path) -> Iterator[Source]:
         except OSError:
             yield Source(path, path is top)  # loading it says what is wrong
             continue
-        if not is_folder or MANIFEST in entries or (LOG_FOLDER in entries and path is top):
+        if not is_folder or MANIFEST in entries or LOG_FOLDER in entries:
             yield Source(path, path is top)
-        elif LOG_FOLDER not in entries:  # else a run folder that is still being copied
-            # A link could lead anywhere, so only one that the user names is followed.
+        else:
             pending += [
-                (path / name, entry.is_dir())
+                (path / name, entry.is_dir(follow_symlinks=False))
                 for name, entry in sorted(entries.items(), reverse=True)
-                if not (name.startswith(".") or name in _NEVER_RUNS or entry.is_symlink())
-                and (entry.is_dir() or entry.is_file())
+                if not _is_left_alone(entry, top)
             ]
 
 
-def load_runs(source: Source, progress: Progress | None = None) -> list[Run]:
-    """`progress` hears the fraction that has been read, and may raise to cancel."""
-    if os.path.isdir(source.path):  # noqa: PTH112
-        return _load_folder(source.path, progress)
+def _is_left_alone(entry: os.DirEntry[str], top: Path) -> bool:
+    """Whether it is a tool's own file or folder, or a second way to something that the search finds anyway."""
+    name = entry.name
+    if name.startswith(DRAFT_PREFIX) and entry.is_dir():
+        return False  # what a capture that was killed has left behind
+    if name in _NEVER_RUNS or (name.startswith(".") and (name.startswith("._") or not name.endswith(".jsonl"))):
+        return True
+    if entry.is_symlink():
+        target, root = Path(os.path.realpath(entry)), top.resolve()
+        is_inside = target.is_relative_to(root) and os.path.exists(target)  # noqa: PTH110
+        return is_inside and not any(
+            part.startswith(".") or part in _NEVER_RUNS for part in target.relative_to(root).parts
+        )
+    return False
+
+
+def load_runs(source: Source) -> list[Run]:
+    """None for a file that was found in a folder and plainly is no log."""
+    loaded = _load(source)
+    if not isinstance(loaded, LogFile):
+        return loaded
+    if source.named:
+        raise TracelensError(f"{loaded.name}: these are saved results, for `report` or `compare`")
+    return []
+
+
+def load_runs_or_results(source: Source) -> Iterable[Run | RunResult | Unchecked]:
+    loaded = _load(source)
+    return read_results(loaded) if isinstance(loaded, LogFile) else loaded
+
+
+def _load(source: Source) -> list[Run] | LogFile:
+    """Its runs, or the file if it holds saved results."""
+    path = source.path
+    if not source.named and not _is_safe_to_read(path):
+        return []
+    if os.path.isdir(path):  # noqa: PTH112
+        return load_folder(path)
     try:
-        traces = read_traces(source.path, progress, in_folder=not source.named)
-    except NotALogError:
-        if source.named:
+        traces = read_traces(path, in_folder=not source.named)
+    except NotALogError as error:
+        if isinstance(error, UnknownFormat) and error.log and holds_results(error.log):
+            return error.log  # it is still open, which matters for a pipe
+        if source.named or (not isinstance(error, PartOfAnotherLog) and may_be_a_log(path)):
             raise
         return []
-    return [Run(path=source.path, trace=trace, labels=labels_of(trace)) for trace in traces]
+    return _runs(path, traces)
+
+
+def _is_safe_to_read(path: Path) -> bool:
+    """Of something that was found in a folder. It raises for what may be a log and cannot be read unasked."""
+    try:
+        found = path.lstat()
+    except OSError:
+        return True  # reading it says what is wrong
+    if any(os.path.samestat(found, stream) for stream in _own_outputs()):
+        return False
+    if S_ISREG(found.st_mode) or S_ISDIR(found.st_mode):
+        return True
+    if S_ISSOCK(found.st_mode) or (os.path.isfile(path) and not may_be_a_log(path)):  # noqa: PTH113
+        return False
+    # A link could lead anywhere, and a pipe could keep us waiting for ever.
+    kind = "a link, which is followed" if S_ISLNK(found.st_mode) else "a pipe or a device, which is read"
+    raise TracelensError(f"{path}: this is {kind} only if you name it")
+
+
+def _own_outputs() -> Iterator[os.stat_result]:
+    """`tracelens check . --json > results.jsonl` finds its own output, which is still empty."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            yield os.fstat(descriptor)
+
+
+def _runs(path: Path, traces: list[Trace], folder: "RunFolder | None" = None) -> list[Run]:
+    name, labels = printable(str(path)), folder.manifest.labels if folder else {}
+    return [
+        Run(
+            path=path,
+            trace=trace,
+            labels=labels_of(trace) | labels,
+            folder=folder,
+            source=f"{name}#{position}" if len(traces) > 1 else name,
+        )
+        for position, trace in enumerate(traces)
+    ]
 
 
 def labels_of(trace: Trace) -> dict[str, str]:
     return {name: value for name, value in (("harness", trace.harness), ("model", trace.model)) if value} | trace.labels
 
 
-def _load_folder(path: Path, progress: Progress | None) -> list[Run]:
+def load_folder(path: Path) -> list[Run]:
     from tracelens.runs.folder.reading import RunFolder  # checking a plain log should not wait for this
 
     if not os.access(path, os.R_OK | os.X_OK):
         raise TracelensError(f"{path}: Permission denied")
     folder = RunFolder(path)
+    harness, name = folder.manifest.harness, str(path if path.name else path.resolve())
     try:
-        traces = read_traces(folder.log, progress)
-    except NotALogError as error:
-        raise LogError(str(error)) from None  # a captured run is never passed over
-    name = str(path if path.name else path.resolve())
+        traces = read_traces(folder.log)
+    except LogError as error:
+        if not (harness and harness.failure):
+            raise LogError(str(error)) from None  # a captured run is never passed over
+        # A crash or a timeout is a failed run even if it left no log, or it would drop out of the rates.
+        key = digest(harness.program, harness.ended_at.isoformat(), folder.manifest.labels)
+        traces = [Trace(run=name, key=key, format="none", usage=Usage())]
+        traces[0].gaps.append(Gap(f"{harness.program} left no log that can be read", 0, at_end=True))
     for position, trace in enumerate(traces):
         trace.run = f"{name}#{position}" if len(traces) > 1 else name
-    if harness := folder.manifest.harness:
+    if harness:
         _note_ending(traces[-1], harness)
-    labels = folder.manifest.labels
-    return [Run(path=path, trace=trace, labels=labels_of(trace) | labels, folder=folder) for trace in traces]
+    return _runs(path, traces, folder)
 
 
 def _note_ending(trace: Trace, harness: "HarnessExit") -> None:
-    """A harness that was stopped leaves a log that may look whole, and is not."""
-    ending = "was interrupted" if harness.interrupted else f"exited with status {harness.status}"
-    if (harness.interrupted or harness.status < 0) and not any(gap.at_end for gap in trace.gaps):
+    trace.failure = trace.failure or harness.failure
+    if trace.duration is None:
+        trace.duration = harness.seconds
+    was_stopped = harness.interrupted or harness.timeout or harness.status < 0
+    if harness.failure and was_stopped and not any(gap.at_end for gap in trace.gaps):  # its log may look whole
         last = max((call.returned or call.issued for call in trace.calls), default=0)
-        trace.gaps.append(Gap(f"{harness.program} {ending}", last, at_end=True))
-    elif harness.interrupted or harness.status:
-        trace.notes.append(f"{harness.program} {ending}")
+        trace.gaps.append(Gap(harness.failure, last, at_end=True))

@@ -2,22 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
+from tracelens.errors import TracelensError
 from tracelens.evidence.jsonfile import read_truth_file
 from tracelens.evidence.model import Evidence, Rows, Snapshot, Truth
 from tracelens.evidence.state.queries import bound_names, query_digest
 from tracelens.evidence.timing import run_end
-from tracelens.jsondata import fingerprint
+from tracelens.jsondata import encode, fingerprint
 from tracelens.runs.finding import Run
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.model import StateQuery, Suite
+from tracelens.text import show
 
 if TYPE_CHECKING:
     from tracelens.evidence.truth.script import TruthScript
 
+_ANSWERS_SENT_AHEAD = 4
 _NOT_CAPTURED = "this run was captured without ground truth, and no script is run for a run folder; pass --truth FILE"
 
 
@@ -32,25 +37,48 @@ class EvidenceOptions:
     """Laid over the environment of a truth script."""
 
 
+class Request(NamedTuple):
+    """A piece of live evidence that a suite needs."""
+
+    kind: Literal["truth file", "truth", "state"]
+    suite: str
+    inputs: dict[str, Any]
+
+    @property
+    def key(self) -> bytes:
+        inputs = {name: [value.reason] if isinstance(value, Unknown) else value for name, value in self.inputs.items()}
+        return fingerprint([self.kind, self.suite, inputs])
+
+
+Answers = dict[bytes, Truth | Snapshot | TracelensError]
+"""By the keys of their requests."""
+
+
+class NotGathered(Exception):
+    """Its arguments are the requests that a worker was given no answer to."""
+
+
 class Gatherer:
     """Serves any number of runs, and fetches nothing twice."""
 
-    def __init__(self, options: EvidenceOptions) -> None:
-        self._options = options
+    def __init__(self, options: EvidenceOptions, answers: Answers | None = None) -> None:
+        """One that is given `answers` is a worker's, and fetches nothing."""
+        self._options, self._fetches = options, answers is None
+        self._answers: Answers = answers or {}
         self._scripts: dict[Path, TruthScript] = {}
-        self._snapshots: dict[bytes, Snapshot] = {}
-        self._truth_file: Truth | None = None
-
-    def forget(self) -> None:
-        """The next run gets fresh truth and rows."""
-        self._scripts, self._snapshots, self._truth_file = {}, {}, None
+        self._lock = Lock()
 
     def gather(self, run: Run, suite: Suite) -> Evidence:
         inputs = self.inputs(run, suite)
+        if not self._fetches:
+            truth_request = self._truth_request(suite, inputs) if self._options.truth_file or not run.folder else None
+            requests = filter(None, (truth_request, self._state_request(suite, inputs)))
+            if missing := [request for request in requests if request.key not in self._answers]:
+                raise NotGathered(*missing)
         evidence = Evidence(inputs=inputs)
         if truth := self._truth(run, suite, inputs):
             evidence = evidence.with_truth(truth)
-        if suite.state and (snapshot := (run.folder and run.folder.state()) or self.live_state(suite, inputs)):
+        if suite.state and (snapshot := self._state(run, suite, inputs)):
             evidence.state = {query.id: _rows_for(query, snapshot, inputs) for query in suite.state}
         if truth or evidence.state:
             harness = run.folder and run.folder.manifest.harness
@@ -58,7 +86,7 @@ class Gatherer:
         return evidence
 
     def inputs(self, run: Run, suite: Suite) -> dict[str, Any]:
-        """A run folder's win over its log's, and those over the command line's."""
+        """A run folder's win over its log's. Those that the user gave must agree with both."""
         typed = self._options.inputs
         recorded = {
             name: Unknown(f"the log does not hold this run's {name}") if value is None else value
@@ -71,41 +99,95 @@ class Gatherer:
                 recorded[name] = Unknown(
                     f"the input {name} held a credential and was not stored; pass --input {name}=…"
                 )
-        return resolve_inputs(suite, typed, recorded)
+        inputs = resolve_inputs(suite, typed, recorded)
+        if both := typed.keys() & recorded.keys():
+            as_typed = resolve_inputs(suite, typed, {name: recorded[name] for name in recorded.keys() - both})
+            for name in sorted(both):
+                if as_typed[name] != inputs[name] and typed[name] != encode(inputs[name]):
+                    raise TracelensError(f"--input {name} contradicts the run's own, which is {show(inputs[name])}")
+        return inputs
 
     def live_truth(self, suite: Suite, inputs: Mapping[str, Any]) -> Truth | None:
         """From --truth, else from the suite's script. None if there is neither."""
-        if self._options.truth_file or not suite.truth_script:
-            return self._from_file()
-        from tracelens.evidence.truth.script import TruthScript
-
-        script = self._scripts.setdefault(suite.truth_script, TruthScript(suite.truth_script, self._options.script_env))
-        # A log can add inputs of its own. Only those that the suite or the user named reach the script.
-        return script.compute({name: inputs[name] for name in (*suite.inputs, *self._options.inputs)})
+        return cast(Truth | None, self._live(self._truth_request(suite, inputs), suite))
 
     def live_state(self, suite: Suite, inputs: Mapping[str, Any]) -> Snapshot | None:
         """None if there is no --db, or nothing to ask it."""
+        return cast(Snapshot | None, self._live(self._state_request(suite, inputs), suite))
+
+    def answer(self, request: Request, suite: Suite) -> Truth | Snapshot | TracelensError:
+        with self._lock:
+            if (key := request.key) not in self._answers:
+                try:
+                    self._answers[key] = self._fetch(request, suite)
+                except TracelensError as error:
+                    self._answers[key] = error
+            return self._answers[key]
+
+    def latest_answers(self) -> Answers:
+        """Those that the next runs are likeliest to need, which spares a worker asking for them."""
+        with self._lock:
+            return dict(islice(reversed(self._answers.items()), _ANSWERS_SENT_AHEAD))
+
+    def _live(self, request: Request | None, suite: Suite) -> Truth | Snapshot | None:
+        if isinstance(answer := request and self.answer(request, suite), TracelensError):
+            raise TracelensError(str(answer))
+        return answer
+
+    def _truth_request(self, suite: Suite, inputs: Mapping[str, Any]) -> Request | None:
+        if self._options.truth_file:
+            return Request("truth file", "", {})
+        if not suite.truth_script:
+            return None
+        # A log can add inputs of its own. Only those that the suite or the user named reach the script.
+        return Request("truth", suite.name, {name: inputs[name] for name in (*suite.inputs, *self._options.inputs)})
+
+    def _state_request(self, suite: Suite, inputs: Mapping[str, Any]) -> Request | None:
         if self._options.database is None or not suite.state:
             return None
-        from tracelens.evidence.state.snapshot import take_snapshot  # SQLAlchemy is slow to import
+        bound = {name for query in suite.state for name in bound_names(query.spec.query)}
+        return Request("state", suite.name, {name: inputs[name] for name in bound & inputs.keys()})
 
-        asked = [(q.id, q.spec.query, [inputs.get(name) for name in bound_names(q.spec.query)]) for q in suite.state]
-        if (key := fingerprint(asked)) not in self._snapshots:
-            self._snapshots[key] = take_snapshot(self._options.database, suite.state, inputs)
-        return self._snapshots[key]
+    def _fetch(self, request: Request, suite: Suite) -> Truth | Snapshot:
+        if request.kind == "state":
+            from tracelens.evidence.state.snapshot import take_snapshot  # SQLAlchemy is slow to import
+
+            return take_snapshot(self._options.database or "", suite.state, request.inputs)
+        if self._options.truth_file:
+            return read_truth_file(self._options.truth_file)
+        from tracelens.evidence.truth.script import TruthScript
+
+        assert suite.truth_script
+        script = self._scripts.setdefault(suite.truth_script, TruthScript(suite.truth_script, self._options.script_env))
+        return script.compute(request.inputs)
 
     def _truth(self, run: Run, suite: Suite, inputs: Mapping[str, Any]) -> Truth | None:
         if run.folder is None:
             return self.live_truth(suite, inputs)
-        frozen = run.folder.truth()
-        if frozen and not isinstance(frozen.value, Unknown):
-            return frozen
-        return self._from_file() or frozen or Truth(Unknown(_NOT_CAPTURED))
+        frozen, given = run.folder.truth(), self.live_truth(suite, inputs) if self._options.truth_file else None
+        if not frozen or isinstance(frozen.value, Unknown):
+            return given or frozen or Truth(Unknown(_NOT_CAPTURED))
+        if given and given.value != frozen.value:
+            raise TracelensError(
+                "--truth differs from the truth that was captured with the run; leave it out, or see what has moved "
+                "with `tracelens drift`"
+            )
+        return frozen
 
-    def _from_file(self) -> Truth | None:
-        if self._truth_file is None and self._options.truth_file:
-            self._truth_file = read_truth_file(self._options.truth_file)
-        return self._truth_file
+    def _state(self, run: Run, suite: Suite, inputs: Mapping[str, Any]) -> Snapshot | None:
+        frozen, live = run.folder.state() if run.folder else None, self.live_state(suite, inputs)
+        if frozen and live:
+            then, now = _contents(frozen), _contents(live)
+            if any(then[query] != now[query] for query in then.keys() & now.keys()):
+                raise TracelensError("--db gives other rows than those that were captured with the run; leave it out")
+        return frozen or live
+
+
+def _contents(snapshot: Snapshot) -> dict[str, object]:
+    return {
+        one.digest: None if isinstance(one.rows, Unknown) else sorted(map(fingerprint, one.rows))
+        for one in snapshot.results
+    }
 
 
 def _rows_for(query: StateQuery, snapshot: Snapshot, inputs: Mapping[str, Any]) -> Rows | Unknown:

@@ -1,4 +1,4 @@
-"""Mapping a function over many items, in order, with only a few results waiting at a time."""
+"""The executors that run on this machine, and taking any executor's results in order."""
 
 import multiprocessing
 import os
@@ -6,85 +6,115 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from itertools import count, islice
-from multiprocessing.connection import Connection, wait
+from contextlib import redirect_stderr, suppress
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from tracelens.errors import TracelensError
 
-A = TypeVar("A")
-B = TypeVar("B")
+T = TypeVar("T")
 
 FORKS = sys.platform == "linux"
-"""Whether a worker starts as a copy of this process. Elsewhere that is unsafe, and its work has to be pickled."""
-_WAITING_PER_WORKER = 4
+"""Whether a worker may start as a copy of this process, which is far quicker than starting afresh."""
 
 
-def in_threads(work: Callable[[A], B], items: Iterable[A], workers: int) -> Iterator[B]:
-    """Executor.map would take every item at once, and hold every result that a slow reader has not asked for."""
-    pool, waiting = ThreadPoolExecutor(workers), deque[Future[B]]()
+def in_order(futures: Iterable[Future[T]], ahead: int) -> Generator[T, None, None]:
+    """Their results. Unlike Executor.map, it lets only `ahead` wait, so a slow reader holds the work back."""
+    waiting = deque[Future[T]]()
     try:
-        for item in items:
-            waiting.append(pool.submit(work, item))
-            if len(waiting) >= workers * _WAITING_PER_WORKER:
+        for future in futures:
+            waiting.append(future)
+            while waiting and (len(waiting) >= ahead or waiting[0].done()):
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in waiting:
+            future.cancel()
 
 
-def in_processes(work: Callable[[A], B], items: Iterable[A], workers: int, *, forks: bool = True) -> Iterator[B]:
-    """The library's pools share one pipe for results, so that killing a worker can hang them. These have one each.
+class Threads(ThreadPoolExecutor):
+    """Leaving its `with` block does not wait for the work, so Ctrl-C is answered at once."""
 
-    A program that has threads must not fork.
+    def __exit__(self, *_: object) -> None:
+        self.shutdown(wait=False, cancel_futures=True)
+
+
+class Processes(Threads):
+    """Worker processes that are killed when the `with` block is left.
+
+    ProcessPoolExecutor's workers share one pipe, and it hangs if one is killed while it writes. Here each has its own.
     """
-    context: Any = multiprocessing.get_context("fork" if forks and FORKS else "spawn")
-    processes, pipes = [], []
-    try:
+
+    def __init__(self, workers: int, *, forks: bool = True) -> None:
+        """A program that has threads of its own must not fork."""
+        super().__init__(workers)
+        context: Any = multiprocessing.get_context("fork" if forks and FORKS else "spawn")
+        if os.name == "posix" and not (forks and FORKS):
+            with redirect_stderr(sys.__stderr__):  # it asks for the descriptor, and the app's stand-in has none
+                resource_tracker.ensure_running()
+        self._processes, self._idle = [], SimpleQueue[Connection]()
         for _ in range(workers):
             ours, theirs = context.Pipe()
             with theirs:
-                process = context.Process(target=_serve, args=(work, theirs), daemon=True)
-                process.start()
-            processes.append(process)
-            pipes.append(ours)
-        yield from _shared_out(items, pipes)
-    except (EOFError, ConnectionError):
-        raise TracelensError("a worker process died, perhaps for lack of memory; try --jobs 1") from None
-    finally:
-        for process in processes:
+                self._processes.append(context.Process(target=_serve, args=(theirs,), daemon=True))
+                self._processes[-1].start()
+            self._idle.put(ours)
+
+    def submit(self, work: Callable[..., T], /, *args: Any, **options: Any) -> Future[T]:
+        return super().submit(self._in_a_worker, (work, args, options))
+
+    def _in_a_worker(self, call: object) -> Any:
+        pipe = self._idle.get()
+        try:
+            pipe.send(call)
+            value, error = pipe.recv()
+        except (EOFError, ConnectionError):
+            raise TracelensError("a worker process died, perhaps for lack of memory; try --jobs 1") from None
+        finally:
+            self._idle.put(pipe)
+        if error:
+            raise error
+        return value
+
+    def __exit__(self, *_: object) -> None:
+        for process in self._processes:
             process.kill()
             process.join()
+        self.shutdown(cancel_futures=True)
 
 
-def _shared_out(items: Iterable[object], pipes: list[Connection]) -> Iterator[Any]:
-    numbered, busy, finished = enumerate(items), dict[Connection, int](), dict[int, Any]()
-    for due in count():
-        while True:
-            idle = [pipe for pipe in pipes if pipe not in busy]
-            room = len(pipes) * _WAITING_PER_WORKER - len(busy) - len(finished)
-            for pipe, (number, item) in zip(idle, islice(numbered, room), strict=False):
-                pipe.send(item)
-                busy[pipe] = number
-            if due in finished:
-                break
-            if not busy:
-                return
-            ready = wait(list(busy))
-            finished |= {busy.pop(pipe): pipe.recv() for pipe in pipes if pipe in ready}
-        yield finished.pop(due)
+_inherited: list[Callable[[Any], Any]] = []
 
 
-def _serve(work: Callable[[Any], object], pipe: Connection) -> None:
+def in_forks(work: Callable[[Any], T], items: Iterable[object], workers: int) -> Generator[T, None, None]:
+    """Like `map`, for work that cannot be pickled: the workers inherit it. Use it only where FORKS is true."""
+    _inherited.append(work)
+    try:
+        with Processes(workers) as processes:
+            yield from in_order((processes.submit(_do_inherited, item) for item in items), 4 * workers)
+    finally:
+        _inherited.pop()
+
+
+def _do_inherited(item: object) -> Any:
+    return _inherited[-1](item)
+
+
+def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(work(pipe.recv()))
+            work, args, options = pipe.recv()
+            try:
+                pipe.send((work(*args, **options), None))
+            except Exception as error:
+                pipe.send((None, error))
 
 
 def _end_with_parent() -> None:

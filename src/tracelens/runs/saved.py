@@ -1,7 +1,7 @@
-"""Reading back what `tracelens check --json` printed."""
+"""The lines that `tracelens check --json` prints: reading them back, and telling whether any are missing."""
 
+from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,15 +11,26 @@ from tracelens.errors import LogError, TracelensError
 from tracelens.jsondata import encode
 from tracelens.results.jsonform import VERSION, from_json
 from tracelens.results.result import RunResult
+from tracelens.runs.unchecked import Unchecked
 from tracelens.text import show, some
 from tracelens.trace.logfile import LogFile
 
 
-class Hole(Struct, kw_only=True):
-    """A line for what the command could not check, so that a part of a share is never taken for all of it."""
+class UncheckedLine(Struct, kw_only=True):
+    """In a file of results, a line for something that `check` could not check."""
 
     tracelens_result: int = VERSION
     unchecked: str
+
+
+class _Sequence(Struct):
+    line: int
+    last: bool = False
+
+
+def numbered(line: bytes, number: int, *, last: bool) -> bytes:
+    """A result's JSON with its place in the output. Only a `check` that checked everything marks a line as last."""
+    return b'%b,"sequence":{"line":%d%b}}' % (line[:-1], number, b',"last":true' * last)
 
 
 def holds_results(log: LogFile) -> bool:
@@ -30,16 +41,10 @@ def holds_results(log: LogFile) -> bool:
     return any("tracelens_result" in record or {"verdict", "layers", "checks"} <= record.keys() for record in head)
 
 
-def is_lost_share(path: Path) -> bool:
-    """An empty file among saved results is what a `check` leaves that never started."""
-    if path.suffix not in (".json", ".jsonl") or not path.is_file() or path.stat().st_size:
-        return False
-    return any(holds_results(LogFile(other)) for other in path.parent.glob(f"*{path.suffix}") if other.is_file())
-
-
-def read_results(log: LogFile) -> Iterator[RunResult | TracelensError]:
-    """A result that cannot be read is a run that would go uncounted, so an error follows those that can."""
+def read_results(log: LogFile) -> Iterator[RunResult | Unchecked]:
+    """A result that cannot be read is a run that would go uncounted, so it is reported after those that can."""
     damage: list[str] = []
+    sequences, is_explained = [], False
     for number, record in enumerate(log.records(lambda reason, at_end: damage.append(reason)), 1):
         version = record.get("tracelens_result", VERSION)
         if version != VERSION:
@@ -48,13 +53,28 @@ def read_results(log: LogFile) -> Iterator[RunResult | TracelensError]:
             )
         try:
             if "unchecked" in record:
-                yield TracelensError(f"when {log.name} was saved: {msgspec.convert(record, Hole).unchecked}")
+                is_explained = True
+                yield Unchecked(f"when {log.name} was saved: {msgspec.convert(record, UncheckedLine).unchecked}")
             else:
+                sequences += [msgspec.convert(record["sequence"], _Sequence)] if "sequence" in record else []
                 yield from_json(_with_text_labels(record))
         except msgspec.ValidationError as error:
             damage.append(f"record {number} is not a result of `tracelens check --json`: {error}")
     if damage:
-        yield TracelensError(f"{log.name}: {some(damage, separator='; ')}")
+        yield Unchecked(f"{log.name}: {some(damage, separator='; ')}")
+    elif not is_explained and not _is_whole(sequences):
+        yield Unchecked(
+            f"{log.name}: these results are incomplete: `check` was stopped, or could not check everything, or lines "
+            "were lost (if you left lines out on purpose, drop the field `sequence` from the rest)"
+        )
+
+
+def _is_whole(sequences: list[_Sequence]) -> bool:
+    """Whether the lines make up whole outputs of `check`, each from line 1 to a last one, in whatever order."""
+    lengths = [one.line for one in sequences if one.last]
+    if sum(lengths) != len(sequences):
+        return False
+    return Counter(one.line for one in sequences) == Counter(n for length in lengths for n in range(1, length + 1))
 
 
 def _with_text_labels(record: dict[str, Any]) -> dict[str, Any]:

@@ -15,9 +15,9 @@ from tracelens.tui.browse.patterns import PatternsPage
 from tracelens.tui.browse.run_list import RunListPage
 from tracelens.tui.browse.side_by_side import SideBySidePage
 from tracelens.tui.frame.shell import Shell, describe
-from tracelens.tui.library.entries import Entry, Shelf
+from tracelens.tui.library.entries import Entry, OpenLog
 from tracelens.tui.library.library import Library
-from tracelens.tui.library.scan import Report, fatal_problem, find_shelves, scan
+from tracelens.tui.library.scan import Report, fatal_problem, find_logs, scan
 
 _WATCH_EVERY = 0.5  # seconds
 
@@ -31,7 +31,7 @@ class TracelensApp(Shell):
         self.listing = Listing(self.library)
         self.subject = " ".join(path.name or str(path) for path in paths) or "your recent logs"
         self.activity = "looking for runs"
-        self._shelves: list[Shelf] = []
+        self._logs: list[OpenLog] = []
         self._suite_problems: list[str] = []
         self._drawn = Event()
         # A guess, so that there is something to draw before any file is read.
@@ -49,11 +49,11 @@ class TracelensApp(Shell):
         self._drawn.wait()
         try:
             self.library.checker.suite()
-            self._shelves = find_shelves(self._paths, self._first)
+            self._logs = find_logs(self._paths, self._first)
         except TracelensError as error:
             yield error
         else:
-            yield from scan(self.library, self._shelves, self._first, open_sole=bool(self._paths))
+            yield from scan(self.library, self._logs, self._first, open_sole=bool(self._paths))
 
     async def _scanned(self, report: Report | TracelensError) -> None:
         if isinstance(report, TracelensError):
@@ -97,7 +97,7 @@ class TracelensApp(Shell):
             self.pages[-1].say("The suite is broken, so this is still the last result.", "warn")
         else:
             self.pages[-1].say("The suite was saved, and is now in use.")
-            self.jobs.start("scan", lambda: scan(self.library, self._shelves), self._scanned)
+            self.jobs.start("scan", lambda: scan(self.library, self._logs), self._scanned)
 
     def problems(self) -> list[str]:
         store = [f"tags cannot be read or saved: {self.library.store_error}"] if self.library.store_error else []
@@ -107,7 +107,7 @@ class TracelensApp(Shell):
         """One bad file did not stop the others, but it is still bad input."""
         if self.library.entries:
             self.library.checker.stop()
-        named = (entry for entry in self.library.entries if self._paths and entry.shelf.source.named)
+        named = (entry for entry in self.library.entries if self._paths and entry.log.source.named)
         errors = dict.fromkeys(str(entry.error) for entry in named if entry.is_bad_input)
         self.failure = self.failure or (TracelensError("\n".join(errors)) if errors else None)
 

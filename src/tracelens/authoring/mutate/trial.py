@@ -19,7 +19,7 @@ from tracelens.jsondata import gc_paused
 from tracelens.results.result import Check, Evaluation
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Run
-from tracelens.runs.parallel import FORKS, in_processes
+from tracelens.runs.parallel import FORKS, in_forks
 
 Outcome = Literal["caught", "wrong_root", "undecided", "missed", "ignored", "flagged"]
 Item = TypeVar("Item")
@@ -128,7 +128,7 @@ def mutate(
 
     numbers, trials = range(len(chosen)), []
     is_shared = FORKS and jobs > 1 and size * len(chosen) > _CHECKS_WORTH_WORKERS
-    for trial in in_processes(trial_of, numbers, min(jobs, len(chosen))) if is_shared else map(trial_of, numbers):
+    for trial in in_forks(trial_of, numbers, min(jobs, len(chosen))) if is_shared else map(trial_of, numbers):
         trials.append(trial)
         if progress:
             progress(len(trials), len(chosen))

@@ -12,13 +12,24 @@ VERSION: Final = 1
 Moment = Annotated[datetime, Meta(tz=True)]
 
 
-class HarnessExit(Struct):
-    """Of a command that `capture` ran. Its arguments may hold credentials, so they are not kept."""
+class HarnessExit(Struct, omit_defaults=True):
+    """Of a command that tracelens ran. Its arguments may hold credentials, so they are not kept."""
 
     program: str
     status: int
     interrupted: bool
     ended_at: Moment
+    seconds: float | None = None
+    timeout: float | None = None
+    """The limit in seconds, if the command was stopped for running past it."""
+
+    @property
+    def failure(self) -> str | None:
+        if self.timeout:
+            return f"{self.program} was stopped at the timeout of {self.timeout:g} s"
+        if self.interrupted:
+            return f"{self.program} was interrupted"
+        return f"{self.program} exited with status {self.status}" if self.status else None
 
 
 class TruthEntry(Struct, omit_defaults=True):

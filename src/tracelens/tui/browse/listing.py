@@ -54,7 +54,7 @@ def _layer(layer: Layer, title: str) -> Column:
 def _first_root(entry: Entry) -> Span:
     if entry.error or not entry.summary:
         return ("not checked", "bad") if entry.error else ("evaluating…", "aside")
-    return entry.summary.roots[0].label if entry.summary.roots else "", "text"
+    return entry.roots[0].label if entry.roots else "", "text"
 
 
 def _tokens(entry: Entry) -> int | None:
@@ -95,11 +95,11 @@ class Listing:
         return widths
 
     def untagged(self, entry: Entry) -> int:
-        roots = entry.summary.roots if entry.summary else []
+        roots = entry.roots
         return sum(not tally(self._library.triage, root.flags).done for root in roots)
 
     def _tagged_cell(self, entry: Entry) -> Span:
-        if not entry.summary or not (roots := len(entry.summary.roots)):
+        if not entry.summary or not (roots := len(entry.roots)):
             return "", "text"
         left = self.untagged(entry)
         return f"{roots - left}/{roots}", "text" if left else "good"
@@ -114,10 +114,10 @@ class Listing:
         }
         fields["simulated"] = "simulated yes true" if is_simulated(entry.facts.labels) else ""
         if summary := entry.summary:
-            tallies = [tally(self._library.triage, root.flags) for root in summary.roots]
+            tallies = [tally(self._library.triage, root.flags) for root in entry.roots]
             fields |= {str(layer): str(status) for layer, status in summary.layers.items()}
             fields["verdict"] = STATUS_WORDS[summary.verdict]
-            fields["root"] = " ".join(f"{root.label} {root.flags[0].pattern}" for root in summary.roots)
+            fields["root"] = " ".join(f"{root.label} {root.flags[0].pattern}" for root in entry.roots)
             fields["tag"] = " ".join(
                 " ".join([*one.labels, "" if one.done else "untagged", "stale" if one.stale else ""]) for one in tallies
             )

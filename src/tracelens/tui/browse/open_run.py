@@ -87,7 +87,7 @@ class OpenRunPage(LibraryPage, RunPage):
         entry, jobs = self._entry, self.app.jobs
         if not entry or jobs.running((self, "show")) or (jobs.running((self, "load")) and not self._judging):
             return
-        if entry.shelf.has_changed() or self._basis != self.app.library.basis(entry):
+        if entry.log.has_changed() or self._basis != self.app.library.basis(entry):
             self._load(entry)
 
     def library_changed(self) -> None:

@@ -74,17 +74,20 @@ class LibraryPage(Page):
         self.library_changed()
 
     async def action_beside_passing(self) -> None:
-        if not (entry := self.entry()) or not (own := entry.summary):
+        if not (entry := self.entry()) or not (own := entry.checked):
             return
         likeness = {
             other: (
                 theirs.inputs == own.inputs,
                 other.facts.asked == entry.facts.asked,
-                theirs.verdict == "pass",
+                theirs.summary.verdict == "pass",
                 len(other.facts.labels.items() & entry.facts.labels.items()),
             )
             for other in self.app.library.entries
-            if other is not entry and (theirs := other.summary) and theirs.suite == own.suite and not theirs.failed
+            if other is not entry
+            and (theirs := other.checked)
+            and theirs.summary.suite == own.summary.suite
+            and not theirs.roots
         }
         if likeness:
             await self.app.compare(max(likeness, key=likeness.__getitem__), entry)

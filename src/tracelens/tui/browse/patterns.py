@@ -113,7 +113,9 @@ class PatternsPage(LibraryPage, TaggingPage):
     def _build(self) -> Tree:
         library, matches = self.app.library, make_filter(self._query)
         known = [(entry, entry.summary) for entry in list(library.entries) if entry.summary]
-        runs = [(s.suite, entry.facts.labels, [flag for root in s.roots for flag in root.flags]) for entry, s in known]
+        runs = [
+            (s.suite, entry.facts.labels, [flag for root in entry.roots for flag in root.flags]) for entry, s in known
+        ]
 
         def node(pattern: Pattern, positions: list[int], *, whole: bool) -> Node:
             flags = [flag for position in positions for flag in pattern.flags[position]]

@@ -81,7 +81,7 @@ class RunTable(Outline):
             line.append(("sim ", SIMULATED[1]))
             width -= 4
         name = entry.name.removeprefix(self.shape.prefix)
-        line += [column(name if entry.shelf.title else shortened(name, width), width), (" ", "text")]
+        line += [column(name if entry.log.title else shortened(name, width), width), (" ", "text")]
         for one, width in others:
             text, role = one.cell(entry)
             line += [column(text, width, role, right=one.right), (" ", "text")]
@@ -101,9 +101,10 @@ def preview(entry: Entry, triage: Triage | None, width: int) -> list[Node]:
         nodes += paragraph(describe(entry.error), width, "bad")
     if summary := entry.summary:
         nodes += paragraph(verdicts(summary.layers, width), width)
-        nodes += [Node()] if summary.roots and width < 70 else []
-        nodes += folded(root_nodes, summary.roots, "root", 10)
-        nodes += labelled(spaced(STATUS["undecided"]), [(summary.doubt, "muted")], width) if summary.doubt else []
+        nodes += [Node()] if entry.roots and width < 70 else []
+        nodes += folded(root_nodes, entry.roots, "root", 10)
+        doubt = next((f"{one.pattern}: {one.doubt}" for one in summary.tallies if one.doubt), "")
+        nodes += labelled(spaced(STATUS["undecided"]), [(doubt, "muted")], width) if doubt else []
     if entry.facts.asked:
         nodes += heading("The user asked") + value_nodes(entry.facts.asked, width)
     for n, (name, value) in enumerate(entry.facts.labels.items()):
@@ -162,7 +163,7 @@ class RunListPage(LibraryPage):
             ("not checked", "bad"): sum(bool(entry.error) for entry in entries),
         }
         totals = [[(f"{count:,} {what}", role)] for (what, role), count in counts.items() if count]
-        roots = sum(len(summary.roots) for summary in summaries)
+        roots = sum(len(entry.roots) for entry in entries)
         tagged = [(f"{roots - sum(map(self._listing.untagged, entries)):,} of {roots:,} tagged", "text")]
         return Tree(Node(subject=entry, key=entry) for entry in listed), shape, totals, tagged if roots else []
 

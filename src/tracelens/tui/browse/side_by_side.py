@@ -148,7 +148,7 @@ class SideBySidePage(LibraryPage):
         for side, entry in zip(_SIDES, self._entries, strict=True):
             facts: list[Line] = [[SIMULATED]] if is_simulated(entry.facts.labels) else []
             if summary := entry.summary:
-                told = plural(len(summary.roots), "likely root") if summary.roots else summary.verdict
+                told = plural(len(entry.roots), "likely root") if entry.roots else summary.verdict
                 facts.append([spaced(STATUS[summary.verdict], told)])
             rows.append(
                 Row(

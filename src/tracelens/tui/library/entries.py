@@ -2,16 +2,18 @@
 
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
+from tracelens.engine.waivers import waivers_path
 from tracelens.errors import TracelensError
 from tracelens.jsondata import digest
-from tracelens.results.result import Evaluation, Status
+from tracelens.results.result import RunResult
+from tracelens.results.summary import RunSummary, summarise
 from tracelens.runs.finding import Run, Source
 from tracelens.store.tags import Flag, flag_of
-from tracelens.suite.schema import Layer
-from tracelens.trace.model import Usage
+from tracelens.trace.model import Trace, Usage
 from tracelens.tui.library.live import Stamp, live_until, log_stamp
 
 _LONGEST_PROMPT = 400  # characters
@@ -36,23 +38,21 @@ class RootSummary(NamedTuple):
     cascades: int
 
 
-class Summary(NamedTuple):
-    """What the suite says of a run."""
+class Checked(NamedTuple):
+    """What the app keeps of a run's result. A worker can make it."""
 
-    suite: str
-    verdict: Status
-    layers: dict[Layer, Status]
-    failed: int
+    facts: Facts
+    summary: RunSummary
     roots: list[RootSummary]
-    doubt: str
-    """Why the first undecided check is."""
     needs_judge: bool
     inputs: str
     """A digest of them."""
+    suite_files: list[Path]
+    """The suite's own file, and then the others that a verdict depends on."""
 
 
 @dataclass(eq=False)
-class Shelf:
+class OpenLog:
     """A log or a run folder, and its runs while they are in memory."""
 
     source: Source
@@ -70,18 +70,26 @@ class Shelf:
 
 @dataclass(eq=False)
 class Entry:
-    shelf: Shelf
+    log: OpenLog
     position: int
     name: str
     facts: Facts = field(default_factory=Facts)
     error: Exception | None = None
-    summary: Summary | None = None
-    evaluation: Evaluation | None = None
+    checked: Checked | None = None
+    evaluation: RunResult | None = None
     live_by_choice: bool | None = None
     basis: object = None
     """What the summary was made from."""
     judged: bool = False
     lock: Lock = field(default_factory=Lock)
+
+    @property
+    def summary(self) -> RunSummary | None:
+        return self.checked.summary if self.checked else None
+
+    @property
+    def roots(self) -> list[RootSummary]:
+        return self.checked.roots if self.checked else []
 
     @property
     def is_readable(self) -> bool:
@@ -96,35 +104,21 @@ class Entry:
         return time.time() < self.facts.live_until if self.live_by_choice is None else self.live_by_choice
 
 
-def facts_of(runs: list[Run], grew_at: float | None = None) -> list[Facts]:
-    """Of one shelf's runs. Only a log of one run can be live."""
-
-    def facts(run: Run) -> Facts:
-        trace = run.trace
-        asked = next((message.text[:_LONGEST_PROMPT] for message in trace.messages if message.role == "user"), "")
-        live = live_until(trace, grew_at) if len(runs) == 1 and not run.folder else 0
-        return Facts(trace.run, run.labels, len(trace.calls), trace.duration, trace.usage, asked, live)
-
-    return list(map(facts, runs))
+def facts_of(trace: Trace, labels: dict[str, str], grew_at: float | None = None) -> Facts:
+    asked = next((message.text[:_LONGEST_PROMPT] for message in trace.messages if message.role == "user"), "")
+    return Facts(trace.run, labels, len(trace.calls), trace.duration, trace.usage, asked, live_until(trace, grew_at))
 
 
-def needs_judge(evaluation: Evaluation) -> bool:
+def needs_judge(evaluation: RunResult) -> bool:
     undecided = (check for check in evaluation.checks if check.status == "undecided" and not check.rulings)
     return any(found.criterion for check in undecided for found in check.differences)
 
 
-def summarise(evaluation: Evaluation) -> Summary:
+def checked(result: RunResult) -> Checked:
     roots = [
-        RootSummary(group.label, [flag_of(evaluation, root) for root in group.roots], len(group.cascades))
-        for group in evaluation.groups
+        RootSummary(group.label, [flag_of(result, root) for root in group.roots], len(group.cascades))
+        for group in result.groups
     ]
-    return Summary(
-        evaluation.suite.name,
-        evaluation.verdict,
-        evaluation.layers,
-        evaluation.counts["fail"],
-        roots,
-        next((f"{check.id}: {check.message}" for check in evaluation.checks if check.status == "undecided"), ""),
-        needs_judge(evaluation),
-        digest(evaluation.evidence.inputs),
-    )
+    files = [result.suite.path, *result.suite.files, waivers_path(result.suite)]
+    facts = facts_of(result.trace, result.labels)
+    return Checked(facts, summarise(result), roots, needs_judge(result), digest(result.evidence.inputs), files)

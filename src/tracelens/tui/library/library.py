@@ -12,16 +12,15 @@ from threading import Lock
 
 from msgspec.structs import replace
 
+from tracelens.checking import make_checker
 from tracelens.errors import TracelensError
-from tracelens.judge.checking import make_checker
 from tracelens.results.result import Evaluation
 from tracelens.review.triage import Triage, default_reviewer
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Run, load_runs
 from tracelens.suite.loading import load_suite
-from tracelens.tui.library.entries import Entry, Facts, Shelf, facts_of, needs_judge, summarise
+from tracelens.tui.library.entries import Checked, Entry, Facts, OpenLog, checked, facts_of, needs_judge
 from tracelens.tui.library.live import Stamp, log_stamp, size_of, stamp, unfinished
-from tracelens.tui.library.surveys import Survey, suite_files
 
 _BUDGET = 100_000_000  # bytes, roughly
 _WEIGHT_OF_A_CALL = 3000  # bytes, with its checks and without its result
@@ -35,7 +34,7 @@ class Library:
         self.triage: Triage | None = None
         self.store_error: TracelensError | None = None
         self._suites: dict[Path, tuple[list[Path], Stamp]] = {}
-        self._held: dict[Shelf, int] = {}
+        self._held: dict[OpenLog, int] = {}
         self._weight = 0
         self._lock, self._store_lock = Lock(), Lock()
 
@@ -44,50 +43,50 @@ class Library:
         """With a judge it opens the store, which the first frame does not wait for."""
         return make_checker(self.options)
 
-    def read(self, shelf: Shelf) -> list[Run]:
+    def read(self, log: OpenLog) -> list[Run]:
         """Reads it if it is not in memory or has changed, and gives each of its runs an entry."""
-        with shelf.lock:
-            runs, now = shelf.runs, log_stamp(shelf.source.path)
-            if runs is None or now != shelf.stamp:
-                if shelf.stamp and size_of(now) > size_of(shelf.stamp):
-                    shelf.grew_at = time.time()
-                shelf.stamp, shelf.runs = now, None
-                shelf.runs = runs = load_runs(shelf.source)
-                self._describe(shelf, facts_of(runs, shelf.grew_at))
+        with log.lock:
+            runs, now = log.runs, log_stamp(log.source.path)
+            if runs is None or now != log.stamp:
+                if log.stamp and size_of(now) > size_of(log.stamp):
+                    log.grew_at = time.time()
+                log.stamp, log.runs = now, None
+                log.runs = runs = load_runs(log.source)
+                self._describe(log, [facts_of(run.trace, run.labels, log.grew_at) for run in runs])
                 calls = (call for run in runs for call in run.trace.calls)
-                self._hold(shelf, sum(len(call.text or "") + _WEIGHT_OF_A_CALL for call in calls))
+                self._hold(log, sum(len(call.text or "") + _WEIGHT_OF_A_CALL for call in calls))
             return runs
 
-    def adopt(self, shelf: Shelf, survey: Survey) -> None:
-        """Takes the summaries that another process made, unless the log is live or has been read here meanwhile."""
-        if roots := [root for _, summary in survey.runs for root in summary.roots]:
-            self._load_tags({root.flags[0].run_key for root in roots})
-        for suite, files in survey.suites.items():
-            self._watch(suite, files)
-        with shelf.lock:
-            if shelf.runs is None:
-                shelf.stamp = survey.stamp
-                self._describe(shelf, [facts for facts, _ in survey.runs])
-                for entry, (_, summary) in zip(shelf.entries, survey.runs, strict=False):
+    def adopt(self, log: OpenLog, runs: list[Checked], read_at: Stamp) -> None:
+        """Takes what a worker made of a log, unless that is live or has been read here meanwhile."""
+        if keys := {run.summary.key for run in runs if run.roots}:
+            self._load_tags(keys)
+        with log.lock:
+            if log.runs is None:
+                log.stamp = read_at
+                self._describe(log, [run.facts for run in runs])
+                for entry, run in zip(log.entries, runs, strict=False):
+                    self._watch(run.suite_files)
                     if not entry.live:
-                        entry.summary, entry.basis, entry.judged, entry.error = summary, self.basis(entry), False, None
+                        entry.checked, entry.basis, entry.judged, entry.error = run, self.basis(entry), False, None
 
-    def entry(self, shelf: Shelf, position: int, name: str) -> Entry:
-        if position == len(shelf.entries):
+    def entry(self, log: OpenLog, position: int, name: str) -> Entry:
+        if position == len(log.entries):
             prefix = f"{self._base}{os.sep}" if self._base else ""
             name = Path(name).name if name == str(self._base) else name.removeprefix(prefix)
-            shelf.entries.append(Entry(shelf, position, shelf.title or name))
-            self.entries.append(shelf.entries[-1])
-        return shelf.entries[position]
+            log.entries.append(Entry(log, position, log.title or name))
+            self.entries.append(log.entries[-1])
+        return log.entries[position]
 
-    def _describe(self, shelf: Shelf, runs: list[Facts]) -> None:
+    def _describe(self, log: OpenLog, runs: list[Facts]) -> None:
+        may_be_live = len(runs) == 1 and not log.source.path.is_dir()
         for position, facts in enumerate(runs):
-            self.entry(shelf, position, facts.run).facts = facts
+            self.entry(log, position, facts.run).facts = facts if may_be_live else facts._replace(live_until=0)
 
-    def _hold(self, shelf: Shelf, weight: int) -> None:
+    def _hold(self, log: OpenLog, weight: int) -> None:
         with self._lock:
-            self._weight += weight - self._held.pop(shelf, 0)
-            self._held[shelf] = weight
+            self._weight += weight - self._held.pop(log, 0)
+            self._held[log] = weight
             while self._weight > _BUDGET and len(self._held) > 2:
                 self._weight -= self._held.pop(oldest := next(iter(self._held)))
                 oldest.runs = None
@@ -95,28 +94,28 @@ class Library:
                     entry.evaluation = None
 
     def run(self, entry: Entry) -> Run:
-        runs = self.read(entry.shelf)
+        runs = self.read(entry.log)
         if entry.position >= len(runs):
-            raise TracelensError(f"{entry.shelf.source.path}: this run is no longer in the file")
+            raise TracelensError(f"{entry.log.source.path}: this run is no longer in the file")
         run = runs[entry.position]
         return replace(run, trace=unfinished(run.trace)) if entry.live else run
 
     def basis(self, entry: Entry) -> object:
-        return self.checker, entry.shelf.stamp, entry.live
+        return self.checker, entry.log.stamp, entry.live
 
     def evaluate(self, entry: Entry) -> Evaluation:
         """Without asking the judge."""
         with entry.lock:
-            self.read(entry.shelf)
+            self.read(entry.log)
             # The basis is taken first. If the log grows or goes quiet in between, the result is then made again.
             basis, evaluation = self.basis(entry), entry.evaluation
             if evaluation is None or entry.basis != basis:
                 evaluation = self.checker.check(self.run(entry), judged=False)
-                self._watch(evaluation.suite.path, suite_files(evaluation.suite, self.options))
+                self._watch((kept := checked(evaluation)).suite_files)
                 self._load_tags([evaluation.trace.key])
                 # A judged summary outlives its evaluation, which the stored verdicts will give again.
                 if not (entry.judged and entry.basis == basis):
-                    entry.summary, entry.judged = summarise(evaluation), False
+                    entry.checked, entry.judged = kept, False
                 entry.evaluation, entry.basis, entry.error = evaluation, basis, None
             return evaluation
 
@@ -125,7 +124,7 @@ class Library:
         evaluation = self.checker.check(self.run(entry))
         with entry.lock:
             if entry.basis == basis:
-                entry.evaluation, entry.summary, entry.judged = evaluation, summarise(evaluation), True
+                entry.evaluation, entry.checked, entry.judged = evaluation, checked(evaluation), True
         return evaluation
 
     def wants_judge(self, evaluation: Evaluation) -> bool:
@@ -142,7 +141,8 @@ class Library:
             except TracelensError as error:
                 self.store_error = error
 
-    def _watch(self, suite: Path, files: list[Path]) -> None:
+    def _watch(self, suite_files: list[Path]) -> None:
+        suite, files = suite_files[0], [*suite_files, *filter(None, [self.options.evidence.truth_file])]
         if suite not in self._suites or self._suites[suite][0] != files:
             self._suites[suite] = files, stamp(files)
 

@@ -1,22 +1,25 @@
 """Reading and evaluating every run, behind the screen."""
 
 import time
-from collections.abc import Iterator
-from contextlib import closing
-from itertools import chain
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 from tracelens.errors import TracelensError
+from tracelens.runs.batch import Batch, cores
 from tracelens.runs.finding import Source, find_sources
 from tracelens.text import one_line
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.frame.shell import describe
-from tracelens.tui.library.entries import Entry, Shelf
+from tracelens.tui.library.entries import Checked, Entry, OpenLog, checked
 from tracelens.tui.library.library import Library
-from tracelens.tui.library.surveys import surveys
+from tracelens.tui.library.live import Stamp, log_stamp
 
 _REPORT_EVERY, _REPORT_PER_RUN = 0.25, 0.0002  # seconds
+_SHOWN_FIRST = 8  # logs that fill the screen before any worker is started
+_MOST_WORKERS = 8
 
 
 class Report(NamedTuple):
@@ -26,26 +29,26 @@ class Report(NamedTuple):
     """The run to show at once."""
 
 
-def find_shelves(paths: list[Path], first: Path | None) -> list[Shelf]:
+def find_logs(paths: list[Path], first: Path | None) -> list[OpenLog]:
     if not paths:
         from tracelens.trace.recent import recent_logs
 
         return [
-            Shelf(
+            OpenLog(
                 Source(log.path),
                 f"{Path(log.project or '').name or log.harness}: {one_line(log.prompt) or log.path.stem}",
             )
             for log in recent_logs()
         ]
-    return [Shelf(source) for source in sorted(find_sources(paths), key=lambda source: source.path != first)]
+    return [OpenLog(source) for source in sorted(find_sources(paths), key=lambda source: source.path != first)]
 
 
 def scan(
-    library: Library, shelves: list[Shelf], first: Path | None = None, *, open_sole: bool = False
+    library: Library, logs: list[OpenLog], first: Path | None = None, *, open_sole: bool = False
 ) -> Iterator[Report]:
     """Goes on from wherever an earlier scan stopped, and brings up to date what a changed suite has outdated."""
     due = 0.0
-    for report in chain(_evaluate(library, shelves, first, open_sole), _judge(library)):
+    for report in chain(_evaluate(library, logs, first, open_sole), _judge(library)):
         checkpoint()
         if report.open or time.monotonic() > due:
             # Each report has the list made again, which takes longer as it grows.
@@ -54,35 +57,51 @@ def scan(
     yield Report("")
 
 
-def _evaluate(library: Library, shelves: list[Shelf], first: Path | None, open_sole: bool) -> Iterator[Report]:
-    with closing(surveys([shelf.source for shelf in shelves], library.checker)) as made_elsewhere:
-        for n, (shelf, survey) in enumerate(zip(shelves, made_elsewhere, strict=False), 1):
-            activity = f"reading {n:,} of {len(shelves):,}" if len(shelves) > 1 else "evaluating"
-            if survey:
-                library.adopt(shelf, survey)
-            elif not shelf.entries:
+def _evaluate(library: Library, logs: list[OpenLog], first: Path | None, open_sole: bool) -> Iterator[Report]:
+    with closing(_checked_by_workers(library, logs)) as from_workers:
+        for n, (log, made) in enumerate(zip(logs, from_workers, strict=False), 1):
+            activity = f"reading {n:,} of {len(logs):,}" if len(logs) > 1 else "evaluating"
+            if made:
+                library.adopt(log, *made)
+            elif not log.entries:
                 try:
-                    library.read(shelf)
+                    library.read(log)
                 except Exception as error:
-                    library.entry(shelf, 0, str(shelf.source.path)).error = error
-                sole = open_sole and len(shelves) == len(shelf.entries) == 1
-                if (sole or shelf.source.path == first) and shelf.entries and not shelf.entries[0].error:
-                    yield Report(activity, shelf.entries[0])
-            for entry in shelf.entries:
+                    library.entry(log, 0, str(log.source.path)).error = error
+                sole = open_sole and len(logs) == len(log.entries) == 1
+                if (sole or log.source.path == first) and log.entries and not log.entries[0].error:
+                    yield Report(activity, log.entries[0])
+            for entry in log.entries:
                 if entry.is_readable and entry.basis != library.basis(entry):
                     try:
                         library.evaluate(entry)
                     except Exception as error:
                         entry.error = error
-                within = f"evaluating {entry.position + 1:,} of {len(shelf.entries):,}"
-                yield Report(activity if len(shelves) > 1 else within)
+                within = f"evaluating {entry.position + 1:,} of {len(log.entries):,}"
+                yield Report(activity if len(logs) > 1 else within)
+
+
+def _checked_by_workers(
+    library: Library, logs: list[OpenLog]
+) -> Generator[tuple[list[Checked], Stamp] | None, None, None]:
+    """One for each log in turn, and then None for ever. None leaves the log to the library, which shows any error."""
+    yield from repeat(None, _SHOWN_FIRST)
+    sources = [log.source for log in logs[_SHOWN_FIRST:]]
+    batch = Batch(sources, library.checker, checked, judged=False, jobs=min(cores(), _MOST_WORKERS), forks=False)
+    if batch.is_worth_workers:
+        stamps = [log_stamp(source.path) for source in sources]
+        with suppress(Exception), closing(batch.by_source()) as by_source:
+            for results, read_at in zip(map(list, by_source), stamps, strict=True):
+                runs = [one for one in results if isinstance(one, Checked)]
+                yield (runs, read_at) if runs and len(runs) == len(results) else None
+    yield from repeat(None)
 
 
 def _judge(library: Library) -> Iterator[Report]:
     """Several runs at a time, so that their questions wait for the judge together."""
     if not library.options.judge:
         return
-    from tracelens.runs.parallel import in_threads
+    from tracelens.runs.parallel import Threads
 
     def judge(entry: Entry) -> None:
         try:
@@ -90,9 +109,10 @@ def _judge(library: Library) -> Iterator[Report]:
         except Exception as error:
             entry.error = error
 
-    waiting = [entry for entry in library.entries if entry.summary and entry.summary.needs_judge and not entry.judged]
-    for n, _ in enumerate(in_threads(judge, waiting, library.checker.threads), 1):
-        yield Report(f"judging {n:,} of {len(waiting):,}")
+    waiting = [entry for entry in library.entries if entry.checked and entry.checked.needs_judge and not entry.judged]
+    with Threads(library.checker.threads) as threads:
+        for n, _ in enumerate(threads.map(judge, waiting), 1):
+            yield Report(f"judging {n:,} of {len(waiting):,}")
 
 
 def fatal_problem(library: Library, paths: list[Path]) -> TracelensError | None:

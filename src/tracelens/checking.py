@@ -1,4 +1,4 @@
-"""The checker that every front end uses."""
+"""Puts together the checker that a front end was asked for, with its judge if there is one."""
 
 from tracelens.runs.checker import Checker, CheckOptions
 
