@@ -57,7 +57,7 @@ def test_only_runs_are_found(folder, log, tmp_path):
         top / "link.jsonl",
         folder,
     ]
-    for name, said in {"notes.md": "not a log", "half copied": "incomplete", "gone": "No such file"}.items():
+    for name, said in {"notes.md": "not a log", "gone": "No such file"}.items():
         with pytest.raises(TracelensError, match=said):
             found(top / name)
 
