@@ -245,9 +245,19 @@ def secrets_in(value: Any) -> set[str]:
     return found
 
 
+_remembered: set[str] = set()
+
+
 @cache
 def _everyday_masker() -> Masker:
-    return Masker()
+    return Masker(tuple(_remembered))
+
+
+def remember_secrets_in(data: Any) -> None:
+    """From now on, `mask` and `masked` also hide whatever this data names as a credential."""
+    if _has_hint(_as_text(data)) and (new := secrets_in(data) - _remembered):
+        _remembered.update(new)
+        _everyday_masker.cache_clear()
 
 
 def mask(text: str) -> str:

@@ -20,7 +20,7 @@ def two_roots(tmp_path):
 
 async def test_it_opens_on_the_first_root_and_explains_it(two_roots, suite):
     async with opened(two_roots, suite=suite, size=(200, 60)) as user:
-        assert "trajectory ✗ fail   │   5 failed, 2 likely roots, 0 of 2 tagged" in user.screen
+        assert "trajectory ✗ fail  │  5 failed, 2 likely roots, 0 of 2 tagged" in user.screen
         assert "run.jsonl   claude-code" in user.screen
         assert "◆ stage.arguments ○ untagged rows[1].hours: expected 40, got 77 ▾ ◆ readback" in user.pane("roots")
         assert user.cursor("roots").startswith("◆ stage.arguments")
@@ -30,8 +30,8 @@ async def test_it_opens_on_the_first_root_and_explains_it(two_roots, suite):
         assert "rows[1].hours expected 40 actual 77" in detail
         assert "It first appears in the result of call 1, get_usage at peak." in detail
         assert "The expected one was returned by call 2." in detail
-        assert "Stage the hours as they were fetched." in detail
-        assert "suite.yaml:14 - id: stage" in detail
+        assert "The rule: Stage the hours as they were fetched." in detail
+        assert detail.endswith("suite.yaml:14"), "the suite's own lines stay folded"
         assert washed(user) == {"40", "77"}
 
         await user.press("o")
@@ -60,7 +60,6 @@ async def test_each_pane_moves_the_others(two_roots, suite):
         assert "stage.arguments" in user.cursor("checks")
         await user.press("g")
         assert user.cursor("checks") == "▸ apps ✓ 4"
-        assert "defect" not in user.screen.splitlines()[-1]
 
         await user.press("tab", "g", "j", "j")
         assert "stage.arguments" in user.cursor("checks")
@@ -89,8 +88,8 @@ async def test_batches_retries_and_subagents_are_grouped_and_fold(tmp_path):
     async with opened(log) as user:
         assert user.pane("timeline").removeprefix("Timeline ") == (
             "t0 ▾ 2 together fetch 0 ✓ fetch n=1 1 ✓ fetch n=2 "
-            "t1 ▾ ↻ 2 attempts, recovered 2 t1 ✗ save n=1 3 t2 ✓ ↻ save n=1 "
-            "4 t3 ▾ ✓ spawn 1 call 5 t4 ⊘ inner ◆ 6 calls"
+            "t1 ▾ ↻ 2 attempts, recovered 2 t1 ✗ save n=1 → x 3 t2 ✓ ↻ save n=1 "
+            "4 t3 ▾ ✓ spawn 1 call 5 t4 ⊘ inner ◆ → x 6 calls"
         )
         await user.burst("tab", "g", "-")
         assert len(user.page.timeline.model.rows) == 3
@@ -101,7 +100,7 @@ async def test_batches_retries_and_subagents_are_grouped_and_fold(tmp_path):
         assert user.cursor("timeline") == "t1 ▸ ↻ 2 attempts, recovered"
 
 
-async def test_messages_toggle_in(two_roots, suite):
+async def test_messages_show_until_they_are_hidden(two_roots, suite):
     words = json.dumps({"type": "text", "text": "First the apps."})
     two_roots.write_text(
         two_roots.read_text().replace(
@@ -109,7 +108,6 @@ async def test_messages_toggle_in(two_roots, suite):
         )
     )
     async with opened(two_roots, suite=suite) as user:
-        await user.press("m")
         assert "agent First the apps. 0 t0 ✓ list_apps" in user.pane("timeline")
         assert "publish agent Done." in user.pane("timeline")
         assert "stage.arguments" in user.cursor("roots")
@@ -145,7 +143,12 @@ async def test_search_goes_through_arguments_and_results(tmp_path):
         assert len(user.page.detail.model.rows) < 5000, "only the first block and the one with the match are unfolded"
         await user.press("n", "N")
         assert "Match 2 of 2" in user.screen
-        for text, found in {"Needle": "1 of 1", '"needle"': "1 of 1", "café": "1 of 1", ".*": "No call holds"}.items():
+        for text, found in {
+            "Needle": "1 of 1",
+            '"needle"': "1 of 1",
+            "café": "1 of 1",
+            ".*": "No call or message holds",
+        }.items():
             await user.burst("/", *text, "enter")
             assert found in user.screen
         await user.press("escape")
@@ -186,7 +189,7 @@ async def test_trace_text_stays_text(tmp_path, size):
 
 async def test_mouse_enlarging_copying_and_themes(two_roots, suite):
     async with opened(two_roots, suite=suite, size=(80, 24)) as user:
-        await user.pilot.click("#roots", offset=(12, 4))
+        await user.pilot.click("#roots", offset=(12, 3))
         await user.settle()
         assert "readback.presence" in user.cursor("roots")
         await user.press("y")
@@ -196,10 +199,10 @@ async def test_mouse_enlarging_copying_and_themes(two_roots, suite):
         assert "1 of 2 tagged" in user.screen
 
         await user.press("tab", "+")
-        assert user.page.timeline.outer_size == (80, 19)
+        assert user.page.timeline.outer_size == (80, 20)
         assert "Likely roots" not in user.screen
         await user.press("enter")
-        assert user.page.detail.outer_size == (80, 19)
+        assert user.page.detail.outer_size == (80, 20)
         assert "rows: 2 items" in user.screen
         await user.press("escape")
         assert "Likely roots" in user.screen
@@ -258,7 +261,7 @@ async def test_a_failing_job_shows_its_error_and_the_app_carries_on(two_roots, s
     async with opened(two_roots, suite=suite) as user:
         user.expects_faults = True
         with monkeypatch.context() as patch:
-            patch.setattr("tracelens.tui.run.page.detail", lambda *_: 1 / 0)
+            patch.setattr("tracelens.tui.run.panes.detail", lambda *_: 1 / 0)
             await user.press("j")
         assert "a fault in tracelens: ZeroDivisionError" in user.screen
         await user.press("k")
@@ -269,7 +272,7 @@ async def test_a_fault_in_evaluation_leaves_the_timeline(two_roots, monkeypatch)
     monkeypatch.setattr("tracelens.runs.checker.evaluate", lambda *_: 1 / 0)
     async with opened(two_roots) as user:
         assert "✗ a fault in tracelens: ZeroDivisionError" in user.screen
-        await user.press("tab", "G")
+        await user.press("tab", "G", "k")
         assert "Call 4 ledger/publish" in user.pane("detail")
     assert user.app.failure is None
 

@@ -82,12 +82,10 @@ async def test_copies_of_a_root_are_tagged_and_undone_as_one(tmp_path, suite):
         assert "0 of 1 tagged" in user.screen
 
 
-async def test_only_a_flag_takes_a_tag(log, suite):
+async def test_a_check_that_passed_takes_no_tag(log, suite):
     async with opened(log, suite=suite) as user:
-        await user.burst("tab", "g", "d")
+        await user.burst("tab", "tab", "G", "d")
         assert "Nothing to tag here" in user.screen
-        await user.burst("/", *"list_apps", "enter", "d", "q")
-        assert user.app.return_code == 0
         assert stored() == {}
 
 

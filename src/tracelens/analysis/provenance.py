@@ -14,6 +14,9 @@ from tracelens.trace.model import Call, Message, Trace
 _NUMBER = re.compile(
     r"(?<![\w.])(?<!\w[-:/])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?(?![-:/.]\d|\w)"
 )
+# The "1." of a numbered list, at the start of a line or before a capital.
+_LIST_MARKER = re.compile(r"(?m)^[ \t*#>-]*\(?\d{1,2}[.)](?=[\s*])|(?<=[:.;!?] )\(?\d{1,2}[.)](?= [A-Z*])")
+_VALUE = re.compile(r"""(?<!\w)["']([^"'\n]{1,200})["'](?!\w:?|:)|(#?[\w-]*\d[\w-]*(?:\.\d+)?)""")
 _MOST_PARTS = 50
 
 
@@ -26,6 +29,12 @@ class Sighting(NamedTuple):
 def is_traceable(value: Any) -> bool:
     """A boolean, a null or an empty value is found anywhere, and finding it says nothing."""
     return next(_parts(value), None) is not None
+
+
+def values_in(sentence: str) -> list[str | float]:
+    """The quoted texts, ids and numbers that a message names, in the order written."""
+    words = (quoted or word for quoted, word in _VALUE.findall(sentence[:5000]))
+    return list(dict.fromkeys(float(word) if re.fullmatch(r"-?\d+\.\d+", word) else word for word in words))
 
 
 def first_appearance(trace: Trace, value: Any, before: Call | None = None) -> Sighting | None:
@@ -98,15 +107,18 @@ def _parts(value: Any) -> Iterator[str | float]:
 class _Seeker:
     def __init__(self, part: str | float) -> None:
         self._part = part
-        self.in_text: Callable[[str], object]
+        self._in_text: Callable[[str], object]
         if isinstance(part, str):
             edges = (r"(?<!\w)" if part[0].isalnum() else "", r"(?!\w)" if part[-1].isalnum() else "")
-            self.in_text = re.compile(re.escape(part).join(edges)).search
+            self._in_text = re.compile(re.escape(part).join(edges)).search
             # JSON may escape anything else.
             self._clue = max(re.findall(r"[A-Za-z0-9_.-]+", part), key=len, default="")
         else:
-            self.in_text = self._number_in
+            self._in_text = self._number_in
             self._clue = str(int(abs(part)) % 1000) if 1e-4 <= abs(part) < 1e15 else ""
+
+    def in_text(self, text: str) -> bool:
+        return bool(self._in_text(text) and self._in_text(_LIST_MARKER.sub(" ", text)))
 
     def could_be_in(self, text: str) -> bool:
         """Most results are ruled out without being parsed."""

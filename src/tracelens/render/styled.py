@@ -6,7 +6,7 @@ colour for a command's output, and the app's theme does so on screen. Nothing is
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tracelens.text import printable
+from tracelens.text import clip, printable
 
 Span = tuple[str, str]
 """Some text, and its role."""
@@ -114,7 +114,7 @@ def fit(line: Sequence[Span], width: int) -> tuple[Line, int]:
     """As much as fits in `width` cells, made safe to draw, and the number of cells that are left over."""
     spans: Line = []
     for text, role in line:
-        text = _on_one_line(text[: width * 4 + 4])
+        text = _on_one_line(clip(text, width * 4 + 4))
         if (needed := cells(text)) > width:
             while not width and spans:  # the ellipsis needs a cell
                 text, role = spans.pop()
@@ -139,4 +139,4 @@ def _drawable(text: str) -> str:
 
 
 def _on_one_line(text: str) -> str:
-    return text if text.isascii() and text.isprintable() else _drawable(text).replace("\n", "↵").replace("\t", " ")
+    return _drawable(text).replace("\n", "↵").replace("\t", " ")

@@ -6,10 +6,11 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from tracelens.jsondata import fingerprint
+from tracelens.masking import mask
 from tracelens.render.styled import Line, column
 from tracelens.suite.compare import ABSENT, Difference, Matcher, differences, written
 from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import folded, inline, labelled, paragraph
+from tracelens.tui.draw.values import folded, inline, labelled, paragraph, shown
 
 _TOKEN = re.compile(r"\w+|\s+|.", re.S)
 _MOST_TOKENS = 600  # matching takes quadratic time
@@ -25,9 +26,14 @@ def contrast(expected: Any, actual: Any, width: int, names: Names = ("expected",
 
     def rows(found: Difference) -> list[Node]:
         place = paragraph(found.where, width, "key") if found.path else []
-        return place + pair(found.expected, found.actual, width, names)
+        return place + pair(*sides_of(found), width, names)
 
     return folded(rows, differences(expected, actual), "difference", 10)
+
+
+def sides_of(found: Difference) -> tuple[Any, Any]:
+    name = found.path[-1] if found.path else None
+    return shown(name, found.expected), shown(name, found.actual)
 
 
 def pair(expected: Any, actual: Any, width: int, names: Names = ("expected", "actual")) -> list[Node]:
@@ -70,7 +76,7 @@ def _only_in(items: list[Any], others: list[Any], role: str) -> Line:
 
 
 def _texts(one: str, other: str) -> tuple[Line, Line]:
-    a, b = _TOKEN.findall(one), _TOKEN.findall(other)
+    a, b = _TOKEN.findall(mask(one)), _TOKEN.findall(mask(other))
     shorter = min(len(a), len(b))
     start = next((n for n in range(shorter) if a[n] != b[n]), shorter)
     same_end = next((n for n in range(shorter - start) if a[-1 - n] != b[-1 - n]), shorter - start)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from tracelens.render.styled import Line, Span, joined
+from tracelens.results.check import Check
 from tracelens.results.result import Status
 from tracelens.suite.schema import Layer
 from tracelens.tui.draw.lines import first_that_fits
@@ -49,8 +50,14 @@ LEGEND = [
     (STATUS["pending"], "the log has no result for the call"),
     (RETRY, "a retry"),
     (("● ○", "text"), "tagged, and untagged; a stale tag was given before the evidence changed"),
+    (("●", "text"), "in the timeline, a finding of your own"),
+    (("✎", "accent"), "a file that the call changed; beside a tag, that it has a comment"),
     (("t3", "faint"), "the turn: the model response that made the call"),
 ]
+
+
+def flag_symbol(check: Check) -> Span:
+    return STATUS[check.status] if check.status != "fail" else ROOT if check.is_root else CASCADE
 
 
 def spaced(symbol: Span, text: str = "") -> Span:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from tracelens.render.styled import Span
+from tracelens.render.styled import Line, Span
 
 
 class Node:
@@ -16,13 +16,14 @@ class Node:
         children: "list[Node] | Callable[[], list[Node]] | None" = None,
         open: bool = False,
         key: Hashable = None,
+        tail: Sequence[Line] = (),
     ) -> None:
         """`subject` is what the row stands for. `key` finds the same row again in a later tree."""
         self.line, self.subject, self.open, self.key = line, subject, open, key
         self._children = children
         self.parent: Node | None = None
         self.depth = 0
-        self.tail = 0
+        self.tail = tail
         """Further lines that it takes. It stands in the tree's rows once for each."""
 
     @property
@@ -74,7 +75,7 @@ class Tree:
         node = self.rows[row]
         if node.folds and node.open != open:
             node.open, inside = open, _shown(node.children)
-            start = row + 1 + node.tail
+            start = row + 1 + len(node.tail)
             self.rows[start : start + (0 if open else len(inside))] = inside if open else []
 
     def fold_all(self, states: Iterable[tuple[Node, bool]]) -> None:
@@ -97,7 +98,7 @@ def _shown(nodes: list[Node]) -> list[Node]:
     while waiting:
         rows.append(node := waiting.pop())
         if node.tail:
-            rows += [node] * node.tail
+            rows += [node] * len(node.tail)
         if node.open:
             for child in node.children:
                 child.parent, child.depth = node, node.depth + 1

@@ -9,9 +9,10 @@ from typing import Any
 from msgspec import json
 
 from tracelens.jsondata import fingerprint
+from tracelens.masking import MASK, is_credential, mask, masked
 from tracelens.render.styled import Line, Span, cells, wrap
 from tracelens.suite.compare import Path
-from tracelens.text import plural
+from tracelens.text import clip, plural
 from tracelens.tui.draw.tree import Node
 
 _BLOCK = 20_000  # characters of text under one fold
@@ -40,11 +41,16 @@ def labelled(label: Span, line: Sequence[Span], width: int, subject: Any = None)
     ]
 
 
-def folded(nodes: Callable[[Any], list[Node]], items: Sequence[Any], noun: str, shown: int) -> list[Node]:
+def fold(title: str, nodes: Callable[[int], list[Node]], width: int) -> Node:
+    """Rows that are made only if the reader opens them. `nodes` gets their width."""
+    return Node([(title, "accent")], children=partial(nodes, width - 2), key=title)
+
+
+def folded(nodes: Callable[[Any], list[Node]], items: Sequence[Any], noun: str, most: int) -> list[Node]:
     """The rows of the first few items, and the rest under a fold."""
-    rows = [node for item in items[:shown] for node in nodes(item)]
-    if rest := items[shown:]:
-        more = partial(folded, nodes, rest, noun, shown * 10)
+    rows = [node for item in items[:most] for node in nodes(item)]
+    if rest := items[most:]:
+        more = partial(folded, nodes, rest, noun, most * 10)
         rows.append(Node([(plural(len(rest), f"more {noun}"), "muted")], children=more))
     return rows
 
@@ -55,7 +61,12 @@ def as_json(value: Any) -> str:
 
 def as_text(value: Any) -> str:
     """For the clipboard."""
-    return value if isinstance(value, str) else json.format(json.encode(value, enc_hook=repr)).decode()
+    return mask(value) if isinstance(value, str) else json.format(json.encode(masked(value), enc_hook=repr)).decode()
+
+
+def shown(name: object, value: Any) -> Any:
+    """The value of a field, unless the field's name says that it is a credential."""
+    return MASK if isinstance(name, str) and is_credential(name, value) else value
 
 
 def scalar(value: Any) -> Span:
@@ -76,7 +87,7 @@ def inline(value: Any, limit: int = 240) -> Line:
 
 def _spans(value: Any, limit: int) -> Iterator[Span]:
     if not isinstance(value, dict | list):
-        yield scalar(value[:limit] if isinstance(value, str) else value)
+        yield scalar(mask(clip(value, limit + 1)) if isinstance(value, str) else value)
         return
     yield "{" if isinstance(value, dict) else "[", "faint"
     for n, (name, member) in enumerate(value.items() if isinstance(value, dict) else enumerate(value)):
@@ -84,7 +95,7 @@ def _spans(value: Any, limit: int) -> Iterator[Span]:
             yield ", ", "faint"
         if isinstance(value, dict):
             yield from ((str(name), "key"), (": ", "faint"))
-        yield from _spans(member, limit)
+        yield from _spans(shown(name, member), limit)
     yield "}" if isinstance(value, dict) else "]", "faint"
 
 
@@ -149,7 +160,7 @@ class _Value:
         self._budget -= len(members)
         # Many records read best as a table, one to a line.
         is_table = len(members) > 3 and all(isinstance(name, int) for name, _ in members)
-        return [self._member(name, value, (*path, name), width, is_table) for name, value in members]
+        return [self._member(name, shown(name, value), (*path, name), width, is_table) for name, value in members]
 
     def _member(self, name: Any, value: Any, path: Path, width: int, in_table: bool) -> Node:
         label = [(f"{name}", "key" if isinstance(name, str) else "faint"), (": ", "faint")]
@@ -176,10 +187,10 @@ class _Value:
         return "bash" if self._shell and path == ("command",) else ""
 
     def _text(self, text: str, path: Path, width: int) -> list[Node]:
-        copy = partial(str, text)
+        copy = partial(mask, text)
 
         def rows(start: int, end: int, width: int) -> list[Node]:
-            part = text[start:end].removesuffix("\n")
+            part = mask(text[start:end].removesuffix("\n"))
             line = [(part, "bad_wash")] if path in self._wrong else highlighted(part, self._language(path))
             lines = (wrap([(one, line[0][1])], width) for one in part.replace("\r\n", "\n").split("\n"))
             wrapped = wrap(line, width) if len(line) != 1 else (piece for one in lines for piece in one)

@@ -43,9 +43,9 @@ TAGGING = Topic(
         Action("defect", "d", "defect", "Defect: the agent got it wrong", footer=True),
         Action("benign", "b", "benign", "Benign: an acceptable alternative", footer=True),
         Action("ambiguous", "a", "ambiguous", "Ambiguous: the specification does not say", footer=True),
-        Action("comment", "c", "comment", "Comment on the flag", footer=True),
+        Action("comment", "c", "comment", "Comment on the flag or the finding", footer=True),
         Action("undo", "z u", "undo", "Undo the last tagging", footer=True),
-        Action("untag", "x", "untag", "Take the tag off"),
+        Action("untag", "x", "untag", "Take the tag off, or remove the finding"),
     ),
 )
 RUN = Topic(
@@ -53,12 +53,14 @@ RUN = Topic(
     (
         Action("next_untagged", "t", "next untagged", "Go to the next untagged root"),
         Action("previous_untagged", "T", "previous untagged", "Go to the previous untagged root"),
-        Action("search", "/", "search", "Search the calls' arguments and results", footer=True),
+        Action("search", "/", "search", "Search the messages, and the calls' arguments and results", footer=True),
         Action("next_match", "n", "next match", "Go to the next match"),
         Action("previous_match", "N", "previous match", "Go to the previous match"),
         Action("filter", "f", "filter", "Filter the checks by status, kind or text"),
         Action("messages", "m", "messages", "Show or hide what the user and the agent said", footer=True),
-        Action("source", "o", "origin", "Go to the call where the wrong value first appears"),
+        Action("context", "i", "task", "Show the task, the system prompt and the files changed", footer=True),
+        Action("source", "o", "origin", "Go to where the wrong value first appears"),
+        Action("move_root", "M", "move root", "Move the root to where the run really went wrong"),
         Action("edit", "e", "edit", "Open the suite in your editor, at this check"),
     ),
 )

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _FIRST_TO_GO = (
     *("app.command_palette", "enlarge", "mark", "messages", "patterns", "comment", "search", "next_run", "undo"),
-    *("runs", "back", "sort"),
+    *("runs", "sort", "context", "back"),
 )
 
 

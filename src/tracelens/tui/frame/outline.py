@@ -77,22 +77,22 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         was, self.cursor = self.cursor, 0
         self._resized()
         row = model.row_of(again, unfold=False) if again else was if keep_place else 0
-        self._scroll(self.scroll_offset.y + row - was if keep_place else 0)
+        self.scroll_to_row(self.scroll_offset.y + row - was if keep_place else 0)
         self.move_to(row)
 
     def move_to(self, row: int) -> None:
         old, rows = self.cursor, self.model.rows
         if 0 <= old < row < len(rows) and rows[row] is rows[old]:
-            row = old + 1 + rows[old].tail
+            row = old + 1 + len(rows[old].tail)
         self.cursor = self.model.head(max(min(row, len(rows) - 1), 0))
         for moved in {old, self.cursor} if old != self.cursor else ():
-            self.refresh_lines(moved + self.PINNED, 1 + (rows[moved].tail if moved < len(rows) else 0))
+            self.refresh_lines(moved + self.PINNED, 1 + (len(rows[moved].tail) if moved < len(rows) else 0))
         if rows and (height := self.size.height - self.PINNED) > 0:
             margin, top = min(_CONTEXT, (height - 1) // 3), self.scroll_offset.y
             if not top - height // 2 <= self.cursor < top + height + height // 2:
                 top = self.cursor - height // 3
-            bottom = self.cursor + max(margin, rows[self.cursor].tail)
-            self._scroll(min(max(min(top, self.cursor - margin), bottom - height + 1), self.cursor))
+            bottom = self.cursor + max(margin, len(rows[self.cursor].tail))
+            self.scroll_to_row(min(max(min(top, self.cursor - margin), bottom - height + 1), self.cursor))
 
     def reveal(self, key: Hashable, *, unfold: bool = True) -> bool:
         """Puts the cursor on that row, if there is one."""
@@ -128,7 +128,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         self.virtual_size = Size(0, len(self.model.rows) + self.PINNED)
         self.repaint()
 
-    def _scroll(self, top: int) -> None:
+    def scroll_to_row(self, top: int) -> None:
         self.scroll_target_y = self.scroll_y = max(top, 0)
 
     def on_resize(self) -> None:
@@ -148,7 +148,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         return Row([*self.indent(node), *node.line])
 
     def tail(self, node: Node, line: int) -> Row:
-        return Row([])
+        return Row(node.tail[line])
 
     def indent(self, node: Node) -> Line:
         return [("  " * node.depth + (("▾ " if node.open else "▸ ") if node.folds else self.LEAF), "faint")]

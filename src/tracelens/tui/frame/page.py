@@ -13,6 +13,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from tracelens.errors import TracelensError
+from tracelens.masking import mask
 from tracelens.render.styled import plain, wrap
 from tracelens.text import plural
 from tracelens.tui.draw.lines import Row
@@ -26,8 +27,8 @@ from tracelens.tui.frame.panes import Panes
 if TYPE_CHECKING:
     from tracelens.tui.frame.shell import Shell
 
-WIDE = 150
-"""From this many columns on, panes stand beside one another."""
+MEDIUM, WIDE = 110, 150
+"""From these numbers of columns on, two and then three panes stand beside one another."""
 _STATUS_LINES = 3
 _PATIENCE = 0.5  # seconds
 _SAVE = "save"
@@ -201,7 +202,7 @@ class Page(Panes, inherit_bindings=False):
 
     def action_copy(self) -> None:
         if node := self.pane.current:
-            self.app.copy_to_clipboard(text := self.copied(node))
+            self.app.copy_to_clipboard(text := mask(self.copied(node)))
             self.say(f"Copied {plural(len(text), 'character')}.")
 
     def action_quit(self) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 
@@ -16,15 +17,24 @@ from tracelens.errors import TracelensError
 from tracelens.tui.draw import theme
 from tracelens.tui.frame.help import HelpPage
 from tracelens.tui.frame.jobs import Jobs, now
-from tracelens.tui.frame.page import WIDE, Page
+from tracelens.tui.frame.page import MEDIUM, WIDE, Page
 
 _NO_COLOUR = [NoColor()]
+
+
+@dataclass
+class Arrangement:
+    """What the user has chosen to see of a run. It is kept from one run to the next."""
+
+    messages: bool = True
+    enlarged: str | None = None
+    """The id of the pane that fills the screen."""
 
 
 class Shell(App[None]):
     TITLE = "tracelens"
     CSS_PATH = Path(__file__).with_name("app.tcss")
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (MEDIUM, "medium"), (WIDE, "wide")]  # noqa: RUF012
     ALLOW_SELECT = False
 
     def __init__(self, first_page: Page) -> None:
@@ -33,6 +43,7 @@ class Shell(App[None]):
         self.jobs = Jobs(self, self._job_failed)
         self._held_keys: list[events.Key] = []
         self._failed_at = -inf
+        self.arrangement = Arrangement()
         self.failure: TracelensError | None = None
         """Raised once the terminal is back to normal."""
         for dark in (True, False):

@@ -123,9 +123,20 @@ class TaggingPage(Page):
     def _tag(self, label: Label) -> None:
         triage, target = self._ready()
         before = tally(triage, target.flags).labels
+        if target.flags[0].is_finding and not before:
+            return self._record_finding(target, label)
         replaced = before.total() - before[label]
         note = f", in place of {plural(replaced, 'other tag')}" if replaced and len(target.flags) > 1 else ""
-        self._save(target, label, self.draft() or None, f"Saved as {label}{note}", go_on=True)
+        return self._save(target, label, self.draft() or None, f"Saved as {label}{note}", go_on=True)
+
+    def _record_finding(self, target: Target, label: Label) -> None:
+        """No check says what is wrong there, so the reviewer does."""
+
+        def save(comment: str) -> None:
+            self._drafts[target.flags[0]] = comment  # it keeps the words if saving fails
+            self._save(target, label, comment, f"Saved as {label}", go_on=True)
+
+        self.ask(f"Your finding ({label}):", save, self.draft())
 
     def action_defect(self) -> None:
         self._tag("defect")

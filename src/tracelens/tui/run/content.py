@@ -2,14 +2,19 @@
 
 from typing import NamedTuple
 
-from tracelens.results.result import Evaluation
+from tracelens.masking import remember_secrets_in
+from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
 from tracelens.trace.model import Trace
+from tracelens.tui.draw.edits import changed_files
 from tracelens.tui.draw.tree import Tree
+from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.run.checks import checks_tree
 from tracelens.tui.run.roots import roots_tree
-from tracelens.tui.run.timeline import find_retries, timeline_tree
+from tracelens.tui.run.transcript import find_retries, transcript_tree
 from tracelens.tui.run.view import RunView
+
+_AT_A_TIME = 50  # calls; keys get their turn in between
 
 
 class Content(NamedTuple):
@@ -20,15 +25,35 @@ class Content(NamedTuple):
     timeline: Tree
     roots: Tree
     checks: Tree
+    files: int
+    """How many the run changed."""
+    messages: bool
+    room: int
+    """The width that the timeline's rows were made for."""
 
 
 def make_content(
-    run: Evaluation | Trace, triage: Triage | None, query: str, messages: bool, room_for_roots: tuple[int, int]
+    run: RunResult | Trace,
+    triage: Triage | None,
+    query: str,
+    messages: bool,
+    room_for_roots: tuple[int, int],
+    room: int,
+    on_screen: Trace | None,
 ) -> Content:
-    view = RunView(run, triage) if isinstance(run, Evaluation) else None
-    trace = run.trace if isinstance(run, Evaluation) else run
+    view = RunView(run, triage) if isinstance(run, RunResult) else None
+    trace = run.trace if isinstance(run, RunResult) else run
+    if not on_screen or trace.calls is not on_screen.calls:
+        learn_secrets(trace)
     retries = find_retries(trace, view.evaluation.owners if view else {})
-    timeline = timeline_tree(trace, view, retries, messages=messages)
-    if view is None:
-        return Content(trace, None, retries, timeline, Tree(), Tree())
-    return Content(trace, view, retries, timeline, roots_tree(view, *room_for_roots), checks_tree(view, query))
+    timeline = transcript_tree(trace, view, retries, room, messages=messages)
+    roots, checks = (roots_tree(view, *room_for_roots), checks_tree(view, query)) if view else (Tree(), Tree())
+    return Content(trace, view, retries, timeline, roots, checks, len(changed_files(trace)), messages, room)
+
+
+def learn_secrets(trace: Trace) -> None:
+    """A value that one part of the run names as a credential is then masked wherever the screen shows it."""
+    remember_secrets_in([trace.system_prompt, trace.inputs, [message.text for message in trace.messages]])
+    for at in range(0, len(trace.calls), _AT_A_TIME):
+        checkpoint()
+        remember_secrets_in([(call.args, call.text, call.data) for call in trace.calls[at : at + _AT_A_TIME]])

@@ -4,12 +4,11 @@ from tracelens.analysis.figures import is_simulated
 from tracelens.render.styled import Line, joined, width_of
 from tracelens.text import plural
 from tracelens.trace.model import Trace
-from tracelens.tui.draw.lines import Row
+from tracelens.tui.draw.lines import Row, first_that_fits
 from tracelens.tui.draw.symbols import SIMULATED, STATUS, amount, dollars, duration, verdicts
 from tracelens.tui.run.view import RunView
 
-TWO_ROWS = 130
-"""The width from which the header needs no third row."""
+_LEAST_NAME = 32
 
 
 def shortened(name: str, width: int) -> str:
@@ -34,21 +33,27 @@ def story(view: RunView) -> Line:
         parts.append([(plural(roots, "likely root"), "strong")])
         parts.append([(f"{tagged:,} of {roots:,} tagged", "good" if tagged == roots else "text")])
     parts += [[(f"{counts[s]:,} {s}", STATUS[s][1])] for s in ("undecided", "waived") if counts[s]]
+    parts += [[(plural(counts["warn"], "warning"), "warn")]] if counts["warn"] else []
+    parts += [[(plural(len(view.findings), "finding"), "accent")]] if view.findings else []
     parts += [[(f"{view.judged:,} judged", "accent")]] if view.judged else []
     return joined(parts, ", ")
 
 
 def header(trace: Trace, view: RunView | None, name: str, place: Line, width: int) -> list[Row]:
+    """Where room is short, the usage goes first, and then the harness and the model."""
     labels = view.evaluation.labels if view else trace.labels
-    harness, model = labels.get("harness") or trace.harness or trace.format, labels.get("model") or trace.model
-    agent = joined([(part, "muted")] for part in (harness, model) if part)
+    agent = [labels.get("harness") or trace.harness or trace.format, labels.get("model") or trace.model]
+    facts = [
+        f"task {labels['task']}" if "task" in labels else "",
+        f"suite {view.evaluation.suite.name}" if view else "",
+    ]
     place = joined([[SIMULATED] if is_simulated(labels) else [], place])
+    choices = (joined([(part, "muted")] for part in parts if part) for parts in (agent + facts, facts, facts[1:]))
+    beside = first_that_fits(width - width_of(place) - min(len(name), _LEAST_NAME) - 5, *choices)
+    title = [(shortened(name, width - width_of(place + beside) - 5), "strong"), ("   ", "text"), *beside]
     told = story(view) if view else [("evaluating…", "aside")]
-    layers = verdicts(view.evaluation.layers, width - width_of(told) - 4) if view else []
-    beside = [("   ", "text"), *agent] if width >= TWO_ROWS else []
-    title = [(shortened(name, width - width_of(place + beside) - 3), "strong"), *beside]
-    if beside:
-        return [Row(title, place), Row(joined([layers, told], "   │   "), usage_line(trace))]
-    if width_of(layers + told) >= width:
-        return [Row(title, place), Row(agent, usage_line(trace)), Row(layers), Row(told)]
-    return [Row(title, place), Row(agent, usage_line(trace)), Row(layers, told)]
+    layers = verdicts(view.evaluation.layers, width - width_of(told) - 5) if view else []
+    verdict = joined([layers, told], "  │  ")
+    if width_of(verdict) > width:
+        return [Row(title, place), Row(layers), Row(told)]
+    return [Row(title, place), Row(verdict, first_that_fits(width - width_of(verdict) - 3, usage_line(trace), []))]

@@ -1,19 +1,23 @@
 """Expected against actual for a flag, and where each wrong value came from."""
 
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
 
-from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything
+from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything, values_in
+from tracelens.jsondata import encode
 from tracelens.render.styled import Line
+from tracelens.results.check import Place
 from tracelens.results.result import Check
-from tracelens.suite.compare import ABSENT, Difference, field_differences
+from tracelens.suite.compare import ABSENT, Difference, field_differences, written
 from tracelens.trace.model import Call, Trace
-from tracelens.tui.draw.contrast import pair
+from tracelens.tui.draw.contrast import pair, sides_of
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import folded, heading, labelled, paragraph
 from tracelens.tui.frame.jobs import checkpoint
-from tracelens.tui.run.view import RunView
+from tracelens.tui.run.view import RunView, Said, place_of_row
 
 _TRACED = 5  # each takes a pass over the run's results
+_GOT = re.compile(r"\bgot\b")
 
 
 class Mismatch(NamedTuple):
@@ -51,10 +55,44 @@ def _carrier(found: Difference, calls: list[Call]) -> Call | None:
     return calls[0] if calls else None
 
 
-def origin(view: RunView, check: Check) -> Sighting | None:
-    """Of the flag's first wrong value that appears anywhere."""
-    wrong = [one for one in mismatches(view, check)[:_TRACED] if is_traceable(one.difference.actual)]
-    return next(filter(None, (first_appearance(view.trace, one.difference.actual, one.call) for one in wrong)), None)
+def wrong_values(view: RunView, check: Check) -> list[tuple[Any, Call | None]]:
+    """Each value that the flag says is wrong, with the call that carried it.
+
+    A rule has only its message to tell by: the ids and numbers that follow "got", or that its call also holds.
+    """
+    if found := mismatches(view, check):
+        return [(part, one.call) for one in found[:_TRACED] for part in _wrong_parts(one.difference)]
+    call = view.trace.calls[check.calls[0]] if check.calls else None
+    *expected, got = _GOT.split(check.message, maxsplit=1)
+    carried = values_in(encode(call.args)) if call else []
+    if expected:
+        wrong = [value for value in values_in(got) if value not in values_in(expected[0])] or values_in(got)
+    else:
+        wrong = [value for value in values_in(got) if value in carried]
+    return [(value, call) for value in wrong]
+
+
+def _wrong_parts(found: Difference) -> list[Any]:
+    """Of a list, the items that were not expected. They may each come from another result."""
+    parts, expected = [found.actual], written(found.expected)
+    if isinstance(expected, dict) and len(expected) == 1:  # a matcher around a list, such as $unordered
+        (expected,) = expected.values()
+    if isinstance(found.actual, list) and isinstance(expected, list):
+        parts = [item for item in found.actual[:200] if item not in expected] or parts
+    return [part for part in parts[:_TRACED] if is_traceable(part)]
+
+
+def origin(view: RunView, check: Check) -> Place | None:
+    """Where the first of the flag's wrong values that appears anywhere does so."""
+    sightings = (first_appearance(view.trace, value, call) for value, call in wrong_values(view, check)[:20])
+    seen = next(filter(None, sightings), None)
+    return seen and place_of_row(_source(view.trace, seen))
+
+
+def _source(trace: Trace, seen: Sighting) -> Call | Said:
+    if isinstance(seen.source, Call):
+        return seen.source
+    return Said(Place(message=next(n for n, one in enumerate(trace.messages) if one is seen.source)), seen.source)
 
 
 def mismatch_nodes(view: RunView, check: Check, width: int) -> list[Node]:
@@ -69,7 +107,7 @@ def mismatch_nodes(view: RunView, check: Check, width: int) -> list[Node]:
         if caption := [span for span in ((place and f"{place} ", "key"), (note, "muted")) if span[0]]:
             nodes += paragraph(caption, width)
         if not (difference.undecided and difference.expected is None):
-            nodes += pair(difference.expected, difference.actual, width)
+            nodes += pair(*sides_of(difference), width)
         if id(one) in traced and not difference.undecided and difference.actual is not ABSENT:
             checkpoint()
             nodes += _provenance(view.trace, one, width)
@@ -83,8 +121,7 @@ def mismatch_nodes(view: RunView, check: Check, width: int) -> list[Node]:
 
 
 def _provenance(trace: Trace, one: Mismatch, width: int) -> list[Node]:
-    value = one.difference.actual
-    if not is_traceable(value):
+    if (value := next(iter(_wrong_parts(one.difference)), None)) is None:
         return []
     line: Line
     if (seen := first_appearance(trace, value, one.call)) is None:
@@ -98,7 +135,7 @@ def _provenance(trace: Trace, one: Mismatch, width: int) -> list[Node]:
         line = [("It first appears in the result of ", "muted"), (call, "accent"), (f"{at}.", "muted")]
     else:
         line = [("It first appears in ", "muted"), ("the user's message", "accent"), (".", "muted")]
-    nodes = labelled(("⤷ ", "faint"), line, width, seen.source if seen and isinstance(seen.source, Call) else None)
+    nodes = labelled(("⤷ ", "faint"), line, width, seen and _source(trace, seen))
     right = first_appearance(trace, one.difference.expected, one.call)
     if right and isinstance(right.source, Call):
         line = [("The expected one was returned by ", "muted"), (f"call {right.source.index}", "accent")]

@@ -1,17 +1,20 @@
-"""The root-cause tree: likely roots, earliest first, with what follows from each."""
+"""The root-cause tree: likely roots, earliest first, with what follows from each; then findings and warnings."""
+
+from itertools import islice
 
 from tracelens.render.styled import Line, plain, wrap
 from tracelens.results.result import Check, RootGroup
 from tracelens.store.tags import Tag
-from tracelens.text import plural
+from tracelens.text import one_line, plural
 from tracelens.tui.draw.lines import Row
-from tracelens.tui.draw.symbols import CASCADE, ROOT, UNTAGGED, spaced
+from tracelens.tui.draw.symbols import CASCADE, ROOT, TAG, UNTAGGED, spaced
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.outline import NARROW, Outline
 from tracelens.tui.run.checks import check_line
 from tracelens.tui.run.view import RunView, Section, is_echo, presence_of
 
 _MESSAGE_LINES = 3
+_FEW = 8  # rows; with more, each message gets one line
 _HANG = "    "
 
 
@@ -20,13 +23,20 @@ def group_key(group: RootGroup) -> object:
 
 
 def roots_tree(view: RunView, width: int, height: int) -> Tree:
-    """Every root stays in sight if it can. Spare lines go first to the roots' messages, and then to their cascades."""
+    """Each row has its message under it. Cascades are unfolded as far as there are lines to spare."""
     groups, seen = view.groups, set[str]()
-    nodes = [Node((), group, _members(group, seen), False, group_key(group)) for group in groups]
-    most = min(height // max(len(groups), 1) - 1, _MESSAGE_LINES) if len(groups) * 2 <= height else int(height >= 8)
-    for node, group in zip(nodes, groups, strict=True):
-        node.tail = most if most < 2 else min(len(_message(group, width)), most)
-    spare = height - sum(1 + node.tail for node in nodes)
+    rows = len(groups) + len(view.findings) + len(view.evaluation.warnings)
+    most = _MESSAGE_LINES if rows <= _FEW else 1
+
+    def tail(text: str) -> list[Line]:
+        lines = list(islice(wrap([(one_line(text, 600), "muted")], width - len(_HANG)), most + 1)) if text else []
+        rest = [(" ".join(plain(line).strip() for line in lines[most - 1 :]), "muted")]
+        return [[(_HANG, "muted"), *line] for line in ([*lines[: most - 1], rest] if lines[most:] else lines)]
+
+    nodes = [Node((), one, _members(one, seen), False, group_key(one), tail(one.roots[0].message)) for one in groups]
+    nodes += [Node((), tag, key=tag.flag.check, tail=tail(tag.comment)) for tag in view.findings.values()]
+    nodes += [Node((), check, key=check.id, tail=tail(check.message)) for check in view.evaluation.warnings]
+    spare = height - sum(1 + len(node.tail) for node in nodes)
     for node in nodes:
         node.open = len(node.children) <= spare
         spare -= len(node.children) * node.open
@@ -61,10 +71,6 @@ def _members(group: RootGroup, seen: set[str]) -> list[Node]:
     ]
 
 
-def _message(group: RootGroup, width: int) -> list[Line]:
-    return list(wrap([(group.roots[0].message, "muted")], width - len(_HANG)))
-
-
 class Roots(Outline):
     def __init__(self) -> None:
         super().__init__("Likely roots", id="roots", empty="Evaluating…")
@@ -76,7 +82,7 @@ class Roots(Outline):
             left = [
                 spaced(ROOT),
                 (subject.label, "strong"),
-                ("" if terse or node.tail else f"  {subject.roots[0].message}", "muted"),
+                (f"  moved to {moved}" if (moved := view.moved_to(subject.roots[0])) else "", "accent"),
             ]
             cascades = [(f"+{len(subject.cascades):,} ", "bad")] if subject.cascades else []
             right = [*cascades, *self._badge(view, subject)]
@@ -85,21 +91,21 @@ class Roots(Outline):
             return Row([*self.indent(node), *left], right)
         if view and isinstance(subject, Check):
             return Row(
-                [*self.indent(node), *check_line(subject, in_tree=True, terse=terse)], self._badge(view, subject)
+                [*self.indent(node), *check_line(subject, in_tree=True, terse=terse or bool(node.tail))],
+                self._badge(view, subject),
             )
+        if isinstance(subject, Tag) and not node.parent:
+            title = [("✎ ", "accent"), (f"your finding at {subject.flag.place}", "strong")]
+            return Row([*self.indent(node), *title], [spaced(TAG[str(subject.label)], str(subject.label))])
         if isinstance(subject, Tag):
             return Row([*self.indent(node), (subject.flag.check, "muted")], [(f"was {subject.label}", "warn")])
         return super().row(node)
-
-    def tail(self, node: Node, line: int) -> Row:
-        lines = _message(node.subject, self.room)[line : None if line == node.tail - 1 else line + 1]
-        return Row([(_HANG + " ".join(plain(one).strip() for one in lines), "muted")])
 
     def _badge(self, view: RunView, subject: RootGroup | Check) -> Line:
         own = view.tally(subject)
         if own.example:
             return [("✎ " if own.example.comment else "", "muted"), *own.badge()]
-        if isinstance(subject, Check) and not subject.is_root:
+        if isinstance(subject, Check) and subject.status == "fail" and not subject.is_root:
             covering = view.inherited(subject)
             return [(text[2:], "faint") for text, _ in covering.badge()] if covering.done else []
         return own.badge() if isinstance(subject, RootGroup) else []

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from tracelens.results.check import CheckId
+from tracelens.results.check import CheckId, Place
 from tracelens.results.result import Check, Evaluation, RootGroup
 from tracelens.review.triage import Triage
-from tracelens.store.tags import Flag, Tag, flag_of
+from tracelens.store.tags import Flag, Tag, flag_of, has_place
 from tracelens.trace.model import Call, Message
 from tracelens.tui.frame.tagging import Tally, tally
 
@@ -28,7 +28,14 @@ class Batch(NamedTuple):
     retries: bool
 
 
-Subject = RootGroup | Check | Call | Message | Section | Batch | Tag | None
+class Said(NamedTuple):
+    """A message, and which of the run's it is."""
+
+    place: Place
+    message: Message
+
+
+Subject = RootGroup | Check | Call | Said | Section | Batch | Tag | None
 
 
 class RunView:
@@ -39,8 +46,11 @@ class RunView:
         self.failed = {check.id: check for check in evaluation.checks if check.status == "fail"}
         self.judged = sum(map(is_judged, evaluation.checks))
         self.flagged: dict[int, list[Check]] = defaultdict(list)
-        """The failed checks that blame each call, roots first."""
-        for check in sorted(self.failed.values(), key=lambda check: not check.is_root):
+        """The checks that blame each call: roots, then cascades, then warnings."""
+        self._placed: dict[Place | None, list[Check]] = {}
+        self.findings: dict[Place | None, Tag] = {}
+        """The reviewer's own, in the order of the run."""
+        for check in [*sorted(self.failed.values(), key=lambda check: not check.is_root), *evaluation.warnings]:
             # The other calls of these kinds are only what the first is measured against.
             for index in check.calls[:1] if check.kind in ("order", "rule") else check.calls:
                 self.flagged[index].append(check)
@@ -66,6 +76,26 @@ class RunView:
         """After the tags have changed."""
         self._tallies = {first: tally(self.triage, flags) for first, flags in self._group_flags.items()}
         self.open_groups = [group for group in self.groups if not self.tally(group).done]
+        self.findings = {tag.flag.place: tag for tag in self.triage.findings(self.evaluation)} if self.triage else {}
+        self._placed = defaultdict(list)
+        for check in (*self.evaluation.roots, *self.evaluation.warnings):
+            self._placed[self.place_of(check)].append(check)
+
+    def moved_to(self, check: Check) -> Place | None:
+        """Where the reviewer says that the run really went wrong."""
+        standing = self.triage.standing(self.flag(check)) if self.triage and check.is_root else None
+        place = standing.tag.moved_to if standing and not standing.stale else None
+        return place if place and has_place(self.trace, place) else None
+
+    def place_of(self, check: Check) -> Place | None:
+        return self.moved_to(check) or check.place
+
+    def flags_at(self, place: Place) -> list[Check]:
+        """What marks a row. A missing call has a row of its own, and does not mark the call that came after it."""
+        placed = self._placed.get(place, [])
+        if place.call is None:
+            return placed
+        return [check for check in placed if self.moved_to(check)] + self.flagged.get(place.call, [])
 
     def tally(self, subject: RootGroup | Check) -> Tally:
         if isinstance(subject, RootGroup):
@@ -96,11 +126,20 @@ class RunView:
 
     def check_of(self, subject: Subject) -> Check | None:
         """The check that stands for whatever is selected."""
-        if isinstance(subject, Call):
-            return next(iter(self.flagged.get(subject.index, ())), None)
+        if isinstance(subject, Call | Said) and (place := place_of_row(subject)):
+            return next(iter(self.flags_at(place)), None)
         if isinstance(subject, Batch):
             return next((self.flagged[c.index][0] for c in subject.calls if c.index in self.flagged), None)
         return subject.roots[0] if isinstance(subject, RootGroup) else subject if isinstance(subject, Check) else None
+
+
+def place_of_row(subject: object) -> Place | None:
+    """The call or the message that a row stands for. A finding stands for the one that it is on."""
+    if isinstance(subject, Call):
+        return Place(call=subject.index)
+    if isinstance(subject, Tag):
+        return subject.flag.place if subject.flag.is_finding else None
+    return subject.place if isinstance(subject, Said) else None
 
 
 def presence_of(check: Check) -> str:

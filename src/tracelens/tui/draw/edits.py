@@ -1,0 +1,87 @@
+"""The changes that calls make to files, as coloured diffs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from difflib import unified_diff
+from itertools import islice
+
+from tracelens.masking import mask
+from tracelens.render.styled import Line, Span
+from tracelens.trace.effects.edits import Edit, edits_of
+from tracelens.trace.model import Call, Trace
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.draw.values import folded, heading, labelled
+
+_ROLES = {"+": "good", "-": "bad", " ": "muted", "@": "faint"}
+_MOST_COMPARED = 2_000  # lines; matching them takes quadratic time
+_VERBS = {"delete": "deleted", "write": "written whole"}
+
+
+def diff(edit: Edit, context: int) -> Iterator[Span]:
+    """Each line, with its sign."""
+    old, new = (mask(text or "").splitlines() for text in (edit.old, edit.new))
+    if old and new and max(len(old), len(new)) <= _MOST_COMPARED:
+        lines = islice(unified_diff(old, new, n=context), 3, None)
+    else:
+        lines = islice([*(f"-{line}" for line in old), *(f"+{line}" for line in new)], None)
+    return ((" ⋮" if line[0] == "@" else line, _ROLES[line[0]]) for line in lines)
+
+
+def counts(edits: list[Edit]) -> Line:
+    roles = [role for edit in edits for _, role in diff(edit, 0)]
+    signs = (("+", "good"), ("−", "bad"))
+    return [(f" {sign}{roles.count(role):,}", role) for sign, role in signs if role in roles]
+
+
+def file_summary(edits: list[Edit]) -> Line:
+    line: Line = []
+    for path, own in islice(by_file(edits).items(), 8):
+        line += [(f" {short_path(path)}", "key"), *counts(own), (" deleted" * (own[-1].action == "delete"), "bad")]
+    return line
+
+
+def short_path(path: str) -> str:
+    return "…/" + "/".join(path.split("/")[-2:]) if len(path) > 30 and path.count("/") > 2 else path
+
+
+def by_file(edits: list[Edit]) -> dict[str, list[Edit]]:
+    files = defaultdict(list)
+    for edit in edits:
+        files[edit.path].append(edit)
+    return files
+
+
+def edit_nodes(edits: list[Edit], width: int) -> list[Node]:
+    def rows(line: Span) -> list[Node]:
+        return labelled((line[0][0], line[1]), [(line[0][1:], line[1])], width)
+
+    nodes = []
+    for path, own in by_file(edits).items():
+        lines = [line for edit in own for line in (*diff(edit, 3), (" ⋮", "faint"))][:-1]
+        note = _VERBS.get(own[-1].action, "" if lines else "the log does not show how it changed")
+        title = [(path, "accent_strong"), *counts(own), (note and f"  {note}", "faint")]
+        nodes += [Node(), *labelled(("✎ ", "accent"), title, width)]
+        nodes += folded(rows, lines, "line", 200)
+    return nodes
+
+
+def changed_files(trace: Trace) -> dict[str, list[Call]]:
+    """The calls that changed each file. A shell command that failed may have changed it first, and so counts."""
+    files = defaultdict(list)
+    for call in trace.calls:
+        if call.status == "ok" or (call.kind == "shell" and call.status == "error"):
+            for path in dict.fromkeys(edit.path for edit in edits_of(call)):
+                files[path].append(call)
+    return files
+
+
+def file_nodes(files: dict[str, list[Call]], width: int) -> list[Node]:
+    """Enter on a file goes to the first call that changed it."""
+
+    def rows(path: str) -> list[Node]:
+        calls = files[path]
+        edits = [edit for call in calls for edit in edits_of(call) if edit.path == path]
+        where = f"  call{'s' * (len(calls) > 1)} {', '.join(str(call.index) for call in calls[:8])}"
+        return labelled(("✎ ", "accent"), [(path, "text"), *counts(edits), (where, "faint")], width, calls[0])
+
+    return heading("Files changed") + folded(rows, list(files), "file", 20) if files else []

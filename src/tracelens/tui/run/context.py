@@ -1,0 +1,71 @@
+"""What a reviewer needs beside the transcript: the task, the reference, the agent's instructions and its tools."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from tracelens.analysis.records import Record, ids_in, record_of
+from tracelens.render.styled import joined
+from tracelens.trace.model import DeclaredTool, Trace
+from tracelens.tui.draw.calls import argument_summary
+from tracelens.tui.draw.edits import changed_files, file_nodes
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.draw.values import heading, labelled, paragraph, value_nodes
+from tracelens.tui.frame.jobs import checkpoint
+
+_MOST_IDS, _MOST_TRIED = 6, 16
+_RECORD_LINES = 3
+
+
+def context_nodes(trace: Trace, width: int) -> list[Node]:
+    nodes = scenario_nodes(trace, width)
+    for name, value in trace.inputs.items():
+        if value and _are_calls(value):
+            nodes += heading(f"The reference {name}")
+            for call in value:
+                line = [(call["tool"], "text"), *argument_summary(call["args"], whole=True)]
+                nodes += labelled(("• ", "faint"), line, width)
+        elif value:
+            nodes += heading(f"The task's {name}") + value_nodes(value, width)
+    nodes += file_nodes(changed_files(trace), width)
+    if tools := trace.declared_tools:
+        title = [(f"The {len(tools):,} tools that it was offered", "accent_strong")]
+        nodes += [Node(), Node(title, children=partial(_tool_nodes, tools, width - 2), key="tools")]
+    if trace.system_prompt:
+        nodes += heading("The agent's instructions") + value_nodes(trace.system_prompt, width)
+    return nodes[1:] or paragraph("The log holds no task, system prompt or list of tools.", width, "aside")
+
+
+def scenario_nodes(trace: Trace, width: int) -> list[Node]:
+    if not trace.scenario:
+        return []
+    return heading("The task", "hidden from the agent") + value_nodes(trace.scenario.strip(), width)
+
+
+def _are_calls(value: Any) -> bool:
+    return type(value) is list and all(
+        type(one) is dict and type(one.get("tool")) is str and type(one.get("args")) is dict for one in value
+    )
+
+
+def _tool_nodes(tools: list[DeclaredTool], width: int) -> list[Node]:
+    lines = ([(tool.name, "strong"), (f"  {tool.description.strip()[:400]}", "muted")] for tool in tools)
+    return [node for line in lines for node in paragraph(line, width)]
+
+
+def record_nodes(trace: Trace, texts: Iterable[str], width: int) -> list[Node]:
+    """What the ids in these texts stand for. Enter on one goes to the call that returned its record."""
+
+    def look_up(id: str) -> Record | None:
+        checkpoint()
+        return record_of(trace, id)
+
+    ids = islice(dict.fromkeys(id for text in texts for id in ids_in(text)), _MOST_TRIED)
+    nodes = []
+    for record in islice(filter(None, map(look_up, ids)), _MOST_IDS):
+        told = joined([[(record.name, "text")] if record.name else [], [(", ".join(record.facts), "muted")]], ": ")
+        rows = labelled(("  ", "text"), [(f"{record.id} ", "key"), *told], width, record.call)
+        rows[0].line = rows[0].line[1:]
+        nodes += rows[:_RECORD_LINES]
+    return heading("What the ids stand for") + nodes if nodes else []

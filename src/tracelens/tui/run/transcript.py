@@ -1,0 +1,201 @@
+"""The rows of the timeline: what was said and called, in order, grouped as the agent made the calls."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from tracelens.analysis.alignment import comparable_arguments
+from tracelens.jsondata import fingerprint
+from tracelens.masking import mask
+from tracelens.render.styled import Line, width_of, wrap
+from tracelens.results.check import Place
+from tracelens.text import one_line
+from tracelens.trace.effects.edits import edits_of
+from tracelens.trace.model import Call, Trace
+from tracelens.tui.draw.calls import argument_summary, call_line
+from tracelens.tui.draw.edits import diff, file_summary
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.frame.jobs import checkpoint
+from tracelens.tui.run.view import Batch, RunView, Said, step_of
+
+_AFTER_ALL_CALLS = 2**62  # a tick
+_MESSAGE_LINES = 5  # the rest of a message folds, and is stepped through in pieces of this size
+_LONGEST_MESSAGE = 20_000  # characters; the detail has all of it
+_CALL_LINES, _DIFF_LINES = 4, 6
+_LEAD_UP = 2  # messages before a flag's place that start unfolded
+
+
+class Margins(NamedTuple):
+    """The widths of the columns for a call's number and turn. A speaker's name takes both."""
+
+    number: int
+    turn: int
+
+    @classmethod
+    def of(cls, trace: Trace) -> "Margins":
+        turn = len(f"t{trace.calls[-1].turn if trace.calls else 0}")
+        return cls(max(len(str(len(trace.calls) - 1)), len("agent") - 1 - turn), turn)
+
+    @property
+    def width(self) -> int:
+        return self.number + self.turn + 2
+
+
+def row_key(place: Place) -> Hashable:
+    return place if place.call is None else place.call
+
+
+def find_retries(trace: Trace, owners: dict[int, str]) -> dict[int, int]:
+    """The failed call that each retry repeats: the same call again, or another for the same step."""
+    retries, failed = {}, dict[str, dict[object, Call]]()
+    for call in trace.calls:
+        if call.status in ("error", "denied") or failed.get(call.name):
+            waiting = failed.setdefault(call.name, {})
+            key = call.parent, owners.get(call.index) or fingerprint(comparable_arguments(call))
+            if (earlier := waiting.get(key)) and earlier.issued < call.issued:
+                retries[call.index] = waiting.pop(key).index
+            if call.status in ("error", "denied") and call.args_known:
+                waiting[key] = call
+    return retries
+
+
+def transcript_tree(trace: Trace, view: RunView | None, retries: dict[int, int], room: int, *, messages: bool) -> Tree:
+    """`room` is the width of the pane's rows."""
+    width = room - Margins.of(trace).width - 2
+    nodes = [Node((), call, None, True, call.index) for call in trace.calls]
+    made_by: dict[int | None, list[Call]] = defaultdict(list)
+    for call, node in zip(trace.calls, nodes, strict=True):
+        made_by[call.parent if call.parent is not None and call.parent < call.index else None].append(call)
+        _unpack(node, call, width - 4, is_flagged=bool(view and call.index in view.flagged))
+    said_by: dict[int | None, list[tuple[float, Node]]] = defaultdict(list)
+    lead_up = _lead_up(view) if view and messages else set()
+    for n, message in enumerate(trace.messages if messages else ()):
+        checkpoint()
+        said, inset = Said(Place(message=n), message), 0 if message.parent is None else 4
+        said_by[message.parent].append((message.tick, _message_node(said, width - inset, unfolded=n in lead_up)))
+    said_by[None] += [(_AFTER_ALL_CALLS + 1 if gap.at_end else gap.tick, Node(subject=gap)) for gap in trace.gaps]
+    top: list[Node] = []
+    for parent in made_by.keys() | said_by.keys():
+        items = _grouped(made_by.get(parent, []), nodes, retries)
+        extras = _introductions_first(said_by.get(parent, []), items)
+        if parent is None and view:
+            extras += _place_ghosts(items, view, width - 4)
+        if extras:
+            timed = extras + [(_calls(item)[0].issued, item) for item in items]
+            items = [node for _, node in sorted(timed, key=lambda one: one[0])]
+        if parent is None:
+            top = items
+        else:
+            nodes[parent].children = items
+    return Tree(top)
+
+
+def _unpack(node: Node, call: Call, width: int, *, is_flagged: bool) -> None:
+    """Under its row, a call shows the start of its diff and of its error. A flagged one shows all its arguments."""
+    if edits := edits_of(call):
+        checkpoint()
+        files = [[("✎", "accent"), *file_summary(edits)]] if call.kind == "shell" else []
+        changed = [[line] for edit in edits for line in diff(edit, 0) if line[1] != "faint"]
+        node.tail = files + changed[:_DIFF_LINES] + ([[("⋮", "faint")]] if changed[_DIFF_LINES:] else [])
+    elif is_flagged and call.args and width_of(call_line(call, whole=True)) > width:
+        node.line, node.tail = call_line(call)[:2], _arguments(call.args, width)
+    if call.status in ("error", "denied") and call.result_text.strip():
+        node.tail = [*node.tail, [("→ ", "faint"), (one_line(call.result_text, 200), "bad")]]
+
+
+def _arguments(args: dict[str, object], width: int) -> list[Line]:
+    summary = argument_summary(args, whole=True)
+    summary[:1] = [(text.lstrip(), role) for text, role in summary[:1]]
+    lines = list(islice(wrap(summary, width), _CALL_LINES + 1)) if args else []
+    return lines if len(lines) <= _CALL_LINES else [*lines[: _CALL_LINES - 1], [*lines[-2], ("…", "faint")]]
+
+
+def _lead_up(view: RunView) -> set[int]:
+    """The messages at and just before the place of each root."""
+    ticks, found = [message.tick for message in view.trace.messages], set[int]()
+    for group in view.groups[:100]:
+        if place := view.place_of(group.roots[0]):
+            at = bisect_left(ticks, place.moment(view.trace)[0]) if place.message is None else place.message
+            found.update(range(at - _LEAD_UP, at + (place.call is None)))
+    return found
+
+
+def _message_node(said: Said, width: int, *, unfolded: bool) -> Node:
+    def lines(most: int) -> Iterator[Line]:
+        """Blank lines are left out, so that more of the exchange fits on the screen."""
+        text = said.message.text
+        shown = mask(text[:most] + "… (Enter shows the rest)" * (len(text) > most))
+        for part in filter(str.strip, shown.splitlines()):
+            yield from wrap([(part.rstrip(), "text")], width)
+
+    def rest() -> list[Node]:
+        later = list(lines(_LONGEST_MESSAGE))[_MESSAGE_LINES:]
+        pieces = (later[at : at + _MESSAGE_LINES] for at in range(0, len(later), _MESSAGE_LINES))
+        return [Node(first, said, tail=others) for first, *others in pieces]
+
+    first, *tail = list(islice(lines(_LONGEST_MESSAGE // 10), _MESSAGE_LINES + 2)) or [[]]
+    if len(tail) <= _MESSAGE_LINES:
+        return Node(first, said, key=said.place, tail=tail)
+    return Node(first, said, rest, unfolded, said.place, tail[: _MESSAGE_LINES - 1])
+
+
+def _calls(item: Node) -> list[Call]:
+    return item.subject.calls if isinstance(item.subject, Batch) else [item.subject]
+
+
+def _introductions_first(said: list[tuple[float, Node]], items: list[Node]) -> list[tuple[float, Node]]:
+    """A response's text is clocked just after its calls are, but the agent said it before making them."""
+    ticks, moved = [_calls(item)[0].issued for item in items] if said else [], []
+    for tick, node in said:
+        if isinstance(node.subject, Said) and node.subject.message.role == "agent" and (at := bisect_left(ticks, tick)):
+            answered = min(call.returned or call.issued + 2 for call in _calls(items[at - 1]))
+            tick = ticks[at - 1] if tick < answered else tick
+        moved.append((tick, node))
+    return moved
+
+
+def _grouped(calls: list[Call], nodes: list[Node], retries: dict[int, int]) -> list[Node]:
+    items: list[Node] = []
+    for _, issued_together in groupby(calls, key=lambda call: call.issued):
+        first, *others = issued_together
+        if others:
+            members = [first, *others]
+            children = [nodes[call.index] for call in members]
+            items.append(Node((), Batch(members, False), children, True, ("together", first.index)))
+            continue
+        last = items[-1] if items and first.index in retries else None
+        if last and isinstance(last.subject, Call) and last.key == retries[first.index]:
+            items[-1] = last = Node((), Batch([last.subject], True), [last], True, ("attempts", last.key))
+        batch = last.subject if last and isinstance(last.subject, Batch) else None
+        if last and batch and batch.retries and batch.calls[-1].index == retries[first.index]:
+            batch.calls.append(first)
+            last.children.append(nodes[first.index])
+        else:
+            items.append(nodes[first.index])
+    return items
+
+
+def _place_ghosts(items: list[Node], view: RunView, width: int) -> list[tuple[float, Node]]:
+    """A missing call stands where it was due, or in the batch that its step's other copies are in.
+
+    Those that join no batch are returned with their ticks.
+    """
+    starts, placed = [_calls(item)[0].index for item in items], list[tuple[float, Node]]()
+    for check in view.failed.values():
+        if check.missing_at is None:
+            continue
+        ghost, at = Node(subject=check, key=check.id), bisect_left(starts, check.missing_at)
+        following = items[at].subject if at < len(items) else None
+        is_batch = isinstance(following, Batch) and not following.retries
+        if is_batch and step_of(view.evaluation.owners.get(starts[at], "")) == check.origin.id:
+            items[at].children.append(ghost)
+            continue
+        if check.expected["args"] and check.is_root:
+            ghost.tail = _arguments(check.expected["where"] | check.expected["args"], width)
+        if check.place and check.is_root:
+            placed.append((check.place.moment(view.trace)[0], ghost))
+        else:
+            placed.append((_calls(items[at])[0].issued if following else _AFTER_ALL_CALLS, ghost))
+    return placed
