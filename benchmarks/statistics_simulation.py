@@ -9,7 +9,9 @@ from random import Random
 
 from tracelens.analysis.compare.gate import compare_samples
 from tracelens.analysis.sample import Sample
-from tracelens.analysis.statistics.bootstrap import difference_in_differences
+from tracelens.analysis.statistics.contrast import difference_in_differences
+from tracelens.analysis.statistics.describe import share
+from tracelens.analysis.statistics.tasks import Trials
 from tracelens.results.summary import RunSummary, Tally
 
 CHECKS = 100
@@ -22,19 +24,33 @@ MISTAKES = {
 CELL_FACTORS = (1.0, 1.0, 1.0, 2.0)  # mistakes are twice as likely in the last cell
 
 
-def coverage(mistakes: Sequence[tuple[float, int]], runs: int, trials: int, seed: int = 0) -> float:
-    """How often the 95% interval holds the true difference in differences."""
+def coverage(mistakes: Sequence[tuple[float, int]], runs: int, trials: int, seed: int = 0) -> tuple[int, int]:
+    """How many 95% intervals hold the true difference in differences, and how many were estimable at all."""
     random = Random(seed)
     a, b, c, d = (1 - factor * sum(chance * cost for chance, cost in mistakes) / CHECKS for factor in CELL_FACTORS)
 
     def score(factor: float) -> float:
         return 1 - sum(cost for chance, cost in mistakes if random.random() < chance * factor) / CHECKS
 
-    held = 0
-    for trial in range(trials):
-        found = difference_in_differences([[score(factor) for _ in range(runs)] for factor in CELL_FACTORS], trial)
-        held += found.low <= round((d - c) - (b - a), 12) <= found.high
-    return held / trials
+    held = given = 0
+    for _ in range(trials):
+        found = difference_in_differences([[(object(), score(factor)) for _ in range(runs)] for factor in CELL_FACTORS])
+        if found.low is not None:
+            given += 1
+            held += found.low <= round((d - c) - (b - a), 12) <= found.high
+    return held, given
+
+
+def coverage_over_tasks(tasks: int, repeats: int, trials: int, seed: int = 0) -> tuple[float, float]:
+    """How often a share's interval holds the true 30%, allowing for the tasks and not, where tasks differ widely."""
+    random, allowing, plain = Random(seed), 0, 0
+    for _ in range(trials):
+        rates = [random.betavariate(0.3, 0.7) for _ in range(tasks)]
+        found = Trials.of((task, random.random() < rate) for task, rate in enumerate(rates) for _ in range(repeats))
+        ours, naive = found.share(), share(found.shown.total(), tasks * repeats)
+        allowing += ours.low <= 0.3 <= ours.high
+        plain += naive.low <= 0.3 <= naive.high
+    return allowing / trials, plain / trials
 
 
 def agent_runs(rates: Sequence[float], runs: int, random: Random) -> Sample:
@@ -70,10 +86,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
     trials = parser.parse_args().trials
-    print(f"Coverage of the 95% bootstrap interval, {trials:,} trials each\n")
+    print(f"Coverage of the 95% sensitivity interval (and how often there is one), {trials:,} trials each\n")
     print("| Scores | 5 runs a cell | 10 runs a cell | 30 runs a cell |\n|---|---:|---:|---:|")
     for name, mistakes in MISTAKES.items():
-        print(f"| {name} |", *(f"{coverage(mistakes, runs, trials):.1%} |" for runs in (5, 10, 30)), flush=True)
+        found = [coverage(mistakes, runs, trials) for runs in (5, 10, 30)]
+        cells = [
+            f"{held / given:.1%} ({given / trials:.0%})" if given > 20 else "not estimable" for held, given in found
+        ]
+        print(f"| {name} |", *(f"{cell} |" for cell in cells), flush=True)
+    print(f"\nCoverage of a share's 95% interval, {trials:,} trials each\n")
+    print("| Tasks | Trials of each | Allowing for tasks | Taking runs as independent |\n|---:|---:|---:|---:|")
+    for tasks, repeats in [(5, 10), (20, 4), (50, 8)]:
+        print(f"| {tasks} | {repeats} |", *(f"{one:.1%} |" for one in coverage_over_tasks(tasks, repeats, trials)))
     print(f"\nThe gate, {trials:,} trials each\n")
     print("| Other noisy roots | Runs a side | False alarms | 5% to 50% caught |\n|---:|---:|---:|---:|")
     for others, runs in [(0, 30), (10, 30), (30, 30), (60, 30), (100, 30), (10, 10)]:

@@ -41,7 +41,7 @@ def test_many_rare_mistakes_add_up(compare):
     assert (done.status, found["regressions"]) == (1, ["any check fails", "the trajectory layer fails"])
 
 
-@pytest.mark.parametrize(("options", "status"), [([], 0), (["--strict"], 3)])
+@pytest.mark.parametrize(("options", "status"), [([], 3), (["--no-strict"], 0)])
 def test_too_few_runs(compare, options, status):
     done, found = compare([(2,)], [(2, "skip")], *options)
     assert (done.status, found["verdict"]) == (status, "too few runs")
@@ -54,7 +54,7 @@ def test_a_critical_check_fails_the_gate_on_one_occurrence(compare):
 
 
 def test_a_critical_failure_that_is_gone_fails_nothing(compare):
-    assert compare([(3, "drop")], [(3,)])[0].status == 0
+    assert compare([(3, "drop")], [(3,)], "--no-strict")[0].status == 0
 
 
 @pytest.mark.parametrize(("options", "status"), [([], 0), (["--gate-tool-errors"], 1)])
@@ -105,14 +105,14 @@ def test_the_gate_is_not_passed_on_a_share_with_an_unreadable_run(suite, tmp_pat
     done = run("compare", old, new)
     assert done.status == 2
     assert "lost.jsonl" in done.err
-    assert run("compare", old, old).status == 0
+    assert run("compare", old, old, "--no-strict").status == 0
 
 
 def test_the_gate_is_not_passed_on_a_folder_with_an_empty_share(suite, tmp_path):
     runs = write_runs(tmp_path / "runs", (3,))
     (tmp_path / "shares").mkdir()
     save(tmp_path / "shares/1.jsonl", runs, "-s", suite)
-    assert run("compare", runs, "shares", "-s", suite).status == 0
+    assert run("compare", runs, "shares", "-s", suite, "--no-strict").status == 0
     save(tmp_path / "shares/2.jsonl", runs, "-s", "no-such-suite")
     assert "when shares/2.jsonl was saved: no-such-suite" in run("compare", runs, "shares", "-s", suite).err
     (tmp_path / "shares/2.jsonl").write_text("")

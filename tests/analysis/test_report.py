@@ -1,5 +1,6 @@
 import gzip
 import json
+from itertools import product
 
 import pytest
 from command_line import json_of, run, save
@@ -80,8 +81,8 @@ def test_cells_and_sensitivity(suite, study):
 
 
 def test_several_contrasts_are_marked_unadjusted(suite, study):
-    for variant in ("condensed", "full"):
-        write_runs(study / variant, (2,), labels={"variant": variant, "harness": "c"})
+    for variant, harness in product(("condensed", "full"), "abc"):
+        write_runs(study / f"{variant}-{harness}", (3,), (3, "skip"), labels={"variant": variant, "harness": harness})
     assert json_of("report", study, "-s", suite)["sensitivity"]["unadjusted"]
     assert "unadjusted" in run("report", study, "-s", suite).out
 

@@ -9,10 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracelens.analysis.compare.gate import compare_samples
+from tracelens.analysis.sample import Sample
 from tracelens.analysis.statistics import exact
-from tracelens.analysis.statistics.bootstrap import difference_in_differences
+from tracelens.analysis.statistics.contrast import bootstrap, difference_in_differences
 from tracelens.analysis.statistics.describe import Estimate, Spread, difference, share, spread
 from tracelens.analysis.statistics.exact import Counts
+from tracelens.analysis.statistics.intervals import t_95, wilson
+from tracelens.analysis.statistics.tasks import Trials, change_between
+from tracelens.results.summary import RunSummary, Tally
 
 simulation = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "statistics_simulation.py")
 
@@ -66,24 +70,73 @@ def test_the_exact_test_holds_at_large_sizes():
 def test_the_bootstrap_is_seeded_and_blind_to_order():
     random = Random(0)
     cells = [[random.random() + shift for _ in range(10)] for shift in (0, 1, 0, 3)]
-    found = difference_in_differences(cells, 7)
+    found = bootstrap(cells, 7)
     a, b, c, d = (sum(cell) / 10 for cell in cells)
     assert found.low < found.value == pytest.approx((d - c) - (b - a))
-    assert found == difference_in_differences([cell[::-1] for cell in cells], 7) != difference_in_differences(cells, 8)
+    assert found == bootstrap([cell[::-1] for cell in cells], 7) != bootstrap(cells, 8)
 
 
 def test_large_cells_give_the_normal_interval():
-    found = difference_in_differences([[0, 1] * 200] * 4, 0)
+    found = bootstrap([[0, 1] * 200] * 4, 0)
     assert (found.low, found.high) == pytest.approx((-1.96 * 0.05, 1.96 * 0.05), abs=0.004)
 
 
 def test_an_empty_cell_has_no_estimate_and_a_single_run_no_interval():
-    assert difference_in_differences([[1, 1], [], [1, 1], [1, 1]], 0) == Estimate()
-    assert difference_in_differences([[1], [1], [1], [0.5]], 0) == Estimate(-0.5)
+    assert bootstrap([[1, 1], [], [1, 1], [1, 1]], 0) == Estimate()
+    assert bootstrap([[1], [1], [1], [0.5]], 0) == Estimate(-0.5)
 
 
-def test_coverage_at_ten_runs_a_cell():
-    assert 0.88 <= simulation["coverage"](simulation["MISTAKES"]["small mistakes and cascades"], 10, 200) <= 0.96
+@pytest.mark.parametrize("shape", ["many small mistakes", "small mistakes and cascades"])
+def test_coverage_at_five_runs_a_cell(shape):
+    held, given = simulation["coverage"](simulation["MISTAKES"][shape], 5, 300)
+    assert given > 280
+    assert 0.92 <= held / given <= 0.99
+
+
+def test_cells_that_have_hardly_varied_give_no_interval():
+    cells = [[1] * 5, [1] * 5, [1, 1, 1, 1, 0.99], [1, 1, 1, 1, 0.6]]
+    assert difference_in_differences([[(object(), score) for score in cell] for cell in cells]) == Estimate(-0.078)
+
+
+def test_students_t_agrees_with_the_tables():
+    assert [t_95(degrees) for degrees in (4, 10, 30)] == pytest.approx([2.776, 2.228, 2.042], abs=0.01)
+
+
+def test_intervals_allow_for_repeated_tasks():
+    allowing, plain = simulation["coverage_over_tasks"](20, 8, 300)
+    assert plain < 0.8 < 0.92 < allowing
+    alike = Trials.of((task, task < 3) for task in range(10) for _ in range(20)).share()
+    assert (alike.count, alike.of, alike.low, alike.high) == (60, 200, *map(pytest.approx, wilson(3, 10)))
+    assert Trials.of((task, task < 3) for task in range(10)).share() == share(3, 10)
+
+
+def test_a_change_is_wide_where_the_tasks_differ_and_narrow_where_they_are_the_same():
+    def side(first):
+        return Trials.of((first + task, task < 5) for task in range(10) for _ in range(20))
+
+    assert change_between(side(0), side(0)) == difference(share(100, 200), share(100, 200))
+    assert change_between(side(0), side(10)).high == pytest.approx(difference(share(5, 10), share(5, 10)).high)
+
+
+def by_model(**failures):
+    def runs(model, failing):
+        tallies = ([Tally("pay", "trajectory", failed=n < failing, roots=n < failing)] for n in range(12))
+        return [RunSummary(run=model, suite="s", labels={"model": model}, tallies=one) for one in tallies]
+
+    return Sample([run for model, failing in failures.items() for run in runs(model, failing)])
+
+
+@pytest.mark.parametrize(
+    ("new", "verdict", "named"),
+    [
+        ({"a": 9, "b": 0, "c": 0}, "regression", ["pay with model=a"]),
+        ({"a": 6, "b": 4, "c": 3}, "too few runs", ["pay with model=a"]),
+        ({"a": 3, "b": 4, "c": 4}, "no regression", []),
+    ],
+)
+def test_a_rise_in_one_cell_is_named(new, verdict, named):
+    found = compare_samples(by_model(a=1, b=4, c=4), by_model(**new), by=["model"])
+    assert (found.verdict, [*found.regressions, *found.suspected][:1]) == (verdict, named)
 
 
 def test_the_gate_does_not_cry_wolf():

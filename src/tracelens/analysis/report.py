@@ -9,7 +9,8 @@ from msgspec import Struct, structs
 
 from tracelens.analysis.figures import natural
 from tracelens.analysis.sample import Reviews, Sample, require_labels, without_check, without_errors
-from tracelens.analysis.statistics.describe import Estimate, Share, Spread, share, spread
+from tracelens.analysis.statistics.describe import Estimate, Share, Spread, spread
+from tracelens.analysis.statistics.tasks import Trials, share_of, task_of
 from tracelens.errors import TracelensError
 from tracelens.results.check import Family
 from tracelens.results.summary import RunSummary, Tally
@@ -62,6 +63,8 @@ class Contrast(Estimate, kw_only=True):
     levels: tuple[str, str]
     across: tuple[str, str]
     runs: list[int]
+    bootstrap: Estimate
+    """The same with a percentile bootstrap interval, which is too narrow in small cells."""
 
 
 class Sensitivity(Struct):
@@ -185,7 +188,7 @@ def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Review
     in_cell = defaultdict(list)
     for run in runs:
         in_cell[tuple(map(run.label, design.labels))].append(run)
-    families = Counter(family for run in runs for family in {tally.family for tally in run.tallies})
+    families = [{tally.family for tally in run.tallies} for run in runs]
     roots = list(_roots_by_check(runs, reviews))
     reviewed = [(run, one) for run in runs for one in reviews.get((run.key, run.course, run.run), ())]
     findings = Counter(one.state for _, one in reviewed if one.flag.is_finding)
@@ -203,7 +206,7 @@ def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Review
         mean_failed_checks=mean(lambda tally: tally.failed),
         mean_roots=mean(lambda tally: tally.roots),
         mean_root_groups=mean(lambda tally: tally.groups),
-        families={family: share(families[family], len(runs)) for family in get_args(Family)},
+        families={family: share_of(runs, (family in had for had in families)) for family in get_args(Family)},
         roots_by_check=sorted(roots, key=lambda root: (-root.runs.count / root.runs.of, root.suite, root.check)),
         undecided_runs=sum(bool(run.undecided) for run in runs),
         undecided_checks=sum(run.undecided for run in runs),
@@ -219,26 +222,28 @@ def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Review
 
 
 def _flagged(runs: list[RunSummary]) -> Flagged:
-    counted = share(sum(run.fails for run in runs), len(runs))
+    counted = share_of(runs, (run.fails for run in runs))
     undecided = sum(not run.fails and "undecided" in run.layers.values() for run in runs)
     return Flagged(**structs.asdict(counted), undecided=undecided)
 
 
 def _roots_by_check(runs: list[RunSummary], reviews: Reviews) -> Iterator[RootCount]:
-    in_suite = Counter(run.suite for run in runs)
-    found: dict[Any, list[tuple[str, Tally]]] = defaultdict(list)
+    in_suite = defaultdict(list)
+    found: dict[Any, list[tuple[RunSummary, Tally]]] = defaultdict(list)
     labels: dict[Any, Counter[str]] = defaultdict(Counter)
     for run in runs:
+        in_suite[run.suite].append(task_of(run))
         for tally in run.tallies:
             if tally.roots:
-                found[run.suite, tally.pattern].append((run.run, tally))
+                found[run.suite, tally.pattern].append((run, tally))
         states = {one.flag.key: one.state for one in reviews.get((run.key, run.course, run.run), ())}
         for pattern, check, evidence in run.flags:
             labels[run.suite, pattern][states.get((run.key, check, evidence), "untagged")] += 1
+    tasks = {suite: Counter(its) for suite, its in in_suite.items()}
     for (suite, pattern), cases in found.items():
-        example, tally = min(cases, key=lambda case: (case[0], case[1].message))
+        example, tally = min(((run.run, tally) for run, tally in cases), key=lambda case: (case[0], case[1].message))
         tagged = {label: labels[suite, pattern][label] for label in REVIEW_LABELS}
-        runs_with = share(len(cases), in_suite[suite])
+        runs_with = Trials(tasks[suite], Counter(task_of(run) for run, _ in cases)).share()
         yield RootCount(suite, pattern, tally.family, runs_with, sum(tagged.values()), tagged, example, tally.message)
 
 
@@ -258,7 +263,7 @@ def _cell(labels: dict[str, str], runs: list[RunSummary]) -> Cell:
     return Cell(
         labels,
         len(runs),
-        share(sum(run.fails for run in runs), len(runs)),
+        share_of(runs, (run.fails for run in runs)),
         sum(run.undecided for run in runs),
         score=spread(run.score for run in runs),
         cost_usd=spread(run.usage.cost_usd for run in runs),
@@ -271,15 +276,24 @@ def _cell(labels: dict[str, str], runs: list[RunSummary]) -> Cell:
 def _sensitivity(in_cell: Mapping[tuple[str, ...], list[RunSummary]], design: _Design, seed: int) -> Sensitivity | None:
     if not design.sensitivity or not design.contrasts:
         return None
-    from tracelens.analysis.statistics.bootstrap import RESAMPLES, difference_in_differences  # numpy is slow to import
+    # numpy is slow to import.
+    from tracelens.analysis.statistics.contrast import RESAMPLES, bootstrap, difference_in_differences
 
     label, across_label = design.sensitivity
     contrasts = []
     for within, levels, across in design.contrasts:
         places = [within | {label: level, across_label: side} for side in across for level in levels]
         cells = [in_cell.get(tuple(place[name] for name in design.labels), []) for place in places]
-        scores = [[score for run in cell if (score := run.score) is not None] for cell in cells]
-        estimate = structs.asdict(difference_in_differences(scores, seed))
-        contrasts.append(Contrast(**estimate, within=within, levels=levels, across=across, runs=list(map(len, scores))))
+        scored = [[(task_of(run), score) for run in cell if (score := run.score) is not None] for cell in cells]
+        contrasts.append(
+            Contrast(
+                **structs.asdict(difference_in_differences(scored)),
+                within=within,
+                levels=levels,
+                across=across,
+                runs=list(map(len, scored)),
+                bootstrap=bootstrap([[score for _, score in cell] for cell in scored], seed),
+            )
+        )
     several = sum(contrast.low is not None for contrast in contrasts) > 1
     return Sensitivity(label, across_label, seed, RESAMPLES, several, contrasts)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tracelens.analysis.compare.gate import compare_samples
-from tracelens.analysis.compare.result import ALPHA
+from tracelens.analysis.compare.result import ALPHA, exit_status
 from tracelens.analysis.sample import collect_sides
 from tracelens.checking import make_checker
 from tracelens.cli import options
@@ -18,7 +18,6 @@ from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
 from tracelens.runs.checker import CheckOptions
 
-_EXIT = {"no regression": 0, "too few runs": 0, "regression": 1, "unchecked": 2, "undecided": 3}
 _SIDE = "A log, a run folder, saved `check --json`, or a folder of them."
 
 
@@ -34,7 +33,7 @@ def command(
     gate_tool_errors: Annotated[
         bool, typer.Option("--gate-tool-errors", help="Count more tool errors, even recovered, as a regression.")
     ] = False,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 3 when there are too few runs to tell.")] = False,
+    strict: Annotated[bool, typer.Option(help="With too few runs to tell, exit 3. --no-strict exits 0.")] = True,
     as_json: options.AsJson = False,
     markdown: MarkdownFile = None,
     html: HtmlFile = None,
@@ -43,7 +42,7 @@ def command(
     """Fail if a new set of runs is worse than an old one.
 
     Exit status: 0 no regression found; 1 a regression; 2 something could not be read or run; 3 something could not
-    be compared, such as a check that is newly undecided.
+    be compared, such as a check that is newly undecided, or there are too few runs to tell.
     """
     prepare_outputs(markdown, html, as_json=as_json)
     # One batch for both sides: one pool of workers, and one cap on the judge.
@@ -54,4 +53,4 @@ def command(
     for problem in comparison.unchecked:
         complain(problem)
     publish(comparison, comparison_document(comparison), as_json, markdown, html)
-    raise typer.Exit(3 if strict and comparison.verdict == "too few runs" else _EXIT[comparison.verdict])
+    raise typer.Exit(exit_status(comparison, strict=strict))

@@ -14,7 +14,13 @@ _WORDS = {"new": "▲ new", "more": "▲ more", "less": "▼ less", "gone": "▼
 
 
 def comparison_document(comparison: Comparison) -> Document:
-    changes = [*comparison.roots, *comparison.verdicts, *comparison.tool_errors, *comparison.undecided]
+    changes = [
+        *comparison.roots,
+        *comparison.verdicts,
+        *comparison.tool_errors,
+        *comparison.undecided,
+        *comparison.cells,
+    ]
     several = len({change.suite for change in changes}) > 1
     reach = max((abs(end or 0) for c in changes for end in (c.difference.low, c.difference.high)), default=0) or 1
     opening = [*simulated_warning(comparison.simulated_runs, comparison.old_runs + comparison.new_runs)]
@@ -36,6 +42,7 @@ def comparison_document(comparison: Comparison) -> Document:
             "Likely roots", list(_changes(comparison.roots, "root", several, reach)) or [Text("None on either side.")]
         ),
         Section("Verdicts", list(_changes(comparison.verdicts, "runs in which", several, reach))),
+        Section("Rises in a single cell", list(_changes(comparison.cells, "runs in which", several, reach))),
         Section("Tool errors", list(_changes(comparison.tool_errors, "runs with", several, reach))),
         Section("Undecided checks", list(_changes(comparison.undecided, "check", several, reach))),
         Section("What this could find", [Text(_what_it_finds(comparison))]),
@@ -54,6 +61,8 @@ def _verdict(comparison: Comparison) -> Text:
             return Text("? Not passed: some runs could not be checked", "fail")
         case "undecided":
             return Text("? Not passed: some runs or checks could not be compared", "undecided")
+        case "too few runs" if comparison.suspected:
+            return Text(f"? Too few runs to tell: a likely regression: {some(comparison.suspected, 4)}", "undecided")
         case "too few runs":
             return Text(
                 "? Too few runs to tell: no regression was found, but even a large one could be missed", "undecided"
@@ -74,7 +83,7 @@ def _changes(changes: list[Change], noun: str, name_suites: bool, reach: float) 
     shown = [change for change in changes if id(change) in kept]
     rows: list[list[Cell]] = [
         [
-            Text(f"{change.suite}: " * name_suites + change.name, "strong" if change.significant else "plain"),
+            Text(f"{change.suite}: " * name_suites + change.title, "strong" if change.significant else "plain"),
             counted(change.old),
             counted(change.new),
             _difference(change, reach),
@@ -99,7 +108,7 @@ def _changes(changes: list[Change], noun: str, name_suites: bool, reach: float) 
 def _example(change: Change) -> str:
     p = "p < 0.001" if change.p < 0.001 else f"p = {change.p:.3f}"
     how = p if change.significant else "new, but within noise"
-    return f"{change.name} ({how})" + (f": {clip(change.message, 200)}" if change.message else "")
+    return f"{change.title} ({how})" + (f": {clip(change.message, 200)}" if change.message else "")
 
 
 def _tone(change: Change) -> Tone:

@@ -177,11 +177,11 @@ def _span(contrast: Contrast, widest: float) -> Text:
 def _about_contrasts(report: Report) -> Iterator[Block]:
     if not (sensitivity := report.sensitivity):
         return
-    said = f"A difference in differences, with {sensitivity.resamples:,} bootstrap resamples (seed {sensitivity.seed})."
+    said = "A difference in differences of the mean score."
     if sensitivity.unadjusted:
         said += " The intervals are unadjusted: among several, one may miss zero by chance."
-    if any(min(one.runs) < 20 for one in sensitivity.contrasts if one.low is not None):
-        said += " With under 20 runs in a cell they tend to be too narrow."
+    if any(one.value is not None and one.low is None for one in sensitivity.contrasts):
+        said += " An interval needs two runs in each cell, and ten in all that are off their cell's usual score."
     yield Text(said, "muted")
 
 

@@ -2,80 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from math import comb
 
 from msgspec.structs import replace
 
 from tracelens.analysis.compare.result import ALPHA, Change, Comparison, Critical, Direction, Verdict, is_worse
-from tracelens.analysis.figures import natural
+from tracelens.analysis.compare.signals import Cell, Side, Signal, Topic
 from tracelens.analysis.sample import Sample, require_labels
 from tracelens.analysis.statistics import exact
-from tracelens.analysis.statistics.describe import Share, difference, share
+from tracelens.analysis.statistics.describe import Share
+from tracelens.analysis.statistics.tasks import change_between
 from tracelens.errors import TracelensError
-from tracelens.results.summary import RunSummary, Tally
+from tracelens.results.summary import RunSummary
 from tracelens.text import plural, some
 
 _EXAMPLES = 3
-
-Topic = Literal["root", "verdict", "errors", "undecided"]
-
-
-class _Signal(NamedTuple):
-    """Something that a run shows or does not."""
-
-    suite: str
-    topic: Topic
-    name: str
-
-
-class _Side:
-    """Which of one side's runs show each signal, and in which it is not known."""
-
-    def __init__(self, runs: list[RunSummary], by: Sequence[str]) -> None:
-        self.runs = sorted(runs, key=lambda run: natural(run.run))
-        self.strata = [(run.suite, *map(run.label, by)) for run in self.runs]
-        self.sizes = Counter(self.strata)
-        self.shows: dict[_Signal, dict[int, str]] = defaultdict(dict)
-        self.unknown: dict[_Signal, list[int]] = defaultdict(list)
-        self.checks: dict[tuple[str, str], list[Tally]] = defaultdict(list)
-        """Of the runs whose logs are whole."""
-        for n, run in enumerate(self.runs):
-            for topic, name, shown, message in _observe(run):
-                if shown:
-                    self.shows[_Signal(run.suite, topic, name)][n] = message
-                else:
-                    self.unknown[_Signal(run.suite, topic, name)].append(n)
-            for tally in () if run.incomplete else run.tallies:
-                self.checks[run.suite, tally.pattern].append(tally)
-
-    def counts(self, signal: _Signal) -> dict[tuple[str, ...], tuple[int, int]]:
-        shown, unknown = (Counter(self.strata[n] for n in runs.get(signal, ())) for runs in (self.shows, self.unknown))
-        return {key: (shown[key], size - unknown[key]) for key, size in self.sizes.items() if key[0] == signal.suite}
-
-
-def _observe(run: RunSummary) -> Iterator[tuple[Topic, str, bool, str]]:
-    """What the run shows (True) and what it leaves open (False)."""
-    for tally in run.tallies:
-        if tally.roots or tally.undecided:
-            yield "root", tally.pattern, bool(tally.roots), tally.message
-        if tally.undecided and not run.incomplete:
-            yield "undecided", tally.pattern, True, tally.doubt
-    if run.incomplete and run.undecided:
-        yield "undecided", "checks of an incomplete log", True, run.incomplete
-    # Many different mistakes, each too rare to stand out, still add up to more failing runs.
-    if run.fails:
-        yield "verdict", "any check fails", True, ""
-    for layer, status in run.layers.items():
-        if status == "fail":
-            yield "verdict", f"the {layer} layer fails", True, ""
-    if any(errors.recovered for errors in run.tool_errors.values()):
-        yield "errors", "a recovered tool error", True, ""
-    if any(errors.unrecovered for errors in run.tool_errors.values()):
-        yield "errors", "an unrecovered tool error", True, ""
-    if run.tool_errors:
-        yield "errors", "any tool error", True, ""
-    for tool, errors in run.tool_errors.items():
-        yield "errors", f"an error from {tool}", True, errors.first
+_WORTH_NAMING = 0.05
+"""A rise in one cell is named if its p is this small, before allowing for the other tests."""
+_DOUBT = 4
+"""A rise in one cell that would be a regression at this many times alpha keeps the gate from passing."""
 
 
 def compare_samples(
@@ -88,21 +33,26 @@ def compare_samples(
         require_labels(sample.runs, by)
     old, new = _with_suite_named(old, new), _with_suite_named(new, old)
     edited, one_sided = _suite_edits(old.runs, new.runs)
-    before, after = (_Side(_lacking(sample.runs, one_sided), by) for sample in (old, new))
+    before, after = (Side(_lacking(sample.runs, one_sided), by) for sample in (old, new))
     shared = before.sizes.keys() & after.sizes.keys()
     suites = sorted({stratum[0] for stratum in shared})
     signals = sorted(signal for signal in {*before.shows, *after.shows} if signal.suite in suites)
+    gated: list[Topic] = ["root", "verdict", "errors"] if gate_tool_errors else ["root", "verdict"]
+    telling = _telling_cells(before, after)
+    signals = [one for one in signals if not one.cell or (one.cell in telling and one.topic in gated)]
 
     changes: dict[Topic, list[Change]] = defaultdict(list)
-    gated: list[Topic] = ["root", "verdict", "errors"] if gate_tool_errors else ["root", "verdict"]
+    in_cells: list[Change] = []
     families: list[list[Topic]] = [gated, ["undecided"], [] if gate_tool_errors else ["errors"]]
     for family in families:
-        for signal, change in _test([one for one in signals if one.topic in family], before, after, alpha):
-            changes[signal.topic].append(change)
+        for signal, change in _test([one for one in signals if one.topic in family], before, after, alpha, by):
+            (in_cells if signal.cell else changes[signal.topic]).append(change)
     tests = _tables([signal for signal in signals if signal.topic in gated], before, after)
 
     critical = list(_critical_failures(new.runs))
     worse = [change.name for topic in gated for change in changes[topic] if is_worse(change)]
+    worse += [change.title for change in in_cells if is_worse(change) and change.name not in worse]
+    suspected = [change.title for change in in_cells if not change.significant and change.p <= _DOUBT * alpha]
     regressions = list(dict.fromkeys([*(one.check for one in critical), *worse]))
     not_compared = [
         *_unmatched(before, after),
@@ -120,7 +70,7 @@ def compare_samples(
         "regression": regressions,
         "unchecked": unchecked,
         "undecided": not_compared,
-        "too few runs": too_few,
+        "too few runs": too_few or suspected,
     }
     return Comparison(
         verdict=next((verdict for verdict, reason in reasons.items() if reason), "no regression"),
@@ -133,10 +83,12 @@ def compare_samples(
         too_few_runs=too_few,
         detectable_rate=exact.detectable(fewest_old, fewest_new, each),
         regressions=regressions,
+        suspected=suspected,
         critical=critical,
         roots=changes["root"],
         verdicts=changes["verdict"],
         tool_errors=changes["errors"],
+        cells=in_cells,
         undecided=changes["undecided"],
         not_compared=not_compared,
         unchecked=unchecked,
@@ -184,40 +136,60 @@ def _critical_failures(runs: list[RunSummary]) -> Iterator[Critical]:
         yield Critical(suite, pattern, len(found), [run for run, _ in found[:_EXAMPLES]], found[0][1])
 
 
-def _outline(signal: _Signal, *sides: _Side) -> object:
+def _telling_cells(before: Side, after: Side) -> set[Cell]:
+    """The cells that are tested on their own: one of several in its suite, with enough runs to show anything."""
+    shared = before.sizes.keys() & after.sizes.keys()
+    in_suite = Counter(cell[0] for cell in shared)
+    ways = {cell: comb(before.sizes[cell] + after.sizes[cell], after.sizes[cell]) for cell in shared}
+    return {cell for cell in shared if in_suite[cell[0]] > 1 and ways[cell] >= 1 / _WORTH_NAMING}
+
+
+def _cells_of(signal: Signal, before: Side, after: Side) -> list[Cell]:
+    if signal.cell:
+        return [signal.cell]
+    return sorted(cell for cell in before.sizes.keys() & after.sizes.keys() if cell[0] == signal.suite)
+
+
+def _outline(signal: Signal, *sides: Side) -> object:
     """Equal for signals that the very same runs show. They are one test."""
-    return signal.suite, *(tuple(runs.get(signal, ())) for side in sides for runs in (side.shows, side.unknown))
+    shown = (tuple(runs.get(signal, ())) for side in sides for runs in (side.shows, side.unknown))
+    return signal.suite, signal.cell, *shown
 
 
-def _tables(signals: list[_Signal], before: _Side, after: _Side) -> dict[object, list[exact.Counts]]:
-    """The counts in each stratum, by outline."""
+def _tables(signals: list[Signal], before: Side, after: Side) -> dict[object, list[exact.Counts]]:
+    """The counts in each cell, by outline."""
     tables = {}
     for signal in signals:
-        old, new = before.counts(signal), after.counts(signal)
-        strata = sorted(old.keys() & new.keys())
-        tables[_outline(signal, before, after)] = [exact.Counts(*old[key], *new[key]) for key in strata]
+        cells = _cells_of(signal, before, after)
+        pairs = zip(before.counts(signal, cells), after.counts(signal, cells), strict=True)
+        tables[_outline(signal, before, after)] = [exact.Counts(*old, *new) for old, new in pairs]
     return tables
 
 
-def _test(signals: list[_Signal], before: _Side, after: _Side, alpha: float) -> list[tuple[_Signal, Change]]:
-    outlines, tables = {signal: _outline(signal, before, after) for signal in signals}, _tables(signals, before, after)
-    up = dict(zip(tables, exact.adjusted([exact.rise(strata) for strata in tables.values()]), strict=True))
-    falls = [exact.rise(counts.swapped() for counts in strata) for strata in tables.values()]
+def _test(
+    signals: list[Signal], before: Side, after: Side, alpha: float, by: Sequence[str]
+) -> list[tuple[Signal, Change]]:
+    """Of the signals in single cells, only those that have risen enough to be worth naming are returned."""
+    tables = _tables(signals, before, after)
+    rises = {outline: exact.rise(cells) for outline, cells in tables.items()}
+    up = dict(zip(tables, exact.adjusted(list(rises.values())), strict=True))
+    falls = [exact.rise(counts.swapped() for counts in cells) for cells in tables.values()]
     down = dict(zip(tables, exact.adjusted(falls), strict=True))
-    found = [
-        (signal, _change(signal, tables[outline], up[outline], down[outline], alpha, before, after))
-        for signal, outline in outlines.items()
-    ]
+    found = []
+    for signal in signals:
+        outline = _outline(signal, before, after)
+        if not signal.cell or rises[outline].p <= max(_WORTH_NAMING, alpha):
+            change = _change(signal, up[outline], down[outline], alpha, before, after)
+            change.cell = dict(zip(by, signal.cell[1:], strict=False))
+            found.append((signal, change))
     return sorted(found, key=lambda one: (not one[1].significant, -(one[1].difference.value or 0)))
 
 
-def _change(
-    signal: _Signal, strata: list[exact.Counts], up: float, down: float, alpha: float, before: _Side, after: _Side
-) -> Change:
-    total = exact.Counts(*map(sum, zip(*strata, strict=True)))
-    old, new = share(total.old, total.old_runs), share(total.new, total.new_runs)
-    estimate, significant = difference(old, new), min(up, down) <= alpha
-    # Within strata something can rise while it falls overall. Then the test has the last word.
+def _change(signal: Signal, up: float, down: float, alpha: float, before: Side, after: Side) -> Change:
+    trials = [side.trials(signal, _cells_of(signal, before, after)) for side in (before, after)]
+    old, new = (side.share() for side in trials)
+    estimate, significant = change_between(*trials), min(up, down) <= alpha
+    # Within cells something can rise while it falls overall. Then the test has the last word.
     direction = down - up if significant else round(estimate.value or 0, 3)
     side = after if new.count and (direction >= 0 or not old.count) else before if signal in before.shows else after
     shown = list(side.shows[signal].items())[:_EXAMPLES]
@@ -241,14 +213,14 @@ def _direction_named(direction: float, old: Share, new: Share) -> Direction:
     return "more" if direction > 0 else "less" if direction < 0 else "same"
 
 
-def _unmatched(before: _Side, after: _Side) -> Iterator[str]:
+def _unmatched(before: Side, after: Side) -> Iterator[str]:
     for name, side, other in (("old", before, after), ("new", after, before)):
         if lone := sorted(side.sizes.keys() - other.sizes.keys()):
             runs = plural(sum(side.sizes[key] for key in lone), f"{name} run")
             yield f"{runs} had none like them on the other side: {some([' / '.join(key) for key in lone])}"
 
 
-def _left_undecided(changes: list[Change], before: _Side, after: _Side) -> Iterator[str]:
+def _left_undecided(changes: list[Change], before: Side, after: Side) -> Iterator[str]:
     """A gate is not passed on a check that has stopped being decided, or on one that has nothing to be held against."""
     # Which argument happens to need a judge that neither side had is noise. A new kind of undecided check is not.
     familiar = {signal.name.rpartition(".")[2] for signal in before.shows if signal.topic == "undecided"}

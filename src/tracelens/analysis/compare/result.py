@@ -28,6 +28,13 @@ class Change(Struct, kw_only=True):
     examples: list[str]
     """From the side where it is more frequent."""
     message: str
+    cell: dict[str, str] = {}
+    """The labels of the one cell that it was counted in, if it was."""
+
+    @property
+    def title(self) -> str:
+        labels = ", ".join(f"{name}={value}" for name, value in self.cell.items())
+        return f"{self.name} with {labels}" if labels else self.name
 
 
 class Critical(Struct):
@@ -52,14 +59,23 @@ class Comparison(Struct, kw_only=True):
     detectable_rate: float | None
     """A root that goes from 5% of runs to this rate is caught about four times in five, in the smallest suite."""
     regressions: list[str]
+    suspected: list[str]
+    """Rises in a single cell that have too few runs behind them to be called a regression, or to be passed."""
     critical: list[Critical]
     roots: list[Change]
     verdicts: list[Change]
     tool_errors: list[Change]
+    cells: list[Change]
+    """What has risen in a single cell."""
     undecided: list[Change]
     not_compared: list[str]
     unchecked: list[str]
     notes: list[str]
+
+
+def exit_status(comparison: Comparison, *, strict: bool = True) -> int:
+    statuses = {"no regression": 0, "regression": 1, "unchecked": 2, "undecided": 3, "too few runs": 3 if strict else 0}
+    return statuses[comparison.verdict]
 
 
 def is_worse(change: Change) -> bool:

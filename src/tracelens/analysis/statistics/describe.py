@@ -1,7 +1,7 @@
 """Shares and spreads. What cannot be estimated is None, never 0."""
 
 from collections.abc import Iterable
-from math import fsum, hypot, isfinite, sqrt
+from math import fsum, isfinite, sqrt
 from statistics import median
 
 from msgspec import Struct
@@ -43,13 +43,18 @@ def share(count: int, of: int) -> Share:
     return Share(count, of, *wilson(count, of)) if of else Share(0, 0, None, None)
 
 
-def difference(old: Share, new: Share) -> Estimate:
-    """new - old, with Newcombe's 95% interval, which combines the two Wilson intervals."""
-    if old.rate is None or new.rate is None:
+def difference(old: Share, new: Share, correlation: float = 0) -> Estimate:
+    """new - old, with Newcombe's 95% interval, which combines the two shares' own."""
+    if old.rate is None or old.low is None or old.high is None:
         return Estimate()
-    (old_low, old_high), (new_low, new_high) = wilson(old.count, old.of), wilson(new.count, new.of)
+    if new.rate is None or new.low is None or new.high is None:
+        return Estimate()
+
+    def margin(one: float, other: float) -> float:
+        return sqrt(max(one * one - 2 * correlation * one * other + other * other, 0))
+
     change = new.rate - old.rate
-    below, above = hypot(new.rate - new_low, old_high - old.rate), hypot(new_high - new.rate, old.rate - old_low)
+    below, above = margin(new.rate - new.low, old.high - old.rate), margin(new.high - new.rate, old.rate - old.low)
     return Estimate(change, change - below, change + above)
 
 
