@@ -162,7 +162,9 @@ def test_an_output_never_replaces_a_log(suite, tmp_path):
     assert "stdout" in run("check", second, "--json", "--junit", "-").err
 
 
-def test_one_small_log_imports_nothing_heavy(suite, tmp_path):
+def test_one_small_log_imports_nothing_heavy(tmp_path):
+    suite = tmp_path / "without_links.yaml"
+    suite.write_text("tools: {allow: '*'}\nrules: [{id: r, each: drop, never: true}]")
     command = [
         sys.executable,
         "-X",
@@ -178,7 +180,7 @@ def test_one_small_log_imports_nothing_heavy(suite, tmp_path):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert "msgspec" in imported
-    heavy = {"rich", "textual", "numpy", "sqlalchemy", "httpx", "anthropic", "multiprocessing", "networkx"}
+    heavy = {"rich", "textual", "numpy", "sqlalchemy", "httpx", "anthropic", "multiprocessing", "networkx", "jinja2"}
     assert not imported & heavy
 
 

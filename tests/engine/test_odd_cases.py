@@ -69,7 +69,7 @@ def test_the_last_of_calls_issued_together_does_not_depend_on_their_listing():
     [
         ("\"{{ truth['big'] }}\"", HUGE, "pass"),
         ("\"{{ truth['big'] }}\"", HUGE + 1, "fail"),
-        ('"{{ [truth.big] }}"', [HUGE + 1], "undecided"),
+        ('"{{ [truth.big] }}"', [HUGE + 1], "fail"),
         ("\"{{ {1: 2, 'a': 3} }}\"", {"1": 2, "a": 3}, "pass"),
         ("{$instant: 2026-11-01}", "Mon, 1 Nov 99999999999999999999 00:00:00 GMT", "fail"),
     ],
@@ -86,7 +86,7 @@ def test_odd_values(value, actual, verdict):
         ("{$instant: nan}", "a date or a time"),
         ("\"{{ truth.rows['pop']() }}\"", "cannot change data"),
         ("{$reads: []}", "names no table"),
-        ('"{{ truth.rows[0].keys }}"', "a method"),
+        ('"{{ truth.rows[0].keys }}"', "is not defined"),
         ("\"{{ truth.rows | sum(attribute='cost') }}\"", "did you mean 'costs'"),
         ("\"{{ answer is matching('(') }}\"", "not a regular expression"),
         ("\"{{ calls | selectattr('status', 'eq', 'ok') | rejectattr('tol') | length }}\"", "did you mean 'tool'"),

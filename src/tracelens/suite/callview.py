@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from tracelens.suite.expressions import withheld
+from tracelens.suite.expressions import Unavailable
 from tracelens.trace.model import Call, Trace
 
 _PLAIN_FIELDS = ("index", "turn", "tool", "server", "name", "kind", "status", "parent", "duration", "exit_code")
@@ -48,9 +48,11 @@ class CallView:
         self._call, self._facts = call, facts
 
     def __getitem__(self, field: str) -> Any:
+        if field in _PLAIN_FIELDS:
+            return getattr(self._call, field)
         if field not in CALL_FIELDS:
             raise KeyError(field)
-        return getattr(self, field)
+        return self.__getattr__(field)
 
     def __getattr__(self, field: str) -> Any:
         call = self._call
@@ -61,11 +63,11 @@ class CallView:
         match field:
             case "args":
                 if not call.args_known:
-                    raise withheld(no_arguments(call))
+                    raise Unavailable(no_arguments(call))
                 return call.args
             case "result" | "text":
                 if not call.result_known:
-                    raise withheld(no_whole_result(call))
+                    raise Unavailable(no_whole_result(call))
                 return call.result if field == "result" else call.result_text
             case "user_text":
                 return "" if call.prompt is None else self._facts.trace.messages[call.prompt].text
@@ -77,7 +79,7 @@ class CallView:
                 if call.status == "pending":
                     self._require_the_rest()
                     if not call.result_known:
-                        raise withheld(f"the log does not record how call {call.index} ended")
+                        raise Unavailable(f"the log does not record how call {call.index} ended")
                 return call.status == "pending"
         raise AttributeError(field)
 
@@ -85,7 +87,7 @@ class CallView:
         """That something never followed the call is known only if the log is whole from there on."""
         for gap in self._facts.trace.gaps:
             if gap.at_end or gap.tick >= self._call.issued:
-                raise withheld(f"the log is incomplete: {gap.reason}")
+                raise Unavailable(f"the log is incomplete: {gap.reason}")
 
     def __repr__(self) -> str:
         return f"call {self._call.index}"

@@ -1,26 +1,43 @@
 """Whether the names in a suite refer to something, and the order that its links put the steps in."""
 
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Iterable, Iterator
+from typing import Any, get_args
 
 from tracelens.errors import Problem, suggest
 from tracelens.suite.callview import CALL_FIELDS
-from tracelens.suite.expressions import OF_THE_RUN
+from tracelens.suite.expressions import OF_THE_RUN, Expression
+from tracelens.suite.expressions.shapes import Choice, Record, ShapeFinder
 from tracelens.suite.inheritance import Part
-from tracelens.suite.model import Entry, Rule, Step, Suite
-from tracelens.suite.syntax import call_fields
+from tracelens.suite.model import Rule, Step, Suite
 from tracelens.suite.templates import Template
+from tracelens.trace.model import CallKind, CallStatus, Usage
 
 ALLOWLIST_ID = "no_irrelevant_tools"
 REDUNDANCY_ID = "redundancy"
-_EVERYWHERE = frozenset({"inputs", "truth"})
-_OF_THE_RUN = _EVERYWHERE | OF_THE_RUN
-RESERVED = _EVERYWHERE | {"calls", "answer", "said", "item", "steps", "call"}
+RESERVED = frozenset({"inputs", "truth", "calls", "answer", "said", "item", "steps", "call"})
 """The names that a `let` cannot take. It may hide the others, such as usage, which are common words."""
+
+_CALL = Record(
+    dict.fromkeys(CALL_FIELDS)
+    | {"status": Choice(get_args(CallStatus), "a call's status"), "kind": Choice(get_args(CallKind), "a call's kind")},
+    "a call has no '{}'",
+)
+_MESSAGE = Record(
+    {"text": None, "index": None, "role": Choice(("user", "agent"), "a message's role"), "calls": [_CALL]},
+    "a message has no '{}'",
+)
+_OUTCOME = Record(dict.fromkeys(("result", "args")), "a step has no '{}'")
+_USAGE = Record(dict.fromkeys((*Usage.__struct_fields__, "total_tokens")), "usage has no '{}'")
+_Names = dict[str, Any]
+"""The names that an expression can see, each with the shape of its value."""
 
 
 def check_references(suite: Suite, routes: list[Part]) -> Iterator[Problem]:
     step_ids = {step.id for step in suite.steps}
+    inputs = Record(dict.fromkeys(suite.inputs), "inputs.{} is not defined") if suite.inputs else None
+    evidence: _Names = {"inputs": inputs, "truth": None}
+    shared = evidence | dict.fromkeys(OF_THE_RUN) | {"calls": [_CALL], "messages": [_MESSAGE], "usage": _USAGE}
+    yield from _check_let(suite.let, shared)
     for entry in suite.entries():
         if entry.id in (ALLOWLIST_ID, REDUNDANCY_ID):
             yield entry.location.at("id").problem(f"the id '{entry.id}' is already taken")
@@ -28,13 +45,13 @@ def check_references(suite: Suite, routes: list[Part]) -> Iterator[Problem]:
             for n, name in enumerate(getattr(entry, link, [])):
                 if name not in step_ids:
                     yield entry.location.at(link, n).problem(f"unknown step '{name}'{suggest(name, step_ids)}")
-        for template in entry.templates():
-            if template.expressions:
-                yield from _check_names(template, _visible(entry, template, suite), entry.needs, suite)
-    for template in suite.let.values():
-        yield from _check_names(template, _OF_THE_RUN | _named_before(template, suite.let), [], suite)
-    if suite.error_when:
-        yield from _check_names(suite.error_when, _EVERYWHERE | {"call"}, [], suite)
+        if isinstance(entry, Step):
+            yield from _check_step(entry, shared)
+        elif isinstance(entry, Rule):
+            yield from _check_rule(entry, shared)
+        else:
+            yield from _check(entry.templates(), evidence)
+    yield from _check([suite.error_when] if suite.error_when else [], evidence | {"call": _CALL})
     for alternatives, at in routes:
         if len(alternatives) < 2:
             yield at.problem("a set of routes needs two or more, as in [[batch], [one_by_one]]")
@@ -42,37 +59,43 @@ def check_references(suite: Suite, routes: list[Part]) -> Iterator[Problem]:
             yield at.problem(f"unknown step '{name}'{suggest(name, step_ids)}")
 
 
-def _visible(entry: Entry, template: Template, suite: Suite) -> frozenset[str]:
-    shared = _OF_THE_RUN.union(suite.let)
-    if isinstance(entry, Step):
-        item = {"item"} if entry.for_each and template is not entry.for_each else set()
-        return shared | item | ({"steps"} if template in (entry.for_each, *entry.arg_templates()) else set())
-    if not isinstance(entry, Rule):
-        return _EVERYWHERE
-    if template in entry.where.values():
-        return shared
-    subject = {"call"} if entry.each else {"message"} if entry.spec.each_message else set()
-    return shared | _named_before(template, entry.let) | subject
+def _check_step(step: Step, shared: _Names) -> Iterator[Problem]:
+    steps = {"steps": Record(dict.fromkeys(step.needs, _OUTCOME), "steps.{} names no step in needs")}
+    for template in step.templates():
+        if template.expressions:
+            item = {"item": None} if step.for_each and template is not step.for_each else {}
+            sees_steps = template in (step.for_each, *step.arg_templates())
+            yield from _check([template], shared | item | (steps if sees_steps else {}))
 
 
-def _named_before(template: Template, let: dict[str, Template]) -> set[str]:
-    return set(takewhile(lambda name: let[name] is not template, let))
+def _check_rule(rule: Rule, shared: _Names) -> Iterator[Problem]:
+    names = shared | ({"call": _CALL} if rule.each else {"message": _MESSAGE} if rule.spec.each_message else {})
+    yield from _check(rule.where.values(), shared)
+    yield from _check_let(rule.let, names)
+    checked = [*rule.where.values(), *rule.let.values()]
+    yield from _check([template for template in rule.templates() if template not in checked], names)
 
 
-def _check_names(template: Template, visible: frozenset[str], needs: list[str], suite: Suite) -> Iterator[Problem]:
-    fields = {"call": CALL_FIELDS, "steps": needs, **({"inputs": list(suite.inputs)} if suite.inputs else {})}
-    for expression in template.expressions:
-        for field in call_fields(expression.source):
-            if field not in CALL_FIELDS:
-                yield expression.problem(f"a call has no '{field}'{suggest(field, CALL_FIELDS)}")
-        for name, *rest in expression.paths:
-            if name not in visible:
-                yield expression.problem(f"'{name}' is not defined here{suggest(name, visible)}")
-            elif rest and name in fields and rest[0] not in (*fields[name], "get"):
-                cause = "names no step in needs" if name == "steps" else "is not defined"
-                yield expression.problem(f"{name}.{rest[0]} {cause}{suggest(rest[0], fields[name])}")
-            elif name == "steps" and len(rest) > 1 and rest[1] not in ("result", "args"):
-                yield expression.problem(f"a step has no '{rest[1]}'{suggest(rest[1], ['result', 'args'])}")
+def _check_let(let: dict[str, Template], names: _Names) -> Iterator[Problem]:
+    """Adds each name to `names` in turn, so that it sees only those before it."""
+    for name, template in let.items():
+        yield from _check([template], names)
+        is_one_expression = type(template.raw) is str and template.expressions
+        names[name] = _followed(template.expressions[0], ShapeFinder(names)) if is_one_expression else None
+
+
+def _check(templates: Iterable[Template], names: _Names) -> Iterator[Problem]:
+    for expression in (expression for template in templates for expression in template.expressions):
+        for name in sorted({path[0] for path in expression.paths} - names.keys()):
+            yield expression.problem(f"'{name}' is not defined here{suggest(name, names)}")
+        _followed(expression, finder := ShapeFinder(names))
+        yield from map(expression.problem, dict.fromkeys(finder.faults))
+
+
+def _followed(expression: Expression, finder: ShapeFinder) -> Any:
+    if expression.path:
+        return finder.follow(finder.names.get(expression.path[0]), expression.path[1:])
+    return finder.shape_of(expression.parsed.tree)
 
 
 def in_dependency_order(suite: Suite) -> list[Step]:

@@ -1,34 +1,20 @@
 """Rules and conditions whose outcome is settled before any run."""
 
-import re
 from collections.abc import Iterator
 
 from tracelens.authoring.lint.findings import Finding
 from tracelens.authoring.lint.subject import Subject, covers, tools_named
-from tracelens.suite.expressions import FROM_TRACE
+from tracelens.suite.expressions import FROM_TRACE, tree
 from tracelens.suite.model import Rule
 from tracelens.suite.schema import listed
 from tracelens.suite.templates import Template
-
-_TERM = r"[\w.\[\]'\"]+(?: ?\| ?\w+)*"
-_ALWAYS = re.compile(
-    rf"({_TERM}) ?(?:==|>=|<=) ?\1|({_TERM}) or not \2|.* or [Tt]rue|[Tt]rue or .*|(?:''|\"\") in {_TERM}"
-    rf"|(?:(?! and ).)*\| ?(?:length|count)\)? ?(?:>= ?0|> ?-1)|{_TERM} is matching\(['\"](?:\.\*)?['\"]\)"
-)
-_NEVER = re.compile(
-    rf"({_TERM}) ?(?:!=|>|<) ?\1|({_TERM}) and not \2|(?:(?! or ).)* and [Ff]alse|[Ff]alse and (?:(?! or ).)*"
-    r"|(?:(?! or ).)*\| ?(?:length|count)\)? ?< ?0"
-)
 
 
 def settled(condition: Template) -> bool | None:
     """The value of a condition, if it is the same in every run."""
     if not condition.names:
         return bool(condition.bind({}))
-    code = " ".join(condition.raw.strip()[2:-2].split())
-    if " if " in code or code.startswith("not "):
-        return None
-    return True if _ALWAYS.fullmatch(code) else False if _NEVER.fullmatch(code) else None
+    return tree.settled(condition.expressions[0].parsed.tree)
 
 
 def rule_findings(subject: Subject) -> Iterator[Finding]:

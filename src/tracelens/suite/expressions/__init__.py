@@ -1,0 +1,124 @@
+"""Text with {{ }} in it: checked when the suite loads, evaluated against inputs, truth and the trace."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tracelens.errors import Problem, SuiteError, suggest
+from tracelens.suite import limits
+from tracelens.suite.document import Location
+from tracelens.suite.expressions.missing import NotDefined, OverBudget, Unavailable, Unknown
+from tracelens.text import clip
+
+if TYPE_CHECKING:
+    from tracelens.suite.expressions.tree import Parsed
+
+__all__ = ["FROM_TRACE", "OF_THE_RUN", "Expression", "Scope", "Sources", "Unavailable", "Unknown", "has_placeholder"]
+
+Scope = Mapping[str, Any]
+Sources = Mapping[str, frozenset[str]]
+"""For each name of a `let`, the names that its value depends on."""
+
+OF_THE_RUN = frozenset({"calls", "answer", "said", "messages", "answer_data", "labels", "usage", "duration"})
+FROM_TRACE = {"call", "message", "steps", *OF_THE_RUN}
+
+
+def has_placeholder(text: str) -> bool:
+    return "{{" in text or "{%" in text
+
+
+class Expression:
+    def __init__(self, text: str, location: Location, let: Sources) -> None:
+        self.text, self.location, self._let = text, location, let
+        code = text.strip().removeprefix("{{").removeprefix("-").removesuffix("}}").removesuffix("-").strip()
+        # Most expressions only name a value. A suite that has no others need not even import the parser.
+        self.path = _dotted_name(code) if text.strip().startswith("{{") and text.strip().endswith("}}") else None
+        self.is_whole = bool(self.path) or self.parsed.is_whole
+        self.source = " ".join((code if self.is_whole else text).split())
+        self.paths = [self.path] if self.path else self.parsed.paths
+        self.names = frozenset(name for path in self.paths for name in (path[0], *let.get(path[0], ())))
+        """What it depends on, also by way of a `let`."""
+
+    @cached_property
+    def parsed(self) -> "Parsed":
+        from tracelens.suite.expressions.tree import parsed
+
+        try:
+            return parsed(self.text)
+        except ValueError as error:
+            raise self.location.error(f"{clip(self.text.strip(), 100)}: {error}") from None
+
+    def problem(self, message: str) -> Problem:
+        return self.location.problem(message)
+
+    def __call__(self, scope: Scope) -> Any:
+        if self.path:
+            return self._look_up(self.path, scope)
+        try:
+            return self.parsed.evaluate(scope)
+        except NotDefined as missing:
+            if missing.path and missing.path[0] in self.names:
+                self._look_up(missing.path, scope)  # it raises an error that names the nearest field
+            raise self._failure(f"{self.text} uses a value that is not defined", self.names) from None
+        except OverBudget:
+            message = f"{self.text} ran past the limit of {limits.EXPRESSION_OPERATIONS:,} operations"
+            raise self.location.error(message) from None
+        except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, AssertionError) as error:
+            raise self._failure(f"{self.text}: {error}", self.names) from None
+
+    def values_in(self, scope: Scope) -> dict[str, Any]:
+        """What a condition found, to show why it came out as it did: the data that it names, else what it compares."""
+        values = {}
+        for path in self.paths:
+            value, depth = scope, 0
+            with suppress(LookupError, TypeError, Unavailable):
+                for name in path:
+                    value, depth = value[name], depth + 1
+            if depth and _is_data(value):
+                values[".".join(path[:depth])] = value
+        if self._compared:
+            with suppress(Unavailable, SuiteError):
+                if _is_data(value := self._compared(scope)):
+                    values = {clip(self._compared.source, 60): value} | values
+        return values
+
+    @cached_property
+    def _compared(self) -> "Expression | None":
+        if self.path:
+            return None
+        from tracelens.suite.expressions.tree import left_side
+
+        with suppress(SuiteError):  # the comparison may have stood inside brackets
+            if left := left_side(self.parsed.tree, self.source):
+                return Expression(f"{{{{ {left} }}}}", self.location, self._let)
+        return None
+
+    def _look_up(self, path: list[str], scope: Scope) -> Any:
+        value: Any = scope
+        for depth, name in enumerate(path):
+            try:
+                value = value[name]
+            except (LookupError, TypeError):
+                hint = suggest(name, value) if isinstance(value, dict) else ""
+                raise self._failure(
+                    f"{'.'.join(path[: depth + 1])} is not defined{hint}", self._let.get(path[0], path[:1])
+                ) from None
+            if type(value) is Unknown:
+                raise Unavailable(value.reason)
+        return value
+
+    def _failure(self, message: str, names: Iterable[str]) -> Exception:
+        """What an agent put in its calls is not the suite's fault, and must not stop the other checks."""
+        return Unavailable(message) if FROM_TRACE.intersection(names) else self.location.error(message)
+
+
+def _dotted_name(code: str) -> list[str] | None:
+    path = code.split(".")
+    return path if all(map(str.isidentifier, path)) and path[0].lower() not in ("true", "false", "none") else None
+
+
+def _is_data(value: Any) -> bool:
+    """False of the views of calls and messages, and of lists of them."""
+    first = value[0] if type(value) is list and value else value
+    return first is None or isinstance(first, str | int | float | list | dict)

@@ -1,0 +1,23 @@
+"""The ways in which an expression can fail to give a value."""
+
+
+class Unavailable(Exception):
+    """The evidence that an expression needs is missing, so its check is undecided."""
+
+
+class Unknown:
+    """Stands in a scope for a value that could not be had."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
+class NotDefined(Exception):
+    """An expression used a field that its data does not have. `path` leads to the field, where it is written out."""
+
+    def __init__(self, path: list[str] | None = None) -> None:
+        self.path = path
+
+
+class OverBudget(Exception):
+    """An expression would take more time or memory than any real one needs."""

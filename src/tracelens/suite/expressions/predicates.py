@@ -1,0 +1,73 @@
+"""What may follow `is` in an expression."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tracelens.suite import regexes
+from tracelens.suite.compare import same
+from tracelens.suite.expressions.stating import states
+from tracelens.suite.expressions.values import COMPARISONS, UNDEFINED, plain, text
+from tracelens.suite.matchers import Partial
+
+Function = Callable[..., Any]
+
+
+def _of_type(*kinds: type) -> Function:
+    return lambda value: type(value) in kinds
+
+
+def _partial(value: Any) -> Any:
+    """Lets every object in it have more fields."""
+    if isinstance(value, dict):
+        return Partial({name: _partial(item) for name, item in value.items()}, {})
+    return [_partial(item) for item in value] if isinstance(value, list) else value
+
+
+def _matching(value: Any, pattern: str) -> bool:
+    # Between quotes \b is a backspace, and nobody who writes a pattern means that.
+    return regexes.matches(value, pattern.replace("\b", r"\b") if type(pattern) is str else pattern)
+
+
+TESTS_OF_TYPE: dict[str, Function] = {
+    "defined": lambda value: type(value) is not type(UNDEFINED),
+    "undefined": _of_type(type(UNDEFINED)),
+    "none": lambda value: value is None,
+    "true": lambda value: value is True,
+    "false": lambda value: value is False,
+    "boolean": _of_type(bool),
+    "number": _of_type(int, float, bool),
+    "integer": _of_type(int),
+    "int": _of_type(int),
+    "float": _of_type(float),
+    "string": _of_type(str),
+    "sequence": _of_type(list),
+    "mapping": _of_type(dict),
+    "iterable": _of_type(list, dict, str),
+}
+"""The tests that have an answer for a value that is not defined."""
+
+_SPELLINGS = {
+    "eq": ("eq", "equalto", "=="),
+    "ne": ("ne", "!="),
+    "lt": ("lt", "lessthan", "<"),
+    "lteq": ("le", "<="),
+    "gt": ("gt", "greaterthan", ">"),
+    "gteq": ("ge", ">="),
+    "in": ("in",),
+}
+TESTS: dict[str, Function] = {
+    **TESTS_OF_TYPE,
+    **{name: COMPARISONS[comparison] for comparison, names in _SPELLINGS.items() for name in names},
+    "odd": lambda value: type(value) is int and value % 2 == 1,
+    "even": lambda value: type(value) is int and value % 2 == 0,
+    "divisibleby": lambda value, divisor: type(value) in (int, float) and value % divisor == 0,
+    "lower": lambda value: text(value).islower(),
+    "upper": lambda value: text(value).isupper(),
+    "startingwith": lambda value, start: text(value).startswith(start),
+    "endingwith": lambda value, end: text(value).endswith(end),
+    "sameas": lambda value, other: type(value) is type(other) and value == other,
+    "matching": _matching,
+    "exactly": lambda value, expected: same(plain(expected), plain(value)),
+    "carrying": lambda value, expected: same(_partial(plain(expected)), plain(value)),
+    "stating": lambda value, number, tolerance=0: states(text(value), number, tolerance),
+}

@@ -1,0 +1,60 @@
+"""Whether a text states a number, in any of the ways that people write one with digits."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from tracelens.suite.compare import same
+from tracelens.text import show
+
+_SCALES = {"k": 3, "K": 3, "thousand": 3, "M": 6, "mn": 6, "million": 6, "B": 9, "bn": 9, "billion": 9, "trillion": 12}
+_NUMBER = re.compile(
+    r"""
+    (?<![^\W_]) (?<![#]) (?<![^\W_][-_./]) (?<!\d[:,'’])     # not the end of an id, a date, a time or a version
+    (?P<minus> [-−] (?=[A-Z]{0,3}[$€£¥₹]?[.\d]) )?
+    (?: (?:[A-Z]{0,3}[$€£¥₹]|USD|EUR|GBP|CHF|JPY|INR) \ ? (?P<minus_inside>[-−])? )?
+    (?> (?P<grouped> [1-9]\d{0,2} (?:(?:,\d\d)*,\d{3})+ (?!\d) (?:\.\d+)? )
+      | (?P<spaced> [1-9]\d{0,2} (?:[ \u00a0\u2009\u202f'’]\d{3})+ (?!\d) (?:[.,]\d+)? )
+      | (?P<continental> [1-9]\d{0,2} (?: (?:\.\d{3})+,\d+ | (?:\.\d{3}){2,} (?!\d) ) | \d+,\d+ (?![.,]?\d) )
+      | (?P<bare> (?:\d+(?:\.\d+)? | (?<![.\w])\.\d+) (?:[eE][-+]?\d{1,3}\b)? ) )
+    (?! [-_./:,]\d | [^\W\d]+\d | (?:st|nd|rd|th)\b )        # nor the start of one, nor an ordinal
+    (?: (?P<scale> [kKMB]\b | \ ?(?i:thousand|million|billion|trillion|mn|bn)\b )
+      | (?P<percent> \ ?(?:%|per\ ?cent) ) )?
+    """,
+    re.VERBOSE,
+)
+_LIST_MARKER = re.compile(r"(?m)^[ \t]*\d{1,3}[.)][ \t]")
+_CJK = re.compile(r"[\u3000-\u9fff\uac00-\ud7af]")  # these scripts put no space between a word and a number
+
+
+def states(text: str, expected: Any, tolerance: Any = 0) -> bool:
+    if type(tolerance) not in (int, float) or not tolerance >= 0:
+        raise ValueError(f"a tolerance is a number that is not negative, and not {show(tolerance)}")
+    try:
+        wanted = expected if type(expected) in (int, float) else _exact(Decimal(str(expected)))
+    except (InvalidOperation, ValueError, OverflowError):
+        raise ValueError(f"stating takes a number, not {show(expected)}") from None
+    return any(same(wanted, _exact(number), tolerance) for number in numbers_in(text))
+
+
+def numbers_in(text: str) -> Iterator[Decimal]:
+    """Each number that stands by itself. A percentage gives both 12 and 0.12."""
+    unnumbered, markers = _LIST_MARKER.subn("", text)
+    for found in _NUMBER.finditer(_CJK.sub("; ", unnumbered if markers > 1 else text)):
+        if found["grouped"] or found["bare"]:
+            digits = (found["grouped"] or found["bare"]).replace(",", "")
+        elif found["spaced"]:
+            digits = re.sub(r"[^\d.,]", "", found["spaced"]).replace(",", ".")
+        else:
+            digits = found["continental"].replace(".", "").replace(",", ".")
+        number = Decimal(("-" if found["minus"] or found["minus_inside"] else "") + digits)
+        if scale := (found["scale"] or "").strip():
+            number = number.scaleb(_SCALES.get(scale) or _SCALES[scale.lower()])
+        yield number
+        if found["percent"]:
+            yield number / 100
+
+
+def _exact(number: Decimal) -> int | float:
+    return int(number) if number == number.to_integral_value() else float(number)

@@ -1,0 +1,124 @@
+"""Parsing a text with {{ }} in it, and what its tree tells without any run."""
+
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from jinja2 import TemplateSyntaxError, UndefinedError, nodes
+
+from tracelens.suite.expressions.compiler import Compiled, defined, written_path
+from tracelens.suite.expressions.filters import ENVIRONMENT
+from tracelens.suite.expressions.missing import NotDefined
+from tracelens.suite.expressions.values import meter, plain
+
+_SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">="}
+_CARRIAGE_RETURN = "\x1c"  # another kind of white space stands in for it, or the lexer would make it a newline
+_LOGIC = (nodes.And, nodes.Or, nodes.Not, nodes.CondExpr)
+
+
+class Parsed(NamedTuple):
+    tree: nodes.Node
+    """An expression for a text that is one {{ }} and nothing else; otherwise a template."""
+    is_whole: bool
+    paths: list[list[str]]
+    """The names that it uses, each with the fields that follow it by dots."""
+    evaluate: Compiled
+
+
+@lru_cache(maxsize=4096)
+def parsed(text: str) -> Parsed:
+    """Raises ValueError for a text that is not valid in the language."""
+    try:
+        tree = _tree_of(text)
+        parts = [part for output in tree.iter_child_nodes() for part in output.iter_child_nodes()]
+        code = [part for part in parts if not isinstance(part, nodes.TemplateData) or part.data.strip()]
+        is_whole = len(code) == 1 and text.strip().startswith("{{") and text.strip().endswith("}}")
+        tree = code[0] if is_whole else tree
+        value = defined(tree)
+    except TemplateSyntaxError as error:
+        raise ValueError(error.message) from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+    def evaluate(scope: Any) -> Any:
+        meter.spent = 0
+        try:
+            result = value(scope)
+        except UndefinedError:  # from one of Jinja's own filters
+            raise NotDefined from None
+        if type(result) is list:
+            return [_tidied(item) for item in plain(result)]
+        return result if type(result) is bool else _tidied(plain(result))
+
+    local = {name.name for name in tree.find_all(nodes.Name) if name.ctx == "store"}
+    local |= {"loop"} if tree.find(nodes.For) else set()
+    paths = [path.split(".") for path in sorted(set(_dotted(tree)))]
+    whole_path = written_path(tree)
+    return Parsed(tree, is_whole, [whole_path] if whole_path else [p for p in paths if p[0] not in local], evaluate)
+
+
+def _tree_of(text: str) -> nodes.Node:
+    with warnings.catch_warnings(action="ignore"):  # the lexer warns of a pattern's \d, as Python would
+        tree = ENVIRONMENT.parse(text.replace("\r", _CARRIAGE_RETURN))
+    for data in tree.find_all(nodes.TemplateData) if "\r" in text else ():
+        data.data = data.data.replace(_CARRIAGE_RETURN, "\r")
+    return tree
+
+
+def _tidied(value: Any) -> Any:
+    """6 / 2 gives 3, and not 3.0."""
+    return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**63 else value
+
+
+def _dotted(node: nodes.Node) -> Iterator[str]:
+    holder, keys = node, list[str]()
+    while isinstance(holder, nodes.Getattr):
+        keys.insert(0, holder.attr)
+        holder = holder.node
+    if isinstance(holder, nodes.Name):
+        yield ".".join([holder.name, *keys])
+        return
+    for child in holder.iter_child_nodes():
+        if not (isinstance(holder, nodes.Call) and child is holder.node and isinstance(child, nodes.Name)):
+            yield from _dotted(child)
+
+
+def left_side(tree: nodes.Node, source: str) -> str | None:
+    """Of a lone comparison with a number or a name, such as `calls | length < 3`."""
+    if not isinstance(tree, nodes.Compare) or tree.ops[-1].op not in _SYMBOLS or any(tree.find_all(_LOGIC)):
+        return None
+    left, _, right = source.rpartition(_SYMBOLS[tree.ops[-1].op])
+    return left.strip() if all(char.isalnum() or char in "_.-" for char in right.strip()) else None
+
+
+def settled(node: nodes.Node) -> bool | None:
+    """Whether a condition is true or false whatever its names hold. None if it depends on them."""
+    match node:
+        case nodes.Const(value=value):
+            return bool(value)
+        case nodes.Not(node=inner):
+            return None if (known := settled(inner)) is None else not known
+        case nodes.And(left=left, right=right) | nodes.Or(left=left, right=right):
+            decisive, sides = isinstance(node, nodes.Or), {settled(left), settled(right)}
+            if decisive in sides or nodes.Not(left) == right or nodes.Not(right) == left:
+                return decisive
+            return None if None in sides else not decisive
+        case nodes.Compare(expr=left, ops=[nodes.Operand(op=op, expr=right)]):
+            return _settled_comparison(left, op, right)
+        case nodes.Test(name="matching", args=[nodes.Const(value="" | ".*")]):
+            return True
+    return None
+
+
+def _settled_comparison(left: nodes.Node, op: str, right: nodes.Node) -> bool | None:
+    if left == right and op in _SYMBOLS:
+        return op in ("eq", "lteq", "gteq")
+    if left == nodes.Const("") and op in ("in", "notin"):
+        return op == "in"
+    if isinstance(left, nodes.Filter) and left.name in ("length", "count"):
+        if right == nodes.Const(0):
+            return {"gteq": True, "lt": False}.get(op)
+        if right == nodes.Neg(nodes.Const(1)):
+            return op in ("gt", "gteq", "ne")
+    return None
