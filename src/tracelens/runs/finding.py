@@ -14,6 +14,7 @@ from tracelens.jsondata import digest
 from tracelens.results.result import RunResult
 from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST
 from tracelens.runs.saved import holds_results, read_results
+from tracelens.runs.task_suites import suite_for
 from tracelens.runs.unchecked import Unchecked
 from tracelens.text import one_line, printable
 from tracelens.trace.logfile import LogFile, UnknownFormat
@@ -55,7 +56,7 @@ class Run(Struct, kw_only=True):
             name = one_line(self.folder.manifest.suite, 60)
             cure = "pass --suite with that suite's file or folder"
             raise TracelensError(f"{self.path}: captured with the suite '{name}', which is not bundled; {cure}")
-        return asked or self.suite or "default"
+        return asked or (self.suite if self.suite and self.suite != "default" else suite_for(self.trace))
 
 
 def find_sources(paths: Iterable[Path]) -> Iterator[Source]:

@@ -82,6 +82,10 @@ class TracelensApp(Shell):
         if not self.jobs.running("suites") and self.library.suites_changed():
             self.jobs.start("suites", self._reload_suites, self._reloaded)
 
+    def use_suite(self, path: Path) -> None:
+        self.library.choose_suite(path)
+        self.jobs.start("suites", self._reload_suites, self._reloaded)
+
     def _reload_suites(self) -> list[str]:
         try:
             self.library.reload_suites()

@@ -109,6 +109,7 @@ class Listing:
             **entry.facts.labels,
             "run": entry.name,
             "verdict": "error" if entry.error else "",
+            "suite": "",
             "root": "",
             "tag": "",
         }
@@ -116,6 +117,7 @@ class Listing:
         if summary := entry.summary:
             tallies = [tally(self._library.triage, root.flags) for root in entry.roots]
             fields |= {str(layer): str(status) for layer, status in summary.layers.items()}
+            fields["suite"] = summary.suite
             fields["verdict"] = STATUS_WORDS[summary.verdict]
             fields["root"] = " ".join(f"{root.label} {root.flags[0].pattern}" for root in entry.roots)
             fields["tag"] = " ".join(

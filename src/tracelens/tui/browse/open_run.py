@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Hashable, Iterator
+from pathlib import Path
 
 from tracelens.render.styled import Line, joined
 from tracelens.results.result import Evaluation
@@ -149,6 +150,14 @@ class OpenRunPage(LibraryPage, RunPage):
         if entry := next(filter(self.app.listing.untagged, ring), None):
             return self.open(entry)
         return self.say("No run that has been evaluated has an untagged root.", "good")
+
+    def edit_copy(self, copy: Path, line: int, *, is_whole: bool) -> None:
+        """The copy takes the bundled suite's place, unless some of the runs have another suite."""
+        suites = {entry.summary.suite for entry in self.app.library.entries if entry.summary}
+        if not is_whole or len(suites) > 1 or self.app.activity:
+            return super().edit_copy(copy, line, is_whole=is_whole)
+        self.app.edit(copy, line)
+        return self.app.use_suite(copy)
 
     def action_live(self) -> None:
         if entry := self._entry:

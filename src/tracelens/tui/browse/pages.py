@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tracelens.analysis.figures import is_simulated
 from tracelens.render.styled import Line, joined, width_of, wrap
-from tracelens.text import plural
+from tracelens.text import plural, some
 from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import SIMULATED
 from tracelens.tui.frame.page import Page
@@ -47,12 +47,14 @@ class LibraryPage(Page):
         simulated = sum(is_simulated(entry.facts.labels) for entry in entries)
         mark = [SIMULATED] if simulated == len(entries) else [(f"{simulated:,} {SIMULATED[0]}", SIMULATED[1])]
         activity = [(f"{self.app.activity}…", "aside")] if self.app.activity else []
+        suites = list(dict.fromkeys(entry.summary.suite for entry in entries if entry.summary))
+        in_use = [(f"suite{'s' * (len(suites) > 1)} ", "muted"), (some(suites), "text")] if suites else []
         top = [(title, "strong"), (f"   {self.app.subject}", "muted")]
         counted = [[(plural(len(entries), "run"), "text")], *parts]
         if width_of(joined(counted, ", ") + progress) >= self.app.size.width - 2:
             counted = [part for part in counted if part[0][1] != "muted"]
         return [
-            Row(top, joined([activity, mark if simulated else []])),
+            Row(top, joined([activity, mark if simulated else [], in_use])),
             Row(joined(counted, ", "), progress),
             *self.problems(),
         ]
@@ -74,22 +76,28 @@ class LibraryPage(Page):
         self.library_changed()
 
     async def action_beside_passing(self) -> None:
-        if not (entry := self.entry()) or not (own := entry.checked):
-            return
-        likeness = {
-            other: (
-                theirs.inputs == own.inputs,
-                other.facts.asked == entry.facts.asked,
-                theirs.summary.verdict == "pass",
-                len(other.facts.labels.items() & entry.facts.labels.items()),
-            )
-            for other in self.app.library.entries
-            if other is not entry
-            and (theirs := other.checked)
-            and theirs.summary.suite == own.summary.suite
-            and not theirs.roots
-        }
-        if likeness:
-            await self.app.compare(max(likeness, key=likeness.__getitem__), entry)
-        else:
-            self.say("No other run of this suite is free of failures; v marks any two runs.", "warn")
+        if not (entry := self.entry()) or not entry.checked:
+            return None
+        others = (other for other in self.app.library.entries if other is not entry)
+        likeness = {other: alike for other in others if (alike := _likeness(entry, other))}
+        if not likeness:
+            return self.say("No other run of this suite is free of failures; v marks any two runs.", "warn")
+        nearest, task = max(likeness, key=likeness.__getitem__), entry.facts.labels.get("task")
+        await self.app.compare(nearest, entry)
+        if task and nearest.facts.labels.get("task") != task:
+            self.app.pages[-1].say(f"No run of task {task} passed, so the left one is of another task.", "warn")
+        return None
+
+
+def _likeness(entry: Entry, other: Entry) -> tuple[int, ...] | None:
+    """Greater for a run that is nearer. None unless the other run has the same suite and no failure."""
+    own, theirs = entry.checked, other.checked
+    if not (own and theirs) or theirs.summary.suite != own.summary.suite or theirs.roots:
+        return None
+    return (
+        other.facts.labels.get("task") == entry.facts.labels.get("task"),
+        theirs.inputs == own.inputs,
+        other.facts.asked == entry.facts.asked,
+        theirs.summary.verdict == "pass",
+        len(other.facts.labels.items() & entry.facts.labels.items()),
+    )

@@ -22,7 +22,7 @@ from tracelens.tui.frame.filters import make_filter
 from tracelens.tui.frame.outline import Document, Outline
 from tracelens.tui.frame.tagging import TaggingPage, Tally, Target, tally
 from tracelens.tui.library.entries import Entry
-from tracelens.tui.run.detail import tag_nodes
+from tracelens.tui.run.flag_detail import tag_nodes
 
 _BAR = 12
 _CALL_NUMBERS = re.compile(r"\bcalls? \d+(, \d+)*")

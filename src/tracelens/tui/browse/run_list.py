@@ -122,8 +122,8 @@ class RunListPage(LibraryPage):
     )
     ABOUT = (
         "Each row is a run, with the verdicts of its outcome (the final numbers), state (the rest of the final state) "
-        "and trajectory (the process). A filter's fields are run, verdict, outcome, state, trajectory, root, tag and "
-        "any label, as in: outcome:pass trajectory:fail !harness:codex tag:untagged"
+        "and trajectory (the process). A filter's fields are run, suite, verdict, outcome, state, trajectory, root, "
+        "tag and any label, as in: outcome:pass trajectory:fail !harness:codex tag:untagged"
     )
 
     def __init__(self, listing: Listing) -> None:

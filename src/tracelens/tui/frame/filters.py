@@ -1,5 +1,6 @@
 """What the user types to filter a list."""
 
+import re
 from collections.abc import Callable, Mapping
 
 Fields = Mapping[str, str]
@@ -7,14 +8,25 @@ Fields = Mapping[str, str]
 
 def make_filter(query: str) -> Callable[[Fields], bool]:
     """Every word must be in some field, or with `name:word` in that field. `!word` must not."""
-    words = [(word.startswith("!"), word.removeprefix("!")) for word in query.lower().split() if word != "!"]
-    terms = [(inverted, word, *word.partition(":")[::2]) for inverted, word in words]
+    terms = []
+    for word in query.lower().split():
+        if bare := word.removeprefix("!"):
+            name, colon, value = bare.partition(":")
+            terms.append((word != bare, bare, colon and name, _whole_numbers(value)))
 
     def matches(fields: Fields) -> bool:
-        everything = " ".join(fields.values()).lower()
+        lowered = {name.lower(): text.lower() for name, text in fields.items()}
+        everything = " ".join(lowered.values())
         return all(
-            (value in fields[name].lower() if name != word and name in fields else word in everything) != inverted
+            bool(value.search(lowered[name]) if name in lowered else word in everything) != inverted
             for inverted, word, name, value in terms
         )
 
     return matches
+
+
+def _whole_numbers(value: str) -> re.Pattern[str]:
+    """In a field, a number is matched whole: task:1 finds neither 10 nor 21, and reward:0 does not find 0.5."""
+    before = r"(?<!\d)(?<!\d\.)" if value[:1].isdigit() else ""
+    after = r"(?!\.\d)" * value.isdigit() + r"(?!\d)" if value[-1:].isdigit() else ""
+    return re.compile(before + re.escape(value) + after)

@@ -3,6 +3,7 @@
 Every run keeps a summary. Traces and evaluations are kept only up to a budget, and are made again when asked for.
 """
 
+import dataclasses
 import os
 import time
 from collections.abc import Collection
@@ -145,6 +146,11 @@ class Library:
         suite, files = suite_files[0], [*suite_files, *filter(None, [self.options.evidence.truth_file])]
         if suite not in self._suites or self._suites[suite][0] != files:
             self._suites[suite] = files, stamp(files)
+
+    def choose_suite(self, path: Path) -> None:
+        """It is in use from the next reload, and is watched meanwhile in case that finds it broken."""
+        self.options = dataclasses.replace(self.options, suite=str(path))
+        self._watch([path])
 
     def suites_changed(self) -> bool:
         return any(stamp(files) != then for files, then in list(self._suites.values()))

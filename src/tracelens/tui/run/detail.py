@@ -16,7 +16,6 @@ from tracelens.tui.draw.values import as_text, folded, heading, paragraph, value
 from tracelens.tui.run.checks import counts_line
 from tracelens.tui.run.context import record_nodes, scenario_nodes
 from tracelens.tui.run.flag_detail import call_rows, check_nodes, check_rows, draft_lines, tag_lines
-from tracelens.tui.run.flag_detail import tag_nodes as tag_nodes
 from tracelens.tui.run.view import Batch, RunView, Said, Section, Subject
 
 
