@@ -40,6 +40,11 @@ _LOSSLESS = {
     "OTEL_BSP_MAX_QUEUE_SIZE": "1000000",
     "OTEL_BSP_SCHEDULE_DELAY": "200",
 }
+# The GenAI conventions leave out messages, arguments and results unless asked. The user's own choice stands.
+_WITH_CONTENT = {
+    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "SPAN_ONLY",
+    "OTEL_SEMCONV_STABILITY_OPT_IN": "gen_ai_latest_experimental",
+}
 
 
 @contextmanager
@@ -60,6 +65,7 @@ def receiving_otlp(log: Path) -> Iterator[dict[str, str]]:
 
 def _variables(endpoint: str) -> dict[str, str]:
     variables = _LOSSLESS | {"OTEL_EXPORTER_OTLP_ENDPOINT": endpoint, "OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf"}
+    variables |= {name: os.environ.get(name, value) for name, value in _WITH_CONTENT.items()}
     for signal in _KEPT:  # an inherited setting for one signal would win over the general one
         variables[f"OTEL_EXPORTER_OTLP_{signal.upper()}_ENDPOINT"] = f"{endpoint}/v1/{signal}"
         variables[f"OTEL_EXPORTER_OTLP_{signal.upper()}_PROTOCOL"] = "http/protobuf"

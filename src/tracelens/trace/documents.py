@@ -14,7 +14,7 @@ from tracelens.trace.source import Progress, zstd_module
 # The fields in which the formats keep the bulk of a log. None of them holds a call's arguments or result.
 _BULK = frozenset(
     {"messages", "history", "input", "contents", "traj", "steps", "calls", "samples", "events", "simulations"}
-    | {"resourceSpans", "scopeSpans", "spans"}
+    | {"resourceSpans", "scopeSpans", "spans", "batches", "observations"}
 )
 
 _values = msgspec.json.Decoder(msgspec.Raw).decode_lines

@@ -101,8 +101,13 @@ class LogFile:
         lines = self._opening_lines if self._document is None else []
         damaged = next((number for number, line in lines if not _records_in(line)), None)
         remark = f", and line {damaged} is not a JSON record" if damaged and self.head else ""
-        look = what_it_looks_like(next(self._source.blocks()), self.head[0] if self.head else None)
+        look = what_it_looks_like(self.opening, self.head[0] if self.head else None)
         return UnknownFormat(f"{self.name}: not a log in any known format{remark}; {look}", self)
+
+    @cached_property
+    def opening(self) -> bytes:
+        """The first part of `content`."""
+        return next(self._source.blocks(), b"")
 
     def content(self) -> bytes:
         """Decompressed, and with text in UTF-8."""
@@ -222,7 +227,7 @@ class LogFile:
 
     @cached_property
     def _opening_lines(self) -> list[tuple[int, bytes]]:
-        if self.is_zip or b"\0" in next(self._source.blocks(), b"")[:16]:
+        if self.is_zip or b"\0" in self.opening[:16]:
             return []
         lines, size = [], 0
         for number, line in islice(self._json_lines(), _HEAD_RECORDS):

@@ -18,7 +18,7 @@ CallKind = Literal["tool", "shell", "housekeeping", "delegation"]
 _LONGEST_LITERAL = 2**20  # Python's parser takes a hundred times the text's size in memory
 
 
-def _literal(text: str) -> Any:
+def literal(text: str) -> Any:
     """The data that Python's `str` made this text of, or else the text."""
     if text in ("True", "False", "None") or (text.startswith(("{", "[", "('")) and len(text) <= _LONGEST_LITERAL):
         from ast import literal_eval
@@ -78,7 +78,7 @@ class Call(Struct, kw_only=True, gc=False):
                 value = decode(self.text)
                 if self.text.count("[") + self.text.count("{") <= MAX_DEPTH or not too_deep([value]):
                     return value
-        return _literal(self.text) if self.unflagged and self.kind != "shell" else self.text
+        return literal(self.text) if self.unflagged and self.kind != "shell" else self.text
 
     @property
     def result_text(self) -> str:

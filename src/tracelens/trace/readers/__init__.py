@@ -19,12 +19,13 @@ from tracelens.trace.source import Progress
 # A format with a mark of its own is asked before the plain message lists, since most logs hold such lists inside them.
 # Each is imported only when its turn comes.
 _READERS = [
+    "spans.raw_files",
     "native",
     "claude.reader",
     "codex.rollout",
     "codex.exec_output",
     "tau",
-    "otel.reader",
+    "spans.reader",
     "atif",
     "inspect_ai.reader",
     "messages.reader",

@@ -1,0 +1,71 @@
+"""The ways in which spans are saved. Each container gives the same Span, and knows nothing of what it means."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from tracelens.trace.documents import is_list
+from tracelens.trace.logfile import Record
+from tracelens.trace.readers.spans.containers import flat, otlp, platforms
+from tracelens.trace.readers.spans.span import Doubt, Found
+from tracelens.trace.shapes import could_hold_action
+
+Container = Callable[[Record], Iterable[Found]]
+
+# A record is in a container if it has all of these fields.
+_CONTAINERS: list[tuple[set[str], Container]] = [
+    ({"resourceSpans"}, otlp.export),
+    ({"span_data", "trace_id"}, platforms.openai_agents_span),
+    ({"run_type", "id", "name"}, platforms.langsmith_run),
+    ({"traceId", "startTime", "type", "id"}, platforms.langfuse_observation),
+    ({"trace_id", "start_time", "type", "parent_observation_id"}, platforms.langfuse_observation),
+    ({"spanID", "operationName"}, flat.jaeger_span),
+    ({"context", "name", "start_time"}, flat.span),
+    ({"context.span_id", "name"}, flat.span),
+    ({"span_id", "name", "attributes"}, flat.span),
+    ({"spanId", "name", "attributes"}, flat.span),
+    ({"span_id", "name", "start_time"}, flat.span),
+    ({"resourceLogs"}, otlp.export),
+    ({"span_id", "body", "severity_number"}, flat.log_record),
+    ({"object", "workflow_name"}, lambda record: ()),  # the OpenAI Agents SDK's heading of a trace
+    ({"resourceMetrics"}, lambda record: ()),
+    ({"resource_metrics"}, lambda record: ()),
+]
+# The fields in which Tempo, Jaeger, Langfuse, MLflow and others wrap their spans, at any depth.
+_ENVELOPES = ("observations", "spans", "batches", "data", "trace", "traces", "runs", "result")
+_DEEPEST_ENVELOPE = 4
+_SPAN_FIELDS = ("attributes", "tags", "inputs", "input", "traceId", "trace_id")
+
+
+def found_in(record: Record) -> Iterator[Found]:
+    """Every record is read, or is known to hold no span, or raises a doubt."""
+    if container := _container_of(record):
+        yield from container(record)
+    elif (inner := _contents(record)) is not None:
+        for one in inner:
+            yield from found_in(one)
+    elif any("span" in name.lower() or name in _SPAN_FIELDS for name in record) or could_hold_action(record):
+        yield Doubt("the log holds a record that is not a whole span, and may be an action")
+
+
+def _container_of(record: Record) -> Container | None:
+    fields = record.keys()
+    for marks, container in _CONTAINERS:
+        if fields >= marks:
+            return container
+    return otlp.resource if not fields.isdisjoint(otlp.SCOPE_LISTS) else None
+
+
+def _contents(record: Record) -> Iterable[Any] | None:
+    """What an envelope holds, or None if the record is no envelope."""
+    for name in _ENVELOPES:
+        if type(inner := record.get(name)) is dict:
+            return [inner]
+        if is_list(inner) and (not inner or type(inner[0]) is dict):
+            return inner
+    return None
+
+
+def holds_spans(record: Any, depth: int = 0) -> bool:
+    if type(record) is not dict or "role" in record or depth > _DEEPEST_ENVELOPE:
+        return False
+    return bool(_container_of(record)) or holds_spans(next(iter(_contents(record) or ()), None), depth + 1)

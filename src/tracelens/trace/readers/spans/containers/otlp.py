@@ -1,0 +1,98 @@
+"""OTLP JSON, which Tempo also uses, under the name `batches`."""
+
+from collections.abc import Iterator
+from sys import intern
+from typing import Any
+
+from tracelens.jsondata import digest
+from tracelens.trace.content import string
+from tracelens.trace.documents import is_list
+from tracelens.trace.logfile import Record
+from tracelens.trace.readers.spans.span import Doubt, Event, Found, LoggedEvent, Span
+
+SCOPE_LISTS = ("scopeSpans", "instrumentationLibrarySpans", "scopeLogs")
+_SPAN_LISTS = ("attributes", "events", "links")
+_KNOWS_IF_REMOTE, _IS_REMOTE = 0x100, 0x200
+
+
+def export(record: Record) -> Iterator[Found]:
+    if lost := record.get("tracelens_lost"):  # written by `capture --otlp`
+        yield Doubt(str(lost))
+    for name in ("resourceSpans", "resourceLogs"):
+        for one in record.get(name) or ():
+            yield from resource(one)
+
+
+def resource(record: Record) -> Iterator[Found]:
+    yield from _strange_lists(record, SCOPE_LISTS)
+    for scope in (scope for name in SCOPE_LISTS for scope in record.get(name) or ()):
+        yield from _strange_lists(scope, ("spans", "logRecords"))
+        for span in scope.get("spans") or ():
+            if "attributes" not in span:
+                yield from _strange_lists(span, _SPAN_LISTS)
+            yield _span(span)
+        yield from map(_logged_event, scope.get("logRecords") or ())
+
+
+def _strange_lists(record: Record, known: tuple[str, ...]) -> Iterator[Doubt]:
+    for name, value in record.items():
+        if name not in known and is_list(value) and value:
+            yield Doubt(f"the log holds a list named '{name[:40]}', which OTLP does not have")
+
+
+def _span(span: Record) -> Span:
+    status, parent, events = span.get("status") or {}, span.get("parentSpanId") or "", span.get("events")
+    return Span(
+        str(span.get("traceId")),
+        string(span.get("spanId")) or digest(span),
+        parent if parent.strip("0") else None,
+        span.get("name") or "",
+        int(span.get("startTimeUnixNano") or 0),
+        int(span.get("endTimeUnixNano") or 0),
+        mapping(span.get("attributes")),
+        [Event(event.get("name", ""), mapping(event.get("attributes"))) for event in events] if events else [],
+        error_in(status.get("code"), status.get("message")),
+        parent_is_remote(int(span.get("flags") or 0)),
+        bool(span.get("droppedAttributesCount") or span.get("droppedEventsCount")),
+    )
+
+
+def error_in(code: Any, message: Any) -> str | None:
+    """A status is a number, or a word such as ERROR, STATUS_CODE_ERROR or StatusCode.ERROR."""
+    failed = code == 2 or (type(code) is str and code.lower().endswith(("error", "failed", "2")))
+    return str(message or "") if failed else None
+
+
+def parent_is_remote(flags: int) -> bool | None:
+    return bool(flags & _IS_REMOTE) if flags & _KNOWS_IF_REMOTE else None
+
+
+def _logged_event(record: Record) -> LoggedEvent:
+    event = logged(record.get("eventName"), mapping(record.get("attributes")), _value(record.get("body") or {}))
+    return LoggedEvent(str(record.get("traceId")), str(record.get("spanId")), event)
+
+
+def logged(name: Any, attributes: dict[str, Any], body: Any) -> Event:
+    return Event(str(name or attributes.get("event.name")), attributes | body if type(body) is dict else attributes)
+
+
+def mapping(pairs: list[Record] | None) -> dict[str, Any]:
+    return {
+        intern(pair["key"]): typed["stringValue"]
+        if "stringValue" in (typed := pair.get("value") or {})
+        else _value(typed)
+        for pair in pairs or ()
+    }
+
+
+def _value(typed: Record) -> Any:
+    for kind, value in typed.items():
+        match kind:
+            case "intValue":
+                return int(value)
+            case "arrayValue":
+                return [_value(item) for item in value.get("values") or ()]
+            case "kvlistValue":
+                return mapping(value.get("values"))
+        return value
+    return None

@@ -1,0 +1,166 @@
+"""What tool spans say: each run of a tool, once, with its arguments and result out of their wrappers."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from msgspec import Struct
+
+from tracelens.jsondata import fingerprint
+from tracelens.trace.content import Outcome, parse_arguments, string
+from tracelens.trace.model import literal
+from tracelens.trace.outcomes import unwrapped
+from tracelens.trace.readers.spans import conventions
+from tracelens.trace.readers.spans.span import Span, as_data
+from tracelens.trace.readers.spans.tree import Tree
+
+# A result is parsed here only if it may be in a wrapper. Most are not, and stay as text until a check needs them.
+_WRAPPED = re.compile(
+    r'\s*(?:"|\[?\s*\{\s*"(?:content|type|lc|output|result|text|json|id|name|isError|_?meta|status)")'
+).match
+_AT_ONCE = 16  # so many runs of one tool are remembered, to be compared with the next
+
+
+class Execution(Struct, eq=False, gc=False):
+    span: Span
+    name: str
+    id: str | None
+    args: dict[str, Any] | None
+    outcome: Outcome
+    is_paused: bool
+    """It stopped to ask for a person's approval."""
+
+
+def executions(tree: Tree) -> list[Execution]:
+    """In the order in which they started."""
+    found: dict[Span, Execution] = {}
+    latest: dict[object, Execution] = {}
+    running = defaultdict[str, list[Execution]](list)
+    for span in sorted((span for span in tree.spans if span.kind == "tool"), key=lambda span: span.start):
+        run = _execution(span)
+        outer = found.get(tree.inside[span])  # type: ignore[arg-type]
+        key = (run.name, run.id or fingerprint(run.args))
+        if outer and _repeats(outer, run):
+            _merge(run, into=outer)
+        elif twin := _twin(run, latest.get(key), running[run.name]):
+            _merge(run, into=twin)
+        else:
+            if (earlier := latest.get(key)) and earlier.is_paused:  # it was approved, and this is the same call
+                del found[earlier.span]
+            found[span] = latest[key] = run
+            running[run.name] = [*running[run.name][-_AT_ONCE:], run]
+    return list(found.values())
+
+
+def of_missing_tools(tree: Tree) -> list[Execution]:
+    """The requests for tools that do not exist, as far as a trace without the model's messages shows them."""
+    return [
+        Execution(span, name, None, None, Outcome(span.error, "error"), False)
+        for span in tree.spans
+        if (name := conventions.missing_tool(span))
+    ]
+
+
+def _repeats(outer: Execution, inner: Execution) -> bool:
+    """Whether a second layer of instrumentation, or an MCP server, reports the call that it is inside."""
+    if outer.id and inner.id:
+        return outer.id == inner.id and outer.name.endswith(inner.name)
+    if outer.args is None or inner.args is None or outer.args == inner.args:
+        return outer.name.endswith(inner.name) and (
+            outer.name == inner.name or "mcp.method.name" in inner.span.attributes
+        )
+    return outer.name == inner.name and inner.span.parent == outer.span.id and _marks(outer) != _marks(inner)
+
+
+def _twin(run: Execution, same: Execution | None, others: list[Execution]) -> Execution | None:
+    """The same call as another instrumentation saw it at the same time. Without ids, their conventions must differ."""
+    start = run.span.start
+    if run.id and same and start < same.span.end:
+        return same
+    for other in others:
+        if (
+            start < other.span.end
+            and not (run.id and other.id)
+            and run.args == other.args
+            and _marks(run) != _marks(other)
+        ):
+            return other
+    return None
+
+
+def _marks(run: Execution) -> list[str]:
+    return [name for name in conventions.KIND if name in run.span.attributes]
+
+
+def _merge(run: Execution, into: Execution) -> None:
+    into.id, into.args = into.id or run.id, run.args if into.args is None else into.args
+    kept = into.outcome if into.outcome.whole else run.outcome
+    into.outcome = kept._replace(status=into.outcome.status or run.outcome.status)
+
+
+def _execution(span: Span) -> Execution:
+    arguments, result = span.first(conventions.ARGUMENTS), span.first(conventions.RESULT)
+    for event in span.events:  # Strands
+        if event.name == "gen_ai.tool.message" and arguments is None:
+            arguments = event.fields.get("content")
+        elif event.name == "gen_ai.choice" and result is None:
+            result = event.fields.get("message")
+    call_id, outcome = _result(span, result)
+    is_paused = conventions.is_paused(span) or (type(result) is str and "call requires confirmation" in result[:200])
+    name = conventions.tool_name(span) or ""
+    call_id = string(span.first(conventions.CALL_ID)) or call_id
+    return Execution(span, name, call_id, _arguments(span, arguments), outcome, is_paused)
+
+
+def _arguments(span: Span, logged: Any) -> dict[str, Any] | None:
+    """Instrumented Python often logs a dict's repr, or a function's `args` and `kwargs`."""
+    if type(logged) is str and logged.startswith(("{'", '"')):
+        logged = as_data(logged) if logged[0] == '"' else literal(logged)
+    args = parse_arguments(logged)
+    if args is None or (type(logged) is str and logged.startswith('{"') and args.get("input") is logged):
+        return None  # an exporter cuts a long attribute short
+    if "kwargs" in args:
+        if args.get("args") == [] and type(args["kwargs"]) is dict:
+            return dict(args["kwargs"])
+        if "metadata" in args and ("inputs" in args or "input_str" in args):  # LangChain's callback
+            return _arguments(span, args.get("input_str") if args.get("inputs") is None else args["inputs"])
+    if "langsmith.span.kind" in span.attributes and args.keys() == {"input"} and args["input"] is not logged:
+        return _arguments(span, args["input"])
+    if "gcp.vertex.agent.tool_call_args" in span.attributes and args == {} and _hides_content(span):
+        return None
+    return args
+
+
+def _hides_content(span: Span) -> bool:
+    """Told not to record content, Google's ADK writes an empty object in its place."""
+    return span.attributes.get("gcp.vertex.agent.tool_response") == "{}"
+
+
+def _result(span: Span, logged: Any) -> tuple[str | None, Outcome]:
+    """The call's id too, since LangChain has that only in the result."""
+    failed = span.error is not None
+    if logged is None or logged == "__REDACTED__" or _hides_content(span):
+        return None, Outcome(span.error or None, "error" if failed else None, None, bool(span.error))
+    if type(logged) is str and not _WRAPPED(logged):
+        return None, Outcome(logged, "error" if failed else None)
+    value = data = as_data(logged)
+    attributes = span.attributes
+    match value:
+        case {"output": inner} if value.keys() <= {"output", "kwargs"} and (
+            "kwargs" in value or "langsmith.span.kind" in attributes
+        ):
+            value = inner
+        case {"name": _, "response": inner} if value.keys() <= {"id", "name", "response"}:  # Gemini's own form
+            value = inner
+    match value:
+        case {"type": "tool", "data": {"tool_call_id": _} as inner} | {"lc": 1, "kwargs": {"tool_call_id": _} as inner}:
+            value = inner
+        case {"result": inner} if len(value) == 1 and _is_adk(span):
+            value = inner
+    call_id = string(value.get("tool_call_id")) if type(value) is dict else None
+    outcome = unwrapped(value, failed)
+    return call_id, outcome._replace(output=logged) if outcome.output is data and type(data) is not str else outcome
+
+
+def _is_adk(span: Span) -> bool:
+    return "gcp.vertex.agent.event_id" in span.attributes or "gcp.vertex.agent.tool_response" in span.attributes
