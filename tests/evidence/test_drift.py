@@ -3,7 +3,7 @@ import json
 import pytest
 from evidence_support import all_text, write_suite
 
-from tracelens.runs.drift import moves
+from tracelens.evidence.moves import moves
 from tracelens.suite.compare import ABSENT
 
 SUITE = """

@@ -15,6 +15,7 @@ class Premises(NamedTuple):
     inputs: dict[str, str] = {}  # noqa: RUF012
     truth_file: Path | None = None
     run_truth: bool = False
+    database: str | None = None
 
     def evidence(self, suite: Suite) -> Evidence:
         """What is not given is Unknown, so that the rest can still be filled in."""
@@ -25,7 +26,9 @@ class Premises(NamedTuple):
         undeclared = {name: Unknown(f"the input {name} was not given") for name in named}
         evidence = Evidence(inputs=resolve_inputs(suite, self.inputs, undeclared | missing))
         if self.truth_file or (self.run_truth and not missing):
-            if truth := Gatherer(EvidenceOptions(self.inputs, self.truth_file)).live_truth(suite, evidence.inputs):
+            if truth := Gatherer(EvidenceOptions(self.inputs, self.truth_file, self.database)).live_truth(
+                suite, evidence.inputs
+            ):
                 evidence.truth = truth.value
         elif suite.truth_script:
             wanted = " ".join(f"--input {name}=…" for name in missing)
@@ -35,7 +38,5 @@ class Premises(NamedTuple):
 
 def inputs_used(suite: Suite) -> set[str]:
     """By its expressions. One that takes `inputs` as a whole uses all that are declared."""
-    templates = [*suite.let.values(), suite.error_when, *(t for entry in suite.entries() for t in entry.templates())]
-    paths = [path for template in templates if template for one in template.expressions for path in one.paths]
-    asked = [path[1:2] for path in paths if path[0] == "inputs"]
-    return {name for names in asked for name in (suite.inputs if names in ([], ["get"]) else names)}
+    asked = [path[1:2] for path in suite.paths if path[0] == "inputs"]
+    return {name for names in asked for name in (suite.inputs if names in ((), ("get",)) else names)}

@@ -24,19 +24,21 @@ def command(
     suites: Suites = None,
     inputs: options.Inputs = None,
     truth: options.TruthFile = None,
+    database: options.Database = None,
     run_truth: RunTruth = False,
     schema: Schema = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the mistakes in a suite: invalid entries, checks that can never fail or never pass, and steps that cannot
-    be told apart. With no SUITE it reads ./suite.yaml. No truth script is run without --run-truth.
+    be told apart. With no SUITE it reads ./suite.yaml. No truth script is run without --run-truth. With --db,
+    each state query is tried on that database.
 
     Exit status: 0 no problems; 1 problems in a suite that is valid; 2 a suite is invalid or could not be opened.
     """
     if schema:
         print(schema_text(), end="")
         return
-    premises, status = Premises(parse_pairs(inputs or [], "--input"), truth, run_truth), 0
+    premises, status = Premises(parse_pairs(inputs or [], "--input"), truth, run_truth, database), 0
     for name in suites or ["."]:
         try:
             findings = lint(name, premises)

@@ -10,6 +10,7 @@ from tracelens.suite.expressions import Unknown
 Rows = list[dict[str, Any]]
 """Cells are JSON data, but for a decimal too long for a float, which stays a Decimal."""
 TruthSource = Literal["script", "file"]
+When = Literal["before", "after"]
 
 
 class Truth(Struct):
@@ -39,6 +40,13 @@ class Snapshot(Struct):
     """Without credentials."""
 
 
+class Taken(Struct):
+    """The evidence as it stood at one moment. A part that there is no source for is None."""
+
+    truth: Truth | None = None
+    state: Snapshot | None = None
+
+
 class Evidence(Struct, kw_only=True):
     """A part that could not be had is an Unknown, which says why. The checks that need it are undecided."""
 
@@ -46,6 +54,8 @@ class Evidence(Struct, kw_only=True):
     truth: Any = Unknown("there is no ground truth: the suite has no truth script and --truth was not given")
     state: dict[str, Rows | Unknown] = {}
     """The rows of each state query, by its id."""
+    state_before: dict[str, Rows | Unknown] = {}
+    """The same from before the run, where tracelens started the agent."""
     truth_source: TruthSource = "script"
     truth_at: float | None = None
     """When the truth was taken, in Unix seconds."""

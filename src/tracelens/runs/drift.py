@@ -1,8 +1,6 @@
 """Drift: how a run's frozen truth differs from the truth as it is now, and which checks that touches."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
-from math import isclose
 from typing import Any
 
 from msgspec import Struct
@@ -11,27 +9,17 @@ from tracelens.engine.engine import evaluate
 from tracelens.engine.waivers import Waivers, read_waivers, waivers_path
 from tracelens.errors import TracelensError
 from tracelens.evidence.model import Evidence
+from tracelens.evidence.moves import Move, moves
 from tracelens.jsondata import fingerprint
 from tracelens.results.result import Check, Evaluation, Status
 from tracelens.runs.checker import Checker
 from tracelens.runs.finding import Run
 from tracelens.runs.gather import EvidenceOptions, Gatherer
-from tracelens.suite.compare import ABSENT, written
+from tracelens.suite.compare import written
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.templates import Template
-from tracelens.suite.unordered import naming_field
 
-# Only the noise of adding floats in another order. A check's slack would hide a cent in a large total.
-_NOISE = 1e-14
 NEEDS_STAND_INS = "; a simulated run's truth comes from the demo's stand-in services"
-
-
-class Move(Struct):
-    where: str
-    """truth.revenue[app-3].amount"""
-    was: Any
-    now: Any
-    """ABSENT on either side for a value that has come or gone."""
 
 
 class Touch(Struct):
@@ -63,6 +51,8 @@ class DriftFinder:
             raise TracelensError(f"{run.path}: a log has no frozen truth; `tracelens capture` makes a run folder")
         suite = self._checker.suite(run)
         frozen = self._frozen.gather(run, suite)
+        if latest := run.folder.truth(suite.truth_at or "after"):
+            frozen = frozen.with_truth(latest)
         if isinstance(frozen.truth, Unknown):
             raise TracelensError(f"{run.path}: this run folder holds no truth to compare with")
         truth = self._live.live_truth(suite, frozen.inputs)
@@ -77,50 +67,6 @@ class DriftFinder:
         waive = Waivers(read_waivers(waivers_path(suite))).apply
         before, after = (evaluate(run.trace, suite, evidence, None, waive) for evidence in (frozen, fresh))
         return Drift(frozen, fresh, moved, _touches(before, after), (before.verdict, after.verdict))
-
-
-def moves(was: Any, now: Any, where: str = "truth") -> Iterator[Move]:
-    if type(was) is dict and type(now) is dict:
-        for name in was | now:
-            yield from moves(was.get(name, ABSENT), now.get(name, ABSENT), f"{where}.{name}")
-    elif type(was) is list and type(now) is list:
-        old, new = _by_name(was, now)
-        for name in old | new:
-            yield from moves(old.get(name, ABSENT), new.get(name, ABSENT), f"{where}[{name}]")
-        kept = [[name for name in one if name in other] for one, other in ((old, new), (new, old))]
-        if kept[0] != kept[1]:
-            yield Move(f"{where} (order)", *kept)
-    elif not _unmoved(was, now):
-        yield Move(where, was, now)
-
-
-def _unmoved(was: Any, now: Any) -> bool:
-    if {type(was), type(now)} in ({float}, {int, float}) and max(abs(was), abs(now)) < 1e308:
-        return isclose(was, now, rel_tol=_NOISE)
-    return type(was) is type(now) and bool(was == now)
-
-
-def _by_name(was: list[Any], now: list[Any]) -> list[dict[Any, Any]]:
-    """Elements go by what names them, where something does, so that one new row does not move all that follow it."""
-    field = naming_field(max(was, now, key=len))
-    for naming in (partial(_field, field), _texts):
-        old, new = ({naming(item): item for item in items} for items in (was, now))
-        tells_apart = (len(old), len(new)) == (len(was), len(now)) and None not in old | new
-        # A whole number that changes in place is more likely a measurement than a name.
-        measured = len(was) == len(now) and any(type(name) is int for name in old.keys() ^ new.keys())
-        if tells_apart and not measured:
-            return [old, new]
-    return [dict(enumerate(was)), dict(enumerate(now))]
-
-
-def _field(field: str | None, item: Any) -> Any:
-    return item[field] if type(item) is dict and type(item.get(field)) in (str, int) else None
-
-
-def _texts(item: Any) -> str | None:
-    """Names a text by itself, and a row by its texts, such as an application and a host."""
-    cells = item.values() if type(item) is dict else [item]
-    return ", ".join(cell for cell in cells if type(cell) is str) or None
 
 
 def _touches(before: Evaluation, after: Evaluation) -> list[Touch]:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 from tracelens.errors import TracelensError
 from tracelens.evidence.jsonfile import read_truth_file
-from tracelens.evidence.model import Evidence, Rows, Snapshot, Truth
+from tracelens.evidence.model import Evidence, Rows, Snapshot, Taken, Truth
+from tracelens.evidence.moves import truth_that_counts
 from tracelens.evidence.state.queries import bound_names, query_digest
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import encode, fingerprint
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 
 _ANSWERS_SENT_AHEAD = 4
 _NOT_CAPTURED = "this run was captured without ground truth, and no script is run for a run folder; pass --truth FILE"
+_NOT_TAKEN_BEFORE = (
+    "the suite asks for the truth from before the run, and none was taken then; "
+    "start the agent with `tracelens capture --` or `tracelens run`, or pass --truth FILE"
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class Gatherer:
         inputs = self.inputs(run, suite)
         if not self._fetches:
             truth_request = self._truth_request(suite, inputs) if self._options.truth_file or not run.folder else None
-            requests = filter(None, (truth_request, self._state_request(suite, inputs)))
+            requests = filter(None, (truth_request, self._state_request(suite, inputs, self._options.database)))
             if missing := [request for request in requests if request.key not in self._answers]:
                 raise NotGathered(*missing)
         evidence = Evidence(inputs=inputs)
@@ -80,6 +85,8 @@ class Gatherer:
             evidence = evidence.with_truth(truth)
         if suite.state and (snapshot := self._state(run, suite, inputs)):
             evidence.state = {query.id: _rows_for(query, snapshot, inputs) for query in suite.state}
+        if any(query.spec.unchanged for query in suite.state) and (before := run.folder and run.folder.state("before")):
+            evidence.state_before = {query.id: _rows_for(query, before, inputs) for query in suite.state}
         if truth or evidence.state:
             harness = run.folder and run.folder.manifest.harness
             evidence.run_ended_at = harness.ended_at.timestamp() if harness else run_end(run.trace)
@@ -113,13 +120,20 @@ class Gatherer:
 
     def live_state(self, suite: Suite, inputs: Mapping[str, Any]) -> Snapshot | None:
         """None if there is no --db, or nothing to ask it."""
-        return cast(Snapshot | None, self._live(self._state_request(suite, inputs), suite))
+        return cast(Snapshot | None, self._live(self._state_request(suite, inputs, self._options.database), suite))
+
+    def take(self, suite: Suite, inputs: Mapping[str, Any], database: str | None) -> Taken:
+        """The evidence as it stands now, never as it was remembered. Any thread may call it."""
+        # The state comes first: it is quick, and the next run will change it.
+        requests = self._state_request(suite, inputs, database), self._truth_request(suite, inputs)
+        state, truth = (request and self._fetch(request, suite, database) for request in requests)
+        return Taken(cast(Truth | None, truth), cast(Snapshot | None, state))
 
     def answer(self, request: Request, suite: Suite) -> Truth | Snapshot | TracelensError:
         with self._lock:
             if (key := request.key) not in self._answers:
                 try:
-                    self._answers[key] = self._fetch(request, suite)
+                    self._answers[key] = self._fetch(request, suite, self._options.database)
                 except TracelensError as error:
                     self._answers[key] = error
             return self._answers[key]
@@ -142,29 +156,34 @@ class Gatherer:
         # A log can add inputs of its own. Only those that the suite or the user named reach the script.
         return Request("truth", suite.name, {name: inputs[name] for name in (*suite.inputs, *self._options.inputs)})
 
-    def _state_request(self, suite: Suite, inputs: Mapping[str, Any]) -> Request | None:
-        if self._options.database is None or not suite.state:
+    def _state_request(self, suite: Suite, inputs: Mapping[str, Any], database: str | None) -> Request | None:
+        if database is None or not suite.state:
             return None
         bound = {name for query in suite.state for name in bound_names(query.spec.query)}
         return Request("state", suite.name, {name: inputs[name] for name in bound & inputs.keys()})
 
-    def _fetch(self, request: Request, suite: Suite) -> Truth | Snapshot:
+    def _fetch(self, request: Request, suite: Suite, database: str | None) -> Truth | Snapshot:
         if request.kind == "state":
             from tracelens.evidence.state.snapshot import take_snapshot  # SQLAlchemy is slow to import
 
-            return take_snapshot(self._options.database or "", suite.state, request.inputs)
+            return take_snapshot(database or "", suite.state, request.inputs)
         if self._options.truth_file:
             return read_truth_file(self._options.truth_file)
         from tracelens.evidence.truth.script import TruthScript
 
         assert suite.truth_script
         script = self._scripts.setdefault(suite.truth_script, TruthScript(suite.truth_script, self._options.script_env))
-        return script.compute(request.inputs)
+        return script.compute(request.inputs, database, afresh=True)
 
     def _truth(self, run: Run, suite: Suite, inputs: Mapping[str, Any]) -> Truth | None:
         if run.folder is None:
-            return self.live_truth(suite, inputs)
+            too_late = suite.truth_at == "before" and not self._options.truth_file
+            return Truth(Unknown(_NOT_TAKEN_BEFORE)) if too_late else self.live_truth(suite, inputs)
         frozen, given = run.folder.truth(), self.live_truth(suite, inputs) if self._options.truth_file else None
+        if frozen and (before := run.folder.truth("before")):
+            frozen = truth_that_counts(suite, before, frozen)
+        elif frozen and suite.truth_at == "before" and frozen.source == "script":
+            frozen = Truth(Unknown(_NOT_TAKEN_BEFORE))
         if not frozen or isinstance(frozen.value, Unknown):
             return given or frozen or Truth(Unknown(_NOT_CAPTURED))
         if given and given.value != frozen.value:

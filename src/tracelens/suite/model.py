@@ -127,6 +127,12 @@ class Suite(Struct, kw_only=True, eq=False, dict=True):
     def entries(self) -> list[Entry]:
         return [*self.steps, *self.rules, *self.state]
 
+    @cached_property
+    def paths(self) -> set[tuple[str, ...]]:
+        """What its expressions read, each as the parts of a dotted name: truth.totals.open."""
+        templates = [*self.let.values(), self.error_when, *(t for entry in self.entries() for t in entry.templates())]
+        return {tuple(path) for found in templates if found for one in found.expressions for path in one.paths}
+
     def is_current(self) -> bool:
         return all(read_bytes(path) == content for path, content in self.files.items())
 

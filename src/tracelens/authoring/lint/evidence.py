@@ -1,4 +1,4 @@
-"""Mistakes in how a suite asks for its inputs, its truth and the final state. Nothing is run or contacted."""
+"""Mistakes in how a suite asks for its inputs, its truth and the final state. Nothing is run or contacted unasked."""
 
 import ast
 from collections import Counter
@@ -11,6 +11,7 @@ from tracelens.authoring.premises import inputs_used
 from tracelens.errors import suggest
 from tracelens.evidence.state.queries import bound_names
 from tracelens.jsondata import fingerprint
+from tracelens.suite.expressions import Unknown
 from tracelens.suite.model import StateQuery
 from tracelens.suite.schema import listed
 
@@ -32,6 +33,21 @@ def evidence_findings(subject: Subject) -> Iterator[Finding]:
         yield subject.finding("note", None, ("inputs", name), message, f'use "{{{{ inputs.{name} }}}}", or remove it')
 
 
+def database_findings(subject: Subject, database: str | None) -> Iterator[Finding]:
+    """Only the database knows its tables and columns. Each query is tried with null for every input."""
+    if database is None:
+        return
+    from tracelens.evidence.state.readonly import check_database
+    from tracelens.evidence.state.snapshot import take_snapshot
+
+    check_database(database, must_exist=True)
+    queries = subject.suite.state
+    nulls = {name: None for query in queries for name in bound_names(query.spec.query)}
+    for query, result in zip(queries, take_snapshot(database, queries, nulls).results, strict=True):
+        if isinstance(result.rows, Unknown):
+            yield subject.finding("invalid", query, ("query",), result.rows.reason, "correct the query")
+
+
 def _script(subject: Subject, path: Path) -> Iterator[Finding]:
     try:
         tree = ast.parse(path.read_bytes())
@@ -45,11 +61,13 @@ def _script(subject: Subject, path: Path) -> Iterator[Finding]:
         yield Finding(str(path), error.lineno or 1, "invalid", f"not valid Python: {error.msg}", "correct this line")
         return
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == "compute"]
-    signature = "write def compute(inputs, http), which returns JSON data"
+    signature = "write def compute(inputs, http) or compute(inputs, http, db), which returns JSON data"
     for function in functions:
         positional = len(function.args.posonlyargs + function.args.args)
-        if positional - len(function.args.defaults) > 2 or (positional < 2 and not function.args.vararg):
-            yield Finding(str(path), function.lineno, "invalid", "compute is called with two arguments", signature)
+        if positional - len(function.args.defaults) > 3 or (positional < 2 and not function.args.vararg):
+            yield Finding(
+                str(path), function.lineno, "invalid", "compute is called with two or three arguments", signature
+            )
     names = {getattr(node, field, None) for node in ast.walk(tree) for field in ("name", "asname", "id")}
     if not names & {"compute", "*"}:
         yield Finding(str(path), 1, "invalid", "the truth script has no compute", signature)

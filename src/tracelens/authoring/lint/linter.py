@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from tracelens.authoring.lint.evidence import evidence_findings
+from tracelens.authoring.lint.evidence import database_findings, evidence_findings
 from tracelens.authoring.lint.findings import Finding, invalid
 from tracelens.authoring.lint.overlaps import Overlaps
 from tracelens.authoring.lint.rules import rule_findings
@@ -29,6 +29,7 @@ def lint(name: str, premises: Premises | None = None) -> list[Finding]:
         Overlaps,
         rule_findings,
         evidence_findings,
+        lambda subject: database_findings(subject, premises and premises.database),
         lambda subject: _expansion(subject, premises or Premises()),
     ]
     findings: list[Finding] = []

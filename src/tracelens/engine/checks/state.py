@@ -1,12 +1,13 @@
 """State checks: the rows that the database holds after the run."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from tracelens.engine.checks.context import Context
 from tracelens.engine.scope import base_scope
 from tracelens.errors import suggest
-from tracelens.evidence.model import Rows
+from tracelens.evidence.model import Evidence, Rows
 from tracelens.results.check import Check
 from tracelens.suite.compare import describe
 from tracelens.suite.expressions import Unavailable, Unknown
@@ -15,6 +16,7 @@ from tracelens.suite.schema import listed
 from tracelens.text import plural, some
 
 _NO_DATABASE = Unknown("there is no database to look at; pass --db URL")
+_NOT_TAKEN_BEFORE = Unknown("start the agent with `tracelens capture --db URL --` or `tracelens run`, which take them")
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class StateRows:
         try:
             if not query.when.bind(scope):
                 return []
-            check.expected = _as_rows(query, query.rows.bind(scope))
+            expected = _rows_before(query, run.evidence) if query.spec.unchanged else query.rows.bind(scope)
+            check.expected = _as_rows(query, expected)
         except Unavailable as missing:
             check.message = str(missing)
             return [check]
@@ -37,6 +40,14 @@ class StateRows:
         else:
             _decide(check, query, actual)
         return [check]
+
+
+def _rows_before(query: StateQuery, evidence: Evidence) -> Rows:
+    rows = evidence.state_before.get(query.id, _NOT_TAKEN_BEFORE)
+    if isinstance(rows, Unknown):
+        raise Unavailable(f"the rows from before the run are missing: {rows.reason}")
+    # A decimal that is too long for a float is expected as text, digit for digit.
+    return [{name: str(cell) if type(cell) is Decimal else cell for name, cell in row.items()} for row in rows]
 
 
 def _as_rows(query: StateQuery, expected: Any) -> Rows:
@@ -55,7 +66,10 @@ def _decide(check: Check, query: StateQuery, actual: Rows) -> None:
     faults = compare_rows(check.expected, actual, key, query.spec.tolerance)
     check.differences = faults.all()
     if not check.differences:
-        check.status, check.message = "pass", f"{plural(len(actual), 'row')}, as expected"
+        check.status, check.message = (
+            "pass",
+            f"{plural(len(actual), 'row')}, {'unchanged' if query.spec.unchanged else 'as expected'}",
+        )
         return
     kinds = {"missing": faults.missing, "extra": faults.extra, "duplicate": faults.duplicate}
     counts = {kind: len(found) for kind, found in kinds.items()}

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from tracelens.errors import LogError, TracelensError
-from tracelens.evidence.model import Evidence, Snapshot, Truth
+from tracelens.evidence.model import Evidence, Taken
 from tracelens.evidence.state.queries import bound_names
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import fingerprint
@@ -18,7 +17,7 @@ from tracelens.masking import credential_in
 from tracelens.runs.finding import Run, labels_of
 from tracelens.runs.folder.harness import on_interrupt, run_harness
 from tracelens.runs.folder.layout import LOG_FOLDER
-from tracelens.runs.folder.manifest import HarnessExit, Manifest
+from tracelens.runs.folder.manifest import HarnessExit, Manifest, TruthEntry
 from tracelens.runs.folder.writing import Draft, drafting
 from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.suite.expressions import Unavailable, Unknown
@@ -66,11 +65,10 @@ class Capture:
 
     def of_command(self, command: Sequence[str], *, otlp: bool = False) -> Captured:
         """The log is what the command prints or, with `otlp`, the spans that it exports."""
-        resolve_inputs(self._suite, self._options.inputs, {})
-        if self._options.truth_file:
-            Gatherer(self._options).live_truth(self._suite, {})  # not kept: the harness may yet change the file
+        inputs = resolve_inputs(self._suite, self._options.inputs, {})
         self._check_database(must_exist=False)
         with drafting(self._target) as draft, on_interrupt():
+            before = self._take(inputs)
             log = draft.log_file(_EXPORTED_LOG if otlp else _PRINTED_LOG)
             harness = run_harness(command, log, started=draft.keep, otlp=otlp)
             traces, unread = [], []
@@ -81,7 +79,7 @@ class Capture:
                 unread = [f"what {harness.program} {given} is kept, but{fault}"]
                 if otlp and not log.stat().st_size:
                     unread = [f"{harness.program} {_NO_SPANS}"]
-            captured = self._freeze(draft, traces, harness)
+            captured = self._freeze(draft, traces, harness, before)
             captured.notes += unread
             return captured
 
@@ -91,26 +89,29 @@ class Capture:
 
             check_database(self._options.database, must_exist)
 
-    def _freeze(self, draft: Draft, traces: list[Trace], harness: HarnessExit | None) -> Captured:
+    def _freeze(
+        self, draft: Draft, traces: list[Trace], harness: HarnessExit | None, before: Taken | None = None
+    ) -> Captured:
         suite, inputs, interrupted = self._suite, self._inputs(traces), bool(harness and harness.interrupted)
-        state: Snapshot | None = None
-        truth: Truth | None = None
+        after = Taken()
         try:
             if not interrupted:
-                state = self._gatherer.live_state(suite, inputs)  # first: it is quick, and the next run will change it
-                truth = self._truth(inputs)
+                after = self._take(inputs)
         except KeyboardInterrupt:
             if not draft.is_kept:
                 raise
             interrupted = True
         labels = _common([labels_of(trace) for trace in traces]) | self._labels
-        manifest = draft.freeze(suite, inputs, labels, truth, state, harness)
+        manifest = draft.freeze(suite, inputs, labels, after.truth, after.state, harness, before)
         draft.sync()
         ends = [harness.ended_at.timestamp()] if harness else map(run_end, traces)
         evidence = Evidence(inputs=inputs, run_ended_at=max(filter(None, ends), default=None))
-        if truth and manifest.truth and manifest.truth.error is None:
+        truth, entry = after.truth, manifest.truth
+        if before and suite.truth_at == "before":
+            truth, entry = before.truth, manifest.truth_before
+        if truth and entry and entry.error is None:
             evidence = evidence.with_truth(truth)
-        lacking, notes = _lacking(manifest, suite, evidence), self._notes(draft, manifest)
+        lacking, notes = _lacking(manifest, entry, suite, evidence), self._notes(draft, manifest)
         return Captured(manifest, evidence, traces, lacking, notes, interrupted)
 
     def _inputs(self, traces: list[Trace]) -> dict[str, Any]:
@@ -129,9 +130,11 @@ class Capture:
                 )
         return shared
 
-    def _truth(self, inputs: dict[str, Any]) -> Truth | None:
-        truth, file = self._gatherer.live_truth(self._suite, inputs), self._options.truth_file
-        return replace(truth, taken_at=file.stat().st_mtime) if truth and file and file.is_file() else truth
+    def _take(self, inputs: dict[str, Any]) -> Taken:
+        taken, file = self._gatherer.take(self._suite, inputs, self._options.database), self._options.truth_file
+        if taken.truth and file and file.is_file():
+            taken.truth.taken_at = file.stat().st_mtime
+        return taken
 
     def _notes(self, draft: Draft, manifest: Manifest) -> list[str]:
         notes = [f"the input {name} holds a credential, so it was not stored" for name in manifest.withheld]
@@ -165,7 +168,7 @@ def _common(mappings: list[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _lacking(manifest: Manifest, suite: Suite, evidence: Evidence) -> list[str]:
+def _lacking(manifest: Manifest, truth: TruthEntry | None, suite: Suite, evidence: Evidence) -> list[str]:
     """A query that its `when` leaves out may fail, and nothing is lacking."""
     left_out = set()
     for query in suite.state:
@@ -176,8 +179,8 @@ def _lacking(manifest: Manifest, suite: Suite, evidence: Evidence) -> list[str]:
     for entry in manifest.state.queries if manifest.state else []:
         if entry.error and entry.id not in left_out:
             failed.setdefault(entry.error, []).append(entry.id)
-    truth = [manifest.truth.error] if manifest.truth and manifest.truth.error else []
-    return truth + [f"{', '.join(ids)}: {error}" for error, ids in failed.items()]
+    no_truth = [truth.error] if truth and truth.error else []
+    return no_truth + [f"{', '.join(ids)}: {error}" for error, ids in failed.items()]
 
 
 def _credential_in_log(draft: Draft) -> str | None:

@@ -2,7 +2,7 @@
 
 MANIFEST = "tracelens-run.json"
 LOG_FOLDER = "harness-log"
-TRUTH = "truth.json"
-STATE = "state.json"
+TRUTH = {"before": "truth-before.json", "after": "truth.json"}
+STATE = {"before": "state-before.json", "after": "state.json"}
 DRAFT_PREFIX = ".partial-"
 """A run folder has a name that starts so until it is whole."""

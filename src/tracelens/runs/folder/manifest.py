@@ -64,3 +64,5 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     harness: HarnessExit | None = None
     truth: TruthEntry | None = None
     state: StateEntry | None = None
+    truth_before: TruthEntry | None = None
+    state_before: StateEntry | None = None

@@ -8,7 +8,7 @@ import msgspec
 
 from tracelens.errors import TracelensError
 from tracelens.evidence.jsonfile import read_json
-from tracelens.evidence.model import QueryResult, Rows, Snapshot, Truth
+from tracelens.evidence.model import QueryResult, Rows, Snapshot, Truth, When
 from tracelens.evidence.state.cells import parse_fraction
 from tracelens.runs.folder.layout import LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, Manifest
@@ -40,22 +40,22 @@ class RunFolder:
         """Any other name could be the path of a suite with a script."""
         return self.manifest.suite if self.manifest.bundled and self.manifest.suite in bundled_suites() else None
 
-    def truth(self) -> Truth | None:
-        if (entry := self.manifest.truth) is None:
+    def truth(self, when: When = "after") -> Truth | None:
+        if (entry := self.manifest.truth if when == "after" else self.manifest.truth_before) is None:
             return None
         if entry.error is not None:
             return Truth(Unknown(f"when this run was captured, {entry.error}"))
         taken_at = entry.taken_at.timestamp() if entry.taken_at else None
-        return Truth(read_json(self._file(TRUTH)), taken_at, entry.source, frozen=True)
+        return Truth(read_json(self._file(TRUTH[when])), taken_at, entry.source, frozen=True)
 
-    def state(self) -> Snapshot | None:
-        if (entry := self.manifest.state) is None:
+    def state(self, when: When = "after") -> Snapshot | None:
+        if (entry := self.manifest.state if when == "after" else self.manifest.state_before) is None:
             return None
-        frozen = self._convert(read_json(self._file(STATE), parse_fraction), dict[str, Rows], STATE)
+        frozen = self._convert(read_json(self._file(STATE[when]), parse_fraction), dict[str, Rows], STATE[when])
         results = []
         for query in entry.queries:
             if query.error is None and query.id not in frozen:
-                raise TracelensError(f"{self.path / STATE}: the rows of '{query.id}' are missing")
+                raise TracelensError(f"{self.path / STATE[when]}: the rows of '{query.id}' are missing")
             rows = frozen[query.id] if query.error is None else Unknown(f"when this run was captured, {query.error}")
             results.append(QueryResult(query.id, query.query, query.digest, rows))
         return Snapshot(results, entry.taken_at.timestamp(), entry.database)

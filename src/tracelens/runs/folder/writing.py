@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from tracelens.errors import TracelensError
-from tracelens.evidence.model import Snapshot, Truth
+from tracelens.evidence.model import Snapshot, Taken, Truth, When
 from tracelens.masking import Masker, credential_in, is_credential
 from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, HarnessExit, Manifest, QueryEntry, StateEntry, TruthEntry
@@ -81,6 +81,7 @@ class Draft:
         truth: Truth | None,
         state: Snapshot | None,
         harness: HarnessExit | None = None,
+        before: Taken | None = None,
     ) -> Manifest:
         """What holds a credential is left out whole: with a mask in it, it would fail checks that should pass."""
         known = {name: value for name, value in inputs.items() if not isinstance(value, Unknown)}
@@ -96,8 +97,10 @@ class Draft:
             inputs={name: value for name, value in known.items() if name not in withheld},
             withheld=withheld,
             harness=harness,
-            truth=self._freeze_truth(truth) if truth else None,
-            state=self._freeze_state(state) if state else None,
+            truth=self._freeze_truth(truth, "after") if truth else None,
+            state=self._freeze_state(state, "after") if state else None,
+            truth_before=self._freeze_truth(before.truth, "before") if before and before.truth else None,
+            state_before=self._freeze_state(before.state, "before") if before and before.state else None,
         )
         self._write(MANIFEST, manifest)
         return manifest
@@ -109,19 +112,19 @@ class Draft:
                 with suppress(OSError), path.open("rb") as file:  # not every file system can
                     os.fsync(file.fileno())
 
-    def _freeze_truth(self, truth: Truth) -> TruthEntry:
+    def _freeze_truth(self, truth: Truth, when: When) -> TruthEntry:
         if error := _why_not_kept(truth.value, "the truth"):
             return TruthEntry(truth.source, error=error)
-        self._write(TRUTH, truth.value)
+        self._write(TRUTH[when], truth.value)
         return TruthEntry(truth.source, None if truth.taken_at is None else _moment(truth.taken_at))
 
-    def _freeze_state(self, state: Snapshot) -> StateEntry:
+    def _freeze_state(self, state: Snapshot, when: When) -> StateEntry:
         entries = [
             QueryEntry(one.id, _masked(one.query), one.digest, _why_not_kept(one.rows, "the query's result"))
             for one in state.results
         ]
         kept = {entry.id for entry in entries if entry.error is None}
-        self._write(STATE, {result.id: result.rows for result in state.results if result.id in kept})
+        self._write(STATE[when], {result.id: result.rows for result in state.results if result.id in kept})
         return StateEntry(state.database, _moment(state.taken_at), entries)
 
     def _write(self, name: str, value: Any) -> None:
