@@ -149,6 +149,7 @@ rules:
     preceded_by: {call: get_user_details, where: {user_id: "{{ call.args.user_id }}"}}
   - id: confirm_before_writing
     description: The customer's latest message agrees to the change.
+    severity: warn   # a list of words for yes is a weak test of agreement
     each: [book_reservation, cancel_reservation, "update_reservation_*"]
     let:
       # One missing yes is one mistake, however many writes follow it.
@@ -160,7 +161,7 @@ rules:
         | do\sit | (sounds|looks)\sgood | that.s\sright | please\s\w+ | let.s )\b
     when: "{{ call.index in first_writes }}"
     expect: "{{ call.user_text is matching(agreement) }}"
-    message: expected a yes before {{ call.tool }}; the customer last said "{{ call.user_text[:160] }}"
+    message: called {{ call.tool }} with no clear yes; the customer last said "{{ call.user_text[:160] }}"
   - id: booking_limits
     description: A booking has at most five passengers, one certificate, one credit card and three gift cards.
     needs: [book]

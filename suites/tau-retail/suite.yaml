@@ -201,6 +201,7 @@ rules:
     message: "{{ call.tool }} was tried on {{ call.args.order_id }}, whose status does not allow it"
   - id: confirm_before_writing
     description: The customer's latest message agrees to the change.
+    severity: warn   # a list of words for yes is a weak test of agreement
     each: [cancel_pending_order, "modify_*", "exchange_*", "return_*"]
     let:
       # One missing yes is one mistake, however many writes follow it.
@@ -210,4 +211,4 @@ rules:
         | do\sit | (sounds|looks)\sgood | that.s\sright | please\s\w+ | let.s )\b
     when: "{{ call.index in first_writes }}"
     expect: "{{ call.user_text is matching(agreement) }}"
-    message: expected a yes before {{ call.tool }}; the customer last said "{{ call.user_text[:160] }}"
+    message: called {{ call.tool }} with no clear yes; the customer last said "{{ call.user_text[:160] }}"

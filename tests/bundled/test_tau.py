@@ -110,7 +110,11 @@ def test_retail_policy():
     assert roots(check("retail", [CANCEL], [*OPENING[1:], CANCEL])) == ["identify_first[0]"]
     assert roots(check("retail", [CANCEL], [FIND, CANCEL])) == ["read_order_first[1]"]
     assert roots(retail([], [changed(FIND, "bob_2", email="b@b.c")])) == ["one_customer"]
-    assert roots(retail([CANCEL, RETURN], [CANCEL, RETURN], asks="My zip is 19122.")) == ["confirm_before_writing[3]"]
+    unconfirmed = retail([CANCEL, RETURN], [CANCEL, RETURN], asks="My zip is 19122.")
+    assert (unconfirmed.verdict, [check.id for check in unconfirmed.warnings]) == (
+        "pass",
+        ["confirm_before_writing[3]"],
+    )
 
 
 # Airline
@@ -139,7 +143,7 @@ def airline(reference, calls):
 def test_flights_count_by_number_and_date():
     assert airline([REBOOK], [changed(REBOOK, flights=[FLIGHT | {"price": 9}])]).verdict == "pass"
     (root,) = airline([REBOOK], [changed(REBOOK, flights=[FLIGHT | {"date": "2024-05-21"}])]).roots
-    assert root.message == 'flights[0].date: expected "2024-05-20", got "2024-05-21"'
+    assert root.message.endswith('flights[0].date: expected "2024-05-20", got "2024-05-21"')
     routed, upgrade = {"flights": [FLIGHT | {"origin": "A"}]}, changed(REBOOK, cabin="business")
     assert airline([REBOOK, upgrade], [changed(REBOOK, **routed), changed(upgrade, **routed)]).verdict == "pass"
     seated = {"flights": [FLIGHT | {"seat": "1A"}]}

@@ -22,16 +22,16 @@ def test_cascades_are_folded_under_their_roots(suite, tmp_path):
     assert done.out.splitlines()[1:] == [
         "  outcome ✗ fail   state ✓ pass   trajectory ✗ fail   24 passed, 7 failed from 2 likely roots, 1 undecided",
         "",
-        "  ✗ usage[×3].arguments  suite.yaml:3",
-        "    Fetch each application's usage for the month.",
+        "  ✗ usage[×3].arguments  at call 1  suite.yaml:3",
         '    usage[search].arguments  month: expected "nov", got "oct"',
         '    usage[billing].arguments  month: expected "nov", got "oct"',
         '    usage[mail].arguments  month: expected "nov", got "oct"',
+        "    the rule: Fetch each application's usage for the month.",
         "    └ total (outcome)  expected '42' in answer; got answer=\"It is 41.\"",
         "      follows from usage[×3].arguments because it builds on that step",
         "",
-        "  ✗ readback.presence  suite.yaml:13",
-        "    expected a call to run_query; none was made",
+        "  ✗ readback.presence  at call 5  suite.yaml:13",
+        "    never called run_query, which the task asks for",
         "    └ readback.{execution,order}  run_query was not called",
         "",
         '  ? undecided  note: needs a judge for "names November"; pass --judge MODEL (1 check: publish.arguments)',
@@ -150,7 +150,7 @@ def test_markdown_summary(suite, tmp_path):
     done = run("check", write_runs(tmp_path / "runs", (1,), (2, "skip")), "-s", suite, "--markdown", "-")
     assert done.status == 1
     assert "**✗ 2 failed, 1 passed**" in done.out
-    assert "| readback.presence | 2 | expected a call to run_query; none was made<br>001 |" in done.out
+    assert "| readback.presence | 2 | never called run_query, which the task asks for<br>001 |" in done.out
 
 
 def test_an_output_never_replaces_a_log(suite, tmp_path):

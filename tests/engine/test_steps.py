@@ -50,7 +50,7 @@ def test_a_missing_call_fails_its_other_checks_under_presence():
         "scope": "pass",
     }
     assert evaluation.by_id["readback.order"].roots == ["readback.presence"]
-    assert evaluation.roots[0].message == 'expected a call to read(table="hosts"); none was made'
+    assert evaluation.roots[0].message == 'never called read(table="hosts"), which the task asks for'
     assert evaluation.roots[0].missing_at == 1
 
 

@@ -12,6 +12,7 @@ from tracelens.engine.pairing import pair
 from tracelens.engine.pairing.outcomes import for_each_sources
 from tracelens.engine.places import assign_places
 from tracelens.engine.roots.finder import fold_failures
+from tracelens.engine.roots.telling import complete_messages
 from tracelens.engine.scope import run_scope
 from tracelens.engine.tool_errors import tool_errors, with_errors_marked
 from tracelens.evidence.model import Evidence
@@ -44,6 +45,7 @@ def evaluate(
         if waive:
             waive(result)
         fold_failures(run, checks)
+        complete_messages(checks, run.trace)
         assign_places(checks, run.trace)
         return result
 

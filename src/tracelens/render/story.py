@@ -70,17 +70,20 @@ def tell_root(evaluation: Evaluation, group: RootGroup, limits: Limits) -> list[
     first = group.roots[0]
     origin = first.origin
     head: Line = [("✗ ", "bad"), (_safe(group.label), "strong")]
+    if first.place:
+        head.append((f"  at {first.place}", "muted"))
     if origin.critical:
         head.append(("  critical", "bad"))
     if place := suite_place(evaluation, first):
         head.append((f"  {place}", "muted"))
-    body: list[Line] = [[(_safe(origin.description), "muted")]] if origin.description else []
     if len(group.roots) == 1:
-        body.append([(_safe(first.message), "text")])
+        body: list[Line] = [[(_safe(first.message), "text")]]
     else:
         shown = None if limits.others is None or len(group.roots) <= 3 else 2
-        body += [[(f"{_safe(root.id)}  ", "muted"), (_safe(root.message), "text")] for root in group.roots[:shown]]
+        body = [[(f"{_safe(root.id)}  ", "muted"), (_safe(root.message), "text")] for root in group.roots[:shown]]
         body += _rest(group.roots, shown, "such root")
+    if (rule := _safe(origin.description)) and rule not in first.message:
+        body.append([(f"the rule: {rule}", "muted")])
     bundles = [[check] for check in group.cascades] if limits.others is None else _bundled(group.cascades)
     branches = [_branch(bundle, group) for bundle in bundles[: limits.others]]
     left_out = [check for bundle in bundles[len(branches) :] for check in bundle]

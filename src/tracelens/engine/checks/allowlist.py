@@ -16,7 +16,7 @@ class Allowlist:
         named = run.shared(NamedTools)
         if foreign := [call for call in run.trace.calls if not call.is_housekeeping and call not in named]:
             names = some(list(dict.fromkeys(call.name for call in foreign)))
-            blame(check, foreign, f"expected only tools that the suite names; got {names} in call {foreign[0].index}")
+            blame(check, foreign, f"used {names}, which the task has no use for")
         if "*" not in run.suite.allow.patterns:
             # A copy whose very tool is unknown stands for any tool.
             doubts = (copy.unknown for copy in run.shared(unknown_copies).copies if copy.tools.patterns == ["*"])

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.neighbours import Neighbours
 from tracelens.engine.checks.rules import decide_expect, fail, new_check, run_scope_of, settle, subject_scope
@@ -46,8 +47,8 @@ class CallRule:
             if doubt:
                 settle(check, "undecided", doubt)
             elif rule.spec.never:
-                what = "was made" if call.status == "ok" else ending(call).rstrip(".")
-                fail(check, rule, scope, f"{brief(call)} {what}; expected no such call")
+                how = "" if call.status == "ok" else f"; it {ending(call)}"
+                fail(check, rule, scope, f"{did(call)} (call {call.index}), which the rule forbids{how}")
             else:
                 decide_expect(check, rule, scope, run, f" for {brief(call)}")
                 still_open[check] = call, scope

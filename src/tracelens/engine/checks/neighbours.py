@@ -4,9 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.rules import fail, settle
-from tracelens.engine.checks.wording import brief, no_result, wanted_call
+from tracelens.engine.checks.wording import no_result, wanted_call
 from tracelens.jsondata import fingerprint
 from tracelens.results.check import Check
 from tracelens.suite.callview import no_arguments
@@ -52,8 +53,8 @@ class Neighbours:
 
     def _message(self, call: Call, where: dict[str, Any], found: Call | None) -> str:
         side, sought = "before" if self.before else "after", wanted_call(self.neighbour.tools, where)
-        seen = f"call {found.index} came too {'late' if self.before else 'early'}" if found else "there was none"
-        return f"expected a successful {sought} {side} {brief(call)}; {seen}"
+        mistimed = f"; call {found.index} came too {'late' if self.before else 'early'}" if found else ""
+        return f"{did(call)} (call {call.index}) with no successful {sought} {side} it{mistimed}"
 
     def _doubt(self, call: Call, unanswered: Call | None, run: Context) -> str:
         """Why the neighbour that the log does not show may have been there all the same."""

@@ -1,8 +1,8 @@
 """The check that no call needlessly repeats an earlier one."""
 
+from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.strays import NamedTools, blame, hold_back, unknown_copies
-from tracelens.engine.checks.wording import brief
 from tracelens.engine.materialize import Copy
 from tracelens.results.check import Check
 from tracelens.suite.callview import no_arguments
@@ -28,7 +28,7 @@ class Redundancy:
                 repeats.append((call, earlier))
         if repeats:
             call, earlier = repeats[0]
-            message = f"expected no needless repeat; {brief(call)} repeats call {earlier.index}"
+            message = f"{did(call)} again, though nothing had changed since call {earlier.index}"
             blame(check, [call for call, _ in repeats], message)
         blind = (no_arguments(call) for call in run.trace.calls if not call.args_known)
         hold_back(check, run.gap or doubt or next(blind, ""))

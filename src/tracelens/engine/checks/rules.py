@@ -8,10 +8,11 @@ from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.wording import arguments
 from tracelens.engine.scope import with_named
 from tracelens.jsondata import digest
-from tracelens.results.check import Check, CheckId, Family, Status
+from tracelens.results.check import Check, CheckId, Family, Place, Status
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.model import Rule
-from tracelens.text import clip
+from tracelens.text import clip, one_line
+from tracelens.trace.model import Trace
 
 SUBJECTS = frozenset({"call", "message"})
 """The names for the one call or message that a check is about."""
@@ -69,8 +70,18 @@ def decide_expect(check: Check, rule: Rule, scope: dict[str, Any], run: Context,
     values = check.expected["values"] = expression.values_in(scope)
     if "calls" in rule.expect.names:
         check.expected["of calls"] = run.shared(calls_digest)
-    found = f"got {arguments(values)}" if values else "it is false"
-    fail(check, rule, scope, f"expected {clip(expression.source, 160)}{subject}; {found}")
+    if not subject and "answer" in rule.expect.names:
+        check.place = _answer_place(run.trace)
+    if description := one_line(rule.origin.description, 200):
+        message = f'the rule "{description}" does not hold{subject}'
+    else:  # the expression is shown only where the suite gives no words for it
+        message = f"expected {clip(expression.source, 160)}{subject}{'' if values else '; it is false'}"
+    fail(check, rule, scope, message + (f"; got {arguments(values)}" if values else ""))
+
+
+def _answer_place(trace: Trace) -> Place | None:
+    said = (n for n, message in enumerate(trace.messages) if message.role == "agent" and message.parent is None)
+    return None if (last := max(said, default=None)) is None else Place(message=last)
 
 
 def fail(check: Check, rule: Rule, scope: dict[str, Any], message: str) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tracelens.engine.checks.context import Context
 from tracelens.engine.materialize import Copy, Link, active_copies
+from tracelens.results.check import Place
 from tracelens.suite.toolset import ToolIndex, ToolSet
 from tracelens.trace.model import Call
 
@@ -54,6 +55,10 @@ class Sequence:
             at = self._first_follower(copy)
         self._missing_at[copy] = at
         return at
+
+    def due(self, copy: Copy) -> Place | None:
+        """The first call that should have come after this copy's, if the agent went on to one."""
+        return Place(call=at) if (at := self._first_follower(copy)) < self._end else None
 
     def _first_follower(self, copy: Copy) -> int:
         return min(self._followed_at.get(link, self._end) for link in (copy, self._plan[copy.step.id]))

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.sequence import Sequence
-from tracelens.engine.checks.wording import ending, no_result, numbered, wanted_call
+from tracelens.engine.checks.wording import ending, never_did, no_result, numbered, wanted_call
 from tracelens.engine.materialize import ALL_ARGUMENTS, Copy, active_copies
 from tracelens.engine.pairing.fitting import UnknownCopies
-from tracelens.results.check import Check, Kind, Status
+from tracelens.results.check import Check, Kind, Place, Status
 from tracelens.suite.callview import no_arguments
 from tracelens.suite.compare import ABSENT, Difference, field_differences
 from tracelens.suite.model import Step
@@ -66,13 +67,14 @@ class _CopyChecks:
             _add_all(copy, kinds, "undecided", self._gap)
         elif is_required:
             _add_all(copy, kinds, "fail", f"{wanted} was not called")
-            copy.checks["presence"].message = f"expected a call to {wanted}; none was made"
+            copy.checks["presence"].message = f"{never_did(copy.tools, copy.where)}, which the task asks for"
             copy.checks["count"].status = "n/a"
         else:
             _add_all(copy, kinds, "n/a", f"{wanted} was not called")
         if is_required:
             copy.checks["presence"].expected = {"call": str(copy.tools), "where": copy.where, "args": copy.args}
             copy.checks["presence"].missing_at = self._sequence.place_missing(copy)
+            copy.checks["presence"].place = None if self._gap else self._sequence.due(copy)
         else:
             _add(copy, "presence", "pass", "optional, and not called")
 
@@ -122,7 +124,7 @@ class _CopyChecks:
             _add(copy, "execution", "undecided", self._gap or no_result(unanswered[0]), copy.calls)
         else:
             last = copy.last_call
-            message = f"expected {last.tool} to succeed; call {last.index} {ending(last)}"
+            message = f"{did(last)}, but that call ({last.index}) {ending(last)}"
             _add(copy, "execution", "fail", message, copy.calls)
 
     def _order(self, copy: Copy, call: Call) -> None:
@@ -133,7 +135,7 @@ class _CopyChecks:
             return
         other, owner = late[0]
         how = "before" if call.issued < other.issued else "together with" if call.issued == other.issued else "during"
-        message = f"expected after {owner} came back; call {call.index} was issued {how} its call {other.index}"
+        message = f"{did(call)} too soon: call {call.index} came {how} call {other.index}, and had to wait for {owner}"
         check = _add(copy, "order", "fail", message, [call, *(one.call for one in late)])
         check.expected = {"after": [one.by for one in late]}
 
@@ -144,8 +146,10 @@ class _CopyChecks:
             bounds = f"at least {least}" if most == inf else str(least) if least == most else f"{least} to {most}"
             got = f"{plural(made, 'successful call')} to {successes[0].tool}"
             allowed = int(min(most, made))
-            message = f"expected {bounds}, got {got}: {numbered(successes)}"
-            _add(copy, "count", "fail", message, successes[allowed:] + successes[:allowed]).expected = {"count": bounds}
+            message = f"made {got}, where the task asks for {bounds} ({numbered(successes)})"
+            check = _add(copy, "count", "fail", message, successes[allowed:] + successes[:allowed])
+            check.expected = {"count": bounds}
+            check.place = Place(call=check.calls[0]) if made > most else self._sequence.due(copy)
         elif could_be > most or (made < least and (made or self._gap)):
             _add(copy, "count", "undecided", self._gap or no_result(unanswered[0]), copy.calls)
         elif made:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
-from tracelens.engine.checks.wording import brief, no_result, numbered
+from tracelens.engine.checks.wording import no_result, numbered
 from tracelens.engine.materialize import Bundle, tools_of
 from tracelens.engine.pairing.fitting import UnknownCopies
 from tracelens.results.check import Check
@@ -41,7 +42,7 @@ class StrayCalls:
             elif call.status == "pending":
                 doubt = no_result(call)
         if certain:
-            blame(check, certain, f"expected only calls that a step asks for; got {brief(certain[0])}")
+            blame(check, certain, f"{did(certain[0])}, which the task did not ask for")
         hold_back(check, run.gap or doubt)
 
 
@@ -83,8 +84,9 @@ def _toolsets(bundle: Bundle, scope: Scope) -> list[ToolSet]:
 
 
 def blame(check: Check, calls: list[Call], about_first: str) -> None:
-    more = f", and {numbered(calls[1:])}" if calls[1:] else ""
-    check.status, check.message, check.calls = "fail", about_first + more, [call.index for call in calls]
+    more = f"; likewise {numbered(calls[1:])}" if calls[1:] else ""
+    check.status, check.calls = "fail", [call.index for call in calls]
+    check.message = f"{about_first} (call {calls[0].index}{more})"
 
 
 def hold_back(check: Check, doubt: str) -> None:

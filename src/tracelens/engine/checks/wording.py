@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from tracelens.engine.actions import in_words, signature
 from tracelens.suite.compare import describe
 from tracelens.suite.toolset import ToolSet
-from tracelens.text import clip, show, some
+from tracelens.text import clip, some
 from tracelens.trace.model import Call
 
 _ENDINGS = {"ok": "succeeded", "error": "failed", "denied": "was denied", "pending": "has no result"}
@@ -24,9 +25,11 @@ def no_result(call: Call) -> str:
 
 def brief(call: Call) -> str:
     """call 7, get_usage(app="search")"""
-    args = {"command": call.args.get("command")} if call.kind == "shell" else call.args
-    shown = ", ".join(f"{name}={show(value, 60)}" for name, value in list(args.items())[:4])
-    return f"call {call.index}, {call.tool}({clip(shown, 100)})"
+    return f"call {call.index}, {signature(call)}"
+
+
+def never_did(tools: ToolSet, where: dict[str, Any]) -> str:
+    return f"never {in_words(str(tools), where) or f'called {wanted_call(tools, where)}'}"
 
 
 def numbered(calls: list[Call]) -> str:

@@ -1,0 +1,27 @@
+"""Completes each root's message with what its cascades show, so that one line tells what went wrong."""
+
+from collections import defaultdict
+
+from tracelens.engine.actions import did, in_words
+from tracelens.engine.places.attempts import Attempts
+from tracelens.engine.roots.folds import Fold
+from tracelens.results.check import Check
+from tracelens.trace.model import Trace
+
+
+def complete_messages(checks: list[Check], trace: Trace) -> None:
+    failed = [check for check in checks if check.status == "fail"]
+    under, attempts = defaultdict(list), Attempts(trace.calls)
+    for check in failed:
+        if check.fold in (Fold.in_its_place.name, Fold.same_call.name) and check.calls:
+            under[check.roots[0]].append(check)
+    for root in (check for check in failed if check.is_root):
+        call = trace.calls[root.calls[0]] if root.calls else None
+        if call and root.kind == "arguments" and in_words(call.tool, call.args):
+            root.message = f"{did(call)}, but got it wrong: {root.message}"
+        if call and root.kind == "execution" and (write := attempts.write_that_blocked(call)):
+            root.message += f". The agent itself had just {did(write)} (call {write.index})"
+        if stray := next((check for check in under[root.id] if check.fold == Fold.in_its_place.name), None):
+            root.message += f"; instead it {did(trace.calls[stray.calls[0]])} (call {stray.calls[0]})"
+        if rule := next((check for check in under[root.id] if check.kind == "rule"), None):
+            root.message += f". That also breaks the rule {rule.origin.id}: {rule.message}"
