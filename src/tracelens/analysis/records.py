@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from tracelens.text import plural
 from tracelens.trace.model import Call, Trace
 
 _ID = re.compile(r"#?(?=[\w-]*\d)\w[\w-]{2,79}(?!\w|\.\d)")
@@ -68,4 +67,5 @@ def _facts(record: dict[str, Any], name: str) -> Iterator[str]:
             yield f"{field} {str(value)[:40]}"
     for field, items in lists:
         names = [item["name"] for item in items[:6] if isinstance(item, dict) and type(item.get("name")) is str]
-        yield f"{field}: {', '.join(names)}" if names else f"{field}: {plural(len(items), 'item')}"
+        if names or len(items) > 1:
+            yield f"{field}: {', '.join(names)}" if names else f"{len(items):,} {field}"

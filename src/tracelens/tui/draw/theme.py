@@ -86,7 +86,7 @@ def make_theme(*, dark: bool) -> Theme:
 
 def role_styles(variables: Mapping[str, str], *, colourless: bool) -> RoleStyles:
     def colour(variable: str) -> Color:
-        return Color.parse(variables[variable].split()[0])
+        return Color.parse(variables.get(variable, variables["foreground"]).split()[0])
 
     # The terminal's own colours cannot be blended, so such a theme marks things as it would without colour.
     page = colour("background")

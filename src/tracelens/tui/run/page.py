@@ -85,7 +85,8 @@ class RunPage(RunPanes):
             return Target(flagged.id, [self.view.flag(flagged)])
         if isinstance(self.subject, Tag) and self.subject not in self.view.findings.values():
             return None
-        return self.finding_target(place_of_row(self.subject))
+        on_timeline = self._list is self.timeline  # a run without flags opens there, with nothing selected
+        return self.finding_target(self.place_under_cursor() if on_timeline else place_of_row(self.subject))
 
     def finding_target(self, place: Place | None) -> Target | None:
         if not (self.view and place and has_place(self.view.trace, place)):

@@ -1,0 +1,49 @@
+"""What an id stands for, and where a value came from."""
+
+import pytest
+
+from tracelens.analysis.provenance import first_appearance, values_in
+from tracelens.analysis.records import ids_in, record_of
+from tracelens.trace.model import Call, Message, Trace, Usage
+
+
+def run_with(*results, said=""):
+    calls = [Call(index=n, tool="t", data=one, issued=2 * n + 1, returned=2 * n + 2) for n, one in enumerate(results)]
+    return Trace(run="r", key="k", format="f", usage=Usage(), calls=calls, messages=[Message(role="user", text=said)])
+
+
+def test_an_id_is_explained_by_its_own_record_and_not_by_one_that_only_mentions_it():
+    trace = run_with(
+        {"userId": "u-17", "tickets": ["T-204"]},
+        {"id": 9, "ticket_id": "T-204", "text": "a comment"},
+        {"data": [{"id": "T-2040", "title": "Other"}, {"id": "T-204", "title": "Printer jams", "open": False}]},
+    )
+    assert record_of(trace, "T-204")[1:] == (trace.calls[2], "Printer jams", ["not open"])
+    assert record_of(trace, "T-20") is None
+
+
+def test_a_numeric_id_has_a_record_and_an_amount_has_none():
+    trace = run_with({"id": 48213, "name": "Ada", "balance": 1500})
+    assert record_of(trace, "48213").name == "Ada"
+    assert record_of(trace, "1500") is None
+
+
+def test_the_values_that_a_message_names():
+    assert ids_in('expected "#W12" → gift_card_7, got 12.50 or ABC123.') == ["#W12", "gift_card_7", "ABC123"]
+    assert values_in('the agent\'s total: "basic economy", 12.5 and #W12') == ["basic economy", 12.5, "#W12"]
+
+
+@pytest.mark.parametrize("value", [2, "2"])
+@pytest.mark.parametrize(
+    ("said", "found"),
+    [
+        ("Two things:\n1. Change the seat\n2. Add a bag", False),
+        ("Two things: 1) Change the seat. 2) Add a bag", False),
+        ("**1.** seat\n**2.** bag", False),
+        ("1. Add 2 bags", True),
+        ("How many? Make it 2. Thanks.", True),
+        ("2.", True),
+    ],
+)
+def test_a_list_marker_is_no_source_of_a_value(value, said, found):
+    assert bool(first_appearance(run_with(said=said), value)) == found
