@@ -123,11 +123,11 @@ class OpenRunPage(LibraryPage, RunPage):
         return [*super().headline(), *self.problems(self._error)]
 
     def hint(self) -> Row:
-        if self._entry and self._entry.live and self.view and not self.target():
+        if self._entry and self._entry.live and self.view and not self.view.check_of(self.subject):
             return Row([("Live: what is not yet due is undecided. F treats the log as finished.", "aside")])
-        if self.view and not self.view.open_groups and self.offers("next_run"):
+        if self.view and not (self.view.open_groups or self._moving) and self.offers("next_run"):
             done = "Every root of this run is tagged. " if self.view.groups else ""
-            return Row([(done, "good"), ("t goes to the next run to tag.", "aside")])
+            return Row([(done, "good"), (f"t goes to the next run to tag. {self.finding_hint()}", "aside")])
         return super().hint()
 
     def action_next_run(self, step: int = 1) -> None:

@@ -43,6 +43,11 @@ def scenario_nodes(trace: Trace, width: int) -> list[Node]:
     return heading("The task", "hidden from the agent") + value_nodes(trace.scenario.strip(), width)
 
 
+def reference_calls(trace: Trace) -> list[dict[str, Any]]:
+    """The calls that the log gives as the right ones, each with its `tool` and `args`."""
+    return [call for value in trace.inputs.values() if _are_calls(value) for call in value]
+
+
 def _are_calls(value: Any) -> bool:
     return type(value) is list and all(
         type(one) is dict and type(one.get("tool")) is str and type(one.get("args")) is dict for one in value

@@ -4,22 +4,23 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from textwrap import dedent
+from typing import Any
 
 from tracelens.render.styled import Line, joined
 from tracelens.results.result import Check, RootGroup
 from tracelens.store.tags import Tag
-from tracelens.suite.compare import written
+from tracelens.suite.compare import field_differences, written
 from tracelens.suite.loading import BUNDLED
 from tracelens.suite.model import Suite
 from tracelens.text import plural
-from tracelens.trace.model import Call
+from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.calls import argument_nodes, call_line, result_nodes
 from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, TAG, spaced
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import as_json, fold, folded, heading, labelled, paragraph, value_nodes
 from tracelens.tui.frame.tagging import Tally
 from tracelens.tui.run.checks import check_line
-from tracelens.tui.run.context import record_nodes, scenario_nodes
+from tracelens.tui.run.context import record_nodes, reference_calls, scenario_nodes
 from tracelens.tui.run.mismatch import mismatch_nodes
 from tracelens.tui.run.view import FLAGGED, RunView, is_echo
 
@@ -93,13 +94,17 @@ def check_nodes(view: RunView, check: Check, group: RootGroup | None, draft: str
     several = group is not None and len(group.roots) > 1
     message = [(f"{check.id}: " if several else "", "muted"), (check.message, "text")]
     nodes += [Node(), *paragraph(message, width)]
-    if about := check.origin.description.strip() or _MEANINGS.get(check.kind):
+    if about := check.origin.description.strip() or (None if check.is_flag else _MEANINGS.get(check.kind)):
         nodes += paragraph([("The rule: ", "faint"), (about, "aside")], width)
     if (moved := view.moved_to(check)) and check.place:
         nodes += paragraph(f"You moved it from {check.place} to {moved}.", width, "accent")
     nodes += mismatch_nodes(view, check, width)
+    wanted = _missing_arguments(view.trace, check)
+    if wanted is not None:
+        nodes += heading("The missing call", check.expected["call"]) + (value_nodes(wanted, width) if wanted else [])
     if check.is_flag:
-        nodes += record_nodes(view.trace, _naming_ids(view, check), width)
+        differing = [(written(found.expected), found.actual) for found in check.differences[:5]]
+        nodes += record_nodes(view.trace, [check.message, as_json(differing), as_json(wanted)], width)
     for ruling in check.rulings:
         nodes += heading("The judge", ruling.answer.by) + paragraph(ruling.question.criterion, width, "aside")
         nodes += paragraph(
@@ -111,11 +116,15 @@ def check_nodes(view: RunView, check: Check, group: RootGroup | None, draft: str
     return nodes + _suite(view.evaluation.suite, check, width)
 
 
-def _naming_ids(view: RunView, check: Check) -> list[str]:
-    """The texts whose ids a reader of this flag needs explained, the most needed first."""
-    differing = [(written(found.expected), found.actual) for found in check.differences[:5]]
-    wanted = written(check.expected["args"]) if check.kind == "presence" and check.expected else None
-    return [check.message, as_json(differing), as_json(wanted)]
+def _missing_arguments(trace: Trace, check: Check) -> dict[str, Any] | None:
+    """What the step asks for. Where the task's reference has the call, that may say more than the step checks."""
+    if check.kind != "presence" or not check.expected:
+        return None
+    where, tool = check.expected["where"], check.expected["call"]
+    wanted: dict[str, Any] = written(where | check.expected["args"])
+    alike = [one["args"] for one in reference_calls(trace) if one["tool"] == tool]
+    alike = [args for args in alike if not field_differences(where | check.expected["args"], args)]
+    return alike[0] if len(alike) == 1 else wanted
 
 
 def _relatives(view: RunView, check: Check, group: RootGroup | None, width: int) -> list[Node]:
@@ -129,7 +138,8 @@ def _relatives(view: RunView, check: Check, group: RootGroup | None, width: int)
         nodes += heading("The same in") + check_rows(group.roots[1:], width, 3)
     cascades = group.cascades if group else [one for one in view.group_of[check.id].cascades if check.id in one.roots]
     if cascades:
-        nodes += heading(f"Likely explains {plural(len(cascades), 'more failure')}") + check_rows(cascades, width)
+        nodes += heading(f"Likely explains {plural(len(cascades), 'more failure')}")
+        nodes += check_rows(sorted(cascades, key=is_echo), width)
     return nodes
 
 
@@ -146,10 +156,7 @@ def _evidence(view: RunView, check: Check, width: int) -> list[Node]:
             nodes += result_nodes(calls[0], width, title="Its result")
         if calls[1:]:
             nodes += heading("Other calls") + call_rows(calls[1:])
-    if check.kind == "presence" and check.expected:
-        wanted = written(check.expected["where"] | check.expected["args"])
-        nodes += heading("The missing call", check.expected["call"]) + (value_nodes(wanted, width) if wanted else [])
-    elif check.kind in ("arguments", "state") and check.expected:
+    if check.kind in ("arguments", "state") and check.expected:
         nodes += [Node(), fold("All that was expected", partial(value_nodes, written(check.expected)), width)]
     elif check.kind == "rule" and check.expected and check.expected.get("values"):
         nodes += [Node(), fold("The rule's values", partial(value_nodes, written(check.expected["values"])), width)]

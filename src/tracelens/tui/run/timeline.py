@@ -18,7 +18,7 @@ from tracelens.tui.run.transcript import Margins
 from tracelens.tui.run.view import Batch, RunView, Said
 
 _DEEPEST = 8  # levels of indentation
-_INSTANT = 0.0005  # seconds; some logs stamp a call and its result together, and 0ms would say nothing
+_INSTANT = 0.01  # seconds; a shorter duration is not worth the room that it takes from the arguments
 _TERSE = 46  # cells
 _AFTERMATH = 4  # lines kept in sight below a flag's place
 
@@ -105,7 +105,8 @@ class Timeline(Outline):
 
     def _message_row(self, node: Node, said: Said) -> Row:
         role, is_start = said.message.role, node.key is not None
-        speaker = column(role * is_start, self._margins.width - 1, "key_strong" if role == "user" else "number_strong")
+        name = "task" if role == "user" and said.message.parent is not None else role  # what a subagent was asked
+        speaker = column(name * is_start, self._margins.width - 1, "key_strong" if role == "user" else "number_strong")
         mark = self._mark(self.view.flags_at(said.place) if self.view else [], said.place)
         return Row([speaker, *self.indent(node), *node.line], [mark] if is_start else ())
 
