@@ -39,10 +39,7 @@ def test_a_strict_suite_catches_every_kind_of_fault_and_flags_no_harmless_change
     report = mutate(passing)
     assert {one.kind for one in report.trials} == {*FAULTS, *HARMLESS}
     assert report.tally(HARMLESS).keys() == {"ignored"}
-    # A write that is sent to another step's table counts as that step's, so it is caught under more than one root.
-    assert [(one.kind, one.step, one.outcome) for one in report.trials if one.is_finding] == [
-        ("retarget", "publish", "wrong_root")
-    ]
+    assert [one for one in report.trials if one.is_finding] == []
     assert passing.trace == before
 
 

@@ -146,9 +146,9 @@ steps:
 """
 
 
-def test_a_call_aimed_at_another_steps_table_is_that_steps_wrong_call():
+def test_a_call_aimed_at_another_steps_table_is_one_mistake():
     turns = call("get", month=11), call("w", t="hosts", rows=1), call("w", t="hosts", rows=2)
-    assert roots(check(TABLES, *turns, truth={"hosts": 1, "apps": 2})) == ["hosts.arguments"]
+    assert roots(check(TABLES, *turns, truth={"hosts": 1, "apps": 2})) == ["apps.presence"]
 
 
 def test_a_wrong_value_upstream_does_not_explain_a_wrong_table():

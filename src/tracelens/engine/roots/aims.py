@@ -1,4 +1,4 @@
-"""What stray calls were aimed at, going by their arguments."""
+"""What stray and surplus calls were aimed at, going by their arguments."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -64,8 +64,34 @@ class Aims:
 
     def aimed_wrong(self, missing: Copy, *, blocked: bool) -> bool:
         """Whether the agent did make this call, but at the wrong entity or table, which no upstream data names."""
+        if missing in self._meant:
+            return True
         strays = [] if uses_upstream(missing.step.call, *missing.step.where.values()) else self._strays(missing)
         return any(not blocked or (missing.args and missing.is_carried_by(call)) for call in strays)
+
+    # A surplus call for a missing one
+
+    @cached_property
+    def _misaimed(self) -> dict[int, Copy]:
+        """Surplus calls that carry a missing copy's arguments and not their own, with that copy."""
+        return {
+            index: missing
+            for copy in self._copies
+            if (arguments := copy.failed("arguments")) and copy.has_surplus
+            for missing in reversed(self._short.get(copy.tools, [])[:_SEARCHED])
+            for index in arguments.calls
+            if missing.args and not missing.calls and missing.is_carried_by(self._calls[index])
+        }
+
+    @cached_property
+    def _meant(self) -> set[Copy]:
+        return set(self._misaimed.values())
+
+    def meant_for(self, calls: list[int]) -> list[str]:
+        """The `presence` of the missing copies that those calls were meant for, if every one was meant for another."""
+        if not all(call in self._misaimed for call in calls):
+            return []
+        return list(dict.fromkeys(self._misaimed[call].checks["presence"].id for call in calls))
 
     # An entity that passes from call to call
 

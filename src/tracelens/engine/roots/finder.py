@@ -91,6 +91,9 @@ class _RootFinder:
         upstream = Cause(Fold.builds_on, inflow.faults)
         why_failed = upstream if inflow.may_halt and not wrong else Cause(Fold.wrong_arguments, wrong)
         failed = fold(copy.failed("execution"), why_failed)
+        if order := copy.failed("order"):
+            misaimed = self._aims.meant_for(order.calls[:1]) or self._aims.meant_for(order.calls[1:])
+            fold(order, Cause(Fold.same_call, misaimed))
         surplus = self._fold_surplus(copy) if copy.has_surplus else []
         too_few = fold(copy.failed("count"), upstream) if copy.is_short else []
         blocked = bool(failed) or (inflow.blocked and not copy.calls)
@@ -98,6 +101,8 @@ class _RootFinder:
         return Flow(union([wrong, failed, too_few, inflow.faults]), union([surplus, inflow.surplus]), may_halt, blocked)
 
     def _why_wrong(self, copy: Copy, arguments: Check, inflow: Flow) -> list[Cause]:
+        if meant := self._aims.meant_for(arguments.calls):
+            return [Cause(Fold.in_its_place, meant)]
         certain = (found for found in arguments.differences if found.path and not found.undecided)
         if not any(is_upstream(copy.step, found.path[0]) for found in certain):
             return []
@@ -108,8 +113,9 @@ class _RootFinder:
         """Gives the roots of a surplus that may have changed the state."""
         count, wrong = copy.checks["count"], copy.failed("arguments")
         # A wrong call and its correction are one mistake, unless the wrong value came from upstream.
-        if wrong and wrong.is_root and 0 < len(count.calls) - len(wrong.calls) <= copy.step.most:
-            fold(count, Cause(Fold.correction, wrong.roots))
+        if wrong and 0 < len(count.calls) - len(wrong.calls) <= copy.step.most:
+            corrected = wrong.roots if wrong.is_root else []
+            fold(count, Cause(Fold.correction, corrected), Cause(Fold.same_call, self._aims.meant_for(wrong.calls)))
         return count.roots if self._wrote(count) else []
 
     def _wrote(self, check: Check) -> bool:
