@@ -21,10 +21,14 @@ from tracelens.results.result import RunResult as RunResult
 from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
 from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.finding import Source
 from tracelens.runs.gather import EvidenceOptions
 from tracelens.runs.unchecked import Unchecked
+from tracelens.trace.in_memory import as_json
 
 Location = str | PathLike[str]
+Runs = Location | object
+"""A path, or the run itself: a list of messages or a document in any format, as data or as a framework's objects."""
 
 
 class Options(TypedDict, total=False):
@@ -39,25 +43,26 @@ class Options(TypedDict, total=False):
     store: str
 
 
-def check(path: Location, **options: Unpack[Options]) -> Evaluation:
-    """Evaluates the one run in a log or a run folder."""
+def check(path: Runs, **options: Unpack[Options]) -> Evaluation:
+    """Evaluates the one run in a log or a run folder, or a run that is given in place of a path."""
     evaluations = check_all(path, **options)
     first = next(evaluations)
     if next(evaluations, None):
-        raise TracelensError(f"{fspath(path)}: holds several runs; use tracelens.check_all")
+        name = fspath(path) if isinstance(path, str | PathLike) else "what was given"
+        raise TracelensError(f"{name}: holds several runs; use tracelens.check_all")
     return first
 
 
-def check_all(*paths: Location, **options: Unpack[Options]) -> Iterator[Evaluation]:
+def check_all(*paths: Runs, **options: Unpack[Options]) -> Iterator[Evaluation]:
     """Evaluates every run, one at a time. Raises TracelensError at the first that cannot be checked."""
-    batch = Batch[Evaluation](map(Path, paths), _checker(options), lambda result: result, jobs=1)
+    batch = Batch[Evaluation](_places(paths), _checker(options), lambda result: result, jobs=1)
     for result in batch.results():
         if isinstance(result, Unchecked):
             raise TracelensError(str(result))
         yield result
 
 
-def assert_passes(subject: Location | Evaluation, **options: Unpack[Options]) -> None:
+def assert_passes(subject: Runs | Evaluation, **options: Unpack[Options]) -> None:
     """Raises AssertionError, with the likely roots, unless every run passes. Undecided is not a pass."""
     __tracebackhide__ = True  # pytest then points at the test's own line
     if isinstance(subject, Evaluation) and options:
@@ -68,7 +73,7 @@ def assert_passes(subject: Location | Evaluation, **options: Unpack[Options]) ->
 
 
 def report(
-    *paths: Location,
+    *paths: Runs,
     by: Sequence[str] = (),
     sensitivity: tuple[str, str] | None = None,
     without: Sequence[str] = (),
@@ -77,7 +82,7 @@ def report(
     **options: Unpack[Options],
 ) -> Report:
     """What `tracelens report --json` prints. With `jobs=None` it starts a process for each core."""
-    sample = collect(Batch(map(Path, paths), _checker(options), summarise, takes_saved=True, jobs=jobs).results())
+    sample = collect(Batch(_places(paths), _checker(options), summarise, takes_saved=True, jobs=jobs).results())
     reviews = reviews_of(sample, options.get("store"))
     return make_report(
         sample, by=_names(by), sensitivity=sensitivity, without=_names(without), seed=seed, reviews=reviews
@@ -85,8 +90,8 @@ def report(
 
 
 def compare(
-    old: Location,
-    new: Location,
+    old: Runs,
+    new: Runs,
     *,
     by: Sequence[str] = (),
     alpha: float = ALPHA,
@@ -97,9 +102,15 @@ def compare(
     """What `tracelens compare --json` prints."""
     from tracelens.analysis.compare.gate import compare_samples  # numpy is slow to import
 
-    batch = Batch([Path(old), Path(new)], _checker(options), summarise, takes_saved=True, jobs=jobs)
+    batch = Batch(_places([old, new]), _checker(options), summarise, takes_saved=True, jobs=jobs)
     samples = collect_sides(batch, batch.results())
     return compare_samples(*samples, by=_names(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
+
+
+def _places(given: Sequence[Runs]) -> Iterator[Path | Source]:
+    for number, one in enumerate(given, 1):
+        name = f"<run {number}>" if len(given) > 1 else "<run>"
+        yield Path(one) if isinstance(one, str | PathLike) else Source(Path(name), data=as_json(one, name))
 
 
 def _checker(options: Options) -> Checker:

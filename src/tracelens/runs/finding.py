@@ -19,7 +19,7 @@ from tracelens.runs.unchecked import Unchecked
 from tracelens.text import one_line, printable
 from tracelens.trace.logfile import LogFile, UnknownFormat
 from tracelens.trace.model import Gap, Trace, Usage
-from tracelens.trace.readers import read_traces
+from tracelens.trace.readers import read_in_memory, read_traces
 from tracelens.trace.triage import may_be_a_log
 
 if TYPE_CHECKING:
@@ -35,6 +35,8 @@ class Source(NamedTuple):
     path: Path
     named: bool = True
     """The user named it. A file that was only found in a folder is passed over if it plainly is no log."""
+    data: bytes | None = None
+    """The log itself, for a run that a program holds in memory. The path is then only its name."""
 
 
 class Run(Struct, kw_only=True):
@@ -123,6 +125,8 @@ def load_runs_or_results(source: Source) -> Iterable[Run | RunResult | Unchecked
 def _load(source: Source) -> list[Run] | LogFile:
     """Its runs, or the file if it holds saved results."""
     path = source.path
+    if source.data is not None:
+        return _runs(path, read_in_memory(source.data, str(path)))
     if not source.named and not _is_safe_to_read(path):
         return []
     if os.path.isdir(path):  # noqa: PTH112

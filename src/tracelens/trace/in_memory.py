@@ -16,12 +16,15 @@ def as_json(run: object, name: str) -> bytes:
     if isinstance(run, bytes | bytearray):
         return bytes(run)
     try:
-        return _encode(run if type(run) in (list, dict) else _conversation_of(run))
+        run = _conversation_of(run)
+        return _encode([_conversation_of(one) for one in run] if type(run) in (list, tuple) else run)
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise LogError(f"{name}: it cannot be turned into JSON: {error}") from None
 
 
-def _conversation_of(run: Any) -> object:
+def _conversation_of(run: Any) -> Any:
+    if type(run) in (list, dict):
+        return run
     for name in _CONVERSATION_METHODS:
         if callable(method := getattr(run, name, None)):
             return method()
