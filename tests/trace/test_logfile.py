@@ -145,23 +145,9 @@ def large(shape):
 
 
 @pytest.mark.parametrize("shape", ["lines", "document"])
-def test_a_large_log_is_read_in_pieces_with_rising_progress(tmp_path, shape):
-    shares = []
-    (trace,) = read_traces(save(tmp_path / "a", large(shape)), shares.append)
+def test_a_large_log_is_read_in_pieces(tmp_path, shape):
+    (trace,) = read_traces(save(tmp_path / "a", large(shape)))
     assert prompts(trace)[1:] == [f"{n}" * 50_000 for n in range(60)]
-    assert shares == sorted(shares)
-    assert len(set(shares)) >= 5
-    assert 0.9 < shares[-1] <= 1
-
-
-@pytest.mark.parametrize("shape", ["lines", "document"])
-def test_progress_may_cancel_with_any_error(tmp_path, shape):
-    def cancel(share):
-        if share > 0.3:
-            raise ValueError("stop")
-
-    with pytest.raises(ValueError, match=r"^stop$"):
-        read_traces(save(tmp_path / "a", large(shape)), cancel)
 
 
 def test_a_line_may_span_blocks_in_the_middle_of_a_character(tmp_path):

@@ -9,7 +9,7 @@ import msgspec
 
 from tracelens.jsondata import decode
 from tracelens.trace.limits import BLOCK
-from tracelens.trace.source import Progress, zstd_module
+from tracelens.trace.source import zstd_module
 
 # The fields in which the formats keep the bulk of a log. None of them holds a call's arguments or result.
 _BULK = frozenset(
@@ -25,15 +25,15 @@ _fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 class LazyList(Sequence[Any]):
     """It keeps its elements as compressed batches, and each walk decodes them afresh. Indexing is for the first few."""
 
-    def __init__(self, elements: list[msgspec.Raw], progress: Progress | None) -> None:
-        self._length, self._progress = len(elements), progress
+    def __init__(self, elements: list[msgspec.Raw]) -> None:
+        self._length = len(elements)
         self._parts: list[bytes | dict[str, Any]] = []
         self.on_first_read: Callable[[list[Any]], None] | None = None
         """Is shown each batch once."""
         self._shown = 0
         for batch in _batches(elements):
             if len(batch[0]) >= BLOCK and _opens_with(batch[0], b"{"):
-                self._parts.append(self._record(batch[0], len(self._parts)))
+                self._parts.append(self._record(batch[0]))
             else:
                 self._parts.append(zstd_module().compress(msgspec.json.encode(batch), level=1))
 
@@ -55,7 +55,6 @@ class LazyList(Sequence[Any]):
             self._batch(place)
 
     def _batch(self, place: int) -> list[Any]:
-        self._report(place)
         part = self._parts[place]
         batch: list[Any] = decode(zstd_module().decompress(part)) if isinstance(part, bytes) else [part]
         if self.on_first_read and place == self._shown:
@@ -66,13 +65,9 @@ class LazyList(Sequence[Any]):
     def __repr__(self) -> str:
         return f"a list of {len(self)}"
 
-    def _report(self, parts_read: float) -> None:
-        if self._progress:
-            self._progress(parts_read / len(self._parts))
-
-    def _record(self, raw: msgspec.Raw, place: int) -> dict[str, Any]:
+    def _record(self, raw: msgspec.Raw) -> dict[str, Any]:
         return {
-            name: LazyList(_elements(field), lambda share: self._report(place + share))
+            name: LazyList(_elements(field))
             if name in _BULK and len(field) >= BLOCK and _opens_with(field, b"[")
             else decode(bytes(field))
             for name, field in _fields(raw).items()
@@ -95,11 +90,11 @@ def is_list(value: object) -> TypeGuard[Sequence[Any]]:
     return type(value) is list or type(value) is LazyList
 
 
-def values_in(data: bytes, progress: Progress | None) -> Sequence[Any]:
+def values_in(data: bytes) -> Sequence[Any]:
     """The values that follow one another in a file, a list counting as its elements. Raises ValueError."""
     try:
         parts = [part for raw in _values(data) for part in (_elements(raw) if _opens_with(raw, b"[") else [raw])]
-        return LazyList(parts, progress) if len(data) >= BLOCK else [decode(bytes(part)) for part in parts]
+        return LazyList(parts) if len(data) >= BLOCK else [decode(bytes(part)) for part in parts]
     except (msgspec.DecodeError, RecursionError):
         value = decode(data)  # it is more lenient, and says where a fault is
         return value if type(value) is list else [value]

@@ -13,7 +13,7 @@ from tracelens.jsondata import decode
 from tracelens.trace import limits
 from tracelens.trace.documents import fault_in, values_in
 from tracelens.trace.second_look import SecondLook
-from tracelens.trace.source import STDIN, Progress, Source
+from tracelens.trace.source import STDIN, Source
 
 Record = dict[str, Any]
 OnDamage = Callable[[str, bool], None]
@@ -50,7 +50,7 @@ class UnknownFormat(NotALogError):
 
 
 class LogFile:
-    def __init__(self, path: Path, progress: Progress | None = None, *, main: "LogFile | None" = None) -> None:
+    def __init__(self, path: Path, *, main: "LogFile | None" = None) -> None:
         self.path = path
         self.name = "stdin" if path == STDIN else os.fsencode(path).decode(errors="replace")
         self.notes: dict[str, None] = {} if main is None else main.notes
@@ -60,7 +60,7 @@ class LogFile:
         self.second_look: SecondLook | None = None
         """It sees every record that is read from the log or from its side files."""
         self._source = Source(path, self.name)
-        self._progress, self._main = progress, main
+        self._main = main
         self._is_event_stream: bool | None = None
         self._position = self._skipped = self._first_line = self._lines_checked = 0
 
@@ -139,11 +139,7 @@ class LogFile:
                 return None
         except (OSError, ValueError, RuntimeError):  # a name that is too long, is outside or holds NUL; a loop of links
             return None
-        return LogFile(path, main._report_side_progress, main=main)
-
-    def _report_side_progress(self, _: float) -> None:
-        if self._progress:
-            self._progress(1.0)
+        return LogFile(path, main=main)
 
     def mark_used(self) -> None:
         if self._main:
@@ -186,10 +182,10 @@ class LogFile:
 
     # Lines
 
-    def _line_blocks(self, progress: Progress | None = None) -> Iterator[tuple[int, list[bytes]]]:
+    def _line_blocks(self) -> Iterator[tuple[int, list[bytes]]]:
         """Batches of lines, each with the number of its first. The last batch is what follows the last newline."""
         number, unfinished, size = 1, list[bytes](), 0
-        for block in self._source.blocks(progress):
+        for block in self._source.blocks():
             lines = block.split(b"\n")
             unfinished.append(lines[0])
             if (size := size + len(lines[0])) > limits.MAX_LINE:
@@ -238,7 +234,7 @@ class LogFile:
 
     def _line_records(self, on_damage: OnDamage) -> Iterator[Record]:
         damaged: tuple[str, str | None] | None = None  # it is reported late, when it is known whether the log goes on
-        for first, batch in self._line_blocks(self._progress):
+        for first, batch in self._line_blocks():
             for number, line in enumerate(batch, first):
                 if not line or line.isspace():
                     continue
@@ -294,7 +290,7 @@ class LogFile:
             data = data.split(b"\n", lines[0][0] - 1)[-1]
             limits.check_values(data, self.name, "the JSON document")
         try:
-            values = values_in(data, self._progress)
+            values = values_in(data)
         except ValueError as error:
             self._refuse_if_too_deep(error, "the JSON")
             if any(line.startswith(b"{") and _records_in(line) for _, line in lines):

@@ -21,7 +21,11 @@ _CALL_IDS = (
 )
 _RESULTS = frozenset({"content", "output", "result", "response"})
 _OF_A_SPAN = frozenset({"traceId", "trace_id", "traceID", "spanId", "span_id", "run_type"})
-_TELLING = frozenset({*_OF_A_SPAN, *_ARGUMENTS, *_CALL_IDS, "function", "requestor", "is_copied_context"})
+_SPAN_TOOL_NAMES = frozenset({"gen_ai.tool.name", "tool.name", "ai.toolCall.name"})
+# A provider's own tool has no name. Its record has one of these fields, and its type says which tool it is.
+_DEEDS = frozenset({"action", "command", "changes", "query"})
+_DEED_TYPES = ("_call", "command_execution", "file_change", "web_search")
+_TELLING = frozenset({*_DEEDS, *_OF_A_SPAN, *_ARGUMENTS, *_CALL_IDS, "function", "requestor", "is_copied_context"})
 # These hold declarations, a tool's own data, or the calls that a benchmark expects.
 _DATA = frozenset(
     """usage tools functions toolConfig declared_tools toolUseResult tool_use_result structured_output structuredContent
@@ -65,6 +69,8 @@ class SecondLook:
         if node.get("requestor") == "user" or node.get("is_copied_context"):
             return True
         if not _OF_A_SPAN.isdisjoint(node) and node.keys().isdisjoint(("role", "messages", "request", "response")):
+            # ADK records "(merged tools)" as a tool, beside the calls that it made together.
+            self._tools.update(tool for tool in _tools_of_span(node) if not tool.startswith("("))
             return True
         call_id = None
         for field in _CALL_IDS:
@@ -112,4 +118,25 @@ def _tool_called(node: dict[str, Any]) -> str | None:
             for name in _NAMES:
                 if type(tool := node.get(name)) is str:
                     return tool
+    if not _DEEDS.isdisjoint(node) and type(kind := node.get("type")) is str and kind.endswith(_DEED_TYPES):
+        return kind.removesuffix("_call")
     return None
+
+
+def _tools_of_span(span: dict[str, Any]) -> Iterator[str]:
+    """Only its own tool counts, since the messages in a span may go back to before its trace began."""
+    for attributes in span.values():
+        if type(attributes) is dict and not _SPAN_TOOL_NAMES.isdisjoint(attributes):
+            yield from _texts_in([attributes.get(name) for name in _SPAN_TOOL_NAMES])
+        elif type(attributes) is list:
+            for pair in attributes:
+                if type(pair) is dict and type(key := pair.get("key")) is str and key in _SPAN_TOOL_NAMES:
+                    yield from _texts_in([value for name, value in pair.items() if name not in ("key", "type")])
+
+
+def _texts_in(values: Iterable[Any]) -> Iterator[str]:
+    for value in values:
+        if type(value) is str:
+            yield value
+        elif type(value) is dict:
+            yield from _texts_in(value.values())

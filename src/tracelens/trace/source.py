@@ -6,7 +6,7 @@ import json
 import sys
 import weakref
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import cached_property
 from importlib import import_module
@@ -15,9 +15,6 @@ from typing import IO, Any
 
 from tracelens.errors import LogError
 from tracelens.trace import limits
-
-Progress = Callable[[float], None]
-"""Is told the share of a log that has been read. It may raise to cancel the reading."""
 
 STDIN = Path("-")
 _GZIP, _ZSTD, _ZIP = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"
@@ -64,10 +61,10 @@ class Source:
     def is_zip(self) -> bool:
         return self._magic == _ZIP
 
-    def blocks(self, progress: Progress | None = None) -> Iterator[bytes]:
+    def blocks(self) -> Iterator[bytes]:
         """The text, without its byte-order mark."""
         decoder = None
-        for number, block in enumerate(self._decompressed(progress)):
+        for number, block in enumerate(self._decompressed()):
             if number == 0 and (encoding := json.detect_encoding(block)) != "utf-8":
                 decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
             try:
@@ -75,7 +72,7 @@ class Source:
             except UnicodeError as error:
                 raise LogError(f"{self._name}: {error}") from None
 
-    def _decompressed(self, progress: Progress | None, measured: bool = False) -> Iterator[bytes]:
+    def _decompressed(self, measured: bool = False) -> Iterator[bytes]:
         size, done = self._file.stat().st_size if self._data is None else len(self._data), 0
         with self.open() as raw:
             stream, failure = self._decompressor(raw)
@@ -85,9 +82,7 @@ class Source:
                 if done > _MEASURE_AFTER and not measured:
                     # Refusing a file that is too large must not wait until all that fits has been parsed.
                     measured = True
-                    self._check_size(size if stream is raw else sum(map(len, self._decompressed(None, measured))))
-                if progress:
-                    progress(min(raw.tell() / max(size, 1), 1.0))
+                    self._check_size(size if stream is raw else sum(map(len, self._decompressed(measured))))
                 yield block
 
     def _decompressor(self, raw: IO[bytes]) -> tuple[Any, tuple[type[Exception], ...]]:

@@ -14,7 +14,6 @@ from tracelens.trace.builder import MALFORMED
 from tracelens.trace.logfile import LogFile, UnknownFormat
 from tracelens.trace.model import Trace
 from tracelens.trace.second_look import SecondLook
-from tracelens.trace.source import Progress
 
 # A format with a mark of its own is asked before the plain message lists, since most logs hold such lists inside them.
 # Each is imported only when its turn comes.
@@ -41,13 +40,9 @@ class Reader(Protocol):
     def read(self, log: LogFile) -> Iterator[Trace]: ...
 
 
-class _Cancelled(BaseException):
-    """Carries what a progress callback raised past the handlers for malformed records."""
-
-
-def read_traces(path: Path, progress: Progress | None = None, *, in_folder: bool = False) -> list[Trace]:
+def read_traces(path: Path, *, in_folder: bool = False) -> list[Trace]:
     """Every run in a log. A file that was only found `in_folder` may be refused as PartOfAnotherLog."""
-    return _read(LogFile(path, progress and _guarded(progress)), in_folder)
+    return _read(LogFile(path), in_folder)
 
 
 def read_in_memory(run: object, name: str = "messages") -> list[Trace]:
@@ -86,8 +81,6 @@ def _by_our_readers(log: LogFile, in_folder: bool = False) -> list[Trace]:
             log.second_look = look = SecondLook()
             traces = [_completed(trace, log) for trace in reader.read(log)]
             look.doubt(traces)
-    except _Cancelled as cancelled:
-        raise cancelled.args[0] from None
     except OSError as error:
         raise LogError(f"{error.filename or log.name}: {error.strerror or error}") from None
     except MALFORMED as error:
@@ -96,20 +89,6 @@ def _by_our_readers(log: LogFile, in_folder: bool = False) -> list[Trace]:
     if not traces:
         raise LogError(f"{log.name}: the log holds no runs")
     return traces
-
-
-def _guarded(progress: Progress) -> Progress:
-    furthest = 0.0
-
-    def report(share: float) -> None:
-        nonlocal furthest
-        furthest = max(furthest, share)
-        try:
-            progress(furthest)
-        except Exception as error:
-            raise _Cancelled(error) from None
-
-    return report
 
 
 def _reader_for(log: LogFile, in_folder: bool) -> Reader:

@@ -26,7 +26,7 @@ _SETTINGS = frozenset(
     metadata usageMetadata usage_metadata state prompt context_management include tool_usage""".split()  # noqa: SIM905
 )
 _ERROR_FIELDS = frozenset({"error", "type", "request_id", "status", "status_code", "timestamp"})
-_ACCOUNTED_FOR = _BODY_FIELDS | _SETTINGS | set(_INSTRUCTIONS)
+_ACCOUNTED_FOR = _SETTINGS | {*_INSTRUCTIONS, "choices", "candidates", "usage", "error"}
 
 
 class Body(Struct, gc=False):
@@ -66,18 +66,24 @@ class Body(Struct, gc=False):
         named = self.fields.get("conversation")
         return string(named.get("id") if type(named) is dict else named)
 
-    def suspect_field(self) -> str | None:
-        """One that was not read, and that may be where the log keeps its calls."""
-        unread = (name for name in self.fields if name not in _ACCOUNTED_FOR)
-        nested = (name for name in unread if type(self.fields[name]) is dict or is_list(self.fields[name]))
-        return next((name for name in nested if could_hold_action({name: self.fields[name]})), None)
-
 
 def bodies(record: Record) -> Sequence[Body]:
     """None at all for a record that is a single message, or something else."""
     if _BODY_FIELDS.isdisjoint(record) or "call_id" in record:
         return ()
     return list(_bodies(record))
+
+
+def suspect_field(record: Record, found: Sequence[Body]) -> str | None:
+    """A field beside the messages that was not read, and that may be where the log keeps its calls."""
+    read = {id(part) for body in found for part in (body.fields, body.sent, body.received) if part is not None}
+    for holder in (record, *(body.fields for body in found if body.fields is not record)):
+        for name, value in holder.items():
+            if (type(value) is dict or is_list(value)) and name not in _ACCOUNTED_FOR and id(value) not in read:
+                inner = value.get("body") if type(value) is dict else None
+                if id(inner) not in read and could_hold_action({name: value}):
+                    return name
+    return None
 
 
 def _bodies(record: Record) -> Iterator[Body]:

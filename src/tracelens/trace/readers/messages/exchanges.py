@@ -10,7 +10,7 @@ from tracelens.trace.content import string
 from tracelens.trace.keys import is_unique, numbered
 from tracelens.trace.logfile import BARE_LIST, LogFile, Record
 from tracelens.trace.model import Trace
-from tracelens.trace.readers.messages.bodies import Body, bodies
+from tracelens.trace.readers.messages.bodies import Body, bodies, suspect_field
 from tracelens.trace.readers.messages.context import declared_tools, tokens_in
 from tracelens.trace.readers.messages.conversation import Conversation
 from tracelens.trace.readers.messages.parsing import parse_message
@@ -100,8 +100,6 @@ class _Run(Conversation):
             trace.declared_tools = list(
                 {one.name: one for one in trace.declared_tools + declared_tools(tools)}.values()
             )
-        if not trace.calls and not self.suspect_field:
-            self.suspect_field = body.suspect_field()
         self.stopped(body.stop, body.error)
 
     def finish(self, is_document: bool) -> Trace:
@@ -131,6 +129,8 @@ class Exchanges:
                 if found := bodies(record):
                     for body in found:
                         self._body(body)
+                    if not (self._current.builder.trace.calls or self._current.suspect_field):
+                        self._current.suspect_field = suspect_field(record, found)
                 else:
                     self._single(record, is_repeat=record == before)
             except MALFORMED:

@@ -51,6 +51,7 @@ _ITEMS: dict[str, Role] = {
 _SAYINGS = frozenset({"content", "parts", "tool_calls", "function_call", "refusal", "tool_call_id"})
 _PLAIN_FIELDS = _SAYINGS | {"role", "type", "id", "name", "status", "timestamp", "annotations", "stop_reason"}
 _PLAIN_FIELDS |= {"usage", "model", "reasoning", "reasoning_content", "finish_reason", "response_metadata"}
+_OF_AN_EVENT = ("actions", "invocationId", "invocation_id", "longRunningToolIds", "long_running_tool_ids")
 _NO_MESSAGE = Parsed(None, ())
 
 
@@ -258,7 +259,7 @@ def _adk_event(raw: Record) -> Parsed:
     from_user = raw["author"] == "user" or (raw.get("content") or {}).get("role") == "user"
     message = parse_candidate(raw, "user" if from_user else "agent")
     if "content" not in raw:
-        _add_other_fields(message, {name: value for name, value in raw.items() if name != "actions"})
+        _add_other_fields(message, {name: value for name, value in raw.items() if name not in _OF_AN_EVENT})
     if all(type(part) is Reply for part in message.parts) and message.parts:
         message.role = "tool"
     message.dialect, message.at = gemini.ADK, at if type(at := raw.get("timestamp")) is float else None

@@ -1,7 +1,8 @@
 """OpenAI's chat API, and the many servers that copy it. Its calls and results are fields of a message, not parts."""
 
-from tracelens.trace.content import Outcome, parse_arguments, result_of, string
+from tracelens.trace.content import Outcome, parse_arguments, string
 from tracelens.trace.logfile import Record
+from tracelens.trace.outcomes import unwrapped
 from tracelens.trace.readers.messages.parts import PartTable, Reply, Request, either, passed_over, text_part
 
 NAME = "openai-chat"
@@ -33,7 +34,9 @@ def reply(message: Record) -> Reply:
     else:
         call_id = message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None)
         call_id = call_id or (None if "type" in message else message.get("id"))
-    result, flag, whole = result_of(message.get("content")), message.get("is_error"), "content" in message
+    result, flag, whole = message.get("content"), message.get("is_error"), "content" in message
+    if type(result) is list:  # it is a list of parts, except that LangChain passes a tool's own list on as it is
+        result = unwrapped(result).output if result or "type" in message else ""
     if flag is True or message.get("status") == "error":
         return Reply(call_id, name, Outcome(result, "error", None, whole))
     return Reply(call_id, name, Outcome(result, "ok" if flag is False else None, None, whole))
