@@ -34,6 +34,55 @@ def _chat(size: int) -> list[dict[str, Any]]:
     return [message for n in range(size) for message in pair(n)]
 
 
+def _langchain(n: int) -> list[Any]:
+    common = {"additional_kwargs": {}, "response_metadata": {}, "name": None, "id": f"m{n}"}
+    made = {"name": "get", "args": _args(n), "id": f"c{n}", "type": "tool_call"}
+    asked = {"type": "ai", "content": "", "tool_calls": [made], "invalid_tool_calls": [], **common}
+    told = {"type": "tool", "content": _RESULT, "tool_call_id": f"c{n}", "status": "success", **common}
+    return [{"type": message["type"], "data": message} for message in (asked, told)]
+
+
+def _pydantic_ai(n: int) -> list[Any]:
+    common = {"tool_name": "get", "tool_call_id": f"c{n}"}
+    made = {"part_kind": "tool-call", "args": json.dumps(_args(n)), **common}
+    told = {"part_kind": "tool-return", "content": _RESULT, "timestamp": _AT, "outcome": "success", **common}
+    return [{"kind": kind, "parts": [part], "timestamp": _AT} for kind, part in (("response", made), ("request", told))]
+
+
+def _vercel(n: int) -> list[Any]:
+    common = {"toolCallId": f"c{n}", "toolName": "get"}
+    made = {"type": "tool-call", "input": _args(n), **common}
+    told = {"type": "tool-result", "output": {"type": "text", "value": _RESULT}, **common}
+    return [{"role": "assistant", "content": [made]}, {"role": "tool", "content": [told]}]
+
+
+def _bedrock(n: int) -> list[Any]:
+    made = {"toolUse": {"toolUseId": f"c{n}", "name": "get", "input": _args(n)}}
+    told = {"toolResult": {"toolUseId": f"c{n}", "status": "success", "content": [{"text": _RESULT}]}}
+    return [{"role": "assistant", "content": [made]}, {"role": "user", "content": [told]}]
+
+
+def _gemini(n: int) -> list[Any]:
+    made = {"functionCall": {"id": f"c{n}", "name": "get", "args": _args(n)}}
+    told = {"functionResponse": {"id": f"c{n}", "name": "get", "response": {"result": _RESULT}}}
+    return [{"role": "model", "parts": [made]}, {"role": "user", "parts": [told]}]
+
+
+def _adk(n: int) -> list[Any]:
+    common = {"author": "agent", "invocationId": "e", "id": f"e{n}", "timestamp": 1793491200.0}
+    return [{"content": content, "actions": {"stateDelta": {}}, **common} for content in _gemini(n)]
+
+
+def _genai(n: int) -> list[Any]:
+    made = {"type": "tool_call", "id": f"c{n}", "name": "get", "arguments": _args(n)}
+    told = {"type": "tool_call_response", "id": f"c{n}", "response": _RESULT}
+    return [{"role": "assistant", "parts": [made]}, {"role": "tool", "parts": [told]}]
+
+
+def _listed(exchange: Callable[[int], list[Any]]) -> Callable[[int], list[Any]]:
+    return lambda size: [[message for n in range(size) for message in exchange(n)]]
+
+
 def _claude_code(size: int) -> list[Any]:
     messages = enumerate(message for n in range(size) for message in _blocks(n))
     common = {"sessionId": "s", "parentUuid": None, "timestamp": _AT}
@@ -90,6 +139,13 @@ _RECORDS: dict[str, Callable[[int], list[Any]]] = {
     "OpenAI chat": lambda size: [{"messages": _chat(size)}],
     "OpenAI Responses": lambda size: [{"input": [item for n in range(size) for item in _items(n)]}],
     "Anthropic Messages": lambda size: [{"messages": [message for n in range(size) for message in _blocks(n)]}],
+    "LangChain": _listed(_langchain),
+    "pydantic-ai": _listed(_pydantic_ai),
+    "Vercel AI SDK": _listed(_vercel),
+    "Bedrock Converse": _listed(_bedrock),
+    "Gemini": _listed(_gemini),
+    "Google ADK": lambda size: [{"appName": "a", "events": _listed(_adk)(size)[0]}],
+    "GenAI messages": _listed(_genai),
     "tau-bench": lambda size: [[{"task_id": 0, "trial": 0, "reward": 0, "info": {}, "traj": _chat(size)}]],
     "OTLP": _otlp,
     "ATIF": _atif,
