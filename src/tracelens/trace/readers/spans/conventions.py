@@ -133,8 +133,8 @@ def _is_flagged(attributes: dict[str, Any]) -> bool:
 
 def _kind(span: Span) -> Kind:
     attributes, found = span.attributes, None
-    for name, kinds in _KINDS.items():
-        if name in attributes and (kind := kinds.get(str(attributes[name]).lower())):
+    for name in filter(attributes.__contains__, KIND):
+        if kind := _KINDS[name].get(str(attributes[name]).lower()):
             if kind == "tool":
                 return "step" if _is_no_call(span) else "tool"
             found = "model" if kind == "model" else found or kind

@@ -10,11 +10,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from tracelens.jsondata import fingerprint
+from tracelens.jsondata import encode, fingerprint
 from tracelens.trace.builder import MALFORMED
 from tracelens.trace.content import Outcome
 from tracelens.trace.keys import is_unique
 from tracelens.trace.logfile import Record
+from tracelens.trace.readers.messages.dialects import pydantic_ai
 from tracelens.trace.readers.messages.parsing import parse_message
 from tracelens.trace.readers.messages.parts import Parsed, Reply, Request, Text, Unread
 from tracelens.trace.readers.spans import payloads
@@ -79,7 +80,7 @@ class Dialogue:
         self.echoes: set[Span] = set()
         self._tree, self._earlier, self._places = tree, earlier, count()
         self._asks = defaultdict[Hashable, list[Ask]](list)
-        self._latest: dict[str | None, Ask] = {}
+        self._latest: dict[object, Ask] = {}
         self._said = Counter[Hashable]()
         self._histories = defaultdict[Span | None, _History](_History)
         self._read_models()
@@ -114,7 +115,12 @@ class Dialogue:
             for part in message.parts if message.role not in ("user", "system") else ():
                 if type(part) is Text:
                     turn.texts.append(part.text)
+                elif type(part) is Request and (proposed := self._latest.get(part.approved_as or ())):
+                    proposed.reply, proposed.replied = part.outcome, (turn.at, next(self._places))
                 elif type(part) is Request and not (is_unique(part.id) and part.id in self._asks):
+                    if "model_request_parameters" in span.attributes and pydantic_ai.is_output_tool(part.name):
+                        part.kind = "housekeeping"
+                        turn.texts.append(encode(part.args))
                     self._ask(part, _key(part), scope, turn)
                 elif type(part) is Reply:  # of a tool that the model's service ran
                     self._answer(part, deque(ask for ask in turn.asks if ask.reply is None), turn.at)
@@ -130,19 +136,19 @@ class Dialogue:
 
     def _new_messages(self, payload: Any, history: _History) -> list[Parsed] | None:
         """None if the payload holds no messages."""
-        stem, messages = history.text[:-1], None
-        if stem and type(payload) is str and payload.startswith(stem) and payload[len(stem) :].startswith(","):
-            messages = payloads.messages_in(as_data(f"[{payload[len(stem) + 1 :]}"))
+        messages = payloads.messages_in(as_data(payloads.addition(history.text, payload)))
         if messages:
             history.messages += messages
         else:
-            everything = [m for m in payloads.messages_in(as_data(payload)) if not payloads.is_declaration(m)]
-            if not any(self._parse(raw).role for raw in everything):
-                return None
-            if everything[: len(history.messages)] != history.messages:
+            everything = payloads.messages_in(as_data(payload))
+            while everything and payloads.is_declaration(everything[-1]):
+                everything.pop()
+            if not (history.messages and everything[: len(history.messages)] == history.messages):
+                if not any(self._parse(raw).role for raw in everything):
+                    return None
                 history.restart()
             messages, history.messages = everything[len(history.messages) :], everything
-        history.text = payload if type(payload) is str and payload.startswith("[") else ""
+        history.text = payload if type(payload) is str else ""
         return list(map(self._parse, messages))
 
     def _parse(self, raw: Record) -> Parsed:

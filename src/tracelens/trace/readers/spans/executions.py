@@ -150,7 +150,7 @@ def _result(span: Span, logged: Any) -> tuple[str | None, Outcome]:
             "kwargs" in value or "langsmith.span.kind" in attributes
         ):
             value = inner
-        case {"name": _, "response": inner} if value.keys() <= {"id", "name", "response"}:  # Gemini's own form
+        case {"id": _, "name": _, "response": inner} if len(value) == 3 and _is_adk(span):
             value = inner
     match value:
         case {"type": "tool", "data": {"tool_call_id": _} as inner} | {"lc": 1, "kwargs": {"tool_call_id": _} as inner}:

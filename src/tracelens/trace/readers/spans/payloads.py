@@ -29,6 +29,7 @@ _FLAT_FIELD = re.compile(
 )
 _FLAT_TOOL = re.compile(r"llm\.(?:tools|request\.functions)\.(\d+)\.(?:tool\.)?(\w+)")
 _PROMPT = re.compile(r"System: (.*?)\nHuman: ", re.DOTALL)  # LangChain's tracer runs a request's messages together
+_LIST_OPENING = re.compile(r'(?:\{"messages": ?)?\[+')
 _SYSTEM = ("system", "instructions", "system_instruction")
 
 
@@ -46,11 +47,22 @@ def left(span: Span) -> Any:
     return span.first(conventions.RECEIVED) or span.first(conventions.OUTPUT)
 
 
+def addition(earlier: str, payload: Any) -> str | None:
+    """If one JSON list of messages only adds to another, the list of what it adds. That saves parsing all of it."""
+    if type(payload) is str and (opening := _LIST_OPENING.match(earlier)):
+        end = len(earlier) - opening[0].count("[") - opening[0].count("{")
+        if payload[end : end + 1] == "," and payload.startswith(earlier[:end]):
+            return opening[0] + payload[end + 1 :]
+    return None
+
+
 def messages_in(payload: Any) -> list[Record]:
     """Whatever may be a message in a request, a response or a list."""
     if type(payload) is list:
         if len(payload) == 2 and payload[0] in ("user", "human", "system"):  # LangChain's shorthand
             return [{"role": payload[0], "content": payload[1]}]
+        if all(type(item) is dict and "role" in item for item in payload):
+            return list(payload)
         return [message for item in payload for message in messages_in(item)]
     if type(payload) is not dict:
         return []
@@ -67,8 +79,8 @@ def messages_in(payload: Any) -> list[Record]:
 
 def response(span: Span) -> list[Parsed] | None:
     """What a model said, or None if that was not recorded. Where it is there in several forms, the fullest counts."""
-    forms = [_parsed(payload, plain) for payload, plain in _received(span) if payload]
-    return max(filter(None, forms), key=_fullness, default=None)
+    forms = [messages for payload, plain in _received(span) if payload and (messages := _parsed(payload, plain))]
+    return forms[0] if len(forms) == 1 else max(forms, key=_fullness, default=None)
 
 
 def _fullness(messages: list[Parsed]) -> tuple[int, bool]:
@@ -96,6 +108,8 @@ def _parsed(payload: Any, may_be_words: bool) -> list[Parsed]:
         data = {"role": "assistant", "tool_calls": [{"name": c["tool.name"], "args": c.get("tool.args")} for c in data]}
     raws = messages_in(data)
     messages = list(map(parse_message, raws))
+    if messages and all(message.role for message in messages):
+        return messages
     strange = any(could_hold_action(raw) for raw, message in zip(raws, messages, strict=True) if not message.role)
     if strange or (type(data) is str and data.startswith(('[{"', '{"'))):
         return [*messages, Parsed(None, [Unread("a model's response that is cut short or of an unknown shape")])]
@@ -159,8 +173,10 @@ def _message(role: str, fields: Record) -> Record:
 
 def _flat_messages(attributes: dict[str, Any], prefixes: tuple[str, ...]) -> list[Record]:
     """OpenInference, like early versions of GenAI, spells out the path to each field in an attribute's name."""
+    if not (names := [name for name in attributes if name.startswith(prefixes)]):
+        return []
     messages: dict[int, Record] = defaultdict(dict)
-    for name in [name for name in attributes if name.startswith(prefixes)]:
+    for name in names:
         if path := _path(name):
             message, (_, call, field), value = messages[path[0]], path, attributes[name]
             if call is not None:
@@ -186,40 +202,42 @@ def _path(name: str) -> tuple[int, int | None, str] | None:
     return (int(found[1]), None if found[2] is None else int(found[2]), found[3]) if found else None
 
 
-def _request(span: Span) -> Record:
-    """The settings of a model's request."""
-    found = (as_data(span.first(names)) for names in (conventions.PARAMETERS, conventions.SENT, conventions.INPUT))
-    request = {name: value for part in found if type(part) is dict for name, value in part.items()}
-    return request | config if type(config := request.get("config")) is dict else request
+def context(span: Span) -> tuple[str | None, list[DeclaredTool]]:
+    """A system prompt that is kept apart from the messages, and the tools on offer."""
+    request: Record = {}
+    for names in (conventions.PARAMETERS, conventions.SENT, conventions.INPUT):
+        written = span.first(names)
+        if not (type(written) is str and written.startswith("[")) and type(part := as_data(written)) is dict:
+            request |= part | (config if type(config := part.get("config")) is dict else {})
+    return _instructions(span, request), _tools(span, request)
 
 
-def instructions(span: Span) -> str | None:
-    """A system prompt that is kept apart from the messages."""
+def _instructions(span: Span, request: Record) -> str | None:
     written = span.attributes.get("gen_ai.system_instructions") or span.attributes.get("system_prompt")
-    written = as_data(written) or next(filter(None, map(_request(span).get, _SYSTEM)), None)
-    if not written:
-        flat = _flat_messages(span.attributes, _FLAT_SENT)
-        written = next((message.get("content") for message in flat if message.get("role") == "system"), None)
-    if not written and (found := _PROMPT.match(text_of(_request(span).get("prompts")))):
+    written = as_data(written) or next(filter(None, map(request.get, _SYSTEM)), None)
+    if not written and span.attributes.get("llm.input_messages.0.message.role") == "system":
+        written = _flat_messages(span.attributes, ("llm.input_messages.0.",))[0].get("content")
+    if not written and (found := _PROMPT.match(text_of(request.get("prompts")))):
         written = found[1]
     return instructions_in(written) or None
 
 
-def tools(span: Span) -> list[DeclaredTool]:
+def _tools(span: Span, request: Record) -> list[DeclaredTool]:
     listed = as_data(span.first(conventions.DECLARED_TOOLS))
     flat: dict[str, Record] = defaultdict(dict)
-    for name, value in span.attributes.items():
-        if found := _FLAT_TOOL.fullmatch(name):
-            flat[found[1]][found[2]] = as_data(value)
+    for found in filter(None, map(_FLAT_TOOL.fullmatch, span.attributes)):
+        flat[found[1]][found[2]] = as_data(span.attributes[found[0]])
+    among_messages = messages_in(as_data(span.attributes.get("langfuse.observation.input")))
     forms = [
         list(map(as_data, listed)) if type(listed) is list else None,
         [tool.get("json_schema", tool) for tool in flat.values()],
-        _request(span).get("tools"),
-        # Langfuse adds them to the messages.
-        [m["content"] for m in messages_in(as_data(span.first(conventions.INPUT))) if is_declaration(m)],
+        request.get("tools"),
+        [message["content"] for message in among_messages if is_declaration(message)],
     ]
-    return max(map(declared_tools, forms), key=lambda tools: (sum(bool(tool.schema) for tool in tools), len(tools)))
+    found_in_each = map(declared_tools, filter(None, forms))
+    return max(found_in_each, key=lambda tools: (sum(bool(tool.schema) for tool in tools), len(tools)), default=[])
 
 
 def is_declaration(message: Record) -> bool:
+    """Langfuse puts the tools on offer after the messages."""
     return len(message) == 2 and message.get("role") == "tool" and type(message.get("content")) is dict

@@ -6,7 +6,7 @@ from typing import Any
 
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import Outcome, string
-from tracelens.trace.model import Call
+from tracelens.trace.model import Call, DeclaredTool
 from tracelens.trace.readers.messages.context import failure_of
 from tracelens.trace.readers.spans import conventions, joining, payloads
 from tracelens.trace.readers.spans.dialogue import Ask, Dialogue, Turn
@@ -157,23 +157,16 @@ class Run:
         for span, tokens in counts.items():
             if span.id not in outer and span not in dialogue.echoes:
                 builder.count_tokens(*tokens)
-        own = [span for span in self._models if not tree.inside[span]]
         # The first and last requests stand for all, since reading each one's settings would parse every history.
-        sources = [
-            *own[:3],
-            *own[-1:],
-            *[span for span in tree.spans if span.kind == "agent" and not tree.inside[span]][:2],
-        ]
-        builder.trace.system_prompt = dialogue.system_prompt or next(
-            filter(None, map(payloads.instructions, sources)), None
-        )
-        for span in sources:
-            for tool in payloads.tools(span):
-                known = builder.trace.declared_tools
-                if (same := next((one for one in known if one.name == tool.name), None)) is None:
-                    known.append(tool)
-                else:
-                    same.schema = same.schema or tool.schema
+        own = [span for span in self._models if not tree.inside[span]]
+        agents = [span for span in tree.spans if span.kind == "agent" and not tree.inside[span]]
+        trace, declared = builder.trace, dict[str, DeclaredTool]()
+        trace.system_prompt = dialogue.system_prompt
+        for span in dict.fromkeys([*own[:1], *list(dialogue.responses)[:1], *own[-1:], *agents[:1]]):
+            instructions, tools = payloads.context(span)
+            trace.system_prompt = trace.system_prompt or instructions
+            declared |= {tool.name: tool for tool in tools if tool.schema or tool.name not in declared}
+        trace.declared_tools = list(declared.values())
 
     def _failure(self) -> str | None:
         """An error after which the agent's model or tools went on is one that it recovered from."""

@@ -30,6 +30,11 @@ _OUTCOMES: dict[str, CallStatus | None] = {
 }
 
 
+def is_output_tool(name: str) -> bool:
+    """Whether a call only carries the agent's structured answer."""
+    return name == "final_result" or name.startswith("final_result_")
+
+
 def _prompt(part: Record) -> Sequence[Part]:
     """Beside text, a prompt may hold pictures and files."""
     pieces = part["content"] if type(part["content"]) is list else [part["content"]]
@@ -40,7 +45,7 @@ def _prompt(part: Record) -> Sequence[Part]:
 def _request(part: Record) -> Sequence[Part]:
     name = part["tool_name"]
     args = parse_arguments(part["args"] or {}) if "args" in part else None
-    if name == "final_result" or name.startswith("final_result_"):  # the output tool, which carries a structured answer
+    if is_output_tool(name):
         return Text(encode(args) if args else ""), Request(part.get("tool_call_id"), name, args, kind="housekeeping")
     return (Request(part.get("tool_call_id"), name, args),)
 

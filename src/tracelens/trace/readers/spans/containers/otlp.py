@@ -77,15 +77,15 @@ def logged(name: Any, attributes: dict[str, Any], body: Any) -> Event:
 
 
 def mapping(pairs: list[Record] | None) -> dict[str, Any]:
+    """An attribute with only a key has no value, and is left out."""
     return {
-        intern(pair["key"]): typed["stringValue"]
-        if "stringValue" in (typed := pair.get("value") or {})
-        else _value(typed)
-        for pair in pairs or ()
+        intern(pair["key"]): _value(pair["value"] or {}) for pair in pairs or () if len(pair) > 1 or not pair["key"]
     }
 
 
 def _value(typed: Record) -> Any:
+    if "stringValue" in typed:
+        return typed["stringValue"]
     for kind, value in typed.items():
         match kind:
             case "intValue":
