@@ -20,14 +20,18 @@ if TYPE_CHECKING:
         explain,
         report,
     )
+    from tracelens.suite.runview import Failure, Run, Undecided
 
 __all__ = [
     "Check",
     "Comparison",
     "Evaluation",
+    "Failure",
     "Report",
+    "Run",
     "RunResult",
     "TracelensError",
+    "Undecided",
     "assert_passes",
     "check",
     "check_all",
@@ -41,9 +45,11 @@ if not TYPE_CHECKING:  # a type checker would take it to mean that any name exis
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'tracelens' has no attribute '{name}'")
-        from tracelens import api
+        from importlib import import_module
 
-        return getattr(api, name)
+        # A suite's Python checks import these three, and need none of the rest.
+        module = "suite.runview" if name in ("Failure", "Run", "Undecided") else "api"
+        return getattr(import_module(f"tracelens.{module}"), name)
 
     def __dir__():
         return sorted({*globals(), *__all__})

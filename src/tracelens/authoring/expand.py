@@ -113,10 +113,13 @@ def _final(entry: Rule | StateQuery, plan: Plan, scope: Scope) -> Planned:
         planned.kinds, planned.expected = ["state"], {"query": entry.spec.query, "rows": rows}
         return planned
     asked = ("each", "each_message", "where", "status", *DEMANDS)
-    given = entry.spec.model_dump(warnings=False)
+    given = entry.spec.model_dump()
     planned.expected = {name: given[name] for name in asked if given[name]}
-    if entry.each:
-        planned.id, planned.not_expanded = f"{entry.id}[*]", "there is one check for each such call in a run"
+    if entry.each or entry.spec.each_message:
+        planned.id, planned.not_expanded = (
+            f"{entry.id}[*]",
+            f"there is one check for each such {'call' if entry.each else 'message'} in a run",
+        )
     return planned
 
 

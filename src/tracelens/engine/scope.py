@@ -3,11 +3,13 @@
 from typing import Any
 
 from tracelens.engine.facts import Facts
+from tracelens.errors import SuiteError
 from tracelens.evidence.model import Evidence
-from tracelens.suite.callview import CallView
-from tracelens.suite.expressions import Unavailable, Unknown
+from tracelens.suite.expressions import OF_THE_RUN, Unavailable, Unknown
 from tracelens.suite.model import Suite
+from tracelens.suite.runview import RunView
 from tracelens.suite.templates import Template
+from tracelens.suite.truth_paths import misspelt_truth
 from tracelens.trace.model import Trace
 
 
@@ -17,13 +19,14 @@ def base_scope(evidence: Evidence) -> dict[str, Any]:
 
 def run_scope(suite: Suite, evidence: Evidence, facts: Facts | None = None) -> dict[str, Any]:
     """With no run, what depends on one is unknown."""
-    missing = Unknown(incompleteness(facts.trace) if facts else "depends on the run")
-    scope = base_scope(evidence) | dict.fromkeys(("calls", "said", "answer"), missing)
-    if facts and not any(gap.at_end for gap in facts.trace.gaps):
-        scope["answer"] = facts.trace.answer or Unknown("the log holds no answer of the agent's")
-    if facts and not facts.trace.gaps:
-        scope["said"] = [said.text for said in facts.trace.messages if said.role == "agent" and said.parent is None]
-        scope["calls"] = [CallView(call, facts) for call in facts.trace.calls if not call.is_housekeeping]
+    if problems := list(dict.fromkeys(misspelt_truth(suite, evidence.truth))):
+        raise SuiteError(*problems)
+    scope, run = base_scope(evidence), RunView(facts) if facts else None
+    for name in OF_THE_RUN & suite.names_used:
+        try:
+            scope[name] = getattr(run, name) if run else Unknown("depends on the run")
+        except Unavailable as missing:
+            scope[name] = Unknown(str(missing))
     return with_named(scope, suite.let)
 
 

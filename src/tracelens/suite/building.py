@@ -156,7 +156,7 @@ class _Builder:
         let = self.let({name: Part(value, at.at("let", name)) for name, value in spec.let.items()})
         return Rule(
             let=let,
-            **self._entry(spec.model_copy(update=spec.model_dump(include={"preceded_by", "followed_by"})), at),
+            **self._entry(spec, at),
             each=_tools(spec.each, at.at("each")) if spec.each else None,
             where=self._fields(spec.where, at.at("where")),
             preceded_by=neighbour("preceded_by"),

@@ -2,8 +2,9 @@
 
 from typing import Any, Protocol
 
+from tracelens.errors import suggest
 from tracelens.suite.expressions import Unavailable
-from tracelens.trace.model import Call, Trace
+from tracelens.trace.model import Call, CallKind, CallStatus, Trace
 
 _PLAIN_FIELDS = ("index", "turn", "tool", "server", "name", "kind", "status", "parent", "duration", "exit_code")
 _FACTS = ("agent_text", "repeats", "starts_loop", "found_nothing", "failed_again", "collateral")
@@ -44,6 +45,21 @@ class CallView:
     __slots__ = ("_call", "_facts")
     __iter__ = None  # or Python would try __getitem__ with numbers
 
+    # For those who write checks in Python. docs/suites.md describes these and the other fields.
+    index: int
+    turn: int
+    tool: str
+    server: str | None
+    name: str
+    kind: CallKind
+    status: CallStatus
+    args: dict[str, Any]
+    result: Any
+    text: str
+    exit_code: int | None
+    user_text: str
+    agent_text: str
+
     def __init__(self, call: Call, facts: RunFacts) -> None:
         self._call, self._facts = call, facts
 
@@ -81,7 +97,7 @@ class CallView:
                     if not call.result_known:
                         raise Unavailable(f"the log does not record how call {call.index} ended")
                 return call.status == "pending"
-        raise AttributeError(field)
+        raise AttributeError(f"a call has no '{field}'{suggest(field, CALL_FIELDS)}")
 
     def _require_the_rest(self) -> None:
         """That something never followed the call is known only if the log is whole from there on."""

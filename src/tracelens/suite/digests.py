@@ -16,7 +16,7 @@ _NOT_IN_VERSION_1 = {"severity", "each_message", "judge", "python", "unchanged"}
 def verdict_digest(suite: Suite) -> str:
     """Changes with anything that could change a verdict, and not with comments, descriptions or layout."""
     return digest(
-        {entry.id: _meaning(entry.spec) for entry in suite.entries()},  # type: ignore[attr-defined]
+        {entry.id: _meaning(entry.spec) for entry in suite.entries()},
         {name: template.raw for name, template in suite.let.items()},
         [suite.inputs, suite.truth_at, suite.repeats, suite.error_when and suite.error_when.raw],
         [tools and sorted(tools.patterns) for tools in (suite.allow, suite.writes)],
@@ -28,10 +28,8 @@ def verdict_digest(suite: Suite) -> str:
 @lru_cache(maxsize=32)
 def entries_digest(suite: Suite) -> str:
     """Of the steps, rules and state checks alone. Results of version 1 hold only this, so it must never change."""
-    specs = [entry.spec for entry in suite.entries()]  # type: ignore[attr-defined]
-    return digest(
-        [spec.model_dump(exclude=_NOT_IN_VERSION_1 - spec.model_fields_set, warnings=False) for spec in specs]
-    )
+    specs = [entry.spec for entry in suite.entries()]
+    return digest([spec.model_dump(exclude=_NOT_IN_VERSION_1 - spec.model_fields_set) for spec in specs])
 
 
 def _meaning(spec: EntrySpec) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tracelens.suite.document import Location
 from tracelens.suite.python_code import PythonFunction, read_bytes
-from tracelens.suite.schema import InputType, Layer, RuleSpec, Severity, StateSpec, StepSpec
+from tracelens.suite.schema import EntrySpec, InputType, Layer, RuleSpec, Severity, StateSpec, StepSpec
 from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
 
@@ -33,6 +33,7 @@ class Origin(Struct, frozen=True, gc=False):
 
 
 class Entry(Struct, kw_only=True, eq=False):
+    spec: EntrySpec
     location: Location
     origin: Origin
     needs: list[str]
@@ -132,6 +133,16 @@ class Suite(Struct, kw_only=True, eq=False, dict=True):
         """What its expressions read, each as the parts of a dotted name: truth.totals.open."""
         templates = [*self.let.values(), self.error_when, *(t for entry in self.entries() for t in entry.templates())]
         return {tuple(path) for found in templates if found for one in found.expressions for path in one.paths}
+
+    @cached_property
+    def names_used(self) -> frozenset[str]:
+        templates = [*self.let.values(), *(template for entry in self.entries() for template in entry.templates())]
+        return frozenset(name for template in templates for name in template.names)
+
+    def tools_of_rules(self) -> list[ToolSet]:
+        """An inherited rule about every tool does not count as naming them, or tools.allow would be void."""
+        named = ((rule, tools) for rule in self.rules for tools in rule.toolsets())
+        return [tools for rule, tools in named if "*" not in tools.patterns or rule.origin.file == str(self.path)]
 
     def is_current(self) -> bool:
         return all(read_bytes(path) == content for path, content in self.files.items())

@@ -51,7 +51,7 @@ class Modules:
         with self._lock:
             if path not in self._imported:
                 module = self._imported[path] = ModuleType(f"tracelens_suite_{next(_numbers)}_{path.stem}")
-                own_builtins = {**vars(builtins), "__import__": self._importer(path)}
+                own_builtins = {**vars(builtins), "__import__": self._importer(path), "print": _print_aside}
                 vars(module).update(__file__=str(path), __builtins__=own_builtins)
                 sys.modules[module.__name__] = module  # dataclasses and pydantic look a class's module up there
                 try:
@@ -69,6 +69,11 @@ class Modules:
             return __import__(name, *arguments, **options)
 
         return import_module
+
+
+def _print_aside(*values: Any, **options: Any) -> None:
+    """Standard output carries the results, so what a check prints goes to standard error."""
+    print(*values, **{"file": sys.stderr, **options})
 
 
 def _imports(tree: ast.AST) -> Iterator[str]:

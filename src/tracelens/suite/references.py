@@ -9,6 +9,7 @@ from tracelens.suite.expressions import OF_THE_RUN, Expression
 from tracelens.suite.expressions.shapes import Choice, Record, ShapeFinder
 from tracelens.suite.inheritance import Part
 from tracelens.suite.model import Rule, Step, Suite
+from tracelens.suite.runview import MESSAGE_FIELDS
 from tracelens.suite.templates import Template
 from tracelens.trace.model import CallKind, CallStatus, Usage
 
@@ -23,7 +24,7 @@ _CALL = Record(
     "a call has no '{}'",
 )
 _MESSAGE = Record(
-    {"text": None, "index": None, "role": Choice(("user", "agent"), "a message's role"), "calls": [_CALL]},
+    dict.fromkeys(MESSAGE_FIELDS) | {"role": Choice(("user", "agent"), "a message's role"), "calls": [_CALL]},
     "a message has no '{}'",
 )
 _OUTCOME = Record(dict.fromkeys(("result", "args")), "a step has no '{}'")

@@ -8,6 +8,7 @@ from typing import Any
 
 from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
+from tracelens.engine.checks.judged import leave_to_judge
 from tracelens.engine.checks.neighbours import Neighbours
 from tracelens.engine.checks.rules import decide_expect, fail, new_check, run_scope_of, settle, subject_scope
 from tracelens.engine.checks.wording import brief, ending, no_result
@@ -55,6 +56,8 @@ class CallRule:
         for neighbour in rule.neighbours():
             others = run.shared(_RuleCalls).to[neighbour.tools]
             Neighbours(rule, neighbour, before=neighbour is rule.preceded_by).decide(still_open, others, run)
+        for check, (call, scope) in still_open.items() if rule.about else ():
+            leave_to_judge(check, rule, scope, f" for {brief(call)}")
         return checks
 
     def _selected(self, base: dict[str, Any], run: Context) -> Iterator[tuple[Call, dict[str, Any], str]]:

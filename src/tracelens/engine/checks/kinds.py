@@ -6,6 +6,8 @@ from tracelens.engine.checks.allowlist import Allowlist
 from tracelens.engine.checks.call_rule import CallRule
 from tracelens.engine.checks.completion import Completion
 from tracelens.engine.checks.context import CheckKind
+from tracelens.engine.checks.message_rule import MessageRule
+from tracelens.engine.checks.python_rule import PythonRule
 from tracelens.engine.checks.redundancy import Redundancy
 from tracelens.engine.checks.run_rule import RunRule
 from tracelens.engine.checks.state import StateRows
@@ -30,4 +32,8 @@ def other_kinds(suite: Suite) -> Iterator[CheckKind]:
 
 
 def _kind_of_rule(rule: Rule) -> CheckKind:
+    if rule.python:
+        return PythonRule(rule, rule.python)
+    if rule.spec.each_message:
+        return MessageRule(rule, rule.spec.each_message)
     return CallRule(rule, rule.each) if rule.each else RunRule(rule)

@@ -11,6 +11,7 @@ from tracelens.jsondata import digest
 from tracelens.results.check import Check, CheckId, Family, Place, Status
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.model import Rule
+from tracelens.suite.schema import DEMANDS
 from tracelens.text import clip, one_line
 from tracelens.trace.model import Trace
 
@@ -44,7 +45,7 @@ def new_check(rule: Rule, key: object = None, calls: list[int] | None = None) ->
 @lru_cache(maxsize=4096)
 def _demands(rule: Rule) -> dict[str, Any]:
     """What the rule asks for, as the suite writes it."""
-    asked = rule.spec.model_dump(include={"expect", "never", "preceded_by", "followed_by"}, warnings=False)
+    asked = rule.spec.model_dump(include=set(DEMANDS))
     return {name: value for name, value in asked.items() if value}
 
 
@@ -53,7 +54,7 @@ def _family(rule: Rule) -> Family:
         return "order"
     if rule.followed_by:
         return "missing"
-    return "data" if rule.expect and rule.origin.layer != "trajectory" else "rule"
+    return "data" if (rule.expect or rule.about or rule.python) and rule.origin.layer != "trajectory" else "rule"
 
 
 def decide_expect(check: Check, rule: Rule, scope: dict[str, Any], run: Context, subject: str = "") -> None:
@@ -70,7 +71,7 @@ def decide_expect(check: Check, rule: Rule, scope: dict[str, Any], run: Context,
     values = check.expected["values"] = expression.values_in(scope)
     if "calls" in rule.expect.names:
         check.expected["of calls"] = run.shared(calls_digest)
-    if not subject and "answer" in rule.expect.names:
+    if not subject and rule.expect.names & {"answer", "answer_data"}:
         check.place = _answer_place(run.trace)
     if description := one_line(rule.origin.description, 200):
         message = f'the rule "{description}" does not hold{subject}'

@@ -52,7 +52,7 @@ class NamedTools:
     def __init__(self, run: Context) -> None:
         self._of_step = {bundle: _toolsets(bundle, run.scope) for bundle in run.plan.values()}
         in_steps = [tools for toolsets in self._of_step.values() for tools in toolsets]
-        in_rules = [tools for rule in run.suite.rules for tools in rule.toolsets()]
+        in_rules = run.suite.tools_of_rules()
         self._index = ToolIndex([*in_steps, *in_rules, run.suite.allow])
         self._strays_to = self._index.sort_calls(run.strays)
         self.first_scope: dict[object, Check] = {}

@@ -84,6 +84,34 @@ def _dotted(node: nodes.Node) -> Iterator[str]:
             yield from _dotted(child)
 
 
+def named_values(node: nodes.Node) -> Iterator[list[str]]:
+    """Every path to data that is written out in it, without the names of methods."""
+    if path := written_path(node):
+        yield path
+        return
+    for child in node.iter_child_nodes():
+        is_method = isinstance(node, nodes.Call) and child is node.node and isinstance(child, nodes.Getattr)
+        yield from named_values(next(child.iter_child_nodes()) if is_method else child)
+
+
+def tested_values(root: nodes.Node) -> Iterator[list[str]]:
+    """The paths of which it asks whether they are there."""
+    for node in (root, *root.find_all(nodes.Expr)):
+        match node:
+            case nodes.Test(name="defined" | "undefined", node=value) | nodes.Filter(name="default" | "d", node=value):
+                yield from [path] if value and (path := written_path(value)) else []
+            case (
+                nodes.Compare(expr=nodes.Const(value=key), ops=[nodes.Operand(op="in" | "notin", expr=holder)])
+                | nodes.Call(node=nodes.Getattr(node=holder, attr="get"), args=[nodes.Const(value=key), *_])
+            ):
+                yield from [[*path, key]] if (path := written_path(holder)) else []
+
+
+def has_branches(root: nodes.Node) -> bool:
+    branching = (nodes.And, nodes.Or, nodes.CondExpr, nodes.If, nodes.For)
+    return isinstance(root, branching) or any(root.find_all(branching))
+
+
 def left_side(tree: nodes.Node, source: str) -> str | None:
     """Of a lone comparison with a number or a name, such as `calls | length < 3`."""
     if not isinstance(tree, nodes.Compare) or tree.ops[-1].op not in _SYMBOLS or any(tree.find_all(_LOGIC)):

@@ -110,7 +110,8 @@ def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]
         try:
             return compare(left, right)
         except TypeError:
-            raise ValueError(f"{show(left)} and {show(right)} are of different types, so neither is larger") from None
+            why = "null stands for a value that is missing" if None in (left, right) else "their types have no order"
+            raise ValueError(f"cannot tell which of {show(left)} and {show(right)} is larger: {why}") from None
 
     return ordered
 
