@@ -31,8 +31,11 @@ async def test_it_opens_on_the_first_root_and_explains_it(two_roots, suite):
         assert "It first appears in the result of call 1, get_usage at peak." in detail
         assert "The expected one was returned by call 2." in detail
         assert "The rule: Stage the hours as they were fetched." in detail
-        assert detail.endswith("suite.yaml:14"), "the suite's own lines stay folded"
+        assert detail.endswith("▸ In the suite, at line 14")
         assert washed(user) == {"40", "77"}
+
+        await user.press("enter", "G", "l")
+        assert "suite.yaml - id: stage" in user.pane("detail")
 
         await user.press("o")
         assert "app=billing" in user.cursor("timeline")
@@ -193,7 +196,7 @@ async def test_mouse_enlarging_copying_and_themes(two_roots, suite):
         await user.settle()
         assert "readback.presence" in user.cursor("roots")
         await user.press("y")
-        assert user.app.clipboard.startswith("readback.presence: expected a call to run_query")
+        assert user.app.clipboard.startswith("readback.presence: never called run_query")
         await user.pilot.click("Footer", offset=(3, 0))
         await user.settle()
         assert "1 of 2 tagged" in user.screen
@@ -204,7 +207,7 @@ async def test_mouse_enlarging_copying_and_themes(two_roots, suite):
         await user.press("enter")
         assert user.page.detail.outer_size == (80, 20)
         assert "rows: 2 items" in user.screen
-        await user.press("escape")
+        await user.press("escape", "escape")
         assert "Likely roots" in user.screen
 
         def backgrounds():

@@ -186,7 +186,8 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
             line = marked(line, self.sought)
         if head == self.cursor and (active or self._rests):
             return paint([("▌" if active else "▏", "accent"), *line], styles.cursor if active else styles.panel)
-        return paint([("▏" if node.key in self._related else " ", "accent"), *line], styles.page)
+        key = node.parent.key if node.key is None and node.parent else node.key  # the rest of a long message has none
+        return paint([("▏" if key in self._related else " ", "accent"), *line], styles.page)
 
 
 class Document(Outline):

@@ -10,7 +10,7 @@ from tracelens.tui.draw.edits import changed_files
 from tracelens.tui.draw.tree import Tree
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.run.checks import checks_tree
-from tracelens.tui.run.roots import roots_tree
+from tracelens.tui.run.roots import RoomForRoots, roots_tree
 from tracelens.tui.run.transcript import find_retries, transcript_tree
 from tracelens.tui.run.view import RunView
 
@@ -37,7 +37,7 @@ def make_content(
     triage: Triage | None,
     query: str,
     messages: bool,
-    room_for_roots: tuple[int, int],
+    room_for_roots: RoomForRoots,
     room: int,
     on_screen: Trace | None,
 ) -> Content:
@@ -47,7 +47,7 @@ def make_content(
         learn_secrets(trace)
     retries = find_retries(trace, view.evaluation.owners if view else {})
     timeline = transcript_tree(trace, view, retries, room, messages=messages)
-    roots, checks = (roots_tree(view, *room_for_roots), checks_tree(view, query)) if view else (Tree(), Tree())
+    roots, checks = (roots_tree(view, room_for_roots), checks_tree(view, query)) if view else (Tree(), Tree())
     return Content(trace, view, retries, timeline, roots, checks, len(changed_files(trace)), messages, room)
 
 

@@ -72,5 +72,7 @@ def record_nodes(trace: Trace, texts: Iterable[str], width: int) -> list[Node]:
         told = joined([[(record.name, "text")] if record.name else [], [(", ".join(record.facts), "muted")]], ": ")
         rows = labelled(("  ", "text"), [(f"{record.id} ", "key"), *told], width, record.call)
         rows[0].line = rows[0].line[1:]
+        if rows[_RECORD_LINES:]:
+            rows[_RECORD_LINES - 1].line = [*rows[_RECORD_LINES - 1].line, (" …", "faint")]
         nodes += rows[:_RECORD_LINES]
     return heading("What the ids stand for") + nodes if nodes else []

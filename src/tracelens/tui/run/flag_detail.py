@@ -168,8 +168,7 @@ def _suite(suite: Suite, check: Check, width: int) -> list[Node]:
     if not any(entry.id == check.origin.id for entry in suite.entries()):
         return []
     file = Path(check.origin.file or suite.path)
-    shown = next((file.relative_to(base) for base in (BUNDLED, Path.cwd()) if file.is_relative_to(base)), file)
-    title = f"In the suite: {shown.as_posix()}:{check.origin.line}"
+    title = f"In the suite, at line {check.origin.line}"
     return [Node(), fold(title, partial(_entry_lines, file, check.origin.line), width)]
 
 
@@ -179,4 +178,6 @@ def _entry_lines(file: Path, line: int, width: int) -> list[Node]:
     except (OSError, ValueError):
         return paragraph("The file has changed or gone.", width, "aside")
     inner = " " * (len(first) - len(first.lstrip()) + 1)
-    return paragraph(dedent("\n".join([first, *takewhile(lambda one: one.startswith(inner), rest)])), width, "muted")
+    entry = dedent("\n".join([first, *takewhile(lambda one: one.startswith(inner), rest)]))
+    shown = next((file.relative_to(base) for base in (BUNDLED, Path.cwd()) if file.is_relative_to(base)), file)
+    return paragraph(shown.as_posix(), width, "faint") + paragraph(entry, width, "muted")

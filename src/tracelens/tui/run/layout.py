@@ -4,6 +4,7 @@ from textual.containers import Container
 
 from tracelens.tui.frame.outline import Outline
 from tracelens.tui.frame.page import MEDIUM, WIDE
+from tracelens.tui.run.roots import RoomForRoots
 
 _FRAME = 4  # the border, the cursor's margin and the scrollbar
 
@@ -15,12 +16,13 @@ class Lists(Container):
         super().__init__(roots, timeline, checks, id="lists")
         self._roots, self._timeline, self._checks, self._rows = roots, timeline, checks, ""
 
-    def room_for_roots(self) -> tuple[int, int]:
-        """The width of a root's row, and the lines that the roots may take. It is known before the layout is."""
+    def room_for_roots(self) -> RoomForRoots:
+        """It is known before the layout is, from the shares that app.tcss gives."""
         width, height = self.app.size
         if width >= WIDE:
-            return width * 28 // 100 - _FRAME, max(height // 2 - 4, 1)
-        return (width * 57 // 100 if width >= MEDIUM else width) - _FRAME, max(height // 6, 1)
+            return RoomForRoots(width * 28 // 100 - _FRAME, max(height // 2 - 4, 1), has_detail=True)
+        share = 57 if width >= MEDIUM else 100
+        return RoomForRoots(width * share // 100 - _FRAME, max(height // 6, 1), has_detail=width >= MEDIUM)
 
     def arrange_around(self, last_list: Outline, active: Outline, detail: Outline) -> None:
         """Below the widest layout, the checks take the timeline's place while they have the keys."""
@@ -29,6 +31,6 @@ class Lists(Container):
         self._checks.set_class(width < WIDE and last_list is not self._checks, "hidden")
         self.set_class(width < MEDIUM and active is detail, "hidden")
         detail.set_class(width < MEDIUM and active is not detail, "hidden")
-        lines = min(max(len(self._roots.model.rows), 1 + (width >= WIDE)), self.room_for_roots()[1])
+        lines = min(max(len(self._roots.model.rows), 1 + (width >= WIDE)), self.room_for_roots().lines)
         if (rows := f"{lines + 2} 1fr") != self._rows:
             self._rows = self.styles.grid_rows = rows

@@ -120,8 +120,14 @@ def mismatch_nodes(view: RunView, check: Check, width: int) -> list[Node]:
     return heading(title) + folded(rows, found, "difference", _TRACED)
 
 
+def _is_digit(value: Any) -> bool:
+    """Most results hold a 0 or a 1 somewhere, so naming one of them would mislead."""
+    return type(value) is int and 0 <= value < 10
+
+
 def _provenance(trace: Trace, one: Mismatch, width: int) -> list[Node]:
-    if (value := next(iter(_wrong_parts(one.difference)), None)) is None:
+    value = next(iter(_wrong_parts(one.difference)), None)
+    if value is None or _is_digit(value):
         return []
     line: Line
     if (seen := first_appearance(trace, value, one.call)) is None:
@@ -130,14 +136,14 @@ def _provenance(trace: Trace, one: Mismatch, width: int) -> list[Node]:
         if (seen := first_use(trace, value)) and isinstance(seen.source, Call) and seen.source is not one.call:
             line.append((f" The agent first used it in call {seen.source.index}, {seen.source.tool}.", "muted"))
     elif isinstance(seen.source, Call):
-        at = f" at {Difference(seen.path, None, None).where}" if seen.path else ""
+        at = f" at {Difference(seen.path, None, None).where}" if seen.path and seen.path[-1] != value else ""
         call = f"call {seen.source.index}, {seen.source.tool}"
         line = [("It first appears in the result of ", "muted"), (call, "accent"), (f"{at}.", "muted")]
     else:
         line = [("It first appears in ", "muted"), ("the user's message", "accent"), (".", "muted")]
     nodes = labelled(("⤷ ", "faint"), line, width, seen and _source(trace, seen))
     right = first_appearance(trace, one.difference.expected, one.call)
-    if right and isinstance(right.source, Call):
+    if right and isinstance(right.source, Call) and not _is_digit(one.difference.expected):
         line = [("The expected one was returned by ", "muted"), (f"call {right.source.index}", "accent")]
         nodes += labelled(("⤷ ", "faint"), [*line, (".", "muted")], width, right.source)
     return nodes

@@ -109,8 +109,11 @@ class RunPanes(TaggingPage):
     def recount(self) -> None:
         """After the tags have changed."""
         if self.view:
+            findings = self.view.findings
             self.view.recount()
-            self.on_resize()
+            if self.view.findings != findings:
+                self.on_resize()
+            self.roots.repaint()
             self.timeline.repaint()
 
     def _describe_panes(self) -> None:
@@ -129,7 +132,7 @@ class RunPanes(TaggingPage):
 
     def on_resize(self) -> None:
         if self.view:
-            self.roots.show(roots_tree(self.view, *self._lists.room_for_roots()), keep_place=True)
+            self.roots.show(roots_tree(self.view, self._lists.room_for_roots()), keep_place=True)
 
     def on_timeline_resized(self) -> None:
         if self._list is self.roots:

@@ -1,6 +1,6 @@
 """The root-cause tree: likely roots, earliest first, with what follows from each; then findings and warnings."""
 
-from itertools import islice
+from typing import NamedTuple
 
 from tracelens.render.styled import Line, plain, wrap
 from tracelens.results.result import Check, RootGroup
@@ -14,29 +14,31 @@ from tracelens.tui.run.checks import check_line
 from tracelens.tui.run.view import RunView, Section, is_echo, presence_of
 
 _MESSAGE_LINES = 3
-_FEW = 8  # rows; with more, each message gets one line
 _HANG = "    "
+
+
+class RoomForRoots(NamedTuple):
+    width: int
+    lines: int
+    has_detail: bool
+    """The detail is in sight too, so a message that is cut short here can be read there."""
 
 
 def group_key(group: RootGroup) -> object:
     return group.roots[0].id if len(group.roots) == 1 else ("group", group.roots[0].id)
 
 
-def roots_tree(view: RunView, width: int, height: int) -> Tree:
-    """Each row has its message under it. Cascades are unfolded as far as there are lines to spare."""
-    groups, seen = view.groups, set[str]()
-    rows = len(groups) + len(view.findings) + len(view.evaluation.warnings)
-    most = _MESSAGE_LINES if rows <= _FEW else 1
-
-    def tail(text: str) -> list[Line]:
-        lines = list(islice(wrap([(one_line(text, 600), "muted")], width - len(_HANG)), most + 1)) if text else []
-        rest = [(" ".join(plain(line).strip() for line in lines[most - 1 :]), "muted")]
-        return [[(_HANG, "muted"), *line] for line in ([*lines[: most - 1], rest] if lines[most:] else lines)]
-
-    nodes = [Node((), one, _members(one, seen), False, group_key(one), tail(one.roots[0].message)) for one in groups]
-    nodes += [Node((), tag, key=tag.flag.check, tail=tail(tag.comment)) for tag in view.findings.values()]
-    nodes += [Node((), check, key=check.id, tail=tail(check.message)) for check in view.evaluation.warnings]
-    spare = height - sum(1 + len(node.tail) for node in nodes)
+def roots_tree(view: RunView, room: RoomForRoots) -> Tree:
+    """Each row has its message under it. Spare lines go to the messages, earliest first, and then to the cascades."""
+    seen = set[str]()
+    told = [(Node((), one, _members(one, seen), key=group_key(one)), one.roots[0].message) for one in view.groups]
+    told += [(Node((), tag, key=tag.flag.check), tag.comment) for tag in view.findings.values()]
+    told += [(Node((), check, key=check.id), check.message) for check in view.evaluation.warnings]
+    nodes, spare = [node for node, _ in told], room.lines - 2 * len(told)
+    for node, text in told:
+        most = min(1 + max(spare, 0), _MESSAGE_LINES) if room.has_detail else _MESSAGE_LINES
+        node.tail = _message_lines(text, room.width, most)
+        spare -= len(node.tail) - 1
     for node in nodes:
         node.open = len(node.children) <= spare
         spare -= len(node.children) * node.open
@@ -45,6 +47,15 @@ def roots_tree(view: RunView, width: int, height: int) -> Tree:
         children = [Node(subject=tag, key=tag.flag.identity) for tag in leftovers]
         nodes.append(Node(title, None, children, spare > len(children), "leftover tags"))
     return Tree(nodes)
+
+
+def _message_lines(text: str, width: int, most: int) -> list[Line]:
+    """The last line holds all the rest, and is cut short when it is drawn."""
+    lines = [one_line(text, 600)] if text else []
+    if most > 1:
+        lines = [plain(line).strip() for one in lines for line in wrap([(one, "muted")], width - len(_HANG))]
+        lines[most - 1 :] = [" ".join(lines[most - 1 :])] if lines[most - 1 :] else []
+    return [[(_HANG + line, "muted")] for line in lines]
 
 
 def _members(group: RootGroup, seen: set[str]) -> list[Node]:

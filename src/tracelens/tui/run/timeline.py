@@ -20,7 +20,7 @@ from tracelens.tui.run.view import Batch, RunView, Said
 _DEEPEST = 8  # levels of indentation
 _INSTANT = 0.01  # seconds; a shorter duration is not worth the room that it takes from the arguments
 _TERSE = 46  # cells
-_AFTERMATH = 4  # lines kept in sight below a flag's place
+_AFTERMATH = 3  # lines kept in sight below a flag's place
 
 
 class Timeline(Outline):
