@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote, quote_plus, unquote
 
 from tracelens.jsondata import fingerprint
@@ -31,6 +31,7 @@ _PAGE_MARKER = re.compile(r"(?:page|next|continuation|pagination|cursor|sync)[_-
 # A quote may be escaped, as it is in JSON inside JSON. A value that a message has cut short has no closing quote.
 _VALUE = r"""(?:\\*(?P<quote>["']))?(?P<secret>(?(quote)(?:(?!\\*(?P=quote)).){1,4000}|[^\s"'`&;,)}\]\\]+))"""
 _CALL_OR_ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:[(\[]|(?:\.[A-Za-z_]+)+(?:$|[(\[]))")
+_VARIABLE = re.compile(r"(?:[a-z_]*_|[A-Z_]*_)?(?i:password|passwd|pwd|secret|token|key)\d?")
 _PLACEHOLDER = re.compile(r"\*+$|\$[A-Z_{(]|[<{\[]|%[s(]|(?i:true|false|none|null)$")
 _NAME_END = (
     r"(?:pass(?:word|wd|phrase|code)?|pwd|key|secret|token|credentials?|auth(?:orization)?|cookie|sig(?:nature)?|pat)"
@@ -113,7 +114,7 @@ def _is_assigned_secret(name: str, sign: str, value: re.Match[str]) -> bool:
         return False
     if value["quote"]:
         return is_credential(name, text)
-    if _CALL_OR_ATTRIBUTE.match(text) or _named(text[-60:]) or not is_credential(name, text):
+    if _CALL_OR_ATTRIBUTE.match(text) or _VARIABLE.fullmatch(text) or not is_credential(name, text):
         return False
     return sign in ("=", " ") or (_is_unlike_a_word(text) and not re.fullmatch(r"[A-Za-z_]+|[\d.:]+", text))
 
@@ -143,6 +144,9 @@ def _has_hint(text: str) -> bool:
 class Masker:
     """Masks what looks like a credential, the given secrets, and those that the environment holds."""
 
+    has_met_secrets = False
+    """Whether the data that it was made from holds a credential."""
+
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         spellings = {one for secret in (*secrets, *environment_secrets()) for one in _spellings(secret)}
         # Filed under their first letters, so that a run with thousands of tokens costs little more than one with a few.
@@ -152,9 +156,13 @@ class Masker:
         self._starts = re.compile("|".join(map(re.escape, self._known))) if self._known else None
 
     @classmethod
-    def knowing(cls, *data: Any) -> "Masker":
+    def knowing(cls, *data: Any) -> Self:
         """A value that is named as a credential anywhere in the data is one everywhere."""
-        return cls(secrets_in(data) if _has_hint(_as_text(data)) else ())
+        text = _as_text(data)
+        found = set(_secrets_in(data) if _has_hint(text) else ())
+        masker = cls(secret for secret, is_distinct in found if is_distinct)
+        masker.has_met_secrets = bool(found) or any(masker._known_spans(text))
+        return masker
 
     def spans(self, text: str) -> list[Span]:
         """Where the credentials are in a text, in order and without overlaps."""
@@ -181,7 +189,7 @@ class Masker:
     def text(self, text: str) -> str:
         parts, position = list[str](), 0
         for start, end in self.spans(text):
-            parts += text[position:start], self._stand_in(text[start:end])
+            parts += text[position:start], self.stand_in(text[start:end])
             position = end
         return "".join((*parts, text[position:])) if parts else text
 
@@ -199,11 +207,11 @@ class Masker:
             return self.text(value)
         if type(value) not in (dict, list, tuple):
             return value
-        parts = [self._stand_in(str(part)) if named else self._masked(part) for part, named in _parts(value)]
+        parts = [self.stand_in(str(part)) if named else self._masked(part) for part, named in _parts(value)]
         copy = dict(zip(map(self._masked, value), parts, strict=True)) if type(value) is dict else type(value)(parts)
         return value if copy == value else copy
 
-    def _stand_in(self, secret: str) -> str:
+    def stand_in(self, secret: str) -> str:
         return MASK
 
 
@@ -214,7 +222,7 @@ class NumberingMasker(Masker):
         super().__init__(secrets)
         self._numbers: dict[str, int] = {}
 
-    def _stand_in(self, secret: str) -> str:
+    def stand_in(self, secret: str) -> str:
         return f"{MASK}{self._numbers.setdefault(secret, len(self._numbers) + 1)}"
 
 
@@ -230,19 +238,21 @@ def _parts(holder: Any) -> Iterator[tuple[Any, bool]]:
             yield part, type(before) is str and before.startswith("--") and is_credential(before, part)
 
 
-def secrets_in(value: Any) -> set[str]:
-    """The credentials in plain data that are distinct enough to be looked for elsewhere."""
-    found, waiting = set[str](), [value]
+def _secrets_in(data: Iterable[Any]) -> Iterator[tuple[str, bool]]:
+    """The credentials in plain data, each with whether it is distinct enough to be looked for elsewhere."""
+    waiting = [one for one in data if _has_hint(_as_text(one))]
     while waiting:
         one = waiting.pop()
         if type(one) is str:
-            found.update(one[start:end] for start, end in _shaped(one) if _is_unlike_a_word(one[start:end]))
+            for start, end in _shaped(one):
+                # The password of a URL is often repeated without its user.
+                for secret in {one[start:end], one[start:end].rpartition(":")[2]}:
+                    yield secret, _is_unlike_a_word(secret) or (len(secret) >= 8 and not secret.islower())
         elif type(one) in (dict, list, tuple):
             for part, named in _parts(one):
                 waiting.append(part)
-                if named and not _named(str(part)[-60:]):
-                    found.add(str(part))
-    return found
+                if named:
+                    yield str(part), not _VARIABLE.fullmatch(str(part))
 
 
 _remembered: set[str] = set()
@@ -253,9 +263,9 @@ def _everyday_masker() -> Masker:
     return Masker(tuple(_remembered))
 
 
-def remember_secrets_in(data: Any) -> None:
+def remember_secrets_in(data: list[Any]) -> None:
     """From now on, `mask` and `masked` also hide whatever this data names as a credential."""
-    if _has_hint(_as_text(data)) and (new := secrets_in(data) - _remembered):
+    if new := {secret for secret, is_distinct in _secrets_in(data) if is_distinct} - _remembered:
         _remembered.update(new)
         _everyday_masker.cache_clear()
 

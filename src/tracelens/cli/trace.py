@@ -15,6 +15,7 @@ from tracelens.runs.finding import find_sources, load_runs
 from tracelens.text import some
 from tracelens.trace.export import trace_line
 from tracelens.trace.model import Trace
+from tracelens.trace.secrets import masked_trace
 
 _PIPED_WIDTH = 160
 
@@ -39,11 +40,11 @@ def command(
             continue
         for run in runs:
             if as_json:
-                sys.stdout.buffer.writelines(trace_line(run.trace))
+                sys.stdout.buffer.writelines(trace_line(masked_trace(run.trace, to_be_checked=True)))
                 sys.stdout.flush()
             else:
                 print(end="\n" if shown else "")
-                _print(run.trace, full)
+                _print(masked_trace(run.trace), full)
             shown += 1
     if unreadable:
         raise typer.Exit(2)

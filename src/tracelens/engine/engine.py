@@ -47,6 +47,7 @@ def evaluate(
         fold_failures(run, checks)
         complete_messages(checks, run.trace)
         assign_places(checks, run.trace)
+        result.mask_messages()
         return result
 
 

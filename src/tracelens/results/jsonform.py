@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
 
 from tracelens.evidence.model import Evidence
+from tracelens.masking import mask, masked
 from tracelens.results.check import LAYERS, Check, CheckId, Family, Kind, Place, Status
 from tracelens.results.judging import Answer, Question, Ruling
 from tracelens.results.result import ErrorCounts, RunResult
@@ -73,11 +74,11 @@ def to_json(result: RunResult) -> bytes:
         content=result.content,
         suite=result.suite.name,
         suite_digest=result.suite_digest,
-        labels=result.labels,
+        labels=masked(result.labels),
         verdict=result.verdict,
         layers=result.layers,
         roots=[root.id for root in result.roots],
-        incomplete=[gap.reason for gap in trace.gaps],
+        incomplete=[mask(gap.reason) for gap in trace.gaps],
         tool_errors=result.tool_errors,
         usage=trace.usage,
         duration=trace.duration,

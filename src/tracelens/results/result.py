@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import digest, fingerprint
+from tracelens.masking import Masker
 from tracelens.results.check import LAYERS as LAYERS
 from tracelens.results.check import Check as Check
 from tracelens.results.check import Kind as Kind
@@ -19,6 +20,7 @@ from tracelens.suite.model import Suite
 from tracelens.suite.schema import Layer
 from tracelens.trace.course import course_of
 from tracelens.trace.model import Trace
+from tracelens.trace.secrets import masker_of
 
 
 class RootGroup(Struct):
@@ -73,6 +75,20 @@ class RunResult:
     def course(self) -> str:
         """What tells this run from others with its key, when tags are looked up."""
         return course_of(self.trace)
+
+    @cached_property
+    def masker(self) -> Masker:
+        """It knows this run's credentials. Messages are masked already; values are masked by whoever shows them."""
+        return masker_of(self.trace, self.evidence.inputs)
+
+    def mask_messages(self) -> None:
+        """A check that passed can quote only arguments, so it is looked at only if those hold a credential."""
+        masker = self.masker
+        for check in self.checks:
+            if masker.has_met_secrets or check.status not in ("pass", "n/a"):
+                check.message, check.because = masker.text(check.message), masker.text(check.because)
+        for errors in self.tool_errors.values():
+            errors.first = masker.text(errors.first)
 
     @cached_property
     def by_id(self) -> dict[str, Check]:

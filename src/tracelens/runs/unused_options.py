@@ -1,7 +1,5 @@
 """An option that the user gave is used or refused. Ignored, it would let a run pass on less than was asked."""
 
-from collections.abc import Iterator
-
 from tracelens.errors import TracelensError, suggest
 from tracelens.evidence.state.queries import bound_names
 from tracelens.runs.gather import EvidenceOptions
@@ -16,7 +14,7 @@ def refuse_unused(given: EvidenceOptions, suite: Suite) -> None:
     is_default = suite.name == "default"  # its Python checks read neither inputs nor truth
     if any(rule.python for rule in suite.rules) and not is_default:
         return
-    paths = list(_paths_read(suite))
+    paths = suite.paths
     if given.truth_file and not any(path[0] == "truth" for path in paths):
         raise TracelensError(f"--truth is of no use: the suite '{suite.name}' never reads the truth; is --suite right?")
     read = [path[1] if path[1:] else "get" for path in paths if path[0] == "inputs"]
@@ -24,9 +22,3 @@ def refuse_unused(given: EvidenceOptions, suite: Suite) -> None:
     if (unread := given.inputs.keys() - known) and known.isdisjoint({"get", "items", "keys", "values"}):
         name = min(unread)
         raise TracelensError(f"--input {name}: the suite '{suite.name}' has no such input{suggest(name, known)}")
-
-
-def _paths_read(suite: Suite) -> Iterator[list[str]]:
-    for template in [*suite.let.values(), suite.error_when, *(t for one in suite.entries() for t in one.templates())]:
-        for expression in template.expressions if template else ():
-            yield from map(list, expression.paths)

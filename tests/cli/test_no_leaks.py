@@ -1,0 +1,63 @@
+"""A credential in a run reaches no output of any command, and masking it changes no verdict."""
+
+import json
+from pathlib import Path
+
+import pytest
+from command_line import run
+
+SUITE = """
+steps:
+  - {id: login, call: login, args: {user: ann, password: other}}
+  - {id: fetch, call: fetch, where: {session: {$regex: "madeUp.*"}}}
+rules:
+  - {id: failed, each: "*", status: error, never: true}
+  - {id: quiet, expect: "{{ answer == 'Done.' }}"}
+"""
+LOG = [
+    {"tool": "login", "args": {"user": "ann", "password": "madeUpPhrase"}, "result": '{"token": "madeUp81723Grant"}'},
+    {"tool": "fetch", "args": {"session": "madeUp81723Grant"}, "result": "ok"},
+    {"tool": "connect", "args": {"dsn": "x" * 20 + " mysql://app:madeUp" + "9" * 60 + "@db"}, "result": "ok"},
+    {"tool": "mail", "args": {}, "status": "error", "result": "madeUpPhrase was refused for madeUp81723Grant"},
+    {"role": "agent", "text": "I used madeUpPhrase."},
+]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("s").mkdir()
+    Path("s/suite.yaml").write_text(SUITE)
+    Path("run.jsonl").write_text("".join(json.dumps(line) + "\n" for line in LOG))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check run.jsonl -s s --all --junit out.xml --markdown out.md",
+        "check run.jsonl -s s --json",
+        "report run.jsonl -s s --html out.html --json",
+        "compare run.jsonl run.jsonl -s s --markdown out.md --json",
+        "trace run.jsonl --full",
+        "trace run.jsonl --json",
+        "init run.jsonl -o out.yaml",
+        "tags --json",
+        "tags export -o out.csv",
+        "tags waive -s s",
+    ],
+)
+def test_no_output_holds_a_credential(command):
+    assert run("tags", "set", "run.jsonl", "*", "benign", "-s", "s").status == 0
+    done = run(*command.split())
+    written = [path.read_text() for path in (*Path().glob("out.*"), *Path("s").glob("waivers*"))]
+    assert done.status != 2, done.err
+    assert "madeUp" not in "".join([done.out, done.err, *written]).replace("madeUp.*", "")
+
+
+def test_checks_see_the_real_values_and_a_masked_trace_decides_nothing_about_them():
+    def status(log):
+        checks = json.loads(run("check", log, "-s", "s", "--json").out)["checks"]
+        return {check["id"]: check["status"] for check in checks}["fetch.presence"]
+
+    Path("again.json").write_text(run("trace", "run.jsonl", "--json").out)
+    assert (status("run.jsonl"), status("again.json")) == ("pass", "undecided")
