@@ -179,6 +179,12 @@ def test_a_list_that_a_langchain_tool_returned_stays_a_list(rows):
     assert trace.calls[0].result == rows
 
 
+def test_rows_that_look_like_text_blocks_stay_rows():
+    rows = [{"text": "a row"}]
+    (trace,) = read([*GEMINI[:2], gemini("user", {"functionResponse": {"name": "get", "response": {"result": rows}}})])
+    assert trace.calls[0].result == rows
+
+
 def test_a_later_step_of_a_ui_message_waits_for_the_earlier():
     call = {"type": "tool-get", "toolCallId": "a", "state": "output-available", "input": {}, "output": 1}
     refused = call | {"toolCallId": "b", "state": "approval-responded", "approval": {"approved": False}}
@@ -282,6 +288,8 @@ ASKED = {"messages": [user("go")]}
     [
         ((ASKED, completion("The total is", "length")), "limit of output tokens"),
         ((ASKED, {"type": "error", "error": {"type": "overloaded_error"}}), "overloaded_error"),
+        ((ASKED | {"status": "timeout"},), "timed out"),
+        ((user("go"), langchain("ai", "Sorry, need more steps to process this request.")), "more steps"),
         ((ASKED, {"error": {"message": "Incorrect API key"}}), "Incorrect API key"),
         (({"request": ASKED, "response": {"status_code": 401, "body": "no"}},), "401"),
         (({"request": ASKED, "response": None},), "no response"),
@@ -302,6 +310,12 @@ def test_a_run_that_ends_on_an_error_or_a_limit_was_cut_short(records, words):
 def test_a_request_that_succeeds_when_it_is_tried_again_is_no_failure():
     (trace,) = read((ASKED, {"error": {"message": "slow down"}}, ASKED, completion("Done.", "stop")))
     assert (trace.failure, trace.gaps, trace.answer) == (None, [], "Done.")
+
+
+def test_a_log_that_stops_before_its_last_response_has_a_gap():
+    again = {"messages": [user("go"), agent("Sure?"), user("Yes.")]}
+    (trace,) = read((ASKED, completion("Sure?", "stop"), again))
+    assert [gap.at_end for gap in trace.gaps] == [True]
 
 
 SCHEMA = {"type": "object"}

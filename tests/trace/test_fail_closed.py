@@ -166,6 +166,8 @@ def test_an_invented_format_is_refused_or_has_a_gap(name):
 HARMLESS = {
     "bookkeeping": among_messages({"type": "heartbeat", "tool_count": 3}),
     "a field of the user's own": beside_a_call(config={"name": "server", "args": ["-y"]}, score=1),
+    "a test case": beside_a_call(name="case 1", input="go", expected_calls=[DROP]),
+    "a repr in an answer": [user("go"), agent("It gave <function drop at 0x1>.")],
     "a call inside a result": [agent(None, ("a", "read", {})), answer("a", {"content": [DROP]}), agent("Done.")],
     "a command shown in an answer": [user("how?"), agent("```bash\nls\n```")],
     "a command shown by an agent with tools": [*beside_a_call()["messages"], *chat("```bash\nls\n```", "Thanks")],

@@ -82,17 +82,23 @@ def unwrapped(value: Any, failed: bool = False) -> Outcome:
     if "content" in value:
         if "tool_call_id" in value or "toolUseId" in value:
             return unwrapped(value["content"], failed or value.get("status") == "error")
-        if value.keys() <= _MCP_FIELDS and _is_content(value["content"]):
+        if value.keys() <= _MCP_FIELDS and _is_content(value["content"]) and (value["content"] or len(value) > 1):
             structured = value.get("structuredContent") or value.get("structured_content")
             failed = failed or bool(value.get("isError") or value.get("is_error"))
             return Outcome(structured or _content(value["content"]), "error" if failed else None)
     elif type(kind := value.get("type")) is str:
         if kind in _TYPED and value.keys() <= _TYPED_FIELDS and ("value" in value or _TYPED[kind] == "denied"):
-            outcome = unwrapped(value.get("value", value.get("reason")), failed)
+            inner = value.get("value", value.get("reason"))
+            outcome = unwrapped_data(inner, failed) if kind.endswith("json") else unwrapped(inner, failed)
             return outcome._replace(status=_TYPED[kind] or outcome.status)
         if kind == "text" and value.keys() == {"type", "text"}:
             return Outcome(value["text"], status)
     return Outcome(value, status)
+
+
+def unwrapped_data(value: Any, failed: bool = False) -> Outcome:
+    """Of a result that a framework keeps as the tool returned it. A list is then the tool's own rows."""
+    return Outcome(value, "error" if failed else None) if type(value) is list else unwrapped(value, failed)
 
 
 _PART_TYPES = ("text", "input_text", "output_text", "image", "image_url", "input_image", "input_file", "audio")

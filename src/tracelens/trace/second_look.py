@@ -5,11 +5,15 @@ gap. So a fault in a reader, or a change in a format, can make a check undecided
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct
 
 from tracelens.text import one_line, plural
 from tracelens.trace.documents import LazyList
 from tracelens.trace.model import Gap, Trace
+from tracelens.trace.shapes import names_an_expectation
 from tracelens.trace.written_calls import written_call
 
 _NAMES = ("name", "tool", "tool_name", "toolName", "function", "function_name")
@@ -25,12 +29,43 @@ _SPAN_TOOL_NAMES = frozenset({"gen_ai.tool.name", "tool.name", "ai.toolCall.name
 # A provider's own tool has no name. Its record has one of these fields, and its type says which tool it is.
 _DEEDS = frozenset({"action", "command", "changes", "query"})
 _DEED_TYPES = ("_call", "command_execution", "file_change", "web_search")
-_TELLING = frozenset({*_DEEDS, *_OF_A_SPAN, *_ARGUMENTS, *_CALL_IDS, "function", "requestor", "is_copied_context"})
+_OF_A_RUN = frozenset({"messages", "history", "calls", "steps", "traj", "contents", "request"})
 # These hold declarations, a tool's own data, or the calls that a benchmark expects.
 _DATA = frozenset(
     """usage tools functions toolConfig declared_tools toolUseResult tool_use_result structured_output structuredContent
     artifact state stateDelta state_delta store inputs info tasks reward_info""".split()  # noqa: SIM905
 )
+
+
+class _Layout(Struct, frozen=True, gc=False):
+    """What an object's field names alone tell. Logs repeat a few layouts, so each is worked out once."""
+
+    ids: tuple[str, ...]
+    names: tuple[str, ...]
+    arguments: str | None
+    inner: tuple[str, ...]
+    """The fields in which there may be calls."""
+    has_deed: bool
+    has_owner: bool
+    may_call: bool
+    may_answer: bool
+    is_span: bool
+    is_telling: bool
+
+
+@lru_cache(maxsize=1024)
+def _layout(fields: tuple[str, ...]) -> _Layout:
+    has, is_run = set(fields), not _OF_A_RUN.isdisjoint(fields)
+    ids, names = (tuple(name for name in among if name in has) for among in (_CALL_IDS, _NAMES))
+    arguments = next((name for name in _ARGUMENTS if name in has), None)
+    inner = tuple(name for name in fields if name not in _DATA and not names_an_expectation(name))
+    has_deed, has_owner = "type" in has and bool(has & _DEEDS), bool(has & {"requestor", "is_copied_context"})
+    may_call = not is_run and bool((names and arguments) or has_deed or "function" in has)
+    # pydantic-ai gives an id even to a prompt that answers no call.
+    may_answer = not is_run and bool(ids and has & _RESULTS) and "part_kind" not in has
+    is_span = not is_run and bool(has & _OF_A_SPAN) and not has & {"role", "response"}
+    is_telling = has_owner or may_call or may_answer or is_span
+    return _Layout(ids, names, arguments, inner, has_deed, has_owner, may_call, may_answer, is_span, is_telling)
 
 
 class SecondLook:
@@ -54,9 +89,10 @@ class SecondLook:
         pending: list[Any] = [value]
         for node in pending:
             if type(node) is dict:
-                if _TELLING.isdisjoint(node) or not self._is_counted(node):
-                    for name, field in node.items():
-                        if type(field) is not str and name not in _DATA:
+                layout = _layout(tuple(node))
+                if not (layout.is_telling and self._is_counted(node, layout)):
+                    for name in layout.inner:
+                        if type(field := node[name]) is not str:
                             pending.append(field)
             elif type(node) is list:
                 pending += node
@@ -64,27 +100,24 @@ class SecondLook:
                 node.on_first_read = self.see  # so that it is not decoded twice
                 self._long_lists.append(node)
 
-    def _is_counted(self, node: dict[str, Any]) -> bool:
+    def _is_counted(self, node: dict[str, Any], layout: _Layout) -> bool:
         """Whether this is a call or a result. What is inside one is the tool's own data."""
-        if node.get("requestor") == "user" or node.get("is_copied_context"):
+        if layout.has_owner and (node.get("requestor") == "user" or node.get("is_copied_context")):
             return True
-        if not _OF_A_SPAN.isdisjoint(node) and node.keys().isdisjoint(("role", "messages", "request", "response")):
+        if layout.is_span:
             # ADK records "(merged tools)" as a tool, beside the calls that it made together.
             self._tools.update(tool for tool in _tools_of_span(node) if not tool.startswith("("))
             return True
         call_id = None
-        for field in _CALL_IDS:
-            if field in node and (call_id := node[field]):
+        for field in layout.ids:
+            if call_id := node[field]:
                 break
-        inner = node.get("function")
-        tool = _tool_called(inner if isinstance(inner, dict) else node)
-        if tool:
+        if layout.may_call and (tool := _tool_called(node, layout)):
             self._tools.add(tool)
             call_id = call_id or node.get("id")
-        elif not call_id or _RESULTS.isdisjoint(node):
+        elif not (call_id and layout.may_answer):
             return False
-        # pydantic-ai gives an id even to a prompt that answers no call.
-        if call_id and type(call_id) is str and (tool or "part_kind" not in node):
+        if call_id and type(call_id) is str:
             self._ids.add(call_id)
         return True
 
@@ -112,13 +145,14 @@ class SecondLook:
         return None
 
 
-def _tool_called(node: dict[str, Any]) -> str | None:
-    for field in _ARGUMENTS:
-        if field in node and type(node[field]) in (dict, str):
-            for name in _NAMES:
-                if type(tool := node.get(name)) is str:
-                    return tool
-    if not _DEEDS.isdisjoint(node) and type(kind := node.get("type")) is str and kind.endswith(_DEED_TYPES):
+def _tool_called(node: dict[str, Any], layout: _Layout) -> str | None:
+    if layout.arguments and type(node[layout.arguments]) in (dict, str):
+        for name in layout.names:
+            if type(tool := node[name]) is str:
+                return tool
+    if type(inner := node.get("function")) is dict:
+        return _tool_called(inner, _layout(tuple(inner)))
+    if layout.has_deed and type(kind := node["type"]) is str and kind.endswith(_DEED_TYPES):
         return kind.removesuffix("_call")
     return None
 

@@ -19,6 +19,11 @@ def _speaks_of_action(name: str) -> bool:
     return not _ACTING.isdisjoint(word.lower() for word in _WORD.findall(name))
 
 
+def names_an_expectation(field: str) -> bool:
+    """A test case may keep, beside a run, the calls that the agent should have made."""
+    return field.lower().startswith(("expected", "reference", "gold", "ground_truth", "groundtruth"))
+
+
 def could_hold_action(value: object) -> bool:
     """Of something that no reader knows: whether its kind, or any field in it that has a value, speaks of one."""
     return any(

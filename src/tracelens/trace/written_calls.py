@@ -10,9 +10,9 @@ from tracelens.trace.tools import HARNESSES
 # These mark a call even when nothing follows.
 _TAGGED = re.compile(
     r"""<(?:\w+:)?(?:tool_calls?|tool_use|tool_code|function_calls?|use_mcp_tool|execute_\w+)>
-    | <(?:function|tool)[=\ ]\S | <(?:\w+:)?invoke\ name=
+    | <(?:function|tool)= | <(?:\w+:)?(?:invoke|function|tool)\ name=
     | <\|(?:python_tag|tool_calls?\w*|call)\|> | <.tool.calls?.begin
-    | \[TOOL_(?:CALLS?|REQUEST)\] | ```(?:tool_code|tool_call) | (?m:^\W{0,4}Action\ Input\W{0,2}:)
+    | \[TOOL_(?:CALLS?|REQUEST)\] | ```(?:tool_code|tool_call) | Action\ Input\W{0,2}:
     | \{\s*"(?:name|tool|tool_name|function)"\s*:\s*"[^"\n]{1,200}"\s*,\s*"(?:arguments|args|parameters|tool_input)"\s*:
     """,
     re.VERBOSE,
@@ -26,12 +26,14 @@ _MACHINE_REPLY = re.compile(
 )
 # These are calls only if they get a reply.
 _COMMAND = re.compile(
-    r"""```[\ \t]*(?:\w*bash\w*|sh|zsh|shell|console|powershell|cmd)[\ \t]*\r?\n
-    | ```\s*\Z | (?m:^\W{0,4}Action\W{0,2}:)
+    r"""```[\ \t]*(?:\w*bash\w*|sh|zsh|shell|console|powershell|cmd)[\ \t]*\r?\n | ```\s*\Z | \n\W{0,4}Action\W{0,2}:
     | </(?!(?:answer|final_answer|response|reply|message|output|think|thinking|thought|reasoning)>)[\w-]{3,40}>\s*\Z
-    | \A\s*\[?[\w.]{1,80}\((?s:.*)\)\]?\s*\Z
-    | \A\s*[\[{](?s:.*?)"(?:action|tool|tool_name|command|commands|function)"\s*:
     """,
+    re.VERBOSE,
+)
+_NOTHING_BUT_A_CALL = re.compile(
+    r"""\s*(?: \W{0,4}Action\W{0,2}: | \[?[\w.]{1,80}\((?s:.*)\)\]?\s*\Z
+    | [\[{](?s:.*?)"(?:action|tool|tool_name|command|commands|function)"\s*: )""",
     re.VERBOSE,
 )
 
@@ -58,4 +60,6 @@ def _reads_as_a_call(message: Message, after: Message | None, has_calls: bool) -
         return True
     if after is None or after.role != "user":
         return False
-    return bool(_MACHINE_REPLY.match(after.text) or (not has_calls and _COMMAND.search(message.text)))
+    if _MACHINE_REPLY.match(after.text):
+        return True
+    return not has_calls and bool(_COMMAND.search(message.text) or _NOTHING_BUT_A_CALL.match(message.text))

@@ -11,7 +11,7 @@ from tracelens.trace.logfile import BARE_LIST, Record
 from tracelens.trace.readers.messages.dialects import anthropic, bedrock, gemini, openai_chat, responses
 from tracelens.trace.readers.messages.parsing import instructions_in, parse_candidate
 from tracelens.trace.readers.messages.parts import Parsed, either
-from tracelens.trace.shapes import could_hold_action
+from tracelens.trace.shapes import could_hold_action, names_an_expectation
 
 # A proxy's or a recorder's pair, a LangSmith run, and LangGraph's snapshot and checkpoint.
 _WRAPPERS = ("request", "inputs", "response", "outputs", "values", "channel_values")
@@ -81,7 +81,7 @@ def suspect_field(record: Record, found: Sequence[Body]) -> str | None:
         for name, value in holder.items():
             if (type(value) is dict or is_list(value)) and name not in _ACCOUNTED_FOR and id(value) not in read:
                 inner = value.get("body") if type(value) is dict else None
-                if id(inner) not in read and could_hold_action({name: value}):
+                if id(inner) not in read and not names_an_expectation(name) and could_hold_action({name: value}):
                     return name
     return None
 
@@ -119,6 +119,9 @@ def _body(fields: Record) -> Body:
                 continue
             body.dialect = {"input": responses.NAME, "contents": gemini.NAME}.get(name)
             break
+    # A run that was saved whole may say how it ended. A status of "failed" may be no more than its grade.
+    status = fields.get("status") if fields.get("status") in ("error", "timeout", "timed_out") else None
+    body.stop = fields.get("stop_reason") or fields.get("finish_reason") or fields.get("termination_reason") or status
     _add_response(body)
     if error := fields.get("error"):
         message = error.get("message") or error.get("type") or error.get("code") if type(error) is dict else error

@@ -45,12 +45,23 @@ _CUT_SHORT = {
         ("malformed_function_call", "unexpected_tool_call", "malformed_tool_use", "malformed_model_output"),
         "the service could not read the model's output",
     ),
+    **dict.fromkeys(("timeout", "timed_out"), "the run timed out"),
+    **dict.fromkeys(("max_turns", "max_steps", "max_iterations"), "the agent reached its limit of steps"),
     **dict.fromkeys(("error", "failed"), "the request to the model failed"),
     **dict.fromkeys(
         ("incomplete", "interrupted", "cancelled", "in_progress", "queued", "pause_turn", "max_tool_calls"),
         "the model's last response was not finished",
     ),
 }
+
+
+STOCK_ENDINGS = (
+    "Sorry, need more steps to process this request",
+    "Agent stopped due to iteration limit",
+    "Agent stopped due to max iterations",
+    "Model call limits exceeded",
+)
+"""What LangGraph and LangChain write in the agent's name when it runs out of steps."""
 
 
 def declared_tools(tools: Any) -> list[DeclaredTool]:

@@ -11,7 +11,7 @@ from tracelens.trace.keys import is_unique, numbered
 from tracelens.trace.logfile import BARE_LIST, LogFile, Record
 from tracelens.trace.model import Trace
 from tracelens.trace.readers.messages.bodies import Body, bodies, suspect_field
-from tracelens.trace.readers.messages.context import declared_tools, tokens_in
+from tracelens.trace.readers.messages.context import STOCK_ENDINGS, declared_tools, tokens_in
 from tracelens.trace.readers.messages.conversation import Conversation
 from tracelens.trace.readers.messages.parsing import parse_message
 from tracelens.trace.readers.messages.parts import Parsed, Reply, Request, Text, Unread
@@ -67,6 +67,7 @@ class _Run(Conversation):
         self.identity: object = None
         """The first of a provider's ids with what led up to it or, if it ends sooner, the first turn with a call."""
         self.has_unique_id = False
+        self.has_responses = self.awaits_response = False
         self.is_kept = False
         """The server keeps it under a conversation's id."""
         self.suspect_field: str | None = None
@@ -100,12 +101,19 @@ class _Run(Conversation):
             trace.declared_tools = list(
                 {one.name: one for one in trace.declared_tools + declared_tools(tools)}.values()
             )
+        self.has_responses = self.has_responses or body.received is not None
+        self.awaits_response = body.received is None
         self.stopped(body.stop, body.error)
 
     def finish(self, is_document: bool) -> Trace:
         trace = self.builder.trace
         if self.suspect_field and not trace.calls:
             self.builder.unread(f"the field {self.suspect_field!r} beside its messages")
+        if (trace.answer or "").startswith(STOCK_ENDINGS):
+            self.builder.fail(trace.answer)
+        is_waiting = self.has_responses and self.awaits_response and self.marks and self.marks[-1].role != "agent"
+        if is_waiting and not trace.failure:
+            self.builder.unfinished("the log stops at a request, before its response")
         trace.ended = is_document and len(self.marks) > 1
         return self.builder.finish(self.identity or self.builder.first_turn())
 

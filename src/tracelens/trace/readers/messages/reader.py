@@ -40,7 +40,8 @@ def _messages(records: Iterable[Record], most: int | None = None) -> Iterator[tu
             for body in found:
                 if body.fields.get("object") == "response":
                     yield Parsed("agent", ()), responses.NAME
-                is_prompt = type(body.fields.get("input", body.fields.get("contents"))) is str  # as in many a data set
+                # An `input` that is plain text, as in many a data set, is no sign of a log.
+                is_prompt = body.dialect and type(body.fields.get("input", body.fields.get("contents"))) is str
                 for messages in (None if is_prompt else body.sent, body.received):
                     for raw in islice(messages or (), most):
                         with suppress(*MALFORMED):

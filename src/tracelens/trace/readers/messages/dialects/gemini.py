@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from tracelens.trace.content import Outcome, parse_arguments
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import CallKind
-from tracelens.trace.outcomes import unwrapped
+from tracelens.trace.outcomes import unwrapped_data
 from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, either, passed_over
 
 NAME = "gemini"
@@ -34,7 +34,7 @@ def _reply(reply: Record) -> Sequence[Part]:
         if str(result.get("error")).startswith("This tool call requires confirmation"):
             return ()  # the call is answered again once the user has decided
         result = result.get("result", result.get("output", result))
-    outcome = unwrapped(result) if "response" in reply else Outcome(None, whole=False)
+    outcome = unwrapped_data(result) if "response" in reply else Outcome(None, whole=False)
     return (Reply(reply.get("id") or (name,), name, outcome, may_repeat=bool(reply.get("id"))),)
 
 
@@ -61,7 +61,7 @@ _FIELDS: PartTable = {
     "executableCode": lambda code: (Request((_CODE,), _CODE, {"code": code["code"]}),),
     "codeExecutionResult": _code_result,
     "toolCall": _server_request,
-    "toolResponse": lambda reply: (Reply(reply.get("id"), None, unwrapped(reply.get("response"))),),
+    "toolResponse": lambda reply: (Reply(reply.get("id"), None, unwrapped_data(reply.get("response"))),),
     **passed_over(
         """inlineData fileData thought thoughtSignature mediaResolution mediaProcessing audioTranscription partMetadata
         videoMetadata speechMetadata documentMetadata spreadsheetMetadata audioMetadata imageMetadata"""

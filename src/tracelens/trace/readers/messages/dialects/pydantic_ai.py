@@ -7,7 +7,7 @@ from tracelens.trace.builder import seconds
 from tracelens.trace.content import Outcome, parse_arguments
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import CallStatus
-from tracelens.trace.outcomes import unwrapped
+from tracelens.trace.outcomes import unwrapped_data
 from tracelens.trace.readers.messages.parts import (
     Instructions,
     Part,
@@ -51,7 +51,7 @@ def _request(part: Record) -> Sequence[Part]:
 
 
 def _reply(part: Record) -> Sequence[Part]:
-    result = unwrapped(part.get("content"))
+    result = unwrapped_data(part.get("content"))
     status = _OUTCOMES[part.get("outcome") or "success"] or result.status
     outcome = Outcome(result.output, status, None, "content" in part)
     return (Reply(part.get("tool_call_id"), part.get("tool_name"), outcome, seconds(part.get("timestamp"))),)

@@ -1,7 +1,9 @@
 """OpenAI's Responses API and Agents SDK. Each item is a message of one part."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from tracelens.jsondata import decode
 from tracelens.trace.content import Outcome
 from tracelens.trace.logfile import Record
 from tracelens.trace.outcomes import unwrapped
@@ -43,6 +45,9 @@ def _reply(item: Record) -> Sequence[Part]:
 def _function_reply(item: Record) -> Sequence[Part]:
     """A function's output has no error flag. The SDK for JavaScript has names of its own."""
     outcome = unwrapped(item.get("output")) if "callId" in item else outcome_of(item)
+    if type(outcome.output) is str and outcome.output.startswith('{"type":"text","text":'):  # an MCP tool's one block
+        with suppress(ValueError):
+            outcome = outcome._replace(output=decode(outcome.output)["text"])
     status = None if outcome.status == "ok" else outcome.status
     return (Reply(either(item, "call_id", "callId"), None, Outcome(outcome.output, status, None, "output" in item)),)
 
