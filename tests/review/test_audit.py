@@ -7,11 +7,11 @@ from review_support import lines, refusal, run, verdict
 from support import call, write_log
 
 from tracelens.analysis.statistics.intervals import wilson
-from tracelens.judge.cases import Case, Decision, JudgeId
 from tracelens.results.judging import Question
 from tracelens.review.audit.estimates import estimate, more_needed
 from tracelens.review.audit.report import audit_report
 from tracelens.review.audit.sample import draw, stratum_of
+from tracelens.store.verdicts import Case, Decision, JudgeId
 
 JUDGE = JudgeId("m", "p")
 OPPOSITE = {"equivalent": "different", "different": "equivalent", "unsure": "different"}
@@ -46,7 +46,8 @@ def test_the_weighted_estimate_recovers_a_known_error_rate():
     for seed in range(200):
         audit = draw("a", JUDGE, cases, 60, seed)
         scores.append(audit_report(audit, decided(audit.cases, wrong)).judge)
-    for found, truth in (([s.agreement for s in scores], 1 - 45 / 500), ([s.false_rescues for s in scores], 28 / 470)):
+    assert {score.coverage.rate for score in scores} == {490 / 500}
+    for found, truth in (([s.agreement for s in scores], 1 - 36 / 490), ([s.false_rescues for s in scores], 28 / 470)):
         assert fmean(one.rate for one in found) == pytest.approx(truth, abs=0.007)
         assert fmean(one.low <= truth <= one.high for one in found) >= 0.95
         assert abs(fmean(one.count / one.of for one in found) - truth) > 0.05  # what not weighting would give
@@ -124,7 +125,7 @@ def test_replay_compares_two_judges(audit, server, tmp_path):
     assert (found["only_original_right"], found["only_replayed_right"], len(server.requests)) == (0, 1, 8)
     server.reply = lambda question: refusal(400)
     said = run("audit", "replay", "a", "--judge", "broken", status=3)
-    assert "no verdict on 4 cases" in said and "p = 0.25" in said
+    assert "no verdict on 4 cases" in said and "p = 1)" in said
     assert "Drew 4 " in run("audit", "create", "b")  # replayed verdicts are no sample of any runs, so no rival judge
 
 

@@ -12,7 +12,6 @@ from support import call, write_log
 from tracelens.checking import make_checker
 from tracelens.judge import standin
 from tracelens.judge.asking import StoredJudge
-from tracelens.judge.cases import case_id, decide
 from tracelens.judge.settings import JudgeSettings
 from tracelens.results.judging import Question
 from tracelens.runs.checker import CheckOptions
@@ -20,6 +19,7 @@ from tracelens.runs.finding import Source, load_runs
 from tracelens.store import tables
 from tracelens.store.database import Store
 from tracelens.store.location import default_path
+from tracelens.store.verdicts import case_id, decide
 
 SUITE = """
 steps:

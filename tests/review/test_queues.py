@@ -5,11 +5,11 @@ from review_support import checked, lines, run
 from support import call, write_log
 
 from tracelens.review.queues.agreement import cohen_kappa, krippendorff_alpha, measure_agreement
-from tracelens.review.queues.model import load_evaluation, load_queue
-from tracelens.review.queues.snapshot import freeze, thaw
 from tracelens.review.queues.standing import QueueStanding
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
+from tracelens.store.queues import load_queue
+from tracelens.store.snapshots import freeze, load_result, thaw
 from tracelens.store.tags import flag_of
 
 SUITE = """
@@ -114,7 +114,7 @@ def test_progress_agreement_and_settling_need_only_the_store(folder):
         log.unlink()
     store = Store()
     queue = load_queue(store, "q")
-    assert load_evaluation(store, queue.items[0].snapshot).trace.key == queue.items[0].flag.run_key
+    assert load_result(store, queue.items[0].snapshot).trace.key == queue.items[0].flag.run_key
     for reviewer, labels in {"ana": ["defect", "benign", "defect"], "ben": ["defect", "defect"]}.items():
         for item, label in zip(queue.items, labels, strict=False):
             Triage(store, reviewer).tag(item.flags, label)

@@ -6,13 +6,13 @@ from app_support import User
 from review_support import lines, run
 from support import call, write_log
 
-from tracelens.judge.cases import decisions
-from tracelens.review.audit.sample import load_audit
-from tracelens.review.queues.model import load_queue
 from tracelens.review.queues.standing import open_queue
 from tracelens.review.triage import Triage
+from tracelens.store.audits import load_audit
 from tracelens.store.database import Store
 from tracelens.store.location import default_path
+from tracelens.store.queues import load_queue
+from tracelens.store.verdicts import decisions
 from tracelens.tui.frame.shell import Shell
 from tracelens.tui.review.audit import AuditPage
 from tracelens.tui.review.queue import QueuePage
@@ -30,12 +30,12 @@ async def showing(page):
 
 def working(reviewer):
     standing = open_queue(Store(), "q")
-    return showing(QueuePage("q", standing.queue.items_of(reviewer), standing.tagging(reviewer)))
+    return showing(QueuePage(standing.queue, standing.queue.items_of(reviewer), standing.tagging(reviewer)))
 
 
 def settling(reviewer):
     standing = open_queue(Store(), "q")
-    return showing(SettlePage("q", standing.disputes(reviewer), standing.settling(reviewer)))
+    return showing(SettlePage(standing.queue, standing.disputes(reviewer), standing.settling(reviewer)))
 
 
 def locked():
@@ -148,9 +148,7 @@ async def test_a_settlement_that_was_objected_to_is_open_again(queue):
     Triage(store, "ben").tag(flags, "defect")
     async with settling("cy") as cy:
         assert "0 of 1 items settled" in cy.screen
-        await cy.press("G", "d")
-        assert "Nothing to tag" in cy.screen
-        await cy.press(".", "b")
+        await cy.press("G", "b")
         assert "1 of 1 items settled" in cy.screen
     assert lines("review")[0]["unsettled"] == 0
 
@@ -176,7 +174,7 @@ async def test_the_audit_shows_the_judges_answer_only_after_a_saved_decision(tmp
     async with showing(AuditPage(store, audit, "ana")) as ana:
         assert "1 of 2 decided" in ana.screen and "Case 2" in ana.screen
         await ana.press("e")
-        assert "Weighted agreement 50.0%" in ana.screen
+        assert "Coverage 100.0%, agreement 50.0%" in ana.screen
     first = audit.cases[0].id
     assert [one.verdict for one in decisions(store, [first])[first]] == ["different", "equivalent"]
 

@@ -11,12 +11,13 @@ from review_support import checked, lines, run, tag
 
 from tracelens.results.result import Kind
 from tracelens.review.exports.exchange import read_tags
-from tracelens.review.queues.model import load_evaluation, load_queue
 from tracelens.review.triage import Triage
 from tracelens.runs.gather import EvidenceOptions
 from tracelens.store import tables
 from tracelens.store.database import Store
 from tracelens.store.location import default_path
+from tracelens.store.queues import load_queue
+from tracelens.store.snapshots import load_result
 from tracelens.store.tags import flag_of
 
 FILES = Path(__file__).with_name("version_1")
@@ -62,7 +63,7 @@ def test_no_tag_has_gone_stale_and_every_waiver_holds():
 
 def test_the_queue_opens_with_its_run():
     items = load_queue(store := Store(), "november").items
-    frozen = load_evaluation(store, items[0].snapshot)
+    frozen = load_result(store, items[0].snapshot)
     assert {flag_of(frozen, root).key for root in frozen.roots} == {item.flag.key for item in items}
     assert frozen.course == checked_today().course and frozen.evidence.state == {"totals": [{"total": 6}]}
     (found,) = lines("review", "agreement", "november")

@@ -9,22 +9,23 @@ from typer import Argument, Option
 
 from tracelens.analysis.figures import percent, percent_range
 from tracelens.cli import options
+from tracelens.cli.batches import CheckedRuns
 from tracelens.cli.main import PLAIN
-from tracelens.cli.output import print_json
-from tracelens.cli.reviewing import Evaluations, note, parse_share, runs_subcommand, say
+from tracelens.cli.output import note, print_json, say
 from tracelens.errors import TracelensError, suggest
 from tracelens.judge.asking import StoredJudge
-from tracelens.judge.cases import Decision, JudgeId, decide, decisions
 from tracelens.judge.settings import judge_settings
 from tracelens.render.tables import table
 from tracelens.results.judging import Verdict
 from tracelens.review.audit.estimates import Estimate
 from tracelens.review.audit.report import AuditReport, Replay, Score, audit_report, replay
-from tracelens.review.audit.sample import Audit, all_audits, create_audit, load_audit
+from tracelens.review.audit.sample import create_audit
 from tracelens.review.triage import reviewer_name
 from tracelens.runs.checker import CheckOptions
+from tracelens.store.audits import Audit, all_audits, load_audit
 from tracelens.store.database import Store
 from tracelens.store.location import existing_store
+from tracelens.store.verdicts import Decision, JudgeId, decide, decisions
 from tracelens.text import one_line, plural, show
 
 command = typer.Typer(**PLAIN)
@@ -47,18 +48,21 @@ def _decided(store: Store, audit: Audit) -> dict[str, list[Decision]]:
 @command.callback(invoke_without_command=True)
 def list_audits(context: typer.Context, store: options.StoreUrl = None, as_json: options.AsJson = False) -> None:
     """Check the judge against a reviewer. With no subcommand, lists the audits."""
-    if runs_subcommand(context):
+    if options.runs_subcommand(context):
         return
     opened = existing_store(store)
-    found = [(audit, len(_decided(opened, audit))) for audit in all_audits(opened)] if opened else []
+    found = [(audit, audit_report(audit, _decided(opened, audit))) for audit in all_audits(opened)] if opened else []
     if not found:
         note("No audits. Make one with `tracelens audit create AUDIT PATH… --judge MODEL`.")
     elif as_json:
         for audit, done in found:
-            print_json({"audit": audit.name, **audit.judge._asdict(), "sampled": len(audit.cases), "audited": done})
+            counts = {"sampled": done.sampled, "audited": done.audited, "auditors": done.auditors}
+            print_json({"audit": audit.name, **audit.judge._asdict(), **counts})
     else:
-        rows = [(audit.name, audit.judge, f"{done:,}/{len(audit.cases):,}") for audit, done in found]
-        say(*table([("audit", "judge", "audited"), *rows], numbers=(2,)))
+        rows = [
+            (audit.name, audit.judge, f"{done.audited:,}/{done.sampled:,}", _progress(done)) for audit, done in found
+        ]
+        say(*table([("audit", "judge", "audited", "by"), *rows], numbers=(2,)))
 
 
 @command.command("create")
@@ -77,7 +81,7 @@ def create(
     if paths and not judge:
         raise TracelensError("say which judge is to check these runs: --judge MODEL, or --judge stand-in")
     settings = judge_settings(judge) if judge else None
-    runs = Evaluations(paths, replace(asked, judge=judge)) if paths else None
+    runs = CheckedRuns(paths, replace(asked, judge=judge)) if paths else None
     run_keys = {run.trace.key for run in runs} if runs else None
     audited = JudgeId(settings.model, settings.prompt_version) if settings else None
     audit = create_audit(Store(asked.store), name, audited, size, seed, run_keys)
@@ -85,7 +89,7 @@ def create(
     strata = f"{len(audit.strata):,} {'stratum' if len(audit.strata) == 1 else 'strata'}"
     say(f"Drew {len(audit.cases):,} of the {population} judged by {audit.judge}, from {strata}.")
     if runs:
-        runs.exit_if_troubled()
+        runs.exit_if_any_unchecked()
 
 
 @command.command("work")
@@ -97,12 +101,15 @@ def work(name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl 
 
 
 @command.command("cases")
-def cases(name: Name, store: options.StoreUrl = None, as_json: options.AsJson = False) -> None:
-    """List the sampled cases, without the judge's answers."""
+def cases(
+    name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl = None, as_json: options.AsJson = False
+) -> None:
+    """List the sampled cases with your own decisions, and without the judge's answers or other auditors'."""
     opened, audit = _open(store, name)
-    decided, rows = _decided(opened, audit), []
+    me, rows = reviewer_name(reviewer), []
+    mine = {case: one.verdict for case, made in _decided(opened, audit).items() for one in made if one.reviewer == me}
     for case in audit.cases:
-        asked, decision = case.question, decided[case.id][-1].verdict if case.id in decided else None
+        asked, decision = case.question, mine.get(case.id)
         if as_json:
             line = {"case": case.id, "check": case.check, "criterion": asked.criterion, "expected": asked.expected}
             print_json(line | {"actual": asked.actual, "decision": decision})
@@ -138,9 +145,9 @@ def report(
 ) -> None:
     """Show how far the judge can be trusted.
 
-    It gives agreement by stratum and overall, the false-rescue rate, and how many more cases a precision needs.
+    It gives the share of cases that the judge decides, its agreement on those, and its false rescues.
     """
-    if (wanted := parse_share(margin, "--margin")) < _FINEST_MARGIN:
+    if (wanted := options.parse_share(margin, "--margin")) < _FINEST_MARGIN:
         raise TracelensError(f"--margin must be at least {_FINEST_MARGIN}")
     opened, audit = _open(store, name)
     found = audit_report(audit, _decided(opened, audit), wanted)
@@ -182,6 +189,10 @@ def _figures(found: Estimate) -> tuple[str, str, str]:
     return f"{found.count:,}/{found.of:,}", percent(found.rate), percent_range(found.low, found.high)
 
 
+def _progress(found: AuditReport) -> str:
+    return ", ".join(f"{name} {done:,}/{found.sampled:,}" for name, done in found.auditors.items())
+
+
 def _judge(score: Score) -> JudgeId:
     return JudgeId(score.model, score.prompt)
 
@@ -189,12 +200,18 @@ def _judge(score: Score) -> JudgeId:
 def _report_lines(found: AuditReport) -> list[str]:
     score, more = found.judge, found.more_cases
     strata = [(one.check, one.verdict, one.size, *_figures(one.agreement)) for one in found.strata]
-    totals = [("agreement", *_figures(score.agreement)), ("false rescues", *_figures(score.false_rescues))]
+    totals = [
+        ("agreement where it decided", *_figures(score.agreement)),
+        ("false rescues", *_figures(score.false_rescues)),
+    ]
     lines = [
         f"Audit {found.name} of {_judge(score)}",
         f"{found.audited:,} of {plural(found.sampled, 'sampled case')} audited, out of {found.population:,} in all.",
         "",
         *table([("check", "judge said", "cases", "agreed", "rate", "95% interval"), *strata], (2, 3, 4, 5)),
+        "",
+        f"Coverage: the judge decided {score.coverage.count:,} of {plural(score.coverage.of, 'case')} "
+        f"({percent(score.coverage.rate or 0)}), and was unsure of the rest.",
         "",
         *table([("weighted by stratum size", "sample", "rate", "95% interval"), *totals], (1, 2, 3)),
         "",
@@ -211,6 +228,8 @@ def _report_lines(found: AuditReport) -> list[str]:
         )
     if score.unconfirmed_rescues:
         lines.append(f"The reviewer was unsure of {plural(score.unconfirmed_rescues, 'rescue')}, not counted as false.")
+    if len(found.auditors) > 1:
+        lines.append(f"Decided by {_progress(found)}. They differ on {plural(found.disputed, 'case')}.")
     if found.revised:
         lines.append(f"{plural(found.revised, 'decision')} changed later. These figures use the first, blind ones.")
     return lines
@@ -218,18 +237,19 @@ def _report_lines(found: AuditReport) -> list[str]:
 
 def _replay_lines(found: Replay) -> list[str]:
     rows = [
-        (_judge(score), *_figures(score.agreement), *_figures(score.false_rescues))
+        (_judge(score), percent(score.coverage.rate or 0), *_figures(score.agreement), *_figures(score.false_rescues))
         for score in (found.original, found.replayed)
     ]
-    header = ("judge", "agreed", "rate", "95% interval", "false rescues", "rate", "95% interval")
+    header = ("judge", "coverage", "agreed", "rate", "95% interval", "false rescues", "rate", "95% interval")
     lines = [
-        *table([header, *rows], range(1, 7)),
+        *table([header, *rows], range(1, 8)),
         "",
-        f"Only the first judge agreed with the reviewer on {plural(found.only_original_right, 'case')}, and only the "
-        f"second on {found.only_replayed_right:,} (exact McNemar p = {found.p_value:.3g}).",
+        f"Where both decided, only the first judge agreed with the reviewer on "
+        f"{plural(found.only_original_right, 'case')}, and only the second on "
+        f"{found.only_replayed_right:,} (exact McNemar p = {found.p_value:.3g}).",
     ]
     if found.no_verdict:
-        lines.append(f"The second gave no verdict on {plural(found.no_verdict, 'case')}, which count against it.")
+        lines.append(f"The second gave no verdict on {plural(found.no_verdict, 'case')}, which lower its coverage.")
     if found.changed:
         changed = [(one.case, one.reviewer, one.judge or "none", one_line(one.reason, 80)) for one in found.changed]
         lines += ["", *table([("changed case", "reviewer", "second judge", "reason"), *changed])]

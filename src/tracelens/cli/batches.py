@@ -2,18 +2,22 @@
 
 import sys
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
+from tracelens.checking import make_checker
+from tracelens.cli.output import complain
 from tracelens.errors import TracelensError
 from tracelens.files import Replaceable, check_output, is_our_document, write_file
 from tracelens.render.document import drawn_bar
+from tracelens.results.result import RunResult
 from tracelens.runs.batch import Batch
-from tracelens.runs.unchecked import Unchecked
+from tracelens.runs.checker import CheckOptions
+from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.text import plural, printable
 
 T = TypeVar("T")
@@ -67,6 +71,28 @@ def watching(batch: Batch[T]) -> Iterator[tuple[Iterator[T | Unchecked], Progres
             print(printable(usage), file=sys.stderr)
 
 
+class CheckedRuns:
+    """The runs under some paths, checked one by one. A file that cannot be read is named, and stops no other."""
+
+    def __init__(self, paths: list[Path], options: CheckOptions) -> None:
+        self._batch = Batch(paths, make_checker(options), lambda result: result, jobs=1)
+        self._unchecked = UncheckedByCause()
+
+    def __iter__(self) -> Iterator[RunResult]:
+        with watching(self._batch) as (results, _):
+            for result in results:
+                if isinstance(result, Unchecked):
+                    self._unchecked.add(result)
+                else:
+                    yield result
+        for line in self._unchecked.lines():
+            complain(line)
+
+    def exit_if_any_unchecked(self) -> None:
+        if self._unchecked:
+            raise typer.Exit(2)
+
+
 def prepare_outputs(*paths: Path | None, as_json: bool) -> bool:
     """Finds what is wrong with them before the work is done. Returns whether one of them is stdout."""
     if paths.count(STDOUT) + as_json > 1:
@@ -85,6 +111,27 @@ def write_output(path: Path, parts: Iterable[str], replaceable: Replaceable = is
         return
     sys.stdout.buffer.writelines(part.encode(errors="replace") for part in parts)
     sys.stdout.buffer.flush()
+
+
+def write_data(text: str, path: Path | None, replaceable: Replaceable = is_our_document) -> None:
+    """To a file, or else to stdout: exactly, unless that is a terminal."""
+    path = path or STDOUT
+    write_output(path, [printable(text) if path == STDOUT and sys.stdout.isatty() else text], replaceable)
+
+
+def write_rows(
+    as_csv: Callable[[], str],
+    as_jsonl: Callable[[], str],
+    path: Path | None,
+    form: str | None,
+    replaceable: Replaceable,
+) -> None:
+    """In the format that was asked for, or else the one that the file's name suggests."""
+    if form == "csv" or (not form and path and path.suffix.lower() == ".csv"):
+        mark = "" if path in (None, STDOUT) else "\ufeff"  # without it, Excel does not read the file as UTF-8
+        write_data(mark + as_csv(), path, replaceable)
+    else:
+        write_data(as_jsonl(), path, replaceable)
 
 
 def names_in(values: Iterable[str] | None) -> list[str]:

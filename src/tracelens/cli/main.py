@@ -24,7 +24,7 @@ COMMANDS = {
     "check": "Evaluate runs without the app; the exit status gates CI.",
     "capture": "Freeze a log with its inputs, truth and state as a run folder.",
     "drift": "Take a run's truth again and list what has moved.",
-    "tags": "List, export and merge tags; write waivers and specification gaps.",
+    "tags": "Tags and findings: list, export and merge them, score a suite, write waivers.",
     "review": "Annotation queues and agreement between reviewers.",
     "audit": "Check the judge against a reviewer on a stratified sample.",
     "report": "Statistics over many runs.",

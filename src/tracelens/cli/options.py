@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from tracelens.errors import TracelensError
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.gather import EvidenceOptions
 from tracelens.suite.inputs import parse_pairs
@@ -37,6 +38,12 @@ Reviewer = Annotated[
     Option("--reviewer", metavar="NAME", envvar="TRACELENS_REVIEWER", help="Who is tagging (your login name)."),
 ]
 StoreUrl = Annotated[str | None, Option("--store", metavar="URL", envvar="TRACELENS_STORE", help="The review store.")]
+QueueName = Annotated[str, Argument(metavar="QUEUE", help="The queue's name.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and write nothing.")]
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")]
+RowFormat = Annotated[
+    Literal["jsonl", "csv"] | None, Option("--format", help="By default csv for a FILE.csv, and else jsonl.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -89,3 +96,23 @@ def check_options(
 ) -> CheckOptions:
     evidence = EvidenceOptions(parse_pairs(inputs or [], "--input"), truth, database)
     return CheckOptions(suite, evidence, judge, store, judge_calls)
+
+
+def runs_subcommand(context: Context) -> bool:
+    """An option before the subcommand would be dropped unseen, and --store is not one to drop."""
+    if name := context.invoked_subcommand:
+        for parameter in context.command.params:
+            source = context.get_parameter_source(parameter.name or "")
+            if source and source.name == "COMMANDLINE":
+                raise TracelensError(f"put {parameter.opts[0]} after `{name}`")
+    return bool(name)
+
+
+def parse_share(text: str, option: str) -> float:
+    try:
+        share = float(text.strip().removesuffix("%")) / (100 if text.strip().endswith("%") else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise TracelensError(f"{option} takes a share from 0 to 1, or a percentage such as 25%, not '{text}'")
+    return share

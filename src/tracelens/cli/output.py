@@ -41,3 +41,11 @@ def print_json(value: object) -> None:
     line = value if isinstance(value, bytes) else msgspec.json.encode(masked(msgspec.to_builtins(value)))
     sys.stdout.buffer.write(line + b"\n")
     sys.stdout.buffer.flush()
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def say(*lines: str) -> None:
+    print(printable("\n".join(lines)))

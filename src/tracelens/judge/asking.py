@@ -1,19 +1,23 @@
 """The judge that evaluation is given: stored verdicts first, then concurrent questions."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from threading import Lock, Thread
 
-from tracelens.judge import STAND_IN, judge_title, standin
-from tracelens.judge.cases import JudgeId, Verdicts, case_id, decisions, overriding
+from tracelens.judge import standin
 from tracelens.judge.messages import MessagesJudge
-from tracelens.judge.prompt import NoVerdict
+from tracelens.judge.prompt import NoVerdict, without_credentials
 from tracelens.judge.settings import JudgeSettings
-from tracelens.results.judging import Answer, Question
+from tracelens.masking import mask
+from tracelens.results.judging import STAND_IN, Answer, Question, judge_title
 from tracelens.store.database import Store
+from tracelens.store.verdicts import JudgeId, Verdicts, case_id, decisions, overriding
 from tracelens.text import plural
+
+Secrets = Callable[[], Iterable[str]]
+"""Gives the credentials that a run holds. It is called only if a question is to be sent."""
 
 
 class StoredJudge:
@@ -24,33 +28,34 @@ class StoredJudge:
         self.verdicts = Verdicts(store, JudgeId(settings.model, settings.prompt_version))
         self._model = None if settings.model == STAND_IN else MessagesJudge(settings)
         self._idle, self._stopped = settings.concurrency, False
-        self._waiting = deque[tuple[Question, Future[Answer]]]()
+        self._waiting = deque[tuple[str, Question, Question]]()
         self._lock = Lock()
         self._answers: dict[str, Future[Answer]] = {}
         self._reused = self._new = self._unanswered = 0
         self._overridden: set[str] = set()
 
-    def __call__(self, questions: Sequence[Question]) -> list[Answer]:
+    def __call__(self, questions: Sequence[Question], secrets: Secrets = tuple) -> list[Answer]:
         """With the reviewers' decisions in place of the judge's."""
         cases = [case_id(question) for question in questions]
         answers = {case: overriding(history) for case, history in decisions(self._store, cases).items()}
         self._overridden.update(answers)
-        answers |= self.own_answers({c: q for c, q in zip(cases, questions, strict=True) if c not in answers})
+        answers |= self.own_answers({c: q for c, q in zip(cases, questions, strict=True) if c not in answers}, secrets)
         return [answers[case] for case in cases]
 
-    def own_answers(self, questions: dict[str, Question]) -> dict[str, Answer]:
+    def own_answers(self, questions: dict[str, Question], secrets: Secrets = tuple) -> dict[str, Answer]:
         with self._lock:
             if self._stopped:
                 raise CancelledError
             fresh = [case for case in questions if case not in self._answers]
             stored = self.verdicts.find(fresh) if fresh else {}
             self._reused += len(stored)
+            known = list(secrets()) if len(stored) < len(fresh) else []
             for case in fresh:
                 future = self._answers[case] = Future()
                 if case in stored:
                     future.set_result(stored[case])
                 else:
-                    self._waiting.append((questions[case], future))
+                    self._waiting.append((case, questions[case], without_credentials(questions[case], known)))
             for _ in range(min(len(self._waiting), self._idle)):
                 self._idle -= 1
                 # Daemons, not a pool: quitting must not wait for a request that hangs.
@@ -63,16 +68,18 @@ class StoredJudge:
                 if not self._waiting:
                     self._idle += 1
                     return
-                question, future = self._waiting.popleft()
+                case, question, to_send = self._waiting.popleft()
+                future = self._answers[case]
             with suppress(InvalidStateError):  # it was cancelled meanwhile
                 try:
-                    future.set_result(self._answer(question))
+                    future.set_result(self._answer(case, question, to_send))
                 except Exception as error:
                     future.set_exception(error)
 
-    def _answer(self, question: Question) -> Answer:
+    def _answer(self, case: str, question: Question, to_send: Question) -> Answer:
         try:
-            answer = self.verdicts.keep(question, *(self._model.ask if self._model else standin.ask)(question))
+            verdict, reason = self._model.ask(to_send) if self._model else standin.ask(question)
+            answer = self.verdicts.keep(case, to_send, verdict, mask(reason))
         except NoVerdict as cause:
             answer = Answer(None, str(cause), self._title)
         with self._lock:

@@ -1,8 +1,12 @@
 """A checker with a judge."""
 
+from collections.abc import Sequence
+
 from tracelens.judge.asking import StoredJudge
 from tracelens.judge.settings import judge_settings
-from tracelens.results.result import Evaluation
+from tracelens.masking import secrets_in
+from tracelens.results.judging import Answer, Question
+from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Run
 from tracelens.runs.gather import Gatherer
@@ -19,10 +23,13 @@ class JudgingChecker(Checker):
         super().__init__(options, StoredJudge(Store(options.store), settings))
         self.threads = 2 * settings.concurrency  # many runs have no question to ask
 
-    def check(self, run: Run, *, judged: bool = True, gatherer: Gatherer | None = None) -> Evaluation:
-        evaluation = super().check(run, judged=judged, gatherer=gatherer)
-        self.judge.verdicts.note_use(evaluation)
-        return evaluation
+    def check(self, run: Run, *, judged: bool = True, gatherer: Gatherer | None = None) -> RunResult:
+        result = super().check(run, judged=judged, gatherer=gatherer)
+        self.judge.verdicts.note_use(result)
+        return result
+
+    def ask_judge(self, run: Run, questions: Sequence[Question]) -> Sequence[Answer]:
+        return self.judge(questions, lambda: secrets_in([(call.args, call.result) for call in run.trace.calls]))
 
     def stop(self) -> None:
         self.judge.stop()

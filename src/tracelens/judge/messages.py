@@ -1,5 +1,6 @@
 """Asking a model through the Messages API."""
 
+import re
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -21,6 +22,8 @@ RETRY_SECONDS = (0.5, 2.0)
 _LONGEST_WAIT = 20
 _FAILURES_BEFORE_STOPPING = 8
 _HOPELESS = {401: "the key was not accepted", 402: "payment is required", 403: "access was denied", 404: "not found"}
+# A limit that an organisation has set itself, or spent credit, is a 400 that only its wording tells from a bad request.
+_OUT_OF_FUNDS = re.compile(r"spend(ing)?[ _]limit|usage limits?\b|credit[ _]balance|billing[ _](error|required)", re.I)
 _STOPS = {
     "refusal": "it refused",
     "max_tokens": "its answer was truncated",
@@ -127,11 +130,13 @@ class MessagesJudge:
 
     def _refused(self, error: "anthropic.APIStatusError", said: Callable[[object], str]) -> NoVerdict:
         status, headers = error.status_code, error.response.headers
+        is_spent = status in (400, 429) and _OUT_OF_FUNDS.search(str(error.body or error.message))
         what = "rate limited" if status == 429 else _HOPELESS.get(status, "the request failed")
+        what = "the spending limit was reached" if is_spent else what
         cause = f"{what} (HTTP {status}): {said(error.api_message or error.message)}"
-        if status in _HOPELESS:
+        if is_spent or status in _HOPELESS:
             self._stopped = cause
-        if status not in (408, 409, 429) and status < 500:
+        if is_spent or (status not in (408, 409, 429) and status < 500):
             return NoVerdict(cause)
         try:
             wait = float(headers.get("retry-after-ms", 0)) / 1000 or float(headers.get("retry-after", 0))

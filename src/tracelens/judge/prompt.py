@@ -2,9 +2,13 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any, get_args
 
+from pydantic import BaseModel, field_validator
+
 from tracelens.jsondata import encode
+from tracelens.masking import MASK, NumberingMasker, secrets_in
 from tracelens.results.judging import Question, Verdict
 from tracelens.text import one_line
 
@@ -38,6 +42,12 @@ ANSWER_SCHEMA: dict[str, Any] = {
     "required": ["reason", "verdict"],
     "additionalProperties": False,
 }
+# It goes in the message, and only where it applies, so that the prompt's version and its stored verdicts stand.
+_ABOUT_MASKS = (
+    f"{MASK}1, {MASK}2 and so on stand for credentials that the agent's text held in full. Equal numbers are equal "
+    "values, and other numbers are other values. If the verdict depends on anything more about them, answer unsure."
+)
+_MASKED = re.compile(rf"{re.escape(MASK)}\d")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
@@ -46,14 +56,32 @@ class NoVerdict(Exception):
     """The judge did not answer. The message is the cause."""
 
 
+class _Reply(BaseModel):
+    verdict: Verdict
+    reason: str
+
+    @field_validator("verdict", mode="before")
+    @classmethod
+    def _in_any_case(cls, word: object) -> object:
+        return word.strip().lower() if isinstance(word, str) else word
+
+
 def system_prompt(instructions: str) -> str:
     return f"{instructions}\n\n{_FRAME}"
+
+
+def without_credentials(question: Question, secrets: Iterable[str]) -> Question:
+    """Each is numbered, so that two different ones never look the same and pass for a match."""
+    parts = [question.criterion, question.expected, question.actual]
+    masker = NumberingMasker([*secrets, *secrets_in(parts)])
+    return Question(*map(masker.data, parts))
 
 
 def user_message(question: Question) -> str:
     """JSON, so that nothing in the argument can end its quotation."""
     expected = {} if question.expected is None else {"expected": question.expected}
-    return encode({"criterion": question.criterion, **expected, "actual": question.actual})
+    message = {"criterion": question.criterion, **expected, "actual": question.actual}
+    return encode(message | {"masks": _ABOUT_MASKS} if _MASKED.search(encode(message)) else message)
 
 
 def read_answer(text: str) -> tuple[Verdict, str]:
@@ -64,10 +92,9 @@ def read_answer(text: str) -> tuple[Verdict, str]:
     said = _THINKING.sub("", text).strip()
     fenced = _FENCED.fullmatch(said)
     try:
-        answer = json.loads(fenced[1] if fenced else said, object_pairs_hook=_fields)
-        verdict = VERDICTS[VERDICTS.index(answer["verdict"].strip().lower())]
-        return verdict, one_line(answer["reason"].strip(), 600) or "it gave no reason"
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        reply = _Reply.model_validate(json.loads(fenced[1] if fenced else said, object_pairs_hook=_fields))
+        return reply.verdict, one_line(reply.reason, 600) or "it gave no reason"
+    except (ValueError, RecursionError):
         raise NoVerdict(f"its answer was malformed: {one_line(text, 80) or 'it was empty'}") from None
 
 

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from tracelens.errors import TracelensError
 from tracelens.jsondata import digest
-from tracelens.judge import STAND_IN, prompt
+from tracelens.judge import prompt
+from tracelens.results.judging import STAND_IN
 
 DEFAULT_CALLS = 500
 STAND_IN_RULES = "rules-1"  # a new name for any change to the rules, or their old verdicts would be reused

@@ -14,7 +14,7 @@ from tracelens.results.check import Place
 from tracelens.results.result import RunResult
 from tracelens.store.history import TagIndex, is_same_log
 from tracelens.store.outcomes import outcomes_in_run
-from tracelens.store.tags import Flag, Label, Tag, finding_at, has_place, timestamp
+from tracelens.store.tags import Flag, Label, Tag, is_finding_in, timestamp
 
 if TYPE_CHECKING:
     from tracelens.store.database import Store
@@ -48,7 +48,7 @@ class Triage:
         """With `settles`, it reads and writes the flags' settlements, and leaves the reviewer's own tags alone."""
         self.store, self.reviewer, self.settles = store, reviewer_name(reviewer), settles
         self._sees = sees
-        self._index = TagIndex()
+        self._index, self._of_others = TagIndex(), TagIndex()
         self._undo: list[list[Tag]] = []
         """For each step, what its flags had before."""
         self._lock = Lock()
@@ -64,6 +64,7 @@ class Triage:
             tag for tag in history if tag.settles == self.settles and (self.settles or tag.reviewer == self.reviewer)
         )
         self._index.update(TagIndex(filter(self._sees, own)))
+        self._of_others.update(TagIndex(tag for tag in history if tag.settles or tag.reviewer != self.reviewer))
         return history
 
     def _catch_up(self, flags: Sequence[Flag]) -> str:
@@ -89,14 +90,18 @@ class Triage:
         standing = self.standing(flag)
         return standing.tag.label if standing and not standing.stale else None
 
+    def is_tagged_by_others(self, flag: Flag) -> bool:
+        """It tells nothing of what they said, so it biases nobody."""
+        return any(tag.label for tag in self._of_others.on(flag, same_evidence=True))
+
     def findings(self, result: RunResult) -> list[Tag]:
         """The reviewer's own findings, in the order of the run."""
-        found = [tag for tag in self._in(result) if _is_finding_in(result, tag.flag)]
+        found = [tag for tag in self._in(result) if is_finding_in(result, tag.flag)]
         return sorted(found, key=lambda tag: tag.flag.place.moment(result.trace) if tag.flag.place else ())
 
     def on_run(self, result: RunResult) -> list[Tag]:
         """The tags on a run's checks, whether or not those still fail, and findings on what the log no longer has."""
-        return [tag for tag in self._in(result) if tag.flag.kind != "run" and not _is_finding_in(result, tag.flag)]
+        return [tag for tag in self._in(result) if tag.flag.kind != "run" and not is_finding_in(result, tag.flag)]
 
     def _in(self, result: RunResult) -> list[Tag]:
         if not self._index.flags_under(result.trace.key):
@@ -152,12 +157,6 @@ class Triage:
         tags = [replace(tag, reviewer=self.reviewer, at=at, settles=self.settles, revision=0) for tag in changes]
         self.store.add(tags)
         self._index.add(tags)
-
-
-def _is_finding_in(result: RunResult, flag: Flag) -> bool:
-    if not (flag.is_finding and flag.place and has_place(result.trace, flag.place)):
-        return False
-    return finding_at(result, flag.place).evidence == flag.evidence
 
 
 def _with_cascades(flag: Flag, old: Flag) -> Flag:

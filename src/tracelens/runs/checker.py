@@ -78,7 +78,7 @@ class Checker:
             if self.options.suite or not run.folder:  # run folders may each name another suite, with other needs
                 self._refuse_unused(suite)
             evidence, waivers = (gatherer or self.gatherer).gather(run, suite), self._waivers[suite]
-            judge = self._ask if self.judge and judged else None
+            judge = partial(self._ask, run) if self.judge and judged else None
             result = evaluate(run.trace, suite, evidence, judge, waivers.apply if waivers else None)
         result.labels, result.source = run.labels, run.source
         return result
@@ -90,13 +90,16 @@ class Checker:
         given["suite"] = asked.suite if asked.suite and entries_digest(self.suite()) != saved.suite_digest else None
         return next((f"--{name}" for name, value in given.items() if value), None)
 
-    def _ask(self, questions: Sequence[Question]) -> Sequence[Answer]:
-        assert self.judge is not None
+    def _ask(self, run: Run, questions: Sequence[Question]) -> Sequence[Answer]:
         self._turn.release()
         try:
-            return self.judge(questions)
+            return self.ask_judge(run, questions)
         finally:
             self._turn.acquire()
+
+    def ask_judge(self, run: Run, questions: Sequence[Question]) -> Sequence[Answer]:
+        assert self.judge is not None
+        return self.judge(questions)
 
     def stop(self) -> None:
         """Frees every thread that is waiting for the judge, and asks it nothing more."""

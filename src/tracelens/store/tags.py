@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from msgspec import Struct
 
 from tracelens.jsondata import digest
-from tracelens.masking import Masker
+from tracelens.masking import mask, masked
 from tracelens.results.check import Check, Place
 from tracelens.results.result import RunResult
 from tracelens.text import one_line, show
@@ -125,7 +125,7 @@ def flag_of(result: RunResult, check: Check) -> Flag:
         kind="warning" if check.can_only_warn else "failure",
         check=check.id,
         pattern=check.pattern,
-        message=check.message,
+        message=mask(check.message),
         place=check.place,
         evidence=NO_EVIDENCE if restates else result.evidence_digest(check),
         instead=result.spare_calls if check.kind in ("presence", "execution") and not restates else (),
@@ -138,7 +138,7 @@ def finding_at(result: RunResult, place: Place) -> Flag:
     trace = result.trace
     if place.call is not None:
         call = trace.calls[place.call]
-        seen, message = digest(call.tool, call.args), f"{call.tool} {show(Masker().data(call.args), 200)}"
+        seen, message = digest(call.tool, call.args), f"{call.tool} {show(masked(call.args), 200)}"
     else:
         said = trace.messages[place.message or 0]
         seen, message = digest(said.role, said.text), f"{said.role}: {one_line(said.text, 200)}"
@@ -150,6 +150,13 @@ def has_place(trace: Trace, place: Place) -> bool:
     if place.call is not None:
         return 0 <= place.call < len(trace.calls)
     return place.message is not None and 0 <= place.message < len(trace.messages)
+
+
+def is_finding_in(result: RunResult, flag: Flag) -> bool:
+    """Whether the flag is a finding on a call or a message that this run has."""
+    if not (flag.is_finding and flag.place and has_place(result.trace, flag.place)):
+        return False
+    return finding_at(result, flag.place).evidence == flag.evidence
 
 
 def whole_run(result: RunResult) -> Flag:

@@ -6,14 +6,16 @@ from math import comb
 
 from msgspec import Struct
 
-from tracelens.judge import STAND_IN
 from tracelens.judge.asking import StoredJudge
-from tracelens.judge.cases import Case, Decision, JudgeId
-from tracelens.results.judging import Verdict
+from tracelens.judge.prompt import VERDICTS
+from tracelens.results.judging import STAND_IN, Verdict
 from tracelens.review.audit.estimates import Estimate, estimate, more_needed
-from tracelens.review.audit.sample import Audit, stratum_of
+from tracelens.review.audit.sample import stratum_of
+from tracelens.store.audits import Audit
+from tracelens.store.verdicts import Case, Decision, JudgeId
 
 VERSION = 1
+_DECIDED = ("equivalent", "different")
 Decisions = Mapping[str, list[Decision]]
 
 
@@ -23,13 +25,17 @@ class StratumReport(Struct):
     size: int
     sampled: int
     agreement: Estimate
+    """Where the judge was unsure, how often the reviewer was too."""
 
 
 class Score(Struct, kw_only=True):
     model: str
     prompt: str
     stand_in: bool
+    coverage: Estimate
+    """The share of cases that the judge decided: it said equivalent or different."""
     agreement: Estimate
+    """Among those cases. One that it left undecided neither passes nor fails a check."""
     false_rescues: Estimate
     """Of the cases that the judge passed, those that the reviewer found different."""
     unconfirmed_rescues: int
@@ -60,6 +66,10 @@ class AuditReport(Struct, kw_only=True):
     audited: int
     revised: int
     """Decisions that were changed after the judge's answer was shown. The figures use the first."""
+    auditors: dict[str, int]
+    """How many cases each has decided."""
+    disputed: int
+    """Cases that auditors decided differently."""
     unaudited_strata: int
     judge: Score
     strata: list[StratumReport]
@@ -73,8 +83,9 @@ class Replay(Struct, kw_only=True):
     original: Score
     replayed: Score
     no_verdict: int
-    """They count against the replayed judge."""
+    """They lower the replayed judge's coverage."""
     only_original_right: int
+    """This and the next count only cases that both judges decided."""
     only_replayed_right: int
     p_value: float
     """McNemar's exact test on those two counts."""
@@ -87,6 +98,7 @@ class _Audited:
     def __init__(self, audit: Audit, decisions: Decisions) -> None:
         self.cases = [case for case in audit.cases if case.id in decisions]
         self.blind = {case.id: decisions[case.id][0] for case in self.cases}
+        self._judge, self._strata = audit.judge, audit.strata
         counts = Counter(map(stratum_of, self.cases))
         self._weights = {one.key: one.size / counts[one.key] for one in audit.strata if one.key in counts}
         self.unseen = [one for one in audit.strata if one.key not in counts]
@@ -101,9 +113,13 @@ class _Audited:
             model=judge.model,
             prompt=judge.prompt,
             stand_in=judge.model == STAND_IN,
-            agreement=estimate(
-                [(weight, self.agrees(case, verdicts[case.id])) for weight, case in weighted],
+            coverage=estimate(
+                [(weight, verdicts[case.id] in _DECIDED) for weight, case in weighted],
                 sum(one.size for one in self.unseen),
+            ),
+            agreement=estimate(
+                [(weight, self.agrees(c, verdicts[c.id])) for weight, c in weighted if verdicts[c.id] in _DECIDED],
+                sum(one.size for one in self.unseen if judge != self._judge or one.verdict in _DECIDED),
             ),
             false_rescues=estimate(
                 [(weight, truth == "different") for weight, truth in rescued],
@@ -112,6 +128,14 @@ class _Audited:
             unconfirmed_rescues=sum(truth == "unsure" for _, truth in rescued),
         )
 
+    def own_score(self) -> Score:
+        """The audited judge's coverage needs no estimate, since every one of its verdicts was counted."""
+        score = self.score(self._judge, {case.id: case.verdict for case in self.cases})
+        decided, cases = (sum(one.size for one in self._strata if one.verdict in kept) for kept in (_DECIDED, VERDICTS))
+        rate = decided / cases
+        score.coverage = Estimate(count=decided, of=cases, rate=rate, low=rate, high=rate, effective=cases)
+        return score
+
     def row(self, case: Case, verdict: Verdict | None, reason: str) -> AuditedCase:
         decision = self.blind[case.id]
         return AuditedCase(case.id, case.check, verdict, reason, decision.verdict, decision.reviewer)
@@ -119,7 +143,7 @@ class _Audited:
 
 def audit_report(audit: Audit, decisions: Decisions, margin: float = 0.05) -> AuditReport:
     audited = _Audited(audit, decisions)
-    score = audited.score(audit.judge, {case.id: case.verdict for case in audit.cases})
+    score = audited.own_score()
     sampled = Counter(map(stratum_of, audit.cases))
     strata = [
         StratumReport(
@@ -131,13 +155,16 @@ def audit_report(audit: Audit, decisions: Decisions, margin: float = 0.05) -> Au
         )
         for one in audit.strata
     ]
+    current = {case: {one.reviewer: one.verdict for one in decisions[case]} for case in audited.blind}
     return AuditReport(
         name=audit.name,
         seed=audit.seed,
         population=sum(one.size for one in audit.strata),
         sampled=len(audit.cases),
         audited=len(audited.cases),
-        revised=sum(decisions[case][-1].verdict != first.verdict for case, first in audited.blind.items()),
+        revised=sum(current[case][first.reviewer] != first.verdict for case, first in audited.blind.items()),
+        auditors=Counter(sorted(name for verdicts in current.values() for name in verdicts)),
+        disputed=sum(len(set(verdicts.values())) > 1 for verdicts in current.values()),
         unaudited_strata=len(audited.unseen),
         judge=score,
         strata=strata,
@@ -152,11 +179,12 @@ def replay(audit: Audit, decisions: Decisions, other: StoredJudge) -> Replay:
     answers = other.own_answers({case.id: case.question for case in audited.cases})
     verdicts = {case: answer.verdict for case, answer in answers.items()}
     changed = [case for case in audited.cases if verdicts[case.id] != case.verdict]
-    lost = sum(audited.agrees(case, case.verdict) for case in changed)
-    won = sum(audited.agrees(case, verdicts[case.id]) for case in changed)
+    opposed = [case for case in changed if case.verdict in _DECIDED and verdicts[case.id] in _DECIDED]
+    lost = sum(audited.agrees(case, case.verdict) for case in opposed)
+    won = sum(audited.agrees(case, verdicts[case.id]) for case in opposed)
     return Replay(
         name=audit.name,
-        original=audited.score(audit.judge, {case.id: case.verdict for case in audit.cases}),
+        original=audited.own_score(),
         replayed=audited.score(other.verdicts.judge, verdicts),
         no_verdict=sum(verdict is None for verdict in verdicts.values()),
         only_original_right=lost,

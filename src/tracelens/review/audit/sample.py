@@ -1,41 +1,17 @@
-"""Drawing an audit's sample, and keeping it."""
+"""Drawing an audit's sample."""
 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from math import sqrt
 
-from msgspec import Struct
-
-from tracelens.errors import TracelensError, suggest
-from tracelens.jsondata import digest, encode
-from tracelens.judge.cases import Case, JudgeId, Verdicts, judges_used
-from tracelens.results.judging import Verdict
-from tracelens.store import tables
+from tracelens.errors import TracelensError
+from tracelens.jsondata import digest
+from tracelens.store.audits import Audit, Stratum, StratumKey, save_audit
 from tracelens.store.database import Store
+from tracelens.store.verdicts import Case, JudgeId, Verdicts, judges_used
 
-StratumKey = tuple[str, Verdict]
 _RESCUE_WEIGHT = 2  # a wrong "equivalent" is the error that hides a defect
-
-
-class Stratum(Struct, frozen=True):
-    check: str
-    verdict: Verdict
-    size: int
-
-    @property
-    def key(self) -> StratumKey:
-        return self.check, self.verdict
-
-
-class Audit(Struct, kw_only=True):
-    name: str
-    judge: JudgeId
-    seed: int
-    strata: list[Stratum]
-    """The population as it was when the sample was drawn."""
-    cases: list[Case]
-    """Shuffled, so that a case's place says nothing of its verdict."""
 
 
 def stratum_of(case: Case) -> StratumKey:
@@ -98,18 +74,5 @@ def create_audit(
         by = f" by {judge}" if judge else ""
         raise TracelensError(f"there are no verdicts{by} to audit; check some runs with --judge MODEL first{known}")
     audit = draw(name, judge, population, size, seed)
-    if not store.append(tables.audits, [{"name": name, "audit": encode(audit)}]):
-        raise TracelensError(f"there is already an audit '{name}'")
+    save_audit(store, audit)
     return audit
-
-
-def all_audits(store: Store | None) -> list[Audit]:
-    return [store.decode(row.audit, Audit) for row in store.rows(tables.audits)] if store else []
-
-
-def load_audit(store: Store | None, name: str) -> Audit:
-    audits = {audit.name: audit for audit in all_audits(store)}
-    if name not in audits:
-        hint = suggest(name, audits) or "; make one with `tracelens audit create`"
-        raise TracelensError(f"there is no audit '{name}'{hint}")
-    return audits[name]

@@ -1,9 +1,10 @@
-"""Choosing a queue's items and dealing them out."""
+"""Choosing a queue's items."""
 
 import hashlib
 from bisect import insort
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -11,11 +12,15 @@ from msgspec import Struct
 
 from tracelens.errors import TracelensError
 from tracelens.jsondata import digest
-from tracelens.results.result import Check, Evaluation
-from tracelens.review.queues.model import Item, Plan, Queue, already_there, load_queue, queue_names, save_items
-from tracelens.review.queues.snapshot import freeze
+from tracelens.results.check import Check
+from tracelens.results.result import RunResult
+from tracelens.review.queues.dealing import deal
 from tracelens.store.database import Store
-from tracelens.store.tags import Identity, flag_of, is_named
+from tracelens.store.history import TagIndex, is_same_log
+from tracelens.store.outcomes import outcomes_in_run
+from tracelens.store.queues import Item, Plan, Queue, already_there, load_queue, queue_names, save_items
+from tracelens.store.snapshots import freeze
+from tracelens.store.tags import Flag, finding_at, flag_of, is_finding_in, is_named, whole_run
 
 
 class Selection(Struct, kw_only=True):
@@ -26,6 +31,10 @@ class Selection(Struct, kw_only=True):
     layers: list[str] = []
     labels: dict[str, str] = {}
     cascades: bool = False
+    warnings: bool = False
+    passing: bool = False
+    """This and `findings` take the place of the checks' flags."""
+    findings: bool = False
     sample: int | None = None
 
     def takes(self, check: Check) -> bool:
@@ -35,12 +44,27 @@ class Selection(Struct, kw_only=True):
             and (not self.checks or any(is_named(check, glob) for glob in self.checks))
         )
 
-    def groups(self, evaluation: Evaluation) -> Iterator[tuple[str, list[Check]]]:
-        if self.labels.items() <= evaluation.labels.items():
-            yield from ((group.label, group.roots) for group in evaluation.groups if any(map(self.takes, group.roots)))
-            if self.cascades:
-                cascades = (check for check in evaluation.checks if check.status == "fail" and not check.is_root)
-                yield from ((check.id, [check]) for check in evaluation.in_order(cascades) if self.takes(check))
+    def candidates(self, result: RunResult, tagged: TagIndex) -> Iterator[tuple[str, list[Flag]]]:
+        """The title and the flags of each item that this run could give."""
+        if not self.labels.items() <= result.labels.items():
+            return
+        if self.passing and result.verdict == "pass":
+            yield "a run that passed", [whole_run(result)]
+        if self.findings:
+            for one in outcomes_in_run(tagged, result.trace.key, result.course, result.trace.run):
+                if one.flag.place and is_finding_in(result, one.flag):
+                    yield one.flag.check, [finding_at(result, one.flag.place)]
+        if self.passing or self.findings:
+            return
+        groups = [(group.label, group.roots) for group in result.groups]
+        if self.cascades:
+            cascades = (check for check in result.checks if check.status == "fail" and not check.is_root)
+            groups += [(check.id, [check]) for check in result.in_order(cascades)]
+        if self.warnings:
+            groups += [(check.id, [check]) for check in result.warnings]
+        yield from (
+            (title, [flag_of(result, c) for c in checks]) for title, checks in groups if any(map(self.takes, checks))
+        )
 
 
 class Filled(NamedTuple):
@@ -49,7 +73,7 @@ class Filled(NamedTuple):
     candidates: int
 
 
-def create_queue(store: Store, name: str, plan: Plan, runs: Iterable[Evaluation], selection: Selection) -> Filled:
+def create_queue(store: Store, name: str, plan: Plan, runs: Iterable[RunResult], selection: Selection) -> Filled:
     if not name.strip():
         raise TracelensError("a queue's name cannot be empty")
     if plan.overlap < 1 and len(plan.reviewers) < 2:
@@ -59,20 +83,24 @@ def create_queue(store: Store, name: str, plan: Plan, runs: Iterable[Evaluation]
     return _fill(store, Queue(name, plan, []), runs, selection, is_new=True)
 
 
-def extend_queue(store: Store, queue: Queue, runs: Iterable[Evaluation], selection: Selection) -> Filled:
+def extend_queue(store: Store, queue: Queue, runs: Iterable[RunResult], selection: Selection) -> Filled:
+    queue.refuse_if_archived()
     return _fill(store, queue, runs, selection, is_new=False)
 
 
-def _fill(store: Store, queue: Queue, runs: Iterable[Evaluation], selection: Selection, *, is_new: bool) -> Filled:
-    draw = _Draw(queue, selection)
-    for evaluation in runs:
-        draw.offer(evaluation)
+def _fill(store: Store, queue: Queue, runs: Iterable[RunResult], selection: Selection, *, is_new: bool) -> Filled:
+    draw, tagged = _Draw(queue, selection.sample), TagIndex(store.history() if selection.findings else ())
+    for result in runs:
+        draw.offer(selection.candidates(result, tagged), partial(freeze, result))
     if is_new and not draw.candidates:
-        raise TracelensError("these runs have no flag that fits, so no queue was made")
+        lacking = "passing run" if selection.passing else "finding" if selection.findings else "flag"
+        raise TracelensError(f"these runs have no {lacking} that fits, so no queue was made")
     # A run's items stay together, so that it is read once. The runs come in a seeded order.
-    drawn = sorted(draw.drawn, key=lambda one: (digest(queue.plan.seed, one.item.flag.run_key), one.place))
+    drawn = sorted(
+        draw.drawn, key=lambda one: (digest(queue.plan.seed, one.item.flag.run_key), one.item.flag.course, one.position)
+    )
     items = [one.item for one in drawn]
-    _deal(queue, items)
+    deal(queue, items)
     snapshots = {one.item.snapshot: one.frozen for one in drawn}
     added = save_items(store, queue.name, items, snapshots, new=queue.plan if is_new else None)
     return Filled(load_queue(store, queue.name), added, draw.candidates)
@@ -80,7 +108,7 @@ def _fill(store: Store, queue: Queue, runs: Iterable[Evaluation], selection: Sel
 
 class _Drawn(NamedTuple):
     lot: str
-    place: int
+    position: int
     item: Item
     frozen: bytes
 
@@ -88,49 +116,36 @@ class _Drawn(NamedTuple):
 class _Draw:
     """Keeps the items with the lowest seeded lots: a uniform sample, whatever order the runs come in."""
 
-    def __init__(self, queue: Queue, selection: Selection) -> None:
-        self._seed, self._selection = queue.plan.seed, selection
-        self._seen: set[Identity] = {flag.identity for item in queue.items for flag in item.flags}
-        self._queued = {flag.key for item in queue.items for flag in item.flags}
+    def __init__(self, queue: Queue, size: int | None) -> None:
+        self._seed, self._size = queue.plan.seed, size
+        self._seen = defaultdict[tuple[str, str], list[Flag]](list)
+        self._see(flag for item in queue.items for flag in item.flags)
         self.drawn: list[_Drawn] = []
         self.candidates = 0
 
-    def offer(self, evaluation: Evaluation) -> None:
-        frozen, key, size = b"", "", self._selection.sample
-        for place, (title, checks) in enumerate(self._selection.groups(evaluation)):
-            if not (fresh := self._fresh(evaluation, checks)):
+    def _see(self, flags: Iterable[Flag]) -> None:
+        for flag in flags:
+            self._seen[flag.run_key, flag.check].append(flag)
+
+    def _is_fresh(self, flag: Flag) -> bool:
+        """Whether the queue lacks it, even with other evidence or under another name of the suite."""
+        alike = (old for old in self._seen[flag.run_key, flag.check] if is_same_log(old, flag))
+        return not any(old.identity == flag.identity or old.key == flag.key for old in alike)
+
+    def offer(self, candidates: Iterable[tuple[str, list[Flag]]], frozen_run: Callable[[], bytes]) -> None:
+        frozen, key = b"", ""
+        for position, (title, flags) in enumerate(candidates):
+            if not (fresh := list(filter(self._is_fresh, flags))):
                 continue
-            self._seen.update(fresh)
+            self._see(fresh)
             self.candidates += 1
-            lot = digest(self._seed, next(iter(fresh)))
-            if len(self.drawn) == size:
+            lot = digest(self._seed, fresh[0].identity, fresh[0].course)
+            if len(self.drawn) == self._size:
                 if lot > self.drawn[-1].lot:
                     continue
                 self.drawn.pop()
             if not frozen:
-                frozen = freeze(evaluation)
+                frozen = frozen_run()
                 key = hashlib.sha256(frozen).hexdigest()
-            item = Item(title=title, flags=[flag_of(evaluation, check) for check in fresh.values()], snapshot=key)
-            insort(self.drawn, _Drawn(lot, place, item, frozen), key=attrgetter("lot"))
-
-    def _fresh(self, evaluation: Evaluation, checks: list[Check]) -> dict[Identity, Check]:
-        """Those that the queue does not have, with other evidence or under another name of the suite."""
-        return {
-            identity: check
-            for check in checks
-            if (identity := (evaluation.trace.key, evaluation.suite.name, check.id)) not in self._seen
-            and not (self._queued and flag_of(evaluation, check).key in self._queued)
-        }
-
-
-def _deal(queue: Queue, items: list[Item]) -> None:
-    """Keeps the whole queue's overlap as planned, and its reviewers' loads even."""
-    plan = queue.plan
-    if not plan.reviewers:
-        return
-    wanted = max(round(plan.overlap * (len(queue.items) + len(items))), plan.overlap > 0)
-    shared = wanted - sum(item.reviewers == plan.reviewers for item in queue.items)
-    loads = Counter(reviewer for item in queue.items for reviewer in item.reviewers)
-    for number, item in enumerate(sorted(items, key=lambda item: digest("deal", plan.seed, item.flag.identity))):
-        item.reviewers = plan.reviewers if number < shared else (min(plan.reviewers, key=loads.__getitem__),)
-        loads.update(item.reviewers)
+            item = Item(title=title, flags=fresh, snapshot=key)
+            insort(self.drawn, _Drawn(lot, position, item, frozen), key=attrgetter("lot"))

@@ -1,17 +1,17 @@
-"""Where a queue stands: who has done what, and where they disagree."""
+"""Where a queue stands: who has done what, where they disagree, and who may see whose tags."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from msgspec import Struct
 
-from tracelens.review.queues.model import Item, Queue, load_queue, queue_names
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
 from tracelens.store.history import TagIndex
-from tracelens.store.outcomes import Outcome
-from tracelens.store.tags import Label, Tag
-
-_GRAVEST_FIRST: tuple[Label | None, ...] = ("defect", "ambiguous", "benign")
+from tracelens.store.outcomes import Outcome, outcomes_in_run
+from tracelens.store.queues import Item, Queue, load_queue, queue_names
+from tracelens.store.tags import GRAVEST_FIRST, Flag, Label, Tag
+from tracelens.trace.course import continues
 
 
 class Progress(Struct):
@@ -25,47 +25,87 @@ class Reviewed(Struct):
     tags: dict[str, Tag]
     """Of each reviewer who has tagged all of its flags. Where a reviewer split a group, the gravest stands for it."""
     disputed: bool
-    """Reviewers gave one of its flags different tags."""
+    """Reviewers gave one of its flags different tags, or one of them objects to how it was settled."""
     settlement: Tag | None
     """What settled it, unless someone has objected since."""
+    label: Label | None
+    """What the tags so far come to. None if there are none, or while they disagree."""
 
     @property
     def labels(self) -> dict[str, Label]:
         return {reviewer: tag.label for reviewer, tag in self.tags.items() if tag.label}
 
+    @property
+    def waiting_for(self) -> list[str]:
+        return [name for name in self.item.reviewers if name not in self.tags]
+
+    @property
+    def state(self) -> str:
+        if self.settlement:
+            return "settled"
+        if self.disputed:
+            return "disputed"
+        return "open" if self.waiting_for or not self.tags else "agreed" if len(self.tags) > 1 else "tagged"
+
+
+STATES = ("disputed", "settled", "open", "agreed", "tagged")
+"""In the order in which a lead wants to see them."""
+
 
 class QueueStanding:
     def __init__(self, store: Store, queue: Queue) -> None:
         self.store, self.queue = store, queue
-        index = TagIndex(store.history(queue.run_keys))
-        self.items = [
-            _reviewed(item, [Outcome.of(flag, index.on(flag, same_evidence=True)) for flag in item.flags])
-            for item in queue.items
+        self._index = TagIndex(store.history(queue.run_keys))
+        self.items = [self._reviewed(item) for item in queue.items]
+        self.reviewers = queue.reviewers or sorted({name for one in self.items for name in one.tags})
+
+    def _reviewed(self, item: Item) -> Reviewed:
+        return _reviewed(item, [Outcome.of(flag, self._index.on(flag, same_evidence=True)) for flag in item.flags])
+
+    @cached_property
+    def findings(self) -> list[Reviewed]:
+        """Those in the queue's runs that are not items of it. Each is given as an item that is dealt to nobody."""
+        queued = {(flag.run_key, flag.course, flag.check) for item in self.queue.items for flag in item.flags}
+        runs = {(item.flag.run_key, item.flag.course, item.flag.run): item for item in self.queue.items}
+        return [
+            _reviewed(Item(title=one.flag.check, flags=[one.flag], snapshot=item.snapshot), [one])
+            for run, item in runs.items()
+            for one in outcomes_in_run(self._index, *run)
+            if one.flag.is_finding and (*run[:2], one.flag.check) not in queued
         ]
-        self.reviewers = list(queue.plan.reviewers) or sorted({name for one in self.items for name in one.tags})
 
     def progress(self) -> list[Progress]:
         theirs = {name: [one for one in self.items if one.item.is_for(name)] for name in self.reviewers}
         return [Progress(name, sum(name in one.tags for one in own), len(own)) for name, own in theirs.items()]
 
     def labels(self) -> list[dict[str, Label]]:
-        """The reviewers' own, for agreement. Settling changes none of them."""
-        return [{name: label for name, label in one.labels.items() if name in self.reviewers} for one in self.items]
+        """The reviewers' own, on items and findings, for agreement. Settling changes none of them."""
+        reviewed = (*self.items, *self.findings)
+        return [{name: label for name, label in one.labels.items() if name in self.reviewers} for one in reviewed]
+
+    def open_flags(self, viewer: str) -> list[Flag]:
+        """Those of the items that the viewer has yet to tag. An archived queue waits for nobody."""
+        if self.queue.plan.archived or viewer not in self.reviewers:
+            return []
+        theirs = (one for one in self.items if one.item.is_for(viewer) and viewer not in one.tags)
+        return [flag for one in theirs for flag in one.item.flags]
+
+    def seen_by(self, viewer: str | None) -> list[Reviewed]:
+        """The items and findings whose tags the viewer may see, those that need a lead first."""
+        hides = _hides(self.open_flags(viewer) if viewer else ())
+        seen = (one for one in (*self.items, *self.findings) if not hides(one.item.flag))
+        return sorted(seen, key=lambda one: STATES.index(one.state))
 
     def disputes(self, viewer: str | None = None) -> list[Reviewed]:
-        """A reviewer is not shown the others' tags on an item that they have yet to tag."""
-        disputed = [one for one in self.items if one.disputed]
-        if viewer is None or viewer not in self.reviewers:
-            return disputed
-        return [one for one in disputed if viewer in one.tags or not one.item.is_for(viewer)]
+        return [one for one in self.seen_by(viewer) if one.disputed]
 
     def tagging(self, reviewer: str) -> Triage:
         return Triage(self.store, reviewer, sees=self.queue.relevance())
 
     def settling(self, settler: str) -> Triage:
-        """It is blind to the settlements of other items, which the settler may have yet to tag."""
-        disputed = {flag.key for one in self.disputes(settler) for flag in one.item.flags}
-        return Triage(self.store, settler, settles=True, sees=lambda tag: tag.flag.key in disputed)
+        """It is blind to the settlements of items that the settler has yet to tag."""
+        hides, counts = _hides(self.open_flags(settler)), self.queue.relevance()
+        return Triage(self.store, settler, settles=True, sees=lambda tag: counts(tag) and not hides(tag.flag))
 
 
 def open_queue(store: Store | None, name: str) -> QueueStanding:
@@ -78,17 +118,42 @@ def all_queues(store: Store | None) -> list[QueueStanding]:
     return [open_queue(store, name) for name in queue_names(store)]
 
 
+def unbiasing(store: Store, viewer: str) -> Callable[[Tag], bool]:
+    """Whether a tag can be shown to the viewer without giving away what others made of an item that is open to them."""
+    queues = (load_queue(store, name) for name in queue_names(store))
+    theirs = (queue for queue in queues if not queue.plan.archived and viewer in (queue.reviewers or [viewer]))
+    hides = _hides([flag for queue in theirs for flag in QueueStanding(store, queue).open_flags(viewer)])
+    return lambda tag: tag.reviewer == viewer or not hides(tag.flag)
+
+
+def _hides(open_flags: Iterable[Flag]) -> Callable[[Flag], bool]:
+    """An open item hides the tags on its own check, and the findings in its run."""
+    courses: dict[tuple[str, str | None], set[str]] = {}
+    for flag in open_flags:
+        for check in (flag.check, None):
+            courses.setdefault((flag.run_key, check), set()).add(flag.course)
+
+    def hides(flag: Flag) -> bool:
+        found = courses.get((flag.run_key, None if flag.is_finding else flag.check), ())
+        return any(
+            not (one and flag.course) or continues(one, flag.course) or continues(flag.course, one) for one in found
+        )
+
+    return hides
+
+
 def _reviewed(item: Item, found: list[Outcome]) -> Reviewed:
     by_reviewer: dict[str, list[Tag]] = {}
     for tag in (tag for outcome in found for tag in outcome.tags):
         by_reviewer.setdefault(tag.reviewer, []).append(tag)
     tags = {name: _gravest(own) for name, own in sorted(by_reviewer.items()) if len(own) == len(found)}
-    split = [outcome for outcome in found if len({tag.label for tag in outcome.tags}) > 1]
-    settlements = [outcome.settlement for outcome in split if outcome.settlement and outcome.label]
-    return Reviewed(
-        item, tags, bool(split), _gravest(settlements) if split and len(settlements) == len(split) else None
-    )
+    disputed = any(len({tag.label for tag in one.tags}) > 1 or one.state == "disputed" for one in found)
+    labels = [outcome.label for outcome in found]
+    label = min(labels, key=GRAVEST_FIRST.index) if all(labels) else None
+    settlements = [outcome.settlement for outcome in found if outcome.settlement]
+    is_settled = settlements and all(one.state != "disputed" for one in found)
+    return Reviewed(item, tags, disputed, _gravest(settlements) if is_settled else None, label)
 
 
 def _gravest(tags: Iterable[Tag]) -> Tag:
-    return min(tags, key=lambda tag: _GRAVEST_FIRST.index(tag.label))
+    return min(tags, key=lambda tag: GRAVEST_FIRST.index(tag.label))

@@ -6,13 +6,12 @@ from typing import Any
 from textual.app import ComposeResult
 
 from tracelens.analysis.figures import percent, percent_range
-from tracelens.judge import judge_title
-from tracelens.judge.cases import Case, Decision, decide, decisions
 from tracelens.render.styled import Line
-from tracelens.results.judging import Verdict
+from tracelens.results.judging import Verdict, judge_title
 from tracelens.review.audit.report import audit_report
-from tracelens.review.audit.sample import Audit
+from tracelens.store.audits import Audit
 from tracelens.store.database import Store
+from tracelens.store.verdicts import Case, Decision, decide, decisions
 from tracelens.text import plural
 from tracelens.tui.draw.contrast import contrast
 from tracelens.tui.draw.lines import Row
@@ -62,8 +61,9 @@ class AuditPage(Page):
         return next((one for one in reversed(self._decisions.get(case.id, [])) if one.reviewer == self._reviewer), None)
 
     def _open_cases(self) -> list[int]:
-        """Reviewers share an audit's work: a case that anyone has decided is done."""
-        return [number for number, case in enumerate(self._audit.cases) if case.id not in self._decisions]
+        """Those that nobody has decided come first, so that a second auditor adds to the sample before repeating it."""
+        mine = [(number, case) for number, case in enumerate(self._audit.cases) if self._mine(case) is None]
+        return [number for number, case in sorted(mine, key=lambda one: one[1].id in self._decisions)]
 
     def body(self) -> ComposeResult:
         yield self._page
@@ -88,9 +88,11 @@ class AuditPage(Page):
             return Row([("Does the argument meet the criterion? The judge's answer is shown afterwards.", "aside")])
         if self._open_cases():
             return Row([("Enter goes to the next case.", "aside")])
-        found = audit_report(self._audit, self._decisions).judge.agreement
-        figures = f"{percent(found.rate or 0)} ({percent_range(found.low, found.high)})"
-        return Row([(f"All decided. Weighted agreement {figures}; `audit report` has the rest.", "good")])
+        score = audit_report(self._audit, self._decisions).judge
+        found, figures = score.agreement, f"Coverage {percent(score.coverage.rate or 0)}"
+        if found.rate is not None:
+            figures += f", agreement {percent(found.rate)} ({percent_range(found.low, found.high)})"
+        return Row([(f"All decided. {figures}; see `audit report`.", "good")])
 
     @property
     def _deciding(self) -> bool:

@@ -1,8 +1,8 @@
 """Opening the review screens. What can be refused is refused before Textual is imported."""
 
 from tracelens.errors import TracelensError
-from tracelens.review.audit.sample import Audit
 from tracelens.review.queues.standing import QueueStanding
+from tracelens.store.audits import Audit
 from tracelens.store.database import Store
 from tracelens.tui.launch import has_terminal, run_app
 
@@ -13,13 +13,14 @@ def _need_terminal(instead: str) -> None:
 
 
 def work_queue(standing: QueueStanding, reviewer: str) -> None:
+    standing.queue.refuse_if_archived()
     if not (items := standing.queue.items_of(reviewer)):
         raise TracelensError(f"queue '{standing.queue.name}' has no item for {reviewer}")
     _need_terminal("tags set")
     from tracelens.tui.frame.shell import Shell
     from tracelens.tui.review.queue import QueuePage
 
-    run_app(Shell(QueuePage(standing.queue.name, items, standing.tagging(reviewer))))
+    run_app(Shell(QueuePage(standing.queue, items, standing.tagging(reviewer))))
 
 
 def settle_queue(standing: QueueStanding, reviewer: str) -> None:
@@ -27,7 +28,7 @@ def settle_queue(standing: QueueStanding, reviewer: str) -> None:
     from tracelens.tui.frame.shell import Shell
     from tracelens.tui.review.settle import SettlePage
 
-    run_app(Shell(SettlePage(standing.queue.name, standing.disputes(reviewer), standing.settling(reviewer))))
+    run_app(Shell(SettlePage(standing.queue, standing.disputes(reviewer), standing.settling(reviewer))))
 
 
 def work_audit(store: Store, audit: Audit, reviewer: str) -> None:
@@ -36,3 +37,10 @@ def work_audit(store: Store, audit: Audit, reviewer: str) -> None:
     from tracelens.tui.review.audit import AuditPage
 
     run_app(Shell(AuditPage(store, audit, reviewer)))
+
+
+def show_overview(standing: QueueStanding, viewer: str) -> None:
+    from tracelens.tui.frame.shell import Shell
+    from tracelens.tui.review.overview import OverviewPage
+
+    run_app(Shell(OverviewPage(standing, viewer)))

@@ -6,21 +6,27 @@ from functools import lru_cache
 from textual import events
 
 from tracelens.render.styled import plain
-from tracelens.results.result import Evaluation
-from tracelens.review.queues.model import Item, load_evaluation
+from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
+from tracelens.store.queues import Item, Queue
+from tracelens.store.snapshots import load_result
 from tracelens.store.tags import Flag
 from tracelens.tui.draw.lines import Row
 from tracelens.tui.frame.actions import GENERAL, MOVING, RUN, TAGGING, Action, Topic
+from tracelens.tui.frame.tagging import Target
+from tracelens.tui.review.guidelines import GuidelinesPage
 from tracelens.tui.review.progress import progress
 from tracelens.tui.run.page import RunPage
 from tracelens.tui.run.roots import group_key
+from tracelens.tui.run.transcript import row_key
 
 QUEUE = Topic(
     "Queue",
     (
         Action("next_item", "]", "skip", "Go to the next item", footer=True),
         Action("previous_item", "[", "back", "Go to the previous item", footer=True),
+        Action("finding", "F", "finding", "Record a finding of your own on a call or a message", footer=True),
+        Action("guidelines", "I", "guidelines", "Show the queue's guidelines"),
         Action("next_untagged", "t", "next open", "Go to the next item that is not done"),
         Action("previous_untagged", "T", "previous open", "Go to the previous item that is not done"),
         Action("this_item", ".", "this item", "Select the item's flag again"),
@@ -29,74 +35,101 @@ QUEUE = Topic(
 _NOT_HERE = ("next_untagged", "previous_untagged", "edit")
 _IN_THE_RUN = Topic(RUN.title, tuple(action for action in RUN.actions if action.name not in _NOT_HERE))
 _NEVER_HELD = ("ctrl+c", "ctrl+q")
+_QUESTIONS = {
+    "run": "No check failed. b says that nothing is wrong, and d that something is; F records where.",
+    "finding": "Another reviewer flagged this. Is it a defect, benign, or ambiguous?",
+}
+_USUAL_QUESTION = "Is this a defect, a benign alternative, or an ambiguity in the specification?"
 
 
 class QueuePage(RunPage):
     TOPICS = (TAGGING, QUEUE, _IN_THE_RUN, MOVING, GENERAL)
     ABOUT = (
-        "Each item of the queue is a flag, shown in its run. Tag it with one key: the tag is saved at once, and the "
-        "next item comes up. Other reviewers' tags are not shown. Quit when you like; the queue resumes where you were."
+        "Each item of the queue is a flag, shown in its run. Look around as you like: d, b and a always tag the item. "
+        "The tag is saved at once, and the next item comes up. Other reviewers' tags are not shown. Quit when you "
+        "like; the queue resumes where you were."
     )
     VERB = "tagged"
 
-    def __init__(self, name: str, items: list[Item], triage: Triage) -> None:
+    def __init__(self, queue: Queue, items: list[Item], triage: Triage, start: int | None = None) -> None:
+        """It starts at the first item that is not done, unless `start` names another."""
         super().__init__()
-        self.queue_name, self.items, self.at = name, items, 0
+        self.queue, self.items, self.at, self._start = queue, items, 0, start
         self._own = triage
-        self._evaluation = lru_cache(maxsize=2)(lambda key: load_evaluation(triage.store, key))
-        self._item_of = {flag.identity: number for number, item in enumerate(items) for flag in item.flags}
+        self._result = lru_cache(maxsize=2)(lambda key: load_result(triage.store, key))
+        self._item_of = {(one.key, one.course): number for number, item in enumerate(items) for one in item.flags}
+        self._noting = False
+        """The tagging keys are for a finding under the cursor, and not for the item."""
         triage.load({item.flag.run_key for item in items})
         self.done = {number for number in range(len(items)) if self.is_done(number)}
+
+    @property
+    def item(self) -> Item:
+        return self.items[self.at]
 
     def is_done(self, number: int) -> bool:
         return all(map(self._own.label, self.items[number].flags))
 
     def on_mount(self) -> None:
         # Textual calls the base classes' handlers after this one, and they set up the panes.
-        self.call_later(self._open, next((n for n in range(len(self.items)) if n not in self.done), 0))
+        first_open = next((n for n in range(len(self.items)) if n not in self.done), 0)
+        self.call_later(self._open, first_open if self._start is None else self._start)
+        if self.queue.plan.guidelines and not self.done and self._start is None:
+            self.call_later(self.action_guidelines)
 
     def _open(self, number: int) -> None:
-        self.at, item = number, self.items[number]
+        self.at, self._noting, item = number, False, self.items[number]
         self.clear()
 
-        def show(evaluation: Evaluation) -> None:
-            self.show(evaluation, self._own, self._row_of(evaluation, item))
+        def show(result: RunResult) -> None:
+            self.show(result, self._own, _row_of(result, item.flag))
 
-        self.app.jobs.start((self, "item"), lambda: self._evaluation(item.snapshot), show)
+        self.app.jobs.start((self, "item"), lambda: self._result(item.snapshot), show)
         self.redraw()
 
     def holds(self, event: events.Key) -> bool:
         """A key that is typed while an item loads waits for it, so that the speed of typing changes nothing."""
         return super().holds(event) or (self.view is None and self.app.jobs.busy and event.key not in _NEVER_HELD)
 
-    def _row_of(self, evaluation: Evaluation, item: Item) -> object:
-        own = (group for group in evaluation.groups if any(root.id == item.flag.check for root in group.roots))
-        return next(map(group_key, own), item.flag.check)
-
     def banner(self) -> list[Row]:
-        place = f"item {self.at + 1:,}: {self.items[self.at].title}"
-        title = [(self.queue_name, "accent_strong"), (f" · {self._own.reviewer} · ", "muted"), (place, "text")]
+        place = f"item {self.at + 1:,}: {self.item.title}"
+        title = [(self.queue.name, "accent_strong"), (f" · {self._own.reviewer} · ", "muted"), (place, "text")]
         return [Row(title, progress(len(self.done), len(self.items), f"items {self.VERB}"))]
 
     def headline(self) -> list[Row]:
         return [*self.banner(), *super().headline()]
 
-    def _is_on_item(self) -> bool:
-        target = self.target()
-        return target is not None and self.at in self._items_of(target.flags)
+    def target(self) -> Target | None:
+        if self._noting:
+            return self.finding_target(self.place_under_cursor())
+        return Target(self.item.title, self.item.flags) if self.view else None
 
-    def _items_of(self, flags: Sequence[Flag]) -> list[int]:
-        return sorted({self._item_of[flag.identity] for flag in flags if flag.identity in self._item_of})
+    def offers(self, action: str) -> bool:
+        if action == "guidelines":
+            return bool(self.queue.plan.guidelines)
+        return (action == "back" and self._noting) or super().offers(action)
 
     def hint(self) -> Row:
+        if self._moving:
+            return super().hint()
+        if self._noting:
+            return Row([("Go to the call or the message, and press d, b or a for your finding. Esc cancels.", "warn")])
         if len(self.done) == len(self.items):
             return Row([(f"Every item is {self.VERB}. [ and ] go back over them; q quits.", "good")])
-        if self.view and not self._is_on_item():
-            return Row([("This is not the item's flag; . goes back to it.", "aside")])
-        return Row([("t goes to the next open item.", "aside")]) if self.at in self.done else self.question()
+        aside = [("I: guidelines", "faint")] if self.queue.plan.guidelines else []
+        if self.at in self.done:
+            label = self._own.label(self.item.flag)
+            return Row([(f"{self.VERB.title()} as {label}. " * bool(label) + "t goes to the next open item.", "aside")])
+        if (flagged := super().target()) and flagged.flags[0].is_check and flagged.name != self.item.title:
+            return Row([(f"d, b and a still tag {self.item.title}; . goes back to it.", "aside")], aside)
+        return Row([(self.question(), "aside")], aside)
 
-    def question(self) -> Row:
-        return super().hint()
+    def question(self) -> str:
+        return _QUESTIONS.get(self.item.flag.kind, _USUAL_QUESTION)
+
+    def _items_of(self, flags: Sequence[Flag]) -> list[int]:
+        found = (self._item_of.get((one.key, one.course), self._item_of.get((one.key, ""))) for one in flags)
+        return sorted({number for number in found if number is not None})
 
     def tags_changed(self, undone: Sequence[Flag] = ()) -> None:
         numbers = self._items_of(undone or self.saved)
@@ -107,10 +140,39 @@ class QueuePage(RunPage):
             super().tags_changed(undone)
 
     def tagged(self) -> None:
-        if len(self.done) == len(self.items):
+        if self._noting:
+            self._noting = False
+            self.redraw()
+        elif len(self.done) == len(self.items):
             self.say(f"Saved. {plain(self.hint().left)}", "good")
-        elif self.at in self.done and self._is_on_item():
+        else:
             self.action_next_untagged()
+
+    def action_finding(self) -> None:
+        if self.view:
+            self._noting, self._moving = not self._noting, None
+            self.activate(self.timeline)
+            self.move_to(self.timeline.cursor)
+
+    def action_untag(self) -> None:
+        super().action_untag()
+        self._noting = False
+
+    def action_move_root(self) -> None:
+        if not self._moving:
+            self._noting = False
+            self.action_this_item()
+        super().action_move_root()
+
+    def step_back(self) -> bool:
+        was_noting, self._noting = self._noting, False
+        return was_noting or super().step_back()
+
+    async def action_guidelines(self) -> None:
+        if self.queue.plan.guidelines:
+            await self.app.push_screen(GuidelinesPage(self.queue))
+        else:
+            self.say("This queue has no guidelines.")
 
     def action_next_untagged(self, step: int = 1) -> None:
         ring = ((self.at + step * n) % len(self.items) for n in range(1, len(self.items) + 1))
@@ -124,5 +186,12 @@ class QueuePage(RunPage):
         self.action_next_item(-1)
 
     def action_this_item(self) -> None:
-        if self.view:
-            self.go_to(self.roots, self._row_of(self.view.evaluation, self.items[self.at]))
+        if self.view and (row := _row_of(self.view.evaluation, self.item.flag)) is not None:
+            any(self.go_to(pane, row) for pane in (self.roots, self.checks, self.timeline))
+
+
+def _row_of(result: RunResult, flag: Flag) -> object:
+    if not flag.is_check:
+        return flag.place and row_key(flag.place)
+    own = (group for group in result.groups if any(root.id == flag.check for root in group.roots))
+    return next(map(group_key, own), flag.check)

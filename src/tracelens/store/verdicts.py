@@ -8,9 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from tracelens.jsondata import digest, encode
-from tracelens.judge import judge_title
-from tracelens.results.judging import Answer, Question, Verdict
-from tracelens.results.result import Evaluation
+from tracelens.results.judging import Answer, Question, Verdict, judge_title
+from tracelens.results.result import RunResult
 from tracelens.store import tables
 from tracelens.store.database import Store
 from tracelens.store.tags import timestamp
@@ -50,7 +49,7 @@ def case_id(question: Question) -> str:
 
 
 class Verdicts:
-    """One judge's."""
+    """One judge's verdicts."""
 
     def __init__(self, store: Store, judge: JudgeId) -> None:
         self._store, self.judge = store, judge
@@ -59,21 +58,20 @@ class Verdicts:
         rows = self._store.rows(tables.verdicts, ("case", cases), **self.judge._asdict())
         return {row.case: Answer(row.verdict, row.reason, judge_title(row.model), row.case) for row in rows}
 
-    def keep(self, question: Question, verdict: Verdict, reason: str) -> Answer:
-        """Gives the stored answer, which is another process's if that one was first."""
-        case = case_id(question)
+    def keep(self, case: str, question: Question, verdict: Verdict, reason: str) -> Answer:
+        """Takes the question as it was sent. Gives the stored answer, which is another process's if that was first."""
         row = {"case": case, "question": encode(question), "verdict": verdict, "reason": reason, "at": timestamp()}
         if self._store.append(tables.verdicts, [row | self.judge._asdict()], "did not save the judge's verdict"):
             return Answer(verdict, reason, judge_title(self.judge.model), case)
         return self.find([case])[case]
 
-    def note_use(self, evaluation: Evaluation) -> None:
+    def note_use(self, result: RunResult) -> None:
         """Records which checks relied on which cases. That is the population that an audit samples."""
-        trace, suite = evaluation.trace, evaluation.suite.name
+        trace, suite = result.trace, result.suite.name
         common = {**self.judge._asdict(), "run_key": trace.key, "run": trace.run, "suite": suite}
         rows = [
             common | {"case": case, "pattern": check.pattern, "place": digest(trace.key, suite, check.pattern)}
-            for check in evaluation.checks
+            for check in result.checks
             for ruling in check.rulings
             if (case := ruling.answer.case)
         ]

@@ -1,26 +1,25 @@
 """A queue, and how it is kept in the store."""
 
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import digest, encode
-from tracelens.results.result import Evaluation
-from tracelens.review.queues.snapshot import thaw
 from tracelens.store import tables
 from tracelens.store.database import Store
-from tracelens.store.tags import Flag, Tag
+from tracelens.store.tags import Flag, Tag, timestamp
 
 
 class Plan(Struct, frozen=True, kw_only=True):
     reviewers: tuple[str, ...] = ()
-    """With none named, anyone may join, and gets every item."""
+    """Who new items are dealt to. With none named, anyone may join, and gets every item."""
     overlap: float = 1.0
     """The share of the items that go to every reviewer. Each of the others goes to one."""
     seed: int = 0
+    guidelines: str = ""
+    archived: bool = False
 
 
 class Item(Struct, kw_only=True):
@@ -35,8 +34,22 @@ class Item(Struct, kw_only=True):
     def flag(self) -> Flag:
         return self.flags[0]
 
+    @property
+    def key(self) -> str:
+        return digest(self.flag.identity, self.flag.course)
+
     def is_for(self, reviewer: str) -> bool:
         return not self.reviewers or reviewer in self.reviewers
+
+
+class QueueChange(Struct, kw_only=True, omit_defaults=True):
+    """What was changed after a queue was made. Whatever is None stays as it was."""
+
+    guidelines: str | None = None
+    archived: bool | None = None
+    reviewers: tuple[str, ...] | None = None
+    dealt: dict[str, tuple[str, ...]] = {}
+    """The new reviewers of some items, by the items' keys."""
 
 
 class Queue(Struct):
@@ -48,16 +61,33 @@ class Queue(Struct):
     def run_keys(self) -> set[str]:
         return {item.flag.run_key for item in self.items}
 
+    @property
+    def reviewers(self) -> list[str]:
+        """With those who have handed their open items on, and keep the ones that they tagged."""
+        return list(dict.fromkeys([*self.plan.reviewers, *(name for item in self.items for name in item.reviewers)]))
+
     def relevance(self) -> Callable[[Tag], bool]:
         """Whether a tag counts here. One given on an item's check as it fails now does not replace the item's own."""
-        frozen = {flag.identity: flag.evidence for item in self.items for flag in item.flags}
-        return lambda tag: frozen.get(tag.flag.identity) in (None, tag.flag.evidence)
+        flags = [flag for item in self.items for flag in item.flags]
+        identities, keys = {flag.identity for flag in flags}, {flag.key for flag in flags}
+        return lambda tag: tag.flag.key in keys or tag.flag.identity not in identities
 
     def items_of(self, reviewer: str) -> list[Item]:
-        if self.plan.reviewers and reviewer not in self.plan.reviewers:
-            names = ", ".join(self.plan.reviewers)
-            raise TracelensError(f"queue '{self.name}' is for {names}, not '{reviewer}'; pass --reviewer NAME")
+        if (names := self.reviewers) and reviewer not in names:
+            raise TracelensError(
+                f"queue '{self.name}' is for {', '.join(names)}, not '{reviewer}'; pass --reviewer NAME"
+            )
         return [item for item in self.items if item.is_for(reviewer)]
+
+    def refuse_if_archived(self) -> None:
+        if self.plan.archived:
+            raise TracelensError(f"queue '{self.name}' is archived; `tracelens review archive --undo` opens it again")
+
+    def apply(self, change: QueueChange) -> None:
+        settings = {"guidelines": change.guidelines, "archived": change.archived, "reviewers": change.reviewers}
+        self.plan = replace(self.plan, **{name: value for name, value in settings.items() if value is not None})
+        for item in self.items if change.dealt else ():
+            item.reviewers = change.dealt.get(item.key, item.reviewers)
 
 
 def queue_names(store: Store | None) -> list[str]:
@@ -70,21 +100,24 @@ def load_queue(store: Store | None, name: str) -> Queue:
         hint = suggest(name, queue_names(store)) or "; make one with `tracelens review create`"
         raise TracelensError(f"there is no queue '{name}'{hint}")
     items = [store.decode(row.item, Item) for row in store.rows(tables.queue_items, queue=name)]
-    return Queue(name, store.decode(found[0].plan, Plan), items)
+    queue = Queue(name, store.decode(found[0].plan, Plan), items)
+    for row in store.rows(tables.queue_changes, queue=name) if store.version > 1 else ():
+        queue.apply(store.decode(row.change, QueueChange))
+    return queue
 
 
-def load_evaluation(store: Store, snapshot: str) -> Evaluation:
-    try:
-        return thaw(store.rows(tables.snapshots, key=snapshot)[0].data)
-    except (IndexError, zlib.error, msgspec.DecodeError) as error:
-        raise TracelensError(f"{store.location}: the review store holds a damaged run: {error}") from None
+def change_queue(store: Store, queue: Queue, change: QueueChange, author: str) -> None:
+    store.append(
+        tables.queue_changes, [{"queue": queue.name, "at": timestamp(), "author": author, "change": encode(change)}]
+    )
+    queue.apply(change)
 
 
 def save_items(
     store: Store, name: str, items: Sequence[Item], snapshots: Mapping[str, bytes], *, new: Plan | None
 ) -> int:
     """All or nothing. With `new`, the queue is made too. Gives the number of items that it did not have."""
-    rows = [{"queue": name, "key": digest(item.flag.identity), "item": encode(item)} for item in items]
+    rows = [{"queue": name, "key": item.key, "item": encode(item)} for item in items]
     with store.writing() as connection:
         if new and not store.insert(connection, tables.queues, [{"name": name, "plan": encode(new)}]):
             raise already_there(name)

@@ -1,0 +1,127 @@
+"""tracelens review create, and tracelens review add"""
+
+from pathlib import Path
+from typing import Annotated, get_args
+
+from typer import Option
+
+from tracelens.cli import options
+from tracelens.cli.batches import CheckedRuns, names_in
+from tracelens.cli.output import say
+from tracelens.errors import TracelensError, suggest
+from tracelens.results.result import LAYERS, Kind
+from tracelens.review.queues.filling import Filled, Selection, create_queue, extend_queue
+from tracelens.review.queues.standing import open_queue
+from tracelens.runs.checker import CheckOptions
+from tracelens.store.database import Store
+from tracelens.store.location import existing_store
+from tracelens.store.queues import Plan
+from tracelens.suite.inputs import parse_pairs
+from tracelens.text import plural
+
+Checks = Annotated[list[str] | None, Option("--check", metavar="GLOB", help="Only these checks, patterns or steps.")]
+Kinds = Annotated[list[str] | None, Option("--kind", metavar="KIND", help="Only checks of this kind.")]
+Layers = Annotated[list[str] | None, Option("--layer", metavar="LAYER", help="Only checks in this layer.")]
+Labels = Annotated[list[str] | None, Option("--label", metavar="K=V", help="Only runs with this label.")]
+Cascades = Annotated[bool, Option("--cascades", help="Take cascades as well as roots.")]
+Warnings = Annotated[bool, Option("--warnings", help="Take warnings as well as roots.")]
+Passing = Annotated[bool, Option("--passing", help="Take the runs that passed, in place of flags.")]
+Findings = Annotated[bool, Option("--findings", help="Take reviewers' findings, in place of flags.")]
+Sample = Annotated[int | None, Option("--sample", metavar="N", min=1, help="Take this many, by a seeded draw.")]
+
+
+def _selection(
+    checks: Checks, kinds: Kinds, layers: Layers, labels: Labels, sample: int | None, **taking: bool
+) -> Selection:
+    for option, given, valid in (("--kind", kinds, get_args(Kind)), ("--layer", layers, LAYERS)):
+        if unknown := [name for name in given or [] if name not in valid]:
+            raise TracelensError(f"{option}: unknown '{unknown[0]}'{suggest(unknown[0], valid)}")
+    pairs = parse_pairs(labels or [], "--label")
+    chosen = Selection(
+        checks=checks or [], kinds=kinds or [], layers=layers or [], labels=pairs, sample=sample, **taking
+    )
+    if (chosen.passing or chosen.findings) and (checks or kinds or layers or chosen.cascades or chosen.warnings):
+        raise TracelensError("--passing and --findings take no check's flags; add those with `tracelens review add`")
+    return chosen
+
+
+def read_guidelines(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise TracelensError(f"{file}: not text in UTF-8") from None
+
+
+@options.checking()
+def create(
+    name: options.QueueName,
+    paths: options.Paths,
+    asked: CheckOptions,
+    reviewers: Annotated[
+        list[str] | None,
+        Option(
+            "--reviewer", "-r", metavar="NAME", help="Once for each. With none, anyone may join and gets all items."
+        ),
+    ] = None,
+    overlap: Annotated[
+        str, Option(metavar="SHARE", help="The share of items that every reviewer gets, as 0.25 or 25%.")
+    ] = "100%",
+    sample: Sample = None,
+    guidelines: Annotated[Path | None, Option(metavar="FILE", help="Text that the reviewers see first.")] = None,
+    seed: Annotated[int, Option(metavar="N")] = 0,
+    checks: Checks = None,
+    kinds: Kinds = None,
+    layers: Layers = None,
+    labels: Labels = None,
+    cascades: Cascades = False,
+    warnings: Warnings = False,
+    passing: Passing = False,
+    findings: Findings = False,
+) -> None:
+    """Make a queue from the flags of some runs. The runs that it draws are copied into the store."""
+    plan = Plan(
+        reviewers=tuple(names_in(reviewers)),
+        overlap=options.parse_share(overlap, "--overlap"),
+        seed=seed,
+        guidelines=read_guidelines(guidelines) if guidelines else "",
+    )
+    selection = _selection(
+        checks, kinds, layers, labels, sample, cascades=cascades, warnings=warnings, passing=passing, findings=findings
+    )
+    runs = CheckedRuns(paths, asked)
+    _describe(create_queue(Store(asked.store), name, plan, runs, selection))
+    runs.exit_if_any_unchecked()
+
+
+@options.checking()
+def add(
+    name: options.QueueName,
+    paths: options.Paths,
+    asked: CheckOptions,
+    sample: Sample = None,
+    checks: Checks = None,
+    kinds: Kinds = None,
+    layers: Layers = None,
+    labels: Labels = None,
+    cascades: Cascades = False,
+    warnings: Warnings = False,
+    passing: Passing = False,
+    findings: Findings = False,
+) -> None:
+    """Put more flags in a queue. None enters it twice."""
+    selection = _selection(
+        checks, kinds, layers, labels, sample, cascades=cascades, warnings=warnings, passing=passing, findings=findings
+    )
+    runs = CheckedRuns(paths, asked)
+    standing = open_queue(existing_store(asked.store), name)
+    _describe(extend_queue(standing.store, standing.queue, runs, selection))
+    runs.exit_if_any_unchecked()
+
+
+def _describe(filled: Filled) -> None:
+    queue = filled.queue
+    size = f"{plural(len(queue.items), 'item')} from {plural(len(queue.run_keys), 'run')}"
+    say(f"Added {filled.added:,} of {plural(filled.candidates, 'new item')}. The queue {queue.name} has {size}.")
+    if len(names := queue.plan.reviewers) > 1:
+        shared = sum(set(item.reviewers) >= set(names) for item in queue.items)
+        say(f"{', '.join(f'{name} has {len(queue.items_of(name)):,}' for name in names)}; {shared:,} go to everyone.")

@@ -1,0 +1,195 @@
+"""The subcommands of tracelens review that are for whoever runs a queue."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec.structs import asdict
+from typer import Argument, Option
+
+from tracelens.analysis.figures import percent
+from tracelens.cli import options
+from tracelens.cli.batches import STDOUT, names_in, write_rows
+from tracelens.cli.output import note, print_json, say
+from tracelens.cli.review.creating import read_guidelines
+from tracelens.errors import TracelensError
+from tracelens.render.tables import table
+from tracelens.review.exports.overview import comment_of, is_untouched_overview, overview_csv, overview_jsonl
+from tracelens.review.queues.agreement import Agreement, measure_agreement
+from tracelens.review.queues.dealing import hand_on
+from tracelens.review.queues.standing import QueueStanding, Reviewed, all_queues, open_queue
+from tracelens.review.triage import reviewer_name
+from tracelens.store.location import existing_store
+from tracelens.store.outcomes import outcomes, stored_history
+from tracelens.store.queues import QueueChange, change_queue
+from tracelens.store.tags import LABELS
+from tracelens.text import one_line, plural
+
+
+def list_queues(
+    context: typer.Context,
+    every: Annotated[bool, Option("--all", help="List archived queues too.")] = False,
+    store: options.StoreUrl = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Annotation queues. With no subcommand, lists them with each reviewer's progress."""
+    if options.runs_subcommand(context):
+        return
+    rows: list[tuple[object, ...]] = []
+    for standing in (queues := all_queues(existing_store(store))):
+        name, plan = standing.queue.name, standing.queue.plan
+        if plan.archived and not every:
+            continue
+        unsettled = sum(not one.settlement for one in standing.disputes())
+        if as_json:
+            line = {"queue": name, "items": len(standing.items), "overlap": plan.overlap, "seed": plan.seed}
+            print_json(line | {"progress": standing.progress(), "unsettled": unsettled, "archived": plan.archived})
+        rows.append((name + " (archived)" * plan.archived, len(standing.items), unsettled, _progress(standing)))
+    if rows and not as_json:
+        say(*table([("queue", "items", "to settle", "progress"), *rows], numbers=(1, 2)))
+    if archived := len(queues) - len(rows):
+        note(f"--all also lists {plural(archived, 'archived queue')}.")
+    elif not queues:
+        note("No queues. Make one with `tracelens review create QUEUE PATH…`.")
+
+
+def _progress(standing: QueueStanding) -> str:
+    return (
+        ", ".join(f"{one.reviewer} {one.done:,}/{one.total:,}" for one in standing.progress()) or "nobody has started"
+    )
+
+
+def overview(
+    name: options.QueueName,
+    output: options.Output = None,
+    form: options.RowFormat = None,
+    reviewer: options.Reviewer = None,
+    store: options.StoreUrl = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show each item's votes, comments and final label, the disputed ones first.
+
+    On a terminal it opens the app, where items can also be settled. With --output or --format it is an export.
+    """
+    from tracelens.tui.launch import has_terminal
+    from tracelens.tui.review.launch import show_overview
+
+    if as_json and form == "csv":
+        raise TracelensError("--json and --format csv ask for two formats; give one")
+    standing, viewer = open_queue(existing_store(store), name), reviewer_name(reviewer)
+    seen, form = standing.seen_by(viewer), "jsonl" if as_json else form
+    if seen and not (output or form) and has_terminal():
+        show_overview(standing, viewer)
+        return
+    if hidden := len(standing.seen_by(None)) - len(seen):
+        note(f"Left out: {plural(hidden, 'item')} that {viewer} has yet to tag, or findings in their runs.")
+    if output or form:
+        write_rows(partial(overview_csv, seen), partial(overview_jsonl, seen), output, form, is_untouched_overview)
+    elif seen:
+        say(*(line for one in seen for line in _overview_lines(one)))
+    if output not in (None, STDOUT):
+        note(f"Wrote {plural(len(seen), 'item')} to {output}.")
+
+
+def _overview_lines(one: Reviewed) -> list[str]:
+    votes = [(name, tag.label, one_line(comment_of(tag), 200)) for name, tag in one.tags.items()]
+    if settled := one.settlement:
+        votes.append((f"settled by {settled.reviewer}", settled.label, one_line(comment_of(settled), 200)))
+    waiting = [(name, "–", "") for name in one.waiting_for]
+    state = f"{one.state}: {one.label}" if one.label else one.state
+    return [f"{state}  {one.item.title}  {one.item.flag.run}", *table([*votes, *waiting], indent="  ")]
+
+
+def guidelines(
+    name: options.QueueName,
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="A text file to take their place.")] = None,
+    reviewer: options.Reviewer = None,
+    store: options.StoreUrl = None,
+) -> None:
+    """Show or replace the guidelines that a queue's reviewers see."""
+    standing = open_queue(existing_store(store), name)
+    if file:
+        change = QueueChange(guidelines=read_guidelines(file))
+        change_queue(standing.store, standing.queue, change, reviewer_name(reviewer))
+        say(f"Saved the guidelines of {name}.")
+    else:
+        say(standing.queue.plan.guidelines or f"The queue {name} has no guidelines.")
+
+
+def reassign(
+    name: options.QueueName,
+    giver: Annotated[str, Argument(metavar="FROM", help="Whose open items to move.")],
+    takers: Annotated[list[str], Argument(metavar="TO…", help="Who takes them. They need not be in the queue yet.")],
+    most: Annotated[int | None, Option("--items", metavar="N", min=1, help="Move only this many.")] = None,
+    reviewer: options.Reviewer = None,
+    store: options.StoreUrl = None,
+) -> None:
+    """Hand a reviewer's open items to others. What they have tagged stays."""
+    standing = open_queue(existing_store(store), name)
+    change = hand_on(standing, giver.strip(), names_in(takers), most)
+    change_queue(standing.store, standing.queue, change, reviewer_name(reviewer))
+    now = _progress(open_queue(standing.store, name))
+    say(f"Took {plural(len(change.dealt), 'open item')} from {giver}. Now: {now}.")
+
+
+def archive(
+    name: options.QueueName,
+    undo: Annotated[bool, Option("--undo", help="Open the queue again.")] = False,
+    reviewer: options.Reviewer = None,
+    store: options.StoreUrl = None,
+) -> None:
+    """Close a queue and take it off the list. Its tags, runs and agreement are kept."""
+    standing = open_queue(existing_store(store), name)
+    change_queue(standing.store, standing.queue, QueueChange(archived=not undo), reviewer_name(reviewer))
+    say(f"The queue {name} is open again." if undo else f"Archived {name}; `tracelens review --all` still lists it.")
+
+
+def agreement(
+    name: Annotated[str | None, Argument(metavar="[QUEUE]", help="By default, every flag in the store.")] = None,
+    store: options.StoreUrl = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Measure how far the reviewers' own tags agree.
+
+    It gives raw agreement, Cohen's kappa, Krippendorff's alpha and the confusion tables.
+    """
+    if name:
+        standing = open_queue(existing_store(store), name)
+        found, settled = measure_agreement(standing.labels()), [bool(one.settlement) for one in standing.disputes()]
+        finders = [len(one.tags) for one in standing.findings]
+    else:
+        flags = outcomes(stored_history(store))
+        labels = [{tag.reviewer: tag.label for tag in one.tags if tag.label} for one in flags]
+        found, finders = measure_agreement(labels), [len(one.tags) for one in flags if one.flag.is_finding]
+        settled = [bool(one.label) for one, given in zip(flags, labels, strict=True) if len(set(given.values())) > 1]
+    shared = sum(count > 1 for count in finders)
+    if as_json:
+        counts = {
+            "disputed": len(settled),
+            "settled": sum(settled),
+            "findings": len(finders),
+            "shared_findings": shared,
+        }
+        print_json({"queue": name, **asdict(found), **counts})
+        return
+    if not found.items:
+        say("No item has been tagged by two reviewers yet.")
+    else:
+        say(*_agreement_lines(found), "", f"{plural(len(settled), 'disagreement')}, {sum(settled):,} settled.")
+    if finders:
+        say(f"{plural(len(finders), 'finding')}; the {shared:,} that two or more reviewers tagged count as items.")
+
+
+def _agreement_lines(found: Agreement) -> list[str]:
+    def coefficient(value: float | None) -> str:
+        return "undefined: only one tag was used" if value is None else f"{value:z.3f}"
+
+    rows = [("items tagged twice or more", f"{found.items:,}"), ("raw agreement", percent(found.raw or 0))]
+    rows += [("Cohen's kappa", coefficient(found.kappa))] if len(found.pairs) == 1 else []
+    lines = table([*rows, ("Krippendorff's alpha", coefficient(found.alpha))])
+    for pair in found.pairs:
+        figures = f": {plural(pair.items, 'item')}, raw {percent(pair.raw)}, kappa {coefficient(pair.kappa)}"
+        lines += ["", "{} (rows) and {} (columns)".format(*pair.reviewers) + (figures if found.pairs[1:] else "")]
+        lines += table([("", *LABELS), *((one, *row.values()) for one, row in pair.confusion.items())], (1, 2, 3), "  ")
+    return lines

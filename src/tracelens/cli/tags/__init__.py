@@ -1,0 +1,16 @@
+"""tracelens tags"""
+
+import typer
+
+from tracelens.cli.main import PLAIN
+from tracelens.cli.tags import listing, marking, score, waive
+
+command = typer.Typer(**PLAIN)
+command.callback(invoke_without_command=True)(listing.list_tags)
+command.command("set")(marking.set_tag)
+command.command("note")(marking.note_finding)
+command.command("export")(listing.export_tags)
+command.command("import")(listing.import_tags)
+command.command("gaps")(listing.list_gaps)
+command.command("score")(score.score_suite)
+command.command("waive")(waive.waive)

@@ -1,0 +1,121 @@
+"""tracelens tags set, and tracelens tags note"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from tracelens.cli import options
+from tracelens.cli.batches import CheckedRuns
+from tracelens.cli.output import say
+from tracelens.errors import TracelensError, suggest
+from tracelens.results.check import Place
+from tracelens.results.result import RunResult
+from tracelens.review.triage import Triage, reviewer_name
+from tracelens.runs.checker import CheckOptions
+from tracelens.store.database import Store
+from tracelens.store.tags import Flag, finding_at, flag_of, has_place, is_named
+from tracelens.text import plural
+
+Choice = Annotated[
+    Literal["defect", "benign", "ambiguous", "none"], Argument(metavar="TAG", help="defect, benign, ambiguous or none.")
+]
+Comment = Annotated[str | None, Option("--comment", "-m", metavar="TEXT")]
+Settle = Annotated[bool, Option("--settle", help="Settle a disagreement, and leave your own tag as it is.")]
+
+
+@options.checking()
+def set_tag(
+    path: Annotated[Path, Argument(metavar="PATH", help="A log, a run folder, a folder of them, or FILE#N.")],
+    check: Annotated[str, Argument(metavar="CHECK", help="A flagged check's id or pattern, or a glob.")],
+    label: Choice,
+    asked: CheckOptions,
+    comment: Comment = None,
+    call: Annotated[int | None, Option(metavar="N", help="Move the root to this call.")] = None,
+    message: Annotated[int | None, Option(metavar="N", help="Move the root to this message.")] = None,
+    settle: Settle = False,
+    reviewer: options.Reviewer = None,
+) -> None:
+    """Tag failures and warnings without the app."""
+    results, place = _results(path, asked), None
+    if call is not None or message is not None:
+        if label == "none":
+            raise TracelensError("a root that is moved needs a tag, and none takes it off")
+        result = _only(path, results)
+        results, place = iter([result]), _place(result, call, message)
+    flags, flagged = [], set[str]()
+    for result in results:
+        checks = [one for one in result.checks if one.is_flag or one.status == "waived"]
+        flagged.update(one.id for one in checks)
+        flags += [flag_of(result, one) for one in checks if is_named(one, check)]
+    if not flags:
+        raise TracelensError(f"{path}: no failed check is called '{check}'{suggest(check, flagged)}")
+    triage = Triage(Store(asked.store), reviewer_name(reviewer), settles=settle)
+    if label == "none":
+        say(f"Took the tag off {plural(_untag(triage, flags, comment), 'flag')}.")
+        return
+    triage.tag(flags, label, comment)
+    if place:
+        triage.move(flags, place)
+    moved = f", at {place}" if place else ""
+    say(f"{'Settled' if settle else 'Tagged'} {plural(len(flags), 'flag')} as {label}{moved}.")
+
+
+@options.checking()
+def note_finding(
+    path: Annotated[Path, Argument(metavar="RUN", help="A log, a run folder, or FILE#N for one run of several.")],
+    label: Choice,
+    asked: CheckOptions,
+    call: Annotated[int | None, Option(metavar="N", help="The call, counted from 0 as in `trace --json`.")] = None,
+    message: Annotated[int | None, Option(metavar="N", help="The message, counted in the same way.")] = None,
+    comment: Comment = None,
+    settle: Settle = False,
+    reviewer: options.Reviewer = None,
+) -> None:
+    """Record a finding of your own on any call or message. It needs no check."""
+    result = _only(path, _results(path, asked))
+    flag = finding_at(result, _place(result, call, message))
+    triage = Triage(Store(asked.store), reviewer_name(reviewer), settles=settle)
+    if label != "none":
+        triage.tag([flag], label, comment)
+        say(f"{'Settled' if settle else 'Noted'} {flag.place} as {label}: {flag.message}")
+    elif _untag(triage, [flag], comment):
+        say(f"Took your finding off {flag.place}.")
+    else:
+        say(f"{triage.reviewer} has no finding on {flag.place}.")
+
+
+def _results(path: Path, asked: CheckOptions) -> Iterator[RunResult]:
+    """A run of a file that holds several is named FILE#N, here as in all that tracelens prints."""
+    file, _, number = str(path).rpartition("#")
+    is_one_of_many = bool(file) and number.isdecimal() and not os.path.lexists(path)
+    runs = CheckedRuns([Path(file) if is_one_of_many else path], asked)
+    yield from (result for result in runs if not is_one_of_many or result.trace.run.endswith(f"#{number}"))
+    runs.exit_if_any_unchecked()
+
+
+def _only(path: Path, results: Iterator[RunResult]) -> RunResult:
+    if (first := next(results, None)) is None:
+        raise TracelensError(f"{path}: there is no such run")
+    if next(results, None):
+        raise TracelensError(f"{path}: this holds several runs; name one of them, such as {first.trace.run}")
+    return first
+
+
+def _place(result: RunResult, call: int | None, message: int | None) -> Place:
+    if (call is None) == (message is None):
+        raise TracelensError("say where, with either --call N or --message N")
+    trace, place = result.trace, Place(call, message)
+    if not has_place(trace, place):
+        size = plural(len(trace.messages), "message") if call is None else plural(len(trace.calls), "call")
+        raise TracelensError(f"{trace.run}: there is no {place}; the run has {size}, counted from 0")
+    return place
+
+
+def _untag(triage: Triage, flags: list[Flag], comment: str | None) -> int:
+    triage.load({flag.run_key for flag in flags})
+    tagged = list(filter(triage.standing, flags))
+    triage.tag(tagged, None, comment)
+    return len(tagged)
