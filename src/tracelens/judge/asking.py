@@ -1,7 +1,7 @@
 """The judge that evaluation is given: stored verdicts first, then concurrent questions."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import suppress
 from threading import Lock, Thread
@@ -15,9 +15,6 @@ from tracelens.results.judging import STAND_IN, Answer, Question, judge_title
 from tracelens.store.database import Store
 from tracelens.store.verdicts import JudgeId, Verdicts, case_id, decisions, overriding
 from tracelens.text import plural
-
-Secrets = Callable[[], Iterable[str]]
-"""Gives the credentials that a run holds. It is called only if a question is to be sent."""
 
 
 class StoredJudge:
@@ -34,28 +31,29 @@ class StoredJudge:
         self._reused = self._new = self._unanswered = 0
         self._overridden: set[str] = set()
 
-    def __call__(self, questions: Sequence[Question], secrets: Secrets = tuple) -> list[Answer]:
-        """With the reviewers' decisions in place of the judge's."""
+    def __call__(self, questions: Sequence[Question], context: Iterable[object] = ()) -> list[Answer]:
+        """With the reviewers' decisions in place of the judge's. `context` is other data that may name credentials."""
         cases = [case_id(question) for question in questions]
         answers = {case: overriding(history) for case, history in decisions(self._store, cases).items()}
         self._overridden.update(answers)
-        answers |= self.own_answers({c: q for c, q in zip(cases, questions, strict=True) if c not in answers}, secrets)
+        answers |= self.own_answers({c: q for c, q in zip(cases, questions, strict=True) if c not in answers}, context)
         return [answers[case] for case in cases]
 
-    def own_answers(self, questions: dict[str, Question], secrets: Secrets = tuple) -> dict[str, Answer]:
+    def own_answers(self, questions: dict[str, Question], context: Iterable[object] = ()) -> dict[str, Answer]:
         with self._lock:
             if self._stopped:
                 raise CancelledError
             fresh = [case for case in questions if case not in self._answers]
             stored = self.verdicts.find(fresh) if fresh else {}
             self._reused += len(stored)
-            known = list(secrets()) if len(stored) < len(fresh) else []
+            unasked = {case: questions[case] for case in fresh if case not in stored}
+            to_send = without_credentials(unasked, context) if unasked else {}
             for case in fresh:
                 future = self._answers[case] = Future()
                 if case in stored:
                     future.set_result(stored[case])
                 else:
-                    self._waiting.append((case, questions[case], without_credentials(questions[case], known)))
+                    self._waiting.append((case, questions[case], to_send[case]))
             for _ in range(min(len(self._waiting), self._idle)):
                 self._idle -= 1
                 # Daemons, not a pool: quitting must not wait for a request that hangs.

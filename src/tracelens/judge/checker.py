@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from tracelens.judge.asking import StoredJudge
 from tracelens.judge.settings import judge_settings
-from tracelens.masking import secrets_in
 from tracelens.results.judging import Answer, Question
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker, CheckOptions
@@ -29,7 +28,7 @@ class JudgingChecker(Checker):
         return result
 
     def ask_judge(self, run: Run, questions: Sequence[Question]) -> Sequence[Answer]:
-        return self.judge(questions, lambda: secrets_in([(call.args, call.result) for call in run.trace.calls]))
+        return self.judge(questions, ((call.args, call.result) for call in run.trace.calls))
 
     def stop(self) -> None:
         self.judge.stop()

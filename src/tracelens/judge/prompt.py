@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable
 from typing import Any, get_args
 
+from msgspec.structs import asdict, replace
 from pydantic import BaseModel, field_validator
 
 from tracelens.jsondata import encode
-from tracelens.masking import MASK, NumberingMasker, secrets_in
+from tracelens.masking import MASK, NumberingMasker
 from tracelens.results.judging import Question, Verdict
 from tracelens.text import one_line
 
@@ -70,11 +71,13 @@ def system_prompt(instructions: str) -> str:
     return f"{instructions}\n\n{_FRAME}"
 
 
-def without_credentials(question: Question, secrets: Iterable[str]) -> Question:
+def without_credentials(questions: dict[str, Question], context: Iterable[object]) -> dict[str, Question]:
     """Each is numbered, so that two different ones never look the same and pass for a match."""
-    parts = [question.criterion, question.expected, question.actual]
-    masker = NumberingMasker([*secrets, *secrets_in(parts)])
-    return Question(*map(masker.data, parts))
+    masker = NumberingMasker.knowing(*context, *map(asdict, questions.values()))
+    return {
+        case: replace(one, **{name: masker.data(getattr(one, name)) for name in ("criterion", "expected", "actual")})
+        for case, one in questions.items()
+    }
 
 
 def user_message(question: Question) -> str:

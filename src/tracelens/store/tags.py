@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple, get_args
 from msgspec import Struct
 
 from tracelens.jsondata import digest
-from tracelens.masking import mask, masked
 from tracelens.results.check import Check, Place
 from tracelens.results.result import RunResult
 from tracelens.text import one_line, show
@@ -125,7 +124,7 @@ def flag_of(result: RunResult, check: Check) -> Flag:
         kind="warning" if check.can_only_warn else "failure",
         check=check.id,
         pattern=check.pattern,
-        message=mask(check.message),
+        message=check.message,
         place=check.place,
         evidence=NO_EVIDENCE if restates else result.evidence_digest(check),
         instead=result.spare_calls if check.kind in ("presence", "execution") and not restates else (),
@@ -138,10 +137,13 @@ def finding_at(result: RunResult, place: Place) -> Flag:
     trace = result.trace
     if place.call is not None:
         call = trace.calls[place.call]
-        seen, message = digest(call.tool, call.args), f"{call.tool} {show(masked(call.args), 200)}"
+        seen, message = digest(call.tool, call.args), f"{call.tool} {show(result.masker.data(call.args), 200)}"
     else:
         said = trace.messages[place.message or 0]
-        seen, message = digest(said.role, said.text), f"{said.role}: {one_line(said.text, 200)}"
+        seen, message = (
+            digest(said.role, said.text),
+            f"{said.role}: {one_line(result.masker.text(said.text[:2000]), 200)}",
+        )
     check = f"finding[{place}]"
     return _flag_in(result, kind="finding", check=check, pattern="finding", message=message, place=place, evidence=seen)
 
