@@ -79,3 +79,24 @@ def test_files_that_only_name_each_other_are_not_passed_over_in_a_folder(tmp_pat
         )
     (trace,) = read_traces(tmp_path / "a.json", in_folder=True)
     assert [call.tool for call in trace.calls] == ["a", "b"]
+
+
+def _by(harness, tool, arguments, content):
+    made = {"tool_calls": [{"tool_call_id": "a", "function_name": tool, "arguments": arguments}]}
+    result = {"observation": {"results": [{"source_call_id": "a", "content": content}]}}
+    return read(trajectory(made | result, agent={"name": harness}))[0]
+
+
+def test_results_lose_the_wrapping_of_the_agents_own_harness():
+    refused = "Permission to use Bash has been denied.\n\n[error] tool reported failure"
+    assert _by("claude-code", "Bash", {"command": "ls"}, refused).calls[0].status == "denied"
+    assert _by("claude-code", "mcp__a__b", {}, '{"type": "text", "text": "[1]"}').calls[0].result == [1]
+    ended = "no\n[The command completed with exit code 2.]"
+    assert _by("openhands", "execute_bash", {"command": "ls"}, ended).calls[0].status == "error"
+
+
+def test_a_script_of_codex_gives_its_call_or_a_gap():
+    printed = 'Script completed\nWall time 1 seconds\nOutput:\n{"exit_code": 1, "output": "no"}'
+    plain = _by("codex", "exec", {"input": "text(await tools.exec_command({cmd: 'ls'}))"}, printed)
+    assert ([(call.tool, call.status) for call in plain.calls[1:]], plain.gaps) == ([("exec_command", "error")], [])
+    assert _by("codex", "exec", {"input": "for (const id of ids) await tools.mcp__a__pay({id})"}, printed).gaps

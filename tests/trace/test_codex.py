@@ -259,7 +259,7 @@ def test_exec_output_merges_events_and_shows_overlap(log):
     others = [exec_item("completed", "t", "todo_list", items=[]), exec_item("completed", "e", "error", message="x")]
     patch = exec_item("completed", "c", "file_change", changes=[], status="failed")
     a, b, c = read(log, exec_output(ran("started", "a"), ran("started", "b"), *ends, *others, patch)).calls
-    assert [call.status for call in (a, b, c)] == ["ok", "denied", "error"]
+    assert [call.status for call in (a, b, c)] == ["ok", "denied", "denied"]
     assert a.issued == b.issued
     assert a.returned_before(c)
 
@@ -280,3 +280,29 @@ def test_exec_output_lacks_its_subagents(log):
 def test_a_count_that_is_spelt_another_way_is_never_taken_for_zero(log, spelt, expected):
     ending = {"type": "turn.completed", "usage": {"input_tokens": spelt, "output_tokens": 7}}
     assert read(log, [*exec_output()[:-1], ending]).usage.input_tokens == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "expected"),
+    [
+        ("await tools.mcp__a__nope({n: 1})", "TypeError: tools.mcp__a__nope is not a function", ("a/nope", "error")),
+        ("await tools.apply_patch('x')", "apply_patch verification failed: no file", ("apply_patch", "error")),
+        ("await tools.apply_patch('x')", "approval request failed", ("apply_patch", "denied")),
+    ],
+)
+def test_a_call_that_makes_its_script_fail_has_no_event_and_is_a_call_all_the_same(tmp_path, source, error, expected):
+    failed = output(21, "z", f"Script failed\nWall time 0 seconds\nOutput:\nScript error:\n{error}")
+    trace = read(tmp_path / "log.jsonl", [*ROLLOUT[:-1], script(20, "z", source), failed, ROLLOUT[-1]])
+    assert ((trace.calls[-1].name, trace.calls[-1].status), trace.gaps) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [*ROLLOUT, event(20, "remote_exec_end", command="rm x")],
+        [*ROLLOUT, completed(20, 21, "BrowserAction", action="click")],
+        exec_output(exec_item("completed", "0", "browse")),
+    ],
+)
+def test_an_unknown_record_that_may_be_an_action_is_a_gap(tmp_path, records):
+    assert read(tmp_path / "log.jsonl", records).gaps

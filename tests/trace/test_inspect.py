@@ -118,3 +118,15 @@ def test_archives_that_hold_no_run():
         read(archive({"header.json": INSPECT_HEADER}))
     with pytest.raises(LogError, match="damaged or cut short"):
         read(archive({"header.json": INSPECT_HEADER})[:-30])
+
+
+def test_an_approvers_model_is_not_the_agent_and_its_terminate_is_a_denial():
+    def run(*events):
+        return read(INSPECT_HEADER | {"samples": [sample(model_event("", "pay", tools=[{"name": "pay"}]), *events)]})[0]
+
+    for marks in ({"origin": "approval"}, {}):
+        trace = run(model_event("Looks safe.", **marks), tool_event("pay", "paid"))
+        assert (outline(trace), trace.answer) == ([("pay", "ok", "paid")], None)
+    ended = run({"event": "approval", "decision": "terminate", "call": {"id": "pay"}}, tool_event("pay", failed=True))
+    assert (ended.calls[0].status, [tool.name for tool in ended.declared_tools]) == ("denied", ["pay"])
+    assert run({"event": "remote_tool", "command": "rm x"}).gaps

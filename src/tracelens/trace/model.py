@@ -159,6 +159,8 @@ class Trace(Struct, kw_only=True):
     scenario: str | None = None
     """The task as a benchmark describes it. The agent did not see this."""
     declared_tools: list[DeclaredTool] = []
+    workspace: str | None = None
+    """The folder that the agent worked in."""
     gaps: list[Gap] = []
     notes: list[str] = []
     """What the reader passed over that changes no check."""

@@ -1,4 +1,4 @@
-"""The user's latest Claude Code and Codex logs, for choosing one without knowing where they are kept."""
+"""The user's latest logs of Claude Code, Codex and Gemini CLI, for choosing one without knowing where they are kept."""
 
 import os
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from tracelens.trace.readers.api.anthropic_blocks import blocks_of
 from tracelens.trace.readers.claude import wording
 from tracelens.trace.readers.codex import rollout
 from tracelens.trace.readers.codex.files import header_of
+from tracelens.trace.readers.gemini_cli.session import prompt_in
 
 _OPENING_RECORDS = 200
 
@@ -41,12 +42,19 @@ def recent_logs(limit: int = 50) -> list[RecentLog]:
 def _files() -> Iterator[RecentLog]:
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
     codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    gemini = Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser() / ".gemini"
     places = {
         "claude-code": [claude.glob("projects/*/*")],
         "codex": [codex.glob("sessions/**/rollout-*"), codex.glob("archived_sessions/rollout-*")],
+        "gemini-cli": [gemini.glob("tmp/*/chats/session-*")],
     }
     for harness, listings in places.items():
-        for path in (path for listing in listings for path in listing if path.name.endswith(LOG_SUFFIXES)):
+        for path in (
+            path
+            for listing in listings
+            for path in listing
+            if path.name.endswith((*LOG_SUFFIXES, ".json") if harness == "gemini-cli" else LOG_SUFFIXES)
+        ):
             with suppress(OSError):  # the harness is at work in these folders
                 status = path.stat()
                 if S_ISREG(status.st_mode):
@@ -57,7 +65,7 @@ def _described(found: RecentLog) -> RecentLog | None:
     """None for a subagent's file, for a session in which nothing was said, and for what cannot be read."""
     with suppress(OSError, LogError, *MALFORMED):
         log = LogFile(found.path)
-        if opening := (_codex_opening if found.harness == "codex" else _claude_opening)(log):
+        if opening := _OPENINGS[found.harness](log):
             return found._replace(project=opening[0], prompt=one_line(opening[1], 200))
     return None
 
@@ -83,3 +91,14 @@ def _codex_opening(log: LogFile) -> tuple[str | None, str] | None:
         return None
     prompt = rollout.first_prompt(log, islice(log.peek(), _OPENING_RECORDS))
     return None if prompt is None else (string(header.get("cwd")), prompt)
+
+
+def _gemini_opening(log: LogFile) -> tuple[str | None, str] | None:
+    messages = (one for record in log.head for one in record.get("$set", record).get("messages", [record]))
+    if not (prompt := next(filter(None, map(prompt_in, messages)), None)):
+        return None
+    project = log.side("../.project_root", log.folder.parent)
+    return project.text().strip() if project else None, prompt
+
+
+_OPENINGS = {"claude-code": _claude_opening, "codex": _codex_opening, "gemini-cli": _gemini_opening}

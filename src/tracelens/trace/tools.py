@@ -23,14 +23,26 @@ HARNESSES = {
         delegation="Task Agent Workflow TaskOutput AgentOutputTool TaskStop SendMessage ListAgents",
     ),
     "codex": _kinds(
-        housekeeping="exec wait tool_search update_plan todo_list list_mcp_resources list_mcp_resource_templates",
+        housekeeping="""exec wait tool_search update_plan todo_list list_mcp_resources list_mcp_resource_templates
+            sleep curr_time send_message_to_user_async request_user_input_async""",
         delegation="""spawn_agent wait_agent close_agent resume_agent send_input send_message followup_task
             interrupt_agent list_agents list_agent_models""",
     ),
+    "gemini-cli": _kinds(
+        housekeeping="""write_todos update_topic activate_skill enter_plan_mode exit_plan_mode get_internal_docs
+            list_mcp_resources complete_task tracker_create_task tracker_update_task tracker_get_task
+            tracker_list_tasks tracker_add_dependency tracker_visualize""",
+        delegation="invoke_agent delegate_to_agent codebase_investigator generalist cli_help",
+    ),
+    "opencode": _kinds(housekeeping="todowrite todoread skill batch plan_enter plan_exit", delegation="task"),
 }
-OWN_NAMESPACES = ("functions", "collaboration", "multi_agent_v1")
+OWN_NAMESPACES = ("functions", "collaboration", "multi_agent_v1", "clock")
 """Groups of Codex's own tools, which are spelt as if they were MCP servers."""
-_HANDING_IN = frozenset({"finish", "final_answer", "final_result", "submit", "attempt_completion", "task_complete"})
+_HANDING_IN = frozenset(
+    {"finish", "final_answer", "final_result", "submit", "attempt_completion", "task_complete", "mark_task_complete"}
+)
+SUBMITS = re.compile(r"COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
+"""What mini-swe-agent prints to hand in its work."""
 _CANCELLED = re.compile(r"(<tool_use_error>)?(Sibling tool call errored|Cancelled: parallel tool call)")
 
 
@@ -50,7 +62,7 @@ def identify(logged_name: str, harness: str | None = None) -> tuple[str | None, 
 
 def hands_in(call: Call) -> bool:
     """Whether the call gives the agent's answer. It ends the run, so nothing comes back."""
-    return call.tool in _HANDING_IN
+    return call.tool in _HANDING_IN or (call.kind == "shell" and bool(SUBMITS.search(str(call.args.get("command")))))
 
 
 def was_cancelled(call: Call) -> bool:

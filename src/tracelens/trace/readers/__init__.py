@@ -25,8 +25,13 @@ _READERS = [
     "codex.exec_output",
     "tau",
     "spans.reader",
-    "atif",
+    "atif.reader",
     "inspect_ai.reader",
+    "gemini_cli.session",
+    "gemini_cli.stream",
+    "opencode",
+    "swe_agent.mini",
+    "swe_agent.classic",
     "messages.reader",
 ]
 _SHOWN_NOTES = 20

@@ -66,6 +66,7 @@ class _ShortTrace(Struct):
     failure: str | None = None
     system_prompt: str | None = None
     scenario: str | None = None
+    workspace: str | None = None
     declared_tools: list[DeclaredTool] = []
 
 
@@ -192,7 +193,7 @@ def _from_events(name: str, short: _ShortTrace, records: Iterable[Record]) -> Tr
     trace = builder.trace
     trace.model, trace.usage, trace.duration = short.model, short.usage or Usage(), short.duration
     trace.system_prompt, trace.scenario = short.system_prompt, short.scenario
-    trace.declared_tools = short.declared_tools
+    trace.declared_tools, trace.workspace = short.declared_tools, short.workspace
     builder.fail(short.failure or None)
     trace.labels = {label: str(value) for label, value in short.labels.items()}
     # These forms have no clock to place a gap by, so it may hide anything up to the end.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from tracelens.errors import LogError
 from tracelens.jsondata import decode
 from tracelens.text import one_line
 from tracelens.trace.builder import MALFORMED, TraceBuilder
@@ -13,11 +14,13 @@ from tracelens.trace.keys import content_digest, numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
 from tracelens.trace.readers.api.chat_messages import Conversation
+from tracelens.trace.readers.messages.context import declared_tools
 
 _FORMAT = "tau-bench"
 _DAMAGE = "tracelens_damage"
 _POLICY_TITLE = re.compile(r"# (\w+) agent policy", re.IGNORECASE)
 _FAILURES = ("Error", "Unknown action")
+_GOOD_ENDINGS = (None, "user_stop", "agent_stop")
 _OBSERVATION = "API output: "
 
 
@@ -25,16 +28,27 @@ def recognises(log: LogFile) -> bool:
     return any(_is_tau1_run(record) or _is_tau2_file(record) or _is_tau2_run(record) for record in log.head[:3])
 
 
+def belongs_to_another(log: LogFile) -> bool:
+    """In tau2-bench's folder layout, each run has a file in `simulations/`, and `results.json` has their tasks."""
+    results = log.side("../results.json", log.folder.parent) if log.folder.name == "simulations" else None
+    return bool(results and any(map(_is_tau2_index, results.head[:1])))
+
+
 def _is_tau1_run(record: Record) -> bool:
     return "task_id" in record and "traj" in record
 
 
 def _is_tau2_file(record: Record) -> bool:
-    return "simulations" in record and "tasks" in record
+    return "tasks" in record and ("simulations" in record or _is_tau2_index(record))
+
+
+def _is_tau2_index(record: Record) -> bool:
+    has_setup = type(record.get("info")) is dict and "environment_info" in record["info"]
+    return has_setup and "tasks" in record and not record.get("simulations")
 
 
 def _is_tau2_run(record: Record) -> bool:
-    return "task_id" in record and "termination_reason" in record and "messages" in record
+    return "task_id" in record and "termination_reason" in record and ("messages" in record or "ticks" in record)
 
 
 def read(log: LogFile) -> Iterator[Trace]:
@@ -60,11 +74,43 @@ def _runs(log: LogFile) -> Iterator[tuple[Record, Record, Record]]:
         damaged.clear()
         if _is_tau2_file(record):
             tasks = {task["id"]: task for task in record["tasks"]}
-            for run in record["simulations"]:
+            for run in _runs_in_folder(log, record) if _is_tau2_index(record) else record["simulations"]:
                 yield run, tasks.get(run.get("task_id"), {}), record.get("info") or {}
         else:
             yield record, {}, {}
     yield from damaged
+
+
+def _runs_in_folder(log: LogFile, results: Record) -> Iterator[Record]:
+    """In the order of the index. A run that it lists and whose file is missing or damaged keeps its place."""
+    listed = [f"{entry['id']}.json" for entry in results.get("simulation_index") or ()]
+    for name in dict.fromkeys(listed + sorted(path.name for path in log.folder.glob("simulations/*.json"))):
+        damage: list[str] = []
+        try:
+            side = log.side(f"simulations/{name}")
+            runs = list(side.records(lambda reason, at_end: damage.append(reason))) if side else []  # noqa: B023
+        except LogError as error:
+            runs, damage = [], [str(error)]
+        yield (
+            runs[0]
+            if runs and not damage
+            else {_DAMAGE: damage[0] if damage else f"simulations/{name} is missing or empty"}
+        )
+
+
+def _messages_in(ticks: list[Record]) -> Iterator[Record]:
+    """A spoken run is logged in ticks, each with a piece of what either side said. An action ends an utterance."""
+    pieces = {"user": "", "assistant": ""}
+    for tick in [*ticks, {}]:
+        calls = tick.get("agent_tool_calls")
+        for role, field in (("user", "user_chunk"), ("assistant", "agent_chunk")):
+            pieces[role] += (piece := text_of((tick.get(field) or {}).get("content")))
+            if pieces[role] and (calls or not piece):
+                yield {"role": role, "content": pieces[role]}
+                pieces[role] = ""
+        if calls:
+            yield {"role": "assistant", "tool_calls": calls}
+        yield from tick.get("agent_tool_results") or ()
 
 
 def _tau1(name: str, run: Record) -> Trace:
@@ -76,6 +122,11 @@ def _tau1(name: str, run: Record) -> Trace:
     written = "\n#Available tools\n" in policy
     conversation = Conversation(builder, lambda message, text: text.startswith(_FAILURES))
     _add_all(conversation, list(_parse_actions(messages)) if written else messages, info.get("error"))
+    builder.trace.system_prompt, builder.trace.scenario = policy or None, task.get("instruction")
+    if error := info.get("error"):
+        builder.fail(f"the benchmark stopped with an error: {error}")
+    elif "reward_info" in info and info["reward_info"] is None:  # it is filled in when the conversation ends
+        builder.fail("the run reached the benchmark's limit of steps")
     title = _POLICY_TITLE.match(policy)
     _describe(builder.trace, run, run.get("reward"), title[1].lower() if title else None)
     builder.trace.inputs = _inputs(task.get("actions"), task.get("outputs") or [] if task else None)
@@ -84,7 +135,8 @@ def _tau1(name: str, run: Record) -> Trace:
 
 def _tau2(name: str, run: Record, task: Record, setup: Record) -> Trace:
     builder = TraceBuilder(name, _FORMAT)
-    logged = [one for message in run.get("messages") or () for one in message.get("tool_messages") or [message]]
+    stored = run.get("messages") or _messages_in(run.get("ticks") or [])
+    logged = [one for message in stored for one in message.get("tool_messages") or [message]]
     # In some domains the customer has tools too. Those calls are not the agent's.
     messages = [message for message in logged if message.get("requestor") != "user"]
     conversation = Conversation(builder, lambda message, text: bool(message.get("error")))
@@ -96,11 +148,29 @@ def _tau2(name: str, run: Record, task: Record, setup: Record) -> Trace:
     if usages := [message["usage"] for message in messages if message["role"] == "assistant" and message.get("usage")]:
         trace.usage.input_tokens = sum(usage.get("prompt_tokens") or 0 for usage in usages)
         trace.usage.output_tokens = sum(usage.get("completion_tokens") or 0 for usage in usages)
-    domain = (setup.get("environment_info") or {}).get("domain_name")
-    _describe(trace, run, (run.get("reward_info") or {}).get("reward"), domain)
+    environment = setup.get("environment_info") or {}
+    _describe(trace, run, (run.get("reward_info") or {}).get("reward"), environment.get("domain_name"))
+    trace.system_prompt, trace.scenario = run.get("policy") or environment.get("policy"), _scenario(task)
+    tools = environment.get("tool_defs") or {}
+    trace.declared_tools = declared_tools(
+        [
+            {"name": name, "description": tool.get("doc"), "parameters": tool.get("params")}
+            for name, tool in tools.items()
+        ]
+    )
+    if (ending := run.get("termination_reason")) not in _GOOD_ENDINGS:
+        builder.fail(f"the benchmark stopped the run ({ending})")
     criteria = task.get("evaluation_criteria") or {}
     trace.inputs = _inputs(criteria.get("actions"), criteria.get("communicate_info") or [] if criteria else None)
     return builder.finish("tau2", run["task_id"], run.get("trial"), run.get("id") or content_digest(trace))
+
+
+def _scenario(task: Record) -> str | None:
+    """What the simulated customer was told, which is one text or several named ones."""
+    told = (task.get("user_scenario") or {}).get("instructions") or task.get("ticket")
+    if type(told) is dict:
+        return "\n".join(f"{name.replace('_', ' ').capitalize()}: {text}" for name, text in told.items() if text)
+    return text_of(told) or None
 
 
 def _add_all(conversation: Conversation, messages: list[Record], cause: object) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from tracelens.trace.content import count, string
+from tracelens.trace.content import count, string, text_of
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Gap, Trace, Usage
@@ -11,7 +11,9 @@ from tracelens.trace.readers.api.anthropic_blocks import input_tokens
 from tracelens.trace.readers.claude.files import first_message, has_parent
 from tracelens.trace.readers.claude.session import Session
 from tracelens.trace.readers.claude.subagents import Subagents, report_missing
+from tracelens.trace.readers.messages.context import failure_of
 
+_LIMITS = ("max_turns", "blocking_limit", "prompt_too_long", "rapid_refill_breaker", "model_error", "image_error")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "progress", "attachment")
 
 
@@ -56,6 +58,15 @@ def _logged_usage(session: Session) -> Usage:
 
 def _dollars(value: object) -> float | None:
     return float(value) if isinstance(value, int | float) and 0 <= value < 1e9 else None
+
+
+def _failure(result: Record) -> str | None:
+    """An error of the service has the subtype `success`, and its text as the result."""
+    subtype, ending = result.get("subtype", "success"), result.get("terminal_reason")
+    if not result.get("is_error") and subtype == "success" and ending not in _LIMITS:
+        return failure_of(result.get("stop_reason"))
+    said = text_of(result.get("errors")) or text_of(result.get("result"))
+    return f"Claude Code stopped with {subtype if subtype != 'success' else ending or 'an error'}: {said}".rstrip(": ")
 
 
 def _read_transcript(log: LogFile) -> Iterator[Trace]:
@@ -123,8 +134,7 @@ class _Stream:
                 call.status = "denied" if call.status == "error" else call.status
             elif self.session.identity and "tool_use_id" in denial:
                 self.builder.gap(f"a denied call to {denial.get('tool_name')} is not in the log")
-        if result.get("is_error") or result.get("subtype", "success") != "success":
-            self.builder.note(f"the run ended with an error ({result.get('subtype')})")
+        self.builder.fail(_failure(result) or self.builder.trace.failure)
         if not self.builder.trace.answer and not result.get("is_error"):
             self.builder.say("agent", string(result.get("result")) or "")
         self._identity()

@@ -12,8 +12,9 @@ from tracelens.trace.keys import is_unique
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call
 from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result
-from tracelens.trace.readers.claude import wording
+from tracelens.trace.readers.claude import context, wording
 from tracelens.trace.readers.claude.files import SessionFiles
+from tracelens.trace.readers.messages.context import failure_of
 
 _SPAWNERS = ("Task", "Agent", "Workflow")
 _AGENT_ID = re.compile(r"^agentId: (\w+)", re.MULTILINE)
@@ -45,6 +46,7 @@ class Session:
     def __init__(self, log: LogFile) -> None:
         self.builder = TraceBuilder(log.name, "claude-code", "claude-code")
         self.files = SessionFiles(log)
+        self._log = log
         self.calls: dict[str, Call] = {}
         self.spawns: dict[str, Spawn] = {}
         self.tokens: dict[Hashable, tuple[int, int]] = {}
@@ -59,6 +61,7 @@ class Session:
         self._promises_more = False
         """The latest response stopped only to wait for its tools."""
         self._inline_results: dict[Hashable, int] = {}
+        self._echoed: set[str] = set()
         self._said: set[int] = set()
         self._chains: dict[object, Spawn] = {}
         self._awaited: dict[str, list[Spawn]] = {}
@@ -86,6 +89,12 @@ class Session:
             self._notification(text, seconds(record.get("timestamp")))
         elif kind == "system":
             self._system(record)
+        elif kind in ("attachment", "api-request-shape"):
+            if spawn is None and not record.get("isSidechain"):
+                context.describe(self.builder, record)
+                self.mid_turn = self.mid_turn and not context.is_out_of_turns(record)
+        elif kind not in context.RECORDS_WITHOUT_ACTION:
+            self.builder.unknown_record(record, self._log.place)
 
     def _inline_message(self, record: Record) -> None:
         spawn, mid_turn = self._speaker(record), self.mid_turn
@@ -119,6 +128,7 @@ class Session:
         if not self.identity:
             self.identity = session, record.get("uuid"), at, message["content"]
             self.is_stamped = bool(at) or is_unique(record.get("uuid")) or is_unique(message.get("id"))
+            self.builder.trace.workspace = string(record.get("cwd")) or self.builder.trace.workspace
         if session and session not in self.files.sessions:
             self.files.sessions[str(session)] = None
         parent = spawn.call if spawn else None
@@ -126,8 +136,14 @@ class Session:
         if from_model and message.get("model") == "<synthetic>":
             self.mid_turn = False
             if record.get("isApiErrorMessage") or record.get("error"):
-                self.builder.note(f"a request to the model failed: {one_line(text_of(message['content']))}")
+                reason = f"a request to the model failed: {one_line(text_of(message['content']))}"
+                self.builder.note(reason)
+                if spawn is None and not silent:
+                    self.builder.fail(reason)
             return
+        if from_model and spawn is None and not silent:
+            stop = message.get("stop_reason")
+            self.builder.fail(failure_of(stop) if stop else None)
         response = self._response(record, at, parent) if from_model else None
         for block in blocks_of(message):
             kind = block["type"]
@@ -145,6 +161,8 @@ class Session:
                 self._result(record, block, at)
                 if from_model:  # the provider ran the tool, and what follows in this response has seen the result
                     self._inline_results[response] = self._inline_results.get(response, 0) + 1
+            elif kind not in context.BLOCKS_WITHOUT_ACTION:
+                self.builder.unknown_record(block, f"a part of {self._log.place}")
 
     def _response(self, record: Record, at: float | None, parent: Call | None) -> Hashable:
         """Each block of a response is a line of its own, with the same id and, but for a growing output, usage."""
@@ -168,8 +186,12 @@ class Session:
     def _is_repeat(self, block: Record, made_in: object) -> bool:
         """A call's id alone does not show that, since a log that was not written by the harness may reuse them."""
         call = self.calls.get(block["id"])
-        if call is None or self._made_in[block["id"]] != made_in:
+        if call is None:
             return False
+        if self._made_in[block["id"]] != made_in:  # iFlow writes a call again in the next message of its response
+            if (is_echo := is_unique(block["id"]) and call.args == block.get("input")) and call.returned is not None:
+                self._echoed.add(block["id"])
+            return is_echo
         is_same = is_unique(block["id"]) or call.args == parse_arguments(block.get("input"))
         return is_same and (made_in is not None or call.returned is None)
 
@@ -198,8 +220,8 @@ class Session:
         call_id = block["tool_use_id"]
         if (call := self.calls.get(call_id)) is None:
             return self.builder.orphan()
-        if call.returned is not None:
-            return None
+        if call.returned is not None:  # a call that is written again and answered again was made again
+            return self.builder.orphan() if call_id in self._echoed else None
         detail = record.get("toolUseResult") or record.get("tool_use_result")
         outcome = wording.result_in(record, block, call, detail)
         if type(outcome.output) is str and (name := wording.saved_as(outcome.output)) is not None:
@@ -268,6 +290,7 @@ class Session:
             self._ended(record.get("tool_use_id"), record.get("status"), text_of(record.get("summary")), None)
         elif subtype == "init":
             self.announced_model = string(record.get("model"))
+            context.describe(self.builder, record)
         elif subtype == "task_started" and (spawn := self.spawns.get(record.get("tool_use_id", ""))):
             spawn.agent = string(record.get("task_id"))
 

@@ -1,5 +1,6 @@
 """The calls of one Codex thread. Each may be told of three times: as an item, as an event and as an output."""
 
+import re
 from math import inf
 from typing import Any
 
@@ -10,7 +11,13 @@ from tracelens.trace.keys import is_unique
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import Call, Gap
 from tracelens.trace.readers.api.response_items import Items, status_of
-from tracelens.trace.readers.codex.results import command_outcome, mcp_outcome, printed_outcome, read_output
+from tracelens.trace.readers.codex.results import (
+    command_outcome,
+    mcp_outcome,
+    printed_outcome,
+    read_output,
+    script_error,
+)
 from tracelens.trace.readers.codex.scripts import Mention, scan
 from tracelens.trace.tools import identify
 
@@ -27,6 +34,7 @@ EVENTS = {
 
 _ACTIONS = ("exec_command", "apply_patch", "mcp")
 _POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
+_NO_SUCH_TOOL = re.compile(r"TypeError: tools\.([\w$]+) is not a function")
 _OVERLAPPING_SCRIPTS = 16
 
 
@@ -159,8 +167,19 @@ class Calls(Items):
         callers = {call.parent for call in self._calls.values()} if self._scripts else set()
         trusted = logs_every_call and self._families_logged
         for script in self._scripts:
-            if not trusted or (script.status == "denied" and script.index not in callers):
-                self._recover(script, others_logged=bool(trusted))
+            mistaken = self._add_call_to_no_tool(script) if script.status == "error" else None
+            if not trusted or (script.status in ("denied", "error") and script.index not in callers):
+                self._recover(script, mistaken, others_logged=bool(trusted))
+
+    def _add_call_to_no_tool(self, script: Call) -> str | None:
+        """No event tells of a script's call to a tool that does not exist. Gives the name that it used."""
+        error = script_error(script.result_text)
+        if not (missing := _NO_SUCH_TOOL.match(error)):
+            return None
+        written = [one.args for one in scan(str(script.args.get("input", ""))).mentions if one.tool == missing[1]]
+        call = self.builder.scripted_call(script, missing[1], written[0] if written else None, script.ended_at)
+        self.builder.settle_scripted(call, Outcome(error, "error"), script.ended_at)
+        return missing[1]
 
     def _add_unclaimed_events(self) -> None:
         """Calls that only an event tells of. They keep their order, but their place among any others is lost."""
@@ -171,16 +190,17 @@ class Calls(Items):
             name, server, args, outcome = _described(event, EVENTS[event["type"]])
             self.builder.settle(self.builder.request(name, args, object(), None, self.parent, server), outcome)
 
-    def _recover(self, script: Call, others_logged: bool) -> None:
+    def _recover(self, script: Call, mistaken: str | None, others_logged: bool) -> None:
         """Adds a script's one call where its outcome is plain. Anything else that it may have done is a gap."""
+        if "input" not in script.args and not others_logged:
+            self.builder.gap("the log lacks the text of a script", under=script)
         mentions, straight = scan(str(script.args.get("input", "")))
-        unlogged = [one for one in mentions if others_logged or self._is_unlogged(one)]
+        unlogged = [one for one in mentions if one.tool != mistaken and (others_logged or self._is_unlogged(one))]
         if not unlogged:
             return
-        outcome = Outcome(script.text, "denied") if script.status == "denied" else printed_outcome(script)
+        outcome = printed_outcome(script)
         if straight and len(mentions) == 1 and (outcome or script.status == "pending"):
             call = self.builder.scripted_call(script, mentions[0].tool, mentions[0].args, script.started_at)
-            call.args_known = mentions[0].args is not None
             if outcome:
                 self.builder.settle_scripted(call, outcome, script.started_at)
             call.ended_at = script.ended_at
@@ -201,7 +221,7 @@ def _described(event: Record, family: str) -> tuple[str, str | None, Any, Outcom
     """The name, server, arguments and outcome of a call that only an event tells of."""
     if family == "mcp":
         target = event.get("invocation") or event
-        return target["tool"], target["server"], target.get("arguments"), mcp_outcome(event)
+        return target["tool"], target["server"], target.get("arguments") or {}, mcp_outcome(event)
     if family in ("exec_command", "apply_patch"):
         args = {"command": event.get("command")} if family == "exec_command" else {"changes": event.get("changes")}
         return family, None, args, command_outcome(event)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracelens.text import one_line
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import Outcome, logged_count, string, text_of
 from tracelens.trace.keys import is_unique, numbered
@@ -16,6 +15,7 @@ from tracelens.trace.shell import split_words, wrapped_script
 
 _EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed")
 _CALLS = ("command_execution", "file_change", "mcp_tool_call", "collab_tool_call", "web_search")
+_NO_ACTION = ("agent_message", "assistant_message", "reasoning", "todo_list", "error")
 
 
 def recognises(log: LogFile) -> bool:
@@ -36,6 +36,7 @@ def read(log: LogFile) -> Iterator[Trace]:
 class _Thread:
     def __init__(self, log: LogFile) -> None:
         self.builder = TraceBuilder(log.name, "codex-exec", "codex")
+        self._log = log
         self.id: str | None = None
         self._first_item: Record | None = None
         self._calls: dict[object, Call] = {}
@@ -58,8 +59,13 @@ class _Thread:
             if usage := event.get("usage"):  # a running total
                 counts = logged_count(usage, "input_tokens"), logged_count(usage, "output_tokens")
                 self.builder.trace.usage = Usage(*counts)
-            if kind == "turn.failed":
-                self.builder.note(f"a turn failed: {one_line(text_of((event.get('error') or {}).get('message')))}")
+            if self._ended:
+                reason = text_of((event.get("error") or {}).get("message"))
+                self.builder.fail(f"a turn failed: {reason}" if kind == "turn.failed" else None)
+        elif kind == "error":  # the turn's end tells whether the retries were of use
+            self.builder.fail(self.builder.trace.failure or text_of(event.get("message")))
+        else:
+            self.builder.unknown_record(event, self._log.place)
 
     def _item(self, item: Record, completed: bool) -> None:
         kind = item.get("type") or item["item_type"]
@@ -80,6 +86,8 @@ class _Thread:
                 self._response += 1
                 if call.tool == "spawn_agent" and call.kind == "delegation" and call.status == "ok":
                     self.builder.gap("`codex exec` does not show a subagent's calls; its rollout does", under=call)
+        elif kind not in _NO_ACTION:
+            self.builder.unread(f"an item of the type {kind!r}")
 
     def finish(self) -> Trace:
         self.builder.trace.ended = self._ended
@@ -94,7 +102,7 @@ class _Thread:
 
 def _request(kind: str, item: Record) -> tuple[str, str | None, Any]:
     if kind == "mcp_tool_call":
-        return item["tool"], item["server"], item.get("arguments")
+        return item["tool"], item["server"], item.get("arguments") or ({} if "arguments" in item else None)
     if kind == "command_execution":
         return kind, None, {"command": wrapped_script(split_words(item["command"])) or item["command"]}
     if kind == "collab_tool_call":
@@ -108,4 +116,7 @@ def _request(kind: str, item: Record) -> tuple[str, str | None, Any]:
 def _outcome(kind: str, item: Record) -> Outcome:
     if kind == "mcp_tool_call":
         return mcp_outcome(item)
+    if kind == "file_change" and item.get("status") == "failed":
+        # This output calls a refused patch a failed one, and a patch that does not apply gets no item at all.
+        return Outcome(None, "denied", whole=False)
     return command_outcome(item) if kind == "command_execution" else Outcome(None, status_of(item), whole=False)

@@ -23,6 +23,7 @@ _WRAPPED = re.compile(r'\{\s*"(output|metadata|content)"')
 _REFUSAL = re.compile(
     r"""((exec\ command|patch|tool\ call)\ )?rejected | aborted(\ by\ user|$) | Wall\ time.*\naborted\ by\ user
     | user\ (rejected|cancelled)\ MCP | approval\ policy\ is\ \w+;\ reject | This\ action\ was\ rejected
+    | approval\ request\ (failed|aborted) | Automatic\ approval\ review\ (failed|denied)
     | \w+\ failed(\ for\ (?s:.{0,4000}?))?:\ .{0,60}Rejected\(""",
     re.VERBOSE,
 )
@@ -46,8 +47,13 @@ def _exited(text: str, code: int) -> Outcome:
     return Outcome(text, "error" if code else "ok", code, _is_whole(text))
 
 
+def script_error(output: str) -> str:
+    """What a script threw, without what it had printed before."""
+    return output.rpartition("Script error:\n")[2]
+
+
 def _failure(text: Any) -> CallStatus:
-    return "denied" if type(text) is str and _REFUSAL.match(text.removeprefix("Script error:\n")) else "error"
+    return "denied" if type(text) is str and _REFUSAL.match(script_error(text)) else "error"
 
 
 def read_output(item: Record, call: Call) -> tuple[Outcome, str | None]:
@@ -139,7 +145,13 @@ def command_outcome(event: Record) -> Outcome:
 
 
 def printed_outcome(script: Call) -> Outcome | None:
-    """Of a script's one call, where the script printed what the call returned, whole."""
+    """Of a script's one call, where the call threw, or the script printed what it returned, whole."""
+    if script.status == "denied":
+        return Outcome(script.text, "denied")
+    # An error that is one of JavaScript's own came from the script, which may have been before its call or after.
+    if script.status == "error" and "Script error:" in script.result_text:
+        error = script_error(script.result_text)
+        return None if re.match(r"\w*Error\b", error) else Outcome(error, "error")
     match script.result if script.status == "ok" else None:
         case {"exit_code": int(code), "output": str(output)}:
             return _exited(output, code)

@@ -12,6 +12,8 @@ from tracelens.trace.readers.api.response_items import is_call, is_output, messa
 from tracelens.trace.readers.codex.calls import EVENTS, Calls
 from tracelens.trace.readers.codex.files import children_beside, find_thread, header_of, parent_of
 from tracelens.trace.readers.codex.forks import Inheritance
+from tracelens.trace.readers.codex.records import account_for, failure_in
+from tracelens.trace.readers.messages.context import declared_tools
 
 _WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context")
 _INJECTED = re.compile(r"\s*(<[a-z_]+[ >]|# AGENTS\.md instructions|Warning: apply_patch)")
@@ -59,6 +61,11 @@ def first_prompt(log: LogFile, opening: Iterable[Record]) -> str | None:
         if messages := thread.builder.trace.messages:
             return messages[0].text
     return "" if thread.is_copying else None
+
+
+def is_injected(text: str) -> bool:
+    """Whether it is context that Codex sends in the user's name."""
+    return bool(_INJECTED.match(text))
 
 
 def _is_flat_header(record: Record) -> bool:
@@ -125,6 +132,8 @@ class _Thread:
             self.builder.trace.model = self.builder.trace.model or string(payload.get("model"))
         elif kind == "token_usage_record" and payload.get("thread_id", self.id) == self.id:
             self._recorded[payload.get("response_id") or object()] = _tokens(payload["usage"])
+        else:
+            account_for(record, self.builder, self._log)
         return None
 
     def _add_header(self, header: Record) -> None:
@@ -133,6 +142,13 @@ class _Thread:
                 self._inherited = Inheritance(self._log, self._header, header.get("id"))
             return
         self._header, self.id = header, string(header.get("id"))
+        if self._spawn is None:
+            trace = self.builder.trace
+            trace.system_prompt = text_of(header.get("base_instructions") or header.get("instructions")) or None
+            trace.workspace, trace.declared_tools = (
+                string(header.get("cwd")),
+                declared_tools(header.get("dynamic_tools")),
+            )
         origin = header.get("forked_from_id")
         if header.get("history_base") and not (origin or parent_of(header)):
             self.builder.gap("the thread's earlier history is kept in another rollout")
@@ -149,7 +165,7 @@ class _Thread:
         elif role == "user":
             self._calls.end_response()
             parts = item["content"] if type(item["content"]) is list else [item["content"]]
-            self._user_items.append((text_of([part for part in parts if not _INJECTED.match(text_of(part))]), at))
+            self._user_items.append((text_of([part for part in parts if not is_injected(text_of(part))]), at))
         elif kind == "agent_message" and self._spawn:
             self._prompt(message_text(item), at)
         elif role == "assistant" or kind == "reasoning" or is_call(kind):
@@ -160,6 +176,11 @@ class _Thread:
                 self.builder.say("agent", message_text(item), at, self._spawn)
             elif kind != "reasoning":
                 self._calls.call(item, at)
+        elif kind == "additional_tools":
+            if self._spawn is None:
+                self.builder.trace.declared_tools += declared_tools(item.get("tools"))
+        elif not role:
+            account_for(item, self.builder, self._log)
 
     def _infer_turn(self, goes_on: bool) -> None:
         """Older rollouts do not log where a turn starts and ends."""
@@ -176,6 +197,8 @@ class _Thread:
     def _responding(self, at: float | None) -> None:
         self._take_user_items()
         self._has_responded, self._prompted = True, False
+        if self._spawn is None:
+            self.builder.fail(None)
         self.builder.response(self._calls.response, at)
 
     def _prompt(self, text: str, at: float | None) -> None:
@@ -194,6 +217,8 @@ class _Thread:
                 self._calls.event(item, at, _time(event.get("started_at_ms")), _time(event.get("completed_at_ms")))
             elif item["type"] == "UserMessage":
                 self._prompt(text_of(item.get("content")), at)
+            else:
+                account_for(item, self.builder, self._log)
         elif kind in EVENTS:
             self._calls.event(event, seconds(record.get("timestamp")))
         elif kind == "user_message" and event.get("kind") in (None, "plain"):
@@ -204,7 +229,12 @@ class _Thread:
             self._has_turn_events = self._has_turn_events or self._mid_turn
             if self._spawn is None:
                 self.builder.trace.ended = not self._mid_turn
+                self.builder.fail(failure_in(event) or self.builder.trace.failure)
             self._calls.end_response()
+        elif kind == "error" and self._spawn is None:
+            self.builder.fail(text_of(event.get("message")))
+        else:
+            account_for(event, self.builder, self._log)
         if words := string(event.get("message") if kind == "agent_message" else event.get("last_agent_message")):
             self._announced = words, seconds(record.get("timestamp"))
             self._infer_turn(False)

@@ -4,54 +4,19 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct
-
 from tracelens.text import one_line
 from tracelens.trace.builder import TraceBuilder, seconds
 from tracelens.trace.content import Outcome, parse_arguments, result_of, text_of
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import Call, CallStatus
+from tracelens.trace.readers.inspect_ai.turns import Turn, turns_in
+from tracelens.trace.readers.messages.context import declared_tools, failure_of
 
 _ATTACHMENT = "attachment://"
 
 
-class _Turn(Struct):
-    """A model's message, and the tool events that followed it, each with the turns that were taken inside it."""
-
-    message: Record
-    at: float | None
-    tools: "list[tuple[Record, list[_Turn]]]" = []
-
-
 def report_sample(builder: TraceBuilder, sample: Record) -> None:
     _Sample(builder, sample).report()
-
-
-def _turns(events: list[Record]) -> list[_Turn]:
-    top: list[_Turn] = []
-    # The turns that each span's events belong to. A scorer's belong to a list that is thrown away.
-    owners: dict[str | None, list[_Turn]] = {None: top}
-    unclaimed: dict[str, list[str]] = defaultdict(list)
-    for event in events:
-        kind, turns = event.get("event"), owners.get(event.get("span_id"), top)
-        if kind == "span_begin":
-            scoring = event.get("type") in ("scorers", "scorer")
-            owners[event["id"]] = [] if scoring else owners.get(event.get("parent_id"), top)
-            if event.get("type") == "tool":
-                unclaimed[event["name"]].append(event["id"])
-        elif kind == "step" and event.get("type") == "scorer":  # before there were spans
-            owners[None] = [] if event.get("action") == "begin" else top
-        elif kind == "model" and (choices := (event.get("output") or {}).get("choices")) and not event.get("error"):
-            turns.append(_Turn(choices[0]["message"], seconds(event.get("completed") or event.get("timestamp"))))
-        elif kind == "tool":
-            inner = _turns(event.get("events") or [])
-            if spans := unclaimed.get(event["function"]):
-                owners[spans.pop()] = inner
-            # A call that the latest message did not ask for was made by the solver's own code.
-            if not turns or all(event["id"] != asked["id"] for asked in turns[-1].message.get("tool_calls") or ()):
-                turns.append(_Turn({}, seconds(event.get("timestamp"))))
-            turns[-1].tools.append((event, inner))
-    return top
 
 
 class _Sample:
@@ -65,21 +30,52 @@ class _Sample:
             if message["role"] == "assistant":
                 self._places[self._gist(message)].append(place)
         self._heard = 0
+        self._requested: set[object] = set()
 
     def report(self) -> None:
-        replies = (_Turn(message, None) for message in self._messages if message["role"] == "assistant")
-        turns = _turns(self._sample.get("events") or []) or list(replies)
+        replies = (Turn(message, None) for message in self._messages if message["role"] == "assistant")
+        turns = turns_in(self._sample.get("events") or [], self._builder) or list(replies)
         self._hear_user(0)
         self._report(turns, None)
         self._hear_user(len(self._messages))
+        self._report_unrequested()
+        self._describe(turns)
         # An agent that ends by calling `submit` has its answer only here.
         completion = self._resolved((self._sample.get("output") or {}).get("completion"))
         if completion and completion.strip() != (self._builder.trace.answer or "").strip():
             self._builder.say("agent", completion)
+        self._builder.fail(self._failure(turns))
         if error := self._sample.get("error"):
             self._builder.gap(f"the sample stopped with an error: {one_line(error.get('message', ''))}", at_end=True)
         elif not turns and not self._messages:
             self._builder.gap("the sample has neither events nor messages", at_end=True)
+
+    def _failure(self, turns: list[Turn]) -> str | None:
+        if error := self._sample.get("error"):
+            return f"the sample stopped with an error: {error.get('message', '')}"
+        if limit := self._sample.get("limit"):
+            return limit.get("reason") or f"the sample reached its {limit.get('type')} limit ({limit.get('limit')})"
+        output = turns[-1].event.get("output") if turns else None
+        choices = (output or self._sample.get("output") or {}).get("choices") or [{}]
+        stop = choices[0].get("stop_reason")
+        return "the model's context window was full" if stop == "model_length" else failure_of(stop)
+
+    def _describe(self, turns: list[Turn]) -> None:
+        trace = self._builder.trace
+        trace.system_prompt = "\n\n".join(self._text(one) for one in self._messages if one["role"] == "system") or None
+        offered = {tool.get("name"): tool for turn in turns for tool in turn.event.get("tools") or ()}
+        trace.declared_tools = declared_tools(self._resolved(list(offered.values())))
+
+    def _report_unrequested(self) -> None:
+        """A tool's message that answers no request still shows that the tool was called, but not with what."""
+        for message in self._messages:
+            if message["role"] == "assistant":
+                self._requested.update(call["id"] for call in message.get("tool_calls") or ())
+            elif message["role"] == "tool" and message.get("tool_call_id") not in self._requested:
+                if message.get("function"):
+                    self._settle(self._builder.request(message["function"], None, object()), message)
+                else:
+                    self._builder.orphan()
 
     def _gist(self, message: Record) -> object:
         return message.get("id") or (self._text(message), *(call["id"] for call in message.get("tool_calls") or ()))
@@ -94,7 +90,7 @@ class _Sample:
                 self._builder.say("user", self._text(message))
             self._heard += 1
 
-    def _report(self, turns: list[_Turn], parent: Call | None) -> None:
+    def _report(self, turns: list[Turn], parent: Call | None) -> None:
         builder = self._builder
         for turn in turns:
             places = self._places.get(self._gist(turn.message)) if parent is None else None
@@ -106,12 +102,13 @@ class _Sample:
             ran = {event["id"] for event, _ in turn.tools}
             # An agent that runs its own tools leaves no tool events, and neither does a call that never ran.
             asked = turn.message.get("tool_calls") or ()
-            only_asked = [(request, list[_Turn]()) for request in asked if request["id"] not in ran]
+            only_asked = [(request, list[Turn]()) for request in asked if request["id"] not in ran]
             made = []
             for event, inner in turn.tools + only_asked:
                 args, at = parse_arguments(self._resolved(event.get("arguments"))), seconds(event.get("timestamp"))
                 call = builder.request(event["function"], args, id(turn), at, parent)
                 made.append((event, inner, call))
+                self._requested.add(event["id"])
             for _, inner, call in made:
                 self._report(inner, call)
             for event, _, call in made:
@@ -120,8 +117,10 @@ class _Sample:
 
     def _result(self, event: Record, call: Call) -> None:
         outcome = event if "event" in event else self._answer_to(event["id"])
-        if outcome is None or outcome.get("pending"):
-            return
+        if outcome is not None and not outcome.get("pending"):
+            self._settle(call, outcome)
+
+    def _settle(self, call: Call, outcome: Record) -> None:
         result = self._resolved(outcome.get("result", outcome.get("content")))
         result = result_of([result] if isinstance(result, dict) else result)
         status: CallStatus = "error" if outcome.get("failed") else "ok"
@@ -150,7 +149,7 @@ class _Sample:
             if event.get("event") == "model":
                 yield from event.get("input") or ()
 
-    def _provider_tools(self, turn: _Turn, parent: Call | None) -> None:
+    def _provider_tools(self, turn: Turn, parent: Call | None) -> None:
         """Tools that the model's provider ran while it wrote the message."""
         content = turn.message.get("content")
         for block in content if isinstance(content, list) else ():

@@ -28,12 +28,27 @@ def recognises(log: LogFile) -> bool:
 
 def read(log: LogFile) -> Iterator[Trace]:
     parts = _archive(log) if log.is_zip else _document(log)
-    header = next(parts)["eval"]
+    opening = next(parts)
+    header = opening["eval"]
     # The archive holds samples in the order that they finished, which differs from one run of an eval to the next.
     runs = {(sample.get("epoch", 1), str(sample["id"]).zfill(20)): _trace(log, header, sample) for sample in parts}
     if not runs:
         raise LogError(f"{log.name}: this Inspect log holds no samples")
-    return numbered([runs[place] for place in sorted(runs)])
+    return numbered([runs[place] for place in sorted(runs)] + _lost_samples(log, opening, len(runs)))
+
+
+def _lost_samples(log: LogFile, opening: Record, found: int) -> list[Trace]:
+    """An eval that stopped early has no record of the samples that it never finished. One run stands for them."""
+    header, status = opening["eval"], opening.get("status", "started")
+    samples = len((header.get("dataset") or {}).get("sample_ids") or ())
+    planned = samples * ((header.get("config") or {}).get("epochs") or 1)
+    if status == "success" or found >= planned:
+        return []
+    builder = TraceBuilder(log.name, "inspect", "inspect")
+    reason = f"the eval has the status {status!r}, and its log lacks {planned - found} of its {planned} samples"
+    builder.gap(reason, at_end=True)
+    builder.fail(None if status == "started" else reason)
+    return [builder.finish("inspect", header.get("run_id"), header.get("task_id"), "lost samples")]
 
 
 def _document(log: LogFile) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""Harbor's Agent Trajectory Interchange Format."""
+"""A trajectory, with those of its subagents and those that continue it."""
 
 import re
 from collections import defaultdict
@@ -11,10 +11,14 @@ from typing import Any
 from tracelens.errors import LogError
 from tracelens.jsondata import decode
 from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import Outcome, parse_arguments, result_of, text_of
+from tracelens.trace.content import parse_arguments, result_of, string, text_of
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Gap, Trace, Usage
+from tracelens.trace.readers.atif.harnesses import outcome_of
+from tracelens.trace.readers.codex.calls import Calls
+from tracelens.trace.readers.codex.rollout import is_injected
+from tracelens.trace.readers.messages.context import declared_tools
 
 _OPENING_STEPS = 10
 _METRICS = ("prompt_tokens", "completion_tokens", "cost_usd")
@@ -63,12 +67,29 @@ def _trace(log: LogFile, trajectory: Record) -> Trace:
     agent = trajectory.get("agent") or {}
     builder = TraceBuilder(log.name, "atif", agent.get("name"))
     builder.trace.model = agent.get("model_name")
+    if not agent.get("name") and any(step.get("tool_calls") for step in trajectory["steps"]):
+        builder.gap("the trajectory does not name its agent, so what its calls stand for is not known")
+    builder.trace.declared_tools = declared_tools(agent.get("tool_definitions"))
+    extra = agent.get("extra") or {}
+    builder.trace.workspace = string(extra.get("cwd") or next(iter(extra.get("cwds") or ()), None))
     _Run(builder, log).read(trajectory)
+    builder.fail(_trial_failure(log) or builder.trace.failure)
     builder.trace.ended = True
     # session_id is often a constant, so it takes a time or the content to tell two trials apart.
     timed = next((step for step in trajectory["steps"][:_OPENING_STEPS] if step.get("timestamp")), None)
     names = trajectory.get("session_id"), trajectory.get("trajectory_id")
     return builder.finish("atif", *names, timed or builder.first_turn())
+
+
+def _trial_failure(log: LogFile) -> str | None:
+    """Harbor records a timeout or a crash only in the trial's result, which is beside the agent's folder."""
+    result = log.side("../result.json", log.folder.parent) if log.folder.name == "agent" else None
+    exception = (result.head[0].get("exception_info") if result and result.head else None) or {}
+    kind = exception.get("exception_type")
+    if not result or not kind or kind.startswith(("Verifier", "Reward")):
+        return None
+    result.mark_used()
+    return f"the trial stopped with {kind}: {exception.get('exception_message')}"
 
 
 class _Run:
@@ -78,9 +99,17 @@ class _Run:
         self._totals: dict[str, Any] = defaultdict(int)
         self._responses = 0
         self._lacks_a_file = False
+        # Codex's calls are scripts and polls, from which its own reader works out what was done.
+        self._codex = Calls(builder, None) if builder.trace.harness == "codex" else None
 
     def read(self, trajectory: Record) -> None:
         final = self._agent(trajectory, self._log, None, speaks=True).get("final_metrics") or {}
+        if self._codex:
+            self._codex.finish(logs_every_call=False)
+            for spawn in self._codex.spawns:
+                self._builder.gap(
+                    "the trajectory does not hold a subagent's calls", under=self._builder.trace.calls[spawn]
+                )
         totals = dict(self._totals)
         for name in _METRICS:
             # The final figure also covers other files, so it stands in only for what the steps cannot give.
@@ -135,12 +164,29 @@ class _Run:
             if (amount := (step.get("metrics") or {}).get(name)) is not None:
                 self._totals[name] += amount
         self._responses = response = self._responses + 1
-        if step["source"] == "agent":
+        source, text = step["source"], text_of(step.get("message"))
+        if source == "agent" and step.get("model_name") == "<synthetic>":
+            return builder.fail(text) if spawn is None and text.startswith("API Error") else None
+        if source == "agent":
             builder.response(response, at)
             builder.trace.model = builder.trace.model or step.get("model_name")
-        if speaks and step["source"] in ("user", "agent"):
-            builder.say(step["source"], text_of(step.get("message")), at, spawn)
+            if spawn is None:
+                builder.fail(None)
+        elif source == "system" and spawn is None and not builder.trace.messages and text:
+            builder.trace.system_prompt = "\n\n".join(filter(None, (builder.trace.system_prompt, text)))
+        elif source not in ("system", "user"):
+            builder.unread(f"a step from {source!r}")
+        if speaks and (source == "agent" or (source == "user" and not (self._codex and is_injected(text)))):
+            builder.say(source, text, at, spawn)
         pairs = _paired(step.get("tool_calls") or [], _results(step))
+        if source == "agent" and not {one.get("source_call_id") for one in _results(step)} <= {
+            None,
+            "",
+            *(one.get("tool_call_id") for one, _ in pairs),
+        }:
+            builder.orphan()
+        if self._codex and spawn is None and not any(one.get("subagent_trajectory_ref") for one in _results(step)):
+            return _report_to_codex(self._codex, pairs, response, at)
         calls = [
             builder.request(request["function_name"], parse_arguments(request.get("arguments")), response, at, spawn)
             for request, _ in pairs
@@ -151,7 +197,8 @@ class _Run:
                 self._subagent(reference, log, embedded, owners.get(id(result)), spawn)
         for call, (_, results) in zip(calls, pairs, strict=True):
             if results:
-                builder.settle(call, _outcome(results))
+                builder.settle(call, outcome_of(builder.trace.harness, call, results))
+        return None
 
     def _subagent(
         self, reference: Record, log: LogFile, embedded: dict[Any, Record], call: Call | None, spawn: Call | None
@@ -173,10 +220,15 @@ def _results(step: Record) -> list[Record]:
     return (step.get("observation") or {}).get("results") or []
 
 
-def _outcome(results: list[Record]) -> Outcome:
-    failed = any((result.get("extra") or {}).get("tool_result_is_error") for result in results)
-    contents = [result_of(result.get("content")) for result in results]
-    return Outcome(contents[0] if len(contents) == 1 else text_of(contents), "error" if failed else "ok")
+def _report_to_codex(calls: Calls, pairs: list[tuple[Record, list[Record]]], response: int, at: float | None) -> None:
+    calls.response = response
+    for place, (request, _) in enumerate(pairs):
+        named = {"name": request["function_name"], "arguments": request.get("arguments")}
+        calls.call({"type": "function_call", "call_id": (response, place), **named}, at)
+    for place, (_, results) in enumerate(pairs):
+        for result in results[:1]:
+            output = result_of(result.get("content"))
+            calls.output({"type": "function_call_output", "call_id": (response, place), "output": output}, at)
 
 
 def _paired(requests: list[Record], results: list[Record]) -> list[tuple[Record, list[Record]]]:

@@ -1,0 +1,184 @@
+"""A saved session of Gemini CLI: one JSON document, or lines in which a message is written again as it grows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.content import Outcome, count, string, text_of
+from tracelens.trace.keys import numbered
+from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.model import Call, Trace
+from tracelens.trace.readers.gemini_cli.results import failure, name_of, outcome_of
+
+_FORMAT = "gemini-cli"
+_INJECTED = ("<session_context>", "<hook_context>", "<state_snapshot>", "This is the Gemini CLI.", "System: ")
+_NO_ACTION = frozenset({"text", "thought", "thoughtSignature", "inlineData", "fileData", "videoMetadata"})
+_FINISHED = ("success", "error", "cancelled")
+
+
+def recognises(log: LogFile) -> bool:
+    return any(map(_is_header, log.head[:1]))
+
+
+def belongs_to_another(log: LogFile) -> bool:
+    """A subagent's session is kept in a folder that is named after its parent's."""
+    parents = (path for path in log.folder.parent.glob("session-*") if path.stem.endswith(log.folder.name[:8]))
+    return log.head[0].get("kind") == "subagent" and any(parents)
+
+
+def read(log: LogFile) -> Iterator[Trace]:
+    sessions = [_Session(log, TraceBuilder(log.name, _FORMAT, _FORMAT))]
+    for record in log.records(lambda reason, at_end: sessions[-1].damage.append((reason, at_end))):
+        if _is_header(record) and sessions[-1].header.get("sessionId", record["sessionId"]) != record["sessionId"]:
+            sessions.append(_Session(log, TraceBuilder(log.name, _FORMAT, _FORMAT)))
+        sessions[-1].collect(record)
+    for session in sessions:
+        session.report()
+    return numbered(
+        [one.builder.finish(_FORMAT, one.header["sessionId"], one.header.get("startTime")) for one in sessions]
+    )
+
+
+def prompt_in(message: Record) -> str:
+    """What the user typed, without the context that the harness sends in their name."""
+    text = text_of(message.get("displayContent") or message.get("content")) if message.get("type") == "user" else ""
+    return "" if text.startswith(_INJECTED) else text
+
+
+def _is_header(record: Record) -> bool:
+    return "sessionId" in record and "projectHash" in record
+
+
+def _parts(content: Any) -> list[Record]:
+    return [part for part in (content if type(content) is list else [content]) if type(part) is dict]
+
+
+class _Session:
+    def __init__(self, log: LogFile, builder: TraceBuilder, spawn: Call | None = None) -> None:
+        self._log, self.builder, self._spawn = log, builder, spawn
+        self._tolerating = builder.tolerating(log)
+        self.header: Record = {}
+        self.damage: list[tuple[str, bool]] = []
+        self._messages: dict[object, Record] = {}
+        self._calls: dict[object, Call] = {}
+        self._mid_turn = False
+
+    def collect(self, record: Record) -> None:
+        """A rewind or a compression drops messages from the model's context, but their calls were made all the same."""
+        with self._tolerating:
+            if "id" in record:
+                self._keep(record)
+            elif _is_header(record) or "$set" in record:
+                self.header = self.header or {name: record.get(name) for name in ("sessionId", "startTime")}
+                for message in record.get("$set", record).get("messages") or ():
+                    self._keep(message)
+            elif "$rewindTo" not in record:
+                self.builder.unknown_record(record, self._log.place)
+
+    def _keep(self, message: Record) -> None:
+        if earlier := self._messages.get(message["id"]):
+            calls = {call["id"]: call for call in earlier.get("toolCalls") or ()}
+            for call in message.get("toolCalls") or ():
+                if calls.get(call["id"], {}).get("status") not in _FINISHED:  # a later copy may have its result masked
+                    calls[call["id"]] = call
+            message = earlier | message | {"toolCalls": list(calls.values())}
+        self._messages[message["id"]] = message
+
+    def report(self) -> None:
+        builder = self.builder
+        for message in self._messages.values():
+            with self._tolerating:
+                self._report(message)
+        for reason, at_end in self.damage:
+            builder.damaged(reason, at_end)
+        if self._spawn is None:
+            builder.trace.ended = not self._mid_turn
+            if self._mid_turn:
+                builder.unfinished("the log stops in the middle of a turn")
+
+    def _report(self, message: Record) -> None:
+        kind, at = message["type"], seconds(message.get("timestamp"))
+        if kind == "gemini":
+            self._respond(message, at)
+        elif kind == "user":
+            if prompt := prompt_in(message):
+                self.builder.say("user", prompt, at, self._spawn)
+                self._mid_turn = not prompt.startswith("/")
+        elif kind == "error" and self._spawn is None and self._mid_turn:
+            self._mid_turn = False
+            self.builder.fail(text_of(message.get("content")))
+        elif kind == "info":
+            self._notice(text_of(message.get("content")))
+        elif kind not in ("warning", "error"):
+            self.builder.unknown_record(message, "a message")
+        for part in _parts(message.get("content")):
+            self._part(part, message, at)
+
+    def _notice(self, text: str) -> None:
+        if text.startswith("Request cancelled"):
+            self._mid_turn = False
+        elif self._spawn is None and ("maximum number of turns" in text or "truncated due to token limit" in text):
+            self._mid_turn = False
+            self.builder.fail(text)
+
+    def _respond(self, message: Record, at: float | None) -> None:
+        builder, content, records = self.builder, message.get("content"), message.get("toolCalls") or ()
+        builder.response(message["id"], at)
+        said = content if type(content) is str else text_of([one for one in _parts(content) if not one.get("thought")])
+        builder.say("agent", said, at, self._spawn)
+        if self._spawn is None:
+            builder.trace.model = builder.trace.model or string(message.get("model"))
+            builder.fail(None)
+        if tokens := message.get("tokens"):
+            sent, received = count(tokens.get("input")), count(tokens.get("output")) + count(tokens.get("thoughts"))
+            builder.count_tokens(sent + count(tokens.get("tool")), received)
+        calls = [self._request(record, message, at) for record in records]
+        for call, record in zip(calls, records, strict=True):
+            self._settle(call, record)
+        self._mid_turn = any(call.status != "denied" for call in calls) if calls else not said
+
+    def _request(self, record: Record, message: Record, at: float | None) -> Call:
+        tool, server = name_of(record["name"], record.get("displayName"))
+        call = self.builder.request(tool, record.get("args"), message["id"], at, self._spawn, server)
+        self._calls[record.get("id") or record["name"]] = call
+        return call
+
+    def _settle(self, call: Call, record: Record) -> None:
+        if record["status"] not in _FINISHED:
+            return
+        parts = _parts(record.get("result"))
+        responses = [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
+        outcome = outcome_of(call, responses[0]) if responses else Outcome(text_of(parts), whole=bool(parts))
+        if record["status"] != "success" and outcome.status == "ok":
+            outcome = outcome._replace(status="denied" if record["status"] == "cancelled" else "error")
+        if record["status"] == "error" and not responses:
+            outcome = failure(text_of(record.get("resultDisplay")))
+        self.builder.settle(call, outcome, seconds(record.get("timestamp")))
+        if record.get("agentId") or (call.kind == "delegation" and call.status == "ok"):
+            self._join(call, record.get("agentId"))
+
+    def _part(self, part: Record, message: Record, at: float | None) -> None:
+        """The model's own history repeats the calls. It counts only for one that no record tells of."""
+        if request := part.get("functionCall"):
+            if (request.get("id") or request["name"]) not in self._calls and not message.get("toolCalls"):
+                self._request(request, message, at)
+                self._mid_turn = True
+        elif reply := part.get("functionResponse"):
+            call = self._calls.get(reply.get("id") or reply.get("name"))
+            if call is None:
+                self.builder.orphan()
+            elif call.status == "pending":
+                self.builder.settle(call, outcome_of(call, reply["response"]), at)
+        elif not part.keys() <= _NO_ACTION:
+            self.builder.unread(f"a part with {', '.join(sorted(part.keys() - _NO_ACTION))}")
+
+    def _join(self, spawn: Call, agent: str | None) -> None:
+        log = self._log.side(f"{self.header.get('sessionId')}/{agent}.jsonl") if agent else None
+        if log is None:
+            return self.builder.gap(f"the session of subagent {agent or spawn.tool} is missing", under=spawn)
+        child = _Session(log, self.builder, spawn)
+        with self.builder.subagent(spawn, background=False):
+            for record in log.records(self.builder.damaged):
+                child.collect(record)
+            child.report()
+        return None
