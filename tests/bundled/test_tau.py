@@ -206,4 +206,4 @@ def test_the_state_layer_agrees_with_replayed_states(outside_data):
     usable = (row for row in rows if row["replay_matches_log"])
     found = Counter((layers(row["file"])[row["position"]]["state"], row["state_match"]) for row in usable)
     assert found == {("pass", True): 336, ("fail", False): 198, ("fail", True): 1}
-    assert set(layers("tau1-toolsets/retail-gpt-4.1-l0.json.gz")[60].values()) == {"undecided"}
+    assert set(layers("tau1-toolsets/retail-gpt-4.1-l0.json.gz")[60].values()) == {"fail", "undecided"}  # it crashed
