@@ -74,6 +74,8 @@ class Dialogue:
         self.unread: list[str] = []
         self.strays: list[Reply] = []
         """Results that answer no request."""
+        self.answered: set[Any] = set()
+        """The ids of all results."""
         self.system_prompt: str | None = None
         self.responses: dict[Span, list[Parsed]] = {}
         """Of the model spans that have one, less those that another layer of instrumentation repeats."""
@@ -166,7 +168,8 @@ class Dialogue:
             elif span.kind in ("agent", "step") or (span.kind == "unknown" and not span.parent):
                 sides = {"input": next(filter(None, payloads.sent(span)), None), "output": payloads.left(span)}
                 for side, payload in sides.items():
-                    history = _History()
+                    history = self._histories[self._tree.inside[span]]
+                    history = history if payloads.addition(history.text, payload) else _History()
                     if payload and (messages := self._new_messages(payload, history)):
                         at = span.start if side == "input" else max(span.start, span.end)
                         self._hear_history(
@@ -231,6 +234,7 @@ class Dialogue:
         return found
 
     def _answer(self, reply: Reply, waiting: deque[Ask], at: int) -> None:
+        self.answered.add(reply.id)
         if ask := _first_answered(reply, waiting):
             waiting.remove(ask)
         elif type(reply.id) is str:  # the request's history is kept by the service

@@ -1,13 +1,15 @@
 """What tool spans say: each run of a tool, once, with its arguments and result out of their wrappers."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
 
 from tracelens.jsondata import fingerprint
 from tracelens.trace.content import Outcome, parse_arguments, string
+from tracelens.trace.keys import is_unique
 from tracelens.trace.model import literal
 from tracelens.trace.outcomes import unwrapped
 from tracelens.trace.readers.spans import conventions
@@ -30,26 +32,40 @@ class Execution(Struct, eq=False, gc=False):
     is_paused: bool
     """It stopped to ask for a person's approval."""
 
+    @property
+    def lacks_only_its_result(self) -> bool:
+        """This is all that some frameworks show of a pause, but a tool that returned None looks the same."""
+        return self.args is not None and not self.outcome.whole and self.outcome.status is None
 
-def executions(tree: Tree) -> list[Execution]:
-    """In the order in which they started."""
-    found: dict[Span, Execution] = {}
-    latest: dict[object, Execution] = {}
-    running = defaultdict[str, list[Execution]](list)
+
+def executions(tree: Tree, has_requests: bool) -> list[Execution]:
+    """In the order in which they started. `has_requests` says that the model's messages show every call as well."""
+    found: dict[Span | None, Execution] = {}
+    waiting: dict[object, Execution] = {}
+    running = defaultdict[str, deque[Execution]](lambda: deque(maxlen=_AT_ONCE))
     for span in sorted((span for span in tree.spans if span.kind == "tool"), key=lambda span: span.start):
         run = _execution(span)
-        outer = found.get(tree.inside[span])  # type: ignore[arg-type]
-        key = (run.name, run.id or fingerprint(run.args))
-        if outer and _repeats(outer, run):
-            _merge(run, into=outer)
-        elif twin := _twin(run, latest.get(key), running[run.name]):
-            _merge(run, into=twin)
-        else:
-            if (earlier := latest.get(key)) and earlier.is_paused:  # it was approved, and this is the same call
-                del found[earlier.span]
-            found[span] = latest[key] = run
-            running[run.name] = [*running[run.name][-_AT_ONCE:], run]
+        outer = found.get(tree.inside[span])
+        if same := outer if outer and _repeats(outer, run) else _twin(run, running[run.name]):
+            _merge(run, into=same)
+            continue
+        # A call that waits for approval has a span when it stops and another when it goes on.
+        may_wait = run.is_paused or (has_requests and run.lacks_only_its_result)
+        if waiting or may_wait:
+            key = (run.name, fingerprint(run.args))
+            if (stopped := waiting.pop(key, None)) and _resumes(run, stopped):
+                del found[stopped.span]
+            if may_wait:
+                waiting[key] = run
+        found[span] = run
+        running[run.name].append(run)
     return list(found.values())
+
+
+def _resumes(run: Execution, stopped: Execution) -> bool:
+    if run.id and stopped.id:
+        return run.id == stopped.id
+    return stopped.span.end <= run.span.start and (stopped.is_paused or run.outcome.whole)
 
 
 def of_missing_tools(tree: Tree) -> list[Execution]:
@@ -72,19 +88,18 @@ def _repeats(outer: Execution, inner: Execution) -> bool:
     return outer.name == inner.name and inner.span.parent == outer.span.id and _marks(outer) != _marks(inner)
 
 
-def _twin(run: Execution, same: Execution | None, others: list[Execution]) -> Execution | None:
+def _twin(run: Execution, others: Iterable[Execution]) -> Execution | None:
     """The same call as another instrumentation saw it at the same time. Without ids, their conventions must differ."""
-    start = run.span.start
-    if run.id and same and start < same.span.end:
-        return same
     for other in others:
-        if (
-            start < other.span.end
-            and not (run.id and other.id)
-            and run.args == other.args
-            and _marks(run) != _marks(other)
-        ):
-            return other
+        if run.span.start < other.span.end:
+            if run.id and other.id:
+                is_same = run.id == other.id and (
+                    run.args == other.args or None in (run.args, other.args) or is_unique(run.id)
+                )
+            else:
+                is_same = run.args == other.args and _marks(run) != _marks(other)
+            if is_same:
+                return other
     return None
 
 

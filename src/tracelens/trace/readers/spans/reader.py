@@ -7,11 +7,12 @@ from tracelens.errors import LogError
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile
-from tracelens.trace.model import Trace
+from tracelens.trace.model import Gap, Trace
 from tracelens.trace.readers.spans.containers import found_in, holds_spans
 from tracelens.trace.readers.spans.span import Doubt, Found, LoggedEvent, Span
 
 FORMAT = "otel"
+_ONE_TRACE = "; put one span around the whole run, so that it is one trace"
 
 
 def recognises(log: LogFile) -> bool:
@@ -39,6 +40,7 @@ def runs_in(log: LogFile, contents: Iterable[Found]) -> Iterator[Trace]:
     from tracelens.trace.readers.spans.tree import Tree
 
     file, traces, earlier = _File(contents), [], set[Hashable]()
+    left_open: dict[str | None, Trace] = {}
     for trace_id, spans in sorted(file.traces.items(), key=lambda item: _start(item[1])):
         for span in spans.values():
             interpret(span)
@@ -47,8 +49,12 @@ def runs_in(log: LogFile, contents: Iterable[Found]) -> Iterator[Trace]:
             # Spans are in no order, so what is missing may come anywhere, even last.
             for reason in dict.fromkeys([*file.doubts[None], *file.doubts[trace_id]]):
                 builder.gap(reason, at_end=True)
+            for begun in [left_open.pop(call) for call in run.calls_taken_up if call in left_open][:1]:
+                begun.gaps.append(Gap(f"the run goes on in another trace{_ONE_TRACE}", _last_tick(begun), at_end=True))
+                builder.gap(f"the run began in another trace{_ONE_TRACE}")
             run.report(builder)
             traces.append(_timed(builder.finish(FORMAT, trace_id), spans))
+            left_open |= dict.fromkeys(run.open_calls, traces[-1])
     if not traces:
         cause = next((f" ({reason})" for reason in file.doubts[None]), "")
         raise LogError(
@@ -56,6 +62,10 @@ def runs_in(log: LogFile, contents: Iterable[Found]) -> Iterator[Trace]:
             "agent with the OpenTelemetry GenAI conventions, OpenInference or OpenLLMetry"
         )
     return numbered(traces)
+
+
+def _last_tick(trace: Trace) -> int:
+    return max(call.issued for call in trace.calls)
 
 
 def _start(spans: dict[str, Span]) -> int:

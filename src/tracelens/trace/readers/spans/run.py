@@ -6,6 +6,7 @@ from typing import Any
 
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import Outcome, string
+from tracelens.trace.keys import is_unique
 from tracelens.trace.model import Call, DeclaredTool
 from tracelens.trace.readers.messages.context import failure_of
 from tracelens.trace.readers.spans import conventions, joining, payloads
@@ -21,13 +22,36 @@ _ASKS_FOR_TOOLS = ("tool_calls", "tool_call", "tool_use", "function_call")
 
 class Run:
     def __init__(self, tree: Tree, earlier: set[Hashable]) -> None:
-        self._tree, self._executions, self._dialogue = tree, executions(tree), Dialogue(tree, earlier)
+        self._tree, self._dialogue = tree, Dialogue(tree, earlier)
+        self._executions = executions(tree, has_requests=bool(self._dialogue.responses))
         self._joined = joining.join(self._dialogue.turns, self._executions, tree)
         if not self._dialogue.responses:
             self._executions += of_missing_tools(tree)
         self._models = sorted((span for span in tree.spans if span.kind == "model"), key=lambda span: span.end)
         self._unclaimed = self._possible_calls()
         self._calls: dict[object, Call] = {}
+        self._find_pauses()
+
+    def _find_pauses(self) -> None:
+        """A call that the model was told about is over. One with no result, after which nothing came, is not."""
+        for ask, joined in self._joined.items():
+            run = joined.execution
+            if ask.reply and run.is_paused:
+                run.is_paused, run.outcome = False, ask.reply
+            elif not ask.reply and run.lacks_only_its_result and self._models:
+                run.is_paused = run.is_paused or self._models[-1].start <= run.span.start
+
+    @property
+    def open_calls(self) -> list[str]:
+        """The ids of the calls that have no result when the trace ends."""
+        asks = (ask for turn in self._dialogue.turns for ask in turn.asks if not ask.reply)
+        open = (ask for ask in asks if ask not in self._joined or self._joined[ask].execution.is_paused)
+        return [ask.request.id for ask in open if is_unique(ask.request.id)]
+
+    @property
+    def calls_taken_up(self) -> set[str | None]:
+        """The ids of the calls that this trace runs or answers, wherever they were asked for."""
+        return self._dialogue.answered | {run.id for run in self._executions}
 
     @property
     def is_an_agents(self) -> bool:

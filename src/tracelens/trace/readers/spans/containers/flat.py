@@ -1,7 +1,6 @@
 """Containers with one record for each span: the Python SDK's `to_json`, MLflow, Phoenix, Jaeger and home-made lists."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from tracelens.jsondata import decode, digest
@@ -131,7 +130,9 @@ def _has_dotted_names(value: Any) -> bool:
 
 def _decoded(value: Any) -> Any:
     """Lists and objects stay as text, since most are never looked at."""
-    if type(value) is str and not value.startswith(("{", "[")):
-        with suppress(ValueError):
-            return decode(value)
-    return value
+    if type(value) is not str or value[:1] in "{[":
+        return value
+    try:
+        return decode(value)
+    except ValueError:
+        return value
