@@ -13,6 +13,7 @@ from tracelens.analysis.report import make_report
 from tracelens.analysis.sample import collect, collect_sides, reviews_of
 from tracelens.checking import make_checker
 from tracelens.errors import TracelensError as TracelensError
+from tracelens.evidence.jsonfile import truth_from
 from tracelens.jsondata import encode
 from tracelens.render.story import explain as explain
 from tracelens.results.result import Check as Check
@@ -36,7 +37,7 @@ class Options(TypedDict, total=False):
 
     suite: Location
     inputs: Mapping[str, object]
-    truth: Location
+    truth: Location | Mapping[str, object]
     db: str
     judge: str
     judge_calls: int
@@ -123,7 +124,8 @@ def _checker(options: Options) -> Checker:
     suite, truth = options.get("suite"), options.get("truth")
     if truth == "":
         raise TracelensError("truth is empty; give it a value, or leave it out")
-    evidence = EvidenceOptions(inputs, None if truth is None else Path(truth), options.get("db"))
+    given = None if truth is None else truth_from(truth) if isinstance(truth, Mapping) else Path(truth)
+    evidence = EvidenceOptions(inputs, given, options.get("db"))
     judge, store, judge_calls = options.get("judge"), options.get("store"), options.get("judge_calls")
     return make_checker(CheckOptions(None if suite is None else fspath(suite), evidence, judge, store, judge_calls))
 

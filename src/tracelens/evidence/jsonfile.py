@@ -1,10 +1,13 @@
 """JSON files as people save them."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from decimal import Decimal
 from math import isfinite
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
@@ -16,6 +19,25 @@ from tracelens.trace.limits import MAX_DEPTH, too_deep
 def read_truth_file(path: Path) -> Truth:
     """A file does not say when its truth was taken."""
     return Truth(read_json(path), None, "file")
+
+
+def truth_from(data: Mapping[str, object]) -> Truth:
+    """What a file with this data would give. A date becomes its ISO text, and a Decimal a number."""
+    try:
+        if too_deep([value := json.loads(json.dumps(data, allow_nan=False, default=_as_json))]):
+            raise RecursionError
+        encode(value)
+    except RecursionError:
+        raise TracelensError(f"truth: nested deeper than the limit of {MAX_DEPTH}") from None
+    except (TypeError, ValueError) as error:
+        raise TracelensError(f"truth: it cannot be turned into JSON: {error}") from None
+    return Truth(value, None, "file")
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+    return dict(value) if isinstance(value, Mapping) else msgspec.to_builtins(value)
 
 
 def read_json(path: Path, parse_float: Callable[[str], Any] | None = None) -> Any:

@@ -86,7 +86,7 @@ class Checker:
     def unused_by(self, saved: RunResult) -> str | None:
         """An option that asks for something other than this saved result holds."""
         asked, evidence = self.options, self.options.evidence
-        given = {"input": evidence.inputs, "truth": evidence.truth_file, "db": evidence.database, "judge": asked.judge}
+        given = {"input": evidence.inputs, "truth": evidence.truth, "db": evidence.database, "judge": asked.judge}
         given["suite"] = asked.suite if asked.suite and entries_digest(self.suite()) != saved.suite_digest else None
         return next((f"--{name}" for name, value in given.items() if value), None)
 

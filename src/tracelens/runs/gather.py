@@ -36,7 +36,8 @@ class EvidenceOptions:
     """What the user gave on the command line."""
 
     inputs: dict[str, str] = field(default_factory=dict)
-    truth_file: Path | None = None
+    truth: Path | Truth | None = None
+    """A file, or what a program gave in its place."""
     database: str | None = field(default=None, repr=False)
     script_env: dict[str, str] = field(default_factory=dict, repr=False)
     """Laid over the environment of a truth script."""
@@ -76,7 +77,7 @@ class Gatherer:
     def gather(self, run: Run, suite: Suite) -> Evidence:
         inputs = self.inputs(run, suite)
         if not self._fetches:
-            truth_request = self._truth_request(suite, inputs) if self._options.truth_file or not run.folder else None
+            truth_request = self._truth_request(suite, inputs) if self._options.truth or not run.folder else None
             requests = filter(None, (truth_request, self._state_request(suite, inputs, self._options.database)))
             if missing := [request for request in requests if request.key not in self._answers]:
                 raise NotGathered(*missing)
@@ -149,7 +150,7 @@ class Gatherer:
         return answer
 
     def _truth_request(self, suite: Suite, inputs: Mapping[str, Any]) -> Request | None:
-        if self._options.truth_file:
+        if self._options.truth:
             return Request("truth file", "", {})
         if not suite.truth_script:
             return None
@@ -167,8 +168,8 @@ class Gatherer:
             from tracelens.evidence.state.snapshot import take_snapshot  # SQLAlchemy is slow to import
 
             return take_snapshot(database or "", suite.state, request.inputs)
-        if self._options.truth_file:
-            return read_truth_file(self._options.truth_file)
+        if given := self._options.truth:
+            return read_truth_file(given) if isinstance(given, Path) else given
         from tracelens.evidence.truth.script import TruthScript
 
         assert suite.truth_script
@@ -177,9 +178,9 @@ class Gatherer:
 
     def _truth(self, run: Run, suite: Suite, inputs: Mapping[str, Any]) -> Truth | None:
         if run.folder is None:
-            too_late = suite.truth_at == "before" and not self._options.truth_file
+            too_late = suite.truth_at == "before" and not self._options.truth
             return Truth(Unknown(_NOT_TAKEN_BEFORE)) if too_late else self.live_truth(suite, inputs)
-        frozen, given = run.folder.truth(), self.live_truth(suite, inputs) if self._options.truth_file else None
+        frozen, given = run.folder.truth(), self.live_truth(suite, inputs) if self._options.truth else None
         if frozen and (before := run.folder.truth("before")):
             frozen = truth_that_counts(suite, before, frozen)
         elif frozen and suite.truth_at == "before" and frozen.source == "script":

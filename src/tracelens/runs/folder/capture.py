@@ -119,7 +119,7 @@ class Capture:
         suite, options = self._suite, self._options
         each = [self._gatherer.inputs(Run(path=self._target, trace=trace, labels={}), suite) for trace in traces]
         shared = _common(each or [resolve_inputs(suite, options.inputs, {})])
-        needed = [*suite.inputs, *options.inputs] if suite.truth_script and not options.truth_file else []
+        needed = [*suite.inputs, *options.inputs] if suite.truth_script and not options.truth else []
         if options.database is not None:
             needed += [name for query in suite.state for name in bound_names(query.spec.query)]
         for name in needed:
@@ -131,8 +131,8 @@ class Capture:
         return shared
 
     def _take(self, inputs: dict[str, Any]) -> Taken:
-        taken, file = self._gatherer.take(self._suite, inputs, self._options.database), self._options.truth_file
-        if taken.truth and file and file.is_file():
+        taken, file = self._gatherer.take(self._suite, inputs, self._options.database), self._options.truth
+        if taken.truth and isinstance(file, Path) and file.is_file():
             taken.truth.taken_at = file.stat().st_mtime
         return taken
 

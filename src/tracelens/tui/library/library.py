@@ -143,7 +143,8 @@ class Library:
                 self.store_error = error
 
     def _watch(self, suite_files: list[Path]) -> None:
-        suite, files = suite_files[0], [*suite_files, *filter(None, [self.options.evidence.truth_file])]
+        truth = self.options.evidence.truth
+        suite, files = suite_files[0], [*suite_files, *([truth] if isinstance(truth, Path) else [])]
         if suite not in self._suites or self._suites[suite][0] != files:
             self._suites[suite] = files, stamp(files)
 
