@@ -1,15 +1,29 @@
 """The short cuts give the answers that trying every pair gives."""
 
+from contextlib import suppress
+from itertools import product
 from random import Random
 
 import pytest
 
+from tracelens.errors import TracelensError
 from tracelens.suite import sweep as sweeping
 from tracelens.suite.assignment import Assignment
 from tracelens.suite.compare import same
 from tracelens.suite.index import PatternIndex
+from tracelens.suite.literal_parts import literal_parts
 from tracelens.suite.matchers.statements import Sql
-from tracelens.suite.matchers.values import Approx, Instant, OneOf, Partial, Regex, Unordered
+from tracelens.suite.matchers.values import (
+    Absent,
+    Anything,
+    Approx,
+    Contains,
+    Instant,
+    OneOf,
+    Partial,
+    Regex,
+    Unordered,
+)
 from tracelens.suite.unordered import unpaired
 
 VALUES = [0, 1, 1.0, 1.0000000001, 2, 2.4, 10**30, True, None, "a", "b", "1", "1970-01-01", "select 1", "SELECT  1"]
@@ -26,7 +40,9 @@ def random_pattern(chance):
             Unordered(pick([[1, "a"], [1, 2], [], [Regex("a", {}), 1]]), slack),
             Instant(pick([0, 1, "1970-01-01T00:00:02Z"]), {}),
             Sql(pick(["select 1", "select 2"]), {}),
-            Partial({"k": pick([1, 2])}, {}),
+            Partial({pick("km"): pick([1, 2, Absent(True, {}), Anything(True, {})])}, {}),
+            Regex(pick(["a", "ab?", "(?i)A", "sel.*1", "1|a", r"\d+-01-0[12]"]), {}),
+            Contains(pick(["a", "elect", ["a", 1], ["s", "1"]]), {}),
         ]
     )
 
@@ -49,10 +65,35 @@ def test_the_index_misses_no_match(seed):
         (lambda n: OneOf([n, f"#{n}"], {}), "#7"),
         (lambda n: Unordered([n, "x"], {}), ["x", 7]),
         (lambda n: Instant(n, {}), "1970-01-01T00:00:07Z"),
+        (lambda n: Regex(rf"app-{n}-\w+", {}), "app-7-x"),
+        (lambda n: Regex(rf"(?i)(get|put) .*/Item{n}\.json", {}), "GET /a/ITEM7.json"),
+        (lambda n: Contains(f"#{n};", {}), "see #7; twice"),
+        (lambda n: {f"f{bit}": bool(n >> bit & 1) for bit in range(9)}, {f"f{bit}": bit < 3 for bit in range(9)}),
+        (lambda n: {"same": 1, f"a{n}": Anything(True, {})}, {"same": 1, "a7": 0}),
+        (lambda n: {f"f{bit}": (Absent if n >> bit & 1 else Anything)(True, {}) for bit in range(9)}, {}),
     ],
 )
 def test_the_index_leaves_few_to_try(pattern, actual):
-    assert 0 < len(PatternIndex([pattern(n) for n in range(500)]).candidates(actual)) <= 4
+    assert 0 < len(PatternIndex([pattern(n) for n in range(512)]).candidates(actual)) <= 4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_match_of_a_pattern_holds_its_literal_parts(seed):
+    chance, tokens = Random(seed), [*"aaabbb.|*+?()", "(?:", "(?!", "{0,2}", "{2}", "[ab]", "[^]a]", r"\.", r"\w", "{"]
+    texts = ["".join(letters) for length in range(5) for letters in product("ab.", repeat=length)]
+    for _ in range(1000):
+        pattern = "".join(chance.choices(tokens, k=chance.randint(1, 6)))
+        with suppress(ValueError):
+            matcher, parts = Regex(pattern, {}), literal_parts(pattern)
+            assert all(part in text for text in texts if same(matcher, text) for part in parts), pattern
+
+
+def test_what_no_index_can_tell_apart_is_refused_past_the_limit():
+    index = PatternIndex([Regex(rf"\w{{{n % 60}}}\d{{{n // 60}}}", {}) for n in range(2100)])
+    assert len(index.candidates("a")) == 2100
+    with pytest.raises(TracelensError, match=r"2,100 expected values, such as text matching .* limit of 2,000"):
+        for _ in range(500):
+            index.candidates("a")
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -79,7 +79,7 @@ def compared(expected, actual):
         (
             "{$reads: staging}",
             ["select * from public.STAGING s", "insert into t select * from staging", "select * from `staging`"],
-            ["with staging as (select 1) select * from staging", "select 'staging'", "delete from staging", "staging"],
+            ["with staging as (select 1) select * from staging", "select 'staging'", "delete from staging"],
         ),
         (
             "{$writes: t}",

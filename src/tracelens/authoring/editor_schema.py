@@ -22,14 +22,28 @@ _DESCRIPTIONS = {
     "$contains": "Text with this in it, or a list with this element. Given a list, all of them.",
     "$partial": "An object with at least these fields.",
     "$instant": "The same moment, however it is spelt.",
-    "$sql": "The same statement, after evening out its spelling.",
-    "$reads": "SQL that reads this table, or each of these.",
-    "$writes": "SQL that writes this table, or each of these.",
+    "$not": "Any value that this literal or matcher does not match. The field must be there.",
+    "$gt": "A number above this one, or a date or time after it.",
+    "$gte": "A number that is at least this one, or a date or time no earlier.",
+    "$lt": "A number below this one, or a date or time before it.",
+    "$lte": "A number that is at most this one, or a date or time no later.",
+    "$sql": "The same SQL statement, whatever its case, quotes, spacing and order of conditions.",
+    "$reads": "SQL that reads this table, or each of these. A name may be a glob, such as audit_*.",
+    "$writes": "SQL that changes this table, or each of these. A name may be a glob; * is any table.",
 }
 _OPTIONS = {
-    "$judge": {"type": "string", "description": "A criterion for the judge, asked when no matcher beside it passes."},
-    "$tolerance": {"anyOf": [{"type": "number", "minimum": 0}, _EXPRESSION], "description": "Absolute slack."},
-    "$dialect": {"type": "string", "description": "The SQL dialect, by sqlglot's name for it."},
+    "$judge": {
+        "type": "string",
+        "description": "What must be true of the value. A model decides, unless a matcher beside it passes.",
+    },
+    "$tolerance": {
+        "anyOf": [{"type": "number", "minimum": 0}, _EXPRESSION],
+        "description": "By how much a number may differ.",
+    },
+    "$dialect": {
+        "type": "string",
+        "description": "The kind of SQL, such as mysql or bigquery, if it is not PostgreSQL's or SQLite's.",
+    },
 }
 
 

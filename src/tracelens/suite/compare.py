@@ -3,15 +3,17 @@
 An expected value is JSON data that may hold Matcher objects. Data cannot make one, so data is never a matcher.
 """
 
-from math import isclose, ulp
+from math import isfinite, ulp
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct, json
 
 from tracelens.text import clip, head, show
 
 Path = tuple[str | int, ...]
 RELATIVE_SLACK = 1e-9
+MOST_SLACK = 0.001
+"""However large two amounts are, a difference of a cent is never put down to rounding."""
 
 
 class _Absent:
@@ -57,7 +59,13 @@ class Matcher:
         raise NotImplementedError
 
     def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
-        return [] if self.matches(actual, tolerance) else [Difference(path, self, actual)]
+        if self.matches(actual, tolerance):
+            return []
+        return [Difference(path, self, actual, undecided=self.doubt(actual, tolerance))]
+
+    def doubt(self, actual: Any, tolerance: float) -> str:
+        """Of a value that it does not match: why that is not certain, if it is not."""
+        return ""
 
     def written(self) -> Any:
         """As the suite would write it."""
@@ -98,11 +106,21 @@ def _close(expected: float, actual: float, tolerance: float) -> bool:
     if type(expected) is int and type(actual) is int:
         return abs(expected - actual) <= tolerance
     try:
+        size = abs(float(expected))
+        slack = tolerance or min(size * RELATIVE_SLACK, MOST_SLACK)
         # 1.01 - 1.0 is a hair over 0.01 in binary, and a stated tolerance includes its bound.
-        bound = tolerance + 2 * ulp(max(abs(expected), tolerance))
-        return isclose(expected, actual, rel_tol=0 if tolerance else RELATIVE_SLACK, abs_tol=bound)
-    except OverflowError:
+        if tolerance or type(expected) is float:
+            slack += 2 * ulp(max(size, tolerance))
+        gap = abs(expected - (int(actual) if type(expected) is int and size > 2**53 else actual))
+        return isfinite(gap) and gap <= slack
+    except (OverflowError, ValueError):
         return False
+
+
+def doubt(expected: Any, actual: Any, tolerance: float = 0) -> str:
+    """Why two values that are not known to be the same are not known to differ either. Empty if it is known."""
+    found = differences(expected, actual, (), tolerance)
+    return str(found[0]) if found and all(difference.undecided for difference in found) else ""
 
 
 def differences(expected: Any, actual: Any, path: Path = (), tolerance: float = 0) -> list[Difference]:
@@ -140,6 +158,15 @@ def written(expected: Any) -> Any:
     if type(expected) is list:
         return [written(value) for value in expected]
     return {"$absent": True} if expected is ABSENT else expected
+
+
+def _marked(value: Any) -> Raw:
+    inside = pattern_key(value.written()) if isinstance(value, Matcher) else repr(value).encode()
+    return Raw(b"<" + inside + b">")  # no JSON has these brackets outside a string
+
+
+pattern_key = json.Encoder(order="sorted", enc_hook=_marked).encode
+"""Equal for expected values that ask for the same. A literal never has the key of a matcher that it looks like."""
 
 
 def describe(expected: Any) -> str:

@@ -9,7 +9,7 @@ from tracelens.errors import TracelensError
 from tracelens.suite import limits
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=16384)
 def compiled(pattern: str) -> Any:
     import regex
 
@@ -24,13 +24,12 @@ def compiled(pattern: str) -> Any:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
 
 
-def matches(text: object, pattern: str, *, whole: bool = False) -> bool:
+def matches(text: object, expression: Any, *, whole: bool = False) -> bool:
+    """`expression` is what `compiled` gave."""
     if not isinstance(text, str):
         return False
-    expression = compiled(pattern)
     try:
         return (expression.fullmatch if whole else expression.search)(text, timeout=limits.REGEX_SECONDS) is not None
     except TimeoutError:
-        raise TracelensError(
-            f"the regular expression {pattern!r} ran past the limit of {limits.REGEX_SECONDS:g} s on one value"
-        ) from None
+        limit = f"the limit of {limits.REGEX_SECONDS:g} s on one value"
+        raise TracelensError(f"the regular expression {expression.pattern!r} ran past {limit}") from None

@@ -15,11 +15,25 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns about each stat
 
 _WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Create, exp.Drop, exp.Alter, exp.TruncateTable, exp.Into)
 _STATEMENTS = (exp.Query, exp.Command, exp.Transaction, exp.Commit, exp.Rollback, exp.Set, exp.Pragma, *_WRITES)
+_EXPLAIN = re.compile(r"(?is)\s*explain\s+((?:\([^)]*\)\s*|(?:analy[sz]e|verbose|query\s+plan)\s+)*)(.*)")
+# The parser knows the standard functions. These are PostgreSQL's and SQLite's others that touch no table.
+_HARMLESS_FUNCTION = re.compile(
+    r"(?i)(json|regexp_|array_|string_|to_|make_|sqlite_|pragma_|pg_(get_|typeof|\w*size))\w*|age|btrim|clock_timestamp"
+    r"|changes|char|datetime|glob|hex|instr|julianday|last_insert_rowid|nextval|printf|quote|strftime|time|timezone"
+    r"|total|typeof|unixepoch|version"
+)
 
 
 class Tables(NamedTuple):
     reads: frozenset[str]
     writes: frozenset[str]
+
+
+class Analysis(NamedTuple):
+    tables: Tables
+    """Those that it certainly touches, in lower case. Each is there bare, and as schema.table or else .table."""
+    unseen: str
+    """Why it may touch others too."""
 
 
 def check_dialect(dialect: str | None) -> None:
@@ -39,23 +53,54 @@ def _parse(text: str, dialect: str | None) -> list[exp.Expr]:
     return []
 
 
-@lru_cache(maxsize=4096)
 def tables(text: str, dialect: str | None) -> Tables | None:
-    """Each table under its bare and its qualified name, in lower case. None if the text is not understood."""
-    # sqlglot does not take REPLACE apart, and its tables are those of an INSERT.
+    """The tables that it names. None if the text is not understood."""
+    found = analysis(text, dialect)
+    return None if found.unseen and not any(found.tables) else found.tables
+
+
+@lru_cache(maxsize=4096)
+def analysis(text: str, dialect: str | None) -> Analysis:
+    # sqlglot takes neither EXPLAIN nor REPLACE apart. EXPLAIN ANALYZE carries its statement out.
+    if (explained := _EXPLAIN.fullmatch(text)) and ("analy" in explained[1].lower() or ";" not in text.rstrip("; \n")):
+        (planned_reads, planned_writes), unseen = analysis(explained[2], dialect)
+        if "analy" in explained[1].lower():
+            return Analysis(Tables(planned_reads, planned_writes), unseen)
+        return Analysis(Tables(planned_reads | planned_writes, frozenset()), unseen)
     statements = _parse(re.sub(r"(?i)(^|;)\s*replace\s+into\b", r"\1 insert into", text), dialect)
-    if not statements or any(isinstance(statement, exp.Command) for statement in statements):
-        return None
     reads: set[str] = set()
     writes: set[str] = set()
     for statement in statements:
         temporary = {cte.alias for cte in statement.find_all(exp.CTE)}
-        for table in statement.find_all(exp.Table):
-            holder = table.parent if isinstance(table.parent, exp.Schema) else table
-            written = isinstance(holder.parent, _WRITES) and holder.arg_key != "using"
-            if written or table.db or table.name not in temporary:
-                (writes if written else reads).update({table.name.lower(), f"{table.db}.{table.name}".lower()})
-    return Tables(frozenset(reads), frozenset(writes))
+        named = list(statement.find_all(exp.Table))
+        written = [table for table in named if _is_written(table)]
+        aliases = {table.name for table in written}  # UPDATE p SET … FROM prod p
+        for table in named:
+            is_written = any(table is one for one in written) or (table.alias and table.alias in aliases)
+            if is_written or table.db or table.name not in temporary:
+                names = (table.name, f"{table.db}.{table.name}", ".".join(part.name for part in table.parts))
+                (writes if is_written else reads).update(map(str.lower, names))
+    reasons = [_unseen(node) for statement in statements for node in statement.walk()]
+    unseen = next(filter(None, reasons), "") if statements else "it could not be parsed as SQL"
+    return Analysis(Tables(frozenset(reads), frozenset(writes)), unseen)
+
+
+def _is_written(table: exp.Table) -> bool:
+    holder = table.parent if isinstance(table.parent, exp.Schema | exp.AlterRename | exp.Index) else table
+    return isinstance(holder.parent, _WRITES) and holder.arg_key != "using"
+
+
+def _unseen(node: exp.Expr) -> str:
+    if isinstance(node, exp.Command) and node.name.lower() != "show":
+        return f"its {node.name.upper()} statement could not be analysed"
+    if isinstance(node, exp.Anonymous) and not _HARMLESS_FUNCTION.fullmatch(node.name):
+        return f"it calls {node.name}(), which may touch any table"
+    if isinstance(node, _WRITES):
+        if node.args.get("cascade") or str(node.args.get("option")).lower() == "cascade":
+            return "CASCADE reaches tables that it does not name"
+        if (kind := str(node.args.get("kind") or "TABLE").upper()) not in ("TABLE", "VIEW", "INDEX"):
+            return f"a {kind.lower()} may involve any table"
+    return ""
 
 
 @lru_cache(maxsize=4096)

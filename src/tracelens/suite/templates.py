@@ -15,7 +15,7 @@ class Template:
     def __init__(self, raw: Any, at: Location, let: Sources | None = None, *, may_judge: bool = False) -> None:
         self.raw, self.location, self._let = raw, at, let or {}
         self.expressions: list[Expression] = []
-        self.judged = False
+        self.judged = self.may_doubt = False
         self.bind = self._compile(raw, at, may_judge)
         """Gives the expected value. Raises Unavailable if its evidence is missing."""
         self.names = frozenset(name for expression in self.expressions for name in expression.names)
@@ -53,6 +53,7 @@ class Template:
                 others = " or ".join(name for name in raw if name != key) or "no matcher"
                 raise at.at(key).error(f"'{key}' cannot stand beside {others}")
             raise at.at(key).error(f"unknown matcher '{key}'{suggest(key, known)}")
+        self.may_doubt |= bool(operator and operator.may_doubt)
         if "$judge" in raw:
             if not may_judge:
                 raise at.error("$judge belongs in a step's args, outside any matcher but $partial")

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from typing import Any
 
-from tracelens.jsondata import fingerprint
 from tracelens.suite.assignment import Assignment
-from tracelens.suite.compare import ABSENT, Difference, Path, describe, differences, same
+from tracelens.suite.compare import ABSENT, Difference, Path, describe, differences, pattern_key, same
 from tracelens.suite.index import Near, PatternIndex, literals
 from tracelens.suite.sweep import sweep
 from tracelens.text import show
@@ -17,7 +16,7 @@ def unpaired(expected: list[Any], actual: list[Any], tolerance: float) -> tuple[
     """After the best pairing: the expected elements left over, and the positions of the actual ones."""
     alike: dict[bytes, list[Any]] = defaultdict(list)
     for pattern in expected:
-        alike[fingerprint(pattern)].append(pattern)
+        alike[pattern_key(pattern)].append(pattern)
     groups = list(alike.values())
     index = PatternIndex([group[0] for group in groups], tolerance)
     sample = actual[:: len(actual) // 16 + 1]

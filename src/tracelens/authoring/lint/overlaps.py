@@ -37,7 +37,7 @@ class Overlaps:
             }
             for step in steps
         ]
-        index = PatternIndex(literals)
+        index = PatternIndex(literals, is_limited=False)
         for n, narrow in enumerate(steps):
             for m in sorted(index.candidates(literals[n])):
                 wide = steps[m]

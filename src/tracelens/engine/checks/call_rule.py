@@ -16,6 +16,7 @@ from tracelens.errors import SuiteError
 from tracelens.results.check import Check
 from tracelens.suite.callview import CallView, no_arguments
 from tracelens.suite.compare import carries
+from tracelens.suite.compare import doubt as doubt_about
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.index import PatternIndex
 from tracelens.suite.model import Rule, bind_all
@@ -64,6 +65,7 @@ class CallRule:
         """Each call that the rule is or may be about, with its scope, and the reason if that is in doubt."""
         rule, calls = self.rule, run.shared(_RuleCalls)
         where, statuses = bind_all(rule.where, base), listed(rule.spec.status)
+        may_doubt = _may_doubt(rule)
         for call in calls.likely.get(rule, calls.to[self.tools]):
             doubt = ""
             if statuses and call.status not in statuses:
@@ -73,7 +75,9 @@ class CallRule:
             if where and not call.args_known:
                 doubt = no_arguments(call)
             elif not carries(where, call.args):
-                continue
+                given = {name: call.args[name] for name in where if name in call.args} if may_doubt else None
+                if given is None or not (doubt := doubt_about(where, given)):
+                    continue
             scope = subject_scope(rule, base, call=CallView(call, run.facts))
             try:
                 if not rule.when.bind(scope):
@@ -81,6 +85,11 @@ class CallRule:
             except Unavailable as missing:
                 doubt = str(missing)
             yield call, scope, doubt
+
+
+def _may_doubt(rule: Rule) -> bool:
+    """Whether a call may be neither in nor out of its `where`, as with SQL that could not be analysed."""
+    return any(template.may_doubt for template in rule.where.values())
 
 
 class _RuleCalls:
@@ -92,7 +101,7 @@ class _RuleCalls:
         wheres: dict[ToolSet, dict[Rule, dict[str, Any]]] = defaultdict(dict)
         for rule in rules:
             with suppress(Unavailable, SuiteError):  # these count only if the rule's `when` lets it be decided
-                if rule.each and rule.where:
+                if rule.each and rule.where and not _may_doubt(rule):
                     wheres[rule.each][rule] = bind_all(rule.where, run.scope)
         self.likely: dict[Rule, list[Call]] = {rule: [] for of_tools in wheres.values() for rule in of_tools}
         """For a rule with `where`, the calls that could meet it."""

@@ -16,7 +16,7 @@ from typing import Any
 from tracelens.evidence.model import Rows
 from tracelens.evidence.state.cells import FLOAT_HOLDS_CENTS
 from tracelens.jsondata import decode
-from tracelens.suite.compare import RELATIVE_SLACK, Matcher, Path
+from tracelens.suite.compare import MOST_SLACK, RELATIVE_SLACK, Matcher, Path
 from tracelens.suite.index import Indexed, Literals, Near
 from tracelens.suite.matchers import Approx, OneOf, Partial, Unordered
 from tracelens.trace.limits import too_deep
@@ -25,7 +25,6 @@ _CLOCK = r"\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
 _TIME = re.compile(rf"\d{{4}}-\d\d-\d\d([T ]{_CLOCK} ?(Z|[+-]\d\d(:?\d\d)?)?)?|\d\d:\d\d:\d\d(\.\d{{1,6}})?")
 _DECIMAL = re.compile(r"-?\d{1,200}\.\d{1,200}")
 _FLOAT_DIGITS = 15
-_MOST_SLACK = 0.001
 _LARGEST = 1e300
 
 
@@ -46,7 +45,7 @@ class Amount(Indexed):
         if float in (type(actual), type(self.given)):
             size = abs(float(self.given))
             rounding = 0 if type(self.given) is int else 2 * ulp(size)
-            slack = (tolerance or min(size * RELATIVE_SLACK, _MOST_SLACK)) + rounding
+            slack = (tolerance or min(size * RELATIVE_SLACK, MOST_SLACK)) + rounding
         return not isfinite(slack) or abs(Fraction(str(self.given)) - Fraction(str(actual))) <= Fraction(str(slack))
 
     def written(self) -> Any:
@@ -116,7 +115,7 @@ def _align_numbers(expected: _Column, actual: _Column, tolerance: float) -> None
     if Decimal in kinds:
         actual.convert(float, Decimal)
     if not tolerance and (kinds & {float, Decimal} or float in map(type, wanted)):
-        least = _MOST_SLACK / RELATIVE_SLACK
+        least = MOST_SLACK / RELATIVE_SLACK
         expected.convert(lambda cell: Amount(cell, True) if least < abs(cell) < _LARGEST else cell, int, float)
 
 

@@ -8,10 +8,9 @@ from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.rules import fail, settle
 from tracelens.engine.checks.wording import no_result, wanted_call
-from tracelens.jsondata import fingerprint
 from tracelens.results.check import Check
 from tracelens.suite.callview import no_arguments
-from tracelens.suite.compare import carries
+from tracelens.suite.compare import carries, pattern_key
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.index import PatternIndex
 from tracelens.suite.model import Neighbour, Rule, bind_all
@@ -71,7 +70,7 @@ def _first_carrying(wheres: dict[Check, dict[str, Any]], calls: list[Call]) -> d
         return {}
     alike: dict[bytes, list[Check]] = defaultdict(list)
     for check, where in wheres.items():
-        alike[fingerprint(where)].append(check)
+        alike[pattern_key(where)].append(check)
     groups = list(alike.values())
     index = PatternIndex([wheres[group[0]] for group in groups])
     first: dict[Check, Call] = {}

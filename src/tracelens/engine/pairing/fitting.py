@@ -7,8 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.engine.materialize import Copy, Plan, active_copies
-from tracelens.jsondata import fingerprint
-from tracelens.suite.compare import carries
+from tracelens.suite.compare import carries, pattern_key
 from tracelens.suite.index import PatternIndex
 from tracelens.suite.toolset import ToolIndex, ToolSet
 from tracelens.trace.model import Call
@@ -33,7 +32,7 @@ class Fitter:
     def __init__(self, copies: Iterable[Copy]) -> None:
         alike: dict[ToolSet, dict[bytes, list[Copy]]] = defaultdict(lambda: defaultdict(list))
         for copy in copies:
-            alike[copy.tools][fingerprint(copy.where)].append(copy)
+            alike[copy.tools][pattern_key(copy.where)].append(copy)
         self._tools = ToolIndex(alike)
         self._targets = {tools: [Target(group) for group in groups.values()] for tools, groups in alike.items()}
         self._indexes = {

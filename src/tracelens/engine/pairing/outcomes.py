@@ -3,8 +3,8 @@
 from typing import Any
 
 from tracelens.engine.materialize import Copy, Link, Plan, bind_args, results_scope, steps_used
-from tracelens.jsondata import fingerprint
 from tracelens.suite.callview import no_whole_result
+from tracelens.suite.compare import pattern_key
 from tracelens.suite.expressions import Unknown
 
 
@@ -41,6 +41,6 @@ def bind_results(copies: list[Copy]) -> bool:
         known = {link.step.id: outcomes[link] for link in copy.needs}
         steps, copy.inapplicable = results_scope(steps_used(copy.step, copy.step.arg_templates()), known)
         args = bind_args(copy.step, {**copy.scope, "steps": steps})
-        changed |= fingerprint(args) != fingerprint(copy.args)
+        changed |= pattern_key(args) != pattern_key(copy.args)
         copy.args = args
     return changed

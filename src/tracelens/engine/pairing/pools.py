@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tracelens.engine.materialize import Copy
 from tracelens.engine.pairing.fitting import Contender, Target
-from tracelens.jsondata import fingerprint
+from tracelens.suite.compare import pattern_key
 from tracelens.suite.index import PatternIndex
 from tracelens.trace.model import Call
 
@@ -23,7 +23,7 @@ class _Variants:
     def __init__(self, target: Target) -> None:
         alike: dict[bytes, list[Copy]] = defaultdict(list)
         for copy in target.copies:
-            alike[fingerprint((copy.args, copy.step.spec.exact))].append(copy)
+            alike[pattern_key((copy.args, copy.step.spec.exact))].append(copy)
         self._groups = list(alike.values())
         self._index = PatternIndex([group[0].args for group in self._groups])
 

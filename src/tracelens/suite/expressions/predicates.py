@@ -25,7 +25,7 @@ def _partial(value: Any) -> Any:
 
 def _matching(value: Any, pattern: str) -> bool:
     # Between quotes \b is a backspace, and nobody who writes a pattern means that.
-    return regexes.matches(value, pattern.replace("\b", r"\b") if type(pattern) is str else pattern)
+    return regexes.matches(value, regexes.compiled(str.replace(pattern, "\b", r"\b")))
 
 
 TESTS_OF_TYPE: dict[str, Function] = {

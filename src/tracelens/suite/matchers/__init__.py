@@ -1,5 +1,6 @@
 """The $ matchers."""
 
+from tracelens.suite.matchers.bounds import Above, AtLeast, AtMost, Below, Not
 from tracelens.suite.matchers.operator import Operator
 from tracelens.suite.matchers.statements import Reads, Sql, Writes
 from tracelens.suite.matchers.undecided import Judged, NotKnown
@@ -19,5 +20,9 @@ __all__ = ["OPERATORS", "Approx", "Judged", "NotKnown", "OneOf", "Partial", "Uno
 
 OPERATORS: dict[str, type[Operator]] = {
     kind.name: kind
-    for kind in (Approx, Unordered, Anything, Absent, OneOf, Regex, Contains, Partial, Instant, Sql, Reads, Writes)
+    for kind in (
+        *(Approx, Unordered, Anything, Absent, OneOf, Regex, Contains, Partial, Instant),
+        *(Not, Above, AtLeast, Below, AtMost),
+        *(Sql, Reads, Writes),
+    )
 }

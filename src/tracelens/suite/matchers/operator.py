@@ -14,6 +14,8 @@ class Operator(Matcher):
     options: ClassVar[tuple[str, ...]] = ()
     takes: ClassVar[tuple[type, ...]] = ()
     phrase: ClassVar[str]
+    may_doubt: ClassVar[bool] = False
+    """Whether there are values of which it cannot tell."""
     operand: Any
 
     def __init__(self, operand: Any, options: dict[str, Any]) -> None:

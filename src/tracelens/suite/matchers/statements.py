@@ -1,11 +1,12 @@
 """The matchers of SQL."""
 
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
 from tracelens.suite.compare import (
-    Difference,
+    ABSENT,
     Path,
 )
 from tracelens.suite.index import Indexed, Literals, through
@@ -15,7 +16,7 @@ from tracelens.text import show
 
 
 class _AboutSql(Operator):
-    options = ("$dialect",)
+    options, may_doubt = ("$dialect",), True
 
     def validate(self) -> None:
         from tracelens.suite import sql  # sqlglot takes longer to import than most runs take to check
@@ -40,19 +41,18 @@ class Sql(_AboutSql, Indexed):
             return False
         return wanted == normal_form(actual, self._dialect)
 
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
+    def doubt(self, actual: Any, tolerance: float) -> str:
         from tracelens.suite.sql import lists_columns, outline
 
-        found = super().differences(actual, path, tolerance)
-        if found and type(actual) is str:
-            texts = (self.operand, actual)
-            wanted, given = (outline(text, self._dialect) for text in texts)
-            columns = {lists_columns(text, self._dialect) for text in texts} - {None}
-            if not wanted:
-                found[0].undecided = f"the expected {show(self.operand)} could not be parsed as SQL; set $dialect"
-            elif wanted == given and len(columns) < 2:
-                found[0].undecided = f"{show(actual)} may or may not be equivalent to {show(self.operand)}"
-        return found
+        if type(actual) is not str:
+            return ""
+        texts = (self.operand, actual)
+        wanted, given = (outline(text, self._dialect) for text in texts)
+        if not wanted:
+            return f"the expected {show(self.operand)} could not be parsed as SQL; set $dialect"
+        if wanted == given and len({lists_columns(text, self._dialect) for text in texts} - {None}) < 2:
+            return f"{show(actual)} may or may not be equivalent to {show(self.operand)}"
+        return ""
 
 
 @cache
@@ -71,11 +71,32 @@ class Reads(_AboutSql):
             raise ValueError(f"{self.name} names no table")
 
     def matches(self, actual: Any, tolerance: float) -> bool:
-        from tracelens.suite.sql import tables
+        return type(actual) is str and not self._lacking(actual)
 
-        found = tables(actual, self._dialect) if type(actual) is str else None
-        wanted = {str(table).lower() for table in listed(self.operand)}
-        return found is not None and wanted <= (found.reads if self.name == "$reads" else found.writes)
+    def doubt(self, actual: Any, tolerance: float) -> str:
+        from tracelens.suite.sql import analysis
+
+        if actual is ABSENT or actual is None:
+            return ""
+        if type(actual) is not str:
+            why = "it is not text"
+        elif all(
+            "." in table and f".{table.rpartition('.')[2]}" in self._found(actual) for table in self._lacking(actual)
+        ):
+            why = "it does not name the table's schema"
+        else:
+            why = analysis(actual, self._dialect).unseen
+        return why and f"cannot tell whether {show(actual)} is {self}: {why}"
+
+    def _found(self, text: str) -> frozenset[str]:
+        from tracelens.suite.sql import analysis
+
+        found = analysis(text, self._dialect).tables
+        return found.reads if self.name == "$reads" else found.writes
+
+    def _lacking(self, text: str) -> list[str]:
+        found, wanted = self._found(text), (str(table).lower() for table in listed(self.operand))
+        return [table for table in wanted if table not in found and not any(fnmatchcase(one, table) for one in found)]
 
 
 class Writes(Reads):

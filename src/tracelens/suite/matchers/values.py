@@ -11,11 +11,13 @@ from tracelens.suite.compare import (
     Path,
     carries,
     differences,
+    doubt,
     field_differences,
     same,
     written,
 )
-from tracelens.suite.index import Among, Indexed, Literals, Near, literals, through
+from tracelens.suite.index import Among, Clues, Exactly, Indexed, Literals, Near, Piece, clues, literals, nth, through
+from tracelens.suite.literal_parts import literal_parts
 from tracelens.suite.matchers.operator import Operator
 from tracelens.suite.schema import listed
 from tracelens.suite.unordered import in_any_order, unordered_differences, unpaired
@@ -60,7 +62,7 @@ class Unordered(Operator, Indexed):
         return unordered_differences(self.operand, actual, path, self.tolerance or tolerance)
 
 
-class Anything(Operator):
+class Anything(Operator, Indexed):
     name, phrase = "$any", "any value"
 
     def validate(self) -> None:
@@ -70,9 +72,15 @@ class Anything(Operator):
     def matches(self, actual: Any, tolerance: float) -> bool:
         return actual is not ABSENT
 
+    def clues(self, path: Path, tolerance: float) -> Clues:
+        yield through(path, _is_there), Exactly(True)
+
 
 class Absent(Anything):
     name, phrase = "$absent", "nothing"
+
+    def clues(self, path: Path, tolerance: float) -> Clues:
+        yield through(path, _is_there), Exactly(ABSENT)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         return actual is ABSENT
@@ -88,19 +96,35 @@ class OneOf(Operator, Indexed):
     def matches(self, actual: Any, tolerance: float) -> bool:
         return any(same(option, actual, tolerance) for option in self.operand)
 
+    def doubt(self, actual: Any, tolerance: float) -> str:
+        return next(filter(None, (doubt(option, actual, tolerance) for option in self.operand)), "")
 
-class Regex(Operator):
+
+class Regex(Operator, Indexed):
     name, takes, phrase = "$regex", (str,), "text matching {}"
 
     def validate(self) -> None:
-        regexes.compiled(self.operand)
+        self._compiled = regexes.compiled(self.operand)
+
+    def clues(self, path: Path, tolerance: float) -> Clues:
+        return ((nth(path, n), Piece(part)) for n, part in enumerate(literal_parts(self.operand)))
 
     def matches(self, actual: Any, tolerance: float) -> bool:
-        return regexes.matches(actual, self.operand, whole=True)
+        return regexes.matches(actual, self._compiled, whole=True)
 
 
-class Contains(Operator):
+class Contains(Operator, Indexed):
     name, phrase = "$contains", "a value that contains {}"
+
+    def clues(self, path: Path, tolerance: float) -> Clues:
+        return ((nth(path, n), Piece(part)) for n, part in enumerate(listed(self.operand)) if type(part) is str)
+
+    def doubt(self, actual: Any, tolerance: float) -> str:
+        elements = actual if type(actual) is list else []
+        return next(filter(None, (doubt(part, one, tolerance) for part in self._matchers() for one in elements)), "")
+
+    def _matchers(self) -> list[Any]:
+        return [part for part in listed(self.operand) if written(part) != part]
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         if type(actual) is str:
@@ -122,6 +146,9 @@ class Partial(Operator, Indexed):
     def literals(self, path: Path, tolerance: float) -> Literals:
         return literals(self.operand, path, tolerance)
 
+    def clues(self, path: Path, tolerance: float) -> Clues:
+        return clues(self.operand, path, tolerance)
+
     def matches(self, actual: Any, tolerance: float) -> bool:
         if isinstance(self.operand, list):
             return same(self._elements, actual, tolerance)
@@ -139,23 +166,27 @@ class Instant(Operator, Indexed):
     name, takes, phrase = "$instant", (str, int, float), "the moment {}"
 
     def validate(self) -> None:
-        self._moment = _moment(self.operand)
+        self._moment = moment(self.operand)
         if self._moment is None:
             raise ValueError(f"$instant takes a date or a time, not {show(self.operand)}")
 
     def matches(self, actual: Any, tolerance: float) -> bool:
-        return _moment(actual) == self._moment
+        return moment(actual) == self._moment
 
     def literals(self, path: Path, tolerance: float) -> Literals:
         yield through(path, _moment_as_text), _moment_as_text(self.operand)
 
 
+def _is_there(value: Any) -> bool:
+    return True
+
+
 def _moment_as_text(value: Any) -> str:
-    moment = _moment(value)
-    return "" if moment is None else str(moment + 0.0)  # the sum makes -0.0 and 0 the same text as 0.0
+    instant = moment(value)
+    return "" if instant is None else str(instant + 0.0)  # the sum makes -0.0 and 0 the same text as 0.0
 
 
-def _moment(value: Any) -> float | None:
+def moment(value: Any) -> float | None:
     """Unix seconds, from ISO 8601, RFC 2822, or a Unix time in seconds or milliseconds. No zone means UTC."""
     from email.utils import parsedate_to_datetime
 
@@ -163,8 +194,8 @@ def _moment(value: Any) -> float | None:
         return None
     text = str(value).strip()
     if type(value) is str and not (text.isdigit() and len(text) > 8):
-        if (moment := seconds(text.upper().removesuffix("UTC").rstrip().replace("/", "-"))) is not None:
-            return round(moment, 6)
+        if (found := seconds(text.upper().removesuffix("UTC").rstrip().replace("/", "-"))) is not None:
+            return round(found, 6)
         with suppress(ValueError, OverflowError):
             return seconds(parsedate_to_datetime(text).isoformat())
     with suppress(ValueError):
