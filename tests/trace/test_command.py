@@ -39,7 +39,7 @@ def test_the_pages_examples_are_read(tmp_path):
 def test_the_page_states_the_limits():
     stated = [int(figure.replace(",", "")) for figure in re.findall(r"\| ([\d,]+)(?: MB| levels)? \|", PAGE)]
     megabytes = [limits.MAX_BYTES // 2**20, limits.MAX_LINE // 2**20]
-    assert stated == [*megabytes, limits.MAX_LINES, limits.MAX_SKIPPED_LINES, limits.MAX_DEPTH]
+    assert stated == [*megabytes, limits.MAX_VALUES, limits.MAX_LINES, limits.MAX_SKIPPED_LINES, limits.MAX_DEPTH]
 
 
 def test_json_from_compressed_standard_input():

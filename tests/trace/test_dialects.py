@@ -185,6 +185,12 @@ def test_rows_that_look_like_text_blocks_stay_rows():
     assert trace.calls[0].result == rows
 
 
+def test_a_conversation_whose_start_a_framework_dropped_has_a_gap():
+    strands = [message | {"tracking_id": "t"} for message in ONE_RUN["bedrock-converse"][:3]]
+    summary = langchain("human", "So far: nothing", additional_kwargs={"lc_source": "summarization"})
+    assert [len(read(log)[0].gaps) for log in (strands, strands[1:], [summary, *LANGCHAIN[2:]])] == [0, 1, 1]
+
+
 def test_a_later_step_of_a_ui_message_waits_for_the_earlier():
     call = {"type": "tool-get", "toolCallId": "a", "state": "output-available", "input": {}, "output": 1}
     refused = call | {"toolCallId": "b", "state": "approval-responded", "approval": {"approved": False}}

@@ -78,6 +78,11 @@ def test_an_object_that_is_not_understood_is_a_gap():
     assert trace.gaps
 
 
+def test_an_agent_that_has_dropped_old_messages_has_a_gap():
+    forgetful = SimpleNamespace(messages=RUN, conversation_manager=SimpleNamespace(removed_message_count=2))
+    assert "dropped" in read_in_memory(forgetful)[0].gaps[0].reason
+
+
 def test_an_answer_that_the_log_lacks_is_undecided(tmp_path):
     (suite := tmp_path / "s.yaml").write_text(
         """{steps: [{id: pay, call: pay}], rules: [{id: quiet, expect: "{{ 'sure' not in answer }}"}]}"""

@@ -31,7 +31,9 @@ def _conversation_of(run: Any) -> Any:
     if hasattr(run, "_asdict"):  # LangGraph's snapshot
         return {"values": run._asdict().get("values")}
     if not hasattr(run, "model_dump") and isinstance(messages := getattr(run, "messages", None), list):
-        return messages  # a Strands agent, or a LangChain history
+        # A LangChain history, or a Strands agent, which counts the old messages that it has dropped.
+        dropped = getattr(getattr(run, "conversation_manager", None), "removed_message_count", 0)
+        return [{"role": "user", "content": [{"summary": {}}]}, *messages] if dropped else messages
     is_stream = isinstance(run, Iterable) and iter(run) is run
     return list(run) if is_stream else run
 

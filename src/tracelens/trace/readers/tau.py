@@ -1,7 +1,7 @@
 """Result files of tau-bench and tau2-bench. Each holds many runs, with the task that each was set."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -13,14 +13,18 @@ from tracelens.trace.content import text_of
 from tracelens.trace.keys import content_digest, numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
-from tracelens.trace.readers.api.chat_messages import Conversation
 from tracelens.trace.readers.messages.context import declared_tools
+from tracelens.trace.readers.messages.conversation import Conversation
+from tracelens.trace.readers.messages.parsing import parse_message
+from tracelens.trace.readers.messages.parts import Reply
 
 _FORMAT = "tau-bench"
 _DAMAGE = "tracelens_damage"
 _POLICY_TITLE = re.compile(r"# (\w+) agent policy", re.IGNORECASE)
 _FAILURES = ("Error", "Unknown action")
 _GOOD_ENDINGS = (None, "user_stop", "agent_stop")
+# The others are the benchmark's own notes, such as the provider's raw response.
+_CHAT_FIELDS = frozenset({"role", "content", "tool_calls", "function_call", "tool_call_id", "id", "name", "timestamp"})
 _OBSERVATION = "API output: "
 
 
@@ -120,8 +124,7 @@ def _tau1(name: str, run: Record) -> Trace:
     policy = text_of(messages[0].get("content")) if messages else ""
     # The `act` and `react` strategies list the tools in the prompt, and the model writes its calls as text.
     written = "\n#Available tools\n" in policy
-    conversation = Conversation(builder, lambda message, text: text.startswith(_FAILURES))
-    _add_all(conversation, list(_parse_actions(messages)) if written else messages, info.get("error"))
+    _add_all(builder, list(_parse_actions(messages)) if written else messages, _says_it_failed, info.get("error"))
     builder.trace.system_prompt, builder.trace.scenario = policy or None, task.get("instruction")
     if error := info.get("error"):
         builder.fail(f"the benchmark stopped with an error: {error}")
@@ -139,8 +142,7 @@ def _tau2(name: str, run: Record, task: Record, setup: Record) -> Trace:
     logged = [one for message in stored for one in message.get("tool_messages") or [message]]
     # In some domains the customer has tools too. Those calls are not the agent's.
     messages = [message for message in logged if message.get("requestor") != "user"]
-    conversation = Conversation(builder, lambda message, text: bool(message.get("error")))
-    _add_all(conversation, messages, run.get("termination_reason"))
+    _add_all(builder, messages, lambda message: bool(message.get("error")), run.get("termination_reason"))
     trace = builder.trace
     trace.model, trace.duration = (setup.get("agent_info") or {}).get("llm"), run.get("duration")
     # The benchmark records a cost of 0 for a model whose price it does not know.
@@ -173,12 +175,23 @@ def _scenario(task: Record) -> str | None:
     return text_of(told) or None
 
 
-def _add_all(conversation: Conversation, messages: list[Record], cause: object) -> None:
+def _says_it_failed(message: Record) -> bool:
+    return text_of(message.get("content")).startswith(_FAILURES)
+
+
+def _add_all(builder: TraceBuilder, messages: list[Record], failed: Callable[[Record], bool], cause: object) -> None:
+    conversation = Conversation(builder)
     for message in messages:
-        conversation.hear(message)
+        parsed = parse_message({name: value for name, value in message.items() if name in _CHAT_FIELDS})
+        if parsed.role is None:
+            builder.unread("a message of an unknown kind")
+        for part in parsed.parts:
+            if type(part) is Reply:
+                part.outcome = part.outcome._replace(status="error" if failed(message) else "ok")
+        conversation.hear(parsed)
     if not messages:
         why = f" ({one_line(str(cause))})" if cause else ""
-        conversation.builder.gap(f"the run has no messages{why}", at_end=True)
+        builder.gap(f"the run has no messages{why}", at_end=True)
 
 
 def _describe(trace: Trace, run: Record, reward: object, domain: str | None) -> None:

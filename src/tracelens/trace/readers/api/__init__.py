@@ -1,1 +1,1 @@
-"""Logs of the model APIs, whose message shapes the harnesses' logs hold too."""
+"""The blocks and items of the model APIs, which message lists and the harnesses' logs both hold."""

@@ -2,7 +2,6 @@
 
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.model import Call
-from tracelens.trace.readers.api.unanswered import Unanswered
 from tracelens.trace.readers.messages.context import failure_of, tokens_in
 from tracelens.trace.readers.messages.dialects import anthropic, gemini, responses
 from tracelens.trace.readers.messages.parts import (
@@ -15,6 +14,7 @@ from tracelens.trace.readers.messages.parts import (
     Text,
     Unread,
 )
+from tracelens.trace.readers.messages.unanswered import Unanswered
 
 # In these, one response may be several messages, and it ends where the next input begins.
 _RESPONSE_IN_PIECES = (anthropic.NAME, responses.NAME)
@@ -145,8 +145,9 @@ class Conversation:
         elif type(part) is Instructions:
             self.instruct(part.text)
         elif type(part) is Summary:
-            if not self.builder.trace.calls:
-                self.builder.unread("a summary in place of the conversation's start")
+            trace = self.builder.trace
+            if not trace.calls and not (part.only_if_first and trace.messages):
+                self.builder.gap("the conversation's start was dropped or summarised, with any calls in it")
         else:
             self._settle_in_place(message.at)
             self._say(message, words)

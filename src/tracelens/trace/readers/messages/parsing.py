@@ -24,6 +24,7 @@ from tracelens.trace.readers.messages.parts import (
     Reply,
     Request,
     Role,
+    Summary,
     Text,
     Unread,
     either,
@@ -184,6 +185,8 @@ def _add_other_fields(message: Parsed, raw: Record) -> None:
     """Beside calls that were read, such fields are a harness's notes on those calls."""
     if type(about := raw.get("metadata")) is dict and type(about.get("usage")) is dict:  # Strands
         message.usage = about["usage"]
+    if "tracking_id" in raw:  # Strands drops the oldest messages of a long run
+        message.parts = [Summary(only_if_first=True), *message.parts]
     if any(type(part) is Request for part in message.parts):
         return
     if invocations := raw.get("toolInvocations"):  # the AI SDK up to version 4
@@ -227,6 +230,8 @@ def _langchain(fields: Record) -> Parsed:
         about = fields.get("response_metadata") or {}
         message.model = string(about.get("model_name") or about.get("model"))
         message.usage, message.stop = fields.get("usage_metadata"), langchain.stop_reason(fields)
+    elif (fields.get("additional_kwargs") or {}).get("lc_source") == "summarization":
+        message.parts = [Summary(), *message.parts]
     message.dialect = langchain.NAME
     return message
 

@@ -66,6 +66,9 @@ class Boundary(Struct, gc=False):
 class Summary(Struct, gc=False):
     """It stands in for earlier messages, which the log may no longer have."""
 
+    only_if_first: bool = False
+    """It is on a message that cannot open a conversation."""
+
 
 Part = Text | Request | Reply | Unread | Instructions | Boundary | Summary
 PartTable = dict[str, Callable[[Record], Sequence[Part]]]
