@@ -2,34 +2,17 @@
 
 import os
 import sys
-from typing import Any
 
 import msgspec
-import typer
 
 from tracelens.masking import masked
 from tracelens.text import printable
-
-_STYLES: dict[str, dict[str, Any]] = {
-    "strong": {"bold": True},
-    "muted": {"dim": True},
-    "pass": {"fg": "green"},
-    "fail": {"fg": "red"},
-    "bad": {"fg": "red"},
-    "undecided": {"fg": "yellow"},
-    "warning": {"fg": "yellow"},
-    "waived": {"fg": "magenta"},
-}
 
 
 def has_colour() -> bool:
     if os.environ.get("NO_COLOR"):
         return False
     return bool(os.environ.get("FORCE_COLOR")) or (sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
-
-
-def coloured(tone: str, text: str) -> str:
-    return typer.style(text, **_STYLES[tone]) if text and tone in _STYLES else text
 
 
 def complain(problem: object) -> None:

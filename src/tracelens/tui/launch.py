@@ -35,6 +35,9 @@ def open_app(
     if not has_terminal():
         _find_bad_input(paths, options)
         raise _no_terminal(f"`tracelens check {shlex.join(map(str, paths)) or 'PATH…'}` evaluates without one")
+    # Textual reads this as it is imported. It draws only when something has changed, so a higher rate just shortens a
+    # key's wait: at its usual 60, benchmarks/app.py finds the slowest keys half as slow again during an evaluation.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
     from tracelens.tui.app import TracelensApp
 
     run_app(TracelensApp(paths, options, first, reviewer))

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tracelens.jsondata import gc_paused
 from tracelens.masking import remember_secrets_in
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
@@ -32,6 +33,7 @@ class Content(NamedTuple):
     """The width that the timeline's rows were made for."""
 
 
+@gc_paused()
 def make_content(
     run: RunResult | Trace,
     triage: Triage | None,
