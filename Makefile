@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FRAMEWORKS := .venv-conformance
 
-.PHONY: demo test lint screenshots bench
+.PHONY: demo test lint screenshots bench conformance
 
 demo: .venv/.app
 	$(BIN)/tracelens demo
@@ -20,6 +21,15 @@ screenshots: .venv/.app
 
 bench: .venv/.app
 	$(BIN)/python benchmarks/run.py
+
+# The newest release of each framework follows a scripted model, and every log that it saves must be read right.
+conformance: .venv/.app
+	$(PYTHON) -m venv --clear $(FRAMEWORKS)
+	$(FRAMEWORKS)/bin/python -m pip install -q -r conformance/requirements.txt
+	cp conformance/package.json $(FRAMEWORKS)
+	npm install --silent --no-package-lock --prefix $(FRAMEWORKS)
+	conformance/offline.sh $(BIN)/python conformance/record.py $(FRAMEWORKS) $(FRAMEWORKS)/logs
+	$(BIN)/python conformance/check.py $(FRAMEWORKS)/logs
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
