@@ -16,6 +16,7 @@ from pathlib import Path
 
 import app
 import formats
+import span_formats
 import workloads
 from measure import Bench, Command
 
@@ -94,6 +95,9 @@ def reading(bench: Bench) -> Table:
     for name in formats.FORMATS:
         calls = round(100e6 / len(formats.log_text(name, 10_000)) * 10) * 1_000
         log.write_text(formats.log_text(name, calls))
+        yield measured(name, calls)
+    for name in span_formats.RECORDS:
+        calls = span_formats.fill(log, span_formats.lines(name))
         yield measured(name, calls)
 
 
