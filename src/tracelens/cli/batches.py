@@ -1,11 +1,12 @@
 """What the commands that check many runs share: a progress bar, output files, and ending quietly."""
 
+import os
 import sys
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Self, TypeVar
 
 import typer
 
@@ -18,7 +19,7 @@ from tracelens.results.result import RunResult
 from tracelens.runs.batch import Batch
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.unchecked import Unchecked, UncheckedByCause
-from tracelens.text import plural, printable
+from tracelens.text import clip, plural, printable
 
 T = TypeVar("T")
 
@@ -31,22 +32,27 @@ _QUIET_SECONDS, _REDRAW_SECONDS, _BAR_WIDTH = 0.5, 0.1, 24
 
 
 class Progress:
-    """One line on stderr, if that is a terminal and the batch turns out to be long."""
+    """One line on stderr, if that is a terminal. Unless it is wanted `at_once`, only once the work turns out long."""
 
-    def __init__(self, batch: Batch[Any]) -> None:
-        self._batch, self._runs, self._on_screen = batch, 0, False
-        self._due = time.monotonic() + _QUIET_SECONDS if sys.stderr.isatty() else float("inf")
+    def __init__(self, text: Callable[[], str], *, at_once: bool = False) -> None:
+        self._text, self._on_screen = text, False
+        self._due = time.monotonic() + _QUIET_SECONDS * (not at_once) if sys.stderr.isatty() else float("inf")
 
-    def advance(self) -> None:
-        self._runs += 1
+    def __enter__(self) -> Self:
+        self.show()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+    def show(self) -> None:
         if time.monotonic() >= self._due:
             self._due, self._on_screen = time.monotonic() + _REDRAW_SECONDS, True
-            part = self._batch.done / max(self._batch.total, 1)
-            bar = f"▕{drawn_bar(part, _BAR_WIDTH):<{_BAR_WIDTH}}▏ {part:4.0%}  " if self._batch.total > 1 else ""
-            print(f"\r\x1b[Kchecking {bar}{plural(self._runs, 'run')}", end="", file=sys.stderr, flush=True)
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            print(f"\r\x1b[K{clip(self._text(), width - 1)}", end="", file=sys.stderr, flush=True)
 
     def clear(self, *, for_stdout: bool = False) -> None:
-        """Makes way for other output. The bar comes back with the next run."""
+        """Makes way for other output, until the next `show`."""
         if self._on_screen and (not for_stdout or sys.stdout.isatty()):
             self._due, self._on_screen = 0, False
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
@@ -55,18 +61,24 @@ class Progress:
 @contextmanager
 def watching(batch: Batch[T]) -> Iterator[tuple[Iterator[T | Unchecked], Progress]]:
     """The batch's results under a progress bar. However it ends, the workers stop and the judge's use is told."""
-    progress = Progress(batch)
+    runs = 0
 
-    def counted(results: Generator[T | Unchecked, None, None]) -> Iterator[T | Unchecked]:
+    def text() -> str:
+        part = batch.done / max(batch.total, 1)
+        bar = f"▕{drawn_bar(part, _BAR_WIDTH):<{_BAR_WIDTH}}▏ {part:4.0%}  " if batch.total > 1 else ""
+        return f"checking {bar}{plural(runs, 'run')}"
+
+    def counted(results: Iterator[T | Unchecked], progress: Progress) -> Iterator[T | Unchecked]:
+        nonlocal runs
         for result in results:
             yield result
-            progress.advance()
+            runs += 1
+            progress.show()
 
     try:
-        with closing(batch.results()) as results:
-            yield counted(results), progress
+        with Progress(text) as progress, closing(batch.results()) as results:
+            yield counted(results, progress), progress
     finally:
-        progress.clear()
         if usage := batch.checker.judge_usage():
             print(printable(usage), file=sys.stderr)
 

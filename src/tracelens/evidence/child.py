@@ -5,7 +5,7 @@ import signal
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from subprocess import DEVNULL, PIPE, Popen
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import Any
 
 # The guard is told whom to stop and whom to forget. Its input is closed when this program ends, however that ends.
@@ -27,14 +27,30 @@ class Child:
         self._target = -self.process.pid if apart and _POSIX else self.process.pid
         self._tell_guard("+")
 
-    def stop(self, *, gently: bool = False) -> None:
+    def stop(self) -> None:
+        self._signal(signal.SIGKILL if _POSIX else signal.SIGTERM)
+
+    def end_tree(self, grace: float) -> None:
+        """Asks it to end, and after `grace` seconds kills what is left, even descendants in other sessions."""
+        import psutil
+
+        descendants = []
+        with suppress(psutil.Error):
+            descendants = psutil.Process(self.process.pid).children(recursive=True)
+        self._signal(signal.SIGTERM)
+        with suppress(TimeoutExpired):
+            self.process.wait(grace)
+        self.stop()
+        for descendant in descendants:
+            with suppress(psutil.Error):
+                descendant.kill()
+
+    def _signal(self, number: int) -> None:
         if self._guard and self._target < 0:
             with suppress(ProcessLookupError, PermissionError):  # nothing is left of the group
-                os.kill(self._target, signal.SIGTERM if gently else signal.SIGKILL)
-        elif gently:
-            self.process.terminate()
+                os.kill(self._target, number)
         else:
-            self.process.kill()
+            self.process.send_signal(number)
 
     def wait(self) -> int:
         """Gives its exit status."""

@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cached_property
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
 from tracelens.runs.finding import Run, Source, find_sources
+from tracelens.runs.folder.layout import STUDY_RECORD
 from tracelens.runs.saved import holds_results
 from tracelens.runs.unchecked import Unchecked
 from tracelens.runs.work import Piece, Waiting, Work
@@ -51,9 +52,12 @@ class Batch(Generic[T]):
         """
         if checker.options.suite:
             checker.suite()  # if it is broken, say so before any log is read
-        self._places = [(one, [one] if isinstance(one, Source) else list(find_sources([one]))) for one in places]
+        as_saved = takes_saved and not (checker.options.suite or checker.options.judge)
+        self._places = [
+            (one, [one] if isinstance(one, Source) else list(find_sources([one], saved=as_saved))) for one in places
+        ]
         self._sources = [source for _, sources in self._places for source in sources]
-        only_saved = takes_saved and all(map(_may_be_saved, self._sources))
+        only_saved = takes_saved and are_saved(self._sources)
         self.checker, self._work = checker, Work(checker, keep, takes_saved, judged, only_saved)
         self._jobs, self._executor, self._forks = jobs or cores(), executor, forks
         self.total, self.done = len(self._sources), 0
@@ -68,13 +72,13 @@ class Batch(Generic[T]):
         with closing(self.by_source()) as by_source:
             for self.place, (path, sources) in enumerate(self._places):  # noqa: B020
                 found = 0
-                for results in islice(by_source, len(sources)):
+                for source, results in zip(sources, by_source, strict=False):
                     before = found
                     for result in results:
                         found += 1
                         yield result
                     self.done += 1
-                    self.passed_over += found == before
+                    self.passed_over += found == before and source.path.name != STUDY_RECORD
                 if not found:
                     yield Unchecked(f"{path}: no runs were found in it")
 
@@ -169,6 +173,11 @@ def cores() -> int:
 
 def _is_pipe(source: Source) -> bool:
     return source.named and (source.path == STDIN or source.path.is_fifo())
+
+
+def are_saved(sources: Iterable[Source]) -> bool:
+    """Whether they hold only saved results, as far as can be told without reading from a pipe."""
+    return all(source.path.name == STUDY_RECORD or _may_be_saved(source) for source in sources)
 
 
 def _may_be_saved(source: Source) -> bool:

@@ -8,11 +8,12 @@ from stat import S_ISDIR, S_ISLNK, S_ISREG, S_ISSOCK
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tracelens.errors import LogError, NotALogError, PartOfAnotherLog, TracelensError
 from tracelens.jsondata import digest
 from tracelens.results.result import RunResult
-from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST
+from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, RESULTS, RUNS, STUDY_RECORD
 from tracelens.runs.saved import holds_results, read_results
 from tracelens.runs.task_suites import suite_for
 from tracelens.runs.unchecked import Unchecked
@@ -46,6 +47,8 @@ class Run(Struct, kw_only=True):
     folder: "RunFolder | None" = None
     source: str = ""
     """The file, and the run's position in it if it holds several."""
+    chosen_suite: str | None = None
+    """The suite that the user's study file gives for this run."""
 
     @property
     def suite(self) -> str | None:
@@ -54,6 +57,7 @@ class Run(Struct, kw_only=True):
 
     def suite_name(self, asked: str | None) -> str:
         """The suite to check it with, given what the user asked for."""
+        asked = asked or self.chosen_suite
         if self.folder and not asked and not self.suite:
             name = one_line(self.folder.manifest.suite, 60)
             cure = "pass --suite with that suite's file or folder"
@@ -61,18 +65,18 @@ class Run(Struct, kw_only=True):
         return asked or (self.suite if self.suite and self.suite != "default" else suite_for(self.trace))
 
 
-def find_sources(paths: Iterable[Path]) -> Iterator[Source]:
-    """In the order given, and by name within a folder."""
+def find_sources(paths: Iterable[Path], *, saved: bool = False) -> Iterator[Source]:
+    """In the order given, and by name within a folder. With `saved`, a study stands for its saved results."""
     for path in paths:
         if path.name == MANIFEST:
             yield Source(path.parent)
         elif os.path.isdir(path):  # noqa: PTH112  (Path's own raises for a place that cannot be looked at)
-            yield from _search(path)
+            yield from _search(path, saved)
         else:
             yield Source(path)
 
 
-def _search(top: Path) -> Iterator[Source]:
+def _search(top: Path, saved: bool) -> Iterator[Source]:
     pending = [(top, True)]
     while pending:
         path, is_folder = pending.pop()
@@ -83,12 +87,22 @@ def _search(top: Path) -> Iterator[Source]:
             continue
         if not is_folder or MANIFEST in entries or LOG_FOLDER in entries:
             yield Source(path, path is top)
+        elif STUDY_RECORD in entries:
+            yield from _in_study(path, saved)
         else:
             pending += [
                 (path / name, entry.is_dir(follow_symlinks=False))
                 for name, entry in sorted(entries.items(), reverse=True)
                 if not _is_left_alone(entry, top)
             ]
+
+
+def _in_study(folder: Path, saved: bool) -> Iterator[Source]:
+    """Its record comes last, and loading that says whether any trial is missing."""
+    from tracelens.runs.study.record import finished_trials
+
+    places = [folder / RESULTS] if saved else [folder / RUNS / name for name in sorted(finished_trials(folder))]
+    yield from (Source(path, named=False) for path in (*places, folder / STUDY_RECORD))
 
 
 def _is_left_alone(entry: os.DirEntry[str], top: Path) -> bool:
@@ -131,6 +145,11 @@ def _load(source: Source) -> list[Run] | LogFile:
         return []
     if os.path.isdir(path):  # noqa: PTH112
         return load_folder(path)
+    if path.name == STUDY_RECORD:
+        from tracelens.runs.study.record import require_whole
+
+        require_whole(path.parent)
+        return []
     try:
         traces = read_traces(path, in_folder=not source.named)
     except NotALogError as error:
@@ -211,6 +230,8 @@ def _note_ending(trace: Trace, harness: "HarnessExit") -> None:
     trace.failure = trace.failure or harness.failure
     if trace.duration is None:
         trace.duration = harness.seconds
+    if trace.usage.cost_usd is None:
+        trace.usage = replace(trace.usage, cost_usd=harness.cost_usd)
     was_stopped = harness.interrupted or harness.timeout or harness.status < 0
     if harness.failure and was_stopped and not any(gap.at_end for gap in trace.gaps):  # its log may look whole
         last = max((call.returned or call.issued for call in trace.calls), default=0)

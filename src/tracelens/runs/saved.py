@@ -64,8 +64,8 @@ def read_results(log: LogFile) -> Iterator[RunResult | Unchecked]:
         yield Unchecked(f"{log.name}: {some(damage, separator='; ')}")
     elif not is_explained and not _is_whole(sequences):
         yield Unchecked(
-            f"{log.name}: these results are incomplete: `check` was stopped, or could not check everything, or lines "
-            "were lost (if you left lines out on purpose, drop the field `sequence` from the rest)"
+            f"{log.name}: these results are incomplete: the command was stopped or could not check everything, "
+            "or lines were lost (if you left lines out on purpose, drop the field `sequence` from the rest)"
         )
 
 

@@ -44,6 +44,7 @@ class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lines: dict[int, dict[str | int, int]] = {}
+        self._spellings: dict[int, tuple[float, str]] = {}  # by id, so each holds on to its number
         try:
             if path.stat().st_size > limits.FILE_BYTES:
                 raise TracelensError(f"{path}: larger than the limit of {limits.FILE_BYTES >> 20} MB")
@@ -66,6 +67,15 @@ class Document:
                 break
             value, line = value[part], lines[part]
         return line
+
+    def spelling(self, keys: KeyPath) -> str | None:
+        """How a number there is written, if printing it would give something else: 1.10 is not 1.1 as a name."""
+        value = self.data
+        for part in keys:
+            if part not in self._lines.get(id(value), {}):
+                return None
+            value = value[part]
+        return self._spellings[id(value)][1] if id(value) in self._spellings else None
 
     def problem(self, keys: KeyPath, message: str) -> Problem:
         return Problem(self.path, self.line(keys), message)
@@ -104,6 +114,8 @@ class Document:
             values += 1
             if isinstance(event, yaml.ScalarEvent):
                 value = _scalar(event.value) if event.implicit[0] else event.value
+                if type(value) is float and repr(value) != event.value:
+                    self._spellings[id(value)] = value, event.value
                 if event.anchor:
                     anchors[event.anchor] = value, 1
             elif isinstance(event, yaml.AliasEvent):
@@ -156,6 +168,10 @@ class Location(NamedTuple):
     @property
     def line(self) -> int:
         return self.document.line(self.keys)
+
+    def as_written(self, value: Any) -> Any:
+        """The value that stands here, as text if it is a number that would be printed otherwise than it is written."""
+        return self.document.spelling(self.keys) or value
 
     def problem(self, message: str) -> Problem:
         return self.document.problem(self.keys, message)

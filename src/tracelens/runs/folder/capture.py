@@ -16,7 +16,7 @@ from tracelens.jsondata import fingerprint
 from tracelens.masking import credential_in
 from tracelens.runs.finding import Run, labels_of
 from tracelens.runs.folder.harness import on_interrupt, run_harness
-from tracelens.runs.folder.layout import LOG_FOLDER
+from tracelens.runs.folder.layout import EXPORTED_LOG, LOG_FOLDER, PRINTED_LOG
 from tracelens.runs.folder.manifest import HarnessExit, Manifest, TruthEntry
 from tracelens.runs.folder.writing import Draft, drafting
 from tracelens.runs.gather import EvidenceOptions, Gatherer
@@ -27,7 +27,6 @@ from tracelens.trace.model import Trace
 from tracelens.trace.readers import read_traces
 from tracelens.trace.source import STDIN
 
-_PRINTED_LOG, _EXPORTED_LOG = "stdout.jsonl", "otlp.jsonl"
 _NO_SPANS = (
     "exported no spans. It must use an OTLP/HTTP exporter, leave that exporter's endpoint to the environment, "
     "and flush it before it exits"
@@ -69,7 +68,7 @@ class Capture:
         self._check_database(must_exist=False)
         with drafting(self._target) as draft, on_interrupt():
             before = self._take(inputs)
-            log = draft.log_file(_EXPORTED_LOG if otlp else _PRINTED_LOG)
+            log = draft.log_file(EXPORTED_LOG if otlp else PRINTED_LOG)
             harness = run_harness(command, log, started=draft.keep, otlp=otlp)
             traces, unread = [], []
             try:
@@ -147,7 +146,7 @@ class Capture:
 
 def _drain(pipe: Path, draft: Draft) -> Path:
     """A pipe can be read only once, so it is saved before it is parsed."""
-    log = draft.log_file(_PRINTED_LOG)
+    log = draft.log_file(PRINTED_LOG)
     with nullcontext(sys.stdin.buffer) if pipe == STDIN else pipe.open("rb") as source, log.open("wb", 0) as copy:
         if source.peek(1):  # type: ignore[union-attr]
             draft.keep()

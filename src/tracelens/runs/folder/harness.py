@@ -1,14 +1,13 @@
-"""Running a harness for `capture`."""
+"""Running a harness and keeping its log."""
 
 import os
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from subprocess import TimeoutExpired
-from typing import Any
+from typing import IO, Any
 
 from tracelens.errors import TracelensError
 from tracelens.evidence.child import Child
@@ -22,38 +21,39 @@ _STANDARD_ERROR = 2
 
 def run_harness(command: Sequence[str], log: Path, started: Callable[[], None], *, otlp: bool = False) -> HarnessExit:
     """The harness writes straight to the file, so nothing that it printed is lost if either process dies."""
-    # `KEY=secret program` is a shell's syntax. Here its first word would be taken for the program.
-    program = mask(Path(command[0].partition("=")[0].partition(" ")[0]).name)
+    program = program_of(command)
     # An interrupt is only noted here. Raised while the harness starts, it would leave the harness running.
     interrupts: list[int] = []
-    with on_interrupt(lambda number, _: interrupts.append(number)), _logging_to(log, otlp) as options:
+    with on_interrupt(lambda number, _: interrupts.append(number)), logging_to(log, otlp=otlp) as (variables, output):
         try:
             # It may need the terminal, where Ctrl-C reaches all that it has started anyway.
-            child = Child(command, apart=not any(map(os.isatty, range(3))), **options)
+            child = Child(command, apart=not any(map(os.isatty, range(3))), env=os.environ | variables, stdout=output)
         except OSError as error:
             raise TracelensError(f"{program}: could not be started: {error.strerror}") from None
         started()
         while child.process.poll() is None and not interrupts:
             time.sleep(_POLL_SECONDS)
         if interrupts:
-            child.stop(gently=True)
-            with suppress(TimeoutExpired):
-                child.process.wait(_GRACE_SECONDS)
-            child.stop()
+            child.end_tree(_GRACE_SECONDS)
         return HarnessExit(program, child.wait(), bool(interrupts), datetime.now(UTC))
 
 
+def program_of(command: Sequence[str]) -> str:
+    """`KEY=secret program` is a shell's syntax. Here its first word would be taken for the program."""
+    return mask(Path(command[0].partition("=")[0].partition(" ")[0]).name)
+
+
 @contextmanager
-def _logging_to(log: Path, otlp: bool) -> Iterator[dict[str, Any]]:
-    """The options with which to start a harness, so that what it prints, or else what it exports, becomes the log."""
+def logging_to(log: Path, *, otlp: bool) -> Iterator[tuple[dict[str, str], IO[bytes] | int]]:
+    """The variables and the standard output that make the log of what a harness prints, or else of what it exports."""
     if otlp:
         from tracelens.runs.otlp import receiving_otlp
 
         with receiving_otlp(log) as variables:
-            yield {"env": os.environ | variables, "stdout": _STANDARD_ERROR}  # our own output may be JSON
+            yield variables, _STANDARD_ERROR  # our own output may be JSON
     else:
         with log.open("wb") as output:
-            yield {"stdout": output}
+            yield {}, output
 
 
 @contextmanager

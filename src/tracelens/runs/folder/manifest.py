@@ -22,6 +22,8 @@ class HarnessExit(Struct, omit_defaults=True):
     seconds: float | None = None
     timeout: float | None = None
     """The limit in seconds, if the command was stopped for running past it."""
+    cost_usd: float | None = None
+    """What the harness reported, for a log that does not hold it."""
 
     @property
     def failure(self) -> str | None:

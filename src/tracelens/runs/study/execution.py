@@ -1,0 +1,107 @@
+"""A study being run: every trial that is missing is performed, and every trial is checked and recorded."""
+
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from tracelens.errors import TracelensError
+from tracelens.results.jsonform import to_json
+from tracelens.results.result import RunResult
+from tracelens.runs.checker import Checker
+from tracelens.runs.finding import load_folder
+from tracelens.runs.study.folder import StudyFolder
+from tracelens.runs.study.materials import Materials
+from tracelens.runs.study.plan import Study, Trial
+from tracelens.runs.study.runner import Runner
+from tracelens.runs.study.trial import Performer
+from tracelens.runs.unchecked import Unchecked
+
+_UNREADABLE_IN_A_ROW = 3
+
+
+class Finished(NamedTuple):
+    trial: Trial
+    results: list[RunResult]
+    """One, unless the trial's log holds several runs or could not be checked."""
+    unchecked: Unchecked | None
+    is_new: bool
+    """False for a trial that an earlier command ran."""
+
+
+class Execution:
+    def __init__(
+        self, study: Study, out: Path | None, checker: Checker, scratch: Path, jobs: int | None = None
+    ) -> None:
+        """It raises for whatever is wrong with the study or the folder, and runs and writes nothing yet."""
+        self.study, self.checker = study, checker
+        self.materials = Materials(study, scratch)
+        self.performer = Performer(study, self.materials, scratch)
+        self.folder = StudyFolder(out, study, self.materials.digests)
+        self._runner = Runner(self._perform, jobs or study.spec.jobs, self.performer.shared_database, self._abort)
+        self.done, self.cost, self.without_cost = 0, 0.0, 0
+        """The trials that have finished, their dollars by the logs' own figures, and how many logs gave no figure."""
+        self._is_all_checked, self._unreadable = True, 0
+
+    def stop(self, reason: str) -> None:
+        """Call it after any trial. No new trial starts, and those under way finish and are still given."""
+        self._runner.stop(reason)
+
+    def missing(self) -> Iterator[Trial]:
+        return (trial for trial in self.study.trials() if trial.name not in self.folder.finished)
+
+    def run(self) -> Generator[Finished, None, None]:
+        """First the trials that were already there, and then each new one as it ends. Closing it aborts the study."""
+        with self.folder.writing():
+            for trial in self.study.trials():
+                if trial.name in self.folder.finished:
+                    yield self._record(self._check(trial, is_new=False))
+            try:
+                with closing(self._runner.run(self.missing())) as new:
+                    yield from map(self._record, new)
+            except TracelensError:
+                self.folder.end(self._runner.stopped)
+                raise
+            self.folder.end(self._runner.stopped if self.done < self.study.planned else None)
+
+    def _perform(self, trial: Trial) -> Finished:
+        self.performer.perform(trial, self.folder.place_of(trial.name))
+        return self._check(trial, is_new=True)
+
+    def _check(self, trial: Trial, *, is_new: bool) -> Finished:
+        place, suite = self.folder.place_of(trial.name), self.materials.suite(trial)
+        try:
+            runs = [replace(run, chosen_suite=str(suite.path)) for run in load_folder(place)]
+            return Finished(trial, list(map(self.checker.check, runs)), None, is_new)
+        except TracelensError as error:
+            return Finished(trial, [], Unchecked(str(error), str(place)), is_new)
+
+    def _record(self, finished: Finished) -> Finished:
+        self.done += 1
+        self._is_all_checked &= not finished.unchecked
+        is_whole = self._is_all_checked and self.done == self.study.planned
+        for result in finished.results:
+            self.folder.add_result(to_json(result), last=is_whole and result is finished.results[-1])
+            self.cost += result.trace.usage.cost_usd or 0
+            self.without_cost += result.trace.usage.cost_usd is None
+        if (cap := self.study.spec.max_cost) and round(self.cost, 9) >= cap:
+            self.stop(f"the cost reached max_cost, ${cap:g}")
+        self._unreadable = self._unreadable + 1 if finished.unchecked and finished.is_new else 0
+        if self._unreadable >= _UNREADABLE_IN_A_ROW:
+            self.stop(f"{self._unreadable} trials in a row could not be checked")
+        return finished
+
+    def _abort(self) -> None:
+        self.performer.commands.abort()
+        self.checker.stop()
+
+
+@contextmanager
+def prepared(path: Path, out: Path | None, checker: Checker, jobs: int | None = None) -> Iterator[Execution]:
+    study = Study(path)
+    # Away from the user's project, so that a harness finds none of its instructions or settings in a folder above.
+    with tempfile.TemporaryDirectory(prefix="tracelens-study-", ignore_cleanup_errors=True) as scratch:
+        yield Execution(study, out, checker, Path(scratch).resolve(), jobs)

@@ -1,0 +1,60 @@
+"""What a study's folder says about itself."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from tracelens.errors import TracelensError
+from tracelens.evidence.jsonfile import read_json
+from tracelens.runs.folder.layout import RUNS, STUDY_RECORD
+from tracelens.runs.folder.manifest import Moment
+
+
+class Commit(Struct):
+    id: str
+    subject: str
+    dirty: bool
+    """Tracked files differed from the commit."""
+
+
+class StudyRecord(Struct, kw_only=True, omit_defaults=True):
+    tracelens_study: Literal[1]
+    name: str
+    started_at: Moment
+    commit: Commit | None = None
+    """Of the git repository that holds the study file."""
+    digests: dict[str, str]
+    """Of the `study`, and of each `suite NAME`, `skill PATH`, `file PATH` and `mcp PATH` that it uses."""
+    matrix: dict[str, list[str]] = {}
+    trials: int
+    """For each task in each cell."""
+    planned: int
+    ended_at: Moment | None = None
+    """None while it runs, and after it was interrupted."""
+    stopped: str | None = None
+    """Why it ended before all of its trials had run."""
+
+
+def read_record(folder: Path) -> StudyRecord:
+    try:
+        return msgspec.convert(read_json(folder / STUDY_RECORD), StudyRecord)
+    except msgspec.ValidationError as error:
+        raise TracelensError(f"{folder / STUDY_RECORD}: damaged, or from a later tracelens: {error}") from None
+
+
+def finished_trials(folder: Path) -> set[str]:
+    """Their names. A run folder has a hidden name until it is whole."""
+    runs = folder / RUNS
+    return {path.name for path in runs.iterdir() if path.name[0] != "." and path.is_dir()} if runs.is_dir() else set()
+
+
+def require_whole(folder: Path) -> None:
+    record, finished = read_record(folder), len(finished_trials(folder))
+    if finished < record.planned:
+        why = f" ({record.stopped})" if record.stopped else ""
+        raise TracelensError(
+            f"{folder}: only {finished:,} of the study's {record.planned:,} trials have run{why}; "
+            "`tracelens run` with the same folder goes on from there"
+        )

@@ -1,0 +1,63 @@
+"""A study's tasks, from a CSV or JSON Lines file."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tracelens.errors import TracelensError
+from tracelens.jsondata import decode
+
+
+class Task(NamedTuple):
+    name: str
+    inputs: dict[str, Any]
+
+
+def read_tasks(path: Path) -> list[Task]:
+    """A row is a task. Its `name` names it, and its `inputs`, or else all of its other fields, are its inputs."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise TracelensError(f"{path}: {error.strerror}") from None
+    except UnicodeError:
+        raise TracelensError(f"{path}: not a text file in UTF-8") from None
+    rows = _csv_rows(text, path) if path.suffix.lower() in (".csv", ".tsv") else _json_rows(text, path)
+    if not rows:
+        raise TracelensError(f"{path}: it holds no tasks")
+    tasks = []
+    for number, row in enumerate(rows, 1):
+        name = row.pop("name", None)
+        inputs = row["inputs"] if row.keys() == {"inputs"} and isinstance(row["inputs"], dict) else row
+        tasks.append(Task(str(number if name in (None, "") else name), inputs))
+    return tasks
+
+
+def _csv_rows(text: str, path: Path) -> list[dict[str, Any]]:
+    heading = text.lstrip().partition("\n")[0]
+    reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=heading.count), skipinitialspace=True, strict=True)
+    filled, rows = (cells for cells in reader if "".join(cells).strip()), []
+    try:
+        names = ["name" if name.strip().lower() == "name" else name.strip() for name in next(filled, [])]
+        if twice := next((name for name in names if name and names.count(name) > 1), None):
+            raise csv.Error(f"the column '{twice}' is given twice")
+        for cells in filled:
+            if len(cells) != len(names):
+                raise csv.Error(f"the heading has {len(names)} columns, and this row has {len(cells)}")
+            rows.append({name: cell for name, cell in zip(names, cells, strict=True) if name})
+    except csv.Error as error:
+        raise TracelensError(f"{path}:{reader.line_num}: {error}") from None
+    return rows
+
+
+def _json_rows(text: str, path: Path) -> list[dict[str, Any]]:
+    rows = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                rows.append(decode(line))
+            except ValueError as error:
+                raise TracelensError(f"{path}:{number}: not a line of JSON: {error}") from None
+            if not isinstance(rows[-1], dict):
+                raise TracelensError(f"{path}:{number}: each line must be one task, as a JSON object")
+    return rows

@@ -1,0 +1,164 @@
+"""One trial: a new folder, the setup, the evidence from before, the agent, and the evidence from after."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from tracelens.errors import LogError, TracelensError
+from tracelens.evidence.model import Taken
+from tracelens.masking import Masker
+from tracelens.runs.folder.harness import logging_to
+from tracelens.runs.folder.layout import EXPORTED_LOG, PRINTED_LOG, STDERR
+from tracelens.runs.folder.manifest import HarnessExit
+from tracelens.runs.folder.writing import Draft, drafting
+from tracelens.runs.gather import EvidenceOptions, Gatherer
+from tracelens.runs.study.commands import Commands
+from tracelens.runs.study.harnesses import Harness, harness_for
+from tracelens.runs.study.materials import Materials, copy_tree
+from tracelens.runs.study.plan import Study, Trial
+from tracelens.suite.expressions import Unknown
+from tracelens.suite.model import Suite
+from tracelens.text import one_line
+from tracelens.trace.readers import read_traces
+
+_STDERR_BYTES = 2**20
+_SQLITE_URL = re.compile(r"(?i)sqlite[\w+]*:///([^?]*).*")
+
+
+class Recipe(NamedTuple):
+    """How one trial is run."""
+
+    setup: list[str] | None
+    command: list[str]
+    env: dict[str, str]
+    database: str | None
+    log: str
+    harness: Harness | None
+
+
+class Performer:
+    def __init__(self, study: Study, materials: Materials, scratch: Path) -> None:
+        """It refuses what it can before any trial starts, since trials cost time and money."""
+        self._study, self._materials, self._scratch = study, materials, scratch
+        self.commands = Commands(study.spec.timeout)
+        # The names are those of a task's inputs, all of which reach the truth script.
+        self._gatherer = cache(lambda names: Gatherer(EvidenceOptions(dict.fromkeys(names, ""))))
+        for trial in study.trials(rounds=1):
+            self._vet(trial, self.recipe(trial))
+
+    def workdir(self, trial: Trial) -> Path:
+        return self._scratch / trial.name
+
+    def recipe(self, trial: Trial, workdir: Path | None = None) -> Recipe:
+        workdir = workdir or self.workdir(trial)
+        setup, command, env, log = (
+            self._study.setting(key, trial, workdir) for key in ("setup", "command", "env", "log")
+        )
+        harness = None if command else harness_for(self._study, self._materials, trial, workdir)
+        return Recipe(setup, harness.command() if harness else command, env, self._database(trial), log, harness)
+
+    def _database(self, trial: Trial) -> str | None:
+        if (given := self._study.setting("db", trial, self.workdir(trial))) is None:
+            return None
+        file = found[1] if (found := _SQLITE_URL.fullmatch(given)) else given
+        return given if "://" in file else str(self.workdir(trial) / Path(file).expanduser())
+
+    def shared_database(self, trial: Trial) -> str | None:
+        """Its database, if that is outside its own folder."""
+        database = self._database(trial)
+        return None if database is None or Path(database).is_relative_to(self.workdir(trial)) else database
+
+    def _vet(self, trial: Trial, recipe: Recipe) -> None:
+        top, spec, workdir = self._study.top, self._study.spec, self.workdir(trial)
+        if self._materials.suite(trial).state and recipe.database is None:
+            raise top.at("suite").error("the suite has state checks, so the study needs a `db`")
+        for key, name in (("db", recipe.database), ("log", str(workdir / recipe.log))):
+            if name and (".." in Path(name).parts or (key == "log" and not Path(name).is_relative_to(workdir))):
+                raise top.at(key).error(f"'{key}' must name a file in the trial's own folder")
+        # A forgotten file would otherwise look like an agent that crashes in every trial.
+        places = [copy.place for copy in self._materials.files(trial)]
+        for name in [] if spec.setup else [*recipe.command[:2], spec.db or ""]:
+            is_copied = any(Path(name).is_relative_to(place) for place in places)
+            if not is_copied and name[:1] not in "/~" and os.path.isfile(self._study.beside(name)):  # noqa: PTH113
+                raise top.at("files").error(f"each trial runs in a new folder, so add {name} to `files`")
+
+    def perform(self, trial: Trial, target: Path) -> None:
+        """Makes the run folder. A TracelensError is a fault of the study, and leaves none."""
+        workdir, recipe = self.workdir(trial), self.recipe(trial)
+        suite, inputs = self._materials.suite(trial), self._materials.inputs(trial)
+        gatherer = self._gatherer(tuple(inputs))
+        with self._furnished(trial, recipe), drafting(target) as draft, tempfile.TemporaryFile() as errors:
+            before = gatherer.take(suite, inputs, recipe.database)
+            _require_truth(suite, before)
+            ended = self._run_agent(recipe, workdir, draft, errors)
+            after = gatherer.take(suite, inputs, recipe.database)
+            if printed := _end_of(errors, recipe):
+                (draft.path / STDERR).write_text(printed, encoding="utf-8")
+            draft.freeze(suite, inputs, trial.labels, after.truth, after.state, ended, before)
+
+    @contextmanager
+    def _furnished(self, trial: Trial, recipe: Recipe) -> Iterator[None]:
+        (workdir := self.workdir(trial)).mkdir()
+        try:
+            for source, place in self._materials.files(trial):
+                copy_tree(source, workdir / place)
+            if recipe.harness:
+                recipe.harness.install()
+            if recipe.setup:
+                with tempfile.TemporaryFile() as output:
+                    env = _environment(workdir, recipe.env)
+                    ended = self.commands.run(recipe.setup, cwd=workdir, env=env, stdout=output, stderr=output)
+                    if ended.failure:
+                        said = one_line(_end_of(output, recipe)[-300:], 300)
+                        raise TracelensError(f"the setup of {trial.name} failed: {ended.failure}{said and f': {said}'}")
+            yield
+        finally:
+            shutil.rmtree(workdir, ignore_errors=True)
+
+    def _run_agent(self, recipe: Recipe, workdir: Path, draft: Draft, errors: IO[bytes]) -> HarnessExit:
+        log = draft.log_file(EXPORTED_LOG if recipe.log == "otlp" else PRINTED_LOG)
+        with logging_to(log, otlp=recipe.log == "otlp") as (variables, output):
+            env = _environment(workdir, recipe.env | variables)
+            stdout = output if recipe.log == "stdout" else errors
+            ended = self.commands.run(recipe.command, cwd=workdir, env=env, stdout=stdout, stderr=errors)
+        if recipe.harness:
+            fullest, ended.cost_usd = recipe.harness.aftermath(log, env)
+        else:
+            fullest = None if recipe.log in ("stdout", "otlp") else workdir / recipe.log
+        if fullest and fullest.is_file():
+            if not recipe.harness:
+                log.unlink()
+            draft.copy_log(fullest, _side_files(fullest))
+        return ended
+
+
+def _environment(workdir: Path, variables: dict[str, str]) -> dict[str, str]:
+    return {**os.environ, "PWD": str(workdir), **variables}
+
+
+def _side_files(log: Path) -> list[str]:
+    try:
+        return [name for trace in read_traces(log) for name in trace.side_files]
+    except LogError:  # checking the run says why
+        return []
+
+
+def _require_truth(suite: Suite, before: Taken) -> None:
+    if suite.truth_at != "after" and before.truth and isinstance(before.truth.value, Unknown):
+        hint = "" if suite.truth_at else " (if it can only be taken after a trial, set `truth_at: after` in the suite)"
+        raise TracelensError(f"the trial was not started, because {before.truth.value.reason}{hint}")
+
+
+def _end_of(output: IO[bytes], recipe: Recipe) -> str:
+    """With credentials masked. Of a flood, only the last whole lines."""
+    size = output.seek(0, os.SEEK_END)
+    output.seek(max(0, size - _STDERR_BYTES))
+    if size > _STDERR_BYTES:
+        output.readline(_STDERR_BYTES // 2)
+    return Masker.knowing(recipe.env, recipe.command).text(output.read().decode(errors="replace")) if size else ""
