@@ -191,6 +191,12 @@ def test_a_conversation_whose_start_a_framework_dropped_has_a_gap():
     assert [len(read(log)[0].gaps) for log in (strands, strands[1:], [summary, *LANGCHAIN[2:]])] == [0, 1, 1]
 
 
+@pytest.mark.parametrize("flag", [{"is_error": True}, {"tool_call_error": True}, {"error": "timed out"}])
+def test_a_frameworks_own_error_flag_on_a_chat_message_counts(flag):
+    (trace,) = read([agent(None, ("a", "get", {})), answer("a", "no") | flag])
+    assert (trace.calls[0].status, trace.calls[0].status_inferred) == ("error", False)
+
+
 def test_a_later_step_of_a_ui_message_waits_for_the_earlier():
     call = {"type": "tool-get", "toolCallId": "a", "state": "output-available", "input": {}, "output": 1}
     refused = call | {"toolCallId": "b", "state": "approval-responded", "approval": {"approved": False}}

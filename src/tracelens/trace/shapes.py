@@ -8,10 +8,10 @@ from tracelens.trace.documents import is_list
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ACTING = frozenset(
-    """tool call calls function command cmd action exec execute execution invoke invocation shell bash patch mcp
-    args arguments observation""".split()  # noqa: SIM905
+    """tool call calls function functions command cmd action exec execute execution invoke invocation shell bash
+    patch mcp args arguments observation""".split()  # noqa: SIM905
 )
-_KIND_FIELDS = frozenset({"type", "kind", "subtype", "event", "role", "part_kind"})
+_KIND_FIELDS = frozenset({"type", "kind", "subtype", "event", "role", "part_kind", "recipient"})
 
 
 @lru_cache(maxsize=4096)

@@ -9,10 +9,12 @@ from tracelens.trace.tools import HARNESSES
 
 # These mark a call even when nothing follows.
 _TAGGED = re.compile(
-    r"""<(?:\w+:)?(?:tool_calls?|tool_use|tool_code|function_calls?|use_mcp_tool|execute_\w+)>
+    r"""<(?:\w+:)?(?:tool_calls?|tool_use|tool_code|function_?calls?|use_mcp_tool|execute_\w+)>
     | <(?:function|tool)= | <(?:\w+:)?(?:invoke|function|tool)\ name=
     | <\|(?:python_tag|tool_calls?\w*|call)\|> | <.tool.calls?.begin
     | \[TOOL_(?:CALLS?|REQUEST)\] | ```(?:tool_code|tool_call) | Action\ Input\W{0,2}:
+    | <<<<<<<\ SEARCH\r?\n | exitcode:\ \d+\ \(execution | Tool(?:UseBlock|Call)\((?:id|name)=
+    | "type"\s*:\s*"(?:tool_use|tool[_-]call|function_call)" | "(?:tool_calls|functionCall)"\s*:\s*[\[{]\s*[{"]
     | \{\s*"(?:name|tool|tool_name|function)"\s*:\s*"[^"\n]{1,200}"\s*,\s*"(?:arguments|args|parameters|tool_input)"\s*:
     """,
     re.VERBOSE,

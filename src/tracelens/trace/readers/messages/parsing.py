@@ -68,7 +68,7 @@ def parse_message(raw: Record) -> Parsed:
     if "author" in raw and not raw.keys().isdisjoint(("invocationId", "invocation_id", "actions")):
         return _adk_event(raw)
     if (fields := langchain.fields_of(raw)) is not None:
-        return _langchain(fields) if fields.get("type") in langchain.ROLES else _with_role(fields)
+        return _langchain(fields) if fields.get("type") in langchain.ROLES else _with_role(fields | {"type": None})
     return _NO_MESSAGE
 
 
@@ -88,6 +88,8 @@ def _with_role(raw: Record) -> Parsed:
             _add_requests(message, openai_chat.requests(raw), openai_chat.NAME)
         if not _PLAIN_FIELDS.issuperset(raw):
             _add_other_fields(message, raw)
+        if "type" in raw and raw["type"] not in (None, "message", "text", raw["role"]):
+            message.parts = [*message.parts, Unread(f"a message of the type {raw['type']!r}")]
         message.stop = raw.get("stop_reason") or raw.get("finish_reason")
     if "timestamp" in raw:
         message.at = seconds(raw["timestamp"])

@@ -10,7 +10,7 @@ from tracelens.trace.content import Outcome, parse_arguments
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import CallKind
 from tracelens.trace.outcomes import unwrapped_data
-from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, either, passed_over
+from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, Unread, either, passed_over
 
 NAME = "gemini"
 ADK = "google-adk"
@@ -44,7 +44,9 @@ def _code_result(result: Record) -> Sequence[Part]:
 
 
 def _server_request(call: Record) -> Sequence[Part]:
-    name = either(call, "toolName", "tool_name") or either(call, "toolType", "tool_type").lower()
+    if not (kind := either(call, "toolType", "tool_type")):  # other frameworks have a part of this name too
+        return (Unread("a part with the field 'tool_call'"),)
+    name = either(call, "toolName", "tool_name") or kind.lower()
     return (Request(call.get("id"), name, parse_arguments(call.get("args"))),)
 
 

@@ -6,6 +6,8 @@ from tracelens.trace.outcomes import unwrapped
 from tracelens.trace.readers.messages.parts import PartTable, Reply, Request, either, passed_over, text_part
 
 NAME = "openai-chat"
+# The API has no error flag, so frameworks add their own.
+_ERROR_FLAGS = frozenset({"is_error", "isError", "error", "tool_call_error"})
 PARTS: PartTable = {
     "refusal": lambda part: text_part(either(part, "refusal", "text")),
     **passed_over("image_url input_audio file reference"),
@@ -37,6 +39,8 @@ def reply(message: Record) -> Reply:
     result, flag, whole = message.get("content"), message.get("is_error"), "content" in message
     if type(result) is list:  # it is a list of parts, except that LangChain passes a tool's own list on as it is
         result = unwrapped(result).output if result or "type" in message else ""
-    if flag is True or message.get("status") == "error":
+    if message.get("status") == "error" or (
+        not _ERROR_FLAGS.isdisjoint(message) and any(map(message.get, _ERROR_FLAGS))
+    ):
         return Reply(call_id, name, Outcome(result, "error", None, whole))
     return Reply(call_id, name, Outcome(result, "ok" if flag is False else None, None, whole))
