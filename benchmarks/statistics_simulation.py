@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from random import Random
 
 from tracelens.analysis.compare.gate import compare_samples
+from tracelens.analysis.compare.sequential import SequentialGate
 from tracelens.analysis.sample import Sample
 from tracelens.analysis.statistics.contrast import difference_in_differences
 from tracelens.analysis.statistics.describe import share
@@ -82,6 +83,20 @@ def alarms(others: int, runs: int, new_rate: float, trials: int, seed: int = 0) 
     return raised / trials, named / trials
 
 
+def early_stops(others: int, old_runs: int, new_rate: float, trials: int, seed: int = 0) -> tuple[float, float]:
+    """How often a study of 60 planned trials ends in a regression, and how many of them it runs on average."""
+    random, raised, run = Random(seed), 0, 0
+    for _ in range(trials):
+        noise = [random.uniform(0, 0.5) for _ in range(others)]
+        gate, new = (
+            SequentialGate(agent_runs([0.05, *noise], old_runs, random), 60),
+            agent_runs([new_rate, *noise], 60, random),
+        )
+        run += next((n + 1 for n, one in enumerate(new.runs) if gate.add(n, one)), 60)
+        raised += gate.conclude(new).verdict == "regression"
+    return raised / trials, run / trials
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
@@ -103,6 +118,15 @@ def main() -> None:
     for others, runs in [(0, 30), (10, 30), (30, 30), (60, 30), (100, 30), (10, 10)]:
         false, caught = alarms(others, runs, 0.05, trials)[0], alarms(others, runs, 0.5, trials)[1]
         print(f"| {others} | {runs} | {false:.1%} | {caught:.1%} |", flush=True)
+    print(f"\nStopping a study of 60 planned trials early, {trials // 4:,} trials each\n")
+    print("| Other noisy roots | Old runs | False alarms | 5% to 60% caught | Trials run then |")
+    print("|---:|---:|---:|---:|---:|")
+    for others, old_runs in [(0, 60), (10, 60), (30, 60), (10, 30)]:
+        false, (caught, run) = (
+            early_stops(others, old_runs, 0.05, trials // 4)[0],
+            early_stops(others, old_runs, 0.6, trials // 4),
+        )
+        print(f"| {others} | {old_runs} | {false:.1%} | {caught:.1%} | {run:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracelens.analysis.compare.gate import compare_samples
+from tracelens.analysis.compare.sequential import SequentialGate
 from tracelens.analysis.sample import Sample
 from tracelens.analysis.statistics import exact
 from tracelens.analysis.statistics.contrast import bootstrap, difference_in_differences
@@ -151,3 +152,16 @@ def test_the_rise_that_is_said_to_be_detectable_is():
 
 def test_the_gate_catches_a_root_that_goes_from_5_to_50_percent():
     assert simulation["alarms"](20, 30, 0.5, 100)[1] >= 0.8
+
+
+def test_a_large_rise_stops_a_study_early_and_no_change_seldom_does():
+    caught, trials_run = simulation["early_stops"](5, 60, 0.6, 20)
+    assert (caught, trials_run <= 30) == (1, True)
+    assert simulation["early_stops"](3, 30, 0.05, 60)[0] <= 0.05
+
+
+def test_failures_that_end_sooner_than_the_rest_do_not_stop_a_study():
+    old, new = (by_model(a=6).runs * 5 for _ in range(2))
+    gate = SequentialGate(Sample(old), len(new))
+    failures_first = sorted(enumerate(new), key=lambda trial: not trial[1].fails)
+    assert not any(gate.add(position, trial) for position, trial in failures_first)

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from msgspec import Struct, structs
 
 from tracelens.analysis.figures import natural
+from tracelens.analysis.reliability import Reliability, pass_k, reliability
 from tracelens.analysis.sample import Reviews, Sample, require_labels, without_check, without_errors
 from tracelens.analysis.statistics.describe import Estimate, Share, Spread, spread
 from tracelens.analysis.statistics.tasks import Trials, share_of, task_of
@@ -47,6 +48,9 @@ class UndecidedCount(Struct):
 class Cell(Struct):
     labels: dict[str, str]
     runs: int
+    passed: Share
+    """An undecided run has not passed."""
+    pass_k: list[float]
     any_failure: Share
     undecided_checks: int
     score: Spread
@@ -98,6 +102,7 @@ class Figures(Struct, kw_only=True):
     """The runs that passed, and in which reviewers found a defect all the same."""
     moved_roots: int
     cells: list[Cell]
+    reliability: Reliability | None
     sensitivity: Sensitivity | None
 
 
@@ -217,6 +222,7 @@ def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Review
         passed_with_defect=len(missed),
         moved_roots=sum((flag.pattern, flag.check, flag.evidence) in run.flags for run, flag in moved),
         cells=[_cell(dict(zip(design.labels, key, strict=True)), in_cell[key]) for key in design.cells],
+        reliability=reliability(in_cell, design.labels),
         sensitivity=_sensitivity(in_cell, design, seed),
     )
 
@@ -263,6 +269,8 @@ def _cell(labels: dict[str, str], runs: list[RunSummary]) -> Cell:
     return Cell(
         labels,
         len(runs),
+        share_of(runs, (run.verdict == "pass" for run in runs)),
+        pass_k(runs),
         share_of(runs, (run.fails for run in runs)),
         sum(run.undecided for run in runs),
         score=spread(run.score for run in runs),

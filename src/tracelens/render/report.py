@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range, points
 from tracelens.analysis.report import REVIEW_LABELS, Contrast, Figures, Flagged, Report, RootCount
 from tracelens.analysis.statistics.describe import Share, Spread
+from tracelens.render.cells import MOST_ROWS, over_trials, pass_rates, scores
 from tracelens.render.document import (
     Bar,
     Block,
@@ -12,7 +13,6 @@ from tracelens.render.document import (
     Document,
     Fold,
     Headline,
-    Heat,
     Section,
     Span,
     Table,
@@ -31,7 +31,7 @@ FAMILIES: dict[Family, str] = {
     "rule": "another rule of the suite",
 }
 _FIRST_ROOTS, _FEW_CELLS = 15, 6
-_MOST_CAUSES, _MOST_ROWS, _MOST_COLUMNS = 8, 100, 6
+_MOST_CAUSES = 8
 _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "cost_usd": ("Cost", lambda amount: f"${amount:,.3f}"),
     "input_tokens": ("Tokens in", lambda amount: f"{amount:,.0f}"),
@@ -46,10 +46,12 @@ def report_document(report: Report) -> Document:
         opening.append(Text("Some runs could not be checked, and are in none of these figures.", "fail"))
     opening.append(Headline([(name, _headline(flagged)) for name, flagged in _flagged(report).items()]))
     sections = [
+        Section("Pass rate", [*pass_rates(report, report.by), Text(_ABOUT_RATES, "muted")]),
         Section("Likely roots", list(_roots(report))),
+        Section("Reliability over trials", list(over_trials(report, report.by))),
         Section(
             "Suite score",
-            [*_scores(report, report.by), Text(_ABOUT_SCORES + _ABOUT_DOUBT * bool(report.undecided_checks), "muted")],
+            [*scores(report, report.by), Text(_ABOUT_SCORES + _ABOUT_DOUBT * bool(report.undecided_checks), "muted")],
         ),
         Section("Sensitivity", [*_contrasts(report), *_about_contrasts(report)]),
         Section("Undecided checks", list(_undecided(report))),
@@ -66,6 +68,7 @@ def report_document(report: Report) -> Document:
     return Document("Process report", subtitle, opening, [section for section in sections if section.blocks])
 
 
+_ABOUT_RATES = "The runs that passed every check, with the 95% interval. A count with ? is of undecided runs."
 _ABOUT_SCORES = (
     "Mean ± standard deviation. A score is the share of a run's decided checks that passed. "
     "It is not the probability that a run is right."
@@ -112,34 +115,6 @@ def _naming(report: Report) -> list[str]:
 
 def _named(report: Report, root: RootCount) -> list[Cell]:
     return [getattr(root, field) for field in _naming(report)]
-
-
-def _scores(figures: Figures, by: list[str]) -> Iterator[Block]:
-    """The last label runs across, unless it has too many values for that."""
-    means = [cell.score.mean for cell in figures.cells if cell.score.mean is not None]
-    best, worst = max(means, default=1), min(means, default=1)
-    columns = list(dict.fromkeys(cell.labels[by[-1]] for cell in figures.cells)) if by else []
-    down, columns = (by[:-1], columns) if len(by) > 1 and len(columns) <= _MOST_COLUMNS else (by, ["score"])
-    rows: dict[tuple[str, ...], list[Cell]] = {}
-    for cell in figures.cells:
-        if not cell.runs and down == by and len(figures.cells) > _MOST_ROWS:
-            continue
-        score, key = cell.score, tuple(cell.labels[name] for name in down)
-        detail = (
-            f"{score.known:,} of " * bool(score.unknown)
-            + plural(cell.runs, "run")
-            + (f", {cell.undecided_checks:,} ?" if cell.undecided_checks else "")
-        )
-        tile = Text(NOT_ESTIMABLE, "muted", detail)
-        if score.mean is not None:
-            deviation = "" if score.deviation is None else f" ± {100 * score.deviation:.1f}"
-            # Cells that differ by a hair must not look far apart.
-            tile = Heat(
-                percent(score.mean) + deviation, detail=detail, heat=(best - score.mean) / max(best - worst, 0.1)
-            )
-        rows.setdefault(key, [*key] or ["all runs"]).append(tile)
-    yield Table([*(down or [""]), *columns], list(rows.values())[:_MOST_ROWS])
-    yield from left_out(list(rows), _MOST_ROWS, "row")
 
 
 def _contrasts(figures: Figures) -> Iterator[Block]:
@@ -248,14 +223,16 @@ def _beside(report: Report, rest: Figures) -> Iterator[Block]:
     yield Table(["", "with", "runs", "without (95% interval)"], rows)
     if rest.runs:
         yield Text(_means(rest))
+    yield Text("Pass rate", "strong")
+    yield from pass_rates(rest, report.by)
     yield Text("Suite score", "strong")
-    yield from _scores(rest, report.by)
+    yield from scores(rest, report.by)
     yield from _contrasts(rest)
 
 
 def _usage(report: Report) -> Iterator[Block]:
     filled = [cell for cell in report.cells if cell.runs]
-    cells, head = filled[:_MOST_ROWS], report.by or [""]
+    cells, head = filled[:MOST_ROWS], report.by or [""]
     names: list[list[Cell]] = [[*cell.labels.values()] or ["all runs"] for cell in cells]
     means, folds, unknown = {}, [], []
     for measure, (title, write) in _MEASURES.items():
@@ -275,7 +252,7 @@ def _usage(report: Report) -> Iterator[Block]:
         yield Text("Means", "strong")
         yield Table([*head, *means], [[*name, *row] for name, *row in zip(names, *means.values(), strict=True)])
         yield from (Fold(f"{fold.title}: median, deviation and range", fold.table) for fold in folds)
-    yield from left_out(filled, _MOST_ROWS, "cell")
+    yield from left_out(filled, MOST_ROWS, "cell")
     none = f" No log gives {some(unknown, 4)}." if unknown else ""
     yield Text(f"Each figure is over the runs whose log gives it: unknown is never counted as 0.{none}", "muted")
 
