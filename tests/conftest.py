@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from ledger_runs import write_suite
+from review_support import MessagesServer
+
+from tracelens.store.database import Store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -58,3 +61,22 @@ def postgres_url():
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request, tmp_path):
     return f"sqlite:///{tmp_path}/test.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def store(database_url):
+    """On each database."""
+    opened = Store(database_url)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """The real SDK is pointed at it, with a made-up key."""
+    with MessagesServer() as started:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", started.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up-key-123")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.setattr("tracelens.judge.messages.RETRY_SECONDS", (0, 0))
+        yield started

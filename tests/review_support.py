@@ -91,3 +91,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def write_calls(path, *calls):
+    """A bare list of calls. All such logs start alike, and so have one key."""
+    first = {"tool": "list", "args": {}, "result": [1], "started_at": "2026-03-02T10:00:00Z"}
+    rest = ({"tool": tool, "args": args, "result": "ok"} for tool, args in calls)
+    path.write_text("".join(json.dumps(line) + "\n" for line in (first, *rest)))
+    return path

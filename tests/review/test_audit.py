@@ -136,3 +136,20 @@ def test_what_cannot_be_audited_is_said(audit):
     assert "say which judge" in run("audit", "create", "b", status=2)
     assert "already an audit" in run("audit", "create", "a", "--judge", "m", status=2)
     assert "--margin" in run("audit", "report", "a", "--margin", 0, status=2)
+
+
+def test_unsure_answers_lower_coverage_and_not_agreement():
+    audit = draw("a", JUDGE, population({("a", "equivalent"): 8, ("a", "unsure"): 10}), 18, 0)
+    found = audit_report(audit, decided(audit.cases, {case.id for case in audit.cases if case.verdict == "unsure"}))
+    agreement, coverage = found.judge.agreement, found.judge.coverage
+    assert (agreement.count, agreement.of, agreement.rate, coverage.count, coverage.of) == (8, 8, 1, 8, 18)
+
+
+def test_a_second_auditor_has_their_own_progress(audit):
+    run("audit", "create", "a", *audit)
+    first = decide_all()[0]["case"]
+    assert {case["decision"] for case in lines("audit", "cases", "a", "--reviewer", "ben")} == {None}
+    run("audit", "decide", "a", first, "unsure", "--reviewer", "ben")
+    (found,) = lines("audit", "report", "a")
+    assert (sorted(found["auditors"].values()), found["disputed"], found["revised"]) == ([1, 4], 1, 0)
+    assert "ben 1/4" in run("audit")

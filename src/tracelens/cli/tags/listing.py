@@ -76,12 +76,13 @@ def list_tags(
     """List the current tags and findings, oldest first."""
     if options.runs_subcommand(context):
         return
-    tags = _chosen(visible_history(store)[0], suite, reviewer, history)
+    visible, hidden = visible_history(store)
+    tags = _chosen(visible, suite, reviewer, history)
     if as_json:
         write_data(as_jsonl(tags), None)
-    elif not tags:
+    elif not (tags or hidden):
         note(f"No tags in {'that' if store else 'the default'} store. In the app, d, b and a tag the selected flag.")
-    else:
+    elif tags:
         rows = [
             (
                 _verdict(tag),

@@ -29,7 +29,7 @@ class Reviewed(Struct):
     settlement: Tag | None
     """What settled it, unless someone has objected since."""
     label: Label | None
-    """What the tags so far come to. None if there are none, or while they disagree."""
+    """The final one. None while the item waits for a reviewer or for a settlement."""
 
     @property
     def labels(self) -> dict[str, Label]:
@@ -149,9 +149,10 @@ def _reviewed(item: Item, found: list[Outcome]) -> Reviewed:
     tags = {name: _gravest(own) for name, own in sorted(by_reviewer.items()) if len(own) == len(found)}
     disputed = any(len({tag.label for tag in one.tags}) > 1 or one.state == "disputed" for one in found)
     labels = [outcome.label for outcome in found]
-    label = min(labels, key=GRAVEST_FIRST.index) if all(labels) else None
     settlements = [outcome.settlement for outcome in found if outcome.settlement]
     is_settled = settlements and all(one.state != "disputed" for one in found)
+    is_final = all(labels) and (is_settled or tags.keys() >= set(item.reviewers))
+    label = min(labels, key=GRAVEST_FIRST.index) if is_final else None
     return Reviewed(item, tags, disputed, _gravest(settlements) if is_settled else None, label)
 
 

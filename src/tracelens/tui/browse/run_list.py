@@ -165,6 +165,10 @@ class RunListPage(LibraryPage):
         totals = [[(f"{count:,} {what}", role)] for (what, role), count in counts.items() if count]
         roots = sum(len(entry.roots) for entry in entries)
         tagged = [(f"{roots - sum(map(self._listing.untagged, entries)):,} of {roots:,} tagged", "text")]
+        if (triage := self.app.library.triage) and (
+            theirs := sum(triage.is_tagged_by_others(root.flags[0]) for entry in entries for root in entry.roots)
+        ):
+            tagged.append((f" by you, {theirs:,} by others", "text"))
         return Tree(Node(subject=entry, key=entry) for entry in listed), shape, totals, tagged if roots else []
 
     def _built(self, built: tuple[Tree, Layout, list[Line], Line]) -> None:

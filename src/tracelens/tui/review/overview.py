@@ -58,12 +58,13 @@ def _detail(one: Reviewed, width: int) -> list[Node]:
     flag, votes = one.item.flag, dict(one.tags)
     if one.settlement:
         votes[f"settled by {one.settlement.reviewer}"] = one.settlement
-    nodes = paragraph([(one.item.title, "strong"), (f"  {flag.run}", "faint")], width) + paragraph(flag.message, width)
-    nodes.append(Node())
+    nodes = paragraph([(one.item.title, "strong"), (f"  {flag.run}", "faint")], width)
     for name, tag in votes.items():
         who, *said = vote_line(name, tag, max(map(len, votes)))
         nodes += labelled(who, said, width)
-    return nodes + (paragraph(f"Waiting for {', '.join(one.waiting_for)}.", width, "muted") if one.waiting_for else [])
+    if one.waiting_for:
+        nodes += paragraph(f"Waiting for {', '.join(one.waiting_for)}.", width, "muted")
+    return [*nodes, Node(), *paragraph(flag.message, width)]
 
 
 class OverviewPage(TaggingPage):

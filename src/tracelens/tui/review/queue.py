@@ -35,11 +35,10 @@ QUEUE = Topic(
 _NOT_HERE = ("next_untagged", "previous_untagged", "edit")
 _IN_THE_RUN = Topic(RUN.title, tuple(action for action in RUN.actions if action.name not in _NOT_HERE))
 _NEVER_HELD = ("ctrl+c", "ctrl+q")
-_QUESTIONS = {
+_UNUSUAL = {
     "run": "No check failed. b says that nothing is wrong, and d that something is; F records where.",
-    "finding": "Another reviewer flagged this. Is it a defect, benign, or ambiguous?",
+    "finding": "No check flagged this; a reviewer did.",
 }
-_USUAL_QUESTION = "Is this a defect, a benign alternative, or an ambiguity in the specification?"
 
 
 class QueuePage(RunPage):
@@ -49,7 +48,7 @@ class QueuePage(RunPage):
         "The tag is saved at once, and the next item comes up. Other reviewers' tags are not shown. Quit when you "
         "like; the queue resumes where you were."
     )
-    VERB = "tagged"
+    verb = "tagged"
 
     def __init__(self, queue: Queue, items: list[Item], triage: Triage, start: int | None = None) -> None:
         """It starts at the first item that is not done, unless `start` names another."""
@@ -94,7 +93,8 @@ class QueuePage(RunPage):
     def banner(self) -> list[Row]:
         place = f"item {self.at + 1:,}: {self.item.title}"
         title = [(self.queue.name, "accent_strong"), (f" · {self._own.reviewer} · ", "muted"), (place, "text")]
-        return [Row(title, progress(len(self.done), len(self.items), f"items {self.VERB}"))]
+        rows = [Row(title, progress(len(self.done), len(self.items), f"items {self.verb}"))]
+        return [*rows, Row([(about, "aside")])] if (about := _UNUSUAL.get(self.item.flag.kind)) else rows
 
     def headline(self) -> list[Row]:
         return [*self.banner(), *super().headline()]
@@ -115,17 +115,17 @@ class QueuePage(RunPage):
         if self._noting:
             return Row([("Go to the call or the message, and press d, b or a for your finding. Esc cancels.", "warn")])
         if len(self.done) == len(self.items):
-            return Row([(f"Every item is {self.VERB}. [ and ] go back over them; q quits.", "good")])
+            return Row([(f"Every item is {self.verb}. [ and ] go back over them; q quits.", "good")])
         aside = [("I: guidelines", "faint")] if self.queue.plan.guidelines else []
         if self.at in self.done:
             label = self._own.label(self.item.flag)
-            return Row([(f"{self.VERB.title()} as {label}. " * bool(label) + "t goes to the next open item.", "aside")])
+            return Row([(f"Its tag is {label}. " * bool(label) + "t goes to the next open item.", "aside")])
         if (flagged := super().target()) and flagged.flags[0].is_check and flagged.name != self.item.title:
             return Row([(f"d, b and a still tag {self.item.title}; . goes back to it.", "aside")], aside)
         return Row([(self.question(), "aside")], aside)
 
     def question(self) -> str:
-        return _QUESTIONS.get(self.item.flag.kind, _USUAL_QUESTION)
+        return "Is this a defect, a benign alternative, or an ambiguity in the specification?"
 
     def _items_of(self, flags: Sequence[Flag]) -> list[int]:
         found = (self._item_of.get((one.key, one.course), self._item_of.get((one.key, ""))) for one in flags)

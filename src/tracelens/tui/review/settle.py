@@ -23,10 +23,10 @@ class SettlePage(QueuePage):
         "The reviewers' tags and comments on each item are at the top. Settle an item with one key: the settlement is "
         "what reports, scores and waivers use, and the reviewers' own tags are kept."
     )
-    VERB = "settled"
 
     def __init__(self, queue: Queue, reviewed: list[Reviewed], triage: Triage, start: int | None = None) -> None:
         self._reviewed = reviewed
+        self.verb = "settled" if all(one.disputed for one in reviewed) else "out of dispute"
         super().__init__(queue, [one.item for one in reviewed], triage, start)
         self.done = {number for number, one in enumerate(reviewed) if one.state != "disputed"}
 

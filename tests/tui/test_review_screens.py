@@ -2,7 +2,7 @@ import sqlite3
 from contextlib import asynccontextmanager, closing
 
 import pytest
-from app_support import User
+from app_support import User, opened
 from review_support import lines, run
 from support import call, write_log
 
@@ -15,6 +15,7 @@ from tracelens.store.queues import load_queue
 from tracelens.store.verdicts import decisions
 from tracelens.tui.frame.shell import Shell
 from tracelens.tui.review.audit import AuditPage
+from tracelens.tui.review.overview import OverviewPage
 from tracelens.tui.review.queue import QueuePage
 from tracelens.tui.review.settle import SettlePage
 
@@ -175,6 +176,8 @@ async def test_the_audit_shows_the_judges_answer_only_after_a_saved_decision(tmp
         assert "1 of 2 decided" in ana.screen and "Case 2" in ana.screen
         await ana.press("e")
         assert "Coverage 100.0%, agreement 50.0%" in ana.screen
+    async with showing(AuditPage(store, audit, "ben")) as ben:
+        assert "0 of 2 decided" in ben.screen and "All decided" not in ben.screen and "main words" not in ben.screen
     first = audit.cases[0].id
     assert [one.verdict for one in decisions(store, [first])[first]] == ["different", "equivalent"]
 
@@ -183,3 +186,48 @@ def test_the_screens_refuse_clearly(queue):
     assert "is for ana, ben, not 'cy'" in run("review", "work", "q", "--reviewer", "cy", status=2)
     assert "needs a terminal" in run("review", "work", "q", "--reviewer", "ana", status=2)
     assert "no disagreement" in run("review", "settle", "q")
+
+
+async def test_a_tag_goes_to_the_item_and_a_finding_needs_its_own_key(queue):
+    async with working("ana") as ana:
+        await ana.press("G")
+        assert "d, b and a still tag usage[×2].arguments" in ana.screen
+        await ana.press("b", "F", "G", "d")
+        await ana.burst(*"not done", "enter")
+        assert "1 of 4 items tagged" in ana.screen and "item 2" in ana.screen
+        await ana.press("a")
+    assert [(tag["pattern"], tag["tag"], tag["comment"]) for tag in lines("tags")[1:]] == [
+        ("usage.arguments", "benign", ""),
+        ("finding", "defect", "not done"),
+        ("no_irrelevant_tools", "ambiguous", ""),
+    ]
+
+
+async def test_guidelines_come_first_and_a_passing_run_asks_its_own_question(tmp_path):
+    (tmp_path / "g.md").write_text("Be [/strict].")
+    log = write_log(tmp_path / "a.jsonl", call("read"))
+    run("review", "create", "q", log, "--passing", "--guidelines", tmp_path / "g.md")
+    async with working("ana") as ana:
+        assert "Be [/strict]." in ana.screen
+        await ana.press("d", "enter")
+        assert "b says that nothing is wrong" in ana.screen and lines("tags") == []
+        await ana.press("b", "I")
+        assert "Be [/strict]." in ana.screen
+    assert [(tag["kind"], tag["tag"]) for tag in lines("tags")] == [("run", "benign")]
+
+
+async def test_the_lead_sees_disputes_first_and_settles_from_the_list_or_in_the_run(queue, tmp_path):
+    store = Store()
+    for item, label in zip(load_queue(store, "q").items, ["defect", "benign", "defect", "benign"], strict=True):
+        Triage(store, "ana").tag(item.flags, "defect")
+        Triage(store, "ben").tag(item.flags, label, "harmless")
+    async with showing(OverviewPage(open_queue(store, "q"), "lead")) as lead:
+        assert "2 disputed, 2 agreed" in lead.screen and "ben ● benign harmless" in lead.pane("detail")
+        await lead.press("b")
+        assert "1 disputed, 1 settled" in lead.screen and lead.cursor("items").startswith("disputed")
+        await lead.press("enter", "a", "escape")
+        assert lead.cursor("items").startswith("settled ● ambiguous ● defect ● benign")
+        await lead.burst("/", *"state:agreed", "enter")
+        assert "benign" not in lead.pane("items")
+    async with opened(*tmp_path.glob("run*.jsonl"), suite=str(tmp_path / "s.yaml")) as someone:
+        assert "0 of 4 tagged by you, 4 by others" in someone.screen

@@ -1,11 +1,13 @@
 """What an earlier tracelens wrote must open whole. If this fails, write a migration; leave the files as they are."""
 
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
 import pytest
+import sqlalchemy as sql
 from msgspec.structs import replace
 from review_support import checked, lines, run, tag
 
@@ -74,3 +76,19 @@ def test_the_audit_opens_and_its_decision_still_overrides():
     (report,) = lines("audit", "report", "first")
     assert [(case["judge"], case["reviewer"]) for case in report["cases"]] == [("unsure", "equivalent")]
     assert "judged equivalent by reviewer ana" in checked_today().by_id["note.arguments"].message
+
+
+def test_the_same_store_on_postgresql_is_read_as_it_is_and_upgraded_by_a_write(old_store, postgres_url):
+    engine = sql.create_engine(postgres_url, poolclass=sql.NullPool)
+    with engine.begin() as connection:
+        for table in set(tables.metadata.tables.values()) - {tables.queue_changes}:
+            table.create(connection)
+            columns = [name for name in table.c.keys() if name != "id"]  # noqa: SIM118
+            for row in old_store.execute(f"select {', '.join(map(json.dumps, columns))} from {table.name}"):
+                connection.execute(table.insert(), dict(zip(columns, row, strict=True)))
+    for version in (1, 2):
+        for command in (["tags", "--history"], ["review", "overview", "november"], ["audit", "report", "first"]):
+            assert lines(*command, "--store", postgres_url) == lines(*command) != []
+        assert Store(postgres_url).version == version
+        run("review", "archive", "november", "--store", postgres_url)
+    assert lines("review", "--store", postgres_url) == []

@@ -256,3 +256,44 @@ def test_the_stand_in_is_named_and_contacts_nothing(server, suite, tmp_path):
 )
 def test_the_stand_ins_rules(expected, actual, answer):
     assert standin.ask(Question("says that the month is closed", expected, actual))[0] == answer
+
+
+@pytest.mark.parametrize(
+    ("status", "text"),
+    [
+        (400, "You have reached your specified workspace API usage limits. You will regain access on 2027-02-01."),
+        (400, "Your credit balance is too low to access the Anthropic API."),
+        (429, "Your organization has reached its monthly spend limit."),
+    ],
+)
+def test_nothing_more_is_asked_once_the_money_has_run_out(server, status, text):
+    server.reply = lambda question: refusal(status, text)
+    answers = judge_on(concurrency=1)(questions(5))
+    assert len(server.requests) == 1 and all("spending limit was reached" in one.reason for one in answers)
+
+
+def test_another_400_stops_no_other_question(server):
+    server.reply = lambda question: refusal(400, "prompt is too long: the limit is 200000 tokens")
+    judge_on(concurrency=1)(questions(3))
+    assert len(server.requests) == 3
+
+
+def test_no_credential_is_sent_or_stored_and_different_ones_stay_different(server):
+    server.reply = lambda asked: verdict("equivalent" if asked["expected"] == asked["actual"] else "different")
+    one, other = (f"curl -H 'Authorization: Bearer madeUpToken{n}234567890'" for n in "12")
+    asked = [Question("the same", one, one), Question("the same", one, other)]
+    for _ in range(2):
+        assert [answer.verdict for answer in judge_on()(asked)] == ["equivalent", "different"]
+    assert len(server.requests) == 2 and "madeUp" not in json.dumps(server.requests) + str(
+        Store().rows(tables.verdicts)
+    )
+
+
+def test_a_value_that_the_run_names_as_a_credential_elsewhere_is_not_sent(server, suite, tmp_path):
+    calls = call("login", password="Zq81-madeUp"), call("query", sql="select 'Zq81-madeUp'", db="main")
+    checked(write_log(tmp_path / "run.jsonl", *calls), suite, judge="m")
+    assert json.loads(server.requests[0]["body"]["messages"][0]["content"])["actual"] == "select '***1'"
+
+
+def test_the_prompts_version_is_the_one_that_verdicts_are_stored_under():
+    assert JudgeSettings(model="m").prompt_version == "p-2b35d22f6d"
