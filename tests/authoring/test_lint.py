@@ -158,3 +158,36 @@ def test_the_exit_status_tells_notes_from_problems_and_missing_files(tmp_path):
     done = run("lint", tmp_path / "none.yaml", tmp_path / "bad.yaml")
     assert done.status == 2
     assert "bad.yaml:2: invalid: unknown key 'cal'\n    did you mean 'call'?" in done.out
+
+
+@pytest.mark.parametrize(
+    ("entry", "code", "place", "kind", "suggestion"),
+    [
+        ("each_message: agent, never: true", "", "suite.yaml:2", "never-passes", "with when"),
+        ("judge: {criterion: it is polite, about: answer}", "", "suite.yaml:2", "never-fails", "{{ answer }}"),
+        ("each: x, never: true, critical: true, severity: warn", "", "suite.yaml:2", "ambiguous", "remove critical"),
+        (
+            "each: x, never: true, when: \"{{ call.status == 'no' }}\"",
+            "",
+            "suite.yaml:2",
+            "invalid",
+            "one of ok, error",
+        ),
+        ("python: 'code.py:f'", "\ndef f(calls, answer): yield", "code.py:2", "invalid", "def f(run)"),
+        ("python: 'code.py:f'", "def f(run): assert run.calls", "code.py:1", "never-fails", "yield Failure"),
+    ],
+)
+def test_rules_about_messages_for_the_judge_and_in_python(tmp_path, entry, code, place, kind, suggestion):
+    (tmp_path / "code.py").write_text(code + "\nraise SystemExit('lint must not run this')")
+    (found,) = findings(tmp_path, rule(entry))
+    assert (f"{found.file}:{found.line}", found.code) == (f"{tmp_path}/{place}", kind)
+    assert suggestion in found.suggestion
+
+
+@pytest.mark.parametrize(
+    ("returned", "codes"), [("{'limits': {'daily': 5}}", ["invalid"]), ("{'limits': {**inputs}}", []), ("inputs", [])]
+)
+def test_a_misspelt_truth_is_found_from_the_scripts_text(tmp_path, returned, codes):
+    (tmp_path / "truth.py").write_text(f"def compute(inputs, http):\n    return {returned}")
+    text = rule('each: x, expect: "{{ call.args.n < truth.limits.dayly }}"', rest="truth: truth.py")
+    assert [found.code for found in findings(tmp_path, text)] == codes

@@ -108,7 +108,7 @@ def suite_place(evaluation: Evaluation, check: Check) -> str:
     """suite.yaml:12, or nothing for the checks that every suite has without writing them."""
     if check.kind in ("allowlist", "redundancy", "completion"):
         return ""
-    path, here = evaluation.suite.path.absolute(), Path.cwd()
+    path, here = Path(check.origin.file or evaluation.suite.path).absolute(), Path.cwd()
     return _safe(f"{path.relative_to(here) if path.is_relative_to(here) else path}:{check.origin.line}")
 
 

@@ -9,6 +9,8 @@ from threading import Lock
 from typing import Any
 from weakref import WeakValueDictionary
 
+from msgspec.structs import replace
+
 from tracelens.engine.engine import evaluate
 from tracelens.engine.waivers import Waivers
 from tracelens.errors import TracelensError
@@ -79,8 +81,9 @@ class Checker:
                 self._refuse_unused(suite)
             evidence, waivers = (gatherer or self.gatherer).gather(run, suite), self._waivers[suite]
             judge = partial(self._ask, run) if self.judge and judged else None
-            result = evaluate(run.trace, suite, evidence, judge, waivers.apply if waivers else None)
-        result.labels, result.source = run.labels, run.source
+            trace = replace(run.trace, labels=run.labels)  # with those of the run folder, which expressions see
+            result = evaluate(trace, suite, evidence, judge, waivers.apply if waivers else None)
+        result.source = run.source
         return result
 
     def unused_by(self, saved: RunResult) -> str | None:

@@ -136,8 +136,7 @@ class Suite(Struct, kw_only=True, eq=False, dict=True):
 
     @cached_property
     def names_used(self) -> frozenset[str]:
-        templates = [*self.let.values(), *(template for entry in self.entries() for template in entry.templates())]
-        return frozenset(name for template in templates for name in template.names)
+        return frozenset(path[0] for path in self.paths)
 
     def tools_of_rules(self) -> list[ToolSet]:
         """An inherited rule about every tool does not count as naming them, or tools.allow would be void."""

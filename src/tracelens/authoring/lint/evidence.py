@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tracelens.authoring.lint.findings import Finding
+from tracelens.authoring.lint.findings import Finding, invalid
 from tracelens.authoring.lint.subject import Subject
 from tracelens.authoring.premises import inputs_used
 from tracelens.errors import suggest
@@ -14,6 +14,7 @@ from tracelens.jsondata import fingerprint
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.model import StateQuery
 from tracelens.suite.schema import listed
+from tracelens.suite.truth_paths import misspelt_truth
 
 
 def evidence_findings(subject: Subject) -> Iterator[Finding]:
@@ -28,7 +29,8 @@ def evidence_findings(subject: Subject) -> Iterator[Finding]:
         yield from _query(subject, query)
     used = inputs_used(suite)
     used.update(name for query in suite.state for name in bound_names(query.spec.query))
-    for name in () if suite.truth_script else sorted(suite.inputs.keys() - used):
+    runs_code = suite.truth_script or any(rule.python for rule in suite.rules)  # which may read any input
+    for name in () if runs_code else sorted(suite.inputs.keys() - used):
         message = f"the input {name} must be given for every run, and nothing uses it"
         yield subject.finding("note", None, ("inputs", name), message, f'use "{{{{ inputs.{name} }}}}", or remove it')
 
@@ -71,6 +73,26 @@ def _script(subject: Subject, path: Path) -> Iterator[Finding]:
     names = {getattr(node, field, None) for node in ast.walk(tree) for field in ("name", "asname", "id")}
     if not names & {"compute", "*"}:
         yield Finding(str(path), 1, "invalid", "the truth script has no compute", signature)
+    for function in functions:
+        returned = [_outline(node.value) for node in _own_nodes(function) if isinstance(node, ast.Return)]
+        if len(returned) == 1 and not function.decorator_list:
+            yield from map(invalid, misspelt_truth(subject.suite, returned[0]))
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Those of a function, without those of the functions inside it."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield child
+            yield from _own_nodes(child)
+
+
+def _outline(node: ast.expr | None) -> dict[str, object] | None:
+    """The fields of a value that is written out as a dict. None for any other, whose fields take a run to know."""
+    if not isinstance(node, ast.Dict):
+        return None
+    names = [str(key.value) for key in node.keys if isinstance(key, ast.Constant)]
+    return dict(zip(names, map(_outline, node.values), strict=True)) if len(names) == len(node.keys) else None
 
 
 def _query(subject: Subject, query: StateQuery) -> Iterator[Finding]:

@@ -49,7 +49,9 @@ def invalid(problem: Problem) -> Finding:
         problem.message,
         "correct this line; `tracelens lint --schema` lets an editor list what it may hold",
     )
-    if own := re.fullmatch(r"(.*); ((?:did you mean|known:|put|use|bind|write|only|one file) .*)", message, re.DOTALL):
+    if own := re.fullmatch(
+        r"(.*); ((?:did you mean|known:|put|use|bind|write|only|one file|it is one of) .*)", message, re.DOTALL
+    ):
         message, suggestion = own.groups()
     else:
         suggestion = next((fix for sign, fix in _FIXES.items() if sign in message), suggestion)

@@ -1,5 +1,6 @@
 """Rules and conditions whose outcome is settled before any run."""
 
+import ast
 from collections.abc import Iterator
 
 from tracelens.authoring.lint.findings import Finding
@@ -27,9 +28,14 @@ def rule_findings(subject: Subject) -> Iterator[Finding]:
                 "its when is never true, so it is never checked",
                 "correct the condition, or remove the entry",
             )
+        if entry.origin.critical and entry.origin.severity == "warn":
+            message = "it can only warn, so critical has no effect"
+            yield subject.finding("ambiguous", entry, ("critical",), message, "remove critical, or severity")
     for rule in subject.suite.rules:
         yield from _expectation(subject, rule)
         yield from _neighbours(subject, rule)
+        yield from _judged(subject, rule)
+        yield from _python(subject, rule)
         if rule.spec.never:
             yield from _ban(subject, rule)
 
@@ -44,7 +50,12 @@ def _expectation(subject: Subject, rule: Rule) -> Iterator[Finding]:
     elif value is False and rule.when.raw is True:  # with a when, it is a way to say that this must not happen
         suggestion = "to forbid these calls, write never: true" if rule.each else suggestion
         yield subject.finding("never-passes", rule, ("expect",), "expect is false in every run", suggestion)
-    elif "truth" in rule.expect.names and not (rule.expect.names | rule.when.names) & FROM_TRACE and not rule.each:
+    elif (
+        "truth" in rule.expect.names
+        and not (rule.expect.names | rule.when.names) & FROM_TRACE
+        and not rule.each
+        and not rule.spec.each_message
+    ):
         yield subject.finding(
             "never-fails",
             rule,
@@ -52,6 +63,31 @@ def _expectation(subject: Subject, rule: Rule) -> Iterator[Finding]:
             "expect looks only at the truth, so nothing that the agent does can fail it",
             suggestion,
         )
+
+
+def _judged(subject: Subject, rule: Rule) -> Iterator[Finding]:
+    if rule.about and not rule.about.names & FROM_TRACE:
+        message = "about holds nothing from the run, so the judge gives every run the same answer"
+        suggestion = 'show it what the agent did or said, as in about: "{{ answer }}"'
+        yield subject.finding("never-fails", rule, ("judge", "about"), message, suggestion)
+
+
+def _python(subject: Subject, rule: Rule) -> Iterator[Finding]:
+    """The file is only read. A function that is imported or decorated could be anything, and is passed over."""
+    if rule.python is None:
+        return
+    name, path = rule.python.name, rule.python.path
+    for node in ast.parse(subject.suite.files[path] or b"").body:
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.name != name or node.decorator_list:
+            continue
+        positional = len(node.args.posonlyargs + node.args.args)
+        takes_one = positional - len(node.args.defaults) <= 1 and (positional or node.args.vararg)
+        if not takes_one or isinstance(node, ast.AsyncFunctionDef):
+            message = f"{name} must be a plain function of one argument"
+            yield Finding(str(path), node.lineno, "invalid", message, f"write def {name}(run)")
+        elif not any(isinstance(one, ast.Yield | ast.YieldFrom | ast.Return) for one in ast.walk(node)):
+            message = f"{name} neither yields nor returns, so it reports no failure"
+            yield Finding(str(path), node.lineno, "never-fails", message, "yield Failure(message, at=call)")
 
 
 def _neighbours(subject: Subject, rule: Rule) -> Iterator[Finding]:
@@ -66,12 +102,15 @@ def _neighbours(subject: Subject, rule: Rule) -> Iterator[Finding]:
 
 
 def _ban(subject: Subject, rule: Rule) -> Iterator[Finding]:
-    assert rule.each is not None
     for key in ("expect", "preceded_by", "followed_by"):
         if getattr(rule, key):
-            message = f"never: true fails every such call, so {key} cannot let one pass"
+            message = f"never: true fails every such call or message, so {key} cannot let one pass"
             yield subject.finding("never-passes", rule, (key,), message, f"remove never, or {key}")
     if rule.when.raw is not True or (rule.spec.status and "ok" not in listed(rule.spec.status)):
+        return
+    if rule.each is None:
+        message = f"it forbids every message from the {rule.spec.each_message}"
+        yield subject.finding("never-passes", rule, ("never",), message, "pick out the forbidden messages with when")
         return
     for step in subject.suite.steps:
         tools = tools_named(step)

@@ -109,6 +109,10 @@ def _matchers(raw: Any, place: KeyPath) -> Iterator[tuple[Code, KeyPath, str, st
         at = (*place, key)
         if key == "$one_of" and operand == []:
             yield "never-passes", at, "$one_of has no options, so nothing matches", "list the values that are right"
+        elif key == "$not" and operand == {"$any": True}:
+            yield "never-passes", at, "no value is anything but any value", "to forbid the field, write $absent: true"
+        elif key == "$not":
+            continue  # what lets everything through lets nothing through here, and the other way round
         elif operand in _VACUOUS.get(key, ()):
             yield (
                 "never-fails",
