@@ -115,6 +115,11 @@ def in_langsmith(id, parent, name, start, end, error):
     } | facts
 
 
+def in_langsmiths_second_api(id, parent, *rest):
+    run = in_langsmith(id, None, *rest)
+    return run | {"run_type": "TOOL" if parent else "CHAIN", "parent_run_ids": [parent] if parent else []}
+
+
 def in_openai_agents(id, parent, name, start, end, error):
     data = {"type": "function" if parent else "agent", "name": name, "input": json.dumps(ARGS)}
     facts = {"span_data": data | {"output": None if error else "A"}, "error": error and {"message": error}}
@@ -166,6 +171,8 @@ CONTAINERS = {
     "Langfuse's download": {"trace": {"id": TRACE, "name": "chat", "input": "go"}, "observations": each(in_langfuse)},
     "Langfuse's API": {"id": TRACE, "name": "chat", "input": "go", "observations": each(in_langfuse)},
     "LangSmith's list": tuple(each(in_langsmith)),
+    "LangSmith's second API": {"items": each(in_langsmiths_second_api), "next_cursor": None},
+    "Langfuse's second API": {"data": each(in_langfuse), "meta": {"cursor": None}},
     "LangSmith's tree": _TOP | {"child_runs": _CHILDREN},
     "OpenAI Agents SDK": ({"object": "trace", "id": TRACE, "workflow_name": "w"}, *each(in_openai_agents)),
 }
@@ -202,6 +209,7 @@ def test_a_file_that_is_cut_short_never_reads_as_whole(read_any):
     [
         {"resourceSpans": [{"scopeSpans": [{"items": [in_otlp(*STEPS[1])]}]}]},
         {"name": "put", "attributes": attributes("put", None)},
+        {"data": each(in_langfuse), "meta": {"cursor": "next"}},
         {"resourceSpans": [], "tracelens_lost": "an export could not be read"},
     ],
 )

@@ -31,7 +31,7 @@ _CONTAINERS: list[tuple[set[str], Container]] = [
     ({"resource_metrics"}, lambda record: ()),
 ]
 # The fields in which Tempo, Jaeger, Langfuse, MLflow and others wrap their spans, at any depth.
-_ENVELOPES = ("observations", "spans", "batches", "data", "trace", "traces", "runs", "result")
+_ENVELOPES = ("observations", "spans", "batches", "data", "trace", "traces", "runs", "items", "result")
 _DEEPEST_ENVELOPE = 4
 _SPAN_FIELDS = ("attributes", "tags", "inputs", "input", "traceId", "trace_id")
 
@@ -41,6 +41,8 @@ def found_in(record: Record) -> Iterator[Found]:
     if container := _container_of(record):
         yield from container(record)
     elif (inner := _contents(record)) is not None:
+        if record.get("next_cursor") or (type(meta := record.get("meta")) is dict and meta.get("cursor")):
+            yield Doubt("the log is one page of a longer list of spans")
         for one in inner:
             yield from found_in(one)
     elif any("span" in name.lower() or name in _SPAN_FIELDS for name in record) or could_hold_action(record):

@@ -9,15 +9,17 @@ from tracelens.trace.readers.spans.span import Doubt, Found, Span, as_data, nano
 
 def langsmith_run(run: Record, trace: str | None = None, parent: str | None = None) -> Iterator[Found]:
     trace, extra = str(trace or run.get("trace_id") or run["id"]), run.get("extra") or {}
-    metadata, usage = extra.get("metadata") or {}, _langchain_usage(run.get("outputs"))
+    kind, status = run["run_type"].lower(), str(run.get("status")).lower()
+    parent = parent or run.get("parent_run_id") or next(reversed(run.get("parent_run_ids") or ()), None)
+    metadata, usage = run.get("metadata") or extra.get("metadata") or {}, _langchain_usage(run.get("outputs"))
     attributes = {
-        "langsmith.span.kind": run["run_type"],
+        "langsmith.span.kind": kind,
         "input.value": run.get("inputs"),
         "output.value": run.get("outputs") or None,
     }
-    if run["run_type"] == "tool":
+    if kind == "tool":
         attributes["tool.id"] = extra.get("tool_call_id")
-    elif run["run_type"] == "llm":
+    elif kind == "llm":
         attributes |= {
             "llm.model_name": metadata.get("ls_model_name"),
             "llm.invocation_parameters": extra.get("invocation_params"),
@@ -25,10 +27,8 @@ def langsmith_run(run: Record, trace: str | None = None, parent: str | None = No
             "gen_ai.usage.output_tokens": run.get("completion_tokens") or usage.get("output_tokens"),
         }
     start, end = nanoseconds(run.get("start_time")), nanoseconds(run.get("end_time"))
-    error = run.get("error") or ("" if run.get("status") == "error" else None)
-    yield Span(
-        trace, run["id"], parent or run.get("parent_run_id"), run["name"], start, end, attributes, [], error, False
-    )
+    error = run.get("error") or ("" if status in ("error", "cancelled") else None)
+    yield Span(trace, run["id"], parent, run["name"] or "", start, end, attributes, [], error, False)
     if start and not end:
         yield Doubt("the log was saved while a part of the run was still going", trace)
     for child in run.get("child_runs") or ():
