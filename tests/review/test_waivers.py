@@ -135,7 +135,7 @@ def test_a_roots_tag_covers_its_cascades_unless_one_is_tagged_otherwise(books):
     assert "read.presence and 2 cascades" in books.waive() and books.roots() == []
     assert books.roots(READ) == ["stage.presence"]  # the same failures, but not from the waived root
     books.tag(log, "read.presence", "benign", "-m", "a dry run")
-    assert "is unchanged" in books.waive()
+    assert "read.presence and 2 cascades" in books.waive() and "is unchanged" in books.waive()
     books.tag(log, "publish.presence", "defect")
     assert "changed" in books.waive() and books.roots() == ["publish.presence"]
 
@@ -214,9 +214,12 @@ def test_a_bundled_suite_keeps_its_waivers_in_a_folder_of_the_users(tmp_path, mo
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("waivers: []", "waivers.yaml:1: not a waivers file"),
-        ("tracelens_waivers: 2", "newer tracelens"),
-        ("tracelens_waivers: 1\nwaivers:\n- check: read.arguments", "waivers.yaml:3: not a waiver"),
+        ("waivers: []", "waivers.yaml:1: missing the key 'tracelens_waivers'"),
+        ("tracelens_waivers: 3", "newer tracelens"),
+        (
+            "tracelens_waivers: 1\nwaivers:\n- check: read.arguments",
+            "waivers.yaml:3: waivers: missing the key 'evidence'",
+        ),
     ],
 )
 def test_a_bad_waivers_file_is_an_error_and_is_not_overwritten(books, tmp_path, text, cause):

@@ -15,6 +15,7 @@ from tracelens.engine.roots.finder import fold_failures
 from tracelens.engine.roots.telling import complete_messages
 from tracelens.engine.scope import run_scope
 from tracelens.engine.tool_errors import tool_errors, with_errors_marked
+from tracelens.engine.waivers.details import note_details
 from tracelens.evidence.model import Evidence
 from tracelens.evidence.timing import truth_delay
 from tracelens.jsondata import digest, gc_paused
@@ -41,6 +42,7 @@ def evaluate(
         if judge:
             apply_judge(checks, judge)
             _soften(checks)
+        note_details(checks, run)
         result = _result_of(run, checks)
         if waive:
             waive(result)

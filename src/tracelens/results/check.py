@@ -129,6 +129,8 @@ class Check(Struct, gc=False, eq=False):
     """Roots that share this are one mistake. Saved results hold it; otherwise it is worked out from the failure."""
     evidence: str = ""
     """Holds RunResult.evidence_digest once that has been worked out."""
+    details: str = ""
+    """For a failure or a warning, a digest of what else a waiver of it must match; see engine/waivers/details.py."""
 
     @property
     def parts(self) -> CheckId:

@@ -162,6 +162,22 @@ class RunResult:
         check.evidence = check.evidence or self._digest(check)
         return check.evidence
 
+    def details_digest(self, check: Check) -> str:
+        """What a waiver must match beside the evidence. A queue of version 1 holds none.
+
+        It also tells the first of several identical failures from the second, so that to waive one is not to waive all.
+        """
+        return check.details and digest(check.details, self._identical_before.get(check, 0))
+
+    @cached_property
+    def _identical_before(self) -> dict[Check, int]:
+        seen, before = Counter[object](), {}
+        for check in self.checks:
+            if check.details and check.kind == "rule":
+                before[check] = seen[failure := (check.origin.id, self.evidence_digest(check), check.details)]
+                seen[failure] += 1
+        return before
+
     def _digest(self, check: Check) -> str:
         calls = [self.trace.calls[index] for index in check.calls]
         is_about_timing = check.kind in ("order", "rule")

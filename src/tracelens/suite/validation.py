@@ -48,11 +48,13 @@ class Written(BaseModel):
         return {key: value for key, value in given.items() if value is not None or known[key].default is None}
 
 
-def read_model(path: Path, model: type[Model]) -> tuple[Model, Location]:
+def read_model(path: Path, model: type[Model], if_empty: Model | None = None) -> tuple[Model, Location]:
     """The file's content, and its location for later errors. Raises SuiteError with every problem that it has."""
     top = Location(Document(path))
     if top.document.data is None:
-        raise top.error("the file is empty")
+        if if_empty is None:
+            raise top.error("the file is empty")
+        return if_empty, top
     try:
         return model.model_validate(top.document.data), top
     except ValidationError as error:

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from msgspec import to_builtins
 from typer import Option
 
 from tracelens.cli import options
@@ -34,7 +35,13 @@ def waive(
     if changed and not dry_run:
         write_waivers(path, changes.waivers)
     if as_json:
-        print_json({"file": str(path), "written": bool(changed) and not dry_run, "changes": changes})
+        print_json(
+            {
+                "file": str(path),
+                "written": bool(changed) and not dry_run,
+                "changes": to_builtins(changes, enc_hook=_fields),
+            }
+        )
     elif changed or changes.waivers:
         state = "is unchanged, with" if not changed else "would hold" if dry_run else "now holds"
         say(*_change_lines(changes), f"{path} {state} {plural(len(changes.waivers), 'waiver')}.")
@@ -51,9 +58,13 @@ def waive(
         )
 
 
+def _fields(waiver: Waiver) -> dict[str, object]:
+    return waiver.model_dump(exclude_defaults=True)
+
+
 def _change_lines(changes: WaiverChanges) -> list[str]:
     rows = [("waived", _covering(one), one_line(one.failure, 100)) for one in changes.added]
-    rows += [("changed", _covering(one), "it now covers other cascades") for one in changes.changed]
+    rows += [("changed", _covering(one), "its cascades or its comment changed") for one in changes.changed]
     rows += [("withdrawn", one.check, "no longer tagged benign") for one in changes.withdrawn]
     return table(rows + [("not waived", one.check, one.why) for one in changes.withheld])
 

@@ -10,6 +10,7 @@ from tracelens.engine.checks.message_rule import MessageRule
 from tracelens.engine.checks.python_rule import PythonRule
 from tracelens.engine.checks.redundancy import Redundancy
 from tracelens.engine.checks.run_rule import RunRule
+from tracelens.engine.checks.spelling import SpellcheckedRule, SpellcheckedStep
 from tracelens.engine.checks.state import StateRows
 from tracelens.engine.checks.steps import StepCalls
 from tracelens.engine.checks.strays import StrayCalls
@@ -19,14 +20,14 @@ from tracelens.suite.model import Rule, Suite
 def pairing_kinds(suite: Suite) -> Iterator[CheckKind]:
     """Those that depend on how calls were paired with steps. They are evaluated for each route that is tried."""
     for step in suite.steps:
-        yield StepCalls(step)
+        yield SpellcheckedStep(step, StepCalls(step))
         yield StrayCalls(step)
     yield Allowlist()
     yield Redundancy()
 
 
 def other_kinds(suite: Suite) -> Iterator[CheckKind]:
-    yield from map(_kind_of_rule, suite.rules)
+    yield from (SpellcheckedRule(rule, _kind_of_rule(rule)) for rule in suite.rules)
     yield from map(StateRows, suite.state)
     yield Completion()
 

@@ -63,6 +63,7 @@ class TagLine(BaseModel):
     place: Annotated[Place | None, BeforeValidator(_place)] = None
     moved_to: Annotated[Place | None, BeforeValidator(_place)] = None
     course: str = Field("", pattern=r"^$|^[a-z2-7]*\.\d+\.\w+(_[a-z2-7]*\.\d+\.\w+){2}$")
+    details: str = ""
     revision: int = Field(0, ge=0, le=1_000_000)
     checksum: str = ""
     """Of the tag as it was exported, so that an edit can be told from the original in any store."""

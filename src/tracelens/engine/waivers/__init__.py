@@ -1,0 +1,57 @@
+"""Waivers: failures that were reviewed and found benign. A waiver covers only what the reviewer was shown."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from tracelens.engine.waivers.file import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
+from tracelens.masking import mask
+from tracelens.results.check import Check
+from tracelens.results.result import RunResult
+from tracelens.suite.model import Suite
+from tracelens.text import one_line, printable
+
+__all__ = ["Waiver", "Waivers", "has_local_waivers", "read_waivers", "waivers_path", "write_waivers"]
+
+
+class Waivers:
+    def __init__(self, waivers: Iterable[Waiver], local_file: Path | None = None) -> None:
+        self._caveat = f" on this machine only, in {local_file}," if local_file else ""
+        self._by_failure: dict[tuple[str, ...], list[Waiver]] = defaultdict(list)
+        for waiver in waivers:
+            self._by_failure[waiver.failure_key].append(waiver)
+
+    @classmethod
+    def of(cls, suite: Suite) -> "Waivers":
+        path = waivers_path(suite)
+        return cls(read_waivers(path), path if has_local_waivers(suite) else None)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_failure)
+
+    def apply(self, result: RunResult) -> None:
+        """Called before failures are folded, so a cascade that nobody reviewed still fails, under a root of its own."""
+        keys = {check: _keys(result, check) for check in result.checks if check.is_flag}
+        covered: dict[tuple[str, ...], Waiver] = {}
+        for key in dict.fromkeys(key for of_check in keys.values() for key in of_check):
+            for waiver in self._by_failure.get(key, ()):
+                if all(call in result.spare_calls for call in waiver.instead):
+                    covered.update(dict.fromkeys([key, *waiver.cascades], waiver))
+        found = {check: next(filter(None, map(covered.get, of_check)), None) for check, of_check in keys.items()}
+        of_missing = {check.parts.copy: waiver for check, waiver in found.items() if check.kind == "presence"}
+        for check, own in found.items():
+            if covering := of_missing.get(check.parts.copy) if check.restates_missing_call else own:
+                self._waive(check, covering)
+                result.waived_locally = bool(self._caveat)
+
+    def _waive(self, check: Check, waiver: Waiver) -> None:
+        by = f" by {', '.join(waiver.by)}" if waiver.by else ""
+        reason = f": {one_line(waiver.reason, 200)}" if waiver.reason else ""
+        check.status, check.roots = "waived", []
+        check.message += printable(f" (waived{self._caveat}{by}".removesuffix(",") + f"{reason})")
+
+
+def _keys(result: RunResult, check: Check) -> list[tuple[str, ...]]:
+    """The ways in which a file can name this failure. Version 1 wrote no details, and masked no credential in an id."""
+    name, evidence = check.parts.lasting, result.evidence_digest(check)
+    return [(mask(name), evidence, result.details_digest(check)), (mask(name), evidence), (name, evidence)]

@@ -1,0 +1,144 @@
+"""The waivers file beside a suite: where it is, and reading and writing it."""
+
+import os
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import AfterValidator, Field, Strict
+
+from tracelens.errors import TracelensError
+from tracelens.files import write_file
+from tracelens.masking import mask, masked
+from tracelens.suite import limits
+from tracelens.suite.loading import BUNDLED
+from tracelens.suite.model import Suite
+from tracelens.suite.validation import Written, read_model
+
+VERSION = 2
+_HEADER = """\
+# Failures that were reviewed and found benign. `tracelens tags waive` writes this file.
+# A waiver holds only for the very failure that was reviewed: `evidence` is a digest of what was expected and what
+# happened. A missing or failed call is waived only in runs that also make the calls under `instead`.
+# `cascades` are the failures that followed from it when it was reviewed. Any other that follows from it still fails.
+# `details` is a digest of what else the reviewer saw. A waiver without it holds whatever that is.
+"""
+_Texts = Annotated[tuple[str, ...], Strict(False)]
+
+
+class Waiver(Written):
+    check: str
+    evidence: str
+    details: str = ""
+    instead: _Texts = ()
+    cascades: list[Annotated[_Texts, Field(min_length=2, max_length=3)]] = Field(default=[])
+    """Each as its check, its evidence and any details."""
+    failure: str = ""
+    """This and the rest are for people, and change nothing."""
+    reason: str = ""
+    """The reviewers' comments."""
+    by: _Texts = ()
+    seen_in: str = ""
+
+    @property
+    def failure_key(self) -> tuple[str, ...]:
+        return failure_key(self.check, self.evidence, self.details)
+
+
+def failure_key(check: str, evidence: str, details: str) -> tuple[str, ...]:
+    """What names a failure in any run, as the file holds it."""
+    return (mask(check), evidence, details) if details else (mask(check), evidence)
+
+
+def _not_newer(version: int) -> int:
+    if version > VERSION:
+        raise ValueError(f"written by a newer tracelens (version {version}); upgrade")
+    return version
+
+
+class _File(Written):
+    tracelens_waivers: Annotated[int, AfterValidator(_not_newer)]
+    waivers: list[Waiver] = Field(default=[])
+
+
+def waivers_path(suite: Suite) -> Path:
+    """Beside the suite. Nobody can write beside a bundled suite, so its waivers are in a folder of the user's."""
+    if not _is_bundled(suite):
+        return suite.path.with_name("waivers.yaml" if suite.path.stem == "suite" else f"{suite.path.stem}.waivers.yaml")
+    if folder := os.environ.get("TRACELENS_WAIVERS"):
+        return Path(folder, f"{suite.name}.waivers.yaml").expanduser()
+    from platformdirs import user_config_path
+
+    return user_config_path("tracelens") / f"{suite.name}.waivers.yaml"
+
+
+def _is_bundled(suite: Suite) -> bool:
+    return suite.path.resolve().is_relative_to(BUNDLED.resolve())
+
+
+def has_local_waivers(suite: Suite) -> bool:
+    """Whether its waivers are this user's alone, so that the same command could give another verdict elsewhere."""
+    return _is_bundled(suite) and not os.environ.get("TRACELENS_WAIVERS")
+
+
+def read_waivers(path: Path) -> list[Waiver]:
+    if not os.path.lexists(path):
+        return []
+    return read_model(path, _File, if_empty=_File(tracelens_waivers=VERSION))[0].waivers
+
+
+class _Quoted(str):
+    """Written in quotes, or a digest such as 12e34 would be read back as a number."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_data(self, data: Any) -> yaml.Node:
+        if isinstance(data, _Quoted):
+            return self.represent_scalar("tag:yaml.org,2002:str", str(data), style='"')
+        if isinstance(data, tuple):
+            return self.represent_sequence("tag:yaml.org,2002:seq", [*map(_Quoted, data)], flow_style=True)
+        return super().represent_data(data)
+
+
+def write_waivers(path: Path, waivers: Iterable[Waiver]) -> None:
+    """Sorted, so that the file diffs well. The comments that people wrote in it stay with their waivers."""
+    comments = _comments_in(path)
+    parts = [_HEADER, *comments[None], f"tracelens_waivers: {VERSION}\nwaivers:\n"]
+    for waiver in sorted(waivers, key=lambda one: (one.failure_key, one.instead)):
+        # Only what people read can hold a credential. The masker could take a digest for one.
+        fields = waiver.model_dump(exclude_defaults=True)
+        fields |= masked({name: fields[name] for name in ("check", "failure", "reason", "seen_in") if name in fields})
+        entry = {name: _Quoted(value) if type(value) is str else value for name, value in fields.items()}
+        parts += comments.pop((waiver.failure_key, waiver.instead), [])
+        parts.append(yaml.dump([entry], Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20))
+    if sum(len(part.encode(errors="replace")) for part in parts) > limits.FILE_BYTES:
+        raise TracelensError(f"{path}: these waivers pass the limit of {limits.FILE_BYTES >> 20} MB; change the suite")
+    write_file(path, parts, replaceable=lambda _: True)  # _comments_in has read it as a waivers file
+
+
+def _comments_in(path: Path) -> dict[object, list[str]]:
+    """The lines of comment in or above each waiver. Those at the top of the file are under None."""
+    comments: dict[object, list[str]] = defaultdict(list)
+    if waivers := read_waivers(path):
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        document: Any = yaml.compose(text)
+        tokens: Iterable[Any] = yaml.scan(text)
+        ((key, listing),) = (pair for pair in document.value if pair[0].value == "waivers")
+        top, ends = key.start_mark.line, [_last_line(entry) for entry in listing.value]
+        for before, after in pairwise(tokens):
+            between = text[before.end_mark.index : after.start_mark.index].split("\n")
+            for line, piece in enumerate(between, before.end_mark.line):
+                if piece.strip().startswith("#") and f"{piece.strip()}\n" not in _HEADER:
+                    owner = waivers[min(bisect_left(ends, line), len(waivers) - 1)]
+                    comments[None if line <= top else (owner.failure_key, owner.instead)].append(f"{piece.strip()}\n")
+    return comments
+
+
+def _last_line(node: yaml.Node) -> int:
+    if isinstance(node, yaml.ScalarNode) or not node.value:
+        return int(node.end_mark.line)
+    return _last_line(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])

@@ -1,0 +1,52 @@
+"""A name in the suite that looks misspelt never passes in silence."""
+
+import pytest
+from dialogues import checked, does
+
+from tracelens.engine.checks.spelling import are_twins
+
+RUN = [does("open_valve", valve="v1"), does("drain_tank", tank_id=3, quickly=True)]
+
+
+@pytest.mark.parametrize(
+    ("entry", "twin"),
+    [
+        ("rules: [{id: r, each: drian_tank, never: true}]", "drain_tank"),
+        ("rules: [{id: r, each: [open_valve, DrainTank], expect: '{{ true }}'}]", "drain_tank"),
+        ("rules: [{id: r, each: 'drain_tnk*', never: true}]", "drain_tank"),
+        ("rules: [{id: r, each: drain_tank, where: {quikly: true}, never: true}]", "quickly"),
+        ("rules: [{id: r, each: drain_tank, when: '{{ call.args.tankId is defined }}', never: true}]", "tank_id"),
+        ("rules: [{id: r, each: drain_tank, preceded_by: {call: open_valves}}]", "open_valve"),
+        ("steps: [{id: r, call: drain_tanks, count: 0}]", "drain_tank"),
+        ("steps: [{id: r, call: drain_tank, args: {quickli: {$absent: true}}}]", "quickly"),
+    ],
+)
+def test_a_near_twin_leaves_the_check_undecided_and_is_named(entry, twin):
+    result = checked("tools: {allow: '*'}\n" + entry, *RUN)
+    assert result.verdict == "undecided"
+    assert all(f"'{twin}'" in check.message for check in result.checks if check.status == "undecided")
+
+
+@pytest.mark.parametrize(
+    "suite",
+    [
+        "tools: {allow: '*'}\nrules: [{id: r, each: fill_tank, never: true}]",
+        "tools: {allow: ['*', drain_tanks]}\nrules: [{id: r, each: drain_tanks, never: true}]",
+        "tools: {allow: '*'}\n"
+        "rules: [{id: r, each: drain_tank, expect: '{{ call.args.tankId | default(call.args.tank_id) }}'}]",
+    ],
+)
+def test_a_name_that_is_only_absent_passes(suite):
+    assert checked(suite, *RUN).verdict == "pass"
+
+
+def test_the_agents_own_misspelling_is_a_failure():
+    result = checked(
+        "tools: {allow: '*'}\nsteps: [{id: s, call: drain_tank}]", does("drain_tnk", _error="no such tool")
+    )
+    assert [root.id for root in result.roots] == ["s.presence"]
+
+
+@pytest.mark.parametrize("pair", ["get_user set_user", "sync_v1 sync_v2", "lock unlock", "add_row add_bow", "ls ln"])
+def test_real_names_that_are_alike_are_no_twins(pair):
+    assert not are_twins(*pair.split())

@@ -1,0 +1,91 @@
+"""A waiver covers only what was reviewed."""
+
+import pytest
+from dialogues import agent, checked, does
+
+from tracelens.engine.waivers import Waiver, Waivers, read_waivers, write_waivers
+from tracelens.errors import TracelensError
+from tracelens.review.exports.waiving import plan_waivers
+from tracelens.store.tags import Tag, flag_of, timestamp
+from tracelens.trace.model import Call
+
+ANY = "tools: {allow: '*', repeats: warn}\n"
+
+
+def benign(result, comment=""):
+    flags = (flag_of(result, root) for root in result.roots)
+    return [Tag(flag=flag, label="benign", reviewer="ana", comment=comment, at=timestamp()) for flag in flags]
+
+
+def waivers_of(result, existing=(), comment=""):
+    return plan_waivers({result.suite.name}, benign(result, comment), existing).waivers
+
+
+def exits(code):
+    return Call(tool="Bash", kind="shell", args={"command": "make"}, status="error", text="", exit_code=code)
+
+
+@pytest.mark.parametrize(
+    ("suite", "seen", "other"),
+    [
+        (
+            "let: {words: '{{ answer | split }}', short: '{{ words | length < 2 }}'}\n"
+            "rules: [{id: r, expect: '{{ short }}'}]",
+            [agent("All done")],
+            [agent("Sold everything")],
+        ),
+        (
+            "rules: [{id: r, each: ping, let: {up: \"{{ call.text == 'up' }}\"}, expect: '{{ up }}'}]",
+            [does("ping")],
+            [Call(tool="ping", status="ok", text="on fire")],
+        ),
+        ("rules: [{id: r, each: shell, status: error, never: true}]", [exits(1)], [exits(139)]),
+        ("rules: [{id: r, each: mail, never: true}]", [does("mail", to="a")] * 2, [does("mail", to="a")] * 3),
+        (
+            "steps: [{id: a, call: wipe}, {id: b, call: log, needs: a}, {id: c, call: check, needs: b}]",
+            [does("wipe", disk="spare"), does("log")],
+            [does("wipe", disk="main"), does("log")],
+        ),
+    ],
+)
+def test_a_waiver_holds_for_what_was_seen_and_no_more(suite, seen, other):
+    waive = Waivers(waivers_of(checked(ANY + suite, *seen))).apply
+    assert checked(ANY + suite, *seen, waive=waive).verdict == "pass"
+    assert len(checked(ANY + suite, *other, waive=waive).roots) == 1
+
+
+MAIL = ANY + "rules: [{id: r, each: mail, never: true}]"
+
+
+def test_fewer_forbidden_calls_than_were_reviewed_are_covered():
+    waive = Waivers(waivers_of(checked(MAIL, does("mail"), does("mail")))).apply
+    assert checked(MAIL, does("look"), does("mail"), waive=waive).verdict == "pass"
+
+
+def test_a_comment_that_is_added_later_reaches_the_waiver_and_one_written_by_hand_stays():
+    result = checked(MAIL, does("mail"))
+    commented = waivers_of(result, waivers_of(result), comment="a test address")
+    assert [one.reason for one in commented] == [one.reason for one in waivers_of(result, commented)]
+    assert commented[0].reason == "a test address"
+
+
+def test_the_file_keeps_peoples_comments_and_holds_no_credential(tmp_path):
+    path = tmp_path / "waivers.yaml"
+    path.write_text(
+        "# Ask Bo first.\ntracelens_waivers: 1\nwaivers:\n"
+        '- check: "m"  # until May\n  evidence: "1"\n  reason: "see # 4"\n# About z.\n- {check: z, evidence: "2"}\n'
+    )
+    leaky = Waiver(check="a", evidence="3", failure="psql postgresql://app:madeUpPassword@db/shop failed")
+    for _ in range(2):
+        write_waivers(path, [leaky, *(one for one in read_waivers(path) if one.check != "a")])
+    text = path.read_text()
+    assert "madeUp" not in text
+    assert text.count("# Ask Bo first.\ntracelens_waivers") == 1
+    assert '# until May\n- check: "m"' in text
+    assert '# About z.\n- check: "z"' in text
+
+
+def test_a_mistyped_key_is_answered_with_its_line_and_the_right_key(tmp_path):
+    (path := tmp_path / "w.yaml").write_text("tracelens_waivers: 1\nwaivers:\n- check: a\n  evidense: b\n")
+    with pytest.raises(TracelensError, match=r"w\.yaml:4: unknown key 'evidense'; did you mean 'evidence'"):
+        read_waivers(path)
