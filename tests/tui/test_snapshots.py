@@ -1,4 +1,4 @@
-"""Whole screens at the smallest size. After a change, look at them: UPDATE_SNAPSHOTS=1 pytest tests/app"""
+"""Whole screens at the smallest size. After a change, look at them: UPDATE_SNAPSHOTS=1 pytest tests/tui"""
 
 import os
 import re

@@ -10,11 +10,11 @@ from tracelens.runs.checker import CheckOptions
 from tracelens.runs.folder.layout import MANIFEST
 from tracelens.tui.browse.listing import Listing
 from tracelens.tui.browse.open_run import OpenRunPage
-from tracelens.tui.browse.pages import LibraryPage
+from tracelens.tui.browse.pages import LibraryHost, LibraryPage
 from tracelens.tui.browse.patterns import PatternsPage
 from tracelens.tui.browse.run_list import RunListPage
 from tracelens.tui.browse.side_by_side import SideBySidePage
-from tracelens.tui.frame.shell import Shell, describe
+from tracelens.tui.frame.shell import describe
 from tracelens.tui.library.entries import Entry, OpenLog
 from tracelens.tui.library.library import Library
 from tracelens.tui.library.scan import Report, fatal_problem, find_logs, scan
@@ -22,7 +22,7 @@ from tracelens.tui.library.scan import Report, fatal_problem, find_logs, scan
 _WATCH_EVERY = 0.5  # seconds
 
 
-class TracelensApp(Shell):
+class TracelensApp(LibraryHost):
     def __init__(
         self, paths: list[Path], options: CheckOptions, first: Path | None = None, reviewer: str | None = None
     ) -> None:

@@ -167,4 +167,4 @@ class OpenRunPage(LibraryPage, RunPage):
             self._load(entry)
 
     def leave(self) -> object:
-        return self.app.show_runs() if not self.app.page_below and self.offers("runs") else super().leave()
+        return self.app.show_runs() if not self.covers_another and self.offers("runs") else super().leave()

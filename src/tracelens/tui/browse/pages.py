@@ -1,25 +1,42 @@
 """What the pages over the library share."""
 
+from collections.abc import Awaitable, Callable
 from itertools import islice
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from tracelens.analysis.figures import is_simulated
 from tracelens.render.styled import Line, joined, width_of, wrap
 from tracelens.text import plural, some
+from tracelens.tui.browse.listing import Listing
 from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import SIMULATED
 from tracelens.tui.frame.page import Page
+from tracelens.tui.frame.shell import Shell
 from tracelens.tui.library.entries import Entry
-
-if TYPE_CHECKING:
-    from tracelens.tui.app import TracelensApp
+from tracelens.tui.library.library import Library
 
 _PROBLEM_LINES = 3
 _NEED_OTHERS = ("next_run", "previous_run", "runs", "patterns", "mark", "beside_passing")
 
 
+class LibraryHost(Shell):
+    """What these pages ask of the app. It leads from one to another, so that they need not import each other."""
+
+    library: Library
+    listing: Listing
+    subject: str
+    activity: str
+    """What the scan is doing, until it is over."""
+    problems: Callable[[], list[str]]
+    use_suite: Callable[[Path], None]
+    show_runs: Callable[[], Awaitable[None]]
+    show_patterns: Callable[[], Awaitable[None]]
+    open_run: Callable[..., Awaitable[None]]
+    compare: Callable[[Entry, Entry], Awaitable[None]]
+
+
 class LibraryPage(Page):
-    app: "TracelensApp"
+    app: LibraryHost
 
     def library_changed(self) -> None:
         self.redraw()

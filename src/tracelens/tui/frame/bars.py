@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -15,9 +15,7 @@ from textual.widgets import Footer, Input, Label
 from tracelens.text import printable
 from tracelens.tui.draw.lines import Row, lay_out, paint
 from tracelens.tui.frame.actions import Action
-
-if TYPE_CHECKING:
-    from tracelens.tui.frame.shell import Shell
+from tracelens.tui.frame.host import Host
 
 _FIRST_TO_GO = (
     *("app.command_palette", "enlarge", "mark", "messages", "patterns", "comment", "search", "next_run", "undo"),
@@ -26,7 +24,7 @@ _FIRST_TO_GO = (
 
 
 class Bar(Widget):
-    app: "Shell"
+    app: Host
 
     def __init__(self, rows: Callable[[], list[Row]], *, id: str) -> None:
         super().__init__(id=id)

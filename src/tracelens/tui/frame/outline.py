@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Hashable, Set
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual import events
 from textual.content import Content
@@ -16,9 +16,7 @@ from tracelens.render.styled import Line, wrap
 from tracelens.text import one_line
 from tracelens.tui.draw.lines import Row, lay_out, marked, paint
 from tracelens.tui.draw.tree import Node, Tree
-
-if TYPE_CHECKING:
-    from tracelens.tui.frame.shell import Shell
+from tracelens.tui.frame.host import Host
 
 NARROW = 60
 """Below this width, rows leave out what the detail shows anyway."""
@@ -28,7 +26,7 @@ _KEPT_STRIPS = 1000
 
 
 class Outline(ScrollView, can_focus=False, inherit_bindings=False):
-    app: "Shell"
+    app: Host
     LEAF: ClassVar[str] = "  "
     PINNED: ClassVar[int] = 0
     """1 where `headings` stays above the rows."""

@@ -6,7 +6,7 @@ are held back, so that the speed of typing changes nothing.
 
 from collections.abc import Callable, Hashable
 from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
@@ -20,12 +20,10 @@ from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.frame.actions import GENERAL, MOVING, Action, Topic
 from tracelens.tui.frame.bars import Bar, FittedFooter, Prompt
+from tracelens.tui.frame.host import Host
 from tracelens.tui.frame.jobs import now
 from tracelens.tui.frame.outline import Document, Outline
 from tracelens.tui.frame.panes import Panes
-
-if TYPE_CHECKING:
-    from tracelens.tui.frame.shell import Shell
 
 MEDIUM, WIDE = 110, 150
 """From these numbers of columns on, two and then three panes stand beside one another."""
@@ -40,7 +38,7 @@ class _Awaited(NamedTuple):
 
 
 class Page(Panes, inherit_bindings=False):
-    app: "Shell"
+    app: Host
     AUTO_FOCUS = ""
     TOPICS: ClassVar[tuple[Topic, ...]] = (MOVING, GENERAL)
     ABOUT: ClassVar[str] = ""
@@ -73,7 +71,11 @@ class Page(Panes, inherit_bindings=False):
         """Whether the footer and the palette list the action now."""
         if action in ("next_pane", "previous_pane", "enlarge"):
             return len(self.panes) > 1
-        return action != "back" or self.has_class("enlarged") or self.app.page_below is not None
+        return action != "back" or self.has_class("enlarged") or self.covers_another
+
+    @property
+    def covers_another(self) -> bool:
+        return sum(isinstance(screen, Page) for screen in self.app.screen_stack) > 1
 
     def copied(self, node: Node) -> str:
         return node.subject() if callable(node.subject) else plain(self.pane.row(node).left).strip()
@@ -198,7 +200,7 @@ class Page(Panes, inherit_bindings=False):
         return inside
 
     def leave(self) -> object:
-        return self.app.pop_screen() if self.app.page_below else None
+        return self.app.pop_screen() if self.covers_another else None
 
     def action_copy(self) -> None:
         if node := self.pane.current:

@@ -12,9 +12,11 @@ from tracelens.results.result import RootGroup
 from tracelens.store.tags import Flag, Tag, finding_at, has_place
 from tracelens.text import plural
 from tracelens.tui.draw.lines import Row
+from tracelens.tui.draw.tree import Tree
 from tracelens.tui.frame.actions import GENERAL, MOVING, RUN, TAGGING, Topic
 from tracelens.tui.frame.page import MEDIUM
 from tracelens.tui.frame.tagging import Target
+from tracelens.tui.run.checks import checks_tree
 from tracelens.tui.run.mismatch import origin, wrong_values
 from tracelens.tui.run.panes import RunPanes
 from tracelens.tui.run.roots import group_key
@@ -185,6 +187,31 @@ class RunPage(RunPanes):
         self.app.edit(copy, line)
         self.say(f"To use the copy, name {copy.parent} {'with --suite' if is_whole else 'after extends:'}.")
 
+    def action_filter(self) -> None:
+        self.ask("Filter checks (text, status:fail, kind:order, !pass)", self._filter, self._query)
+
+    def _filter(self, query: str) -> None:
+        self._query = query
+        if view := self.view:
+
+            def shown(tree: Tree) -> None:
+                self.checks.show(tree)
+                self._describe_panes()
+                self.activate(self.checks)
+                first = next((n for n, row in enumerate(tree.rows) if isinstance(row.subject, Check)), 0)
+                self.move_to(first) if tree.rows else self._select(self.checks, None)
+
+            self.work((self, "checks"), lambda: checks_tree(view, query), shown)
+
     def step_back(self) -> bool:
-        was_moving, self._moving = self._moving, None
-        return bool(was_moving) or super().step_back()
+        if self._moving:
+            self._moving = None
+        elif self.pane is self.detail:
+            self.close_detail()
+        elif self._search:
+            self._find("")
+        elif self._query:
+            self._filter("")
+        else:
+            return False
+        return True

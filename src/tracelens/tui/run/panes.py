@@ -16,7 +16,7 @@ from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.outline import Document, Outline
 from tracelens.tui.frame.tagging import TaggingPage
-from tracelens.tui.run.checks import Checks, checks_tree
+from tracelens.tui.run.checks import Checks
 from tracelens.tui.run.content import Content, make_content
 from tracelens.tui.run.context import context_nodes
 from tracelens.tui.run.detail import clipboard_text, detail
@@ -233,12 +233,17 @@ class RunPanes(TaggingPage):
 
     def action_context(self) -> None:
         if self._shows_context:
-            self.step_back()
+            self.close_detail()
         elif self.trace:
             self._shows_context = True
             self.detail.entitle("The task and the agent's instructions")
             self.detail.display_with(partial(context_nodes, self.trace))
             self.activate(self.detail)
+
+    def close_detail(self) -> None:
+        if self._shows_context:
+            self._select(self._list, self.subject)
+        self.activate(self._list)
 
     def action_messages(self) -> None:
         self.app.arrangement.messages = not self.app.arrangement.messages
@@ -247,22 +252,6 @@ class RunPanes(TaggingPage):
         if self._search:
             self._find(self._search.text, go=False)
         self._rewrap_if(True)
-
-    def action_filter(self) -> None:
-        self.ask("Filter checks (text, status:fail, kind:order, !pass)", self._filter, self._query)
-
-    def _filter(self, query: str) -> None:
-        self._query = query
-        if view := self.view:
-
-            def shown(tree: Tree) -> None:
-                self.checks.show(tree)
-                self._describe_panes()
-                self.activate(self.checks)
-                first = next((n for n, row in enumerate(tree.rows) if isinstance(row.subject, Check)), 0)
-                self.move_to(first) if tree.rows else self._select(self.checks, None)
-
-            self.work((self, "checks"), lambda: checks_tree(view, query), shown)
 
     def action_search(self) -> None:
         self.ask("Search", self._find)
@@ -291,16 +280,3 @@ class RunPanes(TaggingPage):
 
     def action_previous_match(self) -> None:
         self.action_next_match(-1)
-
-    def step_back(self) -> bool:
-        if self._shows_context:
-            self._select(self._list, self.subject)
-        if self.pane is self.detail:
-            self.activate(self._list)
-        elif self._search:
-            self._find("")
-        elif self._query:
-            self._filter("")
-        else:
-            return False
-        return True
