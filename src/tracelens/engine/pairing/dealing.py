@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tracelens.trace.model import Call
 
 
-class Hand(NamedTuple):
+class Demand(NamedTuple):
     """What a copy can take."""
 
     need: int
@@ -20,22 +20,25 @@ class Hand(NamedTuple):
     """When the steps that follow it began."""
 
 
-def deal(hands: list[Hand], calls: list[Call]) -> Iterator[list[Call]]:
-    """Earlier calls go to earlier hands. A shortfall or a surplus goes to the hand in whose time it fell."""
-    later_needs, later_rooms = _sums_after([hand.need for hand in hands]), _sums_after([hand.room for hand in hands])
-    dearest = _dearest_affordable([hand.need for hand in hands], len(calls))
+def deal(demands: list[Demand], calls: list[Call]) -> Iterator[list[Call]]:
+    """Earlier calls go to earlier copies. A shortfall or a surplus goes to the copy in whose time it fell."""
+    later_needs, later_rooms = (
+        _sums_after([demand.need for demand in demands]),
+        _sums_after([demand.room for demand in demands]),
+    )
+    dearest = _dearest_affordable([demand.need for demand in demands], len(calls))
     dealt = 0
-    for hand, later_need, later_room in zip(hands[:-1], later_needs, later_rooms, strict=False):
+    for demand, later_need, later_room in zip(demands[:-1], later_needs, later_rooms, strict=False):
         left = len(calls) - dealt
-        spare = left - later_need  # what it can have and leave no later hand short
-        in_time = bisect_left(calls, hand.closes, lo=dealt, key=lambda call: call.issued) - dealt
-        if spare < hand.need:  # some hand must go short: this one, unless a call came in its time
-            take = hand.need if in_time and hand.need <= min(left, dearest) else max(spare, 0)
-        elif hand.closes == inf:
-            take = min(hand.room, spare)
+        spare = left - later_need  # what it can have and leave no later copy short
+        in_time = bisect_left(calls, demand.closes, lo=dealt, key=lambda call: call.issued) - dealt
+        if spare < demand.need:  # some copy must go short: this one, unless a call came in its time
+            take = demand.need if in_time and demand.need <= min(left, dearest) else max(spare, 0)
+        elif demand.closes == inf:
+            take = min(demand.room, spare)
         else:
-            too_many = left - later_room  # what would be a surplus in the later hands too
-            take = min(spare, max(hand.need, min(hand.room, in_time), min(too_many, max(hand.room, in_time))))
+            too_many = left - later_room  # what would be a surplus in the later copies too
+            take = min(spare, max(demand.need, min(demand.room, in_time), min(too_many, max(demand.room, in_time))))
         yield calls[dealt : dealt + int(take)]
         dealt += int(take)
     yield calls[dealt:]

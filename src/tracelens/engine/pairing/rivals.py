@@ -3,7 +3,7 @@
 from math import inf
 
 from tracelens.engine.materialize import Copy
-from tracelens.engine.pairing.dealing import Hand, deal
+from tracelens.engine.pairing.dealing import Demand, deal
 from tracelens.engine.pairing.fitting import Contender
 from tracelens.engine.pairing.leftovers import Leftovers
 from tracelens.engine.pairing.pools import pools_for
@@ -80,8 +80,8 @@ class Contest:
                 pool[0].calls += calls
                 continue
             copies = sorted(pool, key=lambda copy: (self._windows[copy].opens, copy.rank))
-            hands = [Hand(self._need(copy), self._room(copy), self._windows[copy].closes) for copy in copies]
-            for copy, share in zip(copies, deal(hands, calls), strict=True):
+            demands = [Demand(self._need(copy), self._room(copy), self._windows[copy].closes) for copy in copies]
+            for copy, share in zip(copies, deal(demands, calls), strict=True):
                 copy.calls += share
 
     def _held(self, copy: Copy) -> int:

@@ -44,6 +44,9 @@ class Refusal(httpx.Response):
     heeded = False
     """The script has looked at the status, which `is_success`, `raise_for_status` and the like also do."""
 
+    def __init__(self, response: httpx.Response) -> None:
+        vars(self).update(vars(response))
+
     @property
     def status_code(self) -> int:  # type: ignore[override]
         self.heeded = True
@@ -81,8 +84,7 @@ class PatientClient(httpx.Client):
             self._announce(_name(request), _secrets(request))  # `auth` has only now added its header
         self.last_exchange = f"{_name(request)} ({response.status_code})"
         if not (response.is_success or response.has_redirect_location):  # the script asked not to follow that one
-            response.__class__ = Refusal
-            self._refusals.append(cast(Refusal, response))
+            self._refusals.append(response := Refusal(response))
         return response
 
     def _with_retries(self, request: httpx.Request, options: dict[str, Any]) -> httpx.Response:
