@@ -47,7 +47,7 @@ def make_content(
     trace = run.trace if isinstance(run, RunResult) else run
     if not on_screen or trace.calls is not on_screen.calls:
         learn_secrets(trace)
-    remember_secrets_in(view.evaluation.evidence.inputs if view else None)
+    remember_secrets_in([view.evaluation.evidence.inputs] if view else [])
     retries = find_retries(trace, view.evaluation.owners if view else {})
     timeline = transcript_tree(trace, view, retries, room, messages=messages)
     roots, checks = (roots_tree(view, room_for_roots), checks_tree(view, query)) if view else (Tree(), Tree())
