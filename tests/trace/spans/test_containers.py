@@ -208,6 +208,7 @@ def test_a_file_that_is_cut_short_never_reads_as_whole(read_any):
     "strange",
     [
         {"resourceSpans": [{"scopeSpans": [{"items": [in_otlp(*STEPS[1])]}]}]},
+        {"moved": [{"scopeSpans": [{"spans": [in_otlp(*STEPS[1])]}]}]},
         {"name": "put", "attributes": attributes("put", None)},
         {"data": each(in_langfuse), "meta": {"cursor": "next"}},
         {"resourceSpans": [], "tracelens_lost": "an export could not be read"},

@@ -182,6 +182,19 @@ def test_spans_without_ids_find_their_requests_by_their_arguments():
     assert [(call.args, call.result) for call in trace.calls] == [({"id": "x"}, "X"), ({"id": "y"}, "Y"), ({}, "L")]
 
 
+def test_reshaped_arguments_still_find_their_request_and_a_guess_is_no_known_result():
+    asked = [says("m1", 1, ("a", "get", {"city": "Oslo"})), says("m2", 2, ("b", "get", {"city": "Rome"}))]
+    oslo, rome = (
+        ran(city, 4 + n, 9, "get", json.dumps({"in": {"c": city}}), city) for n, city in enumerate(["Oslo", "Rome"])
+    )
+    assert [(call.result, call.result_known) for call in run_of(*asked, oslo, rome).calls] == [
+        ("Oslo", True),
+        ("Rome", True),
+    ]
+    blind = run_of(*asked, ran("t1", 4, 9, "get", None, "Oslo"), ran("t2", 5, 9, "get", None, "Rome"))
+    assert [call.result_known for call in blind.calls] == [False, False]
+
+
 def test_ids_that_are_used_again_name_different_calls():
     first = told("call_0", "get", {"n": 1}, "A")
     trace = run_of(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -14,12 +15,13 @@ from tracelens.trace.readers.spans.executions import Execution
 from tracelens.trace.readers.spans.tree import Tree
 
 _HIDDEN = ("redacted", "scrubbed", "***", "truncated")
+_RIVALS = 64  # so many open requests for a tool are compared with a span that has neither an id nor their arguments
 
 
 class Joined(Struct, gc=False):
     execution: Execution
     is_guess: bool
-    """The response has several such requests, and nothing says which of them this is."""
+    """Several such requests were open, and nothing says which of them this is."""
 
 
 def join(turns: list[Turn], executions: list[Execution], tree: Tree) -> dict[Ask, Joined]:
@@ -38,22 +40,37 @@ def _pair(
     """Gives each execution the latest fitting request that was made before it, and returns those that got none."""
     left, coming, stacks = [], deque(turns if executions else ()), defaultdict[Hashable, list[Ask]](list)
     unique = {ask.request.id: ask for turn in coming for ask in turn.asks if is_unique(ask.request.id)}
+    guessed = set[Ask]()
     for run in executions:
         while coming and coming[0].since <= run.span.start:
             for ask in reversed(coming.popleft().asks):
                 for mark in [(ask.scope, ask.request.name)] if loosely else _marks_of(ask):
                     stacks[mark].append(ask)
-        found = unique.get(run.id)
-        scope = tree.inside[run.span]
-        if found is None or found in joined:
-            marks = [(scope, run.name)] if loosely else [(run.id,), (run.name, fingerprint(run.args))]
-            found = next(filter(None, (_take(stacks[mark], run, joined) for mark in marks)), None)
+        if loosely:
+            fitting = list(islice(_open(stacks[tree.inside[run.span], run.name], run, joined), _RIVALS))
+            values = set(_values(run.args))
+            fitting = [ask for ask in fitting if values and values >= set(_values(ask.request.args))] or fitting
+            if len({ask.key for ask in fitting}) > 1:
+                guessed.update(fitting)
+            found = fitting[0] if fitting else None
+        elif (found := unique.get(run.id)) is None or found in joined:
+            marks = [(run.id,), (run.name, fingerprint(run.args))]
+            found = next((ask for mark in marks for ask in _open(stacks[mark], run, joined)), None)
         if found is None:
             left.append(run)
         else:
-            rivals = found.turn.asks if loosely and found.turn else ()
-            joined[found] = Joined(run, sum(ask.request.name == run.name for ask in rivals) > 1)
+            joined[found] = Joined(run, found in guessed)
     return left
+
+
+def _values(data: Any) -> Iterator[str]:
+    """What survives when a framework renames, nests or converts the arguments."""
+    pending = [] if data is None else [data]
+    for value in pending:
+        if type(value) in (dict, list):
+            pending += value.values() if type(value) is dict else value
+        else:
+            yield str(value).removesuffix(".0")
 
 
 def _marks_of(ask: Ask) -> Iterator[Hashable]:
@@ -66,15 +83,18 @@ def _marks_of(ask: Ask) -> Iterator[Hashable]:
         yield request.name, fingerprint({"input": value if type(value) is str else encode(value)})
 
 
-def _take(stack: list[Ask], run: Execution, joined: dict[Ask, Joined]) -> Ask | None:
-    """A request that was answered before the tool started is not the one that started it."""
-    while stack and (stack[-1] in joined or (stack[-1].reply and 0 < stack[-1].replied[0] < run.span.start)):
+def _open(stack: list[Ask], run: Execution, joined: dict[Ask, Joined]) -> Iterator[Ask]:
+    """The latest first. A request that was answered before the tool started is not the one that started it."""
+
+    def is_over(ask: Ask) -> bool:
+        return ask in joined or bool(ask.reply and 0 < ask.replied[0] < run.span.start)
+
+    while stack and is_over(stack[-1]):
         stack.pop()
     for ask in reversed(stack):
         is_another = is_unique(run.id) and is_unique(ask.request.id) and run.args not in (None, ask.request.args)
-        if ask not in joined and run.name in ("", ask.request.name) and not is_another:
-            return ask
-    return None
+        if not is_over(ask) and run.name in ("", ask.request.name) and not is_another:
+            yield ask
 
 
 def arguments(ask: Ask, joined: Joined | None) -> dict[str, Any] | None:
@@ -95,7 +115,7 @@ def outcome(ask: Ask, joined: Joined) -> Outcome:
     """The span's result, or else the one that the model was told. An error in either is an error."""
     own, told = joined.execution.outcome, ask.reply
     if told is None:
-        return own
+        return own._replace(whole=False) if joined.is_guess else own
     if joined.is_guess and told.whole:
         return told
     status = told.status if told.status in ("error", "denied") else own.status

@@ -45,8 +45,20 @@ def found_in(record: Record) -> Iterator[Found]:
             yield Doubt("the log is one page of a longer list of spans")
         for one in inner:
             yield from found_in(one)
-    elif any("span" in name.lower() or name in _SPAN_FIELDS for name in record) or could_hold_action(record):
+    elif _has_part_of_a_span(record) or could_hold_action(record):
         yield Doubt("the log holds a record that is not a whole span, and may be an action")
+
+
+def _has_part_of_a_span(record: Record) -> bool:
+    pending: list[Any] = [record]
+    for node in pending:
+        if type(node) is dict:
+            if any("span" in name.lower() or name in _SPAN_FIELDS for name in node):
+                return True
+            pending += node.values()
+        elif is_list(node):
+            pending += node
+    return False
 
 
 def _container_of(record: Record) -> Container | None:
