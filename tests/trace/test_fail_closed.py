@@ -137,6 +137,7 @@ INVENTED = {
     "a new role in a request": {"messages": [user("go"), {"role": "worker", "content": "drop"}]},
     "a new item": among_messages({"type": "database_call", "call_id": "a", "statement": "drop"}),
     "an event": among_messages({"event": "tool_started", "which": "drop"}),
+    "a call as a list": among_messages(["call", "drop"]),
     "a bare call": among_messages(DROP),
     "a message as its repr": [user("go"), "Message(tool_calls=[Call(name='drop')])", agent("Done.")],
     "calls beside the messages": {"messages": [user("go"), agent("Done.")], "steps": [{"action": "drop"}]},

@@ -90,6 +90,12 @@ def test_an_answer_that_the_log_lacks_is_undecided(tmp_path):
     assert [tracelens.check(run, suite=suite).verdict for run in (RUN, RUN[:3])] == ["pass", "undecided"]
 
 
+def test_what_was_said_is_undecided_in_a_log_of_calls_alone(tmp_path):
+    (suite := tmp_path / "s.yaml").write_text("""rules: [{id: quiet, expect: "{{ 'sure' not in said | join }}"}]""")
+    calls = [{"tool": "pay", "args": {}, "result": 1}]
+    assert [tracelens.check(run, suite=suite).by_id["quiet"].status for run in (RUN, calls)] == ["pass", "undecided"]
+
+
 @pytest.fixture
 def installed_reader(tmp_path, monkeypatch):
     (tmp_path / "desk_logs.py").write_text(

@@ -5,6 +5,7 @@ import json
 import pytest
 from trace_support import read
 
+import tracelens
 from tracelens.errors import LogError
 from tracelens.trace import limits
 from tracelens.trace.export import trace_line
@@ -63,6 +64,15 @@ def test_a_result_that_only_mentions_an_error_is_none(log, result):
 
 def test_a_frameworks_words_for_a_refusal_are_a_denial(log):
     assert call_with(log, result="Tool execution was not approved.").status == "denied"
+
+
+@pytest.mark.parametrize(("result", "status"), [("Error: 0 of 7", "ok"), ("declined", "error")])
+def test_a_suite_overrules_the_reading_in_both_directions(tmp_path, result, status):
+    (suite := tmp_path / "s.yaml").write_text(
+        """{tools: {error_when: "{{ call.text == 'declined' }}"}, steps: [{id: pay, call: pay}]}"""
+    )
+    checked = tracelens.check([{"tool": "pay", "args": {}, "result": result}], suite=suite)
+    assert (checked.trace.calls[0].status, checked.verdict == "pass") == (status, status == "ok")
 
 
 def test_an_exit_code_decides(log):

@@ -75,6 +75,8 @@ class RunView:
     @property
     def messages(self) -> Sequence[MessageView]:
         self._require_whole()
+        if not self.trace.messages:
+            raise Unavailable("the log does not record what was said")
         return self.messages_seen
 
     @property

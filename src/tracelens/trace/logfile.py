@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,6 +12,7 @@ from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode
 from tracelens.trace import limits
 from tracelens.trace.documents import fault_in, values_in
+from tracelens.trace.lines import Lines
 from tracelens.trace.second_look import SecondLook
 from tracelens.trace.source import STDIN, Source
 
@@ -23,10 +24,6 @@ BARE_LIST = "tracelens_bare_list"
 """The one field of the record that stands for a list of messages."""
 
 _HEAD_RECORDS, _HEAD_BYTES = 200, 4 * limits.BLOCK
-_PREAMBLE_LINES = 1000
-_OPENS_JSON = re.compile(rb"\s*(\{\s*([\"}]|$)|\[\s*([\[{\]]|$))")
-_OPENS_EVENTS = re.compile(rb"\s*(event: ?[\w.]+\s+)?data: ?\{")
-_EVENT_FRAMING = re.compile(rb"\A(data: ?(\[DONE\])?|(event|id|retry|):.*)")
 _DIAGNOSTIC = re.compile(
     rb"(?i)\W{0,8}(\d{4}-\d\d-\d\d|warn|error|info|debug|note|node:)(?!.*\{\"(type|parentUuid)\":)"
 )
@@ -61,8 +58,7 @@ class LogFile:
         """It sees every record that is read from the log or from its side files."""
         self._source = Source(path, self.name)
         self._main = main
-        self._is_event_stream: bool | None = None
-        self._position = self._skipped = self._first_line = self._lines_checked = 0
+        self._position = self._skipped = self._first_line = 0
 
     @classmethod
     def in_memory(cls, data: bytes, name: str) -> "LogFile":
@@ -159,7 +155,7 @@ class LogFile:
 
     def peek(self) -> Iterator[Record]:
         """The records of a log with one to a line, read no further than they are asked for."""
-        return (record for _, line in self._json_lines() for record in _records_in(line))
+        return (record for _, line in self._lines.from_the_json() for record in _records_in(line))
 
     def records(self, on_damage: OnDamage) -> Iterator[Record]:
         """One for each line, for each element of a document that is a list, or for the document."""
@@ -182,51 +178,16 @@ class LogFile:
 
     # Lines
 
-    def _line_blocks(self) -> Iterator[tuple[int, list[bytes]]]:
-        """Batches of lines, each with the number of its first. The last batch is what follows the last newline."""
-        number, unfinished, size = 1, list[bytes](), 0
-        for block in self._source.blocks():
-            lines = block.split(b"\n")
-            unfinished.append(lines[0])
-            if (size := size + len(lines[0])) > limits.MAX_LINE:
-                raise limits.LimitError(self.name, f"line {number}", limits.MAX_LINE)
-            if len(lines) > 1:
-                lines[0], unfinished = b"".join(unfinished), [lines.pop()]
-                size = len(unfinished[0])
-                self._check_values(lines[0], number)
-                yield number, self._unframed(lines)
-                if (number := number + len(lines)) > limits.MAX_LINES:
-                    raise LogError(f"{self.name}: the log is over the limit of {limits.MAX_LINES:,} lines")
-        unfinished = [b"".join(unfinished)]
-        self._check_values(unfinished[0], number)
-        yield number, self._unframed(unfinished)
-
-    def _unframed(self, lines: list[bytes]) -> list[bytes]:
-        """Of server-sent events that were saved as they came, only the data lines hold anything."""
-        if self._is_event_stream is None:
-            self._is_event_stream = bool(_OPENS_EVENTS.match(b"\n".join(line[:100] for line in lines[:3])))
-        return [_EVENT_FRAMING.sub(b"", line, 1) for line in lines] if self._is_event_stream else lines
-
-    def _check_values(self, line: bytes, number: int) -> None:
-        if number > self._lines_checked:  # a log is read more than once
-            limits.check_values(line, self.name, f"line {number}")
-            self._lines_checked = number
-
-    def _json_lines(self) -> Iterator[tuple[int, bytes]]:
-        """From the first line that could open a log, so past whatever a harness printed above it."""
-        lines = (pair for first, batch in self._line_blocks() for pair in enumerate(batch, first) if pair[1].strip())
-        for number, line in islice(lines, _PREAMBLE_LINES):
-            if _OPENS_JSON.match(line):
-                yield from chain([(number, line)], lines)
-            elif b"\0" in line:
-                return
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self._source, self.name)
 
     @cached_property
     def _opening_lines(self) -> list[tuple[int, bytes]]:
         if self.is_zip or b"\0" in self.opening[:16]:
             return []
         lines, size = [], 0
-        for number, line in islice(self._json_lines(), _HEAD_RECORDS):
+        for number, line in islice(self._lines.from_the_json(), _HEAD_RECORDS):
             lines.append((number, line))
             if (size := size + len(line)) > _HEAD_BYTES and len(lines) >= 10:
                 break
@@ -234,7 +195,7 @@ class LogFile:
 
     def _line_records(self, on_damage: OnDamage) -> Iterator[Record]:
         damaged: tuple[str, str | None] | None = None  # it is reported late, when it is known whether the log goes on
-        for first, batch in self._line_blocks():
+        for first, batch in self._lines.batches():
             for number, line in enumerate(batch, first):
                 if not line or line.isspace():
                     continue
@@ -252,8 +213,10 @@ class LogFile:
                 self._position, damaged = number, None if is_json else (self._where(number), fault)
                 if type(value) is dict:
                     yield value
-                else:
-                    yield from _records_of(value)
+                elif records := _records_of(value):
+                    yield from records
+                elif value and is_json:
+                    on_damage(f"{self.place} is not a JSON object", False)
         if damaged:
             on_damage(f"{damaged[0]} is {damaged[1] or 'cut short'}", self._main is None)
         elif self._source.cut_short:
