@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 from command_line import json_of, run, save
 from ledger_runs import SUITE, write_runs, write_suite
@@ -151,3 +154,31 @@ def test_by_compares_like_with_like(suite, tmp_path):
         write_runs(tmp_path / side, (24 - hard,), labels={"task": "easy"})
     assert run("compare", "old", "new", "-s", suite, "-j", 1).status == 1
     assert run("compare", "old", "new", "-s", suite, "-j", 1, "--by", "task").status == 0
+
+
+@pytest.mark.parametrize(
+    ("edit", "saved_by_0_1", "status"),
+    [
+        ("tools: {allow: ['*']}", False, 3),  # it hides the new side's foreign calls
+        ("routes: [[[a], [b]]]", False, 3),
+        ("description: Only words.", False, 1),
+        ("", True, 1),
+    ],
+)
+def test_results_of_suites_that_differ_are_not_compared(tmp_path, edit, saved_by_0_1, status):
+    text = "name: s\nsteps: [{id: a, call: put}, {id: b, call: get, count: {min: 0}}]\n"
+    for side, tool, suite in (("old", "get", text), ("new", "drop", text + edit)):
+        (tmp_path / side).mkdir()
+        (tmp_path / f"{side}.yaml").write_text(suite)
+        for n in range(30):
+            calls = [{"tool": name, "args": {"n": n}, "result": "ok"} for name in ("put", tool)]
+            (tmp_path / side / f"{n}.json").write_text(json.dumps({"calls": calls}))
+        results = run("check", tmp_path / side, "-s", tmp_path / f"{side}.yaml", "--json", "-j", 1).out
+        if saved_by_0_1 and side == "old":
+            results = re.sub(r'"full_suite_digest":"\w+",', "", results)
+        (tmp_path / f"{side}.jsonl").write_text(results)
+    done = run("compare", tmp_path / "old.jsonl", tmp_path / "new.jsonl", "--json")
+    found = json.loads(done.out)
+    assert done.status == status
+    assert any("different versions of the suite s" in line for line in found["not_compared"]) == (status == 3)
+    assert any("saved by tracelens 0.1" in note for note in found["notes"]) == saved_by_0_1

@@ -121,7 +121,7 @@ def test_the_bundled_suites_are_clean(name):
 def test_the_truth_script_runs_only_when_asked(tmp_path):
     ran = tmp_path / "ran"
     (tmp_path / "truth.py").write_text(
-        f"open({str(ran)!r}, 'w')\ndef compute(inputs, http):\n    return {{'table': 1}}\n"
+        f"open({str(ran)!r}, 'w')\ndef compute(inputs, http):\n    return dict(table=1)\n"
     )
     text = steps('id: a, call: x, args: {t: "{{ truth.tabel }}"}', rest="truth: truth.py")
     assert findings(tmp_path, text) == []

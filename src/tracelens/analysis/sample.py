@@ -1,5 +1,6 @@
 """A set of runs, summarised, from logs, run folders and saved results alike."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from itertools import groupby
@@ -48,9 +49,8 @@ def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
     known = [(run.suite, run.content, *sorted(run.labels.items())) for run in runs.values() if run.content]
     if copies := len(known) - len(set(known)):
         notes.append(f"Counted: {plural(copies, 'run')} with the same session and calls as another.")
-    for suite in sorted({run.suite for run in runs.values()}):
-        if len({run.suite_digest for run in runs.values() if run.suite == suite}) > 1:
-            notes.append(f"The runs were checked with different versions of the suite {suite}.")
+    for suite in edited_suites(runs.values()):
+        notes.append(f"The runs were checked with different versions of the suite {suite}.")
     return Sample(list(runs.values()), unchecked.lines(), notes)
 
 
@@ -107,3 +107,17 @@ Reviews = Mapping[tuple[str, str, str], list[Outcome]]
 def reviews_of(sample: Sample, store: str | None) -> Reviews:
     index = TagIndex(stored_history(store, {run.key for run in sample.runs}))
     return {which: outcomes_in_run(index, *which) for which in {(run.key, run.course, run.run) for run in sample.runs}}
+
+
+def edited_suites(runs: Iterable[RunSummary]) -> list[str]:
+    """The suites that are not the same for all of their runs, in anything that could change a verdict."""
+    versions = defaultdict(set)
+    for run in runs:
+        versions[run.suite].add((run.suite_digest, run.full_suite_digest))
+    edited = []
+    for suite, seen in sorted(versions.items()):
+        of_entries, full = map(set, zip(*seen, strict=True))
+        # A result that lacks the full digest can be compared only by its steps, rules and state checks.
+        if len(full - {""}) > 1 or ("" in full and len(of_entries - {""}) > 1):
+            edited.append(suite)
+    return edited

@@ -22,7 +22,7 @@ from tracelens.jsondata import digest, gc_paused
 from tracelens.results.check import Check
 from tracelens.results.judging import Judge
 from tracelens.results.result import RunResult, group_roots
-from tracelens.suite.digests import entries_digest
+from tracelens.suite.digests import entries_digest, verdict_digest
 from tracelens.suite.model import Suite
 from tracelens.trace.model import Trace
 
@@ -83,6 +83,7 @@ def _result_of(run: Context, checks: list[Check]) -> RunResult:
         trace.labels,
         content=digest(trace.key, trace.started_at, trace.usage, calls),
         suite_digest=entries_digest(run.suite),
+        full_suite_digest=verdict_digest(run.suite),
         tool_errors=errors,
         recovered_calls=recovered,
         truth_delay=truth_delay(run.evidence),

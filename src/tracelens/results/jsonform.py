@@ -50,6 +50,7 @@ class ResultFields(Struct, kw_only=True):
     content: str = ""
     suite: str = ""
     suite_digest: str = ""
+    full_suite_digest: str = ""
     labels: dict[str, str] = {}
     verdict: Status
     layers: dict[Layer, Status]
@@ -74,6 +75,7 @@ def to_json(result: RunResult) -> bytes:
         content=result.content,
         suite=result.suite.name,
         suite_digest=result.suite_digest,
+        full_suite_digest=result.full_suite_digest,
         labels=masked(result.labels),
         verdict=result.verdict,
         layers=result.layers,
@@ -126,6 +128,7 @@ def from_json(data: dict[str, Any]) -> RunResult:
         source=saved.source,
         content=saved.content,
         suite_digest=saved.suite_digest,
+        full_suite_digest=saved.full_suite_digest,
         tool_errors=saved.tool_errors,
         truth_delay=saved.truth_delay,
     )

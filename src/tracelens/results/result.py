@@ -61,6 +61,8 @@ class RunResult:
     content: str = ""
     """A digest of the run itself. Distinct runs may share a key."""
     suite_digest: str = ""
+    full_suite_digest: str = ""
+    """Of all in the suite that could change a verdict. Results of version 0.1 have only `suite_digest`."""
     tool_errors: dict[str, ErrorCounts] = field(default_factory=dict)
     recovered_calls: list[int] = field(default_factory=list)
     """The failed calls that a later call made good."""

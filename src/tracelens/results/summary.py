@@ -50,6 +50,7 @@ class RunSummary(Struct, kw_only=True, dict=True):
     content: str = ""
     suite: str
     suite_digest: str = ""
+    full_suite_digest: str = ""
     labels: dict[str, str] = {}
     tallies: list[Tally]
     unlisted: dict[Layer, Status] = {}
@@ -141,6 +142,7 @@ def summarise(result: RunResult) -> RunSummary:
         content=result.content,
         suite=result.suite.name,
         suite_digest=result.suite_digest,
+        full_suite_digest=result.full_suite_digest,
         labels=result.labels,
         tallies=[shared(_tally(alike, groups[pattern], failed_pattern)) for pattern, alike in by_pattern.items()],
         unlisted=result.unlisted,

@@ -19,7 +19,7 @@ from tracelens.results.result import RunResult
 from tracelens.runs.finding import Run
 from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.runs.unused_options import refuse_unused
-from tracelens.suite.digests import entries_digest
+from tracelens.suite.digests import entries_digest, verdict_digest
 from tracelens.suite.loading import load_suite
 from tracelens.suite.model import Suite
 
@@ -90,7 +90,9 @@ class Checker:
         """An option that asks for something other than this saved result holds."""
         asked, evidence = self.options, self.options.evidence
         given = {"input": evidence.inputs, "truth": evidence.truth, "db": evidence.database, "judge": asked.judge}
-        given["suite"] = asked.suite if asked.suite and entries_digest(self.suite()) != saved.suite_digest else None
+        digest_of = verdict_digest if saved.full_suite_digest else entries_digest
+        if asked.suite and digest_of(self.suite()) != (saved.full_suite_digest or saved.suite_digest):
+            given["suite"] = asked.suite
         return next((f"--{name}" for name, value in given.items() if value), None)
 
     def _ask(self, run: Run, questions: Sequence[Question]) -> Sequence[Answer]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tracelens.analysis.compare.result import ALPHA, Change, Comparison, Critical, Direction, Verdict, is_worse
 from tracelens.analysis.compare.signals import Cell, Side, Signal, Topic
-from tracelens.analysis.sample import Sample, require_labels
+from tracelens.analysis.sample import Sample, edited_suites, require_labels
 from tracelens.analysis.statistics import exact
 from tracelens.analysis.statistics.describe import Share
 from tracelens.analysis.statistics.tasks import change_between
@@ -21,6 +21,10 @@ _WORTH_NAMING = 0.05
 """A rise in one cell is named if its p is this small, before allowing for the other tests."""
 _DOUBT = 4
 """A rise in one cell that would be a regression at this many times alpha keeps the gate from passing."""
+_PARTLY_VERIFIED = (
+    "Some results were saved by tracelens 0.1, which recorded a suite's steps, rules and state checks, but not its "
+    "let, tools or routes. An edit to those would not be noticed."
+)
 
 
 def compare_samples(
@@ -49,14 +53,22 @@ def compare_samples(
             (in_cells if signal.cell else changes[signal.topic]).append(change)
     tests = _tables([signal for signal in signals if signal.topic in gated], before, after)
 
+    def is_regression(change: Change) -> bool:
+        """Under an edited suite, a rise may be the edit's doing and not the agent's."""
+        return is_worse(change) and change.suite not in edited
+
     critical = list(_critical_failures(new.runs))
-    worse = [change.name for topic in gated for change in changes[topic] if is_worse(change)]
-    worse += [change.title for change in in_cells if is_worse(change) and change.name not in worse]
+    worse = [change.name for topic in gated for change in changes[topic] if is_regression(change)]
+    worse += [change.title for change in in_cells if is_regression(change) and change.name not in worse]
     suspected = [change.title for change in in_cells if not change.significant and change.p <= _DOUBT * alpha]
     regressions = list(dict.fromkeys([*(one.check for one in critical), *worse]))
     not_compared = [
         *_unmatched(before, after),
         *(f"{name} is a check of only one side's version of the suite {suite}" for suite, name in one_sided),
+        *(
+            f"the runs were checked with different versions of the suite {suite}; check both sides with one"
+            for suite in edited
+        ),
         *_left_undecided(changes["undecided"], before, after),
     ]
     sizes = [
@@ -94,27 +106,30 @@ def compare_samples(
         unchecked=unchecked,
         notes=[
             *(f"{side} runs. {note}" for side, sample in (("Old", old), ("New", new)) for note in sample.notes),
-            *(f"The two sides were checked with different versions of the suite {suite}." for suite in edited),
+            *(
+                [_PARTLY_VERIFIED]
+                if any(run.suite_digest and not run.full_suite_digest for run in (*old.runs, *new.runs))
+                else []
+            ),
         ],
     )
 
 
 def _with_suite_named(sample: Sample, other: Sample) -> Sample:
     """Saved results need not name their suite. If only one is named on either side, it is that one."""
-    known = {run.suite: run.suite_digest for run in (*other.runs, *sample.runs) if run.suite}
+    known = {run.suite for run in (*other.runs, *sample.runs) if run.suite}
     if len(known) != 1:
         return sample
-    ((suite, digest),) = known.items()
-    runs = [run if run.suite else replace(run, suite=suite, suite_digest=digest) for run in sample.runs]
+    (suite,) = known
+    runs = [run if run.suite else replace(run, suite=suite) for run in sample.runs]
     return replace(sample, runs=runs)
 
 
 def _suite_edits(old: list[RunSummary], new: list[RunSummary]) -> tuple[list[str], list[tuple[str, str]]]:
     """The suites that the sides were checked with different versions of, and the checks that one side lacks."""
-    before, after = ({(run.suite, run.suite_digest) for run in runs} for runs in (old, new))
-    edited = {suite for suite, _ in before ^ after} & dict(before).keys() & dict(after).keys()
+    edited = edited_suites([*old, *new])
     had, has = ({(run.suite, tally.pattern) for run in runs for tally in run.tallies} for runs in (old, new))
-    return sorted(edited), sorted(check for check in had ^ has if check[0] in edited)
+    return edited, sorted(check for check in had ^ has if check[0] in edited)
 
 
 def _lacking(runs: list[RunSummary], checks: list[tuple[str, str]]) -> list[RunSummary]:
