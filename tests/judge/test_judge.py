@@ -297,3 +297,10 @@ def test_a_value_that_the_run_names_as_a_credential_elsewhere_is_not_sent(server
 
 def test_the_prompts_version_is_the_one_that_verdicts_are_stored_under():
     assert JudgeSettings(model="m").prompt_version == "p-2b35d22f6d"
+
+
+def test_a_judged_rule_is_not_put_to_the_model_as_an_argument(server, tmp_path):
+    (tmp_path / "s.yaml").write_text('rules: [{id: kind, judge: {criterion: it is polite, about: "{{ answer }}"}}]')
+    assert checked(log_of(tmp_path), tmp_path / "s.yaml", judge="m").by_id["kind"].status == "pass"
+    sent = json.loads(server.requests[0]["body"]["messages"][0]["content"])
+    assert sent["actual"] == "Done." and "no argument" in sent["note"]

@@ -86,6 +86,7 @@ def test_a_reviewer_is_shown_no_other_tag_on_an_open_item(runs, monkeypatch):
         assert items[0].flag.run in said and items[1].flag.run not in said
     assert len(lines("tags", "--reviewer", "ben")) == 1
     lines("tags", "score", *runs, status=3)
+    assert "finish your queue items" in run("tags", "waive", *runs[1:], status=2)
     run("review", "archive", "q")
     assert len(lines("tags")) == 6
 

@@ -43,7 +43,11 @@ ANSWER_SCHEMA: dict[str, Any] = {
     "required": ["reason", "verdict"],
     "additionalProperties": False,
 }
-# It goes in the message, and only where it applies, so that the prompt's version and its stored verdicts stand.
+# These two go in the message, where they apply, so that the prompt's version and its stored verdicts stand.
+_ABOUT_RULES = (
+    'Here "actual" is no argument, but some values from the agent\'s run. '
+    "Answer equivalent if they meet the criterion, and different if they do not."
+)
 _ABOUT_MASKS = (
     f"{MASK}1, {MASK}2 and so on stand for credentials that the agent's text held in full. Equal numbers are equal "
     "values, and other numbers are other values. If the verdict depends on anything more about them, answer unsure."
@@ -84,6 +88,7 @@ def user_message(question: Question) -> str:
     """JSON, so that nothing in the argument can end its quotation."""
     expected = {} if question.expected is None else {"expected": question.expected}
     message = {"criterion": question.criterion, **expected, "actual": question.actual}
+    message |= {"note": _ABOUT_RULES} if question.is_rule else {}
     return encode(message | {"masks": _ABOUT_MASKS} if _MASKED.search(encode(message)) else message)
 
 

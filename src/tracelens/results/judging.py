@@ -16,13 +16,15 @@ def judge_title(model: str) -> str:
     return "the rule-based stand-in judge" if model == STAND_IN else model
 
 
-class Question(Struct):
+class Question(Struct, omit_defaults=True):
     """All that a judge is shown."""
 
     criterion: str
     expected: Any
     """As the suite writes it. None where $judge stands alone."""
     actual: Any
+    is_rule: bool = False
+    """`actual` is what a judged rule picked out of the run, and not an argument."""
 
 
 class Answer(Struct):

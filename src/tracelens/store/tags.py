@@ -144,10 +144,8 @@ def finding_at(result: RunResult, place: Place) -> Flag:
         seen, message = digest(call.tool, call.args), f"{call.tool} {show(result.masker.data(call.args), 200)}"
     else:
         said = trace.messages[place.message or 0]
-        seen, message = (
-            digest(said.role, said.text),
-            f"{said.role}: {one_line(result.masker.text(said.text[:2000]), 200)}",
-        )
+        text = one_line(result.masker.text(said.text[:2000]), 200)
+        seen, message = digest(said.role, said.text), f"{said.role}: {text}"
     check = f"finding[{place}]"
     return _flag_in(result, kind="finding", check=check, pattern="finding", message=message, place=place, evidence=seen)
 

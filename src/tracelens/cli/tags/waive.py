@@ -7,11 +7,12 @@ from typer import Option
 
 from tracelens.cli import options
 from tracelens.cli.output import note, print_json, say
+from tracelens.cli.tags.listing import visible_history
 from tracelens.engine.waivers import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
+from tracelens.errors import TracelensError
 from tracelens.render.tables import table
 from tracelens.review.exports.waiving import WaiverChanges, plan_waivers
 from tracelens.store.history import latest
-from tracelens.store.outcomes import stored_history
 from tracelens.suite.loading import load_suite
 from tracelens.text import one_line, plural
 
@@ -28,7 +29,9 @@ def waive(
     as_json: options.AsJson = False,
 ) -> None:
     """Waive the failures that were tagged benign. `check` then fails on them no more."""
-    loaded, history = load_suite(suite), stored_history(store)
+    loaded, (history, hidden) = load_suite(suite), visible_history(store)
+    if hidden:
+        raise TracelensError("waivers rest on everyone's tags, and would show them; finish your queue items first")
     path, names = waivers_path(loaded), {loaded.name, *(former_names or ())}
     changes = plan_waivers(names, history, read_waivers(path))
     changed = changes.added or changes.changed or changes.withdrawn

@@ -37,11 +37,11 @@ def leave_to_judge(check: Check, rule: Rule, scope: dict[str, Any], subject: str
 def apply_judge(checks: list[Check], judge: Judge) -> None:
     """A check that has already failed on another argument is not asked about: no answer could change it."""
     asked = [
-        (check, difference, Question(difference.criterion, written(difference.expected), difference.actual))
+        (check, one, Question(one.criterion, written(one.expected), one.actual, check.kind == "rule"))
         for check in checks
         if check.status == "undecided"
-        for difference in check.differences
-        if difference.criterion
+        for one in check.differences
+        if one.criterion
     ]
     if not asked:
         return

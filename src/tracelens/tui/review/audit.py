@@ -25,8 +25,8 @@ from tracelens.tui.review.progress import progress
 AUDIT = Topic(
     "Audit",
     (
-        Action("equivalent", "e", "equivalent", "The argument meets the criterion", footer=True),
-        Action("different", "d", "different", "The argument does not meet the criterion", footer=True),
+        Action("equivalent", "e", "equivalent", "The criterion is met", footer=True),
+        Action("different", "d", "different", "The criterion is not met", footer=True),
         Action("unsure", "u", "unsure", "It cannot be told from what is shown", footer=True),
         Action("next_open", "enter n", "next", "Go to the next undecided case", footer=True),
         Action("revise", "r", "revise", "Decide this case again; the figures keep the blind decision", footer=True),
@@ -42,7 +42,7 @@ _ROLES = {"equivalent": "good", "different": "bad", "unsure": "warn"}
 class AuditPage(Page):
     TOPICS = (AUDIT, _SCROLLING, GENERAL)
     ABOUT = (
-        "You see just what the judge saw. Decide with one key whether the agent's argument meets the criterion; the "
+        "You see just what the judge saw. Decide with one key whether the agent met the criterion; the "
         "judge's answer is shown once your decision is saved. From then on, checks use your decision for this case."
     )
 
@@ -85,7 +85,7 @@ class AuditPage(Page):
 
     def hint(self) -> Row:
         if self._deciding:
-            return Row([("Does the argument meet the criterion? The judge's answer is shown afterwards.", "aside")])
+            return Row([("Is the criterion met? e is yes, and d is no. The judge's answer comes afterwards.", "aside")])
         if self._open_cases():
             return Row([("Enter goes to the next case.", "aside")])
         score = audit_report(self._audit, self._decisions).judge
@@ -157,8 +157,14 @@ def _case_nodes(case: Case, mine: Decision | None, model: str, width: int) -> li
         expected = expected["$sql"]
     if expected is not None:
         nodes += heading("Expected", "the exact comparison did not pass") + value_nodes(expected, width)
-    nodes += heading("The agent's argument") + value_nodes(question.actual, width)
-    if type(expected) is type(question.actual) and not (isinstance(expected, dict) and "$" in str(list(expected))):
+    nodes += heading("From the run" if question.is_rule else "The agent's argument") + value_nodes(
+        question.actual, width
+    )
+    if (
+        expected is not None
+        and type(expected) is type(question.actual)
+        and not (isinstance(expected, dict) and "$" in str(list(expected)))
+    ):
         nodes += heading("What differs") + contrast(expected, question.actual, width, ("expected", "argument"))
     # The answers go first, so that a long argument cannot push them off the screen.
     return nodes if mine is None else [*_answers(case, mine, model, width), Node(), *nodes]
