@@ -59,6 +59,14 @@ async def test_a_long_message_is_folded_until_a_search_finds_something_in_it(log
         assert "the green one" in user.cursor("timeline")
 
 
+async def test_what_was_said_between_two_attempts_stays_between_them(tmp_path):
+    attempt = {"tool": "book", "args": {"seat": "4A"}, "result": "taken", "status": "error"}
+    events = attempt, {"role": "agent", "text": "It is taken."}, {"role": "user", "text": "Try again."}, attempt
+    (log := tmp_path / "run.jsonl").write_text("".join(json.dumps(event) + "\n" for event in events))
+    async with opened(log) as user:
+        assert "→ taken agent It is taken. user Try again. 1 t" in user.pane("timeline")
+
+
 async def test_messages_are_wrapped_again_for_a_wider_pane(log):
     async with opened(log, size=(120, 36)) as user:
         await user.press("tab", "g")

@@ -16,8 +16,8 @@ from tracelens.text import plural
 from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.calls import argument_nodes, call_line, result_nodes
 from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, TAG, spaced
-from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import as_json, fold, folded, heading, labelled, paragraph, value_nodes
+from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.draw.values import as_json, fold, folded, heading, inline, labelled, paragraph, value_nodes
 from tracelens.tui.frame.tagging import Tally
 from tracelens.tui.run.checks import check_line
 from tracelens.tui.run.context import record_nodes, reference_calls, scenario_nodes
@@ -32,7 +32,7 @@ _MEANINGS = {
     "count": "The call must succeed as often as the suite says, and no more.",
     "scope": "Every call to this step's tool must belong to a step.",
 }
-_SUITE_LINES = 40
+_SUITE_LINES, _BRIEF_LINES = 40, 7
 
 
 def call_rows(calls: list[Call]) -> list[Node]:
@@ -101,7 +101,10 @@ def check_nodes(view: RunView, check: Check, group: RootGroup | None, draft: str
     nodes += mismatch_nodes(view, check, width)
     wanted = _missing_arguments(view.trace, check)
     if wanted is not None:
-        nodes += heading("The missing call", check.expected["call"]) + (value_nodes(wanted, width) if wanted else [])
+        nodes += heading("The missing call", check.expected["call"]) + _in_brief(wanted, width)
+    elif check.kind == "scope" and check.calls and view.trace.scenario:  # the scenario comes before the call in full
+        stray = view.trace.calls[check.calls[0]]
+        nodes += heading("The call", stray.tool) + _in_brief(stray.args, width)
     if check.is_flag:
         differing = [(written(found.expected), found.actual) for found in check.differences[:5]]
         nodes += record_nodes(view.trace, [check.message, as_json(differing), as_json(wanted)], width)
@@ -114,6 +117,14 @@ def check_nodes(view: RunView, check: Check, group: RootGroup | None, draft: str
     scenario = scenario_nodes(view.trace, width) if check.is_root else []
     nodes += scenario + evidence + relatives if check.is_root and scenario else relatives + evidence
     return nodes + _suite(view.evaluation.suite, check, width)
+
+
+def _in_brief(arguments: dict[str, Any], width: int) -> list[Node]:
+    """Long arguments start folded, so that what follows them is on the screen too."""
+    if len(Tree(whole := value_nodes(arguments, width) if arguments else []).rows) <= _BRIEF_LINES:
+        return whole
+    start = paragraph(inline(arguments, (_BRIEF_LINES - 2) * width), width)[: _BRIEF_LINES - 1]
+    return [*start, fold("All its arguments", partial(value_nodes, arguments), width)]
 
 
 def _missing_arguments(trace: Trace, check: Check) -> dict[str, Any] | None:

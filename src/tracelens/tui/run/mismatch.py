@@ -12,7 +12,7 @@ from tracelens.suite.compare import ABSENT, Difference, field_differences, writt
 from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.contrast import pair, sides_of
 from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import folded, heading, labelled, paragraph
+from tracelens.tui.draw.values import as_json, folded, heading, labelled, paragraph
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.run.view import RunView, Said, place_of_row
 
@@ -106,6 +106,8 @@ def mismatch_nodes(view: RunView, check: Check, width: int) -> list[Node]:
         nodes = [] if one is found[0] else [Node()]
         if caption := [span for span in ((place and f"{place} ", "key"), (note, "muted")) if span[0]]:
             nodes += paragraph(caption, width)
+        if difference.actual is ABSENT and as_json(written(difference.expected)) in note:
+            return paragraph(caption, width)  # the note has said which item is missing
         if not (difference.undecided and difference.expected is None):
             nodes += pair(*sides_of(difference), width)
         if id(one) in traced and not difference.undecided and difference.actual is not ABSENT:

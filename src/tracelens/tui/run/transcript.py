@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import groupby, islice
+from math import inf
 from typing import NamedTuple
 
 from tracelens.analysis.alignment import comparable_arguments
@@ -66,9 +67,11 @@ def transcript_tree(trace: Trace, view: RunView | None, retries: dict[int, int],
     width = room - Margins.of(trace).width - 2
     nodes = [Node((), call, None, True, call.index) for call in trace.calls]
     made_by: dict[int | None, list[Call]] = defaultdict(list)
+    places = (root.place.call for root in view.evaluation.roots if root.place and root.calls) if view else ()
+    flagged = {*places, *(view.flagged if view else ())}
     for call, node in zip(trace.calls, nodes, strict=True):
         made_by[call.parent if call.parent is not None and call.parent < call.index else None].append(call)
-        _unpack(node, call, width - 4, is_flagged=bool(view and call.index in view.flagged))
+        _unpack(node, call, width - 4, is_flagged=call.index in flagged)
     said_by: dict[int | None, list[tuple[float, Node]]] = defaultdict(list)
     lead_up = _lead_up(view) if view and messages else set()
     for n, message in enumerate(trace.messages if messages else ()):
@@ -78,7 +81,8 @@ def transcript_tree(trace: Trace, view: RunView | None, retries: dict[int, int],
     said_by[None] += [(_AFTER_ALL_CALLS + 1 if gap.at_end else gap.tick, Node(subject=gap)) for gap in trace.gaps]
     top: list[Node] = []
     for parent in made_by.keys() | said_by.keys():
-        items = _grouped(made_by.get(parent, []), nodes, retries)
+        spoken = sorted(tick for tick, _ in said_by.get(parent, ()))
+        items = _grouped(made_by.get(parent, []), nodes, retries, spoken)
         extras = _introductions_first(said_by.get(parent, []), items)
         if parent is None and view:
             extras += _place_ghosts(items, view, width - 4)
@@ -156,7 +160,8 @@ def _introductions_first(said: list[tuple[float, Node]], items: list[Node]) -> l
     return moved
 
 
-def _grouped(calls: list[Call], nodes: list[Node], retries: dict[int, int]) -> list[Node]:
+def _grouped(calls: list[Call], nodes: list[Node], retries: dict[int, int], spoken: list[float]) -> list[Node]:
+    """`spoken` holds the ticks of the messages. Attempts with a message between them are not grouped."""
     items: list[Node] = []
     for _, issued_together in groupby(calls, key=lambda call: call.issued):
         first, *others = issued_together
@@ -166,6 +171,8 @@ def _grouped(calls: list[Call], nodes: list[Node], retries: dict[int, int]) -> l
             items.append(Node((), Batch(members, False), children, True, ("together", first.index)))
             continue
         last = items[-1] if items and first.index in retries else None
+        if last and bisect_left(spoken, _calls(last)[-1].returned or 0) < bisect_left(spoken, first.returned or inf):
+            last = None
         if last and isinstance(last.subject, Call) and last.key == retries[first.index]:
             items[-1] = last = Node((), Batch([last.subject], True), [last], True, ("attempts", last.key))
         batch = last.subject if last and isinstance(last.subject, Batch) else None

@@ -95,7 +95,8 @@ class RunView:
         placed = self._placed.get(place, [])
         if place.call is None:
             return placed
-        return [check for check in placed if self.moved_to(check)] + self.flagged.get(place.call, [])
+        own = [check for check in placed if check.calls or self.moved_to(check)]
+        return sorted(dict.fromkeys([*self.flagged.get(place.call, ()), *own]), key=lambda check: not check.is_root)
 
     def tally(self, subject: RootGroup | Check) -> Tally:
         if isinstance(subject, RootGroup):
