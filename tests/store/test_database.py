@@ -15,7 +15,8 @@ from tracelens.review.triage import Triage
 from tracelens.store import tables
 from tracelens.store.database import Store, StoreError
 from tracelens.store.location import default_path
-from tracelens.store.outcomes import outcomes, stored_history
+from tracelens.store.outcomes import outcomes
+from tracelens.store.reading import stored_history
 
 ODD = "nul \0, escape \x1b[31m, \uffff0 \uffff, 🙂, %s, :name, '; drop table tracelens_tags; --\r\n"
 

@@ -6,10 +6,10 @@ from tracelens.trace.course import continues, course_of
 from tracelens.trace.model import Call, Message, Trace, Usage
 
 
-def course(numbers, result="ok", said=(), more=()):
+def course(numbers, result="ok", said=(), more=(), form=""):
     calls = [Call(tool="get", args={"n": n}, text=result, issued=at, returned=at) for at, n in enumerate(numbers)]
     messages = [Message(role="agent", text=text) for text in said]
-    return course_of(Trace(run="r", key="k", format="", usage=Usage(), calls=[*calls, *more], messages=messages))
+    return course_of(Trace(run="r", key="k", format=form, usage=Usage(), calls=[*calls, *more], messages=messages))
 
 
 @given(st.integers(0, 200), st.integers(1, 200))
@@ -35,3 +35,11 @@ def test_a_subagents_calls_are_no_part_of_it():
 
 def test_the_recipe_has_not_changed():
     assert course([1, 2], said=["a"]) == "p2dpnn.2.7b5b71d5_ud44vh.2.e54ec641_b22.1.0eb5b8d6"
+
+
+def test_a_result_counts_by_its_data_and_not_by_its_spacing():
+    assert course([1], '{"a": 1, "b": [2]}') == course([1], '{"b":[2],"a":1}') != course([1], '{"a": 2, "b": [2]}')
+
+
+def test_a_span_that_ends_late_does_not_make_another_run():
+    assert continues(course([1, 2], form="otel"), course([2], form="otel"))

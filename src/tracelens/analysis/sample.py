@@ -15,7 +15,8 @@ from tracelens.results.summary import RunSummary, Tally, shared
 from tracelens.runs.batch import Batch
 from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.store.history import TagIndex
-from tracelens.store.outcomes import Outcome, outcomes_in_run, stored_history
+from tracelens.store.outcomes import Outcome, outcomes_in_run
+from tracelens.store.reading import stored_history
 from tracelens.text import plural
 
 

@@ -24,7 +24,7 @@ from tracelens.review.triage import reviewer_name
 from tracelens.runs.checker import CheckOptions
 from tracelens.store.audits import Audit, all_audits, load_audit
 from tracelens.store.database import Store
-from tracelens.store.location import existing_store
+from tracelens.store.reading import existing_store
 from tracelens.store.verdicts import Decision, JudgeId, decide, decisions
 from tracelens.text import one_line, plural, show
 

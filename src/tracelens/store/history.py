@@ -18,7 +18,7 @@ CourseOf = Callable[[Flag], str]
 
 
 def latest(history: Sequence[Tag], course_of: CourseOf | None = None) -> list[Tag]:
-    """Of a history in order: each reviewer's last act on each flag, and each flag's last settlement."""
+    """Keeps each reviewer's last act on each flag, and each flag's last settlement. The history must be in order."""
     course_of = course_of or final_courses(tag.flag for tag in history)
     kept, replaced = [], set[tuple[str | None, str, Identity | FlagKey]]()
     for tag in reversed(history):

@@ -1,13 +1,12 @@
 """What the reviewers, taken together, make of each flag."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.results.check import Place
 from tracelens.store.history import TagIndex, final_courses, latest
-from tracelens.store.location import existing_store
 from tracelens.store.tags import Flag, FlagKey, Label, Tag
 
 
@@ -62,14 +61,3 @@ def outcomes_in_run(index: TagIndex, run_key: str, course: str, run: str) -> lis
     flags = (replace(flag, course=course, run=run) for flag in index.flags_under(run_key))
     found = (Outcome.of(flag, index.on(flag)) for flag in flags)
     return [replace(outcome, flag=outcome.deciding[0].flag) for outcome in found if outcome.deciding]
-
-
-def stored_history(store_url: str | None, run_keys: Collection[str] | None = None) -> list[Tag]:
-    """Empty where there is no store."""
-    store = existing_store(store_url)
-    if store is None:
-        return []
-    try:
-        return store.history(run_keys)
-    finally:
-        store.close()

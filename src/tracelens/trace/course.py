@@ -18,6 +18,9 @@ _LONG_RESULT = 2000
 
 def course_of(trace: Trace) -> str:
     """Subagents are left out, since their files may be missing from a log that has been moved."""
+    if trace.format == "otel":
+        # Its key is a trace id, which no other run has. Spans are written as they end, so it does not grow in order.
+        return "_".join([_strand([])] * 3)
     calls = [call for call in trace.calls if call.parent is None and not call.is_housekeeping]
     answered = [call for call in calls if call.returned is not None and call.kind == "tool"]  # a shell's output grows
     strands: list[list[object]] = [
@@ -28,10 +31,12 @@ def course_of(trace: Trace) -> str:
     return "_".join(map(_strand, strands))
 
 
-def _result(call: Call) -> str | None:
-    """A harness may keep a long result in a side file, so only short ones count."""
-    text = call.result_text
-    return text if call.result_known and len(text) <= _LONG_RESULT else None
+def _result(call: Call) -> object:
+    """As data, so that its spacing does not matter. A long one may be in a side file, so only short ones count."""
+    if not call.result_known or len(call.text or "") > 10 * _LONG_RESULT:
+        return None
+    result = call.result
+    return result if result != "" and len(fingerprint(result)) <= _LONG_RESULT else None
 
 
 def _strand(entries: list[object]) -> str:

@@ -14,8 +14,8 @@ from tracelens.review.queues.filling import Filled, Selection, create_queue, ext
 from tracelens.review.queues.standing import open_queue
 from tracelens.runs.checker import CheckOptions
 from tracelens.store.database import Store
-from tracelens.store.location import existing_store
 from tracelens.store.queues import Plan
+from tracelens.store.reading import existing_store
 from tracelens.suite.inputs import parse_pairs
 from tracelens.text import plural
 

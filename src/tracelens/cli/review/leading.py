@@ -20,9 +20,9 @@ from tracelens.review.queues.agreement import Agreement, measure_agreement
 from tracelens.review.queues.dealing import hand_on
 from tracelens.review.queues.standing import QueueStanding, Reviewed, all_queues, open_queue
 from tracelens.review.triage import reviewer_name
-from tracelens.store.location import existing_store
-from tracelens.store.outcomes import outcomes, stored_history
+from tracelens.store.outcomes import outcomes
 from tracelens.store.queues import QueueChange, change_queue
+from tracelens.store.reading import existing_store, stored_history
 from tracelens.store.tags import LABELS
 from tracelens.text import one_line, plural
 

@@ -5,7 +5,7 @@ from tracelens.cli.output import print_json, say
 from tracelens.render.tables import table
 from tracelens.review.queues.standing import open_queue
 from tracelens.review.triage import reviewer_name
-from tracelens.store.location import existing_store
+from tracelens.store.reading import existing_store
 
 
 def work(name: options.QueueName, reviewer: options.Reviewer = None, store: options.StoreUrl = None) -> None:

@@ -21,8 +21,8 @@ from tracelens.review.exports.gaps import find_gaps, gaps_markdown
 from tracelens.review.exports.merging import Change, plan_merge
 from tracelens.review.triage import default_reviewer
 from tracelens.store.history import latest
-from tracelens.store.location import existing_store
-from tracelens.store.outcomes import outcomes, stored_history
+from tracelens.store.outcomes import outcomes
+from tracelens.store.reading import existing_store, stored_history
 from tracelens.store.tags import Tag
 from tracelens.suite.loading import load_suite
 from tracelens.text import one_line, plural
@@ -36,14 +36,14 @@ def visible_history(store_url: str | None) -> tuple[list[Tag], int]:
     """The tags that whoever is reviewing may see, and how many current ones are hidden, which it also says."""
     if (store := existing_store(store_url)) is None:
         return [], 0
-    from tracelens.review.queues.standing import unbiasing
+    from tracelens.review.queues.standing import visible_to
 
     history = store.history()
     try:
         viewer = default_reviewer()
     except TracelensError:  # someone with no name is in no queue
         return history, 0
-    may_see = unbiasing(store, viewer)
+    may_see = visible_to(store, viewer)
     seen = list(filter(may_see, history))
     hidden = sum(bool(tag.label) and not may_see(tag) for tag in latest(history)) if len(seen) < len(history) else 0
     if hidden:

@@ -15,7 +15,6 @@ from tracelens.results.check import Place
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage, reviewer_name
 from tracelens.runs.checker import CheckOptions
-from tracelens.store.database import Store
 from tracelens.store.tags import Flag, finding_at, flag_of, has_place, is_named
 from tracelens.text import plural
 
@@ -52,7 +51,7 @@ def set_tag(
         flags += [flag_of(result, one) for one in checks if is_named(one, check)]
     if not flags:
         raise TracelensError(f"{path}: no failed check is called '{check}'{suggest(check, flagged)}")
-    triage = Triage(Store(asked.store), reviewer_name(reviewer), settles=settle)
+    triage = _triage(asked.store, reviewer, settle)
     if label == "none":
         say(f"Took the tag off {plural(_untag(triage, flags, comment), 'flag')}.")
         return
@@ -77,7 +76,7 @@ def note_finding(
     """Record a finding of your own on any call or message. It needs no check."""
     result = _only(path, _results(path, asked))
     flag = finding_at(result, _place(result, call, message))
-    triage = Triage(Store(asked.store), reviewer_name(reviewer), settles=settle)
+    triage = _triage(asked.store, reviewer, settle)
     if label != "none":
         triage.tag([flag], label, comment)
         say(f"{'Settled' if settle else 'Noted'} {flag.place} as {label}: {flag.message}")
@@ -112,6 +111,12 @@ def _place(result: RunResult, call: int | None, message: int | None) -> Place:
         size = plural(len(trace.messages), "message") if call is None else plural(len(trace.calls), "call")
         raise TracelensError(f"{trace.run}: there is no {place}; the run has {size}, counted from 0")
     return place
+
+
+def _triage(store_url: str | None, reviewer: str | None, settles: bool) -> Triage:
+    from tracelens.store.database import Store  # listing tags where there is no store does without its library
+
+    return Triage(Store(store_url), reviewer_name(reviewer), settles=settles)
 
 
 def _untag(triage: Triage, flags: list[Flag], comment: str | None) -> int:

@@ -118,7 +118,7 @@ def all_queues(store: Store | None) -> list[QueueStanding]:
     return [open_queue(store, name) for name in queue_names(store)]
 
 
-def unbiasing(store: Store, viewer: str) -> Callable[[Tag], bool]:
+def visible_to(store: Store, viewer: str) -> Callable[[Tag], bool]:
     """Whether a tag can be shown to the viewer without giving away what others made of an item that is open to them."""
     queues = (load_queue(store, name) for name in queue_names(store))
     theirs = (queue for queue in queues if not queue.plan.archived and viewer in (queue.reviewers or [viewer]))
