@@ -38,6 +38,17 @@ def test_a_forbidden_message_is_quoted_and_is_the_evidence():
     assert len({result.evidence_digest(result.roots[0]) for result in results}) == 2
 
 
+@pytest.mark.parametrize(
+    ("expect", "message"),
+    [
+        ("answer is stating(2 + 3)", 'expected the answer to state the number 5; got answer="Sure, 15."'),
+        ("answer is not matching('Sure')", 'expected the answer not to match the pattern "Sure"; got'),
+    ],
+)
+def test_a_test_of_a_text_fails_in_plain_words(expect, message):
+    assert checked(suite(expect="{{ " + expect + " }}"), agent("Sure, 15.")).roots[0].message.startswith(message)
+
+
 def test_what_the_log_does_not_show_was_not_checked():
     rule = suite(each_message="agent", expect="{{ message.text }}")
     assert checked(rule, does("refund")).verdict == "undecided"
@@ -78,7 +89,7 @@ def test_the_judge_sees_only_the_criterion_and_about(verdict, status):
         return [Answer(verdict, "its reason", "a stand-in") for _ in questions]
 
     judged = check({"rules": [AGREED]}, call("cancel", id=4, card="secret"), judge=judge).by_id["r[0]"]
-    assert asked == [Question("the customer agreed", None, [4])]
+    assert asked == [Question("the customer agreed", None, [4], is_rule=True)]
     assert (judged.status, len(judged.rulings)) == (status, 1)
     assert "its reason" in judged.message
 

@@ -91,6 +91,7 @@ def test_a_status_in_the_agents_own_data_may_be_anything():
         "call.args.null | int < 100",
         "call.args.absent | length == 0",
         "call.args.absent is not matching('rm')",
+        "[call.args.text] is not matching('5')",
     ],
 )
 def test_what_has_no_answer_is_undecided(expect):

@@ -76,7 +76,7 @@ def decide_expect(check: Check, rule: Rule, scope: dict[str, Any], run: Context,
     if description := one_line(rule.origin.description, 200):
         message = f'the rule "{description}" does not hold{subject}'
     else:  # the expression is shown only where the suite gives no words for it
-        message = f"expected {clip(expression.source, 160)}{subject}{'' if values else '; it is false'}"
+        message = f"expected {expression.in_words(scope)}{subject}{'' if values else '; it is false'}"
     fail(check, rule, scope, message + (f"; got {arguments(values)}" if values else ""))
 
 

@@ -9,7 +9,7 @@ from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.suite import limits
 from tracelens.suite.document import Location
 from tracelens.suite.expressions.missing import NotDefined, OverBudget, Unavailable, Unknown
-from tracelens.text import clip
+from tracelens.text import clip, show
 
 if TYPE_CHECKING:
     from tracelens.suite.expressions.tree import Parsed
@@ -82,6 +82,15 @@ class Expression:
                 if _is_data(value := self._compared(scope)):
                     values = {clip(self._compared.source, 60): value} | values
         return values
+
+    def in_words(self, scope: Scope) -> str:
+        """What a condition that has just been evaluated asks for. Most have no words but their own code."""
+        if not self.path:
+            from tracelens.suite.expressions.tree import text_test
+
+            if found := text_test(self.text):
+                return f"{found[0]} {show(found[1](scope))}"
+        return clip(self.source, 160)
 
     @cached_property
     def _compared(self) -> "Expression | None":

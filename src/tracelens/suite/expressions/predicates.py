@@ -8,6 +8,7 @@ from tracelens.suite.compare import same
 from tracelens.suite.expressions.stating import states
 from tracelens.suite.expressions.values import COMPARISONS, UNDEFINED, plain, text
 from tracelens.suite.matchers import Partial
+from tracelens.text import show
 
 Function = Callable[..., Any]
 
@@ -24,6 +25,8 @@ def _partial(value: Any) -> Any:
 
 
 def _matching(value: Any, pattern: str) -> bool:
+    if type(value) in (list, dict):
+        raise ValueError(f"{show(value)} is not text; match call.text, or write | tojson before `is matching`")
     # Between quotes \b is a backspace, and nobody who writes a pattern means that.
     return regexes.matches(value, regexes.compiled(str.replace(pattern, "\b", r"\b")))
 

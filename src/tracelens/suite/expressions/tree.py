@@ -14,6 +14,8 @@ from tracelens.suite.expressions.values import meter, plain
 
 _SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">="}
 _CARRIAGE_RETURN = "\x1c"  # another kind of white space stands in for it, or the lexer would make it a newline
+_VERBS = {"stating": "state the number", "matching": "match the pattern"}
+_SUBJECTS = {"answer": "the answer", "message.text": "the text", "call.user_text": "the user's last message"}
 _LOGIC = (nodes.And, nodes.Or, nodes.Not, nodes.CondExpr)
 
 
@@ -118,6 +120,20 @@ def left_side(tree: nodes.Node, source: str) -> str | None:
         return None
     left, _, right = source.rpartition(_SYMBOLS[tree.ops[-1].op])
     return left.strip() if all(char.isalnum() or char in "_.-" for char in right.strip()) else None
+
+
+@lru_cache(maxsize=4096)
+def text_test(text: str) -> tuple[str, Compiled] | None:
+    """For a lone `stating` or `matching`: the words that say what it asks, and the value that follows them."""
+    node = parsed(text).tree
+    is_denied = isinstance(node, nodes.Not)
+    match node.node if isinstance(node, nodes.Not) else node:
+        case nodes.Test(name=name, node=subject, args=[wanted, *_]) if name in _VERBS and (
+            path := written_path(subject)
+        ):
+            named = _SUBJECTS.get(".".join(path), ".".join(path))
+            return f"{named} {'not ' if is_denied else ''}to {_VERBS[name]}", defined(wanted)
+    return None
 
 
 def settled(node: nodes.Node) -> bool | None:
