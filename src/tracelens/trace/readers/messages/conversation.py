@@ -146,7 +146,7 @@ class Conversation:
             self.instruct(part.text)
         elif type(part) is Summary:
             trace = self.builder.trace
-            if not trace.calls and not (part.only_if_first and trace.messages):
+            if not trace.calls and not trace.gaps and not (part.only_if_first and trace.messages):
                 self.builder.gap("the conversation's start was dropped or summarised, with any calls in it")
         else:
             self._settle_in_place(message.at)
