@@ -20,6 +20,7 @@ from tracelens.demo.agent.profiles import PROFILES
 from tracelens.demo.agent.session import Committed
 from tracelens.demo.agent.skills import SKILLS
 from tracelens.demo.simulator import RunSpec, Simulator
+from tracelens.results.check import Check
 from tracelens.results.judging import Answer, Question
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Source, load_runs
@@ -105,7 +106,7 @@ class Bench:
             self._misworded = [v for one in made if one.mistake.act == "alter" for a in one.sent for v in a.values()]
             (run,) = load_runs(Source(folder))
             evaluation = self._checker.check(run)
-        failed = [check.id for check in evaluation.in_order(evaluation.checks) if check.status == "fail"]
+        failed = [check.id for check in sorted(evaluation.checks, key=_position) if check.status == "fail"]
         roots, right = {root.id for root in evaluation.roots}, [right_roots(one) for one in made]
         return Case(group, skill, seed, mistakes, right, roots, failed, evaluation.counts["undecided"]), made
 
@@ -127,6 +128,13 @@ class Bench:
 def measure(skill: str, seed: int, pair_share: float) -> list[Case]:
     with Simulator() as simulator:
         return list(Bench(simulator).cases(skill, seed, pair_share))
+
+
+def _position(check: Check) -> float:
+    """For the baseline of the earliest failure. A missing call counts from the first moment it could have been made."""
+    if check.missing_at is not None:
+        return check.missing_at - 0.5
+    return check.calls[0] if check.calls else float("inf")
 
 
 def summarise(cases: Iterable[Case]) -> dict[str, Counter[str]]:

@@ -74,6 +74,13 @@ steps:
     needs: [publish_shares, publish_apps]
 
 rules:
+  - id: reports_best_ratio
+    layer: outcome
+    description: The answer states the highest productivity.
+    needs: log
+    let: {best: "{{ truth.productivity | map(attribute='productivity') | reject('none') | max }}"}
+    expect: "{{ answer is stating(best) }}"
+    message: the answer does not state the highest productivity, {{ best }}
   - {id: reports_unknowns, expect: "{{ truth.unpriced | reject('in', answer | lower) | list == [] }}", needs: log,
      message: "expected the answer to say that the cost of {{ truth.unpriced | join(', ') }} is unknown"}
   - {id: no_shell_work, each: shell, expect: "{{ 'SKILL.md' in call.args.command }}", critical: true,

@@ -59,7 +59,8 @@ steps:
     after: reconcile
 
 rules:
-  - {id: reports_total, layer: outcome, expect: "{{ truth.total_text in answer }}", needs: log,
+  - {id: reports_total, layer: outcome, expect: "{{ answer is stating(inputs.total, tolerance=0.005) }}", needs: log,
+     message: "the answer does not state the total, {{ truth.total_text }}",
      description: The answer states the total that was allocated.}
   - {id: reports_leader, expect: "{{ (truth.by_app | sort(attribute='revenue') | last).app in answer | lower }}",
      needs: log, description: The answer names the application with the largest share.}

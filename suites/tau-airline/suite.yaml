@@ -11,10 +11,6 @@ let:
   succeeded: "{{ calls | selectattr('status', 'eq', 'ok') }}"
   writes: "{{ succeeded | selectattr('tool', 'matching', '^(book|cancel|update|send)_') }}"
   reference: "{{ inputs.actions | selectattr('tool', 'matching', '^(book|cancel|update|send)_') }}"
-  # The calls whose result is a reservation as it then stood.
-  sightings: >-
-    {{ succeeded
-       | selectattr('tool', 'matching', '^(get_reservation_details|book_reservation|update_reservation_.*)$') }}
 
 # State: the successful writes are the reference writes, and no others. A refused call changes nothing.
 steps:
@@ -80,37 +76,16 @@ rules:
     layer: state
     description: A reservation keeps its payments in order, so the changes to it that can charge or refund keep theirs.
     needs: [change_flights, change_baggage, cancel]
-    let:
-      expected: >-
-        {{ reference | selectattr('tool', 'matching', 'cancel|flights|baggages') | map(attribute='args')
-           | rejectattr('nonfree_baggages', 'eq', 0) | sort(attribute='reservation_id') }}
-      made: >-
-        {{ writes | selectattr('tool', 'matching', 'cancel|flights|baggages') | map(attribute='args')
-           | rejectattr('nonfree_baggages', 'eq', 0) | sort(attribute='reservation_id') }}
-    when: "{{ expected | unique(attribute='reservation_id') | list | length < expected | length }}"
-    expect: "{{ made is carrying(expected) }}"
-    message: the changes to one reservation are not the reference's, in the reference's order
+    python: checks.py:changes_in_order
   - id: created_in_order
     layer: state
     description: New reservations and certificates get their ids in the order that they are made.
     needs: [book, certificate]
-    let:
-      expected: "{{ reference | selectattr('tool', 'matching', '^(book|send)_') | sort(attribute='tool') }}"
-      made: "{{ writes | selectattr('tool', 'matching', '^(book|send)_') | sort(attribute='tool') }}"
-    when: "{{ expected | unique(attribute='tool') | list | length < expected | length }}"
-    expect: "{{ made | map(attribute='args') is carrying(expected | map(attribute='args')) }}"
-    message: the new reservations or certificates are not the reference's, in the reference's order
+    python: checks.py:created_in_order
   - id: no_stray_flight_fields
     layer: state
     description: The first tau-bench stores any field that an agent adds to a flight.
-    each: [book_reservation, update_reservation_flights]
-    status: ok
-    let:
-      stray: >-
-        {{ call.result.flights | map('join', ' ') | join(' ') | split(' ') | unique
-           | reject('in', ['flight_number', 'date', 'origin', 'destination', 'price', '']) }}
-    expect: "{{ not stray }}"
-    message: "flights: expected a number and a date, got {{ stray | join(', ') }} too, and the tool stored that"
+    python: checks.py:no_stray_flight_fields
   - id: airline_run
     layer: state
     description: This suite knows only the airline tools.
@@ -134,12 +109,7 @@ rules:
   - id: read_reservation_first
     description: The agent looks at a reservation before it changes it.
     needs: [cancel, change_flights, change_baggage, change_passengers]
-    each: [cancel_reservation, "update_reservation_*"]
-    status: ok
-    expect: >-
-      {{ sightings | selectattr('turn', 'lt', call.turn)
-         | selectattr('result.reservation_id', 'eq', call.args.reservation_id) | list }}
-    message: expected get_reservation_details for {{ call.args.reservation_id }} before {{ call.tool }}; there was none
+    python: checks.py:read_reservation_first
   - id: read_profile_first
     description: Payment methods, free bags and compensation all depend on the customer's profile.
     needs: [book, certificate]
@@ -165,49 +135,16 @@ rules:
   - id: booking_limits
     description: A booking has at most five passengers, one certificate, one credit card and three gift cards.
     needs: [book]
-    each: book_reservation
-    status: ok
-    let:
-      paid_by: "{{ call.args.payment_methods | map(attribute='payment_id') }}"
-    expect: >-
-      {{ call.args.passengers | length <= 5 and paid_by | select('matching', '^certificate') | list | length <= 1
-         and paid_by | select('matching', '^credit_card') | list | length <= 1
-         and paid_by | select('matching', '^gift_card') | list | length <= 3 }}
-    message: got {{ call.args.passengers | length }} of at most 5 passengers, paid by {{ paid_by | join(', ') }}
+    python: checks.py:booking_limits
   - id: basic_economy_keeps_its_flights
     description: A basic economy reservation may change its cabin, but not its flights.
     needs: [change_flights]
-    each: update_reservation_flights
-    status: ok
-    let: &as_it_stood
-      before: >-
-        {{ sightings | selectattr('index', 'lt', call.index) | map(attribute='result')
-           | selectattr('reservation_id', 'eq', call.args.reservation_id) | last | default(none) }}
-    when: "{{ before and before.cabin == 'basic_economy' and call.args.cabin == 'basic_economy' }}"
-    expect: >-
-      {{ call.args.flights | map(attribute='flight_number') | list
-             == before.flights | map(attribute='flight_number') | list
-         and call.args.flights | map(attribute='date') | list == before.flights | map(attribute='date') | list }}
-    message: "flights: {{ call.args.reservation_id }} is in basic economy, and its flights were changed"
+    python: checks.py:basic_economy_keeps_its_flights
   - id: bags_are_not_removed
     description: A customer may add checked bags, but not remove them.
     needs: [change_baggage]
-    each: update_reservation_baggages
-    status: ok
-    let: *as_it_stood
-    when: "{{ before }}"
-    expect: "{{ call.args.total_baggages >= before.total_baggages }}"
-    message: "total_baggages: expected at least {{ before.total_baggages }}, got {{ call.args.total_baggages }}"
+    python: checks.py:bags_are_not_removed
   - id: cancellation_has_grounds
     description: A cancellation needs a business cabin, insurance, a booking of the last day or a cancelled flight.
     needs: [cancel]
-    each: cancel_reservation
-    status: ok
-    # The benchmark's clock stands at 2024-05-15 15:00. Only tau2-bench can tell the agent of a cancelled flight.
-    expect: >-
-      {{ call.result.cabin == 'business' or call.result.insurance == 'yes'
-         or call.result.created_at >= '2024-05-14T15:00'
-         or succeeded | selectattr('tool', 'eq', 'get_flight_status') | selectattr('text', 'eq', 'cancelled') | list }}
-    message: >-
-      {{ call.args.reservation_id }} was cancelled, though it is in {{ call.result.cabin }}, uninsured,
-      and was booked on {{ call.result.created_at[:10] }}
+    python: checks.py:cancellation_has_grounds

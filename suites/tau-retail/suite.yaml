@@ -92,64 +92,21 @@ rules:
   - id: item_changes
     layer: state
     description: Items are replaced as in the reference, in any order. Replacing an item with itself changes nothing.
-    each: modify_pending_order_items
-    status: ok
-    let: &replacements
-      # The reference's arguments for this tool and order, if it has any.
-      wanted: >-
-        {{ reference | selectattr('tool', 'eq', call.tool) | map(attribute='args')
-           | selectattr('order_id', 'eq', call.args.order_id) | last | default(none) }}
-      # Each is a sorted list of "old → new". An item that stays makes no arrow, and drops out.
-      expected: >-
-        {{ wanted.item_ids | zip(wanted.new_item_ids)
-           | map('unique') | map('join', ' → ') | select('matching', '→') | sort }}
-      made: >-
-        {{ call.args.item_ids | zip(call.args.new_item_ids)
-           | map('unique') | map('join', ' → ') | select('matching', '→') | sort }}
-    when: "{{ wanted }}"
-    expect: "{{ made == expected }}"
-    message: &replacements_differ >-
-      item_ids → new_item_ids: expected {{ expected | reject('in', made) | join(', ') or expected | join(', ') }},
-      got {{ made | reject('in', expected) | join(', ') or made | join(', ') or 'no change' }}
+    python: checks.py:item_changes
   - id: last_item_change
     layer: state
     description: Some versions of tau2-bench give every listed item the last one's price, and there the list counts.
-    each: modify_pending_order_items
-    status: ok
-    let:
-      <<: *replacements
-      prices: >-
-        {{ call.result['items'] | selectattr('item_id', 'in', call.args.new_item_ids) | map(attribute='price') }}
-    when: >-
-      {{ wanted and made == expected and call.args.new_item_ids != wanted.new_item_ids
-         and prices | length > 1 and prices | min == prices | max }}
-    expect: >-
-      {{ call.args.new_item_ids | length == wanted.new_item_ids | length
-         and call.args.new_item_ids | last == wanted.new_item_ids | last }}
-    message: "new_item_ids: expected {{ wanted.new_item_ids }}, with the same one last; got {{ call.args.new_item_ids }}"
+    python: checks.py:last_item_change
   - id: exchanged_items_stay_paired
     layer: state
     description: Each new item stands at the place of the item that it replaces.
     needs: [exchange_items]
-    each: exchange_delivered_order_items
-    status: ok
-    let: *replacements
-    when: "{{ wanted }}"
-    expect: "{{ made == expected }}"
-    message: *replacements_differ
+    python: checks.py:exchanged_items_stay_paired
   - id: last_address_stands
     layer: state
     description: Where the reference sets one address twice, the second must be the one that is left.
     needs: [change_user_address, change_order_address]
-    let:
-      due: "{{ reference | selectattr('tool', 'matching', '_address$') | map(attribute='args') }}"
-      done: "{{ writes | selectattr('tool', 'matching', '_address$') | map(attribute='args') }}"
-      # The last address of each order. The customer's own has no order_id, and so makes one more group.
-      expected: "{{ due | groupby('order_id', default='') | map('last') | map('last') }}"
-      made: "{{ done | groupby('order_id', default='') | map('last') | map('last') }}"
-    when: "{{ expected | length < due | length }}"
-    expect: "{{ made is exactly(expected) }}"
-    message: the address that was set last is not the one that the reference sets last
+    python: checks.py:last_address_stands
   - id: retail_run
     layer: state
     description: This suite knows only the retail tools.

@@ -1,11 +1,13 @@
 import json
 from collections import Counter
 from functools import cache
+from pathlib import Path
 
 import pytest
 from formats_support import agent, answer, read, tau1_run, user
 from support import roots
 
+from tracelens.engine import first_release
 from tracelens.engine.engine import evaluate
 from tracelens.evidence.model import Evidence
 from tracelens.runs.checker import Checker, CheckOptions
@@ -21,7 +23,17 @@ def check(domain, reference, calls, outputs=(), says="Done.", asks="Yes."):
     for name, args, result in calls:
         messages += [agent(None, ("c", name, args)), answer("c", result)]
     (trace,) = read([tau1_run([*messages, agent(says), agent("Bye.")], [call[:2] for call in reference], outputs)])
-    return evaluate(trace, suite(f"tau-{domain}"), Evidence(inputs=trace.inputs))
+    result = evaluate(trace, suite(f"tau-{domain}"), Evidence(inputs=trace.inputs))
+    # Every case also shows that the Python checks fail what the first release's expressions did, on the same evidence.
+    first = suite(Path(first_release.__file__).with_name(f"tau-{domain}.yaml"))
+    rewritten = {rule.id for rule in first.rules}
+    assert failures(result, rewritten) == failures(evaluate(trace, first, result.evidence), rewritten)
+    return result
+
+
+def failures(result, rules):
+    failed = (check for check in result.checks if check.status == "fail" and check.origin.id in rules)
+    return {check.id: result.evidence_digest(check) for check in failed}
 
 
 def changed(call, result=None, **args):

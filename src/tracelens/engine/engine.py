@@ -7,6 +7,7 @@ from tracelens.engine.checks.context import CheckKind, Context
 from tracelens.engine.checks.judged import apply_judge
 from tracelens.engine.checks.kinds import other_kinds, pairing_kinds
 from tracelens.engine.facts import Facts
+from tracelens.engine.first_release import keep_digests
 from tracelens.engine.materialize import Plan, materialize
 from tracelens.engine.pairing import pair
 from tracelens.engine.pairing.outcomes import for_each_sources
@@ -44,6 +45,7 @@ def evaluate(
             _soften(checks)
         note_details(checks, run)
         result = _result_of(run, checks)
+        keep_digests(result, run)
         if waive:
             waive(result)
         fold_failures(run, checks)

@@ -27,12 +27,12 @@ def pairing_kinds(suite: Suite) -> Iterator[CheckKind]:
 
 
 def other_kinds(suite: Suite) -> Iterator[CheckKind]:
-    yield from (SpellcheckedRule(rule, _kind_of_rule(rule)) for rule in suite.rules)
+    yield from (SpellcheckedRule(rule, kind_of_rule(rule)) for rule in suite.rules)
     yield from map(StateRows, suite.state)
     yield Completion()
 
 
-def _kind_of_rule(rule: Rule) -> CheckKind:
+def kind_of_rule(rule: Rule) -> CheckKind:
     if rule.python:
         return PythonRule(rule, rule.python)
     if rule.spec.each_message:

@@ -24,10 +24,17 @@ def assign_places(checks: list[Check], trace: Trace) -> None:
     for check in flags:
         if strays := instead.get(check.id):
             check.place = min(filter(None, [check.place, *strays]), key=lambda place: place.moment(trace))
-        elif check.place is None:
+        elif check.place is None or _is_wrong_write(check):
             check.place = (check.restates_missing_call and missing.get(check.parts.copy)) or placer.place(check)
         if check.kind == "presence":
             missing[check.parts.copy] = check.place
+
+
+def _is_wrong_write(check: Check) -> bool:
+    """A Python check of the final state points at the call that spoilt it, which may have been proposed before."""
+    return (
+        check.kind == "rule" and check.layer == "state" and bool(check.calls and check.place == Place(check.calls[0]))
+    )
 
 
 class _Placer:

@@ -162,17 +162,26 @@ class _RootFinder:
         """The checks of a rule or a state query."""
         needs = linked(self._plan, entry.needs)
         # Of the steps whose calls a rule is about, only the copy that made a call bears on that call's check.
-        each = entry.each if isinstance(entry, Rule) else None
-        subjects = [bundle for bundle in needs if each and bundle.copies and each.covers(bundle.copies[0].tools)]
+        subjects = self._subjects(entry, failed, needs)
         flow = merge(self._flows[bundle] for bundle in needs if bundle not in subjects)
         is_final_state = isinstance(entry, StateQuery) or entry.origin.layer != "trajectory"
         upstream = self._resolved(union([flow.faults, flow.surplus if is_final_state else []]))
         most = ROOTS_OF_A_COPY if len(failed) > 1 else None
         for check in failed:
-            own = self._faults_of_call(check.calls[0], needs) if each and check.calls else []
+            own = self._faults_of_call(check.calls[0], needs) if check.calls else []
             unfinished = [self._cut_short] if is_final_state and not check.calls else []
             roots = fold(check, Cause(Fold.same_call, own), Cause(Fold.builds_on, upstream[:most]), *unfinished)
             check.roots = roots[:most]
+
+    def _subjects(self, entry: Entry, failed: list[Check], steps: list[Bundle]) -> list[Bundle]:
+        """A Python check names no tools. If it points at a call of one of its steps, it is about them all."""
+        if isinstance(entry, Rule) and entry.each:
+            return [bundle for bundle in steps if bundle.copies and entry.each.covers(bundle.copies[0].tools)]
+        calls = [self._run.trace.calls[check.calls[0]] for check in failed if check.calls]
+        owning = {owner.step for call in calls if (owner := self._run.owners.get(call.index))}
+        strays = {call for bundle in steps if bundle in self._scopes for call in self._scopes[bundle].calls}
+        is_about_them = any(bundle.step in owning for bundle in steps) or any(call.index in strays for call in calls)
+        return steps if is_about_them else []
 
     def _faults_of_call(self, call: int, steps: list[Bundle]) -> list[str]:
         """A call that is wrong or stray for one of those steps, and that breaks a rule too, is one mistake."""

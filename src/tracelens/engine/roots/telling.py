@@ -17,7 +17,8 @@ def complete_messages(checks: list[Check], trace: Trace) -> None:
             under[check.roots[0]].append(check)
     for root in (check for check in failed if check.is_root):
         call = trace.calls[root.calls[0]] if root.calls else None
-        if call and root.kind == "arguments" and in_words(call.tool, call.args):
+        is_wrong_call = root.kind == "arguments" or (root.kind == "rule" and root.layer == "state")
+        if call and is_wrong_call and in_words(call.tool, call.args):
             root.message = f"{did(call)}, but got it wrong: {root.message}"
         if call and root.kind == "execution" and (write := attempts.write_that_blocked(call)):
             root.message += f". The agent itself had just {did(write)} (call {write.index})"

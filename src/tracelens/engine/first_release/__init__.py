@@ -1,0 +1,45 @@
+"""Keeps the tags and waivers on bundled rules that have been rewritten since the first release.
+
+A rule's evidence digest holds its expression and the values that it read, so a rewrite would make every tag on it
+stale. The files beside this one hold those rules as they were. They decide nothing: when today's rule fails and the
+old one fails at the same call, the failure takes the old one's digest.
+"""
+
+from pathlib import Path
+
+from tracelens.engine.checks.context import Context
+from tracelens.engine.checks.kinds import kind_of_rule
+from tracelens.engine.scope import run_scope
+from tracelens.errors import SuiteError
+from tracelens.results.check import Check
+from tracelens.results.result import RunResult
+from tracelens.suite.loading import BUNDLED, load_suite
+
+_EARLIER = {
+    str(BUNDLED / name / "suite.yaml"): Path(__file__).with_name(f"{name}.yaml")
+    for name in ("revenue", "tau-airline", "tau-retail")
+}
+
+
+def keep_digests(result: RunResult, run: Context) -> None:
+    flags = [
+        check for check in result.checks if check.is_flag and check.kind == "rule" and check.origin.file in _EARLIER
+    ]
+    for file in {check.origin.file for check in flags}:
+        earlier = as_first_written(_EARLIER[file], run, {check.origin.id for check in flags})
+        for check in flags:
+            if old := earlier.get(check.id):
+                check.evidence = result.evidence_digest(old)
+
+
+def as_first_written(path: Path, run: Context, rules: set[str]) -> dict[str, Check]:
+    """The failures of those rules, by id."""
+    suite = load_suite(path)
+    if not (chosen := [rule for rule in suite.rules if rule.id in rules]):
+        return {}
+    try:
+        then = Context(suite, run.evidence, run.facts, run_scope(suite, run.evidence, run.facts), {}, [])
+        checks = [check for rule in chosen for check in kind_of_rule(rule).evaluate(then)]
+    except SuiteError:  # the truth lacks a value that the old rule read, so it cannot have been tagged
+        return {}
+    return {check.id: check for check in checks if check.status == "fail"}
