@@ -57,6 +57,7 @@ def test_what_an_expression_gives(text, value):
         ("calls | selectattr('tool', 'matchng', 'a')", "no test 'matchng'"),
         ("call.text.lowr()", "no method 'lowr'"),
         ("answer is stating(1, tolerence=2)", "unexpected keyword argument 'tolerence'"),
+        ("call.text is matching(404)", "takes a pattern as text, not 404"),
         ("call.text is matching('(')", "not a regular expression"),
         ("call['status'] != 'success'", "a call's status is never 'success'; it is one of ok, error, denied, pending"),
         ("'failed' == call.status", "never 'failed'"),
@@ -91,6 +92,7 @@ def test_a_status_in_the_agents_own_data_may_be_anything():
         "call.args.null | int < 100",
         "call.args.absent | length == 0",
         "call.args.absent is not matching('rm')",
+        "call.args | dictsort(by='size')",
         "[call.args.text] is not matching('5')",
     ],
 )

@@ -72,6 +72,15 @@ def test_a_broken_suite_is_refused_with_its_cause(text, message):
     assert message in str(refusal.value)
 
 
+def test_a_value_that_may_have_two_types_gets_one_message():
+    with pytest.raises(TracelensError) as refusal:
+        suite_of("rules: [{id: r, each: 5, status: [ok, eror], never: true}]")
+    assert [problem.message for problem in refusal.value.problems] == [
+        "each: expected a list or text, got a whole number",
+        "status: 'eror' is not allowed here; did you mean 'error'?",
+    ]
+
+
 def test_each_broken_entry_is_reported():
     with pytest.raises(TracelensError) as refusal:
         suite_of("steps:\n- {id: a, cal: w}\n- {id: b, call: w, wher: {}}")

@@ -69,6 +69,8 @@ def _problems(errors: list[ErrorDetails], top: Location) -> Iterator[Problem]:
     holders = {keys[:length] for keys in by_value for length in range(len(keys))}
     for keys, found in by_value.items():
         label = ".".join(key for key in keys[-2:] if isinstance(key, str))
+        if keys in holders:  # what is wrong lies deeper, so only a missing key is a fault of this value's own
+            found = [error for error in found if error["type"] == "missing"]
         telling = [error for error in found if error["type"] not in _WANTED]
         for error in telling:
             context = error.get("ctx", {})
@@ -76,7 +78,7 @@ def _problems(errors: list[ErrorDetails], top: Location) -> Iterator[Problem]:
                 yield top.at(*keys, context["key"]).problem(f"unknown key '{context['key']}'{context['hint']}")
             else:
                 yield top.at(*keys).problem(f"{label}: {_cause(error)}".removeprefix(": "))
-        if not telling and keys not in holders:
+        if found and not telling:
             wanted = " or ".join(dict.fromkeys(_WANTED[error["type"]] for error in found))
             message = f"{label}: expected {wanted}, got {_KINDS[type(found[0]['input'])]}"
             yield top.at(*keys).problem(message.removeprefix(": "))

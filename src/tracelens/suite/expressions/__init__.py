@@ -61,7 +61,7 @@ class Expression:
             if missing.path and missing.path[0] in self.names:
                 self._look_up(missing.path, scope)  # it raises an error that names the nearest field
             raise self._failure(f"{self.text} uses a value that is not defined", self.names) from None
-        except OverBudget:
+        except (OverBudget, RecursionError):
             message = f"{self.text} ran past the limit of {limits.EXPRESSION_OPERATIONS:,} operations"
             raise self.location.error(message) from None
         except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, AssertionError) as error:

@@ -24,11 +24,13 @@ def _partial(value: Any) -> Any:
     return [_partial(item) for item in value] if isinstance(value, list) else value
 
 
-def _matching(value: Any, pattern: str) -> bool:
+def _matching(value: Any, pattern: Any) -> bool:
     if type(value) in (list, dict):
         raise ValueError(f"{show(value)} is not text; match call.text, or write | tojson before `is matching`")
+    if type(pattern) is not str:
+        raise ValueError(f"matching takes a pattern as text, not {show(pattern)}")
     # Between quotes \b is a backspace, and nobody who writes a pattern means that.
-    return regexes.matches(value, regexes.compiled(str.replace(pattern, "\b", r"\b")))
+    return regexes.matches(value, regexes.compiled(pattern.replace("\b", r"\b")))
 
 
 TESTS_OF_TYPE: dict[str, Function] = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from jinja2 import TemplateSyntaxError, UndefinedError, nodes
+from jinja2 import TemplateRuntimeError, TemplateSyntaxError, UndefinedError, nodes
 
 from tracelens.suite.expressions.compiler import Compiled, defined, written_path
 from tracelens.suite.expressions.filters import ENVIRONMENT
@@ -49,6 +49,8 @@ def parsed(text: str) -> Parsed:
             result = value(scope)
         except UndefinedError:  # from one of Jinja's own filters
             raise NotDefined from None
+        except TemplateRuntimeError as error:
+            raise ValueError(error.message) from None
         if type(result) is list:
             return [_tidied(item) for item in plain(result)]
         return result if type(result) is bool else _tidied(plain(result))
