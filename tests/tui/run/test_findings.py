@@ -40,7 +40,9 @@ async def test_a_key_on_an_unflagged_message_or_call_records_a_finding_with_a_co
 async def test_a_run_that_passed_takes_findings(tmp_path):
     async with opened(write_runs(tmp_path / "results.json", tau_run())) as user:
         assert "d, b or a records a finding here" in user.screen
-        await user.burst("G", "d", *"curt", "enter")
+        await user.burst("G", "d", *"urt", "home", "c")
+        await user.sees("enter accept  esc cancel")
+        await user.press("enter")
         assert tags() == {"finding[message 3]": ("defect", "curt")}
 
 

@@ -57,6 +57,8 @@ async def test_each_pane_moves_the_others(two_roots, suite):
         assert user.cursor("roots") == "▸ ↳ its arguments, execution, order"
         await user.press("l", "j")
         assert "Follows from ◆ readback.presence" in user.pane("detail")
+        assert user.page.subject.because
+        assert f"because {user.page.subject.because}" in user.pane("detail")
 
         await user.press("tab", "k")
         assert "stage.arguments" in user.cursor("roots")
@@ -246,6 +248,15 @@ async def test_help_and_the_palette_list_the_keys(two_roots, suite):
         await user.sees("Tag: Benign")
         user.type("enter")
         await user.sees("● benign")
+
+
+async def test_keys_typed_ahead_go_through_help_one_at_a_time(two_roots, suite):
+    async with opened(two_roots, suite=suite) as user:
+        await user.burst("?", "d", "q", "j", "?", "?")
+        assert "readback.presence" in user.cursor("roots")
+        assert "0 of 2 tagged" in user.screen
+        await user.burst("?", "q", "q")
+        assert user.app.return_code == 0
 
 
 async def test_choosing_twice_in_the_palette_acts_once_and_keeps_the_page(two_roots, suite):

@@ -53,6 +53,7 @@ async def test_a_long_message_is_folded_until_a_search_finds_something_in_it(log
         assert "5. Remark 0, line 5. ▸ more user I see." in user.pane("timeline")
         await user.burst("/", *"remark 0, line 11", "enter")
         assert "Match 1 of 1" in user.screen
+        assert user.cursor("timeline") == "11. Remark 0, line 11."
         assert "11. Remark 0, line 11. 12. Remark 0, line 12. user I see." in user.pane("timeline")
         await user.burst("g", "/", *"green", "enter", "n")
         assert "Match 2 of 2" in user.screen

@@ -72,11 +72,11 @@ class Listing:
         """To be compared with another."""
         self.columns = [
             Column("run", lambda entry: (entry.name, "text"), lambda entry: natural(entry.name)),
-            _label("task", 2),
+            _label("task", 1),
             _label("harness", 5),
             _label("model", 6),
             *map(_layer, LAYERS, ("out", "state", "traj")),
-            _count("failed", 1, lambda entry: (entry.summary and entry.summary.failed) or None, "{:,}".format),
+            _count("failed", 2, lambda entry: (entry.summary and entry.summary.failed) or None, "{:,}".format),
             Column("tagged", self._tagged_cell, lambda entry: -self.untagged(entry), right=True),
             Column("first root", _first_root, lambda entry: (not _first_root(entry)[0], _first_root(entry))),
             _count("calls", 3, lambda entry: entry.facts.calls, "{:,}".format),

@@ -82,6 +82,7 @@ def file_nodes(files: dict[str, list[Call]], width: int) -> list[Node]:
         calls = files[path]
         edits = [edit for call in calls for edit in edits_of(call) if edit.path == path]
         where = f"  call{'s' * (len(calls) > 1)} {', '.join(str(call.index) for call in calls[:8])}"
-        return labelled(("✎ ", "accent"), [(path, "text"), *counts(edits), (where, "faint")], width, calls[0])
+        change = [(" deleted", "muted")] if edits[-1].action == "delete" else counts(edits)
+        return labelled(("✎ ", "accent"), [(path, "text"), *change, (where, "faint")], width, calls[0])
 
     return heading("Files changed") + folded(rows, list(files), "file", 20) if files else []

@@ -45,16 +45,18 @@ class Bar(Widget):
         return paint(line, self.app.role_styles.panel)
 
 
-class _OrderedInput(Input):
+class _OrderedInput(Input, inherit_bindings=False):
     # Textual runs other bindings only after the key has bubbled up, by when later letters are already in the text.
-    BINDINGS: ClassVar = [replace(binding, priority=True) for binding in Binding.make_bindings(Input.BINDINGS)]
+    BINDINGS: ClassVar = [
+        replace(binding, priority=True) for binding in Binding.make_bindings(Input.BINDINGS) if binding.key != "enter"
+    ]
 
 
 class Prompt(Horizontal):
     """Asks for one line of text."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "close(True)", "accept", priority=True),
+        Binding("enter", "close(True)", "accept", key_display="enter", priority=True),
         Binding("escape,ctrl+c", "close(False)", "cancel", priority=True),
     ]
 

@@ -44,7 +44,7 @@ def header(trace: Trace, view: RunView | None, name: str, place: Line, width: in
     labels = view.evaluation.labels if view else trace.labels
     agent = [labels.get("harness") or trace.harness or trace.format, labels.get("model") or trace.model]
     facts = [
-        f"task {labels['task']}" if "task" in labels else "",
+        f"task {labels['task']}" if "task" in labels and not name.startswith(labels["task"]) else "",
         f"suite {view.evaluation.suite.name}" if view else "",
     ]
     place = joined([[SIMULATED] if is_simulated(labels) else [], place])

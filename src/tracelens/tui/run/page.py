@@ -59,8 +59,9 @@ class RunPage(RunPanes):
         return Row([(f"There is no root to tag. {self.finding_hint() or 'j and k move through the run.'}", "aside")])
 
     def finding_hint(self) -> str:
-        target = self.target()
-        return "d, b or a records a finding here." if target and target.flags[0].is_finding else ""
+        flag = target.flags[0] if (target := self.target()) else None
+        is_free = flag and flag.is_finding and self.view and flag.place not in self.view.findings
+        return "d, b or a records a finding here." if is_free else ""
 
     def offers(self, action: str) -> bool:
         if action == "back":

@@ -276,6 +276,7 @@ class RunPanes(TaggingPage):
             return self.say(f"No call or message holds “{search.text}”." if search else "Press / to search.", "warn")
         at = search.step(place_of_row(self.subject), way)
         self.go_to_place(search.matches[at])
+        self.timeline.show_match_in_message()
         return self.say(f"Match {at + 1:,} of {len(search.matches):,}; n for the next, N for the previous.")
 
     def action_previous_match(self) -> None:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from textual.message import Message
 
-from tracelens.render.styled import Line, Span, column
+from tracelens.render.styled import Line, Span, column, plain
 from tracelens.results.check import Check, Place
 from tracelens.text import plural
 from tracelens.trace.model import Call, Gap, Trace
@@ -50,6 +50,14 @@ class Timeline(Outline):
             end += 1
         bottom = min(end + min(_AFTERMATH, height // 5), len(rows))
         self.scroll_to_row(min(bottom - height, self.cursor - height // 6))
+
+    def show_match_in_message(self) -> None:
+        """Moves the cursor to the piece of a long message that holds what is sought."""
+        if (node := self.current) and isinstance(node.subject, Said) and self.sought:
+            for piece in (node, *node.children):
+                if self.sought.search(" ".join(plain(line).strip() for line in (piece.line, *piece.tail))):
+                    self.move_to(self.model.rows.index(piece, self.cursor))
+                    return
 
     def _margin(self, node: Node, call: Call | None) -> Line:
         new_turn = call and not (node.parent and isinstance(batch := node.parent.subject, Batch) and not batch.retries)
