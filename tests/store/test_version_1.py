@@ -11,7 +11,7 @@ import sqlalchemy as sql
 from msgspec.structs import replace
 from review_support import checked, lines, run, tag
 
-from tracelens.results.result import Kind
+from tracelens.results.check import Kind
 from tracelens.review.exports.exchange import read_tags
 from tracelens.review.triage import Triage
 from tracelens.runs.gather import EvidenceOptions

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from tracelens.jsondata import fingerprint
-from tracelens.results.result import Evaluation
+from tracelens.results.result import RunResult
 from tracelens.suite.compare import same
 from tracelens.trace.model import Call
 
@@ -33,7 +33,7 @@ def _tool(call: Call) -> str:
     return "shell" if call.kind == "shell" else call.tool
 
 
-def align(left: Evaluation, right: Evaluation) -> list[Pairing]:
+def align(left: RunResult, right: RunResult) -> list[Pairing]:
     """In the left run's order. Housekeeping that no step names is left out, since harnesses differ in it."""
     ours, theirs = (
         [call for call in side.trace.calls if not call.is_housekeeping or call.index in side.owners]
@@ -79,7 +79,7 @@ def align(left: Evaluation, right: Evaluation) -> list[Pairing]:
 
 
 def _pair_misaimed(
-    ours: list[Call], theirs: list[Call], partner: dict[int, Call], left: Evaluation, right: Evaluation
+    ours: list[Call], theirs: list[Call], partner: dict[int, Call], left: RunResult, right: RunResult
 ) -> None:
     """A call that fits no step, say for its wrong table, stands against a step's call that only the other run made."""
     taken = {call.index for call in partner.values()}
@@ -102,7 +102,7 @@ def _change(call: Call, other: Call | None) -> Change | None:
     return "status" if call.status != other.status else None
 
 
-def _phases(calls: list[Call], run: Evaluation) -> dict[int, int]:
+def _phases(calls: list[Call], run: RunResult) -> dict[int, int]:
     """Calls issued together, and a stretch of one step's copies, are in no order among themselves."""
     phases, phase, last = {}, 0, (-1, "")
     for call in calls:

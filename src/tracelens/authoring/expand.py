@@ -12,7 +12,7 @@ from tracelens.engine.facts import Facts
 from tracelens.engine.materialize import Bundle, Copy, Link, Plan, linked, materialize
 from tracelens.engine.scope import run_scope
 from tracelens.evidence.model import Evidence
-from tracelens.results.result import Kind
+from tracelens.results.check import Kind
 from tracelens.suite.compare import written
 from tracelens.suite.expressions import Scope, Unavailable
 from tracelens.suite.matchers import NotKnown

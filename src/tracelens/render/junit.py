@@ -8,7 +8,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tracelens.render.story import Limits, tell_root
 from tracelens.render.styled import to_text
-from tracelens.results.result import Check, Evaluation
+from tracelens.results.check import Check
+from tracelens.results.result import RunResult
 from tracelens.text import printable
 
 VERSION = 1
@@ -21,7 +22,7 @@ class JUnitSuite(NamedTuple):
     totals: dict[str, int]
 
 
-def run_suite(evaluation: Evaluation) -> JUnitSuite:
+def run_suite(evaluation: RunResult) -> JUnitSuite:
     """Checks that did not fail are listed by pattern, whose name stays the same from one build to the next."""
     run = evaluation.trace.run
     suite = _suite(run, {"suite": evaluation.suite.name, **evaluation.layers, **evaluation.labels})  # type: ignore[dict-item]

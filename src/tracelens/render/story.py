@@ -10,7 +10,8 @@ from tracelens.analysis.figures import is_simulated
 from tracelens.engine.checks.wording import brief, ending
 from tracelens.evidence.timing import truth_age
 from tracelens.render.styled import Line, indented, plain, role_of, to_text
-from tracelens.results.result import Check, Evaluation, RootGroup, Status
+from tracelens.results.check import Check, Status
+from tracelens.results.result import RootGroup, RunResult
 from tracelens.text import one_line, plural, some
 
 T = TypeVar("T")
@@ -29,7 +30,7 @@ class Limits(NamedTuple):
 EVERYTHING = Limits(None, None)
 
 
-def explain(evaluation: Evaluation, *, everything: bool = False) -> str:
+def explain(evaluation: RunResult, *, everything: bool = False) -> str:
     """What `tracelens check` prints for a run, without colour."""
     return to_text(tell(evaluation, EVERYTHING if everything else Limits()))
 
@@ -55,7 +56,7 @@ def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
         yield from ([(margin, "muted"), (piece[len(margin) :], role)] for piece in rest)
 
 
-def tell(evaluation: Evaluation, limits: Limits) -> list[Line]:
+def tell(evaluation: RunResult, limits: Limits) -> list[Line]:
     """Every piece of it is printable and on one line."""
     lines = list(_heading(evaluation))
     if groups := evaluation.groups:
@@ -66,7 +67,7 @@ def tell(evaluation: Evaluation, limits: Limits) -> list[Line]:
     return lines if lines[-1] else lines[:-1]
 
 
-def tell_root(evaluation: Evaluation, group: RootGroup, limits: Limits) -> list[Line]:
+def tell_root(evaluation: RunResult, group: RootGroup, limits: Limits) -> list[Line]:
     first = group.roots[0]
     origin = first.origin
     head: Line = [("✗ ", "bad"), (_safe(group.label), "strong")]
@@ -104,7 +105,7 @@ def _branch(cascades: list[Check], group: RootGroup) -> list[Line]:
     return lines
 
 
-def suite_place(evaluation: Evaluation, check: Check) -> str:
+def suite_place(evaluation: RunResult, check: Check) -> str:
     """suite.yaml:12, or nothing for the checks that every suite has without writing them."""
     if check.kind in ("allowlist", "redundancy", "completion"):
         return ""
@@ -112,11 +113,11 @@ def suite_place(evaluation: Evaluation, check: Check) -> str:
     return _safe(f"{path.relative_to(here) if path.is_relative_to(here) else path}:{check.origin.line}")
 
 
-def undecided_by_cause(evaluation: Evaluation) -> dict[str, list[Check]]:
+def undecided_by_cause(evaluation: RunResult) -> dict[str, list[Check]]:
     return _grouped((check for check in evaluation.checks if check.status == "undecided"), lambda check: check.message)
 
 
-def _heading(evaluation: Evaluation) -> Iterator[Line]:
+def _heading(evaluation: RunResult) -> Iterator[Line]:
     trace, verdict, counts = evaluation.trace, evaluation.verdict, evaluation.counts
     source = evaluation.source
     elsewhere = "" if source.partition("#")[0] in trace.run else source  # some logs name their own runs
@@ -139,7 +140,7 @@ def _heading(evaluation: Evaluation) -> Iterator[Line]:
     yield [*line, (", ".join(tally), "muted")]
 
 
-def _asides(evaluation: Evaluation, limits: Limits) -> Iterator[Line]:
+def _asides(evaluation: RunResult, limits: Limits) -> Iterator[Line]:
     def listing(role: str, title: str, items: Sequence[T], text: Callable[[T], str], noun: str) -> Iterator[Line]:
         yield from ([(f"{title}  ", role), (_safe(text(item)), "text")] for item in items[: limits.others])
         yield from indented(_rest(items, limits.others, noun))

@@ -7,7 +7,7 @@ from tracelens.analysis.figures import is_simulated
 from tracelens.render.story import SYMBOLS
 from tracelens.render.styled import Line, indented, role_of
 from tracelens.render.tables import grid
-from tracelens.results.result import Status
+from tracelens.results.check import Status
 from tracelens.results.summary import RunSummary
 from tracelens.text import one_line, plural
 

@@ -11,7 +11,8 @@ from tracelens.errors import TracelensError
 from tracelens.evidence.model import Evidence
 from tracelens.evidence.moves import Move, moves
 from tracelens.jsondata import fingerprint
-from tracelens.results.result import Check, Evaluation, Status
+from tracelens.results.check import Check, Status
+from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
 from tracelens.runs.finding import Run
 from tracelens.runs.gather import EvidenceOptions, Gatherer
@@ -69,7 +70,7 @@ class DriftFinder:
         return Drift(frozen, fresh, moved, _touches(before, after), (before.verdict, after.verdict))
 
 
-def _touches(before: Evaluation, after: Evaluation) -> list[Touch]:
+def _touches(before: RunResult, after: RunResult) -> list[Touch]:
     """The checks that expect something else now, or end otherwise. Those that end otherwise come first."""
     rules = {
         rule.id

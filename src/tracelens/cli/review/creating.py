@@ -9,7 +9,7 @@ from tracelens.cli import options
 from tracelens.cli.batches import CheckedRuns, names_in
 from tracelens.cli.output import say
 from tracelens.errors import TracelensError, suggest
-from tracelens.results.result import LAYERS, Kind
+from tracelens.results.check import LAYERS, Kind
 from tracelens.review.queues.filling import Filled, Selection, create_queue, extend_queue
 from tracelens.review.queues.standing import open_queue
 from tracelens.runs.checker import CheckOptions

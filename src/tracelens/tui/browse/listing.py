@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tracelens.analysis.figures import is_simulated, natural
 from tracelens.render.styled import Span
-from tracelens.results.result import LAYERS
+from tracelens.results.check import LAYERS
 from tracelens.suite.schema import Layer
 from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, amount, dollars, duration
 from tracelens.tui.frame.filters import make_filter

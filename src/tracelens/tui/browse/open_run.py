@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 
 from tracelens.render.styled import Line, joined
-from tracelens.results.result import Evaluation
+from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
 from tracelens.trace.model import Trace
 from tracelens.tui.browse.pages import LibraryPage
@@ -54,7 +54,7 @@ class OpenRunPage(LibraryPage, RunPage):
     def _load(self, entry: Entry, select: str | None = None) -> None:
         library, blank, started = self.app.library, self.trace is None, time.monotonic()
 
-        def work() -> Iterator[Trace | Evaluation | Exception]:
+        def work() -> Iterator[Trace | RunResult | Exception]:
             try:
                 if blank and entry.evaluation is None:
                     yield library.run(entry).trace
@@ -64,12 +64,12 @@ class OpenRunPage(LibraryPage, RunPage):
             except Exception as error:
                 yield error
 
-        def arrived(result: Trace | Evaluation | Exception) -> None:
+        def arrived(result: Trace | RunResult | Exception) -> None:
             nonlocal select
             self._rests_until = time.monotonic() + min(time.monotonic() - started, _LONGEST_REST)
-            self._basis = entry.basis if isinstance(result, Evaluation) else library.basis(entry)
+            self._basis = entry.basis if isinstance(result, RunResult) else library.basis(entry)
             self._error = describe(result) if isinstance(result, Exception) else ""
-            self._judging = isinstance(result, Evaluation) and library.wants_judge(result)
+            self._judging = isinstance(result, RunResult) and library.wants_judge(result)
             if not isinstance(result, Exception):
                 self.show(result, library.triage, select)
                 select = select if isinstance(result, Trace) else None

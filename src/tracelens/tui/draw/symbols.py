@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 
 from tracelens.render.styled import Line, Span, joined
-from tracelens.results.check import Check
-from tracelens.results.result import Status
+from tracelens.results.check import Check, Status
 from tracelens.suite.schema import Layer
 from tracelens.tui.draw.lines import first_that_fits
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from functools import partial
 
 from tracelens.render.styled import Line, joined
-from tracelens.results.result import LAYERS, Check
+from tracelens.results.check import LAYERS, Check
 from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import CASCADE, ROOT, STATUS, STATUS_WORDS, spaced
 from tracelens.tui.draw.tree import Node, Tree

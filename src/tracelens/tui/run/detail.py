@@ -4,8 +4,8 @@ import re
 from functools import partial
 
 from tracelens.jsondata import encode
-from tracelens.results.check import Place
-from tracelens.results.result import Check, RootGroup
+from tracelens.results.check import Check, Place
+from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
 from tracelens.trace.effects.edits import is_edit
 from tracelens.trace.model import Call, Gap, Trace

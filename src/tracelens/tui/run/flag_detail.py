@@ -7,7 +7,8 @@ from textwrap import dedent
 from typing import Any
 
 from tracelens.render.styled import Line, joined
-from tracelens.results.result import Check, RootGroup
+from tracelens.results.check import Check
+from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
 from tracelens.suite.compare import field_differences, written
 from tracelens.suite.loading import BUNDLED

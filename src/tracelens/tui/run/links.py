@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable
 
-from tracelens.results.result import Check, RootGroup
+from tracelens.results.check import Check
+from tracelens.results.result import RootGroup
 from tracelens.trace.model import Call
 from tracelens.tui.frame.outline import Outline
 from tracelens.tui.run.roots import group_key

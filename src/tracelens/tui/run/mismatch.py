@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything, values_in
 from tracelens.jsondata import encode
 from tracelens.render.styled import Line
-from tracelens.results.check import Place
-from tracelens.results.result import Check
+from tracelens.results.check import Check, Place
 from tracelens.suite.compare import ABSENT, Difference, field_differences, written
 from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.contrast import pair, sides_of

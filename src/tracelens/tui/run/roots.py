@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from tracelens.render.styled import Line, plain, wrap
-from tracelens.results.result import Check, RootGroup
+from tracelens.results.check import Check
+from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
 from tracelens.text import one_line, plural
 from tracelens.tui.draw.lines import Row

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from tracelens.results.check import CheckId, Place
-from tracelens.results.result import Check, Evaluation, RootGroup
+from tracelens.results.check import Check, CheckId, Place
+from tracelens.results.result import RootGroup, RunResult
 from tracelens.review.triage import Triage
 from tracelens.store.tags import Flag, Tag, flag_of, has_place
 from tracelens.trace.model import Call, Message
@@ -39,7 +39,7 @@ Subject = RootGroup | Check | Call | Said | Section | Batch | Tag | None
 
 
 class RunView:
-    def __init__(self, evaluation: Evaluation, triage: Triage | None) -> None:
+    def __init__(self, evaluation: RunResult, triage: Triage | None) -> None:
         self.evaluation, self.trace, self.triage = evaluation, evaluation.trace, triage
         self.groups = evaluation.groups
         self.group_of = {root.id: group for group in self.groups for root in group.roots}
