@@ -47,6 +47,19 @@ async def test_o_works_on_a_rule_that_only_says_what_it_expected_and_got(log, tm
             assert source in user.cursor("timeline")
 
 
+async def test_o_traces_the_id_in_an_object_that_the_agent_put_together(tmp_path):
+    log = native(
+        tmp_path / "run.json",
+        {"tool": "wallet", "args": {}, "result": {"cards": ["card_11", "card_22"]}},
+        {"tool": "pay", "args": {"parts": [{"card": "card_22", "amount": 375}]}},
+    )
+    steps = [{"id": "pay", "call": "pay", "args": {"parts": [{"card": "card_11"}, {"card": "card_33"}]}}]
+    suite = write_suite(tmp_path, json.dumps({"tools": {"allow": ["*"]}, "steps": steps}))
+    async with opened(log, suite=suite) as user:
+        await user.press("o")
+        assert "wallet" in user.cursor("timeline")
+
+
 async def test_a_long_message_is_folded_until_a_search_finds_something_in_it(log):
     async with opened(log) as user:
         await user.press("tab", "g")

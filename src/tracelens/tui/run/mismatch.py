@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything, values_in
+from tracelens.analysis.records import ids_in
 from tracelens.jsondata import encode
 from tracelens.render.styled import Line
 from tracelens.results.check import Check, Place
@@ -57,10 +58,12 @@ def _carrier(found: Difference, calls: list[Call]) -> Call | None:
 def wrong_values(view: RunView, check: Check) -> list[tuple[Any, Call | None]]:
     """Each value that the flag says is wrong, with the call that carried it.
 
-    A rule has only its message to tell by: the ids and numbers that follow "got", or that its call also holds.
+    Where no field differs, as with a rule, the message tells: the ids and numbers that follow "got", or that its call also holds.
     """
-    if found := mismatches(view, check):
-        return [(part, one.call) for one in found[:_TRACED] for part in _wrong_parts(one.difference)]
+    found = [(part, one.call) for one in mismatches(view, check)[:_TRACED] for part in _wrong_parts(one.difference)]
+    if found:  # an object that appears nowhere whole may still hold an id that does
+        wholes = [(part, call) for part, call in found if isinstance(part, dict | list)]
+        return found + [(id, call) for part, call in wholes for id in ids_in(encode(part))]
     call = view.trace.calls[check.calls[0]] if check.calls else None
     *expected, got = _GOT.split(check.message, maxsplit=1)
     carried = values_in(encode(call.args)) if call else []
