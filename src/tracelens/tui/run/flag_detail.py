@@ -100,15 +100,15 @@ def check_nodes(view: RunView, check: Check, group: RootGroup | None, draft: str
     if (moved := view.moved_to(check)) and check.place:
         nodes += paragraph(f"You moved it from {check.place} to {moved}.", width, "accent")
     nodes += mismatch_nodes(view, check, width)
-    wanted = _missing_arguments(view.trace, check)
-    if wanted is not None:
-        nodes += heading("The missing call", check.expected["call"]) + _in_brief(wanted, width)
+    arguments = _missing_arguments(view.trace, check)
+    if arguments is not None:
+        nodes += heading("The missing call", check.expected["call"]) + _in_brief(arguments, width)
     elif check.kind == "scope" and check.calls and view.trace.scenario:  # the scenario comes before the call in full
         stray = view.trace.calls[check.calls[0]]
-        nodes += heading("The call", stray.tool) + _in_brief(stray.args, width)
+        nodes += heading("The call", stray.tool) + _in_brief(arguments := stray.args, width)
     if check.is_flag:
         differing = [(written(found.expected), found.actual) for found in check.differences[:5]]
-        nodes += record_nodes(view.trace, [check.message, as_json(differing), as_json(wanted)], width)
+        nodes += record_nodes(view.trace, [check.message, as_json(differing), as_json(arguments)], width)
     for ruling in check.rulings:
         nodes += heading("The judge", ruling.answer.by) + paragraph(ruling.question.criterion, width, "aside")
         nodes += paragraph(

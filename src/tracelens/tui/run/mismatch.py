@@ -58,7 +58,8 @@ def _carrier(found: Difference, calls: list[Call]) -> Call | None:
 def wrong_values(view: RunView, check: Check) -> list[tuple[Any, Call | None]]:
     """Each value that the flag says is wrong, with the call that carried it.
 
-    Where no field differs, as with a rule, the message tells: the ids and numbers that follow "got", or that its call also holds.
+    Where no field differs, as with a rule, the message tells: the ids and numbers that follow "got" in it, or else
+    those that its call also holds.
     """
     found = [(part, one.call) for one in mismatches(view, check)[:_TRACED] for part in _wrong_parts(one.difference)]
     if found:  # an object that appears nowhere whole may still hold an id that does
