@@ -39,6 +39,8 @@ WRITES_PROD = {"$writes": "prod"}
         ({"$not": WRITES_PROD}, "call tidy()", UNSURE),
         ({"$one_of": [{"$writes": "other"}, WRITES_PROD]}, "call tidy()", UNSURE),
         ({"$contains": WRITES_PROD}, ["select 1", "call tidy()"], UNSURE),
+        ({"$unordered": [{"$gt": 5}, {"$lt": 0}]}, ["9", "-1"], UNSURE),
+        ({"$unordered": [{"$gt": 5}, "a"]}, ["9", "b"], NO),
         ({"$partial": {"n": {"$gt": 5}, "m": 1}}, {"n": "9", "m": 2}, NO),
         ({"$writes": "audit_*"}, "insert into public.audit_2026 values (1)", YES),
         ({"$writes": "*"}, "select * from prod", NO),
@@ -76,6 +78,15 @@ WRITES_PROD = {"$writes": "prod"}
 )
 def test_the_answer_in_args_and_in_a_never_rule(matcher, value, verdicts):
     assert (as_argument(matcher, x=value), as_forbidden(matcher, x=value)) == verdicts
+
+
+@pytest.mark.parametrize(
+    ("sql", "verdict"), [("delete from prod", "fail"), ("call tidy()", "undecided"), ("select 1", "pass")]
+)
+def test_a_step_that_forbids_a_write_is_not_cleared_by_one_that_takes_any_call(sql, verdict):
+    forbidding = {"id": "none", "call": "w", "where": {"x": WRITES_PROD}, "count": 0}
+    taking = {"id": "any", "call": "w", "count": {"min": 0, "max": None}}
+    assert check({"steps": [forbidding, taking]}, call("w", x=sql)).verdict == verdict
 
 
 def test_an_argument_that_is_not_there():

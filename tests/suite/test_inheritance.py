@@ -23,7 +23,8 @@ CHECKS = "from helpers import LIMIT\n\ndef own(run):\n    return [][:LIMIT]\n"
 @pytest.fixture
 def child(tmp_path):
     (tmp_path / "base").mkdir()
-    files = {"suite.yaml": BASE, "checks.py": CHECKS, "helpers.py": "LIMIT = 1", "truth.py": "def compute(i, h): 1 + 1"}
+    files = {"suite.yaml": BASE, "checks.py": CHECKS, "helpers.py": "LIMIT = 1", "rates.py": "RATE = 2"}
+    files["truth.py"] = "import rates\ndef compute(i, h): 1 + 1"
     for name, text in files.items():
         (tmp_path / "base" / name).write_text(text)
 
@@ -82,6 +83,7 @@ def test_a_fault_names_the_file_that_has_it(child, tmp_path, base, text, cause):
         ("suite.yaml", "never: true", "never: true, severity: warn", True),
         ("helpers.py", "1", "0", True),
         ("checks.py", "[:LIMIT]", "[LIMIT:]", True),
+        ("rates.py", "2", "3", True),
         ("truth.py", "1 + 1", "1 - 1", True),
         ("suite.yaml", "never: true", "never: true, description: Why., message: What., layer: trajectory", False),
         ("suite.yaml", "each: pay, ", "each: [pay],  # a comment\n     ", False),

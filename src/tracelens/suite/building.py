@@ -1,6 +1,7 @@
 """Compiling what a suite's files say into a Suite."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from math import inf
 from typing import Any
 
@@ -10,7 +11,7 @@ from tracelens.suite.document import Location
 from tracelens.suite.expressions import has_placeholder
 from tracelens.suite.inheritance import Merged, Part
 from tracelens.suite.model import Entry, Neighbour, Origin, Rule, StateQuery, Step, Suite
-from tracelens.suite.python_code import Modules, PythonFunction, read_bytes
+from tracelens.suite.python_code import Modules, PythonFunction
 from tracelens.suite.references import RESERVED, check_references, in_dependency_order
 from tracelens.suite.schema import DEMANDS, listed
 from tracelens.suite.templates import Template
@@ -31,6 +32,10 @@ def build_suite(whole: Merged) -> Suite:
     let = builder.let(whole.let)
     entries = builder.entries(list(whole.entries.values()))
     truth = whole.settings["truth"].at.document.path.parent / given["truth"] if given.get("truth") else None
+    if truth:
+        builder.modules.files[truth] = None
+        with suppress(OSError, SuiteError):  # a run may bring its own truth, so these are reported when it is run
+            builder.modules.read(truth)
     suite = Suite(
         name=spec.name or (path.resolve().parent.name if path.stem == "suite" else path.stem),
         description=spec.description,
@@ -49,8 +54,6 @@ def build_suite(whole: Merged) -> Suite:
         error_when=builder.condition(*whole.settings["error_when"]) if given.get("error_when") else None,
         repeats=given.get("repeats", "fail"),
     )
-    if truth:
-        suite.files[truth] = read_bytes(truth)
     if problems := list(check_references(suite, whole.routes)):
         raise SuiteError(*problems)
     suite.steps = in_dependency_order(suite)

@@ -123,6 +123,11 @@ def doubt(expected: Any, actual: Any, tolerance: float = 0) -> str:
     return str(found[0]) if found and all(difference.undecided for difference in found) else ""
 
 
+def doubt_if_carried(expected: dict[str, Any], actual: dict[str, Any]) -> str:
+    """The same, of just the fields that `expected` names."""
+    return doubt(expected, {name: actual[name] for name in expected if name in actual})
+
+
 def differences(expected: Any, actual: Any, path: Path = (), tolerance: float = 0) -> list[Difference]:
     """Every differing field, as deep as the two values have the same shape."""
     if isinstance(expected, Matcher):

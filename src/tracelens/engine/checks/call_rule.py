@@ -15,8 +15,7 @@ from tracelens.engine.checks.wording import brief, ending, no_result
 from tracelens.errors import SuiteError
 from tracelens.results.check import Check
 from tracelens.suite.callview import CallView, no_arguments
-from tracelens.suite.compare import carries
-from tracelens.suite.compare import doubt as doubt_about
+from tracelens.suite.compare import carries, doubt_if_carried
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.index import PatternIndex
 from tracelens.suite.model import Rule, bind_all
@@ -75,8 +74,8 @@ class CallRule:
             if where and not call.args_known:
                 doubt = no_arguments(call)
             elif not carries(where, call.args):
-                given = {name: call.args[name] for name in where if name in call.args} if may_doubt else None
-                if given is None or not (doubt := doubt_about(where, given)):
+                doubt = doubt_if_carried(where, call.args) if may_doubt else ""
+                if not doubt:
                     continue
             scope = subject_scope(rule, base, call=CallView(call, run.facts))
             try:

@@ -8,6 +8,7 @@ from tracelens.engine.checks.wording import no_result, numbered
 from tracelens.engine.materialize import Bundle, tools_of
 from tracelens.engine.pairing.fitting import UnknownCopies
 from tracelens.results.check import Check
+from tracelens.suite.compare import doubt_if_carried
 from tracelens.suite.expressions import Scope, Unavailable
 from tracelens.suite.model import Step
 from tracelens.suite.toolset import ToolIndex, ToolSet
@@ -30,6 +31,10 @@ class StrayCalls:
             self._decide(check, named.strays_of(bundle), run)
         else:  # thousands of steps may share a tool, so only the first lists all of its stray calls
             check.status, check.message, check.calls = first.status, first.message, first.calls[:_CALLS_IN_AN_ECHO]
+        if step.most == 0 and any(template.may_doubt for template in step.where.values()):
+            # A call that may be one which this step forbids is not cleared by belonging to another step.
+            possible = ((copy, call) for copy in bundle.copies for call in run.trace.calls if call in copy.tools)
+            hold_back(check, next(filter(None, (doubt_if_carried(c.where, call.args) for c, call in possible)), ""))
         return [check] if check.status != "pass" or not bundle.left_out or step.for_each else []
 
     def _decide(self, check: Check, strays: list[Call], run: Context) -> None:

@@ -41,12 +41,20 @@ class Fitter:
         }
 
     def targets(self, call: Call) -> list[Target]:
-        return [
+        fitting = [
             target
             for tools in self._tools.holding(call)
             for n in self._indexes[tools].candidates(call.args)
             if carries((target := self._targets[tools][n]).copies[0].where, call.args)
         ]
+        return fitting if len(fitting) < 2 else [one for one in fitting if _forbids(one, fitting)] or fitting
+
+
+def _forbids(target: Target, fitting: list[Target]) -> bool:
+    """Whether it has `count: 0` and is the narrowest. A wider step that would take the call must not excuse it."""
+    if any(copy.step.most or copy.args for copy in target.copies):
+        return False
+    return all(other is target or other.copies[0].where.keys() < target.copies[0].where.keys() for other in fitting)
 
 
 class UnknownCopies:

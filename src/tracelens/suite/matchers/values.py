@@ -59,7 +59,14 @@ class Unordered(Operator, Indexed):
     def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
         if type(actual) is not list:
             return [Difference(path, self, actual)]
-        return unordered_differences(self.operand, actual, path, self.tolerance or tolerance)
+        found = unordered_differences(self.operand, actual, path, self.tolerance or tolerance)
+        if len(found) > 1 and len(actual) == len(self.operand) and written(self.operand) != self.operand:
+            # It is undecided if every matcher that is left over may yet match an element that is.
+            missing, extra = unpaired(self.operand, actual, self.tolerance or tolerance)
+            doubts = (next(filter(None, (doubt(one, actual[n]) for n in extra)), "") for one in missing)
+            if missing and (reason := next(doubts)) and all(doubts):
+                return [Difference(path, self, actual, undecided=reason)]
+        return found
 
 
 class Anything(Operator, Indexed):
