@@ -1,6 +1,7 @@
 """What a call does, in the words that a person would use: "cancelled order #W12"."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tracelens.text import clip, show
@@ -49,6 +50,7 @@ def record_of(tool: str, args: dict[str, Any]) -> Record | None:
     return min(named, key=lambda one: (not one.is_id, in_name.isdisjoint(words(one.argument))), default=None)
 
 
+@lru_cache(maxsize=4096)
 def _is_id(argument: str) -> bool:
     return any(word in _ID_WORDS for word in words(argument)[-1:])
 
@@ -66,8 +68,7 @@ def did(call: Call) -> str:
 def in_words(tool: str, args: dict[str, Any], *, past: bool = True) -> str | None:
     """None unless the tool's name is a known verb with an object, and the arguments say which record is meant."""
     verb, *rest = words(tool) or [""]
-    record = record_of(tool, args)
-    if verb not in _PAST or not rest or record is None or not re.fullmatch(r"[\w-]+", tool):
+    if verb not in _PAST or not rest or not re.fullmatch(r"[\w-]+", tool) or not (record := record_of(tool, args)):
         return None
     noun = [word for word in words(record.argument) if word not in _ID_WORDS]
     if not noun or noun[-1] not in rest:

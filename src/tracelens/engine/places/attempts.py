@@ -35,6 +35,10 @@ class Attempts:
         return found
 
     @cached_property
+    def _ever_refused(self) -> set[str]:
+        return {call.tool for call in self._calls if call.status != "ok"}
+
+    @cached_property
     def last_write(self) -> Call | None:
         return next((call for call in reversed(self._not_reads) if call.status == "ok"), None)
 
@@ -47,7 +51,7 @@ class Attempts:
     def _refused_before(self, call: Call) -> list[Call]:
         """The failed attempts that led up to this call, since the tool last succeeded on its record."""
         refused: list[Call] = []
-        for earlier in self._earlier(call):
+        for earlier in self._earlier(call) if call.tool in self._ever_refused else ():
             if earlier.tool == call.tool:
                 refused = [] if earlier.status == "ok" else [*refused, earlier]
         return refused

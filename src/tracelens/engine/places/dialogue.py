@@ -13,6 +13,7 @@ from tracelens.suite.compare import ABSENT, Difference
 from tracelens.trace.effects import effect, words
 from tracelens.trace.model import Call, Trace
 
+_SEARCHES = 300  # of one run's conversation; a run with more flags than that is past reading one by one
 _TURNS_SEARCHED = 30
 _TEXT_SEARCHED = 8000  # characters of one message
 _STEM = 5  # letters, so that "cancel" is found in "cancellation" and "modify" in "modification"
@@ -33,7 +34,11 @@ class _Turn(NamedTuple):
 
 class Dialogue:
     def __init__(self, trace: Trace) -> None:
-        self._trace = trace
+        self._trace, self._searches = trace, 0
+
+    def _may_search(self) -> bool:
+        self._searches += 1
+        return self._searches <= _SEARCHES
 
     @cached_property
     def _turns(self) -> list[_Turn]:
@@ -60,7 +65,7 @@ class Dialogue:
     def _answered_before(self, call: Call) -> list[_Turn]:
         """The messages that could have proposed the call. A read needs no proposal, and a subagent makes none."""
         end = bisect_right(self._answered, call.issued, key=lambda turn: turn.replied_at)
-        if not end or call.parent is not None or effect(call) == "read":
+        if not end or call.parent is not None or effect(call) == "read" or not self._may_search():
             return []
         return self._answered[max(end - _TURNS_SEARCHED, 0) : end]
 
@@ -97,8 +102,10 @@ class Dialogue:
 
     def where_it_was_left(self, tool: str, where: dict[str, Any]) -> Place:
         """For a call that was never made: where the agent declined, else where it handed off or closed."""
+        if not (self._refusals and self._may_search()):
+            return self.closing
         record, about = record_of(tool, where), words(tool)
-        never_opened = bool(record and self._refusals) and record not in self._opened
+        never_opened = record is not None and record not in self._opened
         for turn, refusal, stood in self._refusals:
             if record and _states(turn.text if stood else refusal, record.value):
                 return turn.place
@@ -191,4 +198,5 @@ def _states(text: str, value: Any) -> bool:
         return any(float(number.replace(",", "")) == abs(value) for number in numbers)
     if type(value) is not str or len(value) > 200 or not (parts := re.findall(r"[^\W_]+", value)):
         return False
-    return bool(re.search(r"(?i)(?<![^\W_])" + r"[\W_]{1,2}".join(parts) + r"(?![^\W_])", text))
+    pattern = r"(?i)(?<![^\W_])" + r"[\W_]{1,2}".join(parts) + r"(?![^\W_])"
+    return parts[-1].lower() in text.lower() and bool(re.search(pattern, text))
