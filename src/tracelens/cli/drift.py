@@ -8,13 +8,14 @@ from typing import Annotated, Any
 
 import typer
 
+from tracelens.analysis.figures import is_simulated
 from tracelens.cli import options
 from tracelens.cli.output import complain, print_json
 from tracelens.errors import TracelensError
 from tracelens.evidence.timing import seconds_after_run, truth_age
 from tracelens.render.tables import table
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.drift import NEEDS_STAND_INS, Drift, DriftFinder, Touch
+from tracelens.runs.drift import Drift, DriftFinder, NoFreshTruth, Touch
 from tracelens.runs.finding import find_sources, load_runs
 from tracelens.suite.compare import ABSENT, describe
 from tracelens.text import one_line, plural, printable
@@ -39,6 +40,7 @@ def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
     checker = Checker(asked)
     checker.suite()
     finder, statuses, causes = DriftFinder(checker), [], Counter[str]()
+    needs_stand_ins = False
     for source in find_sources(paths):
         try:
             for run in load_runs(source) if source.named or source.path.is_dir() else []:
@@ -54,10 +56,12 @@ def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
                 complain(error)
             causes[cause] += 1
             statuses.append(2)
+            needs_stand_ins |= isinstance(error, NoFreshTruth) and is_simulated(run.labels)
     if repeats := causes.total() - len(causes):
         complain(f"the same goes for {plural(repeats, 'more run folder')}")
-    if any(cause.endswith(NEEDS_STAND_INS) for cause in causes):
-        complain(f"`tracelens demo drift {shlex.join(map(str, paths))}` starts them and shows some drift")
+    if needs_stand_ins:
+        command = f"tracelens demo drift {shlex.join(map(str, paths))}"
+        complain(f"a simulated run's truth comes from the demo's stand-in services; `{command}` starts them")
     if not statuses:
         raise TracelensError(f"{', '.join(map(str, paths))}: no run folder here; `tracelens capture` makes one")
     raise typer.Exit(max(statuses))

@@ -20,7 +20,9 @@ from tracelens.suite.compare import written
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.templates import Template
 
-NEEDS_STAND_INS = "; a simulated run's truth comes from the demo's stand-in services"
+
+class NoFreshTruth(TracelensError):
+    """The truth script could not give today's truth."""
 
 
 class Touch(Struct):
@@ -60,8 +62,7 @@ class DriftFinder:
         if truth is None:
             raise TracelensError(f"{run.path}: the suite '{suite.name}' has no truth script; pass --truth FILE")
         if isinstance(truth.value, Unknown):
-            simulated = run.labels.get("simulated") == "true" and run.suite
-            raise TracelensError(f"{run.path}: {truth.value.reason}{NEEDS_STAND_INS if simulated else ''}")
+            raise NoFreshTruth(f"{run.path}: {truth.value.reason}")
         fresh = frozen.with_truth(truth)
         if not (moved := list(moves(frozen.truth, fresh.truth))):
             return Drift(frozen, fresh, [], [], None)
