@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.analysis.figures import is_simulated
+from tracelens.engine.first_release import todays_digest
 from tracelens.errors import TracelensError, suggest
 from tracelens.results.check import CheckId
 from tracelens.results.summary import RunSummary, Tally, shared
@@ -114,7 +115,7 @@ def edited_suites(runs: Iterable[RunSummary]) -> list[str]:
     """The suites that are not the same for all of their runs, in anything that could change a verdict."""
     versions = defaultdict(set)
     for run in runs:
-        versions[run.suite].add((run.suite_digest, run.full_suite_digest))
+        versions[run.suite].add((todays_digest(run.suite_digest), run.full_suite_digest))
     edited = []
     for suite, seen in sorted(versions.items()):
         of_entries, full = map(set, zip(*seen, strict=True))

@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from msgspec.structs import replace
 
 from tracelens.engine.engine import evaluate
+from tracelens.engine.first_release import todays_digest
 from tracelens.engine.waivers import Waivers
 from tracelens.errors import TracelensError
 from tracelens.results.judging import Answer, Judge, Question
@@ -90,8 +91,9 @@ class Checker:
         """An option that asks for something other than this saved result holds."""
         asked, evidence = self.options, self.options.evidence
         given = {"input": evidence.inputs, "truth": evidence.truth, "db": evidence.database, "judge": asked.judge}
+        saved_digest = saved.full_suite_digest or saved.suite_digest
         digest_of = verdict_digest if saved.full_suite_digest else entries_digest
-        if asked.suite and digest_of(self.suite()) != (saved.full_suite_digest or saved.suite_digest):
+        if asked.suite and todays_digest(digest_of(self.suite())) != todays_digest(saved_digest):
             given["suite"] = asked.suite
         return next((f"--{name}" for name, value in given.items() if value), None)
 

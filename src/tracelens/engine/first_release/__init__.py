@@ -1,4 +1,4 @@
-"""Keeps the tags and waivers on bundled rules that have been rewritten since the first release.
+"""Keeps tags, waivers and baselines valid for the bundled rules that have been rewritten since the first release.
 
 A rule's evidence digest holds its expression and the values that it read, so a rewrite would make every tag on it
 stale. The files beside this one hold those rules as they were. They decide nothing: when today's rule fails and the
@@ -13,12 +13,26 @@ from tracelens.engine.scope import run_scope
 from tracelens.errors import SuiteError
 from tracelens.results.check import Check
 from tracelens.results.result import RunResult
+from tracelens.suite.digests import entries_digest
 from tracelens.suite.loading import BUNDLED, load_suite
 
 _EARLIER = {
     str(BUNDLED / name / "suite.yaml"): Path(__file__).with_name(f"{name}.yaml")
     for name in ("revenue", "tau-airline", "tau-retail")
 }
+# The default suite is not here: it now fails quite other things, so its old results are not comparable.
+_SUITE_OF_DIGEST = {
+    "89e478721a1b8ad7ad41f103": "productivity",
+    "0c4d13aeed19c9cb4e8dc0d9": "revenue",
+    "8a040245f567f1a39d02941d": "tau-airline",
+    "4535d192bd8e94fc447a07ee": "tau-retail",
+}
+
+
+def todays_digest(suite_digest: str) -> str:
+    """A bundled suite's first digest becomes its present one, so that an old baseline still compares."""
+    name = _SUITE_OF_DIGEST.get(suite_digest)
+    return entries_digest(load_suite(name)) if name else suite_digest
 
 
 def keep_digests(result: RunResult, run: Context) -> None:
