@@ -8,7 +8,7 @@ from tracelens.engine.checks.judged import apply_judge
 from tracelens.engine.checks.kinds import other_kinds, pairing_kinds
 from tracelens.engine.facts import Facts
 from tracelens.engine.first_release import keep_digests
-from tracelens.engine.materialize import Plan, materialize
+from tracelens.engine.materialize import Plan, materialize, steps_used
 from tracelens.engine.pairing import pair
 from tracelens.engine.pairing.outcomes import for_each_sources
 from tracelens.engine.places import assign_places
@@ -100,7 +100,7 @@ class _Attempt:
     ) -> None:
         outcomes = None
         # A step that takes its items from another's result can be expanded only once that one is paired.
-        for _ in range(1 + sum("steps" in step.for_each.names for step in suite.steps if step.for_each)):
+        for _ in range(1 + sum(bool(steps_used(step, step.choosing_templates())) for step in suite.steps)):
             plan = materialize(suite, scope, off_route, outcomes)
             strays = pair(plan, facts.trace.calls)
             outcomes, before = for_each_sources(plan), outcomes

@@ -107,10 +107,12 @@ class Bundle(Struct, eq=False):
 Link = Copy | Bundle
 Plan = dict[str, Bundle]
 """By step id, in dependency order."""
+Outcomes = dict[tuple[str, str | None], Any]
+"""By step id and the key of a copy. With no key, it is the outcome of the whole step."""
 
 
 def materialize(
-    suite: Suite, scope: dict[str, Any], off_route: Collection[str] = (), outcomes: dict[str, Any] | None = None
+    suite: Suite, scope: dict[str, Any], off_route: Collection[str] = (), outcomes: Outcomes | None = None
 ) -> Plan:
     """`outcomes` are those of the steps that others take their items from, once they have been paired."""
     plan: Plan = {}
@@ -165,25 +167,34 @@ def results_scope(used: set[str], outcomes: dict[str, Any]) -> tuple[dict[str, A
     return Unknown(reason) if unmet else outcomes, reason
 
 
-def _expand(step: Step, scope: dict[str, Any], outcomes: dict[str, Any] | None) -> Iterable[Copy]:
-    if not step.for_each or "steps" not in step.for_each.names:
-        return _copies(step, scope)
-    scope["steps"], unmet = (
-        (_NOT_YET, "") if outcomes is None else results_scope(steps_used(step, [step.for_each]), outcomes)
-    )
+def _steps_for(step: Step, template: Template, key: str | None, outcomes: Outcomes | None) -> tuple[Any, str]:
+    """As `results_scope`, while the plan is being made. A copy sees the other step's copy with the same key."""
+    if outcomes is None:
+        return _NOT_YET, ""
+    used = steps_used(step, [template])
+    return results_scope(used, {name: outcomes.get((name, key), outcomes[name, None]) for name in used})
+
+
+def _expand(step: Step, scope: dict[str, Any], outcomes: Outcomes | None) -> Iterable[Copy]:
+    if not step.for_each or not steps_used(step, step.choosing_templates()):
+        return _copies(step, scope, outcomes)
+    unmet = ""
+    if "steps" in step.for_each.names:
+        scope["steps"], unmet = _steps_for(step, step.for_each, None, outcomes)
     try:
-        copies = list(islice(_copies(step, scope), limits.CHECKS // _CHECKS_IN_A_COPY + 1))
+        copies = list(islice(_copies(step, scope, outcomes), limits.CHECKS // _CHECKS_IN_A_COPY + 1))
     except SuiteError as error:  # the items come from the run, so their shape is not the suite's fault
         reason = error.problems[0].message
         copies = [_unknown_copy(step, None, {**scope, "item": Unknown(reason)}, reason)]
     for copy in copies:
-        copy.inapplicable = unmet
+        copy.inapplicable = unmet or copy.inapplicable
     return copies
 
 
-def _copies(step: Step, scope: dict[str, Any]) -> Iterator[Copy]:
+def _copies(step: Step, scope: dict[str, Any], outcomes: Outcomes | None) -> Iterator[Copy]:
+    asks_steps = "steps" in step.when.names
     try:
-        if "item" not in step.when.names and not step.when.bind(scope):
+        if not (asks_steps or "item" in step.when.names) and not step.when.bind(scope):
             return
         items = step.for_each.bind(scope) if step.for_each else None
     except Unavailable as missing:
@@ -198,17 +209,27 @@ def _copies(step: Step, scope: dict[str, Any]) -> Iterator[Copy]:
     for position, item in enumerate(items):
         own = {**scope, "item": item}
         try:
-            if not step.when.bind(own):
+            if not asks_steps and not step.when.bind(own):
                 continue
             named = step.key.bind(own) if step.key else position
         except Unavailable as missing:
             yield _unknown_copy(step, f"#{position}", own, str(missing))
             continue
         key = named if isinstance(named, str) else show(named, 200)
+        doubt = unmet = ""
+        if asks_steps:
+            own["steps"], unmet = _steps_for(step, step.when, key if step.key else None, outcomes)
+            try:
+                if not step.when.bind(own):
+                    continue
+            except Unavailable as missing:
+                doubt = str(missing)
         if step.key and key in keys:
             raise step.key.error(f"two copies of step '{step.id}' have the key '{key}'; each needs its own")
         keys.add(key)
-        yield _copy(step, key, own)
+        copy = _unknown_copy(step, key, own, doubt) if doubt else _copy(step, key, own)
+        copy.inapplicable = unmet
+        yield copy
 
 
 def _copy(step: Step, key: str | None, scope: dict[str, Any]) -> Copy:

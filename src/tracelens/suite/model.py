@@ -58,6 +58,10 @@ class Step(Entry, kw_only=True, eq=False):
     least: int
     most: float
 
+    def choosing_templates(self) -> list[Template]:
+        """Those that decide which items get a copy."""
+        return [self.for_each, self.when] if self.for_each else []
+
     def arg_templates(self) -> list[Template]:
         return list(self.args.values()) if isinstance(self.args, dict) else [self.args]
 

@@ -65,7 +65,7 @@ def _check_step(step: Step, shared: _Names) -> Iterator[Problem]:
     for template in step.templates():
         if template.expressions:
             item = {"item": None} if step.for_each and template is not step.for_each else {}
-            sees_steps = template in (step.for_each, *step.arg_templates())
+            sees_steps = template in (*step.choosing_templates(), *step.arg_templates())
             yield from _check([template], shared | item | (steps if sees_steps else {}))
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracelens.engine.materialize import Copy, Link, Plan, bind_args, results_scope, steps_used
+from tracelens.engine.materialize import Copy, Link, Outcomes, Plan, bind_args, results_scope, steps_used
 from tracelens.suite.callview import no_whole_result
 from tracelens.suite.compare import pattern_key
 from tracelens.suite.expressions import Unknown
@@ -26,10 +26,14 @@ def outcome(link: Link) -> dict[str, Any] | Unknown | None:
     return {"result": [call.result for call in calls], "args": [call.args for call in calls]}
 
 
-def for_each_sources(plan: Plan) -> dict[str, Any]:
-    """The outcomes that some step takes its items from."""
-    used = {name for b in plan.values() if b.step.for_each for name in steps_used(b.step, [b.step.for_each])}
-    return {name: outcome(plan[name]) for name in used}
+def for_each_sources(plan: Plan) -> Outcomes:
+    """The outcomes from which some step takes its items, or by which it chooses among them."""
+    found: Outcomes = {}
+    for step in (bundle.step for bundle in plan.values() if bundle.step.for_each):
+        found |= {(name, None): outcome(plan[name]) for name in steps_used(step, step.choosing_templates())}
+        for name in steps_used(step, [step.when]):
+            found |= {(name, copy.key): outcome(copy) for copy in plan[name].copies if copy.step.key and copy.key}
+    return found
 
 
 def bind_results(copies: list[Copy]) -> bool:

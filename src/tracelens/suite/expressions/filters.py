@@ -161,6 +161,18 @@ def _chain(value: Any, *others: Any) -> Any:
     return list(chain.from_iterable(map(items, (value, *others))))
 
 
+def _unnest(value: Any, attribute: Any) -> list[dict[str, Any]]:
+    """The rows that each item holds in that field, as one list. Each row gains `parent`, the item that held it."""
+    rows = []
+    for parent, held in zip(items(value), _picked(value, attribute), strict=True):
+        for row in items(held):
+            if not isinstance(row, dict):
+                raise ValueError(f"unnest needs objects, but '{attribute}' holds {show(row)}")
+            spend(8 + len(row))
+            rows.append({**row, "parent": parent})
+    return rows
+
+
 def _lists(rows: Iterable[Iterable[Any]]) -> list[list[Any]]:
     """The language has no tuples."""
     lists = []
@@ -276,6 +288,7 @@ FILTERS: dict[str, Function] = {
     "sum": _sum,
     "join": lambda value, d="", attribute=None: joined([text(one) for one in _picked(value, attribute)], text(d)),
     "chain": _chain,
+    "unnest": _unnest,
     "zip": lambda *lists: _lists(zip(*map(items, lists), strict=False)),
     "batch": partial(_in_rows, jinja.do_batch),
     "slice": partial(_in_rows, jinja.sync_do_slice),
