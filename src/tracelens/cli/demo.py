@@ -13,11 +13,12 @@ from typer import Argument, Option
 
 from tracelens.cli import options
 from tracelens.cli.main import PLAIN
+from tracelens.cli.output import note
 from tracelens.demo.specifications import Variant
 from tracelens.errors import TracelensError
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.gather import EvidenceOptions
-from tracelens.text import plural, printable
+from tracelens.text import plural
 
 _MOST_TRIALS = 1_000
 
@@ -49,9 +50,9 @@ def demo(
         length=len(specs), label="Simulating", file=sys.stderr, hidden=not sys.stderr.isatty()
     ) as bar:
         folders = cohort.write_runs(specs, out, lambda done: bar.update(1))
-    _tell(f"{plural(len(folders), 'simulated run')} in {out}")
+    note(f"{plural(len(folders), 'simulated run')} in {out}")
     if no_open or not has_terminal():
-        _tell(f"Open them with `tracelens {quote(str(out))}`, or try `tracelens check` or `tracelens report` on them.")
+        note(f"Open them with `tracelens {quote(str(out))}`, or try `tracelens check` or `tracelens report` on them.")
     else:
         paths = [out] if set(out.iterdir()) == set(folders) else folders  # other runs there are not opened
         open_app(paths, CheckOptions(store=store), first=out / cohort.SHOWCASE.name)
@@ -74,7 +75,7 @@ def drift(
         first = [spec for spec in cohort.plan(1) if spec.name == cohort.SHOWCASE.name]
         paths = cohort.write_runs(first, cohort.default_folder(0))
     with Services(backfilled=True) as services:
-        _tell("Simulated drift: Payroll's nightly samples have reached the stand-in Prometheus late.")
+        note("Simulated drift: Payroll's nightly samples have reached the stand-in Prometheus late.")
         report(paths, CheckOptions(evidence=EvidenceOptions(script_env=services.script_env)), as_json)
 
 
@@ -86,7 +87,7 @@ def serve(
 ) -> None:
     """Serve the stand-in world for your own agent.
 
-    DIR gets the skills, the settings for Claude Code and Codex, and the database. Ctrl-C stops the services.
+    DIR gets the skills, the settings for Claude Code and Codex, a study and the database. Ctrl-C stops the services.
     """
     from tracelens.demo import workspace
     from tracelens.demo.world.server import Services
@@ -94,8 +95,8 @@ def serve(
     _require_mcp()
     with Services(port) as services, suppress(KeyboardInterrupt):
         for name in workspace.set_up(folder, services.port, variant):
-            _tell(f"Kept your edited {folder / name}; delete it to have it written again.")
-        _tell(f"Stand-in services at {services.url}. In another shell: cd {quote(str(folder))} && . ./env.sh")
+            note(f"Kept your edited {folder / name}; delete it to have it written again.")
+        note(f"Stand-in services at {services.url}. In another shell: cd {quote(str(folder))} && . ./env.sh")
         Event().wait()
 
 
@@ -121,7 +122,3 @@ def mcp(folder: Workspace) -> None:
 def _require_mcp() -> None:
     if not find_spec("mcp"):
         raise TracelensError("the tools are served over MCP: install tracelens with its mcp extra, tracelens[mcp]")
-
-
-def _tell(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)

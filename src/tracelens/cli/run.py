@@ -1,6 +1,7 @@
 """tracelens run"""
 
 import shlex
+import sys
 import time
 from collections import Counter, defaultdict
 from contextlib import closing
@@ -29,6 +30,7 @@ from tracelens.runs.folder.layout import RESULTS
 from tracelens.runs.study.execution import Execution, prepared
 from tracelens.runs.study.record import require_whole
 from tracelens.runs.unchecked import Unchecked
+from tracelens.suite.loading import bundled_suites
 from tracelens.text import plural, printable
 
 
@@ -71,6 +73,11 @@ def _run(execution: Execution, verdicts: Verdicts, readable: bool) -> None:
     cells = defaultdict[tuple[str, ...], Counter[Status]](Counter)
     already = f"; {len(execution.folder.finished):,} have run already" if execution.folder.finished else ""
     note(f"{plural(study.planned, 'trial')} in {folder}{already}")
+
+    if sys.stderr.isatty():
+        suites = [suite for suite in execution.materials.suites if suite.path not in bundled_suites().values()]
+        option = ["--suite", str(suites[0].path)] if len(suites) == 1 else []
+        note(f"`{shlex.join(['tracelens', str(folder), *option])}` shows them in the app as they finish.")
 
     def status() -> str:
         left = (time.monotonic() - started) / new * (study.planned - execution.done) if new else None

@@ -14,6 +14,7 @@ from tracelens.demo.agent.profiles import PROFILES, draw_mistakes
 from tracelens.demo.agent.skills import SKILLS
 from tracelens.demo.simulator import Harness, RunSpec, Simulator
 from tracelens.demo.specifications import Variant
+from tracelens.runs.study.runner import Runner
 
 SHOWCASE = RunSpec(model="simulated-steady", mistakes=("typo@stage", "skip@readback"))
 """The run that opens first. Its numbers are right; it stages a wrong figure, and skips the step that would show it."""
@@ -55,7 +56,8 @@ def write_runs(specs: list[RunSpec], out: Path, progress: Callable[[int], None] 
         ownership.content_of(folder)
     with Simulator() as simulator:
         simulator.warm_up()
-        for done, (spec, folder) in enumerate(zip(specs, folders, strict=True), 1):
-            simulator.write(spec, folder)
+        # One at a time, since the runs share the stand-in database and plant their outages in the same services.
+        runner = Runner[RunSpec, object](lambda spec: simulator.write(spec, out / spec.name), jobs=1)
+        for done, _ in enumerate(runner.run(specs), 1):
             progress(done)
     return folders

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -95,7 +95,10 @@ def _files(folder: Path, port: int, variant: Variant) -> dict[str, str]:
         "mcp.json": json.dumps({"mcpServers": {SERVER: command}}, indent=2) + "\n",
         "env.sh": "".join(exports) + 'export no_proxy="127.0.0.1,${no_proxy:-${NO_PROXY:-localhost}}"\n',
     }
+    files["study.yaml"] = Path(__file__).with_name("study.yaml").read_text(encoding="utf-8")
     for skill in SKILLS:
+        for each in get_args(Variant):
+            files[f"skills/{each}/{skill}/SKILL.md"] = specification(skill, each)
         for harness in (".claude", ".agents"):
             files[f"{harness}/skills/{skill}/SKILL.md"] = specification(skill, variant)
     return files

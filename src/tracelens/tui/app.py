@@ -18,6 +18,7 @@ from tracelens.tui.frame.shell import describe
 from tracelens.tui.library.entries import Entry, OpenLog
 from tracelens.tui.library.library import Library
 from tracelens.tui.library.scan import Report, fatal_problem, find_logs, scan
+from tracelens.tui.library.studies import FollowedStudies
 
 _WATCH_EVERY = 0.5  # seconds
 
@@ -32,6 +33,7 @@ class TracelensApp(LibraryHost):
         self.subject = " ".join(path.name or str(path) for path in paths) or "your recent logs"
         self.activity = "looking for runs"
         self._logs: list[OpenLog] = []
+        self._studies = FollowedStudies()
         self._suite_problems: list[str] = []
         self._drawn = Event()
         # A guess, so that there is something to draw before any file is read.
@@ -44,25 +46,28 @@ class TracelensApp(LibraryHost):
     def on_mount(self) -> None:
         self.jobs.start("scan", self._first_scan, self._scanned)
         self.set_interval(_WATCH_EVERY, self.watch_suites)
+        self.set_interval(_WATCH_EVERY, self.follow_studies)
 
     def _first_scan(self) -> Iterator[Report | TracelensError]:
         self._drawn.wait()
         try:
             self.library.checker.suite()
-            self._logs = find_logs(self._paths, self._first)
+            self._logs = self._studies.take_from(find_logs(self._paths, self._first))
         except TracelensError as error:
             yield error
         else:
-            yield from scan(self.library, self._logs, self._first, open_sole=bool(self._paths))
+            yield from scan(
+                self.library, self._logs, self._first, open_sole=bool(self._paths) and not self._studies.unfinished
+            )
 
     async def _scanned(self, report: Report | TracelensError) -> None:
         if isinstance(report, TracelensError):
             return self.fail(report)
         library, front = self.library, self.pages[0]
-        self.activity = report.activity
+        self.activity = report.activity or self._studies.unfinished
         if library.options.store and library.store_error and not library.triage:
             return self.fail(library.store_error)
-        if not report.activity and (problem := fatal_problem(library, self._paths)):
+        if not self.activity and (problem := fatal_problem(library, self._paths)):
             return self.fail(problem)
         if report.open and isinstance(front, OpenRunPage):
             front.open(report.open)
@@ -77,6 +82,14 @@ class TracelensApp(LibraryHost):
             if isinstance(shown, LibraryPage):
                 shown.library_changed()
         return None
+
+    def follow_studies(self) -> None:
+        def scan_new_trials() -> Iterator[Report]:
+            self._logs += (new := self._studies.new_logs())
+            yield from scan(self.library, new)
+
+        if not self.jobs.running("scan") and self._studies.have_changed():
+            self.jobs.start("scan", scan_new_trials, self._scanned)
 
     def watch_suites(self) -> None:
         if not self.jobs.running("suites") and self.library.suites_changed():

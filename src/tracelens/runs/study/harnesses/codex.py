@@ -21,6 +21,7 @@ class Codex(Harness):
         if limited := next((tool for tool in self.allow if "(" in tool), None):
             raise TracelensError(f"Codex cannot hold a tool to a pattern, as `allow` asks with {limited}")
         settings: dict[str, object] = {
+            "approvals_reviewer": "user",  # there is none, so whatever needs approval is refused
             "features.shell_tool": "Bash" in self.allow,
             "features.apps": False,
             "features.plugins": False,
