@@ -16,8 +16,7 @@ from tracelens.errors import TracelensError as TracelensError
 from tracelens.evidence.jsonfile import truth_from
 from tracelens.jsondata import encode
 from tracelens.render.story import explain as explain
-from tracelens.results.result import Check as Check
-from tracelens.results.result import Evaluation as Evaluation
+from tracelens.results.check import Check as Check
 from tracelens.results.result import RunResult as RunResult
 from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
@@ -30,6 +29,8 @@ from tracelens.trace.in_memory import as_json
 Location = str | PathLike[str]
 Runs = Location | object
 """A path, or the run itself: a list of messages or a document in any format, as data or as a framework's objects."""
+Evaluation = RunResult
+"""The name that the first release documents."""
 
 
 class Options(TypedDict, total=False):
@@ -44,7 +45,7 @@ class Options(TypedDict, total=False):
     store: str
 
 
-def check(path: Runs, **options: Unpack[Options]) -> Evaluation:
+def check(path: Runs, **options: Unpack[Options]) -> RunResult:
     """Evaluates the one run in a log or a run folder, or a run that is given in place of a path."""
     evaluations = check_all(path, **options)
     first = next(evaluations)
@@ -54,21 +55,21 @@ def check(path: Runs, **options: Unpack[Options]) -> Evaluation:
     return first
 
 
-def check_all(*paths: Runs, **options: Unpack[Options]) -> Iterator[Evaluation]:
+def check_all(*paths: Runs, **options: Unpack[Options]) -> Iterator[RunResult]:
     """Evaluates every run, one at a time. Raises TracelensError at the first that cannot be checked."""
-    batch = Batch[Evaluation](_places(paths), _checker(options), lambda result: result, jobs=1)
+    batch = Batch[RunResult](_places(paths), _checker(options), lambda result: result, jobs=1)
     for result in batch.results():
         if isinstance(result, Unchecked):
             raise TracelensError(str(result))
         yield result
 
 
-def assert_passes(subject: Runs | Evaluation, **options: Unpack[Options]) -> None:
+def assert_passes(subject: Runs | RunResult, **options: Unpack[Options]) -> None:
     """Raises AssertionError, with the likely roots, unless every run passes. Undecided is not a pass."""
     __tracebackhide__ = True  # pytest then points at the test's own line
-    if isinstance(subject, Evaluation) and options:
-        raise TypeError("an Evaluation has already been checked, and takes no options")
-    evaluations = [subject] if isinstance(subject, Evaluation) else check_all(subject, **options)
+    if isinstance(subject, RunResult) and options:
+        raise TypeError("a RunResult has already been checked, and takes no options")
+    evaluations = [subject] if isinstance(subject, RunResult) else check_all(subject, **options)
     if told := [explain(evaluation) for evaluation in evaluations if evaluation.verdict != "pass"]:
         raise AssertionError("\n\n".join(told))
 

@@ -11,10 +11,7 @@ from msgspec import Struct
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import digest, fingerprint
 from tracelens.masking import Masker
-from tracelens.results.check import LAYERS as LAYERS
-from tracelens.results.check import Check as Check
-from tracelens.results.check import Kind as Kind
-from tracelens.results.check import Status as Status
+from tracelens.results.check import LAYERS, Check, Status
 from tracelens.suite.compare import written
 from tracelens.suite.model import Suite
 from tracelens.suite.schema import Layer
@@ -190,9 +187,6 @@ class RunResult:
             [(found.path, written(found.expected), written(found.actual)) for found in check.differences],
             [(call.tool, call.args, call.status, call.status != "ok" and call.result_text) for call in calls],
         )
-
-
-Evaluation = RunResult
 
 
 def group_roots(roots: list[Check], checks: list[Check]) -> list[RootGroup]:

@@ -21,7 +21,8 @@ from tracelens.engine.engine import evaluate
 from tracelens.errors import TracelensError
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import gc_paused
-from tracelens.results.result import Check, Evaluation
+from tracelens.results.check import Check
+from tracelens.results.result import RunResult
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.loading import load_suite
 from tracelens.suite.model import Suite
@@ -40,7 +41,7 @@ class Drafted(NamedTuple):
     text: str
     steps: int
     inputs: dict[str, InputType]
-    evaluations: list[Evaluation]
+    evaluations: list[RunResult]
     """Of the runs that it came from. None fails, but an incomplete log is undecided."""
 
 
@@ -89,10 +90,10 @@ class _Drafter:
             ]
             return Drafted(text, len(draft.steps), inputs, evaluations)
 
-    def _evaluate(self, suite: Suite, run: GoodRun, trace: Trace) -> Evaluation:
+    def _evaluate(self, suite: Suite, run: GoodRun, trace: Trace) -> RunResult:
         return evaluate(trace, suite, Evidence(inputs=resolve_inputs(suite, self._typed, run.inputs)))
 
-    def _concede(self, check: Check, trial: Evaluation, step: DraftStep | None, grouper: Grouper) -> None:
+    def _concede(self, check: Check, trial: RunResult, step: DraftStep | None, grouper: Grouper) -> None:
         concessions = self._concessions
         if step is None:
             tools = {grouper.tool_of(trial.trace.calls[index]) for index in check.calls}

@@ -15,7 +15,7 @@ from tracelens.authoring.mutate import edits, values
 from tracelens.authoring.subjects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.engine.engine import paired_plan
 from tracelens.engine.materialize import Copy, Link, active_copies
-from tracelens.results.result import Evaluation
+from tracelens.results.result import RunResult
 from tracelens.suite.compare import Difference, carries
 from tracelens.suite.index import dig
 from tracelens.text import show
@@ -52,7 +52,7 @@ class Change(NamedTuple):
 class Changes:
     """What counts as a fault comes from the run where it can, so that a lax suite cannot excuse itself."""
 
-    def __init__(self, passing: Evaluation, seed: int) -> None:
+    def __init__(self, passing: RunResult, seed: int) -> None:
         self.trace, self._seed = edits.with_room(passing.trace), seed
         self.no_faults: Counter[str] = Counter()
         """The changes left out because they would be no fault, by the reason."""

@@ -8,6 +8,7 @@ from typing import Any
 from tracelens.authoring.mutate.changes import FAULTS, HARMLESS, STRUCTURAL, Kind
 from tracelens.authoring.mutate.trial import CAVEAT, Outcome, Report, Trial
 from tracelens.render.tables import table
+from tracelens.results.check import CheckId
 from tracelens.text import one_line, plural, some
 
 VERSION = 1
@@ -98,7 +99,7 @@ def _findings(trials: list[Trial]) -> Iterator[str]:
     """The same finding in many copies of a step is one entry."""
     alike: dict[object, list[Trial]] = defaultdict(list)
     for trial in trials:
-        subject = trial.step.partition("[")[0] if trial.step else trial.change.partition(", ")[2].partition("(")[0]
+        subject = CheckId.parse(trial.step).entry if trial.step else trial.change.partition(", ")[2].partition("(")[0]
         alike[trial.kind, trial.kind != "foreign" and subject, trial.argument].append(trial)
     for first, *rest in list(alike.values())[:_SHOWN]:
         yield (

@@ -16,7 +16,8 @@ from tracelens.engine.checks.wording import brief
 from tracelens.engine.engine import evaluate
 from tracelens.errors import TracelensError
 from tracelens.jsondata import gc_paused
-from tracelens.results.result import Check, Evaluation
+from tracelens.results.check import Check
+from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Run
 from tracelens.runs.parallel import FORKS, in_forks
@@ -76,7 +77,7 @@ class Report(Struct):
         return not any(trial.outcome in ("missed", "wrong_root", "flagged") for trial in self.trials)
 
 
-def _unfit(evaluation: Evaluation) -> str:
+def _unfit(evaluation: RunResult) -> str:
     """Why no faults can be planted in a run, if none can."""
     if evaluation.roots:
         return f"it fails {evaluation.roots[0].id}: {evaluation.roots[0].message}"
@@ -90,7 +91,7 @@ def _unfit(evaluation: Evaluation) -> str:
     return f"{doubt.id} is undecided: {doubt.message}" if doubt else ""
 
 
-def passing_runs(runs: Iterable[Run], options: CheckOptions) -> Iterator[Evaluation]:
+def passing_runs(runs: Iterable[Run], options: CheckOptions) -> Iterator[RunResult]:
     """At least one. Waivers are left out, since they would hide what the suite itself says."""
     checker, refusals, found = Checker(replace(options, waivers=False)), [], False
     for run in runs:
@@ -107,7 +108,7 @@ def passing_runs(runs: Iterable[Run], options: CheckOptions) -> Iterator[Evaluat
 
 
 def mutate(
-    passing: Evaluation,
+    passing: RunResult,
     seed: int = 0,
     limit: int | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -148,7 +149,7 @@ def _in_turn(lists: Iterable[list[Item]]) -> list[Item]:
     return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]
 
 
-def _try(change: Change, changes: Changes, passing: Evaluation) -> Trial:
+def _try(change: Change, changes: Changes, passing: RunResult) -> Trial:
     planted = change.plant()
     edited = edit(changes.trace, planted.remove, planted.add)
     result = evaluate(edited.trace, passing.suite, passing.evidence)
@@ -180,7 +181,7 @@ def _try(change: Change, changes: Changes, passing: Evaluation) -> Trial:
     )
 
 
-def _blames(root: Check, change: Change, edited: Edited, changes: Changes, passing: Evaluation) -> bool:
+def _blames(root: Check, change: Change, edited: Edited, changes: Changes, passing: RunResult) -> bool:
     """Whether a root leads a reader to the changed call, or to the place where it is missing."""
     index, about = change.call.index, {edited.original[call] for call in root.calls}
     if NEW in about or (index in about and change.kind != "foreign"):

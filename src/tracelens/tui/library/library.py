@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from tracelens.checking import make_checker
 from tracelens.errors import TracelensError
-from tracelens.results.result import Evaluation
+from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage, default_reviewer
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Run, load_runs
@@ -104,7 +104,7 @@ class Library:
     def basis(self, entry: Entry) -> object:
         return self.checker, entry.log.stamp, entry.live
 
-    def evaluate(self, entry: Entry) -> Evaluation:
+    def evaluate(self, entry: Entry) -> RunResult:
         """Without asking the judge."""
         with entry.lock:
             self.read(entry.log)
@@ -120,7 +120,7 @@ class Library:
                 entry.evaluation, entry.basis, entry.error = evaluation, basis, None
             return evaluation
 
-    def judge(self, entry: Entry) -> Evaluation:
+    def judge(self, entry: Entry) -> RunResult:
         basis = self.basis(entry)
         evaluation = self.checker.check(self.run(entry))
         with entry.lock:
@@ -128,7 +128,7 @@ class Library:
                 entry.evaluation, entry.checked, entry.judged = evaluation, checked(evaluation), True
         return evaluation
 
-    def wants_judge(self, evaluation: Evaluation) -> bool:
+    def wants_judge(self, evaluation: RunResult) -> bool:
         return bool(self.options.judge) and needs_judge(evaluation)
 
     def _load_tags(self, run_keys: Collection[str]) -> None:
