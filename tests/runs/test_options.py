@@ -25,12 +25,19 @@ def test_an_empty_value_is_refused(suite, name):
         tracelens.check(log, **{name: ""})
 
 
-@pytest.mark.parametrize("option", [["--db", "a.db"], ["--truth", "a.json"], ["--input", "month=nov"]])
-@pytest.mark.parametrize("named", [[], ["-s", "suite.yaml"]])
-def test_evidence_that_the_suite_has_no_use_for_is_refused(suite, option, named):
-    done = run("check", write_run(Path("a.json")), *option, *named)
+@pytest.mark.parametrize(
+    "options",
+    ["--db a.db", "--truth a.json", "--input month=nov", "--db a.db -s suite.yaml", "--input month=nov -s suite.yaml"],
+)
+def test_evidence_that_the_suite_has_no_use_for_is_refused(suite, options):
+    done = run("check", write_run(Path("a.json")), *options.split())
     assert (done.status, done.out) == (2, "")
-    assert option[0] in done.err
+    assert options.split()[0] in done.err
+
+
+def test_a_named_suite_reads_the_truth_file_even_if_no_check_needs_it(suite):
+    log = write_run(Path("a.json"))
+    assert [run("check", log, "-s", suite, "--truth", name).status for name in ("a.json", "gone.json")] == [0, 2]
 
 
 @pytest.fixture

@@ -15,8 +15,9 @@ def refuse_unused(given: EvidenceOptions, suite: Suite) -> None:
     if any(rule.python for rule in suite.rules) and not is_default:
         return
     paths = suite.paths
-    if given.truth and not any(path[0] == "truth" for path in paths):
-        raise TracelensError(f"--truth is of no use: the suite '{suite.name}' never reads the truth; is --suite right?")
+    # A script may hand the same truth file to each of its suites. With the default suite, --suite was forgotten.
+    if given.truth and is_default and not any(path[0] == "truth" for path in paths):
+        raise TracelensError("--truth is of no use: the default suite never reads the truth; name yours with --suite")
     read = [path[1] if path[1:] else "get" for path in paths if path[0] == "inputs"]
     known = {*suite.inputs, *read, *(name for query in suite.state for name in bound_names(query.spec.query))}
     if (unread := given.inputs.keys() - known) and known.isdisjoint({"get", "items", "keys", "values"}):
