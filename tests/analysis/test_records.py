@@ -18,14 +18,14 @@ def test_an_id_is_explained_by_its_own_record_and_not_by_one_that_only_mentions_
         {"id": 9, "ticket_id": "T-204", "text": "a comment"},
         {"data": [{"id": "T-2040", "title": "Other"}, {"id": "T-204", "title": "Printer jams", "open": False}]},
     )
-    assert record_of(trace, "T-204")[1:] == (trace.calls[2], "Printer jams", ["not open"])
-    assert record_of(trace, "T-20") is None
+    assert record_of(trace.calls, "T-204")[1:] == (trace.calls[2], "Printer jams", ["not open"])
+    assert record_of(trace.calls, "T-20") is None
 
 
 def test_a_numeric_id_has_a_record_and_an_amount_has_none():
     trace = run_with({"id": 48213, "name": "Ada", "balance": 1500})
-    assert record_of(trace, "48213").name == "Ada"
-    assert record_of(trace, "1500") is None
+    assert record_of(trace.calls, "48213").name == "Ada"
+    assert record_of(trace.calls, "1500") is None
 
 
 def test_the_values_that_a_message_names():

@@ -1,11 +1,11 @@
 """What an id stands for: the record in a run's results that first held it, in a few words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from tracelens.trace.model import Call, Trace
+from tracelens.trace.model import Call
 
 _ID = re.compile(r"#?(?=[\w-]*\d)\w[\w-]{2,79}(?!\w|\.\d)")
 _ID_FIELD = re.compile(r"(?:^|_)(?:id|uuid|sku|key|code|number)$|[a-z]I[dD]$")
@@ -26,10 +26,10 @@ def ids_in(text: str) -> list[str]:
     return list(dict.fromkeys(_ID.findall(text[:5000])))
 
 
-def record_of(trace: Trace, id: str) -> Record | None:
+def record_of(calls: Iterable[Call], id: str) -> Record | None:
     """The first record that is filed under the id or has it as its own. Failing that, one that refers to it."""
     referring = None
-    for call in islice((call for call in trace.calls if id in call.result_text), _MOST_RESULTS):
+    for call in islice((call for call in calls if id in call.result_text), _MOST_RESULTS):
         for record, name, is_its_own in _holders(call.result, id):
             found = Record(id, call, name, list(islice(_facts(record, name), 12)))
             if is_its_own and (found.name or found.facts):

@@ -1,5 +1,6 @@
 """Everything that the run screen lists, made in a background job."""
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from tracelens.jsondata import gc_paused
@@ -33,7 +34,6 @@ class Content(NamedTuple):
     """The width that the timeline's rows were made for."""
 
 
-@gc_paused()
 def make_content(
     run: RunResult | Trace,
     triage: Triage | None,
@@ -43,15 +43,18 @@ def make_content(
     room: int,
     on_screen: Trace | None,
 ) -> Content:
-    view = RunView(run, triage) if isinstance(run, RunResult) else None
-    trace = run.trace if isinstance(run, RunResult) else run
-    if not on_screen or trace.calls is not on_screen.calls:
-        learn_secrets(trace)
-    remember_secrets_in([view.evaluation.evidence.inputs] if view else [])
-    retries = find_retries(trace, view.evaluation.owners if view else {})
-    timeline = transcript_tree(trace, view, retries, room, messages=messages)
-    roots, checks = (roots_tree(view, room_for_roots), checks_tree(view, query)) if view else (Tree(), Tree())
-    return Content(trace, view, retries, timeline, roots, checks, len(changed_files(trace)), messages, room)
+    # A collection would go through the whole result while keys wait. Beside a trace the evaluation is still running,
+    # and ending a pause here would end its own.
+    with gc_paused() if isinstance(run, RunResult) else nullcontext():
+        view = RunView(run, triage) if isinstance(run, RunResult) else None
+        trace = run.trace if isinstance(run, RunResult) else run
+        if not on_screen or trace.calls is not on_screen.calls:
+            learn_secrets(trace)
+        remember_secrets_in([view.evaluation.evidence.inputs] if view else [])
+        retries = find_retries(trace, view.evaluation.owners if view else {})
+        timeline = transcript_tree(trace, view, retries, room, messages=messages)
+        roots, checks = (roots_tree(view, room_for_roots), checks_tree(view, query)) if view else (Tree(), Tree())
+        return Content(trace, view, retries, timeline, roots, checks, len(changed_files(trace)), messages, room)
 
 
 def learn_secrets(trace: Trace) -> None:

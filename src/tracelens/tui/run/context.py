@@ -1,13 +1,13 @@
 """What a reviewer needs beside the transcript: the task, the reference, the agent's instructions and its tools."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from tracelens.analysis.records import Record, ids_in, record_of
+from tracelens.analysis.records import ids_in, record_of
 from tracelens.render.styled import joined
-from tracelens.trace.model import DeclaredTool, Trace
+from tracelens.trace.model import Call, DeclaredTool, Trace
 from tracelens.tui.draw.calls import argument_summary
 from tracelens.tui.draw.edits import changed_files, file_nodes
 from tracelens.tui.draw.tree import Node
@@ -59,16 +59,17 @@ def _tool_nodes(tools: list[DeclaredTool], width: int) -> list[Node]:
     return [node for line in lines for node in paragraph(line, width)]
 
 
-def record_nodes(trace: Trace, texts: Iterable[str], width: int) -> list[Node]:
-    """What the ids in these texts stand for. Enter on one goes to the call that returned its record."""
+def record_nodes(trace: Trace, texts: Iterable[str], width: int, before: int | None = None) -> list[Node]:
+    """What the ids in these texts stand for, by the calls before that one. Enter on an id goes to its record's call."""
 
-    def look_up(id: str) -> Record | None:
-        checkpoint()
-        return record_of(trace, id)
+    def calls() -> Iterator[Call]:
+        for call in islice(trace.calls, before):
+            checkpoint()
+            yield call
 
     ids = islice(dict.fromkeys(id for text in texts for id in ids_in(text)), _MOST_TRIED)
     nodes = []
-    for record in islice(filter(None, map(look_up, ids)), _MOST_IDS):
+    for record in islice(filter(None, (record_of(calls(), id) for id in ids)), _MOST_IDS):
         told = joined([[(record.name, "text")] if record.name else [], [(", ".join(record.facts), "muted")]], ": ")
         rows = labelled(("  ", "text"), [(f"{record.id} ", "key"), *told], width, record.call)
         rows[0].line = rows[0].line[1:]

@@ -107,5 +107,6 @@ def _call(
     nodes += paragraph(call_facts(call, view.evaluation.owners.get(call.index, "") if view else ""), width)
     nodes += _marks(view, Place(call=call.index), draft, width)
     nodes += heading("Arguments") + argument_nodes(call, width, wrong, sought)
-    nodes += record_nodes(trace, [encode(call.args)] if call.kind == "tool" and not is_edit(call) else [], width)
+    if call.kind == "tool" and not is_edit(call):
+        nodes += record_nodes(trace, [encode(call.args)], width, before=call.index)
     return nodes + result_nodes(call, width, sought)
