@@ -1,5 +1,6 @@
 """Starting the app. Textual is imported only once there is a terminal to draw on."""
 
+import gc
 import os
 import shlex
 import sys
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 # A key hands the interpreter's lock back and forth a dozen times, and waits this long for a busy job each time.
 # With Python's default of 5 ms, benchmarks/app.py finds keys more than twice as slow during an evaluation.
 _SWITCH_INTERVAL = 0.0001  # seconds
+# A full collection stops the keys for a second beside 100,000 calls, so it is made a hundred times rarer.
+_COLLECTIONS_BETWEEN_FULL_ONES = 1000
 
 
 def has_terminal() -> bool:
@@ -62,6 +65,7 @@ def run_app(app: "Shell") -> None:
     if not has_terminal():
         raise _no_terminal("`tracelens check` evaluates without one")
     sys.setswitchinterval(_SWITCH_INTERVAL)
+    gc.set_threshold(*gc.get_threshold()[:2], _COLLECTIONS_BETWEEN_FULL_ONES)
     app.run()
     if app.failure:
         raise app.failure
