@@ -246,3 +246,14 @@ def test_whatever_is_waived_each_failure_keeps_a_failed_root(turns, random):
             assert new.roots and all(after.by_id[root].is_root for root in new.roots)
         if new.status == "waived" and old in failures and old.kind != "rule":
             assert old in chosen
+
+
+def test_a_run_that_was_cut_short_is_never_waived(books, tmp_path):
+    log = tmp_path / "cut.jsonl"
+    log.write_text('{"tool": "read", "args": {"month": "nov"}, "result": 1}\n{"failure": "timed out"}\n')
+    books.tag(log, "run.completion")
+    assert "never passes" in books.waive()
+    result = checked(log, tmp_path)
+    by_hand = Waiver(check="run.completion", evidence=result.evidence_digest(result.by_id["run.completion"]))
+    write_waivers(tmp_path / "waivers.yaml", [by_hand])
+    assert roots(checked(log, tmp_path)) == ["run.completion"]

@@ -37,6 +37,15 @@ def call_with(log, **fields):
         "{'error': 'declined', 'retry': False}",
         {"status": "error", "error_message": "no such city"},
         {"stdout": "", "exit_code": 2},
+        '"Error: declined"',
+        "**Error:** declined",
+        "[ERROR] declined",
+        "Error code: 429 - slow down",
+        "Tool error: declined",
+        "1 validation error for pay\namount\n  Field required",
+        'paying\nTraceback (most recent call last):\n  File "pay.py", line 1\nKeyError: 7\n',
+        {"data": None, "errors": [{"message": "declined"}]},
+        {"status": "error"},
     ],
 )
 def test_a_result_that_plainly_is_an_error_is_one(log, result):
@@ -50,6 +59,9 @@ def test_a_result_that_plainly_is_an_error_is_one(log, result):
     [
         "Errors: 0",
         "Error rate is 1%",
+        "Error: none",
+        'Monday\nTraceback (most recent call last):\n  File "pay.py", line 1\nKeyError: 7\nrestarted\nready',
+        {"checked": 12, "errors": ["line 3 is too long"]},
         "The log says Error: disk full",
         '{"error": null, "error_rate": 0.01}',
         {"error": ""},

@@ -14,6 +14,11 @@ MAY_BE = {
     "cut.json": '{"items": [{"n": "bo',
     "unknown.json": '{"turns": [{"tool_name": "drop"}]}',
     "react.txt": "Thought: drop it\nAction: drop\nAction Input: a\n",
+    "credit.log": "Credit balance is too low\n",
+    "gateway.json": '{"message": "Unauthorized", "statusCode": 401}',
+    "cut-after-a-brace.json": '{"meta": {"note": "}"}, "usage": {"in": 1}',
+    "steps.json": '{"steps": [{"name": "drop", "input": {"t": "a"}, "output": "ok"}]}',
+    "more.zip": "PK\x03\x04runs/1.jsonl",
     "run.2026-01-02": '{"events": []}',
 }
 PLAINLY_NOT = {
@@ -26,6 +31,10 @@ PLAINLY_NOT = {
     "suite.yaml": "steps: [{id: a, call: b}]",
     "tags.jsonl": '{"tracelens_tags": 1}\n',
     "__init__": "",
+    "package.json": '{"name": "x", "author": "Ana", "scripts": {"test": "x"},}',
+    "settings.json": '{"role": "admin", "history": true, "params": {"seed": 1}}',
+    "TODO": "Two runs failed.\n",
+    "pictures.zip": "PK\x03\x04a.png",
 }
 
 
@@ -33,3 +42,13 @@ PLAINLY_NOT = {
 def test_only_what_plainly_is_no_log_can_be_passed_over(tmp_path, name):
     (tmp_path / name).write_text((MAY_BE | PLAINLY_NOT)[name])
     assert may_be_a_log(tmp_path / name) == (name in MAY_BE)
+
+
+@pytest.mark.parametrize("text", ["", "Bitte zuerst anmelden\n"])
+@pytest.mark.parametrize("suffix", [".txt", ""])
+def test_a_short_file_in_a_series_of_logs_may_be_one(tmp_path, suffix, text):
+    (tmp_path / f"trial-1{suffix}").write_text('{"tool": "get", "args": {}, "result": 1}\n')
+    for name in ("trial-2", "seed-2"):
+        (tmp_path / f"{name}{suffix}").write_text(text)
+    assert may_be_a_log(tmp_path / f"trial-2{suffix}")
+    assert not may_be_a_log(tmp_path / f"seed-2{suffix}")

@@ -1,6 +1,8 @@
 """Files that no reader takes: whether one may be a log all the same, and what to tell its owner."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from tracelens.errors import LogError
@@ -11,27 +13,40 @@ _COMPRESSED = (".gz", ".zst", ".bz2", ".xz")
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".traj", ".eval", ".pb", ".binpb", ".otlp", ".har")
 _JSON_SUFFIXES = (".json", "")
 _TEXT_SUFFIXES = (".log", ".txt", ".out", ".yaml", ".yml", ".xml")
+_ARCHIVES = (".zip", ".tar", ".tgz")
 _OPENS_JSON = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
 _HOLDS_NOTHING = re.compile(rb"\s*(\[\s*\]|\{\s*\}|null)?\s*")
 _LOG_FIELD = re.compile(
-    rb"""(?ix) ["'] (role|messages|calls|tool|tool_?(name|calls?|use|input|result)\w*|function_?call\w*|call_?id
-    |arguments|events|spans|span_?id|resource_?spans|observations?|traj(ectory)?|history|conversations?|transcript
-    |simulations|turns|choices|action|author|speaker|sender) ["'] \s* :"""
+    rb"""(?ix) ["'] (?:
+      (tool|tool_?(name|calls?|use|input|result)\w*|function_?call\w*|call_?id|arguments|span_?id|observation|action
+        |speaker|sender) ["'] \s* :
+    | (messages|calls|events|spans|resource_?spans|observations|actions|traj(ectory)?|history|conversations?|transcript
+        |simulations|turns|choices|parts) ["'] \s* : \s* [\[{]
+    | (role|author|from) ["'] \s* : \s* ["'] (user|human|assistant|ai|agent|model|system|developer|tool|function) ["'] )
+    """
 )
+# Under whatever other names, a call has arguments and something that came back.
+_ARGUMENTS = re.compile(rb'(?i)"(args|kwargs|inputs?|params|parameters)"\s*:\s*[{\[]')
+_RESULT = re.compile(rb'(?i)"(result|outputs?|response|returned)"\s*:')
+_JSON_TEXT = re.compile(rb'"(?:[^"\\]|\\.)*+"')
+_PACKED_LOG = re.compile(rb"\w\.(jsonl|ndjson|traj)")
 _WRITTEN_ACTION = re.compile(
     rb"(?im)<(tool_call|tool_use|function_calls|invoke )|^\W*(action input|observation|tool calls?|tool message)\W*[:=]"
     rb"|^[\s-]*(role|tool_calls):\s|\b(AI|Tool)Message\(|\bToolCallPart\("
 )
 _COMPLAINT = re.compile(
     rb"""(?ix) \A.{0,200}? ( \w*(error|exception)\b | \b(fatal|failed|traceback|killed|panic|unauthori[sz]ed|forbidden
-    |invalid|timed\ out|not\ found|not\ logged\ in|rate\ limit|segmentation\ fault)\b )"""
+    |invalid|overloaded|quota|credit\ balance|(usage|spend\w*)\ limit|limit\ reached|denied|refused|expired
+    |timed\ out|not\ found|not\ logged\ in|rate\ limit|segmentation\ fault)\b )"""
 )
 _ERROR_BODY = re.compile(
     rb'(?i)"(error|errors|exception|detail)"\s*:\s*(?!null|false|\[\s*\]|""|[\d.]+[,}\s])\S|"error"[,}]'
+    rb'|"(status_?)?(code|status)"\s*:\s*[45]\d\d\b|\A\s*\{\s*"message"\s*:\s*"[^"]*"\s*\}'
 )
 # What tracelens itself and the harnesses keep beside their logs.
 _OUR_OWN = re.compile(rb'\s*\{\s*"tracelens_(?!trace)')
 _BESIDE_A_LOG = re.compile(r"(?i)std_?err|^sessions-index\.json$|\.meta\.json$")
+_NOTES = re.compile(r"(?i)(readme|notes?|todo|licen[sc]e|changelog|requirements|prompt)(\.txt)?")
 
 
 def may_be_a_log(path: Path) -> bool:
@@ -41,33 +56,70 @@ def may_be_a_log(path: Path) -> bool:
     so of settings, notes, source code, tables and pictures.
     """
     suffix = Path(path.stem if path.suffix in _COMPRESSED else path.name).suffix.lower()
-    if _BESIDE_A_LOG.search(path.name):
+    if _BESIDE_A_LOG.search(path.name) or _NOTES.fullmatch(path.name):
         return False
     if not re.fullmatch(r"\.[a-z]+\d?", suffix):  # the `.1` of a rotated log, or the end of a time in its name
         suffix = ""
-    if suffix not in (*_LOG_SUFFIXES, *_JSON_SUFFIXES, *_TEXT_SUFFIXES):
+    if suffix not in (*_LOG_SUFFIXES, *_JSON_SUFFIXES, *_TEXT_SUFFIXES, *_ARCHIVES):
         return False
     try:
-        blocks = Source(path, str(path)).blocks()
-        opening = next(blocks, b"") + next(blocks, b"")
+        opening = _opening_of(path)
     except (OSError, LogError):
         return True
     if _OUR_OWN.match(opening):
         return False
     if suffix in _LOG_SUFFIXES:
         return True
+    if suffix in _ARCHIVES:
+        return bool(_PACKED_LOG.search(opening))
     if _HOLDS_NOTHING.fullmatch(opening):
-        return suffix in (".json", ".log", ".out")
+        return suffix in (".json", ".log", ".out") or _is_named_like_a_log(path)
     if _OPENS_JSON.match(opening):
-        is_cut = len(opening) < 2**20 and not opening.rstrip().endswith((b"}", b"]"))
-        return is_cut or bool(_LOG_FIELD.search(opening) or _ERROR_BODY.search(opening[:1000]))
+        has_calls = _LOG_FIELD.search(opening) or (_ARGUMENTS.search(opening) and _RESULT.search(opening))
+        return bool(has_calls or _ERROR_BODY.search(opening[:1000])) or _is_cut(opening)
     if suffix == ".json":  # settings may open with a comment
         return not opening.lstrip().startswith((b"//", b"/*", b"[", b"{"))
     if suffix in (".yaml", ".yml", ".xml"):
         return bool(_WRITTEN_ACTION.search(opening))
-    return b"\0" not in opening and bool(
-        _WRITTEN_ACTION.search(opening) or _LOG_FIELD.search(opening) or _COMPLAINT.match(opening.lstrip())
-    )
+    if b"\0" in opening:
+        return False
+    if _WRITTEN_ACTION.search(opening) or _LOG_FIELD.search(opening) or _COMPLAINT.match(opening.lstrip()):
+        return True
+    return len(opening) < 2000 and _is_named_like_a_log(path)  # a complaint in words that we do not know
+
+
+def _opening_of(path: Path) -> bytes:
+    blocks = Source(path, str(path)).blocks()
+    return next(blocks, b"") + next(blocks, b"")
+
+
+def _is_cut(opening: bytes) -> bool:
+    """Of JSON. Brackets are counted, since settings with a comment or a trailing comma would not parse either."""
+    bare = _JSON_TEXT.sub(b"", opening) if len(opening) < 2**20 else b""
+    return bare.count(b"{") + bare.count(b"[") > bare.count(b"}") + bare.count(b"]")
+
+
+def _is_named_like_a_log(path: Path) -> bool:
+    """Whether a log beside it has its name but for the numbers, as run-1.txt has that of run-2.txt."""
+    try:
+        return _series(path.name) in _series_of_logs(path.parent.resolve(), path.parent.stat().st_mtime_ns, path.suffix)
+    except OSError:
+        return False
+
+
+def _series(name: str) -> str:
+    return re.sub(r"[0-9a-f]*\d[0-9a-f]*", "0", name)
+
+
+@lru_cache(maxsize=16)
+def _series_of_logs(folder: Path, _changed_at: int, suffix: str) -> set[str]:
+    found = set[str]()
+    for path in folder.iterdir():
+        if path.suffix == suffix and _series(path.name) not in found and path.is_file() and not path.is_symlink():
+            with suppress(OSError, LogError):
+                if _OPENS_JSON.match(opening := _opening_of(path)) and _LOG_FIELD.search(opening):
+                    found.add(_series(path.name))
+    return found
 
 
 _SAVE_MESSAGES = "save the conversation's messages as JSON"

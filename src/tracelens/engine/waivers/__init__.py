@@ -31,7 +31,8 @@ class Waivers:
 
     def apply(self, result: RunResult) -> None:
         """Called before failures are folded, so a cascade that nobody reviewed still fails, under a root of its own."""
-        keys = {check: _keys(result, check) for check in result.checks if check.is_flag}
+        flags = (check for check in result.checks if check.is_flag and check.kind != "completion")
+        keys = {check: _keys(result, check) for check in flags}
         covered: dict[tuple[str, ...], Waiver] = {}
         for key in dict.fromkeys(key for of_check in keys.values() for key in of_check):
             for waiver in self._by_failure.get(key, ()):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
+from tracelens.engine.checks.completion import COMPLETION_ID
 from tracelens.engine.waivers import Waiver
 from tracelens.engine.waivers.file import failure_key
 from tracelens.masking import mask
@@ -45,6 +46,8 @@ def plan_waivers(names: Collection[str], history: Sequence[Tag], existing: Seque
         check, evidence, *_ = scope[0]
         if evidence == NO_EVIDENCE:
             changes.withheld.append(Withheld(check, "it goes with the missing call: tag the step's presence check"))
+        elif check == COMPLETION_ID:
+            changes.withheld.append(Withheld(check, "a run that was cut short never passes"))
         elif against := reviews.objection(*scope):
             said = ", ".join(f"{tag.label} by {tag.reviewer}" for tag in against.deciding)
             changes.withheld.append(Withheld(check, f"{said} in {against.flag.run}"))
