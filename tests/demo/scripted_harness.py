@@ -29,10 +29,11 @@ class RemoteTools:
 
 def main(harness, *args):
     if harness == "claude":
-        server = json.loads(Path(args[args.index("--mcp-config") + 1]).read_text())["mcpServers"]["finance"]
+        given = args[args.index("--mcp-config") + 1]
+        server = json.loads(given if given.startswith("{") else Path(given).read_text())["mcpServers"]["finance"]
     else:
-        server = tomllib.loads(args[args.index("-c") + 1])["mcp_servers"]["finance"]
-    prompt = args[1] if harness == "claude" else args[-1]
+        server = tomllib.loads(next(arg for arg in args if arg.startswith("mcp_servers.")))["mcp_servers"]["finance"]
+    prompt = args[1] if harness == "claude" and "--" not in args else args[-1]
     skill, total, start, end = re.fullmatch(r"[/$](\w+) \D*(\d+) dollars for (\S+) to (\S+)\.", prompt).groups()
     installed = Path(".claude" if harness == "claude" else ".agents", "skills", skill, "SKILL.md").read_text()
     assert installed.startswith(f"---\nname: {skill}\n")

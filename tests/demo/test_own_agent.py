@@ -8,25 +8,48 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
+from command_line import run
 
 from tracelens.demo import workspace
+from tracelens.demo.world.server import Services
 from tracelens.errors import TracelensError
 
 HERE = Path(__file__).parent
 SKILL = ".claude/skills/revenue/SKILL.md"
 
 
-def test_the_commands_in_the_docs(tmp_path):
+@pytest.fixture
+def programs(tmp_path):
+    """A PATH with tracelens on it, and a scripted stand-in for each harness."""
     pytest.importorskip("mcp")
-    page = (HERE.parents[1] / "docs" / "demo.md").read_text(encoding="utf-8")
-    demo, serve, *capture = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
-    (programs := tmp_path / "bin").mkdir()
-    (work := tmp_path / "it's a földer").mkdir()
+    (folder := tmp_path / "bin").mkdir()
     stand_ins = {name: f'"{HERE / "scripted_harness.py"}" {name}' for name in ("claude", "codex")}
     for name, arguments in (stand_ins | {"tracelens": "-m tracelens"}).items():
-        (programs / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" {arguments} "$@"\n')
-        (programs / name).chmod(0o755)
-    shell = {"cwd": work, "text": True, "env": os.environ | {"PATH": f"{programs}{os.pathsep}{os.defpath}"}}
+        (folder / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" {arguments} "$@"\n')
+        (folder / name).chmod(0o755)
+    return f"{folder}{os.pathsep}{os.defpath}"
+
+
+def test_the_shipped_study(tmp_path, programs, monkeypatch):
+    with Services() as services:
+        workspace.set_up(lab := tmp_path / "lab", services.port, "full")
+        planned = run("run", lab / "study.yaml", "--dry-run", "-o", tmp_path / "out").out.splitlines()
+        assert (len(planned), len({line.partition(": ")[2] for line in planned[:-1]})) == (241, 12)
+        small = yaml.safe_load((lab / "study.yaml").read_text()) | {"trials": 1}
+        small["matrix"] |= {"skill": "revenue", "variant": "condensed", "model": "small"}
+        (lab / "small.yaml").write_text(yaml.safe_dump(small))
+        done = run(
+            "run", lab / "small.yaml", "-o", tmp_path / "out", "--json", env=services.script_env | {"PATH": programs}
+        )
+    assert (done.status, [one["layers"]["state"] for one in done.lines]) == (0, ["pass", "pass"]), done.err
+
+
+def test_the_commands_in_the_docs(tmp_path, programs):
+    page = (HERE.parents[1] / "docs" / "demo.md").read_text(encoding="utf-8")
+    demo, serve, *capture = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
+    (work := tmp_path / "it's a földer").mkdir()
+    shell = {"cwd": work, "text": True, "env": os.environ | {"PATH": programs}}
 
     with subprocess.Popen(["sh", "-c", f"exec {serve}"], stderr=subprocess.PIPE, **shell) as server:
         try:

@@ -194,3 +194,11 @@ def test_a_result_alone_is_not_a_run_with_no_calls(log):
 
 def test_a_stream_cut_before_any_response_has_its_model(log):
     assert read(log, [{"type": "system", "subtype": "init", "session_id": "s", "model": "large"}]).model == "large"
+
+
+@pytest.mark.parametrize(("started", "lost"), [("a", 0), ("b", 1)])
+def test_a_note_that_a_call_has_started_is_a_gap_only_if_its_message_never_comes(log, started, lost):
+    note = {"type": "call-started", "toolUseId": started, "name": "pay", "input": {"amount": 5}}
+    trace = read(log, [user(0, "Pay."), note, model(1, use("a", "pay", amount=5)), result(2, "a", "ok")])
+    assert (len(trace.calls), sum("pay was started" in gap.reason for gap in trace.gaps)) == (1, lost)
+    assert not any("unknown kind" in gap.reason for gap in trace.gaps)

@@ -217,3 +217,18 @@ def test_against_an_older_study_only_a_regression_fails():
     assert run("run", study, "-o", "plain", "--against", "old/runs").status == 1
     assert run("run", study, "-o", "never", "--against", "odl").status == 2
     assert not Path("never").exists()
+
+
+def test_a_log_may_come_from_an_opentelemetry_exporter():
+    Path("agent.py").write_text("""import json, os, sys, urllib.request
+said = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": sys.argv[1],
+        "gen_ai.tool.call.arguments": "{}", "gen_ai.tool.call.result": "ok"}
+span = {"traceId": "a" * 32, "spanId": "b" * 16, "name": "execute_tool", "startTimeUnixNano": "1000000000",
+        "endTimeUnixNano": "2000000000",
+        "attributes": [{"key": k, "value": {"stringValue": v}} for k, v in said.items()]}
+body = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).encode()
+address = os.environ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"]
+urllib.request.urlopen(urllib.request.Request(address, body, {"Content-Type": "application/json"}))""")
+    command = [sys.executable, "agent.py", "{{ labels.tool }}"]
+    run("run", write_study(command=command, files="agent.py", log="otlp", matrix={"tool": ["put", "get"]}), "-o", "out")
+    assert {one["labels"]["tool"]: one["verdict"] for one in results()} == {"put": "pass", "get": "fail"}

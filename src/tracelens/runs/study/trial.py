@@ -83,7 +83,8 @@ class Performer:
                 raise top.at(key).error(f"'{key}' must name a file in the trial's own folder")
         # A forgotten file would otherwise look like an agent that crashes in every trial.
         places = [copy.place for copy in self._materials.files(trial)]
-        for name in [] if spec.setup else [*recipe.command[:2], spec.db or ""]:
+        program, *arguments = recipe.command
+        for name in [] if spec.setup else [program if "/" in program else "", *arguments[:1], spec.db or ""]:
             is_copied = any(Path(name).is_relative_to(place) for place in places)
             if not is_copied and name[:1] not in "/~" and os.path.isfile(self._study.beside(name)):  # noqa: PTH113
                 raise top.at("files").error(f"each trial runs in a new folder, so add {name} to `files`")

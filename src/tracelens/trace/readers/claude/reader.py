@@ -84,6 +84,7 @@ def _read_transcript(log: LogFile) -> Iterator[Trace]:
     Subagents(session, log).join()
     builder.trace.usage = _logged_usage(session)
     builder.trace.usage.cost_usd = cost
+    session.note_lost_calls()
     yield builder.finish(*session.identity)
 
 
@@ -185,4 +186,5 @@ class _Stream:
         builder.trace.usage = Usage(*(sum(values) if values else None for values in known))
         builder.trace.model = builder.trace.model or session.announced_model
         builder.trace.duration = self._duration or None
+        session.note_lost_calls()
         return builder.finish(*self._identity())

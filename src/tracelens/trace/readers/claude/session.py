@@ -60,6 +60,8 @@ class Session:
         """The message that made each call."""
         self._promises_more = False
         """The latest response stopped only to wait for its tools."""
+        self._started: dict[object, str] = {}
+        """By id, the calls that it noted as started before it wrote their message."""
         self._inline_results: dict[Hashable, int] = {}
         self._echoed: set[str] = set()
         self._said: set[int] = set()
@@ -87,6 +89,8 @@ class Session:
             self._user_text(text_of(record["attachment"].get("prompt")), record, spawn, silent)
         elif kind == "queue-operation" and type(text := record.get("content")) is str:
             self._notification(text, seconds(record.get("timestamp")))
+        elif kind == "call-started":
+            self._started[record.get("toolUseId")] = str(record.get("name"))
         elif kind == "system":
             self._system(record)
         elif kind in ("attachment", "api-request-shape"):
@@ -95,6 +99,11 @@ class Session:
                 self.mid_turn = self.mid_turn and not context.is_out_of_turns(record)
         elif kind not in context.RECORDS_WITHOUT_ACTION:
             self.builder.unknown_record(record, self._log.place)
+
+    def note_lost_calls(self) -> None:
+        for call_id, name in self._started.items():
+            if call_id not in self.calls:
+                self.builder.gap(f"a call to {name} was started, and the log has no message with it")
 
     def _inline_message(self, record: Record) -> None:
         spawn, mid_turn = self._speaker(record), self.mid_turn
