@@ -23,6 +23,7 @@ COMMANDS = {
     "trace": "Show a log as tracelens reads it.",
     "check": "Evaluate runs without the app; the exit status gates CI.",
     "run": "Run, capture and check every trial of a study.",
+    "history": "Show studies over time, and when each root came and went.",
     "capture": "Freeze a log with its inputs, truth and state as a run folder.",
     "drift": "Take a run's truth again and list what has moved.",
     "tags": "Tags and findings: list, export and merge them, score a suite, write waivers.",

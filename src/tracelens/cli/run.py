@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -28,10 +28,14 @@ from tracelens.runs.finding import find_sources
 from tracelens.runs.folder.harness import on_interrupt
 from tracelens.runs.folder.layout import RESULTS
 from tracelens.runs.study.execution import Execution, prepared
+from tracelens.runs.study.plan import Study
 from tracelens.runs.study.record import require_whole
 from tracelens.runs.unchecked import Unchecked
 from tracelens.suite.loading import bundled_suites
 from tracelens.text import plural, printable
+
+if TYPE_CHECKING:
+    from tracelens.analysis.compare.sequential import SequentialGate
 
 
 @options.checking("judge", "judge_calls", "store")
@@ -51,24 +55,25 @@ def command(
     """Run, capture and check every trial of a study. Given the same folder again, run only those that are missing.
 
     Exit status: 0 all passed; 1 something failed; 2 the study could not be run to its end; 3 nothing failed but
-    something is undecided. With --against, it is that of `compare`.
+    something is undecided. With --against, it is that of `compare`, and the study stops as soon as a regression is
+    certain.
     """
     readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
     with on_interrupt(), prepared(study, out, make_checker(asked), jobs) as execution:
-        old = _baseline(against, execution) if against else None
+        gate = _gate(_baseline(against, execution), execution.study) if against else None
         if dry_run:
             _show_commands(execution)
             return
         with Verdicts(as_json=as_json, junit=junit) as verdicts:
-            _run(execution, verdicts, readable)
-    if old is None:
+            _run(execution, verdicts, readable, gate)
+    if gate is None:
         verdicts.summarise_in(markdown)
         raise typer.Exit(verdicts.exit_status)
-    status = _compare(old, execution.folder.path / RESULTS, markdown, readable)
-    raise typer.Exit(2 if verdicts.unchecked else status)
+    status = _compare(gate, execution.folder.path / RESULTS, markdown, readable)
+    raise typer.Exit(2 if verdicts.unchecked and not gate.certain else status)
 
 
-def _run(execution: Execution, verdicts: Verdicts, readable: bool) -> None:
+def _run(execution: Execution, verdicts: Verdicts, readable: bool, gate: "SequentialGate | None") -> None:
     study, folder, started, new = execution.study, execution.folder.path, time.monotonic(), 0
     cells = defaultdict[tuple[str, ...], Counter[Status]](Counter)
     already = f"; {len(execution.folder.finished):,} have run already" if execution.folder.finished else ""
@@ -95,6 +100,8 @@ def _run(execution: Execution, verdicts: Verdicts, readable: bool) -> None:
                     cells[tuple(finished.trial.labels[name] for name in study.matrix)][result.verdict] += 1
                     if readable and result.verdict != "pass":
                         print(verdicts.wanted.paint([trial_line(finished.trial.name, rendered.summary)]), flush=True)
+                if gate and gate.add(finished.trial.position, *map(summarise, finished.results)):
+                    execution.stop("a regression was certain")
                 progress.show()
         require_whole(folder)
     except TracelensError as error:
@@ -142,15 +149,25 @@ def _baseline(old: Path, execution: Execution) -> Sample:
     return sample
 
 
-def _compare(old: Sample, results: Path, markdown: Path | None, readable: bool) -> int:
-    from tracelens.analysis.compare.gate import compare_samples  # numpy is slow to import
+def _gate(old: Sample, study: Study) -> "SequentialGate":
+    from tracelens.analysis.compare.sequential import SequentialGate, labels_to_compare_by  # numpy is slow to import
+    from tracelens.render.comparison import what_could_be_caught
+
+    by = labels_to_compare_by(old, {**study.matrix, "task": [task.name for task in study.tasks]})
+    gate = SequentialGate(old, study.planned, by=by)
+    sizes = f"{plural(study.planned, 'trial')} against {plural(len(old.runs), 'old run')}"
+    note(f"With {sizes}, {what_could_be_caught(gate.detectable_rate())}.")
+    return gate
+
+
+def _compare(gate: "SequentialGate", results: Path, markdown: Path | None, readable: bool) -> int:
     from tracelens.analysis.compare.result import exit_status
     from tracelens.cli.documents import publish
     from tracelens.render.comparison import comparison_document
     from tracelens.render.markdown import to_markdown
 
     new = collect(Batch([results], make_checker(CheckOptions()), summarise, takes_saved=True, jobs=1).results())
-    comparison = compare_samples(old, new)
+    comparison = gate.conclude(new)
     document = comparison_document(comparison)
     if readable:
         print()

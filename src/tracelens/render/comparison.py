@@ -123,13 +123,14 @@ def _difference(change: Change, reach: float) -> Text:
     return Span(text, _tone(change), value=value / reach, low=low / reach, high=high / reach)
 
 
+def what_could_be_caught(rate: float | None) -> str:
+    if rate is None:
+        return "not even a root that comes to be in every run is reliably caught"
+    return f"a root that goes from {RARE:.0%} of runs to about {rate:.0%} is caught four times in five"
+
+
 def _what_it_finds(comparison: Comparison) -> str:
-    found = comparison.detectable_rate
-    reach = (
-        f"a root that goes from {RARE:.0%} of runs to about {found:.0%} is caught four times in five"
-        if found
-        else "not even a root that comes to be in every run is reliably caught"
-    )
+    reach = what_could_be_caught(comparison.detectable_rate)
     return (
         f"With this many runs, {reach}. Allowing for {plural(comparison.tests, 'test')}, two samples of the same agent "
         f"raise a false alarm at most {100 * comparison.alpha:g}% of the time. "

@@ -15,6 +15,8 @@ from tracelens.runs.unchecked import Unchecked
 from tracelens.text import show, some
 from tracelens.trace.logfile import LogFile
 
+INCOMPLETE = "these results are incomplete"
+
 
 class UncheckedLine(Struct, kw_only=True):
     """In a file of results, a line for something that `check` could not check."""
@@ -64,7 +66,7 @@ def read_results(log: LogFile) -> Iterator[RunResult | Unchecked]:
         yield Unchecked(f"{log.name}: {some(damage, separator='; ')}")
     elif not is_explained and not _is_whole(sequences):
         yield Unchecked(
-            f"{log.name}: these results are incomplete: the command was stopped or could not check everything, "
+            f"{log.name}: {INCOMPLETE}: the command was stopped or could not check everything, "
             "or lines were lost (if you left lines out on purpose, drop the field `sequence` from the rest)"
         )
 

@@ -33,7 +33,7 @@ class TracelensApp(LibraryHost):
         self.subject = " ".join(path.name or str(path) for path in paths) or "your recent logs"
         self.activity = "looking for runs"
         self._logs: list[OpenLog] = []
-        self._studies = FollowedStudies()
+        self.studies = FollowedStudies()
         self._suite_problems: list[str] = []
         self._drawn = Event()
         # A guess, so that there is something to draw before any file is read.
@@ -52,19 +52,19 @@ class TracelensApp(LibraryHost):
         self._drawn.wait()
         try:
             self.library.checker.suite()
-            self._logs = self._studies.take_from(find_logs(self._paths, self._first))
+            self._logs = self.studies.take_from(find_logs(self._paths, self._first))
         except TracelensError as error:
             yield error
         else:
             yield from scan(
-                self.library, self._logs, self._first, open_sole=bool(self._paths) and not self._studies.unfinished
+                self.library, self._logs, self._first, open_sole=bool(self._paths) and not self.studies.unfinished
             )
 
     async def _scanned(self, report: Report | TracelensError) -> None:
         if isinstance(report, TracelensError):
             return self.fail(report)
         library, front = self.library, self.pages[0]
-        self.activity = report.activity or self._studies.unfinished
+        self.activity = report.activity or self.studies.unfinished
         if library.options.store and library.store_error and not library.triage:
             return self.fail(library.store_error)
         if not self.activity and (problem := fatal_problem(library, self._paths)):
@@ -85,10 +85,10 @@ class TracelensApp(LibraryHost):
 
     def follow_studies(self) -> None:
         def scan_new_trials() -> Iterator[Report]:
-            self._logs += (new := self._studies.new_logs())
+            self._logs += (new := self.studies.new_logs())
             yield from scan(self.library, new)
 
-        if not self.jobs.running("scan") and self._studies.have_changed():
+        if not self.jobs.running("scan") and self.studies.have_changed():
             self.jobs.start("scan", scan_new_trials, self._scanned)
 
     def watch_suites(self) -> None:

@@ -4,7 +4,7 @@ The gate is run on the trials so far after each tenth of the study. Each of thos
 and the comparison at the end has the rest, so together they raise a false alarm no more often than alpha.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import ceil
 
 from tracelens.analysis.compare.gate import compare_samples
@@ -17,6 +17,16 @@ _EARLY_PART = 0.3
 """The part of alpha that the looks before the end share."""
 
 
+def labels_to_compare_by(old: Sample, design: Mapping[str, Collection[str]]) -> list[str]:
+    """Those of a study's labels that vary, and that the old runs have too.
+
+    A study that has only begun has tried some tasks and cells and not others, so like must be compared with like.
+    A label whose values are all new, such as another model, is the change that is being tested.
+    """
+    had = {label: {run.labels[label] for run in old.runs if label in run.labels} for label in design}
+    return [label for label, values in design.items() if had[label] & set(values) and len(had[label] | set(values)) > 1]
+
+
 class SequentialGate:
     def __init__(self, old: Sample, planned: int, *, by: Sequence[str] = (), alpha: float = ALPHA) -> None:
         self._old, self._by, self._alpha = old, by, alpha
@@ -24,8 +34,9 @@ class SequentialGate:
         self._each_look = alpha * _EARLY_PART / max(len(self._looks), 1)
         self._last_look = alpha - self._each_look * len(self._looks)
         self._planned = planned
+        self._counted = 0
         self._in_order: list[RunSummary] = []
-        self._ahead: dict[int, RunSummary] = {}
+        self._ahead: dict[int, list[RunSummary]] = {}
         self.certain: Comparison | None = None
         """The comparison that showed a regression before the end, if one did."""
 
@@ -34,17 +45,18 @@ class SequentialGate:
         like_the_old = [self._old.runs[n % len(self._old.runs)] for n in range(self._planned)]
         return compare_samples(self._old, Sample(like_the_old), alpha=self._last_look).detectable_rate
 
-    def add(self, position: int, run: RunSummary) -> bool:
-        """Takes the trial with this place in the plan, counted from 0, and says whether the study can stop.
+    def add(self, position: int, *runs: RunSummary) -> bool:
+        """Takes the runs of the trial with this place in the plan, from 0, and says whether the study can stop.
 
         Trials that fail often end sooner than the rest, so a trial counts only once all those before it have ended.
         """
-        self._ahead[position] = run
-        if not self.certain and any(tally.critical and tally.failed for tally in run.tallies):
-            self._look([*self._in_order, run])
-        while not self.certain and len(self._in_order) in self._ahead:
-            self._in_order.append(self._ahead.pop(len(self._in_order)))
-            if len(self._in_order) in self._looks:
+        self._ahead[position] = list(runs)
+        if not self.certain and any(tally.critical and tally.failed for run in runs for tally in run.tallies):
+            self._look([*self._in_order, *runs])
+        while not self.certain and self._counted in self._ahead:
+            self._in_order += self._ahead.pop(self._counted)
+            self._counted += 1
+            if self._counted in self._looks and self._in_order:
                 self._look(self._in_order)
         return self.certain is not None
 

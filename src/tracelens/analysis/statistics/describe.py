@@ -6,7 +6,7 @@ from statistics import median
 
 from msgspec import Struct
 
-from tracelens.analysis.statistics.intervals import wilson
+from tracelens.analysis.statistics.intervals import t_95, wilson
 
 
 class Share(Struct):
@@ -56,6 +56,15 @@ def difference(old: Share, new: Share, correlation: float = 0) -> Estimate:
     change = new.rate - old.rate
     below, above = margin(new.rate - new.low, old.high - old.rate), margin(new.high - new.rate, old.rate - old.low)
     return Estimate(change, change - below, change + above)
+
+
+def mean_of(values: Iterable[float | None]) -> Estimate:
+    """Of the values that are known, with Student's 95% interval."""
+    found = spread(values)
+    if found.mean is None or found.deviation is None:
+        return Estimate(found.mean)
+    margin = t_95(found.known - 1) * found.deviation / sqrt(found.known)
+    return Estimate(found.mean, found.mean - margin, found.mean + margin)
 
 
 def spread(values: Iterable[float | None]) -> Spread:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
+from itertools import count, product
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,6 +31,8 @@ class Trial(NamedTuple):
     labels: dict[str, str]
     inputs: dict[str, Any]
     number: int
+    position: int
+    """Its place in the order in which the trials start, from 0."""
 
 
 class Study:
@@ -98,6 +100,7 @@ class Study:
         axes = [[(name, *named) for named in _folder_names(values).items()] for name, values in self.matrix.items()]
         cells = list(product(*axes))
         task_names, turn = _folder_names([task.name for task in self.tasks]), 0
+        positions = count()
         for number in range(1, (rounds or self.spec.trials) + 1):
             for task in self.tasks or [Task("", {})]:
                 for cell in cells[turn:] + cells[:turn]:
@@ -105,7 +108,7 @@ class Study:
                     name = "_".join(part for _, _, part in parts) or "trial"
                     name = name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}-{digest(name)[:8]}"
                     labels = {label: value for label, value, _ in parts} | {"trial": str(number)}
-                    yield Trial(f"{name}_{number:03}", labels, task.inputs, number)
+                    yield Trial(f"{name}_{number:03}", labels, task.inputs, number, next(positions))
                 turn = (turn + 1) % len(cells)
 
     def setting(self, key: str, trial: Trial, workdir: Path = Path()) -> Any:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tracelens.analysis.figures import is_simulated
 from tracelens.render.styled import Line, joined, width_of, wrap
 from tracelens.text import plural, some
+from tracelens.tui.browse.history import HistoryPage
 from tracelens.tui.browse.listing import Listing
 from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import SIMULATED
@@ -50,6 +51,8 @@ class LibraryPage(Page):
         return None
 
     def offers(self, action: str) -> bool:
+        if action == "history":
+            return bool(self.app.studies.folders)
         return len(self.app.library.entries) > 1 if action in _NEED_OTHERS else super().offers(action)
 
     def problems(self, own: str = "") -> list[Row]:
@@ -81,6 +84,12 @@ class LibraryPage(Page):
 
     async def action_patterns(self) -> None:
         await self.app.show_patterns()
+
+    async def action_history(self) -> None:
+        if folders := self.app.studies.folders:
+            await self.app.push_screen(HistoryPage(folders))
+        else:
+            self.say("There is no study here. `tracelens run` makes one.", "warn")
 
     async def action_mark(self) -> None:
         listing, entry = self.app.listing, self.entry()

@@ -116,7 +116,7 @@ class RunListPage(LibraryPage):
     TOPICS = (
         LISTING,
         RUN.only("next_untagged"),
-        BETWEEN_RUNS.only("patterns", "mark", "beside_passing"),
+        BETWEEN_RUNS.only("patterns", "history", "mark", "beside_passing"),
         MOVING,
         GENERAL,
     )

@@ -71,6 +71,7 @@ BETWEEN_RUNS = Topic(
         Action("previous_run", "[", "previous run", "Open the previous run"),
         Action("runs", "r", "runs", "List the runs", footer=True),
         Action("patterns", "p", "patterns", "Group the same root across runs", footer=True),
+        Action("history", "H", "history", "Show the studies over time", footer=True),
         Action("mark", "v", "compare", "Mark this run; on a second run, see the two side by side", footer=True),
         Action("beside_passing", "V", "beside a pass", "See this run beside the most similar run that passed"),
         Action("live", "F", "live", "Treat the log as finished, or as still being written"),

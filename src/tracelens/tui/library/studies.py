@@ -12,7 +12,7 @@ from tracelens.tui.library.live import Stamp, stamp
 
 class FollowedStudies:
     def __init__(self) -> None:
-        self._folders: list[Path] = []
+        self.folders: list[Path] = []
         self._known: set[Path] = set()
         self._stamp: Stamp = ()
         self.unfinished = ""
@@ -20,7 +20,7 @@ class FollowedStudies:
 
     def take_from(self, logs: list[OpenLog]) -> list[OpenLog]:
         """Follows the studies whose records are among them, and gives the rest."""
-        self._folders = [log.source.path.parent for log in logs if log.source.path.name == STUDY_RECORD]
+        self.folders = [log.source.path.parent for log in logs if log.source.path.name == STUDY_RECORD]
         self._known = {log.source.path for log in logs}
         self._note_progress()
         return [log for log in logs if log.source.path.name != STUDY_RECORD]
@@ -30,19 +30,19 @@ class FollowedStudies:
 
     def new_logs(self) -> list[OpenLog]:
         self._stamp = self._stamp_now()
-        sources = [source for source in find_sources(self._folders) if source.path not in self._known]
+        sources = [source for source in find_sources(self.folders) if source.path not in self._known]
         self._known.update(source.path for source in sources)
         self._note_progress()
         return list(map(OpenLog, sources))
 
     def _stamp_now(self) -> Stamp:
-        return stamp(folder / name for folder in self._folders for name in (RESULTS, STUDY_RECORD))
+        return stamp(folder / name for folder in self.folders for name in (RESULTS, STUDY_RECORD))
 
     def _note_progress(self) -> None:
         from tracelens.runs.study.record import finished_trials, read_record
 
         states = []
-        for folder in self._folders:
+        for folder in self.folders:
             with suppress(TracelensError, OSError):  # it has been removed
                 record, done = read_record(folder), len(finished_trials(folder))
                 if done < record.planned:

@@ -1,0 +1,191 @@
+"""Studies over time, from their saved results: each cell's pass rate and cost, and when each root came and went."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from tracelens.analysis.figures import is_simulated, natural
+from tracelens.analysis.statistics.describe import Estimate, Share, mean_of
+from tracelens.analysis.statistics.tasks import share_of
+from tracelens.errors import TracelensError
+from tracelens.results.summary import RunSummary, summarise
+from tracelens.runs.folder.layout import RESULTS, STUDY_RECORD
+from tracelens.runs.saved import INCOMPLETE, read_results
+from tracelens.runs.study.record import Commit, StudyRecord, read_record
+from tracelens.runs.unchecked import Unchecked
+from tracelens.trace.logfile import LogFile
+
+VERSION = 1
+_DEEPEST = 3
+
+
+class Point(Struct):
+    """Some runs of one study."""
+
+    passed: Share
+    cost_usd: Estimate
+    """The mean for one run, over the runs whose log gives a cost."""
+
+
+class PastStudy(Struct, kw_only=True):
+    folder: str
+    name: str
+    started_at: datetime
+    commit: Commit | None
+    planned: int
+    all_runs: Point
+    cut_short: str | None
+    """Why it has fewer results than it planned."""
+    changes: list[str]
+    """How it differs from the study before it."""
+
+
+class CellHistory(Struct):
+    labels: dict[str, str]
+    points: list[Point | None]
+    """One for each study. None where a study has no run in this cell."""
+
+
+class RootHistory(Struct):
+    suite: str
+    check: str
+    runs: list[Share]
+    """For each study, the runs of this suite that have the root."""
+    first: int
+    last: int
+    """Like `first`, an index into the studies."""
+    gone: int | None
+    """The first study after the last appearance that ran this suite to its end."""
+    message: str
+
+
+class History(Struct, kw_only=True):
+    tracelens_history: int = VERSION
+    studies: list[PastStudy]
+    cells: list[CellHistory]
+    roots: list[RootHistory]
+    simulated_runs: int
+    unchecked: list[str]
+
+
+class _Read(NamedTuple):
+    folder: Path
+    record: StudyRecord
+    runs: list[RunSummary]
+
+
+def find_studies(path: Path, depth: int = _DEEPEST) -> Iterator[Path]:
+    """The folder if it is a study's, and else the studies in it."""
+    if (path / STUDY_RECORD).is_file():
+        yield path
+    elif depth and path.is_dir():
+        for inner in sorted(path.iterdir()):
+            if not inner.name.startswith(".") and not inner.is_symlink():
+                yield from find_studies(inner, depth - 1)
+
+
+def make_history(paths: Iterable[Path]) -> History:
+    folders: dict[Path, Path] = {}
+    for path in paths:
+        if not (found := list(find_studies(path))):
+            cause = "no folder that `tracelens run` wrote is in it" if path.exists() else "no such folder"
+            raise TracelensError(f"{path}: {cause}")
+        folders |= {folder.resolve(): folder for folder in found}
+    unchecked: list[str] = []
+    read = [_Read(folder, read_record(folder), _saved_runs(folder, unchecked)) for folder in folders.values()]
+    read.sort(key=lambda study: study.record.started_at)
+    studies = list(map(_past_study, read, [None, *read]))
+    return History(
+        studies=studies,
+        cells=_cells(read),
+        roots=sorted(_roots(read, studies), key=lambda root: (root.gone is not None, -root.first, root.check)),
+        simulated_runs=sum(is_simulated(run.labels) for study in read for run in study.runs),
+        unchecked=unchecked,
+    )
+
+
+def _saved_runs(folder: Path, unchecked: list[str]) -> list[RunSummary]:
+    """A study that was cut short is shown as such. Any other trouble with its results is added to `unchecked`."""
+    path, runs = folder / RESULTS, []
+    if path.is_symlink() or not path.is_file():
+        unchecked.append(f"{path}: the study's results are missing; `tracelens run` with the same folder remakes them")
+    elif path.stat().st_size:
+        for result in read_results(LogFile(path)):
+            if not isinstance(result, Unchecked):
+                runs.append(summarise(result))
+            elif INCOMPLETE not in result.cause:
+                unchecked.append(result.cause)
+    return runs
+
+
+def _point(runs: list[RunSummary]) -> Point:
+    return Point(share_of(runs, (run.verdict == "pass" for run in runs)), mean_of(run.usage.cost_usd for run in runs))
+
+
+def _past_study(study: _Read, earlier: _Read | None) -> PastStudy:
+    record = study.record
+    why = record.stopped or ("not every trial could be checked" if record.ended_at else "it has not ended")
+    return PastStudy(
+        folder=str(study.folder),
+        name=record.name,
+        started_at=record.started_at,
+        commit=record.commit,
+        planned=record.planned,
+        all_runs=_point(study.runs),
+        cut_short=why if len(study.runs) < record.planned else None,
+        changes=list(_changes(earlier, study)) if earlier else [],
+    )
+
+
+def _changes(earlier: _Read, later: _Read) -> Iterator[str]:
+    old, new = earlier.record, later.record
+    for name in old.digests | new.digests:
+        if old.digests.get(name) != new.digests.get(name):
+            how = "was added" if name not in old.digests else "changed" if name in new.digests else "was removed"
+            yield f"the {name} {how}"
+    # A log names its own model and harness, which can change with no file of the study changing.
+    for label in dict.fromkeys([*old.matrix, *new.matrix, "model", "harness"]):
+        was, now = (
+            study.record.matrix.get(label) or sorted({run.labels[label] for run in study.runs if label in run.labels})
+            for study in (earlier, later)
+        )
+        if was and now and set(was) != set(now):
+            yield f"{label} went from {', '.join(was)} to {', '.join(now)}"
+    if new.commit and (not old.commit or old.commit.id != new.commit.id):
+        yield f"commit {new.commit.id[:7]}: {new.commit.subject}"
+    if new.commit and new.commit.dirty:
+        yield "there were uncommitted changes"
+
+
+def _cells(studies: list[_Read]) -> list[CellHistory]:
+    labels = list(dict.fromkeys(label for study in studies for label in study.record.matrix))
+    cells: dict[tuple[str, ...], list[list[RunSummary]]] = defaultdict(lambda: [[] for _ in studies])
+    for n, study in enumerate(studies):
+        for run in study.runs:
+            cells[tuple(map(run.label, labels))][n].append(run)
+    return [
+        CellHistory(dict(zip(labels, values, strict=True)), [_point(runs) if runs else None for runs in cells[values]])
+        for values in sorted(cells, key=lambda values: list(map(natural, values)))
+    ]
+
+
+def _roots(read: list[_Read], studies: list[PastStudy]) -> Iterator[RootHistory]:
+    roots = [[run.roots for run in study.runs] for study in read]
+    messages = {
+        (run.suite, check): message
+        for study, of_runs in zip(read, roots, strict=True)
+        for run, found in zip(study.runs, of_runs, strict=True)
+        for check, message in found.items()
+    }
+    for (suite, check), message in messages.items():
+        shares = []
+        for study, of_runs in zip(read, roots, strict=True):
+            own = [(run, found) for run, found in zip(study.runs, of_runs, strict=True) if run.suite == suite]
+            shares.append(share_of([run for run, _ in own], (check in found for _, found in own)))
+        seen = [n for n, share in enumerate(shares) if share.count]
+        later = (n for n in range(seen[-1] + 1, len(read)) if shares[n].of and not studies[n].cut_short)
+        yield RootHistory(suite, check, shares, seen[0], seen[-1], next(later, None), message)

@@ -1,0 +1,41 @@
+"""The studies that the app was opened on, over time."""
+
+from pathlib import Path
+
+from textual.app import ComposeResult
+
+from tracelens.analysis.history import History, make_history
+from tracelens.render.history import history_document
+from tracelens.render.terminal import to_terminal
+from tracelens.tui.draw.lines import Row
+from tracelens.tui.draw.tree import Node
+from tracelens.tui.frame.outline import Document
+from tracelens.tui.frame.page import Page
+
+
+class HistoryPage(Page):
+    ABOUT = (
+        "Each study's pass rate and cost, oldest first, from its saved results. Under the roots it says when each came "
+        "and went, and what had changed at that point."
+    )
+
+    def __init__(self, studies: list[Path]) -> None:
+        super().__init__()
+        self._studies, self._text = studies, Document("History", id="history", empty="Reading the saved results…")
+        self._subtitle = ""
+
+    def body(self) -> ComposeResult:
+        yield self._text
+
+    def on_mount(self) -> None:
+        self.app.jobs.start(self, lambda: make_history(self._studies), self._show)
+
+    def _show(self, history: History) -> None:
+        document = history_document(history)
+        self._subtitle = document.subtitle
+        # The first line is the title, which the header shows.
+        self._text.display_with(lambda width: list(map(Node, to_terminal(document, width, unfold=True)))[2:])
+        self.redraw()
+
+    def headline(self) -> list[Row]:
+        return [Row([("History", "strong"), (f"   {self._subtitle}", "muted")])]
