@@ -22,7 +22,7 @@ from tracelens.render.styled import Line, cells, indented, plain, wrap
 from tracelens.render.tables import NARROWEST_PROSE, grid
 from tracelens.text import one_line
 
-_ROLES: dict[Tone, str] = {"pass": "good_strong", "fail": "bad_strong", "undecided": "warn_strong"}
+_ROLES: dict[Tone, str] = {"plain": "text", "pass": "good_strong", "fail": "bad_strong", "undecided": "warn_strong"}
 _HEAT = "·░▒▓█"  # a shade as well as a colour, for where there is no colour
 _ROOMY = 110
 _LONGEST_NAME = 40

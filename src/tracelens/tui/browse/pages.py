@@ -15,6 +15,7 @@ from tracelens.tui.frame.page import Page
 from tracelens.tui.frame.shell import Shell
 from tracelens.tui.library.entries import Entry
 from tracelens.tui.library.library import Library
+from tracelens.tui.library.studies import FollowedStudies
 
 _PROBLEM_LINES = 3
 _NEED_OTHERS = ("next_run", "previous_run", "runs", "patterns", "mark", "beside_passing")
@@ -25,6 +26,7 @@ class LibraryHost(Shell):
 
     library: Library
     listing: Listing
+    studies: FollowedStudies
     subject: str
     activity: str
     """What the scan is doing, until it is over."""

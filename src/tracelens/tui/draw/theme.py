@@ -23,6 +23,7 @@ _VARIABLES = {
     "key": "text-secondary",
     "string": "text-success",
     "number": "text-accent",
+    "waived": "text-accent",
 }
 # The backgrounds are grey enough to stay grey on a terminal with 256 colours.
 _COLOURS = {
