@@ -19,6 +19,7 @@ import formats
 import span_formats
 import workloads
 from measure import Bench, Command
+from studies import studies
 
 HERE = Path(__file__).resolve().parent
 PEERS = HERE.parent / ".venv-peers/bin"
@@ -158,7 +159,7 @@ def screens(bench: Bench) -> Table:
 
 
 PARTS: dict[str, Callable[[Bench], Table]] = {
-    part.__name__: part for part in (peers, growth, reading, batches, one_run, readers, screens)
+    part.__name__: part for part in (peers, growth, reading, batches, studies, one_run, readers, screens)
 }
 
 

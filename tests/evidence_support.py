@@ -5,7 +5,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from textwrap import dedent
 
+import pytest
 import sqlalchemy as sql
+from command_line import run
+from support import call, write_log
 
 from tracelens.evidence.state.databases import open_engine
 from tracelens.runs.folder.writing import drafting
@@ -77,3 +80,24 @@ def write_run_folder(target, log, suite, truth=None, state=None):
 
 def all_text(folder):
     return "".join(path.read_text() for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def service(monkeypatch):
+    server = Service()
+    monkeypatch.setenv("SERVICE_URL", server.url)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def cli():
+    return run
+
+
+@pytest.fixture
+def log(tmp_path):
+    path = write_log(tmp_path / "run.jsonl", call("usage", app="a"), call("write", total=7))
+    path.write_text(path.read_text().replace('"role": "assistant"', '"role": "assistant", "model": "scripted"'))
+    return path

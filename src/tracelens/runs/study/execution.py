@@ -39,6 +39,8 @@ class Execution:
         """It raises for whatever is wrong with the study or the folder, and runs and writes nothing yet."""
         self.study, self.checker = study, checker
         self.materials = Materials(study, scratch)
+        for suite in self.materials.suites:  # with its waivers, and before anyone can edit it
+            checker.suite_named(str(suite.path))
         self.performer = Performer(study, self.materials, scratch)
         self.folder = StudyFolder(out, study, self.materials.digests)
         self._runner = Runner(self._perform, jobs or study.spec.jobs, self.performer.shared_database, self._abort)
