@@ -93,7 +93,8 @@ def test_a_crash_is_a_failed_trial_whose_stderr_holds_no_credential(monkeypatch)
     assert [one["roots"] for one in results()] == [["run.completion"]] * 2
     kept = Path("out/runs/trial_002/stderr.txt").read_text()
     assert "refused" in kept
-    assert "madeUp" not in kept
+    assert "sh exited with status 3: refused" in json.dumps(results())
+    assert not any("madeUp" in path.read_text() for path in Path("out").rglob("*.*"))
 
 
 @pytest.mark.parametrize(

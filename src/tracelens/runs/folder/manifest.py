@@ -24,6 +24,8 @@ class HarnessExit(Struct, omit_defaults=True):
     """The limit in seconds, if the command was stopped for running past it."""
     cost_usd: float | None = None
     """What the harness reported, for a log that does not hold it."""
+    complaint: str = ""
+    """The last line of its stderr, if it failed."""
 
     @property
     def failure(self) -> str | None:
@@ -31,7 +33,8 @@ class HarnessExit(Struct, omit_defaults=True):
             return f"{self.program} was stopped at the timeout of {self.timeout:g} s"
         if self.interrupted:
             return f"{self.program} was interrupted"
-        return f"{self.program} exited with status {self.status}" if self.status else None
+        said = f": {self.complaint}" if self.complaint else ""
+        return f"{self.program} exited with status {self.status}{said}" if self.status else None
 
 
 class TruthEntry(Struct, omit_defaults=True):

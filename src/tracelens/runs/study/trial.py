@@ -101,6 +101,7 @@ class Performer:
             after = gatherer.take(suite, inputs, recipe.database)
             if printed := _end_of(errors, recipe):
                 (draft.path / STDERR).write_text(printed, encoding="utf-8")
+                ended.complaint = _last_line(printed) if ended.status else ""
             draft.freeze(suite, inputs, trial.labels, after.truth, after.state, ended, before)
 
     @contextmanager
@@ -116,8 +117,8 @@ class Performer:
                     env = _environment(workdir, recipe.env)
                     ended = self.commands.run(recipe.setup, cwd=workdir, env=env, stdout=output, stderr=output)
                     if ended.failure:
-                        said = one_line(_end_of(output, recipe)[-300:], 300)
-                        raise TracelensError(f"the setup of {trial.name} failed: {ended.failure}{said and f': {said}'}")
+                        ended.complaint = _last_line(_end_of(output, recipe))
+                        raise TracelensError(f"the setup of {trial.name} failed: {ended.failure}")
             yield
         finally:
             shutil.rmtree(workdir, ignore_errors=True)
@@ -154,6 +155,10 @@ def _require_truth(suite: Suite, before: Taken) -> None:
     if suite.truth_at != "after" and before.truth and isinstance(before.truth.value, Unknown):
         hint = "" if suite.truth_at else " (if it can only be taken after a trial, set `truth_at: after` in the suite)"
         raise TracelensError(f"the trial was not started, because {before.truth.value.reason}{hint}")
+
+
+def _last_line(text: str) -> str:
+    return one_line(text.rstrip().rpartition("\n")[2], 200)
 
 
 def _end_of(output: IO[bytes], recipe: Recipe) -> str:
