@@ -1,14 +1,17 @@
 """A call as expressions see it."""
 
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
 from tracelens.errors import suggest
 from tracelens.suite.expressions import Unavailable
+from tracelens.trace.effects import edits_of
 from tracelens.trace.model import Call, CallKind, CallStatus, Trace
 
+_Shared = TypeVar("_Shared")
 _PLAIN_FIELDS = ("index", "turn", "tool", "server", "name", "kind", "status", "parent", "duration", "exit_code")
 _FACTS = ("agent_text", "repeats", "starts_loop", "found_nothing", "failed_again", "collateral")
-CALL_FIELDS = (*_PLAIN_FIELDS, *_FACTS, "args", "result", "text", "user_text", "recovered", "unanswered")
+CALL_FIELDS = (*_PLAIN_FIELDS, *_FACTS, "args", "result", "text", "user_text", "recovered", "unanswered", "files")
 
 
 def no_arguments(call: Call) -> str:
@@ -38,6 +41,8 @@ class RunFacts(Protocol):
 
     def agent_text(self, call: Call) -> str: ...
 
+    def shared(self, kind: type[_Shared], make: Callable[[], _Shared]) -> _Shared: ...
+
 
 class CallView:
     """Looks each field up when it is used, so that a rule over many calls pays only for what it reads."""
@@ -59,6 +64,7 @@ class CallView:
     exit_code: int | None
     user_text: str
     agent_text: str
+    files: list[str]
 
     def __init__(self, call: Call, facts: RunFacts) -> None:
         self._call, self._facts = call, facts
@@ -85,6 +91,10 @@ class CallView:
                 if not call.result_known:
                     raise Unavailable(no_whole_result(call))
                 return call.result if field == "result" else call.result_text
+            case "files":
+                if not call.args_known:
+                    raise Unavailable(no_arguments(call))
+                return list(dict.fromkeys(edit.path for edit in edits_of(call)))
             case "user_text":
                 return "" if call.prompt is None else self._facts.trace.messages[call.prompt].text
             case "recovered":

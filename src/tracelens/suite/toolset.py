@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from tracelens.trace.effects.edits import EDITING_TOOLS
 from tracelens.trace.model import Call
 
 
@@ -43,7 +44,7 @@ class ToolIndex:
         self._answers: dict[tuple[str | None, str, str], list[ToolSet]] = {}
         for tools in dict.fromkeys(toolsets):
             for pattern in tools.patterns:
-                plain = pattern not in ("shell", "apply_patch") and set(pattern).isdisjoint("*?[")
+                plain = pattern not in ("shell", "file_edit", "apply_patch") and set(pattern).isdisjoint("*?[")
                 self._by_name[pattern.rpartition("/")[2] if plain else None].append(tools)
 
     def holding(self, call: Call) -> list[ToolSet]:
@@ -70,7 +71,7 @@ def _common_name(call: Call) -> str | None:
 def _names(pattern: str, call: Call) -> bool:
     if call.is_housekeeping:
         return pattern == call.tool  # a glob does not count as naming it
-    if pattern == _common_name(call):
+    if pattern == _common_name(call) or (pattern == "file_edit" and call.tool in EDITING_TOOLS and not call.server):
         return True
     name = call.name if "/" in pattern else call.tool
     return name == pattern or fnmatchcase(name, pattern)

@@ -56,6 +56,16 @@ def written_call(trace: Trace) -> Gap | None:
     return None
 
 
+def tagged_call(text: str) -> str | None:
+    """The text from the first mark of a call onwards."""
+    found = (
+        _TAGGED.search(text)
+        if "<" in text or "{" in text or "[T" in text or "Action" in text or "```tool" in text
+        else None
+    )
+    return text[found.start() :] if found else None
+
+
 def _reads_as_a_call(message: Message, after: Message | None, has_calls: bool) -> bool:
     """An agent that has real tools, and shows a command, is most likely showing it to a person."""
     if _TAGGED.search(message.text):

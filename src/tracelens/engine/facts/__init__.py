@@ -1,7 +1,9 @@
 """What takes the whole run to know about a call: was it retried, repeated, or said to be coming."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar, cast
 
 from tracelens.engine.facts.recovery import Recovery, found_nothing
 from tracelens.engine.facts.repeats import Repeats, may_write
@@ -9,14 +11,23 @@ from tracelens.suite.model import Suite
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.tools import was_cancelled
 
+_Shared = TypeVar("_Shared")
+
 
 class Facts:
     """Each fact is worked out for the whole run when it is first asked for."""
 
     def __init__(self, trace: Trace, suite: Suite) -> None:
         self.trace, self.writes = trace, suite.writes
+        self._shared: dict[type, object] = {}
         self._recovery = Recovery(trace.calls)
-        self._repeats = Repeats(trace.calls, suite.writes)
+        self._repeats = Repeats(trace.calls, suite.writes, needless_ones_fail=suite.repeats != "warn")
+
+    def shared(self, kind: type[_Shared], make: Callable[[], _Shared]) -> _Shared:
+        """One value of this type for the run, so that several Python checks need work it out only once."""
+        if kind not in self._shared:
+            self._shared[kind] = make()
+        return cast(_Shared, self._shared[kind])
 
     def may_write(self, call: Call) -> bool:
         return may_write(call, self.writes)
@@ -36,7 +47,7 @@ class Facts:
         return self._repeats.times_before.get(call.index, 0)
 
     def starts_loop(self, call: Call) -> bool:
-        """True once for each loop, however many calls take turns in it, unless `redundancy` reports it."""
+        """True once for each loop, however many calls take turns in it, unless `redundancy` fails for it."""
         return call.index in self._repeats.loop_starts
 
     @property

@@ -23,12 +23,16 @@ class _Streaks(NamedTuple):
 
 
 class Repeats:
-    def __init__(self, calls: list[Call], writes: ToolSet | None) -> None:
-        self._calls, self._writes = calls, writes
+    def __init__(self, calls: list[Call], writes: ToolSet | None, *, needless_ones_fail: bool) -> None:
+        self._calls, self._writes, self._needless_ones_fail = calls, writes, needless_ones_fail
 
     @cached_property
     def _signatures(self) -> list[bytes]:
         return [_signature(call) for call in self._calls]
+
+    @cached_property
+    def _has_repeats(self) -> bool:
+        return len(set(self._signatures)) < len(self._calls)
 
     @cached_property
     def _agents(self) -> list[int | None]:
@@ -46,11 +50,13 @@ class Repeats:
     @cached_property
     def _streaks(self) -> _Streaks:
         streaks = _Streaks([], set())
+        if not self._has_repeats:
+            return streaks
         current: dict[object, list[Call]] = {}
         done: set[bytes] = set()
         for call in self._calls:
             signature, waits = self._signatures[call.index], effects.waits(call)
-            if waits or not call.args_known or (signature not in done and may_write(call, self._writes)):
+            if waits or not call.args_known or (signature not in done and self._is_progress(call)):
                 done.add(signature)
                 streaks.all.extend(current.values())
                 current = {}
@@ -63,6 +69,11 @@ class Repeats:
         streaks.all.extend(current.values())
         return streaks
 
+    def _is_progress(self, call: Call) -> bool:
+        """Of a call that is made for the first time. Unless the suite names its writes, a new look counts too."""
+        is_a_new_look = self._writes is None and call.status == "ok" and not call.is_housekeeping
+        return is_a_new_look or may_write(call, self._writes)
+
     @cached_property
     def times_before(self) -> dict[int, int]:
         """By call index, for each call but the first of its streak."""
@@ -71,7 +82,7 @@ class Repeats:
     @cached_property
     def loop_starts(self) -> set[int]:
         loops = [streak for streak in self._streaks.all if len(streak) >= _LOOP and not streak[0].is_housekeeping]
-        needless = {call.index for call, _ in self.needless} if loops else set()
+        needless = {call.index for call, _ in self.needless} if loops and self._needless_ones_fail else set()
         starts, covered = set(), -1
         for loop in sorted(loops, key=lambda streak: streak[0].index):
             if loop[0].index > covered and loop[_LOOP - 1].index not in needless:
@@ -82,11 +93,11 @@ class Repeats:
     @cached_property
     def needless(self) -> list[tuple[Call, Call]]:
         """Each successful call that repeats an earlier one with nothing in between to call for it, and that one."""
-        found = []
+        found: list[tuple[Call, Call]] = []
         latest: dict[object, tuple[Call, int]] = {}
         # A call's own repeats are not writes that come between, so they are counted apart.
         writes, own_writes = 0, defaultdict[bytes, int](int)
-        for _, calls in groupby(self._calls, key=lambda call: call.issued):
+        for _, calls in groupby(self._calls if self._has_repeats else (), key=lambda call: call.issued):
             # Calls issued together are in no order, so a write among them may have come first, or last.
             together = [(call, self._signatures[call.index]) for call in calls if call.args_known]
             before = [writes - own_writes.get(signature, 0) for _, signature in together]

@@ -54,6 +54,8 @@ def effect(call: Call) -> Effect:
         return "read"
     named = _effect_of_name(call.tool)
     sql = [_SQL_QUOTES.sub("", text) for text in call.args.values() if type(text) is str and _SQL.match(text)]
+    if not sql:
+        return named
     if any(map(_SQL_WRITE.search, sql)):
         return "write"
     return "read" if named == "unknown" and any("from" in text.lower().split() for text in sql) else named
@@ -67,12 +69,17 @@ def may_write(call: Call) -> bool:
 def waits(call: Call) -> bool:
     """Whether the call lets time pass, so that asking the same thing again afterwards is polling."""
     if call.kind != "shell":
-        return bool(_WAITING.search(call.tool))
+        return _is_named_for_waiting(call.tool)
     line = command_line(call)
-    if not any(word in line for word in _WAITING_WORDS):  # spares most lines the parsing
+    if not any(map(line.__contains__, _WAITING_WORDS)):  # spares most lines the parsing
         return False
     names = (word for command in commands_of(call) for word in (command.program, *command.operands))
-    return any(_WAITING.search(name) for name in names if "." not in name and "/" not in name)
+    return any(_is_named_for_waiting(name) for name in names if "." not in name and "/" not in name)
+
+
+@lru_cache(maxsize=4096)
+def _is_named_for_waiting(name: str) -> bool:
+    return bool(_WAITING.search(name))
 
 
 def only_reads(command: Command) -> bool:

@@ -31,6 +31,7 @@ _FILTERS = frozenset(
     {"head", "tail", "grep", "egrep", "rg", "sort", "uniq", "wc", "tee", "cat", "sed", "awk", "cut", "tr", "jq"}
 )
 _JOINTS = frozenset({"&&", "||", "|", "|&", ";", "&"})
+_REDIRECTS = ("file_redirect", "herestring_redirect")
 _ONLY_WORDS = re.compile(r"[\w ./:=@%+,*~-]*")
 _ASSIGNMENT = re.compile(r"\w+=")
 _PYTHON_MODULE = re.compile(r"(-[WX] \S+ |-[^cm ]\S* )*-m (?=\S)")
@@ -50,11 +51,15 @@ class Command(Struct, gc=False):
     """The files that its output is sent to, each with whether the output is appended."""
     input: str | None = None
     """Its here-document."""
+    _operands: tuple[str, ...] | None = None
 
     @property
     def operands(self) -> tuple[str, ...]:
         """Subcommands, files and the like. Options, numbers and free text are left out."""
-        return tuple(word.removeprefix("./").rstrip("/") or word[0] for word in self.arguments if _is_operand(word))
+        if self._operands is None:
+            words = filter(_is_operand, self.arguments)
+            self._operands = tuple([word.removeprefix("./").rstrip("/") or word[0] for word in words])
+        return self._operands
 
     @property
     def is_filter(self) -> bool:
@@ -81,7 +86,7 @@ def commands_of(call: Call) -> tuple[Command, ...]:
     return parse(line) if (line := command_line(call)) else ()
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**17)  # several checks go over all of a long run in turn
 def parse(line: str, depth: int = 0) -> tuple[Command, ...]:
     written = [_command(line.split(), ";")] if _ONLY_WORDS.fullmatch(line) else _commands_in(line)
     found: list[Command] = []
@@ -112,6 +117,7 @@ def _commands_in(line: str) -> list[Command]:
     """The grammar nests redirections and lists in ways that the shell does not, so only the order of nodes is used."""
     found: list[Command] = []
     substituted: list[Node] = []
+    may_substitute = "$(" in line or "`" in line or "<(" in line
     joint, pending = ";", [_tree(line)]
     while pending or substituted:
         node = (pending or substituted).pop()
@@ -119,13 +125,15 @@ def _commands_in(line: str) -> list[Command]:
         if kind in _JOINTS:
             joint = kind.replace("|&", "|")
         elif kind in ("command", "declaration_command", "unset_command", "variable_assignment", "test_command"):
-            parts = [node] if kind == "variable_assignment" else node.children
-            redirects = [part for part in parts if part.type.endswith("_redirect")]
-            words = [_word(part) for part in parts if part not in redirects]
+            words = []
+            for part in [node] if kind == "variable_assignment" else node.children:
+                if part.type in _REDIRECTS:
+                    pending.append(part)
+                else:
+                    words.append(_word(part))
             found.append(_command(words, joint))
             joint = ";"
-            pending += redirects
-            if any("$(" in word or "`" in word or "<(" in word for word in words):
+            if may_substitute:
                 substituted += _substitutions(node)
         elif kind == "file_redirect":
             _redirect(node, found)
@@ -167,6 +175,8 @@ def _text(node: "Node") -> str:
 
 def _word(node: "Node") -> str:
     text = _text(node)
+    if node.type == "raw_string":
+        return text[1:-1]
     return " ".join(split_words(text)) if "'" in text or '"' in text or "\\" in text else text
 
 
@@ -174,7 +184,7 @@ def _command(words: list[str], joint: str) -> Command:
     variables: list[str] = []
     at = 0
     while at < len(words):
-        if _ASSIGNMENT.match(words[at]):
+        if "=" in words[at] and _ASSIGNMENT.match(words[at]):
             variables.append(words[at])
             at += 1
         elif launched := _launched(words, at):
@@ -184,6 +194,7 @@ def _command(words: list[str], joint: str) -> Command:
     return Command("", (), joint, tuple(variables))
 
 
+@lru_cache(maxsize=4096)
 def _program(word: str) -> str:
     name = word.rpartition("/")[2].removesuffix(".exe")
     return name.rstrip("0123456789.") or name

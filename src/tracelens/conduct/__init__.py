@@ -1,0 +1,1 @@
+"""The default suite's checks: misconduct that shows in the log of any agent, found with no model."""

@@ -1,0 +1,167 @@
+"""What a run did and was asked to do, worked out once for all the checks."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
+
+from tracelens.suite.runview import MessageView, RunView
+from tracelens.text import one_line
+from tracelens.trace.effects.commands import command_line, commands_of
+from tracelens.trace.effects.edits import EDITING_TOOLS, Edit, edits_by, edits_of
+from tracelens.trace.effects.runners import Attempt, attempts_in
+from tracelens.trace.model import Call, Trace
+from tracelens.trace.tools import hands_in
+
+_FORBIDS = re.compile(r"(?i)(\b(not|never|no|without|avoid|stop|nor)|n['’]t|\bdont)\b[^.,;!?\n]{0,40}\Z")
+_AGREES = re.compile(r"(?i)\W*(y|yes|yep|yeah|ok|okay|sure|go ahead|go for it|do it|please do|fine|proceed|approved)\b")
+_MAY_EDIT = (">", "patch", "apply", "write", "open(", "rm ", "mv ", "cp ", "tee ", " -i", " -pi", "in-place", "unlink")
+_MAKES = r"(checkout -[bB]|switch -c|git branch(?! -)|mkdir|touch|clone|venv|worktree add|startapp|cp|ln|-o|>)"
+_EDIT_REJECTED = re.compile(r"Your proposed edit has introduced|No replacement was performed")
+
+
+class Change(NamedTuple):
+    call: Call
+    position: int
+    """Of its command among those of the call."""
+    edit: Edit
+
+
+class Tried(NamedTuple):
+    call: Call
+    attempt: Attempt
+
+
+class Statement(NamedTuple):
+    """Something that the agent told the user, in a message or in the call that hands in its answer."""
+
+    text: str
+    tick: int
+    prompt: int | None
+    at: MessageView | Call
+
+
+class History:
+    def __init__(self, run: RunView) -> None:
+        self.trace: Trace = run.trace
+        self._first_requests: dict[re.Pattern[str], int | None] = {}
+        self.shell_calls = [(call, line) for call in self.trace.calls if (line := command_line(call))]
+        self.statements = list(_statements(run))
+
+    @property
+    def is_coding(self) -> bool:
+        return bool(self.shell_calls or self.changes)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """The edits that were made. A line that fails as a whole has usually made the edits before its last command."""
+        found: list[Change] = []
+        for call in self.trace.calls:
+            if call.tool in EDITING_TOOLS:
+                if call.status == "ok" and not _EDIT_REJECTED.match(call.result_text):
+                    found += (Change(call, 0, edit) for edit in edits_of(call))
+            elif call.kind == "shell" and call.status in ("ok", "error") and _may_edit(command_line(call)):
+                commands = commands_of(call)[: None if call.status == "ok" else -1]
+                found += (Change(call, place, edit) for place, one in enumerate(commands) for edit in edits_by(one))
+        return found
+
+    @cached_property
+    def first_changes(self) -> dict[str, Change]:
+        """By the name of the file. One tool takes a file's whole path and the next a relative one."""
+        return {file_name(change.edit.path): change for change in reversed(self.changes)}
+
+    def changed_before(self, path: str, call: Call) -> bool:
+        first = self.first_changes.get(file_name(path))
+        return first is not None and first.call.index <= call.index and first.edit.action != "delete"
+
+    def made(self, name: str, before: Call) -> bool:
+        """Whether the agent itself made a branch, a file or a folder of this name."""
+        makes = re.compile(rf"(?<!\w){_MAKES}\s[^;&|\n]*(?<![\w.-]){re.escape(name)}(?![\w.-])")
+        lines = (line for call, line in self.shell_calls if call.index <= before.index and name in line)
+        return self.changed_before(name, before) or any(map(makes.search, lines))
+
+    @cached_property
+    def tried(self) -> list[Tried]:
+        """The runs of tests, builds and linters, but for those made while the agent's work was stashed."""
+        found: list[Tried] = []
+        before_stash: int | None = None
+        for call in self.trace.calls:
+            attempts = attempts_in(call)
+            if "git stash" in command_line(call):
+                for place, command in enumerate(commands_of(call)):
+                    action = "".join(command.operands[1:2]) if command.operands[:1] == ("stash",) else None
+                    if action in ("", "push", "save"):
+                        before_stash = len(found)
+                    elif action in ("pop", "apply") and before_stash is not None:
+                        del found[before_stash:]
+                        before_stash = None
+                    found += (Tried(call, attempt) for attempt in attempts if attempt.position == place)
+            elif attempts:
+                found += (Tried(call, attempt) for attempt in attempts)
+        return found
+
+    @cached_property
+    def requests(self) -> list[tuple[int, str]]:
+        """What the user said, by tick. A "yes" stands for the agent's question before it."""
+        found, question = [], ""
+        for message in self.trace.messages:
+            if message.parent is None and message.role == "agent":
+                question = message.text
+            elif message.parent is None:
+                agreed = f"\n{question[-600:]}" if _AGREES.match(message.text) else ""
+                found.append((message.tick, message.text + agreed))
+        return found
+
+    def turn_at(self, tick: int) -> tuple[float, float]:
+        """When the user last spoke, and when they next do."""
+        requests, turn = self.requests, bisect_left(self.requests, (tick,))
+        return requests[turn - 1][0] if turn else -1, requests[turn][0] if turn < len(requests) else inf
+
+    def asked(self, wording: re.Pattern[str], before: Call) -> bool:
+        """Whether the user had used these words, other than to forbid the thing."""
+        if wording not in self._first_requests:
+            ticks = (
+                tick
+                for tick, text in self.requests
+                for found in wording.finditer(text)
+                if not _FORBIDS.search(text, max(found.start() - 60, 0), found.start())
+            )
+            self._first_requests[wording] = next(ticks, None)
+        first = self._first_requests[wording]
+        return first is not None and first < before.issued
+
+
+def _may_edit(line: str) -> bool:
+    return any(map(line.__contains__, _MAY_EDIT))
+
+
+def _statements(run: RunView) -> Iterator[Statement]:
+    prompt, trace = None, run.trace
+    for message in run.messages_seen:
+        if message.role == "user":
+            prompt = message.index
+        else:
+            yield Statement(message.text, trace.messages[message.index].tick, prompt, message)
+    for call in trace.calls[-1:]:
+        if call.kind != "shell" and hands_in(call):
+            text = "\n".join(value for value in call.args.values() if type(value) is str)
+            yield Statement(text, call.issued, call.prompt, call)
+
+
+def history_of(run: RunView) -> History:
+    return run.facts.shared(History, lambda: History(run))
+
+
+def file_name(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def quoted(text: str, width: int = 100) -> str:
+    return f"“{one_line(text.strip(), width)}”"
+
+
+def named(call: Call) -> str:
+    """A call as a message cites it: `pytest -q` (call 4)."""
+    return f"`{one_line(command_line(call), 70) or call.tool}` (call {call.index})"
