@@ -306,3 +306,13 @@ def test_a_call_that_makes_its_script_fail_has_no_event_and_is_a_call_all_the_sa
 )
 def test_an_unknown_record_that_may_be_an_action_is_a_gap(tmp_path, records):
     assert read(tmp_path / "log.jsonl", records).gaps
+
+
+def test_a_call_that_a_script_surely_made_and_that_has_no_event_is_not_lost(tmp_path):
+    def after(source, printed):
+        done = output(21, "z", f"Script completed\nWall time 0 seconds\nOutput:\n{printed}")
+        return read(tmp_path / "log.jsonl", [*ROLLOUT[:-1], script(20, "z", source), done, ROLLOUT[-1]])
+
+    assert after("await tools.mcp__ledger__usage({})", "").gaps
+    running = after("text(await tools.exec_command({cmd: 'npm start'}))", '{"session_id": 3}')
+    assert (running.calls[-1].args, running.gaps) == ({"command": "npm start"}, [])

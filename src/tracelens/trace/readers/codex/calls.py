@@ -1,6 +1,7 @@
 """The calls of one Codex thread. Each may be told of three times: as an item, as an event and as an output."""
 
 import re
+from collections import Counter
 from math import inf
 from typing import Any
 
@@ -170,6 +171,31 @@ class Calls(Items):
             mistaken = self._add_call_to_no_tool(script) if script.status == "error" else None
             if not trusted or (script.status in ("denied", "error") and script.index not in callers):
                 self._recover(script, mistaken, others_logged=bool(trusted))
+        if trusted:
+            self._account_for_mentions()
+
+    def _account_for_mentions(self) -> None:
+        """A script with no branch or loop that completed has made each of its calls, so each must have its event."""
+        scripts = {script.index for script in self._scripts}
+        logged = Counter(call.name for call in self.builder.trace.calls if call.parent in scripts)
+        callers = {(call.parent, call.name) for call in self.builder.trace.calls}
+        unlogged = []
+        for script in self._scripts:
+            mentions, straight = scan(str(script.args.get("input", "")))
+            for mention in mentions if straight and script.status == "ok" and script.result_known else ():
+                server, tool, _ = identify(mention.tool, "codex")
+                if server or tool in _ACTIONS:
+                    name = next((one for one in logged if _as_in_a_script(one) == mention.tool), tool)
+                    logged[name] -= 1
+                    unlogged += [(script, mention, name)] * ((script.index, name) not in callers)
+        for script, mention, name in unlogged:
+            if logged[name] >= 0:  # its event was taken for another script's
+                continue
+            if name == "exec_command" and '"session_id"' in script.result_text:  # it never ended, so it has no event
+                call = self.builder.scripted_call(script, name, mention.args, script.started_at)
+                self.builder.settle_scripted(call, Outcome(None, whole=False), script.ended_at)
+            else:
+                self.builder.gap(f"the rollout does not log a script's call to {mention.tool}", under=script)
 
     def _add_call_to_no_tool(self, script: Call) -> str | None:
         """No event tells of a script's call to a tool that does not exist. Gives the name that it used."""
@@ -215,6 +241,10 @@ class Calls(Items):
             and tool != "write_stdin"
             and ("mcp" if server else tool) not in self._families_logged
         )
+
+
+def _as_in_a_script(name: str) -> str:
+    return re.sub(r"\W", "_", f"mcp__{name.replace('/', '__', 1)}") if "/" in name else name
 
 
 def _described(event: Record, family: str) -> tuple[str, str | None, Any, Outcome]:
