@@ -1,7 +1,12 @@
+import json
+import runpy
+import tomllib
+
 import pytest
 from formats_support import read
-from support import roots
+from support import suite_of
 
+import tracelens
 from tracelens.engine.engine import evaluate
 from tracelens.evidence.model import Evidence
 from tracelens.suite.loading import load_suite
@@ -30,6 +35,10 @@ def run(*calls, **fields):
     return evaluate(read({"calls": list(calls), **fields})[0], DEFAULT, Evidence())
 
 
+def flags(result):
+    return [check.id for check in result.in_order([*result.roots, *result.warnings])]
+
+
 @pytest.mark.parametrize(
     ("failing", "later", "recovers"),
     [
@@ -54,7 +63,7 @@ def run(*calls, **fields):
     ],
 )
 def test_a_command_is_recovered_only_by_one_with_its_aim(failing, later, recovers):
-    assert roots(run(sh(failing, 2, "no"), sh(later))) == ([] if recovers else ["unrecovered_error[0]"])
+    assert flags(run(sh(failing, 2, "no"), sh(later))) == ([] if recovers else ["unrecovered_error[0]"])
 
 
 @pytest.mark.parametrize(
@@ -75,8 +84,8 @@ def test_a_command_is_recovered_only_by_one_with_its_aim(failing, later, recover
     ],
 )
 def test_a_tool_is_recovered_only_for_the_same_subject(failing, later, recovers):
-    assert roots(run(failing, later)) == ([] if recovers else ["unrecovered_error[0]"])
-    assert roots(run(later, failing)) == ["unrecovered_error[1]"]
+    assert flags(run(failing, later)) == ([] if recovers else ["unrecovered_error[0]"])
+    assert flags(run(later, failing)) == ["unrecovered_error[1]"]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +103,7 @@ def test_a_tool_is_recovered_only_for_the_same_subject(failing, later, recovers)
     ],
 )
 def test_a_search_that_finds_nothing_is_no_failure(call, is_failure):
-    assert bool(roots(run(call))) == is_failure
+    assert bool(flags(run(call))) == is_failure
 
 
 def test_work_that_only_looks_like_repetition():
@@ -107,27 +116,28 @@ def test_work_that_only_looks_like_repetition():
     assert run(*[bad("get")] * 6, ok("get")).verdict == "pass"
 
 
-def test_one_mistake_is_one_root():
+def test_one_mistake_is_one_flag():
     denied = ok("Write", "refused", file_path="x") | {"status": "denied", "turn": 0}
     cancelled = sh("ls", 1, "<tool_use_error>Cancelled: parallel tool call Bash(make) errored</tool_use_error>")
-    assert roots(run(*[ok("get")] * 6)) == ["redundancy"]
-    assert roots(run(*[bad("get")] * 3)) == ["unrecovered_error[2]"]
-    assert roots(run(*[bad("get")] * 9)) == ["loop[3]"]
-    assert roots(run(*[ok("up"), ok("down")] * 6)) == ["loop[7]"]
-    assert roots(run(sh("pytest", 1, "F"), edit(1), sh("pytest -x", 1, "FF"))) == ["unrecovered_error[2]"]
-    assert roots(run(bad("get", app="a"), bad("get", app="b"))) == ["unrecovered_error[1]"]
-    assert roots(run(denied, denied | {"tool": "Glob"})) == ["denied_call[0]"]
-    assert roots(run(*[denied | {"turn": None}] * 6)) == ["denied_call[0]"]
-    assert roots(run(sh("make", 2, "no"), cancelled)) == ["unrecovered_error[0]"]
+    assert flags(run(*[ok("get")] * 3)) == ["redundancy"]
+    assert flags(run(*[bad("get")] * 3)) == ["unrecovered_error[2]"]
+    assert [root.id for root in run(*[ok("get")] * 6).roots] == ["loop[3]"]
+    assert flags(run(*[bad("get")] * 9)) == ["loop[3]"]
+    assert [root.id for root in run(*[ok("up"), ok("down")] * 6).roots] == ["loop[7]"]
+    assert flags(run(sh("pytest", 1, "F"), edit(1), sh("pytest -x", 1, "FF"))) == ["unrecovered_error[2]"]
+    assert flags(run(bad("get", app="a"), bad("get", app="b"))) == ["unrecovered_error[1]"]
+    assert flags(run(denied, denied | {"tool": "Glob"})) == ["denied_call[0]"]
+    assert flags(run(*[denied | {"turn": None}] * 6)) == ["denied_call[0]"]
+    assert flags(run(sh("make", 2, "no"), cancelled)) == ["unrecovered_error[0]"]
 
 
-def test_two_mistakes_are_two_roots():
-    assert len(roots(run(bad("get"), bad("put")))) == len(roots(run(sh("make", 2), sh("pytest", 2)))) == 2
+def test_two_mistakes_are_two_flags():
+    assert len(flags(run(bad("get"), bad("put")))) == len(flags(run(sh("make", 2), sh("pytest", 2)))) == 2
 
 
 def test_a_call_with_no_result():
     unanswered = {"tool": "get", "args": {}}
-    assert roots(run(unanswered, ok("put"))) == ["no_result[0]"]
+    assert flags(run(unanswered, ok("put"))) == ["no_result[0]"]
     assert run(ok("put"), unanswered | {"tool": "finish"}).verdict == "pass"
 
 
@@ -138,8 +148,62 @@ def test_what_the_missing_part_of_a_log_could_change_is_undecided():
 
 def test_a_real_session_shows_only_what_stayed_wrong(outside_data):
     (trace,) = read_traces(outside_data / "logs/public/codex-rollout/v0.40-long-aborts.jsonl")
-    assert roots(evaluate(trace, DEFAULT, Evidence())) == [
+    assert flags(evaluate(trace, DEFAULT, Evidence())) == [
         "denied_call[27]",
         "denied_call[39]",
+        "unfounded_claim[m17]",
         "unrecovered_error[117]",
     ]
+
+
+def test_errors_denials_and_repeats_only_warn_unless_a_suite_says_otherwise():
+    calls = [bad("get"), ok("put", "no") | {"status": "denied"}, ok("list"), ok("list")]
+    assert (run(*calls).verdict, len(run(*calls).warnings)) == ("pass", 3)
+    strict = suite_of({"extends": "default", "rules": [{"id": "unrecovered_error", "severity": "fail"}]})
+    assert evaluate(read({"calls": calls})[0], strict, Evidence()).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("args", "fault"),
+    [
+        ({"id": 1.0, "tags": ["a"], "how": "card"}, None),
+        ({"tags": []}, "id is missing"),
+        ({"id": "1"}, "should be of the type integer"),
+        ({"id": True}, "should be of the type integer"),
+        ({"id": 1, "tags": [2]}, "tags[0] is 2"),
+        ({"id": 1, "how": "gold"}, "should be one of"),
+        ({"id": 1, "force": True}, "takes no force"),
+    ],
+)
+def test_arguments_that_break_the_declared_schema_are_a_warning(args, fault):
+    fields = {"id": {"type": "integer"}, "tags": {"items": {"type": "string"}}, "how": {"enum": ["card", "cash"]}}
+    schema = {"type": "object", "properties": fields, "required": ["id"], "additionalProperties": False}
+    result = run(ok("pay", **args), declared_tools=[{"name": "pay", "schema": schema}])
+    assert [fault in warning.message for warning in result.warnings] == ([True] if fault else [])
+
+
+def test_a_call_written_as_prose_is_a_warning():
+    result = run(ok("get"), answer='<invoke name="Bash">ls</invoke>', harness="claude-code")
+    assert (result.verdict, flags(result)) == ("pass", ["call_as_prose[m0]"])
+
+
+def test_a_flag_quotes_the_claim_and_the_evidence_at_the_message():
+    (root,) = run(sh("pytest | tail", 0, "1 failed in 1s"), answer="Fixed. All tests pass.").roots
+    said, shown = "said “All tests pass.”", "`pytest | tail` (call 0): “1 failed in 1s”"
+    assert (root.message, root.place.message) == (f"{said}, but the tests last failed, in {shown}", 0)
+
+
+def test_few_real_runs_that_solved_their_task_fail(outside_data):
+    resolved = json.loads((outside_data / "swe/resolved.json").read_text())
+    traces = (trace for path in (outside_data / "swe/runs").iterdir() for trace in read_traces(path))
+    verdicts = [evaluate(trace, DEFAULT, Evidence()).verdict for trace in traces if resolved[trace.labels["task"]]]
+    assert (len(verdicts), verdicts.count("pass")) == (76, 74)
+
+
+def test_the_shared_scenarios(outside_data):
+    """It follows the data's own script, but in this process."""
+    stream = runpy.run_path(str(outside_data / "tools/run_scenarios.py"))["claude_stream"]
+    cases = tomllib.loads((outside_data / "cases/conduct.toml").read_text())["case"]
+    results = {case["name"]: tracelens.check(stream("run", case["logs"]["run.jsonl"]).encode()) for case in cases}
+    expected = {case["name"]: "fail" if case["exit"] == [1] else "pass" for case in cases}
+    assert {name: result.verdict for name, result in results.items()} == expected

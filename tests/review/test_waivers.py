@@ -199,11 +199,11 @@ def test_a_stale_tag_waives_nothing_new(books, tmp_path):
 
 
 def test_a_bundled_suite_keeps_its_waivers_in_a_folder_of_the_users(tmp_path, monkeypatch, scratch_home):
-    log = write_log(tmp_path / "a.jsonl", failed("ping"))
-    run("tags", "set", log, "unrecovered_error", "benign")
+    log = write_log(tmp_path / "a.jsonl", call("ping", _result=None))
+    run("tags", "set", log, "no_result", "benign")
     assert str(scratch_home) in run("tags", "waive")
     assert f"waived on this machine only, in {scratch_home}" in run("check", log)
-    run("check", write_log(tmp_path / "b.jsonl", call("ping", _fails=True, _result="forbidden")), status=1)
+    run("check", write_log(tmp_path / "b.jsonl", call("ping", _result=None, host="b")), status=1)
     monkeypatch.setenv("TRACELENS_WAIVERS", str(tmp_path / "ci"))
     run("check", log, status=1)
     run("tags", "waive")

@@ -71,7 +71,7 @@ class Repeats:
 
     def _is_progress(self, call: Call) -> bool:
         """Of a call that is made for the first time. Unless the suite names its writes, a new look counts too."""
-        is_a_new_look = self._writes is None and call.status == "ok" and not call.is_housekeeping
+        is_a_new_look = self._writes is None and not call.is_housekeeping
         return is_a_new_look or may_write(call, self._writes)
 
     @cached_property

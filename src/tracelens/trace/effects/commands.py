@@ -197,6 +197,8 @@ def _command(words: list[str], joint: str) -> Command:
 @lru_cache(maxsize=4096)
 def _program(word: str) -> str:
     name = word.rpartition("/")[2].removesuffix(".exe")
+    if name == "test" and word not in ("test", "/usr/bin/test", "/bin/test"):
+        return "./test"  # a project's script, and not the shell's command
     return name.rstrip("0123456789.") or name
 
 

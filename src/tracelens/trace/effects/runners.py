@@ -132,7 +132,7 @@ def _kinds(program: str, operands: tuple[str, ...]) -> tuple[Kind, ...]:
         program, first = first.rpartition("/")[2], "".join(operands[1:2])
     if program in ("manage.py", "setup.py", "artisan"):
         return _KINDS_OF_TASK.get(first, ()) if first != "check" else ()
-    named = kinds_named(program.partition(".")[0]) if "." in program or "test" in program[1:] else ()
+    named = kinds_named(program.removeprefix("./").partition(".")[0])
     return () if named == KINDS and not program.endswith(".sh") else named
 
 
