@@ -51,6 +51,7 @@ def evaluate(
         fold_failures(run, checks)
         complete_messages(checks, run.trace)
         assign_places(checks, run.trace)
+        run.release()
         result.mask_messages()
         return result
 

@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -12,9 +13,9 @@ from tracelens.jsondata import fingerprint
 from tracelens.results.check import Check, Kind
 from tracelens.suite import limits
 from tracelens.suite.compare import carries
-from tracelens.suite.expressions import FROM_TRACE, Scope, Unavailable, Unknown
+from tracelens.suite.expressions import Scope, Unavailable, Unknown
 from tracelens.suite.matchers import NotKnown
-from tracelens.suite.model import Step, Suite, uses_upstream
+from tracelens.suite.model import Step, Suite, bind_all, uses_upstream
 from tracelens.suite.schema import listed
 from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
@@ -22,21 +23,23 @@ from tracelens.text import show
 from tracelens.trace.model import Call
 
 _CHECKS_IN_A_COPY = 5
-_DATA = {"inputs", "truth", "item", *FROM_TRACE}
+_NOTHING: dict[str, Any] = {}
+"""Shared by all the copies that would each hold an empty mapping, of which there may be a hundred thousand."""
 
 
-class Copy(Struct, kw_only=True, eq=False):
+class Copy(Struct, eq=False):
     """One expected call: a step, or one item of a step with for_each."""
 
     step: Step
     key: str | None
     id: str
     scope: dict[str, Any]
+    """Kept only if its arguments must be evaluated again, once other steps' results are known."""
     tools: ToolSet
     where: dict[str, Any]
     args: dict[str, Any]
-    needs: "list[Link]" = []
-    after: "list[Link]" = []
+    needs: "tuple[Link, ...]" = ()
+    after: "tuple[Link, ...]" = ()
     rank: int = 0
     """Its place in dependency order, then by id."""
     calls: list[Call] = []
@@ -47,7 +50,7 @@ class Copy(Struct, kw_only=True, eq=False):
     """Why its arguments, or its items, are not there to be checked in this run."""
 
     @property
-    def links(self) -> "list[Link]":
+    def links(self) -> "tuple[Link, ...]":
         return self.needs + self.after
 
     @property
@@ -118,20 +121,19 @@ def materialize(
     plan: Plan = {}
     total = 0
     for step in suite.steps:
-        copies = []
-        for copy in _expand(step, dict(scope), outcomes):
-            copies.append(copy)
-            if (total + len(copies)) * _CHECKS_IN_A_COPY > limits.CHECKS:
-                raise step.call.error(f"the suite expands past the limit of {limits.CHECKS:,} checks")
-        bundle = plan[step.id] = Bundle(step, copies, {copy.key: copy for copy in copies})
+        room = limits.CHECKS // _CHECKS_IN_A_COPY - total
+        if len(copies := list(islice(_expand(step, dict(scope), outcomes), room + 1))) > room:
+            raise step.call.error(f"the suite expands past the limit of {limits.CHECKS:,} checks")
+        bundle = plan[step.id] = Bundle(step, copies, {copy.key: copy for copy in copies} if step.key else {})
         bundle.off_route = step.id in off_route
         bundle.left_out = bundle.off_route or (not copies and (not step.for_each or "item" not in step.when.names))
         needs, after = linked(plan, step.needs), linked(plan, step.after, through=("needs", "after"))
         after += [other for other in linked(plan, step.needs, through=("needs", "after")) if other not in needs]
         for rank, copy in enumerate(sorted(copies, key=lambda copy: copy.id) if step.key else copies, total):
             copy.rank = rank
-            copy.needs = [_link(copy, other) for other in needs]
-            copy.after = [_link(copy, other) for other in after]
+            if needs or after:
+                copy.needs = tuple([_link(copy, other) for other in needs])
+                copy.after = tuple([_link(copy, other) for other in after])
         total += len(copies)
     return plan
 
@@ -211,7 +213,7 @@ def _copies(step: Step, scope: dict[str, Any], outcomes: Outcomes | None) -> Ite
         try:
             if not asks_steps and not step.when.bind(own):
                 continue
-            named = step.key.bind(own) if step.key else position
+            named = step.key.bind(own) if step.key else str(position)
         except Unavailable as missing:
             yield _unknown_copy(step, f"#{position}", own, str(missing))
             continue
@@ -224,9 +226,10 @@ def _copies(step: Step, scope: dict[str, Any], outcomes: Outcomes | None) -> Ite
                     continue
             except Unavailable as missing:
                 doubt = str(missing)
-        if step.key and key in keys:
-            raise step.key.error(f"two copies of step '{step.id}' have the key '{key}'; each needs its own")
-        keys.add(key)
+        if step.key:
+            if key in keys:
+                raise step.key.error(f"two copies of step '{step.id}' have the key '{key}'; each needs its own")
+            keys.add(key)
         copy = _unknown_copy(step, key, own, doubt) if doubt else _copy(step, key, own)
         copy.inapplicable = unmet
         yield copy
@@ -234,7 +237,7 @@ def _copies(step: Step, scope: dict[str, Any], outcomes: Outcomes | None) -> Ite
 
 def _copy(step: Step, key: str | None, scope: dict[str, Any]) -> Copy:
     try:
-        where = {name: template.bind(scope) for name, template in step.where.items()}
+        where = bind_all(step.where, scope) if step.where else _NOTHING
         return _new_copy(step, key, scope, tools_of(step, scope), where)
     except Unavailable as missing:
         return _unknown_copy(step, key, scope, str(missing))
@@ -254,7 +257,7 @@ def _unknown_copy(step: Step, key: str | None, scope: dict[str, Any], reason: st
 def _new_copy(step: Step, key: str | None, scope: dict[str, Any], tools: ToolSet, where: dict[str, Any]) -> Copy:
     scope["steps"] = _NOT_YET
     copy_id = step.id if key is None else f"{step.id}[{key}]"
-    return Copy(step=step, key=key, id=copy_id, scope=scope, tools=tools, where=where, args=bind_args(step, scope))
+    return Copy(step, key, copy_id, scope if step.uses_results else _NOTHING, tools, where, bind_args(step, scope))
 
 
 _NOT_YET = Unknown("depends on an earlier step's result")
@@ -262,11 +265,17 @@ ALL_ARGUMENTS = "(all arguments)"
 
 
 def tools_of(step: Step, scope: Scope) -> ToolSet:
-    names = listed(step.call.bind(scope))
-    if not names or not all(isinstance(name, str) for name in names):
+    given = step.call.bind(scope)
+    names = [given] if type(given) is str else listed(given)
+    if type(given) is not str and not (names and all(isinstance(name, str) for name in names)):
         raise step.call.error(f"call must give a tool's name or a list of names, not {show(names)}")
-    is_data = any(expression.is_whole and expression.names & _DATA for expression in step.call.expressions)
-    return toolset(*(map(glob.escape, names) if is_data else names))  # data is never a pattern
+    return _named_exactly(*names) if step.takes_tool_from_data else toolset(*names)
+
+
+@lru_cache(maxsize=65536)
+def _named_exactly(*names: str) -> ToolSet:
+    """A name that comes from data is never a pattern."""
+    return toolset(*map(glob.escape, names))
 
 
 def bind_args(step: Step, scope: Scope) -> dict[str, Any]:

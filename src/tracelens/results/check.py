@@ -1,6 +1,7 @@
 """One check of one run: what it is called, how it came out, and where in the run it points."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
@@ -111,12 +112,12 @@ class Check(Struct, gc=False, eq=False):
     """The ids of the roots that a failure follows from. A root lists itself."""
     expected: Any = None
     """What the suite asked for. It may hold matchers; compare.written makes it plain data."""
-    differences: list[Difference] = []
+    differences: Sequence[Difference] = ()
     missing_at: int | None = None
     """For a call that never happened, the index of the call that it belonged before."""
     recovered: bool = False
     """An error was followed by a good retry."""
-    rulings: list[Ruling] = []
+    rulings: Sequence[Ruling] = ()
     place: Place | None = None
     """For a failure or a warning, the earliest point at which the log shows the mistake."""
     fold: str = ""

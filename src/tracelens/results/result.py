@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
 
 from msgspec import Struct
@@ -81,13 +81,13 @@ class RunResult:
         return masker_of(self.trace, self.evidence.inputs)
 
     def mask_messages(self) -> None:
-        """A check that passed can quote only arguments, so it is looked at only if those hold a credential."""
-        masker = self.masker
+        """Most checks that pass say so in fixed words, so a run that passes seldom needs a masker."""
+        mask = cache(lambda text: self.masker.text(text))
         for check in self.checks:
-            if masker.has_met_secrets or check.status not in ("pass", "n/a"):
-                check.message, check.because = masker.text(check.message), masker.text(check.because)
+            if check.status != "pass" or check.rulings or check.recovered or check.kind == "state":
+                check.message, check.because = mask(check.message), check.because and mask(check.because)
         for errors in self.tool_errors.values():
-            errors.first = masker.text(errors.first)
+            errors.first = mask(errors.first)
 
     @cached_property
     def by_id(self) -> dict[str, Check]:

@@ -11,6 +11,7 @@ from msgspec import Raw, Struct, json
 from tracelens.text import clip, head, show
 
 Path = tuple[str | int, ...]
+_EXACT = (str, int, bool)
 RELATIVE_SLACK = 1e-9
 MOST_SLACK = 0.001
 """However large two amounts are, a difference of a cent is never put down to rounding."""
@@ -147,11 +148,12 @@ def differences(expected: Any, actual: Any, path: Path = (), tolerance: float = 
 def field_differences(
     expected: dict[str, Any], actual: dict[str, Any], path: Path = (), tolerance: float = 0
 ) -> list[Difference]:
-    return [
-        found
-        for name, value in expected.items()
-        for found in differences(value, actual.get(name, ABSENT), (*path, name), tolerance)
-    ]
+    found = []
+    for name, value in expected.items():
+        given = actual.get(name, ABSENT)
+        if type(value) not in _EXACT or type(given) is not type(value) or given != value:  # most are plainly equal
+            found += differences(value, given, (*path, name), tolerance)
+    return found
 
 
 def written(expected: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from msgspec import Struct
 
 from tracelens.suite.document import Location
+from tracelens.suite.expressions import FROM_TRACE
 from tracelens.suite.python_code import PythonFunction, read_bytes
 from tracelens.suite.schema import EntrySpec, InputType, Layer, RuleSpec, Severity, StateSpec, StepSpec
 from tracelens.suite.templates import Template
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 UPSTREAM_NAMES = frozenset({"truth", "item", "steps"})
 """An expected value that uses one of these is data that earlier calls should have produced."""
+_DATA = {"inputs", "truth", "item", *FROM_TRACE}
 
 
 class Origin(Struct, frozen=True, gc=False):
@@ -47,7 +49,7 @@ class Entry(Struct, kw_only=True, eq=False):
         return [self.when]
 
 
-class Step(Entry, kw_only=True, eq=False):
+class Step(Entry, kw_only=True, eq=False, dict=True):
     spec: StepSpec
     after: list[str]
     call: Template
@@ -57,6 +59,15 @@ class Step(Entry, kw_only=True, eq=False):
     args: dict[str, Template] | Template
     least: int
     most: float
+
+    @cached_property
+    def uses_results(self) -> bool:
+        """Whether its arguments come from what other steps returned."""
+        return any("steps" in template.names for template in self.arg_templates())
+
+    @cached_property
+    def takes_tool_from_data(self) -> bool:
+        return any(one.is_whole and one.names & _DATA for one in self.call.expressions)
 
     def choosing_templates(self) -> list[Template]:
         """Those that decide which items get a copy."""

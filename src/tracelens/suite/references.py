@@ -101,14 +101,22 @@ def _followed(expression: Expression, finder: ShapeFinder) -> Any:
 
 def in_dependency_order(suite: Suite) -> list[Step]:
     """By depth and then by id, so that the order in the file decides nothing."""
-    by_id = {step.id: step for step in suite.steps}
-    if not any(step.needs or step.after for step in suite.steps):
-        return [by_id[name] for name in sorted(by_id)]
-    import networkx as nx  # only here, since it takes longer to import than most runs take to check
+    depths: dict[str, int] = {}
+    for step in _earlier_steps_first(suite):
+        depths[step.id] = max((depths[name] + 1 for name in (*step.needs, *step.after)), default=0)
+    return sorted(suite.steps, key=lambda step: (depths[step.id], step.id))
+
+
+def _earlier_steps_first(suite: Suite) -> list[Step]:
+    """Most suites are written that way, and then need no graph library, whose import outlasts checking most runs."""
+    place = {step.id: n for n, step in enumerate(suite.steps)}
+    if all(place[name] < place[step.id] for step in suite.steps for name in (*step.needs, *step.after)):
+        return suite.steps
+    import networkx as nx
 
     try:
-        return [by_id[name] for names in nx.topological_generations(suite.graph) for name in sorted(names)]
+        return [suite.steps[place[name]] for name in nx.topological_sort(suite.graph)]
     except nx.NetworkXUnfeasible:
         cycle = [earlier for earlier, *_ in nx.find_cycle(suite.graph)]
         message = f"these steps wait for each other in a cycle: {' → '.join([*cycle, cycle[0]])}"
-        raise by_id[cycle[0]].location.error(message) from None
+        raise suite.steps[place[cycle[0]]].location.error(message) from None

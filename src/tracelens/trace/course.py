@@ -5,7 +5,6 @@ short digest of all before it, so the marks of a log begin those of the same log
 longer digest of the whole strand follow. Tags keep the course of their run, so its recipe must never change.
 """
 
-from base64 import b32encode
 from hashlib import sha256
 
 from tracelens.jsondata import fingerprint
@@ -14,6 +13,7 @@ from tracelens.trace.model import Call, Trace
 # Each of the first entries gets a mark. After those, marks come ever further apart, so a course stays short.
 _MARKED_ONE_BY_ONE = 24
 _LONG_RESULT = 2000
+_BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
 
 
 def course_of(trace: Trace) -> str:
@@ -46,9 +46,14 @@ def _strand(entries: list[object]) -> str:
         so_far.update(fingerprint(entries[done : done + size]))
         done += size
         if done <= len(entries):
-            marks.append(so_far.digest()[:5])
-    letters = b32encode(b"".join(marks)).decode().lower()
-    return f"{''.join(letters[n : n + 3] for n in range(0, len(letters), 8))}.{len(entries)}.{so_far.hexdigest()[:8]}"
+            marks.append(_mark(so_far.digest()))
+    return f"{''.join(marks)}.{len(entries)}.{so_far.hexdigest()[:8]}"
+
+
+def _mark(digest: bytes) -> str:
+    """Its first three letters in base 32."""
+    bits = int.from_bytes(digest[:2])
+    return _BASE_32[bits >> 11] + _BASE_32[bits >> 6 & 31] + _BASE_32[bits >> 1 & 31]
 
 
 def continues(later: str, earlier: str) -> bool:

@@ -50,6 +50,10 @@ class Context:
             self._shared[make] = make(self)
         return self._shared[make]  # type: ignore[no-any-return]
 
+    def release(self) -> None:
+        """What is shared refers back to the run, which would keep a large plan in memory until a garbage collection."""
+        self._shared.clear()
+
 
 class CheckKind(Protocol):
     """A small value whose fields are its settings. kinds.py makes them from a suite.

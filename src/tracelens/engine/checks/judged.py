@@ -46,7 +46,7 @@ def apply_judge(checks: list[Check], judge: Judge) -> None:
     if not asked:
         return
     for (check, difference, question), answer in zip(asked, judge([one[2] for one in asked]), strict=True):
-        check.rulings.append(Ruling(question, answer))
+        check.rulings = [*check.rulings, Ruling(question, answer)]
         if answer.verdict == "equivalent":
             check.differences = [other for other in check.differences if other is not difference]
             finding = "judged to hold" if check.kind == "rule" else f"{difference.where}: judged equivalent"

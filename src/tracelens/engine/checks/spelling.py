@@ -27,7 +27,8 @@ class SpellcheckedStep:
             elif (arguments := copy.checks.get("arguments")) and arguments.status == "pass":
                 # Only a name that the call lacks, as $absent asks, can pass by being misspelt.
                 lacking = copy.args.keys() - copy.calls[0].args.keys()
-                _doubt([arguments], names.twin_argument(copy.tools, lacking) if lacking else "")
+                if lacking:
+                    _doubt([arguments], names.twin_argument(copy.tools, lacking))
         return checks
 
 

@@ -21,6 +21,9 @@ from tracelens.suite.toolset import ToolIndex
 from tracelens.text import plural, some
 from tracelens.trace.model import Call
 
+_NO_ROOTS: list[str] = []
+"""One list for all checks, since roots are replaced and never added to. A large run has half a million checks."""
+
 
 @dataclass(frozen=True)
 class StepCalls:
@@ -79,8 +82,11 @@ class _CopyChecks:
             _add(copy, "presence", "pass", "optional, and not called")
 
     def made(self, copy: Copy, kinds: list[Kind]) -> None:
-        successes = copy.successes
-        unanswered = [call for call in copy.calls if call.status == "pending"]
+        successes, unanswered = copy.successes, []
+        if len(successes) == len(copy.calls):
+            successes = copy.calls  # so that its checks share one list of calls
+        else:
+            unanswered = [call for call in copy.calls if call.status == "pending"]
         _add(copy, "presence", "pass", "called", copy.calls)
         may_fail = not copy.step.least and copy.step.spec.failed == "ignore"
         if may_fail and not (successes or unanswered or self._gap):
@@ -98,23 +104,29 @@ class _CopyChecks:
         if copy.inapplicable:
             _add(copy, "arguments", "undecided" if self._gap else "n/a", self._gap or copy.inapplicable, calls)
             return
-        wrong = [(call, found) for call in calls if (found := _differences(copy, call))]
-        check = _add(copy, "arguments", "pass", "as expected", [call for call, _ in wrong] or calls)
+        wrong, differences = [], []
+        for call in calls:
+            if found := _differences(copy, call):
+                wrong.append(call)
+                differences += found
+        check = _add(copy, "arguments", "pass", "as expected", wrong or calls)
         check.expected = copy.args
         if wrong:
-            check.differences = [difference for _, found in wrong for difference in found]
+            check.differences = differences
             conclude(check)
         # A call that the log lacks could be a wrong one, or the good retry of a failed one.
         doubt = self._gap
         if successes and unanswered and not doubt:
             doubt = next((no_result(call) for call in unanswered if _differences(copy, call)), "")
         if doubt and (check.status == "pass" or not successes):
-            check.status, check.message, check.differences = "undecided", doubt, []
+            check.status, check.message, check.differences = "undecided", doubt, ()
         elif doubt and check.status == "undecided":  # it must outlast a judge's approval
-            check.differences.append(Difference((), None, None, undecided=doubt))
+            check.differences = [*check.differences, Difference((), None, None, undecided=doubt)]
 
     def _execution(self, copy: Copy, successes: list[Call], unanswered: list[Call]) -> None:
-        if successes:
+        if successes is copy.calls:
+            _add(copy, "execution", "pass", "succeeded", successes)
+        elif successes:
             failed = [call for call in copy.calls if call.status != "ok" and call.issued < successes[-1].issued]
             message = f"recovered after call {failed[-1].index} {ending(failed[-1])}" if failed else "succeeded"
             _add(copy, "execution", "pass", message, copy.calls).recovered = bool(failed)
@@ -194,6 +206,9 @@ def _add_all(copy: Copy, kinds: list[Kind], status: Status, message: str, calls:
 
 
 def _add(copy: Copy, kind: Kind, status: Status, message: str, calls: list[Call] | None = None) -> Check:
-    indexes = [call.index for call in calls] if calls else []
-    check = copy.checks[kind] = Check(f"{copy.id}.{kind}", kind, copy.step.origin, status, message, indexes)
+    if calls is copy.calls and kind != "presence":
+        indexes = copy.checks["presence"].calls
+    else:
+        indexes = [call.index for call in calls] if calls else []
+    check = copy.checks[kind] = Check(f"{copy.id}.{kind}", kind, copy.step.origin, status, message, indexes, _NO_ROOTS)
     return check

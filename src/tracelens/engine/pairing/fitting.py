@@ -24,7 +24,7 @@ class Contender(Struct, eq=False):
 
     call: Call
     targets: list[Target]
-    signature: bytes
+    signature: bytes = b""
     """Equal for identical calls."""
 
 

@@ -1,6 +1,7 @@
 """Sharing out the calls that fit more than one copy, so that as many copies as possible are satisfied."""
 
 from math import inf
+from operator import attrgetter
 
 from tracelens.engine.materialize import Copy
 from tracelens.engine.pairing.dealing import Demand, deal
@@ -36,7 +37,7 @@ class Contest:
         if waiting := {self._contenders[n]: n for n, pool in enumerate(assignment.bin_of) if pool is None}:
             self._place_the_rest(waiting, assignment)
         for copy in self._rivals:
-            copy.calls.sort(key=lambda call: call.index)
+            copy.calls.sort(key=attrgetter("index"))
 
     def _meet_minimums(self) -> Assignment:
         needs = [[self._need(copy) for copy in pool] for pool in self._pools]

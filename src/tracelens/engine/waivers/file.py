@@ -4,6 +4,7 @@ import os
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
@@ -76,6 +77,7 @@ def waivers_path(suite: Suite) -> Path:
     return user_config_path("tracelens") / f"{suite.name}.waivers.yaml"
 
 
+@lru_cache(maxsize=32)
 def _is_bundled(suite: Suite) -> bool:
     return suite.path.resolve().is_relative_to(BUNDLED.resolve())
 

@@ -61,6 +61,8 @@ def written_path(node: nodes.Node) -> list[str] | None:
 
 def defined(node: nodes.Node) -> Compiled:
     """Gives the node's value, and raises NotDefined where it has none."""
+    if keys := _keys_of(node):
+        return _looking_up(keys)
     evaluate, path = compiled(node), written_path(node)
     if not isinstance(node, nodes.Name | nodes.Getattr | nodes.Getitem | nodes.Filter | nodes.CondExpr):
         return evaluate
@@ -71,6 +73,28 @@ def defined(node: nodes.Node) -> Compiled:
         return value
 
     return checked
+
+
+def _keys_of(node: nodes.Node) -> list[tuple[nodes.Node, str | int]]:
+    """For a name and the fixed keys that follow it, such as item[0].id: each key, with the code up to it."""
+    match node:
+        case nodes.Name(name=name):
+            return [(node, name)]
+        case nodes.Getattr(node=holder, attr=key) | nodes.Getitem(node=holder, arg=nodes.Const(value=int(key))):
+            return (keys := _keys_of(holder)) and [*keys, (node, key)]
+    return []
+
+
+def _looking_up(keys: list[tuple[nodes.Node, str | int]]) -> Compiled:
+    """Most of what expressions do, and several times as fast in one loop as with a closure for each key."""
+
+    def look_up(value: Any) -> Any:
+        for node, key in keys:
+            if type(value := field(value, key)) is Undefined:
+                raise NotDefined(written_path(node))
+        return value
+
+    return look_up
 
 
 @singledispatch

@@ -53,7 +53,7 @@ def parsed(text: str) -> Parsed:
             raise ValueError(error.message) from None
         if type(result) is list:
             return [_tidied(item) for item in plain(result)]
-        return result if type(result) is bool else _tidied(plain(result))
+        return result if type(result) in (bool, str) else _tidied(plain(result))
 
     local = {name.name for name in tree.find_all(nodes.Name) if name.ctx == "store"}
     local |= {"loop"} if tree.find(nodes.For) else set()

@@ -16,6 +16,7 @@ from tracelens.text import show
 UNDEFINED = Undefined()
 CHARACTERS_TO_AN_OPERATION = 4
 _NUMBERS = (int, float, bool)
+_SCALARS = frozenset({str, type(None), *_NUMBERS})
 
 
 class _Meter(local):
@@ -51,12 +52,16 @@ def field(holder: Any, key: Any) -> Any:
 
 
 def plain(value: Any) -> Any:
-    """A copy that holds only lists and mappings with text keys, paid for in full however much of it is shared."""
+    """The value as lists and mappings with text keys, paid for in full however much of it is shared."""
+    if type(value) in _SCALARS:
+        return value
     if isinstance(value, list | tuple):
         spend(2 * len(value) + 4)
         return [plain(item) for item in value]
     if isinstance(value, dict):
         spend(4 * len(value) + 8)
+        if type(value) is dict and _SCALARS.issuperset(map(type, value.values())) and {*map(type, value)} == {str}:
+            return value
         return {key if isinstance(key, str) else encode(key): plain(item) for key, item in value.items()}
     if type(value) is Undefined:
         raise NotDefined
