@@ -103,3 +103,13 @@ def test_a_server_that_does_not_start_is_not_the_agents_fault(claude):
     done = run("run", study_of("claude-code", skill="v2"), "-o", "out")
     assert (done.status, results()) == (2, [])
     assert "could not connect to the MCP server 'mail'" in done.err
+
+
+def test_nor_is_it_with_codex(claude):
+    Path("codex").write_text(
+        "#!/bin/sh\necho 'Error: required MCP servers failed to initialize: shop: closed' >&2; exit 1"
+    )
+    Path("codex").chmod(0o755)
+    done = run("run", study_of("codex"), "-o", "out")
+    assert (done.status, results()) == (2, [])
+    assert "could not connect to the MCP server 'shop'" in done.err

@@ -130,7 +130,7 @@ class Performer:
             stdout = output if recipe.log == "stdout" else errors
             ended = self.commands.run(recipe.command, cwd=workdir, env=env, stdout=stdout, stderr=errors)
         if recipe.harness:
-            fullest, ended.cost_usd = recipe.harness.aftermath(log, env)
+            fullest, ended.cost_usd = recipe.harness.aftermath(log, _end_of(errors, recipe), env)
         else:
             fullest = None if recipe.log in ("stdout", "otlp") else workdir / recipe.log
         if fullest and fullest.is_file():

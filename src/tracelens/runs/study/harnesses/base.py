@@ -50,7 +50,7 @@ class Harness(ABC):
     def command(self) -> list[str]: ...
 
     @abstractmethod
-    def aftermath(self, printed: Path, env: Mapping[str, str]) -> tuple[Path | None, float | None]:
+    def aftermath(self, printed: Path, stderr: str, env: Mapping[str, str]) -> tuple[Path | None, float | None]:
         """The log that the harness kept for itself, which is fuller than what it printed, and the dollars it reported.
 
         It raises if the harness was not set up as the study asked.

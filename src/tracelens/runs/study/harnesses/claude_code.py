@@ -24,7 +24,7 @@ class ClaudeCode(Harness):
             *("--", self.prompt),
         ]
 
-    def aftermath(self, printed: Path, env: Mapping[str, str]) -> tuple[Path | None, float | None]:
+    def aftermath(self, printed: Path, stderr: str, env: Mapping[str, str]) -> tuple[Path | None, float | None]:
         """The transcript has the prompt, the subagents' work and oversized results. Only the stream has the cost."""
         session, cost = None, None
         for event in events_in(printed):

@@ -3,6 +3,7 @@
 import glob
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -46,8 +47,10 @@ class Codex(Harness):
         # With nobody to ask, it cancels a call that needs approval. Only the allowed tools are there to be approved.
         return server | {"enabled": True, "required": True, "default_tools_approval_mode": "approve"}
 
-    def aftermath(self, printed: Path, env: Mapping[str, str]) -> tuple[Path | None, float | None]:
+    def aftermath(self, printed: Path, stderr: str, env: Mapping[str, str]) -> tuple[Path | None, float | None]:
         """The rollout has the prompt, the model's turns and the way to its subagents. Codex reports no dollars."""
+        if failed := re.search(r"required MCP servers failed to initialize: ([\w-]+)", stderr):
+            raise TracelensError(f"Codex could not connect to the MCP server '{failed[1]}'")
         thread = next((event["thread_id"] for event in events_in(printed) if "thread_id" in event), None)
         sessions = settings_folder(env, "CODEX_HOME", ".codex") / "sessions"
         return next(sessions.glob(f"*/*/*/rollout-*{glob.escape(str(thread))}.jsonl*"), None), None
