@@ -62,7 +62,7 @@ def test_a_folder_without_studies_is_refused(tmp_path):
 
 
 async def test_the_app_shows_it(three_studies):
-    async with opened(Path("studies")) as user:
+    async with opened(Path("studies"), suite="suite.yaml") as user:
         await user.press("H")
         await user.sees("s.presence came in with #2")
 
