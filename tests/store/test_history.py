@@ -1,5 +1,7 @@
 """Which run a tag belongs to."""
 
+import json
+
 import pytest
 from msgspec.structs import replace
 from review_support import checked, lines, run, tag, write_calls
@@ -81,3 +83,29 @@ def test_a_tag_with_no_course_attaches_and_a_twins_other_failure_does_not_replac
         ("s.presence", "defect"),
         ("c", "ambiguous"),
     ]
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda word: {"tool": "shell", "args": {"command": "ls"}, "result": word, "exit_code": 0},
+        lambda word: {"tool": "read", "args": {}, "result": "x" * 30_000 + word},
+        lambda word: {"tool": word, "args": {}, "result": "ok", "parent": 0},
+        lambda word: {"role": "user", "text": word},
+    ],
+    ids=["shell output", "a long result", "a subagent", "the user's words"],
+)
+def test_runs_that_differ_in_anything_keep_their_own_tags(tmp_path, suite, ending):
+    def write(name, word):
+        start = {"tool": "list", "args": {}, "result": [], "started_at": "2026-03-02T10:00:00Z"}
+        (tmp_path / name).write_text(f"{json.dumps(start)}\n{json.dumps(ending(word))}\n")
+        return tmp_path / name
+
+    one, other = write("a.jsonl", "yes"), write("b.jsonl", "no")
+    give(one, suite, "benign")
+    assert shown(other, suite) is None
+    give(other, suite, "defect")
+    assert [line["tag"] for line in lines("tags")] == ["benign", "defect"]
+    assert shown(write("a.jsonl", "yes, and more"), suite) == "benign"  # it was still being written
+    give(one, suite, "ambiguous")
+    assert [line["tag"] for line in lines("tags")] == ["defect", "ambiguous"]

@@ -6,7 +6,7 @@ from tracelens.trace.course import continues, course_of
 from tracelens.trace.model import Call, Message, Trace, Usage
 
 
-def course(numbers, result="ok", said=(), more=(), form=""):
+def course(numbers, result="ok", said=(), more=(), form="claude-code"):
     calls = [Call(tool="get", args={"n": n}, text=result, issued=at, returned=at) for at, n in enumerate(numbers)]
     messages = [Message(role="agent", text=text) for text in said]
     return course_of(Trace(run="r", key="k", format=form, usage=Usage(), calls=[*calls, *more], messages=messages))

@@ -1,6 +1,7 @@
 """A checker with a judge."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from tracelens.judge.asking import StoredJudge
 from tracelens.judge.settings import judge_settings
@@ -28,7 +29,10 @@ class JudgingChecker(Checker):
         return result
 
     def ask_judge(self, run: Run, questions: Sequence[Question]) -> Sequence[Answer]:
-        return self.judge(questions, ((call.args, call.result) for call in run.trace.calls))
+        trace = run.trace
+        said = trace.system_prompt, [message.text for message in trace.messages]
+        calls = ((call.args, call.result) for call in trace.calls)
+        return self.judge(questions, chain(calls, said, [trace.inputs, self.options.evidence.inputs]))
 
     def stop(self) -> None:
         self.judge.stop()

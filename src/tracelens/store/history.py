@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
-from tracelens.masking import mask
+from tracelens.masking import MASK, mask
 from tracelens.store.tags import Flag, FlagKey, Identity, Tag
 from tracelens.trace.course import continues
 
@@ -51,7 +51,7 @@ def final_courses(flags: Iterable[Flag]) -> CourseOf:
         for (run_key, _), courses in under_name.items()
         for earlier in courses
         for later in sorted(courses - {earlier})
-        if continues(later, earlier)
+        if continues(later, earlier) and (later > earlier or not continues(earlier, later))
     }
 
     def course_of(flag: Flag) -> str:
@@ -103,8 +103,12 @@ class TagIndex:
     def on(self, flag: Flag, *, same_evidence: bool = False) -> list[Tag]:
         """Each reviewer's last act on the flag's check in its run, and the last settlement. Some may be stale."""
         in_run = self._acts.get(flag.run_key)
-        if not (acts := in_run and in_run.get(_as_exported(flag.check))):
+        if not in_run:
             return []
+        acts = in_run.get(_as_exported(flag.check), [])
+        if MASK in flag.check:  # the first release stored the id with its credential
+            others = (tag for tags in list(in_run.values()) for tag in tags if MASK not in tag.flag.check)
+            acts = [*(t for t in others if (t.flag.pattern, t.flag.evidence) == (flag.pattern, flag.evidence)), *acts]
         own, inherited = [], []
         for tag in acts:
             if same_evidence and tag.flag.evidence != flag.evidence:

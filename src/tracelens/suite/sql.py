@@ -14,13 +14,23 @@ from sqlglot.optimizer.simplify import simplify
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns about each statement that it cannot take apart
 
 _WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Create, exp.Drop, exp.Alter, exp.TruncateTable, exp.Into)
-_STATEMENTS = (exp.Query, exp.Command, exp.Transaction, exp.Commit, exp.Rollback, exp.Set, exp.Pragma, *_WRITES)
+_STATEMENTS = (
+    exp.Query,
+    exp.Command,
+    exp.Transaction,
+    exp.Commit,
+    exp.Rollback,
+    exp.Set,
+    exp.Pragma,
+    exp.Describe,
+    *_WRITES,
+)
 _EXPLAIN = re.compile(r"(?is)\s*explain\s+((?:\([^)]*\)\s*|(?:analy[sz]e|verbose|query\s+plan)\s+)*)(.*)")
 # The parser knows the standard functions. These are PostgreSQL's and SQLite's others that touch no table.
 _HARMLESS_FUNCTION = re.compile(
     r"(?i)(json|regexp_|array_|string_|to_|make_|sqlite_|pragma_|pg_(get_|typeof|\w*size))\w*|age|btrim|clock_timestamp"
     r"|changes|char|datetime|glob|hex|instr|julianday|last_insert_rowid|nextval|printf|quote|strftime|time|timezone"
-    r"|total|typeof|unixepoch|version"
+    r"|total|typeof|unixepoch|version|table_x?info|index_x?info|(table|index|foreign_key)_list"
 )
 
 
@@ -86,6 +96,8 @@ def analysis(text: str, dialect: str | None) -> Analysis:
 
 
 def _is_written(table: exp.Table) -> bool:
+    if isinstance(join := table.parent, exp.Join) and isinstance(first := join.parent, exp.Table):
+        return isinstance(first.parent, exp.Update)  # MySQL's UPDATE a, b may set the columns of either
     holder = table.parent if isinstance(table.parent, exp.Schema | exp.AlterRename | exp.Index) else table
     return isinstance(holder.parent, _WRITES) and holder.arg_key != "using"
 
@@ -95,6 +107,8 @@ def _unseen(node: exp.Expr) -> str:
         return f"its {node.name.upper()} statement could not be analysed"
     if isinstance(node, exp.Anonymous) and not _HARMLESS_FUNCTION.fullmatch(node.name):
         return f"it calls {node.name}(), which may touch any table"
+    if isinstance(node, exp.Delete) and not node.this:
+        return "its DELETE names no table after FROM"
     if isinstance(node, _WRITES):
         if node.args.get("cascade") or str(node.args.get("option")).lower() == "cascade":
             return "CASCADE reaches tables that it does not name"

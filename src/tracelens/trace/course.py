@@ -2,10 +2,14 @@
 
 A course has three strands: the calls, their results and what the agent said. A strand is a string of marks, each a
 short digest of all before it, so the marks of a log begin those of the same log after it has grown. A count and a
-longer digest of the whole strand follow. Tags keep the course of their run, so its recipe must never change.
+longer digest of the whole strand follow. Last comes a digest of the rest of the run, which can change as a log grows
+or moves, and so only tells apart two logs that are both at hand. Tags keep the course of their run, so its recipe must
+never change.
 """
 
+from functools import lru_cache
 from hashlib import sha256
+from typing import NamedTuple
 
 from tracelens.jsondata import fingerprint
 from tracelens.trace.model import Call, Trace
@@ -13,11 +17,13 @@ from tracelens.trace.model import Call, Trace
 # Each of the first entries gets a mark. After those, marks come ever further apart, so a course stays short.
 _MARKED_ONE_BY_ONE = 24
 _LONG_RESULT = 2000
+# These are known by a session's id, and a copy of one may lack the side files that hold subagents and long results.
+_WITH_SIDE_FILES = ("claude-code", "codex-rollout", "atif")
 _BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
 
 
 def course_of(trace: Trace) -> str:
-    """Subagents are left out, since their files may be missing from a log that has been moved."""
+    """The strands leave subagents out, since their files may be missing from a log that has been moved."""
     if trace.format == "otel":
         # Its key is a trace id, which no other run has. Spans are written as they end, so it does not grow in order.
         return "_".join([_strand([])] * 3)
@@ -28,7 +34,12 @@ def course_of(trace: Trace) -> str:
         [_result(call) for call in sorted(answered, key=lambda call: call.returned or 0)],
         [message.text for message in trace.messages if message.role == "agent" and message.parent is None],
     ]
-    return "_".join(map(_strand, strands))
+    return "_".join(map(_strand, strands)) + ("" if trace.format in _WITH_SIDE_FILES else f"~{_rest(trace)}")
+
+
+def _rest(trace: Trace) -> str:
+    calls = [(call.tool, call.args, call.status, call.result) for call in trace.calls]
+    return sha256(fingerprint([calls, [message.text for message in trace.messages], trace.failure])).hexdigest()[:8]
 
 
 def _result(call: Call) -> object:
@@ -58,9 +69,19 @@ def _mark(digest: bytes) -> str:
 
 def continues(later: str, earlier: str) -> bool:
     """Whether a run with the first course did all that one with the second did, and perhaps more."""
-    return all(map(_continues, later.split("_"), earlier.split("_")))
+    for one, other in zip(_strands_of(later), _strands_of(earlier), strict=True):
+        if one != other and not (one.size > other.size and one.marks.startswith(other.marks)):
+            return False
+    return True
 
 
-def _continues(later: str, earlier: str) -> bool:
-    (marks, count, _), (earlier_marks, earlier_count, _) = later.split("."), earlier.split(".")
-    return later == earlier or (marks.startswith(earlier_marks) and int(count) > int(earlier_count))
+class _Strand(NamedTuple):
+    marks: str
+    size: int
+    whole: str
+
+
+@lru_cache(maxsize=1 << 14)
+def _strands_of(course: str) -> list[_Strand]:
+    strands = (strand.split(".") for strand in course.partition("~")[0].split("_"))
+    return [_Strand(marks, int(size), whole) for marks, size, whole in strands]

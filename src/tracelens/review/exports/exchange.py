@@ -62,7 +62,7 @@ class TagLine(BaseModel):
     kind: FlagKind = "failure"
     place: Annotated[Place | None, BeforeValidator(_place)] = None
     moved_to: Annotated[Place | None, BeforeValidator(_place)] = None
-    course: str = Field("", pattern=r"^$|^[a-z2-7]*\.\d+\.\w+(_[a-z2-7]*\.\d+\.\w+){2}$")
+    course: str = Field("", pattern=r"^$|^[a-z2-7]*\.\d+\.\w+(_[a-z2-7]*\.\d+\.\w+){2}(~\w+)?$")
     details: str = ""
     revision: int = Field(0, ge=0, le=1_000_000)
     checksum: str = ""
