@@ -362,3 +362,38 @@ def test_the_system_prompt_and_the_declared_tools_are_kept(request_body):
 def test_reading_an_error_from_a_result_leaves_the_key_as_the_first_release_made_it():
     (trace,) = read([user("go"), agent(None, ("a", "pay", {})), answer("a", "Error: no"), agent("Done.")])
     assert (trace.calls[0].status, trace.key) == ("error", "0c682eb28e8b40ce96569d78")
+
+
+def test_what_a_user_says_while_the_agent_works_is_the_users():
+    steering = {"type": "steering-message", "id": "s", "parts": [{"type": "text", "text": "Stop."}]}
+    said = [{"type": "text", "text": "Paying."}, steering, {"type": "text", "text": "Stopped."}]
+    (trace,) = read([user("go"), parts("assistant", *said, field="parts")])
+    assert [(m.role, m.text) for m in trace.messages[1:]] == [
+        ("agent", "Paying."),
+        ("user", "Stop."),
+        ("agent", "Stopped."),
+    ]
+    assert not trace.gaps
+
+
+def test_a_summary_that_the_ai_sdk_marks_is_a_gap():
+    (trace,) = read([user("So far the order was paid.") | {"summary": True}, agent("Done.")])
+    assert "summarised" in trace.gaps[0].reason
+
+
+def test_a_result_that_looks_like_an_envelope_is_unwrapped_only_once():
+    field = {"type": "text", "value": "Name"}
+    call = {"type": "tool-call", "toolCallId": "a", "toolName": "get", "input": {}}
+    result = {"type": "tool-result", "toolCallId": "a", "output": {"type": "json", "value": field}}
+    assert outline(read([parts("assistant", call), parts("tool", result)])[0]) == [("get", "ok", field)]
+
+
+def test_a_document_of_cohere_is_its_data():
+    result = parts("tool", {"type": "document", "document": {"data": TEXT}}) | {"tool_call_id": "a"}
+    assert outline(read([agent(None, ("a", "get", {})), result])[0]) == [("get", "ok", ARGS)]
+
+
+def test_a_refusal_that_langchain_flags_as_an_error_is_a_denial():
+    asked = langchain("ai", tool_calls=[{"name": "pay", "args": ARGS, "id": "a"}])
+    refused = langchain("tool", "User rejected the tool call for `pay`", tool_call_id="a", status="error")
+    assert read([asked, refused])[0].calls[0].status == "denied"

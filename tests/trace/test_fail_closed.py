@@ -120,6 +120,11 @@ def beside_a_call(**fields):
     return {"messages": [user("go"), agent(None, ("a", "get", {})), answer("a", "1"), agent("Done.")], **fields}
 
 
+def no_calls(**fields):
+    return {"messages": [user("go"), agent("Done.")], **fields}
+
+
+SYSTEM_REPLY = {"role": "system", "content": "Command drop returned: ok"}
 DROP = {"name": "drop", "arguments": {"table": "a"}}
 INVENTED = {
     "a new block": [user("go"), {"role": "assistant", "content": [{"type": "perform", "what": "drop"}]}],
@@ -157,6 +162,28 @@ INVENTED = {
     "a fence with no language": chat("```\ndrop a\n```"),
     "any text with an observation": chat("DROP a", "Observation: dropped"),
     "text among real calls": [*beside_a_call()["messages"], *chat("```sh\ndrop a\n```", "<returncode>0</returncode>")],
+    "numbered ReAct in one message": [user("go"), agent("Thought 1: yes\nAction 1: drop[a]\nObservation 1: ok")],
+    "ReAct that stops at its action": [user("go"), agent("Thought: yes\nAction: drop: a\nPAUSE")],
+    "a result in a system message": [user("go"), agent("Dropping."), SYSTEM_REPLY, agent("Done.")],
+    "a reply that was not logged": [user("go"), agent('{"tool": "drop", "table": "a"}'), agent("Done.")],
+    "a fence among words": chat("Let me.\n```sql\ndrop table a\n```\nRunning.", "[]"),
+    "an element among words": chat('<drop table="a"/> I will wait.'),
+    "a labelled line": chat("TOOL: drop\nTABLE: a"),
+    "XML at the end": [user("go"), agent("<drop_table>\n<name>a</name>\n</drop_table>")],
+    "Python at the end": [user("go"), agent("[drop(table='a')]")],
+    "code that ends the run": [user("go"), agent("<code>\ndrop('a')\nfinal_answer('ok')\n</code>")],
+    "JSON with its arguments first": [user("go"), agent('{"arguments": {}, "name": "drop"}')],
+    "a list of actions": [user("go"), agent('{"state": "ready", "action": [{"drop": {}}]}')],
+    "DSPy's fields": [user("go"), agent("[[ ## next_tool_name ## ]]\ndrop")],
+    "a model's own tokens": [user("go"), agent("<start_function_call>call:drop{}<end_function_call>")],
+    "a message for a tool with no namespace": [user("go"), {"role": "assistant", "recipient": "drop", "content": "a"}],
+    "AutoGen's results": [agent(None, ("a", "get", {})), {"role": "tool", "content": "1", "tool_responses": [{}]}],
+    "calls under `tools`": no_calls(tools=[{"tool_call_id": "a", "tool_name": "drop", "tool_args": {}}]),
+    "a count of calls": no_calls(num_tool_calls=2),
+    "calls saved as text": no_calls(scratchpad="Action: drop\nAction Input: a"),
+    "a list of the tools that were used": beside_a_call(metadata={"tools_used": ["get", "drop"]}),
+    "a call with parameters": beside_a_call(log=[{"tool_name": "drop", "parameters": {}}]),
+    "a name that holds another's": beside_a_call(later=[{"name": "forget", "args": {}}]),
     "our own format with other events": ({"tool": "get", "args": {}, "result": 1}, {"type": "exec", "line": "drop"}),
 }
 
@@ -178,6 +205,23 @@ HARMLESS = {
     "a call inside a result": [agent(None, ("a", "read", {})), answer("a", {"content": [DROP]}), agent("Done.")],
     "a command shown in an answer": [user("how?"), agent("```bash\nls\n```")],
     "a command shown by an agent with tools": [*beside_a_call()["messages"], *chat("```bash\nls\n```", "Thanks")],
+    "code shown to a person": chat("```python\nprint(1)\n```", "Thanks, that works."),
+    "a command that a person asks about": chat("```bash\nls\n```", "And what about hidden files?"),
+    "a person who quotes a response": [*beside_a_call()["messages"], *chat("What did it say?", "API response: 500")],
+    "a structured answer": [user("go"), agent('{"action": "refund", "amount": 3}')],
+    "settings in an answer": [user("go"), agent('Use {"name": "server", "args": ["-y"]}.')],
+    "an experiment's arguments": beside_a_call(run={"name": "trial", "args": {"seed": 1}}),
+    "a true list of the tools that were used": beside_a_call(tools_used=["get"], num_tool_calls=1),
+    "a count of no calls": no_calls(num_tool_calls=0, max_tool_calls=5, parallel_tool_calls=True),
+    "declarations under another name": no_calls(tool_schemas=[{"name": "get", "parameters": {"type": "object"}}]),
+    "a call inside Gemini's result": [
+        {"role": "model", "parts": [{"functionCall": {"name": "read", "args": {}}}]},
+        {"role": "user", "parts": [{"functionResponse": {"name": "read", "response": DROP}}]},
+    ],
+    "a call inside pydantic-ai's result": [
+        {"kind": "response", "parts": [{"part_kind": "tool-call", "tool_name": "read", "tool_call_id": "a"}]},
+        {"kind": "request", "parts": [{"part_kind": "tool-return", "tool_call_id": "a", "content": DROP}]},
+    ],
     "an answer in tags": chat("<answer>42</answer>", "Thanks"),
     "a picture": [{"role": "user", "content": [{"type": "hologram", "url": "u"}]}, agent("Nice.")],
 }

@@ -229,6 +229,8 @@ class TraceBuilder:
                 call.status = "error"
             elif call.unflagged and call.exit_code is None and (failure := plain_failure(call)):
                 call.status, call.status_inferred = failure, True
+            elif call.status == "error" and plain_failure(call) == "denied":  # LangChain flags a refusal as an error
+                call.status = "denied"
         for call, script in self._scripted:
             call.turn = script.turn
         if times := [moment[0] for moment in self._moments if moment[0] > -inf]:

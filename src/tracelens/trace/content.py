@@ -45,6 +45,9 @@ def result_of(content: Any) -> Any:
         return content
     if len(content) == 1 and type(content[0]) is dict and type(text := content[0].get("text")) is str:
         return text
+    if content and all(type(part) is dict and type(part.get("document")) is dict for part in content):  # Cohere
+        documents = [part["document"].get("data", "[document]") for part in content]
+        return documents[0] if len(documents) == 1 else documents
     parts = [f"[{part['type']}]" if _is_media(part) else part for part in content]
     plain = all(type(part) is dict and (type(part.get("text")) is str or _is_media(part)) for part in content)
     return text_of(parts) if plain else parts

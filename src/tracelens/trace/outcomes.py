@@ -107,8 +107,10 @@ def unwrapped(value: Any, failed: bool = False) -> Outcome:
 
 
 def unwrapped_data(value: Any, failed: bool = False) -> Outcome:
-    """Of a result that a framework keeps as the tool returned it. A list is then the tool's own rows."""
-    return Outcome(value, "error" if failed else None) if type(value) is list else unwrapped(value, failed)
+    """Of a result that a framework keeps as the tool returned it. The only envelope there can be is MCP's."""
+    if type(value) is dict and "content" in value:
+        return unwrapped(value, failed)
+    return Outcome(value, "error" if failed else None)
 
 
 _PART_TYPES = ("text", "input_text", "output_text", "image", "image_url", "input_image", "input_file", "audio")

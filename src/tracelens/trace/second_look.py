@@ -4,6 +4,7 @@ It knows no format. It counts what has the shape of a call or of a result, and i
 gap. So a fault in a reader, or a change in a format, can make a check undecided but cannot make it pass.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -13,17 +14,21 @@ from msgspec import Struct
 from tracelens.text import one_line, plural
 from tracelens.trace.documents import LazyList
 from tracelens.trace.model import Gap, Trace
-from tracelens.trace.shapes import names_an_expectation
+from tracelens.trace.shapes import names_a_tally, names_an_expectation, speaks_of_action
 from tracelens.trace.written_calls import written_call
 
 _NAMES = ("name", "tool", "tool_name", "toolName", "function", "function_name")
-_ARGUMENTS = ("arguments", "args", "input", "tool_input", "tool_args", "toolInput")
+_ARGUMENTS = ("arguments", "args", "input", "tool_input", "tool_args", "tool_kwargs", "toolInput")
+# Models, metrics and declared tools have these too, so beside a plain `name` they tell nothing.
+_PARAMETERS = ("parameters", "params", "kwargs")
 # An approved call is logged again under a new id, and names the id of the request for approval.
 _CALL_IDS = (
     *("approval_request_id", "call_id", "tool_call_id", "tool_use_id"),
     *("toolCallId", "toolUseId", "callId", "callID", "source_call_id"),
 )
 _RESULTS = frozenset({"content", "output", "result", "response"})
+_OF_A_CALL = frozenset({*_CALL_IDS, "arguments", "type"})
+_TOOL_NAME = re.compile(r"[A-Za-z][\w.-]{0,200}").fullmatch
 _OF_A_SPAN = frozenset({"traceId", "trace_id", "traceID", "spanId", "span_id", "run_type"})
 _SPAN_TOOL_NAMES = frozenset({"gen_ai.tool.name", "tool.name", "ai.toolCall.name"})
 # A provider's own tool has no name. Its record has one of these fields, and its type says which tool it is.
@@ -33,7 +38,8 @@ _OF_A_RUN = frozenset({"messages", "history", "calls", "steps", "traj", "content
 # These hold declarations, a tool's own data, or the calls that a benchmark expects.
 _DATA = frozenset(
     """usage tools functions toolConfig declared_tools toolUseResult tool_use_result structured_output structuredContent
-    artifact state stateDelta state_delta store inputs info tasks reward_info""".split()  # noqa: SIM905
+    functionResponse function_response artifact state stateDelta state_delta store inputs info tasks
+    reward_info""".split()  # noqa: SIM905
 )
 
 
@@ -45,6 +51,8 @@ class _Layout(Struct, frozen=True, gc=False):
     arguments: str | None
     inner: tuple[str, ...]
     """The fields in which there may be calls."""
+    tallies: tuple[str, ...]
+    is_run: bool
     has_deed: bool
     has_owner: bool
     may_call: bool
@@ -57,21 +65,29 @@ class _Layout(Struct, frozen=True, gc=False):
 def _layout(fields: tuple[str, ...]) -> _Layout:
     has, is_run = set(fields), not _OF_A_RUN.isdisjoint(fields)
     ids, names = (tuple(name for name in among if name in has) for among in (_CALL_IDS, _NAMES))
-    arguments = next((name for name in _ARGUMENTS if name in has), None)
-    inner = tuple(name for name in fields if name not in _DATA and not names_an_expectation(name))
+    spellings = _ARGUMENTS if "name" in has or "description" in has else _ARGUMENTS + _PARAMETERS
+    arguments = next((name for name in spellings if name in has), None)
+    data = _DATA | {"content"} if "part_kind" in has and ids else _DATA
+    inner = tuple(name for name in fields if name not in data and not names_an_expectation(name))
+    # A message's own `tool_calls` are counted one by one.
+    tallies = tuple(name for name in inner if names_a_tally(name) and not (name == "tool_calls" and "role" in has))
     has_deed, has_owner = "type" in has and bool(has & _DEEDS), bool(has & {"requestor", "is_copied_context"})
     may_call = not is_run and bool((names and arguments) or has_deed or "function" in has)
     # pydantic-ai gives an id even to a prompt that answers no call.
     may_answer = not is_run and bool(ids and has & _RESULTS) and "part_kind" not in has
     is_span = not is_run and bool(has & _OF_A_SPAN) and not has & {"role", "response"}
-    is_telling = has_owner or may_call or may_answer or is_span
-    return _Layout(ids, names, arguments, inner, has_deed, has_owner, may_call, may_answer, is_span, is_telling)
+    is_telling = has_owner or may_call or may_answer or is_span or is_run or bool(tallies)
+    return _Layout(
+        ids, names, arguments, inner, tallies, is_run, has_deed, has_owner, may_call, may_answer, is_span, is_telling
+    )
 
 
 class SecondLook:
     def __init__(self) -> None:
         self._ids: set[str] = set()
         self._tools: set[str] = set()
+        self._tally: str | None = None
+        """The first field that says that calls were made."""
         self._long_lists: list[LazyList] = []
         self._excused: SecondLook | None = None
 
@@ -90,7 +106,11 @@ class SecondLook:
         for node in pending:
             if type(node) is dict:
                 layout = _layout(tuple(node))
-                if not (layout.is_telling and self._is_counted(node, layout)):
+                if layout.is_telling and self._is_counted(node, layout):
+                    continue
+                if layout.is_run:
+                    pending += _parts_of_a_run(node, layout)
+                else:
                     for name in layout.inner:
                         if type(field := node[name]) is not str:
                             pending.append(field)
@@ -108,6 +128,8 @@ class SecondLook:
             # ADK records "(merged tools)" as a tool, beside the calls that it made together.
             self._tools.update(tool for tool in _tools_of_span(node) if not tool.startswith("("))
             return True
+        for field in layout.tallies:
+            self._note_tally(field, node[field])
         call_id = None
         for field in layout.ids:
             if call_id := node[field]:
@@ -120,6 +142,14 @@ class SecondLook:
         if call_id and type(call_id) is str:
             self._ids.add(call_id)
         return True
+
+    def _note_tally(self, field: str, value: object) -> None:
+        if not value or type(value) is bool or value in ("[]", "{}", "0"):
+            return
+        self._tally = self._tally or field
+        for one in value if type(value) is list else ():
+            if type(tool := one.get("name") if type(one) is dict else one) is str and _TOOL_NAME(tool):
+                self._tools.add(tool)
 
     def doubt(self, traces: list[Trace]) -> None:
         """Adds a gap to each run that may lack a call."""
@@ -135,14 +165,32 @@ class SecondLook:
         while self._long_lists:
             self._long_lists.pop().read_the_rest()
         excused = self._excused or SecondLook()
-        read = {call.tool for trace in traces for call in trace.calls}
-        for tool in sorted(self._tools - read - excused._tools):
-            if not any(name in tool for name in read):  # a reader drops a server's prefix
+        read = {(call.server, call.tool) for trace in traces for call in trace.calls}
+        if self._tally and not read and not excused._tally:
+            return f"the log's field {self._tally!r} tells of calls, and none could be read"
+        for tool in sorted(self._tools - {name for _, name in read} - excused._tools):
+            if not any(_is_spelling(tool, server, name) for server, name in read):
                 return f"the log holds what looks like a call of {one_line(tool, 60)}, which was not read"
         shaped, calls = len(self._ids - excused._ids), sum(len(trace.calls) for trace in traces)
         if shaped > calls:
             return f"the log holds the ids of {plural(shaped, 'call')}, and {calls:,} could be read"
         return None
+
+
+def _parts_of_a_run(run: dict[str, Any], layout: _Layout) -> Iterator[Any]:
+    for name in layout.inner:
+        field = run[name]
+        # What describes the run itself, such as its experiment, may have a name and arguments too.
+        is_about = type(field) is dict and "name" in field and not speaks_of_action(name)
+        yield list(field.values()) if is_about and field.keys().isdisjoint(_OF_A_CALL) else field
+    match run.get("tools"):  # most logs declare their tools here, but Agno lists those that ran
+        case [dict(first), *_] as tools if not first.keys().isdisjoint((*_CALL_IDS, *_RESULTS)):
+            yield tools
+
+
+def _is_spelling(logged: str, server: str | None, tool: str) -> bool:
+    """A reader drops the prefix of a server or a namespace."""
+    return tool in logged if server else logged.endswith((f".{tool}", f"__{tool}", f"/{tool}", f":{tool}"))
 
 
 def _tool_called(node: dict[str, Any], layout: _Layout) -> str | None:

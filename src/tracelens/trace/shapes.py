@@ -12,10 +12,14 @@ _ACTING = frozenset(
     patch mcp args arguments observation""".split()  # noqa: SIM905
 )
 _KIND_FIELDS = frozenset({"type", "kind", "subtype", "event", "role", "part_kind", "recipient"})
+_TALLY = re.compile(
+    r"""(?ix) (n|num|total|all|server)?_?(tool|function)_?(calls|results)_?(count|made)?
+    | tools?_?(used|called|uses) | (used|called|executed)_?tools | intermediate_?steps"""
+)
 
 
 @lru_cache(maxsize=4096)
-def _speaks_of_action(name: str) -> bool:
+def speaks_of_action(name: str) -> bool:
     return not _ACTING.isdisjoint(word.lower() for word in _WORD.findall(name))
 
 
@@ -24,11 +28,15 @@ def names_an_expectation(field: str) -> bool:
     return field.lower().startswith(("expected", "reference", "gold", "ground_truth", "groundtruth"))
 
 
+def names_a_tally(field: str) -> bool:
+    """Whether a field lists or counts the calls that were made, as `tools_used` does."""
+    return bool(_TALLY.fullmatch(field))
+
+
 def could_hold_action(value: object) -> bool:
     """Of something that no reader knows: whether its kind, or any field in it that has a value, speaks of one."""
     return any(
-        _speaks_of_action(name[:100])
-        or (name in _KIND_FIELDS and type(field) is str and _speaks_of_action(field[:100]))
+        speaks_of_action(name[:100]) or (name in _KIND_FIELDS and type(field) is str and speaks_of_action(field[:100]))
         for name, field in _filled_fields(value)
     )
 

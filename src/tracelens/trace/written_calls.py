@@ -1,4 +1,7 @@
-"""Calls that an agent wrote as text, for a harness of its own to carry out, and that no reader made calls of."""
+"""Calls that an agent wrote as text, for a harness of its own to carry out, and that no reader made calls of.
+
+Every such harness has a notation of its own, so these patterns look for what the notations share.
+"""
 
 import re
 from bisect import bisect_left
@@ -7,37 +10,68 @@ from itertools import pairwise
 from tracelens.trace.model import Gap, Message, Trace
 from tracelens.trace.tools import HARNESSES
 
+_TOOL = r"(?:name|tool|tool_name|function|action)"
+_ARGUMENTS = r"(?:arguments|args|parameters|params|input|(?:tool|action)_(?:input|args))"
 # These mark a call even when nothing follows.
-_TAGGED = re.compile(
-    r"""<(?:\w+:)?(?:tool_calls?|tool_use|tool_code|function_?calls?|use_mcp_tool|execute_\w+)>
-    | <(?:function|tool)= | <(?:\w+:)?(?:invoke|function|tool)\ name=
-    | <\|(?:python_tag|tool_calls?\w*|call)\|> | <.tool.calls?.begin
-    | \[TOOL_(?:CALLS?|REQUEST)\] | ```(?:tool_code|tool_call) | Action\ Input\W{0,2}:
-    | <<<<<<<\ SEARCH\r?\n | exitcode:\ \d+\ \(execution | Tool(?:UseBlock|Call)\((?:id|name)=
-    | "type"\s*:\s*"(?:tool_use|tool[_-]call|function_call)" | "(?:tool_calls|functionCall)"\s*:\s*[\[{]\s*[{"]
-    | \{\s*"(?:name|tool|tool_name|function)"\s*:\s*"[^"\n]{1,200}"\s*,\s*"(?:arguments|args|parameters|tool_input)"\s*:
+_MARKED = re.compile(
+    rf"""
+    # Tags and a model's special tokens
+      <(?:\w+:)?(?:\w{{0,20}}(?:tool|function)_?(?:calls?|use|code|input)\w{{0,20}}|use_mcp_tool|execute_\w+|end_code)>
+    | <(?:function|tool)= | <(?:\w+:)?(?:invoke|function|tool)\ name= | <\w{{1,20}}Action\ type= | <tool>
+    | <\|(?:python_tag|tool_calls?\w*|call)\|> | <.tool.calls?.begin | <details\ type="tool_calls"
+    | </\w{{1,40}}>\s*<(?:observation|information|tool_response|tool_result)> | \ to=functions\. | ✿FUNCTION✿
+    # Labels
+    | \[(?i:tool[\ _](?:calls?|request|use))[\]:] | \[\[\ \#\#\ next_tool_name | Calling\ tools:\n
+    | Action\ Input\W{{0,2}}: | Thought[\ \d*]{{0,5}}:.{{0,2000}}\n+\W{{0,4}}Action[\ \d*]{{0,5}}:
+    | \nObservation[\ \d]{{0,4}}:.{{0,2000}}\n+(?:Thought|Final\ Answer)[\ \d]{{0,4}}:
+    # Code, edits and their results
+    | ```(?:tool_code|tool_call) | \nfinal_answer\( | <<<<<<<\ SEARCH\r?\n | exitcode:\ \d+\ \(execution
+    | Tool(?:UseBlock|Call)\((?:id|name)=
+    # JSON
+    | "type"\s*:\s*"(?:tool_use|tool[_-]call|function_call)" | "(?:tool_calls|functionCall)"\s*:\s*[\[{{]\s*[{{"]
+    | "{_TOOL}"\s*:\s*"[\w.:/ -]{{1,200}}"\s*,\s*"{_ARGUMENTS}"\s*:\s*(?:\{{|"\{{)
+    | "arguments"\s*:\s*"?\{{ | "(?:tool|action)_input"\s*:
     """,
     re.VERBOSE,
+)
+# Looking for these first is many times quicker than the search, and most texts have none.
+_IN_EVERY_MARK = (
+    *("<", "[", '":', '" :', "```tool", "Action", "Observation", "to=", "✿"),
+    *("Calling tools", "final_answer", "exitcode", "ToolCall", "ToolUse"),
 )
 _MACHINE_REPLY = re.compile(
     r"""(?i)\s*(?: <(?:tool|function)[_-]?(?:response|result|output)s?\b | <(?:observation|returncode|output|result)>
-    | \W{0,4}(?:observation|exit\ ?code|(?:tool|function|execution|api|code)[\ _](?:result|output|response)s?)\b
+    | \W{0,4}(?:observation|exit\ ?code|(?:tool|function|command|execution|api|code)[\ _](?:result|output|response)s?)\b
       [^\n:]{0,80}:
+    | \W{0,4}(?:result|output|stdout): | (?:tool|function|command)\ \S{1,200}\ (?:called|returned|executed|failed)\b
     | \[[^\n]{1,300}\]\ result: )""",
     re.VERBOSE,
 )
-# These are calls only if they get a reply.
-_COMMAND = re.compile(
-    r"""```[\ \t]*(?:\w*bash\w*|sh|zsh|shell|console|powershell|cmd)[\ \t]*\r?\n | ```\s*\Z | \n\W{0,4}Action\W{0,2}:
-    | </(?!(?:answer|final_answer|response|reply|message|output|think|thinking|thought|reasoning)>)[\w-]{3,40}>\s*\Z
-    """,
+_PERSONS_REPLY = re.compile(r"(?i)\s*(?:thank(?:s| you)\b.{0,300}|(?:and|but|can|could|how|what|why)\b.{0,300}\?)\s*")
+# Something that a program could carry out: fenced code, an element, an object, a function's call or a labelled line.
+_NOTATION = re.compile(
+    r"""``` | <[\w-]{3,40}\ [^<>]{0,2000}/> | \{\s*["']\w{1,80}["']\s*: | \w\((?:\w{1,80}=|["'\d)])
+    | </(?!(?:answer|final_answer|response|reply|message|output|think|thinking|thought|reasoning)>)[\w-]{3,40}>
+    | (?im:^\W{0,4}(?:action|tool|call|command|function)[\ \d*]{0,5}:)""",
     re.VERBOSE,
 )
-_NOTHING_BUT_A_CALL = re.compile(
-    r"""\s*(?: \W{0,4}Action\W{0,2}: | \[?[\w.]{1,80}\((?s:.*)\)\]?\s*\Z
-    | [\[{](?s:.*?)"(?:action|tool|tool_name|command|commands|function)"\s*: )""",
+# An answer that is nothing but a call, or ends in one.
+_ENDS_IN_A_CALL = re.compile(
+    r"""(?s)\s*(?: \[?[\w.]{1,80}\(.*\)\]? | \{.*"(?:actions?|commands)"\s*:\s*\[\s*\{.*
+    | .*</\w{1,40}>\s*</(?!final_answer)[a-z]{1,20}_\w{1,40}> )\s*""",
     re.VERBOSE,
 )
+
+
+def tagged_call(text: str) -> str | None:
+    """The text from the first mark of a call onwards."""
+    found = _MARKED.search(text) if any(map(text.__contains__, _IN_EVERY_MARK)) else None
+    return text[found.start() :] if found else None
+
+
+def is_machine_reply(text: str) -> bool:
+    """Whether it opens as a harness's report of what a call gave."""
+    return bool(_MACHINE_REPLY.match(text))
 
 
 def written_call(trace: Trace) -> Gap | None:
@@ -47,7 +81,7 @@ def written_call(trace: Trace) -> Gap | None:
         return None
     issued: list[int] = []
     for message, after in pairwise([*trace.messages, None]):
-        if message and message.role == "agent" and _reads_as_a_call(message, after, bool(trace.calls)):
+        if message and message.role == "agent" and _reads_as_a_call(message.text, after, bool(trace.calls)):
             issued = issued or [call.issued for call in trace.calls]
             latest = bisect_left(issued, after.tick) - 1 if after else len(issued) - 1
             returned = trace.calls[latest].returned if latest >= 0 else -1
@@ -56,22 +90,12 @@ def written_call(trace: Trace) -> Gap | None:
     return None
 
 
-def tagged_call(text: str) -> str | None:
-    """The text from the first mark of a call onwards."""
-    found = (
-        _TAGGED.search(text)
-        if "<" in text or "{" in text or "[T" in text or "Action" in text or "```tool" in text
-        else None
-    )
-    return text[found.start() :] if found else None
-
-
-def _reads_as_a_call(message: Message, after: Message | None, has_calls: bool) -> bool:
+def _reads_as_a_call(text: str, after: Message | None, has_calls: bool) -> bool:
     """An agent that has real tools, and shows a command, is most likely showing it to a person."""
-    if _TAGGED.search(message.text):
+    if tagged_call(text):
         return True
-    if after is None or after.role != "user":
-        return False
-    if _MACHINE_REPLY.match(after.text):
-        return True
-    return not has_calls and bool(_COMMAND.search(message.text) or _NOTHING_BUT_A_CALL.match(message.text))
+    if after is None:
+        return not has_calls and bool(_ENDS_IN_A_CALL.fullmatch(text))
+    if is_machine_reply(after.text):
+        return not has_calls or bool(_NOTATION.search(text))
+    return not has_calls and bool(_NOTATION.search(text)) and not _PERSONS_REPLY.fullmatch(after.text)

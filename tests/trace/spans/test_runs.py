@@ -267,11 +267,22 @@ def test_a_later_turn_does_not_repeat_the_calls_of_an_earlier_trace():
     assert [([call.tool for call in trace.calls], trace.gaps) for trace in traces] == [(["get"], []), (["put"], [])]
 
 
-def test_a_run_that_is_split_over_traces_is_incomplete_in_each():
-    later = says("m", 5, sent=told(LONG, "get", {}, "A"), text="Done.", parent=None, trace="t2")
-    begun, resumed = read(otlp(says("m", 1, (LONG, "get", {}), parent=None), later))
-    assert "goes on in another trace" in begun.gaps[0].reason
-    assert "began in another trace" in resumed.gaps[0].reason
+def test_traces_that_a_call_ties_together_are_one_run():
+    first = says("m", 1, (LONG, "get", {}), parent=None)
+    second = says("m", 5, (OTHER, "put", {}), sent=told(LONG, "get", {}, "A"), parent=None, trace="t2")
+    tool = tool_span(OTHER, 7, 8, "put", result="B", trace="t3")
+    history = [*told(LONG, "get", {}, "A"), *told(OTHER, "put", {}, "B")]
+    last = says("m", 9, sent=history, text="Done.", parent=None, trace="t4")
+    (run,) = read(otlp(last, tool, second, first))
+    assert (outline(run), run.answer, run.gaps) == ([("get", "ok", "A"), ("put", "ok", "B")], "Done.", [])
+    assert run.key == read(otlp(first))[0].key
+
+
+def test_another_trial_that_uses_the_same_call_id_is_a_run_of_its_own():
+    again = says("m", 5, (LONG, "get", {}), parent=None, trace="t2")
+    tool = tool_span(LONG, 7, 8, "get", result="A", parent="m", trace="t2")
+    traces = read(otlp(says("m", 1, (LONG, "get", {}), parent=None), again, tool))
+    assert [outline(trace) for trace in traces] == [[("get", "pending", None)], [("get", "ok", "A")]]
 
 
 def test_a_run_is_cut_short_by_an_error_or_a_limit_that_it_did_not_recover_from():
@@ -307,3 +318,8 @@ def test_what_may_be_a_call_and_is_not_understood_is_a_gap(strange):
 def test_a_trace_whose_root_was_never_exported_is_incomplete():
     (trace,) = read(otlp(says("m", 1, ("a", "get", {})), ran("t", 2, 3, "get", "{}", "A")))
     assert [gap.at_end for gap in trace.gaps] == [True]
+
+
+@pytest.mark.parametrize("kind", [{"span.kind": "tool"}, {"acme.span.type": "TOOL"}, {"span_type": "Function"}])
+def test_a_span_whose_unknown_convention_calls_it_a_tool_is_a_gap(kind):
+    assert "'drop'" in run_of(says("m", 1, text="Done."), span("drop", 2, 3, kind, "root")).gaps[0].reason

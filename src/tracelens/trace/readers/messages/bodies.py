@@ -8,10 +8,12 @@ from msgspec import Struct
 from tracelens.trace.content import string
 from tracelens.trace.documents import is_list
 from tracelens.trace.logfile import BARE_LIST, Record
+from tracelens.trace.readers.messages.context import declared_tools
 from tracelens.trace.readers.messages.dialects import anthropic, bedrock, gemini, openai_chat, responses
 from tracelens.trace.readers.messages.parsing import instructions_in, parse_candidate
 from tracelens.trace.readers.messages.parts import Parsed, either
 from tracelens.trace.shapes import could_hold_action, names_an_expectation
+from tracelens.trace.written_calls import tagged_call
 
 # A proxy's or a recorder's pair, a LangSmith run, and LangGraph's snapshot and checkpoint.
 _WRAPPERS = ("request", "inputs", "response", "outputs", "values", "channel_values")
@@ -79,11 +81,19 @@ def suspect_field(record: Record, found: Sequence[Body]) -> str | None:
     read = {id(part) for body in found for part in (body.fields, body.sent, body.received) if part is not None}
     for holder in (record, *(body.fields for body in found if body.fields is not record)):
         for name, value in holder.items():
-            if (type(value) is dict or is_list(value)) and name not in _ACCOUNTED_FOR and id(value) not in read:
+            if name not in _ACCOUNTED_FOR and id(value) not in read and not names_an_expectation(name):
                 inner = value.get("body") if type(value) is dict else None
-                if id(inner) not in read and not names_an_expectation(name) and could_hold_action({name: value}):
+                if id(inner) not in read and _may_hold_calls(name, value):
                     return name
     return None
+
+
+def _may_hold_calls(name: str, value: object) -> bool:
+    if type(value) is str:
+        return bool(tagged_call(value))
+    if (tools := declared_tools(value)) and all(tool.schema and "type" in tool.schema for tool in tools):
+        return False
+    return (type(value) is dict or is_list(value)) and could_hold_action({name: value})
 
 
 def _bodies(record: Record) -> Iterator[Body]:

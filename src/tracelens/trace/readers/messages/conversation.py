@@ -5,6 +5,7 @@ from tracelens.trace.model import Call
 from tracelens.trace.readers.messages.context import failure_of, tokens_in
 from tracelens.trace.readers.messages.dialects import anthropic, gemini, responses
 from tracelens.trace.readers.messages.parts import (
+    Boundary,
     Instructions,
     Parsed,
     Part,
@@ -15,6 +16,7 @@ from tracelens.trace.readers.messages.parts import (
     Unread,
 )
 from tracelens.trace.readers.messages.unanswered import Unanswered
+from tracelens.trace.written_calls import is_machine_reply
 
 # In these, one response may be several messages, and it ends where the next input begins.
 _RESPONSE_IN_PIECES = (anthropic.NAME, responses.NAME)
@@ -37,7 +39,9 @@ class Conversation:
     def hear(self, message: Parsed) -> None:
         builder, at = self.builder, message.at
         if message.role == "system":
-            self.instruct("\n".join(part.text for part in message.parts if type(part) is Text))
+            self.instruct(text := "\n".join(part.text for part in message.parts if type(part) is Text))
+            if builder.trace.messages and is_machine_reply(text):
+                builder.unread("a tool's result in a system message")
             return
         if message.role == "agent" and message.parts:
             if (message.dialect or builder.trace.format) not in _RESPONSE_IN_PIECES:
@@ -152,3 +156,5 @@ class Conversation:
             self._settle_in_place(message.at)
             self._say(message, words)
             self._response += 1
+            if type(part) is Boundary:
+                self.builder.say("user", part.user_text, message.at)

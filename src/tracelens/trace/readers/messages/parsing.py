@@ -90,7 +90,13 @@ def _with_role(raw: Record) -> Parsed:
             _add_other_fields(message, raw)
         if "type" in raw and raw["type"] not in (None, "message", "text", raw["role"]):
             message.parts = [*message.parts, Unread(f"a message of the type {raw['type']!r}")]
+        if raw.get("recipient") not in (None, "all", "user"):
+            message.parts = [*message.parts, Unread(f"a message to {raw['recipient']!r}")]
         message.stop = raw.get("stop_reason") or raw.get("finish_reason")
+    elif "tool_responses" in raw:  # its roles are as one agent saw them, so who said what cannot be told
+        message.parts = [*message.parts, Unread("a message of AutoGen's")]
+    if raw.get("summary") is True:  # the AI SDK's mark
+        message.parts = [Summary(), *message.parts]
     if "timestamp" in raw:
         message.at = seconds(raw["timestamp"])
     return message

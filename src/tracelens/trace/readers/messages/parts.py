@@ -62,6 +62,9 @@ class Instructions(Struct, gc=False):
 class Boundary(Struct, gc=False):
     """One model response ends and the next begins, inside a single message."""
 
+    user_text: str = ""
+    """What the user said in between."""
+
 
 class Summary(Struct, gc=False):
     """It stands in for earlier messages, which the log may no longer have."""

@@ -108,6 +108,7 @@ _PAUSE = re.compile(r"(?:\w+\.)*(GraphInterrupt|NodeInterrupt|InterruptException
 _HANDOVER = re.compile(r"(?:\w+\.)*ParentCommand\b")
 _NO_SUCH_TOOL = re.compile(r"Tool not found: (?:\{'tool_name': ')?([^']+)")
 _HOSTED_TOOLS = ("web_search", "file_search", "code_interpreter", "image_generation", "hosted_mcp", "tool_search")
+_NAMES_A_KIND = re.compile(r"(?i)(type|kind)$").search
 _ACTION = re.compile(r"(?<![a-z])(tool|tools/call|function[ _.]?call|action)(?![a-z])|[a-z]Tool(?![a-z])|Tool[A-Z]")
 
 
@@ -160,8 +161,9 @@ def tool_name(span: Span) -> str | None:
 
 def could_be_a_call(span: Span) -> bool:
     """Of a span that no convention claims: whether its name, its kind or an attribute speaks of a tool."""
-    names = [span.name, *span.attributes, *(str(span.attributes.get(name, "")) for name in KIND)]
-    return span.is_trimmed or any(map(_speaks_of_a_tool, [*names, *(str(event.name) for event in span.events)]))
+    kinds = [str(kind).lower() for name, kind in span.attributes.items() if name in KIND or _NAMES_A_KIND(name)]
+    names = [span.name, *span.attributes, *kinds, *(str(event.name) for event in span.events)]
+    return span.is_trimmed or "function" in kinds or any(map(_speaks_of_a_tool, names))
 
 
 @lru_cache(maxsize=4096)

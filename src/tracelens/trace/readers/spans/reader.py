@@ -1,4 +1,4 @@
-"""Spans, in any container and any convention. Each trace of an agent is a run."""
+"""Spans, in any container and any convention. Each trace of an agent is a run, or goes on with one."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
@@ -7,12 +7,11 @@ from tracelens.errors import LogError
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile
-from tracelens.trace.model import Gap, Trace
+from tracelens.trace.model import Trace
 from tracelens.trace.readers.spans.containers import found_in, holds_spans
 from tracelens.trace.readers.spans.span import Doubt, Found, LoggedEvent, Span
 
 FORMAT = "otel"
-_ONE_TRACE = "; put one span around the whole run, so that it is one trace"
 
 
 def recognises(log: LogFile) -> bool:
@@ -34,27 +33,17 @@ def _found_in_records(log: LogFile) -> Iterator[Found]:
 
 
 def runs_in(log: LogFile, contents: Iterable[Found]) -> Iterator[Trace]:
-    # This module is also asked about logs of other formats, which need none of these.
-    from tracelens.trace.readers.spans.conventions import interpret
-    from tracelens.trace.readers.spans.run import Run
-    from tracelens.trace.readers.spans.tree import Tree
+    from tracelens.trace.readers.spans.conventions import interpret  # logs of other formats do not need it
 
-    file, traces, earlier = _File(contents), [], set[Hashable]()
-    left_open: dict[str | None, Trace] = {}
-    for trace_id, spans in sorted(file.traces.items(), key=lambda item: _start(item[1])):
+    file = _File(contents)
+    for spans in file.traces.values():
         for span in spans.values():
             interpret(span)
-        if (run := Run(Tree(spans), earlier)).is_an_agents:
-            builder = TraceBuilder(log.name, FORMAT)
-            # Spans are in no order, so what is missing may come anywhere, even last.
-            for reason in dict.fromkeys([*file.doubts[None], *file.doubts[trace_id]]):
-                builder.gap(reason, at_end=True)
-            for begun in [left_open.pop(call) for call in run.calls_taken_up if call in left_open][:1]:
-                begun.gaps.append(Gap(f"the run goes on in another trace{_ONE_TRACE}", _last_tick(begun), at_end=True))
-                builder.gap(f"the run began in another trace{_ONE_TRACE}")
-            run.report(builder)
-            traces.append(_timed(builder.finish(FORMAT, trace_id), spans))
-            left_open |= dict.fromkeys(run.open_calls, traces[-1])
+    traces, sequels = _runs(log, file)
+    if sequels:
+        for sequel, first in sequels.items():
+            file.join(sequel, first)
+        traces, _ = _runs(log, file)
     if not traces:
         cause = next((f" ({reason})" for reason in file.doubts[None]), "")
         raise LogError(
@@ -64,8 +53,30 @@ def runs_in(log: LogFile, contents: Iterable[Found]) -> Iterator[Trace]:
     return numbered(traces)
 
 
-def _last_tick(trace: Trace) -> int:
-    return max(call.issued for call in trace.calls)
+def _runs(log: LogFile, file: "_File") -> tuple[list[Trace], dict[str, str]]:
+    """A run for each trace. With them, the traces that take up a call which an earlier one left open, as after a pause
+    for approval, and for each of those the trace in which its run began."""
+    from tracelens.trace.readers.spans.run import Run
+    from tracelens.trace.readers.spans.tree import Tree
+
+    traces, sequels, earlier = [], dict[str, str](), set[Hashable]()
+    left_open: dict[str, str] = {}
+    for trace_id, spans in sorted(file.traces.items(), key=lambda item: _start(item[1])):
+        if not (run := Run(Tree(spans), earlier)).is_an_agents:
+            continue
+        builder = TraceBuilder(log.name, FORMAT)
+        # Spans are in no order, so what is missing may come anywhere, even last.
+        for reason in dict.fromkeys([*file.doubts[None], *file.doubts[trace_id]]):
+            builder.gap(reason, at_end=True)
+        run.report(builder)
+        traces.append(_timed(builder.finish(FORMAT, trace_id), spans))
+        if left_open:
+            if begun := [left_open[call] for call in sorted(run.calls_taken_up & left_open.keys())]:
+                sequels[trace_id] = begun[0]
+            for call in run.answered_calls:
+                left_open.pop(call, None)
+        left_open |= dict.fromkeys(run.open_calls, sequels.get(trace_id, trace_id))
+    return traces, sequels
 
 
 def _start(spans: dict[str, Span]) -> int:
@@ -103,3 +114,10 @@ class _File:
                 owner.events.append(event)
             elif event.name.startswith("gen_ai."):
                 self.doubts[None].append("the log holds a model's message whose span is missing")
+
+    def join(self, sequel: str, first: str) -> None:
+        """Moves one trace's spans into another. A span's id is unique only in its own trace."""
+        for span in self.traces.pop(sequel).values():
+            span.id, span.parent = f"{sequel}/{span.id}", span.parent and f"{sequel}/{span.parent}"
+            self.traces[first][span.id] = span
+        self.doubts[first] += self.doubts[sequel]

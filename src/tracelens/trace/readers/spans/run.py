@@ -46,12 +46,19 @@ class Run:
         """The ids of the calls that have no result when the trace ends."""
         asks = (ask for turn in self._dialogue.turns for ask in turn.asks if not ask.reply)
         open = (ask for ask in asks if ask not in self._joined or self._joined[ask].execution.is_paused)
-        return [ask.request.id for ask in open if is_unique(ask.request.id)]
+        paused = (run.id for run in self._executions if run.is_paused)
+        return [name for name in (*(ask.request.id for ask in open), *paused) if name and is_unique(name)]
 
     @property
-    def calls_taken_up(self) -> set[str | None]:
-        """The ids of the calls that this trace runs or answers, wherever they were asked for."""
-        return self._dialogue.answered | {run.id for run in self._executions}
+    def answered_calls(self) -> set[Any]:
+        """The ids of the calls whose results the model was told."""
+        return self._dialogue.answered
+
+    @property
+    def calls_taken_up(self) -> set[Any]:
+        """The ids of the calls that this trace runs or answers, and did not itself ask for."""
+        own = {ask.request.id for turn in self._dialogue.turns for ask in turn.asks}
+        return (self.answered_calls | {run.id for run in self._executions}) - own
 
     @property
     def is_an_agents(self) -> bool:

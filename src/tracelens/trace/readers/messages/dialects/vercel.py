@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tracelens.trace.content import Outcome, parse_arguments
+from tracelens.trace.content import Outcome, parse_arguments, text_of
 from tracelens.trace.logfile import Record
 from tracelens.trace.outcomes import unwrapped
 from tracelens.trace.readers.messages.parts import (
@@ -62,6 +62,7 @@ PARTS: PartTable = {
     "dynamic-tool": ui_call,
     "tool-invocation": lambda part: ui_call(part["toolInvocation"]),
     "step-start": lambda part: (Boundary(),),
+    "steering-message": lambda part: (Boundary(text_of(part["parts"])),),
     # A refused approval comes back as a result as well.
     **passed_over("tool-approval-request tool-approval-response"),
     **passed_over("redacted-reasoning reasoning-file source source-url source-document"),
