@@ -13,7 +13,6 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
-from tracelens.cli.output import complain
 from tracelens.errors import TracelensError, suggest
 
 # Each is the module of that name in this package, which has a `command`: a function, or a Typer of subcommands.
@@ -114,6 +113,8 @@ def _drop_stdout() -> None:
 
 
 def _exit_with(problem: str) -> NoReturn:
+    from tracelens.cli.output import complain  # it brings in the masker, which --help can do without
+
     with suppress(OSError):
         complain(problem)
     raise typer.Exit(2) from None
@@ -153,6 +154,7 @@ def _top(
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # Python's own 700 has it search the modules for garbage again and again as they load
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="tracelens")

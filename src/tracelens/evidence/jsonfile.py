@@ -12,7 +12,7 @@ import msgspec
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
 from tracelens.evidence.model import Truth
-from tracelens.jsondata import encode
+from tracelens.jsondata import decode, encode
 from tracelens.trace.limits import MAX_DEPTH, too_deep
 
 
@@ -24,9 +24,9 @@ def read_truth_file(path: Path) -> Truth:
 def truth_from(data: Mapping[str, object]) -> Truth:
     """What a file with this data would give. A date becomes its ISO text, and a Decimal a number."""
     try:
-        if too_deep([value := json.loads(json.dumps(data, allow_nan=False, default=_as_json))]):
+        text = json.dumps(data, ensure_ascii=False, allow_nan=False, default=_as_json)
+        if too_deep([value := decode(text.encode())]):
             raise RecursionError
-        encode(value)
     except RecursionError:
         raise TracelensError(f"truth: nested deeper than the limit of {MAX_DEPTH}") from None
     except (TypeError, ValueError) as error:

@@ -1,6 +1,7 @@
 """A RunResult as the line that `tracelens check --json` prints, and back. docs/ci.md lists the fields."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from tracelens.suite.schema import Layer, Severity
 from tracelens.trace.model import Gap, Trace, Usage
 
 VERSION = 1
+_BATCH = 1000
 _QUESTION_NOT_SAVED = Question("", None, None)
 
 
@@ -85,9 +87,16 @@ def to_json(result: RunResult) -> bytes:
         usage=trace.usage,
         duration=trace.duration,
         truth_delay=result.truth_delay,
-        checks=[_fields_of(check, result, group_of) for check in result.checks],
+        checks=[],
     )
-    return msgspec.json.encode(fields)
+    # The checks are written in batches, so that a large run is never held in both forms.
+    line = BytesIO()
+    line.write(msgspec.json.encode(fields).removesuffix(b"]}"))
+    for start in range(0, len(result.checks), _BATCH):
+        batch = [_fields_of(check, result, group_of) for check in result.checks[start : start + _BATCH]]
+        line.write(b"," * bool(start) + msgspec.json.encode(batch)[1:-1])
+    line.write(b"]}")
+    return line.getvalue()
 
 
 def _fields_of(check: Check, result: RunResult, group_of: dict[str, str]) -> _CheckFields:

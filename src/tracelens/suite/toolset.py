@@ -13,6 +13,7 @@ from tracelens.trace.model import Call
 class ToolSet:
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self.patterns = [re.sub(r"^mcp__(.+?)__", r"\1/", pattern) for pattern in patterns]
+        self.bare_names = [_bare_name(pattern) for pattern in self.patterns]
         self._answers: dict[tuple[str | None, str, str], bool] = {}
 
     def __contains__(self, call: Call) -> bool:
@@ -43,9 +44,8 @@ class ToolIndex:
         self._by_name: dict[str | None, list[ToolSet]] = defaultdict(list)
         self._answers: dict[tuple[str | None, str, str], list[ToolSet]] = {}
         for tools in dict.fromkeys(toolsets):
-            for pattern in tools.patterns:
-                plain = pattern not in ("shell", "file_edit", "apply_patch") and set(pattern).isdisjoint("*?[")
-                self._by_name[pattern.rpartition("/")[2] if plain else None].append(tools)
+            for name in tools.bare_names:
+                self._by_name[name].append(tools)
 
     def holding(self, call: Call) -> list[ToolSet]:
         tool = call.server, call.tool, call.kind
@@ -61,6 +61,12 @@ class ToolIndex:
             for tools in self.holding(call):
                 held[tools].append(call)
         return held
+
+
+def _bare_name(pattern: str) -> str | None:
+    """Without its server. None for a pattern that tools of many names can match."""
+    is_plain = pattern not in ("shell", "file_edit", "apply_patch") and set(pattern).isdisjoint("*?[")
+    return pattern.rpartition("/")[2] if is_plain else None
 
 
 def _common_name(call: Call) -> str | None:

@@ -17,6 +17,7 @@ _BULK = frozenset(
     | {"resourceSpans", "scopeSpans", "spans", "batches", "observations"}
 )
 
+_decoded = msgspec.json.Decoder().decode_lines
 _values = msgspec.json.Decoder(msgspec.Raw).decode_lines
 _elements = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -93,8 +94,11 @@ def is_list(value: object) -> TypeGuard[Sequence[Any]]:
 def values_in(data: bytes) -> Sequence[Any]:
     """The values that follow one another in a file, a list counting as its elements. Raises ValueError."""
     try:
-        parts = [part for raw in _values(data) for part in (_elements(raw) if _opens_with(raw, b"[") else [raw])]
-        return LazyList(parts) if len(data) >= BLOCK else [decode(bytes(part)) for part in parts]
+        if len(data) < BLOCK:
+            return [part for value in _decoded(data) for part in (value if type(value) is list else [value])]
+        return LazyList(
+            [part for raw in _values(data) for part in (_elements(raw) if _opens_with(raw, b"[") else [raw])]
+        )
     except (msgspec.DecodeError, RecursionError):
         value = decode(data)  # it is more lenient, and says where a fault is
         return value if type(value) is list else [value]

@@ -17,7 +17,9 @@ def as_json(run: object, name: str) -> bytes:
         return bytes(run)
     try:
         run = _conversation_of(run)
-        return _encode([_conversation_of(one) for one in run] if type(run) in (list, tuple) else run)
+        return _encode(
+            [one if type(one) is dict else _conversation_of(one) for one in run] if type(run) in (list, tuple) else run
+        )
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         raise LogError(f"{name}: it cannot be turned into JSON: {error}") from None
 

@@ -1,6 +1,7 @@
 """One reader for each log format, told apart by content."""
 
 from collections.abc import Iterator
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
@@ -96,11 +97,16 @@ def _by_our_readers(log: LogFile, in_folder: bool = False) -> list[Trace]:
     return traces
 
 
+@cache
+def _reader(name: str) -> Reader:
+    return cast(Reader, import_module(f"{__name__}.{name}"))
+
+
 def _reader_for(log: LogFile, in_folder: bool) -> Reader:
     if in_folder and log.folder.name == "tool-results":
         raise PartOfAnotherLog(f"{log.name}: a tool's result, which is part of another log")
     for name in _READERS:
-        reader = cast(Reader, import_module(f"{__name__}.{name}"))
+        reader = _reader(name)
         try:
             if not reader.recognises(log):
                 continue
