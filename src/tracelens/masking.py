@@ -294,6 +294,11 @@ def credential_in(text: str) -> str | None:
     return None
 
 
+def may_hold_environment_secret(text: str) -> bool:
+    """Whether one of them starts anywhere in the text, which may have been cut or wrapped since."""
+    return any(one[: 2 * _SHORTEST] in text for secret in environment_secrets() for one in _spellings(secret))
+
+
 @lru_cache(maxsize=256)
 def _spellings(secret: str) -> frozenset[str]:
     """As it is, and as a URL or a JSON text may have it."""

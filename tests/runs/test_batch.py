@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -56,19 +55,15 @@ def compute(inputs, http):
 """
 
 
-@pytest.mark.parametrize("own_executor", [False, True])
-def test_each_truth_is_taken_once_and_outside_the_workers(suite, tmp_path, own_executor):
+def test_each_truth_is_taken_once_and_outside_the_workers(suite, tmp_path):
     suite.write_text('inputs: {day: integer}\ntruth: truth.py\nsteps: [{id: s, call: put, args: {n: "{{ truth.n }}"}}]')
     Path("truth.py").write_text(COUNTING_TRUTH)
     Path("runs").mkdir()
     for n in range(70):
         calls = [{"tool": "put", "args": {"n": n % 7 if n != 40 else -1}, "result": "ok"}]
         Path(f"runs/{n:02}.json").write_text(json.dumps({"inputs": {"day": n % 7}, "calls": calls}))
-    # Workers that start afresh inherit nothing, as those of a cluster would not.
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        checker = Checker(CheckOptions(str(suite)))
-        batch = Batch([Path("runs")], checker, summarise, jobs=2, executor=pool if own_executor else None)
-        assert [one.verdict for one in batch.results()] == ["pass"] * 40 + ["fail"] + ["pass"] * 29
+    batch = Batch([Path("runs")], Checker(CheckOptions(str(suite))), summarise, jobs=2)
+    assert [one.verdict for one in batch.results()] == ["pass"] * 40 + ["fail"] + ["pass"] * 29
     assert Path("asked").read_text().split() == list("0123456")
 
 

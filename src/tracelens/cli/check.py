@@ -6,7 +6,7 @@ import typer
 
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import Jobs, MarkdownFile, prepare_outputs, watching
+from tracelens.cli.batches import ClusterAddress, Jobs, MarkdownFile, prepare_outputs, watching
 from tracelens.cli.verdicts import JUnitOption, Verdicts
 from tracelens.render.story import EVERYTHING, Limits
 from tracelens.runs.batch import Batch
@@ -24,6 +24,7 @@ def command(
     junit: JUnitOption = None,
     markdown: MarkdownFile = None,
     jobs: Jobs = None,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Evaluate runs without the app.
 
@@ -33,7 +34,7 @@ def command(
     readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
     limits = EVERYTHING if everything else Limits()
     with Verdicts(as_json=as_json, junit=junit, text=limits if readable and not quiet else None) as verdicts:
-        batch = Batch(paths, make_checker(asked), verdicts.wanted.render, jobs=jobs)
+        batch = Batch(paths, make_checker(asked), verdicts.wanted.render, jobs=jobs, cluster=cluster)
         with watching(batch) as (results, progress):
             for result in results:
                 progress.clear(for_stdout=not isinstance(result, Unchecked))

@@ -10,7 +10,7 @@ from tracelens.analysis.compare.result import ALPHA, exit_status
 from tracelens.analysis.sample import collect_sides
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
+from tracelens.cli.batches import ClusterAddress, HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
 from tracelens.cli.documents import publish
 from tracelens.cli.output import complain
 from tracelens.render.comparison import comparison_document
@@ -38,6 +38,7 @@ def command(
     markdown: MarkdownFile = None,
     html: HtmlFile = None,
     jobs: Jobs = None,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Fail if a new set of runs is worse than an old one.
 
@@ -46,7 +47,7 @@ def command(
     """
     prepare_outputs(markdown, html, as_json=as_json)
     # One batch for both sides: one pool of workers, and one cap on the judge.
-    batch = Batch([old, new], make_checker(asked), summarise, takes_saved=True, jobs=jobs)
+    batch = Batch([old, new], make_checker(asked), summarise, takes_saved=True, jobs=jobs, cluster=cluster)
     with watching(batch) as (results, _):
         samples = collect_sides(batch, results)
     comparison = compare_samples(*samples, by=names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)

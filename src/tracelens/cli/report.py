@@ -9,7 +9,7 @@ from tracelens.analysis.report import make_report
 from tracelens.analysis.sample import collect, reviews_of
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
+from tracelens.cli.batches import ClusterAddress, HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
 from tracelens.cli.documents import publish
 from tracelens.cli.output import complain
 from tracelens.errors import TracelensError
@@ -38,6 +38,7 @@ def command(
     markdown: MarkdownFile = None,
     html: HtmlFile = None,
     jobs: Jobs = None,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Statistics over many runs.
 
@@ -47,7 +48,8 @@ def command(
     pair = names_in([sensitivity or ""])
     if sensitivity and len(pair) != 2:
         raise TracelensError(f"--sensitivity takes two different labels, such as variant,harness; got '{sensitivity}'")
-    with watching(Batch(paths, make_checker(asked), summarise, takes_saved=True, jobs=jobs)) as (results, _):
+    batch = Batch(paths, make_checker(asked), summarise, takes_saved=True, jobs=jobs, cluster=cluster)
+    with watching(batch) as (results, _):
         sample = collect(results)
     for problem in sample.unchecked:
         complain(problem)

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from tracelens.errors import TracelensError
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
-from tracelens.runs.finding import Run, Source, find_sources
+from tracelens.runs.finding import Run, Source, find_sources, is_own_output
 from tracelens.runs.folder.layout import STUDY_RECORD
 from tracelens.runs.saved import holds_results
 from tracelens.runs.unchecked import Unchecked
@@ -26,7 +28,7 @@ T = TypeVar("T")
 # Starting workers takes about as long as checking this many bytes of log. Even a tiny run costs something.
 _WORTH_FORKING, _WORTH_SPAWNING, _LEAST_COST = 500_000, 6_000_000, 20_000
 _RUNS_WORTH_SENDING = 60
-_PIECES_IN_A_TASK, _TASKS_AHEAD_PER_WORKER = 8, 4
+_PIECES_IN_A_TASK, _PIECES_IN_A_CLUSTERS_TASK, _TASKS_AHEAD_PER_WORKER = 8, 100, 4
 
 _Numbered = list[tuple[int, Piece]]
 """Pieces of work, each with the number of the source that it belongs to."""
@@ -42,14 +44,18 @@ class Batch(Generic[T]):
         takes_saved: bool = False,
         judged: bool = True,
         jobs: int | None = None,
-        executor: "Executor | None" = None,
+        cluster: str | None = None,
         forks: bool = True,
     ) -> None:
         """`keep` runs in the workers, so it must be picklable.
 
-        Without an `executor` the batch starts its own `jobs` workers, once there is enough work. A program that has
-        threads must not let it fork. Without `takes_saved`, the saved results of an earlier check are refused.
+        Without the address of a `cluster` the batch starts its own `jobs` workers, once there is enough work. A program
+        that has threads must not let it fork. Without `takes_saved`, the saved results of an earlier check are refused.
         """
+        if cluster is not None and checker.judge:
+            raise TracelensError("--cluster cannot be used with --judge, whose cap on requests holds for one process")
+        if cluster is not None and jobs:
+            raise TracelensError("--jobs is of no use with --cluster, which uses every worker; leave one of them out")
         if checker.options.suite:
             checker.suite()  # if it is broken, say so before any log is read
         as_saved = takes_saved and not (checker.options.suite or checker.options.judge)
@@ -59,7 +65,7 @@ class Batch(Generic[T]):
         self._sources = [source for _, sources in self._places for source in sources]
         only_saved = takes_saved and are_saved(self._sources)
         self.checker, self._work = checker, Work(checker, keep, takes_saved, judged, only_saved)
-        self._jobs, self._executor, self._forks = jobs or cores(), executor, forks
+        self._jobs, self._cluster, self._forks = jobs or cores(), cluster, forks
         self.total, self.done = len(self._sources), 0
         """How many files and run folders there are, and how many have been dealt with."""
         self.passed_over = 0
@@ -102,28 +108,37 @@ class Batch(Generic[T]):
         if self.checker.judge and self._work.judged:
             yield from self._in_threads()
             return
+        if self._cluster is not None:
+            yield from self._in_a_cluster(self._cluster)
+            return
         pieces: _Numbered = list(enumerate(self._sources))
         is_worth_it = self.is_worth_workers
         if is_worth_it and len(pieces) == 1:
             pieces = list(self._read_here())  # it may hold many runs, which are then shared out
             is_worth_it = sum(isinstance(piece, Run) for _, piece in pieces) >= _RUNS_WORTH_SENDING
-        if self._executor and not any(map(_is_pipe, self._sources)):
-            yield from self._shared_out(pieces, self._executor)
-        elif is_worth_it:
+        if is_worth_it:
             from tracelens.runs.parallel import Processes
 
             with Processes(min(self._jobs, len(pieces)), forks=self._forks) as processes:
-                yield from self._shared_out(pieces, processes)
+                yield from self._shared_out(pieces, self._work, processes, self._jobs, _PIECES_IN_A_TASK)
         else:
             for number, piece in pieces:
                 yield number, ()  # so that the source before is seen to have ended before this one is read
                 yield number, self._work.finish(piece)
 
-    def _read_here(self) -> Iterator[tuple[int, Piece]]:
+    def _read_here(self, is_for_here: Callable[[Source], bool] = lambda source: True) -> Iterator[tuple[int, Piece]]:
         for number, source in enumerate(self._sources):
-            pieces = self._work.read(source)
-            # A file that holds no run stands for itself, and gives no result.
-            yield from ((number, piece) for piece in chain([next(pieces, source)], pieces))
+            pieces = self._work.read(source) if is_for_here(source) else iter([source])
+            yield from ((number, piece) for piece in chain([next(pieces, None)], pieces))
+
+    def _in_a_cluster(self, address: str) -> Iterator[tuple[int, list[T | Unchecked]]]:
+        from tracelens.runs.cluster import Cluster
+
+        work = replace(self._work, checker=self.checker.for_other_machines())
+        with Cluster(address) as cluster:
+            # A sole file may hold many runs, which are then shared out.
+            pieces = list(self._read_here(lambda source: len(self._sources) == 1 or _is_only_ours(source)))
+            yield from self._shared_out(pieces, work, cluster, cluster.workers, _PIECES_IN_A_CLUSTERS_TASK)
 
     def _in_threads(self) -> Iterator[tuple[int, list[T | Unchecked]]]:
         """The runs wait for the judge together, and in one process, so that its cap holds for the whole command."""
@@ -140,14 +155,16 @@ class Batch(Generic[T]):
                 self.checker.stop()  # or the process could not end until the judge had answered
                 raise
 
-    def _shared_out(self, pieces: _Numbered, executor: "Executor") -> Iterator[tuple[int, list[T | Unchecked]]]:
+    def _shared_out(
+        self, pieces: _Numbered, work: Work[T], executor: "Executor", workers: int, largest_task: int
+    ) -> Iterator[tuple[int, list[T | Unchecked]]]:
         """Workers fetch no live evidence. One that lacks some hands its task back, to be sent again with it."""
         from concurrent.futures import Future
 
         from tracelens.runs.parallel import in_order
 
-        gatherer, ahead = self.checker.gatherer, self._jobs * _TASKS_AHEAD_PER_WORKER
-        size = max(1, min(_PIECES_IN_A_TASK, len(pieces) // (2 * ahead)))
+        gatherer, ahead = self.checker.gatherer, workers * _TASKS_AHEAD_PER_WORKER
+        size = max(1, min(largest_task, len(pieces) // (2 * ahead)))
         tasks = [[piece for _, piece in pieces[at : at + size]] for at in range(0, len(pieces), size)]
 
         def settled(task: list[Piece], outcome: list[list[T | Unchecked]] | Waiting) -> Future[Any]:
@@ -155,13 +172,11 @@ class Batch(Generic[T]):
                 answers = {
                     one.key: gatherer.answer(one, self.checker.suite_named(name)) for name, one in outcome.requests
                 }
-                return executor.submit(self._work.in_a_worker, task, outcome.answers | answers)
+                return executor.submit(work.in_a_worker, task, outcome.answers | answers)
             (future := Future[Any]()).set_result(outcome)
             return future
 
-        first = in_order(
-            (executor.submit(self._work.in_a_worker, one, gatherer.latest_answers()) for one in tasks), ahead
-        )
+        first = in_order((executor.submit(work.in_a_worker, one, gatherer.latest_answers()) for one in tasks), ahead)
         second = in_order(map(settled, tasks, first), ahead)
         with closing(first), closing(second):
             yield from zip((number for number, _ in pieces), chain.from_iterable(second), strict=True)
@@ -173,6 +188,12 @@ def cores() -> int:
 
 def _is_pipe(source: Source) -> bool:
     return source.named and (source.path == STDIN or source.path.is_fifo())
+
+
+def _is_only_ours(source: Source) -> bool:
+    """Whether another process would find something else under this name."""
+    is_stream = source.path.parts[:2] in (("/", "dev"), ("/", "proc"))
+    return is_stream or _is_pipe(source) or is_own_output(source.path)
 
 
 def are_saved(sources: Iterable[Source]) -> bool:

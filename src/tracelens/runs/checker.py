@@ -1,5 +1,6 @@
 """The whole pipeline for one run: choose its suite, gather its evidence, evaluate, apply waivers."""
 
+import dataclasses
 import os
 from collections import deque
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ from tracelens.runs.finding import Run
 from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.runs.unused_options import refuse_unused
 from tracelens.suite.digests import entries_digest, verdict_digest
-from tracelens.suite.loading import load_suite
+from tracelens.suite.loading import bundled_suites, load_suite
 from tracelens.suite.model import Suite
 
 
@@ -36,6 +37,8 @@ class CheckOptions:
     judge_calls: int | None = None
     """The most requests that the judge may make. None is the default cap."""
     waivers: bool = True
+    bundled_waivers: dict[str, Waivers] = field(default_factory=dict)
+    """By the bundled suite's name. They replace those in this machine's settings."""
 
     def __post_init__(self) -> None:
         """`--suite "$SUITE"` with the variable unset must not mean the default suite."""
@@ -64,13 +67,25 @@ class Checker:
     def __reduce__(self) -> tuple[Any, ...]:
         return _in_this_process, (self._token, self.options)
 
+    def for_other_machines(self) -> "Checker":
+        """It takes along the waivers in this user's settings, and no password: workers never open a database."""
+        evidence = self.options.evidence
+        evidence = dataclasses.replace(evidence, database=evidence.database and "withheld", script_env={})
+        bundled = bundled_suites() if self.options.waivers else {}
+        waivers = {name: Waivers.of(Suite(name=name, path=path)) for name, path in bundled.items()}
+        return Checker(dataclasses.replace(self.options, evidence=evidence, store=None, bundled_waivers=waivers))
+
     def suite(self, run: Run | None = None) -> Suite:
         return self.suite_named(run.suite_name(self.options.suite) if run else self.options.suite or "default")
 
     def suite_named(self, name: str) -> Suite:
         if name not in self._suites:
             suite = load_suite(name)
-            self._waivers[suite] = Waivers.of(suite) if self.options.waivers else Waivers([])
+            given = self.options.bundled_waivers
+            if suite.name in given and suite.path.resolve() == bundled_suites()[suite.name].resolve():
+                self._waivers[suite] = given[suite.name]
+            else:
+                self._waivers[suite] = Waivers.of(suite) if self.options.waivers else Waivers([])
             self._suites[name] = suite
         return self._suites[name]
 

@@ -167,7 +167,7 @@ def _is_safe_to_read(path: Path) -> bool:
         found = path.lstat()
     except OSError:
         return True  # reading it says what is wrong
-    if any(os.path.samestat(found, stream) for stream in _own_outputs()):
+    if is_own_output(path):
         return False
     if S_ISREG(found.st_mode) or S_ISDIR(found.st_mode):
         return True
@@ -178,11 +178,13 @@ def _is_safe_to_read(path: Path) -> bool:
     raise TracelensError(f"{path}: this is {kind} only if you name it")
 
 
-def _own_outputs() -> Iterator[os.stat_result]:
+def is_own_output(path: Path) -> bool:
     """`tracelens check . --json > results.jsonl` finds its own output, which is still empty."""
     for descriptor in (1, 2):
         with suppress(OSError):
-            yield os.fstat(descriptor)
+            if os.path.samestat(path.lstat(), os.fstat(descriptor)):
+                return True
+    return False
 
 
 def _runs(path: Path, traces: list[Trace], folder: "RunFolder | None" = None) -> list[Run]:

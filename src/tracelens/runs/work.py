@@ -14,8 +14,8 @@ from tracelens.runs.unchecked import Unchecked
 
 T = TypeVar("T")
 
-Piece = Source | Run | RunResult | Unchecked
-"""A piece of work: a source that has yet to be read, or something that was read from one."""
+Piece = Source | Run | RunResult | Unchecked | None
+"""A piece of work: a source that has yet to be read, or something that was read from one. None: it held no run."""
 
 
 class Waiting(NamedTuple):
@@ -54,7 +54,7 @@ class Work(Generic[T]):
                 f"{unused} cannot apply to results that are already saved; leave it out, or give the runs themselves"
             )
             yield Unchecked(cause) if unused else self.keep(piece)
-        else:
+        elif piece is not None:
             yield piece
 
     def _check(self, run: Run, gatherer: Gatherer | None) -> T | Unchecked:
