@@ -7,6 +7,7 @@ from pathlib import Path
 from tracelens.engine.engine import evaluate
 from tracelens.evidence.model import Evidence
 from tracelens.suite.loading import load_suite
+from tracelens.suite.model import Suite
 from tracelens.trace.readers import read_traces
 
 
@@ -50,7 +51,7 @@ def suite_of(text):
 def check(suite, *turns, judge=None, answer="Done.", finished=True, **evidence):
     with tempfile.TemporaryDirectory() as folder:
         (trace,) = read_traces(write_log(Path(folder, "run.jsonl"), *turns, answer=answer, finished=finished))
-    return evaluate(trace, suite_of(suite), Evidence(**evidence), judge)
+    return evaluate(trace, suite if isinstance(suite, Suite) else suite_of(suite), Evidence(**evidence), judge)
 
 
 def roots(evaluation):

@@ -27,10 +27,10 @@ def test_a_pipeline_becomes_linked_steps_with_placeholders(drafted):
     assert list(steps) == ["list_apps", "get_usage", "write_rows_staging", "run_query", "write_rows_report"]
     assert steps["get_usage"] == {
         "id": "get_usage",
-        "for_each": "{{ steps.list_apps.result.apps | map(attribute='id') | list }}",
-        "key": "{{ item }}",
+        "for_each": "{{ steps.list_apps.result.apps }}",
+        "key": "{{ item.id }}",
         "call": "get_usage",
-        "where": {"app": "{{ item }}"},
+        "where": {"app": "{{ item.id }}"},
         "args": {"start": "{{ inputs.start }}"},
         "needs": ["list_apps"],
     }
@@ -203,11 +203,6 @@ def test_an_id_from_a_result_is_followed_into_later_arguments():
         ({}, {"hosts": ["a-1", "b-2", "c-3"]}, "{{ inputs.hosts }}"),
         ({"a-1": 1, "b-2": 2, "c-3": 3}, {}, "{{ steps.hosts.result | list }}"),
         ({"items": ["a-1", "b-2", "c-3"]}, {}, "{{ steps.hosts.result['items'] }}"),
-        (
-            [{"id": name, "up": name != "d-4"} for name in ("a-1", "b-2", "c-3", "d-4")],
-            {},
-            "{{ steps.hosts.result | selectattr('up', 'eq', true) | map(attribute='id') | list }}",
-        ),
     ],
 )
 def test_for_each_takes_its_items_from_the_best_source(result, inputs, source):
@@ -222,7 +217,7 @@ def test_for_each_takes_its_items_from_the_best_source(result, inputs, source):
 @pytest.mark.parametrize(
     ("listing", "name", "source"),
     [
-        (lambda ids: [{"id": n} for n in ids], int, "{{ steps.list_all.result | map(attribute='id') | list }}"),
+        (lambda ids: [{"id": n} for n in ids], int, "{{ steps.list_all.result }}"),
         (
             lambda ids: "".join(f"f{n}.txt\n" for n in ids),
             "f{}.txt".format,
@@ -247,8 +242,8 @@ def test_entities_that_the_agent_chose_must_come_from_the_list():
 
     text = draft(good(*run(1, 2)), good(*run(1, 3, 4)), good(*run(1, 5)))
     assert verdict(text, *run(6, 7, 8, 0)) == "pass"
-    assert roots(check(text, *run(6, 77))) == ["send_reminder.arguments"]
-    assert roots(check(text, *run(6)[::-1])) == ["send_reminder.order"]
+    assert roots(check(text, *run(6, 77))) == ["send_reminder.scope"]
+    assert roots(check(text, *run(6)[::-1])) == ["send_reminder[inv-6].order"]
 
 
 def test_files_that_are_named_after_an_input_keep_their_own_steps():

@@ -11,6 +11,7 @@ from tracelens.authoring.mutate.changes import FAULTS, HARMLESS
 from tracelens.authoring.mutate.display import report_lines
 from tracelens.authoring.mutate.trial import mutate
 
+KINDS_WITHOUT_BRANCHES = [kind for kind in (*FAULTS, *HARMLESS) if kind != "branch"]
 STRICT = """
 steps:
   - {id: apps, call: list_apps}
@@ -37,7 +38,7 @@ def test_a_strict_suite_catches_every_kind_of_fault_and_flags_no_harmless_change
     passing = check(STRICT, *pipeline())
     before = deepcopy(passing.trace)
     report = mutate(passing)
-    assert {one.kind for one in report.trials} == {*FAULTS, *HARMLESS}
+    assert {one.kind for one in report.trials} == set(KINDS_WITHOUT_BRANCHES)
     assert report.tally(HARMLESS).keys() == {"ignored"}
     assert [one for one in report.trials if one.is_finding] == []
     assert passing.trace == before
@@ -119,14 +120,18 @@ def test_the_seed_decides_the_sample_and_a_small_one_covers_every_kind():
     first, again, other = (mutate(passing, seed, limit=10) for seed in (1, 1, 2))
     assert first == again
     assert first.trials != other.trials
-    assert [one.kind for one in first.trials] == [*FAULTS, *HARMLESS]
+    assert [one.kind for one in first.trials] == KINDS_WITHOUT_BRANCHES
     assert f"10 of {first.possible} changes" in next(report_lines(first))
 
 
-def test_a_long_run_gets_fewer_changes(monkeypatch):
+def test_a_long_run_gets_fewer_changes_but_one_of_each_kind_for_every_step(monkeypatch):
     passing = check(STRICT, *pipeline())
-    monkeypatch.setattr(trial, "_CHECKS_IN_ALL", 30 * (len(passing.checks) + 7))
-    assert len(mutate(passing).trials) == 30
+    every = mutate(passing).trials
+    monkeypatch.setattr(trial, "_CHECKS_IN_ALL", 1)
+    fewer = mutate(passing).trials
+    places = [[(one.kind, one.step.partition("[")[0], one.argument) for one in trials] for trials in (fewer, every)]
+    assert len(fewer) < len(every)
+    assert sorted(places[0], key=str) == sorted(set(places[1]), key=str)
 
 
 def test_the_command_reports_misses_and_its_limits(tmp_path):

@@ -1,6 +1,7 @@
 """Drafts and mutations on runs that were not written for these tests: the demo's simulated ones, and real logs."""
 
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from tracelens.authoring.mutate.changes import FAULTS, HARMLESS
 from tracelens.authoring.mutate.trial import mutate, passing_runs
 from tracelens.authoring.runs import runs_in
 from tracelens.demo.simulator import RunSpec, Simulator
+from tracelens.errors import TracelensError
 from tracelens.runs.checker import Checker, CheckOptions
 
 SKILLS = ("revenue", "productivity")
@@ -103,7 +105,11 @@ def test_the_figures_in_the_docs_are_these(skill, kind, clean, drafts):
 
 
 def test_a_draft_fails_none_of_the_real_runs_that_it_came_from(outside_data):
-    runs = list(runs_in([outside_data / "logs", outside_data / "tau/tau2/airline-gpt-4.1.json.gz"]))
+    logs = [path for path in sorted((outside_data / "logs").rglob("*.json*")) if path.name != "expected.json"]
+    runs = []
+    for path in (*logs, outside_data / "tau/tau2/airline-gpt-4.1.json.gz"):
+        with suppress(TracelensError):  # a harness's side files are no logs by themselves
+            runs += runs_in([path])
     usable = [
         GoodRun(run.trace) for run in runs if any(c.status == "ok" and not c.is_housekeeping for c in run.trace.calls)
     ]
@@ -112,4 +118,7 @@ def test_a_draft_fails_none_of_the_real_runs_that_it_came_from(outside_data):
         for evaluation in draft_suite("real", together).evaluations:
             trace = evaluation.trace
             is_whole = not trace.gaps and all(call.status != "pending" and call.args_known for call in trace.calls)
+            if trace.failure:
+                assert [root.id for root in evaluation.roots] == ["run.completion"], trace.run
+                continue
             assert evaluation.verdict in (("pass",) if is_whole else ("pass", "undecided")), trace.run

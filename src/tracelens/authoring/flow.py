@@ -115,6 +115,10 @@ class Flow:
         """Whether the agent had this from a result, and not from the user, the inputs or its own head."""
         return token in self._first and token not in self._known
 
+    def is_told(self, token: str) -> bool:
+        """Whether the agent had this before any result gave it."""
+        return token in self._known
+
     def must_follow(self, call: Call) -> dict[int, str]:
         """The calls that it would be plainly wrong to issue this one before, each with the reason."""
         return {

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from tracelens.jsondata import fingerprint
@@ -12,16 +14,17 @@ if TYPE_CHECKING:
     from tracelens.suite.sql import Tables
 
 
-def _any_word(words: str) -> frozenset[str]:
+def any_word(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_NAMES_A_THING = _any_word("""id ids table path file filename dir directory url uri key name bucket collection queue
+_NAMES_A_THING = any_word("""id ids table path file filename dir directory url uri key name bucket collection queue
     topic channel app application account user customer order project repo resource host sheet dataset target""")
-_PROSE = _any_word("""description thought thoughts reasoning rationale explanation justification summary comment note
+_PROSE = any_word("""description thought thoughts reasoning rationale explanation justification summary comment note
     notes""")
-_NOTICES = _any_word("notify notification mail email message sms announce")
-_TUNING = _any_word("timeout timeout_ms yield_time_ms max_output_tokens")
+_NOTICES = any_word("notify notification mail email message sms announce")
+_CAUTIOUS = any_word("dispute escalate refer review flag hold reject deny decline skip defer manual quarantine")
+_TUNING = any_word("timeout timeout_ms yield_time_ms max_output_tokens")
 _SQL = re.compile(r"\s*(?:--[^\n]*\n\s*)*(select|with|insert|update|delete|create|drop|alter|truncate|merge)\s", re.I)
 _LONGEST_SQL = 20_000
 _LONGEST_NAME = 300
@@ -43,6 +46,19 @@ def is_notice(tool: str) -> bool:
     return not _NOTICES.isdisjoint(words(tool))
 
 
+def is_cautious(tool: str) -> bool:
+    """Whether the tool's name says that it declines to act, or leaves the matter to someone else."""
+    return not _CAUTIOUS.isdisjoint(words(tool))
+
+
+def likeness(name: str, other: str) -> float:
+    """Zero if two names share no word, and otherwise larger the more alike they are."""
+    if set(words(name)).isdisjoint(words(other)):
+        return 0
+    return SequenceMatcher(None, name, other).ratio() + 1
+
+
+@lru_cache(maxsize=4096)
 def names_a_thing(argument: str) -> bool:
     return not _NAMES_A_THING.isdisjoint(words(argument)[-1:])
 

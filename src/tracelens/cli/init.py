@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from tracelens.authoring.draft.folder import init_suite
+from tracelens.authoring.mutate.display import report_json, summary_lines
+from tracelens.authoring.mutate.trial import plant_quickly, unfitness
 from tracelens.cli import options
 from tracelens.cli.output import complain, print_json
 from tracelens.suite.inputs import parse_pairs
@@ -20,33 +22,43 @@ def command(paths: options.Paths, out: Out, inputs: options.Inputs = None, as_js
 
     Run folders bring their own inputs. For a log, --input names the values that should become placeholders.
 
-    Exit status: 0 the draft passes its runs; 2 nothing was written; 3 it fails none, but a log is incomplete.
+    It then plants faults in one of the runs, and prints those that the draft would miss.
+
+    Exit status: 0 the draft passes its runs; 2 nothing was written; 3 a log is incomplete, or its run was cut short.
     """
     typed = parse_pairs(inputs or [], "--input")
     path, drafted = init_suite(paths, out, typed)
     for name in sorted(typed.keys() - drafted.inputs.keys()):
         complain(f"the input {name} is left out: the draft has no argument that comes from it")
-    undecided = [evaluation for evaluation in drafted.evaluations if evaluation.verdict != "pass"]
-    for evaluation in undecided:
-        check = next(check for check in evaluation.checks if check.status == "undecided")
-        complain(f"{evaluation.trace.run}: fails nothing, but is undecided: {check.message}")
+    unpassed = [result for result in drafted.evaluations if result.verdict != "pass"]
+    for result in unpassed:
+        check = next(iter(result.roots), None) or next(one for one in result.checks if one.status == "undecided")
+        how = "is drafted as far as it goes, but fails" if result.roots else "fails nothing, but is undecided"
+        complain(f"{result.trace.run}: {how}: {check.message}")
+    fit = [result for result in drafted.evaluations if not unfitness(result)]
+    # The run that takes the most of the draft's steps tests the most of it.
+    tested = max(fit, key=lambda result: len({copy.partition("[")[0] for copy in result.owners.values()}), default=None)
+    report = plant_quickly(tested) if tested else None
     if as_json:
-        runs = [{"run": evaluation.trace.run, "verdict": evaluation.verdict} for evaluation in drafted.evaluations]
-        print_json(
-            {"tracelens_draft": 1, "suite": str(path), "steps": drafted.steps, "inputs": drafted.inputs, "runs": runs}
-        )
+        runs = [{"run": result.trace.run, "verdict": result.verdict} for result in drafted.evaluations]
+        facts = {"suite": str(path), "steps": drafted.steps, "inputs": drafted.inputs, "runs": runs}
+        print_json({"tracelens_draft": 1, **facts, "mutation": report and report_json(report)})
     else:
-        total, passed = len(drafted.evaluations), len(drafted.evaluations) - len(undecided)
-        which = (
-            f"{passed:,} of the {plural(total, 'run')}"
-            if undecided
-            else "the run"
-            if total == 1
-            else f"all {total:,} runs"
-        )
+        which = _passed(len(drafted.evaluations), len(unpassed))
+        unplanted = "The run is too long to plant faults in quickly" if tested else "No run passes"
         given = "".join(f" --input {name}=…" for name in typed if name in drafted.inputs)
         mutate = shlex.join(["tracelens", "mutate", str(paths[0]), "--suite", str(path)])
-        print(printable(f"Wrote {path}: {plural(drafted.steps, 'step')}. It passes {which} that it came from."))
-        print("Recorded values are not independent ground truth; the file shows where a truth script takes over.")
-        print(printable(f"Read it, then see what it would miss: {mutate}{given}"))
-    raise typer.Exit(3 if undecided else 0)
+        lines = [
+            f"Wrote {path}: {plural(drafted.steps, 'step')}. It passes {which} that it came from.",
+            *(summary_lines(report) if report else [f"{unplanted}, so the draft has not been tried on any faults."]),
+            "Recorded values are not independent ground truth; the file shows where a truth script takes over.",
+            f"Read it, and after each edit see what it would miss: {mutate}{given}",
+        ]
+        print(printable("\n".join(lines)))
+    raise typer.Exit(3 if unpassed else 0)
+
+
+def _passed(total: int, unpassed: int) -> str:
+    if unpassed:
+        return f"{total - unpassed:,} of the {plural(total, 'run')}"
+    return "the run" if total == 1 else f"all {total:,} runs"

@@ -13,7 +13,7 @@ from tracelens.jsondata import fingerprint
 from tracelens.results.check import Check, Kind
 from tracelens.suite import limits
 from tracelens.suite.compare import carries
-from tracelens.suite.expressions import Scope, Unavailable, Unknown
+from tracelens.suite.expressions import FROM_TRACE, Scope, Unavailable, Unknown
 from tracelens.suite.matchers import NotKnown
 from tracelens.suite.model import Step, Suite, bind_all, uses_upstream
 from tracelens.suite.schema import listed
@@ -178,7 +178,7 @@ def _steps_for(step: Step, template: Template, key: str | None, outcomes: Outcom
 
 
 def _expand(step: Step, scope: dict[str, Any], outcomes: Outcomes | None) -> Iterable[Copy]:
-    if not step.for_each or not steps_used(step, step.choosing_templates()):
+    if not step.for_each or all(one.names.isdisjoint(FROM_TRACE) for one in step.choosing_templates()):
         return _copies(step, scope, outcomes)
     unmet = ""
     if "steps" in step.for_each.names:

@@ -1,31 +1,39 @@
 """Explaining each argument of a step: an input, an earlier result, a recorded value, or nothing that holds."""
 
 import re
+from collections import Counter
 from functools import cached_property
 from math import isfinite
 from typing import Any
 
 from tracelens.authoring.draft import results
-from tracelens.authoring.draft.folding import ITEM
+from tracelens.authoring.draft.conditions import Conditions
+from tracelens.authoring.draft.decisions import decide
 from tracelens.authoring.draft.model import Argument, DraftStep, Reference, Sample
+from tracelens.authoring.draft.numbers import formula, is_number, number_in
 from tracelens.authoring.draft.secrets import is_secret_name
 from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
 from tracelens.authoring.draft.spelling import cut, explains, filled, key, literal, placeholder, template, value_of
 from tracelens.authoring.flow import tokens
-from tracelens.authoring.subjects import is_incidental, sql_tables
+from tracelens.authoring.subjects import any_word, is_cautious, is_incidental, likeness, sql_tables
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT, same
 from tracelens.suite.unordered import unpaired
+from tracelens.trace.effects import words
 
 ANY = {"$any": True}
 RECORDED = "recorded"
-DIFFERS = "differs between the runs"
-_DIFFERS_BY_CALL = "differs from call to call"
-_SECRET = "holds what looks like a credential, which is left out"
-_LONG = "too long to record"
+DIFFERS = "not checked: it differs between the runs, and nothing in them says why"
+_DIFFERS_BY_CALL = "not checked: it differs from call to call, and nothing in the runs says why"
+_CHOSEN = "any of these passes: nothing in the runs says how the agent chose"
+_SECRET = "it holds what looks like a credential, which is left out"
+_LONG = "not checked in full: it is too long to record"
 _SQL = "its wording is free; $sql and $judge can hold it to a meaning"
-_WORDING = "its wording is free"
-_MESSAGES = ("text", "message", "body", "subject", "title")
+_WORDING = "its wording is free; $judge can hold it to a meaning"
+_INCIDENTAL = "it is the agent's own wording or tuning"
+_OPTIONAL = "some good calls leave it out"
+_MESSAGES = ("text", "message", "body", "subject", "title", "reason", "memo")
+_QUANTITIES = any_word("amount total sum price cost quantity qty cents count payout fee value units hours days")
 _WORDS_OF_A_NAME = 3
 _LONGEST_STRUCTURE = 2000
 _DEEPEST = 8
@@ -40,46 +48,81 @@ class Explainer:
         self._inputs, self._secrets = selectors.inputs, selectors.secrets
         self._differs = DIFFERS if len(step.copies) == len(step.samples) else _DIFFERS_BY_CALL
 
-    def arguments(self) -> dict[str, Argument]:
-        samples, found = self._step.samples, {}
-        for name in dict.fromkeys(name for sample in samples for name in sample.call.args):
+    @cached_property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(name for sample in self._step.samples for name in sample.call.args))
+
+    def arguments(self) -> tuple[dict[str, Argument], dict[str, str]]:
+        """The arguments that the step holds its calls to, and the reason for each that it leaves out."""
+        samples, found, unchecked = self._step.samples, {}, {}
+        for name in self.names:
             values = [sample.call.args.get(name, ABSENT) for sample in samples]
-            if (
-                is_incidental(samples[0].call, name)
-                or self._secrets.are_in(name)
-                or any(value is ABSENT for value in values)
-            ):
-                continue
             where = self._step.where.get(name, ABSENT)
-            if where is ABSENT:
+            if self._secrets.are_in(name):
+                unchecked["an argument with a secret name"] = _SECRET
+            elif is_incidental(samples[0].call, name):
+                unchecked[name] = _INCIDENTAL
+            elif where is ABSENT and all(value is not ABSENT for value in values):
                 found[name] = self._explain(name, samples, values, 0)
+            elif where is ABSENT and (optional := self._optional(name, samples, values)):
+                found[name] = optional
+            elif where is ABSENT:
+                unchecked[name] = _OPTIONAL
             elif type(where) is dict and all(map(sql_tables, values)):
                 found[name] = self._text(name, samples, values)
             elif type(where) is dict and "$contains" in where:
                 # What `where` leaves open in a command may have come from an earlier result.
                 argument = self._text(name, samples, values)
-                found[name] = argument if "{{ steps." in str(argument.raw) else Argument(ANY)
-        return {
-            name: argument for name, argument in found.items() if name not in self._step.where or argument.raw != ANY
-        }
+                if "{{ steps." in str(argument.raw):
+                    found[name] = argument
+                else:
+                    unchecked[f"the rest of {name}"] = "it is long or secret, or may change from run to run"
+        held = {name: one for name, one in found.items() if name not in self._step.where or one.raw != ANY}
+        return held, unchecked | {f"the rest of {name}": found[name].note for name in found.keys() - held.keys()}
+
+    def _optional(self, name: str, samples: list[Sample], values: list[Any]) -> Argument | None:
+        """In a step over a list, an argument that only some items get is still held to its item."""
+        given = [(sample, value) for sample, value in zip(samples, values, strict=True) if value is not ABSENT]
+        found = self._step.table and self._explain(name, [one for one, _ in given], [one for _, one in given], 0)
+        if not found or found.raw == ANY or any(value is None for _, value in given):
+            return None
+        return Argument({"$one_of": [found.raw, {"$absent": True}]}, _OPTIONAL)
+
+    @cached_property
+    def _own(self) -> list[Reference]:
+        """The step's item, or the fields of its row."""
+        return self._step.table.columns if self._step.table else [] if self._step.for_each is None else [results.ITEM]
 
     @cached_property
     def _results(self) -> list[Reference]:
-        returned = [part for step in self._earlier for part in results.references(step, self._step.samples[0])]
-        return returned + [part for step in self._earlier for part in results.passed_data(step)]
+        first = self._step.samples[0]
+        found = [part for step in self._earlier for part in results.references(step, first, self._own)]
+        found += [part for step in self._earlier for part in results.passed_data(step)]
+        totalled = [step for step in self._earlier if step.table and step.may_write and self._step.for_each is None]
+        return found + [part for step in totalled for part in results.tallies(step)]
 
     def _use(self, reference: Reference) -> str:
-        if reference.step:
-            self._step.uses.add(reference.step)
+        self._step.uses.update(reference.steps)
         return placeholder(reference.code)
 
     def _explain(self, name: str, samples: list[Sample], values: list[Any], depth: int) -> Argument:
-        own = [ITEM] if self._step.for_each is not None else []
+        own = _likeliest_first(self._own, name)
         for reference in (*own, *self._inputs.for_argument(name, whole=True)):
-            if explains(reference, samples, values):
+            if explains(reference, samples, values) and (reference not in own or _is_telling(reference, name, values)):
                 return Argument(self._use(reference))
-        if found := self._from_result(samples, values):
+        if found := self._from_result(name, samples, values) or self._worked_out(name, samples, values):
             return found
+        found = self._as_seen(name, samples, values, depth)
+        if found.note != self._differs:
+            return found
+        return (
+            self._decided(samples, values)
+            or self._one_of(samples, values)
+            or self._by_item(name, samples, values)
+            or found
+        )
+
+    def _as_seen(self, name: str, samples: list[Sample], values: list[Any], depth: int) -> Argument:
         if is_secret_name(name) and any(type(value) is not bool for value in values):
             return Argument(ANY, _SECRET)
         kinds = set(map(type, values))
@@ -89,14 +132,15 @@ class Explainer:
             return self._object(samples, values, depth)
         if kinds == {list} and depth < _DEEPEST:
             return self._list(name, samples, values, depth)
-        if kinds & {dict, list} or not all(same(values[0], value) for value in values):
+        if kinds & {dict, list} or _varies(values):
             return Argument(ANY, self._differs)
-        return Argument(values[0], RECORDED) if kinds != {float} or isfinite(values[0]) else Argument(ANY)
+        return Argument(values[0], RECORDED) if kinds != {float} or isfinite(values[0]) else Argument(ANY, _LONG)
 
-    def _from_result(self, samples: list[Sample], values: list[Any]) -> Argument | None:
+    def _from_result(self, name: str, samples: list[Sample], values: list[Any]) -> Argument | None:
         # A value that is the same in every run needs the run's own word that it came from there.
-        is_constant = all(same(values[0], value) for value in values)
-        for reference in self._results:
+        is_constant = not _varies(values)
+        counts = _likeliest_first([one for one in self._results if one.code.endswith("| length")], name)
+        for reference in (*(one for one in self._results if not one.code.endswith("| length")), *counts):
             if type(values[0]) is list:
                 if not all(
                     _same_items(value_of(reference, s), value) for s, value in zip(samples, values, strict=True)
@@ -104,11 +148,64 @@ class Explainer:
                     continue
             elif not explains(reference, samples, values):
                 continue
-            if is_constant and not self._came_from(reference, samples[0], values[0]):
+            if is_constant and not self._came_from(reference, name, samples[0], values[0]):
                 continue
             code = self._use(reference)
             return Argument({"$unordered": code} if type(values[0]) is list else code)
-        return None if is_constant else self._one_of(samples, values)
+        return None
+
+    def _worked_out(self, name: str, samples: list[Sample], values: list[Any]) -> Argument | None:
+        """A number that follows from the item's own."""
+        is_telling = _varies(values) or any(tokens(values[0])) or not _QUANTITIES.isdisjoint(words(name))
+        if not self._own or number_in(values[0]) is None or not is_telling or is_secret_name(name):
+            return None
+        known = [*_likeliest_first(self._own, name), *self._inputs.for_argument(name, whole=True), *self._results]
+        if found := formula([one for one in known if not one.is_guess], samples, values):
+            self._use(found.reference)
+            return Argument(found.raw, "the simplest formula that fits the runs")
+        return None
+
+    def _decided(self, samples: list[Sample], values: list[Any]) -> Argument | None:
+        """One of a few values, which a condition on the item picks."""
+        are_labels = all(type(v) is bool or (type(v) is str and len(v.split()) <= _WORDS_OF_A_NAME) for v in values)
+        if not self._step.table or self._secrets.are_in(values) or not (are_labels or set(map(type, values)) == {int}):
+            return None
+        counts = Counter(values)
+        if not are_labels and 2 * len(counts) > len(values):
+            return None
+        conditions = Conditions(
+            [*self._own, *self._inputs.for_argument("", whole=True), *self._results], samples, self._secrets
+        )
+        default = min(counts, key=lambda value: (not is_cautious(str(value)), counts[value]))
+        is_due = are_labels and not any(
+            sample.run.flow.is_learnt(str(value))
+            for sample, value in zip(samples, values, strict=True)
+            if re.search(r"\d", str(value))
+        )
+        if decision := decide(values, conditions, default, is_due=is_due):
+            self._step.uses |= decision.steps
+            return Argument(placeholder(decision.value()), decision.note)
+        return None
+
+    def _by_item(self, name: str, samples: list[Sample], values: list[Any]) -> Argument | None:
+        """Where the items are recorded, so is each one's value, if every run gave it the same."""
+        is_short = all(
+            type(value) in (int, bool) or is_number(value) or (type(value) is str and len(value) <= LONGEST_TEXT)
+            for value in values
+        )
+        if type(self._step.for_each) is not list or not is_short or self._secrets.are_in(values):
+            return None
+        recorded: dict[str, Any] = {}
+        for sample, value in zip(samples, values, strict=True):
+            if not same(recorded.setdefault(key(str(sample.item)), literal(value)), literal(value)):
+                return None
+        table = "_".join([self._step.id, *(word for word in words(name) if word.isascii())])
+        if self._step.lets.setdefault(table, recorded) is not recorded:
+            return None
+        return Argument(
+            placeholder(f"{table}[item{'' if type(samples[0].item) is str else ' | string'}]"),
+            f"{RECORDED} for each item, under let",
+        )
 
     def _one_of(self, samples: list[Sample], values: list[Any]) -> Argument | None:
         """The agent chose among what a result listed."""
@@ -117,17 +214,19 @@ class Explainer:
             return None
         for reference in self._results:
             if _is_listed(reference, pairs):
-                return Argument({"$one_of": self._use(reference)}, self._differs)
+                return Argument({"$one_of": self._use(reference)}, _CHOSEN)
         return None
 
-    def _came_from(self, reference: Reference, sample: Sample, value: Any) -> bool:
-        flow = sample.run.flow
+    def _came_from(self, reference: Reference, name: str, sample: Sample, value: Any) -> bool:
+        if reference.code.endswith("| length"):
+            return bool(_kinship(reference, name))
+        if reference.by_item and not reference.is_guess and _is_telling(reference, name, [value]):
+            return True
         is_total = reference.code.endswith("| sum")
-        return not reference.is_guess and any(is_total or flow.is_learnt(token) for token in tokens(value))
+        return not reference.is_guess and any(is_total or sample.run.flow.is_learnt(token) for token in tokens(value))
 
     def _text(self, name: str, samples: list[Sample], values: list[str]) -> Argument:
-        inputs = self._inputs.for_argument(name, whole=False)
-        own = [ITEM] if self._step.for_each is not None else []
+        inputs, own = self._inputs.for_argument(name, whole=False), self._own
         earlier = [one for one in self._results if self._is_id(one, samples[0], values[0])]
         statements = [sql_tables(value) for value in values]
         is_query = all(found and not found.writes for found in statements)
@@ -153,7 +252,8 @@ class Explainer:
                 text = template(pieces, sample)
                 return Argument({"$sql": text} if all(statements) else text, RECORDED if pieces == [value] else "")
         # Whatever else it says, it names these in every run.
-        held = [piece for piece in cut(values[0], [*inputs, *own], samples[0]) if not isinstance(piece, str)]
+        named = own if not self._step.table else [] if is_wording else list(self._step.table.key)
+        held = [piece for piece in cut(values[0], [*inputs, *named], samples[0]) if not isinstance(piece, str)]
         parts = [
             template([one], samples[0])
             for one in held
@@ -195,7 +295,7 @@ class Explainer:
             in_order = [sorted(value, key=fingerprint) for value in values]
             for lists in (values, in_order):
                 items = [self._explain(name, samples, list(column), depth + 1) for column in zip(*lists, strict=True)]
-                if self._differs not in (item.note for item in items):
+                if {self._differs, _CHOSEN}.isdisjoint(item.note for item in items):
                     raw = [item.raw for item in items]
                     are_ids = all(type(item) is str and samples[0].run.flow.is_learnt(item) for item in values[0])
                     is_a_set = len(raw) > 1 and (are_rows or are_ids or lists is in_order)
@@ -221,12 +321,31 @@ def _is_listed(reference: Reference, pairs: list[tuple[Sample, Any]]) -> bool:
     return True
 
 
+def _varies(values: list[Any]) -> bool:
+    return not all(same(values[0], value) for value in values)
+
+
+def _kinship(reference: Reference, name: str) -> float:
+    """As `likeness`, but it also sees that `paid` counts the calls to `pay`."""
+    stems = {word[:2] for word in words(name)} & {word[:2] for word in words(reference.name)[:1]}
+    return likeness(reference.name, name) + len(stems) * reference.code.endswith("| length")
+
+
+def _likeliest_first(references: list[Reference], name: str) -> list[Reference]:
+    return sorted(references, key=lambda reference: -_kinship(reference, name))
+
+
+def _is_telling(reference: Reference, name: str, values: list[Any]) -> bool:
+    """Whether an item's field that equals an argument is its source. A true, a null or a 1 may be equal by chance."""
+    is_plain = values[0] in (0, 1, None, "", [], {})
+    return _varies(values) or not is_plain or bool(likeness(reference.name, name))
+
+
 def _summary(parts: list[Argument]) -> str:
     """The note that most needs reading."""
-    notes = {part.note for part in parts}
-    return next(
-        (note for note in (DIFFERS, _DIFFERS_BY_CALL, _SECRET, _LONG, _SQL, _WORDING, RECORDED) if note in notes), ""
-    )
+    notes = [part.note for part in parts if part.note]
+    urgent = (DIFFERS, _DIFFERS_BY_CALL, _SECRET, _LONG, _SQL, _WORDING, _CHOSEN)
+    return next((note for note in (*urgent, *notes) if note in notes), "")
 
 
 def _same_items(expected: Any, actual: Any) -> bool:

@@ -30,6 +30,9 @@ from tracelens.suite.schema import InputType
 from tracelens.text import one_line
 from tracelens.trace.model import Trace
 
+_NOTHING_HOLDS = "nothing that the draft could say of it was true of every good run"
+_MOST_LISTS = 8
+
 
 class GoodRun(NamedTuple):
     trace: Trace
@@ -42,7 +45,7 @@ class Drafted(NamedTuple):
     steps: int
     inputs: dict[str, InputType]
     evaluations: list[RunResult]
-    """Of the runs that it came from. None fails, but an incomplete log is undecided."""
+    """The results of the runs that it came from. All pass, unless a log is incomplete or its run was cut short."""
 
 
 def draft_suite(name: str, runs: list[GoodRun], typed: Mapping[str, str] = {}) -> Drafted:
@@ -68,14 +71,12 @@ class _Drafter:
             draft = self._build(grouper)
             text, inputs = render(draft, self._selectors.inputs.types)
             suite = _load(text)
-            # A gap in a log would hide what the rest of it shows.
-            trials = [self._evaluate(suite, run, replace(run.trace, gaps=[])) for run in self._runs]
+            # A gap in a log, or an early end, would hide what the rest of it shows.
+            trials = [self._evaluate(suite, run, replace(run.trace, gaps=[], failure=None)) for run in self._runs]
             before, steps = len(self._concessions), {step.id: step for step in draft.steps}
             for trial in trials:
                 for check in trial.checks:
-                    if check.is_root or (
-                        check.status == "undecided" and any(found.path for found in check.differences)
-                    ):
+                    if check.is_root or check.status == "undecided":
                         self._concede(check, trial, steps.get(check.origin.id), grouper)
             if len(self._concessions) > before:
                 continue
@@ -85,7 +86,7 @@ class _Drafter:
                     f"{failed.trace.run}: could not draft a suite that it passes: {root.id}: {root.message}"
                 )
             evaluations = [
-                self._evaluate(suite, run, run.trace) if run.trace.gaps else trial
+                self._evaluate(suite, run, run.trace) if run.trace.gaps or run.trace.failure else trial
                 for run, trial in zip(self._runs, trials, strict=True)
             ]
             return Drafted(text, len(draft.steps), inputs, evaluations)
@@ -95,7 +96,11 @@ class _Drafter:
 
     def _concede(self, check: Check, trial: RunResult, step: DraftStep | None, grouper: Grouper) -> None:
         concessions = self._concessions
-        if step is None:
+        if not check.is_root and not any(found.path for found in check.differences):
+            # A list or a condition that cannot be worked out for a good run is of no use.
+            if step and step.table and not check.calls and all(call.result_known for call in trial.trace.calls):
+                concessions.unlist(step.samples)
+        elif step is None:
             tools = {grouper.tool_of(trial.trace.calls[index]) for index in check.calls}
             concessions.loose_tools |= tools & concessions.repeated_tools
             concessions.repeated_tools |= tools
@@ -105,22 +110,35 @@ class _Drafter:
             concessions.open_arguments.update((step.id, name) for name in wrong)
         elif check.kind == "order" and (step.after or set(step.needs) - step.uses):
             concessions.unordered_steps.add(step.id)
+        elif (step.table or step.is_page) and not concessions.is_unlisted(step.samples[0]):
+            concessions.unlist(step.samples)
         else:
             concessions.loose_tools.add(step.tool)
 
     def _build(self, grouper: Grouper) -> Draft:
         steps = in_running_order(grouper.steps())
-        listings = {source for step in steps for source in step.uses}
+        listing_tools = {
+            step.table.source.step.tool
+            for step in steps
+            if step.table and step.table.source.lets and step.table.source.step
+        }
+        listings = {step.table.source.step for step in steps if step.table}
+        over_lists = [step for step in steps if step.table and not step.is_page][:_MOST_LISTS]
         place = {step: n for n, step in enumerate(steps)}
         for n, step in enumerate(steps):
-            if step.tool not in self._concessions.loose_tools:
-                sources = [] if step.is_vague else results.source_steps(step.samples)
+            if step.tool in self._concessions.loose_tools:
+                step.unchecked = dict.fromkeys(Explainer(step, [], self._selectors).names, _NOTHING_HOLDS)
+            else:
+                likely = [] if step.is_vague else {*results.likely_steps(step.samples), *over_lists}
+                sources = [other for other in likely if place[other] < n and results.can_feed(other, step.samples)]
                 # The earliest first: a readback holds the same values, but is not where they come from.
-                self._explain(step, sorted((other for other in sources if place[other] < n), key=place.__getitem__))
+                self._explain(step, sorted(sources, key=place.__getitem__))
             # Steps that go by a listing would follow it, however it had been narrowed.
             named = step.args.keys() | step.where.keys()
             step.is_exact = (
-                step in listings and step.tool != "shell" and all(one.call.args.keys() <= named for one in step.samples)
+                (step in listings or step.tool in listing_tools)
+                and step.tool != "shell"
+                and all(one.call.args.keys() <= named for one in step.samples)
             )
         link(steps, self._concessions.unordered_steps)
         routes = find_routes(steps, self._recordings)
@@ -135,13 +153,14 @@ class _Drafter:
         )
 
     def _explain(self, step: DraftStep, earlier: list[DraftStep]) -> None:
-        found = Explainer(step, earlier, self._selectors).arguments()
-        step.args = {
-            name: argument
-            for name, argument in found.items()
-            if (step.id, name) not in self._concessions.open_arguments
-            and not (step.takes_the_rest and argument.raw == ANY)
-        }
+        found, step.unchecked = Explainer(step, earlier, self._selectors).arguments()
+        for name, argument in found.items():
+            if (step.id, name) in self._concessions.open_arguments:
+                step.unchecked[name] = _NOTHING_HOLDS
+            elif step.takes_the_rest and argument.raw == ANY:
+                step.unchecked[name] = argument.note
+            else:
+                step.args[name] = argument
         said = step.samples[0].call.args.get("description") if step.tool == "shell" else None
         if (
             type(said) is str
@@ -154,10 +173,10 @@ class _Drafter:
 
 def _without_incidental_tools(steps: list[DraftStep], keep: set[str]) -> list[DraftStep]:
     """A tool that good runs use as they please needs no steps: it is merely allowed."""
-    built_on = {other for step in steps for other in step.needs}
+    built_on = {other for step in steps for other in (*step.needs, *(step.table.source.steps if step.table else ()))}
 
     def is_incidental_step(step: DraftStep) -> bool:
-        run, call, _ = step.samples[0]
+        run, call, *_ = step.samples[0]
         if step.is_vague and step.most is None and not step.args and not step.where:
             return True
         is_a_look = run.flow.effects[call.index] == "read" and call.index not in run.flow.reads_back

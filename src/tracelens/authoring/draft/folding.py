@@ -1,21 +1,22 @@
-"""Recognising one call repeated over entities, and where the list of them comes from."""
+"""Recognising one call repeated over entities that no input or result lists. The draft records them."""
 
 import re
 from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from tracelens.authoring.draft import results
-from tracelens.authoring.draft.model import Recording, Reference, Sample, by_run
+from tracelens.authoring.draft.model import Recording, Sample, by_run
+from tracelens.authoring.draft.results import ITEM
 from tracelens.authoring.draft.secrets import is_secret_name
 from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
-from tracelens.authoring.draft.spelling import Pieces, joined, literal, placeholder, template, value_of
+from tracelens.authoring.draft.spelling import joined, literal, placeholder, template
+from tracelens.authoring.draft.tables import in_words
 from tracelens.authoring.subjects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.jsondata import fingerprint
 
-ITEM = Reference("item", lambda sample: sample.item, by_item=True)
 _FEWEST_LISTED = 3
 _TOO_MANY_FOR_STEPS = 8
+_TOO_MANY_TO_ORDER = 20
 
 
 class Fold(NamedTuple):
@@ -23,32 +24,18 @@ class Fold(NamedTuple):
     """Each with its item, in the order of the list."""
     argument: str
     where: Any
-    for_each: Any
-    source: Reference | None
+    for_each: list[Any]
 
 
 def fold(samples: list[Sample], selectors: Selectors) -> Fold | None:
-    names = [
-        name for name in samples[0].call.args if not is_incidental(samples[0].call, name) and not is_secret_name(name)
-    ]
-    candidates = [
-        (name, *found)
-        for name in sorted(names, key=lambda name: not names_a_thing(name))
-        for found in _entities(samples, name, selectors)
-        if _is_once_each(found[0])
-    ]
-    for name, items, where in candidates:
-        if source := _source(items, name, selectors):
-            runs = by_run(items)
-            places = {run: {item: n for n, item in enumerate(source.value(own[0]))} for run, own in runs.items()}
-            ordered = [s for run, own in runs.items() for s in sorted(own, key=lambda s: places[s.run][s.item])]
-            return Fold(ordered, name, where, placeholder(source.code), source)
-    for name, items, where in candidates:
-        if _may_be_listed(items, name, selectors):
-            listed = list(dict.fromkeys(sample.item for sample in items))
-            place = {item: n for n, item in enumerate(listed)}
-            ordered = [s for own in by_run(items).values() for s in sorted(own, key=lambda s: place[s.item])]
-            return Fold(ordered, name, where, list(map(literal, listed)), None)
+    call = samples[0].call
+    names = [name for name in call.args if not is_incidental(call, name) and not is_secret_name(name)]
+    for name in sorted(names, key=lambda name: not names_a_thing(name)):
+        for items, where in _entities(samples, name, selectors):
+            if _is_once_each(items) and _may_be_listed(items, name, selectors):
+                place = {item: n for n, item in enumerate(dict.fromkeys(sample.item for sample in items))}
+                ordered = [s for own in by_run(items).values() for s in sorted(own, key=lambda s: place[s.item])]
+                return Fold(ordered, name, where, list(map(literal, place)))
     return None
 
 
@@ -75,7 +62,9 @@ def _entities(samples: list[Sample], name: str, selectors: Selectors) -> Iterato
         yield [sample._replace(item=value) for sample, value in zip(samples, values, strict=True)], placeholder("item")
     if kinds != {str}:
         return
-    parts = [_words(selectors.pieces(str(value), sample, name)) for sample, value in zip(samples, values, strict=True)]
+    parts = [
+        in_words(selectors.pieces(str(value), sample, name)) for sample, value in zip(samples, values, strict=True)
+    ]
     texts = [[word if isinstance(word, str) else placeholder(word.code) for word in one] for one in parts]
     before = _shared_start(texts)
     after = _shared_start([text[before:][::-1] for text in texts])
@@ -95,10 +84,6 @@ def _shared_start(texts: list[list[str]]) -> int:
     return sum(1 for _ in takewhile(lambda words: len(set(words)) == 1, zip(*texts, strict=False)))
 
 
-def _words(pieces: Pieces) -> Pieces:
-    return [word for p in pieces for word in (re.findall(r"[\w.@+-]+|.", p, re.DOTALL) if isinstance(p, str) else [p])]
-
-
 def _is_once_each(samples: list[Sample]) -> bool:
     """Each entity has one call, bar a few identical repeats."""
     calls = {(sample.run, sample.item, essence(sample.call)) for sample in samples}
@@ -106,38 +91,15 @@ def _is_once_each(samples: list[Sample]) -> bool:
     return len(calls) == len(entities) > max(len(by_run(samples)), len(samples) * 2 // 3)
 
 
-def _source(samples: list[Sample], name: str, selectors: Selectors) -> Reference | None:
-    """An input or an earlier result that lists just these entities in every run."""
-    wanted = {run: {sample.item for sample in own} for run, own in by_run(samples).items()}
-    firsts = [own[0]._replace(item=None) for own in by_run(samples).values()]
-    whole = [sample._replace(item=None) for sample in samples]
-    parts = [part for step in results.source_steps(whole) for part in results.references(step, firsts[0])]
-    chosen = (one for part in parts for one in results.selections(part, firsts[0], wanted[firsts[0].run]))
-    for group in (selectors.inputs.for_argument(name, whole=True), parts, chosen):
-        for reference in group:
-            if all(_lists(value_of(reference, first), wanted[first.run]) for first in firsts):
-                has_repeats = any(len(reference.value(first)) > len(wanted[first.run]) for first in firsts)
-                return (
-                    reference._replace(code=f"{reference.code.removesuffix(' | list')} | unique | list")
-                    if has_repeats
-                    else reference
-                )
-    return None
-
-
-def _lists(value: Any, wanted: set[Any]) -> bool:
-    return type(value) is list and all(type(item) in (str, int) for item in value) and set(value) == wanted
-
-
 def _may_be_listed(samples: list[Sample], name: str, selectors: Selectors) -> bool:
-    """With no list to go by, calls are one step if no other work lies among them and they are many, or else alike."""
+    """Very many calls are one step. Fewer must have no other work among them, and a few be alike."""
     runs = by_run(samples)
     entities = {frozenset(sample.item for sample in own) for own in runs.values()}
     if len(entities) > 1 or len(items := entities.pop()) < _FEWEST_LISTED or selectors.secrets.are_in(list(items)):
         return False
     if any(selectors.pieces(item, samples[0], name) != [item] for item in items if type(item) is str and item):
         return False
-    for run, own in runs.items():
+    for run, own in runs.items() if len(items) < _TOO_MANY_TO_ORDER else ():
         others = {essence(sample.call, {name: None}) for sample in own}
         if (len(others) > 1 and len(items) < _TOO_MANY_FOR_STEPS) or not _is_undisturbed(run, own, items):
             return False

@@ -2,13 +2,16 @@
 
 import re
 from collections import defaultdict
-from itertools import chain, pairwise
+from itertools import chain, pairwise, zip_longest
 from typing import Any
 
+from tracelens.authoring.draft.branches import add_conditions
 from tracelens.authoring.draft.folding import fold, is_over_changing_entities
 from tracelens.authoring.draft.model import Concessions, DraftStep, Recording, Sample, by_run
+from tracelens.authoring.draft.paging import page_steps
 from tracelens.authoring.draft.selectors import Selector, Selectors
 from tracelens.authoring.draft.spelling import is_plain_name
+from tracelens.authoring.draft.tables import Match, Tables
 from tracelens.authoring.subjects import essence, names_a_thing, sql_tables
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 from tracelens.trace.effects import words
@@ -17,6 +20,7 @@ from tracelens.trace.model import Call
 _Groups = list[tuple[Selector, list[Sample]]]
 _MOST_BY_POSITION = 6
 _OTHER = " other"
+_WITH_A_DIGIT = re.compile(r"(?<![\w.@+-])[\w.@+-]*\d[\w.@+-]*")
 _MOST_ROUNDS = 3
 _WORDS_OF_A_LABEL = 3
 
@@ -24,8 +28,6 @@ _WORDS_OF_A_LABEL = 3
 class Grouper:
     def __init__(self, runs: list[Recording], selectors: Selectors, concessions: Concessions) -> None:
         self._runs, self._selectors, self._concessions = runs, selectors, concessions
-        self._steps: list[DraftStep] = []
-        self._taken: dict[str, int] = {ALLOWLIST_ID: 1, REDUNDANCY_ID: 1}
         servers = defaultdict(set)
         for run in runs:
             for call in run.trace.calls:
@@ -38,6 +40,19 @@ class Grouper:
         return "shell" if call.kind == "shell" else call.name if call.tool in self._shared else call.tool
 
     def steps(self) -> list[DraftStep]:
+        """Starts again whenever some calls turn out not to work through the list that they seemed to."""
+        while True:
+            conceded = len(self._concessions)
+            self._group()
+            for step in add_conditions(self._steps, self._selectors):
+                self._concessions.unlist(step.samples)
+            if len(self._concessions) == conceded:
+                return self._steps
+
+    def _group(self) -> None:
+        self._steps: list[DraftStep] = []
+        self._taken = {ALLOWLIST_ID: 1, REDUNDANCY_ID: 1}
+        self._tables = Tables(self._runs, self._selectors)
         by_tool = defaultdict(list)
         for run in self._runs:
             run.step_of.clear()
@@ -47,21 +62,65 @@ class Grouper:
             if tool in self._concessions.loose_tools or not all(sample.call.args_known for sample in samples):
                 self._add(DraftStep(tool, samples, {}, takes_the_rest=True))
             else:
-                self._split(tool, samples, {}, "")
-        return self._steps
+                self._split_by_wording(tool, samples)
+
+    def _split_by_wording(self, tool: str, samples: list[Sample]) -> None:
+        """Commands and URLs that do different things to the rows of a list are told apart by their other words."""
+        plain: list[Sample] = []
+        wordings: dict[tuple[str, str], list[Sample]] = defaultdict(list)
+        for sample in samples:
+            found = None if self._concessions.is_unlisted(sample) else _wording(sample)
+            (wordings[found] if found else plain).append(sample)
+        name = next((name for name, _ in wordings), None)
+        if name and (groups := self._groups(plain, name)):
+            self._split_by(tool, plain, {}, "", name, groups)
+        elif plain:
+            self._split(tool, plain, {}, "")
+        for (_, wording), own in wordings.items():
+            if match := self._tables.match(own):
+                self._add_over_rows(tool, match, {}, _label(Selector(None, wording), own[0].call))
+            else:
+                self._concessions.unlist(own)
+                self._add(DraftStep(tool, own, {}, takes_the_rest=True))
+
+    def _match(self, samples: list[Sample], where: dict[str, Any]) -> Match | None:
+        # A call that was picked out by the very thing that it names is not going by a list.
+        is_picked = len(samples) <= len(self._runs) and any(map(names_a_thing, where))
+        if is_picked or "command" in where or any(map(self._concessions.is_unlisted, samples)):
+            return None
+        match = self._tables.match(samples)
+        return match if match and where.keys().isdisjoint(match.where) else None
+
+    def _add_over_rows(self, tool: str, match: Match, where: dict[str, Any], label: str) -> None:
+        """A look at an item before it is changed and a look afterwards are two steps."""
+        by_item = defaultdict(list)
+        for sample in match.samples:
+            by_item[sample.run, sample.item].append(sample)
+        turns = [list(chain(*filter(None, turn))) for turn in zip_longest(*map(_rounds, by_item.values()))]
+        step = None
+        for samples in turns if len(turns) <= _MOST_ROUNDS else [match.samples]:
+            name = label or (
+                _label(Selector(None, _fixed_start(match.where)), samples[0].call) if tool == "shell" else ""
+            )
+            step = DraftStep(tool, samples, {**where, **match.where}, name, twin=step)
+            step.work_through(match.table)
+            self._add(step)
 
     def _split(self, tool: str, samples: list[Sample], where: dict[str, Any], label: str) -> None:
         runs = by_run(samples)
-        if all(len({essence(sample.call) for sample in own}) == 1 for own in runs.values()):
+        is_listed = not any(map(self._concessions.is_unlisted, samples))
+        if is_listed and (pages := page_steps(tool, samples, where, label)):
+            for step in pages:
+                self._add(step)
+        elif match := self._match(samples, where):
+            self._add_over_rows(tool, match, where, label)
+        elif all(len({essence(sample.call) for sample in own}) == 1 for own in runs.values()):
             self._same_call(tool, samples, where, label)
         elif found := fold(samples, self._selectors):
+            own = {found.argument: found.where}
             if tool == "shell":
-                label = _label(Selector(None, found.where.partition("{")[0]), samples[0].call)
-            step = DraftStep(
-                tool, found.samples, {**where, found.argument: found.where}, label, for_each=found.for_each
-            )
-            step.uses = {found.source.step} if found.source and found.source.step else set()
-            self._add(step)
+                label = _label(Selector(None, _fixed_start(own)), samples[0].call)
+            self._add(DraftStep(tool, found.samples, where | own, label, for_each=found.for_each))
         elif is_over_changing_entities(samples, self._selectors):
             self._add(DraftStep(tool, samples, where, label, takes_the_rest=True))
         elif best := self._best_argument(samples, where):
@@ -101,11 +160,15 @@ class Grouper:
             is_thing = names_a_thing(name) or bool(sql_tables(samples[0].call.args.get(name)))
             are_single = all(len(own) == runs for own in stable)
             largest = max(stable, key=len)
-            folds = not are_single and len(largest) > 2 * runs and fold(largest, self._selectors) is not None
+            folds = not are_single and len(largest) > 2 * runs and self._is_repeated(largest, where)
             score = sum(map(len, stable)), is_thing and are_single, folds, is_thing, are_single, -len(groups)
             if score > best_score:
                 best, best_score = (name, groups), score
         return best
+
+    def _is_repeated(self, samples: list[Sample], where: dict[str, Any]) -> bool:
+        """Whether the calls are one call that is repeated over entities."""
+        return bool(self._match(samples, where) or fold(samples, self._selectors))
 
     def _groups(self, samples: list[Sample], name: str) -> _Groups:
         groups: dict[bytes, tuple[Selector, list[Sample]]] = {}
@@ -128,7 +191,7 @@ class Grouper:
             family = _family(own[0].call, name)
             if family not in folded:
                 members = sorted(families[family], key=lambda s: (self._runs.index(s.run), s.call.index))
-                folded[family] = len(own) < len(members) < len(samples) and bool(fold(members, self._selectors))
+                folded[family] = len(own) < len(members) < len(samples) and self._is_repeated(members, where)
                 if folded[family]:
                     self._split(tool, members, where, label)
             if folded[family]:
@@ -144,7 +207,7 @@ class Grouper:
     def _add(self, step: DraftStep) -> None:
         step.id = self._new_id(step)
         counts = [len(calls) for copies in step.copies.values() for calls in copies.values()]
-        step.least = min(counts) if len(step.copies) == len(self._runs) else 0
+        step.least = min(counts) if step.table or len(step.copies) == len(self._runs) else 0
         step.most = max(counts)
         if step.takes_the_rest and step.least < step.most:
             step.least, step.most = 0 if step.label.endswith(_OTHER) else min(step.least, 1), None
@@ -174,6 +237,24 @@ def _rounds(samples: list[Sample]) -> list[list[Sample]]:
             rounds.append([])
         rounds[-1].append(later)
     return rounds
+
+
+def _wording(sample: Sample) -> tuple[str, str] | None:
+    """The argument that is a command or a URL about something from a structured result, and its words but for ids."""
+    run, call, *_ = sample
+    for name, text in call.args.items():
+        if type(text) is str and (name == "command" or (" " not in text and "/" in text)):
+            for source, token in run.flow.sources.get(call.index, {}).items():
+                if token in text != token and type(run.result(run.trace.calls[source])) in (list, dict):
+                    fixed = _WITH_A_DIGIT.sub("", text.replace(token, "0")).rstrip("/ ")
+                    return name, f"{fixed} {call.args.get('method', '')}".rstrip()
+    return None
+
+
+def _fixed_start(where: dict[str, Any]) -> str:
+    """The words of a command before the first placeholder."""
+    command = where.get("command", "")
+    return str(command if type(command) is str else command["$contains"][0]).partition("{")[0]
 
 
 def _family(call: Call, name: str) -> tuple[str, int]:

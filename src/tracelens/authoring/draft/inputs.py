@@ -4,17 +4,16 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date
-from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
 
 from tracelens.authoring.draft.model import Recording, Reference, Sample
 from tracelens.authoring.draft.spelling import member
+from tracelens.authoring.subjects import likeness
 from tracelens.suite.compare import Path, same
 from tracelens.suite.index import dig, literals
 from tracelens.suite.inputs import READERS
 from tracelens.suite.schema import InputType
-from tracelens.trace.effects import words
 from tracelens.trace.model import Trace
 
 _MONTH = len("2026-11")
@@ -74,7 +73,7 @@ class Inputs:
         """The inputs that an argument, or a part of its text, may come from: the likeliest first."""
         if (name, whole) not in self._ranked:
             paths = [path for path in self._references if self._is_telling(path, name, whole)]
-            paths.sort(key=lambda path: -_likeness(str(path[-1]), name))
+            paths.sort(key=lambda path: -likeness(str(path[-1]), name))
             self._ranked[name, whole] = [*(self._references[path] for path in paths), *self._months]
         return self._ranked[name, whole]
 
@@ -85,16 +84,10 @@ class Inputs:
             return True
         if any(not same(first, other) for other in others):
             return whole or type(first) is not bool
-        if _likeness(str(path[-1]), argument):
+        if likeness(str(path[-1]), argument):
             return whole
-        has_namesake = any(_likeness(str(path[-1]), name) for name in self._argument_names)
+        has_namesake = any(likeness(str(path[-1]), name) for name in self._argument_names)
         return whole and not has_namesake and first not in (0, 1, "", None, [], {})
-
-
-def _likeness(input_name: str, argument: str) -> float:
-    if set(words(input_name)).isdisjoint(words(argument)):
-        return 0
-    return SequenceMatcher(None, input_name, argument).ratio() + 1
 
 
 def _paths(value: Mapping[str, Any], path: Path) -> Iterator[Path]:

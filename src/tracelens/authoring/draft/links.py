@@ -35,18 +35,32 @@ def link(steps: list[DraftStep], unordered: set[str]) -> None:
 
         def holds(other: DraftStep, step: DraftStep = step) -> bool:
             is_vague = step.is_vague or other.is_vague or step.id in unordered
-            return not is_vague and place[other] < place[step] and other.precedes(step)
+            return (
+                not is_vague
+                and not _are_rival_branches(step, other)
+                and place[other] < place[step]
+                and other.precedes(step)
+            )
 
-        needs = {other for other in needs if holds(other)} | step.uses
+        # Whether all the pages were fetched before the first item was dealt with is the agent's own affair.
+        needs = {
+            other for other in needs if holds(other) and not (step.table and other.is_page and other.table)
+        } | step.uses
         through = _union(builds_on, needs)
         builds_on[step] = through | _bits(needs, place)
         if step.is_write:
             # A readback is there to be seen before anything else is written from the same data.
             after |= {readback for readback, data in readbacks.items() if data and not data & ~builds_on[step]}
-            is_closing = step is steps[-1] and not any(other.tool == step.tool for other in steps[:-1])
+            is_closing = (
+                step is steps[-1] and not step.table and not any(other.tool == step.tool for other in steps[:-1])
+            )
             if is_closing and (not needs or is_notice(step.tool)):
                 # A closing notice, or a closing write that takes no data, says that the rest is done.
-                after |= {other for other in steps if other.is_write or other in readbacks}
+                after |= {
+                    other
+                    for other in steps
+                    if other.is_write or other in readbacks or (other.table and other.may_write)
+                }
         after = {other for other in after - needs if holds(other)}
         implied = _union(comes_after, needs | after)
         comes_after[step] = implied | _bits(needs | after, place)
@@ -58,6 +72,15 @@ def link(steps: list[DraftStep], unordered: set[str]) -> None:
             readbacks[step] = _union(builds_on, written & needs)
 
 
+def _are_rival_branches(step: DraftStep, other: DraftStep) -> bool:
+    """No item got both, so the order in which they ran came from the order of the list."""
+    return (
+        step.table is not None
+        and step.table is other.table
+        and not any(sample.item in other.copies.get(sample.run, ()) for sample in step.samples)
+    )
+
+
 def _bits(steps: set[DraftStep], place: dict[DraftStep, int]) -> int:
     return sum(1 << place[step] for step in steps)
 
@@ -66,14 +89,14 @@ def _union(ancestors: dict[DraftStep, int], steps: set[DraftStep]) -> int:
     """An optional step passes nothing on: a run may lack it."""
     bits = 0
     for step in steps:
-        bits |= ancestors[step] if step.least else 0
+        bits |= ancestors[step] if step.least and not step.when else 0
     return bits
 
 
 def _reasons(step: DraftStep) -> tuple[set[DraftStep], set[DraftStep], set[DraftStep]]:
     """The steps that it takes data from, those whose things it changes, and the writes that it reads back."""
     needs, after, written = set[DraftStep](), set[DraftStep](), set[DraftStep]()
-    for run, call, _ in step.samples:
+    for run, call, *_ in step.samples:
         flow = run.flow
         for found, indexes in (
             (needs, flow.sources),
@@ -91,7 +114,7 @@ def find_routes(steps: list[DraftStep], runs: list[Recording]) -> list[list[list
     taken_by: dict[frozenset[Recording], list[DraftStep]] = defaultdict(list)
     built_on = {other for step in steps if step.least for other in step.needs}
     for step in steps:
-        if not step.least and step in built_on:
+        if not step.least and not step.table and step in built_on:
             taken_by[frozenset(step.copies)].append(step)
     routes = []
     for some, route in taken_by.items():

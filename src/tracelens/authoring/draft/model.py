@@ -1,5 +1,6 @@
 """The runs that a draft is made from, and its steps while they take shape."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tracelens.authoring.flow import Flow
+from tracelens.suite.compare import ABSENT
 from tracelens.trace.model import Call, Trace
 
 
@@ -26,6 +28,10 @@ class Recording:
             self._results[call.index] = call.result
         return self._results[call.index]
 
+    def outcome(self, call: Call) -> dict[str, Any]:
+        """The parts of a call that a draft's expressions may name."""
+        return {"result": self.result(call), "args": call.args}
+
 
 class Sample(NamedTuple):
     """A successful call."""
@@ -33,7 +39,9 @@ class Sample(NamedTuple):
     run: Recording
     call: Call
     item: Any = None
-    """The entity that it is about, in a step with for_each."""
+    """The key of the entity that it is about, in a step with for_each."""
+    row: Any = None
+    """That entity as its list gives it, in a step that works through a Table."""
 
     @property
     def is_write(self) -> bool:
@@ -51,11 +59,86 @@ class Reference(NamedTuple):
     """Its value differs from copy to copy."""
     is_guess: bool = False
     """It takes the first of several, which only runs with different values can confirm."""
+    other_steps: "tuple[DraftStep, ...]" = ()
+    """The steps that it names beside `step`."""
+    field_name: str = ""
+    lets: dict[str, Any] = {}  # noqa: RUF012
+    """The entries that it needs in the suite's `let`."""
+
+    @property
+    def steps(self) -> "tuple[DraftStep, ...]":
+        return (self.step, *self.other_steps) if self.step else self.other_steps
+
+    @property
+    def name(self) -> str:
+        """The name of the field that its value comes from."""
+        return self.field_name or re.findall(r"\w+", self.code)[-1]
+
+    def then(self, form: str, change: Callable[[Any], Any]) -> "Reference":
+        """A reference that is worked out from this one, whose code takes the place of {} in `form`."""
+
+        def value(sample: Sample) -> Any:
+            return ABSENT if (own := self.value(sample)) is ABSENT else change(own)
+
+        return self._replace(code=form.format(self.code), value=value, field_name=self.name)
+
+    def joined(self, form: str, other: "Reference", combine: Callable[[Any, Any], Any]) -> "Reference":
+        return self._replace(
+            code=form.format(self.code, other.code),
+            value=lambda sample: combine(self.value(sample), other.value(sample)),
+            by_item=self.by_item or other.by_item,
+            other_steps=(*self.other_steps, *other.steps),
+        )
+
+
+@dataclass(eq=False)
+class Table:
+    """A list that steps work through, with its rows in each run."""
+
+    source: Reference
+    rows: dict[Recording, list[Any]]
+    columns: list[Reference]
+    """The fields of a row, or the row itself if it is a plain value."""
+    key: tuple[Reference, ...] = ()
+    """The columns that name a row. They are chosen when the first step takes to the list."""
+    _values: dict[tuple[str, Recording], dict[str, Any]] = field(default_factory=dict)
+
+    def _each(self, run: Recording, columns: tuple[Reference, ...]) -> list[tuple[Any, ...]]:
+        """The values of those columns in each row."""
+        cases = (Sample(run, run.trace.calls[0], row=row) for row in self.rows[run])
+        return [tuple(column.value(case) for column in columns) for case in cases]
+
+    def values_in(self, column: Reference, run: Recording) -> dict[str, Any]:
+        """The column's texts and integers, each under the way that it is written."""
+        if (column.code, run) not in self._values:
+            values = (value for (value,) in self._each(run, (column,)) if type(value) in (str, int))
+            self._values[column.code, run] = {str(value): value for value in values}
+        return self._values[column.code, run]
+
+    def by(self, columns: tuple[Reference, ...]) -> dict[tuple[Recording, tuple[Any, ...]], Any]:
+        """The rows under their values in those columns. Empty if two rows share them."""
+        found = {}
+        for run, rows in self.rows.items():
+            for values, row in zip(self._each(run, columns), rows, strict=True):
+                if all(type(value) in (str, int) for value in values):
+                    if (run, values) in found:
+                        return {}
+                    found[run, values] = row
+        return found
+
+    @cached_property
+    def cases(self) -> list[Sample]:
+        """A sample for each row, whether or not a call was about it. Its call means nothing."""
+        return [
+            Sample(run, run.trace.calls[0], "/".join(map(str, values)) if values[1:] else values[0], row)
+            for run, rows in self.rows.items()
+            for values, row in zip(self._each(run, self.key), rows, strict=True)
+        ]
 
 
 class Argument(NamedTuple):
     raw: Any
-    """As the suite writes it, or ABSENT to leave it out."""
+    """The value as the suite writes it."""
     note: str = ""
 
 
@@ -68,19 +151,29 @@ class DraftStep:
     """What tells it from the other steps of its tool."""
     id: str = ""
     for_each: Any = None
+    key: str = "{{ item }}"
+    table: Table | None = None
+    when: str = ""
+    """The condition on an item, if only some items get this step."""
+    when_note: str = ""
+    is_page: bool = False
+    lets: dict[str, Any] = field(default_factory=dict)
     twin: "DraftStep | None" = None
     """The step before it with the same `where`."""
     takes_the_rest: bool = False
     """It stands for calls with nothing in common but their tool."""
     least: int = 1
     most: int | None = 1
+    count_note: str = ""
     is_exact: bool = False
     ignores_failures: bool = False
     description: str = ""
     args: dict[str, Argument] = field(default_factory=dict)
+    unchecked: dict[str, str] = field(default_factory=dict)
+    """The arguments that the draft leaves out, each with the reason."""
     uses: "set[DraftStep]" = field(default_factory=set)
     """The steps whose results its expressions name."""
-    result_parts: dict[tuple[Recording, Any], list[Reference]] = field(default_factory=dict)
+    result_parts: dict[object, list[Reference]] = field(default_factory=dict)
     needs: "list[DraftStep]" = field(default_factory=list)
     after: "list[DraftStep]" = field(default_factory=list)
 
@@ -93,10 +186,26 @@ class DraftStep:
     def is_write(self) -> bool:
         return self.samples[0].is_write
 
+    @property
+    def may_write(self) -> bool:
+        run, call, *_ = self.samples[0]
+        return run.flow.effects[call.index] != "read"
+
+    def work_through(self, table: Table) -> None:
+        """Gives the step a copy for each row."""
+        code, path = table.source.code, table.key[0].code.partition(".")[2]
+        # A row may turn up on two pages.
+        if table.source.lets and not self.is_page and not table.key[1:] and re.fullmatch(r"[\w.]*", path):
+            code += f" | unique(true, '{path}')" if path else " | unique(true)"
+        self.table, self.for_each = table, f"{{{{ {code} }}}}"
+        self.key = "/".join(f"{{{{ {column.code} }}}}" for column in table.key)
+        self.uses = set() if table.source.lets else set(table.source.steps)
+        self.lets |= table.source.lets
+
     @cached_property
     def copies(self) -> dict[Recording, dict[Any, list[Call]]]:
         found: dict[Recording, dict[Any, list[Call]]] = {}
-        for run, call, item in self.samples:
+        for run, call, item, _ in self.samples:
             found.setdefault(run, {}).setdefault(item, []).append(call)
         return found
 
@@ -125,7 +234,15 @@ class Concessions:
     repeated_tools: set[str] = field(default_factory=set)
     failing_tools: set[str] = field(default_factory=set)
     open_arguments: set[tuple[str, object]] = field(default_factory=set)
+    unlisted_calls: set[tuple[Recording, int]] = field(default_factory=set)
+    """The calls that seemed to work through a list, but do not."""
     unordered_steps: set[str] = field(default_factory=set)
+
+    def unlist(self, samples: Iterable[Sample]) -> None:
+        self.unlisted_calls.update((sample.run, sample.call.index) for sample in samples)
+
+    def is_unlisted(self, sample: Sample) -> bool:
+        return (sample.run, sample.call.index) in self.unlisted_calls
 
     def __len__(self) -> int:
         return sum(map(len, vars(self).values()))

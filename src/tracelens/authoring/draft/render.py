@@ -1,6 +1,5 @@
 """A draft as the commented YAML that its author will keep."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,11 +7,11 @@ from tracelens.authoring.draft.arguments import ANY, RECORDED
 from tracelens.authoring.draft.inputs import used_inputs
 from tracelens.authoring.draft.model import Draft, DraftStep
 from tracelens.authoring.draft.spelling import is_plain_name, key, literal, placeholder
-from tracelens.authoring.draft.yamltext import WIDTH, entry, inline
+from tracelens.authoring.draft.yamltext import comment, entry, inline
 from tracelens.authoring.editor_schema import FILE_NAME
 from tracelens.suite.index import literals
 from tracelens.suite.schema import InputType
-from tracelens.text import plural
+from tracelens.text import plural, some
 
 _WARNING = """Recorded values are not independent ground truth. This suite says that a run does what {runs} did, and
 passes on each tool's results faithfully. It cannot say that {they} right, or that a tool told the truth. Read it as
@@ -23,6 +22,7 @@ _MOST_HINTS = 8
 def render(draft: Draft, inputs: dict[str, InputType]) -> tuple[str, dict[str, InputType]]:
     """Also gives the inputs that the text uses, which are the only ones that it declares."""
     steps = [line for step in draft.steps for line in (*_step(step, draft), "")]
+    lets = {name: raw for step in draft.steps for name, raw in step.lets.items()}
     inputs = used_inputs(inputs, "\n".join(steps))
     is_one = len(draft.runs) == 1
     warning = _WARNING.format(
@@ -32,14 +32,20 @@ def render(draft: Draft, inputs: dict[str, InputType]) -> tuple[str, dict[str, I
         f"# yaml-language-server: $schema={FILE_NAME}",
         f"# Drafted by `tracelens init` from {plural(len(draft.runs), 'good run')}.",
         "#",
-        *textwrap.wrap(" ".join(warning.split()), WIDTH, initial_indent="# ", subsequent_indent="# "),
+        *comment(warning, 0),
         "version: 1",
         *entry("name", draft.name, 0),
         *(entry("inputs", inputs, 0) if inputs else ()),
         *(["tools:"] if draft.allow or draft.writes else []),
-        *(entry("allow", draft.allow, 2, "called, but no good run depended on them") if draft.allow else ()),
+        *(
+            entry("allow", draft.allow, 2, "not checked: the good runs used these as they pleased")
+            if draft.allow
+            else ()
+        ),
         *(entry("writes", draft.writes, 2, "guessed from their names and arguments") if draft.writes else ()),
         *(entry("routes", draft.routes, 0, "each run took one of these ways") if draft.routes else ()),
+        *(["let:"] if lets else []),
+        *(line for name, raw in lets.items() for line in entry(name, raw, 2)),
         "",
         *(["steps:", *steps] if steps else []),
         *(f"# {line}".rstrip() for line in _truth_guide(draft)),
@@ -48,13 +54,14 @@ def render(draft: Draft, inputs: dict[str, InputType]) -> tuple[str, dict[str, I
 
 
 def _step(step: DraftStep, draft: Draft) -> Iterator[str]:
-    runs = len(draft.runs)
     yield f"  - id: {inline(step.id)}"
     if step.description:
         yield from entry("description", step.description, 4)
     if step.for_each is not None:
         yield from entry("for_each", step.for_each, 4, RECORDED if isinstance(step.for_each, list) else "")
-        yield from entry("key", placeholder("item"), 4)
+        yield from entry("key", step.key, 4)
+    if step.when:
+        yield from entry("when", placeholder(step.when), 4, step.when_note)
     yield from entry(
         "call", literal(step.tool), 4, "the runs agree on little more than the tool" if step.is_vague else ""
     )
@@ -66,18 +73,30 @@ def _step(step: DraftStep, draft: Draft) -> Iterator[str]:
             yield from entry(key(name), argument.raw, 6, argument.note)
     elif step.args:
         yield from entry("args", {key(name): argument.raw for name, argument in step.args.items()}, 4)
+    for reason in dict.fromkeys(step.unchecked.values()):
+        names = some([name for name, why in step.unchecked.items() if why == reason], 8)
+        yield from comment(f"Not checked: {names}; {reason.removeprefix('not checked: ')}.", 4)
     if step.is_exact:
         yield from entry("exact", True, 4, "another argument could narrow the list that later steps go by")
     if (step.least, step.most) != (1, 1):
         count: Any = step.least if step.least == step.most else {"min": step.least, "max": step.most}
-        seen = f"made in {len(step.copies):,} of the {runs:,} runs" if len(step.copies) < runs else "as seen"
-        yield from entry("count", count, 4, seen)
+        yield from entry("count", count, 4, _about_count(step, len(draft.runs)))
     if step.ignores_failures:
         is_first = step is next(one for one in draft.steps if one.tool == step.tool)
         yield from entry("failed", "ignore", 4, "a good run made failed calls to this tool" if is_first else "")
     for name, linked in (("needs", step.needs), ("after", step.after)):
         if linked:
             yield from entry(name, [other.id for other in linked], 4)
+
+
+def _about_count(step: DraftStep, runs: int) -> str:
+    if step.count_note:
+        return step.count_note
+    if step.most is None:
+        return "the number of calls is not checked: it differs between the runs"
+    if len(step.copies) < runs and not step.table:
+        return f"leaving it out passes: only {len(step.copies):,} of the {runs:,} runs made it"
+    return "as many as the good runs made"
 
 
 def _truth_guide(draft: Draft) -> Iterator[str]:
@@ -96,13 +115,13 @@ def _truth_guide(draft: Draft) -> Iterator[str]:
         yield from (f"    {use}" for _, use in hints)
     yield from ("", "It also lets you check the result, which no step above does:", "")
     yield from ("    rules:", "      - id: reports_total", "        layer: outcome")
-    yield '        expect: "{{ (truth.total | string) in answer }}"'
+    yield '        expect: "{{ answer is stating(truth.total, tolerance=0.005) }}"'
 
 
 def _hints(draft: Draft) -> Iterator[tuple[str, str]]:
     """First the lists of entities, then the data that is written or left unchecked."""
     for step in draft.steps:
-        if step.for_each is not None and "inputs" not in str(step.for_each):
+        if step.for_each is not None and "inputs" not in str(step.for_each) and not step.is_page:
             yield f"{step.id}_items", f'in {step.id}, for_each: "{{{{ truth.{step.id}_items }}}}"'
     for step in draft.steps:
         for name, argument in step.args.items() if step.for_each is None and not step.takes_the_rest else ():

@@ -22,8 +22,18 @@ def quoted(text: str) -> str:
     return json.dumps(text).replace("{", r"\u007b").replace("}", r"\u007d")
 
 
+def as_code(value: Any) -> str:
+    """A text, a number, a boolean or null inside an expression."""
+    return quoted(value) if type(value) is str else repr(value).lower()
+
+
+def is_field_name(name: str) -> bool:
+    """Whether it can stand in the `attribute` of a filter."""
+    return name.isascii() and name.isidentifier()
+
+
 def is_plain_name(name: str) -> bool:
-    return name.isascii() and name.isidentifier() and name not in _METHODS | _KEYWORDS and name[0] != "_"
+    return is_field_name(name) and name not in _METHODS | _KEYWORDS and name[0] != "_"
 
 
 def member(name: str) -> str:
@@ -41,7 +51,7 @@ def key(name: str) -> str:
 def value_of(reference: Reference, sample: Sample) -> Any:
     try:
         return reference.value(sample)
-    except (LookupError, TypeError):
+    except (LookupError, TypeError, ValueError, OverflowError):
         return ABSENT
 
 

@@ -1,6 +1,7 @@
 """YAML as a person would write it: on one line where it fits, with comments, and quoted only where it must be."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -40,25 +41,29 @@ def inline(value: Any) -> str:
     return text.strip()[1:-1]
 
 
-def entry(name: str, value: Any, indent: int, comment: str = "") -> Iterator[str]:
-    yield from _lines(f"{' ' * indent}{inline(name)}:", value, indent, comment)
+def entry(name: str, value: Any, indent: int, note: str = "") -> Iterator[str]:
+    yield from _lines(f"{' ' * indent}{inline(name)}:", value, indent, note)
 
 
-def commented(line: str, comment: str) -> Iterator[str]:
-    """The comment goes beside the line, or above one that leaves it no room."""
-    comment = one_line(comment, 300)
-    beside = f"{line.ljust(_COMMENT_COLUMN - 2)}  # {comment}"
-    if comment and len(beside) > WIDTH + 10:
-        yield f"{' ' * (len(line) - len(line.lstrip()))}# {comment}"
-    yield beside if comment and len(beside) <= WIDTH + 10 else line
+def comment(text: str, indent: int) -> list[str]:
+    margin = f"{' ' * indent}# "
+    return textwrap.wrap(one_line(text, 600), WIDTH, initial_indent=margin, subsequent_indent=margin)
 
 
-def _lines(lead: str, value: Any, indent: int, comment: str = "") -> Iterator[str]:
+def _commented(line: str, note: str) -> list[str]:
+    """The note goes beside the line, or above one that leaves it no room."""
+    beside = f"{line.ljust(_COMMENT_COLUMN - 2)}  # {one_line(note, 600)}"
+    if not note or len(beside) <= WIDTH + 10:
+        return [beside if note else line]
+    return [*comment(note, len(line) - len(line.lstrip())), line]
+
+
+def _lines(lead: str, value: Any, indent: int, note: str = "") -> Iterator[str]:
     line = f"{lead} {inline(value)}"
     if len(line) <= WIDTH or not isinstance(value, dict | list) or not value:
-        yield from commented(line, comment)
+        yield from _commented(line, note)
         return
-    yield from commented(lead, comment)
+    yield from _commented(lead, note)
     if isinstance(value, dict):
         for name, part in value.items():
             yield from entry(name, part, indent + 2)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from tracelens.authoring.flow import Flow
 from tracelens.authoring.mutate import edits, values
+from tracelens.authoring.mutate.branches import as_branch, rival_branches
 from tracelens.authoring.subjects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.engine.engine import paired_plan
 from tracelens.engine.materialize import Copy, Link, active_copies
@@ -21,8 +22,10 @@ from tracelens.suite.index import dig
 from tracelens.text import show
 from tracelens.trace.model import Call
 
-Kind = Literal["drop", "repeat", "move", "retarget", "fail", "foreign", "argument", "reorder", "retry", "housekeeping"]
-STRUCTURAL: tuple[Kind, ...] = ("drop", "repeat", "move", "retarget", "fail", "foreign")
+Kind = Literal[
+    "drop", "repeat", "move", "retarget", "branch", "fail", "foreign", "argument", "reorder", "retry", "housekeeping"
+]
+STRUCTURAL: tuple[Kind, ...] = ("drop", "repeat", "move", "retarget", "branch", "fail", "foreign")
 FAULTS: tuple[Kind, ...] = (*STRUCTURAL, "argument")
 HARMLESS: tuple[Kind, ...] = ("reorder", "retry", "housekeeping")
 
@@ -61,6 +64,7 @@ class Changes:
         self.owners = {call.index: copy for copy in copies for call in copy.calls}
         for copy in copies:
             copy.calls = copy.successes
+        self._rivals = rival_branches(copies, self._flow)
         self._last_of: dict[Link, Call] = {}
         self._by_rule: dict[int, set[int]] = defaultdict(set)
         for check in passing.checks:
@@ -80,6 +84,7 @@ class Changes:
             yield from self._repeats(call)
             yield from self._moves(call)
             yield from self._wrong_arguments(call)
+            yield from self._wrong_branches(call)
             attempt = edits.as_failed(edits.just_before(call, call), index=edits.NEW)
             yield Change("retry", call, partial(Planted, "failed once and was retried", None, attempt))
         for call in self._random("added").sample(calls, min(len(calls), _ADDED_CALLS)):
@@ -174,6 +179,12 @@ class Changes:
                     yield Change("retarget", call, partial(self._retarget, call, name, owner), name)
                 if name not in aims or sql_tables(value):
                     yield Change("argument", call, partial(self._spoil, call, name), name)
+
+    def _wrong_branches(self, call: Call) -> Iterator[Change]:
+        owner = self.owners.get(call.index)
+        for rival in self._rivals.get(owner.step, ()) if owner else ():
+            if owner and (other := as_branch(call, owner, rival)):
+                yield Change("branch", call, partial(Planted, f"replaced with {rival.step.id}", call, other))
 
     def _retarget(self, call: Call, name: str, owner: Copy | None) -> Planted:
         """Half the time at a thing that the run knows, and otherwise at one that it does not."""

@@ -18,6 +18,7 @@ _NAMES: dict[Kind, str] = {
     "repeat": "repeat a call",
     "move": "move a call too early",
     "retarget": "aim at another entity",
+    "branch": "take the wrong branch",
     "fail": "make a call fail",
     "foreign": "add a foreign tool",
     "argument": "change an argument",
@@ -30,6 +31,7 @@ _ADVICE: dict[Kind, str] = {
     "repeat": "give the step's count a max",
     "move": "link the two steps with needs or after",
     "retarget": "name the argument in the step's where or args",
+    "branch": "say with `when` which items each of the two steps is for",
     "fail": "give the call a step of its own",
     "foreign": "list the tools in tools.allow, with no glob that takes in every tool",
     "argument": "name the argument in the step's args, or tighten its matcher",
@@ -91,6 +93,16 @@ def report_lines(report: Report) -> Iterator[str]:
     yield from textwrap.wrap(CAVEAT, 100)
 
 
+def summary_lines(report: Report) -> Iterator[str]:
+    """What a draft's author most needs to know: how many planted faults it caught, and which it passed."""
+    (caught, planted), run = report.caught(FAULTS), one_line(report.run, 200)
+    sample = f" They are a sample of the {report.possible:,} that could be." if planted < report.possible else ""
+    yield f"It fails {caught:,} of the {plural(planted, 'fault')} that were planted in {run}.{sample}"
+    for outcome, title in (("missed", "It misses these:"), ("undecided", "It leaves these undecided:")):
+        if trials := [trial for trial in report.trials if trial.outcome == outcome]:
+            yield from (title, *_findings(trials))
+
+
 def _share(part: int, whole: int) -> str:
     return f"{part:,} of {whole:,}" + (f" ({100 * part // whole}%)" if whole else "")
 
@@ -111,4 +123,4 @@ def _findings(trials: list[Trial]) -> Iterator[str]:
         if first.outcome in ("missed", "flagged"):
             yield f"    try: {_ADVICE[first.kind]}"
     if len(alike) > _SHOWN:
-        yield f"  and {len(alike) - _SHOWN:,} more; --json lists every change"
+        yield f"  and {len(alike) - _SHOWN:,} more; mutate --json lists every change"

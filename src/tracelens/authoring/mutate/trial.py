@@ -24,6 +24,8 @@ from tracelens.runs.parallel import FORKS, in_forks
 
 Outcome = Literal["caught", "wrong_root", "undecided", "missed", "ignored", "flagged"]
 Item = TypeVar("Item")
+_Places = list[list[list[Change]]]
+"""For each kind of change, for each step and argument that it can be made to, the changes in a random order."""
 
 CAVEAT = (
     "A planted fault changes one call in the log. It does not propagate: later calls, the answer and the frozen "
@@ -31,8 +33,11 @@ CAVEAT = (
 )
 MOST_CHANGES = 500
 # Each change costs an evaluation of the whole run, so a long run gets fewer.
-_CHECKS_IN_ALL = 1_000_000
+_CHECKS_IN_ALL = 75_000
+_CHECKS_FOR_EVERY_PLACE = 1_000_000
 _FEWEST_CHANGES = 20
+_QUICK_CHANGES_OF_A_PLACE = 2
+_FEWEST_QUICK_CHANGES = 5
 _CHECKS_WORTH_WORKERS = 20_000
 
 
@@ -77,7 +82,7 @@ class Report(Struct):
         return not any(trial.outcome in ("missed", "wrong_root", "flagged") for trial in self.trials)
 
 
-def _unfit(evaluation: RunResult) -> str:
+def unfitness(evaluation: RunResult) -> str:
     """Why no faults can be planted in a run, if none can."""
     if evaluation.roots:
         return f"it fails {evaluation.roots[0].id}: {evaluation.roots[0].message}"
@@ -96,7 +101,7 @@ def passing_runs(runs: Iterable[Run], options: CheckOptions) -> Iterator[RunResu
     checker, refusals, found = Checker(replace(options, waivers=False)), [], False
     for run in runs:
         evaluation = checker.check(run)
-        if reason := _unfit(evaluation):
+        if reason := unfitness(evaluation):
             refusals.append(f"{run.trace.run}: mutate needs a run that passes the suite, but {reason}")
         else:
             found = True
@@ -115,34 +120,67 @@ def mutate(
     jobs: int = 1,
 ) -> Report:
     """Takes the evaluation of a run that fails nothing."""
-    size = len(passing.checks) + len(passing.trace.calls)
-    if limit is None:
-        limit = max(_FEWEST_CHANGES, min(MOST_CHANGES, _CHECKS_IN_ALL // size))
+    size = _size(passing)
     with gc_paused():
         changes = Changes(passing, seed)
-        possible = list(changes)
-        chosen = _spread(possible, changes, Random(seed))[:limit]
+        places = _by_place(list(changes), changes, Random(seed))
+    if limit is None:
+        # Copies of a step are checked alike, so a second change of one place tells less than a first of another.
+        one_of_each = min(sum(map(len, places)), _CHECKS_FOR_EVERY_PLACE // size)
+        limit = min(MOST_CHANGES, max(_FEWEST_CHANGES, one_of_each, _CHECKS_IN_ALL // size))
+    return _report(passing, changes, places, _spread(places)[:limit], seed, progress, jobs)
+
+
+def plant_quickly(passing: RunResult) -> Report | None:
+    """Tries a few faults of each kind on each step, in a fraction of a second. None if the run is too long for that."""
+    if (limit := _CHECKS_IN_ALL // _size(passing)) < _FEWEST_QUICK_CHANGES:
+        return None
+    changes = Changes(passing, 0)
+    places = _by_place([change for change in changes if change.kind in FAULTS], changes, Random(0))
+    few = [[place[:_QUICK_CHANGES_OF_A_PLACE] for place in kind] for kind in places]
+    return _report(passing, changes, places, _spread(few)[:limit], 0)
+
+
+def _size(passing: RunResult) -> int:
+    return len(passing.checks) + len(passing.trace.calls)
+
+
+def _report(
+    passing: RunResult,
+    changes: Changes,
+    places: _Places,
+    chosen: list[Change],
+    seed: int,
+    progress: Callable[[int, int], None] | None = None,
+    jobs: int = 1,
+) -> Report:
     chosen.sort(key=lambda change: ((FAULTS + HARMLESS).index(change.kind), change.call.index))
 
     def trial_of(number: int) -> Trial:
         return _try(chosen[number], changes, passing)
 
     numbers, trials = range(len(chosen)), []
-    is_shared = FORKS and jobs > 1 and size * len(chosen) > _CHECKS_WORTH_WORKERS
+    is_shared = FORKS and jobs > 1 and _size(passing) * len(chosen) > _CHECKS_WORTH_WORKERS
     for trial in in_forks(trial_of, numbers, min(jobs, len(chosen))) if is_shared else map(trial_of, numbers):
         trials.append(trial)
         if progress:
             progress(len(trials), len(chosen))
-    return Report(passing.trace.run, passing.suite.name, seed, len(possible), trials, dict(changes.no_faults))
+    possible = sum(len(place) for kind in places for place in kind)
+    return Report(passing.trace.run, passing.suite.name, seed, possible, trials, dict(changes.no_faults))
 
 
-def _spread(possible: list[Change], changes: Changes, random: Random) -> list[Change]:
-    """In an order whose every beginning covers the kinds, and within each the steps, as evenly as it can."""
+def _by_place(possible: list[Change], changes: Changes, random: Random) -> _Places:
     groups: dict[Kind, dict[object, list[Change]]] = defaultdict(lambda: defaultdict(list))
     for change in random.sample(possible, len(possible)):
         owner = changes.owners.get(change.call.index)
         groups[change.kind][owner.step.id if owner else change.call.name, change.argument].append(change)
-    return _in_turn(_in_turn(steps.values()) for steps in groups.values())
+    return [list(steps.values()) for steps in groups.values()]
+
+
+def _spread(places: _Places) -> list[Change]:
+    """In an order that has one change of every place before a second of any, with the kinds taking turns."""
+    rounds = zip_longest(*(zip_longest(*kind) for kind in places), fillvalue=())
+    return [change for kinds in rounds for change in _in_turn(list(filter(None, kind)) for kind in kinds)]
 
 
 def _in_turn(lists: Iterable[list[Item]]) -> list[Item]:

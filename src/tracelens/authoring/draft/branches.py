@@ -1,0 +1,115 @@
+"""Giving each step that works through only some of a list's items the condition that picks them."""
+
+from collections import Counter, defaultdict
+
+from tracelens.authoring.draft import results
+from tracelens.authoring.draft.conditions import Condition, Conditions
+from tracelens.authoring.draft.decisions import Decision, decide
+from tracelens.authoring.draft.model import DraftStep, Reference, Table
+from tracelens.authoring.draft.selectors import Selectors
+from tracelens.authoring.draft.spelling import is_field_name, placeholder
+from tracelens.authoring.subjects import is_cautious
+
+_Branch = frozenset[DraftStep]
+"""The steps that an item gets. It is empty for an item that needs nothing."""
+_SOURCES = 12
+_NO_RULE = "No rule was found for which items get this call, so a wrong choice passes. Write your rule as `when`."
+
+
+def add_conditions(steps: list[DraftStep], selectors: Selectors) -> list[DraftStep]:
+    """Gives the steps that turn out not to go by their list, since the agent just picked an entry from it."""
+    partial: dict[Table, list[DraftStep]] = defaultdict(list)
+    for step in steps:
+        if step.table and not step.is_page and sum(map(len, step.copies.values())) < len(step.table.cases):
+            partial[step.table].append(step)
+    refused = []
+    for table, own in partial.items():
+        # The actions are decided together, so that every item of a later run gets one branch and no more.
+        actions = [step for step in own if step.may_write]
+        for together in (*([step] for step in own if not step.may_write), *([actions] if actions else [])):
+            if not _Choice(table, together).settle(steps, selectors):
+                refused += together
+    return refused
+
+
+class _Choice:
+    def __init__(self, table: Table, steps: list[DraftStep]) -> None:
+        self._table, self._steps = table, steps
+        self._branches = [
+            frozenset(step for step in steps if case.item in step.copies.get(case.run, ())) for case in table.cases
+        ]
+        self._counts = Counter(self._branches)
+        # An item unlike any that was seen is left alone, or else sent down the branch that does least harm.
+        self._default = min(
+            self._counts,
+            key=lambda branch: (
+                bool(branch),
+                not any(is_cautious(f"{step.tool} {step.label}") for step in branch),
+                self._counts[branch],
+            ),
+        )
+
+    def settle(self, all_steps: list[DraftStep], selectors: Selectors) -> bool:
+        table, steps = self._table, self._steps
+        if table.source.step and all(run.flow.is_told(str(item)) for s in steps for run, _, item, _ in s.samples):
+            return False
+        is_due = bool(self._default) or len(self._counts) > 2
+        conditions = Conditions(self._references(all_steps, selectors), table.cases, selectors.secrets)
+        if decision := decide(self._branches, conditions, self._default, is_due=is_due):
+            self._apply(decision, decision.note)
+        elif not is_due and not any(map(_varies, steps)):
+            return False
+        elif len(steps) > 1 and (decision := self._as_the_agent_chose()):
+            self._apply(decision, _NO_RULE)
+        else:
+            for step in steps:
+                step.least, step.count_note = 0, _NO_RULE
+        return True
+
+    def _apply(self, decision: Decision, note: str) -> None:
+        for step in self._steps:
+            step.when = decision.when(lambda branch, step=step: step in branch)  # type: ignore[misc]
+            step.when_note = note if step is self._steps[0] else f"See {self._steps[0].id}."
+            step.uses |= {other for other in decision.steps if f"steps.{other.id}." in step.when}
+
+    def _references(self, all_steps: list[DraftStep], selectors: Selectors) -> list[Reference]:
+        """What the agent knew about an item when it chose."""
+        table, samples = self._table, [sample for step in self._steps for sample in step.samples]
+        found = [*table.columns, *selectors.inputs.for_argument("", whole=True)]
+        earlier = [step for step in all_steps if step not in self._steps and not step.is_page]
+        for step in [step for step in earlier if results.can_feed(step, samples)][-_SOURCES:]:
+            seen_by = next((one for one in samples if one.item in step.copies.get(one.run, ())), samples[0])
+            found += results.references(step, seen_by, table.columns)
+        return found
+
+    def _as_the_agent_chose(self) -> Decision | None:
+        """Each item is held to the branch that the run began for it. That still fails both branches, or neither."""
+        rules, lets = [], dict[str, str]()
+        for branch in (branch for branch in self._counts if branch != self._default):
+            others = {step for other in self._counts if other != branch for step in other}
+            named = (
+                (step, name, column)
+                for step in self._steps
+                if step in branch - others and not any(step.tool == other.tool for other in others)
+                for column in self._table.columns
+                for name, raw in step.where.items()
+                if raw == placeholder(column.code) and is_field_name(name) and len(step.where) == 1
+            )
+            if (found := next(named, None)) is None:
+                return None
+            step, name, column = found
+            calls, chosen = results.calls_to(step), f"{step.id}_chosen"
+            lets |= {
+                **calls.lets,
+                chosen: placeholder(f"{calls.code} | map(attribute='args.{name}', default=none) | list"),
+            }
+            codes = f"{column.code} in {chosen}", f"{column.code} not in {chosen}"
+            rules.append((Condition(*codes, 0, 0, 0), branch))
+        self._steps[0].lets |= lets
+        return Decision(tuple(rules), self._default)
+
+
+def _varies(step: DraftStep) -> bool:
+    """Whether the runs made the call for different items, and for more than one."""
+    chosen = {frozenset(copies) for copies in step.copies.values()}
+    return len(chosen) > 1 and max(map(len, chosen)) > 1
