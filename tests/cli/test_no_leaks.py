@@ -5,11 +5,22 @@ from pathlib import Path
 
 import pytest
 from command_line import run
+from msgspec.structs import replace
+from review_support import tag
+
+import tracelens
+from tracelens.store.history import TagIndex
+from tracelens.store.tags import flag_of
 
 SUITE = """
 steps:
   - {id: login, call: login, args: {user: ann, password: other}}
   - {id: fetch, call: fetch, where: {session: {$regex: "madeUp.*"}}}
+  - id: logout
+    for_each: "{{ [calls[0].args.password, calls[0].result.token] }}"
+    key: "{{ item }}"
+    call: logout
+    where: {of: "{{ item }}"}
 rules:
   - {id: failed, each: "*", status: error, never: true}
   - {id: quiet, expect: "{{ answer == 'Done.' }}"}
@@ -61,3 +72,17 @@ def test_checks_see_the_real_values_and_a_masked_trace_decides_nothing_about_the
 
     Path("again.json").write_text(run("trace", "run.jsonl", "--json").out)
     assert (status("run.jsonl"), status("again.json")) == ("pass", "undecided")
+
+
+def test_copies_whose_keys_are_credentials_stay_apart_and_can_be_waived():
+    run("tags", "set", "run.jsonl", "logout.presence", "benign", "-s", "s")
+    run("tags", "waive", "-s", "s")
+    checks = run("check", "run.jsonl", "-s", "s", "--json").checks
+    assert checks["logout[***].presence"]["status"] == checks["logout[***2].presence"]["status"] == "waived"
+
+
+def test_a_tag_of_the_first_release_finds_a_check_whose_key_is_now_masked():
+    result = tracelens.check("run.jsonl", suite="s")
+    first, second = (flag_of(result, result.by_id[f"logout[{key}].presence"]) for key in ("***", "***2"))
+    index = TagIndex([tag("defect", on=replace(first, check="logout[madeUpPhrase].presence", course=""))])
+    assert ([one.label for one in index.on(first)], index.on(second)) == (["defect"], [])

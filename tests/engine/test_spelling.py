@@ -5,7 +5,7 @@ from dialogues import checked, does
 
 from tracelens.engine.checks.spelling import are_twins
 
-RUN = [does("open_valve", valve="v1"), does("drain_tank", tank_id=3, quickly=True)]
+RUN = [does("open_valve", valve="v1"), does("drain_tank", tank_id=3, quickly=True, how={"fully": True})]
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,22 @@ RUN = [does("open_valve", valve="v1"), does("drain_tank", tank_id=3, quickly=Tru
         ("rules: [{id: r, each: drain_tank, where: {quikly: true}, never: true}]", "quickly"),
         ("rules: [{id: r, each: drain_tank, when: '{{ call.args.tankId is defined }}', never: true}]", "tank_id"),
         ("rules: [{id: r, each: drain_tank, preceded_by: {call: open_valves}}]", "open_valve"),
+        ("rules: [{id: r, each: drain_tank, where: {how: {$partial: {fuly: true}}}, never: true}]", "fully"),
+        *(
+            (f'rules: [{{id: r, each: drain_tank, when: "{{{{ {when} }}}}", never: true}}]', twin)
+            for when, twin in [
+                ("call.args.get('quikly')", "quickly"),
+                ("'quikly' in call.args", "quickly"),
+                ("call.args['how']['fuly'] is defined", "fully"),
+                ("call.tool in ['fill_tank', 'drain_tnk']", "drain_tank"),
+                ("'drain_tnk' in calls | map(attribute='tool')", "drain_tank"),
+            ]
+        ),
+        (
+            "let: {drains: \"{{ calls | selectattr('tool', 'eq', 'drain_tnk') | list }}\"}\n"
+            "rules: [{id: r, expect: '{{ not drains }}'}]",
+            "drain_tank",
+        ),
         ("steps: [{id: r, call: drain_tanks, count: 0}]", "drain_tank"),
         ("steps: [{id: r, call: drain_tank, args: {quickli: {$absent: true}}}]", "quickly"),
     ],
@@ -31,6 +47,8 @@ def test_a_near_twin_leaves_the_check_undecided_and_is_named(entry, twin):
     "suite",
     [
         "tools: {allow: '*'}\nrules: [{id: r, each: fill_tank, never: true}]",
+        "tools: {allow: '*'}\nrules: [{id: r, each: '*', when: \"{{ call.tool == 'fill_tank' }}\", never: true}]",
+        "tools: {allow: '*'}\nrules: [{id: r, each: '*', when: \"{{ call.tool != 'DrainTank' }}\", expect: '{{ 1 }}'}]",
         "tools: {allow: ['*', drain_tanks]}\nrules: [{id: r, each: drain_tanks, never: true}]",
         "tools: {allow: '*'}\n"
         "rules: [{id: r, each: drain_tank, expect: '{{ call.args.tankId | default(call.args.tank_id) }}'}]",

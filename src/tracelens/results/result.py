@@ -11,7 +11,7 @@ from msgspec import Struct
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import digest, fingerprint
 from tracelens.masking import Masker
-from tracelens.results.check import LAYERS, Check, Status
+from tracelens.results.check import LAYERS, Check, CheckId, Status
 from tracelens.suite.compare import written
 from tracelens.suite.model import Suite
 from tracelens.suite.schema import Layer
@@ -88,6 +88,28 @@ class RunResult:
                 check.message, check.because = mask(check.message), check.because and mask(check.because)
         for errors in self.tool_errors.values():
             errors.first = mask(errors.first)
+        if self._masked_keys:
+            for check in self.checks:
+                check.id, check.roots = self.masked_id(check.id), list(map(self.masked_id, check.roots))
+            self.owners = {index: self.masked_id(copy) for index, copy in self.owners.items()}
+
+    def masked_id(self, name: str) -> str:
+        """The id of a check or a copy as it is shown, since a `for_each` key can hold a credential."""
+        parts = CheckId.parse(name)
+        return str(parts._replace(key=self._masked_keys.get(parts.key or "", parts.key)))
+
+    @cached_property
+    def _masked_keys(self) -> dict[str, str]:
+        """Keys that would look the same once masked are numbered."""
+        names = (check.id for check in self.checks if check.kind != "rule" and "[" in check.id)
+        keys = list(dict.fromkeys(name[name.index("[") + 1 : name.rindex("]")] for name in names))
+        masked, seen = {}, Counter[str]()
+        are_positions = all(key.isdigit() and len(key) < 6 for key in keys)
+        for key in keys if not are_positions and self.masker.may_find(keys) else ():
+            if (shown := self.masker.text(key)) != key:
+                seen[shown] += 1
+                masked[key] = shown if seen[shown] == 1 else f"{shown}{seen[shown]}"
+        return masked
 
     @cached_property
     def by_id(self) -> dict[str, Check]:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from tracelens.engine.checks.context import CheckKind, Context
 from tracelens.results.check import Check
-from tracelens.suite.model import Rule, Step
+from tracelens.suite.model import Rule, Step, Suite
 from tracelens.suite.toolset import ToolSet, toolset
 from tracelens.trace.model import Call
 
@@ -39,12 +40,16 @@ class SpellcheckedRule:
 
     def evaluate(self, run: Context) -> list[Check]:
         rule, checks, names = self.rule, self.kind.evaluate(run), run.shared(_Names)
-        if not checks or rule.each is None:
-            return checks
         for neighbour in rule.neighbours():
             unmet = [check for check in checks if check.status == "fail" and "sought" in check.expected]
             _doubt(unmet, names.twin(neighbour.tools, neighbour.where, of_successes=True) if unmet else "")
-        if twin := names.twin(rule.each, [*rule.where, *_arguments_read(rule)]):
+        written, twin = _names_in(rule, run.suite), ""
+        if rule.each and checks:
+            twin = names.twin(rule.each, written.arguments)
+            twin = twin or names.twin_argument(rule.each, written.fields, nested=True)
+        if not twin and written.tools and not any(check.status == "fail" for check in checks):
+            twin = names.twin(toolset(*written.tools), ())
+        if twin:
             # The calls that it did select are decided. Those that it should have selected are not.
             selected = [check for check in checks if check.id != rule.id]
             return [*selected, Check(rule.id, "rule", rule.origin, "undecided", twin)]
@@ -56,9 +61,40 @@ def _doubt(checks: Iterable[Check], twin: str) -> None:
         check.status, check.message = "undecided", twin
 
 
-def _arguments_read(rule: Rule) -> Iterator[str]:
-    paths = (path for one in rule.templates() for expression in one.expressions for path in expression.paths)
-    return (path[2] for path in paths if len(path) > 2 and list(path[:2]) == ["call", "args"])
+class _Written(NamedTuple):
+    """The names that a rule uses, apart from those in `each`."""
+
+    tools: list[str]
+    arguments: list[str]
+    fields: list[str]
+    """Of objects inside an argument."""
+
+
+@lru_cache(maxsize=4096)
+def _names_in(rule: Rule, suite: Suite) -> _Written:
+    templates = rule.templates()
+    templates += [value for name, value in suite.let.items() if any(name in one.names for one in templates)]
+    tools, paths = list[str](), list[list[str]]()
+    for expression in (expression for template in templates for expression in template.expressions):
+        paths += expression.paths
+        if not expression.path:
+            from tracelens.suite.expressions import tree  # a suite of plain names does not load the parser
+
+            root = expression.parsed.tree
+            # A misspelt exception in `when` only makes the rule apply to more calls, so it hides nothing.
+            tools += tree.compared_tools(root, exceptions=expression not in rule.when.expressions)
+            paths += [*tree.named_values(root), *tree.tested_values(root)]
+    read = [[str(key) for key in path[2:]] for path in paths if len(path) > 2 and list(path[:2]) == ["call", "args"]]
+    fields = [*(key for path in read for key in path[1:]), *_keys_in([one.raw for one in rule.where.values()])]
+    return _Written(tools, [*rule.where, *(path[0] for path in read)], [key for key in fields if key[:1] != "$"])
+
+
+def _keys_in(value: object) -> Iterator[str]:
+    """At any depth."""
+    if type(value) is dict:
+        yield from value
+    for part in value.values() if type(value) is dict else value if type(value) is list else ():
+        yield from _keys_in(part)
 
 
 class _Names:
@@ -67,7 +103,7 @@ class _Names:
     def __init__(self, run: Context) -> None:
         self._run = run
         self._tool_twins: dict[tuple[ToolSet, bool], str] = {}
-        self._arguments: dict[ToolSet, set[str]] = {}
+        self._arguments: dict[tuple[ToolSet, bool], set[str]] = {}
 
     @cached_property
     def _samples(self) -> list[Call]:
@@ -99,6 +135,7 @@ class _Names:
             for call in self._samples:
                 name, stem = call.name if "/" in pattern else call.tool, pattern.removesuffix("*")
                 starts = [name] if stem == pattern else [name[: len(stem) + more] for more in (-1, 0, 1)]
+                starts += [call.name, "shell" if call.kind == "shell" else name]  # call.name is server/tool
                 is_open = call not in tools and (call.status == "ok" or not of_successes)
                 if (
                     is_open
@@ -107,11 +144,13 @@ class _Names:
                 ):
                     yield f"no call is to '{pattern}', but the run has calls to '{name}'; is it misspelt in the suite?"
 
-    def twin_argument(self, tools: ToolSet, arguments: Collection[str]) -> str:
+    def twin_argument(self, tools: ToolSet, arguments: Collection[str], *, nested: bool = False) -> str:
         for name in arguments:
-            if tools not in self._arguments:
-                self._arguments[tools] = {key for call in self._run.trace.calls if call in tools for key in call.args}
-            given = self._arguments[tools]
+            if (tools, nested) not in self._arguments:
+                every = (call.args for call in self._run.trace.calls if call in tools)
+                keys = (key for args in every for key in (_keys_in(list(args.values())) if nested else args))
+                self._arguments[tools, nested] = set(keys)
+            given = self._arguments[tools, nested]
             others = () if name in given else given.difference(arguments)  # a rule may allow for two spellings
             if twins := sorted(other for other in others if are_twins(name, other)):
                 return f"no call to {tools} has '{name}', but some have '{twins[0]}'; is it misspelt in the suite?"

@@ -13,6 +13,7 @@ from tracelens.suite.expressions.missing import NotDefined
 from tracelens.suite.expressions.values import meter, plain
 
 _SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">="}
+_EQUALITIES = ("eq", "ne", "in", "notin", "equalto", "==", "!=")
 _CARRIAGE_RETURN = "\x1c"  # another kind of white space stands in for it, or the lexer would make it a newline
 _VERBS = {"stating": "state the number", "matching": "match the pattern"}
 _SUBJECTS = {"answer": "the answer", "message.text": "the text", "call.user_text": "the user's last message"}
@@ -109,6 +110,32 @@ def tested_values(root: nodes.Node) -> Iterator[list[str]]:
                 | nodes.Call(node=nodes.Getattr(node=holder, attr="get"), args=[nodes.Const(value=key), *_])
             ):
                 yield from [[*path, key]] if (path := written_path(holder)) else []
+
+
+def compared_tools(root: nodes.Node, *, exceptions: bool) -> Iterator[str]:
+    """The texts that it compares a call's tool with. `exceptions` are those after `!=` and `not in`."""
+    signs = _EQUALITIES if exceptions else ("eq", "in")
+    for node in (root, *root.find_all(nodes.Expr)):
+        match node:
+            case nodes.Compare(expr=left, ops=[nodes.Operand(op=op, expr=right)]) if op in signs:
+                if _is_tool(left) or _is_tool(right):
+                    yield from _texts(right if _is_tool(left) else left)
+            case nodes.Filter(
+                name="selectattr" | "rejectattr", args=[nodes.Const(value="tool"), nodes.Const(value=op), value]
+            ) if op in _EQUALITIES:
+                yield from _texts(value)
+
+
+def _is_tool(node: nodes.Node) -> bool:
+    """Whether it gives a call's tool, or the tools of several calls."""
+    if isinstance(node, nodes.Filter) and node.node:
+        return any(one.value == nodes.Const("tool") for one in node.kwargs) or _is_tool(node.node)
+    return written_path(node) == ["call", "tool"]
+
+
+def _texts(node: nodes.Node) -> list[str]:
+    items = node.items if isinstance(node, nodes.List | nodes.Tuple) else [node]
+    return [one.value for one in items if isinstance(one, nodes.Const) and type(one.value) is str]
 
 
 def has_branches(root: nodes.Node) -> bool:
