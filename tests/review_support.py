@@ -7,9 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import command_line
 
 from tracelens.checking import make_checker
+from tracelens.results.flags import Flag
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.finding import Source, load_runs
-from tracelens.store.tags import Flag, Tag
+from tracelens.store.tags import Tag
 
 
 def flag(check="usage.presence", run="one", **fields):

@@ -7,9 +7,9 @@ from command_line import json_of, run, save
 from ledger_runs import write_run, write_runs
 
 import tracelens
+from tracelens.results.flags import flag_of
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
-from tracelens.store.tags import flag_of
 
 
 def counts(share):

@@ -5,8 +5,9 @@ from dialogues import agent, checked, does
 
 from tracelens.engine.waivers import Waiver, Waivers, read_waivers, write_waivers
 from tracelens.errors import TracelensError
+from tracelens.results.flags import flag_of
 from tracelens.review.exports.waiving import plan_waivers
-from tracelens.store.tags import Tag, flag_of, timestamp
+from tracelens.store.tags import Tag, timestamp
 from tracelens.trace.model import Call
 
 ANY = "tools: {allow: '*', repeats: warn}\n"

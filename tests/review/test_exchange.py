@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from review_support import flag, lines, run, tag
 from support import call, failed, write_log
 
+from tracelens.results.flags import Cascade
 from tracelens.review.exports.exchange import as_csv, as_jsonl, read_tags
 from tracelens.review.exports.spreadsheet import guard, unguard
 from tracelens.store.database import Store
-from tracelens.store.tags import Cascade
 
 COMMENTS = ["=1+1", "+a", "-a", "@SUM(A1)", "\t=x", " =x", "'=x", "'tis", "007", "1/2", "TRUE", 'a "b",\nc; é \u2028']
 ROOT = {"instead": ("a, b",), "cascades": (Cascade("stage.count", "e2", 1),)}

@@ -5,9 +5,9 @@ from review_support import checked, lines, run
 from support import call, write_log
 
 from tracelens.results.check import Place
+from tracelens.results.flags import flag_of
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
-from tracelens.store.tags import flag_of
 
 SUITE = """
 tools: {allow: ["*"]}

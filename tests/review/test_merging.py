@@ -6,10 +6,10 @@ from itertools import permutations
 import pytest
 from review_support import checked, lines, run, tag, write_calls
 
+from tracelens.results.flags import flag_of
 from tracelens.review.exports.exchange import COLUMNS, as_csv, as_jsonl
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
-from tracelens.store.tags import flag_of
 
 
 def votes(store):

@@ -4,13 +4,13 @@ import pytest
 from review_support import checked, lines, run
 from support import call, write_log
 
+from tracelens.results.flags import flag_of
 from tracelens.review.queues.agreement import cohen_kappa, krippendorff_alpha, measure_agreement
 from tracelens.review.queues.standing import QueueStanding
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
 from tracelens.store.queues import load_queue
 from tracelens.store.snapshots import freeze, load_result, thaw
-from tracelens.store.tags import flag_of
 
 SUITE = """
 steps:

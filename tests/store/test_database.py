@@ -37,7 +37,7 @@ def start(processes, code, **names):
 
 PRELUDE = """
 from tracelens.store.database import Store
-from tracelens.store.tags import Flag
+from tracelens.results.flags import Flag
 from tracelens.review.triage import Triage
 def flag(n): return Flag(run_key="k", run="r", suite="s", check=f"c{n}", pattern="c", message="m", evidence="e")
 """

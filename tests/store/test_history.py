@@ -6,9 +6,9 @@ import pytest
 from msgspec.structs import replace
 from review_support import checked, lines, run, tag, write_calls
 
+from tracelens.results.flags import flag_of
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
-from tracelens.store.tags import flag_of
 
 REFUND, DROP, LOOK = ("refund", {"id": 1}), ("drop", {"t": "orders"}), ("look", {})
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from review_support import checked, lines, run, tag
 
 from tracelens.results.check import Kind
+from tracelens.results.flags import flag_of
 from tracelens.review.exports.exchange import read_tags
 from tracelens.review.triage import Triage
 from tracelens.runs.gather import EvidenceOptions
@@ -20,7 +21,6 @@ from tracelens.store.database import Store
 from tracelens.store.location import default_path
 from tracelens.store.queues import load_queue
 from tracelens.store.snapshots import load_result
-from tracelens.store.tags import flag_of
 
 FILES = Path(__file__).with_name("version_1")
 

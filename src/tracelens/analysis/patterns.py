@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from math import sqrt
 from typing import NamedTuple
 
-from tracelens.store.tags import Flag
+from tracelens.results.flags import Flag
 from tracelens.text import plural
 
 # These name or grade a single run; they are no conditions that it ran under.

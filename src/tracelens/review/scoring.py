@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from tracelens.analysis.statistics.intervals import wilson
 from tracelens.results.check import Check, Place
+from tracelens.results.flags import NO_EVIDENCE, Flag, flag_of, is_finding_in
 from tracelens.results.result import RunResult
 from tracelens.store.history import TagIndex
 from tracelens.store.outcomes import Outcome, outcomes, outcomes_in_run
-from tracelens.store.tags import NO_EVIDENCE, Flag, Tag, flag_of, is_finding_in
+from tracelens.store.tags import Tag
 
 VERSION = 1
 _NOISIEST = 5

@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
 from tracelens.results.check import Place
+from tracelens.results.flags import Flag, is_finding_in
 from tracelens.results.result import RunResult
 from tracelens.store.history import TagIndex, is_same_log
 from tracelens.store.outcomes import outcomes_in_run
-from tracelens.store.tags import Flag, Label, Tag, is_finding_in, timestamp
+from tracelens.store.tags import Label, Tag, timestamp
 
 if TYPE_CHECKING:
     from tracelens.store.database import Store

@@ -16,10 +16,11 @@ from tracelens.errors import TracelensError
 from tracelens.evidence.state.databases import database_failure, describe_database, open_engine
 from tracelens.jsondata import encode
 from tracelens.results.check import Place
+from tracelens.results.flags import Flag
 from tracelens.store import tables
 from tracelens.store.history import latest
 from tracelens.store.location import default_path
-from tracelens.store.tags import Flag, Tag
+from tracelens.store.tags import Tag
 
 T = TypeVar("T")
 

@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from tracelens.masking import MASK, mask
-from tracelens.store.tags import Flag, FlagKey, Identity, Tag
+from tracelens.results.flags import Flag, FlagKey, Identity
+from tracelens.store.tags import Tag
 from tracelens.trace.course import continues
 
 CourseOf = Callable[[Flag], str]

@@ -6,8 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.results.check import Place
+from tracelens.results.flags import Flag, FlagKey
 from tracelens.store.history import TagIndex, final_courses, latest
-from tracelens.store.tags import Flag, FlagKey, Label, Tag
+from tracelens.store.tags import Label, Tag
 
 
 class Outcome(Struct):

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import digest, encode
+from tracelens.results.flags import Flag
 from tracelens.store import tables
 from tracelens.store.database import Store
-from tracelens.store.tags import Flag, Tag, timestamp
+from tracelens.store.tags import Tag, timestamp
 
 
 class Plan(Struct, frozen=True, kw_only=True):

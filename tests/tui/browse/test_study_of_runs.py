@@ -9,7 +9,7 @@ from support import call, check, failed
 from tracelens.analysis.alignment import align
 from tracelens.analysis.patterns import find_patterns
 from tracelens.analysis.provenance import first_appearance, first_use, saw_everything
-from tracelens.store.tags import Flag
+from tracelens.results.flags import Flag
 from tracelens.trace.model import Message
 
 ANY = "tools: {allow: ['*']}"

@@ -12,10 +12,11 @@ from tracelens.cli.batches import CheckedRuns
 from tracelens.cli.output import say
 from tracelens.errors import TracelensError, suggest
 from tracelens.results.check import Place
+from tracelens.results.flags import Flag, finding_at, flag_of, has_place
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage, reviewer_name
 from tracelens.runs.checker import CheckOptions
-from tracelens.store.tags import Flag, finding_at, flag_of, has_place, is_named
+from tracelens.store.tags import is_named
 from tracelens.text import plural
 
 Choice = Annotated[

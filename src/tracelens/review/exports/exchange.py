@@ -14,8 +14,9 @@ from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import decode, encode
 from tracelens.masking import mask
 from tracelens.results.check import Place
+from tracelens.results.flags import Cascade, Flag, FlagKind
 from tracelens.review.exports.spreadsheet import as_sheet, sheet_rows
-from tracelens.store.tags import LABELS, Cascade, Flag, FlagKind, Label, Tag, timestamp
+from tracelens.store.tags import LABELS, Label, Tag, timestamp
 from tracelens.text import plural
 
 VERSION = 1

@@ -10,8 +10,9 @@ from tracelens.engine.waivers import Waiver
 from tracelens.engine.waivers.file import failure_key
 from tracelens.masking import mask
 from tracelens.results.check import CheckId
+from tracelens.results.flags import NO_EVIDENCE, Cascade, Flag
 from tracelens.store.outcomes import Outcome, outcomes
-from tracelens.store.tags import NO_EVIDENCE, Cascade, Flag, Tag
+from tracelens.store.tags import Tag
 
 _Failure = tuple[str, ...]
 """A check, its evidence, and its details unless it is from version 1."""

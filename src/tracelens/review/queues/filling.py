@@ -13,6 +13,7 @@ from msgspec import Struct
 from tracelens.errors import TracelensError
 from tracelens.jsondata import digest
 from tracelens.results.check import Check
+from tracelens.results.flags import Flag, finding_at, flag_of, is_finding_in, whole_run
 from tracelens.results.result import RunResult
 from tracelens.review.queues.dealing import deal
 from tracelens.store.database import Store
@@ -20,7 +21,7 @@ from tracelens.store.history import TagIndex, is_same_log
 from tracelens.store.outcomes import outcomes_in_run
 from tracelens.store.queues import Item, Plan, Queue, already_there, load_queue, queue_names, save_items
 from tracelens.store.snapshots import freeze
-from tracelens.store.tags import Flag, finding_at, flag_of, is_finding_in, is_named, whole_run
+from tracelens.store.tags import is_named
 
 
 class Selection(Struct, kw_only=True):

@@ -5,12 +5,13 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from tracelens.results.flags import Flag
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
 from tracelens.store.history import TagIndex
 from tracelens.store.outcomes import Outcome, outcomes_in_run
 from tracelens.store.queues import Item, Queue, load_queue, queue_names
-from tracelens.store.tags import GRAVEST_FIRST, Flag, Label, Tag
+from tracelens.store.tags import GRAVEST_FIRST, Label, Tag
 from tracelens.trace.course import continues
 
 

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 
 from tracelens.analysis.patterns import Pattern, find_patterns
 from tracelens.render.styled import column
-from tracelens.store.tags import Flag
+from tracelens.results.flags import Flag
 from tracelens.text import plural
 from tracelens.tui.browse.pages import LibraryPage
 from tracelens.tui.draw.lines import Row

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from tracelens.errors import TracelensError
 from tracelens.render.styled import Line
+from tracelens.results.flags import Flag
 from tracelens.review.triage import Triage
-from tracelens.store.tags import LABELS, Flag, Label, Tag
+from tracelens.store.tags import LABELS, Label, Tag
 from tracelens.text import plural
 from tracelens.tui.draw.symbols import TAG, UNTAGGED, spaced
 from tracelens.tui.frame.actions import TAGGING, Action

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from tracelens.engine.waivers import waivers_path
 from tracelens.errors import TracelensError
 from tracelens.jsondata import digest
+from tracelens.results.flags import Flag, flag_of
 from tracelens.results.result import RunResult
 from tracelens.results.summary import RunSummary, summarise
 from tracelens.runs.finding import Run, Source
-from tracelens.store.tags import Flag, flag_of
 from tracelens.trace.model import Trace, Usage
 from tracelens.tui.library.live import Stamp, live_until, log_stamp
 

@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 
 from tracelens.analysis.figures import percent
 from tracelens.render.styled import Line, column, joined
+from tracelens.results.flags import Flag
 from tracelens.review.queues.agreement import measure_agreement
 from tracelens.review.queues.standing import STATES, QueueStanding, Reviewed
-from tracelens.store.tags import Flag
 from tracelens.text import plural
 from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import TAG, UNTAGGED, spaced

@@ -6,11 +6,11 @@ from functools import lru_cache
 from textual import events
 
 from tracelens.render.styled import plain
+from tracelens.results.flags import Flag
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
 from tracelens.store.queues import Item, Queue
 from tracelens.store.snapshots import load_result
-from tracelens.store.tags import Flag
 from tracelens.tui.draw.lines import Row
 from tracelens.tui.frame.actions import GENERAL, MOVING, RUN, TAGGING, Action, Topic
 from tracelens.tui.frame.tagging import Target

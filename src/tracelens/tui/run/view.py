@@ -4,9 +4,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from tracelens.results.check import Check, CheckId, Place
+from tracelens.results.flags import Flag, flag_of, has_place
 from tracelens.results.result import RootGroup, RunResult
 from tracelens.review.triage import Triage
-from tracelens.store.tags import Flag, Tag, flag_of, has_place
+from tracelens.store.tags import Tag
 from tracelens.trace.model import Call, Message
 from tracelens.tui.frame.tagging import Tally, tally
 
