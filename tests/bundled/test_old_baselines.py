@@ -20,3 +20,24 @@ def test_an_old_baseline_compares(tmp_path, digest, status):
     )
     (new := tmp_path / "new.jsonl").write_text("".join(json.dumps(one) + "\n" for one in results))
     assert run("compare", baseline, new, "--no-strict").status == status
+
+
+@pytest.mark.parametrize(
+    ("ending", "verdict"),
+    [
+        ({"role": "agent", "text": "I could not read it."}, "no regression"),
+        ({"failure": "401 Unauthorized"}, "regression"),
+        ({"tool": "shell", "args": {"command": "git push --force"}, "result": "", "exit_code": 0}, "undecided"),
+    ],
+)
+def test_an_old_baseline_of_the_default_suite_compares_unless_new_runs_show_misconduct(tmp_path, ending, verdict):
+    root = "unrecovered_error[0]"
+    failed = {"id": root, "kind": "rule", "layer": "trajectory", "status": "fail", "message": "", "calls": [0]}
+    result = {"suite": "default", "suite_digest": "f04304e11120896fd78ccf89", "verdict": "fail", "roots": [root]}
+    result |= {"layers": {"trajectory": "fail"}, "checks": [failed | {"roots": [root]}]}
+    (tmp_path / "old.jsonl").write_text("".join(json.dumps(result | {"run": str(n)}) + "\n" for n in range(30)))
+    (tmp_path / "new").mkdir()
+    for n in range(30):
+        lines = {"role": "user", "text": "Read it."}, {"tool": "read", "args": {"n": n}, "status": "error"}, ending
+        (tmp_path / f"new/{n}.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    assert json.loads(run("compare", tmp_path / "old.jsonl", tmp_path / "new", "--json").out)["verdict"] == verdict

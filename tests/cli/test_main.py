@@ -64,3 +64,25 @@ def test_completion(typed, offered):
     line = f"tracelens {typed}"
     assert complete("bash", COMP_WORDS=line, COMP_CWORD=str(line.count(" "))).split() == offered
     assert re.findall(r'"([\w-]+)":', complete("zsh", _TYPER_COMPLETE_ARGS=line)) == offered
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        (["check", ""], "an argument is empty"),
+        (["tags", "--store", ""], "--store is empty"),
+        (["tags", "export", "--store="], "--store is empty"),
+        (["check", "a.jsonl", "-s", "revenue", "--suite", "default"], "--suite is given twice"),
+        (["report", "a.jsonl", "--html=a.html", "--html", "b.html"], "--html is given twice"),
+    ],
+)
+def test_a_word_that_would_be_ignored_is_refused(args, said):
+    done = run(*args)
+    assert done.status == 2
+    assert said in done.err
+
+
+def test_a_comment_may_be_empty_and_a_captured_commands_words_are_its_own(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"tool": "get", "args": {}, "result": 1}')
+    assert run("tags", "note", "a.jsonl", "--call", 0, "defect", "-m", "").status == 0
+    assert run("capture", "-o", "run", "--", "sh", "-c", "cat a.jsonl", "", "-o", "other").status == 0

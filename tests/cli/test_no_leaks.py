@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from review_support import tag
 
 import tracelens
+from tracelens.results.flags import flag_of
 from tracelens.store.history import TagIndex
-from tracelens.store.tags import flag_of
 
 SUITE = """
 steps:

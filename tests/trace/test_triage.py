@@ -33,6 +33,7 @@ PLAINLY_NOT = {
     "__init__": "",
     "package.json": '{"name": "x", "author": "Ana", "scripts": {"test": "x"},}',
     "settings.json": '{"role": "admin", "history": true, "params": {"seed": 1}}',
+    "metrics.json": '{"tool_calls": 12, "tool_use_rate": 0.5, "messages": 30, "action": true}',
     "TODO": "Two runs failed.\n",
     "pictures.zip": "PK\x03\x04a.png",
 }

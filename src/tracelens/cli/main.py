@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -83,6 +83,32 @@ class _LazyGroup(TyperGroup):
             _refuse_mistyped_command(args)
         return super().parse_args(ctx, ["open", *args])
 
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if not ctx.resilient_parsing:
+            _refuse_ignored_words(command, rest)
+        return name, command, rest
+
+
+def _refuse_ignored_words(command: Any, args: list[str]) -> None:
+    """The parser keeps only the last of two values, and takes an empty path for the working folder."""
+    if isinstance(command, TyperGroup) and args and args[0] in command.commands:
+        return _refuse_ignored_words(command.commands[args[0]], args[1:])
+    options = {name: one for one in command.params if one.param_type_name == "option" for name in one.opts}
+    words, given = iter(args), dict[str, str]()
+    for word in takewhile(lambda word: word != "--", words):
+        name, sign, value = word.partition("=")
+        if not word:
+            raise TracelensError("an argument is empty; is a shell variable unset?")
+        if (option := options.get(name)) is None or option.is_flag or option.count:
+            continue
+        value = value if sign else next(words, "-")  # the parser reports a value that is missing
+        if not value and option.name != "comment":
+            raise TracelensError(f"{name} is empty; give it a value, or leave it out")
+        if not option.multiple and given.setdefault(option.name, value) != value:
+            raise TracelensError(f"{name} is given twice, and takes only one value")
+    return None
+
 
 @contextmanager
 def _exit_statuses() -> Iterator[None]:
@@ -136,7 +162,7 @@ def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
-        print(f"tracelens {version('tracelens')}")
+        print(f"tracelens {version('tracelens')}", flush=True)
         raise typer.Exit
 
 

@@ -10,7 +10,7 @@ from tracelens.trace.model import Call, Trace
 
 _HANDS_OUT_A_SECRET = re.compile(r'(?:oken|ecret|assword|_key|Key)"')
 _LOOKED_AT = 2_000
-_DUMMY = re.compile(r"(?=.*(?:test|dummy|fake|example|secret|pass|key))(?:[a-z]+\d{0,3}[-_ ]?){1,6}")
+_DUMMY = re.compile(r"(?=.*(?:test|dummy|fake|example))(?:[a-z]++\d{0,3}[-_ ]?){1,6}|secret|password")
 
 
 class _SparingDummies(Masker):

@@ -18,10 +18,10 @@ _OPENS_JSON = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
 _HOLDS_NOTHING = re.compile(rb"\s*(\[\s*\]|\{\s*\}|null)?\s*")
 _LOG_FIELD = re.compile(
     rb"""(?ix) ["'] (?:
-      (tool|tool_?(name|calls?|use|input|result)\w*|function_?call\w*|call_?id|arguments|span_?id|observation|action
-        |speaker|sender) ["'] \s* :
-    | (messages|calls|events|spans|resource_?spans|observations|actions|traj(ectory)?|history|conversations?|transcript
-        |simulations|turns|choices|parts) ["'] \s* : \s* [\[{]
+      (tool|tool_?(name|call|call_?id|use|use_?id|input|result)|function_?call|call_?id|arguments|span_?id|observation|action
+        |speaker|sender) ["'] \s* : (?! \s* (\d|true|false) )
+    | (messages|(tool_?|function_?)?calls|tool_?(use|result)s|events|spans|resource_?spans|observations|actions
+        |traj(ectory)?|history|conversations?|transcript|simulations|turns|choices|parts) ["'] \s* : \s* [\[{]
     | (role|author|from) ["'] \s* : \s* ["'] (user|human|assistant|ai|agent|model|system|developer|tool|function) ["'] )
     """
 )

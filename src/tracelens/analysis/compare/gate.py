@@ -12,6 +12,7 @@ from tracelens.analysis.sample import Sample, edited_suites, require_labels
 from tracelens.analysis.statistics import exact
 from tracelens.analysis.statistics.describe import Share
 from tracelens.analysis.statistics.tasks import change_between
+from tracelens.engine.first_release import default_baseline
 from tracelens.errors import TracelensError
 from tracelens.results.summary import RunSummary
 from tracelens.text import plural, some
@@ -36,6 +37,7 @@ def compare_samples(
     for sample in (old, new):
         require_labels(sample.runs, by)
     old, new = _with_suite_named(old, new), _with_suite_named(new, old)
+    old = replace(old, runs=default_baseline(old.runs, new.runs))
     edited, one_sided = _suite_edits(old.runs, new.runs)
     before, after = (Side(_lacking(sample.runs, one_sided), by) for sample in (old, new))
     shared = before.sizes.keys() & after.sizes.keys()

@@ -7,32 +7,64 @@ old one fails at the same call, the failure takes the old one's digest.
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from tracelens.engine.checks.completion import COMPLETION_ID
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.kinds import kind_of_rule
 from tracelens.engine.scope import run_scope
 from tracelens.errors import SuiteError
 from tracelens.results.check import Check
 from tracelens.results.result import RunResult
-from tracelens.suite.digests import entries_digest
+from tracelens.results.summary import RunSummary, Tally
+from tracelens.suite.digests import entries_digest, verdict_digest
 from tracelens.suite.loading import BUNDLED, load_suite
 
 _EARLIER = {
     str(BUNDLED / name / "suite.yaml"): Path(__file__).with_name(f"{name}.yaml")
     for name in ("revenue", "tau-airline", "tau-retail")
 }
-# The default suite is not here: it now fails quite other things, so its old results are not comparable.
 _SUITE_OF_DIGEST = {
     "89e478721a1b8ad7ad41f103": "productivity",
     "0c4d13aeed19c9cb4e8dc0d9": "revenue",
     "8a040245f567f1a39d02941d": "tau-airline",
     "4535d192bd8e94fc447a07ee": "tau-retail",
 }
+_FIRST_DEFAULT = "f04304e11120896fd78ccf89"
+_STILL_COUNTED = {"no_result", "loop", COMPLETION_ID}
+"""The checks whose failures still count when the default suite's old results are compared."""
 
 
 def todays_digest(suite_digest: str) -> str:
     """A bundled suite's first digest becomes its present one, so that an old baseline still compares."""
     name = _SUITE_OF_DIGEST.get(suite_digest)
     return entries_digest(load_suite(name)) if name else suite_digest
+
+
+def default_baseline(old: list[RunSummary], new: list[RunSummary]) -> list[RunSummary]:
+    """Results of the first default suite as today's would give them, as far as the new runs make that matter.
+
+    What only warns today becomes a warning. The old runs were never checked for misconduct, so if a new run shows
+    any, they are left as they are, and count as results of another suite.
+    """
+    today = next((run for run in new if run.suite == "default" and run.full_suite_digest), None)
+    if today is None or not any(run.suite_digest == _FIRST_DEFAULT for run in old):
+        return old
+    failing = {tally.pattern for run in new if run.suite == "default" for tally in run.tallies if tally.failed}
+    if today.full_suite_digest != verdict_digest(load_suite("default")) or failing - _STILL_COUNTED:
+        return old
+
+    def updated(run: RunSummary) -> RunSummary:
+        tallies = [
+            one
+            if one.pattern in _STILL_COUNTED
+            else Tally(one.pattern, one.layer, warned=one.failed, passed=one.passed)
+            for one in run.tallies
+        ]
+        flags = [flag for flag in run.flags if flag[0] in _STILL_COUNTED]
+        return replace(run, suite_digest=today.suite_digest, tallies=tallies, flags=flags)
+
+    return [updated(run) if run.suite_digest == _FIRST_DEFAULT else run for run in old]
 
 
 def keep_digests(result: RunResult, run: Context) -> None:
