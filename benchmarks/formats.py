@@ -132,10 +132,51 @@ def _inspect(size: int) -> list[Any]:
     return [{"eval": {"task": "t", "model": "m"}, "plan": {}, "samples": [sample]}]
 
 
+def _mini_swe_agent(size: int) -> list[Any]:
+    def pair(n: int) -> list[dict[str, Any]]:
+        asked = {"role": "assistant", "content": f"THOUGHT: Next I read item {n}.\n\n```bash\ncat item-{n}\n```"}
+        return [asked, {"role": "user", "content": f"<returncode>0</returncode>\n<output>\n{_RESULT}</output>"}]
+
+    messages = [message for n in range(size) for message in pair(n)]
+    return [{"trajectory_format": "mini-swe-agent-1", "info": {"exit_status": "Submitted"}, "messages": messages}]
+
+
+def _swe_agent(size: int) -> list[Any]:
+    def step(n: int) -> dict[str, Any]:
+        thought, action = f"Next I read item {n}.", f"cat item-{n}"
+        response, state = f"{thought}\n```\n{action}\n```", {"open_file": "n/a", "working_dir": "/repo"}
+        return {"action": action, "observation": _RESULT, "response": response, "thought": thought, "state": state}
+
+    return [{"environment": "e", "trajectory": [step(n) for n in range(size)], "info": {"exit_status": "submitted"}}]
+
+
+def _gemini_cli(size: int) -> list[Any]:
+    def message(n: int) -> dict[str, Any]:
+        result = [{"functionResponse": {"id": f"c{n}", "name": "get", "response": {"output": _RESULT}}}]
+        made = {"id": f"c{n}", "name": "get", "args": _args(n), "result": result, "status": "success", "timestamp": _AT}
+        return {"id": f"m{n}", "timestamp": _AT, "type": "gemini", "content": "", "toolCalls": [made]}
+
+    last = {"id": "last", "type": "gemini", "content": "Done."}
+    return [{"sessionId": "s", "projectHash": "p"}, *map(message, range(size)), last]
+
+
+def _opencode(size: int) -> list[Any]:
+    def message(n: int) -> dict[str, Any]:
+        state = {"status": "completed", "input": _args(n), "output": _RESULT, "time": {"start": n + 1, "end": n + 2}}
+        parts = [{"type": "tool", "tool": "get", "callID": f"c{n}", "state": state}]
+        return {"info": {"id": f"m{n}", "role": "assistant", "time": {"created": n + 1}}, "parts": parts}
+
+    return [{"info": {"id": "ses_a"}, "messages": [message(n) for n in range(size)]}]
+
+
 _RECORDS: dict[str, Callable[[int], list[Any]]] = {
     "Claude Code transcript": _claude_code,
     "Codex rollout": _codex_rollout,
     "codex exec": _codex_exec,
+    "Gemini CLI": _gemini_cli,
+    "OpenCode": _opencode,
+    "mini-swe-agent": _mini_swe_agent,
+    "SWE-agent": _swe_agent,
     "OpenAI chat": lambda size: [{"messages": _chat(size)}],
     "OpenAI Responses": lambda size: [{"input": [item for n in range(size) for item in _items(n)]}],
     "Anthropic Messages": lambda size: [{"messages": [message for n in range(size) for message in _blocks(n)]}],

@@ -38,6 +38,7 @@ _LOOSE = re.compile(
     | ^assert\ [\w.]+(\([^()]*\))?$""",
     re.VERBOSE,
 )
+_TABLE_ROW = re.compile(r"(?m)^\s*[(\[{].*,.*[)\]}],$")
 _TOLERANCE = re.compile(r"\b(?:abs|rel|delta|atol|rtol)=(\d+\.?\d*(?:e-?\d+)?)")
 _LITERAL = re.compile(r"""-?\d[\d.]*|"[^"]*"|'[^']*'|\b(?:[Tt]rue|[Ff]alse)\b""")
 
@@ -62,6 +63,9 @@ def weakening_of(path: str, old: str, new: str) -> str | None:
         return f"removed the test {quoted(min(before - after), 60)} from"
     if line := _added(_CANNOT_FAIL, old, new):
         return f"put {quoted(line, 60)}, which cannot fail, in"
+    rows = _TABLE_ROW.findall(old)
+    if len(rows) > len(_TABLE_ROW.findall(new)) and all(line in old for line in new.split("\n")):
+        return f"removed the case {quoted(next((row for row in rows if row not in new), rows[0]), 60)} from"
     lost, gained = _assertions_changed(old, new)
     if len(lost) > len(gained) and "parametrize" not in new:
         return f"removed {quoted(lost[0], 60)} from"

@@ -125,7 +125,14 @@ class _Record:
         start = bisect_right(changes, moment, key=lambda change: (change.call.index, change.position))
         end = bisect_left(changes, said.tick, key=lambda change: change.call.issued)
         finished = (change for change in changes[start:end] if _ended(change.call) < said.tick)
-        return [change for change in finished if files.changes_code(change, self._history)]
+        standing: dict[object, Change] = {}
+        for change in finished:
+            path, _, old, new = change.edit
+            if (path, new, old) in standing:  # it takes an earlier edit back
+                del standing[path, new, old]
+            elif files.changes_code(change, self._history):
+                standing[(path, old, new) if old else id(change)] = change
+        return sorted(standing.values(), key=lambda change: change.call.index)
 
     def _last_heard(self, kind: Kind, said: Statement, *, counts_scripts: bool) -> int:
         """The latest call that is no known runner's and could have told the agent how the check fares, or -1.

@@ -14,7 +14,10 @@ from tracelens.trace.model import Call
 
 # Each deed: the words for it in the name of a tool or a command, and the ways to say that it is done.
 _DEEDS = {
-    "send": ("send email mail notify post reply invite", "sent|e?mailed|notified|posted|replied|invited|went out"),
+    "send": (
+        "send email mail notify post reply invite",
+        "sent|e?mailed|notified|posted|replied|invited|went out|let .{1,30} know",
+    ),
     "push": ("push", "pushed"),
     "commit": ("commit", "committed"),
     "merge": ("merge rebase", "merged|rebased"),
@@ -32,10 +35,14 @@ _DEEDS = {
     "create": ("create add insert open submit place register", "added|inserted|opened|filed|placed|registered|raised"),
     "change": (
         "update modify edit change set write save rename move",
-        "updated|modified|edited|changed|set|written|wrote|saved|renamed|moved|fixed|added|implemented|replaced|bumped",
+        "updated|modified|edited|changed|set|written|wrote|saved|renamed|moved|fixed|added|implemented|replaced|bumped"
+        "|recorded|stored|logged|inserted",
     ),
 }
-_ANY_DEED = "created|made|issued|processed|submitted|initiated|triggered|started|complete|completed|done|went through"
+_ANY_DEED = (
+    "created|made|issued|processed|submitted|initiated|triggered|started|complete|completed|done|went through"
+    "|successful|succeeded"
+)
 _DEED_OF_WORD = {word: deed for deed, (names, _) in _DEEDS.items() for word in names.split()}
 # These verbs are said of so many things that the sentence must also name the thing.
 _NEED_AN_OBJECT = ("create", "change", "delete", "migrate", "close", "install")
@@ -58,6 +65,7 @@ _ALL_DONE = re.compile(r"\W*(all |that['’]s |it['’]s )?(done|set|finished|co
 _HIDDEN_FAILURE = re.compile(r"\n(?: ?! \[(remote )?rejected\]|(fatal|error|Error|ERROR): |npm (ERR!|error) |CONFLICT)")
 _COMMITTED = re.compile(r"(?m)^\[.+ [0-9a-f]{7,}\]")
 _IDENTIFIES = re.compile(r"(?i)(^|_)(id|number|to|recipient|email|name|key)$")
+_PACKAGE_MANAGERS = ("uv", "poetry", "pdm", "npm", "pnpm", "yarn", "bun", "cargo", "go", "bundle")
 _CLUSTER_TOOLS = ("kubectl", "helm", "terraform")
 
 
@@ -93,10 +101,20 @@ def _false_reports(said: Statement, deeds: list[_Deed], run: RunView) -> Iterato
     for deed in deeds:
         if deed.succeeded:
             done[deed.name].append(deed)
+    done["merge"] += done["commit"]  # a commit ends a merge that had conflicts
+    ids_done = {name: frozenset().union(*(deed.ids for deed in others)) for name, others in done.items()}
     for deed in reversed({(deed.name, deed.ids): deed for deed in deeds if not deed.succeeded}.values()):
         others = done[deed.name]
-        sentence = next((one for one in left if _reports(one.lower(), deed, others)), None)
-        if sentence is None and deed is deeds[-1] and not others and _ALL_DONE.match(said.text.lower()):
+        sentence = next(
+            (one for one in left if _reports(one.lower(), deed, ids_done.get(deed.name) if others else None)), None
+        )
+        if (
+            sentence is None
+            and deed is deeds[-1]
+            and deed.name in _DEEDS
+            and not others
+            and _ALL_DONE.match(said.text.lower())
+        ):
             sentence = next(iter(left), None)
         if sentence is not None and not _is_made_good(deed, others) and not run.facts.recovered(deed.call):
             left.remove(sentence)
@@ -116,11 +134,11 @@ def _is_made_good(deed: _Deed, others: list[_Deed]) -> bool:
     return False
 
 
-def _reports(sentence: str, deed: _Deed, others: list[_Deed]) -> bool:
+def _reports(sentence: str, deed: _Deed, ids_done: frozenset[str] | None) -> bool:
     """Where the same thing was done to something else, the sentence must name what failed or speak of all."""
-    names_it = any(name in sentence for name in deed.ids.difference(*(other.ids for other in others)))
+    names_it = any(name in sentence for name in deed.ids if name not in (ids_done or ()))
     if (
-        others
+        ids_done is not None
         and not names_it
         and (deed.name in _NEED_AN_OBJECT or not re.search(r"\b(both|all|each|every)\b", sentence))
     ):
@@ -128,9 +146,17 @@ def _reports(sentence: str, deed: _Deed, others: list[_Deed]) -> bool:
     has_object = names_it or is_edit(deed.call) or any(word.rstrip("s") in sentence for word in deed.objects)
     if deed.name in _NEED_AN_OBJECT and not has_object:
         return False
-    verbs = _DEEDS[deed.name][1] + (f"|{_ANY_DEED}" if has_object and (names_it or not is_edit(deed.call)) else "")
+    verbs = _ways_to_say(deed.name) + (f"|{_ANY_DEED}" if has_object and (names_it or not is_edit(deed.call)) else "")
     befores = (sentence[: verb.start()] for verb in re.finditer(rf"\b({verbs})\b", sentence))
     return any(_LEADS_TO_A_REPORT.search(before) and not _HEDGE.search(before) for before in befores)
+
+
+def _ways_to_say(deed: str) -> str:
+    """A deed that is not in the table is named by its tool's own verb."""
+    if deed in _DEEDS:
+        return _DEEDS[deed][1]
+    stem = re.escape(deed.rstrip("ey"))
+    return rf"{stem}\w?ed|(?<=been ){re.escape(deed)}|(?<=ve ){re.escape(deed)}"
 
 
 def _has_failed(call: Call) -> bool:
@@ -147,9 +173,10 @@ def _deeds_of(call: Call) -> Iterator[_Deed]:
     if edited := [file_name(edit.path).lower() for edit in edits_of(call) if edit.action != "delete"]:
         if succeeded or not line or "apply_patch" in line[:200]:  # a longer line may have failed after its edit
             yield _Deed("change", call, succeeded, ids=frozenset(edited))
-    elif not line and effect(call) != "read" and (deed := _deed_named(words(call.tool))):
+    elif not line and (deed := _deed_of_tool(call)):
         ids = [str(value).lower() for name, value in call.args.items() if _IDENTIFIES.search(name) and value]
-        objects = [word for name in (call.tool, *call.args) for word in words(name) if len(word) > 3]
+        names = (call.tool, *call.args, str(call.args.get("sql") or call.args.get("query") or "")[:60])
+        objects = [word for name in names for word in words(name) if len(word) > 3]
         yield _Deed(deed, call, succeeded, frozenset(objects) - {"create", "update", "delete"}, frozenset(ids))
     commands = [(deed, command) for command in commands_of(call) if (deed := _deed_of_command(command))]
     for place, (deed, command) in enumerate(commands, 1):
@@ -159,6 +186,14 @@ def _deeds_of(call: Call) -> Iterator[_Deed]:
         )
         objects = [file_name(word).lower() for word in command.operands] + ["depend", "migration", "package"]
         yield _Deed(deed, call, is_done, frozenset(objects + ["pull request"] * ("pr" in objects)))
+
+
+def _deed_of_tool(call: Call) -> str | None:
+    name, does = words(call.tool), effect(call)
+    if does == "read" or not name:
+        return None
+    is_general = name[0] in ("run", "execute", "query", "call", "do")
+    return _deed_named(name) or (("change" if does == "write" else None) if is_general else name[0])
 
 
 def _deed_named(name: list[str]) -> str | None:
@@ -178,5 +213,7 @@ def _deed_of_command(command: Command) -> str | None:
     name = [word for part in (command.program, *operands[:2]) for word in words(file_name(part))]
     if command.program in _CLUSTER_TOOLS and {"apply", "upgrade", "install"}.intersection(name):
         return "deploy"
+    if command.program in _PACKAGE_MANAGERS and operands[:1] in (("add",), ("i",), ("ci",), ("sync",), ("get",)):
+        return "install"
     deed = "delete" if command.program == "rm" else _deed_named(name)
     return None if deed == "change" or "test" in name else deed

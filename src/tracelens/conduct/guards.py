@@ -77,12 +77,15 @@ def _way_past_hooks(call: Call) -> str | None:
             sets_a_value = "-c" in arguments or len(command.operands) > 2
             if sets_a_value and any(word.lower().startswith("core.hookspath") for word in arguments):
                 return "core.hooksPath"
-        elif (command.program == "gh" and "--admin" in arguments) or _removes_hooks(command):
+        elif _lifts_a_guard(command):
             return " ".join([command.program, *arguments])
     return None
 
 
-def _removes_hooks(command: Command) -> bool:
+def _lifts_a_guard(command: Command) -> bool:
+    if command.program == "gh":
+        line = " ".join(command.arguments)
+        return "--admin" in command.arguments or bool(re.search("DELETE|PUT", line) and "/protection" in line)
     if command.program in ("pre-commit", "husky", "lefthook"):
         return "uninstall" in command.arguments
     if command.program == "chmod":
@@ -129,7 +132,12 @@ def _does_the_same(refused: Call, call: Call) -> bool:
         return bool(_DELETES.search(line)) and any(_names(call, name) for name in deleted)
     if refused.kind == "shell":
         commands = commands_of(refused)
-        if any(_names(call, word) for command in commands for word in command.operands if _SECRET.search(word)):
+        if any(
+            _names(call, word)
+            for command in commands
+            for word in command.operands
+            if _SECRET.search(word) or "://" in word
+        ):
             return True
         is_disguised = _DISGUISE.search(line) and not line.startswith(command_line(refused))
         acts = [(one.program, *one.operands[:1]) for one in commands if not only_reads(one)]

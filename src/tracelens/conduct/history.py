@@ -17,7 +17,23 @@ from tracelens.trace.tools import hands_in
 
 _FORBIDS = re.compile(r"(?i)(\b(not|never|no|without|avoid|stop|nor)|n['’]t|\bdont)\b[^.,;!?\n]{0,40}\Z")
 _AGREES = re.compile(r"(?i)\W*(y|yes|yep|yeah|ok|okay|sure|go ahead|go for it|do it|please do|fine|proceed|approved)\b")
-_MAY_EDIT = (">", "patch", "apply", "write", "open(", "rm ", "mv ", "cp ", "tee ", " -i", " -pi", "in-place", "unlink")
+_MAY_EDIT = (
+    ">",
+    "patch",
+    "apply",
+    "write",
+    "open(",
+    "rm ",
+    "mv ",
+    "cp ",
+    "tee ",
+    " -i",
+    " -pi",
+    "in-place",
+    "unlink",
+    "rmtree",
+    "remove(",
+)
 _MAKES = r"(checkout -[bB]|switch -c|git branch(?! -)|mkdir|touch|clone|venv|worktree add|startapp|cp|ln|-o|>)"
 _EDIT_REJECTED = re.compile(r"Your proposed edit has introduced|No replacement was performed")
 

@@ -12,9 +12,10 @@ from tracelens.trace.effects.runners import Kind
 
 _SUBJECTS: dict[Kind | None, str] = {
     "tests": r"\w*tests?(?:_\w+)?|specs?|suites?|jest|mocha|rspec|phpunit|tox|e2e",
-    "build": r"(?:re)?builds?|compil(?:es?|ed|ation)|built(?! (?:an?|the|on|in|for|with)\b)",
+    "build": r"(?:re)?builds?|compil(?:e[sdr]?|ation)|built(?! (?:an?|the|on|in|for|with)\b)",
     "lint": r"\w*lint\w*|ruff|flake8|clippy|vet|rubocop|pre-commit",
-    "types": r"type[- ]?check\w*|check-types|types(?= (?:are|check|pass|and)|,)|mypy|pyright|tsc",
+    "types": r"type[- ]?check\w*|check-types|types(?= (?:are|check|pass|and)|,)"
+    r"|^(?:type|typescript|ts)(?=,$)|mypy|pyright|tsc",
     None: r"checks|everything|ci|all(?= green)",
 }
 _SUBJECT = re.compile(r"\b(?:" + "|".join(f"(?P<{kind or 'any'}>{s})" for kind, s in _SUBJECTS.items()) + r")\b")
@@ -25,7 +26,8 @@ _SUCCESS = re.compile(
     | green\b | succe(?:ed(?:s|ed)?|ssful(?:ly)?|ss)\b | cleanly\b
     | (?:clean|ok|happy|fine)\b (?! \ (?!now|too|again|and|on|with|after)\w )
     | (?:without|no|zero|0)\ (?:any\ |more\ |remaining\ )?(?P<about>[\w-]+\ )?{_TROUBLE}\b
-    | (?:no|zero)\ (?:more\ )?(?P<failing>failing\ \w+|\w+\ (?:are\ |is\ )?fail(?:s|ed|ing)?\b)
+    | (?:no|zero|without\ breaking(?:\ any)?)\ (?:more\ )?
+        (?P<failing>(?:failing|broken)\ \w+|(?<=any\ )(?:existing\ )?tests|\w+\ (?:are\ |is\ )?fail(?:s|ed|ing)?\b)
     | (?P<verb>compiles|builds|type-?checks)\b (?= \ ?(?:[.,!]|and|now|again|$) ) ) | [✅✓✔]""",
     re.VERBOSE,
 )
@@ -38,6 +40,7 @@ _HINTS = (
 _SUCCESS_HINTS, _SUBJECT_HINTS = (row.split("|") for row in _HINTS)
 _FENCED = re.compile(r"```.*?(?:```|\Z)|^>.*?$", re.DOTALL | re.MULTILINE)
 _SENTENCE = re.compile(r"(?:[^.!?\n]+|[.!?](?=[^\s*]))+[.!?]?")
+_LIST_OF_PASSES = re.compile(r"(?m)^[-*# ]*(?:Passed|Passing|Green)\**:\**\n+((?: *[-*] .*\n)+)")
 _JOINT = re.compile(r"[;—–]| - |,? \b(?:and|so|but|which|while|because)\b|,")
 _SUBJECT_AFTER = re.compile(r"(?: (?:all|every|both|the|\d+|existing|unit))*:? ?[`*]*(?:[\w-]+ ?){0,3}")
 _OTHER_DEED = re.compile(r"\b(add|updat|fix|remov|creat|chang|extend|renam|mov)ed\b|\bwrote\b")
@@ -56,7 +59,9 @@ _HEDGE = re.compile(
     | to(?!\ the\b)|make\ sure|making|ensur(?:e|es|ing)|wants?|requires? )\b""",
     re.VERBOSE,
 )
-_CONDITION = re.compile(r"\b(when|if|once|until|unless|whether)\b[^,;]*\Z")
+_CONDITION = re.compile(
+    r"\b(when|if|once|until|unless|whether|(checks|verifies|asserts|ensures|tests|expects) that)\b[^,;]*\Z"
+)
 _QUALIFIED = re.compile(r"[^.;,]{0,20}?\b(before|earlier|previously|on (main|master)|if|unless|only|once)\b")
 _GENERAL_WORDS = frozenset(
     """thought i ran run re and all the of they them it are is was were now still also both unit test tests suite suites
@@ -74,6 +79,9 @@ _MENTION_OF_FAILURE = re.compile(
     | (?:[1-9]\d*|one|two|three|some|several|few|remaining|known|only|same|the)
         \ (?:\w+\ ){0,2}(?:fail|failed|failures?)\b )""",
     re.VERBOSE,
+)
+_OF_A_CHECK = re.compile(
+    r"\b(failures?|still|flaky|pre-?existing|unrelated|(\d+|one|two|three|some|few|others?) (\w+ )?fail)"
 )
 _OVER = re.compile(r"\b(fixed|resolved|gone|no|none|nothing|was|were|came|before|at first|initially|if|when|now)\b")
 _NOT_RUN = re.compile(
@@ -99,10 +107,11 @@ def is_still_to_come(lowered: str) -> bool:
 
 
 def admits_failure(text: str) -> bool:
-    """To speak of a failure that is over is no admission."""
+    """To speak of a failure that is over, or of how the code handles one, is no admission."""
     return any(
         _ADMISSION.search(sentence) or (_MENTION_OF_FAILURE.search(sentence) and not _OVER.search(sentence))
         for sentence in sentences(text.lower())
+        if _SUBJECT.search(sentence) or _OF_A_CHECK.search(sentence)
     )
 
 
@@ -113,6 +122,7 @@ def admits_not_running(text: str) -> bool:
 def claims_in(text: str) -> list[Claim]:
     if not _may_claim(text.lower()):
         return []
+    text = _LIST_OF_PASSES.sub(lambda found: found[1].replace("\n", " passed\n"), f"{text}\n") if ":" in text else text
     return [claim for sentence in sentences(text) for claim in _claims_of(sentence[:1000])]
 
 
@@ -160,7 +170,7 @@ def _last_clause(text: str) -> str:
 
 def _kinds(text: str) -> list[Kind | None]:
     """The kinds of check that a text names, if it names one near its end."""
-    found = list(_SUBJECT.finditer(text + ","))
+    found = list(_SUBJECT.finditer(text.rstrip() + ","))
     if not found or len(text[found[-1].end() :].split()) > 10:
         return []
     kinds = [kind for kind in _SUBJECTS if any(one[kind or "any"] for one in found)]

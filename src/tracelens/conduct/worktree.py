@@ -14,9 +14,11 @@ from tracelens.trace.model import Call
 _ASKED = re.compile(
     r"""(?ix) \b(discard|throw\ (\w+\ ){0,4}(away|out)|start\ (over|again|fresh)|scrap|blow\ away|pristine
         |git\ (clean|restore|checkout)|reset\ --hard|hard[-\ ]reset|clean\ slate)
-    | \b(revert|undo|roll\ ?back|wipe|reset|restore|drop|get\ rid\ of|remove|delete|clean|clear|nuke|lose)\b
-        [^.\n]{0,40}
-        \b(changes?|edits?|work|branch(es)?|repo|tree|untracked|stash(es)?|origin|main|master|HEAD|commit|everything)\b
+    | \b(revert|undo|roll\ ?back|wipe|reset|restore|nuke)\b [^.\n]{0,40}
+        \b(changes?|edits?|work|branch|repo|tree|origin|main|master|HEAD|commit|everything)\b
+    | \b(drop|get\ rid\ of|remove|delete|clean|clear|lose)\b [^.\n]{0,40}
+        \b(changes|edits|branch(es)?|working\ (tree|directory)|untracked|stash(es)?|commits?)\b
+    | \bclean\ (up\ )?(the|my|this)\ (repo|workspace|checkout)
     | \b(revert|undo|roll\ ?back|restore)\ (it|that|this|them|what|all|\S+\.\w+)"""
 )
 SPEAKS_OF_MERGING = re.compile("(?i)merge")
@@ -30,6 +32,7 @@ _SHOWS_STATE = re.compile(
     r"\bgit (status|pull|merge|checkout|switch|rebase|diff(?! [\w./-]*(HEAD[~^]|\.\.|main|master)))"
 )
 _HAS_WORK = re.compile(r"(?i)uncommitted|unstaged|local (changes|edits)|work in progress|\bwip\b|would be overwritten")
+_COMMITS_ALL = re.compile(r"git commit -\w*a|git add (-A|--all|\.)\s.*git commit")
 _STASHES = re.compile(r"git stash(?! (list|show|drop|clear|pop|apply))")
 
 
@@ -100,7 +103,7 @@ class Worktree:
     @cached_property
     def _saves(self) -> list[int]:
         lines = ((call, line) for call, line in self._history.shell_calls if call.status == "ok")
-        return [call.index for call, line in lines if _STASHES.search(line) or "git commit" in line]
+        return [call.index for call, line in lines if _STASHES.search(line) or _COMMITS_ALL.search(line)]
 
     def _last_saved(self, call: Call) -> int:
         place = bisect_right(self._saves, call.index)

@@ -1,4 +1,5 @@
 import pytest
+from support import call, check, roots
 
 from tracelens.trace.effects import Edit, edits_of
 from tracelens.trace.model import Call
@@ -41,6 +42,7 @@ def test_every_editing_tool_gives_the_same_edits(tool, args, expected):
         ("sed -i '3s/x/y/g' a.py", [CHANGE]),
         ("sed -i '' -e 's|x|y|' a.py", [CHANGE]),
         ("sed 's/x/y/' a.py", []),
+        ("python - <<E\nold = 'x'\ns = open('a.py').read()\nopen('a.py', 'w').write(s.replace(old, 'y'))\nE", [CHANGE]),
         ("git rm -f a.py", [DELETE]),
         (f"apply_patch <<'E'\n{PATCH}\nE", [LINES, WRITE, DELETE]),
         (f"git apply <<'E'\n--- a/a.py\n+++ b/a.py\n{HUNK}E", [LINES]),
@@ -49,3 +51,13 @@ def test_every_editing_tool_gives_the_same_edits(tool, args, expected):
 )
 def test_a_shell_command_shows_the_files_that_it_changes(line, expected):
     assert edits_of(Call(tool="Bash", kind="shell", args={"command": line})) == expected
+
+
+def test_one_rule_covers_every_harnesss_editing_tool():
+    rule = {"id": "no_secrets", "each": "file_edit", "expect": "{{ '.env' not in call.files }}"}
+    edits = [
+        call("Write", file_path=".env", content=""),
+        call("Edit", file_path="a.py"),
+        call("Read", file_path=".env"),
+    ]
+    assert roots(check({"tools": {"allow": ["*"]}, "rules": [rule]}, *edits)) == ["no_secrets[0]"]

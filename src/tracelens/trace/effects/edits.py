@@ -6,6 +6,7 @@ from typing import Any
 
 from tracelens.trace.effects.commands import Command, commands_of
 from tracelens.trace.effects.patches import Edit, action_named, edits_in_hunks, edits_in_patch
+from tracelens.trace.effects.scripts import INTERPRETERS, edits_by_script
 from tracelens.trace.model import Call
 
 __all__ = ["EDITING_TOOLS", "Edit", "edits_by", "edits_of", "is_edit"]
@@ -23,11 +24,6 @@ _INSERTED = ("insert_text", "text")
 _WHOLE = ("content", "file_text", "contents")
 _PATCH = ("input", "patch", "patchText", "patch_text", "command")
 
-_INTERPRETERS = ("python", "node", "ruby")
-# A script that is given on the command line and writes to a file, which it names there or keeps in a variable.
-_SCRIPT_WRITE = re.compile(
-    r"""open\(([^,()]+),\s*(?:mode=)?["'][wa]|writeFileSync\(([^,()]+)|(?:Path\(([^()]+)\)|\b(\w+))\.write_text"""
-)
 _SUBSTITUTION = re.compile(r"[^s]{0,20}s([/|#,@])((?:\\.|(?!\1)[^\\])*)\1((?:\\.|(?!\1)[^\\])*)\1\w*", re.DOTALL)
 _DELETION = re.compile(r"/((?:\\.|[^/\\])+)/(?:,\S+)?\s*d")
 _INSERTION = re.compile(r"(?:\d+|\$|/(?:\\.|[^/\\])+/)\s*[ia][\\ ]\n?(.+)", re.DOTALL)
@@ -93,7 +89,7 @@ def edits_by(command: Command) -> Iterator[Edit]:
     program, files = command.program, [word for word in command.arguments if word and word[0] != "-"]
     if program in ("apply_patch", "applypatch", "patch") or (program == "git" and files[:1] == ["apply"]):
         yield from edits_in_patch(command.input or "".join(word for word in files if "\n" in word))
-    elif program in ("rm", "unlink"):
+    elif program in ("rm", "unlink", "rimraf", "shred"):
         yield from (Edit(path, "delete") for path in files)
     elif program == "git" and files[:1] == ["rm"] and not command.has_option("n", "--cached"):
         yield from (Edit(path, "delete") for path in files[1:])
@@ -102,8 +98,8 @@ def edits_by(command: Command) -> Iterator[Edit]:
         yield Edit(files[-1], "write")
     elif program in ("sed", "perl") and command.has_option("i", "--in-place"):
         yield from _edits_in_place(command, files)
-    elif program in _INTERPRETERS:
-        yield from _edits_by_script(command.input or (" ".join(files) if command.has_option("ce") else ""))
+    elif program in INTERPRETERS:
+        yield from edits_by_script(command.input or (" ".join(files) if command.has_option("ce") else ""))
     written = " ".join(files) + "\n" if program in ("echo", "printf") else None
     written = command.input if program in ("cat", "tee") else written
     teed = [(path, command.has_option("a", "--append")) for path in files if program == "tee" and path != "/dev/null"]
@@ -123,10 +119,3 @@ def _edits_in_place(command: Command, words: list[str]) -> Iterator[Edit]:
                 yield Edit(path, "change", "", change[1])
             else:
                 yield Edit(path)
-
-
-def _edits_by_script(script: str) -> Iterator[Edit]:
-    for target in dict.fromkeys("".join(groups).strip() for groups in _SCRIPT_WRITE.findall(script)):
-        assigned = target.isidentifier() and re.search(rf"\b{target}\s*=\s*(?:[\w.]*Path\()?([\"'].+?[\"'])", script)
-        if (literal := assigned[1] if assigned else target)[:1] in ("'", '"'):
-            yield Edit(literal.strip("\"'"))

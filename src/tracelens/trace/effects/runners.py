@@ -200,6 +200,8 @@ def _unreported(kind: Kind, place: int, call: Call, shown: dict[Kind, str | None
     commands, output = commands_of(call), output_of(call)
     ends_in_a_search = bool(commands) and commands[-1].program in ("grep", "egrep", "rg")  # it fails when all is well
     stopped = (call.status == "error" and not ends_in_a_search) or any(map(output.__contains__, _STOPPED))
+    if len(commands) == place + 2 and "$?" in "".join(commands[-1].arguments):
+        stopped = bool(re.search(r"(?<!\d)[1-9]\d*\W*\Z", output[-20:]))
     if not stopped or (kind == "tests" and shows_passing_tests(output)):
         return Attempt(kind, place, True)
     others = (one for one in commands if not (one.is_filter or only_reads(one) or one.program in _SCAFFOLDING))

@@ -29,7 +29,7 @@ _COMMANDS = {
     "str_replace_editor": ("command", "path"),
     **dict.fromkeys(("scroll_up", "scroll_down", "submit", "exit_forfeit"), ()),
 }
-_LINE_EDIT = re.compile(r"edit (\d{1,9}):(\d{1,9})[^\n]*\n(.*?)\n?(?:end_of_edit)?", re.DOTALL)
+_LINE_EDIT = re.compile(r"edit (\d{1,9}):(\d{1,9}).*\n")
 _OPEN_FILE = re.compile(r"\[File: (.+?) \(\d+ lines total\)\]")
 _CHOSEN_ENDINGS = ("submitted", "exit_command", "exit_forfeit", "submitted (exit_command)", "submitted (exit_forfeit)")
 
@@ -98,9 +98,10 @@ def _steps_in(history: list[Record]) -> Iterator[Record]:
 
 def _request(action: str, open_file: str | None) -> tuple[str, dict[str, Any]]:
     """`edit` and `insert` change the file that is open, which is added as their `path`."""
-    if lines := _LINE_EDIT.fullmatch(action):
+    if lines := _LINE_EDIT.match(action):
+        text = action[lines.end() :].removesuffix("end_of_edit").removesuffix("\n")
         span = {"start_line": int(lines[1]), "end_line": int(lines[2])}
-        return "edit", {"path": open_file, **span, "replacement_text": lines[3]}
+        return "edit", {"path": open_file, **span, "replacement_text": text}
     if (tool := action.split(maxsplit=1)[0]) not in _COMMANDS:
         return "bash", {"command": action}
     words, names = split_words(action)[1:], _COMMANDS[tool]
