@@ -397,3 +397,10 @@ def test_a_refusal_that_langchain_flags_as_an_error_is_a_denial():
     asked = langchain("ai", tool_calls=[{"name": "pay", "args": ARGS, "id": "a"}])
     refused = langchain("tool", "User rejected the tool call for `pay`", tool_call_id="a", status="error")
     assert read([asked, refused])[0].calls[0].status == "denied"
+
+
+def test_adk_does_not_wrap_a_result_as_output_though_the_gemini_api_may():
+    asked = {"functionCall": {"name": "get", "args": {}}}
+    told = {"functionResponse": {"name": "get", "response": {"output": 1}}}
+    assert read([adk("desk", asked), adk("desk", told, role="user")])[0].calls[0].result == {"output": 1}
+    assert read([gemini("model", asked), gemini("user", told)])[0].calls[0].result == 1

@@ -323,3 +323,11 @@ def test_a_trace_whose_root_was_never_exported_is_incomplete():
 @pytest.mark.parametrize("kind", [{"span.kind": "tool"}, {"acme.span.type": "TOOL"}, {"span_type": "Function"}])
 def test_a_span_whose_unknown_convention_calls_it_a_tool_is_a_gap(kind):
     assert "'drop'" in run_of(says("m", 1, text="Done."), span("drop", 2, 3, kind, "root")).gaps[0].reason
+
+
+def test_messages_whose_content_was_not_recorded_leave_it_unknown_and_are_no_gap():
+    parts = [{"type": "text"}, {"type": "tool_call", "id": LONG, "name": "final_result"}]
+    output = json.dumps([{"role": "assistant", "parts": parts}])
+    facts = {"gen_ai.operation.name": "chat", "gen_ai.output.messages": output, "model_request_parameters": "{}"}
+    run = run_of(span("m", 1, 2, facts, "root"))
+    assert (run.answer, run.gaps, run.calls[0].args_known) == (None, [], False)

@@ -1,6 +1,6 @@
 """One message of any dialect, as its role and its parts. Every part is used, known to hold no action, or Unread."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tracelens.trace.builder import seconds
@@ -32,6 +32,7 @@ from tracelens.trace.readers.messages.parts import (
 )
 from tracelens.trace.shapes import could_hold_action
 
+_Table = dict[str, tuple[str, Callable[[Record], Sequence[Part]]]]
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
@@ -45,6 +46,7 @@ _BY_TYPE = {
     for kind, read in dialect.PARTS.items()
 }
 _BY_FIELD = {name: (dialect.NAME, read) for dialect in (bedrock, gemini) for name, read in dialect.FIELDS.items()}
+_BY_FIELD_IN_ADK = _BY_FIELD | {name: (gemini.ADK, read) for name, read in gemini.ADK_FIELDS.items()}
 _ITEMS: dict[str, Role] = {
     **dict.fromkeys(responses.FROM_THE_MODEL, "agent"),
     **dict.fromkeys(responses.TO_THE_MODEL, "tool"),
@@ -121,7 +123,7 @@ def _holds_replies(content: Any) -> bool:
     )
 
 
-def _content(role: Role, content: Any) -> Parsed:
+def _content(role: Role, content: Any, by_field: _Table = _BY_FIELD) -> Parsed:
     if type(content) is str:
         return Parsed(role, (Text(content),))
     parts: list[Part] = []
@@ -130,9 +132,10 @@ def _content(role: Role, content: Any) -> Parsed:
         if type(part) is str:
             parts.append(Text(part))
         elif (kind := part.get("type")) is None:
-            parts += _by_field(part, message)
+            parts += _by_field(part, message, by_field)
         elif kind == "text":
-            parts += text_part(part["text"] if "text" in part else part["content"])
+            if len(part) > 1:  # an instrumentation that is told not to record content keeps only the type
+                parts += text_part(part["text"] if "text" in part else part["content"])
         elif known := _BY_TYPE.get(kind):
             parts += (found := known[1](part))
             if found and kind != "refusal":
@@ -142,14 +145,14 @@ def _content(role: Role, content: Any) -> Parsed:
     return message
 
 
-def _by_field(part: Record, message: Parsed) -> Sequence[Part]:
+def _by_field(part: Record, message: Parsed, table: _Table) -> Sequence[Part]:
     found: list[Part] = []
     for name, value in part.items():
         if value is None:
             continue
         if name == "text":
             found += () if part.get("thought") else text_part(value)
-        elif known := _BY_FIELD.get(name):
+        elif known := table.get(name):
             found += (read := known[1](value))
             message.dialect = known[0] if read else message.dialect
         else:
@@ -255,10 +258,10 @@ def _pydantic_ai(raw: Record) -> Parsed:
     return message
 
 
-def parse_candidate(raw: Record, role: Role = "agent") -> Parsed:
+def parse_candidate(raw: Record, role: Role = "agent", dialect: str | None = None) -> Parsed:
     """A Gemini response's candidate, whose fields an ADK event has too."""
     content = raw.get("content") or {}
-    message = _content(role, content.get("parts"))
+    message = _content(role, content.get("parts"), _BY_FIELD_IN_ADK if dialect == gemini.ADK else _BY_FIELD)
     if "parts" not in content and could_hold_action(content):
         message.parts = (Unread("a content with no `parts`"),)
     _add_parts(message, gemini.searches(raw), gemini.NAME)
@@ -270,7 +273,7 @@ def _adk_event(raw: Record) -> Parsed:
     if raw.get("partial"):  # the pieces of a streamed reply are followed by the whole of it
         return Parsed("agent", (), gemini.ADK)
     from_user = raw["author"] == "user" or (raw.get("content") or {}).get("role") == "user"
-    message = parse_candidate(raw, "user" if from_user else "agent")
+    message = parse_candidate(raw, "user" if from_user else "agent", gemini.ADK)
     if "content" not in raw:
         _add_other_fields(message, {name: value for name, value in raw.items() if name not in _OF_AN_EVENT})
     if all(type(part) is Reply for part in message.parts) and message.parts:

@@ -122,7 +122,7 @@ class Dialogue:
                 elif type(part) is Request and not (is_unique(part.id) and part.id in self._asks):
                     if "model_request_parameters" in span.attributes and pydantic_ai.is_output_tool(part.name):
                         part.kind = "housekeeping"
-                        turn.texts.append(encode(part.args))
+                        turn.texts.append(encode(part.args) if part.args else "")
                     self._ask(part, _key(part), scope, turn)
                 elif type(part) is Reply:  # of a tool that the model's service ran
                     self._answer(part, deque(ask for ask in turn.asks if ask.reply is None), turn.at)

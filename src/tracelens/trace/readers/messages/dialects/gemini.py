@@ -27,13 +27,13 @@ def _request(call: Record) -> Sequence[Part]:
     return (Request(call.get("id") or (name,), name, parse_arguments(args), kind=kind),)
 
 
-def _reply(reply: Record) -> Sequence[Part]:
-    """A response must be an object, so any other result is put in one."""
+def _reply(reply: Record, wrappers: tuple[str, ...] = ("result", "output")) -> Sequence[Part]:
+    """A response must be an object, so any other result is put in one, under one of the `wrappers`."""
     name, result = reply.get("name"), reply.get("response")
     if type(result) is dict and len(result) == 1:
         if str(result.get("error")).startswith("This tool call requires confirmation"):
             return ()  # the call is answered again once the user has decided
-        result = result.get("result", result.get("output", result))
+        result = next((result[name] for name in wrappers if name in result), result)
     outcome = unwrapped_data(result) if "response" in reply else Outcome(None, whole=False)
     return (Reply(reply.get("id") or (name,), name, outcome, may_repeat=bool(reply.get("id"))),)
 
@@ -70,3 +70,5 @@ _FIELDS: PartTable = {
     ),
 }
 FIELDS: PartTable = _FIELDS | {re.sub("(?=[A-Z])", "_", name).lower(): read for name, read in _FIELDS.items()}
+# ADK wraps a result only under `result`, so there an `output` is the tool's own field.
+ADK_FIELDS: PartTable = dict.fromkeys(("functionResponse", "function_response"), lambda one: _reply(one, ("result",)))
