@@ -49,6 +49,7 @@ def record(framework: str, way: str, sends_spans: bool, environment: Path, logs:
             command = [sys.executable, "-m", "tracelens", "capture", "--otlp", "-o", str(folder), "--", *command]
         variables = {"PATH": os.environ["PATH"], "HOME": home, "PYTHONPATH": str(HERE), "LANG": "C.UTF-8"}
         variables |= {"MODEL_URL": url, "LOGS": str(logs), "STORIES": " ".join(STORIES), **_NO_TELEMETRY}
+        variables["RECIPES"] = str(HERE.parent / "docs/formats.md")
         done = subprocess.run(command, cwd=home, env=variables, capture_output=True, text=True, timeout=600)
     print(f"{framework} ({way}):", f"failed\n{done.stderr[-2000:]}" if done.returncode else "recorded", flush=True)
     return done.returncode == 0

@@ -8,6 +8,7 @@ from google.adk.runners import InMemoryRunner
 from story import INSTRUCTIONS
 
 from desk_agents.desk import MODEL_URL, WAY, play, save, tools
+from desk_agents.recipes import follow
 from desk_agents.telemetry import Telemetry
 
 
@@ -15,7 +16,7 @@ def tell_the_model(tool, args, tool_context, error):
     return {"error": str(error)}
 
 
-async def run(story):
+def run(story):
     agent = LlmAgent(
         name="desk",
         model="gemini-scripted",
@@ -24,9 +25,9 @@ async def run(story):
         on_tool_error_callback=tell_the_model,
     )
     runner = InMemoryRunner(agent, app_name="desk")
-    await runner.run_debug(story, user_id="customer", session_id=story, quiet=True)
-    session = await runner.session_service.get_session(app_name="desk", user_id="customer", session_id=story)
-    save(story, "adk.session.json", session.model_dump_json())
+    asyncio.run(runner.run_debug(story, user_id="customer", session_id=story, quiet=True))
+    done = follow("Google ADK", runner=runner, app="desk", user="customer", session_id=story)
+    save(story, "adk.session.json", done["saved"])
 
 
 os.environ |= {"GOOGLE_GEMINI_BASE_URL": MODEL_URL, "GOOGLE_API_KEY": "none"}
@@ -35,4 +36,4 @@ if WAY == "openinference":
     from openinference.instrumentation.google_adk import GoogleADKInstrumentor
 
     GoogleADKInstrumentor().instrument()
-play(lambda story: asyncio.run(run(story)), telemetry.save)
+play(run, telemetry.save)

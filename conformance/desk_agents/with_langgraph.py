@@ -1,7 +1,6 @@
 """LangChain's agent, which runs on LangGraph."""
 
 from langchain.agents import create_agent
-from langchain_core.load import dumps
 from langchain_core.messages import messages_to_dict
 from langchain_core.tools import StructuredTool, ToolException
 from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
@@ -9,6 +8,7 @@ from langchain_openai import ChatOpenAI
 from story import INSTRUCTIONS
 
 from desk_agents.desk import MODEL_URL, WAY, play, save, tools
+from desk_agents.recipes import follow
 from desk_agents.telemetry import Telemetry
 
 
@@ -16,17 +16,18 @@ def run(story, *callbacks):
     model = ChatOpenAI(model="scripted", base_url=MODEL_URL, api_key="none", use_responses_api=False)
     wrapped = [StructuredTool.from_function(tool, handle_tool_error=True) for tool in tools(ToolException)]
     agent = create_agent(model, wrapped, system_prompt=INSTRUCTIONS)
-    return agent.invoke({"messages": [("user", story)]}, {"callbacks": list(callbacks)})["messages"]
+    return follow("LangChain", agent=agent.with_config(callbacks=list(callbacks)), task=story)
 
 
 def with_messages():
     collector = RunCollectorCallbackHandler()
 
     def save_messages(story):
-        messages = run(story, collector)
+        done = run(story, collector)
+        messages = done["state"]["messages"]
         save(story, "langgraph.to-dict.json", messages_to_dict(messages))
         save(story, "langgraph.model-dump.json", messages)
-        save(story, "langgraph.dumps.json", dumps(messages))
+        save(story, "langgraph.dumps.json", done["saved"])
         save(story, "langgraph.langsmith-top.json", collector.traced_runs[-1])
 
     def flat(node):

@@ -1,10 +1,14 @@
 """The OpenAI Agents SDK, on the chat API with its own spans, or on the Responses API under OpenInference."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import agents as sdk
 from openai import AsyncOpenAI
 from story import INSTRUCTIONS
 
 from desk_agents.desk import MODEL_URL, WAY, play, save, tools
+from desk_agents.recipes import follow
 from desk_agents.telemetry import Telemetry
 
 
@@ -28,8 +32,9 @@ def run(story):
     model = kind("scripted", AsyncOpenAI(base_url=MODEL_URL, api_key="none"))
     agent = sdk.Agent("desk", instructions=INSTRUCTIONS, model=model, tools=list(map(sdk.function_tool, tools())))
     config = sdk.RunConfig(tool_not_found_behavior="return_error_to_model")
-    result = sdk.Runner.run_sync(agent, story, run_config=config)
-    save(story, f"openai-agents.{WAY}.input-list.json", result.to_input_list())
+    runner = SimpleNamespace(run_sync=partial(sdk.Runner.run_sync, run_config=config))
+    done = follow("OpenAI Agents SDK", Runner=runner, agent=agent, task=story)
+    save(story, f"openai-agents.{WAY}.input-list.json", done["saved"])
 
 
 if WAY == "export":
