@@ -92,3 +92,10 @@ def test_the_environment_gives_its_secrets_but_not_its_ordinary_words(monkeypatc
     assert Masker().text("postgres refused /x?t=tok%2F81723") == "postgres refused /x?t=***"
     assert credential_in('{"app": "postgres"}') is None
     assert credential_in('{"url": "/x?t=tok/81723"}') == "the secret in $COST_TOKEN"
+
+
+def test_many_secrets_that_start_alike_are_each_found_whole_or_cut():
+    secrets = [f"live-{n:05}-x9" + "z" * (n % 3) for n in range(300)]
+    masker = Masker(secrets)
+    assert masker.text(" ".join(secrets)) == " ".join(["***"] * 300)
+    assert masker.text("live-00299… and live-00300-x9 and live-99…") == "***… and live-00300-x9 and live-99…"

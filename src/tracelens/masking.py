@@ -6,6 +6,7 @@ elsewhere: in the environment, or in another part of the run. Checks are always 
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import groupby
@@ -158,11 +159,13 @@ class Masker:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         spellings = {one for secret in (*secrets, *environment_secrets()) for one in _spellings(secret)}
-        # Filed under their first letters, so that a run with thousands of tokens costs little more than one with a few.
-        self._known: dict[str, list[str]] = {}
-        for secret in sorted((one for one in spellings if len(one) >= _SHORTEST), key=len, reverse=True):
-            self._known.setdefault(secret[:_SHORTEST], []).append(secret)
-        self._starts = re.compile("|".join(map(re.escape, self._known))) if self._known else None
+        self._known = sorted(one for one in spellings if len(one) >= _SHORTEST)
+        # Secrets are looked up by their first letters and their length, so thousands cost little more than a few.
+        self._lengths: dict[str, list[int]] = {}
+        for length, start in sorted({(len(secret), secret[:_SHORTEST]) for secret in self._known}, reverse=True):
+            self._lengths.setdefault(start, []).append(length)
+        letters = (re.escape("".join(sorted(set(column)))) for column in zip(*self._lengths, strict=True))
+        self._starts = re.compile("".join(f"[{one}]" for one in letters)) if self._known else None
 
     @classmethod
     def knowing(cls, *data: Any) -> Self:
@@ -184,9 +187,9 @@ class Masker:
         position = 0
         while self._starts and (found := self._starts.search(text, position)):
             start, position = found.start(), found.start() + 1
-            for secret in self._known[found[0]]:
-                shown, cut, _ = text[start : start + len(secret)].partition("…")
-                end = start + len(shown)
+            for length in self._lengths.get(found[0], ()):
+                shown, cut, _ = text[start : start + length].partition("…")
+                end, secret = start + len(shown), self._known[bisect_left(self._known, shown) % len(self._known)]
                 is_in_a_word = secret.isalpha() and (text[start - 1 : start].isalpha() or text[end : end + 1].isalpha())
                 if (shown == secret or (cut and secret.startswith(shown))) and not is_in_a_word:
                     yield start, end

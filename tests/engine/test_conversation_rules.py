@@ -110,3 +110,17 @@ def test_a_judged_message_fails_at_that_message():
 def test_about_must_be_data():
     with pytest.raises(SuiteError, match="about must give data"):
         check(suite(each="cancel", judge={"criterion": "fine", "about": "{{ call }}"}), call("cancel"))
+
+
+def test_a_selection_from_a_growing_list_of_calls_is_right_for_every_message():
+    events = [event for n in range(60) for event in (does("pay" if n % 3 else "look", n=n), agent(str(n - n // 3)))]
+    paid = "message.calls | selectattr('tool', 'eq', 'pay') | reject('none')"
+    for counted in (paid, f"({paid})[::-1] | selectattr('status', 'eq', 'ok')"):
+        rule = suite(each_message="agent", expect=f"{{{{ {counted} | length == message.text | int }}}}")
+        assert list(statuses(checked(rule, *events)).values()) == ["pass"] * 60
+
+
+def test_a_selection_that_depends_on_the_call_is_made_afresh():
+    rule = suite(each="pay", expect="{{ calls | selectattr('args.n', 'eq', call.args.n) | length == 1 }}")
+    result = checked(rule, *(does("pay", n=n) for n in [*range(30), 7]))
+    assert [name for name, status in statuses(result).items() if status == "fail"] == ["r[7]", "r[30]"]

@@ -1,4 +1,5 @@
 from itertools import product
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -148,3 +149,14 @@ def test_as_many_copies_are_satisfied_as_any_pairing_could(wanted, made):
 
     ours = [int(evaluation.owners[index][1:]) for index in range(len(made))]
     assert satisfied(ours) == max(map(satisfied, product(range(len(wanted)), repeat=len(made))))
+
+
+@settings(max_examples=150)
+@given(steps(), st.lists(calls, max_size=1), st.randoms())
+def test_the_shortcut_for_exact_calls_pairs_as_the_matching_does(listed, others, random):
+    made = [call(step["call"], **step["args"]) for step in listed] + others
+    random.shuffle(made)
+    suite = {"steps": [step | {"where": {}} for step in listed]}
+    quick = check(suite, *made)
+    with patch("tracelens.engine.pairing.pair_exact", lambda contenders: contenders):
+        assert check(suite, *made).owners == quick.owners

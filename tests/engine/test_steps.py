@@ -1,5 +1,7 @@
+from itertools import permutations
+
 import pytest
-from support import call, check, failed, roots
+from support import call, check, failed, roots, suite_of
 
 from tracelens.results.judging import Answer
 
@@ -220,3 +222,10 @@ def test_a_tool_name_that_comes_from_data_is_no_glob():
     suite = 'steps: [{id: w, call: "{{ truth }}"}]'
     assert check(suite, call("drop"), truth="drop").verdict == "pass"
     assert check(suite, call("drop"), truth="*").by_id["w.presence"].status == "fail"
+
+
+def test_steps_are_ordered_by_depth_however_they_are_written():
+    steps = [{"id": "z"}, {"id": "b", "needs": "z"}, {"id": "y"}, {"id": "a", "needs": "y", "after": "b"}]
+    for written in permutations(steps):
+        suite = suite_of({"steps": [step | {"call": "q"} for step in written]})
+        assert [step.id for step in suite.steps] == ["y", "z", "b", "a"]

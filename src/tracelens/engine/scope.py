@@ -6,6 +6,7 @@ from tracelens.engine.facts import Facts
 from tracelens.errors import SuiteError
 from tracelens.evidence.model import Evidence
 from tracelens.suite.expressions import OF_THE_RUN, Unavailable, Unknown
+from tracelens.suite.expressions.selections import SELECTIONS
 from tracelens.suite.model import Suite
 from tracelens.suite.runview import RunView
 from tracelens.suite.templates import Template
@@ -22,6 +23,7 @@ def run_scope(suite: Suite, evidence: Evidence, facts: Facts | None = None) -> d
     if problems := list(dict.fromkeys(misspelt_truth(suite, evidence.truth))):
         raise SuiteError(*problems)
     scope, run = base_scope(evidence), RunView(facts) if facts else None
+    scope[SELECTIONS] = {}
     for name in OF_THE_RUN & suite.names_used:
         try:
             scope[name] = getattr(run, name) if run else Unknown("depends on the run")

@@ -9,6 +9,7 @@ from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.suite import limits
 from tracelens.suite.document import Location
 from tracelens.suite.expressions.missing import NotDefined, OverBudget, Unavailable, Unknown
+from tracelens.suite.expressions.selections import is_data
 from tracelens.text import clip, show
 
 if TYPE_CHECKING:
@@ -75,11 +76,11 @@ class Expression:
             with suppress(LookupError, TypeError, Unavailable):
                 for name in path:
                     value, depth = value[name], depth + 1
-            if depth and _is_data(value):
+            if depth and is_data(value):
                 values[".".join(path[:depth])] = value
         if self._compared:
             with suppress(Unavailable, SuiteError):
-                if _is_data(value := self._compared(scope)):
+                if is_data(value := self._compared(scope)):
                     values = {clip(self._compared.source, 60): value} | values
         return values
 
@@ -125,9 +126,3 @@ class Expression:
 def _dotted_name(code: str) -> list[str] | None:
     path = code.split(".")
     return path if all(map(str.isidentifier, path)) and path[0].lower() not in ("true", "false", "none") else None
-
-
-def _is_data(value: Any) -> bool:
-    """False of the views of calls and messages, and of lists of them."""
-    first = value[0] if type(value) is list and value else value
-    return first is None or isinstance(first, str | int | float | list | dict)

@@ -15,6 +15,7 @@ from jinja2 import Undefined, nodes
 from tracelens.suite.expressions.filters import FILTERS, FUNCTIONS, METHODS, Namespace, named
 from tracelens.suite.expressions.missing import NotDefined
 from tracelens.suite.expressions.predicates import TESTS, TESTS_OF_TYPE, Function
+from tracelens.suite.expressions.selections import SELECTING_FILTERS, resuming
 from tracelens.suite.expressions.values import (
     ARITHMETIC,
     COMPARISONS,
@@ -198,7 +199,10 @@ def _(node: nodes.Filter) -> Compiled:
         if isinstance(argument, nodes.Const):
             named(table, argument.value, kind)
     subject = compiled(node.node) if node.name in ("default", "d") else defined(node.node)
-    return _call(node.name, named(FILTERS, node.name, "filter"), [subject], node)
+    function = named(FILTERS, node.name, "filter")
+    if node.name in SELECTING_FILTERS and nodes.List([*node.args, *node.kwargs]).find(nodes.Name) is None:
+        return resuming(subject, _call(node.name, function, [lambda given: given], node))
+    return _call(node.name, function, [subject], node)
 
 
 @compiled.register

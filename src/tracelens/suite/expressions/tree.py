@@ -10,6 +10,7 @@ from jinja2 import TemplateRuntimeError, TemplateSyntaxError, UndefinedError, no
 from tracelens.suite.expressions.compiler import Compiled, defined, written_path
 from tracelens.suite.expressions.filters import ENVIRONMENT
 from tracelens.suite.expressions.missing import NotDefined
+from tracelens.suite.expressions.selections import SELECTING_FILTERS, is_data
 from tracelens.suite.expressions.values import meter, plain
 
 _SYMBOLS = {"eq": "==", "ne": "!=", "lt": "<", "lteq": "<=", "gt": ">", "gteq": ">="}
@@ -44,6 +45,8 @@ def parsed(text: str) -> Parsed:
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
+    selects = isinstance(tree, nodes.Filter) and tree.name in SELECTING_FILTERS
+
     def evaluate(scope: Any) -> Any:
         meter.spent = 0
         try:
@@ -53,7 +56,8 @@ def parsed(text: str) -> Parsed:
         except TemplateRuntimeError as error:
             raise ValueError(error.message) from None
         if type(result) is list:
-            return [_tidied(item) for item in plain(result)]
+            is_of_views = selects and not is_data(result)  # calls or messages, which have nothing to tidy
+            return result if is_of_views else [_tidied(item) for item in plain(result)]
         return result if type(result) in (bool, str) else _tidied(plain(result))
 
     local = {name.name for name in tree.find_all(nodes.Name) if name.ctx == "store"}
