@@ -104,7 +104,7 @@ def compare(
     """What `tracelens compare --json` prints."""
     from tracelens.analysis.compare.gate import compare_samples  # numpy is slow to import
 
-    batch = Batch(_places([old, new]), _checker(options), summarise, takes_saved=True, jobs=jobs)
+    batch = Batch(_places([old, new]), _checker(options), summarise, takes_saved=True, baselines=1, jobs=jobs)
     samples = collect_sides(batch, batch.results())
     return compare_samples(*samples, by=_names(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
 

@@ -2,6 +2,7 @@ import asyncio
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from app_support import opened
 from studies import write_study
 
@@ -9,12 +10,13 @@ from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.study.execution import prepared
 
 
-async def test_trials_join_the_list_as_they_finish(tmp_path, monkeypatch):
+@pytest.mark.parametrize("suite", ["suite.yaml", None])
+async def test_trials_join_the_list_as_they_finish(tmp_path, monkeypatch, suite):
     monkeypatch.chdir(tmp_path)
     study = Path(write_study(trials=3, jobs=1))
     with prepared(study, Path("out"), Checker(CheckOptions())) as execution, closing(execution.run()) as trials:
         next(trials)
-        async with opened(Path("out"), suite="suite.yaml") as user:
+        async with opened(Path("out"), suite=suite) as user:
             await user.sees("1 of 3 trials")
             await asyncio.to_thread(next, trials)
             await user.sees("2 of 3 trials")

@@ -15,6 +15,7 @@ from tracelens.errors import TracelensError
 from tracelens.results.summary import RunSummary, summarise
 from tracelens.runs.folder.layout import RESULTS, STUDY_RECORD
 from tracelens.runs.saved import INCOMPLETE, read_results
+from tracelens.runs.study.index import as_saved
 from tracelens.runs.study.record import Commit, StudyRecord, read_record
 from tracelens.runs.unchecked import Unchecked
 from tracelens.trace.logfile import LogFile
@@ -113,6 +114,8 @@ def _saved_runs(folder: Path, unchecked: list[str]) -> list[RunSummary]:
     path, runs = folder / RESULTS, []
     if path.is_symlink() or not path.is_file():
         unchecked.append(f"{path}: the study's results are missing; `tracelens run` with the same folder remakes them")
+    elif (indexed := as_saved(folder, only_whole=False)) is not None:
+        return indexed
     elif path.stat().st_size:
         for result in read_results(LogFile(path)):
             if not isinstance(result, Unchecked):

@@ -18,7 +18,7 @@ from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.store.history import TagIndex
 from tracelens.store.outcomes import Outcome, outcomes_in_run
 from tracelens.store.reading import stored_history
-from tracelens.text import plural
+from tracelens.text import plural, some
 
 
 class Sample(Struct):
@@ -51,9 +51,18 @@ def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
     known = [(run.suite, run.content, *sorted(run.labels.items())) for run in runs.values() if run.content]
     if copies := len(known) - len(set(known)):
         notes.append(f"Counted: {plural(copies, 'run')} with the same session and calls as another.")
+    if unknown := {run.suite for run in runs.values() if run.as_saved}:
+        notes.append(as_saved_note(unknown))
     for suite in edited_suites(runs.values()):
         notes.append(f"The runs were checked with different versions of the suite {suite}.")
     return Sample(list(runs.values()), unchecked.lines(), notes)
+
+
+def as_saved_note(suites: Iterable[str]) -> str:
+    return (
+        f"These results are as they were saved, and the suite {some(sorted(suites))} may have changed since; "
+        "name it with --suite for today's."
+    )
 
 
 def require_labels(runs: list[RunSummary], names: Iterable[str]) -> None:

@@ -47,7 +47,7 @@ def command(
     """
     prepare_outputs(markdown, html, as_json=as_json)
     # One batch for both sides: one pool of workers, and one cap on the judge.
-    batch = Batch([old, new], make_checker(asked), summarise, takes_saved=True, jobs=jobs, cluster=cluster)
+    batch = Batch([old, new], make_checker(asked), summarise, takes_saved=True, baselines=1, jobs=jobs, cluster=cluster)
     with watching(batch) as (results, _):
         samples = collect_sides(batch, results)
     comparison = compare_samples(*samples, by=names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)

@@ -142,7 +142,7 @@ def _baseline(old: Path, execution: Execution) -> Sample:
         asked = CheckOptions()
     elif len(suites) == 1:
         asked = replace(asked, suite=str(suites[0].path))
-    with watching(Batch([old], make_checker(asked), summarise, takes_saved=True)) as (results, _):
+    with watching(Batch([old], make_checker(asked), summarise, takes_saved=True, baselines=1)) as (results, _):
         sample = collect(results)
     if sample.unchecked:
         raise TracelensError("\n".join(sample.unchecked))

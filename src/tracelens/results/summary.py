@@ -63,6 +63,8 @@ class RunSummary(Struct, kw_only=True, dict=True):
     usage: Usage = field(default_factory=Usage)
     duration: float | None = None
     waived_locally: bool = False
+    as_saved: bool = False
+    """It is a study's saved result, and nothing tells whether its suite has changed since."""
 
     def label(self, name: str) -> str:
         """Every run also has the labels `suite` and `file`."""

@@ -42,6 +42,7 @@ class Batch(Generic[T]):
         keep: Callable[[RunResult], T],
         *,
         takes_saved: bool = False,
+        baselines: int = 0,
         judged: bool = True,
         jobs: int | None = None,
         cluster: str | None = None,
@@ -50,7 +51,11 @@ class Batch(Generic[T]):
         """`keep` runs in the workers, so it must be picklable.
 
         Without the address of a `cluster` the batch starts its own `jobs` workers, once there is enough work. A program
-        that has threads must not let it fork. Without `takes_saved`, the saved results of an earlier check are refused.
+        that has threads must not let it fork.
+
+        Without `takes_saved`, the saved results of an earlier check are refused. With it, `keep` must be `summarise`,
+        and a study's runs are checked only where its results are out of date. Those of a study among the first
+        `baselines` places are taken as they were.
         """
         if cluster is not None and checker.judge:
             raise TracelensError("--cluster cannot be used with --judge, whose cap on requests holds for one process")
@@ -60,13 +65,21 @@ class Batch(Generic[T]):
             checker.suite()  # if it is broken, say so before any log is read
         as_saved = takes_saved and not (checker.options.suite or checker.options.judge)
         self._places = [
-            (one, [one] if isinstance(one, Source) else list(find_sources([one], saved=as_saved))) for one in places
+            (one, [one] if isinstance(one, Source) else list(find_sources([one], saved=as_saved and n < baselines)))
+            for n, one in enumerate(places)
         ]
-        self._sources = [source for _, sources in self._places for source in sources]
-        only_saved = takes_saved and are_saved(self._sources)
+        sources = [source for _, sources in self._places for source in sources]
+        self._known: list[list[Any] | None] = [None] * len(sources)
+        if as_saved and not checker.judge and any(source.study for source in sources):
+            from tracelens.runs.study.current import SavedResults
+
+            self._known = list(map(SavedResults(checker, takes_judged=True).summaries_of, sources))
+        self._sources = [source for source, known in zip(sources, self._known, strict=True) if known is None]
+        """Those that are to be read."""
+        only_saved = takes_saved and are_saved(sources)
         self.checker, self._work = checker, Work(checker, keep, takes_saved, judged, only_saved)
         self._jobs, self._cluster, self._forks = jobs or cores(), cluster, forks
-        self.total, self.done = len(self._sources), 0
+        self.total, self.done = len(sources), 0
         """How many files and run folders there are, and how many have been dealt with."""
         self.passed_over = 0
         """How many of those plainly held no run."""
@@ -100,8 +113,9 @@ class Batch(Generic[T]):
     def by_source(self) -> Generator[Iterator[T | Unchecked], None, None]:
         """The results of each source in turn."""
         with closing(self._numbered_results()) as numbered:
-            for _, group in groupby(numbered, key=lambda pair: pair[0]):
-                yield chain.from_iterable(results for _, results in group)
+            groups = groupby(numbered, key=lambda pair: pair[0])
+            for known in self._known:
+                yield chain.from_iterable(results for _, results in next(groups)[1]) if known is None else iter(known)
 
     def _numbered_results(self) -> Generator[tuple[int, Iterable[T | Unchecked]], None, None]:
         """At least one pair for each source."""

@@ -16,6 +16,7 @@ from tracelens.engine.engine import evaluate
 from tracelens.engine.first_release import todays_digest
 from tracelens.engine.waivers import Waivers
 from tracelens.errors import TracelensError
+from tracelens.jsondata import digest
 from tracelens.results.judging import Answer, Judge, Question
 from tracelens.results.result import RunResult
 from tracelens.runs.finding import Run
@@ -88,6 +89,10 @@ class Checker:
                 self._waivers[suite] = Waivers.of(suite) if self.options.waivers else Waivers([])
             self._suites[name] = suite
         return self._suites[name]
+
+    def digest_of(self, suite: Suite) -> str:
+        """Of one of its suites as it was loaded: every byte of the files that it was made from, and its waivers."""
+        return digest(suite.name, sorted(map(digest, suite.files.values())), self._waivers[suite].digest())
 
     def check(self, run: Run, *, judged: bool = True, gatherer: Gatherer | None = None) -> RunResult:
         """Without `judged` the judge is not asked, which gives a first result that waits for no model."""

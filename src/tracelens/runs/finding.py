@@ -38,6 +38,8 @@ class Source(NamedTuple):
     """The user named it. A file that was only found in a folder is passed over if it plainly is no log."""
     data: bytes | None = None
     """The log itself, for a run that a program holds in memory. The path is then only its name."""
+    study: Path | None = None
+    """The study's folder, for one of its trials or its results."""
 
 
 class Run(Struct, kw_only=True):
@@ -101,8 +103,16 @@ def _in_study(folder: Path, saved: bool) -> Iterator[Source]:
     """Its record comes last, and loading that says whether any trial is missing."""
     from tracelens.runs.study.record import finished_trials
 
-    places = [folder / RESULTS] if saved else [folder / RUNS / name for name in sorted(finished_trials(folder))]
-    yield from (Source(path, named=False) for path in (*places, folder / STUDY_RECORD))
+    if saved:
+        yield Source(folder / RESULTS, named=False, study=folder)
+    else:
+        yield from trial_sources(folder, finished_trials(folder))
+    yield Source(folder / STUDY_RECORD, named=False)
+
+
+def trial_sources(study: Path, names: Iterable[str]) -> list[Source]:
+    runs = study / RUNS
+    return [Source(runs / name, False, None, study) for name in sorted(names)]
 
 
 def _is_left_alone(entry: os.DirEntry[str], top: Path) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from threading import Event
 
+from tracelens.analysis.sample import as_saved_note
 from tracelens.errors import SuiteError, TracelensError
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.folder.layout import MANIFEST
@@ -17,7 +18,7 @@ from tracelens.tui.browse.side_by_side import SideBySidePage
 from tracelens.tui.frame.shell import describe
 from tracelens.tui.library.entries import Entry, OpenLog
 from tracelens.tui.library.library import Library
-from tracelens.tui.library.scan import Report, fatal_problem, find_logs, scan
+from tracelens.tui.library.scan import Report, fatal_problem, find_logs, scan, take_saved
 from tracelens.tui.library.studies import FollowedStudies
 
 _WATCH_EVERY = 0.5  # seconds
@@ -86,6 +87,8 @@ class TracelensApp(LibraryHost):
     def follow_studies(self) -> None:
         def scan_new_trials() -> Iterator[Report]:
             self._logs += (new := self.studies.new_logs())
+            # A trial's folder is there a moment before its saved result, which is all there is without its suite.
+            take_saved(self.library, [log for log in self._logs if log.entries and log.entries[0].error])
             yield from scan(self.library, new)
 
         if not self.jobs.running("scan") and self.studies.have_changed():
@@ -118,7 +121,8 @@ class TracelensApp(LibraryHost):
 
     def problems(self) -> list[str]:
         store = [f"tags cannot be read or saved: {self.library.store_error}"] if self.library.store_error else []
-        return self._suite_problems + store
+        as_saved = [as_saved_note(self.library.suites_as_saved)] if self.library.suites_as_saved else []
+        return self._suite_problems + store + as_saved
 
     def on_unmount(self) -> None:
         """One bad file did not stop the others, but it is still bad input."""

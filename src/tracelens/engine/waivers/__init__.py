@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tracelens.engine.waivers.file import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
+from tracelens.jsondata import digest
 from tracelens.masking import mask
 from tracelens.results.check import Check
 from tracelens.results.result import RunResult
@@ -25,6 +26,9 @@ class Waivers:
     def of(cls, suite: Suite) -> "Waivers":
         path = waivers_path(suite)
         return cls(read_waivers(path), path if has_local_waivers(suite) else None)
+
+    def digest(self) -> str:
+        return digest(self._caveat, [waiver.model_dump() for same in self._by_failure.values() for waiver in same])
 
     def __bool__(self) -> bool:
         return bool(self._by_failure)

@@ -11,4 +11,5 @@ DRAFT_PREFIX = ".partial-"
 
 STUDY_RECORD = "tracelens-study.json"
 RESULTS = "results.jsonl"
+INDEX = "index.jsonl"
 RUNS = "runs"

@@ -8,17 +8,22 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from tracelens.build import build_digest
 from tracelens.errors import TracelensError
-from tracelens.results.jsonform import to_json
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
 from tracelens.runs.finding import load_folder
+from tracelens.runs.study.current import remember_suite
 from tracelens.runs.study.folder import StudyFolder
+from tracelens.runs.study.index import Basis
 from tracelens.runs.study.materials import Materials
 from tracelens.runs.study.plan import Study, Trial
 from tracelens.runs.study.runner import Runner
+from tracelens.runs.study.seal import Seal
 from tracelens.runs.study.trial import Performer
 from tracelens.runs.unchecked import Unchecked
+from tracelens.suite.loading import bundled_suites
+from tracelens.suite.model import Suite
 
 _UNREADABLE_IN_A_ROW = 3
 
@@ -30,6 +35,8 @@ class Finished(NamedTuple):
     unchecked: Unchecked | None
     is_new: bool
     """False for a trial that an earlier command ran."""
+    seal: Seal | None = None
+    """Of its folder as it was checked."""
 
 
 class Execution:
@@ -39,8 +46,8 @@ class Execution:
         """It raises for whatever is wrong with the study or the folder, and runs and writes nothing yet."""
         self.study, self.checker = study, checker
         self.materials = Materials(study, scratch)
-        for suite in self.materials.suites:  # with its waivers, and before anyone can edit it
-            checker.suite_named(str(suite.path))
+        # This loads each suite with its waivers, before anyone can edit them.
+        self._bases = {suite.path: _basis(suite, checker) for suite in self.materials.suites}
         self.performer = Performer(study, self.materials, scratch)
         self.folder = StudyFolder(out, study, self.materials.digests)
         self._runner = Runner(self._perform, jobs or study.spec.jobs, self.performer.shared_database, self._abort)
@@ -58,6 +65,8 @@ class Execution:
     def run(self) -> Generator[Finished, None, None]:
         """First the trials that were already there, and then each new one as it ends. Closing it aborts the study."""
         with self.folder.writing():
+            for suite in self.materials.suites:
+                remember_suite(self.folder.record, suite, self._bases[suite.path].suite)
             for trial in self.study.trials():
                 if trial.name in self.folder.finished:
                     yield self._record(self._check(trial, is_new=False))
@@ -76,17 +85,20 @@ class Execution:
     def _check(self, trial: Trial, *, is_new: bool) -> Finished:
         place, suite = self.folder.place_of(trial.name), self.materials.suite(trial)
         try:
+            seal = Seal.of(place)
             runs = [replace(run, chosen_suite=str(suite.path)) for run in load_folder(place)]
-            return Finished(trial, list(map(self.checker.check, runs)), None, is_new)
-        except TracelensError as error:
+            return Finished(trial, list(map(self.checker.check, runs)), None, is_new, seal)
+        except (TracelensError, OSError) as error:
             return Finished(trial, [], Unchecked(str(error), str(place)), is_new)
 
     def _record(self, finished: Finished) -> Finished:
         self.done += 1
         self._is_all_checked &= not finished.unchecked
         is_whole = self._is_all_checked and self.done == self.study.planned
+        if finished.seal:
+            basis = self._bases[self.materials.suite(finished.trial).path]
+            self.folder.add_results(finished.trial.name, basis, finished.seal, finished.results, last=is_whole)
         for result in finished.results:
-            self.folder.add_result(to_json(result), last=is_whole and result is finished.results[-1])
             self.cost += result.trace.usage.cost_usd or 0
             self.without_cost += result.trace.usage.cost_usd is None
         if (cap := self.study.spec.max_cost) and round(self.cost, 9) >= cap:
@@ -99,6 +111,11 @@ class Execution:
     def _abort(self) -> None:
         self.performer.commands.abort()
         self.checker.stop()
+
+
+def _basis(suite: Suite, checker: Checker) -> Basis:
+    bundled = suite.name if suite.path in bundled_suites().values() else None
+    return Basis(build_digest(), checker.digest_of(checker.suite_named(str(suite.path))), bundled)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -15,10 +16,14 @@ from tracelens.errors import TracelensError
 from tracelens.files import write_file
 from tracelens.jsondata import digest
 from tracelens.masking import masked
-from tracelens.runs.folder.layout import DRAFT_PREFIX, RESULTS, RUNS, STUDY_RECORD
+from tracelens.results.jsonform import to_json
+from tracelens.results.result import RunResult
+from tracelens.runs.folder.layout import DRAFT_PREFIX, INDEX, RESULTS, RUNS, STUDY_RECORD
 from tracelens.runs.saved import numbered
+from tracelens.runs.study.index import Basis, IndexWriter
 from tracelens.runs.study.plan import Study
 from tracelens.runs.study.record import Commit, StudyRecord, finished_trials, read_record
+from tracelens.runs.study.seal import Seal
 from tracelens.text import some
 
 
@@ -29,8 +34,9 @@ class StudyFolder:
         Without a `path` the name follows from the digests, so that a changed study gets a new folder.
         """
         self.path = path = path or Path("studies", f"{study.path.stem}-{digest(digests)[:8]}")
-        self._study, self._lines = study, 0
+        self._study, self._lines, self._checksum = study, 0, 0
         self._results: IO[bytes]
+        self._index: IndexWriter
         self.record = StudyRecord(
             tracelens_study=1,
             name=study.path.stem,
@@ -69,16 +75,23 @@ class StudyFolder:
             for draft in (self.path / RUNS).glob(f"{DRAFT_PREFIX}*"):
                 shutil.rmtree(draft, ignore_errors=True)
             self.finished = finished_trials(self.path)
-            with (self.path / RESULTS).open("wb") as self._results:
+            for name in (INDEX, RESULTS):
+                (self.path / name).unlink(missing_ok=True)  # and so a link is not written through
+            with (self.path / RESULTS).open("wb") as self._results, (self.path / INDEX).open("wb") as index:
+                self._index = IndexWriter(index)
                 yield
 
     def place_of(self, trial_name: str) -> Path:
         return self.path / RUNS / trial_name
 
-    def add_result(self, line: bytes, *, last: bool) -> None:
-        self._lines += 1
-        self._results.write(numbered(line, self._lines, last=last) + b"\n")
+    def add_results(self, trial_name: str, basis: Basis, seal: Seal, results: list[RunResult], *, last: bool) -> None:
+        for result in results:
+            self._lines += 1
+            line = numbered(to_json(result), self._lines, last=last and result is results[-1]) + b"\n"
+            self._results.write(line)
+            self._checksum = zlib.crc32(line, self._checksum)
         self._results.flush()
+        self._index.add(trial_name, basis, seal, results, (self._results.tell(), self._checksum), last=last)
 
     def end(self, stopped: str | None) -> None:
         self.record.ended_at, self.record.stopped = datetime.now(UTC), stopped

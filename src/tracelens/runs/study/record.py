@@ -1,5 +1,6 @@
 """What a study's folder says about itself."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -46,8 +47,10 @@ def read_record(folder: Path) -> StudyRecord:
 
 def finished_trials(folder: Path) -> set[str]:
     """Their names. A run folder has a hidden name until it is whole."""
-    runs = folder / RUNS
-    return {path.name for path in runs.iterdir() if path.name[0] != "." and path.is_dir()} if runs.is_dir() else set()
+    if not (folder / RUNS).is_dir():
+        return set()
+    with os.scandir(folder / RUNS) as entries:
+        return {entry.name for entry in entries if entry.name[0] != "." and entry.is_dir()}
 
 
 def require_whole(folder: Path) -> None:

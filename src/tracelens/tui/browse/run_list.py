@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 
 from tracelens.analysis.figures import is_simulated
 from tracelens.render.styled import Line, column
+from tracelens.results.listed import RootSummary
 from tracelens.review.triage import Triage
 from tracelens.tui.browse.listing import Column, Listing
 from tracelens.tui.browse.pages import LibraryPage
@@ -18,7 +19,7 @@ from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING, 
 from tracelens.tui.frame.outline import Document, Outline
 from tracelens.tui.frame.shell import describe
 from tracelens.tui.frame.tagging import tally
-from tracelens.tui.library.entries import Entry, RootSummary
+from tracelens.tui.library.entries import Entry
 from tracelens.tui.run.header import shortened
 
 _MARGIN = 2

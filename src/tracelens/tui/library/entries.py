@@ -8,15 +8,13 @@ from typing import NamedTuple
 
 from tracelens.engine.waivers import waivers_path
 from tracelens.errors import TracelensError
-from tracelens.jsondata import digest
-from tracelens.results.flags import Flag, flag_of
+from tracelens.results.listed import ListedRun, RootSummary, first_prompt, listed
 from tracelens.results.result import RunResult
-from tracelens.results.summary import RunSummary, summarise
+from tracelens.results.summary import RunSummary
 from tracelens.runs.finding import Run, Source
+from tracelens.suite.model import Suite
 from tracelens.trace.model import Trace, Usage
 from tracelens.tui.library.live import Stamp, live_until, log_stamp
-
-_LONGEST_PROMPT = 400  # characters
 
 
 class Facts(NamedTuple):
@@ -32,23 +30,19 @@ class Facts(NamedTuple):
     live_until: float = 0
 
 
-class RootSummary(NamedTuple):
-    label: str
-    flags: list[Flag]
-    cascades: int
-
-
 class Checked(NamedTuple):
-    """What the app keeps of a run's result. A worker can make it."""
+    """What the app takes from a run's result. A worker can make it."""
 
-    facts: Facts
-    summary: RunSummary
-    roots: list[RootSummary]
-    needs_judge: bool
-    inputs: str
-    """A digest of them."""
+    run: ListedRun
+    live_until: float
     suite_files: list[Path]
-    """The suite's own file, and then the others that a verdict depends on."""
+
+    @property
+    def facts(self) -> Facts:
+        run, summary = self.run, self.run.summary
+        return Facts(
+            summary.run, summary.labels, run.calls, summary.duration, summary.usage, run.asked, self.live_until
+        )
 
 
 @dataclass(eq=False)
@@ -75,7 +69,7 @@ class Entry:
     name: str
     facts: Facts = field(default_factory=Facts)
     error: Exception | None = None
-    checked: Checked | None = None
+    checked: ListedRun | None = None
     evaluation: RunResult | None = None
     live_by_choice: bool | None = None
     basis: object = None
@@ -105,20 +99,14 @@ class Entry:
 
 
 def facts_of(trace: Trace, labels: dict[str, str], grew_at: float | None = None) -> Facts:
-    asked = next((message.text[:_LONGEST_PROMPT] for message in trace.messages if message.role == "user"), "")
+    asked = first_prompt(trace)
     return Facts(trace.run, labels, len(trace.calls), trace.duration, trace.usage, asked, live_until(trace, grew_at))
 
 
-def needs_judge(evaluation: RunResult) -> bool:
-    undecided = (check for check in evaluation.checks if check.status == "undecided" and not check.rulings)
-    return any(found.criterion for check in undecided for found in check.differences)
+def files_of(suite: Suite) -> list[Path]:
+    """The suite's own file, and then the others that a verdict depends on."""
+    return [suite.path, *suite.files, waivers_path(suite)]
 
 
 def checked(result: RunResult) -> Checked:
-    roots = [
-        RootSummary(group.label, [flag_of(result, root) for root in group.roots], len(group.cascades))
-        for group in result.groups
-    ]
-    files = [result.suite.path, *result.suite.files, waivers_path(result.suite)]
-    facts = facts_of(result.trace, result.labels)
-    return Checked(facts, summarise(result), roots, needs_judge(result), digest(result.evidence.inputs), files)
+    return Checked(listed(result), live_until(result.trace, None), files_of(result.suite))

@@ -10,18 +10,23 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from tracelens.checking import make_checker
 from tracelens.errors import TracelensError
+from tracelens.results.listed import listed, needs_judge
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage, default_reviewer
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Run, load_runs
 from tracelens.suite.loading import load_suite
-from tracelens.tui.library.entries import Checked, Entry, Facts, OpenLog, checked, facts_of, needs_judge
+from tracelens.tui.library.entries import Checked, Entry, Facts, OpenLog, facts_of, files_of
 from tracelens.tui.library.live import Stamp, log_stamp, size_of, stamp, unfinished
+
+if TYPE_CHECKING:
+    from tracelens.runs.study.current import SavedResults
 
 _BUDGET = 100_000_000  # bytes, roughly
 _WEIGHT_OF_A_CALL = 3000  # bytes, with its checks and without its result
@@ -34,15 +39,27 @@ class Library:
         self.entries: list[Entry] = []
         self.triage: Triage | None = None
         self.store_error: TracelensError | None = None
+        self.suites_as_saved: set[str] = set()
+        """Those whose saved results are listed though nothing tells whether they have changed since."""
         self._suites: dict[Path, tuple[list[Path], Stamp]] = {}
         self._held: dict[OpenLog, int] = {}
         self._weight = 0
+        self._saved: SavedResults | None = None
         self._lock, self._store_lock = Lock(), Lock()
 
     @cached_property
     def checker(self) -> Checker:
         """With a judge it opens the store, which the first frame does not wait for."""
         return make_checker(self.options)
+
+    def saved_results(self) -> "SavedResults":
+        """Those of the studies, as they stand now."""
+        from tracelens.runs.study.current import SavedResults
+
+        if self._saved is None or self._saved.checker is not self.checker:
+            self._saved = SavedResults(self.checker, takes_judged=False)
+        self._saved.catch_up()
+        return self._saved
 
     def read(self, log: OpenLog) -> list[Run]:
         """Reads it if it is not in memory or has changed, and gives each of its runs an entry."""
@@ -58,18 +75,25 @@ class Library:
                 self._hold(log, sum(len(call.text or "") + _WEIGHT_OF_A_CALL for call in calls))
             return runs
 
-    def adopt(self, log: OpenLog, runs: list[Checked], read_at: Stamp) -> None:
-        """Takes what a worker made of a log, unless that is live or has been read here meanwhile."""
-        if keys := {run.summary.key for run in runs if run.roots}:
+    def adopt(self, made: list[tuple[OpenLog, list[Checked], Stamp]]) -> None:
+        """Takes what a worker or a study made of some logs, unless one is live or has been read here meanwhile."""
+        if keys := {one.run.summary.key for _, runs, _ in made for one in runs if one.run.roots}:
             self._load_tags(keys)
-        with log.lock:
-            if log.runs is None:
+        watched: list[Path] = []
+        for log, runs, read_at in made:
+            with log.lock:
+                if log.runs is not None and not log.source.study:
+                    continue
                 log.stamp = read_at
-                self._describe(log, [run.facts for run in runs])
-                for entry, run in zip(log.entries, runs, strict=False):
-                    self._watch(run.suite_files)
+                self._describe(log, [one.facts for one in runs])
+                for entry, one in zip(log.entries, runs, strict=False):
+                    if one.suite_files and one.suite_files is not watched:
+                        self._watch(watched := one.suite_files)
+                    if one.run.summary.as_saved:
+                        self.suites_as_saved.add(one.run.summary.suite)
                     if not entry.live:
-                        entry.checked, entry.basis, entry.judged, entry.error = run, self.basis(entry), False, None
+                        entry.checked, entry.basis, entry.judged, entry.error = one.run, self.basis(entry), False, None
+                        entry.evaluation = None
 
     def entry(self, log: OpenLog, position: int, name: str) -> Entry:
         if position == len(log.entries):
@@ -80,7 +104,7 @@ class Library:
         return log.entries[position]
 
     def _describe(self, log: OpenLog, runs: list[Facts]) -> None:
-        may_be_live = len(runs) == 1 and not log.source.path.is_dir()
+        may_be_live = len(runs) == 1 and not (log.source.study or log.source.path.is_dir())
         for position, facts in enumerate(runs):
             self.entry(log, position, facts.run).facts = facts if may_be_live else facts._replace(live_until=0)
 
@@ -112,11 +136,11 @@ class Library:
             basis, evaluation = self.basis(entry), entry.evaluation
             if evaluation is None or entry.basis != basis:
                 evaluation = self.checker.check(self.run(entry), judged=False)
-                self._watch((kept := checked(evaluation)).suite_files)
+                self._watch(files_of(evaluation.suite))
                 self._load_tags([evaluation.trace.key])
                 # A judged summary outlives its evaluation, which the stored verdicts will give again.
                 if not (entry.judged and entry.basis == basis):
-                    entry.checked, entry.judged = kept, False
+                    entry.checked, entry.judged = listed(evaluation), False
                 entry.evaluation, entry.basis, entry.error = evaluation, basis, None
             return evaluation
 
@@ -125,7 +149,7 @@ class Library:
         evaluation = self.checker.check(self.run(entry))
         with entry.lock:
             if entry.basis == basis:
-                entry.evaluation, entry.checked, entry.judged = evaluation, checked(evaluation), True
+                entry.evaluation, entry.checked, entry.judged = evaluation, listed(evaluation), True
         return evaluation
 
     def wants_judge(self, evaluation: RunResult) -> bool:

@@ -3,19 +3,21 @@
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from functools import cache
 from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 from tracelens.errors import TracelensError
+from tracelens.jsondata import gc_paused
 from tracelens.runs.batch import Batch, cores
 from tracelens.runs.finding import Source, find_sources
 from tracelens.text import one_line
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.frame.shell import describe
-from tracelens.tui.library.entries import Checked, Entry, OpenLog, checked
+from tracelens.tui.library.entries import Checked, Entry, OpenLog, checked, files_of
 from tracelens.tui.library.library import Library
-from tracelens.tui.library.live import Stamp, log_stamp
+from tracelens.tui.library.live import OF_A_FOLDER, Stamp, log_stamp
 
 _REPORT_EVERY, _REPORT_PER_RUN = 0.25, 0.0002  # seconds
 _SHOWN_FIRST = 8  # logs that fill the screen before any worker is started
@@ -47,8 +49,9 @@ def scan(
     library: Library, logs: list[OpenLog], first: Path | None = None, *, open_sole: bool = False
 ) -> Iterator[Report]:
     """Goes on from wherever an earlier scan stopped, and brings up to date what a changed suite has outdated."""
-    due = 0.0
-    for report in chain(_evaluate(library, logs, first, open_sole), _judge(library)):
+    open_sole = open_sole and len(logs) == 1
+    due, logs = 0.0, logs if open_sole else take_saved(library, logs, first)
+    for report in chain(_evaluate(library, logs, first, open_sole) if logs else (), _judge(library)):
         checkpoint()
         if report.open or time.monotonic() > due:
             # Each report has the list made again, which takes longer as it grows.
@@ -57,18 +60,38 @@ def scan(
     yield Report("")
 
 
+def take_saved(library: Library, logs: list[OpenLog], first: Path | None = None) -> list[OpenLog]:
+    """Lists the trials whose saved results are current, and gives the logs that are left to check."""
+    if not any(log.source.study for log in logs):
+        return logs
+    from tracelens.runs.study.current import Current
+
+    saved, files, made, left = library.saved_results(), cache(files_of), [], []
+    with gc_paused():
+        for log in logs:
+            found = None if first and log.source.path == first else saved.of(log.source)
+            if isinstance(found, Current):
+                with suppress(ValueError):
+                    watched = files(found.suite) if found.suite else []
+                    made.append((log, [Checked(run, 0, watched) for run in found.trial.listed()], OF_A_FOLDER))
+                    continue
+            left.append(log)
+        library.adopt(made)
+    return left
+
+
 def _evaluate(library: Library, logs: list[OpenLog], first: Path | None, open_sole: bool) -> Iterator[Report]:
     with closing(_checked_by_workers(library, logs)) as from_workers:
         for n, (log, made) in enumerate(zip(logs, from_workers, strict=False), 1):
             activity = f"reading {n:,} of {len(logs):,}" if len(logs) > 1 else "evaluating"
             if made:
-                library.adopt(log, *made)
+                library.adopt([(log, *made)])
             elif not log.entries:
                 try:
                     library.read(log)
                 except Exception as error:
                     library.entry(log, 0, str(log.source.path)).error = error
-                sole = open_sole and len(logs) == len(log.entries) == 1
+                sole = open_sole and len(log.entries) == 1
                 if (sole or log.source.path == first) and log.entries and not log.entries[0].error:
                     yield Report(activity, log.entries[0])
             for entry in log.entries:
@@ -76,7 +99,7 @@ def _evaluate(library: Library, logs: list[OpenLog], first: Path | None, open_so
                     try:
                         library.evaluate(entry)
                     except Exception as error:
-                        entry.error = error
+                        entry.error, entry.checked = error, None
                 within = f"evaluating {entry.position + 1:,} of {len(log.entries):,}"
                 yield Report(activity if len(logs) > 1 else within)
 

@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from tracelens.errors import TracelensError
-from tracelens.runs.finding import find_sources
-from tracelens.runs.folder.layout import RESULTS, STUDY_RECORD
+from tracelens.runs.finding import trial_sources
+from tracelens.runs.folder.layout import INDEX, STUDY_RECORD
 from tracelens.tui.library.entries import OpenLog
 from tracelens.tui.library.live import Stamp, stamp
 
@@ -13,7 +13,8 @@ from tracelens.tui.library.live import Stamp, stamp
 class FollowedStudies:
     def __init__(self) -> None:
         self.folders: list[Path] = []
-        self._known: set[Path] = set()
+        self._known: dict[Path, set[str]] = {}
+        """The trials of each that have been handed out."""
         self._stamp: Stamp = ()
         self.unfinished = ""
         """How far those with trials missing have come."""
@@ -21,7 +22,10 @@ class FollowedStudies:
     def take_from(self, logs: list[OpenLog]) -> list[OpenLog]:
         """Follows the studies whose records are among them, and gives the rest."""
         self.folders = [log.source.path.parent for log in logs if log.source.path.name == STUDY_RECORD]
-        self._known = {log.source.path for log in logs}
+        self._known = {folder: set() for folder in self.folders}
+        for log in logs:
+            if log.source.study:
+                self._known[log.source.study].add(log.source.path.name)
         self._note_progress()
         return [log for log in logs if log.source.path.name != STUDY_RECORD]
 
@@ -29,22 +33,26 @@ class FollowedStudies:
         return self._stamp != self._stamp_now()
 
     def new_logs(self) -> list[OpenLog]:
-        self._stamp = self._stamp_now()
-        sources = [source for source in find_sources(self.folders) if source.path not in self._known]
-        self._known.update(source.path for source in sources)
+        from tracelens.runs.study.record import finished_trials
+
+        self._stamp, new = self._stamp_now(), list[OpenLog]()
+        for folder, known in self._known.items():
+            names = finished_trials(folder) - known
+            known |= names
+            new += map(OpenLog, trial_sources(folder, names))
         self._note_progress()
-        return list(map(OpenLog, sources))
+        return new
 
     def _stamp_now(self) -> Stamp:
-        return stamp(folder / name for folder in self.folders for name in (RESULTS, STUDY_RECORD))
+        return stamp(folder / name for folder in self.folders for name in (INDEX, STUDY_RECORD))
 
     def _note_progress(self) -> None:
-        from tracelens.runs.study.record import finished_trials, read_record
-
         states = []
-        for folder in self.folders:
+        for folder, known in self._known.items():
+            from tracelens.runs.study.record import read_record
+
             with suppress(TracelensError, OSError):  # it has been removed
-                record, done = read_record(folder), len(finished_trials(folder))
+                record, done = read_record(folder), len(known)
                 if done < record.planned:
                     states.append(f"{'stopped at ' * bool(record.stopped)}{done:,} of {record.planned:,} trials")
         self.unfinished = ", ".join(states)
