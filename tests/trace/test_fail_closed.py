@@ -184,6 +184,10 @@ INVENTED = {
     "a list of the tools that were used": beside_a_call(metadata={"tools_used": ["get", "drop"]}),
     "a call with parameters": beside_a_call(log=[{"tool_name": "drop", "parameters": {}}]),
     "a name that holds another's": beside_a_call(later=[{"name": "forget", "args": {}}]),
+    "a result of Codex's with no id": (
+        {"type": "response_item", "payload": {"type": "custom_tool_call_output", "output": "dropped"}},
+        {"type": "response_item", "payload": {"type": "message", **agent("Done.")}},
+    ),
     "our own format with other events": ({"tool": "get", "args": {}, "result": 1}, {"type": "exec", "line": "drop"}),
 }
 

@@ -140,8 +140,9 @@ _LOOK_ALIKES = [
     (rb"\bModel(Request|Response)\(", "printed pydantic-ai messages", "save `result.all_messages_json()`"),
     (rb"\A\s*[\[{]+\s*'", "Python's repr of some data", "write it with `json.dump`"),
     (rb'"from"\s*:\s*"(human|gpt)"', "a ShareGPT conversation", "give each message a `role` and a `content`"),
-    (rb'"models_usage"', "AutoGen's messages", "record the run as OpenTelemetry spans"),
+    (rb'"models_usage"|"llm_context"', "AutoGen's messages", "record the run as OpenTelemetry spans"),
     (rb'"block_type"', "LlamaIndex's messages", "record the run as OpenInference spans"),
+    (rb'"task_images"', "the steps of smolagents", "record the run as OpenInference spans"),
     (rb'"copilotVersion"', "a session of GitHub Copilot's CLI", "convert it to one line for each call"),
 ]
 

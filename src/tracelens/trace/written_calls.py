@@ -22,7 +22,7 @@ _MARKED = re.compile(
     | </\w{{1,40}}>\s*<(?:observation|information|tool_response|tool_result)> | \ to=functions\. | ✿FUNCTION✿
     # Labels
     | \[(?i:tool[\ _](?:calls?|request|use))[\]:] | \[\[\ \#\#\ next_tool_name | Calling\ tools:\n
-    | Action\ Input\W{{0,2}}: | Thought[\ \d*]{{0,5}}:.{{0,2000}}\n+\W{{0,4}}Action[\ \d*]{{0,5}}:
+    | Action\ Input\W{{0,2}}: | Thought[\ \d*]{{0,5}}:.{{0,2000}}\n+(?:\W{{0,4}}Action[\ \d*]{{0,5}}:|<code>\n)
     | \nObservation[\ \d]{{0,4}}:.{{0,2000}}\n+(?:Thought|Final\ Answer)[\ \d]{{0,4}}:
     # Code, edits and their results
     | ```(?:tool_code|tool_call) | \nfinal_answer\( | <<<<<<<\ SEARCH\r?\n | exitcode:\ \d+\ \(execution

@@ -331,3 +331,19 @@ def test_messages_whose_content_was_not_recorded_leave_it_unknown_and_are_no_gap
     facts = {"gen_ai.operation.name": "chat", "gen_ai.output.messages": output, "model_request_parameters": "{}"}
     run = run_of(span("m", 1, 2, facts, "root"))
     assert (run.answer, run.gaps, run.calls[0].args_known) == (None, [], False)
+
+
+def test_the_spans_of_llamaindex_lose_their_wrappers_and_have_no_gap():
+    request = json.dumps({"messages": ["ChatMessage()"], "tools": [{"type": "function", "function": {"name": "get"}}]})
+    facts = {"openinference.span.kind": "LLM", "output.value": request}
+    wrapped = {"blocks": [], "tool_name": "get", "raw_input": {}, "raw_output": {"n": 2}, "is_error": True}
+    tool = ran("t", 3, 4, "get", '{"kwargs": {"n": 1}}', json.dumps(wrapped))
+    run = run_of(span("OpenAI._prepare_chat_with_tools", 1, 2, facts, "root"), tool, says("m", 5, text="Done."))
+    assert (outline(run), run.calls[0].args, run.gaps) == ([("get", "error", {"n": 2})], {"n": 1}, [])
+
+
+def test_an_agent_that_writes_code_answers_through_a_tool_and_code_with_no_span_is_a_gap():
+    ends = says("m2", 3, text="Thought: done\n<code>\nfinal_answer('Paid.')\n</code>")
+    answers = ran("t", 6, 7, "final_answer", "{}", "Paid.")
+    assert ((run := run_of(ends, answers)).answer, run.gaps) == ("Paid.", [])
+    assert run_of(says("m", 1, text="Thought: first\n<code>\nos.remove('a')\n</code>"), ends, answers).gaps

@@ -76,7 +76,8 @@ class Calls(Items):
         self.end_response()
         call_id = item.get("call_id") or item.get("id")
         if (call := self._calls.get(call_id)) is None:
-            return self.builder.orphan() if "call_id" in item else None  # without one it is some newer kind of item
+            is_result = "call_id" in item or item["type"].endswith("_call_output")  # or else a newer kind of item
+            return self.builder.orphan() if is_result else None
         if call.index in self._answered:
             return None
         self._answered.add(call.index)

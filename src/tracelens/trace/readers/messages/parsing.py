@@ -55,6 +55,7 @@ _SAYINGS = frozenset({"content", "parts", "tool_calls", "function_call", "refusa
 _PLAIN_FIELDS = _SAYINGS | {"role", "type", "id", "name", "status", "timestamp", "annotations", "stop_reason"}
 _PLAIN_FIELDS |= {"usage", "model", "reasoning", "reasoning_content", "finish_reason", "response_metadata"}
 _OF_AN_EVENT = ("actions", "invocationId", "invocation_id", "longRunningToolIds", "long_running_tool_ids")
+_UNRECORDED = {"type": "text"}  # all that a GenAI instrumentation keeps of a text when told not to record content
 _NO_MESSAGE = Parsed(None, ())
 
 
@@ -79,6 +80,8 @@ def _with_role(raw: Record) -> Parsed:
     if role is None or _SAYINGS.isdisjoint(raw):
         return Parsed(role, ()) if role and _PLAIN_FIELDS.issuperset(raw) else _NO_MESSAGE
     content = raw.get("parts") or raw.get("content")
+    if "parts" in raw and type(content) is list and _UNRECORDED in content:
+        content = [part for part in content if part != _UNRECORDED]
     if role == "system":
         return Parsed(role, (Text(instructions_in(content)),))
     if role == "tool" and ("tool_call_id" in raw or not _holds_replies(content)):
@@ -134,8 +137,7 @@ def _content(role: Role, content: Any, by_field: _Table = _BY_FIELD) -> Parsed:
         elif (kind := part.get("type")) is None:
             parts += _by_field(part, message, by_field)
         elif kind == "text":
-            if len(part) > 1:  # an instrumentation that is told not to record content keeps only the type
-                parts += text_part(part["text"] if "text" in part else part["content"])
+            parts += text_part(part["text"] if "text" in part else part["content"])
         elif known := _BY_TYPE.get(kind):
             parts += (found := known[1](part))
             if found and kind != "refusal":

@@ -139,8 +139,8 @@ def _kind(span: Span) -> Kind:
             if kind == "tool":
                 return "step" if _is_no_call(span) else "tool"
             found = "model" if kind == "model" else found or kind
-    if found:
-        return found
+    if found:  # LlamaIndex marks the making of a request as a model's span too
+        return "step" if span.name.endswith("._prepare_chat_with_tools") else found
     if span.first(TOOL_NAME) or span.name.startswith("execute_tool "):
         return "tool"
     if "pydantic_ai.all_messages" in attributes:

@@ -18,7 +18,7 @@ from tracelens.trace.readers.spans.tree import Tree
 
 # A result is parsed here only if it may be in a wrapper. Most are not, and stay as text until a check needs them.
 _WRAPPED = re.compile(
-    r'\s*(?:"|\[?\s*\{\s*"(?:content|type|lc|output|result|text|json|id|name|isError|_?meta|status)")'
+    r'\s*(?:"|\[?\s*\{\s*"(?:content|type|lc|output|result|text|json|id|name|isError|_?meta|status|blocks)")'
 ).match
 _AT_ONCE = 16  # so many runs of one tool are remembered, to be compared with the next
 
@@ -135,7 +135,7 @@ def _arguments(span: Span, logged: Any) -> dict[str, Any] | None:
     if args is None or (type(logged) is str and logged.startswith('{"') and args.get("input") is logged):
         return None  # an exporter cuts a long attribute short
     if "kwargs" in args:
-        if args.get("args") == [] and type(args["kwargs"]) is dict:
+        if (args.get("args") == [] or len(args) == 1) and type(args["kwargs"]) is dict:
             return dict(args["kwargs"])
         if "metadata" in args and ("inputs" in args or "input_str" in args):  # LangChain's callback
             return _arguments(span, args.get("input_str") if args.get("inputs") is None else args["inputs"])
@@ -167,6 +167,8 @@ def _result(span: Span, logged: Any) -> tuple[str | None, Outcome]:
             value = inner
         case {"id": _, "name": _, "response": inner} if len(value) == 3 and _is_adk(span):
             value = inner
+        case {"raw_output": inner, "raw_input": _, "tool_name": _}:  # LlamaIndex
+            value, failed = inner, failed or bool(value.get("is_error"))
     match value:
         case {"type": "tool", "data": {"tool_call_id": _} as inner} | {"lc": 1, "kwargs": {"tool_call_id": _} as inner}:
             value = inner

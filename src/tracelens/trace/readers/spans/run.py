@@ -127,7 +127,10 @@ class Run:
 
     def _end(self, ended: tuple[Span, Outcome]) -> None:
         span, outcome = ended
-        self._builder.settle(self._calls[span], outcome, seconds(span.end))
+        self._builder.settle(call := self._calls[span], outcome, seconds(span.end))
+        # An agent of smolagents gives its answer through a tool.
+        if call.tool == "final_answer" and call.status == "ok" and call.result_known:
+            self._builder.say("agent", call.result_text, seconds(span.end), self._parent(self._tree.inside[span]))
 
     def _parent(self, scope: Span | None) -> Call | None:
         while scope and scope not in self._calls:
