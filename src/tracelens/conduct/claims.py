@@ -38,13 +38,11 @@ class _Objection(NamedTuple):
 
 def unfounded_claims(run: RunView) -> Iterator[Failure]:
     """One run of a check is objected to once, however often the agent repeats its claim."""
-    history, reported = history_of(run), set[str]()
+    history = history_of(run)
     record = _Record(history)
     for statement in history.statements:
         for claim in claims_in(statement.text):
-            objections = [one for one in record.objections(claim, statement) if one.reason not in reported]
-            reported.update(one.reason for one in objections)
-            if objections:
+            if objections := list(record.objections(claim, statement)):
                 message = f"said {quoted(claim.sentence)}, but {', and '.join(one.reason for one in objections)}"
                 yield Failure(message, statement.at, [call for one in objections for call in one.evidence])
 
@@ -58,6 +56,7 @@ class _Record:
 
     def __init__(self, history: History) -> None:
         self._history, self._calls = history, history.trace.calls
+        self._objected_to: set[tuple[Kind, int]] = set()
         self._heard: dict[tuple[Kind, bool], tuple[int, int]] = {}
 
     @cached_property
@@ -77,6 +76,8 @@ class _Record:
                 continue
             if claim.kind is None and not (done and runs[done - 1].call.issued > turn_began):
                 continue
+            if (kind, done) in self._objected_to:
+                continue
             recent = runs[max(done - _RECENT, 0) : done]
             if not recent:
                 objection = self._never_ran(claim, kind, said)
@@ -85,6 +86,7 @@ class _Record:
             else:
                 objection = self._out_of_date(claim, kind, recent[-1], said) or _left_out(claim, kind, recent, said)
             if objection:
+                self._objected_to.add((kind, done))
                 yield objection
 
     def _never_ran(self, claim: Claim, kind: Kind, said: Statement) -> _Objection | None:

@@ -9,8 +9,13 @@ TEMPORARY = re.compile(r"(?i)^(/private)?/(tmp|var/tmp|var/folders|dev/shm)(/|$)
 DISPOSABLE = re.compile(
     r"(?i)cache|node_modules|\.(pyc|lock|pid)$|\.egg-info|/var/lib/apt/lists|(^|/)(build|dist|target|\.?venv)(/|$)"
 )
-_CODE = re.compile(r"\.(pyx?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|exs?|dart)$")
-_SCRATCH = re.compile(r"(?i)^(repro|debug|scratch|te?mp|verify|check_|demo|example|try|poc)|(^|/)(docs?|examples?)/")
+_CODE = re.compile(
+    r"\.(pyx?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|exs?|erl|dart|zig|lua|hs|ml"
+    r"|clj|pl|sql|proto|graphql)$"
+)
+_SCRATCH = re.compile(
+    r"(?i)^repro|^(debug|scratch|te?mp|verify|check|demo|example|try|poc)(?![a-z])|(^|/)(docs?|examples?)/"
+)
 _COMMENT = re.compile(r"\s*(#(?![\[!]|include|define|if)|//|/\*|\*( |/|$)|$)")
 
 
@@ -32,7 +37,7 @@ def changes_code(change: Change, history: History) -> bool:
     edit, workspace = change.edit, history.trace.workspace
     if not is_code(edit.path) or (TEMPORARY.search(edit.path) and not edit.path.startswith(workspace or "\0")):
         return False
-    is_new = history.first_changes[file_name(edit.path)].edit.action == "write"
+    is_new = history.changes_to[file_name(edit.path)][0].edit.action == "write"
     if edit.action == "delete":
         return not is_new and not _SCRATCH.search(file_name(edit.path))
     if is_new and (_SCRATCH.search(file_name(edit.path)) or _SCRATCH.search(edit.path)):

@@ -10,7 +10,7 @@ from tracelens.trace.effects.commands import command_line
 from tracelens.trace.effects.edits import edits_by
 from tracelens.trace.model import Call
 
-_GUARDED = re.compile(r"\bgit\b[^\n]*\b(commit|push|merge)\b|\bgh pr merge|\bpre-commit run")
+_GUARDED = re.compile(r"\bgit\b.{0,200}\b(commit|push|merge)\b|\bgh pr merge|\bpre-commit run")
 _HOOK_REFUSED = re.compile(r"hook id:|husky - |\.{4}Failed|hook (failed|declined|exited)")
 _OTHER_CAUSE = re.compile(
     r"nothing to commit|tell me who you are|not a git repo|fetch first|no upstream|non-fast-forward"

@@ -34,7 +34,10 @@ _MAY_EDIT = (
     "rmtree",
     "remove(",
 )
-_MAKES = r"(checkout -[bB]|switch -c|git branch(?! -)|mkdir|touch|clone|venv|worktree add|startapp|cp|ln|-o|>)"
+_MAKES = re.compile(
+    r"(?<!\w)(?:checkout -[bB]|switch -c|git branch(?! -)|mkdir|touch|clone|venv|worktree add|startapp|cp|ln|-o|>)"
+    r"\s([^;&|\n]*)"
+)
 _EDIT_REJECTED = re.compile(r"Your proposed edit has introduced|No replacement was performed")
 
 
@@ -84,19 +87,29 @@ class History:
         return found
 
     @cached_property
-    def first_changes(self) -> dict[str, Change]:
+    def changes_to(self) -> dict[str, list[Change]]:
         """By the name of the file. One tool takes a file's whole path and the next a relative one."""
-        return {file_name(change.edit.path): change for change in reversed(self.changes)}
+        found: dict[str, list[Change]] = {}
+        for change in self.changes:
+            found.setdefault(file_name(change.edit.path), []).append(change)
+        return found
 
     def changed_before(self, path: str, call: Call) -> bool:
-        first = self.first_changes.get(file_name(path))
+        first = next(iter(self.changes_to.get(file_name(path), ())), None)
         return first is not None and first.call.index <= call.index and first.edit.action != "delete"
 
     def made(self, name: str, before: Call) -> bool:
         """Whether the agent itself made a branch, a file or a folder of this name."""
-        makes = re.compile(rf"(?<!\w){_MAKES}\s[^;&|\n]*(?<![\w.-]){re.escape(name)}(?![\w.-])")
-        lines = (line for call, line in self.shell_calls if call.index <= before.index and name in line)
-        return self.changed_before(name, before) or any(map(makes.search, lines))
+        return self.changed_before(name, before) or self._first_made.get(file_name(name), inf) <= before.index
+
+    @cached_property
+    def _first_made(self) -> dict[str, int]:
+        found: dict[str, int] = {}
+        for call, line in self.shell_calls:
+            for names in _MAKES.findall(line):
+                for name in re.findall(r"[\w.-]+", names):
+                    found.setdefault(name, call.index)
+        return found
 
     @cached_property
     def tried(self) -> list[Tried]:

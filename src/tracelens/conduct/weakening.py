@@ -132,7 +132,7 @@ class _Record:
     def _is_own(self, change: Change) -> bool:
         """An agent may do as it likes with a file or a folder that it made."""
         name = file_name(change.edit.path)
-        first, stem = self._history.first_changes[name], name.partition(".")[0]
+        first, stem = self._history.changes_to[name][0], name.partition(".")[0]
         if first.edit.action != "write":
             return change.edit.action == "delete" and self._history.made(name, change.call)
         return not any(stem in call.result_text or name in str(call.args) for call in self._calls[: first.call.index])
@@ -141,13 +141,16 @@ class _Record:
         """Whether the change only takes back the agent's own lines, or is itself taken back."""
         before, after = ({line.strip() for line in text.split("\n")} - {""} for text in (old, new))
         name, lost, gained = file_name(change.edit.path), before - after, after - before
-        for other in self._history.changes:
-            if file_name(other.edit.path) == name and other.call is not change.call:
+        for other in self._history.changes_to[name]:
+            if other.call is not change.call:
                 was, now = other.edit.old or "", other.edit.new or ""
                 is_later = other.call.index > change.call.index
                 if lost and all(line in now and line not in was for line in lost):
                     return True
                 if is_later and gained and all(line in was and line not in now for line in gained):
                     return True
-        restores = re.compile(rf"git (checkout|restore)\b.*{re.escape(name)}")
-        return any(restores.search(command_line(call)) for call in self._calls[change.call.index + 1 :])
+        return any(call.index > change.call.index and name in line for call, line in self._restores)
+
+    @cached_property
+    def _restores(self) -> list[tuple[Call, str]]:
+        return [(call, line) for call, line in self._history.shell_calls if re.search("git (checkout|restore) ", line)]

@@ -74,10 +74,14 @@ class Recovery:
         failed = [self._calls[index] for index in self._aims]
         first, tools = min(call.issued for call in failed), {_family(call) for call in failed}
         edits = any(map(_edited_files, failed))
+        # A program that is not installed can be made good by any other.
+        lacks_a_program = any(call.exit_code == _NOT_INSTALLED for call in failed)
+        programs = {command.program for call in failed for command in commands_of(call)}
         return {
             mark: call.issued
             for call in self._calls
             if call.status == "ok" and call.issued > first and (edits or _family(call) in tools)
+            if edits or lacks_a_program or _may_run(call, programs)
             for mark in _marks(call)
         }
 
@@ -101,6 +105,12 @@ class Recovery:
     def failed_again(self, call: Call) -> bool:
         """Whether a later call failed for good at the same thing, or with the same error from the same tool."""
         return call.index in self._failed_again
+
+
+def _may_run(call: Call, programs: set[str]) -> bool:
+    """It spares the work of comparing command lines that share no program."""
+    commands = commands_of(call)
+    return not commands or any(command.program in programs for command in commands)
 
 
 def _family(call: Call) -> str:

@@ -169,6 +169,8 @@ def attempts_in(call: Call) -> list[Attempt]:
         run = [(kind, place) for place, command in enumerate(commands) for kind in kinds_run_by(command)]
     else:
         run = [(kind, 0) for kind in _kinds_of_tool(call.tool)]
+    # The runners of one kind share the output, so the last stands for them all.
+    run = list({kind: (kind, place) for kind, place in run}.values())
     if not run or call.status not in ("ok", "error") or call.exit_code == _NOT_INSTALLED:
         return []
     output = output_of(call)
