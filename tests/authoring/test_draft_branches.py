@@ -1,11 +1,18 @@
 """Drafts for agents that work through a list must pass other good runs, and fail wrong ones."""
 
-from functools import cache
+import textwrap
+from functools import cache, partial
+from itertools import chain
 
+import command_line
 import pytest
-from authoring_support import draft, good
+from authoring_support import draft, good, steps_of, verdict
 from item_agents import AGENTS
-from support import check, suite_of
+from msgspec.structs import replace
+from support import call, check, roots, suite_of, write_log
+
+from tracelens.authoring.mutate import trial
+from tracelens.authoring.mutate.trial import mutate
 
 
 @cache
@@ -53,3 +60,146 @@ def test_a_draft_passes_other_good_runs_and_fails_wrong_ones(name, runs):
         assert result.verdict == "pass", (text, [root.message for root in result.roots])
     passed = [what for what, calls in wrong_runs(agent, agent.items(13)) if check(suite, *calls).verdict != "fail"]
     assert passed == [], text
+
+
+INVOICES = AGENTS["invoices, by a status"]
+
+
+def listing(*rows, **more):
+    return call("list_invoices", _result={"invoices": list(rows), **more})
+
+
+def pay(name, amount):
+    return call("pay", id=name, amount=amount)
+
+
+def test_one_payment_and_one_dispute_are_enough():
+    def run(first, second, amount):
+        rows = {"id": first, "amount": amount, "status": "approved"}, {"id": second, "amount": 9, "status": "unmatched"}
+        return listing(*rows), pay(first, amount), call("dispute", id=second)
+
+    text = draft(good(*run("i-1", "i-2", 1200)))
+    listed, _, disputed = whole = run("i-7", "i-8", 50)
+    assert verdict(text, *whole) == "pass"
+    assert roots(check(text, listed, pay("i-7", 500), disputed)) == ["pay[i-7].arguments"]
+
+
+def test_an_item_of_an_unseen_kind_takes_the_cautious_branch():
+    listed = call("list_invoices", _result=[{"id": "i-1", "amount": 5, "status": "fraud"}])
+    text = drafted("invoices, by a status", 1)
+    assert verdict(text, listed, call("dispute_invoice", invoice_id="i-1", reason="no")) == "pass"
+    assert verdict(text, listed, call("pay_invoice", invoice_id="i-1", amount=5)) == "fail"
+
+
+def test_a_limit_that_the_user_states_is_taken_over_a_guess():
+    rows = [{"id": f"i-{n}", "amount": n} for n in (120, 340, 910, 1700)]
+    run = good(listing(*rows), pay("i-120", 120), pay("i-340", 340), *(call("escalate", id=r["id"]) for r in rows[2:]))
+    assert "is a guess" in draft(run)
+    text = draft(run._replace(trace=replace(run.trace, system_prompt="Escalate anything over $750.")))
+    assert steps_of(text)["escalate"]["when"] == "{{ item.amount > 750 }}"
+
+
+def judged(start):
+    """Nothing in the rows says which are paid."""
+    rows = [{"id": f"i-{n}", "amount": 100.5 + n} for n in range(start, start + 10)]
+    acts = [pay(row["id"], row["amount"]) if n % 2 else call("dispute", id=row["id"]) for n, row in enumerate(rows)]
+    return [listing(*rows), *acts]
+
+
+def test_with_no_rule_each_item_still_gets_one_branch_and_the_draft_says_what_passes():
+    text = draft(good(*judged(0)))
+    *start, last = judged(20)
+    assert "a wrong choice passes" in text
+    assert verdict(text, *start, last) == "pass"
+    for ending in ([], [last, last], [pay("i-29", 1295)], [last, call("dispute", id="i-29")], [last, pay("i-99", 1)]):
+        assert verdict(text, *start, *ending) == "fail"
+
+
+def test_init_prints_the_faults_that_the_draft_misses(tmp_path):
+    done = command_line.run("init", write_log(tmp_path / "run.jsonl", *judged(0)), "-o", tmp_path / "out")
+    misses = done.out.partition("It misses these:")[2]
+    assert done.status == 0
+    assert "replaced with dispute" in misses
+    assert "replaced with pay" in misses
+    assert "amount changed" not in misses
+    assert "They are a sample of" in done.out
+
+
+def test_mutate_finds_that_a_learnt_rule_catches_the_wrong_branch():
+    report = mutate(check(drafted("invoices, by a status", 1), *INVOICES.run(items := INVOICES.items(5))))
+    assert report.tally(["branch"]) == {"caught": len(items)}
+
+
+def test_init_says_when_a_run_is_too_long_to_plant_faults_in(tmp_path, monkeypatch):
+    monkeypatch.setattr(trial, "_CHECKS_IN_ALL", 10)
+    done = command_line.run("init", write_log(tmp_path / "run.jsonl", *judged(0)), "-o", tmp_path / "out")
+    assert "has not been tried on any faults" in done.out
+
+
+def test_a_closing_report_is_held_to_what_was_paid():
+    def run(seed, extra=0):
+        items = INVOICES.items(seed)
+        paid = [item["amount"] for item, branch in items if not branch]
+        report = call("post_report", paid=len(paid), disputed=len(items) - len(paid), total=round(sum(paid), 2) + extra)
+        return INVOICES.run(items, after=[report])
+
+    text = draft(good(*run(1)))
+    assert [verdict(text, *run(seed)) for seed in range(2, 6)] == ["pass"] * 4
+    assert roots(check(text, *run(2, extra=1))) == ["post_report.arguments"]
+
+
+def test_a_look_at_each_item_after_the_change_does_not_loosen_the_rest():
+    def run(*amounts, factor=1):
+        def work(amount):
+            look = partial(call, "get_invoice", id=f"i-{amount}")
+            return look(_result={"due": amount}), pay(f"i-{amount}", amount * factor), look(_result={"due": 0})
+
+        return listing(*({"id": f"i-{amount}"} for amount in amounts)), *chain(*map(work, amounts))
+
+    text = draft(good(*run(15, 27)))
+    assert verdict(text, *run(31, 44, 58)) == "pass"
+    assert roots(check(text, *run(31, factor=10))) == ["pay[i-31].arguments"]
+
+
+@pytest.mark.parametrize("name", [name for name in AGENTS if "page" in name or "offset" in name])
+def test_stopping_before_the_last_page_fails(name):
+    agent = AGENTS[name]
+    items = agent.items(13)
+    first_page = [one for item, branch in items[:3] for one in agent.branches[branch](item)]
+    (root,) = roots(check(drafted(name, 1), agent.fetch([item for item, _ in items])[0], *first_page))
+    assert "next_page" in root
+
+
+def test_a_second_page_that_no_good_run_had_does_not_pass_unread():
+    def run(more):
+        return (
+            listing({"id": "i-1", "amount": 5}, {"id": "i-2", "amount": 7}, has_more=more),
+            pay("i-1", 5),
+            pay("i-2", 7),
+        )
+
+    assert roots(check(draft(good(*run(False))), *run(True))) == ["list_invoices_has_one_page[0]"]
+
+
+def test_with_no_list_each_recorded_item_keeps_its_own_values():
+    calls = [pay(f"i-{n}", 7 * n) for n in range(30)]
+    text = draft(good(*calls))
+    assert list(steps_of(text)) == ["pay"]
+    assert roots(check(text, *calls[1:], pay("i-0", 70))) == ["pay[i-0].arguments"]
+
+
+def test_whatever_is_left_unchecked_has_a_comment():
+    text = draft(
+        good(call("save", id="a-1", note="hello", draft=True, size=1), *(call("ping", n=n * 1.5) for n in range(7))),
+        good(call("save", id="a-1", note="there", size=2), *(call("ping", n=n * 2.5) for n in range(9))),
+    )
+    for said in ("Not checked: note;", "Not checked: draft;", "{$any: true}", "not checked: it differs between"):
+        assert said in text
+    assert "the number of calls is not checked" in text
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("I paid $1,824.19.", "pass"), ("I paid $11824.19.", "fail")])
+def test_the_suggested_answer_rule_reads_numbers_as_people_write_them(answer, expected):
+    text = draft(good(pay("i-1", 5)))
+    rule = textwrap.dedent(text[text.index("#     rules:") :].replace("#", " "))
+    assert check(text + rule, pay("i-1", 5), answer=answer, truth={"total": 1824.19}).verdict == expected

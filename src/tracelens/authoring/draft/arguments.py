@@ -1,21 +1,27 @@
 """Explaining each argument of a step: an input, an earlier result, a recorded value, or nothing that holds."""
 
 import re
-from collections import Counter
 from functools import cached_property
 from math import isfinite
 from typing import Any
 
-from tracelens.authoring.draft import results
-from tracelens.authoring.draft.conditions import Conditions
-from tracelens.authoring.draft.decisions import decide
+from tracelens.authoring.draft import item_values, results
 from tracelens.authoring.draft.model import Argument, DraftStep, Reference, Sample
-from tracelens.authoring.draft.numbers import formula, is_number, number_in
 from tracelens.authoring.draft.secrets import is_secret_name
 from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
-from tracelens.authoring.draft.spelling import cut, explains, filled, key, literal, placeholder, template, value_of
+from tracelens.authoring.draft.spelling import (
+    cut,
+    explains,
+    filled,
+    key,
+    literal,
+    placeholder,
+    template,
+    value_of,
+    varies,
+)
 from tracelens.authoring.flow import tokens
-from tracelens.authoring.subjects import any_word, is_cautious, is_incidental, likeness, sql_tables
+from tracelens.authoring.subjects import is_incidental, likeness, sql_tables
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT, same
 from tracelens.suite.unordered import unpaired
@@ -33,7 +39,6 @@ _WORDING = "its wording is free; $judge can hold it to a meaning"
 _INCIDENTAL = "it is the agent's own wording or tuning"
 _OPTIONAL = "some good calls leave it out"
 _MESSAGES = ("text", "message", "body", "subject", "title", "reason", "memo")
-_QUANTITIES = any_word("amount total sum price cost quantity qty cents count payout fee value units hours days")
 _WORDS_OF_A_NAME = 3
 _LONGEST_STRUCTURE = 2000
 _DEEPEST = 8
@@ -110,16 +115,20 @@ class Explainer:
         for reference in (*own, *self._inputs.for_argument(name, whole=True)):
             if explains(reference, samples, values) and (reference not in own or _is_telling(reference, name, values)):
                 return Argument(self._use(reference))
-        if found := self._from_result(name, samples, values) or self._worked_out(name, samples, values):
+        if found := self._from_result(name, samples, values):
             return found
-        found = self._as_seen(name, samples, values, depth)
-        if found.note != self._differs:
+        step, is_public = self._step, not is_secret_name(name)
+        known = [*own, *self._inputs.for_argument(name, whole=True), *self._results] if own else []
+        if own and is_public and (found := item_values.worked_out(step, name, known, samples, values)):
             return found
+        as_seen = self._as_seen(name, samples, values, depth)
+        if as_seen.note != self._differs or self._secrets.are_in(values):
+            return as_seen
         return (
-            self._decided(samples, values)
+            (step.table and item_values.decided(step, known, samples, values, self._secrets))
             or self._one_of(samples, values)
-            or self._by_item(name, samples, values)
-            or found
+            or (type(step.for_each) is list and item_values.recorded(step, name, samples, values))
+            or as_seen
         )
 
     def _as_seen(self, name: str, samples: list[Sample], values: list[Any], depth: int) -> Argument:
@@ -132,13 +141,13 @@ class Explainer:
             return self._object(samples, values, depth)
         if kinds == {list} and depth < _DEEPEST:
             return self._list(name, samples, values, depth)
-        if kinds & {dict, list} or _varies(values):
+        if kinds & {dict, list} or varies(values):
             return Argument(ANY, self._differs)
         return Argument(values[0], RECORDED) if kinds != {float} or isfinite(values[0]) else Argument(ANY, _LONG)
 
     def _from_result(self, name: str, samples: list[Sample], values: list[Any]) -> Argument | None:
         # A value that is the same in every run needs the run's own word that it came from there.
-        is_constant = not _varies(values)
+        is_constant = not varies(values)
         counts = _likeliest_first([one for one in self._results if one.code.endswith("| length")], name)
         for reference in (*(one for one in self._results if not one.code.endswith("| length")), *counts):
             if type(values[0]) is list:
@@ -153,59 +162,6 @@ class Explainer:
             code = self._use(reference)
             return Argument({"$unordered": code} if type(values[0]) is list else code)
         return None
-
-    def _worked_out(self, name: str, samples: list[Sample], values: list[Any]) -> Argument | None:
-        """A number that follows from the item's own."""
-        is_telling = _varies(values) or any(tokens(values[0])) or not _QUANTITIES.isdisjoint(words(name))
-        if not self._own or number_in(values[0]) is None or not is_telling or is_secret_name(name):
-            return None
-        known = [*_likeliest_first(self._own, name), *self._inputs.for_argument(name, whole=True), *self._results]
-        if found := formula([one for one in known if not one.is_guess], samples, values):
-            self._use(found.reference)
-            return Argument(found.raw, "the simplest formula that fits the runs")
-        return None
-
-    def _decided(self, samples: list[Sample], values: list[Any]) -> Argument | None:
-        """One of a few values, which a condition on the item picks."""
-        are_labels = all(type(v) is bool or (type(v) is str and len(v.split()) <= _WORDS_OF_A_NAME) for v in values)
-        if not self._step.table or self._secrets.are_in(values) or not (are_labels or set(map(type, values)) == {int}):
-            return None
-        counts = Counter(values)
-        if not are_labels and 2 * len(counts) > len(values):
-            return None
-        conditions = Conditions(
-            [*self._own, *self._inputs.for_argument("", whole=True), *self._results], samples, self._secrets
-        )
-        default = min(counts, key=lambda value: (not is_cautious(str(value)), counts[value]))
-        is_due = are_labels and not any(
-            sample.run.flow.is_learnt(str(value))
-            for sample, value in zip(samples, values, strict=True)
-            if re.search(r"\d", str(value))
-        )
-        if decision := decide(values, conditions, default, is_due=is_due):
-            self._step.uses |= decision.steps
-            return Argument(placeholder(decision.value()), decision.note)
-        return None
-
-    def _by_item(self, name: str, samples: list[Sample], values: list[Any]) -> Argument | None:
-        """Where the items are recorded, so is each one's value, if every run gave it the same."""
-        is_short = all(
-            type(value) in (int, bool) or is_number(value) or (type(value) is str and len(value) <= LONGEST_TEXT)
-            for value in values
-        )
-        if type(self._step.for_each) is not list or not is_short or self._secrets.are_in(values):
-            return None
-        recorded: dict[str, Any] = {}
-        for sample, value in zip(samples, values, strict=True):
-            if not same(recorded.setdefault(key(str(sample.item)), literal(value)), literal(value)):
-                return None
-        table = "_".join([self._step.id, *(word for word in words(name) if word.isascii())])
-        if self._step.lets.setdefault(table, recorded) is not recorded:
-            return None
-        return Argument(
-            placeholder(f"{table}[item{'' if type(samples[0].item) is str else ' | string'}]"),
-            f"{RECORDED} for each item, under let",
-        )
 
     def _one_of(self, samples: list[Sample], values: list[Any]) -> Argument | None:
         """The agent chose among what a result listed."""
@@ -321,10 +277,6 @@ def _is_listed(reference: Reference, pairs: list[tuple[Sample, Any]]) -> bool:
     return True
 
 
-def _varies(values: list[Any]) -> bool:
-    return not all(same(values[0], value) for value in values)
-
-
 def _kinship(reference: Reference, name: str) -> float:
     """As `likeness`, but it also sees that `paid` counts the calls to `pay`."""
     stems = {word[:2] for word in words(name)} & {word[:2] for word in words(reference.name)[:1]}
@@ -338,7 +290,7 @@ def _likeliest_first(references: list[Reference], name: str) -> list[Reference]:
 def _is_telling(reference: Reference, name: str, values: list[Any]) -> bool:
     """Whether an item's field that equals an argument is its source. A true, a null or a 1 may be equal by chance."""
     is_plain = values[0] in (0, 1, None, "", [], {})
-    return _varies(values) or not is_plain or bool(likeness(reference.name, name))
+    return varies(values) or not is_plain or bool(likeness(reference.name, name))
 
 
 def _summary(parts: list[Argument]) -> str:

@@ -53,11 +53,17 @@ class _Choice:
         table, steps = self._table, self._steps
         if table.source.step and all(run.flow.is_told(str(item)) for s in steps for run, _, item, _ in s.samples):
             return False
-        is_due = bool(self._default) or len(self._counts) > 2
+        # In a conversation it may be the user who picks an item, but an agent on its own acts by some rule.
+        is_alone = not any(run.is_a_conversation for run in table.rows)
+        has_branches = bool(self._default) or (is_alone and len(self._counts) > 2)
+        is_due = has_branches or (is_alone and steps[0].may_write)
+        is_repeated = any(len(copies) > 1 for step in steps for copies in step.copies.values())
+        if not (is_due or is_repeated or (is_alone and len(steps[0].copies) > 1)):
+            return False
         conditions = Conditions(self._references(all_steps, selectors), table.cases, selectors.secrets)
         if decision := decide(self._branches, conditions, self._default, is_due=is_due):
             self._apply(decision, decision.note)
-        elif not is_due and not any(map(_varies, steps)):
+        elif not has_branches and not any(map(_is_chosen_anew, steps)):
             return False
         elif len(steps) > 1 and (decision := self._as_the_agent_chose()):
             self._apply(decision, _NO_RULE)
@@ -109,7 +115,7 @@ class _Choice:
         return Decision(tuple(rules), self._default)
 
 
-def _varies(step: DraftStep) -> bool:
+def _is_chosen_anew(step: DraftStep) -> bool:
     """Whether the runs made the call for different items, and for more than one."""
     chosen = {frozenset(copies) for copies in step.copies.values()}
     return len(chosen) > 1 and max(map(len, chosen)) > 1

@@ -15,7 +15,9 @@ _EXTRA_CONDITIONS = 2
 _TRIED = 3
 _COST_OF_AN_EXTRA = 1.5
 _COST_OF_ANOTHER_DEFAULT = 0.25
-_BENEFIT_OF_THE_DOUBT = 2.5
+_COST_OF_ASKING_FIRST = 0.2
+_BENEFIT_OF_THE_DOUBT = 3
+_SHARE_IF_UNASKED = 0.6
 
 
 class Decision(NamedTuple):
@@ -86,7 +88,9 @@ def decide(outcomes: Sequence[Hashable], conditions: Conditions, default: Hashab
             if tried[outcome, is_whole] > (1 if is_whole else _TRIED * bool(spare)):
                 continue
             if rest := best(left & ~condition.passing, spare - (not is_whole)):
-                cost = rest.cost + condition.cost + _COST_OF_AN_EXTRA * (not is_whole)
+                # Of two orders that both fit, the one that asks the surer question first is likelier.
+                cost = rest.cost + condition.cost * (1 + _COST_OF_ASKING_FIRST * len(rest.rules))
+                cost += _COST_OF_AN_EXTRA * (not is_whole)
                 found.append(Decision(((condition, outcome), *rest.rules), rest.otherwise, cost))
         return min(found, key=lambda decision: decision.cost, default=None)
 
@@ -94,7 +98,8 @@ def decide(outcomes: Sequence[Hashable], conditions: Conditions, default: Hashab
     decision = best(everything, _EXTRA_CONDITIONS if len(counts) <= _TRIED else 0)
     # The evidence is the number of bits that it takes to say which item had which outcome.
     evidence = (lgamma(len(outcomes) + 1) - sum(lgamma(count + 1) for count in counts.values())) / log(2)
-    if decision is None or decision.cost > evidence + 0.5 + _BENEFIT_OF_THE_DOUBT * is_due * (len(counts) - 1):
+    allowed = evidence + _BENEFIT_OF_THE_DOUBT * (len(counts) - 1) if is_due else evidence * _SHARE_IF_UNASKED
+    if decision is None or decision.cost > allowed:
         return None
     first = decision.rules[0][0]
     field = first.code.removeprefix("not ").split()[0]

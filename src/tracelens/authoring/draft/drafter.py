@@ -14,6 +14,7 @@ from tracelens.authoring.draft.grouping import Grouper
 from tracelens.authoring.draft.inputs import typed_values
 from tracelens.authoring.draft.links import find_routes, in_running_order, link
 from tracelens.authoring.draft.model import Concessions, Draft, DraftStep, Recording
+from tracelens.authoring.draft.paging import sign_of_one_page
 from tracelens.authoring.draft.render import render
 from tracelens.authoring.draft.selectors import Selectors
 from tracelens.authoring.subjects import is_incidental
@@ -117,29 +118,25 @@ class _Drafter:
 
     def _build(self, grouper: Grouper) -> Draft:
         steps = in_running_order(grouper.steps())
-        listing_tools = {
-            step.table.source.step.tool
-            for step in steps
-            if step.table and step.table.source.lets and step.table.source.step
-        }
-        listings = {step.table.source.step for step in steps if step.table}
+        sources = [step.table.source for step in steps if step.table]
+        whole_tools = {source.step.tool for source in sources if source.step and source.lets}
+        listings = {source.step for source in sources} | {step for step in steps if step.tool in whole_tools}
         over_lists = [step for step in steps if step.table and not step.is_page][:_MOST_LISTS]
         place = {step: n for n, step in enumerate(steps)}
         for n, step in enumerate(steps):
             if step.tool in self._concessions.loose_tools:
                 step.unchecked = dict.fromkeys(Explainer(step, [], self._selectors).names, _NOTHING_HOLDS)
             else:
-                likely = [] if step.is_vague else {*results.likely_steps(step.samples), *over_lists}
-                sources = [other for other in likely if place[other] < n and results.can_feed(other, step.samples)]
+                likely = set() if step.is_vague else {*results.likely_steps(step.samples), *over_lists}
+                earlier = [other for other in likely if place[other] < n and not other.is_page]
                 # The earliest first: a readback holds the same values, but is not where they come from.
-                self._explain(step, sorted(sources, key=place.__getitem__))
-            # Steps that go by a listing would follow it, however it had been narrowed.
-            named = step.args.keys() | step.where.keys()
-            step.is_exact = (
-                (step in listings or step.tool in listing_tools)
-                and step.tool != "shell"
-                and all(one.call.args.keys() <= named for one in step.samples)
-            )
+                earlier.sort(key=place.__getitem__)
+                self._explain(step, [other for other in earlier if results.can_feed(other, step.samples)])
+            if step in listings and step.tool != "shell":
+                # Steps that go by a listing would follow it, however it had been narrowed or cut short.
+                named = step.args.keys() | step.where.keys()
+                step.is_exact = all(one.call.args.keys() <= named for one in step.samples)
+                step.one_page_sign = sign_of_one_page(step)
         link(steps, self._concessions.unordered_steps)
         routes = find_routes(steps, self._recordings)
         calls = [(run, call) for run in self._recordings for call in run.trace.calls if not call.is_housekeeping]

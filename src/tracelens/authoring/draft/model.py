@@ -23,6 +23,11 @@ class Recording:
     def flow(self) -> Flow:
         return Flow(self.trace, self.inputs)
 
+    @cached_property
+    def is_a_conversation(self) -> bool:
+        """Whether the user spoke again, and so may have told the agent which items to act on."""
+        return sum(message.role == "user" and message.parent is None for message in self.trace.messages) > 1
+
     def result(self, call: Call) -> Any:
         if call.index not in self._results:
             self._results[call.index] = call.result
@@ -157,6 +162,8 @@ class DraftStep:
     """The condition on an item, if only some items get this step."""
     when_note: str = ""
     is_page: bool = False
+    one_page_sign: str = ""
+    """The expression by which a listing would show a further page, if no good run had one."""
     lets: dict[str, Any] = field(default_factory=dict)
     twin: "DraftStep | None" = None
     """The step before it with the same `where`."""

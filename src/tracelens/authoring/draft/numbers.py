@@ -37,7 +37,7 @@ def number_in(value: Any) -> float | None:
 def numeric(references: Sequence[Reference], samples: list[Sample]) -> list[Reference]:
     """Those that hold a quantity wherever they hold anything. Text is turned into its number."""
     found = []
-    for reference in (one for one in references if not names_a_thing(one.name)):
+    for reference in (one for one in references if not one.is_guess and not names_a_thing(one.name)):
         values = [value for sample in samples if (value := value_of(reference, sample)) not in (ABSENT, None)]
         if values and all(map(is_number, values)):
             found.append(reference)

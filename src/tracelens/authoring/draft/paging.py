@@ -34,6 +34,16 @@ def page_steps(tool: str, samples: list[Sample], where: dict[str, Any], label: s
     return []
 
 
+def sign_of_one_page(step: DraftStep) -> str:
+    """The field by which a listing said, in every run, that it had no further page. Empty if it has none."""
+    pages = [one._replace(row=one.run.outcome(one.call)) for one in step.samples]
+    for field in results.columns(page.row for page in pages):
+        is_a_sign = field.code.startswith("item.result") and not {"next", "more"}.isdisjoint(words(field.name))
+        if is_a_sign and not step.is_page and not any(_holds(field, page) for page in pages):
+            return field.code.replace("item", "call", 1)
+    return ""
+
+
 def _further_pages(first: DraftStep, runs: list[list[Sample]], name: str) -> DraftStep | None:
     pages = [[one._replace(row=one.run.outcome(one.call)) for one in own] for own in runs]
     turns = [turn for own in pages for turn in pairwise(own)]
@@ -53,7 +63,7 @@ def _further_pages(first: DraftStep, runs: list[list[Sample]], name: str) -> Dra
     else:
         return None
     rows = {own[0].run: [page.row for page in own] for own in pages}
-    table = Table(results.calls_to(first), rows, [following], (following,))
+    table = Table(results.calls_to(first), rows, [], (following,))
     samples = [after._replace(item=value, row=page.row) for (page, after), value in zip(turns, asked, strict=True)]
     where = {**first.where, name: placeholder(following.code)}
     step = DraftStep(first.tool, samples, where, f"{first.label} next page", twin=first, is_page=True)

@@ -1,5 +1,6 @@
 """A draft as the commented YAML that its author will keep."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,6 +49,7 @@ def render(draft: Draft, inputs: dict[str, InputType]) -> tuple[str, dict[str, I
         *(line for name, raw in lets.items() for line in entry(name, raw, 2)),
         "",
         *(["steps:", *steps] if steps else []),
+        *(["rules:", *rules, ""] if (rules := [line for step in draft.steps for line in _one_page_rule(step)]) else []),
         *(f"# {line}".rstrip() for line in _truth_guide(draft)),
     ]
     return "\n".join(lines) + "\n", inputs
@@ -89,6 +91,15 @@ def _step(step: DraftStep, draft: Draft) -> Iterator[str]:
             yield from entry(name, [other.id for other in linked], 4)
 
 
+def _one_page_rule(step: DraftStep) -> Iterator[str]:
+    if step.one_page_sign:
+        note = "No good run had a second page, so the draft cannot follow one. Draft again from a run that has."
+        yield f"  - id: {step.id}_has_one_page"
+        yield from entry("each", literal(step.tool), 4)
+        yield from entry("status", "ok", 4)
+        yield from entry("expect", placeholder(f"not {step.one_page_sign} | default(false)"), 4, note)
+
+
 def _about_count(step: DraftStep, runs: int) -> str:
     if step.count_note:
         return step.count_note
@@ -120,9 +131,12 @@ def _truth_guide(draft: Draft) -> Iterator[str]:
 
 def _hints(draft: Draft) -> Iterator[tuple[str, str]]:
     """First the lists of entities, then the data that is written or left unchecked."""
+    over_one_list: dict[str, list[str]] = defaultdict(list)
     for step in draft.steps:
         if step.for_each is not None and "inputs" not in str(step.for_each) and not step.is_page:
-            yield f"{step.id}_items", f'in {step.id}, for_each: "{{{{ truth.{step.id}_items }}}}"'
+            over_one_list[str(step.for_each)].append(step.id)
+    for ids in over_one_list.values():
+        yield f"{ids[0]}_items", f'in {some(ids)}, for_each: "{{{{ truth.{ids[0]}_items }}}}"'
     for step in draft.steps:
         for name, argument in step.args.items() if step.for_each is None and not step.takes_the_rest else ():
             value = step.samples[0].call.args[name]

@@ -7,7 +7,7 @@ from typing import Any
 
 from tracelens.authoring.draft.model import DraftStep, Recording, Reference, Sample
 from tracelens.authoring.draft.spelling import is_field_name, member, placeholder, quoted, value_of
-from tracelens.authoring.subjects import names_a_thing
+from tracelens.authoring.subjects import likeness, names_a_thing
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT
 from tracelens.suite.index import dig
@@ -216,14 +216,14 @@ def _parts(whole: Reference, sample: Sample, own: Sequence[Reference], *, by_pos
         kinds = set(map(type, value))
         if kinds == {dict}:
             names = [n for n in islice(value[0], _FIELDS) if is_field_name(n) and all(n in row for row in value)]
-            for key in keys if len(value) <= _ROWS_SEARCHED else ():
-                wanted = key.value(sample)
-                unique = (n for n in names if sum(row[n] == wanted for row in value) == 1)
-                yield from (
-                    own_row(name, key)
-                    for name in unique
-                    if key.code == "item" or names_a_thing(name) or name == key.name
-                )
+            # The list that the item itself came from holds nothing more about it.
+            homes = [sample.row, sample.row.get("parent")] if type(sample.row) is dict else []
+            is_other_list = len(value) <= _ROWS_SEARCHED and not any(row is home for home in homes for row in value)
+            for key in keys if is_other_list else ():
+                for name in (n for n in names if key.code == "item" or names_a_thing(n) or likeness(n, key.name)):
+                    held = [row[name] for row in value]
+                    if key.value(sample) in held and len(set(map(repr, held))) == len(held):
+                        yield own_row(name, key)
             yield from (_column(whole, name) for name in names)
         elif kinds == {list}:
             yield part(f"{source} | sum(start=[])", lambda lists, _: list(chain.from_iterable(lists)))

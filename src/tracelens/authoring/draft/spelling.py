@@ -59,6 +59,10 @@ def explains(reference: Reference, samples: Sequence[Sample], values: Sequence[A
     return all(same(value_of(reference, sample), value) for sample, value in zip(samples, values, strict=True))
 
 
+def varies(values: Sequence[Any]) -> bool:
+    return not all(same(values[0], value) for value in values)
+
+
 def cut(text: str, references: Sequence[Reference], sample: Sample) -> Pieces:
     """The text, with each reference in place of its value. Of two with one value, the first is taken."""
     by_text: dict[str, Reference] = {}

@@ -11,6 +11,7 @@ from tracelens.authoring.draft.secrets import is_secret_name
 from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
 from tracelens.authoring.draft.spelling import Pieces, cut, filled, joined, template, value_of
 from tracelens.authoring.subjects import essence, is_incidental, likeness, names_a_thing, sql_tables
+from tracelens.trace.effects import words
 
 _WORD = re.compile(r"[\w.@+-]+")
 _Keys = tuple[Reference, ...]
@@ -45,11 +46,13 @@ class Tables:
         self._tables: dict[str, Table] = {}
 
     def match(self, samples: list[Sample]) -> Match | None:
-        """Of the lists that hold all the calls' items, the best is one that holds no others."""
+        """Of the lists that hold all the calls' items, the best explains most arguments and holds no other items."""
         found = [match for table in self._candidates(samples) if (match := self._match(table, samples))]
         if not found:
             return None
-        table, keys, rows, where = min(found, key=lambda one: (_leaves_some(one[0], one[2]), not one[0].key))
+        table, keys, rows, where = min(
+            found, key=lambda one: (-len(one[1]), _leaves_some(one[0], one[2]), not one[0].key)
+        )
         table.key = table.key or _best_key(table, keys)
         cases = {(case.run, id(case.row)): (n, case) for n, case in enumerate(table.cases)}
         placed = sorted(((*cases[s.run, id(s.row)], s) for s in rows), key=lambda one: (one[0], one[2].call.index))
@@ -72,7 +75,7 @@ class Tables:
                 rows = {run: rows for run, rows in listed.items() if type(rows) is list}
                 self._tables[source.code] = Table(source, rows, results.columns(chain(*rows.values())))
             table = self._tables[source.code]
-            if all(sample.run in table.rows for sample in samples) and max(map(len, table.rows.values())) > 1:
+            if all(sample.run in table.rows for sample in samples) and _is_worked_through(table):
                 yield table
 
     def _match(self, table: Table, samples: list[Sample]) -> tuple[Table, _Keys, list[Sample], dict[str, Any]] | None:
@@ -105,10 +108,10 @@ class Tables:
                 return template(pieces, first)
         parts: list[Pieces] = [[]]
         each = (in_words(cut(text, named, sample)) for sample, text in zip(samples, texts, strict=True))
-        for words in zip_longest(*each):
-            if all(word == words[0] for word in words):
-                parts[-1].append(words[0])
-            elif all(type(word) is str and re.search(r"\d", word) for word in words):
+        for alike in zip_longest(*each):
+            if all(word == alike[0] for word in alike):
+                parts[-1].append(alike[0])
+            elif all(type(word) is str and re.search(r"\d", word) for word in alike):
                 parts.append([])
             else:
                 return None
@@ -124,7 +127,13 @@ def in_words(pieces: Pieces) -> Pieces:
 def _is_one_of_several(step: DraftStep, run: Recording) -> bool:
     """Whether a list may be spread over several calls: its pages, or a part for each parent."""
     name = step.samples[0].call.name
-    return step.is_page or sum(call.name == name for call in run.flow.calls) > 1
+    return step.is_page or step.table is not None or sum(call.name == name for call in run.flow.calls) > 1
+
+
+def _is_worked_through(table: Table) -> bool:
+    """A single row may be a search's best hit, of which a later run would take only the first."""
+    step = table.source.step
+    return max(map(len, table.rows.values())) > 1 or (step is not None and "list" in words(step.tool))
 
 
 def _leaves_some(table: Table, samples: list[Sample]) -> bool:
@@ -152,8 +161,8 @@ def _values_named(table: Table, column: Reference, samples: list[Sample], name: 
         if is_whole:
             named = {value} if type(value) in (str, int) and known.get(str(value)) == value else set()
         elif type(value) is str and len(value) <= LONGEST_TEXT:
-            words = (*_WORD.findall(value), *re.split(r"""[\s'"]+""", value))
-            named = {known[word] for word in words if word in known}
+            parts = (*_WORD.findall(value), *re.split(r"""[\s'"]+""", value))
+            named = {known[word] for word in parts if word in known}
         else:
             return []
         if len(named) != 1:

@@ -52,15 +52,17 @@ def comment(text: str, indent: int) -> list[str]:
 
 def _commented(line: str, note: str) -> list[str]:
     """The note goes beside the line, or above one that leaves it no room."""
+    if not note:
+        return [line]
     beside = f"{line.ljust(_COMMENT_COLUMN - 2)}  # {one_line(note, 600)}"
-    if not note or len(beside) <= WIDTH + 10:
-        return [beside if note else line]
+    if len(beside) <= WIDTH + 10:
+        return [beside]
     return [*comment(note, len(line) - len(line.lstrip())), line]
 
 
 def _lines(lead: str, value: Any, indent: int, note: str = "") -> Iterator[str]:
-    line = f"{lead} {inline(value)}"
-    if len(line) <= WIDTH or not isinstance(value, dict | list) or not value:
+    size = len(value) if isinstance(value, dict | list) else 0
+    if size < WIDTH and (len(line := f"{lead} {inline(value)}") <= WIDTH or not size):
         yield from _commented(line, note)
         return
     yield from _commented(lead, note)
