@@ -38,6 +38,7 @@ class Copy(Struct, eq=False):
     tools: ToolSet
     where: dict[str, Any]
     args: dict[str, Any]
+    item: Any = None
     needs: "tuple[Link, ...]" = ()
     after: "tuple[Link, ...]" = ()
     rank: int = 0
@@ -257,7 +258,8 @@ def _unknown_copy(step: Step, key: str | None, scope: dict[str, Any], reason: st
 def _new_copy(step: Step, key: str | None, scope: dict[str, Any], tools: ToolSet, where: dict[str, Any]) -> Copy:
     scope["steps"] = _NOT_YET
     copy_id = step.id if key is None else f"{step.id}[{key}]"
-    return Copy(step, key, copy_id, scope if step.uses_results else _NOTHING, tools, where, bind_args(step, scope))
+    kept = scope if step.uses_results else _NOTHING
+    return Copy(step, key, copy_id, kept, tools, where, bind_args(step, scope), scope.get("item"))
 
 
 _NOT_YET = Unknown("depends on an earlier step's result")

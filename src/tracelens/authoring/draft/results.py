@@ -18,6 +18,7 @@ _FIELDS = 40
 _DEPTH_IN_A_ROW = 3
 _ROWS_FOR_FIELDS = 50
 _REFERENCES_OF_A_STEP = 400
+_LISTS_OF_A_STEP = 200
 _SOURCES = 6
 _RECENT = 3
 _CALLS_BEFORE = 200
@@ -76,25 +77,33 @@ def references(step: DraftStep, sample: Sample, own: Sequence[Reference]) -> lis
     if (view := (sample.run, sample.item, *(one.code for one in own))) not in step.result_parts:
         is_own_copy = step.for_each is not None and sample.item in step.copies.get(sample.run, ())
         whole = result_of(step, is_own_copy=is_own_copy)
-        step.result_parts[view] = _all_parts(whole, sample, own, is_ordered=step.for_each is None or is_own_copy)
+        found, level, is_ordered = [whole], [whole], step.for_each is None or is_own_copy
+        for depth in range(_DEPTH):
+            parts = (part for one in level for part in _parts(one, sample, own, by_position=is_ordered or depth > 0))
+            level = list(islice(parts, _REFERENCES_OF_A_STEP - len(found)))
+            found += level
+        step.result_parts[view] = found
     return step.result_parts[view]
 
 
 def lists_in(whole: Reference, sample: Sample) -> list[Reference]:
-    """The lists within a value, with the rows of lists inside lists brought together."""
-    return [one for one in _all_parts(whole, sample, (), unnests=True) if type(value_of(one, sample)) is list]
-
-
-def _all_parts(
-    whole: Reference, sample: Sample, own: Sequence[Reference], *, is_ordered: bool = True, unnests: bool = False
-) -> list[Reference]:
+    """The lists within a value that a step might work through, with the rows of lists inside lists brought together."""
     found, level = [whole], [whole]
-    for depth in range(_DEPTH):
-        nested = (part for one in level if unnests for part in _unnested(one, sample))
-        parts = (part for one in level for part in _parts(one, sample, own, by_position=is_ordered or depth > 0))
-        level = list(islice(chain(nested, parts), _REFERENCES_OF_A_STEP - len(found)))
+    for _ in range(_DEPTH):
+        parts = (part for one in level for part in (*_unnested(one, sample), *_parts(one, sample, ())))
+        level = list(islice((one for one in parts if _may_hold_items(one, sample)), _LISTS_OF_A_STEP - len(found)))
         found += level
-    return found
+    # A plain column says no more than the rows that it comes from.
+    return [one for one in found if type(value_of(one, sample)) is list and not one.code.endswith("') | list")]
+
+
+def _may_hold_items(part: Reference, sample: Sample) -> bool:
+    """A column of objects is reached through its rows, unless it is the results of several calls."""
+    value = value_of(part, sample)
+    is_of_objects = type(value) is list and any(type(one) is dict for one in value[:1])
+    return type(value) in (list, dict) and not (
+        is_of_objects and part.code.endswith("') | list") and not part.code.endswith("'result') | list")
+    )
 
 
 def _paths(rows: Iterable[Any], depth: int = 0) -> Iterator[tuple[str, ...]]:
@@ -182,7 +191,9 @@ def _unnested(whole: Reference, sample: Sample) -> Iterator[Reference]:
             yield rows_at(path)
 
 
-def _parts(whole: Reference, sample: Sample, own: Sequence[Reference], *, by_position: bool) -> Iterator[Reference]:
+def _parts(
+    whole: Reference, sample: Sample, own: Sequence[Reference], *, by_position: bool = False
+) -> Iterator[Reference]:
     value, source = value_of(whole, sample), _source(whole)
     is_chain = whole.code.endswith((" | list", " | sum(start=[])", "')"))
     operand = f"({whole.code})" if is_chain else whole.code

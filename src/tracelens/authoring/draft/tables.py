@@ -1,7 +1,7 @@
 """Finding the list that a tool's calls work through, and the row that each call is about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
@@ -44,6 +44,8 @@ class Tables:
     def __init__(self, runs: list[Recording], selectors: Selectors) -> None:
         self._runs, self._selectors = runs, selectors
         self._tables: dict[str, Table] = {}
+        self._lists: dict[tuple[str, Recording], list[Reference]] = {}
+        self._values: dict[tuple[str, Recording], set[str]] = {}
 
     def match(self, samples: list[Sample]) -> Match | None:
         """Of the lists that hold all the calls' items, the best explains most arguments and holds no other items."""
@@ -65,11 +67,14 @@ class Tables:
         ]
         for step in sorted(likely, key=lambda step: step.samples[0].call.index):
             if step.for_each is None and not step.is_page and results.can_feed(step, samples):
-                sources += results.lists_in(results.result_of(step), first)
+                sources += self._lists_in(results.result_of(step), first)
             if step.tool != "shell" and _is_one_of_several(step, first.run):
-                nested = results.lists_in(results.calls_to(step), first)
+                nested = self._lists_in(results.calls_to(step), first)
                 sources += [one for one in nested if re.search(r"unnest|start=\[\]", one.code)]
-        for source in {one.code: one for one in sources if not one.is_guess}.values():
+        named = {word for value in first.call.args.values() if type(value) in (str, int) for word in _names_in(value)}
+        for source in {one.code: one for one in sources}.values():
+            if named.isdisjoint(self._values_of(source, first)):
+                continue
             if source.code not in self._tables:
                 listed = {run: value_of(source, first._replace(run=run)) for run in self._runs}
                 rows = {run: rows for run, rows in listed.items() if type(rows) is list}
@@ -77,6 +82,18 @@ class Tables:
             table = self._tables[source.code]
             if all(sample.run in table.rows for sample in samples) and _is_worked_through(table):
                 yield table
+
+    def _lists_in(self, whole: Reference, sample: Sample) -> list[Reference]:
+        if (whole.code, sample.run) not in self._lists:
+            self._lists[whole.code, sample.run] = results.lists_in(whole, sample)
+        return self._lists[whole.code, sample.run]
+
+    def _values_of(self, source: Reference, sample: Sample) -> set[str]:
+        """The texts and integers in a list's rows. Most lists hold none that a call names, and are soon passed over."""
+        if (source.code, sample.run) not in self._values:
+            rows = value_of(source, sample)
+            self._values[source.code, sample.run] = set(_plain_values(rows if type(rows) is list else []))
+        return self._values[source.code, sample.run]
 
     def _match(self, table: Table, samples: list[Sample]) -> tuple[Table, _Keys, list[Sample], dict[str, Any]] | None:
         namings = sorted(_namings(table, samples), key=_plausibility, reverse=True)
@@ -124,6 +141,20 @@ def in_words(pieces: Pieces) -> Pieces:
     return [word for piece in pieces for word in (split(piece) if isinstance(piece, str) else [piece])]
 
 
+def _names_in(value: str | int) -> list[str]:
+    """The value itself, and each word or path in it."""
+    text = str(value)[:LONGEST_TEXT]
+    return [text, *_WORD.findall(text), *re.split(r"""[\s'"]+""", text)]
+
+
+def _plain_values(values: Iterable[Any]) -> Iterator[str]:
+    for value in values:
+        if type(value) is dict:
+            yield from _plain_values(part for name, part in value.items() if name != "parent")
+        elif type(value) in (str, int):
+            yield str(value)
+
+
 def _is_one_of_several(step: DraftStep, run: Recording) -> bool:
     """Whether a list may be spread over several calls: its pages, or a part for each parent."""
     name = step.samples[0].call.name
@@ -161,8 +192,7 @@ def _values_named(table: Table, column: Reference, samples: list[Sample], name: 
         if is_whole:
             named = {value} if type(value) in (str, int) and known.get(str(value)) == value else set()
         elif type(value) is str and len(value) <= LONGEST_TEXT:
-            parts = (*_WORD.findall(value), *re.split(r"""[\s'"]+""", value))
-            named = {known[word] for word in parts if word in known}
+            named = {known[word] for word in _names_in(value) if word in known}
         else:
             return []
         if len(named) != 1:

@@ -64,7 +64,7 @@ class Changes:
         self.owners = {call.index: copy for copy in copies for call in copy.calls}
         for copy in copies:
             copy.calls = copy.successes
-        self._rivals = rival_branches(copies, self._flow)
+        self._rivals, self._evidence = rival_branches(copies, self._flow), passing.evidence
         self._last_of: dict[Link, Call] = {}
         self._by_rule: dict[int, set[int]] = defaultdict(set)
         for check in passing.checks:
@@ -183,7 +183,7 @@ class Changes:
     def _wrong_branches(self, call: Call) -> Iterator[Change]:
         owner = self.owners.get(call.index)
         for rival in self._rivals.get(owner.step, ()) if owner else ():
-            if owner and (other := as_branch(call, owner, rival)):
+            if owner and (other := as_branch(call, owner, rival, self._evidence)):
                 yield Change("branch", call, partial(Planted, f"replaced with {rival.step.id}", call, other))
 
     def _retarget(self, call: Call, name: str, owner: Copy | None) -> Planted:
