@@ -7,6 +7,8 @@ import argparse
 from collections.abc import Sequence
 from random import Random
 
+from msgspec.structs import replace
+
 from tracelens.analysis.compare.gate import compare_samples
 from tracelens.analysis.compare.sequential import SequentialGate
 from tracelens.analysis.sample import Sample
@@ -83,15 +85,32 @@ def alarms(others: int, runs: int, new_rate: float, trials: int, seed: int = 0) 
     return raised / trials, named / trials
 
 
-def early_stops(others: int, old_runs: int, new_rate: float, trials: int, seed: int = 0) -> tuple[float, float]:
-    """How often a study of 60 planned trials ends in a regression, and how many of them it runs on average."""
+def task_runs(rates: Sequence[float], difficulties: Sequence[float], random: Random) -> Sample:
+    """One run of each task. A task of difficulty 0 has the given rates. Towards 1, each rate grows by up to its own
+    size, but not past 1, and towards -1 it shrinks by as much, so that the mean over tasks stays the same."""
+    runs = []
+    for task, difficulty in enumerate(difficulties):
+        (run,) = agent_runs([rate + difficulty * min(rate, 1 - rate) for rate in rates], 1, random).runs
+        runs.append(replace(run, run=f"run{task}", labels={"task": str(task)}))
+    return Sample(runs)
+
+
+def early_stops(
+    others: int, old_runs: int, new_rate: float, trials: int, seed: int = 0, *, tasks: bool = False
+) -> tuple[float, float]:
+    """How often a study of 60 planned trials ends in a regression, and how many of them it runs on average.
+
+    With `tasks`, each side has one trial of each of 60 tasks, in a random order as `run --against` has them.
+    """
     random, raised, run = Random(seed), 0, 0
     for _ in range(trials):
         noise = [random.uniform(0, 0.5) for _ in range(others)]
-        gate, new = (
-            SequentialGate(agent_runs([0.05, *noise], old_runs, random), 60),
-            agent_runs([new_rate, *noise], 60, random),
-        )
+        if tasks:
+            difficulties = [random.uniform(-1, 1) for _ in range(60)]
+            old, new = (task_runs([rate, *noise], difficulties, random) for rate in (0.05, new_rate))
+        else:
+            old, new = agent_runs([0.05, *noise], old_runs, random), agent_runs([new_rate, *noise], 60, random)
+        gate = SequentialGate(old, 60, by=["task"] if tasks else [])
         run += next((n + 1 for n, one in enumerate(new.runs) if gate.add(n, one)), 60)
         raised += gate.conclude(new).verdict == "regression"
     return raised / trials, run / trials
@@ -119,14 +138,14 @@ def main() -> None:
         false, caught = alarms(others, runs, 0.05, trials)[0], alarms(others, runs, 0.5, trials)[1]
         print(f"| {others} | {runs} | {false:.1%} | {caught:.1%} |", flush=True)
     print(f"\nStopping a study of 60 planned trials early, {trials // 4:,} trials each\n")
-    print("| Other noisy roots | Old runs | False alarms | 5% to 60% caught | Trials run then |")
-    print("|---:|---:|---:|---:|---:|")
-    for others, old_runs in [(0, 60), (10, 60), (30, 60), (10, 30)]:
-        false, (caught, run) = (
-            early_stops(others, old_runs, 0.05, trials // 4)[0],
-            early_stops(others, old_runs, 0.6, trials // 4),
+    print("| Study | Other noisy roots | Old runs | False alarms | 5% to 60% caught | Trials run then |")
+    print("|---|---:|---:|---:|---:|---:|")
+    for tasks, others, old_runs in [(False, 0, 60), (False, 10, 60), (False, 30, 60), (False, 10, 30), (True, 10, 60)]:
+        (false, _), (caught, run) = (
+            early_stops(others, old_runs, rate, trials // 4, tasks=tasks) for rate in (0.05, 0.6)
         )
-        print(f"| {others} | {old_runs} | {false:.1%} | {caught:.1%} | {run:.1f} |", flush=True)
+        design = "60 tasks, once each" if tasks else "one task"
+        print(f"| {design} | {others} | {old_runs} | {false:.1%} | {caught:.1%} | {run:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

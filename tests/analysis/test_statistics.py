@@ -7,6 +7,7 @@ from random import Random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from tracelens.analysis.compare.gate import compare_samples
 from tracelens.analysis.compare.sequential import SequentialGate
@@ -140,6 +141,16 @@ def test_a_rise_in_one_cell_is_named(new, verdict, named):
     assert (found.verdict, [*found.regressions, *found.suspected][:1]) == (verdict, named)
 
 
+def test_a_model_that_gets_worse_over_many_tasks_is_not_hidden_by_one_that_gets_better():
+    def once_each(**failures):
+        runs = by_model(**failures).runs
+        return Sample([replace(run, labels=run.labels | {"task": str(n % 12)}) for n, run in enumerate(runs)])
+
+    found = compare_samples(once_each(a=0, b=10), once_each(a=10, b=0), by=["model", "task"])
+    assert (found.verdict, found.regressions[0]) == ("regression", "pay with model=a")
+    assert (found.cells[0].old.of, found.cells[0].new.count, found.cells[0].cell) == (12, 10, {"model": "a"})
+
+
 def test_the_gate_does_not_cry_wolf():
     assert simulation["alarms"](20, 30, 0.05, 300)[0] <= 0.05
 
@@ -158,6 +169,18 @@ def test_a_large_rise_stops_a_study_early_and_no_change_seldom_does():
     caught, trials_run = simulation["early_stops"](5, 60, 0.6, 20)
     assert (caught, trials_run <= 30) == (1, True)
     assert simulation["early_stops"](3, 30, 0.05, 60)[0] <= 0.05
+
+
+def test_so_it_does_with_one_trial_of_each_task():
+    caught, trials_run = simulation["early_stops"](5, 60, 0.6, 20, tasks=True)
+    assert (caught, trials_run <= 30) == (1, True)
+
+
+def test_hard_tasks_that_come_first_are_no_regression():
+    runs = [replace(run, labels={"task": str(n)}) for n, run in enumerate(by_model(a=12, b=0, c=0, d=0, e=0).runs)]
+    for by, stops in ((["task"], False), ([], True)):
+        gate = SequentialGate(Sample(runs), len(runs), by=by)
+        assert any(gate.add(position, run) for position, run in enumerate(runs)) == stops
 
 
 def test_failures_that_end_sooner_than_the_rest_do_not_stop_a_study():

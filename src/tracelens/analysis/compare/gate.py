@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from math import comb
+from math import comb, prod
 
 from msgspec.structs import replace
 
 from tracelens.analysis.compare.result import ALPHA, Change, Comparison, Critical, Direction, Verdict, is_worse
-from tracelens.analysis.compare.signals import Cell, Side, Signal, Topic
+from tracelens.analysis.compare.signals import ANY_TASK, Cell, Side, Signal, Topic
 from tracelens.analysis.sample import Sample, edited_suites, require_labels
 from tracelens.analysis.statistics import exact
 from tracelens.analysis.statistics.describe import Share
@@ -157,13 +157,19 @@ def _telling_cells(before: Side, after: Side) -> set[Cell]:
     """The cells that are tested on their own: one of several in its suite, with enough runs to show anything."""
     shared = before.sizes.keys() & after.sizes.keys()
     in_suite = Counter(cell[0] for cell in shared)
-    ways = {cell: comb(before.sizes[cell] + after.sizes[cell], after.sizes[cell]) for cell in shared}
-    return {cell for cell in shared if in_suite[cell[0]] > 1 and ways[cell] >= 1 / _WORTH_NAMING}
+    telling = set()
+    for cell, own in after.parts.items():
+        parts = own & shared
+        is_another_cell = ANY_TASK in cell and len(parts) == 1
+        ways = prod(comb(before.sizes[part] + after.sizes[part], after.sizes[part]) for part in parts)
+        if not is_another_cell and len(parts) < in_suite[cell[0]] and ways >= 1 / _WORTH_NAMING:
+            telling.add(cell)
+    return telling
 
 
 def _cells_of(signal: Signal, before: Side, after: Side) -> list[Cell]:
     if signal.cell:
-        return [signal.cell]
+        return sorted(before.parts[signal.cell] & after.parts[signal.cell])
     return sorted(cell for cell in before.sizes.keys() & after.sizes.keys() if cell[0] == signal.suite)
 
 
@@ -196,14 +202,18 @@ def _test(
     for signal in signals:
         outline = _outline(signal, before, after)
         if not signal.cell or rises[outline].p <= max(_WORTH_NAMING, alpha):
-            change = _change(signal, up[outline], down[outline], alpha, before, after)
-            change.cell = dict(zip(by, signal.cell[1:], strict=False))
+            change = _change(signal, up[outline], down[outline], alpha, before, after, "task" in by)
+            change.cell = {name: value for name, value in zip(by, signal.cell[1:], strict=False) if value != ANY_TASK}
             found.append((signal, change))
     return sorted(found, key=lambda one: (not one[1].significant, -(one[1].difference.value or 0)))
 
 
-def _change(signal: Signal, up: float, down: float, alpha: float, before: Side, after: Side) -> Change:
+def _change(
+    signal: Signal, up: float, down: float, alpha: float, before: Side, after: Side, same_tasks: bool
+) -> Change:
     trials = [side.trials(signal, _cells_of(signal, before, after)) for side in (before, after)]
+    if same_tasks:  # the test is about these very tasks and not others like them, so the intervals are too
+        trials = [side.as_one_task() for side in trials]
     old, new = (side.share() for side in trials)
     estimate, significant = change_between(*trials), min(up, down) <= alpha
     # Within cells something can rise while it falls overall. Then the test has the last word.

@@ -11,6 +11,8 @@ from tracelens.results.summary import RunSummary, Tally
 Topic = Literal["root", "verdict", "errors", "undecided"]
 Cell = tuple[str, ...]
 """A suite's name, and a value for each label that runs are compared by."""
+ANY_TASK = "\0"
+"""In the place of a task, it makes a cell that holds those of all tasks, such as all the runs of one model."""
 
 
 class Signal(NamedTuple):
@@ -35,11 +37,17 @@ class Side:
         self.checks: dict[tuple[str, str], list[Tally]] = defaultdict(list)
         """Of the runs whose logs are whole."""
         self._members: dict[Cell, list[int]] = defaultdict(list)
+        self.parts: dict[Cell, set[Cell]] = defaultdict(set)
+        """For each cell that a signal can be counted in, the cells within which its runs are compared."""
         self._tasks = list(map(task_of, self.runs))
         for n, run in enumerate(self.runs):
             self._members[self.cells[n]].append(n)
+            over_tasks = (run.suite, *(ANY_TASK if label == "task" else run.label(label) for label in by))
+            own = {self.cells[n], over_tasks} - {(run.suite,), (run.suite, ANY_TASK)}
+            for cell in own:
+                self.parts[cell].add(self.cells[n])
             for topic, name, shown, message in _observe(run):
-                for cell in ((), self.cells[n]) if by else ((),):
+                for cell in ((), *own):
                     if shown:
                         self.shows[Signal(run.suite, topic, name, cell)][n] = message
                     else:

@@ -26,6 +26,9 @@ class Trials(NamedTuple):
         """Runs that are all of one task can only speak of that task, and for that they are independent."""
         return 1 < len(self.runs) < self.runs.total()
 
+    def as_one_task(self) -> "Trials":
+        return Trials(Counter({None: self.runs.total()}), Counter({None: self.shown.total()}))
+
     def residuals(self) -> dict[Hashable, float]:
         """How far each task pulls the overall rate up or down."""
         count, of = self.shown.total(), self.runs.total()
