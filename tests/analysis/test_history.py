@@ -56,6 +56,19 @@ def test_a_study_that_was_cut_short_does_not_show_a_root_to_be_gone(three_studie
     assert (done.status, "results are missing" in done.err) == (2, True)
 
 
+def test_a_root_that_was_always_there_shows_where_it_rose(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tasks = [{"name": "x"}, {"name": "y"}]
+    study("studies/1", f'case "$PWD" in *x_a_001) {GET};; *) {PUT};; esac', tasks=tasks)
+    Path("other.yaml").write_text(json.dumps({"suite": "default", "command": ["sh", "-c", PUT]}))
+    run("run", "other.yaml", "-o", "studies/2")
+    study("studies/3", GET, tasks=tasks)
+    history = json.loads(run("history", "--json").out)
+    assert (history["roots"][0]["rises"], history["studies"][2]["changes"]) == ([2], ["the file agent.sh changed"])
+    assert history["studies"][2]["all_runs"]["passed"]["high"] == pytest.approx(0.2425, abs=1e-3)
+    assert "s.presence rose with #3, to 12 of 12 runs" in run("history").out
+
+
 def test_a_folder_without_studies_is_refused(tmp_path):
     done = run("history", tmp_path)
     assert (done.status, "no folder that `tracelens run` wrote" in done.err) == (2, True)
@@ -73,6 +86,11 @@ def test_a_certain_regression_stops_a_study_early_and_history_says_so(tmp_path, 
     done = study("studies/new", GET, "--against", "studies/old", trials=15, jobs=1)
     assert (done.status, "Regression: s.presence" in done.out) == (1, True)
     assert "a root that goes from 5% of runs to" in done.err
+    assert ("trials not run" in done.out, "could not be checked" in done.out, "tracelens:" in done.err) == (
+        True,
+        False,
+        False,
+    )
     assert len(results("studies/new")) <= 9
     assert "a regression was certain" in json.loads(run("history", "--json").out)["studies"][1]["cut_short"]
     assert study("studies/same", PUT, "--against", "studies/old", trials=15).status == 0

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from tracelens.analysis.figures import is_simulated, natural
-from tracelens.analysis.statistics.describe import Estimate, Share, mean_of
-from tracelens.analysis.statistics.tasks import share_of
+from tracelens.analysis.statistics.describe import Estimate, Share, mean_of, share
 from tracelens.errors import TracelensError
 from tracelens.results.summary import RunSummary, summarise
 from tracelens.runs.folder.layout import RESULTS, STUDY_RECORD
@@ -42,7 +42,7 @@ class PastStudy(Struct, kw_only=True):
     cut_short: str | None
     """Why it has fewer results than it planned."""
     changes: list[str]
-    """How it differs from the study before it."""
+    """How it differs from the last study before it that has the same name, or else from the one just before it."""
 
 
 class CellHistory(Struct):
@@ -61,7 +61,10 @@ class RootHistory(Struct):
     """Like `first`, an index into the studies."""
     gone: int | None
     """The first study after the last appearance that ran this suite to its end."""
+    rises: list[int]
+    """The studies after the first appearance in which it was clearly more frequent than in the one before."""
     message: str
+    """From the first appearance."""
 
 
 class History(Struct, kw_only=True):
@@ -99,7 +102,10 @@ def make_history(paths: Iterable[Path]) -> History:
     unchecked: list[str] = []
     read = [_Read(folder, read_record(folder), _saved_runs(folder, unchecked)) for folder in folders.values()]
     read.sort(key=lambda study: study.record.started_at)
-    studies = list(map(_past_study, read, [None, *read]))
+    studies, latest = [], dict[str, _Read]()
+    for study, previous in zip(read, [None, *read], strict=False):
+        studies.append(_past_study(study, latest.get(study.record.name, previous)))
+        latest[study.record.name] = study
     return History(
         studies=studies,
         cells=_cells(read),
@@ -126,7 +132,9 @@ def _saved_runs(folder: Path, unchecked: list[str]) -> list[RunSummary]:
 
 
 def _point(runs: list[RunSummary]) -> Point:
-    return Point(share_of(runs, (run.verdict == "pass" for run in runs)), mean_of(run.usage.cost_usd for run in runs))
+    """Its intervals are those of running the same tasks again, which is what the next study does."""
+    passed = sum(run.verdict == "pass" for run in runs)
+    return Point(share(passed, len(runs)), mean_of(run.usage.cost_usd for run in runs))
 
 
 def _past_study(study: _Read, earlier: _Read | None) -> PastStudy:
@@ -180,15 +188,21 @@ def _roots(read: list[_Read], studies: list[PastStudy]) -> Iterator[RootHistory]
     roots = [[run.roots for run in study.runs] for study in read]
     messages = {
         (run.suite, check): message
-        for study, of_runs in zip(read, roots, strict=True)
+        for study, of_runs in zip(reversed(read), reversed(roots), strict=True)
         for run, found in zip(study.runs, of_runs, strict=True)
         for check, message in found.items()
     }
     for (suite, check), message in messages.items():
         shares = []
         for study, of_runs in zip(read, roots, strict=True):
-            own = [(run, found) for run, found in zip(study.runs, of_runs, strict=True) if run.suite == suite]
-            shares.append(share_of([run for run, _ in own], (check in found for _, found in own)))
-        seen = [n for n, share in enumerate(shares) if share.count]
+            own = [check in found for run, found in zip(study.runs, of_runs, strict=True) if run.suite == suite]
+            shares.append(share(sum(own), len(own)))
+        seen = [n for n, one in enumerate(shares) if one.count]
         later = (n for n in range(seen[-1] + 1, len(read)) if shares[n].of and not studies[n].cut_short)
-        yield RootHistory(suite, check, shares, seen[0], seen[-1], next(later, None), message)
+        ran = (n for n in range(seen[0], len(read)) if shares[n].of)
+        rises = [now for before, now in pairwise(ran) if _has_risen(shares[before], shares[now])]
+        yield RootHistory(suite, check, shares, seen[0], seen[-1], next(later, None), rises, message)
+
+
+def _has_risen(old: Share, new: Share) -> bool:
+    return old.high is not None and new.low is not None and new.low > old.high

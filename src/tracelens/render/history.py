@@ -101,6 +101,8 @@ def _events(name: str, root: RootHistory, studies: list[PastStudy]) -> Iterator[
     if root.first:
         came = f"{name} came in with {_number(root.first)}, in {counted(root.runs[root.first])} runs"
         yield Text(f"{came}: {clip(root.message, 160)}", "fail", _changed(studies[root.first]))
+    for n in root.rises:
+        yield Text(f"{name} rose with {_number(n)}, to {counted(root.runs[n])} runs", "fail", _changed(studies[n]))
     if root.gone is not None:
         changes = dict.fromkeys(change for study in studies[root.last + 1 : root.gone + 1] for change in study.changes)
         went = f"{name} has not been seen since {_number(root.last)}"

@@ -179,7 +179,8 @@ def test_a_change_is_never_mixed_into_an_old_folder(file, old, new, said):
 def test_a_study_may_copy_the_folder_that_holds_its_own_results():
     study = write_study(f"[ ! -e studies/*/runs ] && [ -e suite.yaml ] && {PUT}", files=["."])
     assert [run("run", study).status for _ in range(2)] == [0, 0]
-    assert len(os.listdir("studies")) == 1  # noqa: PTH208
+    first, second = sorted(Path("studies").iterdir())
+    assert second.name == f"{first.name}-2"
 
 
 def test_someone_elses_folder_is_left_alone():

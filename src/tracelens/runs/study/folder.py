@@ -22,18 +22,15 @@ from tracelens.runs.folder.layout import DRAFT_PREFIX, INDEX, RESULTS, RUNS, STU
 from tracelens.runs.saved import numbered
 from tracelens.runs.study.index import Basis, IndexWriter
 from tracelens.runs.study.plan import Study
-from tracelens.runs.study.record import Commit, StudyRecord, finished_trials, read_record
+from tracelens.runs.study.record import REGRESSION, Commit, StudyRecord, finished_trials, read_record
 from tracelens.runs.study.seal import Seal
 from tracelens.text import some
 
 
 class StudyFolder:
     def __init__(self, path: Path | None, study: Study, digests: dict[str, str]) -> None:
-        """It refuses a folder that holds anything else, and writes nothing yet.
-
-        Without a `path` the name follows from the digests, so that a changed study gets a new folder.
-        """
-        self.path = path = path or Path("studies", f"{study.path.stem}-{digest(digests)[:8]}")
+        """It refuses a folder that holds anything else, and writes nothing yet."""
+        self.path = path = path or _default_folder(study, digests)
         self._study, self._lines, self._checksum = study, 0, 0
         self._results: IO[bytes]
         self._index: IndexWriter
@@ -101,6 +98,23 @@ class StudyFolder:
         write_file(
             self.path / STUDY_RECORD, [msgspec.json.format(msgspec.json.encode(self.record)), "\n"], Path.is_file
         )
+
+
+def _default_folder(study: Study, digests: dict[str, str]) -> Path:
+    """The latest folder of this very study if there is more to do in it, and else a new one.
+
+    A model, a service or an installed agent can change with no digest changing, so old results never pass for new.
+    """
+    first = Path("studies", f"{study.path.stem}-{digest(digests)[:8]}")
+    latest, new, number = None, first, 1
+    while (new / STUDY_RECORD).exists():
+        number += 1
+        latest, new = new, first.with_name(f"{first.name}-{number}")
+    if latest is None or not (latest / RUNS).is_dir():
+        return new
+    record = read_record(latest)
+    is_done = record.stopped == REGRESSION or (record.ended_at and len(finished_trials(latest)) >= study.planned)
+    return new if is_done else latest
 
 
 @contextmanager

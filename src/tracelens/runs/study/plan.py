@@ -89,6 +89,10 @@ class Study:
         _distinct([task.name for task in tasks], at)
         return tasks
 
+    def mix_tasks(self) -> None:
+        """Puts them in a fixed order that is as good as random, so that the first trials stand for all."""
+        self.tasks.sort(key=lambda task: digest(task.name))
+
     def beside(self, name: str) -> Path:
         return self.path.parent / Path(name).expanduser()
 

@@ -12,6 +12,9 @@ from tracelens.evidence.jsonfile import read_json
 from tracelens.runs.folder.layout import RUNS, STUDY_RECORD
 from tracelens.runs.folder.manifest import Moment
 
+REGRESSION = "a regression was certain"
+"""Why a study stopped, if it has its answer although trials are missing."""
+
 
 class Commit(Struct):
     id: str
@@ -55,7 +58,8 @@ def finished_trials(folder: Path) -> set[str]:
 
 def require_whole(folder: Path) -> None:
     record, finished = read_record(folder), len(finished_trials(folder))
-    if finished < record.planned:
+    is_only_results = record.ended_at and not record.stopped and not (folder / RUNS).exists()  # as kept from CI
+    if finished < record.planned and not is_only_results:
         why = f" ({record.stopped})" if record.stopped else ""
         raise TracelensError(
             f"{folder}: only {finished:,} of the study's {record.planned:,} trials have run{why}; "
