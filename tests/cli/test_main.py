@@ -73,7 +73,7 @@ def test_completion(typed, offered):
         (["tags", "--store", ""], "--store is empty"),
         (["tags", "export", "--store="], "--store is empty"),
         (["check", "a.jsonl", "-s", "revenue", "--suite", "default"], "--suite is given twice"),
-        (["report", "a.jsonl", "--html=a.html", "--html", "b.html"], "--html is given twice"),
+        (["report", "a.jsonl", "--db=a.db", "--db", "b.db"], "--db is given twice"),
     ],
 )
 def test_a_word_that_would_be_ignored_is_refused(args, said):
@@ -86,3 +86,13 @@ def test_a_comment_may_be_empty_and_a_captured_commands_words_are_its_own(tmp_pa
     (tmp_path / "a.jsonl").write_text('{"tool": "get", "args": {}, "result": 1}')
     assert run("tags", "note", "a.jsonl", "--call", 0, "defect", "-m", "").status == 0
     assert run("capture", "-o", "run", "--", "sh", "-c", "cat a.jsonl", "", "-o", "other").status == 0
+
+
+def test_a_file_that_cannot_be_read_does_not_stop_the_others_being_checked(tmp_path, monkeypatch):
+    for name in ("a.jsonl", "b.jsonl"):
+        (tmp_path / name).write_text('{"tool": "get", "args": {}, "result": 1}')
+    (tmp_path / "a.jsonl").chmod(0)
+    monkeypatch.setattr("os.access", lambda path, *_, **__: str(path) != "a.jsonl")  # as root is told otherwise
+    done = run("check", "a.jsonl", "b.jsonl")
+    assert "PASS  b.jsonl" in done.out
+    assert "Usage" not in done.err

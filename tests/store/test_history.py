@@ -9,6 +9,7 @@ from review_support import checked, lines, run, tag, write_calls
 from tracelens.results.flags import flag_of
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
+from tracelens.store.history import TagIndex
 
 REFUND, DROP, LOOK = ("refund", {"id": 1}), ("drop", {"t": "orders"}), ("look", {})
 
@@ -109,3 +110,12 @@ def test_runs_that_differ_in_anything_keep_their_own_tags(tmp_path, suite, endin
     assert shown(write("a.jsonl", "yes, and more"), suite) == "benign"  # it was still being written
     give(one, suite, "ambiguous")
     assert [line["tag"] for line in lines("tags")] == ["defect", "ambiguous"]
+
+
+def test_among_many_twins_each_finds_its_own_tag(tmp_path, suite):
+    logs = [write_calls(tmp_path / f"{n}.jsonl", ("refund", {"id": n})) for n in range(40)]
+    tags = [tag("benign", on=flag_in(log, suite)) for log in logs]
+    logs[0] = write_calls(logs[0].rename(tmp_path / "moved.jsonl"), ("refund", {"id": 0}), LOOK)
+    write_calls(logs[1], ("refund", {"id": 1}), LOOK)
+    index = TagIndex(tags)
+    assert [index.on(flag_in(log, suite)) for log in logs] == [[one] for one in tags]

@@ -23,8 +23,8 @@ _SIDE = "A log, a run folder, saved `check --json`, or a folder of them."
 
 @options.checking()
 def command(
-    old: Annotated[Path, typer.Argument(metavar="OLD", help=_SIDE)],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="The same, after the change.")],
+    old: Annotated[Path, typer.Argument(readable=False, metavar="OLD", help=_SIDE)],
+    new: Annotated[Path, typer.Argument(readable=False, metavar="NEW", help="The same, after the change.")],
     asked: CheckOptions,
     by: Annotated[
         list[str] | None, typer.Option(metavar="LABEL,…", help="Compare only runs that agree on these labels.")

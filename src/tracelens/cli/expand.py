@@ -4,15 +4,18 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec import to_builtins
 
 from tracelens.authoring.expand import expand, expansion_json, expansion_lines
 from tracelens.authoring.premises import Premises
 from tracelens.authoring.runs import runs_in
 from tracelens.cli import options
 from tracelens.cli.output import print_json
+from tracelens.masking import Masker
 from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.suite.inputs import parse_pairs
 from tracelens.suite.loading import load_suite
+from tracelens.trace.secrets import masker_of
 
 SuiteName = Annotated[str, typer.Argument(metavar="SUITE", help="A suite's file or folder, or a bundled suite's name.")]
 FromRun = Annotated[
@@ -36,9 +39,11 @@ def command(
     if from_run:
         run = next(runs_in([from_run]))
         expansion = expand(suite, Gatherer(EvidenceOptions(typed, truth)).gather(run, suite), run.trace)
+        masker = masker_of(run.trace, typed)
     else:
         expansion = expand(suite, Premises(typed, truth, run_truth=True).evidence(suite))
+        masker = Masker.knowing(typed)
     if as_json:
-        print_json(expansion_json(suite, expansion))
+        print_json(masker.data(to_builtins(expansion_json(suite, expansion))))
     else:
-        print("\n".join(expansion_lines(suite, expansion)))
+        print(masker.text("\n".join(expansion_lines(suite, expansion))))

@@ -36,6 +36,8 @@ COMMANDS = {
     "mutate": "Test a suite by planting faults in a passing run.",
 }
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
+_WHAT_IS_CHECKED = ("suite", "truth", "database")
+"""Of two values for an option the last one counts, but for these that would leave something unchecked."""
 PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
 
 
@@ -105,7 +107,7 @@ def _refuse_ignored_words(command: Any, args: list[str]) -> None:
         value = value if sign else next(words, "-")  # the parser reports a value that is missing
         if not value and option.name != "comment":
             raise TracelensError(f"{name} is empty; give it a value, or leave it out")
-        if not option.multiple and given.setdefault(option.name, value) != value:
+        if option.name in _WHAT_IS_CHECKED and given.setdefault(option.name, value) != value:
             raise TracelensError(f"{name} is given twice, and takes only one value")
     return None
 

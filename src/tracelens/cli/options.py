@@ -15,7 +15,8 @@ from tracelens.suite.inputs import parse_pairs
 
 Command = Callable[..., None]
 
-Paths = Annotated[list[Path], Argument(metavar="PATH…", help="Logs, run folders, or folders of them.")]
+# With readable=False the parser lets an unreadable file through, so that it is reported like any other bad input.
+Paths = Annotated[list[Path], Argument(readable=False, metavar="PATH…", help="Logs, run folders, or folders of them.")]
 SuiteName = Annotated[
     str | None, Option("--suite", "-s", metavar="SUITE", help="A suite's file or folder, or a bundled suite's name.")
 ]

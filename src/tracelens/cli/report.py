@@ -22,7 +22,10 @@ from tracelens.runs.checker import CheckOptions
 @options.checking()
 def command(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH…", help="Logs, run folders, saved `check --json`, or folders of them.")
+        list[Path],
+        typer.Argument(
+            readable=False, metavar="PATH…", help="Logs, run folders, saved `check --json`, or folders of them."
+        ),
     ],
     asked: CheckOptions,
     by: Annotated[list[str] | None, typer.Option(metavar="LABEL,…", help="The labels that make a cell.")] = None,

@@ -16,6 +16,7 @@ from tracelens.store.tags import Tag
 from tracelens.trace.course import continues
 
 CourseOf = Callable[[Flag], str]
+_A_CROWD = 32
 
 
 def latest(history: Sequence[Tag], course_of: CourseOf | None = None) -> list[Tag]:
@@ -76,8 +77,7 @@ def is_same_log(one: Flag, other: Flag) -> bool:
 def _has_moved_and_grown(before: Flag, now: Flag) -> bool:
     if not (before.course and now.course and continues(now.course, before.course)):
         return False
-    old, new = (os.path.realpath(flag.run) for flag in (before, now))
-    return old == new or not os.access(old, os.F_OK)
+    return not os.access(before.run, os.F_OK) or os.path.realpath(before.run) == os.path.realpath(now.run)
 
 
 @lru_cache(maxsize=1 << 17)
@@ -86,11 +86,29 @@ def _as_exported(check: str) -> str:
     return mask(check)
 
 
+class _Crowd:
+    """Many tags on one check in runs with one key, filed so that a run need not be held against each of them."""
+
+    def __init__(self, tags: list[Tag]) -> None:
+        self.tags = tags[:]
+        self._filed = defaultdict[str, list[int]](list)
+        for position, flag in enumerate(tag.flag for tag in self.tags):
+            may_be_anyones = not flag.course or not os.access(flag.run, os.F_OK)
+            for name in ("",) if may_be_anyones else (flag.course, os.path.realpath(flag.run)):
+                self._filed[name].append(position)
+
+    def near(self, flag: Flag) -> list[Tag]:
+        """In order, those that may belong to the flag's run."""
+        names = "", flag.course, os.path.realpath(flag.run)
+        return [self.tags[n] for n in sorted({n for name in names for n in self._filed.get(name, ())})]
+
+
 class TagIndex:
     """A history of tags, for looking up those of a run that is at hand."""
 
     def __init__(self, history: Iterable[Tag] = ()) -> None:
         self._acts: dict[str, dict[str, list[Tag]]] = {}
+        self._crowds: dict[tuple[str, str], _Crowd] = {}
         self.add(history)
 
     def add(self, tags: Iterable[Tag]) -> None:
@@ -100,6 +118,7 @@ class TagIndex:
     def update(self, other: "TagIndex") -> None:
         """Takes the other's runs in place of its own, each at a stroke, so that a reader needs no lock."""
         self._acts.update(other._acts)
+        self._crowds = {}
 
     def on(self, flag: Flag, *, same_evidence: bool = False) -> list[Tag]:
         """Each reviewer's last act on the flag's check in its run, and the last settlement. Some may be stale."""
@@ -107,6 +126,11 @@ class TagIndex:
         if not in_run:
             return []
         acts = in_run.get(_as_exported(flag.check), [])
+        if len(acts) > _A_CROWD and flag.course:
+            crowd = self._crowds.get(which := (flag.run_key, flag.check))
+            if crowd is None or len(crowd.tags) != len(acts):
+                crowd = self._crowds[which] = _Crowd(acts)
+            acts = crowd.near(flag)
         if MASK in flag.check:  # the first release stored the id with its credential
             others = (tag for tags in list(in_run.values()) for tag in tags if MASK not in tag.flag.check)
             acts = [*(t for t in others if (t.flag.pattern, t.flag.evidence) == (flag.pattern, flag.evidence)), *acts]

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from random import Random
 from typing import Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from tracelens.authoring.mutate.changes import FAULTS, HARMLESS, STRUCTURAL, Change, Changes, Kind
 from tracelens.authoring.mutate.edits import NEW, Edited, edit
@@ -207,15 +207,19 @@ def _try(change: Change, changes: Changes, passing: RunResult) -> Trial:
         for check in (result.checks if newly_undecided else ())
         if check.status == "undecided" and getattr(passing.by_id.get(check.id), "status", None) != "undecided"
     ]
+    how, message = planted.how, telling[0].message if telling else ""
+    shown = structs.replace(change.call, args=passing.masker.data(change.call.args))
+    if change.argument and shown.args.get(change.argument) != change.call.args.get(change.argument):
+        how, message = f"{change.argument} changed", ""  # the planted value is nearly the credential
     return Trial(
         kind=change.kind,
         call=change.call.index,
         step=passing.owners.get(change.call.index),
         argument=change.argument,
-        change=f"{brief(change.call)}: {planted.how}",
+        change=f"{brief(shown)}: {how}",
         outcome=outcome,
         roots=[group.label for group in result.groups],
-        message=telling[0].message if telling else "",
+        message=message,
     )
 
 

@@ -111,7 +111,7 @@ def export_tags(
 
 
 def import_tags(
-    files: Annotated[list[Path], Argument(metavar="FILE…", help="Exported tags, as JSON Lines or CSV.")],
+    files: Annotated[list[Path], Argument(readable=False, metavar="FILE…", help="Exports, as JSON Lines or CSV.")],
     dry_run: options.DryRun = False,
     store: options.StoreUrl = None,
 ) -> None:
