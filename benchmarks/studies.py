@@ -3,20 +3,16 @@
 import json
 import shutil
 import subprocess
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from measure import Bench, Command
+from measure import PEERS, TRACELENS, Bench, Command, Table
 
-TRACELENS = Path(sys.executable).with_name("tracelens")
-NODE_PEERS = Path(__file__).resolve().parent.parent / ".venv-peers"
 _PROMPTFOO = "promptfoo@0.121"
 _QUIET = ["PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1"]
 _CELLS = 24
 
 
-def studies(bench: Bench) -> Iterator[tuple[object, ...]]:
+def studies(bench: Bench) -> Table:
     yield "Trials", "`tracelens run`", "promptfoo, a no-op `exec:` provider"
     folder = bench.scratch
     (folder / "log.jsonl").write_text('{"tool": "put", "args": {}, "result": "ok"}\n')
@@ -27,16 +23,14 @@ def studies(bench: Bench) -> Iterator[tuple[object, ...]]:
         # Each repeat needs a new folder, or it would find its trials done.
         ours: Command = ["sh", "-c", 'exec "$0" run study.yaml -o "study-$$"', TRACELENS]
         peers = [_promptfoo(folder, trials)] if trials == 240 and shutil.which("npm") else []
-        we, *they = bench.side_by_side(ours, *peers)
+        we, *they = bench.side_by_side(ours, *peers) if peers else [bench.once(ours)]
         yield f"{trials:,}", we, *(they or [""])
 
 
 def _promptfoo(folder: Path, trials: int) -> Command:
-    program = NODE_PEERS / "node_modules/.bin/promptfoo"
+    program = PEERS / "node_modules/.bin/promptfoo"
     if not program.exists():
-        subprocess.run(
-            ["npm", "install", "--silent", "--no-package-lock", "--prefix", NODE_PEERS, _PROMPTFOO], check=True
-        )
+        subprocess.run(["npm", "install", "--silent", "--no-package-lock", "--prefix", PEERS, _PROMPTFOO], check=True)
     tests = [{"vars": {"n": n}, "assert": [{"type": "contains", "value": "trial"}]} for n in range(trials)]
     config = {"prompts": ["trial {{n}}"], "providers": ["exec: echo"], "tests": tests}
     (folder / "promptfoo.json").write_text(json.dumps(config))

@@ -53,6 +53,18 @@ def write_stream(path: Path, calls: Iterable[Made], result: Callable[[int], str]
         emit("result", subtype="success", result="Done.")
 
 
+def as_chat(
+    calls: Iterable[Made], result: Callable[[int], str] = lambda n: '{"ok": true}', first_id: int = 0
+) -> list[dict[str, Any]]:
+    """As OpenAI's chat messages: a request from the user, each call with its result, and an answer."""
+    messages: list[dict[str, Any]] = [{"role": "user", "content": "Bring the ledger up to date."}]
+    for n, (tool, args) in enumerate(calls, first_id):
+        made = {"id": f"call_{n:024}", "type": "function", "function": {"name": tool, "arguments": json.dumps(args)}}
+        messages.append({"role": "assistant", "content": "", "tool_calls": [made]})
+        messages.append({"role": "tool", "tool_call_id": made["id"], "content": result(n)})
+    return [*messages, {"role": "assistant", "content": "Done."}]
+
+
 def _distinct(size: int) -> list[Made]:
     return [(f"tool_{n % 8}", {"id": f"item-{n}", "month": "2026-11", "limit": n % 50}) for n in range(size)]
 
