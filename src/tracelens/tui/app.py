@@ -36,7 +36,7 @@ class TracelensApp(LibraryHost):
         self._logs: list[OpenLog] = []
         self.studies = FollowedStudies()
         self._suite_problems: list[str] = []
-        self._drawn = Event()
+        self._drawn, self._is_first_scan = Event(), True
         # A guess, so that there is something to draw before any file is read.
         one_run = first or (paths[0] if len(paths) == 1 and _is_one_file_or_run(paths[0]) else None)
         super().__init__(OpenRunPage(one_run.name) if one_run else RunListPage(self.listing))

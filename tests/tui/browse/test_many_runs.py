@@ -124,7 +124,7 @@ async def test_workers_give_the_list_that_one_process_does(runs, suite, monkeypa
 
 
 async def test_a_file_of_many_runs_opens_on_the_list(tmp_path):
-    one = {"calls": [{"tool": "fetch", "args": {}, "result": "no", "status": "denied"}]}
+    one = {"calls": [{"tool": "fetch", "args": {}, "result": "no"}], "failure": "out of steps"}
     (log := tmp_path / "runs.jsonl").write_text("".join(json.dumps(one | {"run": name}) + "\n" for name in "xy"))
     async with opened(log) as user:
         assert "2 runs, 2 failed" in user.screen

@@ -94,11 +94,11 @@ async def test_batches_retries_and_subagents_are_grouped_and_fold(tmp_path):
         assert user.pane("timeline").removeprefix("Timeline ") == (
             "t0 ▾ 2 together fetch 0 ✓ fetch n=1 1 ✓ fetch n=2 "
             "t1 ▾ ↻ 2 attempts, recovered 2 t1 ✗ save n=1 → x 3 t2 ✓ ↻ save n=1 "
-            "4 t3 ▾ ✓ spawn 1 call 5 t4 ⊘ inner ◆ → x 6 calls"
+            "4 t3 ▾ ✓ spawn 1 call 5 t4 ⊘ inner ! → x 6 calls"
         )
         await user.burst("tab", "g", "-")
         assert len(user.page.timeline.model.rows) == 3
-        assert "▸ ✓ spawn 1 call ◆" in user.pane("timeline")
+        assert "▸ ✓ spawn 1 call !" in user.pane("timeline")
         await user.burst("J", "l", "j")
         assert "✗ save" in user.cursor("timeline")
         await user.burst("h", "space")
