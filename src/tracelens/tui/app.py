@@ -68,8 +68,10 @@ class TracelensApp(LibraryHost):
         self.activity = report.activity or self.studies.unfinished
         if library.options.store and library.store_error and not library.triage:
             return self.fail(library.store_error)
-        if not self.activity and (problem := fatal_problem(library, self._paths)):
-            return self.fail(problem)
+        if not self.activity and self._is_first_scan:  # later, a slip in the suite must not end the session
+            self._is_first_scan = False
+            if problem := fatal_problem(library, self._paths):
+                return self.fail(problem)
         if report.open and isinstance(front, OpenRunPage):
             front.open(report.open)
         elif report.open:
