@@ -100,6 +100,16 @@ def teams_then_seats(items):
     return [call("list_teams", _result=list(teams)), *listings]
 
 
+def listed_by(tool, *names):
+    return lambda items: [call(tool, _result=[only(one, *names) if names else one for one in items])]
+
+
+def bills_then_vendors(items):
+    vendors = sorted({one["vendor"] for one in items})
+    look_ups = (call("get_vendor", id=v, _result={"blocked": v.endswith("1"), "iban": f"DE{v}"}) for v in vendors)
+    return [*listed_by("list_bills")(items), *look_ups]
+
+
 def either(random, branch, *ranges):
     return money(random, *ranges[branch])
 
@@ -229,5 +239,63 @@ AGENTS = {
             ],
         ],
         money="price",
+    ),
+    "payouts, through URLs": Agent(
+        lambda items: [call("http", method="GET", url="/v1/payouts", _result={"data": items})],
+        lambda r, n, b: {"id": f"po_{n}", "state": ["ready", "held"][b], "amount": money(r)},
+        [
+            lambda one: [call("http", method="POST", url=f"/v1/payouts/{one['id']}/send", amount=one["amount"])],
+            lambda one: [call("http", method="POST", url=f"/v1/payouts/{one['id']}/review")],
+        ],
+        money="amount",
+    ),
+    "hosts, as the keys of an object": Agent(
+        lambda items: [call("get_hosts", _result={one["host"]: only(one, "used", "gb") for one in items})],
+        lambda r, n, b: {"host": f"web-{n}", "used": r.randrange(80 + 11 * b, 90 + 9 * b), "gb": r.randrange(50, 900)},
+        [nothing, lambda one: [call("grow_disk", host=one["host"], gb=2 * one["gb"])]],
+        money="gb",
+    ),
+    "loans, by a date, named by a nested field": Agent(
+        lambda items: [call("get_today", _result={"date": "2026-05-15"}), *listed_by("list_loans")(items)],
+        lambda r, n, b: {"due": f"2026-05-{r.randrange(1, 14) + 15 * b:02}", "member": {"email": f"m{n}@example.org"}},
+        [lambda one: [call("send_reminder", to=one["member"]["email"])], nothing],
+    ),
+    "bills, by a look-up that several share": Agent(
+        bills_then_vendors,
+        lambda r, n, b: {"id": f"B-{n}", "vendor": f"V-{r.randrange(10, 12)}{b}", "amount": money(r)},
+        [
+            lambda one: [call("pay_bill", bill=one["id"], amount=one["amount"], iban=f"DE{one['vendor']}")],
+            lambda one: [call("hold_bill", bill=one["id"])],
+        ],
+        money="amount",
+    ),
+    "parcels, by a look-up that only some get": Agent(
+        listed_by("list_parcels", "id", "flagged"),
+        lambda r, n, b: {"id": f"x-{n}", "flagged": bool(b or n % 2), "risk": ["low", "high"][b]},
+        [lambda one: [call("release", id=one["id"])], lambda one: [call("block", id=one["id"])]],
+        lambda one: [call("get_risk", id=one["id"], _result=only(one, "risk"))] * one["flagged"],
+    ),
+    "reports, for the sum of their lines, named inside an argument": Agent(
+        listed_by("list_reports", "id"),
+        lambda r, n, b: {"id": f"R-{n}", "lines": [{"cost": money(r)} for _ in range(2 + n % 2)], "receipts": not b},
+        [
+            lambda one: [
+                call("pay", price={"report": one["id"], "value": f"{sum(x['cost'] for x in one['lines']):.2f}"})
+            ],
+            lambda one: [call("reject", report=one["id"])],
+        ],
+        lambda one: [call("get_report", report=one["id"], _result=one)],
+        "price",
+    ),
+    "hires, where a second write takes the id that the first returned": Agent(
+        listed_by("list_hires"),
+        lambda r, n, b: {"id": f"H-{n}", "account": f"acc-{3 * n}", "signed": not b},
+        [
+            lambda one: [
+                call("create_account", hire=one["id"], _result={"login": one["account"] + "x"}),
+                call("grant", login=one["account"] + "x"),
+            ],
+            nothing,
+        ],
     ),
 }

@@ -85,7 +85,7 @@ class Flow:
                 known.update(tokens(subject), _WORD.findall(subject[:_TEXT_SEARCHED]))
             elif kind == 1:
                 passed = [value for name, value in subject.args.items() if not is_incidental(subject, name)]
-                for token in tokens(passed, all_keys=True):
+                for token in (*tokens(passed, all_keys=True), *_ids_in_paths(passed)):
                     if token in relayed:
                         self.relays[subject.index].add(relayed[token])
                     if self.is_learnt(token):
@@ -114,6 +114,10 @@ class Flow:
     def is_learnt(self, token: str) -> bool:
         """Whether the agent had this from a result, and not from the user, the inputs or its own head."""
         return token in self._first and token not in self._known
+
+    def source_of(self, token: str) -> int | None:
+        """The call from whose result the agent learnt this."""
+        return self._first[token] if self.is_learnt(token) else None
 
     def is_told(self, token: str) -> bool:
         """Whether the agent had this before any result gave it."""
@@ -152,6 +156,13 @@ def tokens(value: Any, *, all_keys: bool = False) -> Iterator[str]:
             yield from _number(repr(value))
         elif type(value) is str:
             yield from _number(value) if _NUMBER.fullmatch(value) else _text(value)
+
+
+def _ids_in_paths(values: list[Any]) -> Iterator[str]:
+    """The parts of a URL or a path that may be ids, as in /payouts/po_17/send."""
+    for value in values:
+        if type(value) is str and "/" in value and len(value) <= _LONGEST_TOKEN:
+            yield from (part for part in re.findall(r"(?<=/)[\w.@-]{3,}", value) if re.search(r"\d", part))
 
 
 def _number(text: str) -> Iterator[str]:

@@ -67,7 +67,7 @@ class Explainer:
                 unchecked["an argument with a secret name"] = _SECRET
             elif is_incidental(samples[0].call, name):
                 unchecked[name] = _INCIDENTAL
-            elif where is ABSENT and all(value is not ABSENT for value in values):
+            elif (where is ABSENT or _is_partial(where)) and all(value is not ABSENT for value in values):
                 found[name] = self._explain(name, samples, values, 0)
             elif where is ABSENT and (optional := self._optional(name, samples, values)):
                 found[name] = optional
@@ -103,6 +103,7 @@ class Explainer:
         first = self._step.samples[0]
         found = [part for step in self._earlier for part in results.references(step, first, self._own)]
         found += [part for step in self._earlier for part in results.passed_data(step)]
+        found += self._step.table.look_ups if self._step.table and self._step.may_write else []
         totalled = [step for step in self._earlier if step.table and step.may_write and self._step.for_each is None]
         return found + [part for step in totalled for part in results.tallies(step)]
 
@@ -264,6 +265,10 @@ class Explainer:
             if shared != ANY:
                 return Argument({"$contains": shared}, note)
         return Argument(ANY, note)
+
+
+def _is_partial(where: Any) -> bool:
+    return type(where) is dict and "$partial" in where
 
 
 def _is_listed(reference: Reference, pairs: list[tuple[Sample, Any]]) -> bool:

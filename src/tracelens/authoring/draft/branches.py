@@ -22,6 +22,7 @@ def add_conditions(steps: list[DraftStep], selectors: Selectors) -> list[DraftSt
     for step in steps:
         if step.table and not step.is_page and sum(map(len, step.copies.values())) < len(step.table.cases):
             partial[step.table].append(step)
+    _add_look_ups(steps, [step for own in partial.values() for step in own])
     refused = []
     for table, own in partial.items():
         # The actions are decided together, so that every item of a later run gets one branch and no more.
@@ -30,6 +31,13 @@ def add_conditions(steps: list[DraftStep], selectors: Selectors) -> list[DraftSt
             if not _Choice(table, together).settle(steps, selectors):
                 refused += together
     return refused
+
+
+def _add_look_ups(steps: list[DraftStep], partial: list[DraftStep]) -> None:
+    reads = [step for step in steps if step.table and not (step.may_write or step.is_page or step.tool == "shell")]
+    for table in dict.fromkeys(step.table for step in steps if step.table and step.may_write):
+        for step in (step for step in reads[:_SOURCES] if step.table is not table or step in partial):
+            table.look_ups += results.looked_up(step, table)
 
 
 class _Choice:
@@ -86,7 +94,7 @@ class _Choice:
         for step in [step for step in earlier if results.can_feed(step, samples)][-_SOURCES:]:
             seen_by = next((one for one in samples if one.item in step.copies.get(one.run, ())), samples[0])
             found += results.references(step, seen_by, table.columns)
-        return found
+        return found + table.look_ups * self._steps[0].may_write
 
     def _as_the_agent_chose(self) -> Decision | None:
         """Each item is held to the branch that the run began for it. That still fails both branches, or neither."""

@@ -170,7 +170,7 @@ class _Drafter:
 
 def _without_incidental_tools(steps: list[DraftStep], keep: set[str]) -> list[DraftStep]:
     """A tool that good runs use as they please needs no steps: it is merely allowed."""
-    built_on = {other for step in steps for other in (*step.needs, *(step.table.source.steps if step.table else ()))}
+    built_on = {other for step in steps for other in (*step.needs, step.table and step.table.source.step)}
 
     def is_incidental_step(step: DraftStep) -> bool:
         run, call, *_ = step.samples[0]

@@ -9,7 +9,7 @@ from tracelens.authoring.draft.branches import add_conditions
 from tracelens.authoring.draft.folding import fold, is_over_changing_entities
 from tracelens.authoring.draft.model import Concessions, DraftStep, Recording, Sample, by_run
 from tracelens.authoring.draft.paging import page_steps
-from tracelens.authoring.draft.selectors import Selector, Selectors
+from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selector, Selectors
 from tracelens.authoring.draft.spelling import is_plain_name
 from tracelens.authoring.draft.tables import Match, Tables
 from tracelens.authoring.subjects import essence, names_a_thing, sql_tables
@@ -244,8 +244,13 @@ def _wording(sample: Sample) -> tuple[str, str] | None:
     run, call, *_ = sample
     for name, text in call.args.items():
         if type(text) is str and (name == "command" or (" " not in text and "/" in text)):
-            for source, token in run.flow.sources.get(call.index, {}).items():
-                if token in text != token and type(run.result(run.trace.calls[source])) in (list, dict):
+            for token in re.findall(r"[\w.@+-]+", text[:LONGEST_TEXT]):
+                source = run.flow.source_of(token) if token != text else None
+                if (
+                    source is not None
+                    and source in run.flow.sources.get(call.index, ())
+                    and type(run.result(run.trace.calls[source])) in (list, dict)
+                ):
                     fixed = _WITH_A_DIGIT.sub("", text.replace(token, "0")).rstrip("/ ")
                     return name, f"{fixed} {call.args.get('method', '')}".rstrip()
     return None

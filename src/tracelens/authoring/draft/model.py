@@ -72,7 +72,8 @@ class Reference(NamedTuple):
 
     @property
     def steps(self) -> "tuple[DraftStep, ...]":
-        return (self.step, *self.other_steps) if self.step else self.other_steps
+        """The steps that it names. One that it reaches through `let` is not among them."""
+        return (self.step, *self.other_steps) if self.step and not self.lets else self.other_steps
 
     @property
     def name(self) -> str:
@@ -106,6 +107,8 @@ class Table:
     """The fields of a row, or the row itself if it is a plain value."""
     key: tuple[Reference, ...] = ()
     """The columns that name a row. They are chosen when the first step takes to the list."""
+    look_ups: list[Reference] = field(default_factory=list)
+    """What the agent found out about a row through a step that has no copy for every row."""
     _values: dict[tuple[str, Recording], dict[str, Any]] = field(default_factory=dict)
 
     def _each(self, run: Recording, columns: tuple[Reference, ...]) -> list[tuple[Any, ...]]:
@@ -206,7 +209,7 @@ class DraftStep:
             code += f" | unique(true, '{path}')" if path else " | unique(true)"
         self.table, self.for_each = table, f"{{{{ {code} }}}}"
         self.key = "/".join(f"{{{{ {column.code} }}}}" for column in table.key)
-        self.uses = set() if table.source.lets else set(table.source.steps)
+        self.uses = set(table.source.steps)
         self.lets |= table.source.lets
 
     @cached_property

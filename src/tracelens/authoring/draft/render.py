@@ -24,7 +24,8 @@ def render(draft: Draft, inputs: dict[str, InputType]) -> tuple[str, dict[str, I
     """Also gives the inputs that the text uses, which are the only ones that it declares."""
     steps = [line for step in draft.steps for line in (*_step(step, draft), "")]
     lets = {name: raw for step in draft.steps for name, raw in step.lets.items()}
-    inputs = used_inputs(inputs, "\n".join(steps))
+    inputs = used_inputs(inputs, text := "\n".join(steps))
+    lets = {name: raw for name, raw in lets.items() if name in text or any(name in one for one in lets.values())}
     is_one = len(draft.runs) == 1
     warning = _WARNING.format(
         runs="that run" if is_one else "those runs", they="the run was" if is_one else "they were"

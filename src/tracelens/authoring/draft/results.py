@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from tracelens.authoring.draft.model import DraftStep, Recording, Reference, Sample
+from tracelens.authoring.draft.model import DraftStep, Recording, Reference, Sample, Table
 from tracelens.authoring.draft.spelling import is_field_name, member, placeholder, quoted, value_of
 from tracelens.authoring.subjects import likeness, names_a_thing
 from tracelens.jsondata import fingerprint
@@ -77,13 +77,39 @@ def references(step: DraftStep, sample: Sample, own: Sequence[Reference]) -> lis
     if (view := (sample.run, sample.item, *(one.code for one in own))) not in step.result_parts:
         is_own_copy = step.for_each is not None and sample.item in step.copies.get(sample.run, ())
         whole = result_of(step, is_own_copy=is_own_copy)
-        found, level, is_ordered = [whole], [whole], step.for_each is None or is_own_copy
-        for depth in range(_DEPTH):
-            parts = (part for one in level for part in _parts(one, sample, own, by_position=is_ordered or depth > 0))
-            level = list(islice(parts, _REFERENCES_OF_A_STEP - len(found)))
-            found += level
-        step.result_parts[view] = found
+        step.result_parts[view] = _with_parts(whole, sample, own, is_ordered=step.for_each is None or is_own_copy)
     return step.result_parts[view]
+
+
+def looked_up(step: DraftStep, table: Table) -> list[Reference]:
+    """The parts of the step's result for a row, where rows share a look-up (their vendor's) or only some get one."""
+    calls, (name, *others) = calls_to(step), step.where
+    if others or not is_field_name(name) or len(step.samples) > _ROWS_SEARCHED:
+        return []
+    asked = {
+        (one.run, one.call.args[name]): one.call for one in step.samples if type(one.call.args[name]) in (str, int)
+    }
+    for column in table.columns:
+        held = {(case.run, value): case for case in table.cases if type(value := column.value(case)) in (str, int)}
+        if asked and asked.keys() <= held.keys():
+            code = f"({calls.code} | selectattr('args.{name}', 'eq', {column.code}) | first).result"
+            step.lets |= calls.lets
+
+            def result(sample: Sample, column: Reference = column) -> Any:
+                return sample.run.result(asked[sample.run, column.value(sample)])
+
+            whole = calls._replace(code=code, value=result, by_item=True)
+            return _with_parts(whole, held[next(iter(asked))], (), is_ordered=True)
+    return []
+
+
+def _with_parts(whole: Reference, sample: Sample, own: Sequence[Reference], *, is_ordered: bool) -> list[Reference]:
+    found, level = [whole], [whole]
+    for depth in range(_DEPTH):
+        parts = (part for one in level for part in _parts(one, sample, own, by_position=is_ordered or depth > 0))
+        level = list(islice(parts, _REFERENCES_OF_A_STEP - len(found)))
+        found += level
+    return found
 
 
 def lists_in(whole: Reference, sample: Sample) -> list[Reference]:
@@ -216,8 +242,11 @@ def _parts(
         return part(f"({source} | selectattr('{name}', 'eq', {key.code}) | first)", take, True)
 
     if type(value) is dict:
-        yield from (entry(key) for key in keys if key.value(sample) in value)
-        yield from map(field, islice(value, _FIELDS))
+        # An object that is keyed by the items has no fields that a later run would share.
+        entries = [entry(key) for key in keys if key.value(sample) in value]
+        yield from (
+            entries if entries and len(set(map(type, value.values()))) == 1 else map(field, islice(value, _FIELDS))
+        )
         yield part(f"{source} | list", lambda value, _: list(dict.keys(value)))
     elif type(value) is str and value.split() == [value.strip()] != [value]:  # as a command prints an id
         yield part(f"{source} | trim", lambda text, _: str.strip(text))

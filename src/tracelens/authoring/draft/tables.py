@@ -9,9 +9,11 @@ from tracelens.authoring.draft import results
 from tracelens.authoring.draft.model import DraftStep, Recording, Reference, Sample, Table, by_run
 from tracelens.authoring.draft.secrets import is_secret_name
 from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
-from tracelens.authoring.draft.spelling import Pieces, cut, filled, joined, template, value_of
+from tracelens.authoring.draft.spelling import Pieces, cut, filled, joined, key, placeholder, template, value_of
 from tracelens.authoring.subjects import essence, is_incidental, likeness, names_a_thing, sql_tables
+from tracelens.suite.index import dig
 from tracelens.trace.effects import words
+from tracelens.trace.model import Call
 
 _WORD = re.compile(r"[\w.@+-]+")
 _Keys = tuple[Reference, ...]
@@ -32,6 +34,12 @@ class _Naming(NamedTuple):
     values: list[Any]
     """The field's value for each sample."""
     is_whole: bool
+    inner: str = ""
+    """The field that holds it, if the argument is an object."""
+
+    @property
+    def name(self) -> str:
+        return self.inner or self.argument
 
     @property
     def is_of_parent(self) -> bool:
@@ -49,8 +57,15 @@ class Tables:
 
     def match(self, samples: list[Sample]) -> Match | None:
         """Of the lists that hold all the calls' items, the best explains most arguments and holds no other items."""
-        found = [match for table in self._candidates(samples) if (match := self._match(table, samples))]
-        if not found:
+        likely = sorted(results.likely_steps(samples), key=lambda step: step.samples[0].call.index)
+        # Failing a list, a call may follow each call of another step, with the id that it returned.
+        earlier_calls = [
+            results.calls_to(step) for step in likely if step.table and step.tool not in ("shell", samples[0].call.tool)
+        ]
+        for sources in (self._lists_for(samples, likely), earlier_calls):
+            if found := [match for table in self._holding(samples, sources) if (match := self._match(table, samples))]:
+                break
+        else:
             return None
         table, keys, rows, where = min(
             found, key=lambda one: (-len(one[1]), _leaves_some(one[0], one[2]), not one[0].key)
@@ -60,18 +75,22 @@ class Tables:
         placed = sorted(((*cases[s.run, id(s.row)], s) for s in rows), key=lambda one: (one[0], one[2].call.index))
         return Match(table, [sample._replace(item=case.item) for _, case, sample in placed], where)
 
-    def _candidates(self, samples: list[Sample]) -> Iterator[Table]:
-        first, likely = samples[0], results.likely_steps(samples)
+    def _lists_for(self, samples: list[Sample], likely: list[DraftStep]) -> list[Reference]:
+        first = samples[0]
         sources: list[Reference] = [
             one for name in first.call.args for one in self._selectors.inputs.for_argument(name, whole=True)
         ]
-        for step in sorted(likely, key=lambda step: step.samples[0].call.index):
+        for step in likely:
             if step.for_each is None and not step.is_page and results.can_feed(step, samples):
                 sources += self._lists_in(results.result_of(step), first)
             if step.tool != "shell" and _is_one_of_several(step, first.run):
                 nested = self._lists_in(results.calls_to(step), first)
                 sources += [one for one in nested if re.search(r"unnest|start=\[\]", one.code)]
-        named = {word for value in first.call.args.values() if type(value) in (str, int) for word in _names_in(value)}
+        return sources
+
+    def _holding(self, samples: list[Sample], sources: list[Reference]) -> Iterator[Table]:
+        first = samples[0]
+        named = {word for *_, value in _given(first.call) for word in _names_in(value)}
         for source in {one.code: one for one in sources}.values():
             if named.isdisjoint(self._values_of(source, first)):
                 continue
@@ -100,17 +119,20 @@ class Tables:
         parents = [one for one in namings if one.is_of_parent and one.is_whole]
         for own in (one for one in namings if not one.is_of_parent):
             # A line's number or a product's code may be its own only within one order.
-            for together in (*((one, own) for one in parents if one.argument != own.argument), (own,)):
+            for together in (*((one, own) for one in parents if one.name != own.name), (own,)):
                 rows = _with_rows(table, samples, together)
                 if rows and (where := self._where(table, rows, together)):
                     return table, tuple(one.column for one in together), rows, where
         return None
 
     def _where(self, table: Table, samples: list[Sample], namings: tuple[_Naming, ...]) -> dict[str, Any] | None:
-        where = {
-            one.argument: f"{{{{ {one.column.code} }}}}" if one.is_whole else self._wording(table, samples, one)
-            for one in namings
-        }
+        where: dict[str, Any] = {}
+        for one in namings:
+            raw = placeholder(one.column.code) if one.is_whole else self._wording(table, samples, one)
+            if one.inner:
+                where.setdefault(one.argument, {"$partial": {}})["$partial"][key(one.inner)] = raw
+            else:
+                where[one.argument] = raw
         return where if all(where.values()) else None
 
     def _wording(self, table: Table, samples: list[Sample], naming: _Naming) -> Any:
@@ -171,24 +193,31 @@ def _leaves_some(table: Table, samples: list[Sample]) -> bool:
     return len({(sample.run, id(sample.row)) for sample in samples}) < sum(map(len, table.rows.values()))
 
 
-def _namings(table: Table, samples: list[Sample]) -> Iterator[_Naming]:
-    call = samples[0].call
+def _given(call: Call) -> Iterator[tuple[str, str, str | int]]:
+    """The texts and integers that may name an item: each argument, and each field of one that is an object."""
     for name, value in call.args.items():
-        if type(value) not in (str, int) or is_incidental(call, name) or is_secret_name(name):
-            continue
+        for inner, part in value.items() if type(value) is dict else [("", value)]:
+            if type(part) in (str, int) and not is_incidental(call, name) and not is_secret_name(inner or name):
+                yield name, inner, part
+
+
+def _namings(table: Table, samples: list[Sample]) -> Iterator[_Naming]:
+    for name, inner, _ in _given(samples[0].call):
         for column in table.columns:
-            for is_whole in (True, False):
-                values = _values_named(table, column, samples, name, is_whole)
-                if values and _is_no_chance(naming := _Naming(name, column, values, is_whole), table, samples):
+            for is_whole in (True,) if inner else (True, False):
+                values = _values_named(table, column, samples, (name, inner) if inner else (name,), is_whole)
+                if values and _is_no_chance(naming := _Naming(name, column, values, is_whole, inner), table, samples):
                     yield naming
                     break
 
 
-def _values_named(table: Table, column: Reference, samples: list[Sample], name: str, is_whole: bool) -> list[Any]:
+def _values_named(
+    table: Table, column: Reference, samples: list[Sample], path: tuple[str, ...], is_whole: bool
+) -> list[Any]:
     """Empty unless every call names just one of the column's values."""
     found = []
     for sample in samples:
-        value, known = sample.call.args.get(name), table.values_in(column, sample.run)
+        value, known = dig(sample.call.args, path), table.values_in(column, sample.run)
         if is_whole:
             named = {value} if type(value) in (str, int) and known.get(str(value)) == value else set()
         elif type(value) is str and len(value) <= LONGEST_TEXT:
@@ -207,14 +236,14 @@ def _is_no_chance(naming: _Naming, table: Table, samples: list[Sample]) -> bool:
     is_traced = not table.source.step or any(sample.run.flow.is_learnt(str(value)) for sample, value in pairs)
     is_repeated = len(samples) > len(by_run(samples))
     if naming.is_whole:
-        return is_traced or names_a_thing(naming.argument) or bool(likeness(naming.column.name, naming.argument))
+        return is_traced or names_a_thing(naming.name) or bool(likeness(naming.column.name, naming.name))
     text = samples[0].call.args[naming.argument]
     is_code = samples[0].call.kind == "shell" or " " not in text or bool(sql_tables(text))
     return (is_traced or (is_repeated and is_code)) and (is_code or is_repeated)
 
 
 def _plausibility(naming: _Naming) -> tuple[bool, bool, bool, float]:
-    column, argument = naming.column.name, naming.argument
+    column, argument = naming.column.name, naming.name
     return naming.is_whole, names_a_thing(argument), names_a_thing(column), likeness(column, argument)
 
 
