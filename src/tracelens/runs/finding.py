@@ -26,6 +26,7 @@ from tracelens.trace.triage import may_be_a_log
 if TYPE_CHECKING:
     from tracelens.runs.folder.manifest import HarnessExit
     from tracelens.runs.folder.reading import RunFolder
+    from tracelens.trace.growing import GrowingLog
 
 _NEVER_RUNS = ("node_modules", "__pycache__")
 
@@ -131,9 +132,9 @@ def _is_left_alone(entry: os.DirEntry[str], top: Path) -> bool:
     return False
 
 
-def load_runs(source: Source) -> list[Run]:
-    """None for a file that was found in a folder and plainly is no log."""
-    loaded = _load(source)
+def load_runs(source: Source, growing: "GrowingLog | None" = None) -> list[Run]:
+    """None for a file that was found in a folder and plainly is no log. A plain log is read by `growing`, if given."""
+    loaded = _load(source, growing)
     if not isinstance(loaded, LogFile):
         return loaded
     if source.named:
@@ -146,7 +147,7 @@ def load_runs_or_results(source: Source) -> Iterable[Run | RunResult | Unchecked
     return read_results(loaded) if isinstance(loaded, LogFile) else loaded
 
 
-def _load(source: Source) -> list[Run] | LogFile:
+def _load(source: Source, growing: "GrowingLog | None" = None) -> list[Run] | LogFile:
     """Its runs, or the file if it holds saved results."""
     path = source.path
     if source.data is not None:
@@ -161,7 +162,7 @@ def _load(source: Source) -> list[Run] | LogFile:
         require_whole(path.parent)
         return []
     try:
-        traces = read_traces(path, in_folder=not source.named)
+        traces = growing.read() if growing else read_traces(path, in_folder=not source.named)
     except NotALogError as error:
         if isinstance(error, UnknownFormat) and error.log and holds_results(error.log):
             return error.log  # it is still open, which matters for a pipe

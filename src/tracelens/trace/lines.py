@@ -1,12 +1,11 @@
 """A log's bytes as numbered lines, within the limits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from tracelens.errors import LogError
 from tracelens.trace import limits
-from tracelens.trace.source import Source
 
 _PREAMBLE_LINES = 1000
 _OPENS_JSON = re.compile(rb"\s*(\{\s*([\"}]|$)|\[\s*([\[{\]]|$))")
@@ -15,15 +14,16 @@ _EVENT_FRAMING = re.compile(rb"\A(data: ?(\[DONE\])?|(event|id|retry|):.*)")
 
 
 class Lines:
-    def __init__(self, source: Source, name: str) -> None:
-        self._source, self._name = source, name
-        self._is_event_stream: bool | None = None
+    def __init__(self, blocks: Callable[[], Iterable[bytes]], name: str, first: int = 1) -> None:
+        """`first` is the number of the line that the blocks start with."""
+        self._blocks, self._name, self._first = blocks, name, first
+        self._is_event_stream: bool | None = None if first == 1 else False
         self._lines_checked = 0
 
     def batches(self) -> Iterator[tuple[int, list[bytes]]]:
         """Batches of lines, each with the number of its first. The last batch is what follows the last newline."""
-        number, unfinished, size = 1, list[bytes](), 0
-        for block in self._source.blocks():
+        number, unfinished, size = self._first, list[bytes](), 0
+        for block in self._blocks():
             lines = block.split(b"\n")
             unfinished.append(lines[0])
             if (size := size + len(lines[0])) > limits.MAX_LINE:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice, pairwise
 from pathlib import Path
@@ -54,11 +55,17 @@ class LogFile:
         """What was passed over and changes no check, in order."""
         self.side_files: dict[str, None] = {} if main is None else main.side_files
         """Those that were read, relative to the main log's folder."""
+        self.sought: dict[Path, None] = {} if main is None else main.sought
+        """The side files that were looked for, whether or not they were there."""
         self.second_look: SecondLook | None = None
         """It sees every record that is read from the log or from its side files."""
         self._source = Source(path, self.name)
         self._main = main
         self._position = self._skipped = self._first_line = 0
+        self._stretch: Lines | None = None
+        self._goes_on = False
+        self._damaged: tuple[str, str | None] | None = None
+        """The latest line, if it is damaged. It is reported late, when it is known whether the log goes on."""
 
     @classmethod
     def in_memory(cls, data: bytes, name: str) -> "LogFile":
@@ -129,6 +136,7 @@ class LogFile:
         main = self._main or self
         root = root or main.folder
         path = Path(os.path.normpath(self.folder / reference))
+        self.sought[path] = None
         try:
             below = path.relative_to(root)
             if main.path == STDIN or not path.is_file() or path.resolve() != root.resolve() / below:
@@ -163,8 +171,16 @@ class LogFile:
         look = (self._main or self).second_look
         return look.watching(self._records(on_damage)) if look else self._records(on_damage)
 
+    @contextmanager
+    def confined_to(self, stretch: Lines, *, is_last: bool) -> Iterator[None]:
+        """Inside, `records` gives those of these lines, as following on from the stretch before."""
+        self._stretch, self._goes_on = stretch, not is_last
+        yield
+        self._stretch, self._goes_on = None, False
+
     def _records(self, on_damage: OnDamage) -> Iterator[Record]:
-        self._skipped = 0
+        if not self._stretch:
+            self._skipped, self._damaged = 0, None
         if self._document is None:
             return self._line_records(on_damage)
         if self._first_line > 1:
@@ -180,7 +196,7 @@ class LogFile:
 
     @cached_property
     def _lines(self) -> Lines:
-        return Lines(self._source, self.name)
+        return Lines(self._source.blocks, self.name)
 
     @cached_property
     def _opening_lines(self) -> list[tuple[int, bytes]]:
@@ -194,8 +210,8 @@ class LogFile:
         return lines
 
     def _line_records(self, on_damage: OnDamage) -> Iterator[Record]:
-        damaged: tuple[str, str | None] | None = None  # it is reported late, when it is known whether the log goes on
-        for first, batch in self._lines.batches():
+        damaged = self._damaged
+        for first, batch in (self._stretch or self._lines).batches():
             for number, line in enumerate(batch, first):
                 if not line or line.isspace():
                     continue
@@ -217,7 +233,9 @@ class LogFile:
                     yield from records
                 elif value and is_json:
                     on_damage(f"{self.place} is not a JSON object", False)
-        if damaged:
+        if self._goes_on:
+            self._damaged = damaged
+        elif damaged:
             on_damage(f"{damaged[0]} is {damaged[1] or 'cut short'}", self._main is None)
         elif self._source.cut_short:
             on_damage(f"the compressed file {Path(self.name).name} is cut short", self._main is None)

@@ -39,7 +39,10 @@ _SHOWN_NOTES = 20
 
 
 class Reader(Protocol):
-    """A module. It may also have `belongs_to_another(log)`, true of a subagent's file whose parent is at hand."""
+    """A module. It may also have `belongs_to_another(log)`, true of a subagent's file whose parent is at hand.
+
+    One for a log that grows line by line may have `start(log)`, which gives a Reading.
+    """
 
     def recognises(self, log: LogFile) -> bool: ...
 
@@ -66,6 +69,10 @@ def _read(log: LogFile, in_folder: bool) -> list[Trace]:
         if traces := _by_a_plugin(log):
             return traces
         raise
+    return unless_a_plugin_does_better(traces, log)
+
+
+def unless_a_plugin_does_better(traces: list[Trace], log: LogFile) -> list[Trace]:
     return (any(trace.gaps for trace in traces) and _by_a_plugin(log)) or traces
 
 
@@ -83,17 +90,22 @@ def _by_a_plugin(log: LogFile) -> list[Trace]:
 def _by_our_readers(log: LogFile, in_folder: bool = False) -> list[Trace]:
     try:
         with gc_paused():
-            reader = _reader_for(log, in_folder)
-            log.second_look = look = SecondLook()
-            traces = [_completed(trace, log) for trace in reader.read(log)]
-            look.doubt(traces)
+            reader = reader_for(log, in_folder)
+            log.second_look = SecondLook()
+            return completed(reader.read(log), log)
     except OSError as error:
         raise LogError(f"{error.filename or log.name}: {error.strerror or error}") from None
     except MALFORMED as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise LogError(f"{log.name}: {log.place} does not have the shape that its format promises: {detail}") from error
-    if not traces:
+
+
+def completed(read: Iterator[Trace], log: LogFile) -> list[Trace]:
+    """What a reader gave, with the log's notes and whatever the second look doubts."""
+    if not (traces := [_completed(trace, log) for trace in read]):
         raise LogError(f"{log.name}: the log holds no runs")
+    assert log.second_look
+    log.second_look.doubt(traces)
     return traces
 
 
@@ -102,7 +114,7 @@ def _reader(name: str) -> Reader:
     return cast(Reader, import_module(f"{__name__}.{name}"))
 
 
-def _reader_for(log: LogFile, in_folder: bool) -> Reader:
+def reader_for(log: LogFile, in_folder: bool) -> Reader:
     if in_folder and log.folder.name == "tool-results":
         raise PartOfAnotherLog(f"{log.name}: a tool's result, which is part of another log")
     for name in _READERS:

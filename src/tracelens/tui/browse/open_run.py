@@ -16,7 +16,9 @@ from tracelens.tui.library.entries import Entry
 from tracelens.tui.run.content import Content
 from tracelens.tui.run.page import RunPage
 
-_WATCH_EVERY, _LONGEST_REST = 0.5, 5.0  # seconds
+_WATCH_EVERY = 0.5  # seconds
+# A run that has grown is checked and laid out whole. Resting this many times as long keeps that under 5% of a core.
+_REST = 30
 
 
 class OpenRunPage(LibraryPage, RunPage):
@@ -29,15 +31,12 @@ class OpenRunPage(LibraryPage, RunPage):
         self._log_name, self._error, self._judging = log_name, "", False
         self._basis: object = None
         self._rests_until = 0.0
+        self._load_seconds: float | None = None
+        """The processor time that it took to catch up with the log, until that is on screen."""
         self._among: list[Entry] = []
 
     def on_mount(self) -> None:
-        self.set_interval(_WATCH_EVERY, self._follow_if_rested)
-
-    def _follow_if_rested(self) -> None:
-        """A log is read whole, so a large one that keeps growing would otherwise take all of a core."""
-        if time.monotonic() > self._rests_until:
-            self.follow()
+        self.set_interval(_WATCH_EVERY, self.follow)
 
     def entry(self) -> Entry | None:
         return self._entry
@@ -47,26 +46,29 @@ class OpenRunPage(LibraryPage, RunPage):
         if self._entry:
             self.clear()
         self._entry = self.app.listing.current = entry
-        self._among = among or self._among
+        self._among, self._rests_until = among or self._among, 0.0
         self._load(entry, select)
         self.redraw()
 
-    def _load(self, entry: Entry, select: str | None = None) -> None:
-        library, blank, started = self.app.library, self.trace is None, time.monotonic()
+    def _load(self, entry: Entry, select: str | None = None, *, has_grown: bool = False) -> None:
+        library, blank, self._load_seconds = self.app.library, self.trace is None, None
 
         def work() -> Iterator[Trace | RunResult | Exception]:
+            started = time.thread_time()
             try:
                 if blank and entry.evaluation is None:
                     yield library.run(entry).trace
-                yield (evaluation := library.evaluate(entry))
+                evaluation = library.evaluate(entry)
+                self._load_seconds = time.thread_time() - started if has_grown else None
+                yield evaluation
                 if library.wants_judge(evaluation):
                     yield library.judge(entry)
             except Exception as error:
+                self._rests_until = time.monotonic() + _REST * (time.thread_time() - started)
                 yield error
 
         def arrived(result: Trace | RunResult | Exception) -> None:
             nonlocal select
-            self._rests_until = time.monotonic() + min(time.monotonic() - started, _LONGEST_REST)
             self._basis = entry.basis if isinstance(result, RunResult) else library.basis(entry)
             self._error = describe(result) if isinstance(result, Exception) else ""
             self._judging = isinstance(result, RunResult) and library.wants_judge(result)
@@ -78,8 +80,11 @@ class OpenRunPage(LibraryPage, RunPage):
         self.app.jobs.start((self, "load"), work, arrived)
 
     def _built(self, triage: Triage | None, select: Hashable, taggings: int, built: Content) -> None:
-        before = self.target()
+        before, started = self.target(), time.thread_time()
         super()._built(triage, select, taggings, built)
+        if self._load_seconds is not None:
+            spent = self._load_seconds + built.seconds + time.thread_time() - started
+            self._rests_until, self._load_seconds = time.monotonic() + _REST * spent, None
         if self.target() != before:
             self.came_up()
 
@@ -88,8 +93,10 @@ class OpenRunPage(LibraryPage, RunPage):
         entry, jobs = self._entry, self.app.jobs
         if not entry or jobs.running((self, "show")) or (jobs.running((self, "load")) and not self._judging):
             return
-        if entry.log.has_changed() or self._basis != self.app.library.basis(entry):
+        if self._basis != self.app.library.basis(entry):
             self._load(entry)
+        elif time.monotonic() > self._rests_until and entry.log.has_changed():
+            self._load(entry, has_grown=True)
 
     def library_changed(self) -> None:
         self.follow()

@@ -13,6 +13,7 @@ from tracelens.results.result import RunResult
 from tracelens.results.summary import RunSummary
 from tracelens.runs.finding import Run, Source
 from tracelens.suite.model import Suite
+from tracelens.trace.growing import GrowingLog
 from tracelens.trace.model import Trace, Usage
 from tracelens.tui.library.live import Stamp, live_until, log_stamp
 
@@ -56,6 +57,8 @@ class OpenLog:
     stamp: Stamp = ()
     """Empty until it has been read."""
     grew_at: float | None = None
+    growing: GrowingLog | None = None
+    """Where its reading stands, if it is large and may still grow."""
     lock: Lock = field(default_factory=Lock)
 
     def has_changed(self) -> bool:

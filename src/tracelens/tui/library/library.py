@@ -22,8 +22,9 @@ from tracelens.review.triage import Triage, default_reviewer
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.finding import Run, load_runs
 from tracelens.suite.loading import load_suite
+from tracelens.trace.growing import GrowingLog
 from tracelens.tui.library.entries import Checked, Entry, Facts, OpenLog, facts_of, files_of
-from tracelens.tui.library.live import Stamp, log_stamp, size_of, stamp, unfinished
+from tracelens.tui.library.live import Stamp, is_worth_following, log_stamp, size_of, stamp, unfinished
 
 if TYPE_CHECKING:
     from tracelens.runs.study.current import SavedResults
@@ -69,7 +70,9 @@ class Library:
                 if log.stamp and size_of(now) > size_of(log.stamp):
                     log.grew_at = time.time()
                 log.stamp, log.runs = now, None
-                log.runs = runs = load_runs(log.source)
+                if log.growing is None and is_worth_following(now):
+                    log.growing = GrowingLog(log.source.path, in_folder=not log.source.named)
+                log.runs = runs = load_runs(log.source, log.growing)
                 self._describe(log, [facts_of(run.trace, run.labels, log.grew_at) for run in runs])
                 calls = (call for run in runs for call in run.trace.calls)
                 self._hold(log, sum(len(call.text or "") + _WEIGHT_OF_A_CALL for call in calls))
@@ -114,12 +117,13 @@ class Library:
             self._held[log] = weight
             while self._weight > _BUDGET and len(self._held) > 2:
                 self._weight -= self._held.pop(oldest := next(iter(self._held)))
-                oldest.runs = None
+                oldest.runs = oldest.growing = None
                 for entry in oldest.entries:
                     entry.evaluation = None
 
-    def run(self, entry: Entry) -> Run:
-        runs = self.read(entry.log)
+    def run(self, entry: Entry, runs: list[Run] | None = None) -> Run:
+        """From the log's `runs`, if they have just been read."""
+        runs = runs or self.read(entry.log)
         if entry.position >= len(runs):
             raise TracelensError(f"{entry.log.source.path}: this run is no longer in the file")
         run = runs[entry.position]
@@ -131,11 +135,11 @@ class Library:
     def evaluate(self, entry: Entry) -> RunResult:
         """Without asking the judge."""
         with entry.lock:
-            self.read(entry.log)
-            # The basis is taken first. If the log grows or goes quiet in between, the result is then made again.
+            runs = self.read(entry.log)
+            # The basis is taken first. If the log goes quiet in between, the result is then made again.
             basis, evaluation = self.basis(entry), entry.evaluation
             if evaluation is None or entry.basis != basis:
-                evaluation = self.checker.check(self.run(entry), judged=False)
+                evaluation = self.checker.check(self.run(entry, runs), judged=False)
                 self._watch(files_of(evaluation.suite))
                 self._load_tags([evaluation.trace.key])
                 # A judged summary outlives its evaluation, which the stored verdicts will give again.

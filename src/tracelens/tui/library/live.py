@@ -17,6 +17,7 @@ OF_A_FOLDER: Stamp = (None,)
 _QUIET_AFTER_ANSWER = 5.0  # seconds
 _QUIET_IN_MID_TURN = 600.0
 _CLOCK_SKEW = 5.0
+_QUICK_TO_READ = 500_000  # bytes
 
 
 def stamp(paths: Iterable[Path]) -> Stamp:
@@ -39,6 +40,11 @@ def log_stamp(log: Path) -> Stamp:
 
 def size_of(files: Stamp) -> int:
     return sum(one[1] for one in files if one)
+
+
+def is_worth_following(files: Stamp) -> bool:
+    """Whether the log is large, and was written to so lately that more may come."""
+    return bool(files[0] and files[0][1] > _QUICK_TO_READ and time.time() - files[0][0] / 1e9 < _QUIET_IN_MID_TURN)
 
 
 def live_until(trace: Trace, grew_at: float | None) -> float:

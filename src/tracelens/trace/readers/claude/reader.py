@@ -12,6 +12,7 @@ from tracelens.trace.readers.claude.files import first_message, has_parent
 from tracelens.trace.readers.claude.session import Session
 from tracelens.trace.readers.claude.subagents import Subagents, report_missing
 from tracelens.trace.readers.messages.context import failure_of
+from tracelens.trace.reading import Reading
 
 _LIMITS = ("max_turns", "blocking_limit", "prompt_too_long", "rapid_refill_breaker", "model_error", "image_error")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "progress", "attachment")
@@ -26,7 +27,11 @@ def belongs_to_another(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    return _read_stream(log) if _is_stream(log) else _read_transcript(log)
+    return start(log).whole()
+
+
+def start(log: LogFile) -> Reading:
+    return _Streams(log) if _is_stream(log) else _Transcript(log)
 
 
 def _is_message(record: Record) -> bool:
@@ -69,40 +74,57 @@ def _failure(result: Record) -> str | None:
     return f"Claude Code stopped with {subtype if subtype != 'success' else ending or 'an error'}: {said}".rstrip(": ")
 
 
-def _read_transcript(log: LogFile) -> Iterator[Trace]:
-    session = Session(log)
-    builder, cost, responses_costed = session.builder, None, 0
-    tolerating = builder.tolerating(log)
-    for record in log.records(builder.damaged):
-        with tolerating:
-            session.add(record)
-            if record.get("type") == "cost-state":
-                cost, responses_costed = _dollars(record.get("totalCostUSD")), len(session.tokens)
-    if session.mid_turn:
-        builder.unfinished("the log stops in the middle of a turn")
-    cost = cost if responses_costed == len(session.tokens) else None
-    Subagents(session, log).join()
-    builder.trace.usage = _logged_usage(session)
-    builder.trace.usage.cost_usd = cost
-    session.note_lost_calls()
-    yield builder.finish(*session.identity)
+class _Transcript(Reading):
+    def __init__(self, log: LogFile) -> None:
+        super().__init__(log)
+        self._session, self._responses_costed = Session(log), 0
+        self._cost: float | None = None
+
+    def take(self) -> None:
+        session = self._session
+        tolerating = session.builder.tolerating(self.log)
+        for record in self.log.records(session.builder.damaged):
+            with tolerating:
+                session.add(record)
+                if record.get("type") == "cost-state":
+                    self._cost, self._responses_costed = _dollars(record.get("totalCostUSD")), len(session.tokens)
+
+    def finish(self) -> Iterator[Trace]:
+        session, builder = self._session, self._session.builder
+        if session.mid_turn:
+            builder.unfinished("the log stops in the middle of a turn")
+        cost = self._cost if self._responses_costed == len(session.tokens) else None
+        Subagents(session, self.log).join()
+        builder.trace.usage = _logged_usage(session)
+        builder.trace.usage.cost_usd = cost
+        session.note_lost_calls()
+        yield builder.finish(*session.identity)
 
 
-def _read_stream(log: LogFile) -> Iterator[Trace]:
+class _Streams(Reading):
     """The outputs of several sessions may have been joined. Each that has messages is a run."""
-    streams, announced = [_Stream(log)], None
-    for record in log.records(lambda reason, at_end: streams[-1].builder.damaged(reason, at_end)):
-        kind = record.get("type")
-        if kind == "system" and record.get("subtype") == "init":
-            announced = string(record.get("session_id"))
-        elif announced and kind in ("user", "assistant"):
-            sessions = streams[-1].session.files.sessions
-            if sessions and announced not in sessions:
-                streams.append(_Stream(log))
-            announced = None
-        with streams[-1].builder.tolerating(log):
-            streams[-1].add(record)
-    return numbered([stream.finish() for stream in streams])
+
+    def __init__(self, log: LogFile) -> None:
+        super().__init__(log)
+        self._streams = [_Stream(log)]
+        self._announced: str | None = None
+
+    def take(self) -> None:
+        log, streams = self.log, self._streams
+        for record in log.records(lambda reason, at_end: streams[-1].builder.damaged(reason, at_end)):
+            kind = record.get("type")
+            if kind == "system" and record.get("subtype") == "init":
+                self._announced = string(record.get("session_id"))
+            elif self._announced and kind in ("user", "assistant"):
+                sessions = streams[-1].session.files.sessions
+                if sessions and self._announced not in sessions:
+                    streams.append(_Stream(log))
+                self._announced = None
+            with streams[-1].builder.tolerating(log):
+                streams[-1].add(record)
+
+    def finish(self) -> Iterator[Trace]:
+        return numbered([stream.finish() for stream in self._streams])
 
 
 class _Stream:

@@ -11,6 +11,7 @@ from tracelens.trace.model import Call, Trace, Usage
 from tracelens.trace.readers.api.response_items import UNFINISHED, status_of
 from tracelens.trace.readers.codex.calls import collab_tool
 from tracelens.trace.readers.codex.results import command_outcome, mcp_outcome
+from tracelens.trace.reading import Reading
 from tracelens.trace.shell import split_words, wrapped_script
 
 _EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed")
@@ -23,14 +24,30 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
+    return start(log).whole()
+
+
+def start(log: LogFile) -> Reading:
+    return _Outputs(log)
+
+
+class _Outputs(Reading):
     """Outputs may have been joined. Those of one thread are one run, which was resumed."""
-    threads = [_Thread(log)]
-    for event in log.records(lambda reason, at_end: threads[-1].builder.damaged(reason, at_end)):
-        if event.get("type") == "thread.started" and threads[-1].id not in (None, event.get("thread_id")):
-            threads.append(_Thread(log))
-        with threads[-1].builder.tolerating(log):
-            threads[-1].add(event)
-    return numbered([thread.finish() for thread in threads])
+
+    def __init__(self, log: LogFile) -> None:
+        super().__init__(log)
+        self._threads = [_Thread(log)]
+
+    def take(self) -> None:
+        log, threads = self.log, self._threads
+        for event in log.records(lambda reason, at_end: threads[-1].builder.damaged(reason, at_end)):
+            if event.get("type") == "thread.started" and threads[-1].id not in (None, event.get("thread_id")):
+                threads.append(_Thread(log))
+            with threads[-1].builder.tolerating(log):
+                threads[-1].add(event)
+
+    def finish(self) -> Iterator[Trace]:
+        return numbered([thread.finish() for thread in self._threads])
 
 
 class _Thread:

@@ -14,6 +14,7 @@ from tracelens.trace.readers.codex.files import children_beside, find_thread, he
 from tracelens.trace.readers.codex.forks import Inheritance
 from tracelens.trace.readers.codex.records import account_for, failure_in
 from tracelens.trace.readers.messages.context import declared_tools
+from tracelens.trace.reading import Reading
 
 _WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context")
 _INJECTED = re.compile(r"\s*(<[a-z_]+[ >]|# AGENTS\.md instructions|Warning: apply_patch)")
@@ -39,18 +40,34 @@ def belongs_to_another(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
+    return start(log).whole()
+
+
+def start(log: LogFile) -> Reading:
+    return _Rollouts(log)
+
+
+class _Rollouts(Reading):
     """Rollouts may have been joined: the header of another thread, past any copied history, starts another run."""
-    threads = [_Thread(log)]
-    thread, tolerating = threads[0], threads[0].builder.tolerating(log)
-    for record in log.records(lambda reason, at_end: threads[-1].builder.damaged(reason, at_end)):
-        with tolerating:
-            if record.get("type") == "session_meta" and thread.is_ended_by(record["payload"]):
-                threads.append(thread := _Thread(log))
-                tolerating = thread.builder.tolerating(log)
-            thread.add(record)
-    for thread in threads:
-        thread.finish({thread.id})
-    return numbered([thread.builder.finish("codex-rollout", *thread.identity) for thread in threads])
+
+    def __init__(self, log: LogFile) -> None:
+        super().__init__(log)
+        self._threads = [_Thread(log)]
+
+    def take(self) -> None:
+        log, threads = self.log, self._threads
+        thread, tolerating = threads[-1], threads[-1].builder.tolerating(log)
+        for record in log.records(lambda reason, at_end: threads[-1].builder.damaged(reason, at_end)):
+            with tolerating:
+                if record.get("type") == "session_meta" and thread.is_ended_by(record["payload"]):
+                    threads.append(thread := _Thread(log))
+                    tolerating = thread.builder.tolerating(log)
+                thread.add(record)
+
+    def finish(self) -> Iterator[Trace]:
+        for thread in self._threads:
+            thread.finish({thread.id})
+        return numbered([thread.builder.finish("codex-rollout", *thread.identity) for thread in self._threads])
 
 
 def first_prompt(log: LogFile, opening: Iterable[Record]) -> str | None:

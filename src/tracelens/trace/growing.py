@@ -1,0 +1,99 @@
+"""Reading a log that is still being written, each time from where the last reading ended.
+
+A reader takes each whole line once. To give runs it has to be finished, which closes what is still open, so a copy of
+it is finished instead. Only the copy sees a last line that is half written.
+"""
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from tracelens.errors import LogError
+from tracelens.jsondata import gc_paused
+from tracelens.trace import limits
+from tracelens.trace.builder import MALFORMED
+from tracelens.trace.copying import independent_copy
+from tracelens.trace.lines import Lines
+from tracelens.trace.logfile import LogFile
+from tracelens.trace.model import Trace
+from tracelens.trace.readers import completed, read_traces, reader_for, unless_a_plugin_does_better
+from tracelens.trace.reading import Reading
+from tracelens.trace.second_look import SecondLook
+
+
+class GrowingLog:
+    def __init__(self, path: Path, *, in_folder: bool = False) -> None:
+        self._path, self._in_folder = path, in_folder
+        self._taken: _Taken | None = None
+
+    def read(self) -> list[Trace]:
+        """What `read_traces` would give now. That is left to read any other kind of log, and to tell what is wrong."""
+        taken, self._taken = self._taken, None  # if anything interrupts it, it is not used again
+        with suppress(OSError, LogError, *MALFORMED), gc_paused():
+            if self._path.is_file() and (fresh := _start(log := LogFile(self._path), self._in_folder)):
+                if not (taken and type(taken.reading) is type(fresh) and taken.is_unchanged()):
+                    taken = _Taken(fresh)
+                traces, self._taken = taken.read_on(), taken
+                return unless_a_plugin_does_better(traces, log)
+        return read_traces(self._path, in_folder=self._in_folder)
+
+
+def _start(log: LogFile, in_folder: bool) -> Reading | None:
+    with log.open() as file:
+        is_plain = file.read(2) in (b'{"', b"{ ")  # and so neither compressed nor in another encoding
+    if is_plain and not log.is_document and (start := getattr(reader_for(log, in_folder), "start", None)):
+        log.second_look = SecondLook()
+        reading: Reading = start(log)
+        return reading
+    return None
+
+
+class _Taken:
+    """The whole lines at the start of a log, and what its reader has made of them."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading, self._log = reading, reading.log
+        self._size = self._checksum = self._lines = 0
+        self._rest = b""
+        self._side_files: dict[Path, tuple[int, int] | None] = {}
+
+    def is_unchanged(self) -> bool:
+        """A log may be rewritten anywhere, and a checksum of all of it takes far less time than parsing it."""
+        checksum, left, block = 0, self._size, memoryview(bytearray(limits.BLOCK))
+        with self._log.path.open("rb", buffering=0) as file:
+            while left and (size := file.readinto(block[:left])):
+                checksum, left = zlib.crc32(block[:size], checksum), left - size
+        is_same = not left and checksum == self._checksum
+        return is_same and all(_stamp(path) == then for path, then in self._side_files.items())
+
+    def read_on(self) -> list[Trace]:
+        log = self._log
+        with log.confined_to(Lines(self._new_lines, log.name, self._lines + 1), is_last=False):
+            self.reading.take()
+        self._side_files |= {path: _stamp(path) for path in log.sought.keys() - self._side_files.keys()}
+        ending = independent_copy(self.reading)
+        with ending.log.confined_to(Lines(lambda: [self._rest], log.name, self._lines + 1), is_last=True):
+            ending.take()
+        return completed(ending.finish(), ending.log)
+
+    def _new_lines(self) -> Iterator[bytes]:
+        self._rest = b""
+        with self._log.open() as file:
+            if (end := os.fstat(file.fileno()).st_size) > limits.MAX_BYTES:
+                raise limits.LimitError(self._log.name, "the log", limits.MAX_BYTES)
+            file.seek(self._size)
+            while file.tell() < end and (block := file.read(limits.BLOCK) + file.readline(limits.MAX_LINE + 1)):
+                if not block.endswith(b"\n"):
+                    whole = block.rfind(b"\n") + 1
+                    block, self._rest, end = block[:whole], block[whole:], 0
+                self._size, self._lines = self._size + len(block), self._lines + block.count(b"\n")
+                self._checksum = zlib.crc32(block, self._checksum)
+                yield block
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        return (found := path.lstat()).st_ctime_ns, found.st_size
+    return None
