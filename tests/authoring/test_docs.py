@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,10 @@ def follow(page):
         elif language == "yaml":
             assert text in draft.read_text()
         for command, *shown in (part.splitlines() for part in re.split(r"(?m)^\$ ", text)[1:]):
-            _, *args = shlex.split(command)
+            program, *args = shlex.split(command)
+            if program != "tracelens":
+                subprocess.run(["sh", "-c", command], check=True)
+                continue
             result = run(*args)
             printed = iter(result.out.splitlines())
             assert all(line in printed for line in shown), f"{command}\n{result.out}"
@@ -38,7 +42,8 @@ def in_a_copy(tmp_path, monkeypatch):
 
 
 def test_the_tutorial():
-    assert follow("tutorial.md") == [("trace", 0), ("init", 0), ("check", 1), ("lint", 0), ("check", 1), ("mutate", 0)]
+    suite = [("trace", 0), ("init", 0), ("check", 1), ("lint", 0), ("check", 1), ("mutate", 0)]
+    assert follow("tutorial.md") == [*suite, ("run", 0), ("run", 1), ("history", 0)]
     args = ["check", "tuesday.jsonl", "--suite", "refunds", "--input", "day=2026-03-03"]
     assert "2 failed from 1 likely root" in run(*args).out
 

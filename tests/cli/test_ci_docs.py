@@ -5,13 +5,15 @@ import os
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import msgspec
 import pytest
 import yaml
-from command_line import run, save
+from command_line import run
 from ledger_runs import write_run, write_runs
+from studies import PUT, write_study
 
 from tracelens.results.jsonform import ResultFields
 
@@ -53,13 +55,28 @@ def test_the_output_shown(suite, tmp_path):
     assert [shell(blocks(CI, "sh")[0]).out] == blocks(CI, "text")
 
 
-def test_the_workflow(project, suite, tmp_path, monkeypatch):
+def test_the_workflow(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary")
-    save(tmp_path / "baseline.jsonl", "baseline", "-s", suite)
-    steps = yaml.safe_load(blocks(CI, "yaml")[0])["jobs"]["process"]["steps"]
-    assert [shell(step["run"]).status for step in steps if step.get("run", "").startswith("tracelens")] == [1, 1, 0]
-    assert "Regression: readback.presence" in (tmp_path / "summary").read_text()
-    assert all((tmp_path / name).stat().st_size for name in steps[-1]["with"]["path"].split())
+    *_, study, upload = yaml.safe_load(blocks(CI, "yaml")[0])["jobs"]["process"]["steps"]
+    command, baseline, option = re.fullmatch(
+        r"(.*)\$\{\{ hashFiles\('(.*)'\) && '(.*)' \|\| '' }}", study["run"]
+    ).groups()
+
+    def job(name, agent, **keys):
+        write_study(agent, trials=20, **keys)
+        status = shell(command + option * Path(baseline).exists()).status
+        for path in upload["with"]["path"].split():
+            os.renames(path, f"artifacts/{name}/{path}")
+        shutil.rmtree("study")
+        return status
+
+    assert job("first", PUT) == 0
+    shutil.copy("artifacts/first/study/results.jsonl", baseline)
+    assert (job("same", PUT), job("worse", PUT.replace("put", "get"))) == (0, 1)
+    assert "The regression was certain" in Path("summary").read_text()
+    assert job("edited", PUT, suite="steps: [{id: renamed, call: put}]") == 3
+    assert "s.presence came in with #3" in run("history", "artifacts").out
 
 
 def test_the_python_example(suite, tmp_path):

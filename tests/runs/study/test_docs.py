@@ -32,6 +32,9 @@ def test_the_examples():
     planned, done = (run(*line.split()[1:]) for line in blocks("sh")[0].splitlines())
     assert planned.out.endswith("6 trials would run in first\n")
     assert done.out.endswith(blocks("text")[0])
+    against, history = (run(*block.split()[1:]) for block in blocks("sh")[1:])
+    assert (against.status, against.err.splitlines(keepends=True)[0]) == (3, blocks("text")[1])
+    assert (history.status, "close.arguments" in Path("history.html").read_text()) == (0, True)
     assert "4 trials would run" in run("run", "harnesses.yaml", "--dry-run").out
 
 
