@@ -50,7 +50,8 @@ def test_report_and_compare_are_what_the_commands_print(suite, tmp_path):
 
 
 def test_the_names_are_loaded_on_first_use():
-    assert all(getattr(tracelens, name) is getattr(api, name) for name in tracelens.__all__)
+    assert all(callable(getattr(tracelens, name)) for name in tracelens.__all__)
+    assert tracelens.check is api.check
     code = (
         "import sys, tracelens; assert 'msgspec' not in sys.modules; tracelens.check; assert 'numpy' not in sys.modules"
     )

@@ -1,6 +1,7 @@
 """A credential in a run reaches no output of any command, and masking it changes no verdict."""
 
 import json
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -89,3 +90,28 @@ def test_a_tag_of_the_first_release_finds_a_check_whose_key_is_now_masked():
     first, second = (flag_of(result, result.by_id[f"logout[{key}].presence"]) for key in ("***", "***2"))
     index = TagIndex([tag("defect", on=replace(first, check="logout[madeUpPhrase].presence", course=""))])
     assert ([one.label for one in index.on(first)], index.on(second)) == (["defect"], [])
+
+
+def test_a_credential_in_the_database_the_truth_or_a_label_is_masked():
+    sqlite3.connect("a.db").executescript("create table t as select 'ann' as u, 'madeUpRow' as password").close()
+    Path("truth.json").write_text('{"value": "madeUpTruth"}')
+    Path("s/suite.yaml").write_text(
+        'state: [{id: t, query: select * from t, key: [u], rows: [{u: ann, password: "{{ truth.value }}"}]}]'
+    )
+    run(
+        "capture",
+        "run.jsonl",
+        "-s",
+        "s",
+        "--db",
+        "a.db",
+        "--truth",
+        "truth.json",
+        "--label",
+        "api_key=madeUp1",
+        "-o",
+        "r",
+    )
+    done = run("check", "r", "-s", "s", "--junit", "out.xml")
+    assert 'password: expected "***", got "***"' in done.out
+    assert "madeUp" not in done.out + Path("out.xml").read_text() + Path("r/tracelens-run.json").read_text()

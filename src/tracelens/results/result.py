@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import digest, fingerprint
-from tracelens.masking import Masker
+from tracelens.masking import Masker, masked
 from tracelens.results.check import LAYERS, Check, CheckId, Status
 from tracelens.suite.compare import written
 from tracelens.suite.model import Suite
@@ -18,6 +18,9 @@ from tracelens.suite.schema import Layer
 from tracelens.trace.course import course_of
 from tracelens.trace.model import Trace
 from tracelens.trace.secrets import masker_of
+
+_DIFFERENCES_LOOKED_AT = 1000
+"""Of one check. Its message quotes only the first few of each kind."""
 
 
 class RootGroup(Struct):
@@ -78,7 +81,15 @@ class RunResult:
     @cached_property
     def masker(self) -> Masker:
         """It knows this run's credentials. Messages are masked already; values are masked by whoever shows them."""
-        return masker_of(self.trace, self.evidence.inputs)
+        # A value from the truth or the database is in no call, and is known by the field in which it differs.
+        differing = [
+            {str(found.path[-1]) if found.path else "": value}
+            for check in self.checks
+            for found in check.differences[:_DIFFERENCES_LOOKED_AT]
+            for value in (found.expected, found.actual)
+            if type(value) in (str, dict, list)
+        ]
+        return masker_of(self.trace, self.evidence.inputs, differing)
 
     def mask_messages(self) -> None:
         """Most checks that pass say so in fixed words, so a run that passes seldom needs a masker."""
@@ -88,6 +99,7 @@ class RunResult:
                 check.message, check.because = mask(check.message), check.because and mask(check.because)
         for errors in self.tool_errors.values():
             errors.first = mask(errors.first)
+        self.labels = masked(self.labels)
         if self._masked_keys:
             for check in self.checks:
                 check.id, check.roots = self.masked_id(check.id), list(map(self.masked_id, check.roots))
@@ -103,13 +115,13 @@ class RunResult:
         """Keys that would look the same once masked are numbered."""
         names = (check.id for check in self.checks if check.kind != "rule" and "[" in check.id)
         keys = list(dict.fromkeys(name[name.index("[") + 1 : name.rindex("]")] for name in names))
-        masked, seen = {}, Counter[str]()
+        shown_as, seen = {}, Counter[str]()
         are_positions = all(key.isdigit() and len(key) < 6 for key in keys)
         for key in keys if not are_positions and self.masker.may_find(keys) else ():
             if (shown := self.masker.text(key)) != key:
                 seen[shown] += 1
-                masked[key] = shown if seen[shown] == 1 else f"{shown}{seen[shown]}"
-        return masked
+                shown_as[key] = shown if seen[shown] == 1 else f"{shown}{seen[shown]}"
+        return shown_as
 
     @cached_property
     def by_id(self) -> dict[str, Check]:

@@ -93,7 +93,7 @@ class Draft:
             log=self._log_name,
             suite=bundled or suite.name,
             bundled=bundled is not None,
-            labels={name: _masked(text) for name, text in labels.items()},
+            labels=Masker().data(dict(labels)),
             inputs={name: value for name, value in known.items() if name not in withheld},
             withheld=withheld,
             harness=harness,
