@@ -181,6 +181,12 @@ def test_a_second_page_that_no_good_run_had_does_not_pass_unread():
     assert roots(check(draft(good(*run(False))), *run(True))) == ["list_invoices_has_one_page[0]"]
 
 
+def test_a_draft_says_that_it_saw_only_one_branch():
+    rows = [{"id": name, "amount": 5, "status": "approved"} for name in ("i-1", "i-2")]
+    assert "Every item in the good runs got" in draft(good(listing(*rows), pay("i-1", 5), pay("i-2", 5)))
+    assert "Every item in the good runs got" not in drafted("invoices, by a status", 1)
+
+
 def test_with_no_list_each_recorded_item_keeps_its_own_values():
     calls = [pay(f"i-{n}", 7 * n) for n in range(30)]
     text = draft(good(*calls))

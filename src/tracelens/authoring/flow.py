@@ -21,7 +21,7 @@ _REMEMBERED_USES = 20
 
 
 class Flow:
-    """Each mapping is by call index, and covers the successful calls that are not housekeeping."""
+    """The dependencies of each successful call that is not housekeeping, under the index of the call."""
 
     def __init__(self, trace: Trace, inputs: Mapping[str, Any], writes: ToolSet | None = None) -> None:
         self.calls = [call for call in trace.calls if call.status == "ok" and not call.is_housekeeping]

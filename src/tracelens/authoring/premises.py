@@ -37,6 +37,6 @@ class Premises(NamedTuple):
 
 
 def inputs_used(suite: Suite) -> set[str]:
-    """By its expressions. One that takes `inputs` as a whole uses all that are declared."""
+    """The inputs that its expressions name. One that takes `inputs` as a whole uses all that are declared."""
     asked = [path[1:2] for path in suite.paths if path[0] == "inputs"]
     return {name for names in asked for name in (suite.inputs if names in ((), ("get",)) else names)}

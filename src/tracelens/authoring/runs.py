@@ -8,7 +8,7 @@ from tracelens.runs.finding import Run, find_sources, load_runs
 
 
 def runs_in(paths: list[Path]) -> Iterator[Run]:
-    """At least one."""
+    """Raises an error if the paths hold no run."""
     is_empty = True
     for source in find_sources(paths):
         for run in load_runs(source):

@@ -38,7 +38,7 @@ _MOST_LISTS = 8
 class GoodRun(NamedTuple):
     trace: Trace
     inputs: Mapping[str, Any] = {}
-    """Those that the run brings with it. They win over the command line's."""
+    """The inputs that the run brings with it. They win over the command line's."""
 
 
 class Drafted(NamedTuple):
@@ -66,7 +66,7 @@ class _Drafter:
         self._concessions = Concessions()
 
     def draft(self) -> Drafted:
-        """The engine has the last word: whatever makes it fail a good run is loosened, until nothing does."""
+        """Checks the good runs against the draft, and loosens whatever fails one of them, until nothing does."""
         while True:
             grouper = Grouper(self._recordings, self._selectors, self._concessions)
             draft = self._build(grouper)

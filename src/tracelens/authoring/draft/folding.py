@@ -92,7 +92,7 @@ def _is_once_each(samples: list[Sample]) -> bool:
 
 
 def _may_be_listed(samples: list[Sample], name: str, selectors: Selectors) -> bool:
-    """Very many calls are one step. Fewer must have no other work among them, and a few be alike."""
+    """Whether to record the entities in one step. Unless they are many, no other work may lie among their calls."""
     runs = by_run(samples)
     entities = {frozenset(sample.item for sample in own) for own in runs.values()}
     if len(entities) > 1 or len(items := entities.pop()) < _FEWEST_LISTED or selectors.secrets.are_in(list(items)):

@@ -27,7 +27,7 @@ def typed_values(typed: Mapping[str, str], traces: list[Trace]) -> dict[str, Any
 
 
 def _meaning(text: str, passed: set[Any]) -> Any:
-    """It stays text if that is how the calls pass it."""
+    """The number, date or JSON that a typed input stands for. It stays text if the calls pass it as text."""
     for kind in ("number", "date", "json"):
         with suppress(ValueError):
             value = READERS[kind](text)
@@ -53,7 +53,7 @@ def _is_date(value: Any) -> bool:
 
 
 class Inputs:
-    """Those that every run has."""
+    """The inputs that every run has, as references that may explain an argument."""
 
     def __init__(self, runs: list[Recording]) -> None:
         names = [name for name in runs[0].inputs if all(name in run.inputs for run in runs)]
@@ -78,7 +78,7 @@ class Inputs:
         return self._ranked[name, whole]
 
     def _is_telling(self, path: Path, argument: str, whole: bool) -> bool:
-        """An input of 1 and a page of 1 are equal by chance."""
+        """Whether an equal value shows that the argument came from this input. Two 1s may be equal by chance."""
         first, *others = (dig(run.inputs, path) for run in self._runs)
         if type(first) is not bool and len(str(first)) > 2:
             return True

@@ -2,20 +2,22 @@
 
 from collections import defaultdict
 
-import networkx as nx
-
 from tracelens.authoring.draft.model import DraftStep, Recording
 from tracelens.authoring.subjects import is_notice
 
 
 def in_running_order(steps: list[DraftStep]) -> list[DraftStep]:
-    """By when each began, on average. Links then only ever point backwards, so they form no cycle."""
+    """Sorts the steps by when each began, on average. Links then only point backwards, and form no cycle."""
 
     def start(step: DraftStep) -> float:
         firsts = [
             min(calls[0].index for calls in own.values()) / len(run.trace.calls) for run, own in step.copies.items()
         ]
         return sum(firsts) / len(firsts)
+
+    if not any(step.uses for step in steps):
+        return sorted(steps, key=start)
+    import networkx as nx  # only here, since it takes longer to import than most drafts take to make
 
     graph: nx.DiGraph[DraftStep] = nx.DiGraph()
     graph.add_nodes_from(steps)
@@ -86,7 +88,7 @@ def _bits(steps: set[DraftStep], place: dict[DraftStep, int]) -> int:
 
 
 def _union(ancestors: dict[DraftStep, int], steps: set[DraftStep]) -> int:
-    """An optional step passes nothing on: a run may lack it."""
+    """All the ancestors of these steps, as bits. Those of an optional step are left out, since a run may lack it."""
     bits = 0
     for step in steps:
         bits |= ancestors[step] if step.least and not step.when else 0

@@ -63,6 +63,8 @@ def _step(step: DraftStep, draft: Draft) -> Iterator[str]:
     if step.for_each is not None:
         yield from entry("for_each", step.for_each, 4, RECORDED if isinstance(step.for_each, list) else "")
         yield from entry("key", step.key, 4)
+    if step.table and step.is_write and not step.when and step.least:
+        yield from comment("Every item in the good runs got this call. If some should not, say which in `when`.", 4)
     if step.when:
         yield from entry("when", placeholder(step.when), 4, step.when_note)
     yield from entry(

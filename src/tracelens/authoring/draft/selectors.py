@@ -38,7 +38,7 @@ class Selectors:
         self._passages: dict[tuple[Recording, str], Counter[str]] = {}
 
     def of(self, sample: Sample, name: str) -> Selector | None:
-        """None if the argument cannot serve."""
+        """What `where` would say of this argument, or None if it cannot be used to pick out the call."""
         value = sample.call.args.get(name, ABSENT)
         if is_incidental(sample.call, name) or is_secret_name(name):
             return None
@@ -66,7 +66,7 @@ class Selectors:
         return word not in self._in_every_run
 
     def lasting_parts(self, pieces: Pieces, sample: Sample) -> list[Pieces]:
-        """What lies around the passing words."""
+        """The stretches of a command between the words that the next run will not have."""
         parts: list[Pieces] = [[]]
         for piece in pieces:
             for word in _NUMBERED.split(piece) if isinstance(piece, str) else [piece]:

@@ -16,7 +16,7 @@ _KEYWORDS = frozenset({"true", "false", "none", "True", "False", "None"})
 
 
 def quoted(text: str) -> str:
-    """As a string inside an expression."""
+    """The text as a string inside an expression."""
     if re.fullmatch(r"[\w .,:/@+-]*", text):
         return f"'{text}'"
     return json.dumps(text).replace("{", r"\u007b").replace("}", r"\u007d")
@@ -77,7 +77,7 @@ def cut(text: str, references: Sequence[Reference], sample: Sample) -> Pieces:
 
 
 def _standing_alone(text: str) -> str:
-    """500 is not a part of 1500, nor the month 2026-11 of the day 2026-11-15. A time may follow, and a v lead."""
+    """A pattern for the text by itself: not 500 in 1500, nor 2026-11 in 2026-11-15, but 1.2 in v1.2."""
     not_a_tail = "" if re.search(r"[a-zA-Z]", text) else r"(?<!\d[.-])"
     before = rf"(?:(?<=\bv)(?=\d)|(?<![^\W_]){not_a_tail})" if text[0].isalnum() else ""
     after = r"(?:(?=T\d)|(?![^\W_]|[.-]\d))" if text[-1].isdigit() else r"(?![^\W_])" if text[-1].isalnum() else ""
@@ -85,7 +85,7 @@ def _standing_alone(text: str) -> str:
 
 
 def joined(words: Pieces) -> Pieces:
-    """With each stretch of text as one piece."""
+    """The same pieces, with neighbouring texts joined into one."""
     pieces: Pieces = []
     for word in words:
         if isinstance(word, str) and pieces and isinstance(pieces[-1], str):

@@ -16,6 +16,7 @@ from tracelens.trace.effects import words
 from tracelens.trace.model import Call
 
 _WORD = re.compile(r"[\w.@+-]+")
+_MOST_UNTRACED = 200
 _Keys = tuple[Reference, ...]
 
 
@@ -57,7 +58,10 @@ class Tables:
 
     def match(self, samples: list[Sample]) -> Match | None:
         """Of the lists that hold all the calls' items, the best explains most arguments and holds no other items."""
-        likely = sorted(results.likely_steps(samples), key=lambda step: step.samples[0].call.index)
+        # Small numbers leave no trace of where they came from, but hundreds of ids cannot all be small.
+        may_be_listed = len(samples) < _MOST_UNTRACED or any(s.call.index in s.run.flow.sources for s in samples)
+        likely = results.likely_steps(samples) if may_be_listed else []
+        likely.sort(key=lambda step: step.samples[0].call.index)
         # Failing a list, a call may follow each call of another step, with the id that it returned.
         earlier_calls = [
             results.calls_to(step) for step in likely if step.table and step.tool not in ("shell", samples[0].call.tool)

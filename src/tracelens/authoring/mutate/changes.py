@@ -124,7 +124,7 @@ class Changes:
         return self._last_of.get(link)
 
     def _put_first(self, call: Call) -> list[int]:
-        """By the suite's links. `needs` is taken at its word, but not `after` between two independent reads."""
+        """The calls that the suite's links put before this one. An `after` between independent reads is ignored."""
         if (owner := self.owners.get(call.index)) is None:
             return []
         return [
@@ -136,7 +136,7 @@ class Changes:
     def _moves(self, call: Call) -> Iterator[Change]:
         reasons = self._flow.must_follow(call)
         owner = self.owners.get(call.index)
-        # A link holds only the last of a copy's calls to its order.
+        # A link checks the order of a copy's last call only, so moving an earlier one would be no fault.
         for index in self._put_first(call) if owner and len(owner.calls) == 1 else ():
             reasons.setdefault(index, "which the suite puts first")
         for index in self._by_rule.get(call.index, ()):
@@ -187,7 +187,7 @@ class Changes:
                 yield Change("branch", call, partial(Planted, f"replaced with {rival.step.id}", call, other))
 
     def _retarget(self, call: Call, name: str, owner: Copy | None) -> Planted:
-        """Half the time at a thing that the run knows, and otherwise at one that it does not."""
+        """Aims the call at another thing: half the time at one from the same run, and otherwise at a made-up one."""
         random, value = self._random("retarget", call.index, name), call.args[name]
         other = random.choice(list(self._names[call.name, name]))
         is_same_aim = owner and name in owner.where and carries(owner.where, {**call.args, name: other})

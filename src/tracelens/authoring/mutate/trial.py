@@ -97,7 +97,7 @@ def unfitness(evaluation: RunResult) -> str:
 
 
 def passing_runs(runs: Iterable[Run], options: CheckOptions) -> Iterator[RunResult]:
-    """At least one. Waivers are left out, since they would hide what the suite itself says."""
+    """The results of the runs that pass, or an error if none does. Waivers would hide what the suite says."""
     checker, refusals, found = Checker(replace(options, waivers=False)), [], False
     for run in runs:
         evaluation = checker.check(run)
@@ -119,7 +119,7 @@ def mutate(
     progress: Callable[[int, int], None] | None = None,
     jobs: int = 1,
 ) -> Report:
-    """Takes the evaluation of a run that fails nothing."""
+    """Makes changes to a run that fails nothing, one at a time, and grades what the suite says of each."""
     size = _size(passing)
     with gc_paused():
         changes = Changes(passing, seed)

@@ -43,7 +43,7 @@ def _wrong(value: Any) -> Any:
 
 
 def _wrong_sql(text: str) -> str:
-    """The same tables, and other rows."""
+    """A statement that touches the same tables, but other rows."""
     changed, count = re.subn(r"'([^']*)'", lambda found: f"'{other_name(found[1])}'", text, count=1)
     if not count:
         changed, count = re.subn(r"(?i)\bwhere\b", "where 1 = 0 and", text, count=1)
