@@ -404,3 +404,16 @@ def test_adk_does_not_wrap_a_result_as_output_though_the_gemini_api_may():
     told = {"functionResponse": {"name": "get", "response": {"output": 1}}}
     assert read([adk("desk", asked), adk("desk", told, role="user")])[0].calls[0].result == {"output": 1}
     assert read([gemini("model", asked), gemini("user", told)])[0].calls[0].result == 1
+
+
+def test_a_ui_message_keeps_a_tools_rows_as_they_are():
+    rows = [{"text": "a"}, {"text": "b"}]
+    call = {"type": "tool-get", "toolCallId": "a", "state": "output-available", "input": {}, "output": rows}
+    assert outline(read([parts("assistant", call, field="parts")])[0]) == [("get", "ok", rows)]
+
+
+def test_a_refusal_in_ui_messages_is_still_a_denial_once_they_are_made_model_messages():
+    call = {"type": "tool-call", "toolCallId": "a", "toolName": "pay", "input": {}}
+    output = {"type": "error-text", "value": "Tool call execution denied."}
+    result = {"type": "tool-result", "toolCallId": "a", "output": output}
+    assert read([parts("assistant", call), parts("tool", result)])[0].calls[0].status == "denied"

@@ -6,9 +6,10 @@ from typing import Any
 from tracelens.trace.content import Outcome, result_of
 from tracelens.trace.model import Call, CallStatus
 
-# The stock wording of the OpenAI Agents SDK, pydantic-ai, LangChain and Google's ADK for a call that a person refused.
+# The stock words of the Agents SDK, pydantic-ai, LangChain, ADK and the AI SDK for a call that a person refused.
 _REFUSAL = (
     r"Tool execution was not approved|The tool call was denied|User rejected the tool call|This tool call is rejected"
+    r"|Tool (?:call )?execution denied"
 )
 _FAILURE = r"""
     \**(?i:(?:tool\ |fatal\ )?error(?:\ code|\ in\ [\w.-]{1,80})?|exception)\**\ ?(?:\d{3}\ ?)?(?::|\ -\ )

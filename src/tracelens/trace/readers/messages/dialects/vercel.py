@@ -1,10 +1,11 @@
 """Vercel's AI SDK: model messages, and UI messages, in which one part holds a call and its result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from tracelens.trace.content import Outcome, parse_arguments, text_of
 from tracelens.trace.logfile import Record
-from tracelens.trace.outcomes import unwrapped
+from tracelens.trace.outcomes import unwrapped, unwrapped_data
 from tracelens.trace.readers.messages.parts import (
     Boundary,
     Part,
@@ -25,9 +26,9 @@ def _request(part: Record) -> Sequence[Part]:
     return (Request(part.get("toolCallId"), part["toolName"], parse_arguments(either(part, "input", "args"))),)
 
 
-def _result(part: Record) -> Outcome:
+def _result(part: Record, unwrap: Callable[[Any, bool], Outcome] = unwrapped) -> Outcome:
     """Up to version 4 the fields were `args`, `result` and `isError`."""
-    outcome = unwrapped(either(part, "output", "result"), bool(part.get("isError")))
+    outcome = unwrap(either(part, "output", "result"), bool(part.get("isError")))
     is_whole = ("output" in part or "result" in part) and not part.get("preliminary")
     return outcome if is_whole else outcome._replace(whole=False)
 
@@ -49,7 +50,7 @@ def ui_call(part: Record) -> Sequence[Part]:
     elif state == "output-error":
         request.outcome = Outcome(part.get("errorText"), "error")
     elif state in ("output-available", "result"):
-        request.outcome = _result(part)
+        request.outcome = _result(part, unwrapped_data)  # the tool's own value, with no envelope
     elif state not in _WAITING and state not in _STREAMING:
         return request, Unread(f"a tool's part in the state {state!r}")
     return (request,)
