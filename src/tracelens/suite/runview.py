@@ -187,7 +187,10 @@ class Undecided(Unavailable):
 
 
 class _PartlyKnown(Mapping[str, Any]):
-    """A mapping in which some values could not be had. Reading one of those leaves the check undecided."""
+    """A mapping in which some values could not be had. Reading one of those leaves the check undecided.
+
+    So does reading it whole, even only its keys or its size, since an unknown value may be one that came or went.
+    """
 
     def __init__(self, values: dict[str, Any]) -> None:
         self._values = values
@@ -196,10 +199,19 @@ class _PartlyKnown(Mapping[str, Any]):
         return _known(self._values[key])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
+        return iter(self._whole())
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self._whole())
+
+    def __repr__(self) -> str:
+        return repr(self._whole())
+
+    def __bool__(self) -> bool:
+        return any(type(value) is not Unknown for value in self._values.values()) or bool(self._whole())
+
+    def _whole(self) -> dict[str, Any]:
+        return {key: _known(value) for key, value in self._values.items()}
 
 
 def _own_copy(value: Any) -> Any:

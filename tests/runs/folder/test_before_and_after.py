@@ -76,3 +76,23 @@ def test_lint_tries_the_queries_on_a_database(shop):
     (shop / "suite.yaml").write_text(SUITE.replace("where team", r"where \"taem\""))
     done = run("lint", "s", "--db", "shop.db")
     assert (done.status, "no such column: taem" in done.out) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "status"),
+    [
+        ("len(run.truth['open']) != 2", "undecided"),
+        ("any(key == '9' for key in run.truth['open'])", "undecided"),
+        ("not run.truth['open']", "undecided"),
+        ("'9' in str(run.truth)", "undecided"),
+        ("not run.truth or run.truth['all'] != 2", "pass"),
+    ],
+)
+def test_a_python_check_decides_nothing_by_keys_that_came_or_went(shop, wrong, status):
+    (shop / "truth.py").write_text("""def compute(inputs, http, db):
+    return {"all": 2, "open": {str(row["id"]): 1 for row in db.query("select id from t where team = 'a' and open")}}""")
+    (shop / "checks.py").write_text(f"import tracelens\ndef r(run):\n    if {wrong}: yield tracelens.Failure('x')")
+    (shop / "suite.yaml").write_text('{truth: truth.py, rules: [{id: r, python: "checks.py:r"}]}')
+    capture("team = 'a'")
+    found = json.loads(run("check", "run", "-s", "s", "--json").out)["checks"]
+    assert [check["status"] for check in found if check["id"] == "r"] == [status]
