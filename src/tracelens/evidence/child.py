@@ -23,6 +23,9 @@ class Child:
 
     def __init__(self, command: Sequence[str], *, apart: bool, **options: Any) -> None:
         self._guard = _guard(os.getpid()) if _POSIX else None
+        self._mark = f"TRACELENS_CHILD_{os.urandom(6).hex().upper()}"
+        """Its descendants inherit this variable. It finds a daemon, which has left its session and its parent."""
+        options["env"] = {**options.get("env", os.environ), self._mark: "1"}
         self.process: Any = Popen(command, start_new_session=apart, **options)
         self._target = -self.process.pid if apart and _POSIX else self.process.pid
         self._tell_guard("+")
@@ -31,7 +34,7 @@ class Child:
         self._signal(signal.SIGKILL if _POSIX else signal.SIGTERM)
 
     def end_tree(self, grace: float) -> None:
-        """Asks it to end, and after `grace` seconds kills what is left, even descendants in other sessions."""
+        """Asks it to end, and after `grace` seconds kills what is left, even daemons that it started."""
         import psutil
 
         descendants = []
@@ -41,6 +44,7 @@ class Child:
         with suppress(TimeoutExpired):
             self.process.wait(grace)
         self.stop()
+        descendants += [one for one in psutil.process_iter(["environ"]) if self._mark in (one.info["environ"] or ())]
         for descendant in descendants:
             with suppress(psutil.Error):
                 descendant.kill()

@@ -78,13 +78,15 @@ def test_other_trials_run_side_by_side(tmp_path):
 
 def test_a_timeout_fails_the_trial_and_ends_all_that_it_started(tmp_path):
     apart = f"import os, time; os.setsid(); open('{tmp_path}/apart', 'w').write(str(os.getpid())); time.sleep(99)"
-    script = f'{PUT}; echo waiting >&2; sleep 99 & echo $! > {tmp_path}/pid; {sys.executable} -S -c "{apart}"; true'
+    daemon = f'({sys.executable} -S -c "{apart.replace("/apart", "/daemon")}" &)'
+    script = f"{PUT}; echo waiting >&2; {daemon}; sleep 99 & echo $! > {tmp_path}/pid; "
+    script += f'{sys.executable} -S -c "{apart}"; true'
     assert run("run", write_study(script, timeout=1), "-o", "out").status == 1
     (result,) = results()
     assert (result["roots"], result["duration"] >= 1) == (["run.completion"], True)
     assert "timeout of 1 s" in json.dumps(result)
     assert Path("out/runs/trial_001/stderr.txt").read_text() == "waiting\n"
-    eventually(lambda: is_gone("pid") and is_gone("apart"))
+    eventually(lambda: all(map(is_gone, ["pid", "apart", "daemon"])))
 
 
 def test_a_crash_is_a_failed_trial_whose_stderr_holds_no_credential(monkeypatch):
@@ -129,7 +131,7 @@ def test_a_log_may_be_a_file_in_the_trials_folder():
 def test_a_study_cut_short_by_its_cost_never_passes_and_can_go_on():
     done = run("run", write_study(COSTING, trials=5, jobs=1, max_cost=1), "-o", "out")
     assert (done.status, len(trials())) == (2, 3)
-    assert "only 3 of the study's 5 trials have run (the cost reached max_cost, $1)" in done.err
+    assert "only 3 of the study's 5 trials have run (the cost reached max_cost, $1, which" in done.err
     after = [["check", "out", "-s", "suite.yaml"], ["report", "out"], ["report", "out/results.jsonl"]]
     assert [run(*args).status for args in after] == [2, 2, 2]
     assert (run("run", "study.yaml", "-o", "out").status, len(trials())) == (2, 3)

@@ -102,7 +102,7 @@ class Execution:
             self.cost += result.trace.usage.cost_usd or 0
             self.without_cost += result.trace.usage.cost_usd is None
         if (cap := self.study.spec.max_cost) and round(self.cost, 9) >= cap:
-            self.stop(f"the cost reached max_cost, ${cap:g}")
+            self.stop(f"the cost reached max_cost, ${cap:g}, which can be raised")
         self._unreadable = self._unreadable + 1 if finished.unchecked and finished.is_new else 0
         if self._unreadable >= _UNREADABLE_IN_A_ROW:
             self.stop(f"{self._unreadable} trials in a row could not be checked")
