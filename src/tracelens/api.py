@@ -84,7 +84,8 @@ def report(
     **options: Unpack[Options],
 ) -> Report:
     """What `tracelens report --json` prints. With `jobs=None` it starts a process for each core."""
-    sample = collect(Batch(_places(paths), _checker(options), summarise, takes_saved=True, jobs=jobs).results())
+    batch = Batch(_places(paths), _checker(options), summarise, takes_saved=True, jobs=jobs)
+    sample = collect(batch.results(), batch.studies())
     reviews = reviews_of(sample, options.get("store"))
     return make_report(
         sample, by=_names(by), sensitivity=sensitivity, without=_names(without), seed=seed, reviews=reviews

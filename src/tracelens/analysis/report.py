@@ -128,7 +128,7 @@ def make_report(
 ) -> Report:
     runs = sample.runs
     require_labels(runs, [*by, *(sensitivity or ())])
-    labels = list(dict.fromkeys([*(by or _varying_labels(runs)), *(sensitivity or ())]))
+    labels = list(dict.fromkeys([*(by or _varying_labels(runs, sample.design)), *(sensitivity or ())]))
     if not sensitivity and {"variant", "harness"} <= set(labels):
         sensitivity = "variant", "harness"
     elif not sensitivity and by and len(labels) == 2:
@@ -154,13 +154,13 @@ def make_report(
     )
 
 
-def _varying_labels(runs: list[RunSummary]) -> list[str]:
+def _varying_labels(runs: list[RunSummary], design: list[str]) -> list[str]:
     """Those that describe a study's design and tell some runs apart. The suite is left to a label that implies it."""
 
     def kinds(*names: str) -> int:
         return len({tuple(map(run.label, names)) for run in runs})
 
-    varying = [name for name in _DESIGN_LABELS if kinds(name) > 1]
+    varying = [name for name in dict.fromkeys([*_DESIGN_LABELS, *design]) if name != "task" and kinds(name) > 1]
     return varying[1:] if varying[:1] == ["suite"] and kinds(*varying[1:]) == kinds(*varying) else varying
 
 

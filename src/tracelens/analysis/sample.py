@@ -1,9 +1,11 @@
 """A set of runs, summarised, from logs, run folders and saved results alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import groupby
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,13 +27,15 @@ class Sample(Struct):
     runs: list[RunSummary]
     unchecked: list[str] = []
     notes: list[str] = []
+    design: list[str] = []
+    """If the runs are those of studies, the names in their matrices, and `task`."""
 
     @property
     def simulated(self) -> int:
         return sum(is_simulated(run.labels) for run in self.runs)
 
 
-def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
+def collect(results: Iterable[RunSummary | Unchecked], studies: Iterable[Path] = ()) -> Sample:
     """A run that comes twice, with the same name, file and content, counts once, as it came last."""
     runs: dict[object, RunSummary] = {}
     unchecked, seen = UncheckedByCause(), 0
@@ -55,7 +59,25 @@ def collect(results: Iterable[RunSummary | Unchecked]) -> Sample:
         notes.append(as_saved_note(unknown))
     for suite in edited_suites(runs.values()):
         notes.append(f"The runs were checked with different versions of the suite {suite}.")
-    return Sample(list(runs.values()), unchecked.lines(), notes)
+    return Sample(list(runs.values()), unchecked.lines(), notes, list(dict.fromkeys(_design(studies))))
+
+
+def _design(studies: Iterable[Path]) -> Iterator[str]:
+    for folder in studies:
+        from tracelens.runs.study.record import read_record
+
+        with suppress(TracelensError):  # the batch reports a damaged record
+            yield from (*read_record(folder).matrix, "task")
+
+
+def labels_to_compare_by(old: Sample, design: Mapping[str, Collection[str]]) -> list[str]:
+    """Those of a study's labels that vary, and that the old runs have too.
+
+    A study that has only begun has tried some tasks and cells and not others, so like must be compared with like.
+    A label whose values are all new, such as another model, is the change that is being tested.
+    """
+    had = {label: {run.labels[label] for run in old.runs if label in run.labels} for label in design}
+    return [label for label, values in design.items() if had[label] & set(values) and len(had[label] | set(values)) > 1]
 
 
 def as_saved_note(suites: Iterable[str]) -> str:
@@ -108,7 +130,7 @@ def without_check(runs: list[RunSummary], name: str) -> list[RunSummary]:
 
 def collect_sides(batch: Batch[RunSummary], results: Iterable[RunSummary | Unchecked]) -> list[Sample]:
     """A sample for each of the batch's paths."""
-    return [collect(side) for _, side in groupby(results, key=lambda _: batch.place)]
+    return [collect(side, batch.studies(place)) for place, side in groupby(results, key=lambda _: batch.place)]
 
 
 Reviews = Mapping[tuple[str, str, str], list[Outcome]]

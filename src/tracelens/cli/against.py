@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from tracelens.analysis.compare.result import exit_status
-from tracelens.analysis.compare.sequential import SequentialGate, labels_to_compare_by
-from tracelens.analysis.sample import Sample, collect
+from tracelens.analysis.compare.sequential import SequentialGate
+from tracelens.analysis.sample import Sample, collect, labels_to_compare_by
 from tracelens.checking import make_checker
 from tracelens.cli.batches import watching, write_output
 from tracelens.cli.documents import publish

@@ -53,7 +53,7 @@ def command(
         raise TracelensError(f"--sensitivity takes two different labels, such as variant,harness; got '{sensitivity}'")
     batch = Batch(paths, make_checker(asked), summarise, takes_saved=True, jobs=jobs, cluster=cluster)
     with watching(batch) as (results, _):
-        sample = collect(results)
+        sample = collect(results, batch.studies())
     for problem in sample.unchecked:
         complain(problem)
     report = make_report(

@@ -101,6 +101,11 @@ class Batch(Generic[T]):
                 if not found:
                     yield Unchecked(f"{path}: no runs were found in it")
 
+    def studies(self, place: int | None = None) -> list[Path]:
+        """The folders of the studies in one of the places, or in all."""
+        places = self._places if place is None else [self._places[place]]
+        return [one.path.parent for _, sources in places for one in sources if one.path.name == STUDY_RECORD]
+
     @property
     def is_sure_to_go_on(self) -> bool:
         """Whether another result will follow, as far as that is known without reading any further."""

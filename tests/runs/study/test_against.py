@@ -67,3 +67,14 @@ def test_a_failed_setup_is_reported_once_and_in_the_summary():
     done = run("run", write_study(setup=["false"]), "-o", "new", "--against", "old", "--markdown", "summary.md")
     assert (done.status, done.err.count("tracelens:")) == (2, 1)
     assert "the setup of" in Path("summary.md").read_text()
+
+
+def test_report_and_compare_take_their_cells_from_the_matrix():
+    """One prompt gets worse and the other better, so that the whole study stays as it was."""
+    for out, bad in (("old", "long"), ("new", "short")):
+        agent = f"if [ $1 = {bad} ]; then {GET}; else {PUT}; fi"
+        run("run", write_study(agent, "{{ labels.prompt }}", matrix={"prompt": ["short", "long"]}, trials=8), "-o", out)
+    cells = json.loads(run("report", "new", "--json").out)["cells"]
+    assert {cell["labels"]["prompt"]: cell["passed"]["count"] for cell in cells} == {"long": 8, "short": 0}
+    done = run("compare", "old/results.jsonl", "new")
+    assert (done.status, "s.presence with prompt=short" in done.out) == (1, True)

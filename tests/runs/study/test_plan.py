@@ -85,3 +85,11 @@ def test_a_mistake_is_told_with_its_line_before_anything_runs(keys, said):
     assert done.err.startswith("tracelens: study.yaml:")
     assert said in done.err
     assert not Path("out").exists()
+
+
+def test_a_bad_value_in_a_file_of_tasks_is_named_by_its_task():
+    Path("tasks.csv").write_text("name,n\nfirst,1\nsecond ,many\n")
+    study = write_study(suite="{inputs: {n: number}, steps: [{id: s, call: put}]}", tasks="tasks.csv")
+    assert "the task 'second': input n=\"many\": not a plain number" in run("run", study).err
+    Path("tasks.csv").write_text("name,N\nfirst,1\n")
+    assert "lacks the input 'n', which the suite needs; it has N" in run("run", study).err

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tracelens.analysis.compare.result import ALPHA, Change, Comparison, Critical, Direction, Verdict, is_worse
 from tracelens.analysis.compare.signals import ANY_TASK, Cell, Side, Signal, Topic
-from tracelens.analysis.sample import Sample, edited_suites, require_labels
+from tracelens.analysis.sample import Sample, edited_suites, labels_to_compare_by, require_labels
 from tracelens.analysis.statistics import exact
 from tracelens.analysis.statistics.describe import Share
 from tracelens.analysis.statistics.tasks import change_between
@@ -31,7 +31,11 @@ _PARTLY_VERIFIED = (
 def compare_samples(
     old: Sample, new: Sample, *, by: Sequence[str] = (), alpha: float = ALPHA, gate_tool_errors: bool = False
 ) -> Comparison:
-    """Runs are compared only with runs of the same suite that have the same values of the labels in `by`."""
+    """Runs are compared only with runs of the same suite that have the same values of the labels in `by`.
+
+    For a study, those are by default its task and its cell.
+    """
+    by = by or labels_to_compare_by(old, {name: {run.label(name) for run in new.runs} for name in new.design})
     if not 0 < alpha < 0.5:
         raise TracelensError(f"alpha must lie between 0 and 0.5, not {alpha}")
     for sample in (old, new):

@@ -4,7 +4,7 @@ The gate is run on the trials so far after each tenth of the study. Each of thos
 and the comparison at the end has the rest, so together they raise a false alarm no more often than alpha.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from math import ceil
 
 from tracelens.analysis.compare.gate import compare_samples
@@ -15,16 +15,6 @@ from tracelens.results.summary import RunSummary
 LOOKS = 10
 _EARLY_PART = 0.3
 """The part of alpha that the looks before the end share."""
-
-
-def labels_to_compare_by(old: Sample, design: Mapping[str, Collection[str]]) -> list[str]:
-    """Those of a study's labels that vary, and that the old runs have too.
-
-    A study that has only begun has tried some tasks and cells and not others, so like must be compared with like.
-    A label whose values are all new, such as another model, is the change that is being tested.
-    """
-    had = {label: {run.labels[label] for run in old.runs if label in run.labels} for label in design}
-    return [label for label, values in design.items() if had[label] & set(values) and len(had[label] | set(values)) > 1]
 
 
 class SequentialGate:

@@ -16,6 +16,7 @@ from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.loading import find_suite, load_suite
 from tracelens.suite.model import Suite
 from tracelens.suite.schema import listed
+from tracelens.text import some
 
 _NEVER_COPIED = (".git", "__pycache__", ".DS_Store")
 _MAY_CHANGE = {"trials", "jobs", "max_cost"}  # they say how much to run, and not what a trial is
@@ -62,9 +63,16 @@ class Materials:
         suite = self.suite(trial)
         if missing := min(suite.inputs.keys() - trial.inputs.keys(), default=None):
             whose = f"the task '{trial.labels['task']}' lacks" if self._study.tasks else "add `tasks` that give"
-            raise self._study.top.at("tasks").error(f"{whose} the input '{missing}', which the suite needs")
+            has = f"; it has {some(list(trial.inputs), 6)}" if trial.inputs else ""
+            raise self._study.top.at("tasks").error(f"{whose} the input '{missing}', which the suite needs{has}")
         typed = {name: value for name, value in trial.inputs.items() if isinstance(value, str)}
-        return resolve_inputs(suite, typed, {name: trial.inputs[name] for name in trial.inputs.keys() - typed.keys()})
+        try:
+            return resolve_inputs(
+                suite, typed, {name: trial.inputs[name] for name in trial.inputs.keys() - typed.keys()}
+            )
+        except TracelensError as error:
+            cause = str(error).removeprefix(f"{suite.path}: ")
+            raise self._study.top.at("tasks").error(f"the task '{trial.labels['task']}': {cause}") from None
 
     def files(self, trial: Trial) -> list[Copy]:
         return [self._copied("files", name) for name in listed(self._study.setting("files", trial))]

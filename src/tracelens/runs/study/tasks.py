@@ -27,9 +27,9 @@ def read_tasks(path: Path) -> list[Task]:
         raise TracelensError(f"{path}: it holds no tasks")
     tasks = []
     for number, row in enumerate(rows, 1):
-        name = row.pop("name", None)
+        name = "" if (given := row.pop("name", None)) is None else str(given).strip()
         inputs = row["inputs"] if row.keys() == {"inputs"} and isinstance(row["inputs"], dict) else row
-        tasks.append(Task(str(number if name in (None, "") else name), inputs))
+        tasks.append(Task(name or str(number), inputs))
     return tasks
 
 
