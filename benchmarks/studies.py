@@ -8,6 +8,10 @@ from pathlib import Path
 from measure import PEERS, TRACELENS, Bench, Command, Table
 
 _PROMPTFOO = "promptfoo@0.121"
+# One of its dependencies has an install script that downloads a browser.
+_INSTALL = ["npm", "install", "--silent", "--no-package-lock", "--ignore-scripts"]
+# With its telemetry off it still reports that to its maker, so it runs only where it can be cut off from the network.
+_OFFLINE = ["unshare", "--net", "--map-root-user"]
 _QUIET = ["PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1"]
 _CELLS = 24
 
@@ -22,16 +26,21 @@ def studies(bench: Bench) -> Table:
         (folder / "study.yaml").write_text(json.dumps(study | {"command": ["cat", str(folder / "log.jsonl")]}))
         # Each repeat needs a new folder, or it would find its trials done.
         ours: Command = ["sh", "-c", 'exec "$0" run study.yaml -o "study-$$"', TRACELENS]
-        peers = [_promptfoo(folder, trials)] if trials == 240 and shutil.which("npm") else []
+        peers = [_promptfoo(folder, trials)] if trials == 240 and _can_run_promptfoo() else []
         we, *they = bench.side_by_side(ours, *peers) if peers else [bench.once(ours)]
         yield f"{trials:,}", we, *(they or [""])
+
+
+def _can_run_promptfoo() -> bool:
+    return all(map(shutil.which, ("npm", "unshare"))) and subprocess.run([*_OFFLINE, "true"]).returncode == 0
 
 
 def _promptfoo(folder: Path, trials: int) -> Command:
     program = PEERS / "node_modules/.bin/promptfoo"
     if not program.exists():
-        subprocess.run(["npm", "install", "--silent", "--no-package-lock", "--prefix", PEERS, _PROMPTFOO], check=True)
+        subprocess.run([*_INSTALL, "--prefix", PEERS, _PROMPTFOO], check=True)
     tests = [{"vars": {"n": n}, "assert": [{"type": "contains", "value": "trial"}]} for n in range(trials)]
     config = {"prompts": ["trial {{n}}"], "providers": ["exec: echo"], "tests": tests}
     (folder / "promptfoo.json").write_text(json.dumps(config))
-    return ["env", *_QUIET, program, "eval", "-c", "promptfoo.json", "--no-cache", "--no-table", "--no-progress-bar"]
+    options = ["-c", "promptfoo.json", "--no-cache", "--no-table", "--no-progress-bar"]
+    return [*_OFFLINE, "env", *_QUIET, program, "eval", *options]
