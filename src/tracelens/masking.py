@@ -15,6 +15,7 @@ from typing import Any, Self
 from urllib.parse import quote, quote_plus, unquote
 
 from tracelens.jsondata import fingerprint
+from tracelens.lazy_regex import lazy_regex
 
 MASK = "***"
 Span = tuple[int, int]
@@ -27,22 +28,22 @@ _CERTAIN = (
 )
 _LIKELY = r"secret|token|credentials?|authorization|cookie|signature|(?<![a-z])(?:pass|pwd|auth|sig|pat)"
 _NAME = rf"(?:(?P<certain>{_CERTAIN})|{_LIKELY})(?:_?\d+)?"
-_ENDS_IN_NAME = re.compile(rf"{_NAME}$", re.IGNORECASE)
-_ENDS_IN_KEY = re.compile(r"(?<![a-z])key(?:_?\d+)?$", re.IGNORECASE)
-_PAGE_MARKER = re.compile(r"(?:page|next|continuation|pagination|cursor|sync)[_-]?token$", re.IGNORECASE)
+_ENDS_IN_NAME = lazy_regex(rf"{_NAME}$", re.IGNORECASE)
+_ENDS_IN_KEY = lazy_regex(r"(?<![a-z])key(?:_?\d+)?$", re.IGNORECASE)
+_PAGE_MARKER = lazy_regex(r"(?:page|next|continuation|pagination|cursor|sync)[_-]?token$", re.IGNORECASE)
 
 # A quote may be escaped, as it is in JSON inside JSON. A value that a message has cut short has no closing quote.
 _VALUE = r"""(?:\\*(?P<quote>["']))?(?P<secret>(?(quote)(?:(?!\\*(?P=quote)).){1,4000}|[^\s"'`&;,)}\]\\]+))"""
-_CALL_OR_ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:[(\[]|(?:\.[A-Za-z_]+)+(?:$|[(\[]))")
-_VARIABLE = re.compile(r"(?:[a-z_]*_|[A-Z_]*_)?(?i:password|passwd|pwd|secret|token|key)\d?")
-_PLACEHOLDER = re.compile(r"\*+$|\$[A-Z_{(]|[<{\[]|%[s(]|(?i:true|false|none|null)$")
+_CALL_OR_ATTRIBUTE = lazy_regex(r"[A-Za-z_]\w*(?:[(\[]|(?:\.[A-Za-z_]+)+(?:$|[(\[]))")
+_VARIABLE = lazy_regex(r"(?:[a-z_]*_|[A-Z_]*_)?(?i:password|passwd|pwd|secret|token|key)\d?")
+_PLACEHOLDER = lazy_regex(r"\*+$|\$[A-Z_{(]|[<{\[]|%[s(]|(?i:true|false|none|null)$")
 _NAME_ENDS = (
     "pass(?:word|wd|phrase|code)? pwd key secret token credentials? auth(?:orization)? cookie sig(?:nature)? pat"
 )
 _NAME_END = f"(?:{_NAME_ENDS.replace(' ', '|')})"
-_NAME_AND_SIGN = re.compile(rf"""{_NAME_END}_?\d*(?P<sign>=(?!=)|\\*["']\]? ?[:=] ?(?=\\*["'\d])|: | = | is | (?!-))""")
-_LAST_WORD = re.compile(r"[\w-]*$")
-_ASSIGNED_VALUE = re.compile(_VALUE)
+_NAME_AND_SIGN = lazy_regex(rf"""{_NAME_END}_?\d*(?P<sign>=(?!=)|\\*["']\]? ?[:=] ?(?=\\*["'\d])|: | = | is | (?!-))""")
+_LAST_WORD = lazy_regex(r"[\w-]*$")
+_ASSIGNED_VALUE = lazy_regex(_VALUE)
 # A shape is compiled and tried only on a text that holds one of its hints, which most texts do not.
 _SHAPES = [
     (("://",), r"""://(?P<secret>[^\s/:@"']*:(?!\d+[/?])[^\s"]{0,500}|(?!git@)[^\s/:@"']+)@"""),
@@ -85,12 +86,12 @@ _HINTS = [
     *((hint[0], re.escape(hint[1:])) for hints, _ in _SHAPES for hint in hints),
 ]
 # Grouped by their first letters, the hints are searched for three times as fast.
-_HINT = re.compile(
+_HINT = lazy_regex(
     "|".join(
         f"{first}(?:{'|'.join(rest for _, rest in same)})" for first, same in groupby(sorted(_HINTS), itemgetter(0))
     )
 )
-_URL_PASSWORD = re.compile(r"://[^\s/:@\"]*:([^\s/\"]+)@")
+_URL_PASSWORD = lazy_regex(r"://[^\s/:@\"]*:([^\s/\"]+)@")
 _SHORTEST = 4
 """A shorter secret would be found inside ordinary words, which spoils the text and gives the secret away."""
 

@@ -53,7 +53,7 @@ class Wanted(NamedTuple):
 
             junit = run_suite(result)
         text = self.paint(tell(result, self.text)) if self.text else ""
-        return Rendered(summarise(result), text, to_json(result) if self.json else b"", junit)
+        return Rendered(summarise(result, to_find_tags=False), text, to_json(result) if self.json else b"", junit)
 
     def paint(self, lines: list[Line]) -> str:
         return to_text(wrapped(lines, self.width) if self.width else lines, colour=self.colour)

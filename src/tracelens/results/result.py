@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from math import inf
 
 from msgspec import Struct
@@ -93,10 +93,14 @@ class RunResult:
 
     def mask_messages(self) -> None:
         """Most checks that pass say so in fixed words, so a run that passes seldom needs a masker."""
-        mask = cache(lambda text: self.masker.text(text))
+        known = {"": ""}
+
+        def mask(text: str) -> str:
+            return known[text] if text in known else known.setdefault(text, self.masker.text(text))
+
         for check in self.checks:
             if check.status != "pass" or check.rulings or check.recovered or check.kind == "state":
-                check.message, check.because = mask(check.message), check.because and mask(check.because)
+                check.message, check.because = mask(check.message), mask(check.because)
         for errors in self.tool_errors.values():
             errors.first = mask(errors.first)
         self.labels = masked(self.labels)
@@ -113,10 +117,10 @@ class RunResult:
     @cached_property
     def _masked_keys(self) -> dict[str, str]:
         """Keys that would look the same once masked are numbered."""
-        names = (check.id for check in self.checks if check.kind != "rule" and "[" in check.id)
-        keys = list(dict.fromkeys(name[name.index("[") + 1 : name.rindex("]")] for name in names))
+        copies = [check.id for check in self.checks if check.kind == "presence" and "[" in check.id]
+        keys = list(dict.fromkeys([name[name.index("[") + 1 : name.rindex("]")] for name in copies]))
         shown_as, seen = {}, Counter[str]()
-        are_positions = all(key.isdigit() and len(key) < 6 for key in keys)
+        are_positions = all(map(str.isdigit, keys)) and max(map(len, keys), default=0) < 6
         for key in keys if not are_positions and self.masker.may_find(keys) else ():
             if (shown := self.masker.text(key)) != key:
                 seen[shown] += 1

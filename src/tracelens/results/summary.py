@@ -129,8 +129,11 @@ class RunSummary(Struct, kw_only=True, dict=True):
         return layers | self.unlisted
 
 
-def summarise(result: RunResult) -> RunSummary:
-    """A result and its JSON give the same summary, so that saved results cannot give other figures than their runs."""
+def summarise(result: RunResult, *, to_find_tags: bool = True) -> RunSummary:
+    """A result and its JSON give the same summary, so that saved results cannot give other figures than their runs.
+
+    A summary that is only counted can do without the run's course, which takes a pass over the whole run.
+    """
     trace, by_pattern = result.trace, defaultdict(list)
     for check in result.checks:
         by_pattern[check.pattern].append(check)
@@ -140,7 +143,7 @@ def summarise(result: RunResult) -> RunSummary:
         run=trace.run,
         source=result.source,
         key=trace.key,
-        course=result.course,
+        course=result.course if to_find_tags else "",
         content=result.content,
         suite=result.suite.name,
         suite_digest=result.suite_digest,

@@ -32,8 +32,10 @@ def find_suite(name: str | Path, beside: Path = Path()) -> Path:
     if isinstance(name, str) and name in bundled:
         return bundled[name]
     path = beside / Path(name).expanduser()
-    for candidate in (path, path / "suite.yaml", path / "suite.yml"):
-        if candidate.is_file():
+    if path.is_file():
+        return path
+    for file in ("suite.yaml", "suite.yml"):
+        if (candidate := path / file).is_file():
             return candidate
     if path.is_dir():
         raise TracelensError(f"{path}: this folder has no suite.yaml")

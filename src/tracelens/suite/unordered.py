@@ -14,6 +14,8 @@ _CROWD = 20  # candidates for one element, past which a sweep is quicker than a 
 
 def unpaired(expected: list[Any], actual: list[Any], tolerance: float) -> tuple[list[Any], list[int]]:
     """After the best pairing: the expected elements left over, and the positions of the actual ones."""
+    if same(expected, actual, tolerance):  # most lists are in the expected order after all
+        return [], []
     alike: dict[bytes, list[Any]] = defaultdict(list)
     for pattern in expected:
         alike[pattern_key(pattern)].append(pattern)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from tracelens.errors import LogError
+from tracelens.lazy_regex import lazy_regex
 from tracelens.text import one_line
 from tracelens.trace.source import Source
 
@@ -14,9 +15,9 @@ _LOG_SUFFIXES = (".jsonl", ".ndjson", ".traj", ".eval", ".pb", ".binpb", ".otlp"
 _JSON_SUFFIXES = (".json", "")
 _TEXT_SUFFIXES = (".log", ".txt", ".out", ".yaml", ".yml", ".xml")
 _ARCHIVES = (".zip", ".tar", ".tgz")
-_OPENS_JSON = re.compile(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
-_HOLDS_NOTHING = re.compile(rb"\s*(\[\s*\]|\{\s*\}|null)?\s*")
-_LOG_FIELD = re.compile(
+_OPENS_JSON = lazy_regex(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
+_HOLDS_NOTHING = lazy_regex(rb"\s*(\[\s*\]|\{\s*\}|null)?\s*")
+_LOG_FIELD = lazy_regex(
     rb"""(?ix) ["'] (?:
       (tool|tool_?(name|call|call_?id|use|use_?id|input|result)|function_?call|call_?id|arguments|span_?id|observation|action
         |speaker|sender) ["'] \s* : (?! \s* (\d|true|false) )
@@ -26,27 +27,27 @@ _LOG_FIELD = re.compile(
     """
 )
 # Under whatever other names, a call has arguments and something that came back.
-_ARGUMENTS = re.compile(rb'(?i)"(args|kwargs|inputs?|params|parameters)"\s*:\s*[{\[]')
-_RESULT = re.compile(rb'(?i)"(result|outputs?|response|returned)"\s*:')
-_JSON_TEXT = re.compile(rb'"(?:[^"\\]|\\.)*+"')
-_PACKED_LOG = re.compile(rb"\w\.(jsonl|ndjson|traj)")
-_WRITTEN_ACTION = re.compile(
+_ARGUMENTS = lazy_regex(rb'(?i)"(args|kwargs|inputs?|params|parameters)"\s*:\s*[{\[]')
+_RESULT = lazy_regex(rb'(?i)"(result|outputs?|response|returned)"\s*:')
+_JSON_TEXT = lazy_regex(rb'"(?:[^"\\]|\\.)*+"')
+_PACKED_LOG = lazy_regex(rb"\w\.(jsonl|ndjson|traj)")
+_WRITTEN_ACTION = lazy_regex(
     rb"(?im)<(tool_call|tool_use|function_calls|invoke )|^\W*(action input|observation|tool calls?|tool message)\W*[:=]"
     rb"|^[\s-]*(role|tool_calls):\s|\b(AI|Tool)Message\(|\bToolCallPart\("
 )
-_COMPLAINT = re.compile(
+_COMPLAINT = lazy_regex(
     rb"""(?ix) \A.{0,200}? ( \w*(error|exception)\b | \b(fatal|failed|traceback|killed|panic|unauthori[sz]ed|forbidden
     |invalid|overloaded|quota|credit\ balance|(usage|spend\w*)\ limit|limit\ reached|denied|refused|expired
     |timed\ out|not\ found|not\ logged\ in|rate\ limit|segmentation\ fault)\b )"""
 )
-_ERROR_BODY = re.compile(
+_ERROR_BODY = lazy_regex(
     rb'(?i)"(error|errors|exception|detail)"\s*:\s*(?!null|false|\[\s*\]|""|[\d.]+[,}\s])\S|"error"[,}]'
     rb'|"(status_?)?(code|status)"\s*:\s*[45]\d\d\b|\A\s*\{\s*"message"\s*:\s*"[^"]*"\s*\}'
 )
 # What tracelens itself and the harnesses keep beside their logs.
-_OUR_OWN = re.compile(rb'\s*\{\s*"tracelens_(?!trace)')
-_BESIDE_A_LOG = re.compile(r"(?i)std_?err|^sessions-index\.json$|\.meta\.json$")
-_NOTES = re.compile(r"(?i)(readme|notes?|todo|licen[sc]e|changelog|requirements|prompt)(\.txt)?")
+_OUR_OWN = lazy_regex(rb'\s*\{\s*"tracelens_(?!trace)')
+_BESIDE_A_LOG = lazy_regex(r"(?i)std_?err|^sessions-index\.json$|\.meta\.json$")
+_NOTES = lazy_regex(r"(?i)(readme|notes?|todo|licen[sc]e|changelog|requirements|prompt)(\.txt)?")
 
 
 def may_be_a_log(path: Path) -> bool:

@@ -7,13 +7,14 @@ import re
 from bisect import bisect_left
 from itertools import pairwise
 
+from tracelens.lazy_regex import lazy_regex
 from tracelens.trace.model import Gap, Message, Trace
 from tracelens.trace.tools import HARNESSES
 
 _TOOL = r"(?:name|tool|tool_name|function|action)"
 _ARGUMENTS = r"(?:arguments|args|parameters|params|input|(?:tool|action)_(?:input|args))"
 # These mark a call even when nothing follows.
-_MARKED = re.compile(
+_MARKED = lazy_regex(
     rf"""
     # Tags and a model's special tokens
       <(?:\w+:)?(?:\w{{0,20}}(?:tool|function)_?(?:calls?|use|code|input)\w{{0,20}}|use_mcp_tool|execute_\w+|end_code)>
@@ -39,7 +40,7 @@ _IN_EVERY_MARK = (
     *("<", "[", '":', '" :', "```tool", "Action", "Observation", "to=", "✿"),
     *("Calling tools", "final_answer", "exitcode", "ToolCall", "ToolUse"),
 )
-_MACHINE_REPLY = re.compile(
+_MACHINE_REPLY = lazy_regex(
     r"""(?i)\s*(?: <(?:tool|function)[_-]?(?:response|result|output)s?\b | <(?:observation|returncode|output|result)>
     | \W{0,4}(?:observation|exit\ ?code|(?:tool|function|command|execution|api|code)[\ _](?:result|output|response)s?)\b
       [^\n:]{0,80}:
@@ -47,16 +48,16 @@ _MACHINE_REPLY = re.compile(
     | \[[^\n]{1,300}\]\ result: )""",
     re.VERBOSE,
 )
-_PERSONS_REPLY = re.compile(r"(?i)\s*(?:thank(?:s| you)\b.{0,300}|(?:and|but|can|could|how|what|why)\b.{0,300}\?)\s*")
+_PERSONS_REPLY = lazy_regex(r"(?i)\s*(?:thank(?:s| you)\b.{0,300}|(?:and|but|can|could|how|what|why)\b.{0,300}\?)\s*")
 # Something that a program could carry out: fenced code, an element, an object, a function's call or a labelled line.
-_NOTATION = re.compile(
+_NOTATION = lazy_regex(
     r"""``` | <[\w-]{3,40}\ [^<>]{0,2000}/> | \{\s*["']\w{1,80}["']\s*: | \w\((?:\w{1,80}=|["'\d)])
     | </(?!(?:answer|final_answer|response|reply|message|output|think|thinking|thought|reasoning)>)[\w-]{3,40}>
     | (?im:^\W{0,4}(?:action|tool|call|command|function)[\ \d*]{0,5}:)""",
     re.VERBOSE,
 )
 # An answer that is nothing but a call, or ends in one.
-_ENDS_IN_A_CALL = re.compile(
+_ENDS_IN_A_CALL = lazy_regex(
     r"""(?s)\s*(?: \[?[\w.]{1,80}\(.*\)\]? | \{.*"(?:actions?|commands)"\s*:\s*\[\s*\{.*
     | .*</\w{1,40}>\s*</(?!final_answer)[a-z]{1,20}_\w{1,40}> )\s*""",
     re.VERBOSE,

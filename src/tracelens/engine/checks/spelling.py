@@ -157,6 +157,7 @@ class _Names:
         return ""
 
 
+@lru_cache(maxsize=65536)
 def are_twins(name: str, other: str) -> bool:
     """Alike but for case and separators, or for one slip of the finger. get and set, or v1 and v2, are not twins."""
     one, two = sorted((re.sub(r"[\W_]+", "", text).lower() for text in (name, other)), key=len)

@@ -6,13 +6,14 @@ from collections import defaultdict
 from functools import cached_property
 
 from tracelens.engine.actions import Record, record_of
+from tracelens.lazy_regex import lazy_regex
 from tracelens.suite.compare import Difference
 from tracelens.suite.index import dig
 from tracelens.trace.effects import effect
 from tracelens.trace.model import Call
 
 _LOOKED_BACK = 20  # calls to one record
-_REFUSED_FOR_ITS_STATE = re.compile(
+_REFUSED_FOR_ITS_STATE = lazy_regex(
     r"\b(cannot|can.t|already|no longer|not (allowed|permitted|pending|open|active)|non-\w+|locked|closed|conflict"
     r"|(cancel+|delet|archiv)ed|(invalid|wrong|current) (state|status)|409)\b",
     re.IGNORECASE,

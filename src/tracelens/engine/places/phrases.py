@@ -5,11 +5,13 @@ In another language none matches, and a flag stays on its call or on the agent's
 
 import re
 
+from tracelens.lazy_regex import lazy_regex
+
 
 def _any_of(phrases: str) -> re.Pattern[str]:
     """A space stands for any white space, and a line break only breaks the line."""
     pattern = "".join(line.strip() for line in phrases.splitlines()).replace(" ", r"\s+").replace("'", "['’]")
-    return re.compile(rf"\b({pattern})\b", re.IGNORECASE)
+    return lazy_regex(rf"\b({pattern})\b", re.IGNORECASE)
 
 
 OFFERS = _any_of("""
@@ -27,7 +29,7 @@ DECLINES = _any_of("""
 DEMANDS = _any_of("I('ll| will| do| still)? (need|require)|is required")
 LACKS = _any_of("(don't|do not|can't|cannot) (have|remember|know|recall|find)|forgot(ten)?")
 DESCRIBES = _any_of("(your|the) (current|existing|original|previous)|your \\w+ \\S*\\d\\S* (is|has)")
-FAREWELL = re.compile(r"\W*(you['’]?re (very |most )?welcome|you are welcome|my pleasure|thank you\W|thanks\W)", re.I)
+FAREWELL = lazy_regex(r"\W*(you['’]?re (very |most )?welcome|you are welcome|my pleasure|thank you\W|thanks\W)", re.I)
 HANDS_OFF = frozenset({"human", "humans", "handoff", "handover", "escalate", "operator"})
 """Words in the name of a tool that passes the conversation on."""
 THINKS = frozenset({"think", "calculate", "compute"})

@@ -36,11 +36,18 @@ def named(table: dict[str, Function], name: Any, kind: str) -> Function:
     return table[name]
 
 
+def _getter(attribute: Any) -> Function:
+    """Takes a field of an item. Jinja's own getter is slower, and is needed only for paths such as 'args.id'."""
+    if type(attribute) is str and attribute.isidentifier():
+        return lambda item: field(item, attribute)
+    return jinja.make_attrgetter(ENVIRONMENT, attribute)
+
+
 def _picked(value: Any, attribute: Any, default: Any = UNDEFINED) -> list[Any]:
     """That field of every item. A missing one is an error: passed over in silence, a misspelt field sums to 0."""
     if attribute is None:
         return items(value)
-    pick, picked = jinja.make_attrgetter(ENVIRONMENT, attribute), []
+    pick, picked = _getter(attribute), []
     spend(len(value := items(value)))
     for item in value:
         if (found := default if (own := pick(item)) is UNDEFINED else own) is UNDEFINED:
@@ -59,7 +66,7 @@ def _map(value: Any, name: Any = None, /, *arguments: Any, **options: Any) -> li
 
 
 def _select(keep: bool, value: Any, attribute: Any, test: Any = None, /, *arguments: Any, **options: Any) -> list[Any]:
-    pick = jinja.make_attrgetter(ENVIRONMENT, attribute)
+    pick = _getter(attribute)
     passes: Function = bool if test is None else named(TESTS, test, "test")
     # An item that lacks the field is equal to nothing, and is neither larger nor smaller than anything.
     if_missing = passes(UNDEFINED) if test in TESTS_OF_TYPE else test in ("ne", "!=")
@@ -76,7 +83,7 @@ def _select_items(keep: bool, value: Any, /, *arguments: Any, **options: Any) ->
 
 
 def _unique(value: Any, case_sensitive: bool = False, attribute: Any = None) -> list[Any]:
-    pick, first = jinja.make_attrgetter(ENVIRONMENT, attribute), dict[Any, Any]()
+    pick, first = _getter(attribute), dict[Any, Any]()
     for item in items(value):
         key = pick(item)
         if type(key) in (list, dict):

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from tracelens.lazy_regex import lazy_regex
 from tracelens.suite.compare import same
 from tracelens.text import show
 
 _SCALES = {"k": 3, "K": 3, "thousand": 3, "M": 6, "mn": 6, "million": 6, "B": 9, "bn": 9, "billion": 9, "trillion": 12}
-_NUMBER = re.compile(
+_NUMBER = lazy_regex(
     r"""
     (?<![^\W_]) (?<![#]) (?<![^\W_][-_./]) (?<!\d[:,'’])     # not the end of an id, a date, a time or a version
     (?P<minus> [-−] (?=[A-Z]{0,3}[$€£¥₹]?[.\d]) )?
@@ -24,8 +25,8 @@ _NUMBER = re.compile(
     """,
     re.VERBOSE,
 )
-_LIST_MARKER = re.compile(r"(?m)^[ \t]*\d{1,3}[.)][ \t]")
-_CJK = re.compile(r"[\u3000-\u9fff\uac00-\ud7af]")  # these scripts put no space between a word and a number
+_LIST_MARKER = lazy_regex(r"(?m)^[ \t]*\d{1,3}[.)][ \t]")
+_CJK = lazy_regex(r"[\u3000-\u9fff\uac00-\ud7af]")  # these scripts put no space between a word and a number
 
 
 def states(text: str, expected: Any, tolerance: Any = 0) -> bool:

@@ -88,7 +88,7 @@ def _is_trace(record: Record) -> bool:
 def _is_call(record: Record) -> bool:
     """A harness's record that happens to name a tool has a `type` or a `role`."""
     fields = record.keys()
-    if fields == {"failure"}:
+    if len(fields) == 1 and "failure" in fields:
         return type(record["failure"]) is str
     return "tool" in fields and bool(fields & {"args", "result", "status"}) and not fields & {"type", "role"}
 
