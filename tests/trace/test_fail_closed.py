@@ -226,6 +226,7 @@ HARMLESS = {
         {"kind": "response", "parts": [{"part_kind": "tool-call", "tool_name": "read", "tool_call_id": "a"}]},
         {"kind": "request", "parts": [{"part_kind": "tool-return", "tool_call_id": "a", "content": DROP}]},
     ],
+    "an answer after very many blank lines": [user("go"), agent("\n" * 200_000 + "Done.")],
     "an answer in tags": chat("<answer>42</answer>", "Thanks"),
     "a picture": [{"role": "user", "content": [{"type": "hologram", "url": "u"}]}, agent("Nice.")],
 }

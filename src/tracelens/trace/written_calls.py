@@ -58,8 +58,8 @@ _NOTATION = lazy_regex(
 )
 # An answer that is nothing but a call, or ends in one.
 _ENDS_IN_A_CALL = lazy_regex(
-    r"""(?s)\s*(?: \[?[\w.]{1,80}\(.*\)\]? | \{.*"(?:actions?|commands)"\s*:\s*\[\s*\{.*
-    | .*</\w{1,40}>\s*</(?!final_answer)[a-z]{1,20}_\w{1,40}> )\s*""",
+    r"""(?s) \[?[\w.]{1,80}\(.*\)\]? | \{.*"(?:actions?|commands)"\s*:\s*\[\s*\{.*
+    | .*</\w{1,40}>\s*</(?!final_answer)[a-z]{1,20}_\w{1,40}>""",
     re.VERBOSE,
 )
 
@@ -96,7 +96,7 @@ def _reads_as_a_call(text: str, after: Message | None, has_calls: bool) -> bool:
     if tagged_call(text):
         return True
     if after is None:
-        return not has_calls and bool(_ENDS_IN_A_CALL.fullmatch(text))
+        return not has_calls and bool(_ENDS_IN_A_CALL.fullmatch(text.strip()))
     if is_machine_reply(after.text):
         return not has_calls or bool(_NOTATION.search(text))
     return not has_calls and bool(_NOTATION.search(text)) and not _PERSONS_REPLY.fullmatch(after.text)
