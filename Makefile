@@ -19,7 +19,7 @@ lint: .venv/.lint
 screenshots: .venv/.app
 	$(BIN)/python screenshots/make.py
 
-bench: .venv/.app
+bench: .venv/.test
 	$(BIN)/python benchmarks/run.py
 
 # The newest release of each framework follows a scripted model, and every log that it saves must be read right.

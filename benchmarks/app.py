@@ -46,6 +46,7 @@ class Terminal:
         environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "COLUMNS": "200", "LINES": "50"}
         self.started, self.drawn = time.perf_counter(), b""
         self._process = subprocess.Popen(command, stdin=child, stdout=child, stderr=child, cwd=folder, env=environment)
+        self.pid = self._process.pid
         os.close(child)
 
     def __enter__(self) -> "Terminal":

@@ -12,6 +12,7 @@ import venv
 from collections.abc import Callable
 from pathlib import Path
 
+from at_scale import cluster, large_study, live_log, long_conversation
 from beside_peers import in_process, reading, whole_process
 from commands import batches, growth, one_run, screens
 from features import features
@@ -31,6 +32,10 @@ PARTS: dict[str, Callable[[Bench], Table]] = {
         batches,
         reading,
         screens,
+        long_conversation,
+        live_log,
+        large_study,
+        cluster,
     )
 }
 

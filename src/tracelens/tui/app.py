@@ -88,10 +88,12 @@ class TracelensApp(LibraryHost):
 
     def follow_studies(self) -> None:
         def scan_new_trials() -> Iterator[Report]:
+            progress = self.studies.unfinished
             self._logs += (new := self.studies.new_logs())
             # A trial's folder is there a moment before its saved result, which is all there is without its suite.
-            take_saved(self.library, [log for log in self._logs if log.entries and log.entries[0].error])
-            yield from scan(self.library, new)
+            early = [log for log in self._logs if log.entries and log.entries[0].error]
+            if take_saved(self.library, early) != early or new or progress != self.studies.unfinished:
+                yield from scan(self.library, new)
 
         if not self.jobs.running("scan") and self.studies.have_changed():
             self.jobs.start("scan", scan_new_trials, self._scanned)

@@ -8,19 +8,21 @@ import zlib
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Annotated
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
 from tracelens.jsondata import gc_paused
 from tracelens.masking import mask, masked
+from tracelens.results.check import LAYERS, Status
 from tracelens.results.listed import ListedRun, RootSummary, listed
 from tracelens.results.result import RunResult
 from tracelens.results.summary import RunSummary, Tally
 from tracelens.runs.folder.layout import INDEX, RESULTS
 from tracelens.runs.study.seal import Seal
+from tracelens.suite.schema import Layer
 from tracelens.trace import limits
 
 _OPENING = b'{"tracelens_index":1,"writing":"'
@@ -41,6 +43,9 @@ class _Run(Struct, array_like=True, gc=False):
     """Without its tallies."""
     tallies: list[int]
     """Their numbers, among all that the index has had so far. Most runs' are alike."""
+    layers: Annotated[dict[Layer, Status], Meta(min_length=len(LAYERS))]
+    failed: int
+    """Like `layers`, it follows from the tallies, but working it out would double the time to list a run."""
     rest: Raw
     """Only the app needs it."""
 
@@ -99,7 +104,7 @@ class IndexWriter:
         summary = replace(whole, tallies=[], labels=masked(whole.labels), incomplete=mask(whole.incomplete))
         roots = [replace(root, flags=[replace(flag, run="", course="") for flag in root.flags]) for root in run.roots]
         rest: _Rest = roots, run.calls, run.asked, run.inputs, run.needs_judge
-        return _Run(summary, numbers, Raw(msgspec.json.encode(rest)))
+        return _Run(summary, numbers, whole.layers, whole.failed, Raw(msgspec.json.encode(rest)))
 
 
 class Index:
@@ -128,6 +133,7 @@ class Index:
             self._tallies += trial.new_tallies
             for run in trial.runs:
                 run.summary.tallies = list(map(self._tallies.__getitem__, run.tallies))
+                run.summary.layers, run.summary.failed = run.layers, run.failed
             self.trials[trial.name] = trial
 
 

@@ -43,11 +43,16 @@ class Tally(NamedTuple):
         return [spaced(TAG[label], label) if len(self.labels) == 1 else ("● mixed", "text")]
 
 
+_NO_LABELS = Counter[str]()
+
+
 def tally(triage: Triage | None, flags: Sequence[Flag]) -> Tally:
     found = [standing for flag in flags if (standing := triage.standing(flag))] if triage else []
-    example = max(found, key=lambda one: (one.stale, bool(one.tag.comment)), default=None)
+    if not found:
+        return Tally(len(flags), _NO_LABELS, 0, None)
+    example = max(found, key=lambda one: (one.stale, bool(one.tag.comment)))
     labels = Counter(str(one.tag.label) for one in found if not one.stale)
-    return Tally(len(flags), labels, len(found) - labels.total(), example and example.tag)
+    return Tally(len(flags), labels, len(found) - labels.total(), example.tag)
 
 
 class Target(NamedTuple):

@@ -1,5 +1,6 @@
 """Following the studies that the app was opened on, while their trials run."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from tracelens.runs.folder.layout import INDEX, STUDY_RECORD
 from tracelens.tui.library.entries import OpenLog
 from tracelens.tui.library.live import Stamp, stamp
 
+_REST_PER_TRIAL = 0.0004  # seconds; the list is made again after each look, which takes longer as it grows
+
 
 class FollowedStudies:
     def __init__(self) -> None:
@@ -16,6 +19,7 @@ class FollowedStudies:
         self._known: dict[Path, set[str]] = {}
         """The trials of each that have been handed out."""
         self._stamp: Stamp = ()
+        self._rests_until = 0.0
         self.unfinished = ""
         """How far those with trials missing have come."""
 
@@ -30,7 +34,7 @@ class FollowedStudies:
         return [log for log in logs if log.source.path.name != STUDY_RECORD]
 
     def have_changed(self) -> bool:
-        return self._stamp != self._stamp_now()
+        return time.monotonic() > self._rests_until and self._stamp != self._stamp_now()
 
     def new_logs(self) -> list[OpenLog]:
         from tracelens.runs.study.record import finished_trials
@@ -56,3 +60,4 @@ class FollowedStudies:
                 if done < record.planned:
                     states.append(f"{'stopped at ' * bool(record.stopped)}{done:,} of {record.planned:,} trials")
         self.unfinished = ", ".join(states)
+        self._rests_until = time.monotonic() + _REST_PER_TRIAL * sum(map(len, self._known.values()))
