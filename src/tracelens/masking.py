@@ -280,6 +280,11 @@ def remember_secrets_in(data: list[Any]) -> None:
         _everyday_masker.cache_clear()
 
 
+def secrets_remembered() -> int:
+    """While this stays the same, so does what `mask` makes of a text."""
+    return len(_remembered)
+
+
 def mask(text: str) -> str:
     return _everyday_masker().text(text)
 

@@ -3,13 +3,14 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from itertools import groupby, islice
 from math import inf
 from typing import NamedTuple
 
 from tracelens.analysis.alignment import comparable_arguments
 from tracelens.jsondata import fingerprint
-from tracelens.masking import mask
+from tracelens.masking import mask, secrets_remembered
 from tracelens.render.styled import Line, width_of, wrap
 from tracelens.results.check import Place
 from tracelens.text import one_line
@@ -24,6 +25,7 @@ from tracelens.tui.run.view import Batch, RunView, Said, step_of
 _AFTER_ALL_CALLS = 2**62  # a tick
 _MESSAGE_LINES = 5  # the rest of a message folds, and is stepped through in pieces of this size
 _LONGEST_MESSAGE = 20_000  # characters; the detail has all of it
+_OPENING = 2_000  # characters, which are enough to fill its lines
 _CALL_LINES, _DIFF_LINES = 4, 6
 _LEAD_UP = 2  # messages before a flag's place that start unfolded
 
@@ -126,20 +128,26 @@ def _lead_up(view: RunView) -> set[int]:
     return found
 
 
-def _message_node(said: Said, width: int, *, unfolded: bool) -> Node:
-    def lines(most: int) -> Iterator[Line]:
-        """Blank lines are left out, so that more of the exchange fits on the screen."""
-        text = said.message.text
-        shown = mask(text[:most] + "… (Enter shows the rest)" * (len(text) > most))
-        for part in filter(str.strip, shown.splitlines()):
-            yield from wrap([(part.rstrip(), "text")], width)
+def _lines(text: str, most: int, width: int) -> Iterator[Line]:
+    """Blank lines are left out, so that more of the exchange fits on the screen."""
+    shown = mask(text[:most] + "… (Enter shows the rest)" * (len(text) > most))
+    for part in filter(str.strip, shown.splitlines()):
+        yield from wrap([(part.rstrip(), "text")], width)
 
+
+@lru_cache(maxsize=2**15)
+def _first_lines(opening: str, width: int, secrets: int) -> list[Line]:
+    """The rows are made again when the run has been evaluated, and each time that it grows."""
+    return list(islice(_lines(opening, _OPENING, width), _MESSAGE_LINES + 2)) or [[]]
+
+
+def _message_node(said: Said, width: int, *, unfolded: bool) -> Node:
     def rest() -> list[Node]:
-        later = list(lines(_LONGEST_MESSAGE))[_MESSAGE_LINES:]
+        later = list(_lines(said.message.text, _LONGEST_MESSAGE, width))[_MESSAGE_LINES:]
         pieces = (later[at : at + _MESSAGE_LINES] for at in range(0, len(later), _MESSAGE_LINES))
         return [Node(first, said, tail=others) for first, *others in pieces]
 
-    first, *tail = list(islice(lines(_LONGEST_MESSAGE // 10), _MESSAGE_LINES + 2)) or [[]]
+    first, *tail = _first_lines(said.message.text[: _OPENING + 1], width, secrets_remembered())
     if len(tail) <= _MESSAGE_LINES:
         return Node(first, said, key=said.place, tail=tail)
     return Node(first, said, rest, unfolded, said.place, tail[: _MESSAGE_LINES - 1])
