@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from tracelens.analysis.compare.result import exit_status
@@ -69,8 +70,10 @@ def _read(path: Path, asked: CheckOptions) -> Sample:
 
 def _not_checked_with(suites: list[Suite], old: Sample) -> list[str]:
     """Their names. A result that does not say which version checked it is left to the comparison."""
-    versions = {run.full_suite_digest for run in old.runs}
-    return [suite.name for suite in suites if not versions & {"", verdict_digest(suite)}]
+    versions = {(run.suite, run.full_suite_digest) for run in old.runs}
+    return [
+        suite.name for suite in suites if versions.isdisjoint(product(("", suite.name), ("", verdict_digest(suite))))
+    ]
 
 
 def conclude(gate: SequentialGate, results: Path, markdown: Path | None, readable: bool) -> int:

@@ -49,6 +49,8 @@ def test_after_an_edit_of_the_suite_the_old_runs_are_checked_again():
     warned = run("run", study, "--against", "old/results.jsonl", "--dry-run")
     assert "so this study cannot pass" in warned.err
     assert run("run", study, "-o", "new", "--against", "old/results.jsonl").status == 3
+    renamed = write_study(suite="{name: other, steps: [{id: s, call: put}]}")
+    assert "of the suite other, so" in run("run", renamed, "--against", "old", "--dry-run").err
 
 
 def test_a_study_serves_without_its_run_folders_only_if_it_was_whole():
