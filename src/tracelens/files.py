@@ -1,4 +1,4 @@
-"""The one writer. It replaces a file whole or not at all, and only if tracelens wrote it."""
+"""Reading text files, and the one writer, which replaces a file whole or not at all, and only if we wrote it."""
 
 import os
 import re
@@ -18,6 +18,25 @@ _DOCUMENT = re.compile(
     rb'|# Specification gaps\n|\{"suite":"[^\n]*","step":"[^\n]*","flags":',
     re.DOTALL,
 )
+
+
+@contextmanager
+def naming_errors(path: Path) -> Iterator[None]:
+    """What the system refuses inside the block becomes an error that names the path."""
+    try:
+        yield
+    except OSError as error:
+        raise TracelensError(f"{path}: {error.strerror}") from None
+
+
+def read_text(path: Path, newline: str | None = None) -> str:
+    """UTF-8, with or without a byte-order mark. `newline` is as for `open`."""
+    try:
+        with naming_errors(path), path.open(encoding="utf-8-sig", newline=newline) as file:
+            return file.read()
+    except UnicodeDecodeError:
+        advice = "; from a spreadsheet, save it as CSV UTF-8" if path.suffix.lower() in (".csv", ".tsv") else ""
+        raise TracelensError(f"{path}: not text in UTF-8{advice}") from None
 
 
 def is_our_document(path: Path) -> bool:

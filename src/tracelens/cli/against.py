@@ -10,7 +10,7 @@ from tracelens.analysis.compare.sequential import SequentialGate
 from tracelens.analysis.sample import Sample, collect, labels_to_compare_by
 from tracelens.checking import make_checker
 from tracelens.cli.batches import watching, write_output
-from tracelens.cli.documents import publish
+from tracelens.cli.documents import Outputs
 from tracelens.cli.output import complain, note
 from tracelens.errors import TracelensError
 from tracelens.render.comparison import comparison_document, what_could_be_caught
@@ -83,7 +83,7 @@ def conclude(gate: SequentialGate, results: Path, markdown: Path | None, readabl
     document = comparison_document(comparison)
     if readable:
         print()
-        publish(comparison, document, False, None, None)
+        Outputs().publish(comparison, document)
     if markdown:
         write_output(markdown, [to_markdown(document)])
     return exit_status(comparison)

@@ -11,7 +11,7 @@ from typing import Annotated, Self, TypeVar
 import typer
 
 from tracelens.checking import make_checker
-from tracelens.cli.output import complain
+from tracelens.cli.output import complain, note
 from tracelens.errors import TracelensError
 from tracelens.files import Replaceable, check_output, is_our_document, write_file
 from tracelens.render.document import drawn_bar
@@ -83,7 +83,7 @@ def watching(batch: Batch[T]) -> Iterator[tuple[Iterator[T | Unchecked], Progres
             yield counted(results, progress), progress
     finally:
         if usage := batch.checker.judge_usage():
-            print(printable(usage), file=sys.stderr)
+            note(usage)
 
 
 class CheckedRuns:

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from tracelens.cli import options
-from tracelens.cli.output import complain, print_json
+from tracelens.cli.output import complain, print_json, say
 from tracelens.errors import TracelensError
 from tracelens.evidence.timing import truth_age
 from tracelens.runs.checker import CheckOptions
@@ -61,7 +61,7 @@ def command(
     if as_json:
         print_json(_as_json(out, captured))
     else:
-        print(printable(f"{out}: {_summary(captured)}"))
+        say(f"{out}: {_summary(captured)}")
     failed = not captured.traces or (ended and ended.status)
     raise typer.Exit(130 if captured.interrupted else 1 if failed else 3 if captured.lacking else 0)
 

@@ -10,8 +10,8 @@ from tracelens.analysis.compare.result import ALPHA, exit_status
 from tracelens.analysis.sample import collect_sides
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import ClusterAddress, HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
-from tracelens.cli.documents import publish
+from tracelens.cli.batches import ClusterAddress, Jobs, names_in, watching
+from tracelens.cli.documents import Outputs
 from tracelens.cli.output import complain
 from tracelens.render.comparison import comparison_document
 from tracelens.results.summary import summarise
@@ -22,10 +22,12 @@ _SIDE = "A log, a run folder, saved `check --json`, or a folder of them."
 
 
 @options.checking()
+@options.option_group(Outputs, "as_json", "markdown", "html")
 def command(
     old: Annotated[Path, typer.Argument(readable=False, metavar="OLD", help=_SIDE)],
     new: Annotated[Path, typer.Argument(readable=False, metavar="NEW", help="The same, after the change.")],
     asked: CheckOptions,
+    outputs: Outputs,
     by: Annotated[
         list[str] | None, typer.Option(metavar="LABEL,…", help="Compare only runs that agree on these labels.")
     ] = None,
@@ -34,9 +36,6 @@ def command(
         bool, typer.Option("--gate-tool-errors", help="Count more tool errors, even recovered, as a regression.")
     ] = False,
     strict: Annotated[bool, typer.Option(help="With too few runs to tell, exit 3. --no-strict exits 0.")] = True,
-    as_json: options.AsJson = False,
-    markdown: MarkdownFile = None,
-    html: HtmlFile = None,
     jobs: Jobs = None,
     cluster: ClusterAddress = None,
 ) -> None:
@@ -45,7 +44,6 @@ def command(
     Exit status: 0 no regression found; 1 a regression; 2 something could not be read or run; 3 something could not
     be compared, such as a check that is newly undecided, or there are too few runs to tell.
     """
-    prepare_outputs(markdown, html, as_json=as_json)
     # One batch for both sides: one pool of workers, and one cap on the judge.
     batch = Batch([old, new], make_checker(asked), summarise, takes_saved=True, baselines=1, jobs=jobs, cluster=cluster)
     with watching(batch) as (results, _):
@@ -53,5 +51,5 @@ def command(
     comparison = compare_samples(*samples, by=names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
     for problem in comparison.unchecked:
         complain(problem)
-    publish(comparison, comparison_document(comparison), as_json, markdown, html)
+    outputs.publish(comparison, comparison_document(comparison))
     raise typer.Exit(exit_status(comparison, strict=strict))

@@ -2,10 +2,13 @@
 
 import shutil
 import sys
-from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass
+from typing import Annotated
 
-from tracelens.cli.batches import STDOUT, write_output
+import typer
+
+from tracelens.cli.batches import STDOUT, HtmlFile, MarkdownFile, prepare_outputs, write_output
+from tracelens.cli.options import AsJson
 from tracelens.cli.output import has_colour, print_json
 from tracelens.render.document import Document
 from tracelens.render.html import to_html
@@ -16,15 +19,24 @@ from tracelens.render.terminal import to_terminal
 _WIDTH_IN_A_FILE, _WIDEST = 120, 130
 
 
-def publish(
-    data: object, document: Document, as_json: bool, markdown: Path | None, html: Path | None, *, unfold: bool = False
-) -> None:
-    files: list[tuple[Path | None, Callable[[Document], str]]] = [(markdown, to_markdown), (html, to_html)]
-    for path, write in files:
-        if path:
-            write_output(path, [write(document)])
-    if as_json:
-        print_json(data)
-    elif STDOUT not in (markdown, html):
-        width = min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else _WIDTH_IN_A_FILE
-        print(to_text(to_terminal(document, width, unfold=unfold), colour=has_colour()), flush=True)
+@dataclass(frozen=True)
+class Outputs:
+    """The options that say where a document goes. What is wrong with them is found before the work is done."""
+
+    unfold: Annotated[bool, typer.Option("--all", "-a", help="Also print the long tables.")] = False
+    as_json: AsJson = False
+    markdown: MarkdownFile = None
+    html: HtmlFile = None
+
+    def __post_init__(self) -> None:
+        prepare_outputs(self.markdown, self.html, as_json=self.as_json)
+
+    def publish(self, data: object, document: Document) -> None:
+        for path, write in ((self.markdown, to_markdown), (self.html, to_html)):
+            if path:
+                write_output(path, [write(document)])
+        if self.as_json:
+            print_json(data)
+        elif STDOUT not in (self.markdown, self.html):
+            width = min(shutil.get_terminal_size().columns, _WIDEST) if sys.stdout.isatty() else _WIDTH_IN_A_FILE
+            print(to_text(to_terminal(document, width, unfold=self.unfold), colour=has_colour()), flush=True)

@@ -10,7 +10,7 @@ import typer
 
 from tracelens.analysis.figures import is_simulated
 from tracelens.cli import options
-from tracelens.cli.output import complain, print_json
+from tracelens.cli.output import complain, print_json, say
 from tracelens.errors import TracelensError
 from tracelens.evidence.timing import seconds_after_run, truth_age
 from tracelens.render.tables import table
@@ -18,7 +18,7 @@ from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.drift import Drift, DriftFinder, NoFreshTruth, Touch
 from tracelens.runs.finding import find_sources, load_runs
 from tracelens.suite.compare import ABSENT, describe
-from tracelens.text import one_line, plural, printable
+from tracelens.text import one_line, plural
 
 _SHOWN = 20
 
@@ -49,7 +49,7 @@ def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
                 if as_json:
                     print_json(_as_json(run.trace.run, drift))
                 else:
-                    print(printable("\n".join(_lines(run.trace.run, drift))))
+                    say(*_lines(run.trace.run, drift))
         except TracelensError as error:
             cause = str(error).removeprefix(f"{source.path}: ")
             if not causes[cause]:

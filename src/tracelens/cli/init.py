@@ -10,9 +10,10 @@ from tracelens.authoring.draft.folder import init_suite
 from tracelens.authoring.mutate.display import report_json, summary_lines
 from tracelens.authoring.mutate.trial import plant_quickly, unfitness
 from tracelens.cli import options
-from tracelens.cli.output import complain, print_json
+from tracelens.cli.output import complain, print_json, say
+from tracelens.results.check import CheckId
 from tracelens.suite.inputs import parse_pairs
-from tracelens.text import plural, printable
+from tracelens.text import plural
 
 Out = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for suite.yaml.")]
 
@@ -37,7 +38,9 @@ def command(paths: options.Paths, out: Out, inputs: options.Inputs = None, as_js
         complain(f"{result.trace.run}: {how}: {check.message}")
     fit = [result for result in drafted.evaluations if not unfitness(result)]
     # The run that takes the most of the draft's steps tests the most of it.
-    tested = max(fit, key=lambda result: len({copy.partition("[")[0] for copy in result.owners.values()}), default=None)
+    tested = max(
+        fit, key=lambda result: len({CheckId.parse(copy).entry for copy in result.owners.values()}), default=None
+    )
     report = plant_quickly(tested) if tested else None
     if as_json:
         runs = [{"run": result.trace.run, "verdict": result.verdict} for result in drafted.evaluations]
@@ -54,7 +57,7 @@ def command(paths: options.Paths, out: Out, inputs: options.Inputs = None, as_js
             "Recorded values are not independent ground truth; the file shows where a truth script takes over.",
             f"Read it, and after each edit see what it would miss: {mutate}{given}",
         ]
-        print(printable("\n".join(lines)))
+        say(*lines)
     raise typer.Exit(3 if unpassed else 0)
 
 

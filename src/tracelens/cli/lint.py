@@ -8,10 +8,10 @@ from tracelens.authoring.editor_schema import schema_text
 from tracelens.authoring.lint.linter import lint
 from tracelens.authoring.premises import Premises
 from tracelens.cli import options
-from tracelens.cli.output import complain, print_json
+from tracelens.cli.output import complain, print_json, say
 from tracelens.errors import TracelensError
 from tracelens.suite.inputs import parse_pairs
-from tracelens.text import plural, printable
+from tracelens.text import plural
 
 Suites = Annotated[list[str] | None, typer.Argument(metavar="SUITE…", help="Files, folders or bundled suites' names.")]
 RunTruth = Annotated[bool, typer.Option("--run-truth", help="Run the truth script, to check the suite's use of it.")]
@@ -52,6 +52,6 @@ def command(
             print_json({"tracelens_lint": 1, "suite": name, "problems": problems, "findings": findings})
             continue
         for finding in findings:
-            print(printable(str(finding)))
-        print(printable(f"{name}: {plural(problems, 'problem') if problems else 'no problems'}"))
+            say(str(finding))
+        say(f"{name}: {plural(problems, 'problem') if problems else 'no problems'}")
     raise typer.Exit(status)

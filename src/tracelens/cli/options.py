@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -48,36 +48,23 @@ RowFormat = Annotated[
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-# The options that say how to check a run, by the name of their field in `check_options`.
-_CHECKING: dict[str, Any] = {
-    "suite": SuiteName,
-    "inputs": Inputs,
-    "truth": TruthFile,
-    "database": Database,
-    "judge": JudgeModel,
-    "judge_calls": JudgeCalls,
-    "store": StoreUrl,
-}
+def option_group(build: Callable[..., Any], *only: str) -> Callable[[Command], Command]:
+    """Gives a command the parameters of `build` as options, or `only` some of them.
 
-
-def checking(*only: str) -> Callable[[Command], Command]:
-    """Gives a command the options that say how to check a run, or `only` some of them.
-
-    They take the place of the command's parameter of type CheckOptions, which receives their values.
+    They take the place of the command's parameter of the type that `build` makes, which receives what it has made.
     """
+    made = build if isinstance(build, type) else signature(build).return_annotation
+    group = [one for one in signature(build).parameters.values() if one.name in only or not only]
 
     def decorate(command: Command) -> Command:
-        parameters = [one.replace(kind=Parameter.KEYWORD_ONLY) for one in signature(command).parameters.values()]
-        at = next(n for n, one in enumerate(parameters) if one.annotation is CheckOptions)
-        receiver, names = parameters[at].name, only or tuple(_CHECKING)
-        parameters[at : at + 1] = [
-            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=_CHECKING[name]) for name in names
-        ]
+        own = list(signature(command).parameters.values())
+        at = next(n for n, one in enumerate(own) if one.annotation is made)
+        parameters = [one.replace(kind=Parameter.KEYWORD_ONLY) for one in (*own[:at], *group, *own[at + 1 :])]
 
         @wraps(command, assigned=("__name__", "__doc__"))
         def with_options(**given: Any) -> None:
-            asked = check_options(**{name: given.pop(name) for name in names})
-            command(**given, **{receiver: asked})
+            given[own[at].name] = build(**{one.name: given.pop(one.name) for one in group})
+            command(**given)
 
         with_options.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         with_options.__annotations__ = {one.name: one.annotation for one in parameters}
@@ -87,16 +74,20 @@ def checking(*only: str) -> Callable[[Command], Command]:
 
 
 def check_options(
-    suite: str | None = None,
-    inputs: list[str] | None = None,
-    truth: Path | None = None,
-    database: str | None = None,
-    judge: str | None = None,
-    judge_calls: int | None = None,
-    store: str | None = None,
+    suite: SuiteName = None,
+    inputs: Inputs = None,
+    truth: TruthFile = None,
+    database: Database = None,
+    judge: JudgeModel = None,
+    judge_calls: JudgeCalls = None,
+    store: StoreUrl = None,
 ) -> CheckOptions:
     evidence = EvidenceOptions(parse_pairs(inputs or [], "--input"), truth, database)
     return CheckOptions(suite, evidence, judge, store, judge_calls)
+
+
+checking = partial(option_group, check_options)
+"""Gives a command the options that say how to check a run, or those of them that are named."""
 
 
 def runs_subcommand(context: Context) -> bool:

@@ -9,8 +9,8 @@ from tracelens.analysis.report import make_report
 from tracelens.analysis.sample import collect, reviews_of
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import ClusterAddress, HtmlFile, Jobs, MarkdownFile, names_in, prepare_outputs, watching
-from tracelens.cli.documents import publish
+from tracelens.cli.batches import ClusterAddress, Jobs, names_in, watching
+from tracelens.cli.documents import Outputs
 from tracelens.cli.output import complain
 from tracelens.errors import TracelensError
 from tracelens.render.report import report_document
@@ -20,6 +20,7 @@ from tracelens.runs.checker import CheckOptions
 
 
 @options.checking()
+@options.option_group(Outputs)
 def command(
     paths: Annotated[
         list[Path],
@@ -28,6 +29,7 @@ def command(
         ),
     ],
     asked: CheckOptions,
+    outputs: Outputs,
     by: Annotated[list[str] | None, typer.Option(metavar="LABEL,…", help="The labels that make a cell.")] = None,
     sensitivity: Annotated[
         str | None, typer.Option(metavar="LABEL,ACROSS", help="How one label's effect changes with another.")
@@ -36,10 +38,6 @@ def command(
         list[str] | None, typer.Option(metavar="CHECK", help="Also give the figures without this check or step.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The bootstrap's seed.")] = 0,
-    unfold: Annotated[bool, typer.Option("--all", "-a", help="Also print the long tables.")] = False,
-    as_json: options.AsJson = False,
-    markdown: MarkdownFile = None,
-    html: HtmlFile = None,
     jobs: Jobs = None,
     cluster: ClusterAddress = None,
 ) -> None:
@@ -47,7 +45,6 @@ def command(
 
     Exit status: 0, or 2 if something could not be read or run. The figures then cover the rest.
     """
-    prepare_outputs(markdown, html, as_json=as_json)
     pair = names_in([sensitivity or ""])
     if sensitivity and len(pair) != 2:
         raise TracelensError(f"--sensitivity takes two different labels, such as variant,harness; got '{sensitivity}'")
@@ -64,5 +61,5 @@ def command(
         seed=seed,
         reviews=reviews_of(sample, asked.store),
     )
-    publish(report, report_document(report), as_json, markdown, html, unfold=unfold)
+    outputs.publish(report, report_document(report))
     raise typer.Exit(2 if report.unchecked else 0)

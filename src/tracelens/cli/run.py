@@ -14,7 +14,7 @@ from typer import Argument, Option
 from tracelens.checking import make_checker
 from tracelens.cli import options
 from tracelens.cli.batches import MarkdownFile, Progress, prepare_outputs
-from tracelens.cli.output import complain, note
+from tracelens.cli.output import complain, note, say
 from tracelens.cli.verdicts import JUnitOption, Verdicts
 from tracelens.errors import TracelensError
 from tracelens.render.study import cell_lines, progress_text, trial_line
@@ -27,7 +27,7 @@ from tracelens.runs.study.execution import Execution, prepared
 from tracelens.runs.study.record import REGRESSION, require_whole
 from tracelens.runs.unchecked import Unchecked
 from tracelens.suite.loading import bundled_suites
-from tracelens.text import plural, printable
+from tracelens.text import plural
 
 if TYPE_CHECKING:
     from tracelens.analysis.compare.sequential import SequentialGate
@@ -133,11 +133,6 @@ def _show_commands(execution: Execution) -> None:
     for trial in execution.missing():
         recipe, count = execution.performer.recipe(trial, Path("WORKDIR")), count + 1
         commands = (shlex.join(words) for words in (recipe.setup, recipe.command) if words)
-        print(printable(f"{trial.name}: {' && '.join(commands)}"))
+        say(f"{trial.name}: {' && '.join(commands)}")
     done = execution.study.planned - count
-    print(
-        printable(
-            f"{plural(count, 'trial')} would run in {execution.folder.path}"
-            + f"; {done:,} have run already" * bool(done)
-        )
-    )
+    say(f"{plural(count, 'trial')} would run in {execution.folder.path}" + f"; {done:,} have run already" * bool(done))

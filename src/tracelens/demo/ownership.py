@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from tracelens.errors import TracelensError
+from tracelens.files import naming_errors
 
 MARK = "simulated.json"
 _LITTER = (".DS_Store", "Thumbs.db")
@@ -46,10 +47,8 @@ def content_of(folder: Path) -> str | None:
 
 def discard(folder: Path) -> None:
     """It is hidden first, so that an interruption leaves no half of a run in its place."""
-    try:
+    with naming_errors(folder):
         shutil.rmtree(folder.rename(folder.with_name(f".partial-{os.urandom(6).hex()}")))
-    except OSError as error:
-        raise TracelensError(f"{folder}: {error.strerror}") from None
 
 
 def _files(folder: Path) -> str:

@@ -18,6 +18,7 @@ from tracelens.demo.tools.toolbox import SERVER, Toolbox, fetch_with, service_cl
 from tracelens.demo.world.database import Database
 from tracelens.demo.world.server import environment, loopback_url
 from tracelens.errors import TracelensError
+from tracelens.files import naming_errors
 from tracelens.jsondata import digest
 
 _MARK = "stand-in.json"
@@ -34,7 +35,7 @@ class _Mark(Struct):
 def set_up(folder: Path, port: int, variant: Variant) -> list[str]:
     """Gives the names of the files that were kept because the user has edited them."""
     folder, files, kept = folder.resolve(), _files(folder.resolve(), port, variant), []
-    try:
+    with naming_errors(folder):
         written = _read_mark(folder).files if folder.exists() and any(folder.iterdir()) else {}
         for name, text in files.items():
             path = folder / name
@@ -45,8 +46,6 @@ def set_up(folder: Path, port: int, variant: Variant) -> list[str]:
                 path.write_bytes(text.encode())
                 written[name] = digest(text.encode())
         (folder / _MARK).write_bytes(msgspec.json.encode(_Mark(1, port, written)))
-    except OSError as error:
-        raise TracelensError(f"{folder}: {error.strerror}") from None
     with _database(folder):
         return kept
 

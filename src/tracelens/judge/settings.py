@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from tracelens.errors import TracelensError
+from tracelens.files import read_text
 from tracelens.jsondata import digest
 from tracelens.judge import prompt
 from tracelens.results.judging import STAND_IN
@@ -49,13 +50,7 @@ def judge_settings(model: str, calls: int | None = None, prompt_file: Path | Non
 
 
 def _read_instructions(path: Path) -> str:
-    try:
-        text = path.read_text(encoding="utf-8-sig").strip()
-    except OSError as error:
-        raise TracelensError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise TracelensError(f"{path}: not text in UTF-8") from None
-    if not text:
+    if not (text := read_text(path).strip()):
         raise TracelensError(f"{path}: the prompt is empty")
     return text
 

@@ -9,6 +9,7 @@ from tracelens.cli import options
 from tracelens.cli.batches import CheckedRuns, names_in
 from tracelens.cli.output import say
 from tracelens.errors import TracelensError, suggest
+from tracelens.files import read_text
 from tracelens.results.check import LAYERS, Kind
 from tracelens.review.queues.filling import Filled, Selection, create_queue, extend_queue
 from tracelens.review.queues.standing import open_queue
@@ -19,44 +20,38 @@ from tracelens.store.reading import existing_store
 from tracelens.suite.inputs import parse_pairs
 from tracelens.text import plural
 
-Checks = Annotated[list[str] | None, Option("--check", metavar="GLOB", help="Only these checks, patterns or steps.")]
-Kinds = Annotated[list[str] | None, Option("--kind", metavar="KIND", help="Only checks of this kind.")]
-Layers = Annotated[list[str] | None, Option("--layer", metavar="LAYER", help="Only checks in this layer.")]
-Labels = Annotated[list[str] | None, Option("--label", metavar="K=V", help="Only runs with this label.")]
-Cascades = Annotated[bool, Option("--cascades", help="Take cascades as well as roots.")]
-Warnings = Annotated[bool, Option("--warnings", help="Take warnings as well as roots.")]
-Passing = Annotated[bool, Option("--passing", help="Take the runs that passed, in place of flags.")]
-Findings = Annotated[bool, Option("--findings", help="Take reviewers' findings, in place of flags.")]
-Sample = Annotated[int | None, Option("--sample", metavar="N", min=1, help="Take this many, by a seeded draw.")]
-
 
 def _selection(
-    checks: Checks, kinds: Kinds, layers: Layers, labels: Labels, sample: int | None, **taking: bool
+    sample: Annotated[
+        int | None, Option("--sample", metavar="N", min=1, help="Take this many, by a seeded draw.")
+    ] = None,
+    checks: Annotated[
+        list[str] | None, Option("--check", metavar="GLOB", help="Only these checks, patterns or steps.")
+    ] = None,
+    kinds: Annotated[list[str] | None, Option("--kind", metavar="KIND", help="Only checks of this kind.")] = None,
+    layers: Annotated[list[str] | None, Option("--layer", metavar="LAYER", help="Only checks in this layer.")] = None,
+    labels: Annotated[list[str] | None, Option("--label", metavar="K=V", help="Only runs with this label.")] = None,
+    cascades: Annotated[bool, Option("--cascades", help="Take cascades as well as roots.")] = False,
+    warnings: Annotated[bool, Option("--warnings", help="Take warnings as well as roots.")] = False,
+    passing: Annotated[bool, Option("--passing", help="Take the runs that passed, in place of flags.")] = False,
+    findings: Annotated[bool, Option("--findings", help="Take reviewers' findings, in place of flags.")] = False,
 ) -> Selection:
     for option, given, valid in (("--kind", kinds, get_args(Kind)), ("--layer", layers, LAYERS)):
         if unknown := [name for name in given or [] if name not in valid]:
             raise TracelensError(f"{option}: unknown '{unknown[0]}'{suggest(unknown[0], valid)}")
-    pairs = parse_pairs(labels or [], "--label")
-    chosen = Selection(
-        checks=checks or [], kinds=kinds or [], layers=layers or [], labels=pairs, sample=sample, **taking
-    )
-    if (chosen.passing or chosen.findings) and (checks or kinds or layers or chosen.cascades or chosen.warnings):
+    if (passing or findings) and (checks or kinds or layers or cascades or warnings):
         raise TracelensError("--passing and --findings take no check's flags; add those with `tracelens review add`")
-    return chosen
-
-
-def read_guidelines(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig").strip()
-    except UnicodeDecodeError:
-        raise TracelensError(f"{file}: not text in UTF-8") from None
+    pairs = parse_pairs(labels or [], "--label")
+    return Selection(checks or [], kinds or [], layers or [], pairs, cascades, warnings, passing, findings, sample)
 
 
 @options.checking()
+@options.option_group(_selection)
 def create(
     name: options.QueueName,
     paths: options.Paths,
     asked: CheckOptions,
+    selection: Selection,
     reviewers: Annotated[
         list[str] | None,
         Option(
@@ -66,27 +61,15 @@ def create(
     overlap: Annotated[
         str, Option(metavar="SHARE", help="The share of items that every reviewer gets, as 0.25 or 25%.")
     ] = "100%",
-    sample: Sample = None,
     guidelines: Annotated[Path | None, Option(metavar="FILE", help="Text that the reviewers see first.")] = None,
     seed: Annotated[int, Option(metavar="N")] = 0,
-    checks: Checks = None,
-    kinds: Kinds = None,
-    layers: Layers = None,
-    labels: Labels = None,
-    cascades: Cascades = False,
-    warnings: Warnings = False,
-    passing: Passing = False,
-    findings: Findings = False,
 ) -> None:
     """Make a queue from the flags of some runs. The runs that it draws are copied into the store."""
     plan = Plan(
         reviewers=tuple(names_in(reviewers)),
         overlap=options.parse_share(overlap, "--overlap"),
         seed=seed,
-        guidelines=read_guidelines(guidelines) if guidelines else "",
-    )
-    selection = _selection(
-        checks, kinds, layers, labels, sample, cascades=cascades, warnings=warnings, passing=passing, findings=findings
+        guidelines=read_text(guidelines).strip() if guidelines else "",
     )
     runs = CheckedRuns(paths, asked)
     _describe(create_queue(Store(asked.store), name, plan, runs, selection))
@@ -94,24 +77,9 @@ def create(
 
 
 @options.checking()
-def add(
-    name: options.QueueName,
-    paths: options.Paths,
-    asked: CheckOptions,
-    sample: Sample = None,
-    checks: Checks = None,
-    kinds: Kinds = None,
-    layers: Layers = None,
-    labels: Labels = None,
-    cascades: Cascades = False,
-    warnings: Warnings = False,
-    passing: Passing = False,
-    findings: Findings = False,
-) -> None:
+@options.option_group(_selection)
+def add(name: options.QueueName, paths: options.Paths, asked: CheckOptions, selection: Selection) -> None:
     """Put more flags in a queue. None enters it twice."""
-    selection = _selection(
-        checks, kinds, layers, labels, sample, cascades=cascades, warnings=warnings, passing=passing, findings=findings
-    )
     runs = CheckedRuns(paths, asked)
     standing = open_queue(existing_store(asked.store), name)
     _describe(extend_queue(standing.store, standing.queue, runs, selection))

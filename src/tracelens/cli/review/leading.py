@@ -12,8 +12,8 @@ from tracelens.analysis.figures import percent
 from tracelens.cli import options
 from tracelens.cli.batches import STDOUT, names_in, write_rows
 from tracelens.cli.output import note, print_json, say
-from tracelens.cli.review.creating import read_guidelines
 from tracelens.errors import TracelensError
+from tracelens.files import read_text
 from tracelens.render.tables import table
 from tracelens.review.exports.overview import comment_of, is_untouched_overview, overview_csv, overview_jsonl
 from tracelens.review.queues.agreement import Agreement, measure_agreement
@@ -110,7 +110,7 @@ def guidelines(
     """Show or replace the guidelines that a queue's reviewers see."""
     standing = open_queue(existing_store(store), name)
     if file:
-        change = QueueChange(guidelines=read_guidelines(file))
+        change = QueueChange(guidelines=read_text(file).strip())
         change_queue(standing.store, standing.queue, change, reviewer_name(reviewer))
         say(f"Saved the guidelines of {name}.")
     else:

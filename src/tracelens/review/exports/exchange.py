@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from tracelens.errors import TracelensError, suggest
+from tracelens.files import read_text
 from tracelens.jsondata import decode, encode
 from tracelens.masking import mask
 from tracelens.results.check import Place
@@ -159,12 +160,7 @@ def is_replaceable(path: Path, history: Iterable[Tag]) -> bool:
 
 
 def _lines(path: Path) -> list[TagLine]:
-    try:
-        text = path.read_bytes().decode("utf-8-sig")
-    except OSError as error:
-        raise TracelensError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise TracelensError(f"{path}: not text in UTF-8; from a spreadsheet, save it as CSV UTF-8") from None
+    text = read_text(path, newline="")
     if not text.strip():
         return []
     lines = []

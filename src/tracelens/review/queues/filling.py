@@ -24,7 +24,7 @@ from tracelens.store.snapshots import freeze
 from tracelens.store.tags import is_named
 
 
-class Selection(Struct, kw_only=True):
+class Selection(Struct):
     """Which flags to take. An empty filter takes all."""
 
     checks: list[str] = []

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracelens.errors import TracelensError
+from tracelens.files import read_text
 from tracelens.jsondata import decode
 
 
@@ -16,12 +17,7 @@ class Task(NamedTuple):
 
 def read_tasks(path: Path) -> list[Task]:
     """A row is a task. Its `name` names it, and its `inputs`, or else all of its other fields, are its inputs."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise TracelensError(f"{path}: {error.strerror}") from None
-    except UnicodeError:
-        raise TracelensError(f"{path}: not a text file in UTF-8") from None
+    text = read_text(path)
     rows = _csv_rows(text, path) if path.suffix.lower() in (".csv", ".tsv") else _json_rows(text, path)
     if not rows:
         raise TracelensError(f"{path}: it holds no tasks")
