@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 from app_support import opened, stored, turns, write_suite
 from command_line import run
-from support import write_log
+from support import call, write_log
 
 from tracelens.errors import TracelensError
 from tracelens.runs.checker import CheckOptions
@@ -63,13 +63,13 @@ def test_without_a_terminal_it_points_to_check(here):
     assert "needs a terminal; `tracelens check run.jsonl`" in done.err
 
 
-def on_a_terminal(*args, keys=()):
+def on_a_terminal(*args, keys=(), program=("-m", "tracelens")):
     """Sends each key once its cue has been drawn. Gives the exit status and the output."""
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     output, waiting = b"", list(keys)
     environment = os.environ | {"COLUMNS": "120", "LINES": "30"}
-    with subprocess.Popen([sys.executable, "-m", "tracelens", *args], env=environment, **streams) as process:
+    with subprocess.Popen([sys.executable, *program, *args], env=environment, **streams) as process:
         os.close(theirs)
         with suppress(OSError), os.fdopen(ours, "r+b", buffering=0) as terminal:
             while select.select([terminal], [], [], 60)[0] and (piece := terminal.read(1 << 16)):
@@ -110,3 +110,24 @@ def test_e_opens_the_suite_at_the_check_and_the_edit_is_checked(here, monkeypatc
     )
     assert status == 0
     assert "id: readback\n    count: {min: 0}" in (here / "suite.yaml").read_text()
+
+
+BROKEN_DRAWING = """
+from tracelens.cli.main import main
+from tracelens.tui.run.timeline import Timeline
+
+def row(self, node):
+    arguments = node.subject.args
+    raise ValueError(f"cannot draw {arguments['password']}")
+
+Timeline.row = row
+main()
+"""
+
+
+def test_a_fault_in_drawing_says_where_it_was_and_prints_no_credential(here):
+    write_log(here / "login.jsonl", call("log_in", password="hunter2-xyzzy"))
+    status, output = on_a_terminal("login.jsonl", program=("-c", BROKEN_DRAWING))
+    assert "xyzzy" not in output
+    assert status == 2
+    assert "tracelens: a fault in tracelens: ValueError: cannot draw ***" in output and "outline.py" in output

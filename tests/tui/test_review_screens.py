@@ -23,8 +23,8 @@ WHO = ("ana", "ben")
 
 
 @asynccontextmanager
-async def showing(page):
-    async with Shell(page).run_test(size=(120, 36)) as pilot:
+async def showing(page, size=(120, 36)):
+    async with Shell(page).run_test(size=size) as pilot:
         await (user := User(pilot)).settle()
         yield user
 
@@ -210,7 +210,7 @@ async def test_guidelines_come_first_and_a_passing_run_asks_its_own_question(tmp
     async with working("ana") as ana:
         assert "Be [/strict]." in ana.screen
         await ana.press("d", "enter")
-        assert "b says that nothing is wrong" in ana.screen and lines("tags") == []
+        assert "b: nothing is wrong" in ana.screen and lines("tags") == []
         await ana.press("b", "I")
         assert "Be [/strict]." in ana.screen
     assert [(tag["kind"], tag["tag"]) for tag in lines("tags")] == [("run", "benign")]
@@ -231,3 +231,13 @@ async def test_the_lead_sees_disputes_first_and_settles_from_the_list_or_in_the_
         assert "benign" not in lead.pane("items")
     async with opened(*tmp_path.glob("run*.jsonl"), suite=str(tmp_path / "s.yaml")) as someone:
         assert "0 of 4 tagged by you, 4 by others" in someone.screen
+
+
+async def test_at_80_columns_a_queue_shows_how_to_quit_and_says_that_a_move_tags(queue):
+    standing = open_queue(Store(), "q")
+    async with showing(
+        QueuePage(standing.queue, standing.queue.items_of("ana"), standing.tagging("ana")), (80, 24)
+    ) as ana:
+        assert ana.screen.rstrip().endswith("q quit")
+        await ana.press("M", "enter")
+        assert "stays at call" in ana.screen and "is tagged defect" in ana.screen

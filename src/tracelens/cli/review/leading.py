@@ -178,7 +178,7 @@ def agreement(
     else:
         say(*_agreement_lines(found), "", f"{plural(len(settled), 'disagreement')}, {sum(settled):,} settled.")
     if finders:
-        say(f"{plural(len(finders), 'finding')}; the {shared:,} that two or more reviewers tagged count as items.")
+        say(f"A finding is an item once two reviewers have tagged it: {shared:,} of {len(finders):,} so far.")
 
 
 def _agreement_lines(found: Agreement) -> list[str]:

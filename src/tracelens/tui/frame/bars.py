@@ -19,7 +19,7 @@ from tracelens.tui.frame.host import Host
 
 _FIRST_TO_GO = (
     *("app.command_palette", "enlarge", "mark", "messages", "patterns", "comment", "search", "next_run", "undo"),
-    *("runs", "sort", "context", "back"),
+    *("runs", "sort", "context", "back", "previous_item", "next_pane"),
 )
 
 

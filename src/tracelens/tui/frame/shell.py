@@ -3,6 +3,7 @@
 import asyncio
 from math import inf
 from pathlib import Path
+from traceback import format_tb
 
 from textual import events, on
 from textual.worker import Worker, WorkerState
@@ -76,6 +77,12 @@ class Shell(Host):
         """Keys that were typed ahead counted on all going well, and are dropped."""
         self._failed_at = now()
         self.show_error(error)
+
+    def _fatal_error(self) -> None:
+        """Textual would print every frame's variables, and those hold the run with its credentials unmasked."""
+        frames = format_tb(self._exception.__traceback__) if self._exception else []
+        self.failure = self.failure or TracelensError("".join([f"{describe(self._exception)}\n", *frames]).rstrip())
+        self.panic()
 
     def show_error(self, error: Exception) -> None:
         if pages := self.pages:

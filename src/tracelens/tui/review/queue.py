@@ -36,7 +36,7 @@ _NOT_HERE = ("next_untagged", "previous_untagged", "edit")
 _IN_THE_RUN = Topic(RUN.title, tuple(action for action in RUN.actions if action.name not in _NOT_HERE))
 _NEVER_HELD = ("ctrl+c", "ctrl+q")
 _UNUSUAL = {
-    "run": "No check failed. b says that nothing is wrong, and d that something is; F records where.",
+    "run": "No check failed. b: nothing is wrong; d: something is; F records where.",
     "finding": "No check flagged this; a reviewer did.",
 }
 

@@ -149,16 +149,17 @@ class RunPage(RunPanes):
         return None
 
     def _drop_root(self, root: Target) -> None:
-        if not (self.triage and (place := self.place_under_cursor())):
+        if not ((triage := self.triage) and (place := self.place_under_cursor())):
             return self.say("A root can be moved only to a call or a message.", "warn")
 
         def moved(_: None) -> None:
             self.saved = root.flags
             self.tags_changed()
-            self.say(f"Moved {root.name} to {place}.", "good")
+            how = "stays at" if place == root.flags[0].place else "has moved to"
+            self.say(f"{root.name} {how} {place}, and is tagged {triage.label(root.flags[0])}.", "good")
 
         self._moving = None
-        return self.save(partial(self.triage.move, root.flags, place), moved)
+        return self.save(partial(triage.move, root.flags, place), moved)
 
     def action_source(self) -> None:
         view = self.view
