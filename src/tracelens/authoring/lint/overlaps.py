@@ -29,14 +29,7 @@ class Overlaps:
 
     def __iter__(self) -> Iterator[Finding]:
         steps = [step for step in self._steps if tools_named(step)]
-        literals = [
-            {
-                name: value.raw
-                for name, value in step.where.items()
-                if type(value.raw) in (str, int) and is_literal(value)
-            }
-            for step in steps
-        ]
+        literals = [_literals(step) for step in steps]
         index = PatternIndex(literals, is_limited=False)
         for n, narrow in enumerate(steps):
             for m in sorted(index.candidates(literals[n])):
@@ -114,3 +107,11 @@ class Overlaps:
         relation = "fits the same calls as" if is_same else "also fits every call of"
         message = f"its where {relation} {other.id} (line {other.origin.line}), so a wrong call may be blamed on either"
         return self._subject.finding("ambiguous", at_fault, ("where",), message, suggestion)
+
+
+def _literals(step: Step) -> dict[str, object]:
+    """Its tool, if it names just one, and the plain values in its `where`. Steps that differ in these never overlap."""
+    tools = tools_named(step)
+    tool, *others = set(tools.bare_names if tools else [None])
+    values = {name: one.raw for name, one in step.where.items() if type(one.raw) in (str, int) and is_literal(one)}
+    return {"where": values} | ({"tool": tool} if tool and not others else {})

@@ -157,17 +157,23 @@ class _Names:
         return ""
 
 
-@lru_cache(maxsize=65536)
 def are_twins(name: str, other: str) -> bool:
     """Alike but for case and separators, or for one slip of the finger. get and set, or v1 and v2, are not twins."""
-    one, two = sorted((re.sub(r"[\W_]+", "", text).lower() for text in (name, other)), key=len)
+    one, two = sorted((_letters(name), _letters(other)), key=len)
     if one == two:
         return bool(one)
+    if len(two) - len(one) > 1:
+        return False
     at = next((n for n, letter in enumerate(one) if letter != two[n]), len(one))
     if len(two) < _SHORTEST or two[at].isdigit():
         return False
     if len(one) < len(two):
         return one[at:] == two[at + 1 :]
     is_swap = one[at : at + 2] == two[at : at + 2][::-1] and one[at + 2 :] == two[at + 2 :]
-    word_starts = {len(re.sub(r"[\W_]+", "", name[: found.start()])) for found in re.finditer(r"^|[\W_]|[A-Z]", name)}
+    word_starts = {len(_letters(name[: found.start()])) for found in re.finditer(r"^|[\W_]|[A-Z]", name)}
     return is_swap or (one[at + 1 :] == two[at + 1 :] and at not in word_starts)
+
+
+@lru_cache(maxsize=65536)
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).lower()
