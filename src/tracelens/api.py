@@ -14,7 +14,7 @@ from tracelens.analysis.sample import collect, collect_sides, reviews_of
 from tracelens.checking import make_checker
 from tracelens.errors import TracelensError as TracelensError
 from tracelens.evidence.jsonfile import truth_from
-from tracelens.jsondata import encode
+from tracelens.jsondata import encode, gc_paused
 from tracelens.render.story import explain as explain
 from tracelens.results.check import Check as Check
 from tracelens.results.result import RunResult as RunResult
@@ -48,7 +48,8 @@ class Options(TypedDict, total=False):
 def check(path: Runs, **options: Unpack[Options]) -> RunResult:
     """Evaluates the one run in a log or a run folder, or a run that is given in place of a path."""
     evaluations = check_all(path, **options)
-    first = next(evaluations)
+    with gc_paused():
+        first = next(evaluations)
     if next(evaluations, None):
         name = fspath(path) if isinstance(path, str | PathLike) else "what was given"
         raise TracelensError(f"{name}: holds several runs; use tracelens.check_all")
@@ -57,7 +58,7 @@ def check(path: Runs, **options: Unpack[Options]) -> RunResult:
 
 def check_all(*paths: Runs, **options: Unpack[Options]) -> Iterator[RunResult]:
     """Evaluates every run, one at a time. Raises TracelensError at the first that cannot be checked."""
-    batch = Batch[RunResult](_places(paths), _checker(options), lambda result: result, jobs=1)
+    batch = Batch(_places(paths), _checker(options), lambda result: result, jobs=1)
     for result in batch.results():
         if isinstance(result, Unchecked):
             raise TracelensError(str(result))

@@ -268,10 +268,12 @@ ALL_ARGUMENTS = "(all arguments)"
 
 def tools_of(step: Step, scope: Scope) -> ToolSet:
     given = step.call.bind(scope)
-    names = [given] if type(given) is str else listed(given)
-    if type(given) is not str and not (names and all(isinstance(name, str) for name in names)):
+    make = _named_exactly if step.takes_tool_from_data else toolset
+    if type(given) is str:
+        return make(given)
+    if not (names := listed(given)) or not all(isinstance(name, str) for name in names):
         raise step.call.error(f"call must give a tool's name or a list of names, not {show(names)}")
-    return _named_exactly(*names) if step.takes_tool_from_data else toolset(*names)
+    return make(*names)
 
 
 @lru_cache(maxsize=65536)

@@ -5,7 +5,7 @@ import os
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from threading import Lock
 from typing import Any
 from weakref import WeakValueDictionary
@@ -61,7 +61,7 @@ class Checker:
         self._suites: dict[str, Suite] = {}
         self._waivers: dict[Suite, Waivers] = {}
         self._turn = Lock()
-        self._refuse_unused = cache(partial(refuse_unused, options.evidence))
+        self._fit_the_options: set[Suite] = set()
         self._token = os.urandom(8)
         _known[self._token] = self
 
@@ -98,8 +98,10 @@ class Checker:
         """Without `judged` the judge is not asked, which gives a first result that waits for no model."""
         with self._turn:
             suite = self.suite(run)
-            if self.options.suite or not run.folder:  # run folders may each name another suite, with other needs
-                self._refuse_unused(suite)
+            # Run folders may each name another suite, with other needs.
+            if (self.options.suite or not run.folder) and suite not in self._fit_the_options:
+                refuse_unused(self.options.evidence, suite)
+                self._fit_the_options.add(suite)
             evidence, waivers = (gatherer or self.gatherer).gather(run, suite), self._waivers[suite]
             judge = partial(self._ask, run) if self.judge and judged else None
             trace = replace(run.trace, labels=run.labels)  # with those of the run folder, which expressions see

@@ -4,6 +4,7 @@ import ast
 import builtins
 import sys
 from collections.abc import Callable, Iterator
+from io import FileIO
 from itertools import count
 from pathlib import Path
 from threading import RLock
@@ -18,7 +19,8 @@ _numbers = count()
 
 def read_bytes(path: Path) -> bytes | None:
     try:
-        return path.read_bytes()
+        with FileIO(path) as file:  # unbuffered, since a suite's files are read before every check
+            return file.read()
     except OSError:
         return None
 

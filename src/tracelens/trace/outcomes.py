@@ -24,7 +24,7 @@ _FAILURE = r"""
   | [\w.-]{1,200}\ is\ not\ a\ valid\ tool | Failed\ to\ (?:execute|invoke|call|run)\ (?:the\ )?(?:tool|function)
   | Tool\ (?:execution|call)\ failed | Unknown\ tool(?:\ name)?: | MCP\ error\ -?\d
 """
-_OPENING = re.compile(rf"\s*\"?(?:(?P<refused>(?-x:{_REFUSAL}))|{_FAILURE}|(?P<object>\{{))", re.VERBOSE).match
+_OPENING = re.compile(rf"\s*\"?(?:(?P<object>\{{)|(?P<refused>(?-x:{_REFUSAL}))|{_FAILURE})", re.VERBOSE).match
 # A script may print before it crashes. A traceback that other text follows is only quoted, as a log file quotes one.
 _TRACEBACK = "\nTraceback (most recent call last):\n"
 _REST_OF_A_TRACEBACK = re.compile(r"(?: [^\n]*\n)+[\w.]+(?::[^\n]*)?\s*").fullmatch

@@ -97,16 +97,17 @@ class Source:
         return raw, ()
 
     def _read(self, stream: Any, size: int, failure: tuple[type[Exception], ...]) -> bytes:
-        block = bytearray()
+        parts, left = list[bytes](), size
         try:
             # `read` would drop what it had gathered on meeting the end of a file that was cut.
-            while len(block) < size and (part := stream.read1(size - len(block))):
-                block += part
+            while left and (part := stream.read1(left)):
+                parts.append(part)
+                left -= len(part)
         except EOFError:
             self.cut_short = True
         except failure as error:
             raise LogError(f"{self._name}: the compressed data is damaged ({error})") from None
-        return bytes(block)
+        return b"".join(parts)
 
     def _check_size(self, size: int) -> None:
         if size > limits.MAX_BYTES:

@@ -32,21 +32,22 @@ class Fitter:
     def __init__(self, copies: Iterable[Copy]) -> None:
         alike: dict[ToolSet, dict[bytes, list[Copy]]] = defaultdict(lambda: defaultdict(list))
         for copy in copies:
-            alike[copy.tools][pattern_key(copy.where)].append(copy)
+            alike[copy.tools][pattern_key(copy.where) if copy.where else b""].append(copy)
         self._tools = ToolIndex(alike)
         self._targets = {tools: [Target(group) for group in groups.values()] for tools, groups in alike.items()}
         self._indexes = {
             tools: PatternIndex([target.copies[0].where for target in targets])
             for tools, targets in self._targets.items()
+            if len(targets) > 1
         }
 
     def targets(self, call: Call) -> list[Target]:
-        fitting = [
-            target
-            for tools in self._tools.holding(call)
-            for n in self._indexes[tools].candidates(call.args)
-            if carries((target := self._targets[tools][n]).copies[0].where, call.args)
-        ]
+        fitting = []
+        for tools in self._tools.holding(call):
+            targets, index = self._targets[tools], self._indexes.get(tools)
+            for target in map(targets.__getitem__, index.candidates(call.args)) if index else targets:
+                if not (where := target.copies[0].where) or carries(where, call.args):
+                    fitting.append(target)
         return fitting if len(fitting) < 2 else [one for one in fitting if _forbids(one, fitting)] or fitting
 
 

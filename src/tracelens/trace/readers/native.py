@@ -87,10 +87,9 @@ def _is_trace(record: Record) -> bool:
 
 def _is_call(record: Record) -> bool:
     """A harness's record that happens to name a tool has a `type` or a `role`."""
-    fields = record.keys()
-    if len(fields) == 1 and "failure" in fields:
-        return type(record["failure"]) is str
-    return "tool" in fields and bool(fields & {"args", "result", "status"}) and not fields & {"type", "role"}
+    if "tool" not in record:
+        return len(record) == 1 and type(record.get("failure")) is str
+    return not record.keys().isdisjoint(("args", "result", "status")) and record.keys().isdisjoint(("type", "role"))
 
 
 def _is_newer(record: Record) -> bool:

@@ -16,7 +16,7 @@ PARTS: PartTable = {
 
 def requests(message: Record) -> list[Request]:
     """A call of the older form has no id, and is answered by name."""
-    found = [request(call) for call in message.get("tool_calls") or ()]
+    found = list(map(request, message.get("tool_calls") or ()))
     if not found and (older := message.get("function_call")):
         return [Request(older["name"], older["name"], parse_arguments(older.get("arguments")))]
     return found
@@ -31,7 +31,7 @@ def request(call: Record) -> Request:
 
 def reply(message: Record) -> Reply:
     name = string(message.get("name"))
-    if "function" in (message.get("role"), message.get("type")):
+    if message.get("role") == "function" or message.get("type") == "function":
         call_id = name
     else:
         call_id = message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None)
