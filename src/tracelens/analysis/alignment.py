@@ -1,13 +1,15 @@
 """Two runs, call against call: by the suite's steps where it has them, and otherwise by tool and arguments."""
 
 from bisect import bisect_right
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from tracelens.groups import grouped
 from tracelens.jsondata import fingerprint
+from tracelens.results.check import CheckId
 from tracelens.results.result import RunResult
 from tracelens.suite.compare import same
 from tracelens.trace.model import Call
@@ -33,6 +35,16 @@ def _tool(call: Call) -> str:
     return "shell" if call.kind == "shell" else call.tool
 
 
+_Key = Callable[[Call, str], Hashable]
+"""From a call and its step, what its partner must have in common with it."""
+_CLOSEST_FIRST: list[_Key] = [
+    lambda call, step: (step, _tool(call), fingerprint(comparable_arguments(call)), call.status),
+    lambda call, step: (step, _tool(call), fingerprint(comparable_arguments(call))),
+    lambda call, step: (step or ("", _tool(call)), call.status),
+    lambda call, step: step or ("", _tool(call)),
+]
+
+
 def align(left: RunResult, right: RunResult) -> list[Pairing]:
     """In the left run's order. Housekeeping that no step names is left out, since harnesses differ in it."""
     ours, theirs = (
@@ -40,22 +52,19 @@ def align(left: RunResult, right: RunResult) -> list[Pairing]:
         for side in (left, right)
     )
     partner: dict[int, Call] = {}
-    keys: list[Callable[[Call, str], Hashable]] = [
-        lambda call, step: (step, _tool(call), fingerprint(comparable_arguments(call)), call.status),
-        lambda call, step: (step, _tool(call), fingerprint(comparable_arguments(call))),
-        lambda call, step: (step or ("", _tool(call)), call.status),
-        lambda call, step: step or ("", _tool(call)),
-    ]
-    for key in keys:
+
+    def pair_by(our_key: _Key, their_key: _Key) -> None:
         taken = {call.index for call in partner.values()}
-        waiting: dict[Hashable, deque[Call]] = defaultdict(deque)
-        for call in theirs:
-            if call.index not in taken:
-                waiting[key(call, right.owners.get(call.index, ""))].append(call)
+        free = (call for call in reversed(theirs) if call.index not in taken)
+        waiting = grouped(free, lambda call: their_key(call, right.owners.get(call.index, "")))
         for call in ours:
-            if call.index not in partner and (found := waiting.get(key(call, left.owners.get(call.index, "")))):
-                partner[call.index] = found.popleft()
-    _pair_misaimed(ours, theirs, partner, left, right)
+            if call.index not in partner and (found := waiting.get(our_key(call, left.owners.get(call.index, "")))):
+                partner[call.index] = found.pop()
+
+    for key in _CLOSEST_FIRST:
+        pair_by(key, key)
+    # A call that fits no step, say for its wrong table, stands against a step's call that only the other run made.
+    pair_by(lambda call, step: (_tool(call), not step), lambda call, step: (_tool(call), bool(step)))
     matched = [call for call in ours if call.index in partner]
     in_order = _in_order(matched, partner, _phases(ours, left), _phases(theirs, right))
 
@@ -78,20 +87,6 @@ def align(left: RunResult, right: RunResult) -> list[Pairing]:
     return rows
 
 
-def _pair_misaimed(
-    ours: list[Call], theirs: list[Call], partner: dict[int, Call], left: RunResult, right: RunResult
-) -> None:
-    """A call that fits no step, say for its wrong table, stands against a step's call that only the other run made."""
-    taken = {call.index for call in partner.values()}
-    waiting: dict[Hashable, deque[Call]] = defaultdict(deque)
-    for call in theirs:
-        if call.index not in taken:
-            waiting[_tool(call), call.index in right.owners].append(call)
-    for call in ours:
-        if call.index not in partner and (found := waiting.get((_tool(call), call.index not in left.owners))):
-            partner[call.index] = found.popleft()
-
-
 def _change(call: Call, other: Call | None) -> Change | None:
     if other is None:
         return "only left"
@@ -106,7 +101,7 @@ def _phases(calls: list[Call], run: RunResult) -> dict[int, int]:
     """Calls issued together, and a stretch of one step's copies, are in no order among themselves."""
     phases, phase, last = {}, 0, (-1, "")
     for call in calls:
-        step = run.owners.get(call.index, "").partition("[")[0]
+        step = CheckId.parse(run.owners.get(call.index, "")).entry
         phase += call.issued != last[0] and not (step and step == last[1])
         phases[call.index], last = phase, (call.issued, step)
     return phases

@@ -1,12 +1,13 @@
 """Reliability over trials: does a task go the same way each time that it is tried?"""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from math import comb, fsum
 
 from msgspec import Struct
 
 from tracelens.analysis.figures import natural
+from tracelens.groups import grouped
 from tracelens.results.summary import RunSummary
 
 MOST_K = 10
@@ -40,11 +41,8 @@ class Reliability(Struct):
 
 def trials_by_task(runs: Iterable[RunSummary]) -> dict[tuple[str, str], list[RunSummary]]:
     """Runs with a `trial` and no `task` are trials of one task. A run with neither repeats nothing."""
-    trials = defaultdict(list)
-    for run in runs:
-        if "task" in run.labels or "trial" in run.labels:
-            trials[run.suite, run.labels.get("task", "")].append(run)
-    return trials
+    trials = (run for run in runs if "task" in run.labels or "trial" in run.labels)
+    return grouped(trials, lambda run: (run.suite, run.labels.get("task", "")))
 
 
 def pass_k(runs: list[RunSummary]) -> list[float]:

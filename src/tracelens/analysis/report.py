@@ -13,6 +13,7 @@ from tracelens.analysis.sample import Reviews, Sample, require_labels, without_c
 from tracelens.analysis.statistics.describe import Estimate, Share, Spread, spread
 from tracelens.analysis.statistics.tasks import Trials, share_of, task_of
 from tracelens.errors import TracelensError
+from tracelens.groups import grouped
 from tracelens.results.check import Family
 from tracelens.results.summary import RunSummary, Tally
 
@@ -190,9 +191,7 @@ def _seen(runs: list[RunSummary], labels: list[str]) -> list[tuple[str, ...]]:
 def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Reviews) -> Figures:
     layers = [run.layers for run in runs]
     final = [{one["outcome"], one["state"]} - {"n/a"} == {"pass"} for one in layers]
-    in_cell = defaultdict(list)
-    for run in runs:
-        in_cell[tuple(map(run.label, design.labels))].append(run)
+    in_cell = grouped(runs, lambda run: tuple(map(run.label, design.labels)))
     families = [{tally.family for tally in run.tallies} for run in runs]
     roots = list(_roots_by_check(runs, reviews))
     reviewed = [(run, one) for run in runs for one in reviews.get((run.key, run.course, run.run), ())]

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from tracelens.analysis.figures import is_simulated
 from tracelens.engine.checks.wording import brief, ending
 from tracelens.evidence.timing import truth_age
+from tracelens.groups import grouped
 from tracelens.render.styled import Line, indented, plain, role_of, to_text
 from tracelens.results.check import Check, Status
 from tracelens.results.result import RootGroup, RunResult
@@ -114,7 +115,7 @@ def suite_place(evaluation: RunResult, check: Check) -> str:
 
 
 def undecided_by_cause(evaluation: RunResult) -> dict[str, list[Check]]:
-    return _grouped((check for check in evaluation.checks if check.status == "undecided"), lambda check: check.message)
+    return grouped((check for check in evaluation.checks if check.status == "undecided"), lambda check: check.message)
 
 
 def _heading(evaluation: RunResult) -> Iterator[Line]:
@@ -166,26 +167,19 @@ def _asides(evaluation: RunResult, limits: Limits) -> Iterator[Line]:
         yield [(f"· {age}", "muted")]
 
 
-def _grouped(checks: Iterable[Check], key: Callable[[Check], str]) -> dict[str, list[Check]]:
-    groups = defaultdict(list)
-    for check in checks:
-        groups[key(check)].append(check)
-    return groups
-
-
 def _bundled(checks: Iterable[Check]) -> list[list[Check]]:
     """Those that one message can stand for: the copies of a check, and other checks that say the same.
 
     Checks on the final state come first: they are what the mistake cost.
     """
     bundles: dict[object, list[Check]] = defaultdict(list)
-    for copies in _grouped(checks, lambda check: check.pattern).values():
+    for copies in grouped(checks, lambda check: check.pattern).values():
         bundles[copies[0].layer, copies[0].message] += copies
     return sorted(bundles.values(), key=lambda bundle: bundle[0].layer == "trajectory")
 
 
 def _name(checks: list[Check]) -> str:
-    return some([_name_within_step(own) for own in _grouped(checks, lambda check: check.origin.id).values()])
+    return some([_name_within_step(own) for own in grouped(checks, lambda check: check.origin.id).values()])
 
 
 def _name_within_step(checks: list[Check]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from tracelens.analysis.statistics.intervals import wilson
+from tracelens.groups import grouped
 from tracelens.results.check import Check, Place
 from tracelens.results.flags import NO_EVIDENCE, Flag, flag_of, is_finding_in
 from tracelens.results.result import RunResult
@@ -69,9 +70,7 @@ class Score(Struct, kw_only=True):
 
 def score(history: Sequence[Tag]) -> Score:
     """From the tags alone. A finding counts as caught if a confirmed flag stands at its place."""
-    by_run = defaultdict[tuple[str, str], list[Outcome]](list)
-    for outcome in outcomes(history):
-        by_run[outcome.flag.run_key, outcome.flag.course].append(outcome)
+    by_run = grouped(outcomes(history), lambda one: (one.flag.run_key, one.flag.course))
     missed = []
     for found in by_run.values():
         caught = {one.flag.place for one in found if one.flag.is_check and one.label == "defect"}

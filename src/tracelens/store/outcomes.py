@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tracelens.groups import grouped
 from tracelens.results.check import Place
-from tracelens.results.flags import Flag, FlagKey
+from tracelens.results.flags import Flag
 from tracelens.store.history import TagIndex, final_courses, latest
 from tracelens.store.tags import Label, Tag
 
@@ -50,10 +51,8 @@ class Outcome(Struct):
 def outcomes(history: Sequence[Tag]) -> list[Outcome]:
     """Tags on other evidence for the same check are about another failure, so they make another outcome."""
     course_of = final_courses(tag.flag for tag in history)
-    current: dict[tuple[str, FlagKey], list[Tag]] = {}
-    for tag in latest(history, course_of):
-        if tag.label:
-            current.setdefault((course_of(tag.flag), tag.flag.key), []).append(tag)
+    labelled = (tag for tag in latest(history, course_of) if tag.label)
+    current = grouped(labelled, lambda tag: (course_of(tag.flag), tag.flag.key))
     return [Outcome.of(tags[0].flag, tags) for tags in current.values()]
 
 

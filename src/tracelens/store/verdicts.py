@@ -1,12 +1,12 @@
 """Judged cases in the store: the verdicts, where each was used, and what reviewers decided."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
+from tracelens.groups import grouped
 from tracelens.jsondata import digest, encode
 from tracelens.results.judging import Answer, Question, Verdict, judge_title
 from tracelens.results.result import RunResult
@@ -79,10 +79,8 @@ class Verdicts:
             self._store.append(tables.sightings, rows)
 
     def population(self, run_keys: Collection[str] | None = None) -> list[Case]:
-        seen = defaultdict(list)
         among = None if run_keys is None else ("run_key", run_keys)
-        for row in self._store.rows(tables.sightings, among, **self.judge._asdict()):
-            seen[row.case].append(row)
+        seen = grouped(self._store.rows(tables.sightings, among, **self.judge._asdict()), lambda row: row.case)
         return [
             Case(
                 id=row.case,
@@ -109,10 +107,9 @@ def decide(store: Store, case: str, verdict: Verdict, reviewer: str, comment: st
 
 def decisions(store: Store, cases: Collection[str]) -> dict[str, list[Decision]]:
     """Each case's, oldest first. A decision is about the content, whichever judge was asked."""
-    found = defaultdict(list)
-    for row in store.rows(tables.decisions, ("case", cases)):
-        found[row.case].append(Decision(row.case, row.verdict, row.reviewer, row.at, row.comment))
-    return dict(found)
+    rows = store.rows(tables.decisions, ("case", cases))
+    made = (Decision(row.case, row.verdict, row.reviewer, row.at, row.comment) for row in rows)
+    return dict(grouped(made, lambda decision: decision.case))
 
 
 def overriding(history: list[Decision]) -> Answer:

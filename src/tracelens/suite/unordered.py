@@ -1,8 +1,8 @@
 """Lists whose order is free: elements pair one to one."""
 
-from collections import defaultdict
 from typing import Any
 
+from tracelens.groups import grouped
 from tracelens.suite.assignment import Assignment
 from tracelens.suite.compare import ABSENT, Difference, Path, describe, differences, pattern_key, same
 from tracelens.suite.index import Near, PatternIndex, literals
@@ -16,10 +16,7 @@ def unpaired(expected: list[Any], actual: list[Any], tolerance: float) -> tuple[
     """After the best pairing: the expected elements left over, and the positions of the actual ones."""
     if same(expected, actual, tolerance):  # most lists are in the expected order after all
         return [], []
-    alike: dict[bytes, list[Any]] = defaultdict(list)
-    for pattern in expected:
-        alike[pattern_key(pattern)].append(pattern)
-    groups = list(alike.values())
+    groups = list(grouped(expected, pattern_key).values())
     index = PatternIndex([group[0] for group in groups], tolerance)
     sample = actual[:: len(actual) // 16 + 1]
     is_crowded = any(len(index.candidates(value)) > _CROWD for value in sample)

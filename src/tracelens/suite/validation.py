@@ -1,7 +1,6 @@
 """From a YAML file to a pydantic model, or to a list of what is wrong with it, each with its file and line."""
 
 from ast import literal_eval
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from tracelens.errors import Problem, SuiteError, suggest
+from tracelens.groups import grouped
 from tracelens.suite.document import Document, KeyPath, Location
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -63,9 +63,7 @@ def read_model(path: Path, model: type[Model], if_empty: Model | None = None) ->
 
 def _problems(errors: list[ErrorDetails], top: Location) -> Iterator[Problem]:
     # A value that may have several types fails once for each. The type that it got furthest into is the one meant.
-    by_value: dict[KeyPath, list[ErrorDetails]] = defaultdict(list)
-    for error in errors:
-        by_value[_keys(error, top.document.data)].append(error)
+    by_value = grouped(errors, lambda error: _keys(error, top.document.data))
     holders = {keys[:length] for keys in by_value for length in range(len(keys))}
     for keys, found in by_value.items():
         label = ".".join(key for key in keys[-2:] if isinstance(key, str))

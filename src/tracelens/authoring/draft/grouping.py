@@ -13,6 +13,7 @@ from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selector, Selector
 from tracelens.authoring.draft.spelling import is_plain_name
 from tracelens.authoring.draft.tables import Match, Tables
 from tracelens.authoring.subjects import essence, names_a_thing, sql_tables
+from tracelens.groups import grouped
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 from tracelens.trace.effects import words
 from tracelens.trace.model import Call
@@ -93,9 +94,7 @@ class Grouper:
 
     def _add_over_rows(self, tool: str, match: Match, where: dict[str, Any], label: str) -> None:
         """A look at an item before it is changed and a look afterwards are two steps."""
-        by_item = defaultdict(list)
-        for sample in match.samples:
-            by_item[sample.run, sample.item].append(sample)
+        by_item = grouped(match.samples, lambda sample: (sample.run, sample.item))
         turns = [list(chain(*filter(None, turn))) for turn in zip_longest(*map(_rounds, by_item.values()))]
         step = None
         for samples in turns if len(turns) <= _MOST_ROUNDS else [match.samples]:

@@ -1,9 +1,8 @@
 """The links between steps: what each builds on, and what it must merely come after."""
 
-from collections import defaultdict
-
 from tracelens.authoring.draft.model import DraftStep, Recording
 from tracelens.authoring.subjects import is_notice
+from tracelens.groups import grouped
 
 
 def in_running_order(steps: list[DraftStep]) -> list[DraftStep]:
@@ -113,11 +112,9 @@ def _reasons(step: DraftStep) -> tuple[set[DraftStep], set[DraftStep], set[Draft
 
 def find_routes(steps: list[DraftStep], runs: list[Recording]) -> list[list[list[str]]]:
     """Two sets of steps, of which every run took just one, are alternatives if a required step builds on each."""
-    taken_by: dict[frozenset[Recording], list[DraftStep]] = defaultdict(list)
     built_on = {other for step in steps if step.least for other in step.needs}
-    for step in steps:
-        if not step.least and not step.table and step in built_on:
-            taken_by[frozenset(step.copies)].append(step)
+    optional = (step for step in steps if not step.least and not step.table and step in built_on)
+    taken_by = grouped(optional, lambda step: frozenset(step.copies))
     routes = []
     for some, route in taken_by.items():
         if runs[0] in some and (other := taken_by.get(frozenset(runs) - some)):

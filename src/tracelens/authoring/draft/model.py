@@ -1,13 +1,14 @@
 """The runs that a draft is made from, and its steps while they take shape."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from tracelens.authoring.flow import Flow
+from tracelens.groups import grouped
 from tracelens.suite.compare import ABSENT
 from tracelens.trace.model import Call, Trace
 
@@ -269,7 +270,4 @@ class Draft:
 
 
 def by_run(samples: Iterable[Sample]) -> dict[Recording, list[Sample]]:
-    found = defaultdict(list)
-    for sample in samples:
-        found[sample.run].append(sample)
-    return dict(found)
+    return dict(grouped(samples, attrgetter("run")))

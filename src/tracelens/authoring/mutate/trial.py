@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from random import Random
-from typing import Literal, TypeVar
+from typing import Literal
 
 from msgspec import Struct, structs
 
@@ -23,7 +23,6 @@ from tracelens.runs.finding import Run
 from tracelens.runs.parallel import FORKS, in_forks
 
 Outcome = Literal["caught", "wrong_root", "undecided", "missed", "ignored", "flagged"]
-Item = TypeVar("Item")
 _Places = list[list[list[Change]]]
 """For each kind of change, for each step and argument that it can be made to, the changes in a random order."""
 
@@ -180,11 +179,8 @@ def _by_place(possible: list[Change], changes: Changes, random: Random) -> _Plac
 def _spread(places: _Places) -> list[Change]:
     """In an order that has one change of every place before a second of any, with the kinds taking turns."""
     rounds = zip_longest(*(zip_longest(*kind) for kind in places), fillvalue=())
-    return [change for kinds in rounds for change in _in_turn(list(filter(None, kind)) for kind in kinds)]
-
-
-def _in_turn(lists: Iterable[list[Item]]) -> list[Item]:
-    return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]
+    turns = (turn for kinds in rounds for turn in zip_longest(*(filter(None, kind) for kind in kinds)))
+    return [change for turn in turns for change in turn if change]
 
 
 def _try(change: Change, changes: Changes, passing: RunResult) -> Trial:

@@ -1,6 +1,5 @@
 """A rule's `preceded_by` and `followed_by`: some other call came before, or after, each call that it selects."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.rules import fail, settle
 from tracelens.engine.checks.wording import no_result, wanted_call
+from tracelens.groups import grouped
 from tracelens.results.check import Check
 from tracelens.suite.callview import no_arguments
 from tracelens.suite.compare import carries, pattern_key
@@ -68,10 +68,7 @@ def _first_carrying(wheres: dict[Check, dict[str, Any]], calls: list[Call]) -> d
     """For each check, the first of the calls that meets its `where`. The calls pass through an index once."""
     if not calls:
         return {}
-    alike: dict[bytes, list[Check]] = defaultdict(list)
-    for check, where in wheres.items():
-        alike[pattern_key(where)].append(check)
-    groups = list(alike.values())
+    groups = list(grouped(wheres, lambda check: pattern_key(wheres[check])).values())
     index = PatternIndex([wheres[group[0]] for group in groups])
     first: dict[Check, Call] = {}
     for call in calls:

@@ -7,6 +7,7 @@ from traceback import walk_tb
 
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.rules import calls_digest, new_check, run_scope_of, settle
+from tracelens.groups import grouped
 from tracelens.results.check import Check, Place
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.model import Rule
@@ -28,11 +29,9 @@ class PythonRule:
                 return []
         except Unavailable as missing:
             return [settle(new_check(self.rule), "undecided", str(missing))]
-        by_place: dict[Place | None, list[_Finding]] = {}
-        for finding in self._findings(run):
-            by_place.setdefault(_place(finding.at), []).append(finding)
+        by_place = grouped(self._findings(run), lambda finding: _place(finding.at))
         if run.gap:  # the missing part may hold more mistakes
-            by_place.setdefault(None, []).append(Undecided(run.gap))
+            by_place[None].append(Undecided(run.gap))
         return [self._check(place, found, run) for place, found in by_place.items()] or [new_check(self.rule)]
 
     def _findings(self, run: Context) -> Iterator[_Finding]:

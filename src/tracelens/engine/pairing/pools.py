@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tracelens.engine.materialize import Copy
 from tracelens.engine.pairing.fitting import Contender, Target
+from tracelens.groups import grouped
 from tracelens.suite.compare import pattern_key
 from tracelens.suite.index import PatternIndex
 from tracelens.trace.model import Call
@@ -21,9 +22,7 @@ class _Variants:
     """A target's copies, grouped by what they ask of a call."""
 
     def __init__(self, target: Target) -> None:
-        alike: dict[bytes, list[Copy]] = defaultdict(list)
-        for copy in target.copies:
-            alike[pattern_key((copy.args, copy.step.spec.exact))].append(copy)
+        alike = grouped(target.copies, lambda copy: pattern_key((copy.args, copy.step.spec.exact)))
         self._groups = list(alike.values())
         self._index = PatternIndex([group[0].args for group in self._groups])
 

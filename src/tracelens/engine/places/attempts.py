@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
 from functools import cached_property
 
 from tracelens.engine.actions import Record, record_of
+from tracelens.groups import grouped
 from tracelens.lazy_regex import lazy_regex
 from tracelens.suite.compare import Difference
 from tracelens.suite.index import dig
@@ -30,10 +30,7 @@ class Attempts:
 
     @cached_property
     def _by_record(self) -> dict[Record | None, list[Call]]:
-        found = defaultdict(list)
-        for call in self._not_reads:
-            found[record_of(call.tool, call.args)].append(call)
-        return found
+        return grouped(self._not_reads, lambda call: record_of(call.tool, call.args))
 
     @cached_property
     def _ever_refused(self) -> set[str]:

@@ -1,12 +1,12 @@
 """What stray and surplus calls were aimed at, going by their arguments."""
 
-from collections import defaultdict
 from functools import cached_property
 from itertools import chain
 
 from tracelens.engine.facts import Facts
 from tracelens.engine.materialize import Bundle, Copy, Plan, active_copies
 from tracelens.engine.roots.flow import ROOTS_PASSED_ON
+from tracelens.groups import grouped
 from tracelens.results.check import Check
 from tracelens.suite.compare import ABSENT, carries
 from tracelens.suite.index import literals
@@ -25,11 +25,7 @@ class Aims:
     @cached_property
     def _short(self) -> dict[ToolSet, list[Copy]]:
         """The copies that lack a call, by their tools."""
-        short = defaultdict(list)
-        for copy in self._copies:
-            if copy.is_short:
-                short[copy.tools].append(copy)
-        return short
+        return grouped((copy for copy in self._copies if copy.is_short), lambda copy: copy.tools)
 
     @cached_property
     def _short_tools(self) -> ToolIndex:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tracelens.engine.waivers.file import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
+from tracelens.groups import grouped
 from tracelens.jsondata import digest
 from tracelens.masking import mask
 from tracelens.results.check import Check
@@ -18,9 +19,7 @@ __all__ = ["Waiver", "Waivers", "has_local_waivers", "read_waivers", "waivers_pa
 class Waivers:
     def __init__(self, waivers: Iterable[Waiver], local_file: Path | None = None) -> None:
         self._caveat = f" on this machine only, in {local_file}," if local_file else ""
-        self._by_failure: dict[tuple[str, ...], list[Waiver]] = defaultdict(list)
-        for waiver in waivers:
-            self._by_failure[waiver.failure_key].append(waiver)
+        self._by_failure = grouped(waivers, lambda waiver: waiver.failure_key)
 
     @classmethod
     def of(cls, suite: Suite) -> "Waivers":

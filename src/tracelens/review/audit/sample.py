@@ -1,11 +1,12 @@
 """Drawing an audit's sample."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from math import sqrt
 
 from tracelens.errors import TracelensError
+from tracelens.groups import grouped
 from tracelens.jsondata import digest
 from tracelens.store.audits import Audit, Stratum, StratumKey, save_audit
 from tracelens.store.database import Store
@@ -38,9 +39,7 @@ def allocate(sizes: Mapping[StratumKey, int], total: int) -> Counter[StratumKey]
 
 
 def draw(name: str, judge: JudgeId, population: Sequence[Case], size: int, seed: int) -> Audit:
-    strata: dict[StratumKey, list[Case]] = defaultdict(list)
-    for case in population:
-        strata[stratum_of(case)].append(case)
+    strata = grouped(population, stratum_of)
     if size < len(strata):
         raise TracelensError(f"{size} cases cannot cover {len(strata)} strata; pass --size {len(strata)} or more")
     counts = allocate({key: len(cases) for key, cases in strata.items()}, size)

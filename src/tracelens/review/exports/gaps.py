@@ -1,11 +1,11 @@
 """Ambiguous flags as a list of what the skill's specification leaves open."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec import Struct
 
+from tracelens.groups import grouped
 from tracelens.results.check import CheckId
 from tracelens.store.outcomes import Outcome
 from tracelens.text import one_line, plural
@@ -37,10 +37,8 @@ class SpecGap(Struct, kw_only=True):
 
 def find_gaps(outcomes: Iterable[Outcome]) -> list[SpecGap]:
     """One for each step, rule or state check, and one for the findings. Those seen in most runs come first."""
-    by_step: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
-    for outcome in outcomes:
-        if any(tag.label == "ambiguous" for tag in outcome.deciding):
-            by_step[outcome.flag.suite, CheckId.parse(outcome.flag.check).entry].append(outcome)
+    ambiguous = (one for one in outcomes if any(tag.label == "ambiguous" for tag in one.deciding))
+    by_step = grouped(ambiguous, lambda one: (one.flag.suite, CheckId.parse(one.flag.check).entry))
     gaps = [_gap(suite, step, found) for (suite, step), found in by_step.items()]
     return sorted(gaps, key=lambda gap: (gap.suite, -gap.runs, gap.step))
 

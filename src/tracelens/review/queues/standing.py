@@ -5,6 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from tracelens.groups import grouped
 from tracelens.results.flags import Flag
 from tracelens.review.triage import Triage
 from tracelens.store.database import Store
@@ -144,9 +145,7 @@ def _hides(open_flags: Iterable[Flag]) -> Callable[[Flag], bool]:
 
 
 def _reviewed(item: Item, found: list[Outcome]) -> Reviewed:
-    by_reviewer: dict[str, list[Tag]] = {}
-    for tag in (tag for outcome in found for tag in outcome.tags):
-        by_reviewer.setdefault(tag.reviewer, []).append(tag)
+    by_reviewer = grouped((tag for outcome in found for tag in outcome.tags), lambda tag: tag.reviewer)
     tags = {name: _gravest(own) for name, own in sorted(by_reviewer.items()) if len(own) == len(found)}
     disputed = any(len({tag.label for tag in one.tags}) > 1 or one.state == "disputed" for one in found)
     labels = [outcome.label for outcome in found]

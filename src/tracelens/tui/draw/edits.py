@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import islice
 
+from tracelens.groups import grouped
 from tracelens.masking import mask
 from tracelens.render.styled import Line, Span
 from tracelens.trace.effects.edits import Edit, edits_of
@@ -45,10 +46,7 @@ def short_path(path: str) -> str:
 
 
 def by_file(edits: list[Edit]) -> dict[str, list[Edit]]:
-    files = defaultdict(list)
-    for edit in edits:
-        files[edit.path].append(edit)
-    return files
+    return grouped(edits, lambda edit: edit.path)
 
 
 def edit_nodes(edits: list[Edit], width: int) -> list[Node]:

@@ -1,8 +1,9 @@
 """The checks, by layer and step: failures first, and passes folded with their count."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import partial
 
+from tracelens.groups import grouped
 from tracelens.render.styled import Line, joined
 from tracelens.results.check import LAYERS, Check
 from tracelens.tui.draw.lines import Row
@@ -54,9 +55,7 @@ def _filtered(view: RunView, query: str) -> list[Check]:
 def checks_tree(view: RunView, query: str) -> Tree:
     """What a filter lets through is unfolded."""
     checks, unfold = _filtered(view, query), bool(query)
-    steps: dict[tuple[str, str], list[Check]] = defaultdict(list)
-    for check in checks:
-        steps[check.origin.layer, check.origin.id].append(check)
+    steps = grouped(checks, lambda check: (check.origin.layer, check.origin.id))
     layers = []
     for layer in LAYERS:
         own = {step: checks for (of, step), checks in steps.items() if of == layer}
@@ -77,9 +76,7 @@ def _leaves(checks: list[Check]) -> list[Node]:
 
 def _step(step: str, checks: list[Check], unfold: bool) -> tuple[int, Node]:
     """Gives its rank too. What only the judge passed is worth a look, so it ranks as undecided and is not folded."""
-    by_status: dict[str, list[Check]] = defaultdict(list)
-    for check in checks:
-        by_status["judged" if is_judged(check) else check.status].append(check)
+    by_status: dict[str, list[Check]] = grouped(checks, lambda check: "judged" if is_judged(check) else check.status)
     judged = by_status.pop("judged", [])
     rank = min([*map(_ORDER.index, by_status), *([_ORDER.index("undecided")] if judged else [])])
     if len(checks) == 1:

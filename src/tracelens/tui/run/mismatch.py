@@ -9,6 +9,7 @@ from tracelens.jsondata import encode
 from tracelens.render.styled import Line
 from tracelens.results.check import Check, Place
 from tracelens.suite.compare import ABSENT, Difference, field_differences, written
+from tracelens.suite.index import dig
 from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.contrast import pair, sides_of
 from tracelens.tui.draw.tree import Node
@@ -43,16 +44,8 @@ def _aimed_wrong(view: RunView, check: Check) -> Call | None:
 
 
 def _carrier(found: Difference, calls: list[Call]) -> Call | None:
-    for call in calls:
-        value: object = call.args
-        try:
-            for part in found.path:
-                value = value[part]  # type: ignore[index]
-        except (LookupError, TypeError):
-            continue
-        if value is found.actual:
-            return call
-    return calls[0] if calls else None
+    carriers = (call for call in calls if found.actual is not ABSENT and dig(call.args, found.path) is found.actual)
+    return next(carriers, calls[0] if calls else None)
 
 
 def wrong_values(view: RunView, check: Check) -> list[tuple[Any, Call | None]]:
