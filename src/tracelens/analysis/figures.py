@@ -10,6 +10,10 @@ def is_simulated(labels: Mapping[str, str]) -> bool:
     return labels.get("simulated", "no").lower() not in ("no", "false", "0", "")
 
 
+def named_labels(labels: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in labels.items())
+
+
 def percent(fraction: float) -> str:
     """Only everything is 100%, and only nothing 0%."""
     return f"{min(max(fraction, 0.001), 0.999) if 0 < fraction < 1 else fraction:.1%}"

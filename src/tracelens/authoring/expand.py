@@ -12,7 +12,7 @@ from tracelens.engine.facts import Facts
 from tracelens.engine.materialize import Bundle, Copy, Link, Plan, linked, materialize
 from tracelens.engine.scope import run_scope
 from tracelens.evidence.model import Evidence
-from tracelens.results.check import Kind
+from tracelens.results.check import NAMED_BY_ENTRY_ALONE, Kind
 from tracelens.suite.compare import written
 from tracelens.suite.expressions import Scope, Unavailable
 from tracelens.suite.matchers import NotKnown
@@ -41,10 +41,7 @@ class Planned(Struct, kw_only=True):
     not_expanded: str = ""
 
     def check_ids(self) -> list[str]:
-        return [f"{self.id}.{kind}" if kind not in _OWN_ID else self.id for kind in self.kinds]
-
-
-_OWN_ID = ("rule", "state", "allowlist", "redundancy")
+        return [f"{self.id}.{kind}" if kind not in NAMED_BY_ENTRY_ALONE else self.id for kind in self.kinds]
 
 
 def expand(suite: Suite, evidence: Evidence, trace: Trace | None = None) -> list[Planned]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range
+from tracelens.analysis.figures import NOT_ESTIMABLE, named_labels, percent, percent_range
 from tracelens.analysis.reliability import TaskTrials
 from tracelens.analysis.report import Cell as CellFigures
 from tracelens.analysis.report import Figures
 from tracelens.render.document import Block, Cell, Fold, Heat, Table, Text
-from tracelens.render.parts import counted, left_out
+from tracelens.render.parts import counted, folded_table, left_out
 from tracelens.text import plural
 
 MOST_ROWS, _MOST_COLUMNS, _FIRST_ROWS = 100, 6, 8
@@ -71,9 +71,7 @@ def over_trials(figures: Figures, by: list[str]) -> Iterator[Block]:
             for root in found.roots
         ]
         head = ["root", "tasks with it in every trial", "in only some (flaky)"]
-        yield Table(head, rows[:_FIRST_ROWS])
-        if rest := rows[_FIRST_ROWS:]:
-            yield Fold(plural(len(rest), "rarer root"), Table(head, rest))
+        yield from folded_table(head, rows, _FIRST_ROWS, "rarer root")
     for title, tasks in (("Tasks that never pass", found.never_pass), ("Flaky tasks", found.flaky)):
         if tasks:
             table = Table(["task", "passed"], [_task_row(task) for task in tasks[:MOST_ROWS]])
@@ -102,5 +100,4 @@ def _pass_k(figures: Figures, by: list[str]) -> Iterator[Block]:
 
 
 def _task_row(task: TaskTrials) -> list[Cell]:
-    name = ", ".join(f"{label}={value}" for label, value in task.labels.items())
-    return [name or "all runs", f"{task.passed:,} of {task.of:,}"]
+    return [named_labels(task.labels) or "all runs", f"{task.passed:,} of {task.of:,}"]

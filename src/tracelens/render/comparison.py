@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from tracelens.analysis.compare.result import Change, Comparison, is_worse
-from tracelens.analysis.figures import NOT_ESTIMABLE, points
 from tracelens.analysis.statistics.exact import RARE
-from tracelens.render.document import Block, Cell, Document, Listing, Section, Span, Table, Text, Tone
-from tracelens.render.parts import counted, listed, simulated_warning
+from tracelens.render.document import Block, Cell, Document, Listing, Section, Table, Text, Tone
+from tracelens.render.parts import counted, difference_span, listed, simulated_warning
 from tracelens.text import clip, plural, some
 
 _MOST_ROOTS, _MOST_OTHERS = 25, 6
@@ -50,7 +49,7 @@ def comparison_document(comparison: Comparison) -> Document:
     ]
     alike = f", compared within each {', '.join(comparison.by)}" if comparison.by else ""
     subtitle = f"{plural(comparison.old_runs, 'old run')}, {plural(comparison.new_runs, 'new run')}{alike}"
-    return Document("Process comparison", subtitle, opening, [section for section in sections if section.blocks])
+    return Document("Process comparison", subtitle, opening, sections)
 
 
 def _verdict(comparison: Comparison) -> Text:
@@ -86,7 +85,7 @@ def _changes(changes: list[Change], noun: str, name_suites: bool, reach: float) 
             Text(f"{change.suite}: " * name_suites + change.title, "strong" if change.significant else "plain"),
             counted(change.old),
             counted(change.new),
-            _difference(change, reach),
+            difference_span(change.difference, reach, _tone(change)),
             Text(_WORDS[change.change], _tone(change)),
         ]
         for change in shown
@@ -113,14 +112,6 @@ def _example(change: Change) -> str:
 
 def _tone(change: Change) -> Tone:
     return "fail" if is_worse(change) else "pass" if change.significant else "muted"
-
-
-def _difference(change: Change, reach: float) -> Text:
-    value, low, high = change.difference.value, change.difference.low, change.difference.high
-    if value is None or low is None or high is None:
-        return Text(NOT_ESTIMABLE, "muted")
-    text = f"{points(value)} ({points(low)} to {points(high)})"
-    return Span(text, _tone(change), value=value / reach, low=low / reach, high=high / reach)
 
 
 def what_could_be_caught(rate: float | None) -> str:

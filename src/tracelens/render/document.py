@@ -82,6 +82,9 @@ class Document(Struct):
     opening: list[Block]
     sections: list[Section]
 
+    def __post_init__(self) -> None:
+        self.sections = [section for section in self.sections if section.blocks]
+
 
 def as_text(cell: Cell) -> Text:
     return Text(cell) if isinstance(cell, str) else cell

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC
 
+from tracelens.analysis.figures import named_labels
 from tracelens.analysis.history import CellHistory, History, PastStudy, Point, RootHistory
 from tracelens.analysis.statistics.describe import Estimate, Share
 from tracelens.render.document import Block, Cell, Document, Fold, Listing, Section, Table, Text
@@ -25,7 +26,7 @@ def history_document(history: History) -> Document:
     ]
     subtitle = f"{len(studies):,} {'study' if len(studies) == 1 else 'studies'}, {plural(runs, 'run')}"
     opening = simulated_warning(history.simulated_runs, runs)
-    return Document("History", subtitle, opening, [section for section in sections if section.blocks])
+    return Document("History", subtitle, opening, sections)
 
 
 def _number(index: int) -> str:
@@ -113,7 +114,7 @@ def _cells(cells: list[CellHistory]) -> Iterator[Block]:
     def table(cell: CellHistory) -> Table:
         return Table(["", *_POINT_HEAD], [[_number(n), *_point(one)] for n, one in enumerate(cell.points) if one])
 
-    titles = [", ".join(f"{label}={value}" for label, value in cell.labels.items()) for cell in cells]
+    titles = [named_labels(cell.labels) for cell in cells]
     if len(cells) <= _FEW_CELLS:
         for title, cell in zip(titles, cells, strict=True):
             yield Text(title, "strong")

@@ -36,7 +36,7 @@ def check_document(tally: BatchTally, unchecked: list[str]) -> Document:
             ),
         ),
     ]
-    return Document("Process check", plural(tally.runs, "run"), opening, [one for one in sections if one.blocks])
+    return Document("Process check", plural(tally.runs, "run"), opening, sections)
 
 
 def _causes(causes: Counter[str]) -> list[list[Cell]]:

@@ -22,19 +22,19 @@ class JUnitSuite(NamedTuple):
     totals: dict[str, int]
 
 
-def run_suite(evaluation: RunResult) -> JUnitSuite:
+def run_suite(result: RunResult) -> JUnitSuite:
     """Checks that did not fail are listed by pattern, whose name stays the same from one build to the next."""
-    run = evaluation.trace.run
-    suite = _suite(run, {"suite": evaluation.suite.name, **evaluation.layers, **evaluation.labels})  # type: ignore[dict-item]
-    for group in evaluation.groups:
+    run = result.trace.run
+    suite = _suite(run, {"suite": result.suite.name, **result.layers, **result.labels})  # type: ignore[dict-item]
+    for group in result.groups:
         first = group.roots[0]
         limits = Limits(None, None if len(group.roots) + len(group.cascades) <= _CASCADES_LISTED else 20)
         failure = _add(_add(suite, "testcase", classname=run, name=group.label), "failure", message=first.message)
         failure.set("type", first.kind)
-        failure.text = to_text(tell_root(evaluation, group, limits))
-    failing = {check.pattern for check in evaluation.checks if check.status == "fail"}
+        failure.text = to_text(tell_root(result, group, limits))
+    failing = {check.pattern for check in result.checks if check.status == "fail"}
     others: dict[str, Check] = {}
-    for check in evaluation.checks:
+    for check in result.checks:
         if check.status in ("undecided", "warn"):
             others[check.pattern] = check
         elif check.status in ("pass", "waived") and check.pattern not in failing:

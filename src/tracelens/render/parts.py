@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range
-from tracelens.analysis.statistics.describe import Share
-from tracelens.render.document import Bar, Block, Listing, Section, Text
+from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range, points
+from tracelens.analysis.statistics.describe import Estimate, Share
+from tracelens.render.document import Bar, Block, Cell, Fold, Listing, Section, Span, Table, Text, Tone
 from tracelens.text import plural
+
+_MOST_LISTED = 20
 
 
 def counted(share: Share) -> str:
@@ -19,6 +21,23 @@ def share_bar(share: Share) -> Text:
     return Bar(text, value=share.rate, interval=(share.low, share.high))
 
 
+def difference_span(difference: Estimate, widest: float, tone: Tone) -> Text:
+    """In points, on a scale that reaches `widest` either side of zero."""
+    value, low, high = difference.value, difference.low, difference.high
+    if value is None:
+        return Text(NOT_ESTIMABLE, "muted")
+    if low is None or high is None:
+        return Text(f"{points(value)} (interval {NOT_ESTIMABLE})", "muted")
+    text = f"{points(value)} ({points(low)} to {points(high)})"
+    return Span(text, tone, value=value / widest, low=low / widest, high=high / widest)
+
+
+def folded_table(head: list[str], rows: list[list[Cell]], shown: int, noun: str) -> list[Block]:
+    """The first rows, and the rest under a fold."""
+    rest = [Fold(plural(len(rows) - shown, noun), Table(head, rows[shown:]))] if rows[shown:] else []
+    return [Table(head, rows[:shown]), *rest]
+
+
 def left_out(items: Sequence[object], shown: int, noun: str) -> list[Block]:
     rest = len(items) - shown
     return [Text(f"… and {plural(rest, f'more {noun}')}; --json has them all.", "muted")] if rest > 0 else []
@@ -29,6 +48,6 @@ def simulated_warning(simulated: int, runs: int) -> list[Block]:
     return [Text(f"{which} simulated: the figures are no findings about real agents.", "waived")] if simulated else []
 
 
-def listed(title: str, items: Sequence[str], limit: int = 20) -> list[Section]:
-    rest = [f"… and {len(items) - limit:,} more"] if len(items) > limit else []
-    return [Section(title, [Listing([*items[:limit], *rest])])] if items else []
+def listed(title: str, items: Sequence[str]) -> list[Section]:
+    rest = [f"… and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
+    return [Section(title, [Listing([*items[:_MOST_LISTED], *rest])])] if items else []

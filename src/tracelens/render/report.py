@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range, points
+from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range
 from tracelens.analysis.report import REVIEW_LABELS, Contrast, Figures, Flagged, Report, RootCount
 from tracelens.analysis.statistics.describe import Share, Spread
 from tracelens.render.cells import MOST_ROWS, over_trials, pass_rates, scores
@@ -14,11 +14,18 @@ from tracelens.render.document import (
     Fold,
     Headline,
     Section,
-    Span,
     Table,
     Text,
 )
-from tracelens.render.parts import counted, left_out, listed, share_bar, simulated_warning
+from tracelens.render.parts import (
+    counted,
+    difference_span,
+    folded_table,
+    left_out,
+    listed,
+    share_bar,
+    simulated_warning,
+)
 from tracelens.results.check import Family
 from tracelens.text import plural, some
 
@@ -65,7 +72,7 @@ def report_document(report: Report) -> Document:
     subtitle = plural(report.runs, "run")
     if report.suites:
         subtitle += f" · suite{'s' * (len(report.suites) > 1)} {some(report.suites, 6)}"
-    return Document("Process report", subtitle, opening, [section for section in sections if section.blocks])
+    return Document("Process report", subtitle, opening, sections)
 
 
 _ABOUT_RATES = "The runs that passed every check, with the 95% interval. A count with ? is of undecided runs."
@@ -104,9 +111,7 @@ def _roots(report: Report) -> Iterator[Block]:
     yield Text("A run counts once in each family that it has a root in.", "muted")
     head = [*_naming(report), "runs", "share (95% interval)"]
     rows = [[*_named(report, root), counted(root.runs), share_bar(root.runs)] for root in report.roots_by_check]
-    yield Table(head, rows[:_FIRST_ROOTS])
-    if rest := rows[_FIRST_ROOTS:]:
-        yield Fold(plural(len(rest), "rarer check"), Table(head, rest))
+    yield from folded_table(head, rows, _FIRST_ROOTS, "rarer check")
 
 
 def _naming(report: Report) -> list[str]:
@@ -138,15 +143,8 @@ def _contrasts(figures: Figures) -> Iterator[Block]:
 
 
 def _span(contrast: Contrast, widest: float) -> Text:
-    value, low, high = contrast.value, contrast.low, contrast.high
-    if value is None:
-        return Text(NOT_ESTIMABLE, "muted")
-    if low is None or high is None:
-        return Text(f"{points(value)} (interval {NOT_ESTIMABLE})", "muted")
-    text = f"{points(value)} ({points(low)} to {points(high)})"
-    return Span(
-        text, "plain" if low <= 0 <= high else "waived", value=value / widest, low=low / widest, high=high / widest
-    )
+    includes_zero = (contrast.low or 0) <= 0 <= (contrast.high or 0)
+    return difference_span(contrast, widest, "plain" if includes_zero else "waived")
 
 
 def _about_contrasts(report: Report) -> Iterator[Block]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from textwrap import wrap
 from typing import NamedTuple, TypeVar
@@ -18,7 +19,7 @@ from tracelens.text import one_line, plural, some
 T = TypeVar("T")
 
 SYMBOLS: dict[Status, str] = {"pass": "✓", "fail": "✗", "warn": "!", "undecided": "?", "n/a": "–", "waived": "~"}
-_MESSAGE_WIDTH = 500
+_safe = partial(one_line, width=500)
 
 
 class Limits(NamedTuple):
@@ -57,18 +58,18 @@ def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
         yield from ([(margin, "muted"), (piece[len(margin) :], role)] for piece in rest)
 
 
-def tell(evaluation: RunResult, limits: Limits) -> list[Line]:
+def tell(result: RunResult, limits: Limits) -> list[Line]:
     """Every piece of it is printable and on one line."""
-    lines = list(_heading(evaluation))
-    if groups := evaluation.groups:
+    lines = list(_heading(result))
+    if groups := result.groups:
         lines.append([])
-        told = [[*tell_root(evaluation, group, limits), []] for group in groups[: limits.roots]]
+        told = [[*tell_root(result, group, limits), []] for group in groups[: limits.roots]]
         lines += indented([line for one in told for line in one] + _rest(groups, limits.roots, "likely root"))
-    lines += indented(_asides(evaluation, limits))
+    lines += indented(_asides(result, limits))
     return lines if lines[-1] else lines[:-1]
 
 
-def tell_root(evaluation: RunResult, group: RootGroup, limits: Limits) -> list[Line]:
+def tell_root(result: RunResult, group: RootGroup, limits: Limits) -> list[Line]:
     first = group.roots[0]
     origin = first.origin
     head: Line = [("✗ ", "bad"), (_safe(group.label), "strong")]
@@ -76,7 +77,7 @@ def tell_root(evaluation: RunResult, group: RootGroup, limits: Limits) -> list[L
         head.append((f"  at {first.place}", "muted"))
     if origin.critical:
         head.append(("  critical", "bad"))
-    if place := suite_place(evaluation, first):
+    if place := suite_place(result, first):
         head.append((f"  {place}", "muted"))
     if len(group.roots) == 1:
         body: list[Line] = [[(_safe(first.message), "text")]]
@@ -99,60 +100,56 @@ def tell_root(evaluation: RunResult, group: RootGroup, limits: Limits) -> list[L
 def _branch(cascades: list[Check], group: RootGroup) -> list[Line]:
     """What they say, and why they follow, unless they only repeat that their own step's call is missing."""
     first = cascades[0]
-    lines = [[(_name(cascades), "text"), *_layer_mark(first), (f"  {_safe(first.message, 160)}", "muted")]]
+    lines = [[(_name(cascades), "text"), *_layer_mark(first), (f"  {one_line(first.message, 160)}", "muted")]]
     if first.because and not first.restates_missing_call:
         roots = group.label if len(group.roots) > 1 else some(first.roots, 2)
         lines.append([(_safe(f"follows from {roots} because {first.because}"), "muted")])
     return lines
 
 
-def suite_place(evaluation: RunResult, check: Check) -> str:
+def suite_place(result: RunResult, check: Check) -> str:
     """suite.yaml:12, or nothing for the checks that every suite has without writing them."""
     if check.kind in ("allowlist", "redundancy", "completion"):
         return ""
-    path, here = Path(check.origin.file or evaluation.suite.path).absolute(), Path.cwd()
+    path, here = Path(check.origin.file or result.suite.path).absolute(), Path.cwd()
     return _safe(f"{path.relative_to(here) if path.is_relative_to(here) else path}:{check.origin.line}")
 
 
-def undecided_by_cause(evaluation: RunResult) -> dict[str, list[Check]]:
-    return grouped((check for check in evaluation.checks if check.status == "undecided"), lambda check: check.message)
-
-
-def _heading(evaluation: RunResult) -> Iterator[Line]:
-    trace, verdict, counts = evaluation.trace, evaluation.verdict, evaluation.counts
-    source = evaluation.source
+def _heading(result: RunResult) -> Iterator[Line]:
+    trace, verdict, counts = result.trace, result.verdict, result.counts
+    source = result.source
     elsewhere = "" if source.partition("#")[0] in trace.run else source  # some logs name their own runs
-    facts = [elsewhere, f"suite {evaluation.suite.name}", trace.harness, trace.model, plural(len(trace.calls), "call")]
+    facts = [elsewhere, f"suite {result.suite.name}", trace.harness, trace.model, plural(len(trace.calls), "call")]
     yield [
         (f"{SYMBOLS[verdict]} {verdict.upper()}  ", role_of(verdict)),
         (_safe(trace.run), "strong"),
-        ("  simulated" if is_simulated(evaluation.labels) else "", "waived"),
+        ("  simulated" if is_simulated(result.labels) else "", "waived"),
         ("  " + _safe(" · ".join(fact for fact in facts if fact)), "muted"),
     ]
     line: Line = [("  ", "text")]
-    for layer, status in evaluation.layers.items():
+    for layer, status in result.layers.items():
         line += [(f"{layer} ", "text"), (f"{SYMBOLS[status]} {status}   ", role_of(status))]
     tally = [f"{counts['pass']:,} passed"]
     if counts["fail"]:
-        tally.append(f"{counts['fail']:,} failed from {plural(len(evaluation.groups), 'likely root')}")
+        tally.append(f"{counts['fail']:,} failed from {plural(len(result.groups), 'likely root')}")
     if counts["warn"]:
         tally.append(plural(counts["warn"], "warning"))
     tally += [f"{counts[status]:,} {status}" for status in ("undecided", "waived") if counts[status]]
     yield [*line, (", ".join(tally), "muted")]
 
 
-def _asides(evaluation: RunResult, limits: Limits) -> Iterator[Line]:
+def _asides(result: RunResult, limits: Limits) -> Iterator[Line]:
     def listing(role: str, title: str, items: Sequence[T], text: Callable[[T], str], noun: str) -> Iterator[Line]:
         yield from ([(f"{title}  ", role), (_safe(text(item)), "text")] for item in items[: limits.others])
         yield from indented(_rest(items, limits.others, noun))
 
     def because(item: tuple[str, list[Check]]) -> str:
         cause, checks = item
-        return f"{_safe(cause, 300)} ({plural(len(checks), 'check')}: {_name(checks)})"
+        return f"{one_line(cause, 300)} ({plural(len(checks), 'check')}: {_name(checks)})"
 
-    trace, checks = evaluation.trace, evaluation.checks
-    yield from listing("warn", "! warning", _bundled(evaluation.warnings), _with_message, "warning")
-    causes = undecided_by_cause(evaluation)
+    trace, checks = result.trace, result.checks
+    yield from listing("warn", "! warning", _bundled(result.warnings), _with_message, "warning")
+    causes = grouped((check for check in checks if check.status == "undecided"), lambda check: check.message)
     yield from listing("warn", "? undecided", list(causes.items()), because, "cause")
     gaps = [gap.reason for gap in trace.gaps if not any(gap.reason in cause for cause in causes)]
     yield from listing("warn", "! incomplete log", gaps, str, "gap")
@@ -160,10 +157,10 @@ def _asides(evaluation: RunResult, limits: Limits) -> Iterator[Line]:
     yield from listing("waived", "~ waived", waived, _with_message, "check")
     judged = _bundled(check for check in checks if check.rulings and check.status == "pass")
     yield from listing("waived", "≈ passed by the judge", judged, _with_message, "check")
-    recovered = [trace.calls[index] for index in evaluation.recovered_calls]
+    recovered = [trace.calls[index] for index in result.recovered_calls]
     yield from listing("muted", "↻ recovered", recovered, lambda call: f"{brief(call)} {ending(call)}", "error")
     yield from listing("muted", "· note", trace.notes, str, "note")
-    if age := truth_age(evaluation.evidence):
+    if age := truth_age(result.evidence):
         yield [(f"· {age}", "muted")]
 
 
@@ -207,7 +204,3 @@ def _rest(items: Sequence[object], shown: int | None, noun: str) -> list[Line]:
     if shown is None or len(items) <= shown:
         return []
     return [[(f"… and {plural(len(items) - shown, f'more {noun}')} (--all lists them)", "muted")]]
-
-
-def _safe(text: str, width: int = _MESSAGE_WIDTH) -> str:
-    return one_line(text, width)

@@ -30,7 +30,7 @@ Family = Literal["data", "missing", "allowlist", "surplus", "order", "rule"]
 """The kinds of mistake that reports count."""
 
 LAYERS: tuple[Layer, ...] = get_args(Layer)
-_NAMED_BY_ENTRY_ALONE = ("allowlist", "redundancy", "rule", "state")
+NAMED_BY_ENTRY_ALONE = ("allowlist", "redundancy", "rule", "state")
 _FAMILY_OF_KIND: dict[Kind, Family] = {
     "arguments": "data",
     "state": "data",
@@ -166,4 +166,4 @@ class Check(Struct, gc=False, eq=False):
     @property
     def pattern(self) -> str:
         """The id without its key, which is the same from run to run: usage.presence."""
-        return self.origin.id if self.kind in _NAMED_BY_ENTRY_ALONE else f"{self.origin.id}.{self.kind}"
+        return self.origin.id if self.kind in NAMED_BY_ENTRY_ALONE else f"{self.origin.id}.{self.kind}"

@@ -1,8 +1,5 @@
 """Drift: how a run's frozen truth differs from the truth as it is now, and which checks that touches."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
-
 from msgspec import Struct
 
 from tracelens.engine.engine import evaluate
@@ -17,8 +14,8 @@ from tracelens.runs.checker import Checker
 from tracelens.runs.finding import Run
 from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.suite.compare import written
-from tracelens.suite.expressions import Unknown
-from tracelens.suite.templates import Template
+from tracelens.suite.expressions import Unknown, followed
+from tracelens.suite.templates import paths_read
 
 
 class NoFreshTruth(TracelensError):
@@ -76,8 +73,8 @@ def _touches(before: RunResult, after: RunResult) -> list[Touch]:
     rules = {
         rule.id
         for rule in before.suite.rules
-        for path in _truth_paths(rule.templates(), before.suite.let)
-        if any(moves(_at(before.evidence.truth, path), _at(after.evidence.truth, path)))
+        for path in paths_read(rule.templates(), before.suite.let)
+        if path[0] == "truth" and any(moves(*(followed(one.evidence.truth, path[1:])[0] for one in (before, after))))
     }
     touches = []
     for check_id, either in (before.by_id | after.by_id).items():
@@ -87,25 +84,6 @@ def _touches(before: RunResult, after: RunResult) -> list[Touch]:
     return sorted(touches, key=lambda touch: touch.was == touch.now)
 
 
-def _truth_paths(templates: Iterable[Template], let: dict[str, Template]) -> Iterator[list[str]]:
-    """The parts of the truth that they read, also by way of the suite's `let`."""
-    for template in templates:
-        for top, *rest in (path for expression in template.expressions for path in expression.paths):
-            if top == "truth":
-                yield rest
-            elif top in let:
-                yield from _truth_paths([let[top]], let)
-
-
 def _expects_other(old: Check, new: Check) -> bool:
     was, now = written(old.expected), written(new.expected)
     return fingerprint(was) != fingerprint(now) and any(moves(was, now))
-
-
-def _at(value: Any, path: list[str]) -> Any:
-    """As far down the path as the data goes, since its end may be a method's name."""
-    for name in path:
-        if type(value) is not dict or name not in value:
-            break
-        value = value[name]
-    return value

@@ -1,6 +1,6 @@
 """A value as a suite writes it, compiled into a function from a scope to an expected value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tracelens.errors import SuiteError, suggest
@@ -72,3 +72,15 @@ class Template:
                 raise (Unavailable(str(error)) if from_trace else at.error(str(error))) from None
 
         return bind
+
+
+def paths_read(templates: Iterable[Template], let: dict[str, Template]) -> set[tuple[str, ...]]:
+    """The names in the data that the templates rest on, however many names of a `let` lie between."""
+    paths, waiting = set[tuple[str, ...]](), list(templates)
+    for template in waiting:
+        for path in (path for expression in template.expressions for path in expression.paths):
+            if path[0] not in let:
+                paths.add(tuple(path))
+            elif let[path[0]] not in waiting:
+                waiting.append(let[path[0]])
+    return paths

@@ -14,6 +14,7 @@ from tracelens.analysis.statistics.describe import Share
 from tracelens.analysis.statistics.tasks import change_between
 from tracelens.engine.first_release import default_baseline
 from tracelens.errors import TracelensError
+from tracelens.results.check import CheckId
 from tracelens.results.summary import RunSummary
 from tracelens.text import plural, some
 
@@ -254,11 +255,11 @@ def _unmatched(before: Side, after: Side) -> Iterator[str]:
 def _left_undecided(changes: list[Change], before: Side, after: Side) -> Iterator[str]:
     """A gate is not passed on a check that has stopped being decided, or on one that has nothing to be held against."""
     # Which argument happens to need a judge that neither side had is noise. A new kind of undecided check is not.
-    familiar = {signal.name.rpartition(".")[2] for signal in before.shows if signal.topic == "undecided"}
+    familiar = {_kind(signal.name) for signal in before.shows if signal.topic == "undecided"}
     by_cause = defaultdict(list)
     for change in changes:
         old, new = (side.checks.get((change.suite, change.name), []) for side in (before, after))
-        if is_worse(change) or (change.change == "new" and change.name.rpartition(".")[2] not in familiar):
+        if is_worse(change) or (change.change == "new" and _kind(change.name) not in familiar):
             how = "newly undecided" if change.change == "new" else "undecided more often"
         elif change.new.rate == 1 or (new and all(tally.undecided and not tally.failed for tally in new)):
             how = "undecided in every new run"
@@ -273,3 +274,8 @@ def _left_undecided(changes: list[Change], before: Side, after: Side) -> Iterato
                 by_cause["critical, and undecided", tally.doubt].append(tally.pattern)
     for (how, cause), names in by_cause.items():
         yield f"{some(list(dict.fromkeys(names)))}: {how}: {cause}"
+
+
+def _kind(pattern: str) -> str:
+    """Each rule is a kind of its own."""
+    return CheckId.parse(pattern).kind or pattern

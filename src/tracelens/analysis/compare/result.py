@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tracelens.analysis.figures import named_labels
 from tracelens.analysis.statistics.describe import Estimate, Share
 
 VERSION = 1
@@ -33,8 +34,7 @@ class Change(Struct, kw_only=True):
 
     @property
     def title(self) -> str:
-        labels = ", ".join(f"{name}={value}" for name, value in self.cell.items())
-        return f"{self.name} with {labels}" if labels else self.name
+        return f"{self.name} with {named_labels(self.cell)}" if self.cell else self.name
 
 
 class Critical(Struct):

@@ -27,8 +27,8 @@ def _one(query: Query, name: str, default: str | None = None) -> str:
     return query[name][-1] if name in query else default or ""
 
 
-def _natural(query: Query, name: str, default: int = 0) -> int:
-    if not (text := _one(query, name, str(default))).isdecimal():
+def _natural(query: Query, name: str) -> int:
+    if not (text := _one(query, name, "0")).isdecimal():
         raise ValueError(f"{name} must be a whole number")
     return int(text)
 

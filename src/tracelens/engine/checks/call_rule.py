@@ -10,7 +10,7 @@ from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.judged import leave_to_judge
 from tracelens.engine.checks.neighbours import Neighbours
-from tracelens.engine.checks.rules import decide_expect, fail, new_check, run_scope_of, settle, subject_scope
+from tracelens.engine.checks.rules import RuleKind, decide_expect, fail, new_check, settle, subject_scope
 from tracelens.engine.checks.wording import brief, ending, no_result
 from tracelens.errors import SuiteError
 from tracelens.results.check import Check
@@ -25,21 +25,14 @@ from tracelens.trace.model import Call
 
 
 @dataclass(frozen=True)
-class CallRule:
-    rule: Rule
+class CallRule(RuleKind):
     tools: ToolSet
 
-    def evaluate(self, run: Context) -> list[Check]:
-        whole = new_check(self.rule)
-        try:
-            if (scope := run_scope_of(self.rule, run)) is None:
-                return []
-            checks = self._decide_each(scope, run)
-        except Unavailable as missing:
-            return [settle(whole, "undecided", str(missing))]
+    def decide(self, scope: dict[str, Any], run: Context) -> list[Check]:
+        checks = self._decide_each(scope, run)
         if run.gap:  # the missing part may hold more calls that the rule is about
-            return [*checks, settle(whole, "undecided", run.gap)]
-        return checks or [settle(whole, "pass" if self.rule.spec.never else "n/a", "no such call was made")]
+            return [*checks, self.of_the_run("undecided", run.gap)]
+        return checks or [self.of_the_run("pass" if self.rule.spec.never else "n/a", "no such call was made")]
 
     def _decide_each(self, base: dict[str, Any], run: Context) -> list[Check]:
         rule, checks, still_open = self.rule, [], {}

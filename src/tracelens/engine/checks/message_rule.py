@@ -5,33 +5,25 @@ from typing import Any
 
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.judged import leave_to_judge
-from tracelens.engine.checks.rules import decide_expect, fail, new_check, run_scope_of, settle, subject_scope
+from tracelens.engine.checks.rules import RuleKind, decide_expect, fail, new_check, settle, subject_scope
 from tracelens.results.check import Check, Place
 from tracelens.suite.expressions import Unavailable
-from tracelens.suite.model import Rule
 from tracelens.suite.runview import MessageView, RunView
 from tracelens.text import one_line
 
 
 @dataclass(frozen=True)
-class MessageRule:
-    rule: Rule
+class MessageRule(RuleKind):
     role: str
 
-    def evaluate(self, run: Context) -> list[Check]:
-        whole = new_check(self.rule)
-        try:
-            if (scope := run_scope_of(self.rule, run)) is None:
-                return []
-        except Unavailable as missing:
-            return [settle(whole, "undecided", str(missing))]
+    def decide(self, scope: dict[str, Any], run: Context) -> list[Check]:
         said = [message for message in RunView(run.facts).messages_seen if message.role == self.role]
         checks = [check for message in said if (check := self._decide(message, scope, run))]
         if run.gap:  # the missing part may hold more messages
-            return [*checks, settle(whole, "undecided", run.gap)]
+            return [*checks, self.of_the_run("undecided", run.gap)]
         if not said:  # many logs leave out what was said, so silence proves nothing
-            return [settle(whole, "undecided", f"the log holds no message from the {self.role}")]
-        return checks or [settle(whole, "pass" if self.rule.spec.never else "n/a", "there is no such message")]
+            return [self.of_the_run("undecided", f"the log holds no message from the {self.role}")]
+        return checks or [self.of_the_run("pass" if self.rule.spec.never else "n/a", "there is no such message")]
 
     def _decide(self, message: MessageView, base: dict[str, Any], run: Context) -> Check | None:
         rule, scope = self.rule, subject_scope(self.rule, base, message=message)

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from traceback import walk_tb
+from typing import Any
 
 from tracelens.engine.checks.context import Context
-from tracelens.engine.checks.rules import calls_digest, new_check, run_scope_of, settle
+from tracelens.engine.checks.rules import RuleKind, calls_digest, new_check, settle
 from tracelens.groups import grouped
 from tracelens.results.check import Check, Place
 from tracelens.suite.expressions import Unavailable
-from tracelens.suite.model import Rule
 from tracelens.suite.python_code import PythonFunction
 from tracelens.suite.runview import Failure, MessageView, Run, Subject, Undecided
 from tracelens.text import one_line, some
@@ -19,16 +19,10 @@ _Finding = Failure | Undecided
 
 
 @dataclass(frozen=True)
-class PythonRule:
-    rule: Rule
+class PythonRule(RuleKind):
     function: PythonFunction
 
-    def evaluate(self, run: Context) -> list[Check]:
-        try:
-            if run_scope_of(self.rule, run) is None:
-                return []
-        except Unavailable as missing:
-            return [settle(new_check(self.rule), "undecided", str(missing))]
+    def decide(self, scope: dict[str, Any], run: Context) -> list[Check]:
         by_place = grouped(self._findings(run), lambda finding: _place(finding.at))
         if run.gap:  # the missing part may hold more mistakes
             by_place[None].append(Undecided(run.gap))

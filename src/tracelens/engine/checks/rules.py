@@ -1,6 +1,8 @@
 """What all kinds of rule share: their `let` and `when`, their `expect`, and the message of a failure."""
 
+from abc import ABC, abstractmethod
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -19,13 +21,26 @@ SUBJECTS = frozenset({"call", "message"})
 """The names for the one call or message that a check is about."""
 
 
-def run_scope_of(rule: Rule, run: Context) -> dict[str, Any] | None:
-    """The scope with what the rule's `let` says of the whole run, or None if its `when` leaves the rule out.
+@dataclass(frozen=True)
+class RuleKind(ABC):
+    """A rule that its `when` leaves out gives no check, and one that lacks evidence gives an undecided one."""
 
-    Raises Unavailable if that cannot be told.
-    """
-    scope = with_named(dict(run.scope), {name: value for name, value in rule.let.items() if not value.names & SUBJECTS})
-    return scope if rule.when.names & SUBJECTS or rule.when.bind(scope) else None
+    rule: Rule
+
+    def evaluate(self, run: Context) -> list[Check]:
+        rule = self.rule
+        scope = with_named(dict(run.scope), {name: one for name, one in rule.let.items() if not one.names & SUBJECTS})
+        try:
+            return self.decide(scope, run) if rule.when.names & SUBJECTS or rule.when.bind(scope) else []
+        except Unavailable as missing:
+            return [self.of_the_run("undecided", str(missing))]
+
+    @abstractmethod
+    def decide(self, scope: dict[str, Any], run: Context) -> list[Check]:
+        """The scope has what the rule's `let` says of the whole run."""
+
+    def of_the_run(self, status: Status, message: str) -> Check:
+        return settle(new_check(self.rule), status, message)
 
 
 def subject_scope(rule: Rule, scope: dict[str, Any], **subject: Any) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from tracelens.engine.checks.context import Context
+from tracelens.engine.checks.rules import settle
 from tracelens.engine.scope import base_scope
 from tracelens.errors import suggest
 from tracelens.evidence.model import Evidence, Rows
@@ -66,10 +67,8 @@ def _decide(check: Check, query: StateQuery, actual: Rows) -> None:
     faults = compare_rows(check.expected, actual, key, query.spec.tolerance)
     check.differences = faults.all()
     if not check.differences:
-        check.status, check.message = (
-            "pass",
-            f"{plural(len(actual), 'row')}, {'unchanged' if query.spec.unchanged else 'as expected'}",
-        )
+        how = "unchanged" if query.spec.unchanged else "as expected"
+        settle(check, "pass", f"{plural(len(actual), 'row')}, {how}")
         return
     kinds = {"missing": faults.missing, "extra": faults.extra, "duplicate": faults.duplicate}
     counts = {kind: len(found) for kind, found in kinds.items()}

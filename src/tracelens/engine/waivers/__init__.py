@@ -1,6 +1,5 @@
 """Waivers: failures that were reviewed and found benign. A waiver covers only what the reviewer was shown."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 

@@ -3,8 +3,6 @@
 Tags are stored with the evidence digest, so that cannot grow without making them stale.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from tracelens.engine.checks.context import Context
@@ -13,9 +11,9 @@ from tracelens.engine.materialize import Link
 from tracelens.jsondata import digest
 from tracelens.results.check import Check
 from tracelens.suite.callview import CallView
-from tracelens.suite.expressions import Unavailable, Unknown
+from tracelens.suite.expressions import Unknown, followed
 from tracelens.suite.model import Rule
-from tracelens.suite.templates import Template
+from tracelens.suite.templates import paths_read
 
 
 def note_details(checks: list[Check], run: Context) -> None:
@@ -41,7 +39,9 @@ class _Details:
         if check.kind != "rule" or not (rule := self._rules.get(check.origin.id)):
             return []
         if rule not in self._paths:
-            self._paths[rule] = sorted(set(_paths_read(rule, self._run.suite.let | rule.let)))
+            self._paths[rule] = sorted(
+                paths_read(filter(None, (rule.when, rule.expect)), self._run.suite.let | rule.let)
+            )
         return [self._value(path, check) for path in self._paths[rule]]
 
     def _calls_so_far(self, link: Link) -> str:
@@ -72,21 +72,6 @@ class _Details:
         return self._of_run[path]
 
 
-def _paths_read(rule: Rule, let: dict[str, Template]) -> Iterator[tuple[str, ...]]:
-    """The names in the run's data that a rule's verdict rests on, however many `let` names lie between."""
-    waiting, seen = [template for template in (rule.when, rule.expect) if template], set()
-    for template in waiting:
-        for path in (path for expression in template.expressions for path in expression.paths):
-            if path[0] not in let:
-                yield tuple(path)
-            elif path[0] not in seen:
-                seen.add(path[0])
-                waiting.append(let[path[0]])
-
-
 def _look_up(value: Any, path: tuple[str, ...]) -> Any:
-    """As far along the path as the data goes, since the path may end in a method's name."""
-    with suppress(LookupError, TypeError, Unavailable):
-        for name in path:
-            value = value[name]
+    value, _ = followed(value, path)
     return None if isinstance(value, Unknown | CallView) else value

@@ -1,6 +1,6 @@
 """Text with {{ }} in it: checked when the suite loads, evaluated against inputs, truth and the trace."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -72,10 +72,7 @@ class Expression:
         """What a condition found, to show why it came out as it did: the data that it names, else what it compares."""
         values = {}
         for path in self.paths:
-            value, depth = scope, 0
-            with suppress(LookupError, TypeError, Unavailable):
-                for name in path:
-                    value, depth = value[name], depth + 1
+            value, depth = followed(scope, path)
             if depth and is_data(value):
                 values[".".join(path[:depth])] = value
         if self._compared:
@@ -121,6 +118,15 @@ class Expression:
     def _failure(self, message: str, names: Iterable[str]) -> Exception:
         """What an agent put in its calls is not the suite's fault, and must not stop the other checks."""
         return Unavailable(message) if FROM_TRACE.intersection(names) else self.location.error(message)
+
+
+def followed(value: Any, path: Sequence[str]) -> tuple[Any, int]:
+    """The value as far along the path as the data goes, and how far that is. A path may end in a method's name."""
+    depth = 0
+    with suppress(LookupError, TypeError, Unavailable):
+        for name in path:
+            value, depth = value[name], depth + 1
+    return value, depth
 
 
 def _dotted_name(code: str) -> list[str] | None:
