@@ -209,3 +209,20 @@ def test_the_suggested_answer_rule_reads_numbers_as_people_write_them(answer, ex
     text = draft(good(pay("i-1", 5)))
     rule = textwrap.dedent(text[text.index("#     rules:") :].replace("#", " "))
     assert check(text + rule, pay("i-1", 5), answer=answer, truth={"total": 1824.19}).verdict == expected
+
+
+def test_a_look_up_for_just_the_items_that_are_acted_on_takes_the_same_condition():
+    def restock(*stock):
+        turns = [call("list_stock", _result=[{"sku": sku, "held": held, "least": least} for sku, held, least in stock])]
+        for sku, held, least in stock:
+            if held < least:
+                turns += [
+                    call("get_supplier", sku=sku, _result={"supplier": f"maker-of-{sku}"}),
+                    call("place_order", sku=sku, supplier=f"maker-of-{sku}", quantity=least - held),
+                ]
+        return turns
+
+    text = draft(good(*restock(("B-10", 3, 10), ("N-22", 40, 20), ("W-07", 1, 5), ("K-31", 9, 8))))
+    other = restock(("B-10", 30, 10), ("S-90", 2, 12), ("G-44", 14, 16))
+    assert verdict(text, *other) == "pass", text
+    assert verdict(text, *other[:-2], other[-1]) == "fail"

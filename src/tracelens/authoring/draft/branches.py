@@ -28,9 +28,18 @@ def add_conditions(steps: list[DraftStep], selectors: Selectors) -> list[DraftSt
         # The actions are decided together, so that every item of a later run gets one branch and no more.
         actions = [step for step in own if step.may_write]
         for together in (*([step] for step in own if not step.may_write), *([actions] if actions else [])):
-            if not _Choice(table, together).settle(steps, selectors):
+            if not _Choice(table, together).settle(steps, selectors, _leads_to_action(together[0], actions)):
                 refused += together
     return refused
+
+
+def _leads_to_action(step: DraftStep, actions: list[DraftStep]) -> bool:
+    """Whether the step is an action, or a look-up that was made for just the items that were acted on."""
+
+    def items(*steps: DraftStep) -> set[object]:
+        return {(run, item) for one in steps for run, copies in one.copies.items() for item in copies}
+
+    return step.may_write or items(step) in (items(*actions), *map(items, actions))
 
 
 def _add_look_ups(steps: list[DraftStep], partial: list[DraftStep]) -> None:
@@ -57,14 +66,14 @@ class _Choice:
             ),
         )
 
-    def settle(self, all_steps: list[DraftStep], selectors: Selectors) -> bool:
+    def settle(self, all_steps: list[DraftStep], selectors: Selectors, leads_to_action: bool) -> bool:
         table, steps = self._table, self._steps
         if table.source.step and all(run.flow.is_told(str(item)) for s in steps for run, _, item, _ in s.samples):
             return False
         # In a conversation it may be the user who picks an item, but an agent on its own acts by some rule.
         is_alone = not any(run.is_a_conversation for run in table.rows)
         has_branches = bool(self._default) or (is_alone and len(self._counts) > 2)
-        is_due = has_branches or (is_alone and steps[0].may_write)
+        is_due = has_branches or (is_alone and leads_to_action)
         is_repeated = any(len(copies) > 1 for step in steps for copies in step.copies.values())
         if not (is_due or is_repeated or (is_alone and len(steps[0].copies) > 1)):
             return False
