@@ -44,7 +44,7 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1,1]\n" + "".join(
         ("steps: [{id: a, call: w, args: {x: '{{ item }}'}}]", "'item' is not defined here"),
         (
             "steps: [{id: a, call: w}, {id: b, call: w, args: {x: '{{ steps.a.result }}'}}]",
-            "steps.a names no step in needs",
+            "steps.a can be used only if it is in needs",
         ),
         ("rules: [{id: r, each: w, expect: '{{ call.arg.x }}'}]", "did you mean 'args'?"),
         ("steps: [{id: a, call: w, args: {x: '{{ 1 + }}'}}]", "unexpected"),

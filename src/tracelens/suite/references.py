@@ -61,7 +61,7 @@ def check_references(suite: Suite, routes: list[Part]) -> Iterator[Problem]:
 
 
 def _check_step(step: Step, shared: _Names) -> Iterator[Problem]:
-    steps = {"steps": Record(dict.fromkeys(step.needs, _OUTCOME), "steps.{} names no step in needs")}
+    steps = {"steps": Record(dict.fromkeys(step.needs, _OUTCOME), "steps.{} can be used only if it is in needs")}
     for template in step.templates():
         if template.expressions:
             item = {"item": None} if step.for_each and template is not step.for_each else {}

@@ -93,3 +93,14 @@ def test_a_bad_value_in_a_file_of_tasks_is_named_by_its_task():
     assert "the task 'second': input n=\"many\": not a plain number" in run("run", study).err
     Path("tasks.csv").write_text("name,N\nfirst,1\n")
     assert "lacks the input 'n', which the suite needs; it has N" in run("run", study).err
+
+
+def test_a_forgotten_script_is_noticed_behind_a_launcher():
+    Path("agent.py").touch()
+    done = run("run", write_study(command=["uv", "run", "agent.py"]), "--dry-run")
+    assert (done.status, "add agent.py to `files`" in done.err) == (2, True)
+
+
+def test_an_agent_that_prints_no_log_gets_a_hint():
+    assert "add `log: FILE`" in run("run", write_study("echo {} > run.json"), "-o", "printed").err
+    assert "add `log: FILE`" not in run("run", write_study("echo {} > run.json", log="run.json"), "-o", "saved").err

@@ -15,7 +15,7 @@ _FIXES = {
     "given twice": "keep one of the two",
     "not valid YAML": "check the indentation, quotes and brackets on this line and the one before",
     "missing the key": "add that key",
-    "names no step in needs": "add the step to needs",
+    "only if it is in needs": "add it to this step's needs",
     "is not defined": "define it, or use a name that is",
     "unknown step": "add a step with that id, or remove the name",
     "below its min": "raise max or lower min",

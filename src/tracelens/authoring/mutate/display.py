@@ -96,8 +96,8 @@ def report_lines(report: Report) -> Iterator[str]:
 def summary_lines(report: Report) -> Iterator[str]:
     """What a draft's author most needs to know: how many planted faults it caught, and which it passed."""
     (caught, planted), run = report.caught(FAULTS), one_line(report.run, 200)
-    sample = f" They are a sample of the {report.possible:,} that could be." if planted < report.possible else ""
-    yield f"It fails {caught:,} of the {plural(planted, 'fault')} that were planted in {run}.{sample}"
+    sample = f" They are a sample of {report.possible:,} possible faults." if planted < report.possible else ""
+    yield f"It catches {caught:,} of the {plural(planted, 'fault')} that were planted in {run}.{sample}"
     for outcome, title in (("missed", "It misses these:"), ("undecided", "It leaves these undecided:")):
         if trials := [trial for trial in report.trials if trial.outcome == outcome]:
             yield from (title, *_findings(trials))

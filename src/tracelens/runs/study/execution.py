@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from tracelens.build import build_digest
-from tracelens.errors import TracelensError
+from tracelens.errors import LogError, TracelensError
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
 from tracelens.runs.finding import load_folder
@@ -26,6 +26,7 @@ from tracelens.suite.loading import bundled_suites
 from tracelens.suite.model import Suite
 
 _UNREADABLE_IN_A_ROW = 3
+_LOG_HINT = "; this is what the agent printed, so if it saves its log to a file, add `log: FILE` to the study"
 
 
 class Finished(NamedTuple):
@@ -89,7 +90,9 @@ class Execution:
             runs = [replace(run, chosen_suite=str(suite.path)) for run in load_folder(place)]
             return Finished(trial, list(map(self.checker.check, runs)), None, is_new, seal)
         except (TracelensError, OSError) as error:
-            return Finished(trial, [], Unchecked(str(error), str(place)), is_new)
+            recipe = self.performer.recipe(trial)
+            is_printed_log = isinstance(error, LogError) and recipe.log == "stdout" and not recipe.harness
+            return Finished(trial, [], Unchecked(f"{error}{_LOG_HINT * is_printed_log}", str(place)), is_new)
 
     def _record(self, finished: Finished) -> Finished:
         self.done += 1

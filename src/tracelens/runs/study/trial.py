@@ -28,6 +28,7 @@ from tracelens.text import one_line
 from tracelens.trace.readers import read_traces
 
 _STDERR_BYTES = 2**20
+_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh", ".rb")
 _SQLITE_URL = re.compile(r"(?i)sqlite[\w+]*:///([^?]*).*")
 
 
@@ -84,7 +85,9 @@ class Performer:
         # A forgotten file would otherwise look like an agent that crashes in every trial.
         places = [copy.place for copy in self._materials.files(trial)]
         program, *arguments = recipe.command
-        for name in [] if spec.setup else [program if "/" in program else "", *arguments[:1], spec.db or ""]:
+        # A later argument may name the agent's output. A script is needed wherever it stands, as in `uv run agent.py`.
+        needed = [*arguments[:1], *(word for word in arguments if word.endswith(_SCRIPTS)), spec.db or ""]
+        for name in [] if spec.setup else [program if "/" in program else "", *needed]:
             is_copied = any(Path(name).is_relative_to(place) for place in places)
             if not is_copied and name[:1] not in "/~" and os.path.isfile(self._study.beside(name)):  # noqa: PTH113
                 raise top.at("files").error(f"each trial runs in a new folder, so add {name} to `files`")
