@@ -50,3 +50,32 @@ def test_the_tutorial():
 
 def test_the_authoring_page():
     assert follow("authoring.md") == [("init", 0), ("lint", 1), ("expand", 0), ("mutate", 0)]
+
+
+OWN_AGENT = """import json, sys
+request = {"name": "list_late_orders", "args": {"day": sys.argv[1]}, "id": "c1"}
+messages = [
+    {"type": "human", "content": "Which orders were late?"},
+    {"type": "ai", "content": "", "tool_calls": [request]},
+    {"type": "tool", "content": "[]", "tool_call_id": "c1"},
+    {"type": "ai", "content": "None."},
+]
+open("run.json", "w").write(json.dumps(messages))
+"""
+
+
+def test_the_tutorial_with_an_agent_of_ones_own():
+    """The agent is a stand-in, which saves its messages as LangChain does."""
+    section = (DOCS / "tutorial.md").read_text().partition("## 8.")[2]
+    Path("my_agent.py").write_text(OWN_AGENT)
+    Path("my-study.yaml").write_text(re.search(r"```yaml\n(.*?)```", section, re.DOTALL)[1])
+    statuses = []
+    for line in "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).splitlines():
+        program, *args = shlex.split(line, comments=True)
+        if program == "tracelens":
+            if "--against" in args:
+                Path("my_agent.py").write_text(OWN_AGENT.replace("sys.argv[1]", '"yesterday"'))
+            statuses.append((args[0], run(*args).status))
+        else:
+            subprocess.run([program, *args], check=True)
+    assert statuses == [("capture", 0), ("capture", 0), ("init", 0), ("run", 0), ("run", 1)]
