@@ -113,9 +113,10 @@ def long_conversation(bench: Bench) -> Table:
             figures = {"the transcript on screen": terminal.wait_for("number-0")}
             figures["evaluated"] = terminal.wait_for("outcome")
             terminal.idle(0.3)
+            terminal.key_to_paint(b"m", b"messages hidden")
+            figures["showing the messages again"] = terminal.key_to_paint(b"m", b"number-2")
             figures["a search of the messages"] = terminal.key_to_paint(b"/number-%d.\r" % (size - 2), b"Match 1 of 1")
-            figures["recording a finding"] = terminal.key_to_paint(b"d", b"Saved")
-            figures["hiding the messages"] = terminal.key_to_paint(b"m", b"messages hidden")
+            figures["recording a finding"] = terminal.key_to_paint(b"dwrong\r", b"Saved")
         columns.append(figures)
     yield "The app", *(f"{size:,} messages" for size in sizes)
     for name in columns[0]:
@@ -130,15 +131,18 @@ def cluster(bench: Bench, runs: int = 4_000) -> Table:
     (folder / "runs").mkdir()
     for n in range(runs):
         _write_run(folder / f"runs/{n}.jsonl", n)
-    yield "`report`", "One run", f"{runs:,} runs", "The command's own processor time for each further run"
+    yield "`report`", "One run", f"{runs:,} runs", "Processor time for each further run: the command", "the cluster"
     with DaskCluster(folder) as dask:
+
+        def used() -> tuple[float, float]:
+            theirs = (psutil.Process(one.pid).cpu_times()[:2] for one in (dask.scheduler, *dask.workers))
+            return sum(psutil.Process().cpu_times()[2:4]), sum(map(sum, theirs))
+
         ways = {"one process": ["--jobs", "1"], "two workers of a cluster": ["--cluster", dask.ready()]}
         for name, options in ways.items():
-            commands = [[TRACELENS, "report", folder / one, "-s", folder, *options] for one in ("runs/0.jsonl", "runs")]
-            bench.once(commands[0])  # a worker imports tracelens only once
-            costs, used = [], [sum(psutil.Process().cpu_times()[2:4])]
-            for command in commands:
-                costs.append(bench.once(command))
-                used.append(sum(psutil.Process().cpu_times()[2:4]))
-            each = (used[2] - 2 * used[1] + used[0]) / (runs - 1)
-            yield name, *(f"{cost.seconds:.2f} s" for cost in costs), f"{1000 * each:.2f} ms"
+            one, many = ([TRACELENS, "report", folder / at, "-s", folder, *options] for at in ("runs/0.jsonl", "runs"))
+            bench.once(many if "--cluster" in options else one)  # each worker imports tracelens only once
+            before, short, between, long, after = used(), bench.once(one), used(), bench.once(many), used()
+            ours, theirs = (1000 * (c - 2 * b + a) / (runs - 1) for a, b, c in zip(before, between, after, strict=True))
+            in_cluster = f"{theirs:.2f} ms" if "--cluster" in options else ""
+            yield name, f"{short.seconds:.2f} s", f"{long.seconds:.2f} s", f"{ours:.2f} ms", in_cluster

@@ -1,6 +1,6 @@
 """Studies over time, from their saved results: each cell's pass rate and cost, and when each root came and went."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import pairwise
@@ -12,6 +12,7 @@ from msgspec import Struct
 from tracelens.analysis.figures import is_simulated, natural
 from tracelens.analysis.statistics.describe import Estimate, Share, mean_of, share
 from tracelens.errors import TracelensError
+from tracelens.jsondata import gc_paused
 from tracelens.results.summary import RunSummary, summarise
 from tracelens.runs.folder.layout import RESULTS, STUDY_RECORD
 from tracelens.runs.saved import INCOMPLETE, read_results
@@ -92,6 +93,7 @@ def find_studies(path: Path, depth: int = _DEEPEST) -> Iterator[Path]:
                 yield from find_studies(inner, depth - 1)
 
 
+@gc_paused()
 def make_history(paths: Iterable[Path]) -> History:
     folders: dict[Path, Path] = {}
     for path in paths:
@@ -185,18 +187,15 @@ def _cells(studies: list[_Read]) -> list[CellHistory]:
 
 
 def _roots(read: list[_Read], studies: list[PastStudy]) -> Iterator[RootHistory]:
-    roots = [[run.roots for run in study.runs] for study in read]
-    messages = {
-        (run.suite, check): message
-        for study, of_runs in zip(reversed(read), reversed(roots), strict=True)
-        for run, found in zip(study.runs, of_runs, strict=True)
-        for check, message in found.items()
-    }
+    sizes = [Counter(run.suite for run in study.runs) for study in read]
+    counts = [Counter[tuple[str, str]]() for _ in read]
+    messages: dict[tuple[str, str], str] = {}
+    for study, count in zip(reversed(read), reversed(counts), strict=True):
+        found = [((run.suite, check), said) for run in study.runs if run.flags for check, said in run.roots.items()]
+        count.update(root for root, _ in found)
+        messages |= dict(found)
     for (suite, check), message in messages.items():
-        shares = []
-        for study, of_runs in zip(read, roots, strict=True):
-            own = [check in found for run, found in zip(study.runs, of_runs, strict=True) if run.suite == suite]
-            shares.append(share(sum(own), len(own)))
+        shares = [share(count[suite, check], size[suite]) for count, size in zip(counts, sizes, strict=True)]
         seen = [n for n, one in enumerate(shares) if one.count]
         later = (n for n in range(seen[-1] + 1, len(read)) if shares[n].of and not studies[n].cut_short)
         ran = (n for n in range(seen[0], len(read)) if shares[n].of)
