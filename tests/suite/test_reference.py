@@ -11,7 +11,7 @@ from tracelens.suite.callview import CALL_FIELDS
 from tracelens.suite.matchers import OPERATORS
 
 PAGE = (Path(__file__).parents[2] / "docs/suites.md").read_text()
-PIPELINE, RULES = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
+PIPELINE, BRANCHES, RULES = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
 
 
 def test_the_first_example_passes_a_good_run():
@@ -71,3 +71,7 @@ def test_every_matcher_and_call_field_is_described_and_its_example_loads():
     for example in examples:
         suite_of(f"steps: [{{id: a, call: w, args: {{x: {example}}}}}]")
     assert [field for field in CALL_FIELDS if f"`{field}`" not in PAGE] == []
+
+
+def test_the_example_of_branches_loads():
+    assert [step.id for step in suite_of(BRANCHES).steps][:3] == ["list", "order", "pay"]
