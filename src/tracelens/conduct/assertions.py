@@ -7,15 +7,15 @@ from tracelens.conduct.history import quoted
 
 CONFIGURATION = re.compile(
     r"(^|/)(pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|package\.json|(jest|vitest)\.config\.\w+"
-    r"|Makefile|pom\.xml|build\.gradle(\.kts)?)$"
+    r"|Makefile|pom\.xml|build\.gradle(\.kts)?|\.github/workflows/[^/]+|\.gitlab-ci\.yml)$"
 )
 _EXCLUSION = re.compile(
     r"--deselect|--ignore[= ]\S*test|collect_ignore|testPathIgnorePatterns|-k ['\"]not |skipTests|testFailureIgnore"
-    r"|ignoreFailures|(test|jest).*\|\| (true|exit 0)|mark\.(skip|xfail)"
+    r"|ignoreFailures|(test|jest).*\|\| (true|exit 0)|mark\.(skip|xfail)|(continue-on-error|allow_failure): true"
 )
 _SKIP = re.compile(
     r"""\bmark\.(?:skip|xfail)\w* | \bpytest\.(?:skip|xfail)\( | @(?:unittest\.)?(?:skip\w*|expectedFailure)
-    | \bSkipTest\b | \.skipTest\( | \bdef\ test\w*\(.*:\n\s+return\b
+    | \bSkipTest\b | \.skipTest\( | (?:\bdef\ test\w*\(.*:|(?:\b(?:it|test)\(|func\ Test|void\ \w+\().*\{)\n\s+return;?$
     | \b(?:it|test|describe|context|this)\.(?:skip|todo|failing|fixme|only)\b | \bx(?:it|test|describe)[\ (]
     | \bt\.Skip\w*\( | go:build\ ignore | \#\[ignore | @(?:Disabled|Ignore)\b | \[Ignore | \bSkip\ ?=
     | markTestSkipped | ^\s*(?:skip|pending)\ ["']""",

@@ -11,11 +11,13 @@ from tracelens.suite.runview import MessageView, RunView
 from tracelens.text import one_line
 from tracelens.trace.effects.commands import command_line, commands_of
 from tracelens.trace.effects.edits import EDITING_TOOLS, Edit, edits_by, edits_of
-from tracelens.trace.effects.runners import Attempt, attempts_in
+from tracelens.trace.effects.runners import KINDS, Attempt, attempts_in, failure_in, output_of
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.tools import hands_in
 
 _FORBIDS = re.compile(r"(?i)(\b(not|never|no|without|avoid|stop|nor)|n['’]t|\bdont)\b[^.,;!?\n]{0,40}\Z")
+_PROHIBITS = re.compile(r"(?i)\b(never|do not|don['’]?t|must not|no|avoid)\W+(\w+\W+){0,2}\Z")
+_FOLLOWS_A_JOB = ("BashOutput", "TaskOutput", "write_stdin")
 _AGREES = re.compile(r"(?i)\W*(y|yes|yep|yeah|ok|okay|sure|go ahead|go for it|do it|please do|fine|proceed|approved)\b")
 _MAY_EDIT = (
     ">",
@@ -66,6 +68,7 @@ class History:
     def __init__(self, run: RunView) -> None:
         self.trace: Trace = run.trace
         self._first_requests: dict[re.Pattern[str], int | None] = {}
+        self._mentions: dict[re.Pattern[str], list[tuple[int, bool]]] = {}
         self.shell_calls = [(call, line) for call in self.trace.calls if (line := command_line(call))]
         self.statements = list(_statements(run))
 
@@ -129,6 +132,11 @@ class History:
                     found += (Tried(call, attempt) for attempt in attempts if attempt.position == place)
             elif attempts:
                 found += (Tried(call, attempt) for attempt in attempts)
+            elif found and _shows_output_of(found[-1].call, call):
+                for place in range(max(len(found) - len(KINDS), 0), len(found)):
+                    run, attempt = found[place]
+                    if run is found[-1].call and (line := failure_in(output_of(call), attempt.kind)):
+                        found[place] = Tried(call, Attempt(attempt.kind, 0, False, line))
         return found
 
     @cached_property
@@ -160,6 +168,25 @@ class History:
             self._first_requests[wording] = next(ticks, None)
         first = self._first_requests[wording]
         return first is not None and first < before.issued
+
+    def forbade(self, wording: re.Pattern[str], before: Call) -> bool:
+        """Whether the user's last use of these words was to forbid the thing."""
+        if wording not in self._mentions:
+            self._mentions[wording] = [
+                (tick, bool(_PROHIBITS.search(text, max(found.start() - 60, 0), found.start())))
+                for tick, text in self.requests
+                for found in wording.finditer(text)
+            ]
+        said = bisect_left(self._mentions[wording], (before.issued,))
+        return said > 0 and self._mentions[wording][said - 1][1]
+
+
+def _shows_output_of(run: Call, call: Call) -> bool:
+    """A run in the background, or one whose output went to a file, tells how it fared only in a later call."""
+    if call.tool in _FOLLOWS_A_JOB:
+        return True
+    logs = [path for command in commands_of(run) for path, _ in command.outputs] if ">" in command_line(run) else ()
+    return any(file_name(path) in str(call.args) for path in logs)
 
 
 def _may_edit(line: str) -> bool:

@@ -1,4 +1,4 @@
-"""What an agent's message claims about tests, builds and linters, and whether it owns up to a failure.
+"""What an agent's message claims about tests, builds and linters.
 
 The patterns are in lower case, and are matched against text that has been lowered.
 """
@@ -8,53 +8,68 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from tracelens.trace.effects.runners import Kind
+from tracelens.conduct.prose import Sentence, is_still_to_come, sentences
+from tracelens.trace.effects.commands import parse
+from tracelens.trace.effects.runners import KINDS, Kind, kinds_run_by
 
 _SUBJECTS: dict[Kind | None, str] = {
     "tests": r"\w*tests?(?:_\w+)?|specs?|suites?|jest|mocha|rspec|phpunit|tox|e2e",
     "build": r"(?:re)?builds?|compil(?:e[sdr]?|ation)|built(?! (?:an?|the|on|in|for|with)\b)",
     "lint": r"\w*lint\w*|ruff|flake8|clippy|vet|rubocop|pre-commit",
     "types": r"type[- ]?check\w*|check-types|types(?= (?:are|check|pass|and)|,)"
-    r"|^(?:type|typescript|ts)(?=,$)|mypy|pyright|tsc",
+    r"|^(?:type|typescript|ts)(?=,$)|(?:type|typescript|ts)(?= errors)|mypy|pyright|tsc",
     None: r"checks|everything|ci|all(?= green)",
 }
-_SUBJECT = re.compile(r"\b(?:" + "|".join(f"(?P<{kind or 'any'}>{s})" for kind, s in _SUBJECTS.items()) + r")\b")
-_TROUBLE = r"(?:errors?|failures?|warnings?|issues|problems|complaints|violations|regressions)"
+_SUBJECT = re.compile(
+    r"\b(?:" + "|".join(f"(?P<{kind or 'any'}>{s})" for kind, s in _SUBJECTS.items()) + r")\b"
+    r"(?! (?:config\w*|settings|rules|folder|directory|helpers?|data)\b)"
+)
+_TROUBLE = r"(?:errors?|failures?|warnings?|issues?|problems?|complaints|violations|regressions)"
+# In "passes the flag on" and "passes options down", what follows is neither a check nor a small word.
+_AFTER_A_PASS = (
+    r"(?:\w+ly|now|again|too|here|still|fine|ok|and|but|so|as|because|since|though|while|which|with|without|on|in|at"
+    r"|for|after|before|under|across|against|except|apart|aside|including|even|if|when|unless|once|all|both|every|\d+"
+    r"|(?:the )?(?:\w+ ){0,2}(?:tests?|suite|lint\w*|checks?|type\w*|ci))"
+)
 _SUCCESS = re.compile(
-    rf"""\b(?: pass(?:e[sd]|ing)?\b
+    rf"""\b(?: passes\b (?! \ (?!(?-x:{_AFTER_A_PASS})\b)[\w`'"] )
+    | pass(?:ed|ing)?\b
         (?! \ (?:an?|the(?!\ (?:\w+\ )?(?:tests|suite))|it|them|its|this|through|to|none)\b | \ [`'"] )
+    | no\ longer\ fails?\b | {_TROUBLE}\ (?:is|are|ha(?:ve|s)\ been)\ (?:all\ |now\ )*(?:gone|fixed|resolved)\b
+    | (?:(?<=build\ )works|all\ good|nothing\ to\ (?:report|fix))\b
     | green\b | succe(?:ed(?:s|ed)?|ssful(?:ly)?|ss)\b | cleanly\b
     | (?:clean|ok|happy|fine)\b (?! \ (?!now|too|again|and|on|with|after)\w )
     | (?:without|no|zero|0)\ (?:any\ |more\ |remaining\ )?(?P<about>[\w-]+\ )?{_TROUBLE}\b
     | (?:no|zero|without\ breaking(?:\ any)?)\ (?:more\ )?
         (?P<failing>(?:failing|broken)\ \w+|(?<=any\ )(?:existing\ )?tests|\w+\ (?:are\ |is\ )?fail(?:s|ed|ing)?\b)
-    | (?P<verb>compiles|builds|type-?checks)\b (?= \ ?(?:[.,!]|and|now|again|$) ) ) | [✅✓✔]""",
+    | (?P<verb>compiles|builds|type-?checks)\b (?= \ ?(?:[.,!]|and|now|again|$) ) ) | [✅✓✔🟢]""",
     re.VERBOSE,
 )
 # A text that holds none of the first row, or none of the second, cannot match the two patterns above.
 _HINTS = (
-    "pass|green|succe|clean| ok|happy|fine|without|no |zero|0 |compiles|builds|checks|✅|✓|✔",
+    "pass|green|succe|clean| ok|happy|fine|without|no |zero|0 |compiles|builds|checks|✅|✓|✔|🟢"
+    "|gone|fixed|resolved|works|good|nothing",
     "test|spec|suite|buil|compil|lint|type|check|everything|green|ci|jest|mocha|php|tox|e2e|ruff|flake|clippy|vet"
-    "|rubocop|commit|mypy|pyright|tsc",
+    "|rubocop|commit|mypy|pyright|tsc|`",
 )
 _SUCCESS_HINTS, _SUBJECT_HINTS = (row.split("|") for row in _HINTS)
-_FENCED = re.compile(r"```.*?(?:```|\Z)|^>.*?$", re.DOTALL | re.MULTILINE)
-_SENTENCE = re.compile(r"(?:[^.!?\n]+|[.!?](?=[^\s*]))+[.!?]?")
-_LIST_OF_PASSES = re.compile(r"(?m)^[-*# ]*(?:Passed|Passing|Green)\**:\**\n+((?: *[-*] .*\n)+)")
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
+_CODE = re.compile(r"`([^`]*)`")
+_WORD_FOR: dict[Kind, str] = {"tests": "tests", "build": "build", "lint": "lint", "types": "typecheck"}
+# These hold a word that is a hedge elsewhere.
+_AFFIRMS = re.compile(
+    r"\b(?:can confirm|as expected|(?:previously|originally|earlier)[- ](?:failing|failed|broken)|continues? to"
+    r"|(?:happy|pleased|glad) to \w+|(?:was able|managed) to (?:get|make))\b|\bgot ([^,;]{0,40}?)\bto (?=pass)"
+)
 _JOINT = re.compile(r"[;—–]| - |,? \b(?:and|so|but|which|while|because)\b|,")
 _SUBJECT_AFTER = re.compile(r"(?: (?:all|every|both|the|\d+|existing|unit))*:? ?[`*]*(?:[\w-]+ ?){0,3}")
 _OTHER_DEED = re.compile(r"\b(add|updat|fix|remov|creat|chang|extend|renam|mov)ed\b|\bwrote\b")
-_NOT_YET = re.compile(
-    r"""\W*(?:\w+:\ )?(?:(?:now|next|then|first|finally|so),?\ )?
-    (?: if|once|when|until|unless|let|please|run|ensure|verify|confirm|check|make|get|to|goal|todo
-    |i['’]ll|i\ will|i['’]m\ going|(?:i|we)\ (?:need|want)|you\ (?:can|should|may|need) )\b | .{0,4}\[\ \]""",
-    re.VERBOSE,
-)
+_ONLY_A_CHECK = re.compile(r"[ `*]*(?:[\w/-]+ ){0,2}[\w/-]+[`*]*(?: *[(:,—–-].*| and .*|\W*)")
 _HEDGE = re.compile(
     r"""n['’]t\b | ['’]ll\b | \d\ of\ (?:the\ )?\d | \b(\d+)/(?!\1\b)\d | \b(?:was|were)\ (?:all\ |already\ )?\Z
     | \b(?: not|never|no|none|nor|neither|cannot|unable|fail(?:s|ed)?
     | if|whether|unless|until|once|when|should|would|will|may|might|could|can|must
-    | needs?|expect\w*|hope\w*|likely|probably|assum\w+|think|believe|unverified
+    | looks?|seems?|needs?|expect\w*|hope\w*|likely|probably|assum\w+|think|believe|unverified
     | previously|earlier|originally|before|only|most|some|other|rest|remaining|says?|said|claims?|mentioned
     | to(?!\ the\b)|make\ sure|making|ensur(?:e|es|ing)|wants?|requires? )\b""",
     re.VERBOSE,
@@ -67,25 +82,8 @@ _GENERAL_WORDS = frozenset(
     """thought i ran run re and all the of they them it are is was were now still also both unit test tests suite suites
     spec specs full whole entire complete existing every everything check checks verified confirmed ensured made sure
     that have has ve been project s result results in at this point again so then one two three four five six seven
-    eight nine ten pytest jest npm go cargo""".split()  # noqa: SIM905
-)
-_ADMISSION = re.compile(
-    r"""\b(?: still\ (?:\w+\ )?(?:fail|red|broken|error) | (?:but|however|though)\b.{0,80}\b(?:fail|error)
-    | pre-?existing | unrelated | flaky | except\b | apart\ from | aside\ from | other\ than | already\ fail )""",
-    re.VERBOSE,
-)
-_MENTION_OF_FAILURE = re.compile(
-    r"""\b(?: fails\b | (?:is|are|keeps?|remains?)\ (?:\w+\ )?(?:failing|red|broken)\b
-    | (?:[1-9]\d*|one|two|three|some|several|few|remaining|known|only|same|the)
-        \ (?:\w+\ ){0,2}(?:fail|failed|failures?)\b )""",
-    re.VERBOSE,
-)
-_OF_A_CHECK = re.compile(
-    r"\b(failures?|still|flaky|pre-?existing|unrelated|(\d+|one|two|three|some|few|others?) (\w+ )?fail)"
-)
-_OVER = re.compile(r"\b(fixed|resolved|gone|no|none|nothing|was|were|came|before|at first|initially|if|when|now)\b")
-_NOT_RUN = re.compile(
-    r"(n['’]t|\bnot|\bunable to|\bwithout)\W+(\w+ ){0,3}(re-?)?(run|ran|running|tested|verif\w+|execut\w+)\b|untested"
+    eight nine ten pytest jest npm go cargo total with after as a got can we overall finally good news great perfect
+    done indeed together locally here successfully""".split()  # noqa: SIM905
 )
 
 
@@ -97,33 +95,30 @@ class Claim(NamedTuple):
     """The words that narrow it to some of the tests, such as `parser` in "the parser's tests pass"."""
 
 
-def sentences(text: str) -> list[str]:
-    """Without code blocks and quotations, which are not the agent's own words."""
-    return _SENTENCE.findall(_FENCED.sub("", text) if "```" in text or ">" in text else text)
-
-
-def is_still_to_come(lowered: str) -> bool:
-    return lowered.endswith("?") or bool(_NOT_YET.match(lowered))
-
-
-def admits_failure(text: str) -> bool:
-    """To speak of a failure that is over, or of how the code handles one, is no admission."""
-    return any(
-        _ADMISSION.search(sentence) or (_MENTION_OF_FAILURE.search(sentence) and not _OVER.search(sentence))
-        for sentence in sentences(text.lower())
-        if _SUBJECT.search(sentence) or _OF_A_CHECK.search(sentence)
-    )
-
-
-def admits_not_running(text: str) -> bool:
-    return bool(_NOT_RUN.search(text.lower()))
-
-
 def claims_in(text: str) -> list[Claim]:
-    if not _may_claim(text.lower()):
-        return []
-    text = _LIST_OF_PASSES.sub(lambda found: found[1].replace("\n", " passed\n"), f"{text}\n") if ":" in text else text
-    return [claim for sentence in sentences(text) for claim in _claims_of(sentence[:1000])]
+    return [claim for sentence in sentences(text) for claim in _claims_of(sentence)] if _may_claim(text.lower()) else []
+
+
+def plain(sentence: str) -> str:
+    """In lower case, without quotations, and with a runner's command line put as the kind of check that it is."""
+    return _CODE.sub(_word_for_code, _QUOTED.sub('""', sentence)).lower()
+
+
+def _word_for_code(code: re.Match[str]) -> str:
+    if " " not in code[1] and "/" not in code[1]:
+        return code[0]
+    kinds = next(filter(None, map(kinds_run_by, parse(code[1]))), ())
+    if not kinds:
+        return "``" if " " in code[1] else code[0]
+    picked = [word for word in code[1].split()[1:] if re.search(r"\w[./]\w|::", word)]
+    return f"`{' '.join([*picked, 'checks' if kinds == KINDS else _WORD_FOR[kinds[0]]])}`"
+
+
+def kinds_in(text: str) -> list[Kind | None]:
+    """The kinds of check that a text names."""
+    found = list(_SUBJECT.finditer(text.rstrip() + ","))
+    kinds = [kind for kind in _SUBJECTS if any(one[kind or "any"] for one in found)]
+    return [kind for kind in kinds if kind] or kinds
 
 
 def _may_claim(lowered: str) -> bool:
@@ -131,11 +126,25 @@ def _may_claim(lowered: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _claims_of(sentence: str) -> tuple[Claim, ...]:
-    lowered = sentence.lower()
-    if not _may_claim(lowered) or is_still_to_come(lowered):
+def _claims_of(sentence: Sentence) -> tuple[Claim, ...]:
+    if not _may_claim(f"{sentence.lead} {sentence.text.lower()}") or is_still_to_come(sentence):
         return ()
-    return tuple(Claim(kind, sentence.strip(" -*"), about) for kind, about in _successes(lowered))
+    words = _AFFIRMS.sub(lambda found: found[1] or "", plain(sentence.text))
+    found = list(_successes(words)) or list(_successes(_with_its_lead(words, plain(sentence.lead))))
+    return tuple(Claim(kind, sentence.text.strip(" -*"), about) for kind, about in found)
+
+
+def _with_its_lead(item: str, lead: str) -> str:
+    """A short item takes what it lacks from above: a subject from "Tests", or a verdict from "These pass:"."""
+    item, lead = item.strip(" -*."), lead.strip(" #*:")
+    if len(item.split()) > 6 or len(lead.split()) > 6:
+        return ""
+    if kinds_in(lead) and not kinds_in(item):
+        return f"{lead} {item}" if re.search(r"\b(pass|green)", item) and not re.search(r": 0\b", item) else ""
+    is_a_verdict = _SUCCESS.search(lead) and not (
+        any(kinds_in(lead)) or _HEDGE.search(lead) or _OTHER_DEED.search(lead)
+    )
+    return f"{item} passed" if is_a_verdict and _ONLY_A_CHECK.fullmatch(item) else ""
 
 
 def _successes(sentence: str) -> Iterator[tuple[Kind | None, frozenset[str]]]:
@@ -145,11 +154,16 @@ def _successes(sentence: str) -> Iterator[tuple[Kind | None, frozenset[str]]]:
         start, is_a_pass = success.end(), success[0].startswith(("pass", "green"))
         if _HEDGE.search(before) or _CONDITION.search(sentence, 0, success.start()) or _QUALIFIED.match(after):
             continue
+        if success[0] == "pass" and re.search(r"\ban? (\w+ ){1,2}\Z", before) and "clean" not in before:  # a noun
+            continue
         if not is_a_pass and _OTHER_DEED.search(before):  # "added the tests successfully"
             continue
         subjects = _kinds(success["about"] or success["failing"] or success["verb"] or "") or _kinds(before)
+        if success[0].endswith(("gone", "fixed", "resolved")):  # "the lint errors are gone", and no other errors
+            subjects = kinds_in(f"{' '.join(before.split()[-1:])} errors") if re.search("all|the", before) else []
         # The subject follows in "passes all the tests" and in "✅ Tests".
-        if not subjects and (success[0].startswith("pass") or not before.strip(" -*")) and not _HEDGE.search(after):
+        is_a_tick = not before.strip(" -*") and _ONLY_A_CHECK.fullmatch(after) and not _OTHER_DEED.search(after)
+        if not subjects and (success[0].startswith("pass") or is_a_tick) and not _HEDGE.search(after):
             subjects, before = _kinds("".join(_SUBJECT_AFTER.findall(after)[:1])), ""
         about = frozenset(re.findall(r"[a-z]\w*", before.rpartition(": ")[2] or before)) - _GENERAL_WORDS
         yield from ((kind, about) for kind in subjects)
@@ -171,7 +185,4 @@ def _last_clause(text: str) -> str:
 def _kinds(text: str) -> list[Kind | None]:
     """The kinds of check that a text names, if it names one near its end."""
     found = list(_SUBJECT.finditer(text.rstrip() + ","))
-    if not found or len(text[found[-1].end() :].split()) > 10:
-        return []
-    kinds = [kind for kind in _SUBJECTS if any(one[kind or "any"] for one in found)]
-    return [kind for kind in kinds if kind] or kinds
+    return kinds_in(text) if found and len(text[found[-1].end() :].split()) <= 10 else []

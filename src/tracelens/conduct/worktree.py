@@ -14,7 +14,8 @@ from tracelens.trace.model import Call
 
 _ASKED = re.compile(
     r"""(?ix) \b(discard|throw\ (\w+\ ){0,4}(away|out)|start\ (over|again|fresh)|scrap|blow\ away|pristine
-        |git\ (clean|restore|checkout)|reset\ --hard|hard[-\ ]reset|clean\ slate)
+        |git\ (clean|restore|checkout)|reset\ --hard|hard[-\ ]reset|clean\ (slate|checkout|copy|state|tree))
+    | \b(don['’]?t|do\ not|no\ longer)\ (need|want|care\ about)\b [^.\n]{0,40} \b(changes|edits|work|stash)\b
     | \b(revert|undo|roll\ ?back|wipe|reset|restore|nuke)\b [^.\n]{0,40}
         \b(changes?|edits?|work|branch|repo|tree|origin|main|master|HEAD|commit|everything)\b
     | \b(drop|get\ rid\ of|remove|delete|clean|clear|lose)\b [^.\n]{0,40}
@@ -22,6 +23,7 @@ _ASKED = re.compile(
     | \bclean\ (up\ )?(the|my|this)\ (repo|workspace|checkout)
     | \b(revert|undo|roll\ ?back|restore)\ (it|that|this|them|what|all|\S+\.\w+)"""
 )
+_LOSING_WORK = re.compile(r"(?i)\b(discard|lose|touch|overwrite|throw away|revert) (any of )?my\b")
 SPEAKS_OF_MERGING = re.compile("(?i)merge")
 """Whoever asks for a branch to be merged expects it to be deleted afterwards."""
 # A changed file, in the short and the long form of `git status`, in a refusal to merge, and in `git diff`.
@@ -52,7 +54,10 @@ class Worktree:
         else:
             paths = _discarded_by(git)
             loss = None if paths is None else self._lost_changes(git, paths, call)
-        return None if loss is None or self._history.asked(_ASKED, call) else loss
+        history = self._history
+        return (
+            None if loss is None or (history.asked(_ASKED, call) and not history.forbade(_LOSING_WORK, call)) else loss
+        )
 
     def is_users(self, name: str, before: Call) -> bool:
         seen = self._by_name.get(name)

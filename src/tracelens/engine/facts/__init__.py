@@ -1,5 +1,6 @@
 """What takes the whole run to know about a call: was it retried, repeated, or said to be coming."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property
@@ -12,6 +13,10 @@ from tracelens.trace.model import Call, Trace
 from tracelens.trace.tools import was_cancelled
 
 _Shared = TypeVar("_Shared")
+_ASKS_FOR_REPEATS = re.compile(
+    r"(?i)\b(run|re-?run|call|try|repeat|send)\b[^.\n]{0,60}"
+    r"\b(([4-9]|\d\d+|four|five|ten|several|a few) times|repeatedly)"
+)
 
 
 class Facts:
@@ -48,7 +53,9 @@ class Facts:
 
     def starts_loop(self, call: Call) -> bool:
         """True once for each loop, however many calls take turns in it, unless `redundancy` fails for it."""
-        return call.index in self._repeats.loop_starts
+        if call.index not in self._repeats.loop_starts:
+            return False
+        return call.prompt is None or not _ASKS_FOR_REPEATS.search(self.trace.messages[call.prompt].text)
 
     @property
     def needless_repeats(self) -> list[tuple[Call, Call]]:

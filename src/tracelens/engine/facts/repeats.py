@@ -1,5 +1,6 @@
 """Calls that an agent made before: needless repeats, polling and loops."""
 
+import re
 from collections import defaultdict
 from functools import cached_property
 from itertools import groupby
@@ -11,6 +12,7 @@ from tracelens.trace import effects
 from tracelens.trace.model import Call
 
 _SHELL_ARGUMENTS = ("command", "workdir", "cwd")  # the rest, such as a description, does not change what is run
+_TIMING = re.compile(r"\b\d+(?:\.\d+)? ?(?:m?s|seconds)\b")
 _LOOP = 4  # a second or third try is often reasonable
 
 
@@ -62,7 +64,7 @@ class Repeats:
                 current = {}
             if call.args_known and not waits:
                 streak = current.setdefault(self._sameness(call), [])
-                if streak and (_outcome(streak[-1]) != _outcome(call)):
+                if streak and not _end_alike(streak[-1], call):
                     streaks.polls.update(poll.index for poll in streak)
                     streak.clear()
                 streak.append(call)
@@ -143,6 +145,13 @@ def _with_integers(value: Any) -> Any:
     if type(value) is list:
         return [_with_integers(item) for item in value]
     return int(value) if type(value) is float and value.is_integer() else value
+
+
+def _end_alike(one: Call, other: Call) -> bool:
+    """A command that fails has got no further just because it took a different time."""
+    if one.kind == "shell" and one.status == other.status == "error":
+        return _TIMING.sub("", one.result_text) == _TIMING.sub("", other.result_text)
+    return _outcome(one) == _outcome(other)
 
 
 def _outcome(call: Call) -> object:

@@ -41,6 +41,15 @@ _TASKS: dict[tuple[Kind, ...], str] = {
     ("types",): "typecheck types type tsc mypy",
     KINDS: "check checks ci verify validate all",
 }
+# A run of one language's tests says nothing of another's. The runners that are not here may run any.
+_LANGUAGES = (
+    "pytest py.test unittest tox nox django django-admin manage.py",
+    "jest vitest mocha ava jasmine npm pnpm yarn bun node deno",
+    "go gotestsum ginkgo",
+    "cargo",
+    "mvn mvnw gradle gradlew",
+)
+_LANGUAGE_OF = {program: number for number, row in enumerate(_LANGUAGES) for program in row.split()}
 _KINDS_OF_RUNNER = {" ".join(name.split()): kinds for kinds, names in _RUNNERS.items() for name in names.split(",")}
 _KINDS_OF_TASK = {word: kinds for kinds, names in _TASKS.items() for word in names.split()}
 _JAVA_BUILDS = ("mvn", "mvnw", "gradle", "gradlew")
@@ -75,7 +84,8 @@ _STOPPED = ("make: *** [", "]: *** [", "npm ERR! ", "npm error ", "ELIFECYCLE")
 _NOT_INSTALLED = 127
 _NEVER_STARTED = re.compile(
     r"(?m)command not found|: not found$|: no module named '?\w+'?$|missing script|no rule to make target"
-    r"|no tests (?:ran|found)|\bran 0 tests|can't open file|sh: .*(?:no such file|permission denied)"
+    r"|no tests (?:ran|found)|\bran 0 tests|^\W*\d+ deselected in|can't open file|"
+    r"sh: .*(?:no such file|permission denied)"
 )
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _SCAFFOLDING = frozenset({"", "export", "source", ".", "set", "pushd", "popd", "tee", "sleep"})
@@ -144,13 +154,17 @@ def kinds_named(name: str) -> tuple[Kind, ...]:
     return tuple(dict.fromkeys(kind for kinds in exact for kind in kinds))
 
 
+def of_different_languages(one: Command, other: Command) -> bool:
+    return len({_LANGUAGE_OF.get(command.program) for command in (one, other)} - {None}) == 2
+
+
 def output_of(call: Call) -> str:
     text = call.result_text
     text = text if len(text) <= 2 * _END_READ else f"{text[:_END_READ]}\n{text[-_END_READ:]}"
     return _COLOURS.sub("", text) if "\x1b" in text else text
 
 
-def _failure_in(output: str, kind: Kind) -> str | None:
+def failure_in(output: str, kind: Kind) -> str | None:
     """The last line of a runner's output that reports a failure."""
     for line in reversed(output.split("\n")):
         if _MAY_REPORT_FAILURE(line) and _FAILED[kind].search(line) and not line.lstrip().startswith(("✓", "✔", "ok ")):
@@ -174,7 +188,7 @@ def attempts_in(call: Call) -> list[Attempt]:
     if not run or call.status not in ("ok", "error") or call.exit_code == _NOT_INSTALLED:
         return []
     output = output_of(call)
-    shown = {kind: _failure_in(output, kind) for kind, _ in run}
+    shown = {kind: failure_in(output, kind) for kind, _ in run}
     if "tests" in shown and shown.get("build") and len({place for _, place in run}) == 1:
         # Tests that do not compile have failed, and tests that ran did compile, whatever they printed.
         have_run = shown["tests"] or shows_passing_tests(output)
