@@ -49,7 +49,7 @@ if not TYPE_CHECKING:  # a type checker would take it to mean that any name exis
 
         # A suite's Python checks import these three, and need none of the rest.
         module = "suite.runview" if name in ("Failure", "Run", "Undecided") else "api"
-        return getattr(import_module(f"tracelens.{module}"), name)
+        return globals().setdefault(name, getattr(import_module(f"tracelens.{module}"), name))
 
     def __dir__():
         return sorted({*globals(), *__all__})

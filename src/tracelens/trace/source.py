@@ -20,6 +20,8 @@ STDIN = Path("-")
 _GZIP, _ZSTD, _ZIP = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"
 _FIRST_BLOCK = 2**16  # most callers want only the first lines
 _MEASURE_AFTER = 16 * limits.BLOCK
+_PLAIN_JSON = (b'[{"', b'{"')
+"""How a run that was given in memory starts. A small one needs neither unpacking nor decoding."""
 
 
 def zstd_module() -> Any:
@@ -63,6 +65,9 @@ class Source:
 
     def blocks(self) -> Iterator[bytes]:
         """The text, without its byte-order mark."""
+        if self._data and self._data.startswith(_PLAIN_JSON) and len(self._data) <= _FIRST_BLOCK:
+            yield self._data
+            return
         decoder = None
         for number, block in enumerate(self._decompressed()):
             if number == 0 and (encoding := json.detect_encoding(block)) != "utf-8":

@@ -65,10 +65,10 @@ class UnknownCopies:
         # One copy speaks for its step. Those of a for_each differ in `where`, so there the tool alone counts.
         one_a_step = {copy.step: copy for copy in active_copies(plan) if copy.unknown}.values()
         self.copies = [replace(copy, where=copy.where if copy.key is None else {}) for copy in one_a_step]
-        self._fitter = Fitter(self.copies)
+        self._fitter = Fitter(self.copies) if self.copies else None
 
     def claimant(self, call: Call) -> Copy | None:
         """One that the call could belong to."""
-        if not self.copies or not call.args_known:
+        if not self._fitter or not call.args_known:
             return next((copy for copy in self.copies if call in copy.tools), None)
         return next((target.copies[0] for target in self._fitter.targets(call)), None)
