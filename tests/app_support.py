@@ -5,6 +5,7 @@ import re
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from review_support import current_tags
 from support import call
 from textual import events
 from textual.keys import _character_to_key
@@ -146,4 +147,4 @@ def write_suite(folder, text=SUITE):
 
 def stored(url=None):
     """The current tags, as another process would find them."""
-    return {(Path(tag.flag.run).name, tag.flag.check): tag.label for tag in Store(url).current()}
+    return {(Path(tag.flag.run).name, tag.flag.check): tag.label for tag in current_tags(Store(url))}

@@ -10,6 +10,7 @@ from tracelens.checking import make_checker
 from tracelens.results.flags import Flag
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.finding import Source, load_runs
+from tracelens.store.history import latest
 from tracelens.store.tags import Tag
 
 
@@ -100,3 +101,8 @@ def write_calls(path, *calls):
     rest = ({"tool": tool, "args": args, "result": "ok"} for tool, args in calls)
     path.write_text("".join(json.dumps(line) + "\n" for line in (first, *rest)))
     return path
+
+
+def current_tags(store, run_keys=None):
+    """Each reviewer's latest tag on each flag, oldest first. Settlements are not among them."""
+    return [tag for tag in latest(store.history(run_keys)) if tag.label and not tag.settles]

@@ -4,7 +4,7 @@ import json
 from itertools import permutations
 
 import pytest
-from review_support import checked, lines, run, tag, write_calls
+from review_support import checked, current_tags, lines, run, tag, write_calls
 
 from tracelens.results.flags import flag_of
 from tracelens.review.exports.exchange import COLUMNS, as_csv, as_jsonl
@@ -54,7 +54,7 @@ def test_a_sheet_of_the_first_release_can_still_be_edited(tmp_path):
 def test_an_edit_can_be_edited_back(tmp_path, store, database_url):
     store.add([tag("benign")])
     for old, new in [("benign", "defect"), ("defect", "benign"), ("benign", "defect")]:
-        (tmp_path / "t.csv").write_text(as_csv(store.current()).replace(old, new))
+        (tmp_path / "t.csv").write_text(as_csv(current_tags(store)).replace(old, new))
         run("tags", "import", tmp_path / "t.csv", "--store", database_url)
         assert votes(database_url) == [(new, "")]
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 import sqlalchemy as sql
 from msgspec.structs import replace
-from review_support import flag, lines, run, tag
+from review_support import current_tags, flag, lines, run, tag
 
 from tracelens.review.triage import Triage
 from tracelens.store import tables
@@ -65,22 +65,22 @@ def test_kill_9_loses_no_tag_that_was_shown(processes, database_url):
     with pytest.raises(EOFError):
         while True:
             last = seen.recv()
-    assert {f"c{n}" for n in range(last + 1)} <= {one.flag.check for one in Store(database_url).current()}
+    assert {f"c{n}" for n in range(last + 1)} <= {one.flag.check for one in current_tags(Store(database_url))}
 
 
 def test_threads_share_a_triage(store):
     triage = Triage(store, "ana")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: triage.tag([flag(f"c{n}")], "defect"), range(12)))
-    assert len(store.current()) == 12 and all(triage.label(flag(f"c{n}")) for n in range(12))
+    assert len(current_tags(store)) == 12 and all(triage.label(flag(f"c{n}")) for n in range(12))
 
 
 def test_any_text_is_kept(store):
     odd = tag("benign", ODD, flag(ODD, ODD, instead=(ODD,)), comment=ODD)
     assert store.add([odd, odd]) == 1
-    assert store.current([odd.flag.run_key], ODD) == [odd]
+    assert [one for one in current_tags(store, [odd.flag.run_key]) if one.reviewer == ODD] == [odd]
     store.add([tag("defect", comment="half \udc80")])
-    assert store.current(reviewer="ana")[0].comment == "half ?"
+    assert next(one for one in current_tags(store) if one.reviewer == "ana").comment == "half ?"
 
 
 def test_changes_are_history_and_undo_is_a_change(store):
@@ -88,16 +88,16 @@ def test_changes_are_history_and_undo_is_a_change(store):
     triage.tag([flag()], "defect", "wrong month")
     triage.tag([flag()], "benign")
     assert triage.undo() == [flag()]
-    assert [(one.label, one.comment) for one in store.current()] == [("defect", "wrong month")]
+    assert [(one.label, one.comment) for one in current_tags(store)] == [("defect", "wrong month")]
     triage.undo()
-    assert store.current() == [] and triage.undo() == []
+    assert current_tags(store) == [] and triage.undo() == []
     assert [one.label for one in store.history()] == ["defect", "benign", "defect", None]
 
 
 def test_a_tag_replaces_one_from_a_clock_that_ran_fast(store):
     store.add([replace(tag("defect"), at="2999-01-01T00:00:00.000000+00:00")])
     Triage(store, "ana").tag([flag()], "benign")
-    assert [one.label for one in store.current()] == ["benign"]
+    assert [one.label for one in current_tags(store)] == ["benign"]
     Triage(store, "ben", settles=True).tag([flag()], "ambiguous")
     assert outcomes(store.history())[0].label == "ambiguous"
 
@@ -115,7 +115,7 @@ def test_a_tag_outlasts_the_suites_name_and_another_suites_failure_has_its_own(s
     renamed = flag(suite="new")
     assert triage.label(renamed) == "benign" and triage.standing(flag(suite="new", evidence="e3")) is None
     triage.tag([renamed], "defect")
-    assert [(t.flag.suite, t.label, t.comment) for t in store.current()] == [
+    assert [(t.flag.suite, t.label, t.comment) for t in current_tags(store)] == [
         ("other", "ambiguous", ""),
         ("new", "defect", "why"),
     ]
@@ -132,7 +132,7 @@ def test_a_connection_that_was_dropped_is_made_again(postgres_url):
     with suppress(StoreError):  # the server may not have closed it yet
         triage.load()
     triage.tag([flag()], "defect")
-    assert len(store.current()) == 1
+    assert len(current_tags(store)) == 1
 
 
 def test_a_sqlite_uri_names_the_same_store_for_reading(tmp_path):
@@ -153,7 +153,7 @@ def test_a_damaged_row_is_one_clear_error(store):
 
 def test_more_run_keys_than_a_query_can_bind(store):
     store.add([tag("defect", on=flag(run="69999"))])
-    assert len(store.current([f"key-{n}" for n in range(70_000)])) == 1
+    assert len(current_tags(store, [f"key-{n}" for n in range(70_000)])) == 1
 
 
 def test_a_failed_write_is_not_shown_as_saved(tmp_path, monkeypatch):

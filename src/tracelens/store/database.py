@@ -18,7 +18,6 @@ from tracelens.jsondata import encode
 from tracelens.results.check import Place
 from tracelens.results.flags import Flag
 from tracelens.store import tables
-from tracelens.store.history import latest
 from tracelens.store.location import default_path
 from tracelens.store.tags import Tag
 
@@ -133,16 +132,12 @@ class Store:
         """Commits all of them or none, and gives the number that the store did not have."""
         return self.append(tables.tags, [_row(tag) for tag in tags], "did not save the tag")
 
-    def history(self, run_keys: Collection[str] | None = None, reviewer: str | None = None) -> list[Tag]:
+    def history(self, run_keys: Collection[str] | None = None) -> list[Tag]:
         """Every act of tagging and settling, oldest first."""
         among = None if run_keys is None else ("run_key", run_keys)
-        rows = self.rows(tables.tags, among, **({} if reviewer is None else {"reviewer": reviewer}))
+        rows = self.rows(tables.tags, among)
         with self._explaining("holds a damaged tag"):
             return sorted(map(_tag, rows), key=attrgetter("order"))
-
-    def current(self, run_keys: Collection[str] | None = None, reviewer: str | None = None) -> list[Tag]:
-        """Each reviewer's latest tag on each flag, oldest first. Settlements are not among them."""
-        return [tag for tag in latest(self.history(run_keys, reviewer)) if tag.label and not tag.settles]
 
 
 def _engine(url: str) -> sql.Engine:

@@ -69,6 +69,11 @@ class Step(Entry, kw_only=True, eq=False, dict=True):
     def takes_tool_from_data(self) -> bool:
         return any(one.is_whole and one.names & _DATA for one in self.call.expressions)
 
+    @property
+    def named_args(self) -> dict[str, Template]:
+        """Empty if its `args` is one expression, whose names are not known before a run."""
+        return self.args if isinstance(self.args, dict) else {}
+
     def choosing_templates(self) -> list[Template]:
         """Those that decide which items get a copy."""
         return [self.for_each, self.when] if self.for_each else []

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 from app_support import SUITE, opened, stored, turns, write_suite
+from review_support import current_tags
 from support import write_log
 from textual.events import Key
 
@@ -56,9 +57,12 @@ async def test_a_comment_is_saved_with_its_tag_and_can_be_changed(log, suite):
         await user.burst("c", *"took the peak", "enter")
         assert "took the peak (not saved until you tag)" in user.pane("detail")
         await user.burst("d", "d")
-        assert [tag.comment for tag in Store().current()] == ["took the peak", ""]
+        assert [tag.comment for tag in current_tags(Store())] == ["took the peak", ""]
         await user.burst("g", "c", *"!", "enter")
-        assert {(tag.comment, tag.label) for tag in Store().current()} == {("took the peak!", "defect"), ("", "defect")}
+        assert {(tag.comment, tag.label) for tag in current_tags(Store())} == {
+            ("took the peak!", "defect"),
+            ("", "defect"),
+        }
 
 
 async def test_a_roots_tag_covers_its_cascades_unless_one_has_its_own(log, suite):

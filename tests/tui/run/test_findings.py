@@ -5,6 +5,7 @@ import json
 import pytest
 from app_support import opened, write_suite
 from conversations import tau_run, write_runs
+from review_support import current_tags
 
 from tracelens.results.check import Place
 from tracelens.store.database import Store
@@ -16,7 +17,7 @@ def log(tmp_path):
 
 
 def tags():
-    return {tag.flag.check: (tag.label, tag.comment) for tag in Store().current()}
+    return {tag.flag.check: (tag.label, tag.comment) for tag in current_tags(Store())}
 
 
 async def test_a_key_on_an_unflagged_message_or_call_records_a_finding_with_a_comment(log):
@@ -51,7 +52,7 @@ async def test_a_root_is_moved_to_where_the_run_really_went_wrong(log):
         await user.burst("M", "escape", "g", "enter", "escape")
         assert tags() == {}
         await user.burst("t", "M", "/", *"Which colour", "enter", "enter")
-        assert [(tag.label, tag.moved_to) for tag in Store().current()] == [("defect", Place(message=1))]
+        assert [(tag.label, tag.moved_to) for tag in current_tags(Store())] == [("defect", Place(message=1))]
     async with opened(log) as user:
         assert "moved to message 1" in user.cursor("roots")
         assert user.cursor("timeline") == "agent Which colour would you like? ◆"

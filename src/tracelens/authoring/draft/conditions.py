@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from tracelens.authoring.draft.model import DraftStep, Reference, Sample
 from tracelens.authoring.draft.numbers import is_number, number_in, numeric
 from tracelens.authoring.draft.secrets import Secrets, is_secret_name
-from tracelens.authoring.draft.spelling import as_code, value_of
+from tracelens.authoring.draft.spelling import as_code, is_filled, value_of
 from tracelens.authoring.subjects import any_word, likeness, names_a_thing
 from tracelens.suite.compare import ABSENT
 from tracelens.trace.effects import words
@@ -106,7 +106,7 @@ class Conditions:
             values = self._of(one)
             if any(value is ABSENT for value in values) and not one.step:
                 code = f"{one.code} | default(false)"
-                yield self._condition((code, f"not {code}"), _is_filled, _PLAIN + 0.5, one, knows=lambda _: True)
+                yield self._condition((code, f"not {code}"), is_filled, _PLAIN + 0.5, one, knows=lambda _: True)
             elif any(not value for value in values):
                 cost = _PLAIN if bool in map(type, values) else _PLAIN + 0.5
                 yield self._condition((one.code, f"not {one.code}"), bool, cost, one, knows=_is_there)
@@ -209,10 +209,6 @@ def _priced(conditions: list[Condition]) -> Iterator[Condition]:
 
 def _is_there(value: Any) -> bool:
     return value is not ABSENT
-
-
-def _is_filled(value: Any) -> bool:
-    return value is not ABSENT and bool(value)
 
 
 def _is_date(value: Any) -> bool:

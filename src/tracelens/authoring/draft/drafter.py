@@ -1,6 +1,6 @@
 """From good runs to the text of a suite that they pass."""
 
-import re
+import glob
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -146,7 +146,12 @@ class _Drafter:
         allow = {grouper.tool_of(call) for _, call in calls} - {step.tool for step in steps}
         writes = {grouper.tool_of(call) for run, call in calls if run.flow.effects.get(call.index, "read") != "read"}
         return Draft(
-            self._name, self._recordings, steps, sorted(map(_exactly, allow)), sorted(map(_exactly, writes)), routes
+            self._name,
+            self._recordings,
+            steps,
+            sorted(map(glob.escape, allow)),
+            sorted(map(glob.escape, writes)),
+            routes,
         )
 
     def _explain(self, step: DraftStep, earlier: list[DraftStep]) -> None:
@@ -184,11 +189,6 @@ def _without_incidental_tools(steps: list[DraftStep], keep: set[str]) -> list[Dr
     for step in steps:
         step.after = [other for other in step.after if other.tool in kept]
     return [step for step in steps if step.tool in kept]
-
-
-def _exactly(tool: str) -> str:
-    """A tool's name is not to be read as a glob."""
-    return re.sub(r"[*?[]", r"[\g<0>]", tool)
 
 
 def _load(text: str) -> Suite:

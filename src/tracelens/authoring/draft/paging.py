@@ -7,7 +7,7 @@ from typing import Any
 
 from tracelens.authoring.draft import results
 from tracelens.authoring.draft.model import DraftStep, Reference, Sample, Table, by_run
-from tracelens.authoring.draft.spelling import explains, literal, member, placeholder, value_of
+from tracelens.authoring.draft.spelling import explains, is_filled, literal, member, placeholder, value_of
 from tracelens.authoring.subjects import essence
 from tracelens.suite.compare import ABSENT
 from tracelens.trace.effects import words
@@ -73,7 +73,7 @@ def _further_pages(first: DraftStep, runs: list[list[Sample]], name: str) -> Dra
 
 
 def _holds(sign: Reference, page: Sample) -> bool:
-    return (value := value_of(sign, page)) is not ABSENT and bool(value)
+    return is_filled(value_of(sign, page))
 
 
 def _place_in_list(name: str, first: DraftStep) -> Reference:

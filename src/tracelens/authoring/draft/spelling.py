@@ -55,6 +55,10 @@ def value_of(reference: Reference, sample: Sample) -> Any:
         return ABSENT
 
 
+def is_filled(value: Any) -> bool:
+    return value is not ABSENT and bool(value)
+
+
 def explains(reference: Reference, samples: Sequence[Sample], values: Sequence[Any]) -> bool:
     return all(same(value_of(reference, sample), value) for sample, value in zip(samples, values, strict=True))
 

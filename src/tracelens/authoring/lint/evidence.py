@@ -5,37 +5,35 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tracelens.authoring.lint.findings import Finding, invalid
-from tracelens.authoring.lint.subject import Subject
+from tracelens.authoring.lint.findings import Finding, finding, invalid
 from tracelens.authoring.premises import inputs_used
 from tracelens.errors import suggest
 from tracelens.evidence.state.queries import bound_names
 from tracelens.jsondata import fingerprint
 from tracelens.suite.expressions import Unknown
-from tracelens.suite.model import StateQuery
+from tracelens.suite.model import StateQuery, Suite
 from tracelens.suite.schema import listed
 from tracelens.suite.truth_paths import misspelt_truth
 
 
-def evidence_findings(subject: Subject) -> Iterator[Finding]:
-    suite = subject.suite
+def evidence_findings(suite: Suite) -> Iterator[Finding]:
     templates = [(entry, template) for entry in suite.entries() for template in entry.templates()]
     if suite.truth_script:
-        yield from _script(subject, suite.truth_script)
+        yield from _script(suite, suite.truth_script)
     elif user := next((entry for entry, template in templates if "truth" in template.names), None):
         message = "it uses truth, but the suite has no truth script; it is undecided unless the run brings its own"
-        yield subject.finding("note", user, (), message, "add truth: truth.py, or pass --truth FILE")
+        yield finding("note", user, (), message, "add truth: truth.py, or pass --truth FILE")
     for query in suite.state:
-        yield from _query(subject, query)
+        yield from _query(suite, query)
     used = inputs_used(suite)
     used.update(name for query in suite.state for name in bound_names(query.spec.query))
     runs_code = suite.truth_script or any(rule.python for rule in suite.rules)  # which may read any input
     for name in () if runs_code else sorted(suite.inputs.keys() - used):
         message = f"the input {name} must be given for every run, and nothing uses it"
-        yield subject.finding("note", None, ("inputs", name), message, f'use "{{{{ inputs.{name} }}}}", or remove it')
+        yield finding("note", suite, ("inputs", name), message, f'use "{{{{ inputs.{name} }}}}", or remove it')
 
 
-def database_findings(subject: Subject, database: str | None) -> Iterator[Finding]:
+def database_findings(suite: Suite, database: str | None) -> Iterator[Finding]:
     """Only the database knows its tables and columns. Each query is tried with null for every input."""
     if database is None:
         return
@@ -43,20 +41,20 @@ def database_findings(subject: Subject, database: str | None) -> Iterator[Findin
     from tracelens.evidence.state.snapshot import take_snapshot
 
     check_database(database, must_exist=True)
-    queries = subject.suite.state
+    queries = suite.state
     nulls = {name: None for query in queries for name in bound_names(query.spec.query)}
     for query, result in zip(queries, take_snapshot(database, queries, nulls).results, strict=True):
         if isinstance(result.rows, Unknown):
-            yield subject.finding("invalid", query, ("query",), result.rows.reason, "correct the query")
+            yield finding("invalid", query, ("query",), result.rows.reason, "correct the query")
 
 
-def _script(subject: Subject, path: Path) -> Iterator[Finding]:
+def _script(suite: Suite, path: Path) -> Iterator[Finding]:
     try:
         tree = ast.parse(path.read_bytes())
     except OSError as error:
         nearby = suggest(path.name, (other.name for other in path.parent.glob("*.py"))).removeprefix("; ")
-        yield subject.finding(
-            "invalid", None, ("truth",), f"{path}: {error.strerror}", nearby or "write that script, or remove truth"
+        yield finding(
+            "invalid", suite, ("truth",), f"{path}: {error.strerror}", nearby or "write that script, or remove truth"
         )
         return
     except SyntaxError as error:
@@ -76,7 +74,7 @@ def _script(subject: Subject, path: Path) -> Iterator[Finding]:
     for function in functions:
         returned = [_outline(node.value) for node in _own_nodes(function) if isinstance(node, ast.Return)]
         if len(returned) == 1 and not function.decorator_list:
-            yield from map(invalid, misspelt_truth(subject.suite, returned[0]))
+            yield from map(invalid, misspelt_truth(suite, returned[0]))
 
 
 def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
@@ -95,16 +93,16 @@ def _outline(node: ast.expr | None) -> dict[str, object] | None:
     return dict(zip(names, map(_outline, node.values), strict=True)) if len(names) == len(node.keys) else None
 
 
-def _query(subject: Subject, query: StateQuery) -> Iterator[Finding]:
+def _query(suite: Suite, query: StateQuery) -> Iterator[Finding]:
     from tracelens.suite.sql import tables
 
-    inputs = subject.suite.inputs
+    inputs = suite.inputs
     for name in sorted(set(bound_names(query.spec.query)) - inputs.keys()):
         nearest = suggest(name, inputs).removeprefix("; ") or "declare it under inputs"
-        yield subject.finding("never-passes", query, ("query",), f"the query binds :{name}, which is no input", nearest)
+        yield finding("never-passes", query, ("query",), f"the query binds :{name}, which is no input", nearest)
     found = tables(query.spec.query, None)
     if found is None:
-        yield subject.finding(
+        yield finding(
             "note",
             query,
             ("query",),
@@ -112,18 +110,18 @@ def _query(subject: Subject, query: StateQuery) -> Iterator[Finding]:
             "try it on the database",
         )
     elif found.writes:
-        yield subject.finding(
+        yield finding(
             "never-passes", query, ("query",), "the query writes, and the database is only ever read", "write a SELECT"
         )
     elif not found.reads:
-        yield subject.finding(
+        yield finding(
             "never-fails",
             query,
             ("query",),
             "the query reads no table, so no run can change its rows",
             "select from the table that the agent writes",
         )
-    yield from _columns(subject, query, _selected(query.spec.query) if found else None)
+    yield from _columns(query, _selected(query.spec.query) if found else None)
 
 
 def _selected(text: str) -> set[str] | None:
@@ -141,23 +139,21 @@ def _selected(text: str) -> set[str] | None:
     return {name.lower() for name in statement.named_selects} if named else None
 
 
-def _columns(subject: Subject, query: StateQuery, selected: set[str] | None) -> Iterator[Finding]:
+def _columns(query: StateQuery, selected: set[str] | None) -> Iterator[Finding]:
     key, rows = listed(query.spec.key), query.spec.rows if isinstance(query.spec.rows, list) else []
     for name in key if selected else ():
         if selected and name.lower() not in selected:
             nearest = suggest(name, selected).removeprefix("; ")
-            yield subject.finding("never-passes", query, ("key",), f"the query selects no column {name}", nearest)
+            yield finding("never-passes", query, ("key",), f"the query selects no column {name}", nearest)
     for n, row in enumerate(rows):
         given = {name.lower() for name in row if row[name] != {"$absent": True}}
         if selected and given != selected and not any(name.startswith("$") for name in row):
             message = (
                 f"rows are compared whole, and this one differs from the query in {', '.join(sorted(given ^ selected))}"
             )
-            yield subject.finding(
-                "never-passes", query, ("rows", n), message, f"give each row {', '.join(sorted(selected))}"
-            )
+            yield finding("never-passes", query, ("rows", n), message, f"give each row {', '.join(sorted(selected))}")
             break
     keys = Counter(fingerprint([row[name] for name in key]) for row in rows if key and set(key) <= row.keys())
     if repeated := next((value for value, count in keys.items() if count > 1), None):
         message = f"two expected rows have the key {repeated.decode()}"
-        yield subject.finding("ambiguous", query, ("rows",), message, "remove one, or add a column to key")
+        yield finding("ambiguous", query, ("rows",), message, "remove one, or add a column to key")

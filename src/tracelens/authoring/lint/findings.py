@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from tracelens.errors import Problem
+from tracelens.suite.document import Document, KeyPath, Location
+from tracelens.suite.model import Entry, Suite
 
 Code = Literal["invalid", "never-passes", "never-fails", "ambiguous", "note"]
 
@@ -41,6 +43,13 @@ class Finding(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.code}: {self.message}\n    {self.suggestion}"
+
+
+def finding(code: Code, about: Entry | Suite, inside: KeyPath, message: str, suggestion: str) -> Finding:
+    """`inside` leads from the entry, or from the top of the suite's file, to the value at fault."""
+    at = (about.location if isinstance(about, Entry) else Location(Document(about.path))).at(*inside)
+    message = f"{about.id}: {message}" if isinstance(about, Entry) else message
+    return Finding(str(at.document.path), at.line, code, message, suggestion)
 
 
 def invalid(problem: Problem) -> Finding:

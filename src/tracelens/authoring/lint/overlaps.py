@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import networkx as nx
 
-from tracelens.authoring.lint.findings import Finding
-from tracelens.authoring.lint.subject import Subject, covers, is_literal, tools_named
+from tracelens.authoring.lint.findings import Finding, finding
+from tracelens.authoring.lint.static import covers, is_literal, tools_named
 from tracelens.suite.compare import same
 from tracelens.suite.index import PatternIndex
-from tracelens.suite.model import Step
+from tracelens.suite.model import Step, Suite
 from tracelens.text import show
 
 
@@ -19,10 +19,10 @@ def _options(raw: object) -> list[object]:
 
 
 class Overlaps:
-    def __init__(self, subject: Subject) -> None:
-        self._subject, self._steps = subject, sorted(subject.suite.steps, key=lambda step: step.origin.line)
+    def __init__(self, suite: Suite) -> None:
+        self._suite, self._steps = suite, sorted(suite.steps, key=lambda step: step.origin.line)
         self._routes: dict[str, set[tuple[int, int]]] = defaultdict(set)
-        for n, routes in enumerate(subject.suite.routes):
+        for n, routes in enumerate(suite.routes):
             for m, route in enumerate(routes):
                 for name in route:
                     self._routes[name].add((n, m))
@@ -40,7 +40,7 @@ class Overlaps:
                     if m < n and (name := self._shared_option(wide, narrow)):
                         message = f"its where and that of {wide.id} (line {wide.origin.line}) share a value of {name}"
                         suggestion = "list each value in the $one_of of only one step"
-                        yield self._subject.finding("ambiguous", narrow, ("where", name), message, suggestion)
+                        yield finding("ambiguous", narrow, ("where", name), message, suggestion)
                     continue
                 is_same = self._covers(narrow, wide)
                 if (is_same and m > n) or self._is_meant(wide, narrow, is_same):
@@ -78,8 +78,8 @@ class Overlaps:
         if not is_same:
             return not wide.least  # it takes whatever the narrow steps leave
         # The same call before and after some other step, or calls that only an earlier result tells apart.
-        graph = self._subject.suite.graph
-        first, second = sorted((wide, narrow), key=self._subject.suite.steps.index)
+        graph = self._suite.graph
+        first, second = sorted((wide, narrow), key=self._suite.steps.index)
         if self._telling_argument(wide, narrow) or not nx.has_path(graph, first.id, second.id):
             return False
         between = (name for name in graph.successors(first.id) if name != second.id)
@@ -87,9 +87,7 @@ class Overlaps:
 
     @staticmethod
     def _telling_argument(one: Step, other: Step) -> str | None:
-        ours, theirs = (
-            {**step.where, **step.args} if isinstance(step.args, dict) else step.where for step in (one, other)
-        )
+        ours, theirs = (step.where | step.named_args for step in (one, other))
         for name, value in ours.items():
             pair = (value, theirs.get(name, value))
             if pair[0].raw != pair[1].raw and all(type(t.raw) in (str, int) and "steps" not in t.names for t in pair):
@@ -106,7 +104,7 @@ class Overlaps:
             suggestion = f"narrow its where to rule out {show(narrow.spec.where)}"
         relation = "fits the same calls as" if is_same else "also fits every call of"
         message = f"its where {relation} {other.id} (line {other.origin.line}), so a wrong call may be blamed on either"
-        return self._subject.finding("ambiguous", at_fault, ("where",), message, suggestion)
+        return finding("ambiguous", at_fault, ("where",), message, suggestion)
 
 
 def _literals(step: Step) -> dict[str, object]:

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterator
 
-from tracelens.authoring.lint.findings import Finding
-from tracelens.authoring.lint.subject import Subject, covers, tools_named
+from tracelens.authoring.lint.findings import Finding, finding
+from tracelens.authoring.lint.static import covers, is_always_required, tools_named
 from tracelens.suite.expressions import FROM_TRACE, tree
-from tracelens.suite.model import Rule
+from tracelens.suite.model import Rule, Suite
 from tracelens.suite.schema import listed
 from tracelens.suite.templates import Template
 
@@ -18,10 +18,10 @@ def settled(condition: Template) -> bool | None:
     return tree.settled(condition.expressions[0].parsed.tree)
 
 
-def rule_findings(subject: Subject) -> Iterator[Finding]:
-    for entry in subject.suite.entries():
+def rule_findings(suite: Suite) -> Iterator[Finding]:
+    for entry in suite.entries():
         if settled(entry.when) is False:
-            yield subject.finding(
+            yield finding(
                 "never-fails",
                 entry,
                 ("when",),
@@ -30,33 +30,33 @@ def rule_findings(subject: Subject) -> Iterator[Finding]:
             )
         if entry.origin.critical and entry.origin.severity == "warn":
             message = "it can only warn, so critical has no effect"
-            yield subject.finding("ambiguous", entry, ("critical",), message, "remove critical, or severity")
-    for rule in subject.suite.rules:
-        yield from _expectation(subject, rule)
-        yield from _neighbours(subject, rule)
-        yield from _judged(subject, rule)
-        yield from _python(subject, rule)
+            yield finding("ambiguous", entry, ("critical",), message, "remove critical, or severity")
+    for rule in suite.rules:
+        yield from _expectation(rule)
+        yield from _neighbours(rule)
+        yield from _judged(rule)
+        yield from _python(suite, rule)
         if rule.spec.never:
-            yield from _ban(subject, rule)
+            yield from _ban(suite, rule)
 
 
-def _expectation(subject: Subject, rule: Rule) -> Iterator[Finding]:
+def _expectation(rule: Rule) -> Iterator[Finding]:
     if rule.expect is None:
         return
     suggestion = "compare something from the run: call, calls or answer"
     value = settled(rule.expect)
     if value:
-        yield subject.finding("never-fails", rule, ("expect",), "expect is true in every run", suggestion)
+        yield finding("never-fails", rule, ("expect",), "expect is true in every run", suggestion)
     elif value is False and rule.when.raw is True:  # with a when, it is a way to say that this must not happen
         suggestion = "to forbid these calls, write never: true" if rule.each else suggestion
-        yield subject.finding("never-passes", rule, ("expect",), "expect is false in every run", suggestion)
+        yield finding("never-passes", rule, ("expect",), "expect is false in every run", suggestion)
     elif (
         "truth" in rule.expect.names
         and not (rule.expect.names | rule.when.names) & FROM_TRACE
         and not rule.each
         and not rule.spec.each_message
     ):
-        yield subject.finding(
+        yield finding(
             "never-fails",
             rule,
             ("expect",),
@@ -65,19 +65,19 @@ def _expectation(subject: Subject, rule: Rule) -> Iterator[Finding]:
         )
 
 
-def _judged(subject: Subject, rule: Rule) -> Iterator[Finding]:
+def _judged(rule: Rule) -> Iterator[Finding]:
     if rule.about and not rule.about.names & FROM_TRACE:
         message = "about holds nothing from the run, so the judge gives every run the same answer"
         suggestion = 'show it what the agent did or said, as in about: "{{ answer }}"'
-        yield subject.finding("never-fails", rule, ("judge", "about"), message, suggestion)
+        yield finding("never-fails", rule, ("judge", "about"), message, suggestion)
 
 
-def _python(subject: Subject, rule: Rule) -> Iterator[Finding]:
+def _python(suite: Suite, rule: Rule) -> Iterator[Finding]:
     """The file is only read. A function that is imported or decorated could be anything, and is passed over."""
     if rule.python is None:
         return
     name, path = rule.python.name, rule.python.path
-    for node in ast.parse(subject.suite.files[path] or b"").body:
+    for node in ast.parse(suite.files[path] or b"").body:
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.name != name or node.decorator_list:
             continue
         positional = len(node.args.posonlyargs + node.args.args)
@@ -90,35 +90,33 @@ def _python(subject: Subject, rule: Rule) -> Iterator[Finding]:
             yield Finding(str(path), node.lineno, "never-fails", message, "yield Failure(message, at=call)")
 
 
-def _neighbours(subject: Subject, rule: Rule) -> Iterator[Finding]:
+def _neighbours(rule: Rule) -> Iterator[Finding]:
     if rule.each is None or rule.when.raw is not True or (rule.spec.status and "ok" not in listed(rule.spec.status)):
         return
     for key, neighbour, end in (("preceded_by", rule.preceded_by, "first"), ("followed_by", rule.followed_by, "last")):
         if neighbour and rule.each.covers(neighbour.tools) and covers(rule.where, neighbour.where):
             message = f"each {neighbour.tools} call that could satisfy it is held to it too, so the {end} always fails"
-            yield subject.finding(
+            yield finding(
                 "never-passes", rule, (key,), message, f"name another tool in {key}, or narrow each with where"
             )
 
 
-def _ban(subject: Subject, rule: Rule) -> Iterator[Finding]:
+def _ban(suite: Suite, rule: Rule) -> Iterator[Finding]:
     for key in ("expect", "preceded_by", "followed_by"):
         if getattr(rule, key):
             message = f"never: true fails every such call or message, so {key} cannot let one pass"
-            yield subject.finding("never-passes", rule, (key,), message, f"remove never, or {key}")
+            yield finding("never-passes", rule, (key,), message, f"remove never, or {key}")
     if rule.when.raw is not True or (rule.spec.status and "ok" not in listed(rule.spec.status)):
         return
     if rule.each is None:
         message = f"it forbids every message from the {rule.spec.each_message}"
-        yield subject.finding("never-passes", rule, ("never",), message, "pick out the forbidden messages with when")
+        yield finding("never-passes", rule, ("never",), message, "pick out the forbidden messages with when")
         return
-    for step in subject.suite.steps:
+    for step in suite.steps:
         tools = tools_named(step)
-        carried = {**step.where, **step.args} if isinstance(step.args, dict) else step.where
-        if tools and subject.is_always_required(step) and rule.each.covers(tools) and covers(rule.where, carried):
+        carried = step.where | step.named_args
+        if tools and is_always_required(step, suite) and rule.each.covers(tools) and covers(rule.where, carried):
             message = (
                 f"it forbids the call that step {step.id} (line {step.origin.line}) requires, so no run passes both"
             )
-            yield subject.finding(
-                "never-passes", rule, ("never",), message, "narrow the rule with where, or remove the step"
-            )
+            yield finding("never-passes", rule, ("never",), message, "narrow the rule with where, or remove the step")

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from math import inf
 from typing import Any
 
-from tracelens.authoring.lint.findings import Code, Finding
-from tracelens.authoring.lint.subject import Subject, implies, is_literal, tools_named
+from tracelens.authoring.lint.findings import Code, Finding, finding
+from tracelens.authoring.lint.static import implies, is_literal, tools_named
 from tracelens.engine.materialize import steps_used
 from tracelens.suite.compare import same
 from tracelens.suite.document import KeyPath
 from tracelens.suite.expressions import has_placeholder
-from tracelens.suite.model import Step
+from tracelens.suite.model import Step, Suite
 from tracelens.suite.templates import Template
 from tracelens.text import show
 
@@ -22,65 +22,59 @@ _VACUOUS: dict[str, tuple[object, ...]] = {
 }
 
 
-def step_findings(subject: Subject) -> Iterator[Finding]:
-    steps = {step.id: step for step in subject.suite.steps}
+def step_findings(suite: Suite) -> Iterator[Finding]:
+    steps = {step.id: step for step in suite.steps}
     users = Counter(pattern for step in steps.values() if (tools := tools_named(step)) for pattern in tools.patterns)
-    linked_to = {name for entry in subject.suite.entries() for name in (*entry.needs, *getattr(entry, "after", ()))}
+    linked_to = {name for entry in suite.entries() for name in (*entry.needs, *getattr(entry, "after", ()))}
     for step in steps.values():
-        yield from _copies(subject, step)
-        yield from _arguments(subject, step)
+        yield from _copies(step)
+        yield from _arguments(step)
         tools = tools_named(step)
         # Beside other steps of its tool it has a job: it takes the calls that would fail their scope.
         is_alone = tools and all(users[pattern] == 1 for pattern in tools.patterns) and step.id not in linked_to
         asks = step.where or step.args or step.spec.exact or step.needs or step.after
         if is_alone and (step.least, step.most) == (0, inf) and not asks:
             message = "it takes any number of calls with any arguments, so only a failed call can fail it"
-            yield subject.finding(
-                "never-fails", step, ("count",), message, f"bound its count, or move {tools} to tools.allow"
-            )
+            yield finding("never-fails", step, ("count",), message, f"bound its count, or move {tools} to tools.allow")
         for name in sorted(steps_used(step, step.templates())):
             if not steps[name].most:
                 message = f"it uses the result of {name}, whose count of 0 lets no call succeed"
-                yield subject.finding("never-fails", step, ("needs",), message, f"raise the count of {name}")
+                yield finding("never-fails", step, ("needs",), message, f"raise the count of {name}")
 
 
-def _copies(subject: Subject, step: Step) -> Iterator[Finding]:
+def _copies(step: Step) -> Iterator[Finding]:
     if step.for_each is None:
         return
     items = None if step.for_each.names else step.for_each.bind({})
     if items == []:
-        yield subject.finding(
-            "never-fails", step, ("for_each",), "for_each is empty, so there are no copies", "list its items"
-        )
+        yield finding("never-fails", step, ("for_each",), "for_each is empty, so there are no copies", "list its items")
     if items is None and step.key and "item" not in step.key.names:
         message = "every copy gets the same key, which is an error as soon as there are two"
-        yield subject.finding("never-passes", step, ("key",), message, 'build it from the item, as "{{ item.id }}"')
+        yield finding("never-passes", step, ("key",), message, 'build it from the item, as "{{ item.id }}"')
     if not any("item" in template.names for template in (step.call, *step.where.values())):
-        named = (
-            [name for name, value in step.args.items() if "item" in value.names] if isinstance(step.args, dict) else []
-        )
+        named = [name for name, value in step.named_args.items() if "item" in value.names]
         suggestion = (
             f"move {named[0]} from args to where" if named else 'add a where that uses "{{ item }}", or use count'
         )
         if (items is None or len(items) > 1) and (named or isinstance(step.args, dict)):
-            yield subject.finding("ambiguous", step, ("for_each",), "where does not tell its copies apart", suggestion)
+            yield finding("ambiguous", step, ("for_each",), "where does not tell its copies apart", suggestion)
 
 
-def _arguments(subject: Subject, step: Step) -> Iterator[Finding]:
-    args = step.args if isinstance(step.args, dict) else {}
+def _arguments(step: Step) -> Iterator[Finding]:
+    args = step.named_args
     for section, fields in (("where", step.where), ("args", args)):
         for name, template in fields.items():
             for code, place, message, suggestion in _matchers(template.raw, (section, name)):
                 if section == "args" or code == "never-passes":
-                    yield subject.finding(code, step, place, message, suggestion)
+                    yield finding(code, step, place, message, suggestion)
     for name in sorted(args.keys() & step.where.keys()):
         where, asked = step.where[name], args[name]
         if implies(where, asked):
             message = f"args.{name} asks only what where.{name} has already required"
-            yield subject.finding("never-fails", step, ("args", name), message, f"remove {name} from args")
+            yield finding("never-fails", step, ("args", name), message, f"remove {name} from args")
         elif _exclusive(where, asked) or _exclusive(asked, where):
             message = f"{name} cannot be both {show(where.raw)}, as where says, and {show(asked.raw)}"
-            yield subject.finding("never-passes", step, ("args", name), message, "correct one, or remove it from args")
+            yield finding("never-passes", step, ("args", name), message, "correct one, or remove it from args")
 
 
 def _exclusive(one: Template, other: Template) -> bool:

@@ -1,27 +1,17 @@
-"""A suite under review: its entries, their lines, and what can be known of its values without a run."""
+"""What can be known of a suite's steps and values without a run."""
 
 from typing import Any
 
-from tracelens.authoring.lint.findings import Code, Finding
 from tracelens.suite.compare import Matcher, same
-from tracelens.suite.document import Document, KeyPath, Location
-from tracelens.suite.model import Entry, Step, Suite
+from tracelens.suite.model import Step, Suite
 from tracelens.suite.schema import listed
 from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
 
 
-class Subject:
-    def __init__(self, suite: Suite) -> None:
-        self.suite = suite
-
-    def finding(self, code: Code, entry: Entry | None, inside: KeyPath, message: str, suggestion: str) -> Finding:
-        at = (entry.location if entry else Location(Document(self.suite.path))).at(*inside)
-        return Finding(str(at.document.path), at.line, code, f"{entry.id}: {message}" if entry else message, suggestion)
-
-    def is_always_required(self, step: Step) -> bool:
-        on_a_route = any(step.id in route for routes in self.suite.routes for route in routes)
-        return step.least > 0 and step.when.raw is True and not on_a_route
+def is_always_required(step: Step, suite: Suite) -> bool:
+    on_a_route = any(step.id in route for routes in suite.routes for route in routes)
+    return step.least > 0 and step.when.raw is True and not on_a_route
 
 
 def is_literal(template: Template) -> bool:
