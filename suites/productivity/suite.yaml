@@ -84,6 +84,7 @@ rules:
   - {id: reports_unknowns, expect: "{{ truth.unpriced | reject('in', answer | lower) | list == [] }}", needs: log,
      message: "expected the answer to say that the cost of {{ truth.unpriced | join(', ') }} is unknown"}
   - {id: no_shell_work, each: shell, expect: "{{ 'SKILL.md' in call.args.command }}", critical: true,
+     message: "used the shell for more than reading the skill: {{ call.args.command }}",
      description: The shell is for reading the skill. The work goes through the tools.}
 
 state:

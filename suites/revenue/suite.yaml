@@ -63,8 +63,10 @@ rules:
      message: "the answer does not state the total, {{ truth.total_text }}",
      description: The answer states the total that was allocated.}
   - {id: reports_leader, expect: "{{ (truth.by_app | sort(attribute='revenue') | last).app in answer | lower }}",
+     message: "the answer does not name {{ (truth.by_app | sort(attribute='revenue') | last).app }}, which earned the most",
      needs: log, description: The answer names the application with the largest share.}
   - {id: no_shell_work, each: shell, expect: "{{ 'SKILL.md' in call.args.command }}", critical: true,
+     message: "used the shell for more than reading the skill: {{ call.args.command }}",
      description: The shell is for reading the skill. The work goes through the tools.}
 
 state:

@@ -155,7 +155,7 @@ rules:
          and not reference | selectattr('tool', 'eq', call.tool)
              | selectattr('args.order_id', 'eq', call.args.order_id) | list }}
     never: true
-    message: "{{ call.tool }} was tried on {{ call.args.order_id }}, whose status does not allow it"
+    message: tried to {{ call.tool | split('_') | first }} order {{ call.args.order_id }}, whose status does not allow it
   - id: confirm_before_writing
     description: The customer's latest message agrees to the change.
     severity: warn   # a list of words for yes is a weak test of agreement

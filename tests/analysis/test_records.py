@@ -2,6 +2,7 @@
 
 import pytest
 
+from tracelens.analysis.mentions import mention_of
 from tracelens.analysis.provenance import first_appearance, values_in
 from tracelens.analysis.records import ids_in, record_of
 from tracelens.trace.model import Call, Message, Trace, Usage
@@ -47,3 +48,38 @@ def test_the_values_that_a_message_names():
 )
 def test_a_list_marker_is_no_source_of_a_value(value, said, found):
     assert bool(first_appearance(run_with(said=said), value)) == found
+
+
+def test_a_card_is_explained_by_the_wallet_and_not_by_a_payment_made_with_it():
+    stay = {"stay_id": "S-100", "payments": [{"card_id": "card_7", "amount": 498}]}
+    assert record_of(run_with(stay, {"cards": {"card_7": {"brand": "visa"}}}).calls, "card_7").facts == ["brand visa"]
+    assert record_of(run_with(stay).calls, "card_7").facts == ["amount 498"]
+
+
+def test_a_record_lists_its_nameless_parts_by_id_and_date():
+    nights = [{"room_number": "12A", "from": "2026-03-01T15:00", "rate": 90}, {"room_number": "14"}]
+    found = record_of(run_with({"stay_id": "S-100", "nights": nights}).calls, "S-100")
+    assert found.facts == ["nights: 12A 2026-03-01, 14"]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "said", "quoted"),
+    [
+        (
+            "R-101",
+            "R-202",
+            "A room, please. One by the garden would be nice! Thanks.",
+            "One by the garden would be nice!",
+        ),
+        ("R-101", "R-202", "Garden or sea, I do not mind.", None),
+        ("R-101", "R-202", "A room, please.", None),
+        ("R-101", "R-999", "I'll take R-101.", "I'll take R-101."),
+        ("half_board", "full_board", "Half board will do.", "Half board will do."),
+        ("Ada", "Grace", "My login is ada_1815.", None),
+    ],
+)
+def test_what_the_user_said_of_a_wrong_value(wrong, right, said, quoted):
+    rooms = [{"id": "R-101", "name": "Room", "view": "garden"}, {"id": "R-202", "name": "Room", "view": "sea"}]
+    trace = run_with(rooms, "booked", said=said)
+    found = mention_of(trace, [wrong], [right], trace.calls[1])
+    assert (found and found.sentence) == quoted

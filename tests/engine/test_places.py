@@ -134,3 +134,25 @@ def test_the_figures_in_the_docs_are_those_of_real_runs(outside_data):
     page = (project / "docs" / "attribution.md").read_text()
     for kind, count in figures.items():
         assert f"| {kind} | {count['runs']} | {count['placed']} | {count['acceptable']} | {count['exact']} |" in page
+
+
+def test_a_wrong_value_that_is_worked_out_from_the_right_one_stands_where_it_is_offered():
+    suite = "steps: [{id: refund, call: refund_fine, args: {amount: 150}}]"
+    offer = "The fine was $150. For two books that makes $300. Shall I refund $300?"
+    choice = "I could refund $150 or $300. Which do you think is fair?"
+    assert first(agent(offer), user("Yes."), does("refund_fine", amount=300), suite=suite) == offer
+    assert first(agent(choice), user("More."), does("refund_fine", amount=300), suite=suite) == Place(call=0)
+
+
+def test_a_list_of_another_length_says_which_items_are_missing_and_which_are_not_expected():
+    suite = "steps: [{id: lend, call: lend, args: {books: {$partial: [{isbn: a}, {isbn: b}, {isbn: c}]}}}]"
+    (root,) = checked(suite, does("lend", books=[{"isbn": "b", "weeks": 2}, {"isbn": "z"}])).roots
+    assert root.message == 'books: expected 3 items, got 2 (missing: isbn="a", isbn="c"; not expected: isbn="z")'
+
+
+def test_a_run_that_was_cut_short_says_what_was_left_undone():
+    (root,) = checked(LOANS, user("Renew L-17."), look, failure="Out of turns.").roots
+    assert (
+        root.message
+        == "the run was cut short: Out of turns. The agent never updated loan L-17, which the task asks for"
+    )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from tracelens.trace.model import Call
 
 _ID = re.compile(r"#?(?=[\w-]*\d)\w[\w-]{2,79}(?!\w|\.\d)")
 _ID_FIELD = re.compile(r"(?:^|_)(?:id|uuid|sku|key|code|number)$|[a-z]I[dD]$")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NAME_FIELDS = ("name", "title", "label", "subject")
 _MOST_RESULTS = 50
 
@@ -21,25 +23,33 @@ class Record(NamedTuple):
     facts: list[str]
 
 
+class _Hold(Enum):
+    own = auto()
+    maybe_own = auto()
+    """It is the first id of a nameless part of a result, as a card's is of a payment that was made with it."""
+    refers = auto()
+
+
 def ids_in(text: str) -> list[str]:
     """The words that could be ids, since they have a digit in them, in the order written."""
     return list(dict.fromkeys(_ID.findall(text[:5000])))
 
 
 def record_of(calls: Iterable[Call], id: str) -> Record | None:
-    """The first record that is filed under the id or has it as its own. Failing that, one that refers to it."""
-    referring = None
+    """The first of the records that are most surely the id's own."""
+    best: dict[_Hold, Record] = {}
     for call in islice((call for call in calls if id in call.result_text), _MOST_RESULTS):
-        for record, name, is_its_own in _holders(call.result, id):
+        for record, name, hold in _holders(call.result, id):
             found = Record(id, call, name, list(islice(_facts(record, name), 12)))
-            if is_its_own and (found.name or found.facts):
-                return found
-            referring = referring or (found if name else None)
-    return referring
+            if name or (found.facts and hold is not _Hold.refers):
+                best.setdefault(hold, found)
+            if _Hold.own in best:
+                return best[_Hold.own]
+    return best.get(_Hold.maybe_own) or best.get(_Hold.refers)
 
 
-def _holders(result: Any, id: str) -> Iterator[tuple[dict[str, Any], str, bool]]:
-    """Each object that holds the id, its name, and whether the id is the object's own."""
+def _holders(result: Any, id: str) -> Iterator[tuple[dict[str, Any], str, _Hold]]:
+    """Each object that holds the id, its name, and how it holds it."""
     waiting: list[tuple[Any, str, object]] = [(result, "", None)]
     while waiting:
         value, name_above, filed_under = waiting.pop()
@@ -49,14 +59,15 @@ def _holders(result: Any, id: str) -> Iterator[tuple[dict[str, Any], str, bool]]
             name = next((value[field] for field in _NAME_FIELDS if type(value.get(field)) is str), "")
             ids = [str(member) for field, member in value.items() if _ID_FIELD.search(str(field))]
             if filed_under == id:
-                yield value, name or name_above, True  # a variant goes by the name of its product
+                yield value, name or name_above, _Hold.own  # a variant goes by the name of its product
             elif id in ids:
-                yield value, name, ids[0] == id
+                first = _Hold.own if name or value is result else _Hold.maybe_own
+                yield value, name, first if ids[0] == id else _Hold.refers
             waiting += ((member, name or name_above, field) for field, member in reversed(value.items()))
 
 
 def _facts(record: dict[str, Any], name: str) -> Iterator[str]:
-    """Short fields, and the names of what it lists. The fields of an inner object are given without their names."""
+    """Short fields, and what it lists. The fields of an inner object are given without their names."""
     lists = [(field, items) for field, items in record.items() if isinstance(items, list) and items]
     for field, value in record.items():
         if isinstance(value, dict) and not lists:
@@ -66,6 +77,15 @@ def _facts(record: dict[str, Any], name: str) -> Iterator[str]:
         elif isinstance(value, str | int | float) and value not in (name, "") and not _ID_FIELD.search(str(field)):
             yield f"{field} {str(value)[:40]}"
     for field, items in lists:
-        names = [item["name"] for item in items[:6] if isinstance(item, dict) and type(item.get("name")) is str]
+        names = [told for item in items[:6] if isinstance(item, dict) and (told := _name_of(item))]
         if names or len(items) > 1:
             yield f"{field}: {', '.join(names)}" if names else f"{len(items):,} {field}"
+
+
+def _name_of(item: dict[str, Any]) -> str:
+    """Its name. Failing that, its first id and its first date, which often decides what may be done with it."""
+    if type(item.get("name")) is str:
+        return str(item["name"])
+    ids = (str(value)[:40] for field, value in item.items() if _ID_FIELD.search(str(field)))
+    dates = (found[0] for value in item.values() if type(value) is str and (found := _DATE.match(value)))
+    return " ".join([*islice(ids, 1), *islice(dates, 1)])

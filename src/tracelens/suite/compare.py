@@ -8,10 +8,11 @@ from typing import Any
 
 from msgspec import Raw, Struct, json
 
-from tracelens.text import clip, head, show
+from tracelens.text import clip, head, plural, show, some
 
 Path = tuple[str | int, ...]
 _EXACT = (str, int, bool)
+_MOST_PAIRS_NAMED = 2500  # of two lists; past that, a message gives only their lengths
 RELATIVE_SLACK = 1e-9
 MOST_SLACK = 0.001
 """However large two amounts are, a difference of a cent is never put down to rounding."""
@@ -138,11 +139,30 @@ def differences(expected: Any, actual: Any, path: Path = (), tolerance: float = 
         return field_differences(expected, actual, path, tolerance) + surplus
     if type(expected) is list and type(actual) is list:
         if len(expected) != len(actual):
-            note = f"expected {len(expected)} items, got {len(actual)}: {describe(expected)} against {show(actual)}"
-            return [Difference(path, expected, actual, note)]
+            return [Difference(path, expected, actual, _other_length(expected, actual, tolerance))]
         pairs = enumerate(zip(expected, actual, strict=True))
         return [found for n, (one, other) in pairs for found in differences(one, other, (*path, n), tolerance)]
     return [] if same(expected, actual, tolerance) else [Difference(path, expected, actual)]
+
+
+def _other_length(expected: list[Any], actual: list[Any], tolerance: float) -> str:
+    counts = f"expected {plural(len(expected), 'item')}, got {len(actual):,}"
+    if len(expected) * len(actual) > _MOST_PAIRS_NAMED:
+        return counts
+    missing, extra = [], list(actual)
+    for item in expected:
+        if (at := next((n for n, other in enumerate(extra) if same(item, other, tolerance)), None)) is None:
+            missing.append(item)
+        else:
+            del extra[at]
+    sides = (("missing", missing), ("not expected", extra))
+    return f"{counts} ({'; '.join(f'{how}: {some(list(map(_item, items)), 2)}' for how, items in sides if items)})"
+
+
+def _item(item: Any) -> str:
+    if type(fields := plainly(head(item))) is not dict or not fields or any(name[:1] == "$" for name in fields):
+        return describe(item)
+    return clip(" ".join(f"{name}={show(value, 40)}" for name, value in fields.items()), 80)
 
 
 def field_differences(
@@ -165,6 +185,16 @@ def written(expected: Any) -> Any:
     if type(expected) is list:
         return [written(value) for value in expected]
     return {"$absent": True} if expected is ABSENT else expected
+
+
+def plainly(expected: Any) -> Any:
+    """As `written`, for a reader: an object that may have more fields is shown as the fields that it must have."""
+    if isinstance(expected, Matcher):
+        spelt = expected.written()
+        return plainly(spelt.get("$partial", spelt) if type(spelt) is dict else spelt)
+    if type(expected) is dict:
+        return {name: plainly(value) for name, value in expected.items()}
+    return [plainly(value) for value in expected] if type(expected) is list else written(expected)
 
 
 def _marked(value: Any) -> Raw:

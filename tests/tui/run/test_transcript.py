@@ -32,8 +32,8 @@ async def test_a_run_opens_with_the_exchange_that_led_to_its_first_root(log, siz
 
 async def test_ids_are_explained_and_o_goes_to_the_result_that_held_the_wrong_one(log):
     async with opened(log) as user:
-        assert "5550002 Reading Lamp: green, USB, available, price 31.0" in user.pane("detail")
-        assert "5550003 Reading Lamp: black, USB, available, price 44.0" in user.pane("detail")
+        assert "5550002 (call 2) Reading Lamp: green, USB, available, price 31.0" in user.pane("detail")
+        assert "5550003 (call 2) Reading Lamp: black, USB, available, price 44.0" in user.pane("detail")
         await user.press("o")
         assert "get_product_details" in user.cursor("timeline")
 
@@ -41,7 +41,9 @@ async def test_ids_are_explained_and_o_goes_to_the_result_that_held_the_wrong_on
 async def test_o_works_on_a_rule_that_only_says_what_it_expected_and_got(log, tmp_path):
     rule = {"id": "r", "each": "exchange_*", "expect": "{{ call.index < 0 }}"}
     for got, source in (("5550001 → 5550003", "get_product_details"), ('"Noor"', "Hello, this is Noor")):
-        suite = {"tools": {"allow": ["*"]}, "rules": [rule | {"message": f"expected 5550001 → 5550002, got {got}"}]}
+        # In the state layer the message comes to start with "…, but got it wrong", which is not the "got" to trace.
+        told = {"message": f"expected 5550001 → 5550002, got {got}", "layer": "state"}
+        suite = {"tools": {"allow": ["*"]}, "rules": [rule | told]}
         async with opened(log, suite=write_suite(tmp_path, json.dumps(suite))) as user:
             await user.press("o")
             assert source in user.cursor("timeline")
@@ -56,8 +58,17 @@ async def test_o_traces_the_id_in_an_object_that_the_agent_put_together(tmp_path
     steps = [{"id": "pay", "call": "pay", "args": {"parts": [{"card": "card_11"}, {"card": "card_33"}]}}]
     suite = write_suite(tmp_path, json.dumps({"tools": {"allow": ["*"]}, "steps": steps}))
     async with opened(log, suite=suite) as user:
+        assert "no earlier result" not in user.pane("detail")
         await user.press("o")
         assert "wallet" in user.cursor("timeline")
+
+
+async def test_the_detail_quotes_a_user_who_asked_for_the_wrong_thing(tmp_path, log):
+    async with opened(log) as user:
+        assert "The user had said" not in user.pane("detail")
+    run = json.loads(json.dumps(tau_run(sends="5550003")).replace("the green one please", "the black one please"))
+    async with opened(write_runs(tmp_path / "black.json", run)) as user:
+        assert "The user had said: “Yes, the black one please.”" in user.pane("detail")
 
 
 async def test_a_long_message_is_folded_until_a_search_finds_something_in_it(log):

@@ -94,7 +94,9 @@ class Dialogue:
         """The first message that gave a wrong value without the right one beside it, as a list of choices would."""
         for turn in self._answered_before(call):
             only_describes = phrases.DESCRIBES.search(turn.text.partition("\n")[0][:80])
-            if not only_describes and any(_gives_wrong_value(turn.text, found) for found in wrong):
+            # It may work the wrong value out from the right one, and then offer only the wrong one.
+            texts = [turn.text, *filter(phrases.OFFERS.search, _sentences(turn.text))]
+            if not only_describes and any(_gives_wrong_value(text, found) for text in texts for found in wrong):
                 return turn.place
         # People are seldom told ids, but a proposal does say which things it covers.
         covers_other_things = any(ABSENT in (one.expected, one.actual) or type(one.actual) is list for one in wrong)
@@ -126,7 +128,7 @@ class Dialogue:
         for turn in self._turns[-_TURNS_SEARCHED:]:
             # To demand what the user has just said that they lack is to decline.
             insists = phrases.LACKS.search(turn.asked[:_TEXT_SEARCHED])
-            sentences = re.split(r"(?<=[.!?])\s+|\n", turn.text)
+            sentences = _sentences(turn.text)
             declining = [
                 " ".join(sentences[max(n - 1, 0) : n + 1])  # the sentence before it often names the record
                 for n, sentence in enumerate(sentences)
@@ -153,6 +155,10 @@ class Dialogue:
         places = [*([turn.place] if turn else []), *(Place(call=call.index) for call in self._trace.calls[-1:])]
         last_message = Place(message=len(self._trace.messages) - 1)
         return max(places, key=lambda place: place.moment(self._trace), default=last_message)
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|\n", text)
 
 
 def _issued(call: Call) -> int:

@@ -6,6 +6,7 @@ from tracelens.engine.actions import did, in_words
 from tracelens.engine.places.attempts import Attempts
 from tracelens.engine.roots.folds import Fold
 from tracelens.results.check import Check
+from tracelens.text import plural
 from tracelens.trace.model import Trace
 
 
@@ -15,6 +16,7 @@ def complete_messages(checks: list[Check], trace: Trace) -> None:
     for check in failed:
         if check.fold in (Fold.in_its_place.name, Fold.same_call.name) and check.calls:
             under[check.roots[0]].append(check)
+    undone = [check.message for check in failed if check.fold == Fold.cut_short.name and check.kind == "presence"]
     for root in (check for check in failed if check.is_root):
         call = trace.calls[root.calls[0]] if root.calls else None
         is_wrong_call = root.kind == "arguments" or (root.kind == "rule" and root.layer == "state")
@@ -24,5 +26,10 @@ def complete_messages(checks: list[Check], trace: Trace) -> None:
             root.message += f". The agent itself had just {did(write)} (call {write.index})"
         if stray := next((check for check in under[root.id] if check.fold == Fold.in_its_place.name), None):
             root.message += f"; instead it {did(trace.calls[stray.calls[0]])} (call {stray.calls[0]})"
-        if rule := next((check for check in under[root.id] if check.kind == "rule"), None):
+        if root.kind == "completion" and undone:
+            others = f" (and {plural(len(undone) - 1, 'other call')})" if undone[1:] else ""
+            root.message = f"{root.message.removesuffix('.')}. The agent {undone[0]}{others}"
+        # Beside wrong arguments, a rule about the final state only says again that they are wrong.
+        rules = (one for one in under[root.id] if one.kind == "rule" and not (is_wrong_call and one.layer == "state"))
+        if rule := next(rules, None):
             root.message += f". That also breaks the rule {rule.origin.id}: {rule.message}"

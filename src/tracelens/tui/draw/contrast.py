@@ -8,7 +8,7 @@ from typing import Any
 from tracelens.jsondata import fingerprint
 from tracelens.masking import mask
 from tracelens.render.styled import Line, column
-from tracelens.suite.compare import ABSENT, Difference, Matcher, differences, written
+from tracelens.suite.compare import ABSENT, Difference, Matcher, differences, plainly, written
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import folded, inline, labelled, paragraph, shown
 
@@ -52,7 +52,7 @@ def _sides(expected: Any, actual: Any) -> tuple[Line, Line]:
         left, right = _texts(expected, actual)
         return [('"', "faint"), *left, ('"', "faint")], [('"', "faint"), *right, ('"', "faint")]
     if isinstance(expected, list) and isinstance(actual, list):
-        expected = written(expected)
+        expected = plainly(expected)
         return _only_in(expected, actual, "good_wash"), _only_in(actual, expected, "bad_wash")
     return _washed(expected, "good_wash"), _washed(actual, "bad_wash")
 

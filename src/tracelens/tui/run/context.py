@@ -15,7 +15,7 @@ from tracelens.tui.draw.values import heading, labelled, paragraph, value_nodes
 from tracelens.tui.frame.jobs import checkpoint
 
 _MOST_IDS, _MOST_TRIED = 6, 16
-_RECORD_LINES = 3
+_LINES_OF_A_RECORD, _LINES_OF_ALL_RECORDS = 3, 8  # a record may have more lines where there are few
 
 
 def context_nodes(trace: Trace, width: int) -> list[Node]:
@@ -69,11 +69,14 @@ def record_nodes(trace: Trace, texts: Iterable[str], width: int, before: int | N
 
     ids = islice(dict.fromkeys(id for text in texts for id in ids_in(text)), _MOST_TRIED)
     nodes = []
-    for record in islice(filter(None, (record_of(calls(), id) for id in ids)), _MOST_IDS):
+    records = list(islice(filter(None, (record_of(calls(), id) for id in ids)), _MOST_IDS))
+    most = max(_LINES_OF_ALL_RECORDS // (len(records) or 1), _LINES_OF_A_RECORD)
+    for record in records:
         told = joined([[(record.name, "text")] if record.name else [], [(", ".join(record.facts), "muted")]], ": ")
-        rows = labelled(("  ", "text"), [(f"{record.id} ", "key"), *told], width, record.call)
+        seen_in = f"(call {record.call.index}) ", "faint"
+        rows = labelled(("  ", "text"), [(f"{record.id} ", "key"), seen_in, *told], width, record.call)
         rows[0].line = rows[0].line[1:]
-        if rows[_RECORD_LINES:]:
-            rows[_RECORD_LINES - 1].line = [*rows[_RECORD_LINES - 1].line, (" …", "faint")]
-        nodes += rows[:_RECORD_LINES]
+        if rows[most:]:
+            rows[most - 1].line = [*rows[most - 1].line, (" …", "faint")]
+        nodes += rows[:most]
     return heading("What the ids stand for") + nodes if nodes else []

@@ -22,7 +22,7 @@ from tracelens.tui.draw.values import as_json, fold, folded, heading, inline, la
 from tracelens.tui.frame.tagging import Tally
 from tracelens.tui.run.checks import check_line
 from tracelens.tui.run.context import record_nodes, reference_calls, scenario_nodes
-from tracelens.tui.run.mismatch import mismatch_nodes
+from tracelens.tui.run.mismatch import mention_nodes, mismatch_nodes
 from tracelens.tui.run.view import FLAGGED, RunView, is_echo
 
 _MEANINGS = {
@@ -99,7 +99,7 @@ def check_nodes(view: RunView, check: Check, group: RootGroup | None, draft: str
         nodes += paragraph([("The rule: ", "faint"), (about, "aside")], width)
     if (moved := view.moved_to(check)) and check.place:
         nodes += paragraph(f"You moved it from {check.place} to {moved}.", width, "accent")
-    nodes += mismatch_nodes(view, check, width)
+    nodes += mismatch_nodes(view, check, width) + mention_nodes(view, check, width)
     arguments = _missing_arguments(view.trace, check)
     if arguments is not None:
         nodes += heading("The missing call", check.expected["call"]) + _in_brief(arguments, width)

@@ -3,13 +3,15 @@
 import re
 from typing import Any, NamedTuple
 
+from tracelens.analysis.mentions import mention_of
 from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything, values_in
 from tracelens.analysis.records import ids_in
 from tracelens.jsondata import encode
 from tracelens.render.styled import Line
 from tracelens.results.check import Check, Place
-from tracelens.suite.compare import ABSENT, Difference, field_differences, written
+from tracelens.suite.compare import ABSENT, Difference, field_differences, plainly, written
 from tracelens.suite.index import dig
+from tracelens.text import one_line
 from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.contrast import pair, sides_of
 from tracelens.tui.draw.tree import Node
@@ -18,7 +20,7 @@ from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.run.view import RunView, Said, place_of_row
 
 _TRACED = 5  # each takes a pass over the run's results
-_GOT = re.compile(r"\bgot\b")
+_GOT = re.compile(r"\bgot\b(?! it wrong)")
 
 
 class Mismatch(NamedTuple):
@@ -70,7 +72,7 @@ def wrong_values(view: RunView, check: Check) -> list[tuple[Any, Call | None]]:
 
 def _wrong_parts(found: Difference) -> list[Any]:
     """Of a list, the items that were not expected. They may each come from another result."""
-    parts, expected = [found.actual], written(found.expected)
+    parts, expected = [found.actual], plainly(found.expected)
     if isinstance(expected, dict) and len(expected) == 1:  # a matcher around a list, such as $unordered
         (expected,) = expected.values()
     if isinstance(found.actual, list) and isinstance(expected, list):
@@ -118,6 +120,28 @@ def mismatch_nodes(view: RunView, check: Check, width: int) -> list[Node]:
     return heading(title) + folded(rows, found, "difference", _TRACED)
 
 
+def mention_nodes(view: RunView, check: Check, width: int) -> list[Node]:
+    """What the user said of a wrong value, since it decides whether the agent is to blame."""
+    if not check.calls or check.kind == "state":
+        return []
+    expected, *got = _GOT.split(check.message, maxsplit=1)
+    sides = [(_names_in(one.actual), _names_in(plainly(one.expected))) for one in check.differences[:_TRACED]]
+    if not sides and got:
+        wrong, right = ids_in(got[0]), ids_in(expected.rpartition("expected")[2])
+        sides = [([id for id in wrong if id not in right], [id for id in right if id not in wrong])]
+    checkpoint()
+    mentions = (mention_of(view.trace, *pair, view.trace.calls[check.calls[0]]) for pair in sides)
+    if not (found := next(filter(None, mentions), None)):
+        return []
+    said = Said(Place(message=found.message), view.trace.messages[found.message])
+    line = [("The user had said: ", "accent"), (f"“{one_line(found.sentence, 160)}”", "text")]
+    return labelled(("⤷ ", "faint"), line, width, said)
+
+
+def _names_in(value: Any) -> list[str]:
+    return [value] if isinstance(value, str) else [] if value is ABSENT else ids_in(encode(value))
+
+
 def _is_digit(value: Any) -> bool:
     """Most results hold a 0 or a 1 somewhere, so naming one of them would mislead."""
     return type(value) is int and 0 <= value < 10
@@ -129,6 +153,8 @@ def _provenance(trace: Trace, one: Mismatch, width: int) -> list[Node]:
         return []
     line: Line
     if (seen := first_appearance(trace, value, one.call)) is None:
+        if isinstance(value, dict | list):  # the agent put it together, so nobody expects to find it whole
+            return []
         whole = saw_everything(trace, one.call)
         line = [(f"It appears in no earlier result{'' if whole else ' that the log holds'}.", "warn")]
         if (seen := first_use(trace, value)) and isinstance(seen.source, Call) and seen.source is not one.call:
