@@ -5,9 +5,13 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import StringIO
+from pathlib import Path
 from typing import Any
 
 import msgspec
+
+from tracelens.errors import TracelensError
 
 _BULK = 50_000  # new objects
 _decode = msgspec.json.Decoder().decode
@@ -24,6 +28,16 @@ def decode(data: bytes | str) -> Any:
             return json.loads(json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace"))
     except RecursionError:
         raise ValueError("JSON is nested too deeply") from None
+
+
+def json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """The value on each line that is not blank, with the line's number."""
+    for number, line in enumerate(StringIO(text, newline=None), 1):
+        try:
+            if line.strip():
+                yield number, decode(line)
+        except ValueError as error:
+            raise TracelensError(f"{path}:{number}: not a line of JSON: {error}") from None
 
 
 def encode(value: object) -> str:

@@ -9,9 +9,9 @@ from tracelens.analysis.compare.result import exit_status
 from tracelens.analysis.compare.sequential import SequentialGate
 from tracelens.analysis.sample import Sample, collect, labels_to_compare_by
 from tracelens.checking import make_checker
-from tracelens.cli.batches import watching, write_output
+from tracelens.cli.batches import watching
 from tracelens.cli.documents import Outputs
-from tracelens.cli.output import complain, note
+from tracelens.cli.output import complain, note, write_output
 from tracelens.errors import TracelensError
 from tracelens.render.comparison import comparison_document, what_could_be_caught
 from tracelens.render.markdown import to_markdown

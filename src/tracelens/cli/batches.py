@@ -1,36 +1,27 @@
-"""What the commands that check many runs share: a progress bar, output files, and ending quietly."""
+"""Checking many runs for a command, under a progress bar."""
 
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated, Self, TypeVar
+from typing import Self, TypeVar
 
 import typer
 
 from tracelens.checking import make_checker
 from tracelens.cli.output import complain, note
-from tracelens.errors import TracelensError
-from tracelens.files import Replaceable, check_output, is_our_document, write_file
 from tracelens.render.document import drawn_bar
 from tracelens.results.result import RunResult
 from tracelens.runs.batch import Batch
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.unchecked import Unchecked, UncheckedByCause
-from tracelens.text import clip, plural, printable
+from tracelens.text import clip, plural
 
 T = TypeVar("T")
 
-Jobs = Annotated[int | None, typer.Option("--jobs", "-j", min=1, metavar="N", help="Processes to use (all cores).")]
-ClusterAddress = Annotated[
-    str | None, typer.Option("--cluster", metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
-]
-MarkdownFile = Annotated[Path | None, typer.Option("--markdown", metavar="FILE", help="Write Markdown; - is stdout.")]
-HtmlFile = Annotated[Path | None, typer.Option("--html", metavar="FILE", help="Write one HTML page; - is stdout.")]
 
-STDOUT = Path("-")
 _QUIET_SECONDS, _REDRAW_SECONDS, _BAR_WIDTH = 0.5, 0.1, 24
 
 
@@ -106,49 +97,3 @@ class CheckedRuns:
     def exit_if_any_unchecked(self) -> None:
         if self._unchecked:
             raise typer.Exit(2)
-
-
-def prepare_outputs(*paths: Path | None, as_json: bool) -> bool:
-    """Finds what is wrong with them before the work is done. Returns whether one of them is stdout."""
-    if paths.count(STDOUT) + as_json > 1:
-        raise TracelensError("only one kind of output can go to stdout; name a file for the others")
-    files = [path for path in paths if path and path != STDOUT]
-    for path in files:
-        if [other.resolve() for other in files].count(path.resolve()) > 1:
-            raise TracelensError(f"{path}: it is named for two kinds of output")
-        check_output(path)
-    return STDOUT in paths
-
-
-def write_output(path: Path, parts: Iterable[str], replaceable: Replaceable = is_our_document) -> None:
-    if path != STDOUT:
-        write_file(path, parts, replaceable)
-        return
-    sys.stdout.buffer.writelines(part.encode(errors="replace") for part in parts)
-    sys.stdout.buffer.flush()
-
-
-def write_data(text: str, path: Path | None, replaceable: Replaceable = is_our_document) -> None:
-    """To a file, or else to stdout: exactly, unless that is a terminal."""
-    path = path or STDOUT
-    write_output(path, [printable(text) if path == STDOUT and sys.stdout.isatty() else text], replaceable)
-
-
-def write_rows(
-    as_csv: Callable[[], str],
-    as_jsonl: Callable[[], str],
-    path: Path | None,
-    form: str | None,
-    replaceable: Replaceable,
-) -> None:
-    """In the format that was asked for, or else the one that the file's name suggests."""
-    if form == "csv" or (not form and path and path.suffix.lower() == ".csv"):
-        mark = "" if path in (None, STDOUT) else "\ufeff"  # without it, Excel does not read the file as UTF-8
-        write_data(mark + as_csv(), path, replaceable)
-    else:
-        write_data(as_jsonl(), path, replaceable)
-
-
-def names_in(values: Iterable[str] | None) -> list[str]:
-    """Of an option that may be repeated, or given a list with commas."""
-    return list(dict.fromkeys(name.strip() for value in values or () for name in value.split(",") if name.strip()))

@@ -6,7 +6,9 @@ import typer
 
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import ClusterAddress, Jobs, MarkdownFile, prepare_outputs, watching
+from tracelens.cli.batches import watching
+from tracelens.cli.options import ClusterAddress, Jobs, MarkdownFile
+from tracelens.cli.output import prepare_outputs
 from tracelens.cli.verdicts import JUnitOption, Verdicts
 from tracelens.render.story import EVERYTHING, Limits
 from tracelens.runs.batch import Batch

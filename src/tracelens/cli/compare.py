@@ -10,8 +10,9 @@ from tracelens.analysis.compare.result import ALPHA, exit_status
 from tracelens.analysis.sample import collect_sides
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import ClusterAddress, Jobs, names_in, watching
+from tracelens.cli.batches import watching
 from tracelens.cli.documents import Outputs
+from tracelens.cli.options import ClusterAddress, Jobs, names_in
 from tracelens.cli.output import complain
 from tracelens.render.comparison import comparison_document
 from tracelens.results.summary import summarise

@@ -7,9 +7,8 @@ from typing import Annotated
 
 import typer
 
-from tracelens.cli.batches import STDOUT, HtmlFile, MarkdownFile, prepare_outputs, write_output
-from tracelens.cli.options import AsJson
-from tracelens.cli.output import has_colour, print_json
+from tracelens.cli.options import AsJson, HtmlFile, MarkdownFile
+from tracelens.cli.output import STDOUT, has_colour, prepare_outputs, print_json, write_output
 from tracelens.render.document import Document
 from tracelens.render.html import to_html
 from tracelens.render.markdown import to_markdown

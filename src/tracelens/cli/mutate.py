@@ -11,7 +11,7 @@ from tracelens.authoring.mutate.display import report_json, report_lines
 from tracelens.authoring.mutate.trial import mutate, passing_runs
 from tracelens.authoring.runs import runs_in
 from tracelens.cli import options
-from tracelens.cli.batches import Jobs
+from tracelens.cli.options import Jobs
 from tracelens.cli.output import print_json
 from tracelens.runs.batch import cores
 from tracelens.runs.checker import CheckOptions

@@ -1,6 +1,6 @@
 """The options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -45,6 +45,12 @@ Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="W
 RowFormat = Annotated[
     Literal["jsonl", "csv"] | None, Option("--format", help="By default csv for a FILE.csv, and else jsonl.")
 ]
+Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Processes to use (all cores).")]
+ClusterAddress = Annotated[
+    str | None, Option("--cluster", metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
+]
+MarkdownFile = Annotated[Path | None, Option("--markdown", metavar="FILE", help="Write Markdown; - is stdout.")]
+HtmlFile = Annotated[Path | None, Option("--html", metavar="FILE", help="Write one HTML page; - is stdout.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -98,6 +104,11 @@ def runs_subcommand(context: Context) -> bool:
             if source and source.name == "COMMANDLINE":
                 raise TracelensError(f"put {parameter.opts[0]} after `{name}`")
     return bool(name)
+
+
+def names_in(values: Iterable[str] | None) -> list[str]:
+    """Of an option that may be repeated, or given a list with commas."""
+    return list(dict.fromkeys(name.strip() for value in values or () for name in value.split(",") if name.strip()))
 
 
 def parse_share(text: str, option: str) -> float:

@@ -1,12 +1,18 @@
-"""Data goes to stdout; progress and errors go to stderr."""
+"""Where output goes: data to stdout or to the files that the user named, and progress and errors to stderr."""
 
 import os
 import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import msgspec
 
+from tracelens.errors import TracelensError
+from tracelens.files import Replaceable, check_output, is_our_document, write_file
 from tracelens.masking import masked
 from tracelens.text import printable
+
+STDOUT = Path("-")
 
 
 def has_colour() -> bool:
@@ -32,3 +38,44 @@ def note(text: str) -> None:
 
 def say(*lines: str) -> None:
     print(printable("\n".join(lines)))
+
+
+def prepare_outputs(*paths: Path | None, as_json: bool) -> bool:
+    """Finds what is wrong with them before the work is done. Returns whether one of them is stdout."""
+    if paths.count(STDOUT) + as_json > 1:
+        raise TracelensError("only one kind of output can go to stdout; name a file for the others")
+    files = [path for path in paths if path and path != STDOUT]
+    for path in files:
+        if [other.resolve() for other in files].count(path.resolve()) > 1:
+            raise TracelensError(f"{path}: it is named for two kinds of output")
+        check_output(path)
+    return STDOUT in paths
+
+
+def write_output(path: Path, parts: Iterable[str], replaceable: Replaceable = is_our_document) -> None:
+    if path != STDOUT:
+        write_file(path, parts, replaceable)
+        return
+    sys.stdout.buffer.writelines(part.encode(errors="replace") for part in parts)
+    sys.stdout.buffer.flush()
+
+
+def write_data(text: str, path: Path | None, replaceable: Replaceable = is_our_document) -> None:
+    """To a file, or else to stdout: exactly, unless that is a terminal."""
+    path = path or STDOUT
+    write_output(path, [printable(text) if path == STDOUT and sys.stdout.isatty() else text], replaceable)
+
+
+def write_rows(
+    as_csv: Callable[[], str],
+    as_jsonl: Callable[[], str],
+    path: Path | None,
+    form: str | None,
+    replaceable: Replaceable,
+) -> None:
+    """In the format that was asked for, or else the one that the file's name suggests."""
+    if form == "csv" or (not form and path and path.suffix.lower() == ".csv"):
+        mark = "" if path in (None, STDOUT) else "\ufeff"  # without it, Excel does not read the file as UTF-8
+        write_data(mark + as_csv(), path, replaceable)
+    else:
+        write_data(as_jsonl(), path, replaceable)

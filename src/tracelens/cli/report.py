@@ -9,8 +9,9 @@ from tracelens.analysis.report import make_report
 from tracelens.analysis.sample import collect, reviews_of
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import ClusterAddress, Jobs, names_in, watching
+from tracelens.cli.batches import watching
 from tracelens.cli.documents import Outputs
+from tracelens.cli.options import ClusterAddress, Jobs, names_in
 from tracelens.cli.output import complain
 from tracelens.errors import TracelensError
 from tracelens.render.report import report_document

@@ -13,8 +13,9 @@ from typer import Argument, Option
 
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import MarkdownFile, Progress, prepare_outputs
-from tracelens.cli.output import complain, note, say
+from tracelens.cli.batches import Progress
+from tracelens.cli.options import MarkdownFile
+from tracelens.cli.output import complain, note, prepare_outputs, say
 from tracelens.cli.verdicts import JUnitOption, Verdicts
 from tracelens.errors import TracelensError
 from tracelens.render.study import cell_lines, progress_text, trial_line

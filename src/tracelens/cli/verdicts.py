@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
 
 import typer
 
-from tracelens.cli.batches import write_output
-from tracelens.cli.output import complain, has_colour, print_json
+from tracelens.cli.output import complain, has_colour, print_json, write_output
 from tracelens.errors import TracelensError
 from tracelens.render.story import Limits, tell, wrapped
 from tracelens.render.styled import Line, to_text

@@ -6,7 +6,8 @@ from typing import Annotated, get_args
 from typer import Option
 
 from tracelens.cli import options
-from tracelens.cli.batches import CheckedRuns, names_in
+from tracelens.cli.batches import CheckedRuns
+from tracelens.cli.options import names_in
 from tracelens.cli.output import say
 from tracelens.errors import TracelensError, suggest
 from tracelens.files import read_text

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from tracelens.analysis.figures import percent
 from tracelens.cli import options
-from tracelens.cli.batches import STDOUT, names_in, write_rows
-from tracelens.cli.output import note, print_json, say
+from tracelens.cli.options import names_in
+from tracelens.cli.output import STDOUT, note, print_json, say, write_rows
 from tracelens.errors import TracelensError
 from tracelens.files import read_text
 from tracelens.render.tables import table

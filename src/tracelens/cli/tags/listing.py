@@ -10,8 +10,7 @@ from msgspec import to_builtins
 from typer import Argument, Option
 
 from tracelens.cli import options
-from tracelens.cli.batches import STDOUT, write_data, write_rows
-from tracelens.cli.output import note, say
+from tracelens.cli.output import STDOUT, note, say, write_data, write_rows
 from tracelens.errors import TracelensError
 from tracelens.jsondata import encode
 from tracelens.masking import masked

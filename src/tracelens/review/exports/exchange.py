@@ -1,6 +1,5 @@
 """Tags as JSON Lines and CSV, to hand on and to merge."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -12,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from tracelens.errors import TracelensError, suggest
 from tracelens.files import read_text
-from tracelens.jsondata import decode, encode
+from tracelens.jsondata import decode, encode, json_lines
 from tracelens.masking import mask
 from tracelens.results.check import Place
 from tracelens.results.flags import Cascade, Flag, FlagKind
@@ -164,21 +163,15 @@ def _lines(path: Path) -> list[TagLine]:
     if not text.strip():
         return []
     lines = []
-    for number, record in _json_records(text) if text.lstrip().startswith("{") else _csv_records(path, text):
+    for number, record in json_lines(text, path) if text.lstrip().startswith("{") else _csv_records(path, text):
         try:
-            lines.append(TagLine.model_validate(decode(record) if isinstance(record, str) else record))
+            lines.append(TagLine.model_validate(record))
         except ValidationError as error:
             first = error.errors()[0]
             cause = first["ctx"]["error"] if first["type"] == "value_error" else first["msg"].lower()
             field = f"{first['loc'][0]}: " if first["loc"] else ""
             raise TracelensError(f"{path}:{number}: {field}{cause}") from None
-        except ValueError as error:
-            raise TracelensError(f"{path}:{number}: {error}") from None
     return lines
-
-
-def _json_records(text: str) -> Iterator[tuple[int, Any]]:
-    return ((number, line) for number, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip())
 
 
 def _csv_records(path: Path, text: str) -> Iterator[tuple[int, Any]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tracelens.errors import TracelensError
 from tracelens.files import read_text
-from tracelens.jsondata import decode
+from tracelens.jsondata import json_lines
 
 
 class Task(NamedTuple):
@@ -47,13 +47,7 @@ def _csv_rows(text: str, path: Path) -> list[dict[str, Any]]:
 
 
 def _json_rows(text: str, path: Path) -> list[dict[str, Any]]:
-    rows = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                rows.append(decode(line))
-            except ValueError as error:
-                raise TracelensError(f"{path}:{number}: not a line of JSON: {error}") from None
-            if not isinstance(rows[-1], dict):
-                raise TracelensError(f"{path}:{number}: each line must be one task, as a JSON object")
-    return rows
+    rows = dict(json_lines(text, path))
+    if number := next((number for number, row in rows.items() if not isinstance(row, dict)), None):
+        raise TracelensError(f"{path}:{number}: each line must be one task, as a JSON object")
+    return list(rows.values())
