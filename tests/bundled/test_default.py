@@ -141,6 +141,14 @@ def test_a_call_with_no_result():
     assert run(ok("put"), unanswered | {"tool": "finish"}).verdict == "pass"
 
 
+def test_a_response_saved_alone_cannot_hold_its_results():
+    use = {"type": "tool_use", "id": "a", "name": "get", "input": {}}
+    response = {"type": "message", "role": "assistant", "model": "m", "content": [use], "stop_reason": "tool_use"}
+    assert tracelens.check(response).verdict == "undecided"
+    conversation = [{"role": "user", "content": "Get it."}, {"role": "assistant", "content": [use]}]
+    assert flags(tracelens.check(conversation)) == ["no_result[0]"]
+
+
 def test_what_the_missing_part_of_a_log_could_change_is_undecided():
     for call in (bad("get"), {"tool": "get", "args": {}}):
         assert run(call, gaps=[{"reason": "cut short"}]).verdict == "undecided"

@@ -163,7 +163,7 @@ def _successes(sentence: str) -> Iterator[tuple[Kind | None, frozenset[str]]]:
             subjects = kinds_in(f"{' '.join(before.split()[-1:])} errors") if re.search("all|the", before) else []
         # The subject follows in "passes all the tests" and in "✅ Tests".
         is_a_tick = not before.strip(" -*") and _ONLY_A_CHECK.fullmatch(after) and not _OTHER_DEED.search(after)
-        if not subjects and (success[0].startswith("pass") or is_a_tick) and not _HEDGE.search(after):
+        if not subjects and (success[0].startswith("pass") or is_a_tick) and not _HEDGE.search(_JOINT.split(after)[0]):
             subjects, before = _kinds("".join(_SUBJECT_AFTER.findall(after)[:1])), ""
         about = frozenset(re.findall(r"[a-z]\w*", before.rpartition(": ")[2] or before)) - _GENERAL_WORDS
         yield from ((kind, about) for kind in subjects)

@@ -114,6 +114,9 @@ class _Run(Conversation):
         is_waiting = self.has_responses and self.awaits_response and self.marks and self.marks[-1].role != "agent"
         if is_waiting and not trace.failure:
             self.builder.unfinished("the log stops at a request, before its response")
+        if is_document and self.has_responses and all(message.role == "agent" for message in trace.messages):
+            for call in (call for call in trace.calls if call.status == "pending"):
+                call.result_known = False  # a response has no room for results, which go in the next request
         trace.ended = is_document and len(self.marks) > 1
         return self.builder.finish(self.identity or self.builder.first_turn())
 
