@@ -34,6 +34,8 @@ WRITES_PROD = {"$writes": "prod"}
         *(({"$lt": "2026-12-01"}, value, UNSURE) for value in ("soon", "5", 5)),
         ({"$not": "cash"}, "card", YES),
         ({"$not": {"$regex": "c.*"}}, "cash", NO),
+        ({"$not": ["cash", "card"]}, "cash", UNSURE),
+        ({"$not": ["cash", "card"]}, ["cash"], YES),
         ({"$not": 1}, True, YES),
         ({"$not": {"$gt": 5}}, "9", UNSURE),
         ({"$not": WRITES_PROD}, "call tidy()", UNSURE),

@@ -2,7 +2,7 @@ import pytest
 from support import call, check, suite_of
 
 from tracelens.errors import SuiteError
-from tracelens.suite.expressions.stating import states
+from tracelens.suite.expressions.stating import numbers_in, states
 
 TRUTH = {
     "rows": [{"n": 2, "g": "a", "o": 0}, {"n": 1, "g": "b"}, {"n": 3, "g": "a", "o": 1}],
@@ -174,6 +174,22 @@ def test_a_number_as_people_write_it(text, number):
 )
 def test_a_number_that_does_not_stand_by_itself(text, number):
     assert not states(text, number)
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("[10,20,30]", [10, 20, 30]),
+        ("[1,824]", [1824]),
+        ("Rs.500", [500]),
+        (r"\$1{,}824.19", [1824.19]),
+        ("On March 5, 2026 and on 7 Apr we sold 9.", [9]),
+        ("By May 12.", []),
+        ("In March 5 orders came, and for April 1,824.19 is due", [5, 1824.19]),
+    ],
+)
+def test_lists_and_dates_in_words(text, numbers):
+    assert list(map(float, numbers_in(text))) == numbers
 
 
 def test_stating_takes_a_tolerance():

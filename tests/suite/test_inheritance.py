@@ -64,7 +64,7 @@ def test_inherited_parts_keep_their_own_file(child, tmp_path):
         ("extends: ../child.yaml", "", r"base/suite\.yaml:1: extends: \.\./child\.yaml is this suite, or extends it"),
         ("extends: defualt", "", r"base/suite\.yaml:1: .*did you mean 'default'"),
         ("steps: [{id: a}]", "", r"base/suite\.yaml:1: steps: missing the key 'call'"),
-        (BASE, "rules: [{id: caped, severity: warn}]", r"child\.yaml:2: rule 'caped' needs one of"),
+        (BASE, "rules: [{id: caped, severity: warn}]", r"child\.yaml:2: there is no inherited entry 'caped'.*'capped'"),
     ],
 )
 def test_a_fault_names_the_file_that_has_it(child, tmp_path, base, text, cause):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tracelens.errors import SuiteError
+from tracelens.errors import SuiteError, suggest
 from tracelens.suite.document import Location
 from tracelens.suite.schema import EntrySpec, RuleSpec, SuiteSpec
 
@@ -40,7 +40,12 @@ def merged(files: Sequence[SuiteFile]) -> Merged:
             whole.settings[key] = Part(getattr(spec.tools, key), top.at("tools", key))
         whole.let.update({name: Part(value, top.at("let", name)) for name, value in spec.let.items()})
         whole.routes.extend(Part(routes, top.at("routes", n)) for n, routes in enumerate(spec.routes))
+        inherited = set(whole.entries)
         for name, entry in _entries(spec, top).items():
+            if name not in inherited and inherited and _adjustments(entry):
+                raise entry.at.at("id").error(
+                    f"there is no inherited entry '{name}' to adjust{suggest(name, inherited)}"
+                )
             whole.entries[name] = _laid_over(whole.entries[name], entry) if name in whole.entries else entry
     return whole
 
@@ -60,8 +65,11 @@ def _entries(spec: SuiteSpec, top: Location) -> dict[str, Part]:
 
 
 def _laid_over(inherited: Part, own: Part) -> Part:
+    changes = _adjustments(own)
+    return Part(inherited.value.model_copy(update=changes), inherited.at) if changes else own
+
+
+def _adjustments(own: Part) -> dict[str, Any]:
     """A rule that asks for nothing itself, such as {id: loop, severity: warn}, adjusts the inherited entry."""
     given = own.value.model_dump(exclude_unset=True) if isinstance(own.value, RuleSpec) else {}
-    if given and given.keys() <= _ADJUSTABLE | ({"when"} if own.value.when is False else set()):
-        return Part(inherited.value.model_copy(update=given), inherited.at)
-    return own
+    return given if given and given.keys() <= _ADJUSTABLE | ({"when"} if own.value.when is False else set()) else {}

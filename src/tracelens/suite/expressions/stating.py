@@ -14,7 +14,7 @@ _NUMBER = lazy_regex(
     r"""
     (?<![^\W_]) (?<![#]) (?<![^\W_][-_./]) (?<!\d[:,'’])     # not the end of an id, a date, a time or a version
     (?P<minus> [-−] (?=[A-Z]{0,3}[$€£¥₹]?[.\d]) )?
-    (?: (?:[A-Z]{0,3}[$€£¥₹]|USD|EUR|GBP|CHF|JPY|INR) \ ? (?P<minus_inside>[-−])? )?
+    (?: (?:[A-Z]{0,3}[$€£¥₹]|Rs\.?|USD|EUR|GBP|CHF|JPY|INR) \ ? (?P<minus_inside>[-−])? )?
     (?> (?P<grouped> [1-9]\d{0,2} (?:(?:,\d\d)*,\d{3})+ (?!\d) (?:\.\d+)? )
       | (?P<spaced> [1-9]\d{0,2} (?:[ \u00a0\u2009\u202f'’]\d{3})+ (?!\d) (?:[.,]\d+)? )
       | (?P<continental> [1-9]\d{0,2} (?: (?:\.\d{3})+,\d+ | (?:\.\d{3}){2,} (?!\d) ) | \d+,\d+ (?![.,]?\d) )
@@ -26,6 +26,11 @@ _NUMBER = lazy_regex(
     re.VERBOSE,
 )
 _LIST_MARKER = lazy_regex(r"(?m)^[ \t]*\d{1,3}[.)][ \t]")
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
+_DAY = r"(?<![\w.,$€£])(?:[0-2]?\d|3[01])(?![\w%]|[.,]\d)"
+# In "in March 5 orders came" the number is no day, so one that follows the month must end its phrase.
+_DATE = lazy_regex(rf"{_DAY} {_MONTH}(?:,? \d{{4}}\b)?|\b{_MONTH} {_DAY}(?:,? \d{{4}}\b|(?! \w))")
+_TIGHT_LIST = lazy_regex(r"(?<=\[)(?!\d{1,3}(?:,\d{3})+(?:\.\d+)?\])[-\d.]+(?:,[-\d.]+)+(?=\])")  # as JSON has it
 _CJK = lazy_regex(r"[\u3000-\u9fff\uac00-\ud7af]")  # these scripts put no space between a word and a number
 
 
@@ -42,7 +47,8 @@ def states(text: str, expected: Any, tolerance: Any = 0) -> bool:
 def numbers_in(text: str) -> Iterator[Decimal]:
     """Each number that stands by itself. A percentage gives both 12 and 0.12."""
     unnumbered, markers = _LIST_MARKER.subn("", text)
-    for found in _NUMBER.finditer(_CJK.sub("; ", unnumbered if markers > 1 else text)):
+    text = _DATE.sub("; ", _CJK.sub("; ", unnumbered if markers > 1 else text)).replace("{,}", ",")  # LaTeX's comma
+    for found in _NUMBER.finditer(_TIGHT_LIST.sub(lambda items: items[0].replace(",", "; "), text)):
         if found["grouped"] or found["bare"]:
             digits = (found["grouped"] or found["bare"]).replace(",", "")
         elif found["spaced"]:

@@ -125,7 +125,8 @@ def _is_in(part: Any, whole: Any) -> bool:
     if type(whole) is str:
         return text(part) in whole
     if type(whole) not in (list, dict):
-        raise ValueError(f"nothing can be in {show(whole)}, which is not a text, a list or a mapping")
+        shown = show(whole) if type(whole) in _SCALARS else repr(whole)
+        raise ValueError(f"nothing can be in {shown}, which is not a text, a list or a mapping")
     return part in whole
 
 

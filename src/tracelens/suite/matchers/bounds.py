@@ -22,6 +22,8 @@ class Not(Operator):
         if actual is ABSENT and not same(self.operand, actual):
             # Otherwise a misspelt name would pass in every run.
             return f"expected {self}, but there is no such field; to accept that, put it in $one_of with $absent"
+        if type(self.operand) is list and self.operand and type(actual) in (str, int, float):
+            return f"expected {self}, which is true of any single value; to forbid each of them, put them in $one_of"
         return doubt(self.operand, actual, tolerance)
 
 
