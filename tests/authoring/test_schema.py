@@ -1,3 +1,4 @@
+import json
 from importlib.resources import files
 
 import pytest
@@ -47,3 +48,12 @@ def test_it_rejects_what_the_loader_rejects(wrong):
     assert not VALIDATOR.is_valid(suite)
     with pytest.raises(SuiteError):
         suite_of(suite)
+
+
+def test_a_study_has_a_schema_with_a_tooltip_for_every_key():
+    schema = json.loads(schema_text(of_study=True))
+    study = yaml.safe_load((files("tracelens.demo") / "study.yaml").read_text())
+    Draft7Validator(schema).validate(study)
+    assert not Draft7Validator(schema).is_valid(study | {"trails": 3})
+    for part in (schema, *schema["definitions"].values()):
+        assert [key for key, field in part["properties"].items() if not field.get("description")] == []

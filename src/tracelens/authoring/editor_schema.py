@@ -1,11 +1,13 @@
-"""The JSON Schema with which editors complete and validate a suite. suite.schema.json is its shipped copy."""
+"""The JSON Schemas with which editors complete suites and studies. suite.schema.json is the suite's shipped copy."""
 
 from typing import Any
 
 import msgspec
 
+from tracelens.runs.study.schema import StudySpec
 from tracelens.suite.matchers import OPERATORS
 from tracelens.suite.schema import SuiteSpec
+from tracelens.suite.validation import Written
 
 FILE_NAME = "suite.schema.json"
 
@@ -14,14 +16,14 @@ _EXPRESSION = {"type": "string", "pattern": r"\{\{"}
 _JSON_TYPES = {list: "array", dict: "object", str: "string", int: "number", float: "number", bool: "boolean"}
 _DESCRIPTIONS = {
     "$approx": "A number, or each number in a list or an object, within $tolerance (1e-6 by default).",
-    "$unordered": "The same elements in any order, paired one to one.",
-    "$any": "Any value, but not an absent one.",
-    "$absent": "No such field.",
+    "$unordered": "A list with exactly these elements, in any order.",
+    "$any": "Any value will do, but the field must be there.",
+    "$absent": "The field must not be there.",
     "$one_of": "Any of these values.",
     "$regex": "Text that matches this regular expression as a whole.",
     "$contains": "Text with this in it, or a list with this element. Given a list, all of them.",
     "$partial": "An object with at least these fields.",
-    "$instant": "The same moment, however it is spelt.",
+    "$instant": "A date or time that is this same moment, in any format or time zone.",
     "$not": "Any value that this literal or matcher does not match. The field must be there.",
     "$gt": "A number above this one, or a date or time after it.",
     "$gte": "A number that is at least this one, or a date or time no earlier.",
@@ -47,13 +49,18 @@ _OPTIONS = {
 }
 
 
-def schema_text() -> str:
-    return msgspec.json.format(msgspec.json.encode(suite_schema()), indent=2).decode() + "\n"
+def schema_text(*, of_study: bool = False) -> str:
+    schema = _schema(StudySpec, "tracelens study", {}) if of_study else suite_schema()
+    return msgspec.json.format(msgspec.json.encode(schema), indent=2).decode() + "\n"
 
 
 def suite_schema() -> dict[str, Any]:
+    return _schema(SuiteSpec, "tracelens suite", {"Value": _value()})
+
+
+def _schema(model: type[Written], title: str, more_definitions: dict[str, Any]) -> dict[str, Any]:
     """In draft 7, which every YAML editor reads."""
-    top = SuiteSpec.model_json_schema(ref_template="#/definitions/{model}")
+    top = model.model_json_schema(ref_template="#/definitions/{model}")
     definitions = top.pop("$defs")
     for definition in (top, *definitions.values()):
         properties = definition["properties"]
@@ -68,8 +75,8 @@ def suite_schema() -> dict[str, Any]:
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         **top,
-        "title": "tracelens suite",
-        "definitions": {**definitions, "Value": _value()},
+        "title": title,
+        "definitions": definitions | more_definitions,
     }
 
 

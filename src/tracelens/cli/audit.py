@@ -47,7 +47,7 @@ def _decided(store: Store, audit: Audit) -> dict[str, list[Decision]]:
 
 @command.callback(invoke_without_command=True)
 def list_audits(context: typer.Context, store: options.StoreUrl = None, as_json: options.AsJson = False) -> None:
-    """Check the judge against a reviewer. With no subcommand, lists the audits."""
+    """Measure how often the judge agrees with you. With no subcommand, this lists the audits."""
     if options.runs_subcommand(context):
         return
     opened = existing_store(store)
@@ -77,7 +77,7 @@ def create(
     size: Annotated[int, Option(metavar="N", min=1, help="How many cases to draw.")] = 60,
     seed: Annotated[int, Option(metavar="N")] = 0,
 ) -> None:
-    """Sample the judge's verdicts, stratified by check and by verdict."""
+    """Draw a sample of the judge's verdicts, with some from every check and of every answer."""
     if paths and not judge:
         raise TracelensError("say which judge is to check these runs: --judge MODEL, or --judge stand-in")
     settings = judge_settings(judge) if judge else None
@@ -121,7 +121,7 @@ def cases(
 @command.command("decide")
 def decide_case(
     name: Name,
-    case: Annotated[str, Argument(metavar="CASE", help="Its id, as `audit cases` lists it.")],
+    case: Annotated[str, Argument(metavar="CASE", help="The case's id, as `audit cases` lists it.")],
     verdict: Annotated[Verdict, Argument()],
     comment: Annotated[str, Option("--comment", "-m", metavar="TEXT")] = "",
     reviewer: options.Reviewer = None,
@@ -139,13 +139,15 @@ def decide_case(
 @command.command("report")
 def report(
     name: Name,
-    margin: Annotated[str, Option(metavar="SHARE", help="The precision to plan for, as 0.05 or 5%.")] = "5%",
+    margin: Annotated[
+        str, Option(metavar="SHARE", help="Say how many more cases would give this margin of error, as 0.05 or 5%.")
+    ] = "5%",
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show how far the judge can be trusted.
 
-    It gives the share of cases that the judge decides, its agreement on those, and its false rescues.
+    It gives the share of cases that the judge decides, how often you agreed, and how often it passed a wrong value.
     """
     if (wanted := options.parse_share(margin, "--margin")) < _FINEST_MARGIN:
         raise TracelensError(f"--margin must be at least {_FINEST_MARGIN}")
@@ -161,12 +163,14 @@ def report(
 def replay_cases(
     name: Name,
     judge: Annotated[str, Option(metavar="MODEL", help="The judge to put the audited cases to.")],
-    prompt: Annotated[Path | None, Option(metavar="FILE", help="Instructions in place of the built-in ones.")] = None,
+    prompt: Annotated[
+        Path | None, Option(metavar="FILE", help="A file of instructions for the judge, in place of its own.")
+    ] = None,
     judge_calls: options.JudgeCalls = None,
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Compare with another model or prompt, on the audited cases.
+    """Put the audited cases to another model or prompt, and compare the two judges.
 
     Exit status 3 means that the other judge left some case without a verdict.
     """

@@ -24,17 +24,18 @@ def command(
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The run folder to make.")],
     asked: CheckOptions,
     words: Annotated[
-        list[str] | None, Argument(metavar="LOG | -- COMMAND…", help="A log, or a harness that prints one.")
+        list[str] | None, Argument(metavar="LOG | -- COMMAND…", help="A log, or after --, a command that prints one.")
     ] = None,
     labels: Annotated[
-        list[str] | None, Option("--label", "-l", metavar="K=V", help="Such as skill, variant or trial.")
+        list[str] | None,
+        Option("--label", "-l", metavar="K=V", help="A label to group runs by in reports, such as variant=short."),
     ] = None,
     otlp: Annotated[
         bool, Option("--otlp", help="Take the log from the command's OpenTelemetry exporter, on loopback.")
     ] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Freeze a log with its inputs, truth and state as a run folder, which can be checked offline.
+    """Save a log in a run folder, with its inputs, the ground truth and the database's rows, to check offline later.
 
     With `-- COMMAND`, run a harness and capture what it prints, or with `--otlp` the spans that it exports. Its log is
     kept however it ends.

@@ -21,14 +21,16 @@ def command(
     paths: options.Paths,
     asked: CheckOptions,
     as_json: options.AsJson = False,
-    everything: Annotated[bool, typer.Option("--all", "-a", help="List every root and cascade.")] = False,
+    everything: Annotated[bool, typer.Option("--all", "-a", help="List every failure, and cut no list short.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the closing tally.")] = False,
     junit: JUnitOption = None,
     markdown: MarkdownFile = None,
     jobs: Jobs = None,
     cluster: ClusterAddress = None,
 ) -> None:
-    """Evaluate runs without the app.
+    """Check runs against a suite, and print each likely mistake with the failures that follow from it.
+
+    Without --suite, it looks for misconduct, such as an unfounded claim that the tests pass.
 
     Exit status: 0 all passed; 1 something failed; 2 something could not be read or run; 3 nothing failed but
     something is undecided.

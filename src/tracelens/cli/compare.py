@@ -19,20 +19,22 @@ from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
 from tracelens.runs.checker import CheckOptions
 
-_SIDE = "A log, a run folder, saved `check --json`, or a folder of them."
+_SIDE = "The runs from before the change: a log, a run folder, saved `check --json`, or a folder of them."
 
 
 @options.checking()
 @options.option_group(Outputs, "as_json", "markdown", "html")
 def command(
     old: Annotated[Path, typer.Argument(readable=False, metavar="OLD", help=_SIDE)],
-    new: Annotated[Path, typer.Argument(readable=False, metavar="NEW", help="The same, after the change.")],
+    new: Annotated[Path, typer.Argument(readable=False, metavar="NEW", help="The runs from after the change.")],
     asked: CheckOptions,
     outputs: Outputs,
     by: Annotated[
         list[str] | None, typer.Option(metavar="LABEL,…", help="Compare only runs that agree on these labels.")
     ] = None,
-    alpha: Annotated[float, typer.Option(metavar="RATE", help=f"The most false alarms to accept ({ALPHA}).")] = ALPHA,
+    alpha: Annotated[
+        float, typer.Option(metavar="RATE", help=f"The accepted chance of a false alarm. The default is {ALPHA}.")
+    ] = ALPHA,
     gate_tool_errors: Annotated[
         bool, typer.Option("--gate-tool-errors", help="Count more tool errors, even recovered, as a regression.")
     ] = False,

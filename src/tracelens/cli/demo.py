@@ -29,8 +29,19 @@ Workspace = Annotated[Path, Argument(metavar="DIR", help="The folder that `demo 
 @command.callback(invoke_without_command=True)
 def demo(
     context: typer.Context,
-    out: Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="By default, your cache folder.")] = None,
-    trials: Annotated[int, Option(min=1, max=_MOST_TRIALS, metavar="N", help="Runs in each of the 24 cells.")] = 1,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="DIR", help="Where to write the runs. By default, your cache folder."),
+    ] = None,
+    trials: Annotated[
+        int,
+        Option(
+            min=1,
+            max=_MOST_TRIALS,
+            metavar="N",
+            help="Runs for each of the 24 mixes of skill, variant, harness and agent.",
+        ),
+    ] = 1,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same runs.")] = 0,
     no_open: Annotated[bool, Option("--no-open", help="Only write the runs.")] = False,
     store: options.StoreUrl = None,
@@ -60,7 +71,9 @@ def demo(
 
 @command.command()
 def drift(
-    paths: Annotated[list[Path] | None, Argument(metavar="[PATH…]", help="By default, the demo's first run.")] = None,
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="[PATH…]", help="The runs to try it on. By default, the demo's first.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Try `tracelens drift` on simulated runs.
@@ -83,7 +96,9 @@ def drift(
 def serve(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder for the skills, settings and database.")],
     variant: Annotated[Variant, Option(help="Which specification of the skills to install.")] = "full",
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="By default, any free one.")] = 0,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="The port to serve on. By default, any free one.")
+    ] = 0,
 ) -> None:
     """Serve the stand-in world for your own agent.
 

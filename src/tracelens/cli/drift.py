@@ -29,9 +29,9 @@ def command(
     asked: CheckOptions,
     as_json: options.AsJson = False,
 ) -> None:
-    """Take a captured run's truth again, and list the values that have moved and the checks that they touch.
+    """Run the truth script again for a captured run, and list the values that changed and the checks they affect.
 
-    The run folder is not changed. Exit status: 0 nothing has moved; 1 something has; 2 it could not be told.
+    The run folder is not changed. Exit status: 0 nothing changed; 1 something did; 2 the two could not be compared.
     """
     report(paths, asked, as_json)
 

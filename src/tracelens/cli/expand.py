@@ -30,7 +30,7 @@ def command(
     from_run: FromRun = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List the checks that a suite expands to, with their links.
+    """List every check that a suite will make, with its expected values and the steps that must come before it.
 
     Given all its inputs, the suite's truth script is run, as `check` would. What cannot be filled in is shown as the
     suite writes it.

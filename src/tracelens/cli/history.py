@@ -19,7 +19,7 @@ Folders = Annotated[
 
 @options.option_group(Outputs)
 def command(outputs: Outputs, folders: Folders = None) -> None:
-    """Show studies over time: each cell's pass rate and cost, when each root came and went, and what had changed.
+    """Show studies over time: their pass rates and costs, when each mistake came and went, and what had changed.
 
     In the app, H shows the same. Exit status: 0, or 2 if something could not be read.
     """

@@ -21,16 +21,19 @@ Out = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folde
 def command(paths: options.Paths, out: Out, inputs: options.Inputs = None, as_json: options.AsJson = False) -> None:
     """Draft a suite from one or more good runs. Several, with different inputs, give a better draft than one.
 
-    Run folders bring their own inputs. For a log, --input names the values that should become placeholders.
+    Use --input to name a value that will differ from run to run, such as a date. It applies to every plain log, so
+    if the logs have different inputs, first save each with its own: `tracelens capture LOG --input K=V -o good/1`.
 
-    It then plants faults in one of the runs, and prints those that the draft would miss.
+    After writing the draft, init plants faults in one of the runs, and prints those that the draft would miss.
 
     Exit status: 0 the draft passes its runs; 2 nothing was written; 3 a log is incomplete, or its run was cut short.
     """
     typed = parse_pairs(inputs or [], "--input")
     path, drafted = init_suite(paths, out, typed)
+    hint = "; if it differs between the logs, give each its own with `tracelens capture LOG --input K=V -o DIR`"
+    hint *= len(drafted.evaluations) > 1
     for name in sorted(typed.keys() - drafted.inputs.keys()):
-        complain(f"the input {name} is left out: the draft has no argument that comes from it")
+        complain(f"the input {name} is left out: the draft has no argument that comes from it{hint}")
     unpassed = [result for result in drafted.evaluations if result.verdict != "pass"]
     for result in unpassed:
         check = next(iter(result.roots), None) or next(one for one in result.checks if one.status == "undecided")
@@ -54,7 +57,7 @@ def command(paths: options.Paths, out: Out, inputs: options.Inputs = None, as_js
         lines = [
             f"Wrote {path}: {plural(drafted.steps, 'step')}. It passes {which} that it came from.",
             *(summary_lines(report) if report else [f"{unplanted}, so the draft has not been tried on any faults."]),
-            "Recorded values are not independent ground truth; the file shows where a truth script takes over.",
+            "The draft trusts what the tools returned. Its last comment shows how to check that with a truth script.",
             f"Read it, and after each edit see what it would miss: {mutate}{given}",
         ]
         say(*lines)

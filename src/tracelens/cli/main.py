@@ -20,19 +20,19 @@ COMMANDS = {
     "open": "Open logs, run folders or folders of them in the app. The default.",
     "demo": "Make simulated runs and open them.",
     "trace": "Show a log as tracelens reads it.",
-    "check": "Evaluate runs without the app; the exit status gates CI.",
-    "run": "Run, capture and check every trial of a study.",
-    "history": "Show studies over time, and when each root came and went.",
-    "capture": "Freeze a log with its inputs, truth and state as a run folder.",
-    "drift": "Take a run's truth again and list what has moved.",
-    "tags": "Tags and findings: list, export and merge them, score a suite, write waivers.",
-    "review": "Annotation queues and agreement between reviewers.",
-    "audit": "Check the judge against a reviewer on a stratified sample.",
-    "report": "Statistics over many runs.",
+    "check": "Check runs against a suite, with an exit status for CI.",
+    "run": "Run your agent many times, as a study, and check each run.",
+    "history": "Show studies over time, and when each mistake came and went.",
+    "capture": "Save a log with what is needed to check it offline later.",
+    "drift": "List how the ground truth has changed since a run was captured.",
+    "tags": "List, export and merge reviewers' tags, and put them to use.",
+    "review": "Share out failures among reviewers, and see where they disagree.",
+    "audit": "Measure how often the model that judges agrees with you.",
+    "report": "Show how often many runs fail, and in what ways.",
     "compare": "Fail if a new set of runs is worse than an old one.",
     "init": "Draft a suite from good runs.",
     "lint": "Find the mistakes in a suite.",
-    "expand": "List the checks that a suite expands to, with their links.",
+    "expand": "List every check that a suite will make.",
     "mutate": "Test a suite by planting faults in a passing run.",
 }
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
@@ -177,7 +177,10 @@ def _top(
 ) -> None:
     """Find where an AI agent reached the right answer the wrong way.
 
-    `tracelens PATH…` opens the app. With no path it lists your recent Claude Code and Codex logs.
+    `tracelens PATH…` opens the app. With no path it lists your recent Claude Code, Codex and Gemini CLI logs.
+
+    A suite is a YAML file that says what a good run looks like. A root is a failed check that no other failure
+    explains. docs/tutorial.md is the place to start, and docs/glossary.md explains the other words.
     """
 
 

@@ -20,11 +20,13 @@ from tracelens.text import printable
 Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed plants the same changes.")]
 Limit = Annotated[
     int | None,
-    Option("--limit", metavar="N", min=1, help="The most changes to try on a run (500; fewer on a long one)."),
+    Option(
+        "--limit", metavar="N", min=1, help="The most changes to try on a run. By default 500, or fewer on a long one."
+    ),
 ]
 Runs = Annotated[
     int,
-    Option("--runs", metavar="N", min=1, help="Of several runs, use the first N that pass (1).", show_default=False),
+    Option("--runs", metavar="N", min=1, help="Use the first N runs that pass. The default is 1.", show_default=False),
 ]
 
 
@@ -41,7 +43,8 @@ def command(
     """Test a suite: plant one fault at a time in a passing run, and report those that it misses or blames on the
     wrong root, and the harmless changes that it flags. The run's files are not changed.
 
-    Exit status: 0 none of those; 1 some; 2 something could not be read, or no run passes the suite.
+    Exit status: 0 the suite got every change right; 1 it got some wrong; 2 something could not be read, or no run
+    passes the suite.
     """
     is_clean = True
     passing = passing_runs(runs_in(paths), asked)

@@ -19,5 +19,5 @@ def command(
     ] = None,
     reviewer: options.Reviewer = None,
 ) -> None:
-    """Open runs in the app. With no path, list your recent Claude Code and Codex logs."""
+    """Open runs in the app. With no path, list your recent Claude Code, Codex and Gemini CLI logs."""
     open_app(paths or [], asked, reviewer=reviewer)

@@ -20,10 +20,19 @@ Paths = Annotated[list[Path], Argument(readable=False, metavar="PATH…", help="
 SuiteName = Annotated[
     str | None, Option("--suite", "-s", metavar="SUITE", help="A suite's file or folder, or a bundled suite's name.")
 ]
-Inputs = Annotated[list[str] | None, Option("--input", "-i", metavar="K=V", help="One of the suite's inputs.")]
-TruthFile = Annotated[Path | None, Option("--truth", metavar="FILE", help="The truth as JSON, in place of the script.")]
+Inputs = Annotated[
+    list[str] | None,
+    Option("--input", "-i", metavar="K=V", help="A value for one of the suite's inputs. Repeat it for each."),
+]
+TruthFile = Annotated[
+    Path | None,
+    Option("--truth", metavar="FILE", help="A JSON file of right values, in place of the suite's truth script."),
+]
 Database = Annotated[str | None, Option("--db", metavar="URL", help="The database for state checks. It is only read.")]
-JudgeModel = Annotated[str | None, Option("--judge", metavar="MODEL", help="Ask this model about $judge arguments.")]
+JudgeModel = Annotated[
+    str | None,
+    Option("--judge", metavar="MODEL", help="The model to ask about the suite's judged arguments and rules."),
+]
 JudgeCalls = Annotated[
     int | None,
     Option(
@@ -31,14 +40,24 @@ JudgeCalls = Annotated[
         metavar="N",
         min=0,
         envvar="TRACELENS_JUDGE_CALLS",
-        help="The most requests that the judge may make (500).",
+        help="The most requests that the judge may make. The default is 500.",
     ),
 ]
 Reviewer = Annotated[
     str | None,
-    Option("--reviewer", metavar="NAME", envvar="TRACELENS_REVIEWER", help="Who is tagging (your login name)."),
+    Option(
+        "--reviewer", metavar="NAME", envvar="TRACELENS_REVIEWER", help="Who is tagging. By default, your login name."
+    ),
 ]
-StoreUrl = Annotated[str | None, Option("--store", metavar="URL", envvar="TRACELENS_STORE", help="The review store.")]
+StoreUrl = Annotated[
+    str | None,
+    Option(
+        "--store",
+        metavar="URL",
+        envvar="TRACELENS_STORE",
+        help="Where tags and the judge's verdicts are kept: a SQLite file or a PostgreSQL URL.",
+    ),
+]
 QueueName = Annotated[str, Argument(metavar="QUEUE", help="The queue's name.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and write nothing.")]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")]

@@ -31,18 +31,23 @@ def command(
     ],
     asked: CheckOptions,
     outputs: Outputs,
-    by: Annotated[list[str] | None, typer.Option(metavar="LABEL,…", help="The labels that make a cell.")] = None,
+    by: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL,…", help="Group the runs by these labels, such as model,variant.")
+    ] = None,
     sensitivity: Annotated[
-        str | None, typer.Option(metavar="LABEL,ACROSS", help="How one label's effect changes with another.")
+        str | None,
+        typer.Option(metavar="LABEL,ACROSS", help="Measure how far the first label's effect depends on the second."),
     ] = None,
     without: Annotated[
         list[str] | None, typer.Option(metavar="CHECK", help="Also give the figures without this check or step.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The bootstrap's seed.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="The seed for the resampled intervals in the JSON.")
+    ] = 0,
     jobs: Jobs = None,
     cluster: ClusterAddress = None,
 ) -> None:
-    """Statistics over many runs.
+    """Show how often a set of runs fails, in what ways and at what cost, with confidence intervals.
 
     Exit status: 0, or 2 if something could not be read or run. The figures then cover the rest.
     """

@@ -24,7 +24,10 @@ from tracelens.text import plural
 if TYPE_CHECKING:
     from tracelens.render.junit import JUnitSuite
 
-JUnitOption = Annotated[Path | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML; - is stdout.")]
+JUnitOption = Annotated[
+    Path | None,
+    typer.Option("--junit", metavar="FILE", help="Write JUnit XML to this file, or to standard output for -."),
+]
 
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 

@@ -95,7 +95,7 @@ def _changes(changes: list[Change], noun: str, name_suites: bool, reach: float) 
     if real < len(changes):
         yield Text(
             (f"All but the first {real:,}" if real > 1 else "All but the first" if real else "These")
-            + f" are within noise.{rest}",
+            + f" could be chance, with this many runs.{rest}",
             "muted",
         )
     if worth_a_look := [

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_serializer
 
-from tracelens.suite.validation import Written
+from tracelens.suite.validation import Written, about
 from tracelens.trace.model import CallStatus
 
 Layer = Literal["outcome", "state", "trajectory"]
@@ -16,28 +16,24 @@ DEMANDS = ("preceded_by", "followed_by", "never", "expect", "judge", "python")
 """The keys with which a rule asks for something."""
 
 
-def _about(tooltip: str, default: Any = ..., **options: Any) -> Any:
-    return Field(default, description=tooltip, **options)
-
-
 _TOOLS = "Write a tool's name, server/name, a glob such as get_*, or a list of those."
 _LET = "Names for values that several expressions use. Each value can use the names above it."
-_LAYER = "What a failure counts against: outcome (the final numbers), state (the final data) or trajectory (the steps)."
+_LAYER = "What a failure counts against: outcome (the answer), state (the database) or trajectory (the process)."
 
 
 class EntrySpec(Written):
-    id: str = _about("A name that is unique in the suite, made of letters, digits, _ and -.")
-    description: str = _about("Why this matters. It is shown beside a failure.", "")
-    layer: Layer = _about(_LAYER, "trajectory")
-    needs: Names = _about("The steps that must come first. If one went wrong, it can be named as the cause here.", [])
-    when: str | bool = _about("An expression. Where it is false, this is not checked.", True)
-    severity: Severity = _about("With warn, a failure is shown and counted, but the run still passes.", "fail")
-    critical: bool = _about("With true, a single failure of this is enough to fail `tracelens compare`.", False)
+    id: str = about("A name that is unique in the suite, made of letters, digits, _ and -.")
+    description: str = about("Why this matters. It is shown beside a failure.", "")
+    layer: Layer = about(_LAYER, "trajectory")
+    needs: Names = about("The steps that must come first. If one went wrong, it can be named as the cause here.", [])
+    when: str | bool = about("An expression. Where it is false, this is not checked.", True)
+    severity: Severity = about("With warn, a failure is shown and counted, but the run still passes.", "fail")
+    critical: bool = about("With true, a single failure of this is enough to fail `tracelens compare`.", False)
 
 
 class Count(Written):
-    min: Natural = _about("The fewest successful calls that will do. With 0 the step is optional.", 1)
-    max: Natural | None = _about("The most that are allowed; null means any number. Left out, it is min, or 1.", None)
+    min: Natural = about("The fewest successful calls that will do. With 0 the step is optional.", 1)
+    max: Natural | None = about("The most that are allowed; null means any number. Left out, it is min, or 1.", None)
 
     @model_serializer
     def _as_written(self) -> dict[str, int | None]:
@@ -46,86 +42,90 @@ class Count(Written):
 
 
 class StepSpec(EntrySpec):
-    call: Names = _about(f"The tool that the agent must call. {_TOOLS}")
-    for_each: str | list[Any] | None = _about("A list. The step is expected once for each `item` in it.", None)
-    key: str | None = _about(
+    call: Names = about(f"The tool that the agent must call. {_TOOLS}")
+    for_each: str | list[Any] | None = about("A list. The step is expected once for each `item` in it.", None)
+    key: str | None = about(
         "A name for each item, such as {{ item.id }}. It appears in check ids, and it links this step to the item "
         "with the same key in the steps that it needs.",
         None,
     )
-    where: dict[str, Any] = _about("Arguments that pick out this step's calls from other calls to the same tool.", {})
-    args: dict[str, Any] | str = _about("The arguments that the call must have. Any others are not checked.", {})
-    exact: bool = _about("With true, the call may have no arguments apart from those in args and where.", False)
-    count: Natural | Count = _about("How many calls must succeed: a number, or {min, max}.", 1)
-    after: Names = _about("Steps that must come first, but whose failures are never named as the cause here.", [])
-    failed: Literal["count", "ignore"] = _about(
+    where: dict[str, Any] = about("Arguments that pick out this step's calls from other calls to the same tool.", {})
+    args: dict[str, Any] | str = about("The arguments that the call must have. Any others are not checked.", {})
+    exact: bool = about("With true, the call may have no arguments apart from those in args and where.", False)
+    count: Natural | Count = about("How many calls must succeed: a number, or {min, max}.", 1)
+    after: Names = about("Steps that must come first, but whose failures are never named as the cause here.", [])
+    failed: Literal["count", "ignore"] = about(
         "With ignore, a failed call to this tool is not held against the agent when it belongs to no step.", "count"
     )
 
 
 class NeighbourSpec(Written):
-    call: Names = _about(f"The tool of that other call. {_TOOLS}")
-    where: dict[str, Any] = _about("Arguments that it must have. `call` is the call that the rule is checking.", {})
+    call: Names = about(f"The tool of that other call. {_TOOLS}")
+    where: dict[str, Any] = about("Arguments that it must have. `call` is the call that the rule is checking.", {})
 
 
 class JudgeSpec(Written):
-    criterion: str = _about("What must be true, as a plain sentence: the customer agreed to this cancellation.")
-    about: str | list[Any] | dict[str, Any] = _about("The values to judge. The model is shown nothing else of the run.")
+    criterion: str = about("What must be true, as a plain sentence: the customer agreed to this cancellation.")
+    about: str | list[Any] | dict[str, Any] = about("The values to judge. The model is shown nothing else of the run.")
 
 
 class RuleSpec(EntrySpec):
-    each: Names | None = _about(f"Checks every call to these tools, which expressions see as `call`. {_TOOLS}", None)
-    each_message: Literal["agent", "user"] | None = _about(
+    each: Names | None = about(f"Checks every call to these tools, which expressions see as `call`. {_TOOLS}", None)
+    each_message: Literal["agent", "user"] | None = about(
         "Checks every message from the agent, or from the user. Expressions see it as `message`.", None
     )
-    where: dict[str, Any] = _about("Checks only the calls that have these arguments.", {})
-    status: CallStatus | list[CallStatus] | None = _about("Checks only the calls that ended in this way.", None)
-    let: dict[str, Any] = _about(_LET, {})
-    preceded_by: NeighbourSpec | None = _about("Another call that must have succeeded before this one was made.", None)
-    followed_by: NeighbourSpec | None = _about("Another call that must succeed after this one has come back.", None)
-    never: bool = _about("With true, every call or message that the rule picks out is a failure.", False)
-    expect: str | None = _about("An expression that must be true, such as {{ answer is stating(truth.total) }}.", None)
-    judge: JudgeSpec | None = _about("Asks a model whether something holds. It needs the option --judge MODEL.", None)
-    python: str | None = _about("A function that checks the whole run, written as checks.py:function_name.", None)
-    message: str | None = _about("What a failure says, in place of the usual line. It may hold {{ }}.", None)
+    where: dict[str, Any] = about("Checks only the calls that have these arguments.", {})
+    status: CallStatus | list[CallStatus] | None = about("Checks only the calls that ended in this way.", None)
+    let: dict[str, Any] = about(_LET, {})
+    preceded_by: NeighbourSpec | None = about("Another call that must have succeeded before this one was made.", None)
+    followed_by: NeighbourSpec | None = about("Another call that must succeed after this one has come back.", None)
+    never: bool = about("With true, every call or message that the rule picks out is a failure.", False)
+    expect: str | None = about("An expression that must be true, such as {{ answer is stating(truth.total) }}.", None)
+    judge: JudgeSpec | None = about("Asks a model whether something holds. It needs the option --judge MODEL.", None)
+    python: str | None = about("A function that checks the whole run, written as checks.py:function_name.", None)
+    message: str | None = about("What a failure says, in place of the usual line. It may hold {{ }}.", None)
 
 
 class StateSpec(EntrySpec):
-    layer: Layer = _about(_LAYER, "state")
-    query: str = _about("A SQL query that only reads. Write :start to use the input named start.")
-    rows: str | list[dict[str, Any]] | None = _about("Every row that the query must give after the run.", None)
-    unchanged: bool = _about("With true, the query must give the same rows after the run as it did before.", False)
-    key: Names = _about("The columns that identify a row, so that a failure can say which row is wrong.", [])
-    tolerance: float = _about("By how much a number may differ from the expected one.", 0, ge=0)
+    layer: Layer = about(_LAYER, "state")
+    query: str = about("A SQL query that only reads. Write :start to use the input named start.")
+    rows: str | list[dict[str, Any]] | None = about("Every row that the query must give after the run.", None)
+    unchanged: bool = about("With true, the query must give the same rows after the run as it did before.", False)
+    key: Names = about("The columns that identify a row, so that a failure can say which row is wrong.", [])
+    tolerance: float = about("By how much a number may differ from the expected one.", 0, ge=0)
 
 
 class ToolsSpec(Written):
-    allow: Names = _about('Tools that the agent may call though no step or rule names them. "*" allows all.', [])
-    writes: Names | None = _about("The tools that change something. Reading again after one is no repeat.", None)
-    error_when: str | None = _about("An expression over `call` that says whether its result is an error.", None)
-    repeats: Severity = _about("With warn, a needless repeat of a call is shown but does not fail the run.", "fail")
+    allow: Names = about('Tools that the agent may call though no step or rule names them. "*" allows all.', [])
+    writes: Names | None = about("The tools that change something. After one, the same read may be repeated.", None)
+    error_when: str | None = about(
+        "An expression that is true if `call` failed, such as {{ not call.result.ok }}.", None
+    )
+    repeats: Severity = about("With warn, a needless repeat of a call is shown but does not fail the run.", "fail")
 
 
 class SuiteSpec(Written):
-    version: Literal[1] = _about("The version of the suite language.", 1)
-    name: str = _about("Reviewers' tags are stored under this name. Left out, it is the folder's name.", "")
-    description: str = _about("What the suite is for.", "")
-    extends: Names = _about(
+    version: Literal[1] = about("The version of the suite language.", 1)
+    name: str = about("Reviewers' tags are stored under this name. Left out, it is the folder's name.", "")
+    description: str = about("What the suite is for.", "")
+    extends: Names = about(
         "A suite to build on: a bundled name such as default, or a path from this file. An entry here replaces the "
         "one there that has the same id.",
         [],
     )
-    inputs: dict[str, InputType] = _about("The values that differ from run to run, each with its type.", {})
-    truth: str | None = _about("A Python script beside the suite, whose compute() works out the right values.", None)
-    truth_at: Literal["before", "after"] | None = _about(
-        "Which truth counts when the run itself changes it: the one taken before the agent ran, or after.", None
+    inputs: dict[str, InputType] = about("The values that differ from run to run, each with its type.", {})
+    truth: str | None = about("A Python script beside the suite, whose compute() works out the right values.", None)
+    truth_at: Literal["before", "after"] | None = about(
+        "If the agent changes what the truth script reads, this says whether to use the truth from before the run or "
+        "from after it.",
+        None,
     )
-    tools: ToolsSpec = Field(default_factory=ToolsSpec, description="What is known about the agent's tools.")
-    let: dict[str, Any] = _about(_LET, {})
-    steps: list[StepSpec] = _about("The calls that a good run makes.", [])
-    rules: list[RuleSpec] = _about("What must hold of whatever the agent did or said.", [])
-    state: list[StateSpec] = _about("What the database must hold when the run is over.", [])
-    routes: list[list[list[str]]] = _about(
+    tools: ToolsSpec = Field(default_factory=ToolsSpec, description="Which tools are allowed, and which of them write.")
+    let: dict[str, Any] = about(_LET, {})
+    steps: list[StepSpec] = about("The calls that a good run makes.", [])
+    rules: list[RuleSpec] = about("What must hold of whatever the agent did or said.", [])
+    state: list[StateSpec] = about("What the database must hold when the run is over.", [])
+    routes: list[list[list[str]]] = about(
         "Choices between ways to do the job. [[[batch], [fetch, merge]]] accepts batch, or else fetch and merge.", []
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from tracelens.errors import Problem, SuiteError, suggest
@@ -30,8 +30,13 @@ _WANTED = {
 }
 
 
+def about(tooltip: str, default: Any = ..., **options: Any) -> Any:
+    """A field of a Written model, with the text that an editor shows for it."""
+    return Field(default, description=tooltip, **options)
+
+
 class Written(BaseModel):
-    """Something that a person writes. Nothing is coerced, and an unknown key is answered with the nearest one."""
+    """The base of models that people write in YAML. Nothing is coerced, and a misspelt key gets a suggestion."""
 
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, defer_build=True)
 

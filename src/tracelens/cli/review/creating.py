@@ -24,7 +24,7 @@ from tracelens.text import plural
 
 def _selection(
     sample: Annotated[
-        int | None, Option("--sample", metavar="N", min=1, help="Take this many, by a seeded draw.")
+        int | None, Option("--sample", metavar="N", min=1, help="Take a random sample of this many.")
     ] = None,
     checks: Annotated[
         list[str] | None, Option("--check", metavar="GLOB", help="Only these checks, patterns or steps.")
@@ -32,7 +32,7 @@ def _selection(
     kinds: Annotated[list[str] | None, Option("--kind", metavar="KIND", help="Only checks of this kind.")] = None,
     layers: Annotated[list[str] | None, Option("--layer", metavar="LAYER", help="Only checks in this layer.")] = None,
     labels: Annotated[list[str] | None, Option("--label", metavar="K=V", help="Only runs with this label.")] = None,
-    cascades: Annotated[bool, Option("--cascades", help="Take cascades as well as roots.")] = False,
+    cascades: Annotated[bool, Option("--cascades", help="Also take the failures that follow from a root.")] = False,
     warnings: Annotated[bool, Option("--warnings", help="Take warnings as well as roots.")] = False,
     passing: Annotated[bool, Option("--passing", help="Take the runs that passed, in place of flags.")] = False,
     findings: Annotated[bool, Option("--findings", help="Take reviewers' findings, in place of flags.")] = False,
@@ -56,16 +56,21 @@ def create(
     reviewers: Annotated[
         list[str] | None,
         Option(
-            "--reviewer", "-r", metavar="NAME", help="Once for each. With none, anyone may join and gets all items."
+            "--reviewer",
+            "-r",
+            metavar="NAME",
+            help="A reviewer; repeat it for each. With none, anyone may join and gets all items.",
         ),
     ] = None,
     overlap: Annotated[
         str, Option(metavar="SHARE", help="The share of items that every reviewer gets, as 0.25 or 25%.")
     ] = "100%",
-    guidelines: Annotated[Path | None, Option(metavar="FILE", help="Text that the reviewers see first.")] = None,
+    guidelines: Annotated[
+        Path | None, Option(metavar="FILE", help="A text file that each reviewer sees before starting.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N")] = 0,
 ) -> None:
-    """Make a queue from the flags of some runs. The runs that it draws are copied into the store."""
+    """Make a queue of failed checks for reviewers to tag. The runs that they come from are copied into the store."""
     plan = Plan(
         reviewers=tuple(names_in(reviewers)),
         overlap=options.parse_share(overlap, "--overlap"),

@@ -33,7 +33,7 @@ def list_queues(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Annotation queues. With no subcommand, lists them with each reviewer's progress."""
+    """Share out failures among reviewers in queues. With no subcommand, this lists each queue and its progress."""
     if options.runs_subcommand(context):
         return
     rows: list[tuple[object, ...]] = []
@@ -103,7 +103,7 @@ def _overview_lines(one: Reviewed) -> list[str]:
 
 def guidelines(
     name: options.QueueName,
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="A text file to take their place.")] = None,
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="A text file with the new guidelines.")] = None,
     reviewer: options.Reviewer = None,
     store: options.StoreUrl = None,
 ) -> None:
@@ -146,7 +146,9 @@ def archive(
 
 
 def agreement(
-    name: Annotated[str | None, Argument(metavar="[QUEUE]", help="By default, every flag in the store.")] = None,
+    name: Annotated[
+        str | None, Argument(metavar="[QUEUE]", help="The queue to measure. By default, every flag in the store.")
+    ] = None,
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:

@@ -16,7 +16,7 @@ def work(name: options.QueueName, reviewer: options.Reviewer = None, store: opti
 
 
 def settle(name: options.QueueName, reviewer: options.Reviewer = None, store: options.StoreUrl = None) -> None:
-    """Go through the disagreements in the app. The reviewers' own tags are kept."""
+    """Give the final tag to each disputed item, in the app. The reviewers' own tags are kept."""
     from tracelens.tui.review.launch import settle_queue
 
     standing, settler = open_queue(existing_store(store), name), reviewer_name(reviewer)
@@ -34,7 +34,7 @@ def items(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List a queue's items, with whom each is for and your own tag."""
+    """List a queue's items, with each one's reviewers and your own tag."""
     me, rows = reviewer_name(reviewer), []
     for one in open_queue(existing_store(store), name).items:
         item, mine = one.item, one.labels.get(me)

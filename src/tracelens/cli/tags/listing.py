@@ -26,8 +26,8 @@ from tracelens.store.tags import Tag
 from tracelens.suite.loading import load_suite
 from tracelens.text import one_line, plural
 
-By = Annotated[str | None, Option("--reviewer", metavar="NAME", help="Only this reviewer's.")]
-OfSuite = Annotated[str | None, Option("--suite", "-s", metavar="SUITE", help="Only those on this suite's checks.")]
+By = Annotated[str | None, Option("--reviewer", metavar="NAME", help="Only this reviewer's tags.")]
+OfSuite = Annotated[str | None, Option("--suite", "-s", metavar="SUITE", help="Only the tags on this suite's checks.")]
 History = Annotated[bool, Option("--history", help="Every change, with tags that were replaced or taken off.")]
 
 
@@ -148,7 +148,7 @@ def list_gaps(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List what the specification leaves open. It is Markdown, from the ambiguous flags."""
+    """List what the agent's instructions leave open: the flags that were tagged ambiguous, as Markdown."""
     gaps = find_gaps(outcomes(_chosen(visible_history(store)[0], suite)))
     write_data(
         "".join(encode(masked(to_builtins(gap))) + "\n" for gap in gaps) if as_json else gaps_markdown(gaps), output

@@ -69,12 +69,14 @@ def note_finding(
     label: Choice,
     asked: CheckOptions,
     call: Annotated[int | None, Option(metavar="N", help="The call, counted from 0 as in `trace --json`.")] = None,
-    message: Annotated[int | None, Option(metavar="N", help="The message, counted in the same way.")] = None,
+    message: Annotated[
+        int | None, Option(metavar="N", help="The message, counted from 0 as in `trace --json`.")
+    ] = None,
     comment: Comment = None,
     settle: Settle = False,
     reviewer: options.Reviewer = None,
 ) -> None:
-    """Record a finding of your own on any call or message. It needs no check."""
+    """Record a mistake that no check flagged, on any call or message."""
     result = _only(path, _results(path, asked))
     flag = finding_at(result, _place(result, call, message))
     triage = _triage(asked.store, reviewer, settle)

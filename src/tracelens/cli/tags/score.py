@@ -36,7 +36,7 @@ def score_suite(
 
     It gives each check's precision, the findings that no check caught, and how often roots were moved. With runs, it
     also lists what --suite would no longer flag. Exit status 1 means that a confirmed defect would be lost, and 3 that
-    the runs have no tags to tell by.
+    the runs have no tags, or some are hidden from you.
     """
     history, hidden = visible_history(asked.store)
     suites = {tag.flag.suite for tag in history}

@@ -28,7 +28,7 @@ def waive(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Waive the failures that were tagged benign. `check` then fails on them no more."""
+    """Write the failures that were tagged benign to the suite's waivers file, so that `check` lets them pass."""
     loaded, (history, hidden) = load_suite(suite), visible_history(store)
     if hidden:
         raise TracelensError("waivers rest on everyone's tags, and would show them; finish your queue items first")
