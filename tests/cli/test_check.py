@@ -5,7 +5,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from command_line import json_of, run
+from command_line import PROGRAM, json_of, run
 from ledger_runs import write_run, write_runs, write_suite
 from support import call, check
 
@@ -187,7 +187,7 @@ def test_one_small_log_imports_nothing_heavy(tmp_path):
 def test_a_closed_pipe_ends_quietly_and_is_no_verdict(suite, tmp_path):
     reading, writing = os.pipe()
     os.close(reading)
-    command = [sys.executable, "-m", "tracelens", "check", write_runs(tmp_path / "runs", (40,)), "-s", suite, "-j", "2"]
+    command = [*PROGRAM, "check", write_runs(tmp_path / "runs", (40,)), "-s", suite, "-j", "2"]
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True, timeout=60)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, "")

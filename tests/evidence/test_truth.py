@@ -1,10 +1,10 @@
 import json
 import os
 import subprocess
-import sys
 from textwrap import dedent
 
 import pytest
+from command_line import PROGRAM
 from evidence_support import HANG, execute, write_suite
 
 from tracelens.errors import TracelensError
@@ -284,7 +284,7 @@ def test_a_script_and_what_it_started_end_when_tracelens_is_killed(log, tmp_path
         time.sleep(60)
     """
     suite = write_suite(tmp_path / "suite", SUITE, script)
-    command = [sys.executable, "-m", "tracelens", "check", log, "--suite", suite, "--input", "month=11"]
+    command = [*PROGRAM, "check", log, "--suite", suite, "--input", "month=11"]
     with subprocess.Popen(command) as process, line.open() as heard:
         assert heard.readline() == "ready\n"
         process.kill()

@@ -3,11 +3,10 @@ import multiprocessing
 import os
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from command_line import run
+from command_line import PROGRAM, run
 from ledger_runs import write_run, write_runs
 
 from tracelens.errors import TracelensError
@@ -87,7 +86,7 @@ def test_a_worker_that_dies_is_an_error_and_no_hang():
 
 def start(*args, stdout):
     return subprocess.Popen(
-        [sys.executable, "-m", "tracelens", "check", *args, "--json"],
+        [*PROGRAM, "check", *args, "--json"],
         stdout=stdout,
         stderr=subprocess.PIPE,
         bufsize=0,

@@ -4,11 +4,6 @@ import shutil
 from pathlib import Path
 
 from tracelens.errors import TracelensError
-from tracelens.suite.loading import BUNDLED
-
-
-def is_bundled(file: Path) -> bool:
-    return file.resolve().is_relative_to(BUNDLED.resolve())
 
 
 def copy_suite(file: Path, folder: Path) -> Path:

@@ -27,7 +27,7 @@ from tracelens.runs.folder.layout import RESULTS
 from tracelens.runs.study.execution import Execution, prepared
 from tracelens.runs.study.record import REGRESSION, require_whole
 from tracelens.runs.unchecked import Unchecked
-from tracelens.suite.loading import bundled_suites
+from tracelens.suite.loading import bundled_name
 from tracelens.text import plural
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def _run(execution: Execution, verdicts: Verdicts, readable: bool, gate: "Sequen
     note(f"{plural(study.planned, 'trial')} in {folder}{already * bool(execution.folder.finished)}")
 
     if sys.stderr.isatty():
-        suites = [suite for suite in execution.materials.suites if suite.path not in bundled_suites().values()]
+        suites = [suite for suite in execution.materials.suites if not bundled_name(suite)]
         option = ["--suite", str(suites[0].path)] if len(suites) == 1 else []
         note(f"`{shlex.join(['tracelens', str(folder), *option])}` shows them in the app as they finish.")
 

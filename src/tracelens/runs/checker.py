@@ -23,7 +23,7 @@ from tracelens.runs.finding import Run
 from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.runs.unused_options import refuse_unused
 from tracelens.suite.digests import entries_digest, verdict_digest
-from tracelens.suite.loading import bundled_suites, load_suite
+from tracelens.suite.loading import bundled_name, bundled_suites, load_suite
 from tracelens.suite.model import Suite
 
 
@@ -83,7 +83,7 @@ class Checker:
         if name not in self._suites:
             suite = load_suite(name)
             given = self.options.bundled_waivers
-            if suite.name in given and suite.path.resolve() == bundled_suites()[suite.name].resolve():
+            if given and bundled_name(suite) in given:
                 self._waivers[suite] = given[suite.name]
             else:
                 self._waivers[suite] = Waivers.of(suite) if self.options.waivers else Waivers([])

@@ -1,6 +1,6 @@
 """From a name or a path to a Suite, or to a list of what is wrong with it."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from tracelens.errors import SuiteError, TracelensError, suggest
@@ -21,6 +21,17 @@ _loaded: dict[tuple[Path, Path], Suite] = {}
 @cache
 def bundled_suites() -> dict[str, Path]:
     return {path.parent.name: path for path in sorted(BUNDLED.glob("*/suite.yaml"))}
+
+
+def is_bundled(file: Path) -> bool:
+    return file.resolve().is_relative_to(BUNDLED.resolve())
+
+
+@lru_cache(maxsize=32)
+def bundled_name(suite: Suite) -> str | None:
+    """The name that loads it, if it is one of the bundled suites."""
+    path = suite.path.resolve()
+    return name if (name := path.parent.name) in bundled_suites() and bundled_suites()[name].resolve() == path else None
 
 
 def find_suite(name: str | Path, beside: Path = Path()) -> Path:

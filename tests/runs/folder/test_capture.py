@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from command_line import run_in_subprocess
+from command_line import PROGRAM, run_in_subprocess
 from evidence_support import all_text, execute, write_suite
 
 from tracelens.errors import TracelensError
@@ -195,7 +195,7 @@ def test_a_harness_that_prints_no_log_is_not_passed_over(cli, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_harness_leaves_its_log(log, tmp_path, number):
     harness = ["sh", "-c", "read go; head -3 run.jsonl; echo ready >&2; sleep 600; true"]
-    command = [sys.executable, "-m", "tracelens", "capture", "-o", "out", "--", *harness]
+    command = [*PROGRAM, "capture", "-o", "out", "--", *harness]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731  (a background job ignores it)
     with subprocess.Popen(command, text=True, preexec_fn=restore, **pipes) as process:
@@ -268,7 +268,7 @@ def test_real_logs_read_the_same_once_captured(cli, outside_data, tmp_path):
 
 def test_a_harness_ends_when_capture_is_killed_and_what_it_printed_is_not_lost(log, tmp_path):
     harness = "head -3 run.jsonl; read go; echo ready >&2; sleep 60; echo alive >&2"
-    command = [sys.executable, "-m", "tracelens", "capture", "-o", "out", "--", "sh", "-c", harness]
+    command = [*PROGRAM, "capture", "-o", "out", "--", "sh", "-c", harness]
     with subprocess.Popen(command, text=True, **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)) as run:
         print(file=run.stdin, flush=True)
         assert run.stderr.readline() == "ready\n"

@@ -16,7 +16,7 @@ from tracelens.errors import TracelensError
 from tracelens.files import write_file
 from tracelens.masking import mask, masked
 from tracelens.suite import limits
-from tracelens.suite.loading import BUNDLED
+from tracelens.suite.loading import is_bundled
 from tracelens.suite.model import Suite
 from tracelens.suite.validation import Written, read_model
 
@@ -79,7 +79,7 @@ def waivers_path(suite: Suite) -> Path:
 
 @lru_cache(maxsize=32)
 def _is_bundled(suite: Suite) -> bool:
-    return suite.path.resolve().is_relative_to(BUNDLED.resolve())
+    return is_bundled(suite.path)
 
 
 def has_local_waivers(suite: Suite) -> bool:

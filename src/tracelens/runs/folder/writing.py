@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from tracelens.masking import Masker, credential_in, is_credential
 from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, HarnessExit, Manifest, QueryEntry, StateEntry, TruthEntry
 from tracelens.suite.expressions import Unknown
-from tracelens.suite.loading import bundled_suites
+from tracelens.suite.loading import bundled_name
 from tracelens.suite.model import Suite
 
 _encode = msgspec.json.Encoder(decimal_format="number").encode
@@ -86,7 +85,7 @@ class Draft:
         """What holds a credential is left out whole: with a mask in it, it would fail checks that should pass."""
         known = {name: value for name, value in inputs.items() if not isinstance(value, Unknown)}
         withheld = [name for name, value in known.items() if _is_credential(name, value)]
-        bundled = next((name for name, path in _bundled().items() if path == suite.path.resolve()), None)
+        bundled = bundled_name(suite)
         manifest = Manifest(
             tracelens_run=VERSION,
             captured_at=_moment(time.time()),
@@ -120,7 +119,7 @@ class Draft:
 
     def _freeze_state(self, state: Snapshot, when: When) -> StateEntry:
         entries = [
-            QueryEntry(one.id, _masked(one.query), one.digest, _why_not_kept(one.rows, "the query's result"))
+            QueryEntry(one.id, Masker().text(one.query), one.digest, _why_not_kept(one.rows, "the query's result"))
             for one in state.results
         ]
         kept = {entry.id for entry in entries if entry.error is None}
@@ -148,17 +147,8 @@ def _why_not_kept(value: Any, name: str) -> str | None:
     return credential and f"{name} was not stored, because it holds {credential}"
 
 
-def _masked(text: str) -> str:
-    return Masker().text(text)
-
-
 def _is_credential(name: str, value: Any) -> bool:
     return is_credential(name, value) or credential_in(_encode(value).decode()) is not None
-
-
-@cache
-def _bundled() -> dict[str, Path]:
-    return {name: path.resolve() for name, path in bundled_suites().items()}
 
 
 def _moment(seconds: float) -> datetime:

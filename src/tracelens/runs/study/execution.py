@@ -22,7 +22,7 @@ from tracelens.runs.study.runner import Runner
 from tracelens.runs.study.seal import Seal
 from tracelens.runs.study.trial import Performer
 from tracelens.runs.unchecked import Unchecked
-from tracelens.suite.loading import bundled_suites
+from tracelens.suite.loading import bundled_name
 from tracelens.suite.model import Suite
 
 _UNREADABLE_IN_A_ROW = 3
@@ -117,8 +117,7 @@ class Execution:
 
 
 def _basis(suite: Suite, checker: Checker) -> Basis:
-    bundled = suite.name if suite.path in bundled_suites().values() else None
-    return Basis(build_digest(), checker.digest_of(checker.suite_named(str(suite.path))), bundled)
+    return Basis(build_digest(), checker.digest_of(checker.suite_named(str(suite.path))), bundled_name(suite))
 
 
 @contextmanager

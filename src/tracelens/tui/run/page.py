@@ -5,12 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from tracelens.authoring.bundled import copy_suite, is_bundled
+from tracelens.authoring.bundled import copy_suite
 from tracelens.render.styled import plain
 from tracelens.results.check import Check, Place
 from tracelens.results.flags import Flag, finding_at, has_place
 from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
+from tracelens.suite.loading import is_bundled
 from tracelens.text import plural
 from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.tree import Tree
