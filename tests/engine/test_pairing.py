@@ -4,7 +4,9 @@ from unittest.mock import patch
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import call, check, failed, roots
+from support import call, check, failed, roots, suite_of
+
+from tracelens.engine.engine import evaluate
 
 
 def test_the_loose_step_leaves_the_strict_step_its_call():
@@ -160,3 +162,12 @@ def test_the_shortcut_for_exact_calls_pairs_as_the_matching_does(listed, others,
     quick = check(suite, *made)
     with patch("tracelens.engine.pairing.pair_exact", lambda contenders: contenders):
         assert check(suite, *made).owners == quick.owners
+
+
+def test_hundreds_of_copies_that_only_a_loose_number_tells_apart():
+    suite = suite_of(
+        "steps: [{id: w, for_each: '{{ truth }}', call: w, args: {x: {$approx: '{{ item }}', $tolerance: 90}}}]"
+    )
+    seen = check("tools: {allow: '*'}", *(call("w", x=x) for x in [*range(299, 0, -1), -5000]), truth=[*range(300)])
+    (root,) = evaluate(seen.trace, suite, seen.evidence).roots
+    assert (root.kind, root.calls) == ("arguments", [299])

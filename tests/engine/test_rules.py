@@ -92,3 +92,17 @@ def test_named_values_serve_steps_and_rules():
 def test_calls_that_lack_the_same_earlier_call_are_one_group():
     evaluation = check(LOOK_FIRST, cancel, call("cancel", id=1, again=True), call("cancel", id=2))
     assert [group.label for group in evaluation.groups] == ["look[×2]", "look[2]"]
+
+
+def test_a_let_sees_the_names_that_are_merged_into_it():
+    suite = """
+    rules:
+      - {id: a, let: &shared {one: 1}, expect: "{{ one == 1 }}"}
+      - {id: b, let: {<<: *shared, two: "{{ one + 1 }}"}, expect: "{{ two == 2 }}"}
+    """
+    assert check(suite).verdict == "pass"
+
+
+def test_a_false_comparison_shows_what_it_found():
+    suite = "tools: {allow: '*'}\nrules: [{id: r, expect: '{{ calls | length < 2 }}'}]"
+    assert check(suite, call("a"), call("b")).by_id["r"].message == "expected calls | length < 2; got calls | length=2"

@@ -3,6 +3,7 @@ from itertools import permutations
 import pytest
 from support import call, check, failed, roots, suite_of
 
+from tracelens.engine.engine import evaluate
 from tracelens.results.judging import Answer
 
 SAVE = """
@@ -229,3 +230,27 @@ def test_steps_are_ordered_by_depth_however_they_are_written():
     for written in permutations(steps):
         suite = suite_of({"steps": [step | {"call": "q"} for step in written]})
         assert [step.id for step in suite.steps] == ["y", "z", "b", "a"]
+
+
+def test_a_repeat_may_spell_a_number_another_way():
+    assert roots(check("tools: {allow: '*'}", call("get", n=[1]), call("get", n=[1.0]))) == ["redundancy"]
+    assert roots(check("tools: {allow: '*'}", call("get", n=[1]), call("get", n=[True]))) == []
+
+
+def test_an_evaluation_leaves_nothing_behind_for_the_next():
+    text = """
+    let: {wanted: "{{ truth.rows }}"}
+    steps:
+      - {id: a, call: a, args: {rows: {$unordered: "{{ wanted }}"}, fixed: {$unordered: [1, 2]}}}
+      - {id: b, for_each: [1, 2], call: b, args: {id: "{{ steps.a.result }}"}, needs: a}
+    rules: [{id: r, each: b, preceded_by: {call: a}, expect: "{{ call.args.id == 4 }}"}]
+    """
+    truth = {"rows": [2, 1]}
+    good = check(text, call("a", _result="4", rows=[1, 2], fixed=[2, 1]), call("b", id=4), call("b", id=4), truth=truth)
+    bad = check(text, call("b", id=5), failed("a", rows=[3], fixed=[]), truth=truth)
+    for fresh in (bad, good, bad):
+        again = evaluate(fresh.trace, good.suite, good.evidence)
+        assert [(c.id, c.status, c.message, c.roots) for c in again.checks] == [
+            (c.id, c.status, c.message, c.roots) for c in fresh.checks
+        ]
+    assert (good.verdict, bad.verdict, truth) == ("pass", "fail", {"rows": [2, 1]})
