@@ -1,5 +1,6 @@
 """The run screen over the library: it loads its run, follows it while it grows, and moves on to other runs."""
 
+import gc
 import time
 from collections.abc import Hashable, Iterator
 from pathlib import Path
@@ -19,6 +20,8 @@ from tracelens.tui.run.page import RunPage
 _WATCH_EVERY = 0.5  # seconds
 # A run that has grown is checked and laid out whole. Resting this many times as long keeps that under 5% of a core.
 _REST = 30
+# Each update leaves the last one's rows as garbage, and full collections are otherwise too rare for a long session.
+_COLLECT_AFTER = 2.0  # seconds of such work
 
 
 class OpenRunPage(LibraryPage, RunPage):
@@ -30,7 +33,7 @@ class OpenRunPage(LibraryPage, RunPage):
         self._entry: Entry | None = None
         self._log_name, self._error, self._judging = log_name, "", False
         self._basis: object = None
-        self._rests_until = 0.0
+        self._rests_until = self._uncollected = 0.0
         self._load_seconds: float | None = None
         """The processor time that it took to catch up with the log, until that is on screen."""
         self._among: list[Entry] = []
@@ -56,6 +59,9 @@ class OpenRunPage(LibraryPage, RunPage):
         def work() -> Iterator[Trace | RunResult | Exception]:
             started = time.thread_time()
             try:
+                if self._uncollected > _COLLECT_AFTER:
+                    self._uncollected = 0.0
+                    gc.collect()
                 if blank and entry.evaluation is None:
                     yield library.run(entry).trace
                 evaluation = library.evaluate(entry)
@@ -85,6 +91,7 @@ class OpenRunPage(LibraryPage, RunPage):
         if self._load_seconds is not None:
             spent = self._load_seconds + built.seconds + time.thread_time() - started
             self._rests_until, self._load_seconds = time.monotonic() + _REST * spent, None
+            self._uncollected += spent
         if self.target() != before:
             self.came_up()
 

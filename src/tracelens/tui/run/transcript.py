@@ -15,6 +15,7 @@ from tracelens.render.styled import Line, width_of, wrap
 from tracelens.results.check import Place
 from tracelens.text import one_line
 from tracelens.trace.effects.edits import edits_of
+from tracelens.trace.effects.patches import Edit
 from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.calls import argument_summary, call_line
 from tracelens.tui.draw.edits import diff, file_summary
@@ -103,12 +104,18 @@ def _unpack(node: Node, call: Call, width: int, *, is_flagged: bool) -> None:
     if edits := edits_of(call):
         checkpoint()
         files = [[("✎", "accent"), *file_summary(edits)]] if call.kind == "shell" else []
-        changed = [[line] for edit in edits for line in diff(edit, 0) if line[1] != "faint"]
+        changed = [line for edit in edits for line in _first_changes(edit, secrets_remembered())]
         node.tail = files + changed[:_DIFF_LINES] + ([[("⋮", "faint")]] if changed[_DIFF_LINES:] else [])
     elif is_flagged and call.args and width_of(call_line(call, whole=True)) > width:
         node.line, node.tail = call_line(call)[:2], _arguments(call.args, width)
     if call.status in ("error", "denied") and call.result_text.strip():
         node.tail = [*node.tail, [("→ ", "faint"), (one_line(call.result_text, 200), "bad")]]
+
+
+@lru_cache(maxsize=2**13)
+def _first_changes(edit: Edit, secrets: int) -> list[Line]:
+    """The rows are made again when the run has been evaluated, and each time that it grows."""
+    return list(islice(([line] for line in diff(edit, 0) if line[1] != "faint"), _DIFF_LINES + 1))
 
 
 def _arguments(args: dict[str, object], width: int) -> list[Line]:
@@ -137,7 +144,7 @@ def _lines(text: str, most: int, width: int) -> Iterator[Line]:
 
 @lru_cache(maxsize=2**15)
 def _first_lines(opening: str, width: int, secrets: int) -> list[Line]:
-    """The rows are made again when the run has been evaluated, and each time that it grows."""
+    """Like `_first_changes`, it is kept until there are more `secrets` to mask."""
     return list(islice(_lines(opening, _OPENING, width), _MESSAGE_LINES + 2)) or [[]]
 
 
