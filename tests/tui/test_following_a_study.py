@@ -25,3 +25,14 @@ async def test_trials_join_the_list_as_they_finish(tmp_path, monkeypatch, suite)
             await user.settle()
             assert [entry.summary.verdict for entry in user.app.library.entries] == ["pass"] * 3
             assert "3 runs" in user.screen
+
+
+async def test_a_trial_that_ends_while_the_list_is_being_made_is_listed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    study = Path(write_study(trials=3, jobs=1))
+    with prepared(study, Path("out"), Checker(CheckOptions())) as execution, closing(execution.run()) as trials:
+        next(trials)
+        async with opened(Path("out"), suite="suite.yaml") as user:
+            user.app.jobs.start(user.page, lambda: None, lambda _: None, delay=100)  # a slow making of the list
+            await asyncio.to_thread(next, trials)
+            await user.sees("002")

@@ -32,7 +32,7 @@ class TracelensApp(LibraryHost):
         self.library = Library(options, reviewer, _common_folder(paths))
         self.listing = Listing(self.library)
         self.subject = " ".join(path.name or str(path) for path in paths) or "your recent logs"
-        self.activity = "looking for runs"
+        self.activity, self.is_scanning = "looking for runs", True
         self._logs: list[OpenLog] = []
         self.studies = FollowedStudies()
         self._suite_problems: list[str] = []
@@ -65,7 +65,7 @@ class TracelensApp(LibraryHost):
         if isinstance(report, TracelensError):
             return self.fail(report)
         library, front = self.library, self.pages[0]
-        self.activity = report.activity or self.studies.unfinished
+        self.activity, self.is_scanning = report.activity or self.studies.unfinished, bool(report.activity)
         if library.options.store and library.store_error and not library.triage:
             return self.fail(library.store_error)
         if not self.activity and self._is_first_scan:  # later, a slip in the suite must not end the session

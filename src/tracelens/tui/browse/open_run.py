@@ -39,7 +39,12 @@ class OpenRunPage(LibraryPage, RunPage):
         self._among: list[Entry] = []
 
     def on_mount(self) -> None:
-        self.set_interval(_WATCH_EVERY, self.follow)
+        self.set_interval(_WATCH_EVERY, self._follow_if_rested)
+
+    def _follow_if_rested(self) -> None:
+        """Only a growing log has to wait for the rest to end."""
+        if time.monotonic() > self._rests_until or (self._entry and self._basis != self.app.library.basis(self._entry)):
+            self.follow()
 
     def entry(self) -> Entry | None:
         return self._entry
@@ -100,13 +105,11 @@ class OpenRunPage(LibraryPage, RunPage):
         entry, jobs = self._entry, self.app.jobs
         if not entry or jobs.running((self, "show")) or (jobs.running((self, "load")) and not self._judging):
             return
-        if self._basis != self.app.library.basis(entry):
-            self._load(entry)
-        elif time.monotonic() > self._rests_until and entry.log.has_changed():
-            self._load(entry, has_grown=True)
+        if (has_grown := entry.log.has_changed()) or self._basis != self.app.library.basis(entry):
+            self._load(entry, has_grown=has_grown)
 
     def library_changed(self) -> None:
-        self.follow()
+        self._follow_if_rested()
         self.redraw()
 
     def _neighbours(self) -> list[Entry]:

@@ -29,7 +29,8 @@ class LibraryHost(Shell):
     studies: FollowedStudies
     subject: str
     activity: str
-    """What the scan is doing, until it is over."""
+    """What the scan is doing, until it is over, or else how far a study has come."""
+    is_scanning: bool
     problems: Callable[[], list[str]]
     use_suite: Callable[[Path], None]
     show_runs: Callable[[], Awaitable[None]]
@@ -46,7 +47,7 @@ class LibraryPage(Page):
 
     def is_due_a_rebuild(self) -> bool:
         """While runs keep arriving, only the page on screen is rebuilt, and one build at a time."""
-        return (self.is_current and not self.app.jobs.running(self)) or not self.app.activity
+        return (self.is_current and not self.app.jobs.running(self)) or not self.app.is_scanning
 
     def entry(self) -> Entry | None:
         """The run that is selected."""
