@@ -124,7 +124,7 @@ def long_conversation(bench: Bench) -> Table:
 
 
 def cluster(bench: Bench, runs: int = 4_000) -> Table:
-    sys.path.append(str(HERE.parent / "tests"))
+    sys.path.append(str(HERE.parent / "tests" / "helpers"))
     from dask_cluster import DaskCluster
 
     _write_suite(folder := bench.scratch / "cluster")

@@ -23,7 +23,7 @@ from tracelens.demo.simulator import RunSpec, Simulator
 from tracelens.results.check import Check
 from tracelens.results.judging import Answer, Question
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.finding import Source, load_runs
+from tracelens.runs.sources import Source, load_runs
 
 KIND_OF_ROOT = {
     "omit": "presence",

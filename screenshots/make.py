@@ -11,7 +11,7 @@ from textual.pilot import Pilot
 
 from tracelens.demo import cohort
 from tracelens.runs.checker import CheckOptions
-from tracelens.runs.finding import Source, load_runs
+from tracelens.runs.sources import Source, load_runs
 from tracelens.trace.export import trace_line
 from tracelens.tui.app import TracelensApp
 from tracelens.tui.draw import theme

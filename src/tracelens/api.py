@@ -21,8 +21,8 @@ from tracelens.results.result import RunResult as RunResult
 from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.finding import Source
 from tracelens.runs.gather import EvidenceOptions
+from tracelens.runs.sources import Source
 from tracelens.runs.unchecked import Unchecked
 from tracelens.trace.in_memory import as_json
 

@@ -11,7 +11,7 @@ from tracelens.engine import first_release
 from tracelens.engine.engine import evaluate
 from tracelens.evidence.model import Evidence
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.finding import Source, load_runs
+from tracelens.runs.sources import Source, load_runs
 from tracelens.suite.loading import load_suite
 
 suite = cache(load_suite)

@@ -4,7 +4,7 @@ import pytest
 
 from tracelens.demo.simulator import RunSpec, Simulator
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.finding import Source, load_runs
+from tracelens.runs.sources import Source, load_runs
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from command_line import run_in_subprocess
 from tracelens.demo import cohort
 from tracelens.demo.simulator import RunSpec
 from tracelens.errors import TracelensError
-from tracelens.runs.finding import Source, load_runs
+from tracelens.runs.sources import Source, load_runs
 from tracelens.tui import launch
 
 

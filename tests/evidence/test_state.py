@@ -10,8 +10,8 @@ from tracelens.engine.checks import rows as row_checks
 from tracelens.engine.checks.rows import compare_rows
 from tracelens.engine.engine import evaluate
 from tracelens.errors import SuiteError
-from tracelens.runs.finding import Source, load_runs
 from tracelens.runs.gather import EvidenceOptions, Gatherer
+from tracelens.runs.sources import Source, load_runs
 from tracelens.suite import unordered
 from tracelens.suite.compare import ABSENT, same
 

@@ -15,7 +15,7 @@ from tracelens.judge.asking import StoredJudge
 from tracelens.judge.settings import JudgeSettings
 from tracelens.results.judging import Question
 from tracelens.runs.checker import CheckOptions
-from tracelens.runs.finding import Source, load_runs
+from tracelens.runs.sources import Source, load_runs
 from tracelens.store import tables
 from tracelens.store.database import Store
 from tracelens.store.location import default_path

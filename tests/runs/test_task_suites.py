@@ -4,7 +4,7 @@ import json
 
 import pytest
 from command_line import run
-from conversations import tau_run, write_runs
+from tau_runs import tau_run, write_runs
 
 import tracelens
 

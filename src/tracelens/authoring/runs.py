@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tracelens.errors import TracelensError
-from tracelens.runs.finding import Run, find_sources, load_runs
+from tracelens.runs.sources import Run, find_sources, load_runs
 
 
 def runs_in(paths: list[Path]) -> Iterator[Run]:

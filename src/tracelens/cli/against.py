@@ -18,8 +18,8 @@ from tracelens.render.markdown import to_markdown
 from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch, are_saved
 from tracelens.runs.checker import CheckOptions
-from tracelens.runs.finding import find_sources
 from tracelens.runs.folder.layout import RUNS
+from tracelens.runs.sources import find_sources
 from tracelens.runs.study.execution import Execution
 from tracelens.suite.digests import verdict_digest
 from tracelens.suite.model import Suite

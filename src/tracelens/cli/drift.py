@@ -16,7 +16,7 @@ from tracelens.evidence.timing import seconds_after_run, truth_age
 from tracelens.render.tables import table
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.drift import Drift, DriftFinder, NoFreshTruth, Touch
-from tracelens.runs.finding import find_sources, load_runs
+from tracelens.runs.sources import find_sources, load_runs
 from tracelens.suite.compare import ABSENT, describe
 from tracelens.text import one_line, plural
 

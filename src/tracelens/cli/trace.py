@@ -11,7 +11,7 @@ from tracelens.cli.output import complain, has_colour
 from tracelens.errors import TracelensError
 from tracelens.render.listing import listing
 from tracelens.render.styled import ansi, plain
-from tracelens.runs.finding import find_sources, load_runs
+from tracelens.runs.sources import find_sources, load_runs
 from tracelens.text import some
 from tracelens.trace.export import trace_line
 from tracelens.trace.model import Trace

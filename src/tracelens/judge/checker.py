@@ -8,8 +8,8 @@ from tracelens.judge.settings import judge_settings
 from tracelens.results.judging import Answer, Question
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.finding import Run
 from tracelens.runs.gather import Gatherer
+from tracelens.runs.sources import Run
 from tracelens.store.database import Store
 
 

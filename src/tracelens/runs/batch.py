@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from tracelens.errors import TracelensError
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
-from tracelens.runs.finding import Run, Source, find_sources, is_own_output
 from tracelens.runs.folder.layout import STUDY_RECORD
 from tracelens.runs.saved import holds_results
+from tracelens.runs.sources import Run, Source, find_sources, is_own_output
 from tracelens.runs.unchecked import Unchecked
 from tracelens.runs.work import Piece, Waiting, Work
 from tracelens.trace.logfile import LogFile

@@ -19,8 +19,8 @@ from tracelens.errors import TracelensError
 from tracelens.jsondata import digest
 from tracelens.results.judging import Answer, Judge, Question
 from tracelens.results.result import RunResult
-from tracelens.runs.finding import Run
 from tracelens.runs.gather import EvidenceOptions, Gatherer
+from tracelens.runs.sources import Run
 from tracelens.runs.unused_options import refuse_unused
 from tracelens.suite.digests import entries_digest, verdict_digest
 from tracelens.suite.loading import bundled_name, bundled_suites, load_suite

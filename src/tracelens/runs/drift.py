@@ -11,8 +11,8 @@ from tracelens.jsondata import fingerprint
 from tracelens.results.check import Check, Status
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
-from tracelens.runs.finding import Run
 from tracelens.runs.gather import EvidenceOptions, Gatherer
+from tracelens.runs.sources import Run
 from tracelens.suite.compare import written
 from tracelens.suite.expressions import Unknown, followed
 from tracelens.suite.templates import paths_read

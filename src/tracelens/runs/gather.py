@@ -14,7 +14,7 @@ from tracelens.evidence.moves import truth_that_counts
 from tracelens.evidence.state.queries import bound_names, query_digest
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import encode, fingerprint
-from tracelens.runs.finding import Run
+from tracelens.runs.sources import Run
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.model import StateQuery, Suite

@@ -8,8 +8,8 @@ from tracelens.errors import TracelensError
 from tracelens.jsondata import gc_paused
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
-from tracelens.runs.finding import Run, Source, load_runs, load_runs_or_results
 from tracelens.runs.gather import Answers, Gatherer, NotGathered, Request
+from tracelens.runs.sources import Run, Source, load_runs, load_runs_or_results
 from tracelens.runs.unchecked import Unchecked
 
 T = TypeVar("T")

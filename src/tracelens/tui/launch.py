@@ -49,7 +49,7 @@ def open_app(
 def _find_bad_input(paths: list[Path], options: CheckOptions) -> None:
     """A bad file is the first thing to put right, with or without a terminal."""
     from tracelens.runs.checker import Checker
-    from tracelens.runs.finding import Source, load_runs
+    from tracelens.runs.sources import Source, load_runs
 
     Checker(options).suite()
     for path in paths:

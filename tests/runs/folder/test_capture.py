@@ -10,8 +10,8 @@ from command_line import PROGRAM, run_in_subprocess
 from evidence_support import all_text, execute, write_suite
 
 from tracelens.errors import TracelensError
-from tracelens.runs.finding import Source, find_sources, load_runs
 from tracelens.runs.folder.writing import drafting
+from tracelens.runs.sources import Source, find_sources, load_runs
 from tracelens.trace.export import trace_json
 
 SUITE = """

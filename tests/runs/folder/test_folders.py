@@ -18,9 +18,9 @@ from tracelens.evidence.model import QueryResult, Snapshot, Truth
 from tracelens.evidence.state.queries import query_digest
 from tracelens.evidence.timing import truth_age
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.finding import Source, find_sources, load_runs
 from tracelens.runs.folder.layout import MANIFEST
 from tracelens.runs.gather import EvidenceOptions, Gatherer
+from tracelens.runs.sources import Source, find_sources, load_runs
 from tracelens.suite.loading import bundled_suites, load_suite
 
 

@@ -13,7 +13,7 @@ from studies import write_study
 
 from tracelens.results.listed import listed
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.finding import load_folder
+from tracelens.runs.sources import load_folder
 
 LOG = Path("out/runs/good_001/harness-log/stdout.jsonl")
 

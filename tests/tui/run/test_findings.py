@@ -4,8 +4,8 @@ import json
 
 import pytest
 from app_support import opened, write_suite
-from conversations import tau_run, write_runs
 from review_support import current_tags
+from tau_runs import tau_run, write_runs
 
 from tracelens.results.check import Place
 from tracelens.store.database import Store

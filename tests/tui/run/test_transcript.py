@@ -4,7 +4,7 @@ import json
 
 import pytest
 from app_support import opened, write_suite
-from conversations import tau_run, write_runs
+from tau_runs import tau_run, write_runs
 from textual.theme import BUILTIN_THEMES
 
 from tracelens.errors import TracelensError

@@ -8,7 +8,7 @@ from tracelens.authoring.editor_schema import FILE_NAME, schema_text
 from tracelens.authoring.runs import runs_in
 from tracelens.errors import TracelensError
 from tracelens.files import write_file
-from tracelens.runs.finding import Run
+from tracelens.runs.sources import Run
 from tracelens.suite.loading import bundled_suites
 
 

@@ -19,8 +19,8 @@ from tracelens.jsondata import gc_paused
 from tracelens.results.check import Check
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.finding import Run
 from tracelens.runs.parallel import FORKS, in_forks
+from tracelens.runs.sources import Run
 
 Outcome = Literal["caught", "wrong_root", "undecided", "missed", "ignored", "flagged"]
 _Places = list[list[list[Change]]]

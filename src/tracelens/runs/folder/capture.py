@@ -14,12 +14,12 @@ from tracelens.evidence.state.queries import bound_names
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import fingerprint
 from tracelens.masking import credential_in
-from tracelens.runs.finding import Run, labels_of
 from tracelens.runs.folder.harness import on_interrupt, run_harness
 from tracelens.runs.folder.layout import EXPORTED_LOG, LOG_FOLDER, PRINTED_LOG
 from tracelens.runs.folder.manifest import HarnessExit, Manifest, TruthEntry
 from tracelens.runs.folder.writing import Draft, drafting
 from tracelens.runs.gather import EvidenceOptions, Gatherer
+from tracelens.runs.sources import Run, labels_of
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.model import Suite

@@ -11,8 +11,8 @@ from tracelens.files import write_file
 from tracelens.jsondata import digest
 from tracelens.results.summary import RunSummary
 from tracelens.runs.checker import Checker
-from tracelens.runs.finding import Source
 from tracelens.runs.folder.layout import RESULTS
+from tracelens.runs.sources import Source
 from tracelens.runs.study.index import Basis, Index, IndexedTrial, as_saved
 from tracelens.runs.study.record import StudyRecord, read_record
 from tracelens.runs.unchecked import Unchecked

@@ -12,7 +12,7 @@ from tracelens.build import build_digest
 from tracelens.errors import LogError, TracelensError
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
-from tracelens.runs.finding import load_folder
+from tracelens.runs.sources import load_folder
 from tracelens.runs.study.current import remember_suite
 from tracelens.runs.study.folder import StudyFolder
 from tracelens.runs.study.index import Basis

@@ -11,7 +11,7 @@ from tracelens.errors import TracelensError
 from tracelens.results.listed import ListedRun, RootSummary, first_prompt, listed
 from tracelens.results.result import RunResult
 from tracelens.results.summary import RunSummary
-from tracelens.runs.finding import Run, Source
+from tracelens.runs.sources import Run, Source
 from tracelens.suite.model import Suite
 from tracelens.trace.growing import GrowingLog
 from tracelens.trace.model import Trace, Usage

@@ -20,7 +20,7 @@ from tracelens.results.listed import listed, needs_judge
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage, default_reviewer
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.finding import Run, load_runs
+from tracelens.runs.sources import Run, load_runs
 from tracelens.suite.loading import load_suite
 from tracelens.trace.growing import GrowingLog
 from tracelens.tui.library.entries import Checked, Entry, Facts, OpenLog, facts_of, files_of

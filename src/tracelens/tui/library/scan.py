@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tracelens.errors import TracelensError
 from tracelens.jsondata import gc_paused
 from tracelens.runs.batch import Batch, cores
-from tracelens.runs.finding import Source, find_sources
+from tracelens.runs.sources import Source, find_sources
 from tracelens.text import one_line
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.frame.shell import describe

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from tracelens.errors import TracelensError
-from tracelens.runs.finding import trial_sources
 from tracelens.runs.folder.layout import INDEX, STUDY_RECORD
+from tracelens.runs.sources import trial_sources
 from tracelens.tui.library.entries import OpenLog
 from tracelens.tui.library.live import Stamp, stamp
 

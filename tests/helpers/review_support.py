@@ -9,7 +9,7 @@ import command_line
 from tracelens.checking import make_checker
 from tracelens.results.flags import Flag
 from tracelens.runs.checker import CheckOptions
-from tracelens.runs.finding import Source, load_runs
+from tracelens.runs.sources import Source, load_runs
 from tracelens.store.history import latest
 from tracelens.store.tags import Tag
 

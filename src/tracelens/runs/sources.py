@@ -1,4 +1,4 @@
-"""Finding and loading runs."""
+"""Finding the logs and run folders under some paths, and loading their runs."""
 
 import os
 from collections.abc import Iterable, Iterator
