@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import astuple
 from trace_support import read
 
 import tracelens
@@ -122,7 +123,7 @@ def test_a_python_repr_is_parsed_as_a_literal(log, text, result):
     ],
 )
 def test_a_result_loses_its_envelope_and_nothing_else(value, output, status):
-    assert unwrapped(value)[:2] == (output, status)
+    assert astuple(unwrapped(value))[:2] == (output, status)
 
 
 def test_failure_and_context_survive_a_trip_through_json(log):

@@ -1,6 +1,6 @@
 """Readers report what happened in the order that it happened; the builder numbers and clocks it."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -11,7 +11,7 @@ from tracelens.jsondata import digest
 from tracelens.text import one_line
 from tracelens.trace.content import Outcome
 from tracelens.trace.keys import content_digest
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, CallKind, Gap, Message, Trace, Usage
 from tracelens.trace.outcomes import plain_failure
 from tracelens.trace.shapes import could_hold_action
@@ -33,27 +33,13 @@ def seconds(timestamp: object) -> float | None:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-class _Tolerance:
-    """Not a generator, because it is entered once for each record."""
-
-    def __init__(self, builder: "TraceBuilder", log: LogFile) -> None:
-        self._builder, self._log = builder, log
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        if error is None or not isinstance(error, MALFORMED):
-            return False
-        self._builder.gap(f"{self._log.place} is not a record of the expected shape")
-        return True
-
-
 class TraceBuilder:
     def __init__(self, run: str, format: str, harness: str | None = None) -> None:
         self.trace = Trace(run=run, key="", format=format, harness=harness, usage=Usage())
-        # A tick indexes this list. Sorting the moments puts the events of several files on one clock.
-        self._moments: list[tuple[float, ...]] = []
+        self._times: list[float] = []
+        """Of each tick."""
+        self._spawned_at: dict[int, tuple[float, ...]] = {}
+        """For each tick in a subagent's file, the ticks of the calls that led to it, outermost first."""
         self._now = -inf
         self._latest = inf
         self._spawn: tuple[float, ...] = ()
@@ -66,15 +52,21 @@ class TraceBuilder:
     def _tick(self, at: float | None) -> int:
         if at is not None and at > self._now:
             self._now = min(at, self._latest)
-        tick = len(self._moments)
-        self._moments.append((self._now, *self._spawn, tick) if self._spawn else (self._now, tick))
+        tick = len(self._times)
+        self._times.append(self._now)
+        if self._spawn:
+            self._spawned_at[tick] = self._spawn
         return tick
+
+    def _moment(self, tick: int) -> tuple[float, tuple[float, ...]]:
+        """Sorting by this puts the events of several files on one clock."""
+        return self._times[tick], (*self._spawned_at.get(tick, ()), tick)
 
     def response(self, key: Hashable, at: float | None = None) -> int:
         """Notes a model response. The calls of one response were issued together."""
-        if key not in self._responses:
-            self._responses[key] = self._tick(at)
-        return self._responses[key]
+        if (tick := self._responses.get(key)) is None:
+            tick = self._responses[key] = self._tick(at)
+        return tick
 
     def request(
         self,
@@ -124,16 +116,17 @@ class TraceBuilder:
 
     def settle_scripted(self, call: Call, outcome: Outcome, ended: float | None) -> None:
         self.settle(call, outcome, ended)
-        self._backdate(len(self._moments) - 1, ended, after=call.issued)
+        self._backdate(len(self._times) - 1, ended, after=call.issued)
 
     def _backdate(self, tick: int, at: float | None, after: int) -> None:
         if at is not None:
-            self._moments[tick] = (max(min(at, self._now), self._moments[after][0]), *self._spawn, tick)
+            self._times[tick] = max(min(at, self._now), self._times[after])
             self._spliced = True
 
     def settle(self, call: Call, outcome: Outcome, at: float | None = None) -> None:
         """Gives a call its result, or a later one."""
-        output, status, call.exit_code, call.result_known = outcome
+        output, status = outcome.output, outcome.status
+        call.exit_code, call.result_known = outcome.exit_code, outcome.whole
         call.status, call.unflagged = status or "ok", status is None
         call.text, call.data = (output, None) if isinstance(output, str) else (None, output)
         call.returned, call.ended_at = self._tick(at), at
@@ -181,17 +174,25 @@ class TraceBuilder:
     def note(self, text: str) -> None:
         self.trace.notes.append(text)
 
-    def tolerating(self, log: LogFile) -> _Tolerance:
-        """A malformed record that is read inside becomes a gap, and the reading goes on."""
-        return _Tolerance(self, log)
+    def malformed(self, log: LogFile) -> None:
+        """Notes that the latest record raised one of MALFORMED."""
+        self.gap(f"{log.place} is not a record of the expected shape")
+
+    def take_each(self, records: Iterable[Record], add: Callable[[Record], None], log: LogFile) -> None:
+        """A malformed record becomes a gap, and the reading goes on."""
+        for record in records:
+            try:
+                add(record)
+            except MALFORMED:
+                self.malformed(log)
 
     @contextmanager
     def subagent(self, spawn: Call | None, *, background: bool) -> Iterator[None]:
         """Events reported inside come from a subagent's own file, and are placed among the others by their times."""
         outer = self._now, self._latest, self._spawn
-        self._now, *ticks = (-inf, inf) if spawn is None else self._moments[spawn.issued]
-        self._spawn, self._spliced = tuple(ticks), True
-        self._latest = inf if background or not spawn or spawn.returned is None else self._moments[spawn.returned][0]
+        self._now, self._spawn = (-inf, (inf,)) if spawn is None else self._moment(spawn.issued)
+        self._spliced = True
+        self._latest = inf if background or not spawn or spawn.returned is None else self._times[spawn.returned]
         try:
             yield
         finally:
@@ -233,7 +234,7 @@ class TraceBuilder:
                 call.status = "denied"
         for call, script in self._scripted:
             call.turn = script.turn
-        if times := [moment[0] for moment in self._moments if moment[0] > -inf]:
+        if times := [time for time in self._times if time > -inf]:
             trace.started_at = min(times)
             if trace.duration is None:
                 trace.duration = max(times) - trace.started_at
@@ -242,7 +243,7 @@ class TraceBuilder:
     def _merge_clocks(self) -> list[int]:
         """Renumbers ticks and calls in the order of their moments, and gives the ticks of the responses."""
         trace = self.trace
-        rank = {tick: n for n, tick in enumerate(sorted(range(len(self._moments)), key=self._moments.__getitem__))}
+        rank = {tick: n for n, tick in enumerate(sorted(range(len(self._times)), key=self._moment))}
         trace.calls.sort(key=lambda call: rank[call.issued])
         index = {call.index: n for n, call in enumerate(trace.calls)}
         for call in trace.calls:

@@ -1,6 +1,6 @@
 """The shapes that arguments, messages and results take in most formats."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -8,7 +8,7 @@ from tracelens.jsondata import decode
 from tracelens.trace.model import CallStatus
 
 
-class Outcome(NamedTuple):
+class Outcome(msgspec.Struct, frozen=True, gc=False):
     """How a call ended, without its harness's wrapping."""
 
     output: Any
@@ -16,6 +16,9 @@ class Outcome(NamedTuple):
     """None where the log has no error flag. The status is then read from the result."""
     exit_code: int | None = None
     whole: bool = True
+
+    def but(self, **changes: Any) -> "Outcome":
+        return msgspec.structs.replace(self, **changes)
 
 
 def parse_arguments(raw: Any) -> dict[str, Any] | None:

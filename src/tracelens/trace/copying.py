@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from tracelens.trace.content import Outcome
 from tracelens.trace.model import Call, Message
 
 T = TypeVar("T")
 
 _UNCHANGING = frozenset({str, bytes, int, float, bool, type(None), object, frozenset, type(Path())})
-_FLAT = frozenset({Call, Message})  # a reader replaces their fields, and never changes what those hold
+_FLAT = frozenset({Call, Message, Outcome})  # a reader replaces their fields, and never changes what those hold
 
 
 def independent_copy(value: T) -> T:

@@ -6,12 +6,14 @@ A harness's ids and times do both. A log that has neither is known by all that h
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
 
 from tracelens.jsondata import digest
 from tracelens.trace.model import Trace
 
 _UNIQUE_ID = 20  # a provider's ids are longer than this; "call_1" may recur in any run
 _BATCH = 1000
+_content_of = attrgetter("tool", "server", "args", "status", "text", "data")
 
 
 def is_unique(name: object) -> bool:
@@ -24,7 +26,7 @@ def content_digest(trace: Trace) -> str:
     for start in range(0, len(calls), _BATCH):
         batch = calls[start : start + _BATCH]
         together = [call.issued == before.issued for before, call in pairwise(batch)]
-        result = digest(result, together, [(c.tool, c.server, c.args, c.status, c.text, c.data) for c in batch])
+        result = digest(result, together, list(map(_content_of, batch)))
     return result
 
 

@@ -101,7 +101,7 @@ def unwrapped(value: Any, failed: bool = False) -> Outcome:
         if kind in _TYPED and value.keys() <= _TYPED_FIELDS and ("value" in value or _TYPED[kind] == "denied"):
             inner = value.get("value", value.get("reason"))
             outcome = unwrapped_data(inner, failed) if kind.endswith("json") else unwrapped(inner, failed)
-            return outcome._replace(status=_TYPED[kind] or outcome.status)
+            return outcome.but(status=_TYPED[kind] or outcome.status)
         if kind == "text" and value.keys() == {"type", "text"}:
             return Outcome(value["text"], status)
     return Outcome(value, status)

@@ -38,6 +38,8 @@ def wrapped_script(words: list[str]) -> str | None:
 
 
 def split_words(line: str) -> list[str]:
+    if "'" not in line and '"' not in line and "\\" not in line:
+        return line.split()
     words: list[list[str]] = [[]]
     for space, single, double, escaped, bare in _PIECE.findall(line.strip()):
         if space:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import Protocol, cast
 
@@ -132,7 +133,7 @@ def reader_for(log: LogFile, in_folder: bool) -> Reader:
 
 def _completed(trace: Trace, log: LogFile) -> Trace:
     for part in ("args", "data"):
-        if limits.too_deep(getattr(call, part) for call in trace.calls):
+        if limits.too_deep(map(attrgetter(part), trace.calls)):
             index = next(call.index for call in trace.calls if limits.too_deep([getattr(call, part)]))
             raise LogError(f"{log.name}: call {index} is nested deeper than the limit of {limits.MAX_DEPTH}")
     # Readers copy these fields from the log, and a wrong type must fail here, not wherever it is first used.

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.builder import MALFORMED, TraceBuilder
 from tracelens.trace.content import Outcome, count, string, text_of
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
@@ -79,18 +79,15 @@ def _time(milliseconds: Any) -> float | None:
 class _Session:
     def __init__(self, log: LogFile, builder: TraceBuilder, spawn: Call | None = None) -> None:
         self._log, self.builder, self._spawn = log, builder, spawn
-        self._tolerating = builder.tolerating(log)
         self._first_part: object = None
         self._steps = 0
         self._mid_turn = self._refused = False
 
     def add(self, record: Record) -> None:
-        with self._tolerating:
+        try:
             if "messages" in record:
                 self.builder.trace.workspace = self.builder.trace.workspace or string(record["info"].get("directory"))
-                for message in record["messages"]:
-                    with self._tolerating:
-                        self._message(message)
+                self.builder.take_each(record["messages"], self._message, self._log)
             elif "parts" in record:
                 self._message(record)
             elif "part" in record:
@@ -99,6 +96,8 @@ class _Session:
                 self._fail(record["error"])
             else:
                 self.builder.unknown_record(record, self._log.place)
+        except MALFORMED:
+            self.builder.malformed(self._log)
 
     def _message(self, message: Record) -> None:
         info, parts, trace = message["info"], message["parts"], self.builder.trace

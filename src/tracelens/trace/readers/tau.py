@@ -187,7 +187,7 @@ def _add_all(builder: TraceBuilder, messages: list[Record], failed: Callable[[Re
             builder.unread("a message of an unknown kind")
         for part in parsed.parts:
             if type(part) is Reply:
-                part.outcome = part.outcome._replace(status="error" if failed(message) else "ok")
+                part.outcome = part.outcome.but(status="error" if failed(message) else "ok")
         conversation.hear(parsed)
     if not messages:
         why = f" ({one_line(str(cause))})" if cause else ""

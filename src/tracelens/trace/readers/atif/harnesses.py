@@ -46,7 +46,7 @@ def _claude_code(call: Call, result: Record, content: str, failed: bool) -> Outc
     }
     outcome = wording.result_in({}, block, call, logged.get("tool_use_result"))
     is_stub = type(outcome.output) is str and wording.saved_as(outcome.output) is not None
-    return outcome._replace(whole=False) if is_stub else outcome
+    return outcome.but(whole=False) if is_stub else outcome
 
 
 def _blocks_in(content: str) -> Any:

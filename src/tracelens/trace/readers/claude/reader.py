@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from tracelens.trace.content import count, string, text_of
-from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Gap, Trace, Usage
 from tracelens.trace.readers.api.anthropic_blocks import input_tokens
@@ -12,7 +11,7 @@ from tracelens.trace.readers.claude.files import first_message, has_parent
 from tracelens.trace.readers.claude.session import Session
 from tracelens.trace.readers.claude.subagents import Subagents, report_missing
 from tracelens.trace.readers.messages.context import failure_of
-from tracelens.trace.reading import Reading
+from tracelens.trace.reading import Reading, RunAfterRun
 
 _LIMITS = ("max_turns", "blocking_limit", "prompt_too_long", "rapid_refill_breaker", "model_error", "image_error")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "progress", "attachment")
@@ -31,7 +30,7 @@ def read(log: LogFile) -> Iterator[Trace]:
 
 
 def start(log: LogFile) -> Reading:
-    return _Streams(log) if _is_stream(log) else _Transcript(log)
+    return RunAfterRun(log, _Stream) if _is_stream(log) else _Transcript(log)
 
 
 def _is_message(record: Record) -> bool:
@@ -81,13 +80,13 @@ class _Transcript(Reading):
         self._cost: float | None = None
 
     def take(self) -> None:
-        session = self._session
-        tolerating = session.builder.tolerating(self.log)
-        for record in self.log.records(session.builder.damaged):
-            with tolerating:
-                session.add(record)
-                if record.get("type") == "cost-state":
-                    self._cost, self._responses_costed = _dollars(record.get("totalCostUSD")), len(session.tokens)
+        builder = self._session.builder
+        builder.take_each(self.log.records(builder.damaged), self._add, self.log)
+
+    def _add(self, record: Record) -> None:
+        self._session.add(record)
+        if record.get("type") == "cost-state":
+            self._cost, self._responses_costed = _dollars(record.get("totalCostUSD")), len(self._session.tokens)
 
     def finish(self) -> Iterator[Trace]:
         session, builder = self._session, self._session.builder
@@ -101,32 +100,6 @@ class _Transcript(Reading):
         yield builder.finish(*session.identity)
 
 
-class _Streams(Reading):
-    """The outputs of several sessions may have been joined. Each that has messages is a run."""
-
-    def __init__(self, log: LogFile) -> None:
-        super().__init__(log)
-        self._streams = [_Stream(log)]
-        self._announced: str | None = None
-
-    def take(self) -> None:
-        log, streams = self.log, self._streams
-        for record in log.records(lambda reason, at_end: streams[-1].builder.damaged(reason, at_end)):
-            kind = record.get("type")
-            if kind == "system" and record.get("subtype") == "init":
-                self._announced = string(record.get("session_id"))
-            elif self._announced and kind in ("user", "assistant"):
-                sessions = streams[-1].session.files.sessions
-                if sessions and self._announced not in sessions:
-                    streams.append(_Stream(log))
-                self._announced = None
-            with streams[-1].builder.tolerating(log):
-                streams[-1].add(record)
-
-    def finish(self) -> Iterator[Trace]:
-        return numbered([stream.finish() for stream in self._streams])
-
-
 class _Stream:
     def __init__(self, log: LogFile) -> None:
         self.session = Session(log)
@@ -135,9 +108,21 @@ class _Stream:
         self._result: Record | None = None
         self._ended = False
         self._duration = 0.0
+        self._announced: str | None = None
+        """The session of an `init` event that no message has followed yet."""
+
+    def is_ended_by(self, record: Record) -> bool:
+        """A session is a run only if it has messages."""
+        if not self._announced or record.get("type") not in ("user", "assistant"):
+            return False
+        return bool(sessions := self.session.files.sessions) and self._announced not in sessions
 
     def add(self, record: Record) -> None:
         kind = record.get("type")
+        if kind in ("user", "assistant"):
+            self._announced = None
+        elif kind == "system" and record.get("subtype") == "init":
+            self._announced = string(record.get("session_id"))
         if kind == "result":
             self._add_result(record)
         elif kind == "tool_call" and not self.builder.trace.gaps:  # other programs imitate this output

@@ -244,9 +244,9 @@ class Session:
 
     def _oversized(self, stub: Outcome, name: str, detail: Any) -> Outcome:
         if saved := self.files.saved_result(name):
-            return stub._replace(output=wording.saved_result(saved.text()), whole=True)
+            return stub.but(output=wording.saved_result(saved.text()), whole=True)
         part = type(detail) is dict and string(detail.get("stdout"))
-        return stub._replace(output=part or stub.output, whole=False)
+        return stub.but(output=part or stub.output, whole=False)
 
     def _spawned(self, call_id: str, text: str, detail: Record) -> None:
         if spawn := self._spawn(call_id):

@@ -1,6 +1,7 @@
 """Joins the subagents of a Claude Code session to the calls that started them."""
 
 from collections import Counter
+from functools import partial
 
 from tracelens.trace.logfile import LogFile
 from tracelens.trace.readers.claude.files import AgentFile, brief_of, spawning_call
@@ -48,9 +49,8 @@ class Subagents:
         self._read.add(file.agent)
         at_work = spawn is None or spawn.background or spawn.call.returned is None
         with builder.subagent(spawn.call if spawn else None, background=at_work or self._resumed):
-            for record in file.log.records(builder.damaged):
-                with builder.tolerating(file.log):
-                    session.add(record, spawn, silent=spawn is None)
+            add = partial(session.add, spawn=spawn, silent=spawn is None)
+            builder.take_each(file.log.records(builder.damaged), add, file.log)
             if spawn and spawn.background and session.mid_turn:
                 builder.gap(f"the log of subagent {file.agent} stops while it is still at work")
         if spawn:
@@ -59,9 +59,7 @@ class Subagents:
     def _replay_echoes(self, spawn: Spawn) -> None:
         if spawn.echoes:
             with self._builder.subagent(spawn.call, background=spawn.background):
-                for record in spawn.echoes:
-                    with self._builder.tolerating(self._log):
-                        self._session.add(record, spawn)
+                self._builder.take_each(spawn.echoes, partial(self._session.add, spawn=spawn), self._log)
 
 
 def _resumes_agents(session: Session) -> bool:

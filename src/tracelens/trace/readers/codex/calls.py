@@ -106,7 +106,7 @@ class Calls(Items):
         if ended:
             del polled[handle]
             if call.index not in self._reported:
-                self.builder.settle(call, outcome._replace(output="".join(parts)), at)
+                self.builder.settle(call, outcome.but(output="".join(parts)), at)
         return Outcome(outcome.output)
 
     def event(self, event: Record, at: float | None, started: float | None = None, ended: float | None = None) -> None:

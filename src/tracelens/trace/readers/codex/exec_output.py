@@ -5,13 +5,13 @@ from typing import Any
 
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import Outcome, logged_count, string, text_of
-from tracelens.trace.keys import is_unique, numbered
+from tracelens.trace.keys import is_unique
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace, Usage
 from tracelens.trace.readers.api.response_items import UNFINISHED, status_of
 from tracelens.trace.readers.codex.calls import collab_tool
 from tracelens.trace.readers.codex.results import command_outcome, mcp_outcome
-from tracelens.trace.reading import Reading
+from tracelens.trace.reading import Reading, RunAfterRun
 from tracelens.trace.shell import split_words, wrapped_script
 
 _EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed")
@@ -28,26 +28,7 @@ def read(log: LogFile) -> Iterator[Trace]:
 
 
 def start(log: LogFile) -> Reading:
-    return _Outputs(log)
-
-
-class _Outputs(Reading):
-    """Outputs may have been joined. Those of one thread are one run, which was resumed."""
-
-    def __init__(self, log: LogFile) -> None:
-        super().__init__(log)
-        self._threads = [_Thread(log)]
-
-    def take(self) -> None:
-        log, threads = self.log, self._threads
-        for event in log.records(lambda reason, at_end: threads[-1].builder.damaged(reason, at_end)):
-            if event.get("type") == "thread.started" and threads[-1].id not in (None, event.get("thread_id")):
-                threads.append(_Thread(log))
-            with threads[-1].builder.tolerating(log):
-                threads[-1].add(event)
-
-    def finish(self) -> Iterator[Trace]:
-        return numbered([thread.finish() for thread in self._threads])
+    return RunAfterRun(log, _Thread)
 
 
 class _Thread:
@@ -59,6 +40,10 @@ class _Thread:
         self._calls: dict[object, Call] = {}
         self._response = 0
         self._ended = False
+
+    def is_ended_by(self, event: Record) -> bool:
+        """The outputs of one thread are one run, which was resumed."""
+        return event.get("type") == "thread.started" and self.id not in (None, event.get("thread_id"))
 
     def add(self, event: Record) -> None:
         kind = event.get("type")

@@ -111,7 +111,7 @@ def _bare(outcome: Outcome, call: Call) -> Outcome:
     own_failure = not call.server and (
         not text.startswith("{") if call.tool in _ANSWER_IN_JSON else _OWN_FAILURE.match(text)
     )
-    return Outcome(text, "error") if own_failure or _FAILURE.match(text) else outcome._replace(whole=_is_whole(text))
+    return Outcome(text, "error") if own_failure or _FAILURE.match(text) else outcome.but(whole=_is_whole(text))
 
 
 def _mcp_outcome(result: Record) -> Outcome:
@@ -129,7 +129,7 @@ def mcp_outcome(event: Record) -> Outcome:
         message = error.get("message") if type(error) is dict else error
         return Outcome(message, _failure(message))
     outcome = _mcp_outcome(result.get("Ok") or result)
-    return outcome if outcome.status != "ok" else outcome._replace(status=status_of(event))
+    return outcome if outcome.status != "ok" else outcome.but(status=status_of(event))
 
 
 def command_outcome(event: Record) -> Outcome:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 from tracelens.trace.builder import TraceBuilder, seconds
 from tracelens.trace.content import count, string, text_of
-from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.api.response_items import is_call, is_output, message_text
@@ -14,7 +13,7 @@ from tracelens.trace.readers.codex.files import children_beside, find_thread, he
 from tracelens.trace.readers.codex.forks import Inheritance
 from tracelens.trace.readers.codex.records import account_for, failure_in
 from tracelens.trace.readers.messages.context import declared_tools
-from tracelens.trace.reading import Reading
+from tracelens.trace.reading import Reading, RunAfterRun
 
 _WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context")
 _INJECTED = re.compile(r"\s*(<[a-z_]+[ >]|# AGENTS\.md instructions|Warning: apply_patch)")
@@ -44,30 +43,7 @@ def read(log: LogFile) -> Iterator[Trace]:
 
 
 def start(log: LogFile) -> Reading:
-    return _Rollouts(log)
-
-
-class _Rollouts(Reading):
-    """Rollouts may have been joined: the header of another thread, past any copied history, starts another run."""
-
-    def __init__(self, log: LogFile) -> None:
-        super().__init__(log)
-        self._threads = [_Thread(log)]
-
-    def take(self) -> None:
-        log, threads = self.log, self._threads
-        thread, tolerating = threads[-1], threads[-1].builder.tolerating(log)
-        for record in log.records(lambda reason, at_end: threads[-1].builder.damaged(reason, at_end)):
-            with tolerating:
-                if record.get("type") == "session_meta" and thread.is_ended_by(record["payload"]):
-                    threads.append(thread := _Thread(log))
-                    tolerating = thread.builder.tolerating(log)
-                thread.add(record)
-
-    def finish(self) -> Iterator[Trace]:
-        for thread in self._threads:
-            thread.finish({thread.id})
-        return numbered([thread.builder.finish("codex-rollout", *thread.identity) for thread in self._threads])
+    return RunAfterRun(log, _Thread)
 
 
 def first_prompt(log: LogFile, opening: Iterable[Record]) -> str | None:
@@ -103,7 +79,7 @@ class _Thread:
         self._log, self._spawn = log, spawn
         self.builder = builder or TraceBuilder(log.name, "codex-rollout", "codex")
         self.id: str | None = None
-        self.identity: tuple[object, ...] = ()
+        self._identity: tuple[object, ...] = ()
         self._header: Record = {}
         self._calls = Calls(self.builder, spawn)
         self._inherited: Inheritance | None = None
@@ -125,12 +101,16 @@ class _Thread:
         """Codex signs its header, and ends every turn with a message. A log from elsewhere may just stop."""
         return "originator" in self._header
 
-    def is_ended_by(self, header: Record) -> bool:
+    def is_ended_by(self, record: Record) -> bool:
+        """The header of another thread, past any copied history, starts another run."""
+        if record.get("type") != "session_meta":
+            return False
+        header = record["payload"]
         return self._has_begun and header.get("id") not in (self.id, self._header.get("forked_from_id"))
 
     def add(self, record: Record) -> None:
         kind, payload = record.get("type"), record.get("payload", record)
-        self.identity = self.identity or (payload.get("id"), payload.get("timestamp") or record)
+        self._identity = self._identity or (payload.get("id"), payload.get("timestamp") or record)
         if kind == "session_meta" or (kind is None and _is_flat_header(record)):
             return self._add_header(payload)
         if type(payload) is not dict and kind not in _WRAPPERS:
@@ -269,7 +249,11 @@ class _Thread:
                 self._counted[record.get("timestamp"), total] = _tokens(last) if last else step
             self._total = total
 
-    def finish(self, joined: set[str | None]) -> None:
+    def finish(self) -> Trace:
+        self._close({self.id})
+        return self.builder.finish("codex-rollout", *self._identity)
+
+    def _close(self, joined: set[str | None]) -> None:
         """`joined` holds the threads already in the trace."""
         builder = self.builder
         self._take_user_items()
@@ -307,10 +291,8 @@ class _Thread:
     def _join(self, log: LogFile, spawn: Call, joined: set[str | None]) -> None:
         child = _Thread(log, self.builder, spawn)
         with self.builder.subagent(spawn, background=True):
-            for record in log.records(self.builder.damaged):
-                with self.builder.tolerating(log):
-                    child.add(record)
+            self.builder.take_each(log.records(self.builder.damaged), child.add, log)
             if child.id is None:
                 self.builder.gap(f"the subagent's log {log.path.name} has lost its beginning", under=spawn)
             joined.update((child.id, self._calls.spawns[spawn.index]))
-            child.finish(joined)
+            child._close(joined)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.builder import MALFORMED, TraceBuilder, seconds
 from tracelens.trace.content import Outcome, count, string, text_of
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
@@ -56,7 +56,6 @@ def _parts(content: Any) -> list[Record]:
 class _Session:
     def __init__(self, log: LogFile, builder: TraceBuilder, spawn: Call | None = None) -> None:
         self._log, self.builder, self._spawn = log, builder, spawn
-        self._tolerating = builder.tolerating(log)
         self.header: Record = {}
         self.damage: list[tuple[str, bool]] = []
         self._messages: dict[object, Record] = {}
@@ -65,7 +64,7 @@ class _Session:
 
     def collect(self, record: Record) -> None:
         """A rewind or a compression drops messages from the model's context, but their calls were made all the same."""
-        with self._tolerating:
+        try:
             if "id" in record:
                 self._keep(record)
             elif _is_header(record) or "$set" in record:
@@ -74,6 +73,8 @@ class _Session:
                     self._keep(message)
             elif "$rewindTo" not in record:
                 self.builder.unknown_record(record, self._log.place)
+        except MALFORMED:
+            self.builder.malformed(self._log)
 
     def _keep(self, message: Record) -> None:
         if earlier := self._messages.get(message["id"]):
@@ -86,9 +87,7 @@ class _Session:
 
     def report(self) -> None:
         builder = self.builder
-        for message in self._messages.values():
-            with self._tolerating:
-                self._report(message)
+        builder.take_each(self._messages.values(), self._report, self._log)
         for reason, at_end in self.damage:
             builder.damaged(reason, at_end)
         if self._spawn is None:
@@ -150,7 +149,7 @@ class _Session:
         responses = [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
         outcome = outcome_of(call, responses[0]) if responses else Outcome(text_of(parts), whole=bool(parts))
         if record["status"] != "success" and outcome.status == "ok":
-            outcome = outcome._replace(status="denied" if record["status"] == "cancelled" else "error")
+            outcome = outcome.but(status="denied" if record["status"] == "cancelled" else "error")
         if record["status"] == "error" and not responses:
             outcome = failure(text_of(record.get("resultDisplay")))
         self.builder.settle(call, outcome, seconds(record.get("timestamp")))

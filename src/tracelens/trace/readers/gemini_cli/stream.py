@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from tracelens.trace.builder import TraceBuilder, seconds
 from tracelens.trace.content import Outcome, logged_count, string, text_of
-from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.gemini_cli.results import failure, name_of
+from tracelens.trace.reading import RunAfterRun
 
 
 def recognises(log: LogFile) -> bool:
@@ -15,25 +15,20 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    """Outputs may have been joined. Each `init` event starts a run."""
-    streams = [_Stream(log)]
-    for event in log.records(lambda reason, at_end: streams[-1].builder.damaged(reason, at_end)):
-        if event.get("type") == "init" and streams[-1].identity:
-            streams.append(_Stream(log))
-        with streams[-1].tolerating:
-            streams[-1].add(event)
-    return numbered([stream.finish() for stream in streams])
+    return RunAfterRun(log, _Stream).whole()
 
 
 class _Stream:
     def __init__(self, log: LogFile) -> None:
         self._log, self.builder = log, TraceBuilder(log.name, "gemini-cli", "gemini-cli")
-        self.tolerating = self.builder.tolerating(log)
-        self.identity: tuple[object, ...] = ()
+        self._identity: tuple[object, ...] = ()
         self._calls: dict[object, Call] = {}
         self._words: list[str] = []
         self._response = 0
         self._ended = False
+
+    def is_ended_by(self, event: Record) -> bool:
+        return event.get("type") == "init" and bool(self._identity)
 
     def add(self, event: Record) -> None:
         builder, kind, at = self.builder, event.get("type"), seconds(event.get("timestamp"))
@@ -43,7 +38,7 @@ class _Stream:
             return self._words.append(text_of(event["content"]))
         self._say(at)
         if kind == "init":
-            self.identity, builder.trace.model = (event["session_id"], at), string(event.get("model"))
+            self._identity, builder.trace.model = (event["session_id"], at), string(event.get("model"))
         elif kind == "message":
             builder.say("user", text_of(event["content"]), at)
         elif kind == "tool_use":
@@ -87,4 +82,4 @@ class _Stream:
         self.builder.trace.ended = self._ended
         if not self._ended:
             self.builder.unfinished("the output stops before its result event")
-        return self.builder.finish("gemini-stream", *self.identity)
+        return self.builder.finish("gemini-stream", *self._identity)

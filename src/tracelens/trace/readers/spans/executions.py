@@ -110,7 +110,7 @@ def _marks(run: Execution) -> list[str]:
 def _merge(run: Execution, into: Execution) -> None:
     into.id, into.args = into.id or run.id, run.args if into.args is None else into.args
     kept = into.outcome if into.outcome.whole else run.outcome
-    into.outcome = kept._replace(status=into.outcome.status or run.outcome.status)
+    into.outcome = kept.but(status=into.outcome.status or run.outcome.status)
 
 
 def _execution(span: Span) -> Execution:
@@ -176,7 +176,7 @@ def _result(span: Span, logged: Any) -> tuple[str | None, Outcome]:
             value = inner
     call_id = string(value.get("tool_call_id")) if type(value) is dict else None
     outcome = unwrapped(value, failed)
-    return call_id, outcome._replace(output=logged) if outcome.output is data and type(data) is not str else outcome
+    return call_id, outcome.but(output=logged) if outcome.output is data and type(data) is not str else outcome
 
 
 def _is_adk(span: Span) -> bool:

@@ -115,8 +115,8 @@ def outcome(ask: Ask, joined: Joined) -> Outcome:
     """The span's result, or else the one that the model was told. An error in either is an error."""
     own, told = joined.execution.outcome, ask.reply
     if told is None:
-        return own._replace(whole=False) if joined.is_guess else own
+        return own.but(whole=False) if joined.is_guess else own
     if joined.is_guess and told.whole:
         return told
     status = told.status if told.status in ("error", "denied") else own.status
-    return (own if own.whole or not told.whole else told)._replace(status=status)
+    return (own if own.whole or not told.whole else told).but(status=status)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
 from tracelens.errors import LogError
-from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.builder import MALFORMED, TraceBuilder
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile
 from tracelens.trace.model import Trace
@@ -27,8 +27,10 @@ def _found_in_records(log: LogFile) -> Iterator[Found]:
     for record in log.records(damage.damaged):
         if "observations" in record:  # Langfuse's trace has a name and an input, as a call does
             log.pass_over(record.get("trace", record))
-        with damage.tolerating(log):
+        try:
             yield from found_in(record)
+        except MALFORMED:
+            damage.malformed(log)
     yield from (Doubt(gap.reason) for gap in damage.trace.gaps)
 
 

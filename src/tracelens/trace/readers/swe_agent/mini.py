@@ -88,10 +88,7 @@ class _Run:
 
     def read(self, document: Record, damage: list[tuple[str, bool]]) -> Trace:
         builder, trace, info = self._builder, self._builder.trace, document.get("info") or {}
-        tolerating = builder.tolerating(self._log)
-        for message in document.get(BARE_LIST) or document["messages"]:
-            with tolerating:
-                self._add(message)
+        builder.take_each(document.get(BARE_LIST) or document["messages"], self._add, self._log)
         self._take_written()
         while damage:
             builder.damaged(*damage.pop())
@@ -166,8 +163,7 @@ class _Run:
             return
         self._take_written()
         outcome = _outcome(text, extra)
-        if place := [n for n, (waiting, _) in enumerate(self._waiting) if call_id in (None, waiting)]:
-            call = self._waiting.pop(place[0])[1]
+        if call := self._answered_by(call_id):
             if outcome is None and SUBMITS.search(str(call.args.get("command"))) and not _USERS_WORDS.match(text):
                 outcome, self._exit_status = Outcome(text), "Submitted"
             builder.settle(call, outcome or Outcome(text, None), at)
@@ -177,6 +173,12 @@ class _Run:
             builder.say("user", text, at)
         if words := _USERS_WORDS.match(text):
             builder.say("user", text[words.end() :], at)
+
+    def _answered_by(self, call_id: object) -> Call | None:
+        for place, (waiting, _) in enumerate(self._waiting):
+            if call_id is None or call_id == waiting:
+                return self._waiting.pop(place)[1]
+        return None
 
     def _exit(self, status: str, submission: str) -> None:
         """The outputs of the last commands are dropped when one of them submits."""

@@ -12,7 +12,7 @@ NAME = "bedrock-converse"
 
 def _reply(result: Record) -> Sequence[Part]:
     outcome = unwrapped(result.get("content"), result.get("status") == "error")
-    return (Reply(result.get("toolUseId"), None, outcome if "content" in result else outcome._replace(whole=False)),)
+    return (Reply(result.get("toolUseId"), None, outcome if "content" in result else outcome.but(whole=False)),)
 
 
 FIELDS: PartTable = {

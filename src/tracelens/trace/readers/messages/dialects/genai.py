@@ -18,7 +18,7 @@ def _request(part: Record) -> Sequence[Part]:
 def _reply(part: Record) -> Sequence[Part]:
     """Recording a result is optional, and producers differ on its name."""
     field = next((name for name in ("response", "result", "server_tool_call_response") if name in part), "")
-    return (Reply(part.get("id"), part.get("name"), unwrapped(part.get(field))._replace(whole=bool(field))),)
+    return (Reply(part.get("id"), part.get("name"), unwrapped(part.get(field)).but(whole=bool(field))),)
 
 
 PARTS: PartTable = {

@@ -47,7 +47,7 @@ def _function_reply(item: Record) -> Sequence[Part]:
     outcome = unwrapped(item.get("output")) if "callId" in item else outcome_of(item)
     if type(outcome.output) is str and outcome.output.startswith('{"type":"text","text":'):  # an MCP tool's one block
         with suppress(ValueError):
-            outcome = outcome._replace(output=decode(outcome.output)["text"])
+            outcome = outcome.but(output=decode(outcome.output)["text"])
     status = None if outcome.status == "ok" else outcome.status
     return (Reply(either(item, "call_id", "callId"), None, Outcome(outcome.output, status, None, "output" in item)),)
 

@@ -30,7 +30,7 @@ def _result(part: Record, unwrap: Callable[[Any, bool], Outcome] = unwrapped) ->
     """Up to version 4 the fields were `args`, `result` and `isError`."""
     outcome = unwrap(either(part, "output", "result"), bool(part.get("isError")))
     is_whole = ("output" in part or "result" in part) and not part.get("preliminary")
-    return outcome if is_whole else outcome._replace(whole=False)
+    return outcome if is_whole else outcome.but(whole=False)
 
 
 def _failure(part: Record) -> Sequence[Part]:
