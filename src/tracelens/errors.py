@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class TracelensError(Exception):
-    """Its message names the file and the cause."""
+    """An error that the user can fix. Its message names the file and the cause."""
 
 
 class LogError(TracelensError):

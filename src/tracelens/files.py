@@ -1,4 +1,4 @@
-"""Reading text files, and the one writer, which replaces a file whole or not at all, and only if we wrote it."""
+"""Writes all output files. It replaces a file whole or not at all, and only if tracelens wrote it."""
 
 import os
 import re

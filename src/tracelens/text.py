@@ -1,4 +1,4 @@
-"""Other people's text, made fit to show."""
+"""Makes text from logs and users safe to print, and fits it to a line."""
 
 import re
 from collections.abc import Sequence

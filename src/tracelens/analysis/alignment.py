@@ -1,4 +1,4 @@
-"""Two runs, call against call: by the suite's steps where it has them, and otherwise by tool and arguments."""
+"""Lines up the calls of two runs: by the suite's steps where it has them, and otherwise by tool and arguments."""
 
 from bisect import bisect_right
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""How figures are written."""
+"""Formats the numbers that reports show."""
 
 import re
 from collections.abc import Mapping

@@ -26,7 +26,7 @@ _DEEPEST = 3
 
 
 class Point(Struct):
-    """Some runs of one study."""
+    """The pass rate and cost of one study, or of one cell in it."""
 
     passed: Share
     cost_usd: Estimate

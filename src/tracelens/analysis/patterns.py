@@ -1,4 +1,4 @@
-"""The same root across runs, and the kind of run that it favours."""
+"""Groups the same root across runs, and finds a label that those runs have unusually often."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""What an id stands for: the record in a run's results that first held it, in a few words."""
+"""Describes what an id stands for, from the first record in the run's results that held it."""
 
 import re
 from collections.abc import Iterable, Iterator

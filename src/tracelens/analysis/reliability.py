@@ -31,7 +31,7 @@ class RootTrials(Struct):
 
 
 class Reliability(Struct):
-    """Only of tasks that were tried more than once in a cell."""
+    """How consistently tasks pass. It covers only the tasks that were tried more than once in a cell."""
 
     always_pass: int
     flaky: list[TaskTrials]

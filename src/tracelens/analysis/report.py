@@ -33,7 +33,7 @@ class RootCount(Struct):
     check: str
     family: Family | None
     runs: Share
-    """Of the suite's runs."""
+    """The share of the suite's runs that have this root."""
     roots: int
     reviews: dict[str, int]
     example: str
@@ -62,7 +62,11 @@ class Cell(Struct):
 
 
 class Contrast(Estimate, kw_only=True):
-    """What going between the two `levels` does to the score under the second of `across`, less that under the first."""
+    """How far one label's effect on the score depends on another label.
+
+    The effect is the change in score from the first of `levels` to the second. The contrast is that effect under the
+    second value of `across`, minus the effect under the first.
+    """
 
     within: dict[str, str]
     levels: tuple[str, str]

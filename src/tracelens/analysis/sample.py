@@ -1,4 +1,4 @@
-"""A set of runs, summarised, from logs, run folders and saved results alike."""
+"""Loads a set of runs as summaries, whether they are logs, run folders or saved results."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping

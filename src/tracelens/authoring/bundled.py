@@ -1,4 +1,4 @@
-"""Making a bundled suite one's own."""
+"""Copies a bundled suite to a folder of the user's, where it can be edited."""
 
 import shutil
 from pathlib import Path

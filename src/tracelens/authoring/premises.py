@@ -1,4 +1,4 @@
-"""The inputs and truth that a suite is looked at with, when there is no run."""
+"""Gathers a suite's inputs and truth for the commands that can work without a run."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -1,1 +1,1 @@
-"""The commands."""
+"""The command line. Each command is the module of the same name."""

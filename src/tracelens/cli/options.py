@@ -126,7 +126,7 @@ def runs_subcommand(context: Context) -> bool:
 
 
 def names_in(values: Iterable[str] | None) -> list[str]:
-    """Of an option that may be repeated, or given a list with commas."""
+    """The names given to an option, which may be repeated or hold a list with commas."""
     return list(dict.fromkeys(name.strip() for value in values or () for name in value.split(",") if name.strip()))
 
 

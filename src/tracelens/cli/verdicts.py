@@ -1,4 +1,4 @@
-"""What `check` and `run` make of their runs' results: text, JSON lines, JUnit, a tally and an exit status."""
+"""Turns the results of `check` and `run` into text, JSON lines, JUnit, a tally and an exit status."""
 
 import os
 import stat
@@ -40,7 +40,10 @@ class Rendered(NamedTuple):
 
 
 class Wanted(NamedTuple):
-    """A run is rendered in the process that checked it, so that only its output has to travel."""
+    """Which forms of output the user asked for.
+
+    A run is rendered in the process that checked it, so that only its output has to be sent back.
+    """
 
     text: Limits | None
     colour: bool
@@ -62,7 +65,11 @@ class Wanted(NamedTuple):
 
 
 class Verdicts:
-    """JSON output outlives the exit status, so it says for itself whether it is whole, however the block is left."""
+    """Writes out each result as it comes.
+
+    However the `with` block ends, the JSON output records whether it is complete, since whoever reads the file later
+    cannot see the exit status.
+    """
 
     def __init__(self, *, as_json: bool, junit: Path | None, text: Limits | None = None) -> None:
         width = (os.get_terminal_size().columns or None) if sys.stdout.isatty() else None

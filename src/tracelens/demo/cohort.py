@@ -1,4 +1,4 @@
-"""The demo's runs: every skill, variant, harness and profile, so many trials each."""
+"""Plans the demo's runs: a number of trials for every skill, variant, harness and profile."""
 
 from calendar import monthrange
 from collections.abc import Callable

@@ -47,7 +47,7 @@ _SERVICE_BEHIND = {
 
 
 class RunSpec(Struct, kw_only=True):
-    """Equal specifications give the same log, byte for byte."""
+    """Describes one run to simulate. The same description always gives the same log, byte for byte."""
 
     skill: str = "revenue"
     variant: Variant = "full"

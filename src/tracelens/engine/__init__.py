@@ -1,1 +1,1 @@
-"""Stages 3 and 4: materialize checks, pair calls with steps, decide, and fold failures under roots."""
+"""Checks one run: expands the suite's steps, pairs calls with them, decides each check, and finds the roots."""

@@ -1,4 +1,4 @@
-"""Stage 3: a suite, its inputs and its truth become concrete copies of steps, linked to one another."""
+"""Expands a suite's steps into copies, one for each expected call, with the inputs and truth filled in."""
 
 import glob
 from collections.abc import Collection, Iterable, Iterator
@@ -98,13 +98,13 @@ class Copy(Struct, eq=False):
 
 
 class Bundle(Struct, eq=False):
-    """All the copies of one step. A link to it stands for a link to each, which keeps links linear in number."""
+    """All the copies of one step. One link to the bundle replaces a link to each copy, which keeps the links few."""
 
     step: Step
     copies: list[Copy]
     by_key: dict[str | None, Copy] = {}
     left_out: bool = False
-    """By its `when`, by having no items, or by being on a route not taken."""
+    """Whether the step is not expected: its `when` is false, it has no items, or its route was not taken."""
     off_route: bool = False
 
 

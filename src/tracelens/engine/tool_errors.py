@@ -1,4 +1,4 @@
-"""The failed calls of a run, whether or not any check minds them."""
+"""Counts the failed calls of a run, whether or not they fail any check."""
 
 import re
 from collections import defaultdict

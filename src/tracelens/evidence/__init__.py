@@ -1,1 +1,1 @@
-"""Stage 2, ground truth: what a run is checked against, and the run folder that freezes it."""
+"""Gathers what a run is checked against: the ground truth, and the rows in the database."""

@@ -19,7 +19,10 @@ _POSIX = os.name == "posix"
 
 
 class Child:
-    """`apart` gives it a session of its own: it loses the terminal, and whatever it starts is stopped with it."""
+    """A child process that is stopped when this program ends.
+
+    With `apart` it gets a session of its own, so it loses the terminal, and whatever it starts is stopped with it.
+    """
 
     def __init__(self, command: Sequence[str], *, apart: bool, **options: Any) -> None:
         self._guard = _guard(os.getpid()) if _POSIX else None

@@ -1,4 +1,4 @@
-"""JSON files as people save them."""
+"""Reads a JSON file that a person saved, in any of the usual encodings."""
 
 import json
 from collections.abc import Callable, Mapping

@@ -41,14 +41,17 @@ class Snapshot(Struct):
 
 
 class Taken(Struct):
-    """The evidence as it stood at one moment. A part that there is no source for is None."""
+    """The truth and the state as they stood at one moment. Either is None if there is nowhere to take it from."""
 
     truth: Truth | None = None
     state: Snapshot | None = None
 
 
 class Evidence(Struct, kw_only=True):
-    """A part that could not be had is an Unknown, which says why. The checks that need it are undecided."""
+    """All that a run is checked against.
+
+    A part that could not be fetched is an Unknown, which says why, and the checks that need it are undecided.
+    """
 
     inputs: dict[str, Any] = {}
     truth: Any = Unknown("there is no ground truth: the suite has no truth script and --truth was not given")

@@ -1,4 +1,4 @@
-"""How two readings of the ground truth differ, and which parts of it can still decide a check."""
+"""Finds the values that changed between two readings of the ground truth. The others can still decide a check."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -28,7 +28,7 @@ class Move(Struct):
 
 
 def truth_that_counts(suite: Suite, before: Truth, after: Truth) -> Truth:
-    """Of the truths from before and after a run, the one that the suite asks for; else the values that they share."""
+    """Picks the truth from before or after the run, as the suite asks. If it does not, keeps the values in both."""
     if suite.truth_at:
         return before if suite.truth_at == "before" else after
     if isinstance(after.value, Unknown):

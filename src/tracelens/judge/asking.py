@@ -18,7 +18,10 @@ from tracelens.text import plural
 
 
 class StoredJudge:
-    """Safe from many threads. In its lifetime it asks no question twice, even one that got no verdict."""
+    """Answers from the store where it can, and otherwise asks the model.
+
+    It is thread-safe, and never asks a question twice, even one that got no verdict.
+    """
 
     def __init__(self, store: Store, settings: JudgeSettings) -> None:
         self._store, self._title = store, judge_title(settings.model)

@@ -33,7 +33,7 @@ _STOPS = {
 
 
 class _Unreachable(NoVerdict):
-    """A fault of the service, not of the question."""
+    """The service failed, for a reason that has nothing to do with the question."""
 
     def __init__(self, cause: str, wait: float | None = None) -> None:
         super().__init__(cause)
@@ -42,7 +42,7 @@ class _Unreachable(NoVerdict):
 
 
 class MessagesJudge:
-    """Safe from many threads. The SDK takes over a second to import, so that waits for the first request."""
+    """A thread-safe judge that asks a model. The SDK is slow to import, so that waits for the first request."""
 
     def __init__(self, settings: JudgeSettings) -> None:
         self._settings = settings

@@ -1,4 +1,4 @@
-"""What a comparison says, and in what order."""
+"""Builds the document that `compare` shows."""
 
 from collections.abc import Iterator
 

@@ -62,7 +62,7 @@ class Listing(Struct):
 
 
 class Fold(Struct):
-    """A table that is looked things up in. It is closed until the reader asks."""
+    """A long reference table, which stays closed until the reader opens it."""
 
     title: str
     table: Table

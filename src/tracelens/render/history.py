@@ -1,4 +1,4 @@
-"""What a history of studies says, and in what order."""
+"""Builds the document that `history` shows."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC

@@ -1,4 +1,4 @@
-"""Pieces that several documents have."""
+"""Builds the pieces that several documents share."""
 
 from collections.abc import Sequence
 

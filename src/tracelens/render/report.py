@@ -1,4 +1,4 @@
-"""What a report says, and in what order."""
+"""Builds the document that `report` shows."""
 
 from collections.abc import Callable, Iterator
 

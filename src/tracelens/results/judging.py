@@ -1,4 +1,4 @@
-"""What evaluation asks of a judge. The judge is passed in, so evaluation itself contacts nothing."""
+"""The interface between the engine and a judge. The judge is passed in, so the engine contacts nothing."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
@@ -17,7 +17,7 @@ def judge_title(model: str) -> str:
 
 
 class Question(Struct, omit_defaults=True):
-    """All that a judge is shown."""
+    """One question for a judge. It holds everything that the judge is shown."""
 
     criterion: str
     expected: Any

@@ -47,7 +47,10 @@ class ErrorCounts(Struct):
 
 @dataclass
 class RunResult:
-    """In one that was read back from JSON, the trace has no calls or messages and the suite has only its name."""
+    """The result of checking one run.
+
+    If it was read back from JSON, its trace has no calls or messages, and its suite has only a name.
+    """
 
     trace: Trace
     suite: Suite

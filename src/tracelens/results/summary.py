@@ -1,4 +1,4 @@
-"""What is kept of a run when its result is let go: for tallies, lists of runs, reports and comparisons."""
+"""A small summary of a run's result, which is all that tallies, lists, reports and comparisons keep in memory."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,1 +1,1 @@
-"""What people make of the flags: the store, tags, queues, agreement and the judge audit."""
+"""What a team does with flags: tagging, queues, agreement, exports and the audit of the judge."""

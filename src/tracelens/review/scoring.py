@@ -19,7 +19,7 @@ _NOISIEST = 5
 
 
 class Precision(Struct, kw_only=True):
-    """Counts of runs. Precision is the share of defects among the flags found to be either defects or benign."""
+    """In how many runs a check got each tag. Precision is the defects' share of the defect and benign tags."""
 
     suite: str
     check: str
@@ -44,7 +44,7 @@ class Listed(Struct):
 
 class Recheck(Struct, kw_only=True):
     runs: int = 0
-    """Those of the named runs that have tags."""
+    """How many of the named runs have tags."""
     kept_defects: int = 0
     lost_defects: list[Listed] = []
     kept_benign: int = 0

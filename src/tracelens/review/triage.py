@@ -41,7 +41,7 @@ def reviewer_name(given: str | None) -> str:
 
 
 class Triage:
-    """Safe from many threads. Looking up a tag never waits for the store."""
+    """One reviewer's view of the tags. It is thread-safe, and looking up a tag never waits for the store."""
 
     def __init__(
         self, store: "Store", reviewer: str, *, settles: bool = False, sees: Callable[[Tag], bool] = lambda tag: True

@@ -26,7 +26,10 @@ _working_folder = Lock()  # a worker's threads share one, and may serve several 
 
 
 class Cluster(Threads):
-    """Dask deals the tasks out, and gives those of a worker that dies to another. A thread here waits for each."""
+    """An executor that runs tasks on a Dask cluster.
+
+    Dask gives the tasks of a worker that dies to another worker. A local thread waits for each task.
+    """
 
     def __init__(self, address: str) -> None:
         try:

@@ -76,7 +76,7 @@ def _variables(endpoint: str) -> dict[str, str]:
 
 
 class _Server(ThreadingTCPServer):
-    """Closing it waits for the requests that are under way."""
+    """The HTTP server that receives spans. Closing it waits for the requests that are under way."""
 
     request_queue_size = socket.SOMAXCONN
 

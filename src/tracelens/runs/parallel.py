@@ -38,7 +38,7 @@ def in_order(futures: Iterable[Future[T]], ahead: int) -> Generator[T, None, Non
 
 
 class Threads(ThreadPoolExecutor):
-    """Leaving its `with` block does not wait for the work, so Ctrl-C is answered at once."""
+    """A pool of threads. Leaving its `with` block does not wait for the work, so Ctrl-C is answered at once."""
 
     def __exit__(self, *_: object) -> None:
         self.shutdown(wait=False, cancel_futures=True)

@@ -1,4 +1,4 @@
-"""An option that the user gave is used or refused. Ignored, it would let a run pass on less than was asked."""
+"""Refuses an option that would have no effect. Ignoring it could let a run pass on fewer checks than were asked for."""
 
 from tracelens.errors import TracelensError, suggest
 from tracelens.evidence.state.queries import bound_names

@@ -37,7 +37,7 @@ class NoStoreError(StoreError):
 
 
 class Store:
-    """Safe from many threads and processes. What a method has written is committed by the time it returns."""
+    """A thread-safe connection to the store, which many processes may share. Each method commits before it returns."""
 
     def __init__(self, url: str | None = None, *, create: bool = True) -> None:
         """With no URL, the SQLite file in the user's data folder, which only they can read: it quotes their logs."""

@@ -1,8 +1,9 @@
-"""Which tags are current, and which run each belongs to.
+"""Works out which tags are current, and which run each belongs to.
 
-Runs that start alike have one key, so a tag also keeps its run's course. Two courses are the same log when they are
-equal, or when the log has kept its name and one continues the other. A log that has both moved and grown inherits the
-tags that it had, but only while nothing is left under its old name: otherwise it is another run that went further.
+Runs that start alike have the same key, so a tag also keeps its run's course (see trace/course.py). Two courses are
+taken for the same log if they are equal, or if the log has kept its name and one continues the other. A log that has
+both moved and grown keeps its tags only if no log is left under its old name. Otherwise it is another run that went
+further.
 """
 
 import os
@@ -87,7 +88,7 @@ def _as_exported(check: str) -> str:
 
 
 class _Crowd:
-    """Many tags on one check in runs with one key, filed so that a run need not be held against each of them."""
+    """An index of the many tags on one check in runs with one key, so that a run is not compared with each of them."""
 
     def __init__(self, tags: list[Tag]) -> None:
         self.tags = tags[:]

@@ -1,4 +1,4 @@
-"""What the reviewers, taken together, make of each flag."""
+"""Combines all the reviewers' tags on a flag into one outcome."""
 
 from collections.abc import Iterable, Sequence
 

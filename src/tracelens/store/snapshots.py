@@ -23,7 +23,7 @@ _KEPT_WHOLE: dict[str, Any] = {one.name: one.type for one in fields(RunResult) i
 
 
 class _Recorded(Matcher):
-    """A matcher that can be shown, and no longer run."""
+    """A matcher that was read back from the store. It can be displayed, but cannot match anything."""
 
     def __init__(self, spelling: Any, phrase: str) -> None:
         self._spelling, self._phrase = spelling, phrase

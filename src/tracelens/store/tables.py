@@ -17,7 +17,7 @@ _ESCAPED = re.compile("\uffff([01])")
 
 
 class _Text(sql.TypeDecorator[str]):
-    """Any text. PostgreSQL takes no NUL, so it is escaped behind a code point that is not a character."""
+    """A column for any text. PostgreSQL cannot store NUL, so that is escaped with a Unicode noncharacter."""
 
     impl = sql.Text
     cache_ok = True

@@ -1,4 +1,4 @@
-"""What reviewers say of flags."""
+"""A tag, which is what a reviewer says of a flag."""
 
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase

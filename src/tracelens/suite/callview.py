@@ -23,7 +23,7 @@ def no_whole_result(call: Call) -> str:
 
 
 class RunFacts(Protocol):
-    """What takes the whole run to know about a call."""
+    """The facts about a call that depend on the rest of the run, such as whether it was recovered."""
 
     trace: Trace
 
@@ -45,7 +45,10 @@ class RunFacts(Protocol):
 
 
 class CallView:
-    """Looks each field up when it is used, so that a rule over many calls pays only for what it reads."""
+    """A call, as expressions and Python checks see it.
+
+    Each field is worked out on first use, so a rule over many calls pays only for the fields that it reads.
+    """
 
     __slots__ = ("_call", "_facts")
     __iter__ = None  # or Python would try __getitem__ with numbers

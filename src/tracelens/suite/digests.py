@@ -1,4 +1,4 @@
-"""Short names for what a suite checks, by which two results are known to be comparable."""
+"""Digests of what a suite checks. Two results can be compared only if their suites' digests are equal."""
 
 import ast
 from functools import lru_cache
@@ -27,7 +27,7 @@ def verdict_digest(suite: Suite) -> str:
 
 @lru_cache(maxsize=32)
 def entries_digest(suite: Suite) -> str:
-    """Of the steps, rules and state checks alone. Results of version 1 hold only this, so it must never change."""
+    """A digest of the steps, rules and state checks alone. Version 1 results hold only this, so it must not change."""
     specs = [entry.spec for entry in suite.entries()]
     return digest([spec.model_dump(exclude=_NOT_IN_VERSION_1 - spec.model_fields_set) for spec in specs])
 

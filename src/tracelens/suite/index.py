@@ -30,7 +30,7 @@ class Exactly(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """The value has this text in it."""
+    """A clue that a matching value must contain this text."""
 
     text: str
 
@@ -43,7 +43,7 @@ Clues = Iterator[tuple[Path, Clue]]
 
 
 class Indexed(Matcher):
-    """A matcher that can say something about every value that it matches."""
+    """A matcher that gives the index clues, which are true of every value that it matches."""
 
     def literals(self, path: Path, tolerance: float) -> Literals:
         return iter(())

@@ -1,4 +1,4 @@
-"""From a name or a path to a Suite, or to a list of what is wrong with it."""
+"""Loads a suite by its name or path, or raises an error that lists all that is wrong with it."""
 
 from functools import cache, lru_cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Regular expressions that give up in time."""
+"""Regular expressions with a time limit, so that a slow pattern cannot hang a check."""
 
 import re
 from functools import lru_cache

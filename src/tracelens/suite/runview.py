@@ -48,7 +48,7 @@ class MessageView:
 
 
 class RunView:
-    """The names that expressions have for a run. One that the log cannot vouch for raises Unavailable."""
+    """Gives expressions their names for a run, such as `answer`. One that the log may lack raises Unavailable."""
 
     call_view = CallView
 
@@ -169,7 +169,7 @@ Subject = CallView | MessageView | Call
 
 @dataclass(frozen=True)
 class Failure:
-    """A Python check yields one for each mistake that it finds."""
+    """A mistake that a Python check has found. The check yields one for each."""
 
     message: str
     at: Subject | None = None

@@ -1,7 +1,7 @@
-"""Pairing many expected values that only a number with a wide tolerance tells apart.
+"""Pairs many expected values that differ only in a number with a wide tolerance.
 
-Each could match a good share of the actual values, so to list the matches would take quadratic time. But among
-numbers on a line, to give the smallest value to the smallest pattern that takes it pairs as many as can be paired.
+Each could match a large share of the actual values, so listing all the matches would take quadratic time. Sorting
+avoids that: giving each value, smallest first, to the smallest pattern that accepts it pairs as many as can be paired.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The tools that a suite names in one place."""
+"""A set of tools as a suite names it, by names, server/name or globs."""
 
 import re
 from collections import defaultdict

@@ -1,1 +1,1 @@
-"""Stage 1, capture: a harness log becomes a Trace."""
+"""Reads a log of any format into a Trace."""

@@ -1,10 +1,10 @@
-"""The course of a run: what tells apart two runs that start alike, and so have the same key.
+"""A run's course is a fingerprint that tells it from other runs that start alike, and so have the same key.
 
-A course has three strands: the calls, their results and what the agent said. A strand is a string of marks, each a
-short digest of all before it, so the marks of a log begin those of the same log after it has grown. A count and a
-longer digest of the whole strand follow. Last comes a digest of the rest of the run, which can change as a log grows
-or moves, and so only tells apart two logs that are both at hand. Tags keep the course of their run, so its recipe must
-never change.
+It has three strands: the calls, their results and what the agent said. Each strand is a series of short digests, called
+marks, and each mark covers everything before it. When a log grows, its old marks are therefore the start of its new
+ones. A count and a longer digest of the whole strand follow the marks. Last comes a digest of the rest of the run. That
+can change as a log grows or moves, so it is used only to tell apart two logs that are both at hand. Tags keep the
+course of their run, so the way it is computed must never change.
 """
 
 from functools import lru_cache

@@ -24,7 +24,10 @@ _fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 class LazyList(Sequence[Any]):
-    """It keeps its elements as compressed batches, and each walk decodes them afresh. Indexing is for the first few."""
+    """A long list that is kept as compressed batches, and decoded again each time that it is iterated.
+
+    Indexing is meant only for the first few elements.
+    """
 
     def __init__(self, elements: list[msgspec.Raw]) -> None:
         self._length = len(elements)

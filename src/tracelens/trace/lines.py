@@ -40,7 +40,7 @@ class Lines:
         yield number, self._unframed(unfinished)
 
     def _unframed(self, lines: list[bytes]) -> list[bytes]:
-        """Of server-sent events that were saved as they came, only the data lines hold anything."""
+        """Strips the framing from server-sent events that were saved as they came, and leaves their data."""
         if self._is_event_stream is None:
             self._is_event_stream = bool(_OPENS_EVENTS.match(b"\n".join(line[:100] for line in lines[:3])))
         return [_EVENT_FRAMING.sub(b"", line, 1) for line in lines] if self._is_event_stream else lines

@@ -37,7 +37,10 @@ _LOG_FIELD = re.compile(
 
 
 class UnknownFormat(NotALogError):
-    """It carries the file, for a caller that knows other formats: a pipe cannot be opened again."""
+    """No built-in reader takes this log.
+
+    The error carries the open file for a caller that knows other formats, since a pipe cannot be opened again.
+    """
 
     def __init__(self, message: str, log: "LogFile | None" = None) -> None:
         super().__init__(message)
@@ -241,7 +244,7 @@ class LogFile:
             on_damage(f"the compressed file {Path(self.name).name} is cut short", self._main is None)
 
     def _is_only_prose(self, line: bytes, number: int) -> bool:
-        """Of a line that is not JSON. What could not have been a record is noted, and is no gap."""
+        """Whether a line that is not JSON could not have been a record. Such a line gets a note, and is not a gap."""
         self._skipped += 1
         if self._skipped > limits.MAX_SKIPPED_LINES:
             raise LogError(f"{self.name}: more than {limits.MAX_SKIPPED_LINES:,} lines are not JSON")

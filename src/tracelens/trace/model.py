@@ -44,7 +44,7 @@ class Call(Struct, kw_only=True, gc=False):
     status_inferred: bool = False
     """The log has no error flag, and the failure was read from the result. `tools.error_when` can overrule it."""
     exit_code: int | None = None
-    """Of a shell call, where the log has it."""
+    """A shell call's exit code, where the log has it."""
     text: str | None = None
     """The result as logged text. It is parsed on demand, which keeps a large log small."""
     unflagged: bool = False
@@ -108,7 +108,7 @@ class Message(Struct, kw_only=True, gc=False):
 
 
 class Usage(Struct):
-    """Totals, with cache and subagents. None is unknown."""
+    """A run's tokens and cost, including the cache and subagents. A figure that the log lacks is None."""
 
     input_tokens: int | None = None
     output_tokens: int | None = None

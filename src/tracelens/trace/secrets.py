@@ -14,7 +14,7 @@ _DUMMY = re.compile(r"(?=.*(?:test|dummy|fake|example))(?:[a-z]++\d{0,3}[-_ ]?){
 
 
 class _SparingDummies(Masker):
-    """Leaves the likes of 'test-secret-key', which source code is full of."""
+    """A masker that leaves obvious dummies such as 'test-secret-key' alone, since source code is full of them."""
 
     def stand_in(self, secret: str) -> str:
         return secret if len(secret) < 40 and _DUMMY.fullmatch(secret) else super().stand_in(secret)

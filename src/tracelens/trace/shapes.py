@@ -34,7 +34,7 @@ def names_a_tally(field: str) -> bool:
 
 
 def could_hold_action(value: object) -> bool:
-    """Of something that no reader knows: whether its kind, or any field in it that has a value, speaks of one."""
+    """Whether a value that no reader knows suggests an action, by its kind or by the name of a field that is set."""
     return any(
         speaks_of_action(name[:100]) or (name in _KIND_FIELDS and type(field) is str and speaks_of_action(field[:100]))
         for name, field in _filled_fields(value)
@@ -42,7 +42,7 @@ def could_hold_action(value: object) -> bool:
 
 
 def could_hold_words(value: object) -> bool:
-    """Of something that no reader knows: whether what the user or the agent said may be in it."""
+    """Whether a value that no reader knows may hold something that the user or the agent said."""
     return any(name in ("role", "content", "parts", "delta") for name, _ in _filled_fields(value))
 
 

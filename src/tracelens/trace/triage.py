@@ -51,10 +51,10 @@ _NOTES = lazy_regex(r"(?i)(readme|notes?|todo|licen[sc]e|changelog|requirements|
 
 
 def may_be_a_log(path: Path) -> bool:
-    """Of a file that no reader took: whether it is or may be a log, so that passing it over could hide a run.
+    """Whether a file that no reader took may still be a log, so that skipping it could hide a run.
 
-    That is so of one that is empty, is cut, holds only an error message, or has a shape that we do not read. It is not
-    so of settings, notes, source code, tables and pictures.
+    That is true of a file that is empty, is cut, holds only an error message, or has a shape that we do not read. It is
+    not true of settings, notes, source code, tables and pictures.
     """
     suffix = Path(path.stem if path.suffix in _COMPRESSED else path.name).suffix.lower()
     if _BESIDE_A_LOG.search(path.name) or _NOTES.fullmatch(path.name):
@@ -95,7 +95,7 @@ def _opening_of(path: Path) -> bytes:
 
 
 def _is_cut(opening: bytes) -> bool:
-    """Of JSON. Brackets are counted, since settings with a comment or a trailing comma would not parse either."""
+    """Whether JSON stops early. It counts brackets, since settings with a comment would not parse either."""
     bare = _JSON_TEXT.sub(b"", opening) if len(opening) < 2**20 else b""
     return bare.count(b"{") + bare.count(b"[") > bare.count(b"}") + bare.count(b"]")
 

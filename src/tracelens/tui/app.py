@@ -1,4 +1,4 @@
-"""The app over logs and run folders: which page is in front, and the scan behind them."""
+"""The app for browsing runs. It decides which page is shown, and starts the background scan that checks them."""
 
 import os
 from collections.abc import Iterator
@@ -164,7 +164,7 @@ def _is_one_file_or_run(path: Path) -> bool:
 
 
 def _common_folder(paths: list[Path]) -> Path | None:
-    """Of the paths as they were given, which is how runs are named."""
+    """The folder that holds all the paths, as they were typed, since that is how runs are named."""
     folders = [path if path.is_dir() and len(paths) == 1 else path.parent for path in paths]
     try:
         return Path(os.path.commonpath(folders))

@@ -1,1 +1,1 @@
-"""`compare`: the regression gate, and the document that tells its result."""
+"""The regression gate behind `compare` and `run --against`."""

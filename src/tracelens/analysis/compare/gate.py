@@ -197,7 +197,7 @@ def _tables(signals: list[Signal], before: Side, after: Side) -> dict[object, li
 def _test(
     signals: list[Signal], before: Side, after: Side, alpha: float, by: Sequence[str]
 ) -> list[tuple[Signal, Change]]:
-    """Of the signals in single cells, only those that have risen enough to be worth naming are returned."""
+    """Tests each signal for a change. A signal of a single cell is returned only if it rose enough to mention."""
     tables = _tables(signals, before, after)
     rises = {outline: exact.rise(cells) for outline, cells in tables.items()}
     up = dict(zip(tables, exact.adjusted(list(rises.values())), strict=True))

@@ -1,4 +1,4 @@
-"""What `compare` gives."""
+"""The result of a comparison: its verdict, and how each rate changed from the old runs to the new."""
 
 from typing import Literal
 

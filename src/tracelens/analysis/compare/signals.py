@@ -1,4 +1,4 @@
-"""What the gate counts: the things that a run shows or does not, and which of one side's runs show each."""
+"""The yes-or-no facts about a run that the gate counts, such as whether it has a certain root."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -16,7 +16,7 @@ ANY_TASK = "\0"
 
 
 class Signal(NamedTuple):
-    """Something that a run shows or does not."""
+    """A yes-or-no fact about a run, such as "it has this root" or "its outcome layer fails"."""
 
     suite: str
     topic: Topic
@@ -26,7 +26,7 @@ class Signal(NamedTuple):
 
 
 class Side:
-    """Which of one side's runs show each signal, and in which it is not known."""
+    """For the old runs or the new, which of them have each signal, and for which that is not known."""
 
     def __init__(self, runs: list[RunSummary], by: Sequence[str]) -> None:
         self.runs = sorted(runs, key=lambda run: natural(run.run))

@@ -1,1 +1,1 @@
-"""The statistics, apart from what they are about."""
+"""Statistical methods. They work on plain numbers, and know nothing about runs or checks."""

@@ -34,7 +34,7 @@ class Spread(Struct):
     mean: float | None = None
     median: float | None = None
     deviation: float | None = None
-    """Of a sample: n - 1 divides."""
+    """The sample standard deviation, which divides by n - 1."""
     min: float | None = None
     max: float | None = None
 
@@ -59,7 +59,7 @@ def difference(old: Share, new: Share, correlation: float = 0) -> Estimate:
 
 
 def mean_of(values: Iterable[float | None]) -> Estimate:
-    """Of the values that are known, with Student's 95% interval."""
+    """The mean of the values that are known, with Student's 95% interval."""
     found = spread(values)
     if found.mean is None or found.deviation is None:
         return Estimate(found.mean)

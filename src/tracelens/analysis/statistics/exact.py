@@ -15,7 +15,7 @@ _ROUNDING = 1 + 1e-9
 
 
 class Counts(NamedTuple):
-    """In how many runs something was seen, on each side."""
+    """In how many of the old runs, and of the new, something was seen."""
 
     old: int
     old_runs: int

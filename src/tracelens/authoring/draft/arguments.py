@@ -1,4 +1,4 @@
-"""Explaining each argument of a step: an input, an earlier result, a recorded value, or nothing that holds."""
+"""Works out where each argument of a step comes from: an input, an earlier result or a constant."""
 
 import re
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Learning which items get which treatment, as a short list of conditions of which the first that holds decides."""
+"""Learns how the agent chose what to do with each item, as a list of conditions that are tried in order."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence

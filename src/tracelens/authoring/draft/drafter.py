@@ -1,4 +1,4 @@
-"""From good runs to the text of a suite that they pass."""
+"""Turns good runs into the text of a suite that they all pass."""
 
 import glob
 import tempfile

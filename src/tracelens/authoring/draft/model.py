@@ -40,7 +40,7 @@ class Recording:
 
 
 class Sample(NamedTuple):
-    """A successful call."""
+    """One successful call in one of the runs that the draft is made from."""
 
     run: Recording
     call: Call
@@ -55,7 +55,7 @@ class Sample(NamedTuple):
 
 
 class Reference(NamedTuple):
-    """An expression, and the same in Python, to try on the samples."""
+    """A suite expression that may explain an argument, with a Python function that gives its value for a call."""
 
     code: str
     value: Callable[[Sample], Any]
@@ -239,7 +239,7 @@ def _end(calls: list[Call]) -> int:
 
 @dataclass
 class Concessions:
-    """Where an earlier attempt at the draft failed one of its own runs."""
+    """What the draft must loosen, because an earlier attempt at it failed one of the good runs."""
 
     loose_tools: set[str] = field(default_factory=set)
     repeated_tools: set[str] = field(default_factory=set)

@@ -1,4 +1,4 @@
-"""A draft as the commented YAML that its author will keep."""
+"""Writes a draft as YAML, with comments for the person who will edit it."""
 
 from collections import defaultdict
 from collections.abc import Iterator

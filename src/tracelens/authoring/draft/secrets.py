@@ -1,6 +1,6 @@
-"""Credentials in the recorded calls, which must not reach a file that will be committed.
+"""Finds the credentials in the recorded calls, which must not reach a file that will be committed.
 
-A draft loses little by leaving a value out, so it also leaves out what the masker would give the benefit of the doubt.
+A draft loses little by leaving a value out, so this is stricter than the masker, and drops doubtful values too.
 """
 
 import re
@@ -27,7 +27,7 @@ def is_secret_name(name: str) -> bool:
 
 
 class Secrets:
-    """A value that was named as a secret anywhere in the runs is one everywhere."""
+    """The runs' credentials. A value that is named as a secret in one place is treated as one everywhere."""
 
     def __init__(self, traces: Iterable[Trace]) -> None:
         self._masker = Masker.knowing(*((call.args, call.result) for trace in traces for call in trace.calls))

@@ -1,4 +1,4 @@
-"""Recorded values written so that the suite language reads them back as they were."""
+"""Escapes recorded values, so that the suite language reads them as data and not as expressions or matchers."""
 
 import json
 import re

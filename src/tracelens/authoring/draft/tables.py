@@ -57,7 +57,11 @@ class Tables:
         self._values: dict[tuple[str, Recording], set[str]] = {}
 
     def match(self, samples: list[Sample]) -> Match | None:
-        """Of the lists that hold all the calls' items, the best explains most arguments and holds no other items."""
+        """Finds the list that these calls work through.
+
+        If several hold all the calls' items, it prefers the one that explains the most arguments, and then one that
+        holds no other items.
+        """
         # Small numbers leave no trace of where they came from, but hundreds of ids cannot all be small.
         may_be_listed = len(samples) < _MOST_UNTRACED or any(s.call.index in s.run.flow.sources for s in samples)
         likely = results.likely_steps(samples) if may_be_listed else []

@@ -1,4 +1,4 @@
-"""What lint reports."""
+"""The problems that lint reports, each with its line and a suggested fix."""
 
 import re
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Every finding about one suite."""
+"""Runs all of lint's checks on one suite."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress

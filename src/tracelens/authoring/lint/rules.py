@@ -1,4 +1,4 @@
-"""Rules and conditions whose outcome is settled before any run."""
+"""Finds the rules and conditions that would come out the same in every run."""
 
 import ast
 from collections.abc import Iterator

@@ -53,7 +53,11 @@ class Change(NamedTuple):
 
 
 class Changes:
-    """What counts as a fault comes from the run where it can, so that a lax suite cannot excuse itself."""
+    """Lists the changes to try on one run.
+
+    Where it can, it decides what is a fault from the run and not from the suite, so that a lax suite is still tested on
+    the faults that it would miss.
+    """
 
     def __init__(self, passing: RunResult, seed: int) -> None:
         self.trace, self._seed = edits.with_room(passing.trace), seed

@@ -1,4 +1,4 @@
-"""Wrong values that look like the right ones."""
+"""Makes plausible wrong values to plant in place of right ones."""
 
 import re
 from contextlib import suppress

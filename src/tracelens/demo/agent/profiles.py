@@ -10,7 +10,7 @@ from tracelens.demo.agent.mistakes import Mistake, catalogue
 class Profile(Struct, frozen=True):
     name: str
     odds: tuple[float, float, float]
-    """Of making no mistake, one, and two."""
+    """The chances of making no mistake, one mistake and two mistakes in a run."""
     batch: int
     """How many calls it issues together."""
     thinking: int

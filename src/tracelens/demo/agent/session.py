@@ -53,7 +53,7 @@ class Committed(Struct):
 
 
 class GaveUp(Exception):
-    """Its message is the agent's last words."""
+    """Raised when the agent stops early. Its message is the agent's last words to the user."""
 
 
 class Session:

@@ -29,7 +29,7 @@ Fetch = Callable[[str, tuple[tuple[str, Any], ...]], Any]
 
 
 class ToolFailure(Exception):
-    """What the agent is told in place of a result."""
+    """A tool's error. The agent is given its message in place of a result."""
 
 
 def service_client(url: str) -> httpx.Client:

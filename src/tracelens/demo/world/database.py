@@ -42,7 +42,7 @@ def columns(table: str) -> dict[str, str]:
 
 
 class Database:
-    """Raises ValueError or sqlite3.Error for what it will not do."""
+    """The SQLite database behind the tools. It raises ValueError or sqlite3.Error for a request that it refuses."""
 
     def __init__(self, path: Path, patience: float = 5) -> None:
         self.path, self.url = path, f"sqlite:///{path}"

@@ -28,7 +28,7 @@ def environment(url: str) -> dict[str, str]:
 
 
 class Services(ThreadingTCPServer):
-    """Answers from a thread while it is used as a context manager."""
+    """The HTTP server for the stand-ins. It answers from a thread while it is used as a context manager."""
 
     daemon_threads = allow_reuse_address = True
     request_queue_size = 64

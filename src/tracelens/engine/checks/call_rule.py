@@ -85,7 +85,7 @@ def _may_doubt(rule: Rule) -> bool:
 
 
 class _RuleCalls:
-    """The calls that each rule could be about, found without trying every rule on every call."""
+    """An index of the calls that each rule could apply to, so that not every rule is tried on every call."""
 
     def __init__(self, run: Context) -> None:
         rules = run.suite.rules

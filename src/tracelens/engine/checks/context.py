@@ -1,4 +1,4 @@
-"""What every kind of check is, and what it is given."""
+"""The interface that every kind of check implements, and the run that it is given."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -56,10 +56,10 @@ class Context:
 
 
 class CheckKind(Protocol):
-    """A small value whose fields are its settings. kinds.py makes them from a suite.
+    """One kind of check, as a small value whose fields are its settings. kinds.py makes them from a suite.
 
-    It only decides. The engine then asks the judge, turns failures into warnings where the suite says so, applies
-    waivers, folds failures under roots, and gives each a place unless it has one.
+    A kind only decides whether its checks pass. The engine then asks the judge, turns failures into warnings where the
+    suite says so, applies waivers, folds failures under roots, and gives a place to each failure that has none.
     """
 
     def evaluate(self, run: Context) -> list[Check]: ...

@@ -76,7 +76,7 @@ class _Sorter:
         self.faults = RowFaults()
 
     def sort(self, rows: Rows, positions: list[int]) -> None:
-        """Of the rows that share a key, or of all rows if there is none."""
+        """Classifies the mismatches among the rows that share one key, or among all rows if there is no key."""
         missing, left = rows, positions
         if rows and positions:
             missing, spare = unpaired(rows, [self._given[position] for position in positions], self._tolerance)

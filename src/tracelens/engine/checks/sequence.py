@@ -1,4 +1,4 @@
-"""Where the calls of linked copies stand in time: what came too late, and where a missing call belonged."""
+"""Compares when the calls of linked steps were made, to find what came too late and where a missing call was due."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Made(NamedTuple):
 
 
 class _Finish(NamedTuple):
-    """How a link's calls ended, which is all that the copies after it need to know."""
+    """How the calls of an earlier step ended, which is all that the steps after it need to know."""
 
     last_back: Made | None
     last_unanswered: Made | None

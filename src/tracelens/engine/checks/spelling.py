@@ -1,4 +1,7 @@
-"""A name that selects nothing, while the run has a near twin of it, is likely a typo. What rests on it is undecided."""
+"""Catches typos in a suite's tool and argument names.
+
+If a name matches nothing and the run has a very similar one, the checks that use the name are undecided.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -67,7 +70,7 @@ class _Written(NamedTuple):
     tools: list[str]
     arguments: list[str]
     fields: list[str]
-    """Of objects inside an argument."""
+    """The names of fields in objects that are inside an argument."""
 
 
 @lru_cache(maxsize=4096)

@@ -1,4 +1,4 @@
-"""A step's `scope` check: no call to its tool is left belonging to no step."""
+"""A step's `scope` check, which fails for a stray: a call to the step's tool that belongs to no step."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""How messages name calls."""
+"""Describes calls in the messages of checks."""
 
 from typing import Any
 

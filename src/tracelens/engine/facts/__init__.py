@@ -1,4 +1,4 @@
-"""What takes the whole run to know about a call: was it retried, repeated, or said to be coming."""
+"""Facts about a call that depend on the rest of the run, such as whether it was retried or repeated."""
 
 import re
 from bisect import bisect_left

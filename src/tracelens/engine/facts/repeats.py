@@ -17,7 +17,7 @@ _LOOP = 4  # a second or third try is often reasonable
 
 
 class _Streaks(NamedTuple):
-    """A streak is of calls that are the same and end the same, with nothing new done in between."""
+    """Finds streaks: identical calls with identical results, and nothing new done in between."""
 
     all: list[list[Call]]
     polls: set[int]
@@ -72,7 +72,10 @@ class Repeats:
         return streaks
 
     def _is_progress(self, call: Call) -> bool:
-        """Of a call that is made for the first time. Unless the suite names its writes, a new look counts too."""
+        """Whether a call made for the first time is progress.
+
+        A write is, and so is a read if the suite names no writes.
+        """
         is_a_new_look = self._writes is None and not call.is_housekeeping
         return is_a_new_look or may_write(call, self._writes)
 

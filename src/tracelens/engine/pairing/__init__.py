@@ -1,8 +1,8 @@
-"""Deciding which copy of a step each call belongs to.
+"""Decides which copy of a step each call belongs to.
 
-Most calls fit one copy alone (fitting), or are plainly one copy's (shortcuts). The rest are shared out by a matching
-(rivals) between calls and pools of interchangeable copies (pools), dealt within each pool by time (dealing, timing),
-and what then satisfies no copy goes to the nearest (leftovers).
+Most calls fit only one copy (fitting.py), or clearly belong to one (shortcuts.py). For the rest, interchangeable copies
+are grouped into pools (pools.py), and calls are matched with pools (rivals.py). Each pool's calls then go to its copies
+in order of time (dealing.py, timing.py). A call that satisfies no copy goes to the nearest one (leftovers.py).
 """
 
 from operator import attrgetter

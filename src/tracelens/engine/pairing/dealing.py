@@ -1,4 +1,4 @@
-"""Sharing a pool's calls among its copies, which the calls satisfy equally."""
+"""Shares a pool's calls among its copies. Any of the calls would satisfy any of the copies, so time decides."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from tracelens.trace.model import Call
 
 
 class Demand(NamedTuple):
-    """What a copy can take."""
+    """How many calls a copy needs, and how many it can take."""
 
     need: int
     """Calls to reach its count's minimum."""

@@ -59,7 +59,10 @@ def _forbids(target: Target, fitting: list[Target]) -> bool:
 
 
 class UnknownCopies:
-    """The copies whose calls cannot be told, for want of truth or of a result. Any call that could fit is in doubt."""
+    """The copies whose `where` could not be filled in, because the truth or an earlier result is missing.
+
+    Any call that might fit one of them is in doubt.
+    """
 
     def __init__(self, plan: Plan) -> None:
         # One copy speaks for its step. Those of a for_each differ in `where`, so there the tool alone counts.

@@ -1,4 +1,4 @@
-"""Placing the calls that satisfy no copy: the failed, the wrong and the surplus."""
+"""Assigns the calls that satisfy no copy, because they failed, had wrong arguments or were one too many."""
 
 from bisect import bisect_left
 from collections import defaultdict, deque

@@ -1,4 +1,7 @@
-"""Copies that the same calls carry are interchangeable. To match calls with pools of them keeps the matching small."""
+"""Groups into a pool the copies that the same calls would satisfy.
+
+Matching calls with pools, and not with single copies, keeps the matching small.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -13,7 +16,7 @@ from tracelens.trace.model import Call
 
 class Pools(NamedTuple):
     copies: list[list[Copy]]
-    """Of each pool. Pools are in the order of their earliest copies."""
+    """The copies in each pool. Pools are in the order of their earliest copies."""
     open_to: dict[bytes, list[int]]
     """By a contender's signature, the positions of the pools whose arguments it carries."""
 

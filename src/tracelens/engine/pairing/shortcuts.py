@@ -1,4 +1,7 @@
-"""Two common cases in which calls that fit many copies can be paired with no matching. Each gives what it leaves."""
+"""Two common cases in which calls that fit many copies can be paired without solving a matching.
+
+Each shortcut returns what it could not pair.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

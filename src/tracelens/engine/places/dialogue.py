@@ -1,4 +1,4 @@
-"""Where in a conversation the agent proposed a call, or left one unmade."""
+"""Finds where in a conversation the agent proposed a call, or declined to make one."""
 
 import re
 from bisect import bisect_left, bisect_right

@@ -1,7 +1,7 @@
 """Walks the steps in dependency order, and gives each failed check its roots.
 
-Each copy takes in the flow of faults from the copies that it needs, folds under them the failures that they can
-explain, and passes on what is left of them with its own.
+Each copy receives the faults of the copies that it needs. Its own failures are folded under those faults where they can
+explain them. It then passes on the faults that can still do harm, together with its own.
 """
 
 from collections import defaultdict

@@ -17,7 +17,7 @@ class Flow(NamedTuple):
     may_halt: bool = False
     """It could be why a later call failed or was never made: no call has yet gone on with its wrong value."""
     blocked: bool = False
-    """Its work was not done at all, as against done wrong."""
+    """Whether the earlier work was not done at all, as opposed to done wrongly."""
 
     def first(self, limit: int) -> "Flow":
         if not self.faults and not self.surplus:

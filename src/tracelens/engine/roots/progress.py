@@ -1,4 +1,4 @@
-"""How far the agent got, which tells a call that it skipped from one that it never reached."""
+"""Works out how far the agent got, to tell a call that it skipped from one that it never reached."""
 
 from functools import cached_property
 

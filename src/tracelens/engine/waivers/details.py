@@ -1,6 +1,6 @@
-"""What a reviewer was shown of a failure beyond its evidence digest. A waiver holds only while this is the same too.
+"""The extra facts about a failure, such as exit codes, that must match for a waiver to apply.
 
-Tags are stored with the evidence digest, so that cannot grow without making them stale.
+They are kept apart from the evidence digest, because adding to that digest would make every stored tag stale.
 """
 
 from typing import Any

@@ -1,4 +1,4 @@
-"""From what a user types for a database to an engine, and to text that is fit to print."""
+"""Turns the path or URL that a user typed into a database engine, and into a name that is safe to print."""
 
 import re
 from pathlib import Path

@@ -60,7 +60,10 @@ class Refusal(httpx.Response):
 
 
 class PatientClient(httpx.Client):
-    """Retries what may pass. `announce` hears each request's name and credentials before it is sent."""
+    """An HTTP client that retries temporary failures.
+
+    Before each request, it passes the request's name and credentials to `announce`.
+    """
 
     def __init__(self, announce: Callable[[str, list[str]], None]) -> None:
         seconds = float(os.environ.get("TRACELENS_HTTP_TIMEOUT") or limits.ANSWER_SECONDS)

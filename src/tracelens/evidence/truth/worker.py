@@ -17,11 +17,11 @@ from typing import Any
 
 
 class ScriptError(Exception):
-    """Its message needs no type's name before it."""
+    """An error whose message is complete, and is shown without the name of its type."""
 
 
 class LazyClient:
-    """Stands for the httpx client, which a script that makes no request should not pay for."""
+    """Makes the httpx client on first use, so that a script that makes no request does not wait for the import."""
 
     def __init__(self, make: Callable[[], Any]) -> None:
         vars(self)["_client"] = cache(make)

@@ -1,4 +1,4 @@
-"""Rates for a whole population, from a sample whose cases stand for unequal shares of it."""
+"""Estimates rates for all cases from a sample in which each case has a weight."""
 
 from bisect import bisect_left
 from collections.abc import Sequence

@@ -93,7 +93,7 @@ class Replay(Struct, kw_only=True):
 
 
 class _Audited:
-    """The cases that have a decision, each with the first one: the only one that was made blind."""
+    """The cases that a reviewer has decided. Each keeps its first decision, since only that one was made blind."""
 
     def __init__(self, audit: Audit, decisions: Decisions) -> None:
         self.cases = [case for case in audit.cases if case.id in decisions]

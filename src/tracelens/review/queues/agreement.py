@@ -20,7 +20,7 @@ class Pair(Struct, kw_only=True):
 
 class Agreement(Struct, kw_only=True):
     items: int
-    """Those that two or more reviewers have tagged."""
+    """How many items two or more reviewers have tagged."""
     raw: float | None
     """The share of pairs of tags on one item that are the same."""
     kappa: float | None

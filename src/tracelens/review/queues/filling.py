@@ -115,7 +115,10 @@ class _Drawn(NamedTuple):
 
 
 class _Draw:
-    """Keeps the items with the lowest seeded lots: a uniform sample, whatever order the runs come in."""
+    """Draws a uniform sample that does not depend on the order of the runs.
+
+    Each item gets a seeded random number, and those with the lowest are kept.
+    """
 
     def __init__(self, queue: Queue, size: int | None) -> None:
         self._seed, self._size = queue.plan.seed, size

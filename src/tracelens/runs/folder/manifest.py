@@ -1,4 +1,4 @@
-"""What a run folder says about itself."""
+"""The manifest of a run folder, tracelens-run.json: the run's inputs and labels, and when its evidence was taken."""
 
 from datetime import datetime
 from typing import Annotated, Any, Final, Literal
@@ -13,7 +13,7 @@ Moment = Annotated[datetime, Meta(tz=True)]
 
 
 class HarnessExit(Struct, omit_defaults=True):
-    """Of a command that tracelens ran. Its arguments may hold credentials, so they are not kept."""
+    """How a command that tracelens ran ended. Its arguments may hold credentials, so they are not kept."""
 
     program: str
     status: int

@@ -19,7 +19,7 @@ Shape = TypeVar("Shape")
 
 
 class RunFolder:
-    """Truth and state are read when they are asked for: listing runs needs neither."""
+    """A run folder on disk. Its truth and state are read only on request, since listing runs needs neither."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -29,7 +29,7 @@ _OPENING = b'{"tracelens_index":1,"writing":"'
 
 
 class Basis(Struct, array_like=True, frozen=True, gc=False):
-    """What a result depends on, beside its run."""
+    """Everything apart from the run itself that a result depends on, such as the suite and the build of tracelens."""
 
     build: str
     suite: str
@@ -108,7 +108,7 @@ class IndexWriter:
 
 
 class Index:
-    """A study may still be running, so each `catch_up` reads on from where the last one ended."""
+    """Reads a study's index. The study may still be running, so each `catch_up` goes on from where the last ended."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._first_line, self._read = folder, b"", 0

@@ -30,7 +30,10 @@ class Copy(NamedTuple):
 
 
 class Materials:
-    """It copies the files to `scratch` first, so that editing one while the study runs changes no trial."""
+    """A study's suites and files.
+
+    They are copied to `scratch` first, so that an edit during the study changes no trial.
+    """
 
     def __init__(self, study: Study, scratch: Path) -> None:
         self._study, self._scratch = study, scratch

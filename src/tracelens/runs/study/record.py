@@ -1,4 +1,4 @@
-"""What a study's folder says about itself."""
+"""A study's record, tracelens-study.json: when it ran, what it was made from, and whether it finished."""
 
 import os
 from pathlib import Path
@@ -28,12 +28,12 @@ class StudyRecord(Struct, kw_only=True, omit_defaults=True):
     name: str
     started_at: Moment
     commit: Commit | None = None
-    """Of the git repository that holds the study file."""
+    """The commit that was checked out in the git repository that holds the study file."""
     digests: dict[str, str]
     """Of the `study`, and of each `suite NAME`, `skill PATH`, `file PATH` and `mcp PATH` that it uses."""
     matrix: dict[str, list[str]] = {}
     trials: int
-    """For each task in each cell."""
+    """How many trials were planned for each task in each cell."""
     planned: int
     ended_at: Moment | None = None
     """None while it runs, and after it was interrupted."""

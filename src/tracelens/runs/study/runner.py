@@ -1,4 +1,4 @@
-"""Doing trials in order, a few at a time, until they run out or someone says stop."""
+"""Runs trials in order, a few at a time, until all are done or the study is stopped."""
 
 from collections.abc import Callable, Generator, Hashable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 class Seal(Struct, array_like=True, gc=False):
     names: tuple[str, ...]
-    """Of the folder itself, which is ".", and of everything in it."""
+    """The names of the folder itself, which is ".", and of everything in it."""
     stamp: int
     """From their sizes and times. It no longer fits once the folder has been copied, and the content then decides."""
     content: str

@@ -1,4 +1,4 @@
-"""The filters, methods and functions that an expression can call. Each pays for what it builds."""
+"""The filters, methods and functions that an expression can call. What they build counts against its budget."""
 
 import json
 import re

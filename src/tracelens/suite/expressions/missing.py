@@ -6,7 +6,7 @@ class Unavailable(Exception):
 
 
 class Unknown:
-    """Stands in a scope for a value that could not be had."""
+    """A placeholder for a value that could not be fetched, with the reason."""
 
     def __init__(self, reason: str) -> None:
         self.reason = reason

@@ -1,4 +1,4 @@
-"""What may follow `is` in an expression."""
+"""The tests that may follow `is` in an expression, such as `matching` and `stating`."""
 
 from collections.abc import Callable
 from typing import Any

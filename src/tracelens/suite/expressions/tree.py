@@ -148,7 +148,7 @@ def has_branches(root: nodes.Node) -> bool:
 
 
 def left_side(tree: nodes.Node, source: str) -> str | None:
-    """Of a lone comparison with a number or a name, such as `calls | length < 3`."""
+    """The left side of a single comparison with a number or a name: `calls` in `calls == 3`. Otherwise None."""
     if not isinstance(tree, nodes.Compare) or tree.ops[-1].op not in _SYMBOLS or any(tree.find_all(_LOGIC)):
         return None
     left, _, right = source.rpartition(_SYMBOLS[tree.ops[-1].op])

@@ -1,4 +1,4 @@
-"""The $ matchers."""
+"""The matchers, such as $regex, which a suite writes in place of an exact value."""
 
 from tracelens.suite.matchers.bounds import Above, AtLeast, AtMost, Below, Not
 from tracelens.suite.matchers.operator import Operator

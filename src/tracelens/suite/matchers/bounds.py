@@ -28,7 +28,10 @@ class Not(Operator):
 
 
 class Above(Operator):
-    """Any of the four bounds may stand together. A bound is a number, or a date or time written as text."""
+    """A lower bound on a value.
+
+    Any of the four bounds may be combined. A bound is a number, or a date or time written as text.
+    """
 
     name, options, takes, may_doubt = "$gt", tuple(_WORDS), (int, float, str), True
 

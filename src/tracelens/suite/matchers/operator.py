@@ -1,4 +1,4 @@
-"""A $ matcher is made from its operand and options, and raises ValueError for ones that make no sense."""
+"""The base of the matchers. Each is built from an operand and options, and raises ValueError if they are invalid."""
 
 from sys import float_info
 from typing import Any, ClassVar

@@ -12,7 +12,7 @@ from tracelens.text import show
 
 
 class Judged(Matcher):
-    """Leaves to a judge what the matcher beside it does not pass."""
+    """Passes a value that the matcher beside it passes, and leaves any other value to the judge."""
 
     def __init__(self, criterion: Any, inner: Matcher | None) -> None:
         if not isinstance(criterion, str) or not criterion.strip():

@@ -22,7 +22,7 @@ class Column(NamedTuple):
     key: Callable[[Entry], Any]
     """For sorting. Numbers are negated, so that the most comes first."""
     rank: int = 0
-    """Where room is short, the highest goes first. 0 stays."""
+    """When the screen is narrow, the column with the highest rank is dropped first. Rank 0 is always shown."""
     right: bool = False
 
 

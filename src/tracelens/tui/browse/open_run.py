@@ -1,4 +1,4 @@
-"""The run screen over the library: it loads its run, follows it while it grows, and moves on to other runs."""
+"""The run screen when browsing: it loads its run, follows it while it grows, and moves on to other runs."""
 
 import gc
 import time

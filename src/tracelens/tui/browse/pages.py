@@ -1,4 +1,4 @@
-"""What the pages over the library share."""
+"""What the pages that browse the opened runs have in common."""
 
 from collections.abc import Awaitable, Callable
 from itertools import islice
@@ -22,7 +22,7 @@ _NEED_OTHERS = ("next_run", "previous_run", "runs", "patterns", "mark", "beside_
 
 
 class LibraryHost(Shell):
-    """What these pages ask of the app. It leads from one to another, so that they need not import each other."""
+    """What these pages need from the app. The app opens one page from another, so they need not import each other."""
 
     library: Library
     listing: Listing

@@ -19,7 +19,7 @@ from tracelens.tui.frame.page import Page
 
 
 class Tally(NamedTuple):
-    """How a set of flags stands."""
+    """A count of how the flags in a set have been tagged."""
 
     flags: int
     labels: Counter[str]

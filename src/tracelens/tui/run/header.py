@@ -1,4 +1,4 @@
-"""The header, which tells a run's story."""
+"""The header of the run screen, with the verdicts and the counts of failures and roots."""
 
 from tracelens.analysis.figures import is_simulated
 from tracelens.render.styled import Line, joined, width_of

@@ -1,4 +1,4 @@
-"""What a selection in one pane means for the others."""
+"""Works out which rows in the other panes are related to the selected one."""
 
 from collections.abc import Hashable
 

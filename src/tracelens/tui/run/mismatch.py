@@ -71,7 +71,7 @@ def wrong_values(view: RunView, check: Check) -> list[tuple[Any, Call | None]]:
 
 
 def _wrong_parts(found: Difference) -> list[Any]:
-    """Of a list, the items that were not expected. They may each come from another result."""
+    """The wrong values to trace. For a list these are the unexpected items, which may each have another source."""
     parts, expected = [found.actual], plainly(found.expected)
     if isinstance(expected, dict) and len(expected) == 1:  # a matcher around a list, such as $unordered
         (expected,) = expected.values()

@@ -25,7 +25,7 @@ _AFTERMATH = 3  # lines kept in sight below a flag's place
 
 class Timeline(Outline):
     class Resized(Message):
-        """Its rows were wrapped for another width."""
+        """The pane's width has changed, so its rows must be wrapped again."""
 
     def __init__(self) -> None:
         super().__init__("Timeline", id="timeline", empty="Reading the log…")

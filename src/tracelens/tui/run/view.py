@@ -30,7 +30,7 @@ class Batch(NamedTuple):
 
 
 class Said(NamedTuple):
-    """A message, and which of the run's it is."""
+    """A message, with its index among the run's messages."""
 
     place: Place
     message: Message

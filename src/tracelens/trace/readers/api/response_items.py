@@ -82,7 +82,7 @@ def arguments_of(item: Record) -> dict[str, Any] | None:
 
 
 def own_outcome(item: Record) -> Outcome | None:
-    """Of a call that holds its own result."""
+    """The outcome of a call whose item also holds its result. None for any other call."""
     if item["type"] not in _RESULT_FIELDS or item.get("status") in UNFINISHED:
         return None
     if error := item.get("error"):
@@ -94,7 +94,7 @@ def own_outcome(item: Record) -> Outcome | None:
 
 
 def outcome_of(item: Record) -> Outcome:
-    """Of an output item. A function's output has no error flag."""
+    """The outcome that an output item reports. A function's output has no error flag."""
     output = item.get("output", item.get("tools"))
     if item["type"] != "shell_call_output" or type(output) is not list:
         return Outcome(result_of(output), status_of(item))

@@ -1,4 +1,4 @@
-"""Claude Code wraps results, and speaks in the user's name. Only the text tells what is what."""
+"""Recognises the text that Claude Code adds itself: its wrappers around results, and messages in the user's name."""
 
 import re
 from contextlib import suppress

@@ -11,7 +11,7 @@ _COPY_PAUSE = 1.0  # seconds; the copy is written in one burst
 
 
 class Inheritance:
-    """Tells where the copy ends, from the best that the rollout's version offers: ordinals, turn ids or times."""
+    """Finds where the copied history ends. It uses ordinals, turn ids or times, whichever the rollout's version has."""
 
     def __init__(self, log: LogFile, header: Record, parent: object) -> None:
         self._log, self._header, self._parent = log, header, parent

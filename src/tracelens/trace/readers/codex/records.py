@@ -27,7 +27,7 @@ def account_for(record: Record, builder: TraceBuilder, log: LogFile) -> None:
 
 
 def failure_in(ending: Record) -> str | None:
-    """Of an event that starts or ends a turn."""
+    """Why a turn failed, from an event that starts or ends one. None if the event reports no failure."""
     if error := ending.get("error"):
         return f"a turn failed: {text_of(error.get('message') if type(error) is dict else error)}"
     if ending["type"] == "turn_aborted" and ending.get("reason") not in _USERS_STOPS:

@@ -26,7 +26,7 @@ def failure(message: str) -> Outcome:
 
 
 def outcome_of(call: Call, response: Record) -> Outcome:
-    """Of the response that the model was sent."""
+    """The outcome of a call, from the response that was sent to the model."""
     if error := response.get("error"):
         return failure(error if type(error) is str else text_of(error.get("message")))
     output = response.get("output", response)

@@ -22,11 +22,11 @@ _RIVALS = 64  # how many conversations with the same opening may be interleaved
 
 
 class _Mark(Struct, gc=False):
-    """What stays the same when a message is sent again."""
+    """The parts of a message that stay the same when it is sent again, by which a repeat is recognised."""
 
     role: str
     id: str | None
-    """Of the first call that it makes or answers."""
+    """The id of the first call that the message makes or answers."""
     gist: Any
 
     @property

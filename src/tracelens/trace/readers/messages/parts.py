@@ -48,7 +48,7 @@ class Reply(Struct, gc=False):
 
 
 class Unread(Struct, gc=False):
-    """Something that may be an action, and that no table explains."""
+    """A part that no dialect's table knows, and that may be an action. It gives the trace a gap."""
 
     what: str
 
@@ -67,7 +67,7 @@ class Boundary(Struct, gc=False):
 
 
 class Summary(Struct, gc=False):
-    """It stands in for earlier messages, which the log may no longer have."""
+    """A summary that replaces earlier messages, which the log may no longer have."""
 
     only_if_first: bool = False
     """It is on a message that cannot open a conversation."""

@@ -6,7 +6,10 @@ from tracelens.trace.model import Call
 
 
 class Unanswered:
-    """A result answers the latest response that has a call of its id waiting, and there the first such call."""
+    """The calls that still wait for a result.
+
+    A result goes to the latest response that has a waiting call with its id, and there to the first such call.
+    """
 
     def __init__(self, builder: TraceBuilder) -> None:
         self._builder = builder

@@ -160,7 +160,7 @@ def tool_name(span: Span) -> str | None:
 
 
 def could_be_a_call(span: Span) -> bool:
-    """Of a span that no convention claims: whether its name, its kind or an attribute speaks of a tool."""
+    """Whether a span in no known convention mentions a tool in its name, its kind or an attribute."""
     kinds = [str(kind).lower() for name, kind in span.attributes.items() if name in KIND or _NAMES_A_KIND(name)]
     names = [span.name, *span.attributes, *kinds, *(str(event.name) for event in span.events)]
     return span.is_trimmed or "function" in kinds or any(map(_speaks_of_a_tool, names))

@@ -67,7 +67,7 @@ class _History:
 
 
 class Dialogue:
-    """`earlier` has the calls of the file's earlier runs, and gains this one's."""
+    """The conversation of one run. `earlier` holds the calls of the file's earlier runs, and this run's are added."""
 
     def __init__(self, tree: Tree, earlier: set[Hashable]) -> None:
         self.turns: list[Turn] = []

@@ -53,7 +53,7 @@ class LoggedEvent(NamedTuple):
 
 
 class Doubt(NamedTuple):
-    """Something in a container that may hide an action."""
+    """A part of the file that could not be read as a span, and may hide an action."""
 
     reason: str
     trace: str | None = None
@@ -64,7 +64,7 @@ Found = Span | LoggedEvent | Doubt
 
 
 def nanoseconds(time: Any) -> int:
-    """Of an ISO 8601 time, or of a number of seconds, milli-, micro- or nanoseconds, which its size tells apart."""
+    """Converts an ISO 8601 time or a number to nanoseconds. A number's size tells which unit it is in."""
     if type(time) is str and not time.isdecimal() and time:
         moment = datetime.fromisoformat(time)
         return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND * 1000
