@@ -1,4 +1,4 @@
-"""The runs that the authoring commands are given."""
+"""Loads the runs that the user names to the authoring commands."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`run --against`: the baseline, what is said of it before any trial is paid for, and the comparison at the end."""
+"""`run --against`: loads the baseline, says beforehand what the study could detect, and compares at the end."""
 
 from contextlib import suppress
 from dataclasses import replace

@@ -64,12 +64,19 @@ Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="W
 RowFormat = Annotated[
     Literal["jsonl", "csv"] | None, Option("--format", help="By default csv for a FILE.csv, and else jsonl.")
 ]
-Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Processes to use (all cores).")]
+Jobs = Annotated[
+    int | None,
+    Option("--jobs", "-j", min=1, metavar="N", help="How many processes to use. By default, one for each core."),
+]
 ClusterAddress = Annotated[
     str | None, Option("--cluster", metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
 ]
-MarkdownFile = Annotated[Path | None, Option("--markdown", metavar="FILE", help="Write Markdown; - is stdout.")]
-HtmlFile = Annotated[Path | None, Option("--html", metavar="FILE", help="Write one HTML page; - is stdout.")]
+MarkdownFile = Annotated[
+    Path | None, Option("--markdown", metavar="FILE", help="Write Markdown to this file, or to standard output for -.")
+]
+HtmlFile = Annotated[
+    Path | None, Option("--html", metavar="FILE", help="Write an HTML page to this file, or to standard output for -.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

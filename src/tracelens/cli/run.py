@@ -34,21 +34,43 @@ if TYPE_CHECKING:
     from tracelens.analysis.compare.sequential import SequentialGate
 
 
+def _print_schema(wanted: bool) -> None:
+    if wanted:
+        from tracelens.authoring.editor_schema import schema_text
+
+        print(schema_text(of_study=True), end="")
+        raise typer.Exit
+
+
 @options.checking("judge", "judge_calls", "store")
 def command(
     study: Annotated[Path, Argument(metavar="STUDY", help="The study's YAML file.")],
     asked: CheckOptions,
-    out: Annotated[Path | None, Option("--out", "-o", metavar="DIR", help="By default, a folder in ./studies.")] = None,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="DIR", help="Where to keep the trials. By default, a folder in ./studies."),
+    ] = None,
     against: Annotated[
-        Path | None, Option(metavar="OLD", help="Fail only if the study is worse than this one, or these results.")
+        Path | None, Option(metavar="OLD", help="Fail only if worse than this earlier study, or its saved results.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the commands and their count, and run none.")] = False,
-    jobs: Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Trials to run at once.")] = None,
+    jobs: Annotated[
+        int | None,
+        Option(
+            "--jobs", "-j", min=1, metavar="N", help="How many trials to run at once, in place of the study's jobs."
+        ),
+    ] = None,
     as_json: options.AsJson = False,
     junit: JUnitOption = None,
     markdown: MarkdownFile = None,
+    _schema: Annotated[
+        bool,
+        Option("--schema", callback=_print_schema, is_eager=True, help="Print a study's JSON Schema, for editors."),
+    ] = False,
 ) -> None:
-    """Run, capture and check every trial of a study. Given the same folder again, run only those that are missing.
+    """Run your agent many times, as a study file describes, and check each run against a suite.
+
+    Each run is called a trial. Given the same folder again, this runs only the trials that are missing.
 
     Exit status: 0 all passed; 1 something failed; 2 the study could not be run to its end; 3 nothing failed but
     something is undecided. With --against, it is that of `compare`, and the study stops as soon as a regression is

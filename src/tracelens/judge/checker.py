@@ -1,4 +1,4 @@
-"""A checker with a judge."""
+"""Checks runs with a judge at hand, for the arguments and rules that need one."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -14,7 +14,7 @@ from tracelens.store.database import Store
 
 
 class JudgingChecker(Checker):
-    """The cap on calls and the count of tokens are this object's, so one of them serves a whole command."""
+    """A checker that can ask the judge. It holds the cap on calls and the token count, so a command uses only one."""
 
     judge: StoredJudge
 

@@ -1,4 +1,8 @@
-"""The one executor: it checks many runs, in input order, and keeps of each only what the caller makes of it."""
+"""Checks many runs, and gives their results in input order.
+
+Every command and the app use it. The caller passes a function that reduces each result, and only what that returns is
+kept.
+"""
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator

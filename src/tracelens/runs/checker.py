@@ -50,7 +50,7 @@ class CheckOptions:
 
 
 class Checker:
-    """Serves any number of runs, from any number of threads, and loads each suite once."""
+    """Checks any number of runs, from any number of threads, and loads each suite only once."""
 
     threads = 1
     """How many runs are worth checking at once. They take turns, except while they wait for a judge."""
@@ -91,7 +91,7 @@ class Checker:
         return self._suites[name]
 
     def digest_of(self, suite: Suite) -> str:
-        """Of one of its suites as it was loaded: every byte of the files that it was made from, and its waivers."""
+        """A digest of a suite as this checker loaded it: every byte of its files, and its waivers."""
         return digest(suite.name, sorted(map(digest, suite.files.values())), self._waivers[suite].digest())
 
     def check(self, run: Run, *, judged: bool = True, gatherer: Gatherer | None = None) -> RunResult:

@@ -39,7 +39,7 @@ class Drift(Struct):
 
 
 class DriftFinder:
-    """Serves any number of run folders, changes none, and takes the truth once for each distinct set of inputs."""
+    """Finds the drift of run folders without changing them. It takes the truth once for each distinct set of inputs."""
 
     def __init__(self, checker: Checker) -> None:
         self._checker = checker

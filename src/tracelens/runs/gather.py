@@ -61,11 +61,11 @@ Answers = dict[bytes, Truth | Snapshot | TracelensError]
 
 
 class NotGathered(Exception):
-    """Its arguments are the requests that a worker was given no answer to."""
+    """Raised in a worker that lacks some live evidence. Its arguments are the requests for that evidence."""
 
 
 class Gatherer:
-    """Serves any number of runs, and fetches nothing twice."""
+    """Fetches the truth and the state for any number of runs, and never fetches the same thing twice."""
 
     def __init__(self, options: EvidenceOptions, answers: Answers | None = None) -> None:
         """One that is given `answers` is a worker's, and fetches nothing."""

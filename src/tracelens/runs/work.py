@@ -19,12 +19,12 @@ Piece = Source | Run | RunResult | Unchecked | None
 
 
 class Waiting(NamedTuple):
-    """A worker's answer for a task whose live evidence it was not given."""
+    """What a worker returns when it cannot finish a task until the main process fetches some live evidence."""
 
     requests: list[tuple[str, Request]]
     """Each with the name of the suite that makes it."""
     answers: Answers
-    """Those that it was given."""
+    """The evidence that the worker had already been given."""
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class Matcher:
         return [Difference(path, self, actual, undecided=self.doubt(actual, tolerance))]
 
     def doubt(self, actual: Any, tolerance: float) -> str:
-        """Of a value that it does not match: why that is not certain, if it is not."""
+        """For a value that did not match, why it might still be right. It is empty if the mismatch is certain."""
         return ""
 
     def written(self) -> Any:

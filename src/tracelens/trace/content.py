@@ -9,7 +9,7 @@ from tracelens.trace.model import CallStatus
 
 
 class Outcome(msgspec.Struct, frozen=True, gc=False):
-    """How a call ended, without its harness's wrapping."""
+    """A call's result and status, without what its harness wrapped around them."""
 
     output: Any
     status: CallStatus | None = "ok"

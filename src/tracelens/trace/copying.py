@@ -18,7 +18,7 @@ _FLAT = frozenset({Call, Message, Outcome})  # a reader replaces their fields, a
 
 
 def independent_copy(value: T) -> T:
-    """Of plain data, Structs and objects with attributes. What was shared within it is shared within the copy."""
+    """A deep copy of plain data, Structs and simple objects. Parts that were shared stay shared within the copy."""
     copies: dict[int, Any] = {}
 
     def all_copied(values: Any) -> Any:

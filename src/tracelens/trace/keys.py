@@ -21,7 +21,7 @@ def is_unique(name: object) -> bool:
 
 
 def content_digest(trace: Trace) -> str:
-    """Of what has been said and done so far. It goes by batches, so as not to hold a second copy of a large run."""
+    """A digest of what has been said and done so far. It works in batches, so as not to copy a large run."""
     calls, result = trace.calls, digest([(message.role, message.text) for message in trace.messages])
     for start in range(0, len(calls), _BATCH):
         batch = calls[start : start + _BATCH]

@@ -108,7 +108,7 @@ def unwrapped(value: Any, failed: bool = False) -> Outcome:
 
 
 def unwrapped_data(value: Any, failed: bool = False) -> Outcome:
-    """Of a result that a framework keeps as the tool returned it. The only envelope there can be is MCP's."""
+    """The outcome of a result that a framework kept as the tool returned it. Only MCP's envelope can be around it."""
     if type(value) is dict and "content" in value:
         return unwrapped(value, failed)
     return Outcome(value, "error" if failed else None)

@@ -11,7 +11,7 @@ from tracelens.trace.model import Trace
 
 
 class Reading(ABC):
-    """Between two calls it keeps all that it knows in its attributes, so that it can be copied."""
+    """A reader's progress through a log. It keeps all its state in attributes, so that it can be copied."""
 
     def __init__(self, log: LogFile) -> None:
         self.log = log

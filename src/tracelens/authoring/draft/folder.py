@@ -1,4 +1,4 @@
-"""Drafting from runs on disk into a suite's folder."""
+"""Reads runs from disk, drafts a suite from them, and writes it to a folder."""
 
 from collections.abc import Mapping
 from pathlib import Path

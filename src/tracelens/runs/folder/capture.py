@@ -46,7 +46,10 @@ class Captured(Struct):
 
 
 class Capture:
-    """Whatever can be refused is refused before a harness is started, since running one costs time and money."""
+    """Captures one run.
+
+    It checks the suite, inputs and folder before starting a harness, which costs time and money.
+    """
 
     def __init__(self, target: Path, suite: Suite, options: EvidenceOptions, labels: dict[str, str]) -> None:
         self._target, self._suite, self._options, self._labels = target, suite, options, labels

@@ -1,4 +1,4 @@
-"""Which of a study's saved results are still what checking its runs would give."""
+"""Decides which of a study's saved results are up to date, and which runs must be checked again."""
 
 import os
 from contextlib import suppress

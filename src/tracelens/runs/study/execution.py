@@ -37,7 +37,7 @@ class Finished(NamedTuple):
     is_new: bool
     """False for a trial that an earlier command ran."""
     seal: Seal | None = None
-    """Of its folder as it was checked."""
+    """A record of the trial's folder as it was when checked, by which a later change is noticed."""
 
 
 class Execution:

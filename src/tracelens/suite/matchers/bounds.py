@@ -28,9 +28,9 @@ class Not(Operator):
 
 
 class Above(Operator):
-    """A lower bound on a value.
+    """The matcher $gt, and the base of the other three bounds.
 
-    Any of the four bounds may be combined. A bound is a number, or a date or time written as text.
+    Any of the four may be combined. A bound is a number, or a date or time written as text.
     """
 
     name, options, takes, may_doubt = "$gt", tuple(_WORDS), (int, float, str), True

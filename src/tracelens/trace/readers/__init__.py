@@ -40,9 +40,10 @@ _SHOWN_NOTES = 20
 
 
 class Reader(Protocol):
-    """A module. It may also have `belongs_to_another(log)`, true of a subagent's file whose parent is at hand.
+    """The interface of a reader's module.
 
-    One for a log that grows line by line may have `start(log)`, which gives a Reading.
+    It may also have `belongs_to_another(log)`, which is true of a subagent's file whose parent is at hand. A reader of
+    logs that grow line by line may have `start(log)`, which gives a Reading.
     """
 
     def recognises(self, log: LogFile) -> bool: ...

@@ -63,7 +63,7 @@ def read(log: LogFile) -> Iterator[Trace]:
 
 
 def _session_of(record: Record) -> str | None:
-    """Of an export, of one message as the server lists it, or of an event."""
+    """The session's id in a record, which may be an export, a message as the server lists it, or an event."""
     info = record.get("info")
     if type(info) is dict and ("messages" in record or "parts" in record):
         name = info.get("sessionID") or info.get("id")

@@ -1,4 +1,4 @@
-"""The calls of one Codex thread. Each may be told of three times: as an item, as an event and as an output."""
+"""Collects the calls of one Codex thread. Each may be logged three times: as an item, an event and an output."""
 
 import re
 from collections import Counter

@@ -133,7 +133,7 @@ def mcp_outcome(event: Record) -> Outcome:
 
 
 def command_outcome(event: Record) -> Outcome:
-    """Of a command or a patch."""
+    """The outcome of a command or a patch, from the event that reports it."""
     text = string(event.get("aggregated_output")) or (event.get("stdout") or "") + (event.get("stderr") or "")
     code = event["exit_code"] if type(event.get("exit_code")) is int else None
     status = status_of(event)
@@ -145,7 +145,7 @@ def command_outcome(event: Record) -> Outcome:
 
 
 def printed_outcome(script: Call) -> Outcome | None:
-    """Of a script's one call, where the call threw, or the script printed what it returned, whole."""
+    """The outcome of a script's only call. It is known if the call threw, or the script printed its whole result."""
     if script.status == "denied":
         return Outcome(script.text, "denied")
     # An error that is one of JavaScript's own came from the script, which may have been before its call or after.

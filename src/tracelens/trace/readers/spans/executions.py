@@ -1,4 +1,4 @@
-"""What tool spans say: each run of a tool, once, with its arguments and result out of their wrappers."""
+"""Reads tool spans. It gives each run of a tool once, with its arguments and result unwrapped."""
 
 import re
 from collections import defaultdict, deque
