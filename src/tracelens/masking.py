@@ -275,7 +275,8 @@ def _everyday_masker() -> Masker:
 
 def remember_secrets_in(data: list[Any]) -> None:
     """From now on, `mask` and `masked` also hide whatever this data names as a credential."""
-    if new := {secret for secret, is_distinct in _secrets_in(data) if is_distinct} - _remembered:
+    found = _secrets_in(data) if _has_hint(_as_text(data)) else ()
+    if new := {secret for secret, is_distinct in found if is_distinct} - _remembered:
         _remembered.update(new)
         _everyday_masker.cache_clear()
 

@@ -313,3 +313,15 @@ async def test_the_judge_finishes_behind_a_first_result(tmp_path, monkeypatch):
         assert "nothing failed, 1 judged" in user.screen
         assert "readback.arguments judged" in user.pane("checks")
     assert (tmp_path / "fetches").read_text() == "x\n", "both results are held to one fetch of the truth"
+
+
+async def test_the_scrollbar_of_a_long_run_moves_only_when_that_would_show(tmp_path):
+    log = write_log(tmp_path / "long.jsonl", *(call("look", page=n) for n in range(2000)))
+    async with opened(log, size=(80, 24)) as user:
+        timeline = user.page.timeline
+        await user.burst(*"j" * 16)
+        assert timeline.scroll_y > 0 and timeline.vertical_scrollbar.position == 0
+        await user.burst(*["pagedown"] * 5)
+        assert 0 < timeline.vertical_scrollbar.position <= timeline.scroll_y
+        await user.press("G")
+        assert timeline.vertical_scrollbar.position == timeline.max_scroll_y

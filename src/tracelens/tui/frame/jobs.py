@@ -65,15 +65,18 @@ class Jobs:
 
         def run() -> None:
             worker = get_current_worker()
-            if not worker.cancelled_event.wait(delay):
-                result = work()
-                for value in result if isinstance(result, Generator) else [result]:
-                    checkpoint()
-                    self._app.call_later(self._receive, worker, then, value)
+            result = work()
+            for value in result if isinstance(result, Generator) else [result]:
+                checkpoint()
+                self._app.call_later(self._receive, worker, then, value)
+
+        async def run_later() -> None:
+            await asyncio.sleep(delay)  # with no thread yet, since starting one holds up the next frame
+            await asyncio.to_thread(run)
 
         self.cancel(name)
         asyncio.get_running_loop().set_default_executor(_DaemonThreads())
-        self._workers[name] = self._app.run_worker(run, thread=True, exit_on_error=False)
+        self._workers[name] = self._app.run_worker(run_later if delay else run, thread=not delay, exit_on_error=False)
 
     async def _receive(self, worker: Worker[None], then: Callable[[Any], object], value: object) -> None:
         try:

@@ -23,6 +23,7 @@ NARROW = 60
 _CONTEXT = 2  # rows kept in sight beyond the cursor
 _SETTLING = 0.08  # seconds; a held key outruns this, and so builds no detail that nobody would see
 _KEPT_STRIPS = 1000
+_THUMB_STEPS = 8  # to a cell
 
 
 class Outline(ScrollView, can_focus=False, inherit_bindings=False):
@@ -128,6 +129,14 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
 
     def scroll_to_row(self, top: int) -> None:
         self.scroll_target_y = self.scroll_y = max(top, 0)
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        """A scrollbar costs as much to draw as its pane, so it is told only of a move that would show in it."""
+        rows_to_a_move = max(self.virtual_size.height // (_THUMB_STEPS * max(self.size.height, 1)), 1)
+        is_at_end = new_value >= self.max_scroll_y
+        self.vertical_scrollbar.position = new_value if is_at_end else new_value - new_value % rows_to_a_move
+        if round(old_value) != round(new_value):
+            self.refresh(self.size.region)
 
     def on_resize(self) -> None:
         self.move_to(self.cursor)
