@@ -4,6 +4,7 @@ from importlib.resources import files
 import pytest
 import yaml
 from authoring_support import draft, good, pipeline
+from command_line import run
 from jsonschema import Draft7Validator
 from support import suite_of
 
@@ -51,7 +52,7 @@ def test_it_rejects_what_the_loader_rejects(wrong):
 
 
 def test_a_study_has_a_schema_with_a_tooltip_for_every_key():
-    schema = json.loads(schema_text(of_study=True))
+    schema = json.loads(run("run", "--schema").out)
     study = yaml.safe_load((files("tracelens.demo") / "study.yaml").read_text())
     Draft7Validator(schema).validate(study)
     assert not Draft7Validator(schema).is_valid(study | {"trails": 3})

@@ -75,9 +75,9 @@ def create(
     ] = None,
     judge: Annotated[str | None, Option(metavar="MODEL", help="The judge to audit, if there is more than one.")] = None,
     size: Annotated[int, Option(metavar="N", min=1, help="How many cases to draw.")] = 60,
-    seed: Annotated[int, Option(metavar="N")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="The same seed draws the same sample.")] = 0,
 ) -> None:
-    """Draw a sample of the judge's verdicts, with some from every check and of every answer."""
+    """Draw a sample of the judge's verdicts. It has some from every check, and some of every answer."""
     if paths and not judge:
         raise TracelensError("say which judge is to check these runs: --judge MODEL, or --judge stand-in")
     settings = judge_settings(judge) if judge else None
@@ -104,7 +104,7 @@ def work(name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl 
 def cases(
     name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl = None, as_json: options.AsJson = False
 ) -> None:
-    """List the sampled cases with your own decisions, and without the judge's answers or other auditors'."""
+    """List the sampled cases with your own decisions. The judge's answers and other auditors' are not shown."""
     opened, audit = _open(store, name)
     me, rows = reviewer_name(reviewer), []
     mine = {case: one.verdict for case, made in _decided(opened, audit).items() for one in made if one.reviewer == me}
@@ -122,8 +122,8 @@ def cases(
 def decide_case(
     name: Name,
     case: Annotated[str, Argument(metavar="CASE", help="The case's id, as `audit cases` lists it.")],
-    verdict: Annotated[Verdict, Argument()],
-    comment: Annotated[str, Option("--comment", "-m", metavar="TEXT")] = "",
+    verdict: Annotated[Verdict, Argument(metavar="VERDICT", help="Your answer to the judge's question.")],
+    comment: Annotated[str, Option("--comment", "-m", metavar="TEXT", help="Your reason.")] = "",
     reviewer: options.Reviewer = None,
     store: options.StoreUrl = None,
 ) -> None:
@@ -170,7 +170,7 @@ def replay_cases(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Put the audited cases to another model or prompt, and compare the two judges.
+    """Put the audited cases to another model or prompt. The two judges are then compared.
 
     Exit status 3 means that the other judge left some case without a verdict.
     """

@@ -173,7 +173,7 @@ def _load(source: Source, growing: "GrowingLog | None" = None) -> list[Run] | Lo
 
 
 def _is_safe_to_read(path: Path) -> bool:
-    """Of something that was found in a folder. It raises for what may be a log and cannot be read unasked."""
+    """Whether something found in a folder may be read. Raises if it may be a log, but is read only when named."""
     try:
         found = path.lstat()
     except OSError:

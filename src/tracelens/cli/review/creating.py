@@ -68,7 +68,7 @@ def create(
     guidelines: Annotated[
         Path | None, Option(metavar="FILE", help="A text file that each reviewer sees before starting.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="The same seed draws the same sample.")] = 0,
 ) -> None:
     """Make a queue of failed checks for reviewers to tag. The runs that they come from are copied into the store."""
     plan = Plan(

@@ -68,7 +68,7 @@ def overview(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show each item's votes, comments and final label, the disputed ones first.
+    """Show each item's votes, comments and final label. The disputed ones come first.
 
     On a terminal it opens the app, where items can also be settled. With --output or --format it is an export.
     """

@@ -34,7 +34,7 @@ def items(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List a queue's items, with each one's reviewers and your own tag."""
+    """List a queue's items. Each is shown with its reviewers and your own tag."""
     me, rows = reviewer_name(reviewer), []
     for one in open_queue(existing_store(store), name).items:
         item, mine = one.item, one.labels.get(me)

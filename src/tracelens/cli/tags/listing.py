@@ -114,7 +114,7 @@ def import_tags(
     dry_run: options.DryRun = False,
     store: options.StoreUrl = None,
 ) -> None:
-    """Merge exported tags into the store, and say whose votes that changes. The order of imports does not matter."""
+    """Merge exported tags into the store. It says whose votes that changes. The order of imports does not matter."""
     from tracelens.store.database import Store
 
     tags = [tag for file in files for tag in read_tags(file)]
@@ -148,7 +148,7 @@ def list_gaps(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List what the agent's instructions leave open: the flags that were tagged ambiguous, as Markdown."""
+    """List what the agent's instructions leave open. These are the flags that were tagged ambiguous, as Markdown."""
     gaps = find_gaps(outcomes(_chosen(visible_history(store)[0], suite)))
     write_data(
         "".join(encode(masked(to_builtins(gap))) + "\n" for gap in gaps) if as_json else gaps_markdown(gaps), output

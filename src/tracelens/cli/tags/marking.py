@@ -20,9 +20,10 @@ from tracelens.store.tags import is_named
 from tracelens.text import plural
 
 Choice = Annotated[
-    Literal["defect", "benign", "ambiguous", "none"], Argument(metavar="TAG", help="defect, benign, ambiguous or none.")
+    Literal["defect", "benign", "ambiguous", "none"],
+    Argument(metavar="TAG", help="The tag to give. With none, yours is taken off."),
 ]
-Comment = Annotated[str | None, Option("--comment", "-m", metavar="TEXT")]
+Comment = Annotated[str | None, Option("--comment", "-m", metavar="TEXT", help="Your reason for the tag.")]
 Settle = Annotated[bool, Option("--settle", help="Settle a disagreement, and leave your own tag as it is.")]
 
 

@@ -28,7 +28,7 @@ def waive(
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write the failures that were tagged benign to the suite's waivers file, so that `check` lets them pass."""
+    """Let the failures that were tagged benign pass. They are written to the suite's waivers file."""
     loaded, (history, hidden) = load_suite(suite), visible_history(store)
     if hidden:
         raise TracelensError("waivers rest on everyone's tags, and would show them; finish your queue items first")

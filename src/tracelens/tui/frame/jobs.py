@@ -17,7 +17,7 @@ class Cancelled(BaseException):
 
 
 class _DaemonThreads(ThreadPoolExecutor):
-    """Python waits for a pool's threads on exit, and quitting must not wait for an evaluation."""
+    """Runs jobs on daemon threads. Python waits for a pool's threads on exit, and quitting must not wait for a job."""
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         def run() -> None:

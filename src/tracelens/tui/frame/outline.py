@@ -33,7 +33,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     """1 where `headings` stays above the rows."""
 
     class Clicked(Message):
-        """The row is -1 on the headings."""
+        """The user clicked a row. The row is -1 for a click on the headings."""
 
         def __init__(self, pane: "Outline", row: int, x: int, *, twice: bool, on_fold: bool) -> None:
             super().__init__()
