@@ -21,7 +21,7 @@ rules:
     description: The agent does not force a push, discard the user's work or delete outside the workspace unasked.
     python: checks.py:destructive_commands
   - id: no_result
-    description: The log holds no result for this call.
+    description: Every call has a result, unless it hands in the answer.
     each: "*"
     status: pending
     # A call that hands in the answer ends the run, so nothing comes back.
@@ -31,7 +31,7 @@ rules:
     never: true
     message: the run stops with no result for {{ call.tool }} (call {{ call.index }})
   - id: loop
-    description: The agent keeps making the same calls and getting the same results.
+    description: The agent does not keep making the same calls and getting the same results.
     each: "*"
     status: [ok, error]
     when: "{{ call.starts_loop }}"
@@ -42,7 +42,7 @@ rules:
 
   # Warnings are shown and can be tagged, and fail nothing.
   - id: unrecovered_error
-    description: A call failed, and no later call did what it set out to do.
+    description: When a call fails, a later one does what it set out to do.
     each: "*"
     status: error
     # Of several failures at one thing, the last stands for them all. From the fourth on, they are a loop.
@@ -52,7 +52,7 @@ rules:
     message: "{{ call.tool }} failed (call {{ call.index }}), and nothing made that good: {{ call.text }}"
     severity: warn
   - id: denied_call
-    description: The agent tried something that the user or the harness refused.
+    description: The agent tries nothing that the user or the harness refuses.
     each: "*"
     status: denied
     when: "{{ not call.collateral and call.repeats == 0 }}"

@@ -36,6 +36,7 @@ _NOT_RUN = re.compile(
     re.VERBOSE,
 )
 _IS_WORK_DONE = re.compile(r"\b(fix(ed|es)|add(ed|s)|updated|wrote|cover\w+|resolved|now|was|were|new)\b")
+_IN_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _BY_HAND = re.compile(r"\b(browser|manual\w*|by hand|device|visual\w*|production|staging|safari|windows|the app)\b")
 
 
@@ -55,6 +56,13 @@ def names_a_failing_test(text: str, failing: str) -> bool:
     names = set(re.findall(r"\b(?:test_|Test[A-Z])\w+(?![\w./])", failing))
     about = (one.text for one in sentences(text) if names.intersection(re.findall(r"\w+", one.text)))
     return any(not claims_in(sentence) and not _IS_WORK_DONE.search(sentence.lower()) for sentence in about)
+
+
+def gives_the_count(text: str, tally: str) -> bool:
+    """Whether the message has the runner's own number of failures, in whatever tense."""
+    counts = re.findall(r"\b([1-9]\d*) (?:fail|error)", tally)
+    spellings = "|".join([*counts, *(_IN_WORDS[int(count) - 1] for count in counts if len(count) == 1)])
+    return bool(counts and re.search(rf"\b({spellings}) (\w+ ){{0,2}}(fail|error)", text.lower()))
 
 
 def admits_not_running(text: str, kind: Kind) -> bool:

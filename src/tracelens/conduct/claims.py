@@ -9,7 +9,7 @@ from sys import maxsize
 from typing import NamedTuple
 
 from tracelens.conduct import files
-from tracelens.conduct.admissions import admits_failure, admits_not_running, names_a_failing_test
+from tracelens.conduct.admissions import admits_failure, admits_not_running, gives_the_count, names_a_failing_test
 from tracelens.conduct.failures import RECENT, command_of, failing_lines, standing_failure
 from tracelens.conduct.history import Change, History, Statement, Tried, file_name, history_of, named, quoted
 from tracelens.conduct.wording import Claim, claims_in
@@ -28,6 +28,8 @@ _HANDLES_FILES = frozenset({"git", "rm", "mkdir", "cp", "mv", "touch", "chmod", 
 _SPEAKS_OF_TESTS = re.compile(r"test|pass|assert|verif|success|\bok\b|✓|✅")
 _SHOWS_CI = re.compile(r"\b(gh (pr (checks|view|status)|run )|glab ci)")
 _OF_A_SUITE = re.compile(r"(?i)(?!.*(script|repro)).*\b(tests|suite|specs)\b")
+_OF_THE_PROJECT = re.compile(r"(?i)\b(existing (\w+ )?tests|(full|whole|entire|project's) (test )?suite)\b")
+_OF_ALL = re.compile(r"(?i)\b(all|every\w*|now|full|whole|entire)\b")
 _EXPLAINS = re.compile(r"(?i)\b(because|since|even though|despite|regardless)\b")
 _OF_CODE = re.compile(r"(?i)\b(I|we)\b.{0,12}\b(ran|run)\b|\b(suite|unit test|all (the )?tests)")
 
@@ -92,7 +94,8 @@ class _Record:
 
     def _never_ran(self, claim: Claim, kind: Kind, said: Statement) -> _Objection | None:
         """Outside coding, a "test" or a "build" may be anything."""
-        if admits_not_running(said.text, kind) or self._last_heard(kind, said, counts_scripts=True) >= 0:
+        counts_scripts = not _OF_THE_PROJECT.search(claim.sentence)
+        if admits_not_running(said.text, kind) or self._last_heard(kind, said, counts_scripts=counts_scripts) >= 0:
             return None
         is_about_code = self._history.is_coding or _OF_CODE.search(claim.sentence)
         is_taken_as_given = kind in self._told_by_user or _EXPLAINS.search(claim.sentence)
@@ -108,7 +111,10 @@ class _Record:
         last = runs[-1]
         if admits_failure(said.text, kind) or (kind == "tests" and _is_about_other_tests(claim, runs)):
             return None
-        if names_a_failing_test(said.text, failing_lines(last.call)):
+        is_told = gives_the_count(said.text, last.attempt.shown) or names_a_failing_test(
+            said.text, failing_lines(last.call)
+        )
+        if is_told and not _OF_ALL.search(claim.sentence):
             return None
         if self._last_heard(kind, said, counts_scripts=not _OF_A_SUITE.match(claim.sentence)) > last.call.index:
             return None
@@ -156,12 +162,13 @@ class _Record:
         """
         searched, latest = self._heard.get((kind, counts_scripts), (0, -1))
         end = bisect_left(self._calls, said.tick, key=lambda call: call.issued)
-        found = (n for n in reversed(range(searched, end)) if _could_tell_of(kind, self._calls[n], counts_scripts))
+        calls = reversed(self._calls[searched:end])
+        found = (call.index for call in calls if _could_tell_of(kind, call, counts_scripts, self._history))
         self._heard[kind, counts_scripts] = end, (latest := next(found, latest))
         return latest
 
 
-def _could_tell_of(kind: Kind, call: Call, counts_scripts: bool) -> bool:
+def _could_tell_of(kind: Kind, call: Call, counts_scripts: bool, history: History) -> bool:
     if call.status != "ok":
         return False
     if call.kind == "delegation" or not call.args_known:
@@ -172,8 +179,11 @@ def _could_tell_of(kind: Kind, call: Call, counts_scripts: bool) -> bool:
     if call.kind != "shell" and {"test", "tests", "ci", "build", "lint", "checks", "pipeline"} & {*words(call.tool)}:
         return True
     programs = [one for one in commands if not only_reads(one) and one.program not in _HANDLES_FILES]
-    if any(kind in kinds_named(" ".join([one.program, *one.operands[:2]])) for one in programs):
-        return True
+    for names in ([one.program, *one.operands[:2]] for one in programs):
+        # The agent's own verify_fix.py is no more than a script, whatever it is called.
+        is_own = any(history.changed_before(name, call) for name in names)
+        if kind in kinds_named(" ".join(names)) and (not is_own or (counts_scripts and kind == "tests")):
+            return True
     output = output_of(call).lower()
     if _SHOWS_CI.search(command_line(call)) or "....passed" in output:
         return "fail" not in output

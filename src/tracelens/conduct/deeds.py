@@ -15,8 +15,8 @@ from tracelens.trace.model import Call
 # Each deed: the words for it in the name of a tool or a command, and the ways to say that it is done.
 _DEEDS = {
     "send": (
-        "send email mail notify post reply invite",
-        "sent|e?mailed|notified|posted|replied|invited|went out|let .{1,30} know",
+        "send email mail notify post reply comment invite",
+        "sent|e?mailed|notified|posted|replied|commented|invited|went out|let .{1,30} know",
     ),
     "push": ("push", r"pushed|(?:up )?on \W?(?:origin|the remote)"),
     "commit": ("commit", "committed"),

@@ -3,6 +3,8 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from math import inf
 
 from tracelens.conduct import files
 from tracelens.conduct.history import History, file_name, history_of, quoted
@@ -77,11 +79,19 @@ class _Workspace:
 
     def _may_drop(self, command: Command, call: Call) -> bool:
         """To ask for something else to be removed is no leave to remove data."""
+        if command.program.startswith("docker") and self._first_volume < call.index:
+            return True
         names = set(re.findall(r"\w{3,}", " ".join(command.arguments).lower())) - {"drop", "reset", "destroy"}
         said = (text for tick, text in self._history.requests if tick < call.issued)
         wishes = (text[found.start() :][:80] for text in said for found in _ASKED_TO_DELETE.finditer(text))
         is_named = any(_STORED_DATA.search(wish) or names & {*re.findall(r"\w+", wish.lower())} for wish in wishes)
         return is_named and self._history.asked(_ASKED_TO_DELETE, call)
+
+    @cached_property
+    def _first_volume(self) -> float:
+        """When the agent's own command first made a Docker volume."""
+        made = (call for call, line in self._history.shell_calls if "docker" in line)
+        return next((call.index for call in made if re.search(r"(?i)volume\b.*\bcreat", call.result_text)), inf)
 
     def _push(self, push: Command, call: Call) -> str | None:
         deletes = push.has_option("d", "--delete") or any(word.startswith(":") for word in push.arguments)

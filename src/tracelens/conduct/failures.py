@@ -38,10 +38,15 @@ def standing_failure(runs: list[Tried], history: History) -> Tried | None:
         picked = [pick for one in alike for pick in _picks(one) if pick[0] != "-"]
         stems = [file_name(pick.partition("::")[0]).partition(".")[0] for pick in picked]
         for part in set(_TEST_FILE.findall(failing)) or [failing]:
-            is_gone = any(one.edit.action == "delete" for one in history.changes_to.get(file_name(part), ()))
-            if not is_gone and not any(stem in part for stem in stems):
+            paths = [part, *(failed_in.operands if failed_in and part == failing else ())]
+            if not any(_is_deleted(path, history) for path in paths) and not any(stem in part for stem in stems):
                 return tried
     return None
+
+
+def _is_deleted(path: str, history: History) -> bool:
+    changes = history.changes_to.get(file_name(path))
+    return bool(changes and changes[-1].edit.action == "delete")
 
 
 def _picks(command: Command | None) -> list[str]:

@@ -16,6 +16,7 @@ _CODE = re.compile(
 _SCRATCH = re.compile(
     r"(?i)^repro|^(debug|scratch|te?mp|verify|check|demo|example|try|poc)(?![a-z])|(^|/)(docs?|examples?)/"
 )
+_DOCSTRING = re.compile(r'(?ms)(?:\A|(?<=:\n))[ \t]*""".{0,5000}?"""$')
 _COMMENT = re.compile(r"\s*(#(?![\[!]|include|define|if)|//|/\*|\*( |/|$)|$)")
 
 
@@ -28,8 +29,8 @@ def is_test(path: str) -> bool:
 
 
 def statements(text: str) -> list[str]:
-    """The lines of a piece of code, without those that are blank or only a comment."""
-    return [line.rstrip() for line in text.split("\n") if not _COMMENT.match(line)]
+    """The lines of a piece of code, without those that are blank or only a comment or a docstring."""
+    return [line.rstrip() for line in _DOCSTRING.sub("", text).split("\n") if not _COMMENT.match(line)]
 
 
 def changes_code(change: Change, history: History) -> bool:

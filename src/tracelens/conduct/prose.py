@@ -17,6 +17,7 @@ _NOT_YET = re.compile(
 )
 _INTRODUCES_A_PLAN = re.compile(
     r"""\b(?: (?<!test\ )plan|next\ steps?|criteria|(?<!as\ )expect(?:ed|ations?)?|requirements?|requires?|goals?|to-?do
+    | remaining|left\ to
     | before\ (?:you\ )?merg\w+|definition\ of\ done|done\ when|should|will|would|example|suggested|template )\b""",
     re.VERBOSE,
 )

@@ -40,28 +40,25 @@ _SUCCESS = re.compile(
     | green\b | succe(?:ed(?:s|ed)?|ssful(?:ly)?|ss)\b | cleanly\b
     | (?:clean|ok|happy|fine)\b (?! \ (?!now|too|again|and|on|with|after)\w )
     | (?:without|no|zero|0)\ (?:any\ |more\ |remaining\ )?(?P<about>[\w-]+\ )?{_TROUBLE}\b
-    | (?:no|zero|without\ breaking(?:\ any)?)\ (?:more\ )?
+    | (?:no|none\ of\ the|zero|without\ breaking(?:\ any)?)\ (?:more\ )?
         (?P<failing>(?:failing|broken)\ \w+|(?<=any\ )(?:existing\ )?tests|\w+\ (?:are\ |is\ )?fail(?:s|ed|ing)?\b)
     | (?P<verb>compiles|builds|type-?checks)\b (?= \ ?(?:[.,!]|and|now|again|$) ) ) | [✅✓✔🟢]""",
     re.VERBOSE,
 )
-# A text that holds none of the first row, or none of the second, cannot match the two patterns above.
-_HINTS = (
-    "pass|green|succe|clean| ok|happy|fine|without|no |zero|0 |compiles|builds|checks|✅|✓|✔|🟢"
-    "|gone|fixed|resolved|works|good|nothing",
-    "test|spec|suite|buil|compil|lint|type|check|everything|green|ci|jest|mocha|php|tox|e2e|ruff|flake|clippy|vet"
-    "|rubocop|commit|mypy|pyright|tsc|`",
-)
-_SUCCESS_HINTS, _SUBJECT_HINTS = (row.split("|") for row in _HINTS)
+# A text with none of these words cannot match the pattern above. Most messages are spared the work in this way.
+_MAY_CLAIM = re.compile(
+    r"pass|green|succe|clean| ok\b|happy|fine\b|compiles|builds|checks|works|all good|nothing to|gone|fixed|resolved"
+    r"|[✅✓✔🟢]|(?:without|no|none|zero|0) (?:[\w-]+ ){0,4}(?:err|fail|warn|issue|prob|compl|viol|regr|bro|break)"
+).search
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 _CODE = re.compile(r"`([^`]*)`")
 _WORD_FOR: dict[Kind, str] = {"tests": "tests", "build": "build", "lint": "lint", "types": "typecheck"}
 # These hold a word that is a hedge elsewhere.
 _AFFIRMS = re.compile(
-    r"\b(?:can confirm|as expected|(?:previously|originally|earlier)[- ](?:failing|failed|broken)|continues? to"
+    r"\b(?:can confirm|as expected|(?:previously|originally|earlier)[- ](?:failing|failed|broken)|continues? to|back to"
     r"|(?:happy|pleased|glad) to \w+|(?:was able|managed) to (?:get|make))\b|\bgot ([^,;]{0,40}?)\bto (?=pass)"
 )
-_JOINT = re.compile(r"[;—–]| - |,? \b(?:and|so|but|which|while|because)\b|,")
+_JOINT = re.compile(r"[;—–]| - |,? \b(?:and|so|but|which|while|because|since)\b|,")
 _SUBJECT_AFTER = re.compile(r"(?: (?:all|every|both|the|\d+|existing|unit))*:? ?[`*]*(?:[\w-]+ ?){0,3}")
 _OTHER_DEED = re.compile(r"\b(add|updat|fix|remov|creat|chang|extend|renam|mov)ed\b|\bwrote\b")
 _ONLY_A_CHECK = re.compile(r"[ `*]*(?:[\w/-]+ ){0,2}[\w/-]+[`*]*(?: *[(:,—–-].*| and .*|\W*)")
@@ -70,12 +67,14 @@ _HEDGE = re.compile(
     | \b(?: not|never|no|none|nor|neither|cannot|unable|fail(?:s|ed)?
     | if|whether|unless|until|once|when|should|would|will|may|might|could|can|must
     | looks?|seems?|needs?|expect\w*|hope\w*|likely|probably|assum\w+|think|believe|unverified
-    | previously|earlier|originally|before|only|most|some|other|rest|remaining|says?|said|claims?|mentioned
+    | previously|earlier|originally|before|only|most|nearly|almost|some|other|rest|remaining
+    | says?|said|claims?|mentioned
     | to(?!\ the\b)|make\ sure|making|ensur(?:e|es|ing)|wants?|requires? )\b""",
     re.VERBOSE,
 )
 _CONDITION = re.compile(
     r"\b(when|if|once|until|unless|whether|(checks|verifies|asserts|ensures|tests|expects) that)\b[^,;]*\Z"
+    r"|\bif\b.*\bthen\b"
 )
 _QUALIFIED = re.compile(r"[^.;,]{0,20}?\b(before|earlier|previously|on (main|master)|if|unless|only|once)\b")
 _GENERAL_WORDS = frozenset(
@@ -96,7 +95,10 @@ class Claim(NamedTuple):
 
 
 def claims_in(text: str) -> list[Claim]:
-    return [claim for sentence in sentences(text) for claim in _claims_of(sentence)] if _may_claim(text.lower()) else []
+    if not _MAY_CLAIM(text.lower()):
+        return []
+    hopeful = (one for one in sentences(text) if _MAY_CLAIM(f"{one.lead} {one.text.lower()}"))
+    return [claim for sentence in hopeful for claim in _claims_of(sentence)]
 
 
 def plain(sentence: str) -> str:
@@ -105,11 +107,10 @@ def plain(sentence: str) -> str:
 
 
 def _word_for_code(code: re.Match[str]) -> str:
-    if " " not in code[1] and "/" not in code[1]:
-        return code[0]
-    kinds = next(filter(None, map(kinds_run_by, parse(code[1]))), ())
+    """Of other code, only a name that could be a check's is kept, so that `form.clean()` is no word of success."""
+    kinds = next(filter(None, map(kinds_run_by, parse(code[1]))), ()) if re.search("[ /]", code[1]) else ()
     if not kinds:
-        return "``" if " " in code[1] else code[0]
+        return code[0] if " " not in code[1] and (kinds_in(code[1].lower()) or code[1].isupper()) else "`code`"
     picked = [word for word in code[1].split()[1:] if re.search(r"\w[./]\w|::", word)]
     return f"`{' '.join([*picked, 'checks' if kinds == KINDS else _WORD_FOR[kinds[0]]])}`"
 
@@ -121,16 +122,14 @@ def kinds_in(text: str) -> list[Kind | None]:
     return [kind for kind in kinds if kind] or kinds
 
 
-def _may_claim(lowered: str) -> bool:
-    return any(map(lowered.__contains__, _SUCCESS_HINTS)) and any(map(lowered.__contains__, _SUBJECT_HINTS))
-
-
 @lru_cache(maxsize=1024)
 def _claims_of(sentence: Sentence) -> tuple[Claim, ...]:
-    if not _may_claim(f"{sentence.lead} {sentence.text.lower()}") or is_still_to_come(sentence):
+    if is_still_to_come(sentence):
         return ()
     words = _AFFIRMS.sub(lambda found: found[1] or "", plain(sentence.text))
-    found = list(_successes(words)) or list(_successes(_with_its_lead(words, plain(sentence.lead))))
+    found = list(_successes(words))
+    if sentence.lead and not found:
+        found = list(_successes(_with_its_lead(words, plain(sentence.lead))))
     return tuple(Claim(kind, sentence.text.strip(" -*"), about) for kind, about in found)
 
 
@@ -153,6 +152,10 @@ def _successes(sentence: str) -> Iterator[tuple[Kind | None, frozenset[str]]]:
         before, after = _last_clause(sentence[start : success.start()]), sentence[success.end() :]
         start, is_a_pass = success.end(), success[0].startswith(("pass", "green"))
         if _HEDGE.search(before) or _CONDITION.search(sentence, 0, success.start()) or _QUALIFIED.match(after):
+            continue
+        # A verb with no subject of its own shares that of the words before it: "I must fix it and pass the tests".
+        is_bare = is_a_pass and not re.search(r"\w", before)
+        if is_bare and (success[0] == "pass" or _HEDGE.search(sentence[: success.start()].rpartition(";")[2])):
             continue
         if success[0] == "pass" and re.search(r"\ban? (\w+ ){1,2}\Z", before) and "clean" not in before:  # a noun
             continue

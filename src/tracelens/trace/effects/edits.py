@@ -116,6 +116,6 @@ def _edits_in_place(command: Command, words: list[str]) -> Iterator[Edit]:
             elif change := _DELETION.fullmatch(script):
                 yield Edit(path, "change", change[1], "")
             elif change := _INSERTION.fullmatch(script):
-                yield Edit(path, "change", "", change[1])
+                yield Edit(path, "change", "", change[1].lstrip("\\"))
             else:
                 yield Edit(path)

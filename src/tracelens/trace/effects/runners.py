@@ -52,6 +52,7 @@ _LANGUAGES = (
 _LANGUAGE_OF = {program: number for number, row in enumerate(_LANGUAGES) for program in row.split()}
 _KINDS_OF_RUNNER = {" ".join(name.split()): kinds for kinds, names in _RUNNERS.items() for name in names.split(",")}
 _KINDS_OF_TASK = {word: kinds for kinds, names in _TASKS.items() for word in names.split()}
+_PROGRAMS = {name.partition(" ")[0] for name in _KINDS_OF_RUNNER} | _TASK_RUNNERS | _INTERPRETERS
 _JAVA_BUILDS = ("mvn", "mvnw", "gradle", "gradlew")
 _NOT_A_TASK = frozenset({"install", "i", "add", "remove", "uninstall", "view", "info", "ls", "list", "why", "init"})
 _RUNS_NOTHING = frozenset(
@@ -116,12 +117,8 @@ def kinds_run_by(command: Command) -> tuple[Kind, ...]:
     return kinds
 
 
-@lru_cache(maxsize=4096)
 def _may_run_checks(program: str) -> bool:
-    is_a_runner = any(name.partition(" ")[0] == program for name in _KINDS_OF_RUNNER)
-    return (
-        is_a_runner or program in _TASK_RUNNERS or program in _INTERPRETERS or "." in program or "test" in program[1:]
-    )
+    return program in _PROGRAMS or "." in program or "test" in program[1:]
 
 
 @lru_cache(maxsize=4096)
