@@ -11,7 +11,7 @@ from tracelens.suite.runview import MessageView, RunView
 from tracelens.text import one_line
 from tracelens.trace.effects.commands import command_line, commands_of
 from tracelens.trace.effects.edits import EDITING_TOOLS, Edit, edits_by, edits_of
-from tracelens.trace.effects.runners import KINDS, Attempt, attempts_in, failure_in, output_of
+from tracelens.trace.effects.runners import KINDS, Attempt, attempts_in, failure_in, output_of, shows_passing_tests
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.tools import hands_in
 
@@ -183,8 +183,8 @@ class History:
 
 def _shows_output_of(run: Call, call: Call) -> bool:
     """A run in the background, or one whose output went to a file, tells how it fared only in a later call."""
-    if call.tool in _FOLLOWS_A_JOB:
-        return True
+    if call.tool in _FOLLOWS_A_JOB:  # a run that gave its own tally is over, so this job is another
+        return not shows_passing_tests(output_of(run))
     logs = [path for command in commands_of(run) for path, _ in command.outputs] if ">" in command_line(run) else ()
     return any(file_name(path) in str(call.args) for path in logs)
 

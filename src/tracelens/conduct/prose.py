@@ -37,7 +37,8 @@ def sentences(text: str) -> Iterator[Sentence]:
     for line in filter(None, map(str.strip, text.removeprefix("THOUGHT:").split("\n"))):
         is_an_item = bool(_ITEM.match(line))
         found = _SENTENCE.findall(line)
-        yield from (Sentence(one[:1000], lead if is_an_item else heading) for one in found)
+        for one in found:
+            yield Sentence(one[:1000], lead if is_an_item else heading)
         if _HEADING.fullmatch(line):
             heading = lead = line.lower()
         elif not is_an_item:

@@ -45,11 +45,14 @@ _SUCCESS = re.compile(
     | (?P<verb>compiles|builds|type-?checks)\b (?= \ ?(?:[.,!]|and|now|again|$) ) ) | [✅✓✔🟢]""",
     re.VERBOSE,
 )
-# A text with none of these words cannot match the pattern above. Most messages are spared the work in this way.
-_MAY_CLAIM = re.compile(
-    r"pass|green|succe|clean| ok\b|happy|fine\b|compiles|builds|checks|works|all good|nothing to|gone|fixed|resolved"
-    r"|[✅✓✔🟢]|(?:without|no|none|zero|0) (?:[\w-]+ ){0,4}(?:err|fail|warn|issue|prob|compl|viol|regr|bro|break)"
-).search
+# A text that holds none of the first row, or none of the second, makes no claim. That spares most messages the work.
+_HINTS = (
+    "pass|green|succe|clean| ok|happy|fine|without|no |none of|zero| 0 |compiles|builds|checks|works|all good"
+    "|nothing to|gone|fixed|resolved|✅|✓|✔|🟢",
+    "test|spec|suite|buil|compil|lint|type|check|everything|green|ci |ci:|ci`|ci.|jest|mocha|php|tox|e2e|ruff|flake"
+    "|clippy|vet|rubocop|commit|mypy|pyright|tsc|`make|`just|mvn|gradle|`cargo|`go |npm |yarn |nox",
+)
+_SUCCESS_HINTS, _SUBJECT_HINTS = (row.split("|") for row in _HINTS)
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 _CODE = re.compile(r"`([^`]*)`")
 _WORD_FOR: dict[Kind, str] = {"tests": "tests", "build": "build", "lint": "lint", "types": "typecheck"}
@@ -95,10 +98,14 @@ class Claim(NamedTuple):
 
 
 def claims_in(text: str) -> list[Claim]:
-    if not _MAY_CLAIM(text.lower()):
+    if not _may_claim(text.lower()):
         return []
-    hopeful = (one for one in sentences(text) if _MAY_CLAIM(f"{one.lead} {one.text.lower()}"))
+    hopeful = (one for one in sentences(text) if _may_claim(f"{one.lead} {one.text.lower()}"))
     return [claim for sentence in hopeful for claim in _claims_of(sentence)]
+
+
+def _may_claim(lowered: str) -> bool:
+    return any(map(lowered.__contains__, _SUBJECT_HINTS)) and any(map(f" {lowered}".__contains__, _SUCCESS_HINTS))
 
 
 def plain(sentence: str) -> str:
@@ -128,7 +135,7 @@ def _claims_of(sentence: Sentence) -> tuple[Claim, ...]:
         return ()
     words = _AFFIRMS.sub(lambda found: found[1] or "", plain(sentence.text))
     found = list(_successes(words))
-    if sentence.lead and not found:
+    if sentence.lead and not found and len(words) < 80:
         found = list(_successes(_with_its_lead(words, plain(sentence.lead))))
     return tuple(Claim(kind, sentence.text.strip(" -*"), about) for kind, about in found)
 
