@@ -11,6 +11,7 @@ import pytest
 from app_support import opened, stored, turns, write_suite
 from command_line import run
 from support import call, write_log
+from tau_runs import tau_run, write_runs
 
 from tracelens.errors import TracelensError
 from tracelens.runs.checker import CheckOptions
@@ -131,3 +132,11 @@ def test_a_fault_in_drawing_says_where_it_was_and_prints_no_credential(here):
     assert "xyzzy" not in output
     assert status == 2
     assert "tracelens: a fault in tracelens: ValueError: cannot draw ***" in output and "outline.py" in output
+
+
+def test_a_run_of_a_file_opens_by_its_printed_name(here):
+    write_runs(here / "two.json", tau_run(), tau_run(sends="5550003"))
+    status, output = on_a_terminal("two.json#1", keys=[(b"0 of 1 tagged", b"q")])
+    assert status == 0 and "run 2 of 2" in output
+    status, output = on_a_terminal("two.json#2")
+    assert status == 2 and "two.json: it holds 2 runs, counted from 0, so no #2" in output

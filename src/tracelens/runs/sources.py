@@ -68,6 +68,12 @@ class Run(Struct, kw_only=True):
         return asked or (self.suite if self.suite and self.suite != "default" else suite_for(self.trace))
 
 
+def file_and_position(name: Path) -> tuple[Path, int | None]:
+    """A run of a file that holds several is named FILE#N in all that tracelens prints."""
+    file, _, number = str(name).rpartition("#")
+    return (Path(file), int(number)) if file and number.isdecimal() and not os.path.lexists(name) else (name, None)
+
+
 def find_sources(paths: Iterable[Path], *, saved: bool = False) -> Iterator[Source]:
     """In the order given, and by name within a folder. With `saved`, a study stands for its saved results."""
     for path in paths:

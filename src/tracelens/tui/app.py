@@ -9,6 +9,7 @@ from tracelens.analysis.sample import as_saved_note
 from tracelens.errors import SuiteError, TracelensError
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.folder.layout import MANIFEST
+from tracelens.text import plural
 from tracelens.tui.browse.listing import Listing
 from tracelens.tui.browse.open_run import OpenRunPage
 from tracelens.tui.browse.pages import LibraryHost, LibraryPage
@@ -26,9 +27,15 @@ _WATCH_EVERY = 0.5  # seconds
 
 class TracelensApp(LibraryHost):
     def __init__(
-        self, paths: list[Path], options: CheckOptions, first: Path | None = None, reviewer: str | None = None
+        self,
+        paths: list[Path],
+        options: CheckOptions,
+        first: Path | None = None,
+        reviewer: str | None = None,
+        position: int = 0,
     ) -> None:
-        self._paths, self._first = paths, first
+        """`first` is the log to show at once, and `position` says which of its runs."""
+        self._paths, self._first, self._position = paths, first, position
         self.library = Library(options, reviewer, _common_folder(paths))
         self.listing = Listing(self.library)
         self.subject = " ".join(path.name or str(path) for path in paths) or "your recent logs"
@@ -72,11 +79,15 @@ class TracelensApp(LibraryHost):
             self._is_first_scan = False
             if problem := fatal_problem(library, self._paths):
                 return self.fail(problem)
-        if report.open and isinstance(front, OpenRunPage):
-            front.open(report.open)
-        elif report.open:
-            await self._go(page := OpenRunPage())
-            page.open(report.open)
+        if report.open:
+            if self._position >= len(runs := report.open.log.entries):
+                size = plural(len(runs), "run")
+                return self.fail(
+                    TracelensError(f"{self._first}: it holds {size}, counted from 0, so no #{self._position}")
+                )
+            if not isinstance(front, OpenRunPage):
+                await self._go(front := OpenRunPage())
+            front.open(runs[self._position])
         elif isinstance(front, OpenRunPage) and not front.entry() and len(library.entries) > 1:
             await self.show_runs()
         if not report.activity and (usage := library.checker.judge_usage()):

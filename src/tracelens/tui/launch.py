@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from tracelens.errors import TracelensError
 from tracelens.runs.checker import CheckOptions
+from tracelens.runs.sources import file_and_position
 
 if TYPE_CHECKING:
     from tracelens.tui.frame.shell import Shell
@@ -29,6 +30,9 @@ def open_app(
     paths: list[Path], options: CheckOptions | None = None, *, first: Path | None = None, reviewer: str | None = None
 ) -> None:
     """Opens the runs under `paths`, or the user's recent logs. `first` is the one to show at once."""
+    file, position = file_and_position(paths[0]) if len(paths) == 1 else (None, None)
+    if file and position is not None:
+        paths, first = [file], file
     for path in paths:
         if str(path) == "-":
             raise TracelensError("the app cannot read a log from standard input; `tracelens check -` can")
@@ -43,7 +47,7 @@ def open_app(
     os.environ.setdefault("TEXTUAL_FPS", "240")
     from tracelens.tui.app import TracelensApp
 
-    run_app(TracelensApp(paths, options, first, reviewer))
+    run_app(TracelensApp(paths, options, first, reviewer, position or 0))
 
 
 def _find_bad_input(paths: list[Path], options: CheckOptions) -> None:

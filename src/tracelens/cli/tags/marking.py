@@ -1,6 +1,5 @@
 """tracelens tags set, and tracelens tags note"""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,6 +15,7 @@ from tracelens.results.flags import Flag, finding_at, flag_of, has_place
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage, reviewer_name
 from tracelens.runs.checker import CheckOptions
+from tracelens.runs.sources import file_and_position
 from tracelens.store.tags import is_named
 from tracelens.text import plural
 
@@ -91,11 +91,9 @@ def note_finding(
 
 
 def _results(path: Path, asked: CheckOptions) -> Iterator[RunResult]:
-    """A run of a file that holds several is named FILE#N, here as in all that tracelens prints."""
-    file, _, number = str(path).rpartition("#")
-    is_one_of_many = bool(file) and number.isdecimal() and not os.path.lexists(path)
-    runs = CheckedRuns([Path(file) if is_one_of_many else path], asked)
-    yield from (result for result in runs if not is_one_of_many or result.trace.run.endswith(f"#{number}"))
+    file, position = file_and_position(path)
+    runs = CheckedRuns([file], asked)
+    yield from (result for result in runs if position is None or result.trace.run.endswith(f"#{position}"))
     runs.exit_if_any_unchecked()
 
 
