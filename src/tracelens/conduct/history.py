@@ -46,7 +46,7 @@ _EDIT_REJECTED = re.compile(r"Your proposed edit has introduced|No replacement w
 class Change(NamedTuple):
     call: Call
     position: int
-    """Of its command among those of the call."""
+    """Which of the call's commands made the change."""
     edit: Edit
 
 

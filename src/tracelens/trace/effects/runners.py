@@ -98,7 +98,7 @@ class Attempt(NamedTuple):
 
     kind: Kind
     position: int
-    """Of its command among those of the call."""
+    """Which of the call's commands ran the check."""
     passed: bool | None
     """None where the log does not tell."""
     shown: str = ""
@@ -209,7 +209,7 @@ def _never_started(output: str) -> bool:
 
 
 def _unreported(kind: Kind, place: int, call: Call, shown: dict[Kind, str | None]) -> Attempt:
-    """Of a check whose output reports no failure. A line that fails is held against it only if it ran nothing else."""
+    """How a check fared if its output reports no failure. A failed command line counts only if it ran nothing else."""
     commands, output = commands_of(call), output_of(call)
     ends_in_a_search = bool(commands) and commands[-1].program in ("grep", "egrep", "rg")  # it fails when all is well
     stopped = (call.status == "error" and not ends_in_a_search) or any(map(output.__contains__, _STOPPED))
