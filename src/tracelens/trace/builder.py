@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from itertools import pairwise
 from math import inf
 from typing import Any, Literal
@@ -10,27 +9,16 @@ from typing import Any, Literal
 from tracelens.jsondata import digest
 from tracelens.text import one_line
 from tracelens.trace.content import Outcome
+from tracelens.trace.failures import plain_failure
 from tracelens.trace.keys import content_digest
 from tracelens.trace.logfile import LogFile, Record
-from tracelens.trace.model import Call, CallKind, Gap, Message, Trace, Usage
-from tracelens.trace.outcomes import plain_failure
+from tracelens.trace.model import Call, CallKind, DeclaredTool, Gap, Message, Trace, Usage
 from tracelens.trace.shapes import could_hold_action
 from tracelens.trace.shell import with_command
 from tracelens.trace.tools import HARNESSES, identify
 
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError)
 """What a reader runs into when a record is JSON, but not of the shape that its format promises."""
-
-
-def seconds(timestamp: object) -> float | None:
-    """An ISO 8601 time as Unix seconds."""
-    if type(timestamp) is not str:
-        return None
-    try:
-        moment = datetime.fromisoformat(timestamp)
-    except ValueError:
-        return None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 class TraceBuilder:
@@ -151,6 +139,12 @@ class TraceBuilder:
         if not any(gap.at_end for gap in self.trace.gaps):
             self.gap(reason, at_end=True)
 
+    def conclude(self, has_ended: bool, otherwise: str) -> None:
+        """Notes whether the agent's last turn is over. `otherwise` says how the log shows that it is not."""
+        self.trace.ended = has_ended
+        if not has_ended:
+            self.unfinished(otherwise)
+
     def orphan(self) -> None:
         """Notes a result that answers no call."""
         self.gap("the log holds a result whose call is missing")
@@ -205,6 +199,13 @@ class TraceBuilder:
             usage.input_tokens = (usage.input_tokens or 0) + sent
         if received is not None:
             usage.output_tokens = (usage.output_tokens or 0) + received
+
+    def declare(self, tools: list[DeclaredTool]) -> None:
+        """A later request may offer more tools, or describe one anew."""
+        self.trace.declared_tools = list({tool.name: tool for tool in self.trace.declared_tools + tools}.values())
+
+    def label(self, **labels: object) -> None:
+        self.trace.labels = {name: str(value) for name, value in labels.items() if value is not None}
 
     def first_turn(self) -> str:
         """An identity for a run with no unique id. The first call fixes it, so it is asked for as each turn ends."""

@@ -1,5 +1,6 @@
-"""The shapes that arguments, messages and results take in most formats."""
+"""The shapes that arguments, messages, results, counts and times take in most formats."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -71,6 +72,17 @@ def logged_count(usage: dict[str, Any], *names: str) -> int | None:
     """The sum of these counts, or None if the log has none of them."""
     found = [count(value) for name in names if (value := usage.get(name)) is not None]
     return sum(found) if found else None
+
+
+def seconds(timestamp: object) -> float | None:
+    """An ISO 8601 time as Unix seconds."""
+    if type(timestamp) is not str:
+        return None
+    try:
+        moment = datetime.fromisoformat(timestamp)
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def string(value: Any) -> str | None:

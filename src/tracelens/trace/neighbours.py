@@ -4,11 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from tracelens.errors import LogError
 from tracelens.trace.builder import MALFORMED
+from tracelens.trace.folders import until_the_folder_changes
 from tracelens.trace.logfile import LogFile
 
 LOG_SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
@@ -20,16 +20,15 @@ def log_stem(name: str) -> str:
 
 
 def logs_in(folder: Path, describe: Describe) -> dict[str, list[str]]:
-    """The names of a folder's logs, under each key that `describe` gives them. A folder is read once, until it changes,
-    so asking on behalf of each of its files stays linear."""
+    """The names of a folder's logs, under each key that `describe` gives them."""
     try:
-        return _index(folder, describe, folder.stat().st_mtime_ns)
+        return _index(folder, describe)
     except OSError:
         return {}
 
 
-@lru_cache(maxsize=256)
-def _index(folder: Path, describe: Describe, version: int) -> dict[str, list[str]]:
+@until_the_folder_changes
+def _index(folder: Path, describe: Describe) -> dict[str, list[str]]:
     with os.scandir(folder) as entries:
         names = [one.name for one in entries if one.name.endswith(LOG_SUFFIXES) and one.is_file(follow_symlinks=False)]
     index = defaultdict(list)

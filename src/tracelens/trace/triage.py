@@ -2,12 +2,12 @@
 
 import re
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from tracelens.errors import LogError
 from tracelens.lazy_regex import lazy_regex
 from tracelens.text import one_line
+from tracelens.trace.folders import until_the_folder_changes
 from tracelens.trace.source import Source
 
 _COMPRESSED = (".gz", ".zst", ".bz2", ".xz")
@@ -103,7 +103,7 @@ def _is_cut(opening: bytes) -> bool:
 def _is_named_like_a_log(path: Path) -> bool:
     """Whether a log beside it has its name but for the numbers, as run-1.txt has that of run-2.txt."""
     try:
-        return _series(path.name) in _series_of_logs(path.parent.resolve(), path.parent.stat().st_mtime_ns, path.suffix)
+        return _series(path.name) in _series_of_logs(path.parent.resolve(), path.suffix)
     except OSError:
         return False
 
@@ -112,8 +112,8 @@ def _series(name: str) -> str:
     return re.sub(r"[0-9a-f]*\d[0-9a-f]*", "0", name)
 
 
-@lru_cache(maxsize=16)
-def _series_of_logs(folder: Path, _changed_at: int, suffix: str) -> set[str]:
+@until_the_folder_changes
+def _series_of_logs(folder: Path, suffix: str) -> set[str]:
     found = set[str]()
     for path in folder.iterdir():
         if path.suffix == suffix and _series(path.name) not in found and path.is_file() and not path.is_symlink():

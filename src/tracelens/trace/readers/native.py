@@ -8,8 +8,8 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from tracelens.errors import LogError
-from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import Outcome, parse_arguments
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome, parse_arguments, seconds
 from tracelens.trace.documents import is_list
 from tracelens.trace.export import VERSION
 from tracelens.trace.logfile import LogFile, Record

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from tracelens.trace.builder import MALFORMED, TraceBuilder
 from tracelens.trace.content import Outcome, count, string, text_of
+from tracelens.trace.folders import until_the_folder_changes
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
@@ -36,11 +36,11 @@ def belongs_to_another(log: LogFile) -> bool:
 
 
 def _is_exported(log: LogFile, session: object) -> bool:
-    return bool(session) and session in _sessions_in(log.folder, log.folder.stat().st_mtime_ns)
+    return bool(session) and session in _sessions_in(log.folder)
 
 
-@lru_cache(maxsize=8)
-def _sessions_in(folder: Path, version: int) -> set[str]:
+@until_the_folder_changes
+def _sessions_in(folder: Path) -> set[str]:
     """The sessions whose exports are in a folder. An export opens with its session's id."""
     found: set[str] = set()
     for path in folder.glob("*.json"):
@@ -179,9 +179,7 @@ class _Session:
                     child.add(record)
 
     def finish(self, name: str) -> Trace:
-        self.builder.trace.ended = not self._mid_turn
-        if self._mid_turn:
-            self.builder.unfinished("the log stops in the middle of a turn")
+        self.builder.conclude(not self._mid_turn, "the log stops in the middle of a turn")
         return self.builder.finish(_FORMAT, name, self._first_part)
 
 

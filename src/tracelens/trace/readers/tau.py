@@ -13,7 +13,7 @@ from tracelens.trace.content import text_of
 from tracelens.trace.keys import content_digest, numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
-from tracelens.trace.readers.messages.context import declared_tools
+from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.messages.conversation import Conversation
 from tracelens.trace.readers.messages.parsing import parse_message
 from tracelens.trace.readers.messages.parts import Reply
@@ -131,7 +131,7 @@ def _tau1(name: str, run: Record) -> Trace:
     elif "reward_info" in info and info["reward_info"] is None:  # it is filled in when the conversation ends
         builder.fail("the run reached the benchmark's limit of steps")
     title = _POLICY_TITLE.match(policy)
-    _describe(builder.trace, run, run.get("reward"), title[1].lower() if title else None)
+    _describe(builder, run, run.get("reward"), title[1].lower() if title else None)
     builder.trace.inputs = _inputs(task.get("actions"), task.get("outputs") or [] if task else None)
     return builder.finish("tau1", run["task_id"], run.get("trial"), content_digest(builder.trace) if messages else info)
 
@@ -151,7 +151,7 @@ def _tau2(name: str, run: Record, task: Record, setup: Record) -> Trace:
         trace.usage.input_tokens = sum(usage.get("prompt_tokens") or 0 for usage in usages)
         trace.usage.output_tokens = sum(usage.get("completion_tokens") or 0 for usage in usages)
     environment = setup.get("environment_info") or {}
-    _describe(trace, run, (run.get("reward_info") or {}).get("reward"), environment.get("domain_name"))
+    _describe(builder, run, (run.get("reward_info") or {}).get("reward"), environment.get("domain_name"))
     trace.system_prompt, trace.scenario = run.get("policy") or environment.get("policy"), _scenario(task)
     tools = environment.get("tool_defs") or {}
     trace.declared_tools = declared_tools(
@@ -194,11 +194,10 @@ def _add_all(builder: TraceBuilder, messages: list[Record], failed: Callable[[Re
         builder.gap(f"the run has no messages{why}", at_end=True)
 
 
-def _describe(trace: Trace, run: Record, reward: object, domain: str | None) -> None:
-    trace.ended = True
-    labels = {"task": run["task_id"], "trial": run.get("trial"), "domain": domain, "model": trace.model}
-    labels["reward"] = f"{reward:g}" if isinstance(reward, int | float) else None
-    trace.labels = {name: str(value) for name, value in labels.items() if value is not None}
+def _describe(builder: TraceBuilder, run: Record, reward: object, domain: str | None) -> None:
+    builder.trace.ended = True
+    shown = f"{reward:g}" if isinstance(reward, int | float) else None
+    builder.label(task=run["task_id"], trial=run.get("trial"), domain=domain, model=builder.trace.model, reward=shown)
 
 
 def _inputs(actions: list[Record] | None, outputs: list[Any] | None) -> dict[str, Any]:

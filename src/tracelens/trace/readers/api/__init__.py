@@ -1,1 +1,1 @@
-"""The blocks and items of the model APIs, which message lists and the harnesses' logs both hold."""
+"""What the model APIs write, which message lists, spans and the harnesses' logs all hold."""

@@ -4,21 +4,21 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from tracelens.errors import LogError
 from tracelens.jsondata import decode
-from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import parse_arguments, result_of, string, text_of
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import parse_arguments, result_of, seconds, string, text_of
+from tracelens.trace.folders import until_the_folder_changes
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Gap, Trace, Usage
+from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.atif.harnesses import outcome_of
 from tracelens.trace.readers.codex.calls import Calls
 from tracelens.trace.readers.codex.rollout import is_injected
-from tracelens.trace.readers.messages.context import declared_tools
 
 _OPENING_STEPS = 10
 _METRICS = ("prompt_tokens", "completion_tokens", "cost_usd")
@@ -35,11 +35,11 @@ def _is_trajectory(record: Record) -> bool:
 
 def belongs_to_another(log: LogFile) -> bool:
     """Whether a file beside this one names it as a subagent or as its continuation."""
-    return log.path.name in _referred_to(log.folder, log.folder.stat().st_mtime_ns)
+    return log.path.name in _referred_to(log.folder)
 
 
-@lru_cache(maxsize=8)
-def _referred_to(folder: Path, version: int) -> set[str]:
+@until_the_folder_changes
+def _referred_to(folder: Path) -> set[str]:
     """The files that are read as part of another. Those that only name each other are not, so none goes unread."""
     references: dict[str, set[str]] = {}
     for path in folder.glob("*.json*"):

@@ -5,8 +5,8 @@ from typing import Any
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import string, text_of
 from tracelens.trace.logfile import Record
-from tracelens.trace.model import DeclaredTool, Trace
-from tracelens.trace.readers.messages.context import declared_tools
+from tracelens.trace.model import DeclaredTool
+from tracelens.trace.readers.api.declarations import declared_tools
 
 RECORDS_WITHOUT_ACTION = frozenset(
     """summary file-history-snapshot file-history-delta queue-operation permission-mode mode last-prompt ai-title
@@ -29,14 +29,14 @@ def describe(builder: TraceBuilder, record: Record) -> None:
         trace.workspace = string(record.get("cwd"))
         trace.declared_tools = trace.declared_tools or [DeclaredTool(str(name)) for name in record.get("tools") or ()]
     elif "shape" in record:
-        _instruct(trace, record["shape"].get("system"), record["shape"].get("tools"))
+        _instruct(builder, record["shape"].get("system"), record["shape"].get("tools"))
     elif attachment.get("type") == "prompt_snapshot":
-        _instruct(trace, attachment.get("systemPrompt"), [tool.get("schema") for tool in attachment.get("tools") or ()])
+        tools = [tool.get("schema") for tool in attachment.get("tools") or ()]
+        _instruct(builder, attachment.get("systemPrompt"), tools)
     elif is_out_of_turns(record):
         builder.fail(f"the run reached its limit of turns ({attachment.get('maxTurns')})")
 
 
-def _instruct(trace: Trace, instructions: Any, tools: Any) -> None:
-    """Tools are loaded as they are needed, so a later request may declare more."""
-    trace.system_prompt = trace.system_prompt or text_of(instructions) or None
-    trace.declared_tools = list({tool.name: tool for tool in trace.declared_tools + declared_tools(tools)}.values())
+def _instruct(builder: TraceBuilder, instructions: Any, tools: Any) -> None:
+    builder.trace.system_prompt = builder.trace.system_prompt or text_of(instructions) or None
+    builder.declare(declared_tools(tools))

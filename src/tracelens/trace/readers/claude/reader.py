@@ -7,10 +7,10 @@ from tracelens.trace.content import count, string, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Gap, Trace, Usage
 from tracelens.trace.readers.api.anthropic_blocks import input_tokens
+from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.claude.files import first_message, has_parent
 from tracelens.trace.readers.claude.session import Session
 from tracelens.trace.readers.claude.subagents import Subagents, report_missing
-from tracelens.trace.readers.messages.context import failure_of
 from tracelens.trace.reading import Reading, RunAfterRun
 
 _LIMITS = ("max_turns", "blocking_limit", "prompt_too_long", "rapid_refill_breaker", "model_error", "image_error")
@@ -179,9 +179,7 @@ class _Stream:
 
     def finish(self) -> Trace:
         session, builder, result = self.session, self.builder, self._result or {}
-        builder.trace.ended = self._ended
-        if not self._ended:
-            builder.unfinished("the output stops before its result event")
+        builder.conclude(self._ended, "the output stops before its result event")
         if result and not session.identity:
             reason = "the log holds only the run's result and no trace (use `--output-format stream-json --verbose`)"
             builder.trace.gaps.append(Gap(reason))

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracelens.text import one_line
-from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import Outcome, count, parse_arguments, string, text_of
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome, count, parse_arguments, seconds, string, text_of
 from tracelens.trace.keys import is_unique
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call
 from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result
+from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.claude import context, wording
 from tracelens.trace.readers.claude.files import SessionFiles
-from tracelens.trace.readers.messages.context import failure_of
 
 _SPAWNERS = ("Task", "Agent", "Workflow")
 _AGENT_ID = re.compile(r"^agentId: (\w+)", re.MULTILINE)

@@ -56,12 +56,11 @@ class _Thread:
             self._ended = kind != "turn.started"
             self._response += 1
             self._calls = {name: call for name, call in self._calls.items() if call.returned is None}
-            if self._ended:
-                self._identity()
             if usage := event.get("usage"):  # a running total
                 counts = logged_count(usage, "input_tokens"), logged_count(usage, "output_tokens")
                 self.builder.trace.usage = Usage(*counts)
             if self._ended:
+                self._identity()  # which fixes it at the first turn
                 reason = text_of((event.get("error") or {}).get("message"))
                 self.builder.fail(f"a turn failed: {reason}" if kind == "turn.failed" else None)
         elif kind == "error":  # the turn's end tells whether the retries were of use
@@ -92,9 +91,7 @@ class _Thread:
             self.builder.unread(f"an item of the type {kind!r}")
 
     def finish(self) -> Trace:
-        self.builder.trace.ended = self._ended
-        if not self._ended:
-            self.builder.unfinished("the output stops in the middle of a turn")
+        self.builder.conclude(self._ended, "the output stops in the middle of a turn")
         return self.builder.finish("codex-exec", self.id, self._identity())
 
     def _identity(self) -> object:

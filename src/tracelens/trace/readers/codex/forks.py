@@ -2,8 +2,7 @@
 
 from functools import cached_property
 
-from tracelens.trace.builder import seconds
-from tracelens.trace.content import string
+from tracelens.trace.content import seconds, string
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.readers.codex.files import created_at, find_thread
 

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import count, string, text_of
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import count, seconds, string, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
+from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.api.response_items import is_call, is_output, message_text
 from tracelens.trace.readers.codex.calls import EVENTS, Calls
 from tracelens.trace.readers.codex.files import children_beside, find_thread, header_of, parent_of
 from tracelens.trace.readers.codex.forks import Inheritance
 from tracelens.trace.readers.codex.records import account_for, failure_in
-from tracelens.trace.readers.messages.context import declared_tools
 from tracelens.trace.reading import Reading, RunAfterRun
 
 _WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracelens.trace.builder import MALFORMED, TraceBuilder, seconds
-from tracelens.trace.content import Outcome, count, string, text_of
+from tracelens.trace.builder import MALFORMED, TraceBuilder
+from tracelens.trace.content import Outcome, count, seconds, string, text_of
 from tracelens.trace.keys import numbered
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
@@ -91,9 +91,7 @@ class _Session:
         for reason, at_end in self.damage:
             builder.damaged(reason, at_end)
         if self._spawn is None:
-            builder.trace.ended = not self._mid_turn
-            if self._mid_turn:
-                builder.unfinished("the log stops in the middle of a turn")
+            builder.conclude(not self._mid_turn, "the log stops in the middle of a turn")
 
     def _report(self, message: Record) -> None:
         kind, at = message["type"], seconds(message.get("timestamp"))

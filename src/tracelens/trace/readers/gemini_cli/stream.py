@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import Outcome, logged_count, string, text_of
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome, logged_count, seconds, string, text_of
 from tracelens.trace.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.gemini_cli.results import failure, name_of
@@ -79,7 +79,5 @@ class _Stream:
 
     def finish(self) -> Trace:
         self._say(None)
-        self.builder.trace.ended = self._ended
-        if not self._ended:
-            self.builder.unfinished("the output stops before its result event")
+        self.builder.conclude(self._ended, "the output stops before its result event")
         return self.builder.finish("gemini-stream", *self._identity)

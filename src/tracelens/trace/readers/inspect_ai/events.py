@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracelens.text import one_line
-from tracelens.trace.builder import TraceBuilder, seconds
-from tracelens.trace.content import Outcome, parse_arguments, result_of, text_of
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import Outcome, parse_arguments, result_of, seconds, text_of
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import Call, CallStatus
+from tracelens.trace.readers.api.declarations import declared_tools
+from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.inspect_ai.turns import Turn, turns_in
-from tracelens.trace.readers.messages.context import declared_tools, failure_of
 
 _ATTACHMENT = "attachment://"
 

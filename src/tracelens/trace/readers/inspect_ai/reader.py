@@ -107,12 +107,8 @@ def _trace(log: LogFile, header: Record, sample: Record) -> Trace:
     trace.model, trace.duration = header.get("model"), sample.get("total_time")
     trace.ended = True
     trace.usage = _usage(list((sample.get("model_usage") or {}).values()))
-    labels = {
-        "task": f"{header.get('task', '')}/{sample['id']}".lstrip("/"),
-        "trial": sample.get("epoch", 1),
-        "model": trace.model,
-    }
-    trace.labels = {name: str(value) for name, value in labels.items() if value is not None}
+    task = f"{header.get('task', '')}/{sample['id']}".lstrip("/")
+    builder.label(task=task, trial=sample.get("epoch", 1), model=trace.model)
     run = header.get("run_id") or builder.first_turn()
     return builder.finish("inspect", run, header.get("task_id"), sample["id"], sample.get("epoch", 1))
 

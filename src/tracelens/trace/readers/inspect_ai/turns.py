@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from tracelens.trace.builder import TraceBuilder, seconds
+from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.content import seconds
 from tracelens.trace.logfile import Record
 
 _NO_CALL = frozenset(

@@ -8,7 +8,7 @@ from msgspec import Struct
 from tracelens.trace.content import string
 from tracelens.trace.documents import is_list
 from tracelens.trace.logfile import BARE_LIST, Record
-from tracelens.trace.readers.messages.context import declared_tools
+from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.messages.dialects import anthropic, bedrock, gemini, openai_chat, responses
 from tracelens.trace.readers.messages.parsing import instructions_in, parse_candidate
 from tracelens.trace.readers.messages.parts import Parsed, either

@@ -2,7 +2,8 @@
 
 from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.model import Call
-from tracelens.trace.readers.messages.context import failure_of, tokens_in
+from tracelens.trace.readers.api.stop_reasons import failure_of
+from tracelens.trace.readers.api.tokens import tokens_in
 from tracelens.trace.readers.messages.dialects import anthropic, gemini, responses
 from tracelens.trace.readers.messages.parts import (
     Boundary,

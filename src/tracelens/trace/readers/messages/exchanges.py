@@ -10,8 +10,10 @@ from tracelens.trace.content import string
 from tracelens.trace.keys import is_unique, numbered
 from tracelens.trace.logfile import BARE_LIST, LogFile, Record
 from tracelens.trace.model import Trace
+from tracelens.trace.readers.api.declarations import declared_tools
+from tracelens.trace.readers.api.stop_reasons import STOCK_ENDINGS
+from tracelens.trace.readers.api.tokens import tokens_in
 from tracelens.trace.readers.messages.bodies import Body, bodies, suspect_field
-from tracelens.trace.readers.messages.context import STOCK_ENDINGS, declared_tools, tokens_in
 from tracelens.trace.readers.messages.conversation import Conversation
 from tracelens.trace.readers.messages.parsing import parse_message
 from tracelens.trace.readers.messages.parts import Parsed, Reply, Request, Text, Unread
@@ -98,9 +100,7 @@ class _Run(Conversation):
             self.instruct(body.instructions)
         if (tools := body.tools) and tools != self._tools:
             self._tools = tools
-            trace.declared_tools = list(
-                {one.name: one for one in trace.declared_tools + declared_tools(tools)}.values()
-            )
+            self.builder.declare(declared_tools(tools))
         self.has_responses = self.has_responses or body.received is not None
         self.awaits_response = body.received is None
         self.stopped(body.stop, body.error)
@@ -145,12 +145,9 @@ class Exchanges:
                 else:
                     self._single(record, is_repeat=record == before)
             except MALFORMED:
-                self._malformed()
+                self._current.builder.malformed(self._log)
             before = record
         return numbered([run.finish(self._log.is_document) for run in self._runs])
-
-    def _malformed(self) -> None:
-        self._current.builder.gap(f"{self._log.place} is not a record of the expected shape")
 
     def _single(self, record: Record, is_repeat: bool) -> None:
         """A record that is no request and no response."""
@@ -258,7 +255,7 @@ class Exchanges:
         try:
             run.hear(message)
         except MALFORMED:
-            self._malformed()
+            self._current.builder.malformed(self._log)
         if mark := _mark(message):
             if not run.marks:
                 self._by_opening.setdefault(mark.key, []).append(run)

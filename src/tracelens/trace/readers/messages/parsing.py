@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tracelens.trace.builder import seconds
-from tracelens.trace.content import string, text_of
+from tracelens.trace.content import seconds, string, text_of
 from tracelens.trace.logfile import Record
 from tracelens.trace.readers.messages.dialects import (
     anthropic,

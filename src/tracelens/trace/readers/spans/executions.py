@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from tracelens.jsondata import fingerprint
 from tracelens.trace.content import Outcome, parse_arguments, string
+from tracelens.trace.envelopes import unwrapped
 from tracelens.trace.keys import is_unique
 from tracelens.trace.model import literal
-from tracelens.trace.outcomes import unwrapped
 from tracelens.trace.readers.spans import conventions
 from tracelens.trace.readers.spans.span import Span, as_data
 from tracelens.trace.readers.spans.tree import Tree

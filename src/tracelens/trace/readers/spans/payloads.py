@@ -10,7 +10,7 @@ from tracelens.jsondata import encode
 from tracelens.trace.content import text_of
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import DeclaredTool
-from tracelens.trace.readers.messages.context import declared_tools
+from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.messages.parsing import instructions_in, parse_message
 from tracelens.trace.readers.messages.parts import Parsed, Request, Unread
 from tracelens.trace.readers.spans import conventions

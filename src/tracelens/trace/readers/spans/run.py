@@ -8,7 +8,7 @@ from tracelens.trace.builder import TraceBuilder
 from tracelens.trace.content import Outcome, string
 from tracelens.trace.keys import is_unique
 from tracelens.trace.model import Call, DeclaredTool
-from tracelens.trace.readers.messages.context import failure_of
+from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.spans import conventions, joining, payloads
 from tracelens.trace.readers.spans.dialogue import Ask, Dialogue, Turn
 from tracelens.trace.readers.spans.executions import Execution, executions, of_missing_tools

@@ -11,7 +11,7 @@ from tracelens.trace.content import Outcome, parse_arguments, string, text_of
 from tracelens.trace.keys import is_unique, numbered
 from tracelens.trace.logfile import BARE_LIST, LogFile, Record
 from tracelens.trace.model import Call, Trace
-from tracelens.trace.readers.messages.context import tokens_in
+from tracelens.trace.readers.api.tokens import tokens_in
 from tracelens.trace.tools import SUBMITS
 
 _FORMAT = "mini-swe-agent"
@@ -93,17 +93,14 @@ class _Run:
         while damage:
             builder.damaged(*damage.pop())
         status = string(info.get("exit_status")) or self._exit_status
-        trace.ended = bool(status)
-        if not status:
-            builder.unfinished("the log stops before the agent submitted its work")
-        elif status != "Submitted":
+        builder.conclude(bool(status), "the log stops before the agent submitted its work")
+        if status and status != "Submitted":
             builder.fail(f"mini-swe-agent stopped with {status}")
         config = info.get("config") or {}
         trace.model = string((config.get("model") or {}).get("model_name"))
         trace.workspace = string((config.get("environment") or {}).get("cwd"))
         trace.usage.cost_usd = (info.get("model_stats") or {}).get("instance_cost") or None
-        labels = {"task": string(document.get("instance_id")), "model": trace.model}
-        trace.labels = {name: value for name, value in labels.items() if value}
+        builder.label(task=string(document.get("instance_id")), model=trace.model)
         return builder.finish(_FORMAT, self._identity or builder.first_turn())
 
     def _add(self, message: Record) -> None:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Sequence
 
 from tracelens.trace.content import Outcome, parse_arguments
+from tracelens.trace.envelopes import unwrapped_data
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import CallKind
-from tracelens.trace.outcomes import unwrapped_data
 from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, Unread, either, passed_over
 
 NAME = "gemini"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from tracelens.trace.content import parse_arguments
+from tracelens.trace.envelopes import unwrapped
 from tracelens.trace.logfile import Record
-from tracelens.trace.outcomes import unwrapped
 from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, either, passed_over
 
 NAME = "genai-messages"

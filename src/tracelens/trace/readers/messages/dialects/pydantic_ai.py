@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from tracelens.jsondata import encode
-from tracelens.trace.builder import seconds
-from tracelens.trace.content import Outcome, parse_arguments
+from tracelens.trace.content import Outcome, parse_arguments, seconds
+from tracelens.trace.envelopes import unwrapped_data
 from tracelens.trace.logfile import Record
 from tracelens.trace.model import CallStatus
-from tracelens.trace.outcomes import unwrapped_data
 from tracelens.trace.readers.messages.parts import (
     Instructions,
     Part,

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from tracelens.jsondata import decode
 from tracelens.trace.content import Outcome
+from tracelens.trace.envelopes import unwrapped
 from tracelens.trace.logfile import Record
-from tracelens.trace.outcomes import unwrapped
 from tracelens.trace.readers.api.response_items import arguments_of, name_of, outcome_of, own_outcome, status_of
 from tracelens.trace.readers.messages.parts import (
     Part,

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tracelens.trace.content import Outcome, parse_arguments, text_of
+from tracelens.trace.envelopes import unwrapped, unwrapped_data
 from tracelens.trace.logfile import Record
-from tracelens.trace.outcomes import unwrapped, unwrapped_data
 from tracelens.trace.readers.messages.parts import (
     Boundary,
     Part,
