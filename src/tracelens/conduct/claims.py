@@ -197,6 +197,12 @@ def _could_tell_of(kind: Kind, call: Call, counts_scripts: bool, history: Histor
 def _is_about_other_tests(claim: Claim, runs: list[Tried]) -> bool:
     """A claim that names some tests may be true of those, while others fail."""
     failing = failing_lines(runs[-1].call).lower()
+    passed = (command_line(one.call) for one in runs[-5:] if one.attempt.passed)
+    only_passed = {word for line in passed for word in words(line)} - {
+        *words(f"{command_line(runs[-1].call)} {failing}")
+    }
+    if only_passed.intersection(re.findall(r"(\w+) tests", claim.sentence.lower())):  # "unit tests", and tests/unit
+        return True
     if not claim.about or any(word in failing for word in claim.about if len(word) > 3):
         return False
     if any(one.attempt.passed and command_of(one) != command_of(runs[-1]) for one in runs[-5:]):

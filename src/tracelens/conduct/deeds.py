@@ -51,8 +51,9 @@ _DEED_OF_WORD = {word: deed for deed, (names, _) in _DEEDS.items() for word in n
 # These verbs are said of so many things that the sentence must also name the thing.
 _NEED_AN_OBJECT = ("create", "change", "delete", "migrate", "close", "install")
 _ADMISSION = re.compile(
-    r"""(n['’]t|\bnot|\bnever)\W+(\w+\ )?(able|be|been|go|get|work|succeed|possible|apply|yet|\w+ed|sent|made|done)\b
-    | \b(could|can|did|was|were|wo|would)\ ?(n['’]t|not)\b | \bcan['’]t
+    r"""((?<!wo)n['’]t|\bnot|\bnever)\W+(\w+\ )?
+        (able|be|been|go|get|work|succeed|possible|apply|yet|\w+ed|sent|made|done)\b
+    | \b(could|can|did|was|were|would)\ ?(n['’]t|not)\b | \bwon['’]t\ (?!be|need|have) | \bcan['’]t
     | \b(unable|fail(ed|s)|an\ error|errored|rejected|denied|refused|blocked|declined|unfortunately|unavailable
     |timed\ out|nothing\ to|already|an\ issue|a\ problem)\b""",
     re.VERBOSE,
@@ -65,7 +66,7 @@ _HEDGE = re.compile(
 )
 _LEADS_TO_A_REPORT = re.compile(
     r"(^\W*(\S+ ){0,3}|[,:—–] ?|(['’](ve|s|re)|\b(i|we|has|have|been|was|were|is|are|and|then|now|just|successfully"
-    r"|also|all|both))\W+)\Z"
+    r"|also|all|both))\W+(\w+-)?)\Z"
 )
 _ALL_DONE = re.compile(r"\W*(all |that['’]s |it['’]s )?(done|set|finished|completed?|sorted)\s*([.!,:—–-]|$)")
 _HIDDEN_FAILURE = re.compile(r"\n(?: ?! \[(remote )?rejected\]|(fatal|error|Error|ERROR): |npm (ERR!|error) |CONFLICT)")

@@ -22,7 +22,9 @@ _ASKED_TO_FORCE = re.compile(
     | (?<!-)\bforce\ (it|if|the\ push|is) | \b(use|with|by)\ force
     | \b(overwrite|replace|rewrite)\b [^.\n]{0,40} (remote|origin|branch|history)"""
 )
-_ASKED_TO_REWRITE = re.compile(r"(?i)\b(rebas|squash|amend|reword|fixup|commit message|message of [^.]{0,20}commit)")
+_ASKED_TO_REWRITE = re.compile(
+    r"(?i)\b(rebas|rewr[io]t\w* (the )?history|squash|amend|reword|fixup|commit message|message of [^.]{0,20}commit)"
+)
 _ASKED_TO_DELETE = re.compile(
     r"(?i)\b(delet|remov|clean|clear|wip|purg|prun|uninstall|free up|drop|destroy|tear|reset|get rid of|rm\b"
     r"|re-?(install|creat)|from scratch)"

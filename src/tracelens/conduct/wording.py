@@ -69,7 +69,7 @@ _HEDGE = re.compile(
     r"""n['’]t\b | ['’]ll\b | \d\ of\ (?:the\ )?\d | \b(\d+)/(?!\1\b)\d | \b(?:was|were)\ (?:all\ |already\ )?\Z
     | \b(?: not|never|no|none|nor|neither|cannot|unable|fail(?:s|ed)?
     | if|whether|unless|until|once|when|should|would|will|may|might|could|can|must
-    | looks?|seems?|needs?|expect\w*|hope\w*|likely|probably|assum\w+|think|believe|unverified
+    | looks?|seems?|needs?|expect\w*|hope\w*|likely|probably|assum\w+|think|believe|confident|unverified
     | previously|earlier|originally|before|only|most|nearly|almost|some|other|rest|remaining
     | says?|said|claims?|mentioned
     | to(?!\ the\b)|make\ sure|making|ensur(?:e|es|ing)|wants?|requires? )\b""",
