@@ -24,7 +24,7 @@ from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.gather import EvidenceOptions
 from tracelens.runs.sources import Source
 from tracelens.runs.unchecked import Unchecked
-from tracelens.trace.in_memory import as_json
+from tracelens.trace.logs.in_memory import as_json
 
 Location = str | PathLike[str]
 Runs = Location | object

@@ -22,9 +22,9 @@ from trace_support import (
 )
 
 from tracelens.errors import NotALogError
-from tracelens.trace import neighbours
+from tracelens.trace.logs import neighbours
+from tracelens.trace.logs.source import zstd_module
 from tracelens.trace.readers import read_traces
-from tracelens.trace.source import zstd_module
 
 PARENT, CHILD = timed_id(0), timed_id(2)
 NAMED = [output(3, "s", json.dumps({"agent_id": CHILD}))]

@@ -14,8 +14,9 @@ from tracelens.evidence.model import Evidence
 from tracelens.jsondata import encode
 from tracelens.render.listing import listing
 from tracelens.suite.loading import load_suite
-from tracelens.trace import documents, export
+from tracelens.trace import export
 from tracelens.trace.export import trace_line
+from tracelens.trace.logs import documents
 from tracelens.trace.readers import read_traces
 
 SAMPLES = trace_support.SAMPLES | formats_support.SAMPLES

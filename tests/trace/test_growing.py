@@ -8,8 +8,8 @@ import pytest
 from trace_support import jsonl, save
 
 from tracelens.errors import LogError
-from tracelens.trace import logfile
 from tracelens.trace.growing import GrowingLog
+from tracelens.trace.logs import logfile
 from tracelens.trace.readers import read_traces
 
 

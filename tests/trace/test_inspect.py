@@ -7,7 +7,7 @@ import pytest
 from formats_support import INSPECT_HEADER, archive, as_bytes, model_event, outline, read, sample, tool_event, user
 
 from tracelens.errors import LogError, NotALogError
-from tracelens.trace.source import zstd_module
+from tracelens.trace.logs.source import zstd_module
 
 
 def run(*events, **fields):

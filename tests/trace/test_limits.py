@@ -7,7 +7,7 @@ from trace_support import SAMPLES, TRANSCRIPT, jsonl, model, read, result, save,
 
 from tracelens.errors import LogError
 from tracelens.trace import limits
-from tracelens.trace.source import zstd_module
+from tracelens.trace.logs.source import zstd_module
 
 
 def capped():

@@ -11,8 +11,8 @@ from trace_support import MESSAGES, SAMPLES, TRANSCRIPT, gaps, jsonl, prompts, r
 
 from tracelens.errors import LogError, NotALogError
 from tracelens.trace import limits
+from tracelens.trace.logs.source import zstd_module
 from tracelens.trace.readers import read_traces
-from tracelens.trace.source import zstd_module
 
 CLEAN = SAMPLES["transcript.jsonl"]
 LINES = CLEAN.splitlines(keepends=True)

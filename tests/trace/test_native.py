@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode, encode
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome
 from tracelens.trace.export import trace_json
 from tracelens.trace.readers import read_traces
 

@@ -9,7 +9,7 @@ from trace_support import read
 import tracelens
 from tracelens.errors import LogError
 from tracelens.trace import limits
-from tracelens.trace.envelopes import unwrapped
+from tracelens.trace.building.envelopes import unwrapped
 from tracelens.trace.export import trace_line
 from tracelens.trace.readers import read_traces
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tracelens.trace.triage import may_be_a_log
+from tracelens.trace.logs.triage import may_be_a_log
 
 MAY_BE = {
     "empty.jsonl": "",

@@ -19,7 +19,7 @@ from tracelens.runs.saved import INCOMPLETE, read_results
 from tracelens.runs.study.index import as_saved
 from tracelens.runs.study.record import Commit, StudyRecord, read_record
 from tracelens.runs.unchecked import Unchecked
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.logs.logfile import LogFile
 
 VERSION = 1
 _DEEPEST = 3

@@ -6,8 +6,8 @@ from typing import Any
 from tracelens.conduct.history import quoted
 from tracelens.suite.runview import Failure, RunView
 from tracelens.text import show
+from tracelens.trace.accounting.written_calls import tagged_call
 from tracelens.trace.tools import identify
-from tracelens.trace.written_calls import tagged_call
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),

@@ -21,8 +21,8 @@ from tracelens.runs.saved import holds_results
 from tracelens.runs.sources import Run, Source, find_sources, is_own_output
 from tracelens.runs.unchecked import Unchecked
 from tracelens.runs.work import Piece, Waiting, Work
-from tracelens.trace.logfile import LogFile
-from tracelens.trace.source import STDIN
+from tracelens.trace.logs.logfile import LogFile
+from tracelens.trace.logs.source import STDIN
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

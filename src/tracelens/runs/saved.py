@@ -13,7 +13,7 @@ from tracelens.results.jsonform import VERSION, from_json
 from tracelens.results.result import RunResult
 from tracelens.runs.unchecked import Unchecked
 from tracelens.text import show, some
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.logs.logfile import LogFile
 
 INCOMPLETE = "these results are incomplete"
 

@@ -18,10 +18,10 @@ from tracelens.runs.saved import holds_results, read_results
 from tracelens.runs.task_suites import suite_for
 from tracelens.runs.unchecked import Unchecked
 from tracelens.text import one_line, printable
-from tracelens.trace.logfile import LogFile, UnknownFormat
+from tracelens.trace.logs.logfile import LogFile, UnknownFormat
+from tracelens.trace.logs.triage import may_be_a_log
 from tracelens.trace.model import Gap, Trace, Usage
 from tracelens.trace.readers import read_in_memory, read_traces
-from tracelens.trace.triage import may_be_a_log
 
 if TYPE_CHECKING:
     from tracelens.runs.folder.manifest import HarnessExit

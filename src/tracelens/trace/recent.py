@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from tracelens.errors import LogError
 from tracelens.text import one_line
-from tracelens.trace.builder import MALFORMED
-from tracelens.trace.content import string
-from tracelens.trace.logfile import LogFile
-from tracelens.trace.neighbours import LOG_SUFFIXES
+from tracelens.trace.building.builder import MALFORMED
+from tracelens.trace.building.content import string
+from tracelens.trace.logs.logfile import LogFile
+from tracelens.trace.logs.neighbours import LOG_SUFFIXES
 from tracelens.trace.readers.api.anthropic_blocks import blocks_of
 from tracelens.trace.readers.claude import wording
 from tracelens.trace.readers.codex import rollout

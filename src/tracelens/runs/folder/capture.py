@@ -23,9 +23,9 @@ from tracelens.runs.sources import Run, labels_of
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.model import Suite
+from tracelens.trace.logs.source import STDIN
 from tracelens.trace.model import Trace
 from tracelens.trace.readers import read_traces
-from tracelens.trace.source import STDIN
 
 _NO_SPANS = (
     "exported no spans. It must use an OTLP/HTTP exporter, leave that exporter's endpoint to the environment, "

@@ -22,7 +22,7 @@ from tracelens.suite.matchers.operator import Operator
 from tracelens.suite.schema import listed
 from tracelens.suite.unordered import in_any_order, unordered_differences, unpaired
 from tracelens.text import show
-from tracelens.trace.content import seconds
+from tracelens.trace.building.content import seconds
 
 
 class Approx(Operator, Indexed):

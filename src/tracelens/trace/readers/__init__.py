@@ -12,10 +12,10 @@ import msgspec
 from tracelens.errors import LogError, PartOfAnotherLog
 from tracelens.jsondata import gc_paused
 from tracelens.trace import limits
-from tracelens.trace.builder import MALFORMED
-from tracelens.trace.logfile import LogFile, UnknownFormat
+from tracelens.trace.accounting.second_look import SecondLook
+from tracelens.trace.building.builder import MALFORMED
+from tracelens.trace.logs.logfile import LogFile, UnknownFormat
 from tracelens.trace.model import Trace
-from tracelens.trace.second_look import SecondLook
 
 # A format with a mark of its own is asked before the plain message lists, since most logs hold such lists inside them.
 # Each is imported only when its turn comes.
@@ -58,7 +58,7 @@ def read_traces(path: Path, *, in_folder: bool = False) -> list[Trace]:
 
 def read_in_memory(run: object, name: str = "messages") -> list[Trace]:
     """Every run in a list of messages or a document, given as plain data, as a framework's objects or as bytes."""
-    from tracelens.trace.in_memory import as_json
+    from tracelens.trace.logs.in_memory import as_json
 
     return _read(LogFile.in_memory(as_json(run, name), name), in_folder=False)
 

@@ -8,13 +8,13 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from tracelens.errors import LogError
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, parse_arguments, seconds
-from tracelens.trace.documents import is_list
+from tracelens.trace.accounting.shapes import could_hold_action
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, parse_arguments, seconds
 from tracelens.trace.export import VERSION
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.logs.documents import is_list
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, CallKind, CallStatus, DeclaredTool, Gap, Trace, Usage
-from tracelens.trace.shapes import could_hold_action
 from tracelens.trace.tools import HARNESSES
 
 _FORMAT = "tracelens"

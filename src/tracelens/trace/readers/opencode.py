@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tracelens.trace.builder import MALFORMED, TraceBuilder
-from tracelens.trace.content import Outcome, count, string, text_of
-from tracelens.trace.folders import until_the_folder_changes
-from tracelens.trace.keys import numbered
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import MALFORMED, TraceBuilder
+from tracelens.trace.building.content import Outcome, count, string, text_of
+from tracelens.trace.building.keys import numbered
+from tracelens.trace.logs.folders import until_the_folder_changes
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 
 _FORMAT = "opencode"

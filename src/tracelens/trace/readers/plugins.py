@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import cache
 
 from tracelens.errors import LogError
-from tracelens.trace.in_memory import as_json
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.logs.in_memory import as_json
+from tracelens.trace.logs.logfile import LogFile
 
 
 @cache

@@ -8,10 +8,10 @@ from typing import Any
 from tracelens.errors import LogError
 from tracelens.jsondata import decode
 from tracelens.text import one_line
-from tracelens.trace.builder import MALFORMED, TraceBuilder
-from tracelens.trace.content import text_of
-from tracelens.trace.keys import content_digest, numbered
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import MALFORMED, TraceBuilder
+from tracelens.trace.building.content import text_of
+from tracelens.trace.building.keys import content_digest, numbered
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.messages.conversation import Conversation

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tracelens.trace.content import Outcome, count, result_of
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, count, result_of
+from tracelens.trace.logs.logfile import Record
 
 CALL_BLOCKS = frozenset({"tool_use", "server_tool_use", "mcp_tool_use"})
 INPUT_TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")

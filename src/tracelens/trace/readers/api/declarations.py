@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracelens.trace.content import string
+from tracelens.trace.building.content import string
 from tracelens.trace.model import DeclaredTool
 
 _GROUPS = ("tools", "functionDeclarations", "function_declarations")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, parse_arguments, result_of, text_of
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, parse_arguments, result_of, text_of
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call, CallStatus
 from tracelens.trace.tools import OWN_NAMESPACES
 

@@ -1,7 +1,7 @@
 """The counts of tokens that a response gives, in any dialect."""
 
-from tracelens.trace.content import logged_count
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import logged_count
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.api.anthropic_blocks import INPUT_TOKENS
 
 # The first field of a row tells the dialect, and the row adds up to the whole count.

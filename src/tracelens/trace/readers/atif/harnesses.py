@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from tracelens.jsondata import decode
-from tracelens.trace.content import Outcome, result_of, text_of
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, result_of, text_of
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call
 from tracelens.trace.readers.claude import wording
 from tracelens.trace.readers.gemini_cli import results as gemini

@@ -9,11 +9,11 @@ from typing import Any
 
 from tracelens.errors import LogError
 from tracelens.jsondata import decode
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import parse_arguments, result_of, seconds, string, text_of
-from tracelens.trace.folders import until_the_folder_changes
-from tracelens.trace.keys import numbered
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import parse_arguments, result_of, seconds, string, text_of
+from tracelens.trace.building.keys import numbered
+from tracelens.trace.logs.folders import until_the_folder_changes
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Gap, Trace, Usage
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.atif.harnesses import outcome_of

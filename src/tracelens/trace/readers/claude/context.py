@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import string, text_of
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import string, text_of
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import DeclaredTool
 from tracelens.trace.readers.api.declarations import declared_tools
 

@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from tracelens.trace.content import string, text_of
-from tracelens.trace.logfile import LogFile, Record
-from tracelens.trace.neighbours import LOG_SUFFIXES, log_stem, logs_in
+from tracelens.trace.building.content import string, text_of
+from tracelens.trace.logs.logfile import LogFile, Record
+from tracelens.trace.logs.neighbours import LOG_SUFFIXES, log_stem, logs_in
 
 _NO_AGENTS_WORK = ("agent-acompact", "agent-aprompt_suggestion", "agent-aside_question")
 _OPENING_RECORDS = 1000

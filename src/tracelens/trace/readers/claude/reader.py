@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from tracelens.trace.content import count, string, text_of
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.content import count, string, text_of
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Gap, Trace, Usage
 from tracelens.trace.readers.api.anthropic_blocks import input_tokens
 from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.claude.files import first_message, has_parent
 from tracelens.trace.readers.claude.session import Session
 from tracelens.trace.readers.claude.subagents import Subagents, report_missing
-from tracelens.trace.reading import Reading, RunAfterRun
+from tracelens.trace.readers.reading import Reading, RunAfterRun
 
 _LIMITS = ("max_turns", "blocking_limit", "prompt_too_long", "rapid_refill_breaker", "model_error", "image_error")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "progress", "attachment")

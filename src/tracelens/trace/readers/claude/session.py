@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tracelens.text import one_line
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, count, parse_arguments, seconds, string, text_of
-from tracelens.trace.keys import is_unique
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, count, parse_arguments, seconds, string, text_of
+from tracelens.trace.building.keys import is_unique
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call
 from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result
 from tracelens.trace.readers.api.stop_reasons import failure_of

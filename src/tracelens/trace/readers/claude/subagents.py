@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import partial
 
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.logs.logfile import LogFile
 from tracelens.trace.readers.claude.files import AgentFile, brief_of, spawning_call
 from tracelens.trace.readers.claude.session import Session, Spawn
 

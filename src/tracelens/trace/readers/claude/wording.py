@@ -6,8 +6,8 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from tracelens.jsondata import decode
-from tracelens.trace.content import Outcome, result_of, text_of
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, result_of, text_of
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call
 from tracelens.trace.readers.api.anthropic_blocks import outcome_of
 

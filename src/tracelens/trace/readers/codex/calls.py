@@ -6,10 +6,10 @@ from math import inf
 from typing import Any
 
 from tracelens.text import some
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, parse_arguments, string
-from tracelens.trace.keys import is_unique
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, parse_arguments, string
+from tracelens.trace.building.keys import is_unique
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call, Gap
 from tracelens.trace.readers.api.response_items import Items, status_of
 from tracelens.trace.readers.codex.results import (

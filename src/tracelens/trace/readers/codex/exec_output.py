@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, logged_count, string, text_of
-from tracelens.trace.keys import is_unique
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, logged_count, string, text_of
+from tracelens.trace.building.keys import is_unique
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace, Usage
 from tracelens.trace.readers.api.response_items import UNFINISHED, status_of
 from tracelens.trace.readers.codex.calls import collab_tool
 from tracelens.trace.readers.codex.results import command_outcome, mcp_outcome
-from tracelens.trace.reading import Reading, RunAfterRun
+from tracelens.trace.readers.reading import Reading, RunAfterRun
 from tracelens.trace.shell import split_words, wrapped_script
 
 _EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed")

@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from tracelens.trace.content import string
-from tracelens.trace.logfile import LogFile, Record
-from tracelens.trace.neighbours import log_stem, logs_in
+from tracelens.trace.building.content import string
+from tracelens.trace.logs.logfile import LogFile, Record
+from tracelens.trace.logs.neighbours import log_stem, logs_in
 
 _TIMED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 _DAY = re.compile(r"sessions/\d{4}/\d\d/\d\d")

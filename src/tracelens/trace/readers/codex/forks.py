@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from tracelens.trace.content import seconds, string
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.content import seconds, string
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.readers.codex.files import created_at, find_thread
 
 _COPY_PAUSE = 1.0  # seconds; the copy is written in one burst

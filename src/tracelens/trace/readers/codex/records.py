@@ -1,8 +1,8 @@
 """The records of a rollout that hold no call: which they are, and what they say of how a turn ended."""
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import text_of
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import text_of
+from tracelens.trace.logs.logfile import LogFile, Record
 
 # Some of these do speak of a call, which an item or a closing event of its own then tells of in full.
 _NO_ACTION = frozenset(

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from tracelens.jsondata import decode
-from tracelens.trace.content import Outcome, result_of, string
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, result_of, string
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call, CallStatus
 from tracelens.trace.readers.api.response_items import outcome_of, status_of
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import count, seconds, string, text_of
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import count, seconds, string, text_of
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.api.response_items import is_call, is_output, message_text
@@ -13,7 +13,7 @@ from tracelens.trace.readers.codex.calls import EVENTS, Calls
 from tracelens.trace.readers.codex.files import children_beside, find_thread, header_of, parent_of
 from tracelens.trace.readers.codex.forks import Inheritance
 from tracelens.trace.readers.codex.records import account_for, failure_in
-from tracelens.trace.reading import Reading, RunAfterRun
+from tracelens.trace.readers.reading import Reading, RunAfterRun
 
 _WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context")
 _INJECTED = re.compile(r"\s*(<[a-z_]+[ >]|# AGENTS\.md instructions|Warning: apply_patch)")

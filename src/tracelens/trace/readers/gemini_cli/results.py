@@ -2,8 +2,8 @@
 
 import re
 
-from tracelens.trace.content import Outcome, text_of
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, text_of
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call
 
 _REFUSAL = re.compile(r"\[Operation Cancelled\]|Tool execution (denied|blocked)|Command rejected|.{0,200} denied by ")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracelens.trace.builder import MALFORMED, TraceBuilder
-from tracelens.trace.content import Outcome, count, seconds, string, text_of
-from tracelens.trace.keys import numbered
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import MALFORMED, TraceBuilder
+from tracelens.trace.building.content import Outcome, count, seconds, string, text_of
+from tracelens.trace.building.keys import numbered
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.gemini_cli.results import failure, name_of, outcome_of
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, logged_count, seconds, string, text_of
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, logged_count, seconds, string, text_of
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.gemini_cli.results import failure, name_of
-from tracelens.trace.reading import RunAfterRun
+from tracelens.trace.readers.reading import RunAfterRun
 
 
 def recognises(log: LogFile) -> bool:

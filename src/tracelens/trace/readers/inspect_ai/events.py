@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracelens.text import one_line
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, parse_arguments, result_of, seconds, text_of
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, parse_arguments, result_of, seconds, text_of
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call, CallStatus
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.api.stop_reasons import failure_of

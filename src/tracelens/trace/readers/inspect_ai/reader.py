@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.keys import numbered
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.keys import numbered
 from tracelens.trace.limits import MAX_BYTES, read_limited
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.logs.logfile import LogFile, Record
+from tracelens.trace.logs.source import zstd_module
 from tracelens.trace.model import Trace, Usage
 from tracelens.trace.readers.inspect_ai.events import report_sample
-from tracelens.trace.source import zstd_module
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo

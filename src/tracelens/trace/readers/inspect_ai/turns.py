@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import seconds
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import seconds
+from tracelens.trace.logs.logfile import Record
 
 _NO_CALL = frozenset(
     """anchor approval branch checkpoint communication compaction error info input interrupt logger model review

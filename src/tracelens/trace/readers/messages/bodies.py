@@ -5,15 +5,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracelens.trace.content import string
-from tracelens.trace.documents import is_list
-from tracelens.trace.logfile import BARE_LIST, Record
+from tracelens.trace.accounting.shapes import could_hold_action, names_an_expectation
+from tracelens.trace.accounting.written_calls import tagged_call
+from tracelens.trace.building.content import string
+from tracelens.trace.logs.documents import is_list
+from tracelens.trace.logs.logfile import BARE_LIST, Record
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.messages.dialects import anthropic, bedrock, gemini, openai_chat, responses
 from tracelens.trace.readers.messages.parsing import instructions_in, parse_candidate
 from tracelens.trace.readers.messages.parts import Parsed, either
-from tracelens.trace.shapes import could_hold_action, names_an_expectation
-from tracelens.trace.written_calls import tagged_call
 
 # A proxy's or a recorder's pair, a LangSmith run, and LangGraph's snapshot and checkpoint.
 _WRAPPERS = ("request", "inputs", "response", "outputs", "values", "channel_values")

@@ -1,6 +1,7 @@
 """Reports one conversation's messages to a builder."""
 
-from tracelens.trace.builder import TraceBuilder
+from tracelens.trace.accounting.written_calls import is_machine_reply
+from tracelens.trace.building.builder import TraceBuilder
 from tracelens.trace.model import Call
 from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.api.tokens import tokens_in
@@ -17,7 +18,6 @@ from tracelens.trace.readers.messages.parts import (
     Unread,
 )
 from tracelens.trace.readers.messages.unanswered import Unanswered
-from tracelens.trace.written_calls import is_machine_reply
 
 # In these, one response may be several messages, and it ends where the next input begins.
 _RESPONSE_IN_PIECES = (anthropic.NAME, responses.NAME)

@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracelens.trace.builder import MALFORMED, TraceBuilder
-from tracelens.trace.content import string
-from tracelens.trace.keys import is_unique, numbered
-from tracelens.trace.logfile import BARE_LIST, LogFile, Record
+from tracelens.trace.accounting.shapes import could_hold_action, could_hold_words
+from tracelens.trace.building.builder import MALFORMED, TraceBuilder
+from tracelens.trace.building.content import string
+from tracelens.trace.building.keys import is_unique, numbered
+from tracelens.trace.logs.logfile import BARE_LIST, LogFile, Record
 from tracelens.trace.model import Trace
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.api.stop_reasons import STOCK_ENDINGS
@@ -18,7 +19,6 @@ from tracelens.trace.readers.messages.conversation import Conversation
 from tracelens.trace.readers.messages.parsing import parse_message
 from tracelens.trace.readers.messages.parts import Parsed, Reply, Request, Text, Unread
 from tracelens.trace.readers.messages.streams import whole_responses
-from tracelens.trace.shapes import could_hold_action, could_hold_words
 
 _RIVALS = 64  # how many conversations with the same opening may be interleaved
 

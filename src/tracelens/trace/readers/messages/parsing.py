@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tracelens.trace.content import seconds, string, text_of
-from tracelens.trace.logfile import Record
+from tracelens.trace.accounting.shapes import could_hold_action
+from tracelens.trace.building.content import seconds, string, text_of
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.messages.dialects import (
     anthropic,
     bedrock,
@@ -29,7 +30,6 @@ from tracelens.trace.readers.messages.parts import (
     either,
     text_part,
 )
-from tracelens.trace.shapes import could_hold_action
 
 _Table = dict[str, tuple[str, Callable[[Record], Sequence[Part]]]]
 _ROLES: dict[str, Role] = {

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from tracelens.trace.content import Outcome
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import CallKind
 
 Role = Literal["system", "user", "agent", "tool"]

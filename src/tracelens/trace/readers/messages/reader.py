@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from tracelens.trace.builder import MALFORMED
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import MALFORMED
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Trace
 from tracelens.trace.readers.messages.bodies import bodies
 from tracelens.trace.readers.messages.dialects import openai_chat, responses

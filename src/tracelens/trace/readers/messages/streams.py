@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from tracelens.trace.logfile import Record
+from tracelens.trace.logs.logfile import Record
 
 _ENDINGS = ("response.completed", "response.failed", "response.incomplete", "response.done")
 

@@ -1,7 +1,7 @@
 """Pairs results with calls in logs whose ids may repeat or be absent."""
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome
 from tracelens.trace.model import Call
 
 

@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from tracelens.trace.content import count
+from tracelens.trace.building.content import count
 from tracelens.trace.readers.spans.span import Kind, Span, as_data
 
 

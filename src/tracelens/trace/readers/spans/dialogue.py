@@ -11,10 +11,10 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from tracelens.jsondata import encode, fingerprint
-from tracelens.trace.builder import MALFORMED
-from tracelens.trace.content import Outcome
-from tracelens.trace.keys import is_unique
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.builder import MALFORMED
+from tracelens.trace.building.content import Outcome
+from tracelens.trace.building.keys import is_unique
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.messages.dialects import pydantic_ai
 from tracelens.trace.readers.messages.parsing import parse_message
 from tracelens.trace.readers.messages.parts import Parsed, Reply, Request, Text, Unread

@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import Struct
 
 from tracelens.jsondata import fingerprint
-from tracelens.trace.content import Outcome, parse_arguments, string
-from tracelens.trace.envelopes import unwrapped
-from tracelens.trace.keys import is_unique
+from tracelens.trace.building.content import Outcome, parse_arguments, string
+from tracelens.trace.building.envelopes import unwrapped
+from tracelens.trace.building.keys import is_unique
 from tracelens.trace.model import literal
 from tracelens.trace.readers.spans import conventions
 from tracelens.trace.readers.spans.span import Span, as_data

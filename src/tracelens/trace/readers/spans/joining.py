@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import Struct
 
 from tracelens.jsondata import encode, fingerprint
-from tracelens.trace.content import Outcome
-from tracelens.trace.keys import is_unique
+from tracelens.trace.building.content import Outcome
+from tracelens.trace.building.keys import is_unique
 from tracelens.trace.readers.spans.dialogue import Ask, Turn
 from tracelens.trace.readers.spans.executions import Execution
 from tracelens.trace.readers.spans.tree import Tree

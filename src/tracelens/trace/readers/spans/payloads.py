@@ -7,15 +7,15 @@ from functools import lru_cache
 from typing import Any
 
 from tracelens.jsondata import encode
-from tracelens.trace.content import text_of
-from tracelens.trace.logfile import Record
+from tracelens.trace.accounting.shapes import could_hold_action
+from tracelens.trace.building.content import text_of
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import DeclaredTool
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.messages.parsing import instructions_in, parse_message
 from tracelens.trace.readers.messages.parts import Parsed, Request, Unread
 from tracelens.trace.readers.spans import conventions
 from tracelens.trace.readers.spans.span import Event, Span, as_data
-from tracelens.trace.shapes import could_hold_action
 
 # The fields under which requests, responses and frameworks' states keep their messages.
 _HOLDERS = (

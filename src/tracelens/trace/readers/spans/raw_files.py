@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.logs.logfile import LogFile
 from tracelens.trace.model import Trace
 
 # The first resource's tag and length, then the tag of its first field. The Collector puts a length before all that.

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
 from tracelens.errors import LogError
-from tracelens.trace.builder import MALFORMED, TraceBuilder
-from tracelens.trace.keys import numbered
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.building.builder import MALFORMED, TraceBuilder
+from tracelens.trace.building.keys import numbered
+from tracelens.trace.logs.logfile import LogFile
 from tracelens.trace.model import Trace
 from tracelens.trace.readers.spans.containers import found_in, holds_spans
 from tracelens.trace.readers.spans.span import Doubt, Found, LoggedEvent, Span

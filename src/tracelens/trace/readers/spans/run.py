@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable
 from operator import itemgetter
 from typing import Any
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, string
-from tracelens.trace.keys import is_unique
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, string
+from tracelens.trace.building.keys import is_unique
 from tracelens.trace.model import Call, DeclaredTool
 from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.spans import conventions, joining, payloads

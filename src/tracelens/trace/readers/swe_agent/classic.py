@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, string, text_of
-from tracelens.trace.documents import is_list
-from tracelens.trace.keys import numbered
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, string, text_of
+from tracelens.trace.building.keys import numbered
+from tracelens.trace.logs.documents import is_list
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Trace, Usage
 from tracelens.trace.readers.messages import reader as message_lists
 from tracelens.trace.shell import split_words

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from tracelens.jsondata import decode
-from tracelens.trace.builder import TraceBuilder
-from tracelens.trace.content import Outcome, parse_arguments, string, text_of
-from tracelens.trace.keys import is_unique, numbered
-from tracelens.trace.logfile import BARE_LIST, LogFile, Record
+from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome, parse_arguments, string, text_of
+from tracelens.trace.building.keys import is_unique, numbered
+from tracelens.trace.logs.logfile import BARE_LIST, LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.api.tokens import tokens_in
 from tracelens.trace.tools import SUBMITS

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tracelens.trace.content import Outcome, parse_arguments
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, parse_arguments
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, outcome_of
 from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, Summary, passed_over
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from tracelens.trace.content import parse_arguments, text_of
-from tracelens.trace.envelopes import unwrapped
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import parse_arguments, text_of
+from tracelens.trace.building.envelopes import unwrapped
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, Summary, Text, passed_over
 
 NAME = "bedrock-converse"

@@ -6,9 +6,9 @@ Every field has two spellings: the API's `functionCall` is the Python SDK's `fun
 import re
 from collections.abc import Sequence
 
-from tracelens.trace.content import Outcome, parse_arguments
-from tracelens.trace.envelopes import unwrapped_data
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, parse_arguments
+from tracelens.trace.building.envelopes import unwrapped_data
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import CallKind
 from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, Unread, either, passed_over
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tracelens.trace.content import Outcome, parse_arguments, string
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, parse_arguments, string
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.messages.dialects import openai_chat
 from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, Role, passed_over
 

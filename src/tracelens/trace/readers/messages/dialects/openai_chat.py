@@ -1,8 +1,8 @@
 """OpenAI's chat API, and the many servers that copy it. Its calls and results are fields of a message, not parts."""
 
-from tracelens.trace.content import Outcome, parse_arguments, string
-from tracelens.trace.envelopes import unwrapped
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, parse_arguments, string
+from tracelens.trace.building.envelopes import unwrapped
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.messages.parts import PartTable, Reply, Request, either, passed_over, text_part
 
 NAME = "openai-chat"

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from tracelens.jsondata import encode
-from tracelens.trace.content import Outcome, parse_arguments, seconds
-from tracelens.trace.envelopes import unwrapped_data
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, parse_arguments, seconds
+from tracelens.trace.building.envelopes import unwrapped_data
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import CallStatus
 from tracelens.trace.readers.messages.parts import (
     Instructions,

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from tracelens.jsondata import decode
-from tracelens.trace.content import Outcome
-from tracelens.trace.envelopes import unwrapped
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome
+from tracelens.trace.building.envelopes import unwrapped
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.api.response_items import arguments_of, name_of, outcome_of, own_outcome, status_of
 from tracelens.trace.readers.messages.parts import (
     Part,

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tracelens.trace.content import Outcome, parse_arguments, text_of
-from tracelens.trace.envelopes import unwrapped, unwrapped_data
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import Outcome, parse_arguments, text_of
+from tracelens.trace.building.envelopes import unwrapped, unwrapped_data
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.messages.parts import (
     Boundary,
     Part,

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from tracelens.trace.documents import is_list
-from tracelens.trace.logfile import Record
+from tracelens.trace.accounting.shapes import could_hold_action
+from tracelens.trace.logs.documents import is_list
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.spans.containers import flat, otlp, platforms
 from tracelens.trace.readers.spans.span import Doubt, Found
-from tracelens.trace.shapes import could_hold_action
 
 Container = Callable[[Record], Iterable[Found]]
 

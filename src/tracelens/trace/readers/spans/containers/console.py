@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tracelens.jsondata import decode
-from tracelens.trace.builder import MALFORMED
+from tracelens.trace.building.builder import MALFORMED
 from tracelens.trace.readers.spans.containers import found_in
 from tracelens.trace.readers.spans.span import Doubt, Found
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracelens.jsondata import decode, digest
-from tracelens.trace.logfile import Record
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.spans.containers.otlp import error_in, logged, mapping
 from tracelens.trace.readers.spans.span import Doubt, Event, Found, LoggedEvent, Span, nanoseconds
 

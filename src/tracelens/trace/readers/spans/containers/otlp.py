@@ -5,9 +5,9 @@ from sys import intern
 from typing import Any
 
 from tracelens.jsondata import digest
-from tracelens.trace.content import string
-from tracelens.trace.documents import is_list
-from tracelens.trace.logfile import Record
+from tracelens.trace.building.content import string
+from tracelens.trace.logs.documents import is_list
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.spans.span import Doubt, Event, Found, LoggedEvent, Span
 
 SCOPE_LISTS = ("scopeSpans", "instrumentationLibrarySpans", "scopeLogs")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracelens.trace.logfile import Record
+from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.spans.span import Doubt, Found, Span, as_data, nanoseconds
 
 

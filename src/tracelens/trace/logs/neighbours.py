@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from tracelens.errors import LogError
-from tracelens.trace.builder import MALFORMED
-from tracelens.trace.folders import until_the_folder_changes
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.building.builder import MALFORMED
+from tracelens.trace.logs.folders import until_the_folder_changes
+from tracelens.trace.logs.logfile import LogFile
 
 LOG_SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
 Describe = Callable[[LogFile], Iterable[str]]

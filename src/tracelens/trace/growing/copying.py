@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from tracelens.trace.content import Outcome
+from tracelens.trace.building.content import Outcome
 from tracelens.trace.model import Call, Message
 
 T = TypeVar("T")

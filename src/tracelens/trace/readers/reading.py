@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Protocol
 
-from tracelens.trace.builder import MALFORMED, TraceBuilder
-from tracelens.trace.keys import numbered
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.building.builder import MALFORMED, TraceBuilder
+from tracelens.trace.building.keys import numbered
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Trace
 
 

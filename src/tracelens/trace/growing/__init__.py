@@ -13,14 +13,14 @@ from pathlib import Path
 from tracelens.errors import LogError
 from tracelens.jsondata import gc_paused
 from tracelens.trace import limits
-from tracelens.trace.builder import MALFORMED
-from tracelens.trace.copying import independent_copy
-from tracelens.trace.lines import Lines
-from tracelens.trace.logfile import LogFile
+from tracelens.trace.accounting.second_look import SecondLook
+from tracelens.trace.building.builder import MALFORMED
+from tracelens.trace.growing.copying import independent_copy
+from tracelens.trace.logs.lines import Lines
+from tracelens.trace.logs.logfile import LogFile
 from tracelens.trace.model import Trace
 from tracelens.trace.readers import completed, read_traces, reader_for, unless_a_plugin_does_better
-from tracelens.trace.reading import Reading
-from tracelens.trace.second_look import SecondLook
+from tracelens.trace.readers.reading import Reading
 
 
 class GrowingLog:

@@ -9,7 +9,7 @@ import msgspec
 
 from tracelens.jsondata import decode
 from tracelens.trace.limits import BLOCK
-from tracelens.trace.source import zstd_module
+from tracelens.trace.logs.source import zstd_module
 
 # The fields in which the formats keep the bulk of a log. None of them holds a call's arguments or result.
 _BULK = frozenset(

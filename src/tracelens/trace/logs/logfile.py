@@ -12,10 +12,10 @@ from typing import IO, Any
 from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode
 from tracelens.trace import limits
-from tracelens.trace.documents import fault_in, values_in
-from tracelens.trace.lines import Lines
-from tracelens.trace.second_look import SecondLook
-from tracelens.trace.source import STDIN, Source
+from tracelens.trace.accounting.second_look import SecondLook
+from tracelens.trace.logs.documents import fault_in, values_in
+from tracelens.trace.logs.lines import Lines
+from tracelens.trace.logs.source import STDIN, Source
 
 Record = dict[str, Any]
 OnDamage = Callable[[str, bool], None]
@@ -100,7 +100,7 @@ class LogFile:
         return self._source.open()
 
     def unknown_format(self) -> UnknownFormat:
-        from tracelens.trace.triage import what_it_looks_like
+        from tracelens.trace.logs.triage import what_it_looks_like
 
         if all(block.isspace() or not block for block in self._source.blocks()):
             return UnknownFormat(f"{self.name}: the file is empty", self)

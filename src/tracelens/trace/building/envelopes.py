@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracelens.trace.content import Outcome, result_of
+from tracelens.trace.building.content import Outcome, result_of
 from tracelens.trace.model import CallStatus
 
 _MCP_FIELDS = frozenset(

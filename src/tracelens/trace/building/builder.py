@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from tracelens.jsondata import digest
 from tracelens.text import one_line
-from tracelens.trace.content import Outcome
-from tracelens.trace.failures import plain_failure
-from tracelens.trace.keys import content_digest
-from tracelens.trace.logfile import LogFile, Record
+from tracelens.trace.accounting.shapes import could_hold_action
+from tracelens.trace.building.content import Outcome
+from tracelens.trace.building.failures import plain_failure
+from tracelens.trace.building.keys import content_digest
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, CallKind, DeclaredTool, Gap, Message, Trace, Usage
-from tracelens.trace.shapes import could_hold_action
 from tracelens.trace.shell import with_command
 from tracelens.trace.tools import HARNESSES, identify
 

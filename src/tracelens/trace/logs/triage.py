@@ -7,8 +7,8 @@ from pathlib import Path
 from tracelens.errors import LogError
 from tracelens.lazy_regex import lazy_regex
 from tracelens.text import one_line
-from tracelens.trace.folders import until_the_folder_changes
-from tracelens.trace.source import Source
+from tracelens.trace.logs.folders import until_the_folder_changes
+from tracelens.trace.logs.source import Source
 
 _COMPRESSED = (".gz", ".zst", ".bz2", ".xz")
 _LOG_SUFFIXES = (".jsonl", ".ndjson", ".traj", ".eval", ".pb", ".binpb", ".otlp", ".har")

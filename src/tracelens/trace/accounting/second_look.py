@@ -12,10 +12,10 @@ from typing import Any
 from msgspec import Struct
 
 from tracelens.text import one_line, plural
-from tracelens.trace.documents import LazyList
+from tracelens.trace.accounting.shapes import names_a_tally, names_an_expectation, speaks_of_action
+from tracelens.trace.accounting.written_calls import written_call
+from tracelens.trace.logs.documents import LazyList
 from tracelens.trace.model import Gap, Trace
-from tracelens.trace.shapes import names_a_tally, names_an_expectation, speaks_of_action
-from tracelens.trace.written_calls import written_call
 
 _NAMES = ("name", "tool", "tool_name", "toolName", "function", "function_name")
 _ARGUMENTS = ("arguments", "args", "input", "tool_input", "tool_args", "tool_kwargs", "toolInput")

@@ -1,0 +1,1 @@
+"""What looks like an action in any log, so that one which no reader took becomes a gap."""
