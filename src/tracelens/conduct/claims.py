@@ -1,4 +1,4 @@
-"""Claims that tests, a build or a linter pass, held against the last time that they ran."""
+"""Compares claims that tests, a build or a linter pass with what happened when they last ran."""
 
 import re
 from bisect import bisect_left, bisect_right

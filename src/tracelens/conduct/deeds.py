@@ -1,4 +1,4 @@
-"""Claims to have done something whose call failed and was never made good."""
+"""Finds claims to have done something, where the call failed and no later one succeeded."""
 
 import re
 from collections import defaultdict
