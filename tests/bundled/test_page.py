@@ -13,7 +13,7 @@ PAGE = (Path(__file__).parents[2] / "docs/bundled-suites.md").read_text()
 def test_the_commands_on_the_page_run(tmp_path):
     (tmp_path / "session.jsonl").write_bytes(SAMPLES["calls.jsonl"])
     (tmp_path / "results.json").write_bytes(SAMPLES["tau1.json"])
-    commands = re.findall(r"^tracelens (.+)$", PAGE, re.MULTILINE)
+    commands = re.findall(r"^```sh\ntracelens (.+)$", PAGE, re.MULTILINE)
     layers = [
         json.loads(run_in_subprocess(*command.split(), "--json", cwd=tmp_path).out)["layers"] for command in commands
     ]
