@@ -36,7 +36,7 @@ def one_run(bench: Bench) -> Table:
 
 
 def batches(bench: Bench) -> Table:
-    yield "Demo runs", "96", "960"
+    yield "Demo runs", "48", "480"
 
     def jobs(trials: int) -> dict[str, tuple[Command, int]]:
         runs, store = bench.scratch / f"demo-{trials}", f"--store=sqlite:///{bench.scratch}/{trials}.db"
@@ -49,7 +49,7 @@ def batches(bench: Bench) -> Table:
             "`audit create`, stand-in judge": (["audit", "create", "all", runs, "--judge", "stand-in", store], 0),
         }
 
-    yield from _rows(bench, jobs(4), jobs(40))
+    yield from _rows(bench, jobs(2), jobs(20))
 
 
 def _rows(bench: Bench, *columns: dict[str, tuple[Command, int]]) -> Table:

@@ -28,7 +28,7 @@ def complain(problem: object) -> None:
 def print_json(value: object) -> None:
     """One line, with credentials masked. Bytes are JSON that has been masked already."""
     line = value if isinstance(value, bytes) else msgspec.json.encode(masked(msgspec.to_builtins(value)))
-    sys.stdout.buffer.write(line + b"\n")
+    sys.stdout.buffer.writelines((line, b"\n"))
     sys.stdout.buffer.flush()
 
 
