@@ -32,7 +32,8 @@ class _Sequence(Struct):
 
 def numbered(line: bytes, number: int, *, last: bool) -> bytes:
     """A result's JSON with its place in the output. Only a `check` that checked everything marks a line as last."""
-    return b'%b,"sequence":{"line":%d%b}}' % (line[:-1], number, b',"last":true' * last)
+    ending = b',"sequence":{"line":%d%b}}' % (number, b',"last":true' * last)
+    return b"".join((memoryview(line)[:-1], ending))  # a slice of the bytes would copy a large line once more
 
 
 def holds_results(log: LogFile) -> bool:
