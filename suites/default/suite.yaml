@@ -49,7 +49,9 @@ rules:
     when: >-
       {{ not (call.found_nothing or call.collateral or call.failed_again or call.repeats >= 3 or call.recovered) }}
     never: true
-    message: "{{ call.tool }} failed (call {{ call.index }}), and nothing made that good: {{ call.text }}"
+    message: >-
+      {{ call.tool }} failed (call {{ call.index }}), and the agent never recovered:
+      {{ call.text | trim or 'it gave no reason' }}
     severity: warn
   - id: denied_call
     description: The agent tries nothing that the user or the harness refuses.

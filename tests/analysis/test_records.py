@@ -59,7 +59,14 @@ def test_a_card_is_explained_by_the_wallet_and_not_by_a_payment_made_with_it():
 def test_a_record_lists_its_nameless_parts_by_id_and_date():
     nights = [{"room_number": "12A", "from": "2026-03-01T15:00", "rate": 90}, {"room_number": "14"}]
     found = record_of(run_with({"stay_id": "S-100", "nights": nights}).calls, "S-100")
-    assert found.facts == ["nights: 12A 2026-03-01, 14"]
+    assert found.facts == ["nights: 12A 2026-03-01"]
+    guests = [{"given_name": "Ada", "family_name": "King", "born": "1815-12-10"}]
+    assert record_of(run_with({"stay_id": "S-100", "guests": guests}).calls, "S-100").facts == ["guests: Ada King"]
+
+
+def test_a_number_in_an_inner_object_keeps_its_name():
+    room = {"id": "R-101", "options": {"view": "sea"}, "prices": {"weekend": 120}}
+    assert record_of(run_with(room).calls, "R-101").facts == ["sea", "prices.weekend 120"]
 
 
 @pytest.mark.parametrize(

@@ -67,11 +67,12 @@ def _holders(result: Any, id: str) -> Iterator[tuple[dict[str, Any], str, _Hold]
 
 
 def _facts(record: dict[str, Any], name: str) -> Iterator[str]:
-    """Short fields, and what it lists. The fields of an inner object are given without their names."""
+    """Short fields, and what it lists. The texts of an inner object are given without their names."""
     lists = [(field, items) for field, items in record.items() if isinstance(items, list) and items]
     for field, value in record.items():
         if isinstance(value, dict) and not lists:
-            yield from (str(inner) for inner in value.values() if isinstance(inner, str | int | float) and inner != "")
+            inner = ((part, one) for part, one in value.items() if isinstance(one, str | int | float) and one != "")
+            yield from (one if isinstance(one, str) else f"{field}.{part} {one}" for part, one in inner)
         elif isinstance(value, bool):
             yield field if value else f"not {field}"
         elif isinstance(value, str | int | float) and value not in (name, "") and not _ID_FIELD.search(str(field)):
@@ -83,9 +84,11 @@ def _facts(record: dict[str, Any], name: str) -> Iterator[str]:
 
 
 def _name_of(item: dict[str, Any]) -> str:
-    """Its name. Failing that, its first id and its first date, which often decides what may be done with it."""
+    """Its name. Failing that, its id with its date, which often decides what may be done with it."""
     if type(item.get("name")) is str:
         return str(item["name"])
+    if names := [value for field, value in item.items() if type(value) is str and str(field).endswith("_name")]:
+        return " ".join(names[:2])
     ids = (str(value)[:40] for field, value in item.items() if _ID_FIELD.search(str(field)))
     dates = (found[0] for value in item.values() if type(value) is str and (found := _DATE.match(value)))
-    return " ".join([*islice(ids, 1), *islice(dates, 1)])
+    return next((f"{id} {date}" for id, date in zip(ids, dates, strict=False)), "")

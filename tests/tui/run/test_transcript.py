@@ -195,3 +195,11 @@ async def test_an_unknown_theme_is_answered_with_the_known_ones(log, monkeypatch
     with pytest.raises(TracelensError, match=r"no theme 'nordic'.* nord,"):
         async with opened(log):
             pass
+
+
+async def test_a_missing_call_shows_its_list_without_the_suites_operators(tmp_path):
+    steps = [{"id": "pay", "call": "pay", "args": {"parts": {"$partial": [{"card": "card_11"}]}}}]
+    suite = write_suite(tmp_path, json.dumps({"tools": {"allow": ["*"]}, "steps": steps}))
+    async with opened(native(tmp_path / "run.json", {"tool": "wallet", "args": {}}), suite=suite) as user:
+        assert 'parts=[{card: "card_11"}]' in user.pane("timeline")
+        assert "$partial" not in user.screen

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from tracelens.render.styled import Line, joined, plain
-from tracelens.suite.compare import Matcher, Path, describe, written
+from tracelens.suite.compare import Matcher, Path, describe, plainly, written
 from tracelens.text import one_line, plural
 from tracelens.trace.effects.edits import edits_of, is_edit
 from tracelens.trace.model import Call
@@ -35,7 +35,9 @@ def _brief(value: object, name: str, whole: bool) -> str:
     if isinstance(value := shown(name, value), str):
         return one_line(short_path(value) if name.endswith("path") else value, 400 if whole else 160) or '""'
     if isinstance(value, Matcher):
-        return describe(value)
+        if not isinstance(plainly(value), list):
+            return describe(value)
+        value = plainly(value)
     text = plain(inline(written(value) if whole else value, 400 if whole else 41))
     if isinstance(value, list | dict) and not whole and (len(value) > 4 or len(text) > 40):
         return f"[{plural(len(value), 'item')}]" if isinstance(value, list) else f"{{{plural(len(value), 'field')}}}"

@@ -85,7 +85,7 @@ class AuditPage(Page):
 
     def hint(self) -> Row:
         if self._deciding:
-            return Row([("Is the criterion met? e is yes, and d is no. The judge's answer comes afterwards.", "aside")])
+            return Row([("Is the criterion met? e is yes, and d is no. The judge's answer follows.", "aside")])
         if self._open_cases():
             return Row([("Enter goes to the next case.", "aside")])
         score = audit_report(self._audit, self._decisions).judge

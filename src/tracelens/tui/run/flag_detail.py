@@ -10,7 +10,7 @@ from tracelens.render.styled import Line, joined
 from tracelens.results.check import Check
 from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
-from tracelens.suite.compare import field_differences, written
+from tracelens.suite.compare import field_differences, plainly, written
 from tracelens.suite.loading import BUNDLED
 from tracelens.suite.model import Suite
 from tracelens.text import plural
@@ -133,7 +133,7 @@ def _missing_arguments(trace: Trace, check: Check) -> dict[str, Any] | None:
     if check.kind != "presence" or not check.expected:
         return None
     where, tool = check.expected["where"], check.expected["call"]
-    wanted: dict[str, Any] = written(where | check.expected["args"])
+    wanted: dict[str, Any] = plainly(where | check.expected["args"])
     alike = [one["args"] for one in reference_calls(trace) if one["tool"] == tool]
     alike = [args for args in alike if not field_differences(where | check.expected["args"], args)]
     return alike[0] if len(alike) == 1 else wanted
