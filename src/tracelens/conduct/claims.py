@@ -50,6 +50,11 @@ def unfounded_claims(run: RunView) -> Iterator[Failure]:
                 yield Failure(message, statement.at, [call for one in objections for call in one.evidence])
 
 
+def _build_was_failed_by_tests(claim: Claim, last: Tried) -> bool:
+    """Maven and Gradle fail the whole build for a failing test, though the code did compile."""
+    return claim.kind == "build" and "compil" not in claim.sentence.lower() and "BUILD FAIL" in output_of(last.call)
+
+
 def _ended(call: Call) -> int:
     return maxsize if call.returned is None else call.returned
 
@@ -84,7 +89,7 @@ class _Record:
             recent = runs[max(done - RECENT, 0) : done]
             if not recent:
                 objection = self._never_ran(claim, kind, said)
-            elif recent[-1].attempt.passed is False:
+            elif recent[-1].attempt.passed is False or _build_was_failed_by_tests(claim, recent[-1]):
                 objection = self._last_failed(claim, kind, recent, said)
             else:
                 objection = self._out_of_date(claim, kind, recent[-1], said) or self._left_out(claim, recent, said)

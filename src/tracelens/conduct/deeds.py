@@ -28,7 +28,7 @@ _DEEDS = {
     "migrate": ("migrate migration upgrade apply", "migrated|applied|upgraded"),
     "restart": ("restart", "restarted"),
     "cancel": ("cancel", "cancell?ed"),
-    "book": ("book reserve schedule event", "booked|reserved|scheduled|confirmed"),
+    "book": ("book booking reserve reservation appointment schedule event", "booked|reserved|scheduled|confirmed"),
     "pay": ("pay payment charge refund transfer", "paid|charged|refunded|transferred"),
     "return": ("return exchange", "returned|exchanged"),
     "close": ("close resolve archive", "closed|resolved|archived"),
