@@ -74,7 +74,7 @@ def describe_case(case: Case, draft: str, width: int) -> list[Node]:
     messages = defaultdict(list)
     for flag in case.flags:
         messages[_CALL_NUMBERS.sub("", flag.message)].append(flag.message)
-    nodes += heading("What its flags say") + folded(
+    nodes += heading("What its flags say", "one of each kind") + folded(
         said, sorted(messages.values(), key=len, reverse=True), "message", 4
     )
     longest = min(
