@@ -92,7 +92,7 @@ class Checker:
 
     def digest_of(self, suite: Suite) -> str:
         """A digest of a suite as this checker loaded it: every byte of its files, and its waivers."""
-        return digest(suite.name, sorted(map(digest, suite.files.values())), self._waivers[suite].digest())
+        return digest(suite.name, list(map(digest, suite.files.values())), self._waivers[suite].digest())
 
     def check(self, run: Run, *, judged: bool = True, gatherer: Gatherer | None = None) -> RunResult:
         """Without `judged` the judge is not asked, which gives a first result that waits for no model."""

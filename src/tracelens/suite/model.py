@@ -128,7 +128,7 @@ class Suite(Struct, kw_only=True, eq=False, dict=True):
     name: str
     path: Path
     files: dict[Path, bytes | None] = {}
-    """Every file that it was made from, with what that held then. None stands for a missing truth script."""
+    """Every file that it was made from, with what that held then. None: it was looked for, and was not there."""
     description: str = ""
     inputs: dict[str, InputType] = {}
     truth_script: Path | None = None

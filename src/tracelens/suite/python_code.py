@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import os
 import sys
 from collections.abc import Callable, Iterator
 from io import FileIO
@@ -15,6 +16,7 @@ from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.suite.document import Location
 
 _numbers = count()
+_DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".txt")
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -34,8 +36,11 @@ class Modules:
         self._imported: dict[Path, ModuleType] = {}
         self._lock = RLock()
 
-    def read(self, path: Path) -> CodeType:
-        """Compiles the file, and those beside it that it imports. Raises OSError and SuiteError."""
+    def read(self, path: Path, *, with_data: bool = False) -> CodeType:
+        """Compiles the file, and those beside it that it imports. Raises OSError and SuiteError.
+
+        `with_data` also counts the data files that they name among the suite's files, so that an edit to one is noticed.
+        """
         if path not in self._code:
             source = self.files[path] = path.read_bytes()
             try:
@@ -46,7 +51,12 @@ class Modules:
                 raise SuiteError(Problem(path, line, f"not valid Python: {cause}")) from None
             for name in _imports(tree):
                 if (sibling := path.with_name(f"{name}.py")).is_file():
-                    self.read(sibling)
+                    self.read(sibling, with_data=with_data)
+                else:
+                    self.files[sibling] = None  # it would be imported if it were there
+            for name in _data_names(tree) if with_data else ():
+                if os.path.isfile(data := path.parent / name):  # noqa: PTH113  (Path's own raises for a long name)
+                    self.files[data] = read_bytes(data)
         return self._code[path]
 
     def imported(self, path: Path) -> ModuleType:
@@ -86,6 +96,12 @@ def _imports(tree: ast.AST) -> Iterator[str]:
             yield node.module
 
 
+def _data_names(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.endswith(_DATA_SUFFIXES):
+            yield node.value
+
+
 class PythonFunction:
     """What a rule names as checks.py:paid_once."""
 
@@ -95,7 +111,7 @@ class PythonFunction:
             raise at.error(f"python: '{written}' does not name a function; write it as checks.py:function_name")
         self.path, self.modules = at.document.path.parent / file, modules
         try:
-            code = modules.read(self.path)
+            code = modules.read(self.path, with_data=True)
         except OSError as error:
             nearby = suggest(self.path.name, (other.name for other in self.path.parent.glob("*.py")))
             raise at.error(f"python: {self.path}: {error.strerror}{nearby}") from None

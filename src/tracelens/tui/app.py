@@ -59,7 +59,7 @@ class TracelensApp(LibraryHost):
     def _first_scan(self) -> Iterator[Report | TracelensError]:
         self._drawn.wait()
         try:
-            self.library.checker.suite()
+            self.library.load_suite()
             self._logs = self.studies.take_from(find_logs(self._paths, self._first))
         except TracelensError as error:
             yield error

@@ -176,6 +176,10 @@ class Library:
         if suite not in self._suites or self._suites[suite][0] != files:
             self._suites[suite] = files, stamp(files)
 
+    def load_suite(self) -> None:
+        """It is watched from now on, so that an edit during the first evaluation is not missed."""
+        self._watch(files_of(self.checker.suite()))
+
     def choose_suite(self, path: Path) -> None:
         """It is in use from the next reload, and is watched meanwhile in case that finds it broken."""
         self.options = dataclasses.replace(self.options, suite=str(path))

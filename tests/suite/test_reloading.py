@@ -1,0 +1,47 @@
+"""A suite is kept between checks in one process, but only while loading it again would give the same."""
+
+import pytest
+
+import tracelens
+from tracelens.suite.loading import load_suite
+
+RUN = [{"tool": "pay", "args": {"amount": 5}, "result": "ok"}]
+CHECK = "def own(run):\n    if run.calls[0].args['amount'] > MOST: yield tracelens.Failure('too much')\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "suite.yaml").write_text("steps: [{id: pay, call: pay}]\nrules: [{id: own, python: checks.py:own}]")
+    return tmp_path
+
+
+def verdict(folder):
+    return tracelens.check(RUN, suite=folder).verdict
+
+
+def test_a_helper_that_was_missing_is_found_once_it_is_there(folder):
+    (folder / "checks.py").write_text(f"import tracelens\nfrom our_limits import MOST\n{CHECK}")
+    assert verdict(folder) == "undecided"
+    (folder / "our_limits.py").write_text("MOST = 1")
+    assert verdict(folder) == "fail"
+
+
+@pytest.mark.parametrize("name", ["most.json", "data/most.txt"])
+def test_a_data_file_that_a_check_names_is_part_of_the_suite(folder, name):
+    reading = f"MOST = int((pathlib.Path(__file__).parent / '{name}').read_text())"
+    (folder / "checks.py").write_text(f"import pathlib, tracelens\n{reading}\n{CHECK}")
+    (folder / "data").mkdir()
+    (folder / name).write_text("9")
+    assert verdict(folder) == "pass"
+    assert load_suite(folder) is load_suite(folder)
+    (folder / name).write_text("1")
+    assert verdict(folder) == "fail"
+
+
+def test_what_a_truth_script_reads_is_live_data_and_not_part_of_the_suite(folder):
+    (folder / "suite.yaml").write_text("truth: truth.py\nsteps: [{id: pay, call: pay}]")
+    (folder / "truth.py").write_text("PRICES = 'prices.json'")
+    (folder / "prices.json").write_text("1")
+    suite = load_suite(folder)
+    (folder / "prices.json").write_text("2")
+    assert load_suite(folder) is suite
