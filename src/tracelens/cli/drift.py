@@ -1,7 +1,6 @@
 """tracelens drift"""
 
 import shlex
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,6 +16,7 @@ from tracelens.render.tables import table
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.drift import Drift, DriftFinder, NoFreshTruth, Touch
 from tracelens.runs.sources import find_sources, load_runs
+from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.suite.compare import ABSENT, describe
 from tracelens.text import one_line, plural
 
@@ -39,7 +39,7 @@ def command(
 def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
     checker = Checker(asked)
     checker.suite()
-    finder, statuses, causes = DriftFinder(checker), [], Counter[str]()
+    finder, statuses, causes = DriftFinder(checker), [], UncheckedByCause()
     needs_stand_ins = False
     for source in find_sources(paths):
         try:
@@ -51,13 +51,11 @@ def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
                 else:
                     say(*_lines(run.trace.run, drift))
         except TracelensError as error:
-            cause = str(error).removeprefix(f"{source.path}: ")
-            if not causes[cause]:
-                complain(error)
-            causes[cause] += 1
+            if causes.add(Unchecked(str(error).removeprefix(f"{source.path}: "), str(source.path))):
+                complain(Unchecked(str(error), str(source.path)))
             statuses.append(2)
             needs_stand_ins |= isinstance(error, NoFreshTruth) and is_simulated(run.labels)
-    if repeats := causes.total() - len(causes):
+    if repeats := causes.repeats():
         complain(f"the same goes for {plural(repeats, 'more run folder')}")
     if needs_stand_ins:
         command = f"tracelens demo drift {shlex.join(map(str, paths))}"

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from tracelens.errors import TracelensError
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
-from tracelens.runs.folder.layout import STUDY_RECORD
+from tracelens.runs.folder.layout import RESULTS, STUDY_RECORD
 from tracelens.runs.saved import holds_results
 from tracelens.runs.sources import Run, Source, find_sources, is_own_output
 from tracelens.runs.unchecked import Unchecked
@@ -103,7 +103,9 @@ class Batch(Generic[T]):
                     self.done += 1
                     self.passed_over += found == before and source.path.name != STUDY_RECORD
                 if not found:
-                    yield Unchecked(f"{path}: no runs were found in it")
+                    kept = [folder / RESULTS for folder in self.studies(self.place)]
+                    cure = f"; give `report` or `compare` {kept[0]} for the results as they were" if kept else ""
+                    yield Unchecked(f"{path}: no runs were found in it{cure}")
 
     def studies(self, place: int | None = None) -> list[Path]:
         """The folders of the studies in one of the places, or in all."""

@@ -64,7 +64,8 @@ class Run(Struct, kw_only=True):
         if self.folder and not asked and not self.suite:
             name = one_line(self.folder.manifest.suite, 60)
             cure = "pass --suite with that suite's file or folder"
-            raise TracelensError(f"{self.path}: captured with the suite '{name}', which is not bundled; {cure}")
+            # It leaves the run unnamed, so that a batch says this once for all of its runs.
+            raise TracelensError(f"the run was captured with the suite '{name}', which is not bundled; {cure}")
         return asked or (self.suite if self.suite and self.suite != "default" else suite_for(self.trace))
 
 
@@ -158,15 +159,15 @@ def _load(source: Source, growing: "GrowingLog | None" = None) -> list[Run] | Lo
     path = source.path
     if source.data is not None:
         return _runs(path, read_in_memory(source.data, str(path)))
-    if not source.named and not _is_safe_to_read(path):
-        return []
-    if os.path.isdir(path):  # noqa: PTH112
-        return load_folder(path)
     if path.name == STUDY_RECORD:
         from tracelens.runs.study.record import require_whole
 
         require_whole(path.parent)
         return []
+    if not source.named and not _is_safe_to_read(path):
+        return []
+    if os.path.isdir(path):  # noqa: PTH112
+        return load_folder(path)
     try:
         traces = growing.read() if growing else read_traces(path, in_folder=not source.named)
     except NotALogError as error:

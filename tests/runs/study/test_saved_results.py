@@ -26,8 +26,11 @@ def study(tmp_path, monkeypatch):
     write_run(Path("bad.json"), "skip", "month")
     Path("base.yaml").write_text(SUITE)
     Path("helper.py").write_text("FAILS = False\n")
+    Path("other.py").write_text("FAILS = True\n")
+    Path("limits.json").write_text("1")
     Path("checks.py").write_text(
-        "import helper, tracelens\ndef own(run):\n    open('checked', 'a').write('x')\n"
+        "import helper, other, tracelens\nLIMITS = 'limits.json'\n"
+        "def own(run):\n    open('checked', 'a').write('x')\n"
         "    if helper.FAILS: yield tracelens.Failure('no')\n"
     )
     suite = "extends: base.yaml\nname: ledger\nrules: [{id: own, python: checks.py:own}]\n"
@@ -50,6 +53,11 @@ def waive(_):
     assert run("tags", "waive", "-s", "suite.yaml").status == 0
 
 
+def swap_helpers(_):
+    edit("helper.py", "False", "True")
+    edit("other.py", "True", "False")
+
+
 CHANGES = {
     "log": (lambda _: edit(LOG, "It is 42", "It is 41"), "the run's folder"),
     "labels": (lambda _: edit("out/runs/good_001/tracelens-run.json", '"good"', '"fine"'), "the run's folder"),
@@ -57,6 +65,8 @@ CHANGES = {
     "suite": (lambda _: edit("suite.yaml", "id: own", "id: its"), "the suite"),
     "what it extends": (lambda _: edit("base.yaml", "month: nov", "month: oct"), "the suite"),
     "what a check imports": (lambda _: edit("helper.py", "False", "True "), "the suite"),
+    "two files change places": (swap_helpers, "the suite"),
+    "a check's data": (lambda _: edit("limits.json", "1", "2"), "the suite"),
     "waivers": (waive, "waivers"),
     "tracelens": (lambda patch: patch.setattr("tracelens.runs.study.current.build_digest", str), "tracelens"),
 }
@@ -109,6 +119,21 @@ async def test_after_any_change_the_saved_results_are_not_current(change, monkey
         assert shown(user) == afresh()
 
 
+@pytest.mark.parametrize("command", ["report", "check"])
+def test_a_suite_that_has_to_be_named_is_asked_for_once(command):
+    Path("out/index.jsonl").unlink()
+    done = run(command, "out")
+    assert done.status == 2
+    assert done.err.count("pass --suite") == 1
+    assert "out/runs/bad_001" in done.err
+
+
+def test_a_study_that_has_only_its_results_points_to_them():
+    shutil.rmtree("out/runs")
+    assert "out/results.jsonl" in run("report", "out").err
+    assert run("report", "out/results.jsonl").status == 0
+
+
 def test_a_baseline_stays_as_it_was():
     edit(LOG, "It is 42", "It is 41")
     assert run("run", "study.yaml", "-o", "new", "--against", "out").status != 2
@@ -135,6 +160,28 @@ async def test_editing_the_suite_takes_saved_results_off_the_screen():
     async with opened(Path("out"), suite="suite.yaml") as user:
         Path("helper.py").write_text("FAILS = True\n")
         await user.sees("4 runs, 4 failed")
+
+
+async def test_a_suite_that_is_saved_during_the_first_evaluation_is_taken_up():
+    edit("checks.py", "open('checked', 'a').write('x')", "open('helper.py', 'r+').write('FAILS = True ')")
+    async with opened(Path("out/runs/good_001"), suite="suite.yaml") as user:
+        await user.sees("The suite was saved")
+
+
+@pytest.mark.parametrize("name", ["runs", "runs/good_001", "tracelens-study.json"])
+def test_no_command_follows_a_link_out_of_a_study(name):
+    Path("out", name).rename("elsewhere")
+    Path("out", name).symlink_to(Path("elsewhere").absolute())
+    for command in (["run", "study.yaml", "-o", "out"], ["report", "out"], ["check", "out", "-s", "suite.yaml"]):
+        done = run(*command)
+        assert done.status == 2
+        assert "link" in done.err
+
+
+def test_a_pipe_in_place_of_the_record_is_not_waited_for():
+    Path("out/tracelens-study.json").unlink()
+    os.mkfifo("out/tracelens-study.json")
+    assert run("report", "out").status == run("history", "out").status == 2
 
 
 async def test_a_strangers_study_is_shown_as_saved_and_none_of_its_code_runs(monkeypatch, tmp_path):

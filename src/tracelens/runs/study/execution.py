@@ -12,7 +12,7 @@ from tracelens.build import build_digest
 from tracelens.errors import LogError, TracelensError
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
-from tracelens.runs.sources import load_folder
+from tracelens.runs.sources import Source, load_runs
 from tracelens.runs.study.current import remember_suite
 from tracelens.runs.study.folder import StudyFolder
 from tracelens.runs.study.index import Basis
@@ -87,7 +87,7 @@ class Execution:
         place, suite = self.folder.place_of(trial.name), self.materials.suite(trial)
         try:
             seal = Seal.of(place)
-            runs = [replace(run, chosen_suite=str(suite.path)) for run in load_folder(place)]
+            runs = [replace(run, chosen_suite=str(suite.path)) for run in load_runs(Source(place, named=False))]
             return Finished(trial, list(map(self.checker.check, runs)), None, is_new, seal)
         except (TracelensError, OSError) as error:
             recipe = self.performer.recipe(trial)

@@ -42,18 +42,27 @@ class StudyRecord(Struct, kw_only=True, omit_defaults=True):
 
 
 def read_record(folder: Path) -> StudyRecord:
+    if (path := _no_link(folder / STUDY_RECORD)).exists() and not path.is_file():
+        raise TracelensError(f"{path}: this is not a regular file")  # a pipe could keep us waiting for ever
     try:
-        return msgspec.convert(read_json(folder / STUDY_RECORD), StudyRecord)
+        return msgspec.convert(read_json(path), StudyRecord)
     except msgspec.ValidationError as error:
-        raise TracelensError(f"{folder / STUDY_RECORD}: damaged, or from a later tracelens: {error}") from None
+        raise TracelensError(f"{path}: damaged, or from a later tracelens: {error}") from None
 
 
 def finished_trials(folder: Path) -> set[str]:
     """Their names. A run folder has a hidden name until it is whole."""
-    if not (folder / RUNS).is_dir():
+    if not _no_link(folder / RUNS).is_dir():
         return set()
     with os.scandir(folder / RUNS) as entries:
         return {entry.name for entry in entries if entry.name[0] != "." and entry.is_dir()}
+
+
+def _no_link(path: Path) -> Path:
+    """The study may be a stranger's, and a link could lead anywhere."""
+    if path.is_symlink():
+        raise TracelensError(f"{path}: a link is not followed in a study's folder")
+    return path
 
 
 def require_whole(folder: Path) -> None:
