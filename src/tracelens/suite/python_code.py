@@ -39,7 +39,7 @@ class Modules:
     def read(self, path: Path, *, with_data: bool = False) -> CodeType:
         """Compiles the file, and those beside it that it imports. Raises OSError and SuiteError.
 
-        `with_data` also counts the data files that they name among the suite's files, so that an edit to one is noticed.
+        With `with_data`, the data files that they name count among the files too, so that an edit is noticed.
         """
         if path not in self._code:
             source = self.files[path] = path.read_bytes()
