@@ -109,7 +109,8 @@ class Cluster(Threads):
 
 def _serve(build: str, folder: str, call: bytes) -> bytes:
     if build != build_digest():
-        raise TracelensError("a worker has another build of tracelens; install this one there, and restart the worker")
+        cure = "install the same there, and restart the worker"
+        raise TracelensError(f"a worker has another build of tracelens, or other reader plugins; {cure}")
     if not os.access(folder, os.X_OK):
         raise TracelensError(f"a worker does not have the folder {folder}; it needs the same files at the same paths")
     with _working_folder, chdir(folder):

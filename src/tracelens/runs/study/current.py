@@ -86,7 +86,7 @@ class SavedResults:
         name = self.checker.options.suite or (basis.bundled if basis.bundled in bundled_suites() else None)
         path = None if name else _recall_suite(study, basis.suite)
         if basis.build != build_digest():
-            return _Standing(None, path, "tracelens has")
+            return _Standing(None, path, "tracelens or a reader plugin has")
         if not (name := name or path):
             return _Standing(None, None, None)
         with suppress(TracelensError):

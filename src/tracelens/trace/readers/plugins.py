@@ -6,6 +6,7 @@ Each is a function from a file's bytes to the run in any form that tracelens rea
 from collections.abc import Callable
 from functools import cache
 
+from tracelens.build import reader_plugins
 from tracelens.errors import LogError
 from tracelens.trace.logs.in_memory import as_json
 from tracelens.trace.logs.logfile import LogFile
@@ -13,11 +14,7 @@ from tracelens.trace.logs.logfile import LogFile
 
 @cache
 def _installed() -> list[tuple[str, Callable[[], Callable[[bytes], object]]]]:
-    from importlib.metadata import entry_points  # slow, so it waits until a log needs it
-
-    return sorted(
-        ((entry.name, entry.load) for entry in entry_points(group="tracelens.readers")), key=lambda one: one[0]
-    )
+    return [(entry.name, entry.load) for entry in reader_plugins()]
 
 
 def converted(log: LogFile) -> tuple[str, bytes] | None:
