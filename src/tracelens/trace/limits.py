@@ -17,7 +17,7 @@ MAX_DEPTH = 100
 """Of a call's arguments or result."""
 
 BLOCK = 2**20
-_CONTAINERS = (dict, list)
+_CONTAINERS = frozenset({dict, list})
 
 
 class LimitError(LogError):

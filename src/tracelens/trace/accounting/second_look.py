@@ -27,6 +27,7 @@ _CALL_IDS = (
     *("toolCallId", "toolUseId", "callId", "callID", "source_call_id"),
 )
 _RESULTS = frozenset({"content", "output", "result", "response"})
+_HOLDERS = frozenset({dict, list, LazyList})
 _OF_A_CALL = frozenset({*_CALL_IDS, "arguments", "type"})
 _TOOL_NAME = re.compile(r"[A-Za-z][\w.-]{0,200}").fullmatch
 _OF_A_SPAN = frozenset({"traceId", "trace_id", "traceID", "spanId", "span_id", "run_type"})
@@ -112,7 +113,7 @@ class SecondLook:
                     pending += _parts_of_a_run(node, layout)
                 else:
                     for name in layout.inner:
-                        if type(field := node[name]) is not str:
+                        if type(field := node[name]) in _HOLDERS:
                             pending.append(field)
             elif type(node) is list:
                 pending += node

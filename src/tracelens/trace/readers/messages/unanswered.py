@@ -18,10 +18,11 @@ class Unanswered:
         self._issued = -1
 
     def add(self, call_id: object, call: Call) -> None:
-        if call.issued != self._issued:
+        if self._latest and call.issued != self._issued:
             for name, calls in self._latest.items():
                 self._overdue.setdefault(name, []).extend(reversed(calls))
-            self._latest, self._issued = {}, call.issued
+            self._latest = {}
+        self._issued = call.issued
         self._latest.setdefault(call_id or None, []).append(call)
 
     def answer(self, call_id: object, outcome: Outcome, at: float | None = None) -> None:
