@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 import psutil
-from app import Terminal
 from measure import HERE, TRACELENS, Bench, Table
+from terminal import Terminal
 from workloads import write_stream
 
 _CELLS, _APPS = 20, [f"app-{n}" for n in range(5)]

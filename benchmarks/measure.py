@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from app import Terminal
+from terminal import Terminal
 
 HERE = Path(__file__).resolve().parent
 TRACELENS = Path(sys.executable).with_name("tracelens")
