@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tracelens.masking import Masker, NumberingMasker, credential_in, mask, masked
+from tracelens.credentials import credential_in
+from tracelens.masking import Masker, NumberingMasker, mask, masked
 from tracelens.text import clip
 
 SECRET = "madeUp7Secret9Value"

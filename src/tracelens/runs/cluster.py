@@ -13,8 +13,8 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from tracelens.build import build_digest
+from tracelens.credentials import may_hold_environment_secret
 from tracelens.errors import TracelensError
-from tracelens.masking import may_hold_environment_secret
 from tracelens.runs.parallel import Threads
 from tracelens.text import one_line
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import sqlalchemy as sql
 
+from tracelens.credentials import is_secret_name
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
-from tracelens.masking import Masker, is_secret_name
+from tracelens.masking import Masker
 from tracelens.text import one_line
 
 _EXPECTED = "write a SQLite file's path, or a URL such as postgresql://user@host/name"

@@ -14,8 +14,8 @@ from urllib.parse import unquote
 
 import httpx
 
+from tracelens.credentials import is_secret_name
 from tracelens.evidence import limits
-from tracelens.masking import is_secret_name
 
 _FIRST_WAIT_SECONDS = 0.2
 _OUTAGE_SECONDS = 30

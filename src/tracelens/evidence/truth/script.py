@@ -16,12 +16,13 @@ from pathlib import Path
 from subprocess import PIPE
 from typing import IO, TYPE_CHECKING, Any, Self
 
+from tracelens.credentials import is_secret_name
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
 from tracelens.evidence.child import Child
 from tracelens.evidence.model import Truth
 from tracelens.jsondata import decode, encode, fingerprint
-from tracelens.masking import Masker, is_secret_name
+from tracelens.masking import Masker
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.text import one_line, printable
 from tracelens.trace.limits import MAX_DEPTH, too_deep

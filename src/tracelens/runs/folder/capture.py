@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from tracelens.credentials import credential_in
 from tracelens.errors import LogError, TracelensError
 from tracelens.evidence.model import Evidence, Taken
 from tracelens.evidence.state.queries import bound_names
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import fingerprint
-from tracelens.masking import credential_in
 from tracelens.runs.folder.harness import on_interrupt, run_harness
 from tracelens.runs.folder.layout import EXPORTED_LOG, LOG_FOLDER, PRINTED_LOG
 from tracelens.runs.folder.manifest import HarnessExit, Manifest, TruthEntry

@@ -11,9 +11,10 @@ from typing import Any
 
 import msgspec
 
+from tracelens.credentials import credential_in, is_credential
 from tracelens.errors import TracelensError
 from tracelens.evidence.model import Snapshot, Taken, Truth, When
-from tracelens.masking import Masker, credential_in, is_credential
+from tracelens.masking import Masker
 from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, HarnessExit, Manifest, QueryEntry, StateEntry, TruthEntry
 from tracelens.suite.expressions import Unknown

@@ -8,8 +8,9 @@ from typing import Any
 
 from msgspec import json
 
+from tracelens.credentials import is_credential
 from tracelens.jsondata import fingerprint
-from tracelens.masking import MASK, is_credential, mask, masked
+from tracelens.masking import MASK, mask, masked
 from tracelens.render.styled import Line, Span, cells, wrap
 from tracelens.suite.compare import Path
 from tracelens.text import clip, plural
