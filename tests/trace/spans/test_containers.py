@@ -216,3 +216,18 @@ def test_a_file_that_is_cut_short_never_reads_as_whole(read_any):
 )
 def test_a_record_that_may_hide_a_span_is_a_gap(strange):
     assert len(read((CONTAINERS["OTLP JSON"], {"resourceMetrics": []}, strange))[0].gaps) == 1
+
+
+@pytest.mark.parametrize("no_id", [None, ""])
+@pytest.mark.parametrize(
+    "record",
+    [
+        lambda args: {"traceId": TRACE, "type": "TOOL", "name": "get", "startTime": EPOCH, "input": args},
+        lambda args: {"trace_id": TRACE, "span_data": {"type": "function", "name": "get", "input": args}},
+    ],
+)
+def test_spans_that_have_no_id_are_each_a_call(tmp_path, record, no_id):
+    path = tmp_path / "spans.json"
+    path.write_text(json.dumps([record({"n": n}) | {"id": no_id} for n in (1, 2)]))
+    (trace,) = read_traces(path)
+    assert [(call.tool, call.args) for call in trace.calls] == [("get", {"n": 1}), ("get", {"n": 2})]

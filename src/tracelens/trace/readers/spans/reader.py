@@ -103,6 +103,8 @@ class _File:
         for found in contents:
             if type(found) is Span:
                 spans = self.traces[found.trace]
+                # None stands for "no parent", so a span with that id would be the parent of every root, and its own.
+                found.id = found.id or f"without an id {len(spans)}"
                 # An exporter may send a span again. Two spans that only share an id are both kept.
                 while (same := spans.get(found.id)) and (same.name, same.start) != (found.name, found.start):
                     found.id += f"+{len(spans)}"
