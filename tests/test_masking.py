@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tracelens.credentials import credential_in
+from tracelens.credentials import credential_in, may_hold_environment_secret
 from tracelens.masking import Masker, NumberingMasker, mask, masked
 from tracelens.text import clip
 
@@ -100,3 +100,10 @@ def test_many_secrets_that_start_alike_are_each_found_whole_or_cut():
     masker = Masker(secrets)
     assert masker.text(" ".join(secrets)) == " ".join(["***"] * 300)
     assert masker.text("live-00299… and live-00300-x9 and live-99…") == "***… and live-00300-x9 and live-99…"
+
+
+def test_a_cluster_is_not_left_to_show_the_start_of_a_secret_that_this_machine_would_mask(monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", secret := "zq81-made-up-7731")
+    for length in range(1, len(secret) + 1):
+        text = f"sent {secret[:length]}…"
+        assert may_hold_environment_secret(text) == (Masker().text(text) != text) == (length >= 4)

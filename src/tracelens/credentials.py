@@ -86,7 +86,8 @@ _HINT = lazy_regex(
     )
 )
 _URL_PASSWORD = lazy_regex(r"://[^\s/:@\"]*:([^\s/\"]+)@")
-_TELLING_START = 8  # characters
+SHORTEST_SECRET = 4
+"""A shorter secret would be found inside ordinary words, which spoils the text and gives the secret away."""
 
 
 def is_secret_name(name: str) -> bool:
@@ -197,7 +198,9 @@ def credential_in(text: str) -> str | None:
 
 def may_hold_environment_secret(text: str) -> bool:
     """Whether one of them starts anywhere in the text, which may have been cut or wrapped since."""
-    return any(one[:_TELLING_START] in text for secret in environment_secrets() for one in spellings_of(secret))
+    starts = {one[: 2 * SHORTEST_SECRET] for secret in environment_secrets() for one in spellings_of(secret)}
+    cut_short = {f"{start[:length]}…" for start in starts for length in range(SHORTEST_SECRET, len(start))}
+    return any(start in text for start in starts | cut_short)
 
 
 @lru_cache(maxsize=256)

@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any, Self
 
 from tracelens.credentials import (
+    SHORTEST_SECRET,
     Span,
     as_text,
     distinct_secrets_in,
@@ -22,8 +23,6 @@ from tracelens.credentials import (
 )
 
 MASK = "***"
-_SHORTEST = 4
-"""A shorter secret would be found inside ordinary words, which spoils the text and gives the secret away."""
 
 
 class Masker:
@@ -31,10 +30,10 @@ class Masker:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         spellings = {one for secret in (*secrets, *environment_secrets()) for one in spellings_of(secret)}
-        self._known = sorted(one for one in spellings if len(one) >= _SHORTEST)
+        self._known = sorted(one for one in spellings if len(one) >= SHORTEST_SECRET)
         # Secrets are looked up by their first letters and their length, so thousands cost little more than a few.
         self._lengths: dict[str, list[int]] = {}
-        for length, start in sorted({(len(secret), secret[:_SHORTEST]) for secret in self._known}, reverse=True):
+        for length, start in sorted({(len(secret), secret[:SHORTEST_SECRET]) for secret in self._known}, reverse=True):
             self._lengths.setdefault(start, []).append(length)
         letters = (re.escape("".join(sorted(set(column)))) for column in zip(*self._lengths, strict=True))
         self._starts = re.compile("".join(f"[{one}]" for one in letters)) if self._known else None

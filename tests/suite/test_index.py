@@ -127,3 +127,8 @@ def test_a_sweep_declines_patterns_that_differ_in_more_than_one_number(pattern):
 def test_a_long_list_with_a_wide_tolerance_names_what_is_left_over():
     expected = [n / 1000 for n in range(1000)]
     assert unpaired(expected, [*(n + 0.05 for n in reversed(expected[1:])), 7], 0.1) == ([0.999], [999])
+
+
+@pytest.mark.parametrize(("pattern", "text"), [("[]x[]", "["), ("[^]x[]", "a"), ("[]c[ab] ", "b ")])
+def test_a_bracket_that_opens_a_class_does_not_also_close_it(pattern, text):
+    assert all(part in text for part in literal_parts(pattern))

@@ -8,7 +8,7 @@ _TOKEN = re.compile(
       | (?P<open> \( (?: \?(?:[:=!>]|<[=!]|P?<\w+>|[ims]+:) | (?![?*]) ) )
       | (?P<close> \) )
       | (?P<either> \| )
-      | (?P<other> [.^$+] | \\[dDsSwWbBAZnrt] | \[\^?\]?(?:\\.|[^\\\[\]])*\] | \(\?[ims]+\) )
+      | (?P<other> [.^$+] | \\[dDsSwWbBAZnrt] | \[\^?+\]?+(?:\\.|[^\\\[\]])*\] | \(\?[ims]+\) )
       | (?P<unknown> . )""",
     re.VERBOSE | re.DOTALL,
 )
