@@ -15,14 +15,13 @@ from tracelens.trace import limits
 from tracelens.trace.accounting.second_look import SecondLook
 from tracelens.trace.logs.documents import fault_in, values_in
 from tracelens.trace.logs.lines import Lines
+from tracelens.trace.logs.records import records_in, records_of
 from tracelens.trace.logs.source import STDIN, Source
 
 Record = dict[str, Any]
 OnDamage = Callable[[str, bool], None]
 """Is told what is missing, and whether the log ends there."""
 
-BARE_LIST = "tracelens_bare_list"
-"""The one field of the record that stands for a list of messages."""
 
 _HEAD_RECORDS, _HEAD_BYTES = 200, 4 * limits.BLOCK
 _DIAGNOSTIC = re.compile(
@@ -105,7 +104,7 @@ class LogFile:
         if all(block.isspace() or not block for block in self._source.blocks()):
             return UnknownFormat(f"{self.name}: the file is empty", self)
         lines = self._opening_lines if self._document is None else []
-        damaged = next((number for number, line in lines if not _records_in(line)), None)
+        damaged = next((number for number, line in lines if not records_in(line)), None)
         remark = f", and line {damaged} is not a JSON record" if damaged and self.head else ""
         look = what_it_looks_like(self.opening, self.head[0] if self.head else None)
         return UnknownFormat(f"{self.name}: not a log in any known format{remark}; {look}", self)
@@ -157,7 +156,7 @@ class LogFile:
         """Enough records to tell the format by."""
         if self._document is not None:
             return list(islice(self._document_records(), _HEAD_RECORDS))
-        return [record for _, line in self._opening_lines for record in _records_in(line)]
+        return [record for _, line in self._opening_lines for record in records_in(line)]
 
     @property
     def is_whole_head(self) -> bool:
@@ -166,7 +165,7 @@ class LogFile:
 
     def peek(self) -> Iterator[Record]:
         """The records of a log with one to a line, read no further than they are asked for."""
-        return (record for _, line in self._lines.from_the_json() for record in _records_in(line))
+        return (record for _, line in self._lines.from_the_json() for record in records_in(line))
 
     def records(self, on_damage: OnDamage) -> Iterator[Record]:
         """One for each line, for each element of a document that is a list, or for the document."""
@@ -232,7 +231,7 @@ class LogFile:
                 self._position, damaged = number, None if is_json else (self._where(number), fault)
                 if type(value) is dict:
                     yield value
-                elif records := _records_of(value):
+                elif records := records_of(value):
                     yield from records
                 elif value and is_json:
                     on_damage(f"{self.place} is not a JSON object", False)
@@ -267,7 +266,7 @@ class LogFile:
             return None
         if len(lines) == 1:
             data = lines[0][1]
-        elif _records_in(lines[0][1]) or any(_records_in(a) and _records_in(b) for (_, a), (_, b) in pairwise(lines)):
+        elif records_in(lines[0][1]) or any(records_in(a) and records_in(b) for (_, a), (_, b) in pairwise(lines)):
             return None
         else:
             data = limits.join_limited(self._source.blocks(), self.name, "a JSON document")
@@ -277,7 +276,7 @@ class LogFile:
             values = values_in(data)
         except ValueError as error:
             self._refuse_if_too_deep(error, "the JSON")
-            if any(line.startswith(b"{") and _records_in(line) for _, line in lines):
+            if any(line.startswith(b"{") and records_in(line) for _, line in lines):
                 return None
             failure = LogError if _LOG_FIELD.search(data) else NotALogError
             raise failure(f"{self.name}: {fault_in(error, lines[0][0])}") from None
@@ -295,36 +294,10 @@ class LogFile:
                 self._position = position
                 if type(value) is dict:
                     yield value
-                elif records := _records_of(value):
+                elif records := records_of(value):
                     yield from records
                 elif value and on_damage:  # such as an object that was saved as its repr
                     on_damage(f"{self.place} is not a JSON object", False)
         except ValueError as error:
             self._refuse_if_too_deep(error, "the JSON")
             raise LogError(f"{self.name}: record {position + 1} is damaged: {error}") from None
-
-
-def _records_in(line: bytes) -> list[Record]:
-    try:
-        return _records_of(decode(line))
-    except ValueError:
-        return []
-
-
-def _records_of(value: Any) -> list[Record]:
-    """A list of messages among other records is a conversation of its own."""
-    if type(value) is not list:
-        return [value] if type(value) is dict else []
-    records = [record for record in value if type(record) is dict]
-    return [{BARE_LIST: value}] if records and _is_message(records[0]) else records
-
-
-def _is_message(record: Record) -> bool:
-    """In tracelens's own format a message has `text`, and a list of records is not a conversation."""
-    if "role" in record:
-        return "text" not in record
-    return (
-        not record.keys().isdisjoint(("call_id", "parts", "lc", "author"))
-        or record.get("type") in ("human", "ai")
-        or (record.get("type") == "system" and not record.keys().isdisjoint(("data", "additional_kwargs")))
-    )

@@ -9,7 +9,8 @@ from tracelens.trace.accounting.shapes import could_hold_action, names_an_expect
 from tracelens.trace.accounting.written_calls import tagged_call
 from tracelens.trace.building.content import string
 from tracelens.trace.logs.documents import is_list
-from tracelens.trace.logs.logfile import BARE_LIST, Record
+from tracelens.trace.logs.logfile import Record
+from tracelens.trace.logs.records import BARE_LIST
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.messages.dialects import anthropic, bedrock, gemini, openai_chat, responses
 from tracelens.trace.readers.messages.parsing import instructions_in, parse_candidate

@@ -9,7 +9,8 @@ from tracelens.trace.accounting.shapes import could_hold_action, could_hold_word
 from tracelens.trace.building.builder import MALFORMED, TraceBuilder
 from tracelens.trace.building.content import string
 from tracelens.trace.building.keys import is_unique, numbered
-from tracelens.trace.logs.logfile import BARE_LIST, LogFile, Record
+from tracelens.trace.logs.logfile import LogFile, Record
+from tracelens.trace.logs.records import BARE_LIST
 from tracelens.trace.model import Trace
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.api.stop_reasons import STOCK_ENDINGS

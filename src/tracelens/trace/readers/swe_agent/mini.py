@@ -9,7 +9,8 @@ from tracelens.jsondata import decode
 from tracelens.trace.building.builder import TraceBuilder
 from tracelens.trace.building.content import Outcome, parse_arguments, string, text_of
 from tracelens.trace.building.keys import is_unique, numbered
-from tracelens.trace.logs.logfile import BARE_LIST, LogFile, Record
+from tracelens.trace.logs.logfile import LogFile, Record
+from tracelens.trace.logs.records import BARE_LIST
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.api.tokens import tokens_in
 from tracelens.trace.tools import SUBMITS
