@@ -142,7 +142,7 @@ def shaped_spans(text: str) -> Iterator[Span]:
             yield from (one.span("secret") for one in re.finditer(shape, text) if not _PLACEHOLDER.match(one["secret"]))
 
 
-def as_text(value: Any) -> str:
+def json_of(value: Any) -> str:
     return fingerprint(value).decode(errors="replace")
 
 
@@ -165,13 +165,13 @@ def named_parts(holder: Any) -> Iterator[tuple[Any, bool]]:
 
 def distinct_secrets_in(data: Sequence[Any]) -> set[str]:
     """The credentials in plain data that are distinct enough to be looked for elsewhere."""
-    found = _secrets_in(data) if has_hint(as_text(data)) else ()
+    found = _secrets_in(data) if has_hint(json_of(data)) else ()
     return {secret for secret, is_distinct in found if is_distinct}
 
 
 def _secrets_in(data: Iterable[Any]) -> Iterator[tuple[str, bool]]:
     """The credentials in plain data, each with whether it is distinct."""
-    waiting = [one for one in data if has_hint(as_text(one))]
+    waiting = [one for one in data if has_hint(json_of(one))]
     while waiting:
         one = waiting.pop()
         if type(one) is str:

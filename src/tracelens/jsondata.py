@@ -44,6 +44,11 @@ def encode(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def as_text(value: object) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else encode(value)
+
+
 def fingerprint(value: object) -> bytes:
     """Equal for equal data, whatever the order of its keys."""
     return _canonical(value)

@@ -13,10 +13,10 @@ from typing import Any, Self
 from tracelens.credentials import (
     SHORTEST_SECRET,
     Span,
-    as_text,
     distinct_secrets_in,
     environment_secrets,
     has_hint,
+    json_of,
     named_parts,
     shaped_spans,
     spellings_of,
@@ -78,7 +78,7 @@ class Masker:
 
     def may_find(self, value: Any) -> bool:
         """A quick look at a whole document, which spares most of them a walk through every value."""
-        text = as_text(value)
+        text = json_of(value)
         return has_hint(text) or bool(self._starts and self._starts.search(text))
 
     def _masked(self, value: Any) -> Any:

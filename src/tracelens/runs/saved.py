@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from tracelens.errors import LogError, TracelensError
-from tracelens.jsondata import encode
+from tracelens.jsondata import as_text
 from tracelens.results.jsonform import VERSION, from_json
 from tracelens.results.result import RunResult
 from tracelens.runs.unchecked import Unchecked
@@ -84,4 +84,4 @@ def _with_text_labels(record: dict[str, Any]) -> dict[str, Any]:
     """Whoever adds a label to saved results is likely to write "trial": 1."""
     if not isinstance(labels := record.get("labels"), dict):
         return record
-    return record | {"labels": {name: one if isinstance(one, str) else encode(one) for name, one in labels.items()}}
+    return record | {"labels": {name: as_text(one) for name, one in labels.items()}}

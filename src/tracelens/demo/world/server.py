@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from tracelens.demo.world.services import routes
 from tracelens.errors import TracelensError
-from tracelens.jsondata import encode
+from tracelens.jsondata import as_text
 
 API_KEY = "stand-in"
 """Cloudability wants a key, so its stand-in does too. It takes any."""
@@ -72,7 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         status, body = self._answer()
-        payload = (body if isinstance(body, str) else encode(body)).encode()
+        payload = as_text(body).encode()
         self.send_response(status)
         self.send_header("Content-Type", "text/plain; charset=utf-8" if isinstance(body, str) else "application/json")
         self.send_header("Content-Length", str(len(payload)))

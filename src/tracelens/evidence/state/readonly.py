@@ -108,7 +108,7 @@ def _drop_padding(driver: Any) -> None:
     driver.adapters.register_loader("bpchar", Unpadded)
 
 
-def _too_slow() -> Unavailable:
+def too_slow() -> Unavailable:
     return Unavailable(f"the query ran past the limit of {limits.QUERY_SECONDS:g} s")
 
 
@@ -146,7 +146,7 @@ def _ask_sqlite(connection: sql.Connection, query: str, values: dict[str, Any]) 
         code = getattr(error.orig, "sqlite_errorcode", None)
         if code == sqlite3.SQLITE_INTERRUPT:
             # The progress handler swallows a Ctrl-C that lands in it, and stops the query in its place.
-            raise (_too_slow() if time.monotonic() > deadline else KeyboardInterrupt) from None
+            raise (too_slow() if time.monotonic() > deadline else KeyboardInterrupt) from None
         if code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY):
             raise Unavailable(f"the query was refused: {_ONLY_READS}") from None
         if f'"{str(error.orig).removeprefix("no such column: ")}"' in query:
@@ -173,7 +173,7 @@ def _ask_postgres(connection: sql.Connection, query: str, values: dict[str, Any]
     except sql.exc.DBAPIError as error:
         code = getattr(error.orig, "sqlstate", None)
         if code == "57014":  # query_canceled
-            raise _too_slow() from None
+            raise too_slow() from None
         if code == "25006" or "DECLARE CURSOR" in str(error.orig).partition("\n")[0]:  # read_only_sql_transaction
             raise Unavailable(f"the query was refused: {_ONLY_READS}") from None
         raise

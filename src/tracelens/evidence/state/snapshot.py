@@ -13,7 +13,7 @@ from tracelens.evidence.model import QueryResult, Rows, Snapshot
 from tracelens.evidence.state.cells import AS_IS, plain
 from tracelens.evidence.state.databases import database_failure, describe_database
 from tracelens.evidence.state.queries import parameters, query_digest
-from tracelens.evidence.state.readonly import Ask, read_only_engine, reading
+from tracelens.evidence.state.readonly import Ask, read_only_engine, reading, too_slow
 from tracelens.jsondata import gc_paused
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.model import StateQuery
@@ -81,5 +81,5 @@ def _rows(result: sql.CursorResult[Any]) -> Rows:
             most = f"{limits.QUERY_ROWS:,} rows or {limits.QUERY_BYTES // 2**20} MB"
             raise Unavailable(f"the query gives more than the limit of {most}; narrow it, or aggregate in SQL")
         if time.monotonic() > deadline:  # PostgreSQL's own limit starts again with each batch
-            raise Unavailable(f"the query ran past the limit of {limits.QUERY_SECONDS:g} s")
+            raise too_slow()
     return rows

@@ -25,17 +25,21 @@ def run_harness(command: Sequence[str], log: Path, started: Callable[[], None], 
     # An interrupt is only noted here. Raised while the harness starts, it would leave the harness running.
     interrupts: list[int] = []
     with on_interrupt(lambda number, _: interrupts.append(number)), logging_to(log, otlp=otlp) as (variables, output):
-        try:
-            # It may need the terminal, where Ctrl-C reaches all that it has started anyway.
-            child = Child(command, apart=not any(map(os.isatty, range(3))), env=os.environ | variables, stdout=output)
-        except OSError as error:
-            raise TracelensError(f"{program}: could not be started: {error.strerror}") from None
+        # It may need the terminal, where Ctrl-C reaches all that it has started anyway.
+        child = start(command, apart=not any(map(os.isatty, range(3))), env=os.environ | variables, stdout=output)
         started()
         while child.process.poll() is None and not interrupts:
             time.sleep(_POLL_SECONDS)
         if interrupts:
             child.end_tree(_GRACE_SECONDS)
         return HarnessExit(program, child.wait(), bool(interrupts), datetime.now(UTC))
+
+
+def start(command: Sequence[str], *, apart: bool, **options: Any) -> Child:
+    try:
+        return Child(command, apart=apart, **options)
+    except OSError as error:
+        raise TracelensError(f"{program_of(command)}: could not be started: {error.strerror}") from None
 
 
 def program_of(command: Sequence[str]) -> str:

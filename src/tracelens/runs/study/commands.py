@@ -7,9 +7,8 @@ from subprocess import DEVNULL
 from threading import Lock, Thread, Timer
 from typing import Any
 
-from tracelens.errors import TracelensError
 from tracelens.evidence.child import Child
-from tracelens.runs.folder.harness import program_of
+from tracelens.runs.folder.harness import program_of, start
 from tracelens.runs.folder.manifest import HarnessExit
 
 _GRACE_SECONDS = 2
@@ -34,10 +33,7 @@ class Commands:
             timed_out = True
             child.end_tree(_GRACE_SECONDS)
 
-        try:
-            child = Child(command, apart=True, stdin=DEVNULL, **options)
-        except OSError as error:
-            raise TracelensError(f"{program}: could not be started: {error.strerror}") from None
+        child = start(command, apart=True, stdin=DEVNULL, **options)
         (timer := Timer(self._timeout, time_out)).start()
         with self._lock:
             self._running.add(child)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracelens.errors import suggest
-from tracelens.jsondata import digest, encode
+from tracelens.jsondata import as_text, digest
 from tracelens.runs.study.schema import StudySpec
 from tracelens.runs.study.tasks import Task, read_tasks
 from tracelens.suite.document import Location
@@ -121,10 +121,6 @@ class Study:
             return trial.labels.get(key) if key in ("harness", "model") and not self.spec.command else None
         scope = {"labels": trial.labels, "inputs": trial.inputs, "trial": trial.number, "workdir": str(workdir)}
         return _bound(self._settings[key], scope, trial)
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else encode(value)
 
 
 def _distinct(names: list[str], at: Location) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Undefined
 
-from tracelens.jsondata import encode
+from tracelens.jsondata import as_text
 from tracelens.suite import limits
 from tracelens.suite.expressions.missing import NotDefined, OverBudget, Unavailable, Unknown
 from tracelens.text import show
@@ -62,7 +62,7 @@ def plain(value: Any) -> Any:
         spend(4 * len(value) + 8)
         if type(value) is dict and _SCALARS.issuperset(map(type, value.values())) and {*map(type, value)} == {str}:
             return value
-        return {key if isinstance(key, str) else encode(key): plain(item) for key, item in value.items()}
+        return {as_text(key): plain(item) for key, item in value.items()}
     if type(value) is Undefined:
         raise NotDefined
     if type(value) is Unknown:

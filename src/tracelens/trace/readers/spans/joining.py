@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracelens.jsondata import encode, fingerprint
+from tracelens.jsondata import as_text, fingerprint
 from tracelens.trace.building.content import Outcome
 from tracelens.trace.building.keys import is_unique
 from tracelens.trace.readers.spans.dialogue import Ask, Turn
@@ -80,7 +80,7 @@ def _marks_of(ask: Ask) -> Iterator[Hashable]:
     yield ask.key
     if request.args and len(request.args) == 1:  # LangChain logs a lone argument without its name
         (value,) = request.args.values()
-        yield request.name, fingerprint({"input": value if type(value) is str else encode(value)})
+        yield request.name, fingerprint({"input": as_text(value)})
 
 
 def _open(stack: list[Ask], run: Execution, joined: dict[Ask, Joined]) -> Iterator[Ask]:

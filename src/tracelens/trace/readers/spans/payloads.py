@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from tracelens.jsondata import encode
+from tracelens.jsondata import as_text
 from tracelens.trace.accounting.shapes import could_hold_action
 from tracelens.trace.building.content import text_of
 from tracelens.trace.logs.logfile import Record
@@ -122,7 +122,7 @@ def _parsed(payload: Any, may_be_words: bool) -> list[Parsed]:
             payload = text
         case {"output": str(text)} | {"content": str(text)} | str(text):
             payload = text
-    return [parse_message({"role": "assistant", "content": payload if type(payload) is str else encode(payload)})]
+    return [parse_message({"role": "assistant", "content": as_text(payload)})]
 
 
 def _vercel_response(attributes: dict[str, Any]) -> list[Record] | str:
