@@ -304,3 +304,19 @@ def test_a_judged_rule_is_not_put_to_the_model_as_an_argument(server, tmp_path):
     assert checked(log_of(tmp_path), tmp_path / "s.yaml", judge="m").by_id["kind"].status == "pass"
     sent = json.loads(server.requests[0]["body"]["messages"][0]["content"])
     assert sent["actual"] == "Done." and "no argument" in sent["note"]
+
+
+def test_the_stand_in_stores_its_verdicts_together_and_yields_to_those_stored_first(monkeypatch):
+    store, asked = Store(), questions(30)
+    judge, writes, append = judge_on(store, model="stand-in"), [], store.append
+
+    def after_another_process(table, rows, failure):
+        writes.append(len(rows))
+        append(table, [row | {"reason": "first"} for row in rows if row["case"] == case_id(asked[7])])
+        return append(table, rows, failure)
+
+    monkeypatch.setattr(store, "append", after_another_process)
+    answers = judge(asked)
+    assert writes == [30] == [len(store.rows(tables.verdicts))]
+    assert [answer.case for answer in answers] == list(map(case_id, asked))
+    assert [n for n, answer in enumerate(answers) if answer.reason == "first"] == [7]

@@ -16,6 +16,8 @@ from tracelens.store.database import Store
 from tracelens.store.verdicts import JudgeId, Verdicts, case_id, decisions, overriding
 from tracelens.text import plural
 
+_STAND_IN_BATCH = 1000  # verdicts stored in one transaction
+
 
 class StoredJudge:
     """Answers from the store where it can, and otherwise asks the model.
@@ -64,29 +66,39 @@ class StoredJudge:
         return {case: self._answers[case].result() for case in questions}
 
     def _work(self) -> None:
+        # A model's verdict is paid for, so it is stored as soon as it comes.
+        at_once = 1 if self._model else _STAND_IN_BATCH
         while True:
             with self._lock:
                 if not self._waiting:
                     self._idle += 1
                     return
-                case, question, to_send = self._waiting.popleft()
-                future = self._answers[case]
-            with suppress(InvalidStateError):  # it was cancelled meanwhile
-                try:
-                    future.set_result(self._answer(case, question, to_send))
-                except Exception as error:
-                    future.set_exception(error)
+                batch = [self._waiting.popleft() for _ in range(min(at_once, len(self._waiting)))]
+                futures = {case: self._answers[case] for case, _, _ in batch}
+            try:
+                answers, failure = self._answer(batch), None
+            except Exception as error:
+                failure = error
+            for case, future in futures.items():
+                with suppress(InvalidStateError):  # it was cancelled meanwhile
+                    if failure:
+                        future.set_exception(failure)
+                    else:
+                        future.set_result(answers[case])
 
-    def _answer(self, case: str, question: Question, to_send: Question) -> Answer:
-        try:
-            verdict, reason = self._model.ask(to_send) if self._model else standin.ask(question)
-            answer = self.verdicts.keep(case, to_send, verdict, mask(reason))
-        except NoVerdict as cause:
-            answer = Answer(None, str(cause), self._title)
+    def _answer(self, batch: list[tuple[str, Question, Question]]) -> dict[str, Answer]:
+        judged, unanswered = {}, {}
+        for case, question, to_send in batch:
+            try:
+                verdict, reason = self._model.ask(to_send) if self._model else standin.ask(question)
+                judged[case] = to_send, verdict, mask(reason)
+            except NoVerdict as cause:
+                unanswered[case] = Answer(None, str(cause), self._title)
+        kept = self.verdicts.keep(judged)
         with self._lock:
-            self._new += answer.verdict is not None
-            self._unanswered += answer.verdict is None
-        return answer
+            self._new += len(kept)
+            self._unanswered += len(unanswered)
+        return kept | unanswered
 
     def stop(self) -> None:
         """Whoever waits for an answer gets CancelledError."""

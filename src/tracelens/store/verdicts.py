@@ -1,6 +1,6 @@
 """Judged cases in the store: the verdicts, where each was used, and what reviewers decided."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import msgspec
@@ -58,12 +58,20 @@ class Verdicts:
         rows = self._store.rows(tables.verdicts, ("case", cases), **self.judge._asdict())
         return {row.case: Answer(row.verdict, row.reason, judge_title(row.model), row.case) for row in rows}
 
-    def keep(self, case: str, question: Question, verdict: Verdict, reason: str) -> Answer:
-        """Takes the question as it was sent. Gives the stored answer, which is another process's if that was first."""
-        row = {"case": case, "question": encode(question), "verdict": verdict, "reason": reason, "at": timestamp()}
-        if self._store.append(tables.verdicts, [row | self.judge._asdict()], "did not save the judge's verdict"):
-            return Answer(verdict, reason, judge_title(self.judge.model), case)
-        return self.find([case])[case]
+    def keep(self, judged: Mapping[str, tuple[Question, Verdict, str]]) -> dict[str, Answer]:
+        """Takes each case's question as it was sent, its verdict and the reason, and stores them in one transaction.
+
+        Gives the stored answers, which are another process's where that was first.
+        """
+        common = {**self.judge._asdict(), "at": timestamp()}
+        rows = [
+            common | {"case": case, "question": encode(question), "verdict": verdict, "reason": reason}
+            for case, (question, verdict, reason) in sorted(judged.items())  # so that two writers cannot deadlock
+        ]
+        if rows and self._store.append(tables.verdicts, rows, "did not save the judge's verdict") < len(rows):
+            return self.find(judged)
+        title = judge_title(self.judge.model)
+        return {case: Answer(verdict, reason, title, case) for case, (_, verdict, reason) in judged.items()}
 
     def note_use(self, result: RunResult) -> None:
         """Records which checks relied on which cases. That is the population that an audit samples."""
