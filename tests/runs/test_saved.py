@@ -50,3 +50,19 @@ def test_results_of_the_first_release_have_no_sequence_and_are_taken_as_whole(sh
         for line in shares[0]
     ]
     assert report([line + "\n" for line in old[:2]] + shares[1]).status == 0
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_lines_are_the_same_whether_streamed_or_sent_back_by_workers(monkeypatch, tmp_path, jobs):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tracelens.runs.batch._WORTH_FORKING", -1)
+    monkeypatch.setattr("tracelens.runs.batch._RUNS_WORTH_SENDING", 2)
+    Path("suite.yaml").write_text("steps: [{id: get, for_each: '{{ truth }}', call: get, where: {n: '{{ item }}'}}]")
+    Path("truth.json").write_text(json.dumps(list(range(400))))
+    chats = [{"messages": [{"role": "user", "content": ask}, {"role": "assistant", "content": "No."}]} for ask in "abc"]
+    Path("logs").mkdir()
+    Path("logs/all.jsonl").write_text("".join(json.dumps(chat) + "\n" for chat in chats))
+    options = ("-s", "suite.yaml", "--truth", "truth.json", "--json", "--jobs", jobs)
+    of_file, of_folder = (run("check", path, *options).out for path in ("logs/all.jsonl", "logs"))
+    assert of_file == of_folder
+    assert [len(json.loads(line)["checks"]) > 1200 for line in of_file.splitlines()] == [True] * 3

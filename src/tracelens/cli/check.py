@@ -1,5 +1,6 @@
 """tracelens check"""
 
+import os
 from typing import Annotated
 
 import typer
@@ -37,7 +38,9 @@ def command(
     """
     readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
     limits = EVERYTHING if everything else Limits()
-    with Verdicts(as_json=as_json, junit=junit, text=limits if readable and not quiet else None) as verdicts:
+    text = limits if readable and not quiet else None
+    is_one_log = len(paths) == 1 and not os.path.isdir(paths[0])  # noqa: PTH112 - Path.is_dir can raise
+    with Verdicts(as_json=as_json, junit=junit, text=text, streams=is_one_log) as verdicts:
         batch = Batch(paths, make_checker(asked), verdicts.wanted.render, jobs=jobs, cluster=cluster)
         with watching(batch) as (results, progress):
             for result in results:

@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
@@ -14,7 +15,7 @@ from tracelens.errors import TracelensError
 from tracelens.render.story import Limits, tell, wrapped
 from tracelens.render.styled import Line, to_text
 from tracelens.render.tally import BatchTally
-from tracelens.results.jsonform import to_json
+from tracelens.results.jsonform import json_parts
 from tracelens.results.result import RunResult
 from tracelens.results.summary import RunSummary, summarise
 from tracelens.runs.saved import UncheckedLine, numbered
@@ -35,7 +36,8 @@ _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 class Rendered(NamedTuple):
     summary: RunSummary
     text: str
-    json: bytes
+    json: Iterable[bytes] | None
+    """The parts of its line."""
     junit: "JUnitSuite | None"
 
 
@@ -50,6 +52,12 @@ class Wanted(NamedTuple):
     width: int | None
     json: bool
     junit: bool
+    streams: bool
+    """Whether a line of JSON is made only as it is printed. That keeps the result in memory until then."""
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """It is pickled to be sent to a worker, which must send whole lines back."""
+        return type(self), tuple(self._replace(streams=False))
 
     def render(self, result: RunResult) -> Rendered:
         junit = None
@@ -58,7 +66,9 @@ class Wanted(NamedTuple):
 
             junit = run_suite(result)
         text = self.paint(tell(result, self.text)) if self.text else ""
-        return Rendered(summarise(result, to_find_tags=False), text, to_json(result) if self.json else b"", junit)
+        line = json_parts(result) if self.json else None
+        summary = summarise(result, to_find_tags=False)
+        return Rendered(summary, text, list(line) if line and not self.streams else line, junit)
 
     def paint(self, lines: list[Line]) -> str:
         return to_text(wrapped(lines, self.width) if self.width else lines, colour=self.colour)
@@ -71,11 +81,12 @@ class Verdicts:
     cannot see the exit status.
     """
 
-    def __init__(self, *, as_json: bool, junit: Path | None, text: Limits | None = None) -> None:
+    def __init__(self, *, as_json: bool, junit: Path | None, text: Limits | None = None, streams: bool = False) -> None:
         width = (os.get_terminal_size().columns or None) if sys.stdout.isatty() else None
-        self.wanted = Wanted(text, has_colour(), width, as_json, bool(junit))
+        self.wanted = Wanted(text, has_colour(), width, as_json, bool(junit), streams)
         self.tally, self.unchecked = BatchTally(), UncheckedByCause()
-        self._junit, self._held_line, self._lines = junit, b"", 0
+        self._junit, self._lines = junit, 0
+        self._held_line: Iterable[bytes] | None = None
         if junit:
             from tracelens.render.junit import JUnitFile
 
@@ -101,10 +112,14 @@ class Verdicts:
             self._print_held_line()
 
     def _print_held_line(self, *, last: bool = False) -> None:
-        line, self._held_line = self._held_line, b""
+        line, self._held_line = self._held_line, None
         if line:
             self._lines += 1
-            print_json(numbered(line, self._lines, last=last))
+            ending = b""
+            for part in line:
+                sys.stdout.buffer.write(ending)
+                ending = part
+            print_json(numbered(ending, self._lines, last=last))
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if error:

@@ -37,14 +37,16 @@ def evaluate(
 ) -> RunResult:
     """`waive` may mark failed checks as waived. It is called before roots are found, so they hide nothing."""
     with gc_paused():
+        trace = with_errors_marked(trace, suite, evidence)
+        content = _content_digest(trace)  # first, so that the plan can use the memory that this takes for a moment
         attempt = _best_route(trace, suite, evidence)
-        run = attempt.run
-        checks = attempt.checks + _decide(other_kinds(suite), run)
+        run, checks = attempt.run, attempt.checks
+        checks += _decide(other_kinds(suite), run)
         if judge:
             apply_judge(checks, judge)
             _soften(checks)
         note_details(checks, run)
-        result = _result_of(run, checks)
+        result = _result_of(run, checks, content)
         keep_digests(result, run)
         if waive:
             waive(result)
@@ -58,7 +60,7 @@ def evaluate(
 
 def paired_plan(trace: Trace, suite: Suite, evidence: Evidence) -> Plan:
     """The copies of the route taken, each with its calls and links."""
-    return _best_route(trace, suite, evidence).run.plan
+    return _best_route(with_errors_marked(trace, suite, evidence), suite, evidence).run.plan
 
 
 def _decide(kinds: Iterable[CheckKind], run: Context) -> list[Check]:
@@ -73,9 +75,13 @@ def _soften(checks: list[Check]) -> list[Check]:
     return checks
 
 
-def _result_of(run: Context, checks: list[Check]) -> RunResult:
-    trace, owners = run.trace, {index: copy.id for index, copy in run.owners.items()}
+def _content_digest(trace: Trace) -> str:
     calls = [(call.tool, call.args, call.status) for call in trace.calls]
+    return digest(trace.key, trace.started_at, trace.usage, calls)
+
+
+def _result_of(run: Context, checks: list[Check], content: str) -> RunResult:
+    trace, owners = run.trace, {index: copy.id for index, copy in run.owners.items()}
     errors, recovered = tool_errors(run.facts, owners)
     return RunResult(
         trace,
@@ -84,7 +90,7 @@ def _result_of(run: Context, checks: list[Check]) -> RunResult:
         checks,
         owners,
         trace.labels,
-        content=digest(trace.key, trace.started_at, trace.usage, calls),
+        content=content,
         suite_digest=entries_digest(run.suite),
         full_suite_digest=verdict_digest(run.suite),
         tool_errors=errors,
@@ -123,7 +129,7 @@ class _Attempt:
 
 def _best_route(trace: Trace, suite: Suite, evidence: Evidence) -> _Attempt:
     """Settles one set of routes at a time, with the others as they stand."""
-    facts = Facts(with_errors_marked(trace, suite, evidence), suite)
+    facts = Facts(trace, suite)
     scope = run_scope(suite, evidence, facts)
     sets = sorted(sorted(sorted(route) for route in alternatives) for alternatives in suite.routes)
     chosen = [alternatives[0] for alternatives in sets]

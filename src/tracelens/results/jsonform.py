@@ -1,7 +1,6 @@
 """A RunResult as the line that `tracelens check --json` prints, and back. docs/ci.md lists the fields."""
 
 from collections.abc import Iterator
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +66,11 @@ class ResultFields(Struct, kw_only=True):
 
 def to_json(result: RunResult) -> bytes:
     """One line, without its line break."""
+    return b"".join(json_parts(result))
+
+
+def json_parts(result: RunResult) -> Iterator[bytes]:
+    """That line, a batch of checks at a time, so that a large run need not be held in both forms."""
     trace = result.trace
     group_of = {root.id: group.roots[0].id for group in result.groups for root in group.roots}
     fields = ResultFields(
@@ -89,14 +93,11 @@ def to_json(result: RunResult) -> bytes:
         truth_delay=result.truth_delay,
         checks=[],
     )
-    # The checks are written in batches, so that a large run is never held in both forms.
-    line = BytesIO()
-    line.write(msgspec.json.encode(fields).removesuffix(b"]}"))
+    yield msgspec.json.encode(fields).removesuffix(b"]}")
     for start in range(0, len(result.checks), _BATCH):
         batch = [_fields_of(check, result, group_of) for check in result.checks[start : start + _BATCH]]
-        line.write(b"," * bool(start) + msgspec.json.encode(batch)[1:-1])
-    line.write(b"]}")
-    return line.getvalue()
+        yield b"," * bool(start) + msgspec.json.encode(batch)[1:-1]
+    yield b"]}"
 
 
 def _fields_of(check: Check, result: RunResult, group_of: dict[str, str]) -> _CheckFields:
