@@ -62,5 +62,5 @@ def screens(bench: Bench) -> Table:
     yield "The app", "Measured"
     with app.Terminal([str(TRACELENS), "demo"], bench.scratch) as terminal:
         yield "`demo` with nothing cached, s", f"first root on screen {terminal.wait_for('likely root'):.2f}"
-    for title, parts in app.measure(calls=50_000, runs=240).items():
+    for title, parts in app.measure(calls=100_000, runs=240).items():
         yield title, ", ".join(f"{name} {round(value, 2):g}" for name, value in parts.items())
