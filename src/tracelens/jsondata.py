@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import msgspec
 from tracelens.errors import TracelensError
 
 _BULK = 50_000  # new objects
+_LONGEST_SHARED = 100  # characters
 _decode = msgspec.json.Decoder().decode
 _canonical = msgspec.json.Encoder(order="sorted", enc_hook=repr).encode
 
@@ -47,6 +49,16 @@ def encode(value: object) -> str:
 def as_text(value: object) -> str:
     """Text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else encode(value)
+
+
+def shared(text: str) -> str:
+    """An equal text. Short ones such as a status or a date recur all through a large file, and are then held once."""
+    return _first_seen(text) if len(text) <= _LONGEST_SHARED else text
+
+
+@lru_cache(maxsize=1024)
+def _first_seen(text: str) -> str:
+    return text
 
 
 def fingerprint(value: object) -> bytes:

@@ -8,7 +8,7 @@ from tracelens.engine.checks.judged import apply_judge
 from tracelens.engine.checks.kinds import other_kinds, pairing_kinds
 from tracelens.engine.facts import Facts
 from tracelens.engine.first_release import keep_digests
-from tracelens.engine.materialize import Plan, materialize, steps_used
+from tracelens.engine.materialize import Plan, active_copies, materialize, steps_used
 from tracelens.engine.pairing import pair
 from tracelens.engine.pairing.outcomes import for_each_sources
 from tracelens.engine.places import assign_places
@@ -54,6 +54,7 @@ def evaluate(
         complete_messages(checks, run.trace)
         assign_places(checks, run.trace)
         run.release()
+        del attempt, run  # masking can then use the plan's memory
         result.mask_messages()
         return result
 
@@ -81,7 +82,7 @@ def _content_digest(trace: Trace) -> str:
 
 
 def _result_of(run: Context, checks: list[Check], content: str) -> RunResult:
-    trace, owners = run.trace, {index: copy.id for index, copy in run.owners.items()}
+    trace, owners = run.trace, {call.index: copy.id for copy in active_copies(run.plan) for call in copy.calls}
     errors, recovered = tool_errors(run.facts, owners)
     return RunResult(
         trace,
@@ -121,7 +122,7 @@ class _Attempt:
         fold_failures(self.run, self.checks)
         copies = [copy for step in route for copy in self.run.plan[step].copies]
         untried = not any(copy.calls or copy.unknown for copy in copies)
-        fails = any(check.status == "fail" for copy in copies for check in copy.checks.values())
+        fails = any(check.status == "fail" for copy in copies for check in copy.checks)
         failed, undecided = (sum(check.status == status for check in self.checks) for status in ("fail", "undecided"))
         roots = [check for check in self.checks if check.is_root]
         return untried and fails, len(group_roots(roots, self.checks)), untried, failed, undecided
@@ -130,6 +131,7 @@ class _Attempt:
 def _best_route(trace: Trace, suite: Suite, evidence: Evidence) -> _Attempt:
     """Settles one set of routes at a time, with the others as they stand."""
     facts = Facts(trace, suite)
+    _ = facts.needless_repeats  # found now, so that the plan can use the memory that this takes for a moment
     scope = run_scope(suite, evidence, facts)
     sets = sorted(sorted(sorted(route) for route in alternatives) for alternatives in suite.routes)
     chosen = [alternatives[0] for alternatives in sets]

@@ -6,7 +6,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from tracelens.errors import SuiteError
 from tracelens.jsondata import fingerprint
@@ -25,13 +26,26 @@ from tracelens.trace.model import Call
 _CHECKS_IN_A_COPY = 5
 _NOTHING: dict[str, Any] = {}
 """Shared by all the copies that would each hold an empty mapping, of which there may be a hundred thousand."""
+_NOT_CHECKED_YET: Any = None
+
+
+class CopyChecks(Struct, gc=False):
+    """The checks of one copy, by kind. A step that asks for no arguments, or for no order, has no such check."""
+
+    presence: Check = _NOT_CHECKED_YET
+    arguments: Check | None = None
+    execution: Check = _NOT_CHECKED_YET
+    order: Check | None = None
+    count: Check = _NOT_CHECKED_YET
+
+    def __iter__(self) -> Iterator[Check]:
+        return filter(None, astuple(self))
 
 
 class Copy(Struct, eq=False):
     """One expected call: a step, or one item of a step with for_each."""
 
     step: Step
-    key: str | None
     id: str
     scope: dict[str, Any]
     """Kept only if its arguments must be evaluated again, once other steps' results are known."""
@@ -44,11 +58,16 @@ class Copy(Struct, eq=False):
     rank: int = 0
     """Its place in dependency order, then by id."""
     calls: list[Call] = []
-    checks: dict[str, Check] = {}
+    checks: CopyChecks = field(default_factory=CopyChecks)
     unknown: str = ""
     """Why it cannot be told which calls are its own."""
     inapplicable: str = ""
     """Why its arguments, or its items, are not there to be checked in this run."""
+
+    @property
+    def key(self) -> str | None:
+        """What its id has in brackets."""
+        return None if self.id == self.step.id else self.id[len(self.step.id) + 1 : -1]
 
     @property
     def links(self) -> "tuple[Link, ...]":
@@ -76,15 +95,15 @@ class Copy(Struct, eq=False):
     @property
     def shortfall(self) -> Check:
         """The check that fails if it lacks a call."""
-        return self.checks["count" if self.calls else "presence"]
+        return self.checks.count if self.calls else self.checks.presence
 
     @property
     def has_surplus(self) -> bool:
-        count = self.checks["count"]
+        count = self.checks.count
         return count.status == "fail" and len(count.calls) > self.step.most
 
     def failed(self, kind: Kind) -> Check | None:
-        check = self.checks.get(kind)
+        check: Check | None = getattr(self.checks, kind)
         return check if check and check.status == "fail" else None
 
     @property
@@ -155,7 +174,8 @@ def active_copies(plan: Plan) -> list[Copy]:
 
 
 def _link(copy: Copy, other: Bundle) -> Link:
-    return other.by_key.get(copy.key, other) if copy.step.key and other.step.key and copy.key is not None else other
+    key = copy.key if copy.step.key and other.step.key else None
+    return other if key is None else other.by_key.get(key, other)
 
 
 def steps_used(step: Step, templates: list[Template]) -> set[str]:
@@ -259,7 +279,7 @@ def _new_copy(step: Step, key: str | None, scope: dict[str, Any], tools: ToolSet
     scope["steps"] = _NOT_YET
     copy_id = step.id if key is None else f"{step.id}[{key}]"
     kept = scope if step.uses_results else _NOTHING
-    return Copy(step, key, copy_id, kept, tools, where, bind_args(step, scope), scope.get("item"))
+    return Copy(step, copy_id, kept, tools, where, bind_args(step, scope), scope.get("item"))
 
 
 _NOT_YET = Unknown("depends on an earlier step's result")

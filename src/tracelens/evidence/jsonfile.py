@@ -12,7 +12,7 @@ import msgspec
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
 from tracelens.evidence.model import Truth
-from tracelens.jsondata import decode, encode
+from tracelens.jsondata import decode, encode, shared
 from tracelens.trace.limits import MAX_DEPTH, too_deep
 
 
@@ -67,7 +67,7 @@ def read_json(path: Path, parse_float: Callable[[str], Any] | None = None) -> An
 
 
 def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
+    fields = {name: shared(value) if type(value) is str else value for name, value in pairs}
     if len(fields) < len(pairs) and (twice := [name for name, value in pairs if fields[name] != value]):
         raise ValueError(f"the key '{twice[0]}' is given twice, with different values")
     return fields

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from tracelens.results.judging import Ruling
 from tracelens.suite.compare import Difference
@@ -99,19 +101,14 @@ class CheckId(NamedTuple):
         return str(self) if self.kind else self.entry
 
 
-class Check(Struct, gc=False, eq=False):
-    id: str
-    """As it is shown and stored. `parts` takes it apart."""
-    kind: Kind
-    origin: Origin
-    status: Status
-    message: str
-    calls: list[int] = []
-    """For a failure, the calls at fault come first."""
-    roots: list[str] = []
+class Remarks:
+    """The fields that a plain pass leaves at their defaults.
+
+    A large run has half a million checks. These fields take no room in one until they are set.
+    """
+
+    roots: list[str] = []  # noqa: RUF012 - it is replaced, and never added to
     """The ids of the roots that a failure follows from. A root lists itself."""
-    expected: Any = None
-    """What the suite asked for. It may hold matchers; compare.written makes it plain data."""
     differences: Sequence[Difference] = ()
     missing_at: int | None = None
     """For a call that never happened, the index of the call that it belonged before."""
@@ -133,9 +130,54 @@ class Check(Struct, gc=False, eq=False):
     details: str = ""
     """For a failure or a warning, a digest of what else a waiver of it must match; see engine/waivers/details.py."""
 
+
+class Check(Struct, Remarks, dict=True, eq=False):
+    stem: str
+    """Its id, up to `ending`. The checks of one copy of a step share this text."""
+    kind: Kind
+    origin: Origin
+    status: Status
+    message: str
+    calls: list[int] = []
+    """For a failure, the calls at fault come first."""
+    expected: Any = None
+    """What the suite asked for. It may hold matchers; compare.written makes it plain data."""
+    ending: str = ""
+
+    @property
+    def id(self) -> str:
+        """As it is shown and stored. `parts` takes it apart."""
+        return self.stem + self.ending
+
+    def fields(self) -> dict[str, Any]:
+        """All that it says, by name. msgspec's own functions would leave out its id and its remarks."""
+        return {name: getattr(self, name) for name in _FIELDS}
+
+    @staticmethod
+    def from_fields(fields: dict[str, Any]) -> "Check":
+        check = Check(*_get_main_fields(fields))
+        for name, default in REMARKS.items():
+            if fields[name] not in (default, [], ()):
+                setattr(check, name, fields[name])
+        return check
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Check, astuple(self), vars(self) or None
+
+    def __copy__(self) -> "Check":
+        return Check.from_fields(self.fields())
+
+    def __repr__(self) -> str:
+        return f"Check({', '.join(f'{name}={value!r}' for name, value in self.fields().items())})"
+
     @property
     def parts(self) -> CheckId:
         return CheckId.parse(self.id)
+
+    @property
+    def copy_id(self) -> str:
+        """The id without its kind: usage[app-3]."""
+        return self.stem if self.ending else self.parts.copy
 
     @property
     def layer(self) -> Layer:
@@ -152,7 +194,7 @@ class Check(Struct, gc=False, eq=False):
 
     @property
     def is_root(self) -> bool:
-        return self.status == "fail" and self.roots[:1] == [self.id]
+        return self.status == "fail" and bool(self.roots) and self.roots[0] == self.id
 
     @property
     def can_only_warn(self) -> bool:
@@ -167,3 +209,9 @@ class Check(Struct, gc=False, eq=False):
     def pattern(self) -> str:
         """The id without its key, which is the same from run to run: usage.presence."""
         return self.origin.id if self.kind in NAMED_BY_ENTRY_ALONE else f"{self.origin.id}.{self.kind}"
+
+
+REMARKS = {name: getattr(Remarks, name) for name in Remarks.__annotations__}
+"""The default of each."""
+MAIN_FIELDS = ("id", "kind", "origin", "status", "message", "calls", "expected")
+_FIELDS, _get_main_fields = (*MAIN_FIELDS, *REMARKS), itemgetter(*MAIN_FIELDS)

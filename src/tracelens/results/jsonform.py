@@ -154,9 +154,10 @@ def from_json(data: dict[str, Any]) -> RunResult:
 
 def _check_of(saved: _CheckFields) -> Check:
     origin = Origin(CheckId.parse(saved.id).entry, saved.layer, critical=saved.critical, severity=saved.severity)
-    check = Check(saved.id, saved.kind, origin, saved.status, saved.message, saved.calls, saved.roots)
-    check.recovered = saved.recovered
-    check.rulings = [Ruling(_QUESTION_NOT_SAVED, answer) for answer in saved.judged]
+    check = Check(saved.id, saved.kind, origin, saved.status, saved.message, saved.calls)
+    if saved.roots or saved.recovered or saved.judged:
+        check.roots, check.recovered = saved.roots, saved.recovered
+        check.rulings = [Ruling(_QUESTION_NOT_SAVED, answer) for answer in saved.judged]
     if check.is_flag:
         check.place, check.fold, check.because = saved.place or None, saved.fold, saved.because
         check.counted_as, check.group = saved.family, saved.group or saved.id

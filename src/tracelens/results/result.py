@@ -103,13 +103,15 @@ class RunResult:
 
         for check in self.checks:
             if check.status != "pass" or check.rulings or check.recovered or check.kind == "state":
-                check.message, check.because = mask(check.message), mask(check.because)
+                check.message = mask(check.message)
+                if check.because:
+                    check.because = mask(check.because)
         for errors in self.tool_errors.values():
             errors.first = mask(errors.first)
         self.labels = masked(self.labels)
         if self._masked_keys:
             for check in self.checks:
-                check.id, check.roots = self.masked_id(check.id), list(map(self.masked_id, check.roots))
+                check.stem, check.roots = self.masked_id(check.stem), list(map(self.masked_id, check.roots))
             self.owners = {index: self.masked_id(copy) for index, copy in self.owners.items()}
 
     def masked_id(self, name: str) -> str:
@@ -120,7 +122,7 @@ class RunResult:
     @cached_property
     def _masked_keys(self) -> dict[str, str]:
         """Keys that would look the same once masked are numbered."""
-        copies = [check.id for check in self.checks if check.kind == "presence" and "[" in check.id]
+        copies = [check.stem for check in self.checks if check.kind == "presence" and "[" in check.stem]
         keys = list(dict.fromkeys([name[name.index("[") + 1 : name.rindex("]")] for name in copies]))
         shown_as, seen = {}, Counter[str]()
         are_positions = all(map(str.isdigit, keys)) and max(map(len, keys), default=0) < 6

@@ -14,9 +14,8 @@ class Allowlist:
     def evaluate(self, run: Context) -> list[Check]:
         check = Check(ALLOWLIST_ID, "allowlist", _ORIGIN, "pass", "every tool is one that the suite names")
         named = run.shared(NamedTools)
-        # A call that belongs to a step is to a tool which that step names.
-        unowned = (call for call in run.trace.calls if call.index not in run.owners)
-        if foreign := [call for call in unowned if not call.is_housekeeping and call not in named]:
+        # A call that fits a step is to a tool which that step names.
+        if foreign := [call for call in run.strays if not call.is_housekeeping and call not in named]:
             names = some(list(dict.fromkeys(call.name for call in foreign)))
             blame(check, foreign, f"used {names}, which the task has no use for")
         if "*" not in run.suite.allow.patterns:

@@ -52,9 +52,10 @@ def new_check(rule: Rule, key: object = None, calls: list[int] | None = None) ->
     """A check that passes until it is decided otherwise. Without a key it is about the whole run."""
     expected = dict(_demands(rule))
     check_id = str(CheckId(rule.id, None if key is None else str(key)))
-    return Check(
-        check_id, "rule", rule.origin, "pass", "holds", calls or [], expected=expected, counted_as=_family(rule)
-    )
+    check = Check(check_id, "rule", rule.origin, "pass", "holds", calls or [], expected)
+    if (family := _family(rule)) != check.family:
+        check.counted_as = family
+    return check
 
 
 @lru_cache(maxsize=4096)

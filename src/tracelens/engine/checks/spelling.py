@@ -27,8 +27,8 @@ class SpellcheckedStep:
         checks, bundle, names = self.kind.evaluate(run), run.plan[self.step.id], run.shared(_Names)
         for copy in () if bundle.off_route else bundle.copies:
             if not copy.calls and (twin := names.twin(copy.tools, copy.where, of_successes=True)):
-                _doubt(copy.checks.values(), twin)
-            elif (arguments := copy.checks.get("arguments")) and arguments.status == "pass":
+                _doubt(copy.checks, twin)
+            elif (arguments := copy.checks.arguments) and arguments.status == "pass":
                 # Only a name that the call lacks, as $absent asks, can pass by being misspelt.
                 lacking = copy.args.keys() - copy.calls[0].args.keys()
                 if lacking:

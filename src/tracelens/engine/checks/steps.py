@@ -5,7 +5,7 @@ Where the log has a gap, a check that the missing calls could change is undecide
 
 from dataclasses import dataclass
 from math import inf
-from typing import Any
+from typing import Any, get_args
 
 from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
@@ -21,8 +21,7 @@ from tracelens.suite.toolset import ToolIndex
 from tracelens.text import plural, some
 from tracelens.trace.model import Call
 
-_NO_ROOTS: list[str] = []
-"""One list for all checks, since roots are replaced and never added to. A large run has half a million checks."""
+_ENDINGS = {kind: f".{kind}" for kind in get_args(Kind)}
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class StepCalls:
 
     def evaluate(self, run: Context) -> list[Check]:
         """Each copy also keeps its own checks, for the search for roots."""
-        bundle, kinds, copies = run.plan[self.step.id], kinds_of(self.step), run.shared(_CopyChecks)
+        bundle, kinds, copies = run.plan[self.step.id], kinds_of(self.step), run.shared(_CopyChecker)
         for copy in bundle.copies:
             if bundle.off_route:
                 _add_all(copy, kinds, "n/a", "another route was taken")
@@ -41,7 +40,7 @@ class StepCalls:
                 copies.made(copy, kinds)
             else:
                 copies.missing(copy, kinds)
-        return [check for copy in bundle.copies for check in copy.checks.values()]
+        return [check for copy in bundle.copies for check in copy.checks]
 
 
 def _spread_doubt(run: Context) -> None:
@@ -59,7 +58,7 @@ def _spread_doubt(run: Context) -> None:
             copy.unknown = no_arguments(blinded[copy.tools][-1])
 
 
-class _CopyChecks:
+class _CopyChecker:
     def __init__(self, run: Context) -> None:
         _spread_doubt(run)
         self._gap, self._sequence = run.gap, Sequence(run)
@@ -70,14 +69,14 @@ class _CopyChecks:
             _add_all(copy, kinds, "undecided", self._gap)
         elif is_required:
             _add_all(copy, kinds, "fail", f"{wanted} was not called")
-            copy.checks["presence"].message = f"{never_did(copy.tools, copy.where)}, which the task asks for"
-            copy.checks["count"].status = "n/a"
+            copy.checks.presence.message = f"{never_did(copy.tools, copy.where, wanted)}, which the task asks for"
+            copy.checks.count.status = "n/a"
         else:
             _add_all(copy, kinds, "n/a", f"{wanted} was not called")
         if is_required:
-            copy.checks["presence"].expected = {"call": str(copy.tools), "where": copy.where, "args": copy.args}
-            copy.checks["presence"].missing_at = self._sequence.place_missing(copy)
-            copy.checks["presence"].place = None if self._gap else self._sequence.due(copy)
+            copy.checks.presence.expected = {"call": str(copy.tools), "where": copy.where, "args": copy.args}
+            copy.checks.presence.missing_at = self._sequence.place_missing(copy)
+            copy.checks.presence.place = None if self._gap else self._sequence.due(copy)
         else:
             _add(copy, "presence", "pass", "optional, and not called")
 
@@ -207,8 +206,9 @@ def _add_all(copy: Copy, kinds: list[Kind], status: Status, message: str, calls:
 
 def _add(copy: Copy, kind: Kind, status: Status, message: str, calls: list[Call] | None = None) -> Check:
     if calls is copy.calls and kind != "presence":
-        indexes = copy.checks["presence"].calls
+        indexes = copy.checks.presence.calls
     else:
         indexes = [call.index for call in calls] if calls else []
-    check = copy.checks[kind] = Check(f"{copy.id}.{kind}", kind, copy.step.origin, status, message, indexes, _NO_ROOTS)
+    check = Check(copy.id, kind, copy.step.origin, status, message, indexes, None, _ENDINGS[kind])
+    setattr(copy.checks, kind, check)
     return check

@@ -28,8 +28,9 @@ def brief(call: Call) -> str:
     return f"call {call.index}, {signature(call)}"
 
 
-def never_did(tools: ToolSet, where: dict[str, Any]) -> str:
-    return f"never {in_words(str(tools), where) or f'called {wanted_call(tools, where)}'}"
+def never_did(tools: ToolSet, where: dict[str, Any], wanted: str) -> str:
+    """`wanted` is the `wanted_call`, for a tool that has no plainer words."""
+    return f"never {in_words(str(tools), where) or f'called {wanted}'}"
 
 
 def numbered(calls: list[Call]) -> str:

@@ -29,8 +29,10 @@ class Repeats:
         self._calls, self._writes, self._needless_ones_fail = calls, writes, needless_ones_fail
 
     @cached_property
-    def _signatures(self) -> list[bytes]:
-        return [_signature(call) for call in self._calls]
+    def _signatures(self) -> list[int]:
+        """For each call, the index of the first that is identical to it."""
+        first: dict[bytes, int] = {}
+        return [first.setdefault(_signature(call), call.index) for call in self._calls]
 
     @cached_property
     def _has_repeats(self) -> bool:
@@ -55,7 +57,7 @@ class Repeats:
         if not self._has_repeats:
             return streaks
         current: dict[object, list[Call]] = {}
-        done: set[bytes] = set()
+        done: set[int] = set()
         for call in self._calls:
             signature, waits = self._signatures[call.index], effects.waits(call)
             if waits or not call.args_known or (signature not in done and self._is_progress(call)):
@@ -101,7 +103,7 @@ class Repeats:
         found: list[tuple[Call, Call]] = []
         latest: dict[object, tuple[Call, int]] = {}
         # A call's own repeats are not writes that come between, so they are counted apart.
-        writes, own_writes = 0, defaultdict[bytes, int](int)
+        writes, own_writes = 0, defaultdict[int, int](int)
         for _, calls in groupby(self._calls if self._has_repeats else (), key=lambda call: call.issued):
             # Calls issued together are in no order, so a write among them may have come first, or last.
             together = [(call, self._signatures[call.index]) for call in calls if call.args_known]

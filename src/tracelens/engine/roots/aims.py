@@ -87,7 +87,7 @@ class Aims:
         """The `presence` of the missing copies that those calls were meant for, if every one was meant for another."""
         if not all(call in self._misaimed for call in calls):
             return []
-        return list(dict.fromkeys(self._misaimed[call].checks["presence"].id for call in calls))
+        return list(dict.fromkeys(self._misaimed[call].checks.presence.id for call in calls))
 
     # An entity that passes from call to call
 

@@ -63,10 +63,11 @@ class _RootFinder:
         return merge(flows if copy.key is None else (flow.first(ROOTS_OF_A_COPY) for flow in flows))
 
     def _fold_missing(self, copy: Copy, inflow: Flow) -> Flow:
-        roots = fold(copy.checks["presence"], *self._why_missing(copy, inflow))
-        for check in copy.checks.values():
+        roots = fold(copy.checks.presence, *self._why_missing(copy, inflow))
+        never_made = Cause(Fold.never_made, roots)
+        for check in copy.checks:
             if check.kind != "presence":
-                fold(check, Cause(Fold.never_made, roots))
+                fold(check, never_made)
         return Flow(union([roots, inflow.faults]), inflow.surplus, may_halt=True, blocked=True)
 
     def _why_missing(self, copy: Copy, inflow: Flow) -> list[Cause]:
@@ -82,7 +83,7 @@ class _RootFinder:
         return [Cause(Fold.builds_on, inflow.faults)]
 
     def _fold_made(self, copy: Copy, inflow: Flow) -> Flow:
-        if inflow is CLEAR and not any(check.status == "fail" for check in copy.checks.values()):
+        if inflow is CLEAR and not any(check.status == "fail" for check in copy.checks):
             return CLEAR
         arguments = copy.failed("arguments")
         wrong = fold(arguments, *self._why_wrong(copy, arguments, inflow)) if arguments else []
@@ -111,7 +112,7 @@ class _RootFinder:
 
     def _fold_surplus(self, copy: Copy) -> list[str]:
         """Gives the roots of a surplus that may have changed the state."""
-        count, wrong = copy.checks["count"], copy.failed("arguments")
+        count, wrong = copy.checks.count, copy.failed("arguments")
         # A wrong call and its correction are one mistake, unless the wrong value came from upstream.
         if wrong and 0 < len(count.calls) - len(wrong.calls) <= copy.step.most:
             corrected = wrong.roots if wrong.is_root else []
@@ -145,7 +146,7 @@ class _RootFinder:
             # Two of them can have been blamed on each other. The first is then the root.
             check.roots = [root for root in self._resolved(check.roots, {check.id}) if root != check.id] or fold(check)
         for bundle in self._plan.values():
-            for check in (check for copy in bundle.copies for check in copy.checks.values() if check.status == "fail"):
+            for check in (check for copy in bundle.copies for check in copy.checks if check.status == "fail"):
                 check.roots = self._resolved(check.roots)
 
     def _resolved(self, roots: list[str], visiting: Collection[str] = ()) -> list[str]:
@@ -204,7 +205,7 @@ class _RootFinder:
 
 def _upstream_data_is_right(copy: Copy) -> bool:
     """Whether the copy's upstream data was seen to be right, which shows that no earlier fault reached it."""
-    arguments = copy.checks.get("arguments")
+    arguments = copy.checks.arguments
     if not arguments or arguments.status == "n/a" or (arguments.status == "undecided" and not arguments.differences):
         return False
     in_doubt = any(not found.path or is_upstream(copy.step, found.path[0]) for found in arguments.differences)

@@ -35,7 +35,7 @@ def fold(check: Check | None, *causes: Cause) -> list[str]:
         return []
     if found := [cause for cause in causes if cause.roots]:
         check.roots = union(cause.roots for cause in found)
-        check.fold, check.because = found[0].rule.name, found[0].rule.value
+        check.fold, check.because = found[0].rule._name_, found[0].rule._value_  # the properties are slow
     else:
         check.roots, check.fold, check.because = [check.id], "", ""
     return check.roots

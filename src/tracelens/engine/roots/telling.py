@@ -14,9 +14,9 @@ def complete_messages(checks: list[Check], trace: Trace) -> None:
     failed = [check for check in checks if check.status == "fail"]
     under, attempts = defaultdict(list), Attempts(trace.calls)
     for check in failed:
-        if check.fold in (Fold.in_its_place.name, Fold.same_call.name) and check.calls:
+        if check.calls and check.fold in (Fold.in_its_place.name, Fold.same_call.name):
             under[check.roots[0]].append(check)
-    undone = [check.message for check in failed if check.fold == Fold.cut_short.name and check.kind == "presence"]
+    undone = [check.message for check in failed if check.kind == "presence" and check.fold == Fold.cut_short.name]
     for root in (check for check in failed if check.is_root):
         call = trace.calls[root.calls[0]] if root.calls else None
         is_wrong_call = root.kind == "arguments" or (root.kind == "rule" and root.layer == "state")

@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import inf
 from typing import Any, Literal
 
-from tracelens.jsondata import digest
+from tracelens.jsondata import digest, shared
 from tracelens.text import one_line
 from tracelens.trace.accounting.shapes import could_hold_action
 from tracelens.trace.building.content import Outcome
@@ -116,7 +116,7 @@ class TraceBuilder:
         output, status = outcome.output, outcome.status
         call.exit_code, call.result_known = outcome.exit_code, outcome.whole
         call.status, call.unflagged = status or "ok", status is None
-        call.text, call.data = (output, None) if isinstance(output, str) else (None, output)
+        call.text, call.data = (shared(output), None) if isinstance(output, str) else (None, output)
         call.returned, call.ended_at = self._tick(at), at
 
     def say(
