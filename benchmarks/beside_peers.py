@@ -8,7 +8,7 @@ import span_formats
 import workloads
 from measure import HERE, PEER_PYTHON, PEERS, TRACELENS, Bench, Command, Table
 
-_LOG_BYTES = 20_000_000
+_LOG_BYTES = 100 * 10**6
 
 
 def in_process(bench: Bench) -> Table:
