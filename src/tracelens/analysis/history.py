@@ -15,7 +15,7 @@ from tracelens.errors import TracelensError
 from tracelens.jsondata import gc_paused
 from tracelens.results.summary import RunSummary, summarise
 from tracelens.runs.folder.layout import RESULTS, STUDY_RECORD
-from tracelens.runs.saved import INCOMPLETE, read_results
+from tracelens.runs.saved import read_results
 from tracelens.runs.study.index import as_saved
 from tracelens.runs.study.record import Commit, StudyRecord, read_record
 from tracelens.runs.unchecked import Unchecked
@@ -125,11 +125,11 @@ def _saved_runs(folder: Path, unchecked: list[str]) -> list[RunSummary]:
     elif (indexed := as_saved(folder, only_whole=False)) is not None:
         return indexed
     elif path.stat().st_size:
-        for result in read_results(LogFile(path)):
-            if not isinstance(result, Unchecked):
-                runs.append(summarise(result))
-            elif INCOMPLETE not in result.cause:
+        for result in read_results(LogFile(path), only_whole=False):
+            if isinstance(result, Unchecked):
                 unchecked.append(result.cause)
+            else:
+                runs.append(summarise(result))
     return runs
 
 

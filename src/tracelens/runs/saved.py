@@ -15,8 +15,6 @@ from tracelens.runs.unchecked import Unchecked
 from tracelens.text import show, some
 from tracelens.trace.logs.logfile import LogFile
 
-INCOMPLETE = "these results are incomplete"
-
 
 class UncheckedLine(Struct, kw_only=True):
     """In a file of results, a line for something that `check` could not check."""
@@ -44,8 +42,11 @@ def holds_results(log: LogFile) -> bool:
     return any("tracelens_result" in record or {"verdict", "layers", "checks"} <= record.keys() for record in head)
 
 
-def read_results(log: LogFile) -> Iterator[RunResult | Unchecked]:
-    """A result that cannot be read is a run that would go uncounted, so it is reported after those that can."""
+def read_results(log: LogFile, *, only_whole: bool = True) -> Iterator[RunResult | Unchecked]:
+    """A result that cannot be read is a run that would go uncounted, so it is reported after those that can.
+
+    So are lines that are missing, unless `only_whole` is off because the caller counts the runs itself.
+    """
     damage: list[str] = []
     sequences, is_explained = [], False
     for number, record in enumerate(log.records(lambda reason, at_end: damage.append(reason)), 1):
@@ -65,9 +66,9 @@ def read_results(log: LogFile) -> Iterator[RunResult | Unchecked]:
             damage.append(f"record {number} is not a result of `tracelens check --json`: {error}")
     if damage:
         yield Unchecked(f"{log.name}: {some(damage, separator='; ')}")
-    elif not is_explained and not _is_whole(sequences):
+    elif only_whole and not is_explained and not _is_whole(sequences):
         yield Unchecked(
-            f"{log.name}: {INCOMPLETE}: the command was stopped or could not check everything, "
+            f"{log.name}: these results are incomplete: the command was stopped or could not check everything, "
             "or lines were lost (if you left lines out on purpose, drop the field `sequence` from the rest)"
         )
 
