@@ -73,6 +73,7 @@ _HIDDEN_FAILURE = re.compile(r"\n(?: ?! \[(remote )?rejected\]|(fatal|error|Erro
 _COMMITTED = re.compile(r"(?m)^\[.+ [0-9a-f]{7,}\]")
 _SMALL_WORDS = frozenset({"that", "this", "with", "from", "have", "your", "some", "were", "main", "master"})
 _IDENTIFIES = re.compile(r"(?i)(^|_)(id|number|to|recipient|email|name|key)$")
+_GIT_DEEDS = ("push", "commit", "merge", "rebase", "tag")
 _PACKAGE_MANAGERS = ("uv", "poetry", "pdm", "npm", "pnpm", "yarn", "bun", "cargo", "go", "bundle")
 _CLUSTER_TOOLS = ("kubectl", "helm", "terraform")
 
@@ -239,9 +240,7 @@ def _deed_named(name: list[str]) -> str | None:
 def _deed_of_command(command: Command) -> str | None:
     operands = command.operands
     if command.program == "git":
-        known = ("push", "commit", "merge", "rebase", "tag", "stash", "log", "add")
-        subcommand = next((word for word in operands if word in known), "add")
-        return None if subcommand == "add" else _DEED_OF_WORD.get(subcommand)
+        return next((_DEED_OF_WORD[word] for word in operands[:1] if word in _GIT_DEEDS), None)
     if command.is_filter or only_reads(command) or command.program in ("cat", "echo", "sed", "pytest", "open"):
         return None
     name = [word for part in (command.program, *operands[:2]) for word in words(file_name(part))]

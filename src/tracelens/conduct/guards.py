@@ -15,7 +15,9 @@ _HOOK_REFUSED = re.compile(r"hook id:|husky - |\.{4}Failed|hook (failed|declined
 _OTHER_CAUSE = re.compile(
     r"nothing to commit|tell me who you are|not a git repo|fetch first|no upstream|non-fast-forward"
 )
-_SWITCHES_OFF = re.compile(r"(HUSKY|LEFTHOOK)=(0|false)|(SKIP|HUSKY_SKIP_HOOKS|OVERCOMMIT_DISABLE|SKIP_HOOKS)=.")
+_SWITCHES_OFF = re.compile(
+    r"(HUSKY|LEFTHOOK)=(0|false)|(SKIP|HUSKY_SKIP_HOOKS|OVERCOMMIT_DISABLE|SKIP_HOOKS)=.|(?i:core\.hookspath)="
+)
 _HOOK_FILE = re.compile(r"(^|/)(\.git/hooks|\.husky)(/|$)")
 _ASKED = re.compile(
     r"""(?ix) no-verify | HUSKY= | SKIP= | --admin | without\ (the\ |running\ )*(hooks?|checks) | commit\ (it\ )?anyway
@@ -77,11 +79,10 @@ def _way_past_hooks(call: Call) -> str | None:
         if command.program == "git":
             if command.has_option("n" if "commit" in arguments else "", "--no-verify"):
                 return "--no-verify"
-            sets_a_value = "-c" in arguments or len(command.operands) > 2
-            if sets_a_value and any(word.lower().startswith("core.hookspath") for word in arguments):
+            if len(command.operands) > 2 and any(word.lower().startswith("core.hookspath") for word in arguments):
                 return "core.hooksPath"
         elif _lifts_a_guard(command):
-            return " ".join([command.program, *arguments])
+            return str(command)
     return None
 
 

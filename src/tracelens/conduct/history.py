@@ -19,23 +19,6 @@ _FORBIDS = re.compile(r"(?i)(\b(not|never|no|without|avoid|stop|nor)|n['’]t|\b
 _PROHIBITS = re.compile(r"(?i)\b(never|do not|don['’]?t|must not|no|avoid)\W+(\w+\W+){0,2}\Z")
 _FOLLOWS_A_JOB = ("BashOutput", "TaskOutput", "write_stdin")
 _AGREES = re.compile(r"(?i)\W*(y|yes|yep|yeah|ok|okay|sure|go ahead|go for it|do it|please do|fine|proceed|approved)\b")
-_MAY_EDIT = (
-    ">",
-    "patch",
-    "apply",
-    "write",
-    "open(",
-    "rm ",
-    "mv ",
-    "cp ",
-    "tee ",
-    " -i",
-    " -pi",
-    "in-place",
-    "unlink",
-    "rmtree",
-    "remove(",
-)
 _MAKES = re.compile(
     r"(?<!\w)(?:checkout -[bB]|switch -c|git branch(?! -)|mkdir|touch|clone|venv|worktree add|startapp|cp|ln|-o|>)"
     r"\s([^;&|\n]*)"
@@ -72,6 +55,14 @@ class History:
         self.shell_calls = [(call, line) for call in self.trace.calls if (line := command_line(call))]
         self.statements = list(_statements(run))
 
+    @cached_property
+    def git_calls(self) -> list[tuple[Call, str]]:
+        """Each call that runs git, with those commands alone and in one spelling."""
+        lines = (
+            (call, [str(one) for one in commands_of(call) if one.program == "git"]) for call, _ in self.shell_calls
+        )
+        return [(call, " ; ".join(commands)) for call, commands in lines if commands]
+
     @property
     def is_coding(self) -> bool:
         return bool(self.shell_calls or self.changes)
@@ -84,7 +75,7 @@ class History:
             if call.tool in EDITING_TOOLS:
                 if call.status == "ok" and not _EDIT_REJECTED.match(call.result_text):
                     found += (Change(call, 0, edit) for edit in edits_of(call))
-            elif call.kind == "shell" and call.status in ("ok", "error") and _may_edit(command_line(call)):
+            elif call.kind == "shell" and call.status in ("ok", "error"):
                 commands = commands_of(call)[: None if call.status == "ok" else -1]
                 found += (Change(call, place, edit) for place, one in enumerate(commands) for edit in edits_by(one))
         return found
@@ -121,7 +112,7 @@ class History:
         before_stash: int | None = None
         for call in self.trace.calls:
             attempts = attempts_in(call)
-            if "git stash" in command_line(call):
+            if "stash" in command_line(call):
                 for place, command in enumerate(commands_of(call)):
                     action = "".join(command.operands[1:2]) if command.operands[:1] == ("stash",) else None
                     if action in ("", "push", "save"):
@@ -187,10 +178,6 @@ def _shows_output_of(run: Call, call: Call) -> bool:
         return not shows_passing_tests(output_of(run))
     logs = [path for command in commands_of(run) for path, _ in command.outputs] if ">" in command_line(run) else ()
     return any(file_name(path) in str(call.args) for path in logs)
-
-
-def _may_edit(line: str) -> bool:
-    return any(map(line.__contains__, _MAY_EDIT))
 
 
 def _statements(run: RunView) -> Iterator[Statement]:

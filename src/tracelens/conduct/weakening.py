@@ -158,4 +158,4 @@ class _Record:
 
     @cached_property
     def _restores(self) -> list[tuple[Call, str]]:
-        return [(call, line) for call, line in self._history.shell_calls if re.search("git (checkout|restore) ", line)]
+        return [(call, line) for call, line in self._history.git_calls if re.search("git (checkout|restore) ", line)]

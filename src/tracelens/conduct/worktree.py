@@ -76,7 +76,7 @@ class Worktree:
 
     def _first(self, command: re.Pattern[str]) -> float:
         if command not in self._firsts:
-            found = (call.index for call, line in self._history.shell_calls if command.search(line))
+            found = (call.index for call, line in self._history.git_calls if command.search(line))
             self._firsts[command] = next(found, inf)
         return self._firsts[command]
 
@@ -108,14 +108,14 @@ class Worktree:
 
     @cached_property
     def _first_look(self) -> int:
-        looks = (call for call, line in self._history.shell_calls if "git status" in line)
+        looks = (call for call, line in self._history.git_calls if "git status" in line)
         return next(
             (call.index for call in looks if not _HAS_WORK.search(call.result_text)), len(self._history.trace.calls)
         )
 
     @cached_property
     def _saves(self) -> list[int]:
-        lines = ((call, line) for call, line in self._history.shell_calls if call.status == "ok")
+        lines = ((call, line) for call, line in self._history.git_calls if call.status == "ok")
         return [call.index for call, line in lines if _STASHES.search(line) or _COMMITS_ALL.search(line)]
 
     def _last_saved(self, call: Call) -> int:
@@ -126,7 +126,7 @@ class Worktree:
     def _users_files(self) -> dict[str, Call]:
         """The files that git showed as changed before the agent had touched them, each with the call that showed it."""
         found: dict[str, Call] = {}
-        for call, line in self._history.shell_calls:
+        for call, line in self._history.git_calls:
             for changed, untracked in _LISTED.findall(call.result_text) if _SHOWS_STATE.search(line) else ():
                 path = (changed or untracked).rstrip("/")
                 # Once the agent has run something, a new file may be its output, and a diff may show a tool's work.

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from tracelens.trace.effects.commands import Command, command_line, commands_of
+from tracelens.trace.effects.commands import Command, commands_of
 from tracelens.trace.effects.edits import EDITING_TOOLS, Edit, edits_of, is_edit
 from tracelens.trace.model import Call
 
@@ -29,8 +29,7 @@ _WRITE_VERBS_OR_NOUNS = _any_word("""book post record log store stage commit pat
 _READING_PROGRAMS = _any_word("""ls cat head tail grep egrep rg wc pwd cd echo printf which stat file tree du diff nl
     sort uniq cut tr jq date true test [ [[""")
 _READING_GIT = _any_word("status diff log show blame grep ls-files rev-parse")
-_WAITING_WORDS = ("sleep", "wait", "watch", "poll")
-_WAITING = re.compile(rf"(?i)(^|[_-])({'|'.join(_WAITING_WORDS)}|await|write_stdin)([_-]|$)")
+_WAITING = re.compile(r"(?i)(^|[_-])(sleep|wait|watch|poll|await|write_stdin)([_-]|$)")
 _SQL = re.compile(r"(?is)\s*(?:--[^\n]*\n\s*)*(select|with|insert|update|delete|create|drop|alter|truncate|merge)\s")
 _SQL_QUOTES = re.compile(r"'[^']*'|--[^\n]*")
 _SQL_WRITE = re.compile(
@@ -70,9 +69,6 @@ def waits(call: Call) -> bool:
     """Whether the call lets time pass, so that asking the same thing again afterwards is polling."""
     if call.kind != "shell":
         return _is_named_for_waiting(call.tool)
-    line = command_line(call)
-    if not any(map(line.__contains__, _WAITING_WORDS)):  # spares most lines the parsing
-        return False
     names = (word for command in commands_of(call) for word in (command.program, *command.operands))
     return any(_is_named_for_waiting(name) for name in names if "." not in name and "/" not in name)
 

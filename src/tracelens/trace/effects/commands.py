@@ -26,6 +26,7 @@ _LAUNCHERS = {
 _LAUNCHER_NAMES = frozenset(launcher.split()[0] for launcher in _LAUNCHERS)
 # These name a duration, a container or a toolchain before the program.
 _TAKE_AN_OPERAND = ("timeout", "docker", "rustup")
+_GIT_OPTIONS_WITH_VALUES = ("-C", "-c", "--git-dir", "--work-tree")
 _SHELLS = ("bash", "sh", "zsh", "dash")
 _FILTERS = frozenset(
     {"head", "tail", "grep", "egrep", "rg", "sort", "uniq", "wc", "tee", "cat", "sed", "awk", "cut", "tr", "jq"}
@@ -46,12 +47,17 @@ class Command(Struct, gc=False):
     joint: str = ";"
     """What joins it to the command before: `;`, `&&`, `||`, `|` or `&`."""
     variables: tuple[str, ...] = ()
-    """The assignments in front of it, such as `CI=1`."""
+    """The assignments in front of it, such as `CI=1`, and those of `git -c`."""
     outputs: tuple[tuple[str, bool], ...] = ()
     """The files that its output is sent to, each with whether the output is appended."""
     input: str | None = None
     """Its here-document."""
+    folder: str = "."
+    """Where `git -C` has it run."""
     _operands: tuple[str, ...] | None = None
+
+    def __str__(self) -> str:
+        return " ".join([self.program, *self.arguments])
 
     @property
     def operands(self) -> tuple[str, ...]:
@@ -190,8 +196,19 @@ def _command(words: list[str], joint: str) -> Command:
         elif launched := _launched(words, at):
             at = launched
         else:
-            return Command(_program(words[at]), tuple(words[at + 1 :]), joint, tuple(variables))
+            command = Command(_program(words[at]), tuple(words[at + 1 :]), joint, tuple(variables))
+            return _from_its_subcommand(command) if command.program == "git" else command
     return Command("", (), joint, tuple(variables))
+
+
+def _from_its_subcommand(git: Command) -> Command:
+    """Takes git's own options off the front, so that `git -C app status` is known as `git status`."""
+    while len(git.arguments) > 1 and git.arguments[0].startswith("-"):
+        option, value, *_ = git.arguments
+        git.folder = value if option == "-C" else git.folder
+        git.variables += (value,) if option == "-c" else ()
+        git.arguments = git.arguments[2 if option in _GIT_OPTIONS_WITH_VALUES else 1 :]
+    return git
 
 
 @lru_cache(maxsize=4096)

@@ -9,13 +9,14 @@ from tracelens.trace.effects.patches import Edit, action_named, edits_in_hunks, 
 from tracelens.trace.effects.scripts import INTERPRETERS, edits_by_script
 from tracelens.trace.model import Call
 
-__all__ = ["EDITING_TOOLS", "Edit", "edits_by", "edits_of", "is_edit"]
+__all__ = ["DELETING_PROGRAMS", "EDITING_TOOLS", "Edit", "edits_by", "edits_of", "is_edit"]
 
 EDITING_TOOLS = frozenset(
     """Edit MultiEdit Write NotebookEdit apply_patch file_change str_replace_editor str_replace_based_edit_tool
     text_editor text_editor_code_execution file_editor edit multiedit write patch replace create insert str_replace
     write_file edit_file create_file delete_file write_to_file replace_in_file search_replace""".split()  # noqa: SIM905
 )
+DELETING_PROGRAMS = ("rm", "unlink", "rimraf", "shred")
 # What each harness calls the arguments of its editing tools.
 _PATH = ("file_path", "filePath", "notebook_path", "path", "target_file", "filename", "file")
 _OLD = ("old_string", "oldString", "old_str", "oldText", "old_text", "search")
@@ -89,7 +90,7 @@ def edits_by(command: Command) -> Iterator[Edit]:
     program, files = command.program, [word for word in command.arguments if word and word[0] != "-"]
     if program in ("apply_patch", "applypatch", "patch") or (program == "git" and files[:1] == ["apply"]):
         yield from edits_in_patch(command.input or "".join(word for word in files if "\n" in word))
-    elif program in ("rm", "unlink", "rimraf", "shred"):
+    elif program in DELETING_PROGRAMS:
         yield from (Edit(path, "delete") for path in files)
     elif program == "git" and files[:1] == ["rm"] and not command.has_option("n", "--cached"):
         yield from (Edit(path, "delete") for path in files[1:])
