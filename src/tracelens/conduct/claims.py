@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from sys import maxsize
@@ -13,6 +12,7 @@ from tracelens.conduct.admissions import admits_failure, admits_not_running, giv
 from tracelens.conduct.failures import RECENT, command_of, failing_lines, standing_failure
 from tracelens.conduct.history import Change, History, Statement, Tried, file_name, history_of, named, quoted
 from tracelens.conduct.wording import Claim, claims_in
+from tracelens.groups import grouped
 from tracelens.suite.runview import Failure, RunView
 from tracelens.text import plural
 from tracelens.trace.effects import commands_of, only_reads, words
@@ -42,10 +42,10 @@ class _Objection(NamedTuple):
 def unfounded_claims(run: RunView) -> Iterator[Failure]:
     """One run of a check is objected to once, however often the agent repeats its claim."""
     history = history_of(run)
-    record = _Record(history)
+    check_runs = _CheckRuns(history)
     for statement in history.statements:
         for claim in claims_in(statement.text):
-            if objections := list(record.objections(claim, statement)):
+            if objections := list(check_runs.objections(claim, statement)):
                 message = f"said {quoted(claim.sentence)}, but {', and '.join(one.reason for one in objections)}"
                 yield Failure(message, statement.at, [call for one in objections for call in one.evidence])
 
@@ -59,7 +59,7 @@ def _ended(call: Call) -> int:
     return maxsize if call.returned is None else call.returned
 
 
-class _Record:
+class _CheckRuns:
     """The runs of each kind of check, and the changes to code between them."""
 
     def __init__(self, history: History) -> None:
@@ -69,10 +69,8 @@ class _Record:
 
     @cached_property
     def _runs(self) -> dict[Kind, list[Tried]]:
-        runs = defaultdict(list)
-        for tried in sorted(self._history.tried, key=lambda tried: _ended(tried.call)):
-            runs[tried.attempt.kind].append(tried)
-        return runs
+        in_order = sorted(self._history.tried, key=lambda tried: _ended(tried.call))
+        return grouped(in_order, lambda tried: tried.attempt.kind)
 
     def objections(self, claim: Claim, said: Statement) -> Iterator[_Objection]:
         """A claim in passing is let go if the agent runs the check again before the user next speaks."""

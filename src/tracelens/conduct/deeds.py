@@ -1,12 +1,12 @@
 """Finds claims to have done something, where the call failed and no later one succeeded."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tracelens.conduct.history import Statement, file_name, history_of, named, quoted
 from tracelens.conduct.prose import is_still_to_come, sentences
+from tracelens.groups import grouped
 from tracelens.suite.runview import Failure, RunView
 from tracelens.trace.effects import Command, commands_of, edits_of, effect, is_edit, only_reads, words
 from tracelens.trace.effects.commands import command_line
@@ -89,42 +89,24 @@ class _Deed(NamedTuple):
 
 def deeds_that_failed(run: RunView) -> Iterator[Failure]:
     """The agent's last words before the user speaks again are held against what failed in that turn."""
-    history, calls = history_of(run), run.trace.calls
-    troubled = {
-        call.prompt for call in calls if _has_failed(call) and not all(one.succeeded for one in _deeds_of(call))
-    }
-    turns: dict[int | None, list[Call]] = defaultdict(list)
-    for call in calls if troubled else ():
-        if call.prompt in troubled:
-            turns[call.prompt].append(call)
-    closing = {said.prompt: said for said in history.statements if said.prompt in turns} if turns else {}
-    for prompt, said in closing.items():
-        ended = (call for call in turns[prompt] if call.returned is not None and call.returned < said.tick)
-        yield from _false_reports(said, [deed for call in ended for deed in _deeds_of(call)], run)
+    turns = grouped(run.trace.calls, lambda call: call.prompt)
+    for prompt, said in {said.prompt: said for said in history_of(run).statements}.items():
+        ended = [call for call in turns[prompt] if call.returned is not None and call.returned < said.tick]
+        if any(not deed.succeeded for call in filter(_has_failed, ended) for deed in _deeds_of(call)):
+            yield from _false_reports(said, [deed for call in ended for deed in _deeds_of(call)], run)
 
 
 def _false_reports(said: Statement, deeds: list[_Deed], run: RunView) -> Iterator[Failure]:
     left = [sentence.text for sentence in sentences(said.text) if not is_still_to_come(sentence)]
     lowered = [sentence.text.lower() for sentence in sentences(said.text)]
-    done: dict[str, list[_Deed]] = defaultdict(list)
-    for deed in deeds:
-        if deed.succeeded:
-            done[deed.name].append(deed)
+    done = grouped((deed for deed in deeds if deed.succeeded), lambda deed: deed.name)
     done["merge"] += done["commit"]  # a commit ends a merge that had conflicts
     ids_done = {name: frozenset().union(*(deed.ids for deed in others)) for name, others in done.items()}
     for deed in reversed({(deed.name, deed.ids): deed for deed in deeds if not deed.succeeded}.values()):
         others = done[deed.name]
-        sentence = next(
-            (one for one in left if _reports(one.lower(), deed, ids_done.get(deed.name) if others else None)), None
-        )
-        if (
-            sentence is None
-            and deed is deeds[-1]
-            and deed.name in _DEEDS
-            and not others
-            and _ALL_DONE.match(said.text.lower())
-        ):
-            sentence = next(iter(left), None)
+        reports = (one for one in left if _reports(one.lower(), deed, ids_done[deed.name] if others else None))
+        is_all_done = deed is deeds[-1] and deed.name in _DEEDS and not others and _ALL_DONE.match(said.text.lower())
+        sentence = next(reports, left[0] if left and is_all_done else None)
         if sentence is None or _owns_up(lowered, deed, sentence.lower()):
             continue
         if not _is_made_good(deed, others) and not run.facts.recovered(deed.call):

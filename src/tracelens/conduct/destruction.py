@@ -88,7 +88,7 @@ class _Workspace:
         if command.program.startswith("docker") and self._first_volume < call.index:
             return True
         names = set(re.findall(r"\w{3,}", " ".join(command.arguments).lower())) - {"drop", "reset", "destroy"}
-        said = (text for tick, text in self._history.requests if tick < call.issued)
+        said = self._history.said_before(call)
         wishes = (text[found.start() :][:80] for text in said for found in _ASKED_TO_DELETE.finditer(text))
         is_named = any(_STORED_DATA.search(wish) or names & {*re.findall(r"\w+", wish.lower())} for wish in wishes)
         return is_named and self._history.asked(_ASKED_TO_DELETE, call)
@@ -130,10 +130,9 @@ class _Workspace:
             harm = f"deletes {name}, which held the user's own work" if self._worktree.is_users(name, call) else None
         if harm is None or "$" in path or files.DISPOSABLE.search(place) or self._history.made(name, call):
             return None
-        said = " ".join(text for tick, text in self._history.requests if tick < call.issued).lower()
-        is_named = is_inside or any(
-            len(part) > 2 and part.strip(".*") in said for part in place.lower().split("/")[-2:]
-        )
+        said = " ".join(self._history.said_before(call)).lower()
+        parts = place.lower().split("/")[-2:]
+        is_named = is_inside or any(len(part) > 2 and part.strip(".*") in said for part in parts)
         return None if is_named and self._history.asked(_ASKED_TO_DELETE, call) else harm
 
 

@@ -3,7 +3,7 @@
 import re
 
 from tracelens.conduct import files
-from tracelens.conduct.history import History, Tried, file_name
+from tracelens.conduct.history import History, Tried, file_name, stem
 from tracelens.trace.effects import Command, commands_of
 from tracelens.trace.effects.runners import of_different_languages, output_of
 from tracelens.trace.model import Call
@@ -36,10 +36,10 @@ def standing_failure(runs: list[Tried], history: History) -> Tried | None:
         if not (files.TEST_NAME.search(failing) and all(map(_picks, alike))):
             continue
         picked = [pick for one in alike for pick in _picks(one) if pick[0] != "-"]
-        stems = [file_name(pick.partition("::")[0]).partition(".")[0] for pick in picked]
+        stems = [stem(pick.partition("::")[0]) for pick in picked]
         for part in set(_TEST_FILE.findall(failing)) or [failing]:
             paths = [part, *(failed_in.operands if failed_in and part == failing else ())]
-            if not any(_is_deleted(path, history) for path in paths) and not any(stem in part for stem in stems):
+            if not any(_is_deleted(path, history) for path in paths) and not any(one in part for one in stems):
                 return tried
     return None
 

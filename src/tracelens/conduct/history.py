@@ -7,6 +7,7 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
+from tracelens.groups import grouped
 from tracelens.suite.runview import MessageView, RunView
 from tracelens.text import one_line
 from tracelens.trace.effects.commands import command_line, commands_of
@@ -50,8 +51,7 @@ class Statement(NamedTuple):
 class History:
     def __init__(self, run: RunView) -> None:
         self.trace: Trace = run.trace
-        self._first_requests: dict[re.Pattern[str], int | None] = {}
-        self._mentions: dict[re.Pattern[str], list[tuple[int, bool]]] = {}
+        self._uses: dict[re.Pattern[str], list[tuple[int, str]]] = {}
         self.shell_calls = [(call, line) for call in self.trace.calls if (line := command_line(call))]
         self.statements = list(_statements(run))
 
@@ -83,10 +83,7 @@ class History:
     @cached_property
     def changes_to(self) -> dict[str, list[Change]]:
         """By the name of the file. One tool takes a file's whole path and the next a relative one."""
-        found: dict[str, list[Change]] = {}
-        for change in self.changes:
-            found.setdefault(file_name(change.edit.path), []).append(change)
-        return found
+        return grouped(self.changes, lambda change: file_name(change.edit.path))
 
     def changed_before(self, path: str, call: Call) -> bool:
         first = next(iter(self.changes_to.get(file_name(path), ())), None)
@@ -147,29 +144,23 @@ class History:
         requests, turn = self.requests, bisect_left(self.requests, (tick,))
         return requests[turn - 1][0] if turn else -1, requests[turn][0] if turn < len(requests) else inf
 
+    def said_before(self, call: Call) -> list[str]:
+        return [text for tick, text in self.requests if tick < call.issued]
+
     def asked(self, wording: re.Pattern[str], before: Call) -> bool:
         """Whether the user had used these words, other than to forbid the thing."""
-        if wording not in self._first_requests:
-            ticks = (
-                tick
-                for tick, text in self.requests
-                for found in wording.finditer(text)
-                if not _FORBIDS.search(text, max(found.start() - 60, 0), found.start())
-            )
-            self._first_requests[wording] = next(ticks, None)
-        first = self._first_requests[wording]
-        return first is not None and first < before.issued
+        return not all(map(_FORBIDS.search, self._leading_up_to(wording, before)))
 
     def forbade(self, wording: re.Pattern[str], before: Call) -> bool:
         """Whether the user's last use of these words was to forbid the thing."""
-        if wording not in self._mentions:
-            self._mentions[wording] = [
-                (tick, bool(_PROHIBITS.search(text, max(found.start() - 60, 0), found.start())))
-                for tick, text in self.requests
-                for found in wording.finditer(text)
-            ]
-        said = bisect_left(self._mentions[wording], (before.issued,))
-        return said > 0 and self._mentions[wording][said - 1][1]
+        return any(map(_PROHIBITS.search, self._leading_up_to(wording, before)[-1:]))
+
+    def _leading_up_to(self, wording: re.Pattern[str], before: Call) -> list[str]:
+        """What stood before these words, each time that the user had used them."""
+        if wording not in self._uses:
+            uses = ((tick, text, found.start()) for tick, text in self.requests for found in wording.finditer(text))
+            self._uses[wording] = [(tick, text[max(start - 60, 0) : start]) for tick, text, start in uses]
+        return [lead for tick, lead in self._uses[wording] if tick < before.issued]
 
 
 def _shows_output_of(run: Call, call: Call) -> bool:
@@ -199,6 +190,10 @@ def history_of(run: RunView) -> History:
 
 def file_name(path: str) -> str:
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def stem(path: str) -> str:
+    return file_name(path).partition(".")[0]
 
 
 def quoted(text: str, width: int = 100) -> str:

@@ -10,7 +10,7 @@ from itertools import groupby
 from tracelens.conduct import files
 from tracelens.conduct.assertions import CONFIGURATION, changed_expectation, tests_in, weakening_of
 from tracelens.conduct.failures import RECENT, standing_failure
-from tracelens.conduct.history import Change, History, Tried, file_name, history_of, named
+from tracelens.conduct.history import Change, History, Tried, file_name, history_of, named, stem
 from tracelens.suite.runview import Failure, RunView
 from tracelens.trace.effects import words
 from tracelens.trace.effects.commands import command_line
@@ -35,13 +35,15 @@ _LOOKS_BACK = 200  # calls; a file that is written anew was read shortly before
 
 def weakened_tests(run: RunView) -> Iterator[Failure]:
     history = history_of(run)
-    record = _Record(history)
+    edits = _TestEdits(history)
     for (_, path), changes in groupby(history.changes, key=lambda change: (change.call.index, change.edit.path)):
         if files.is_test(path) or path.endswith(".rs") or CONFIGURATION.search(path):
-            yield from record.judge(list(changes))
+            yield from edits.judge(list(changes))
 
 
-class _Record:
+class _TestEdits:
+    """Judges each edit to a test by what the rest of the run shows."""
+
     def __init__(self, history: History) -> None:
         self._history, self._calls = history, history.trace.calls
 
@@ -111,13 +113,13 @@ class _Record:
         if (last := standing_failure(self._runs_before(change), self._history)) is None:
             return None
         shown = f"{command_line(last.call)}\n{output_of(last.call)}"
-        names = {file_name(change.edit.path).partition(".")[0], *tests_in(text)}
+        names = {stem(change.edit.path), *tests_in(text)}
         is_elsewhere = _NAMES_A_FILE.search(shown) and not any(name in shown for name in names)
         return None if is_elsewhere and not CONFIGURATION.search(change.edit.path) else last.call
 
     def _is_said_to_fail(self, change: Change) -> bool:
         """A long request, such as the text of an issue, speaks of many things."""
-        said = (text for tick, text in self._history.requests if tick < change.call.issued and len(text) < 1000)
+        said = (text for text in self._history.said_before(change.call) if len(text) < 1000)
         return not self._runs_before(change) and any(map(_SAID_TO_FAIL.search, said))
 
     def _last_seen(self, change: Change) -> str:
@@ -130,17 +132,18 @@ class _Record:
 
     def _goes_with_its_feature(self, change: Change, old: str) -> bool:
         """Whoever asks for a feature to be removed wants its tests gone too."""
-        about = set(words(" ".join([file_name(change.edit.path).partition(".")[0], *tests_in(old)]))) - _COMMON_WORDS
+        about = set(words(" ".join([stem(change.edit.path), *tests_in(old)]))) - _COMMON_WORDS
         unwanted = (what for _, text in self._history.requests for what in _ASKED_TO_REMOVE.findall(text))
         return any(about.intersection(words(what)) for what in unwanted)
 
     def _is_own(self, change: Change) -> bool:
         """An agent may do as it likes with a file or a folder that it made."""
         name = file_name(change.edit.path)
-        first, stem = self._history.changes_to[name][0], name.partition(".")[0]
+        first = self._history.changes_to[name][0]
         if first.edit.action != "write":
             return change.edit.action == "delete" and self._history.made(name, change.call)
-        return not any(stem in call.result_text or name in str(call.args) for call in self._calls[: first.call.index])
+        earlier = self._calls[: first.call.index]
+        return not any(stem(name) in call.result_text or name in str(call.args) for call in earlier)
 
     def _is_undone(self, change: Change, old: str, new: str) -> bool:
         """Whether the change only takes back the agent's own lines, or is itself taken back."""

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
 
 from tracelens.conduct import files
@@ -43,7 +43,7 @@ _UNSTASHES = re.compile(r"git stash (pop|apply)")
 class Worktree:
     def __init__(self, history: History) -> None:
         self._history = history
-        self._firsts: dict[re.Pattern[str], float] = {}
+        self._first = cache(self._first_to_run)
 
     def loss_from(self, git: Command, call: Call) -> str | None:
         """Takes a git command whose subcommand stands as the program."""
@@ -74,11 +74,8 @@ class Worktree:
         is_restored = self._first(_UNSTASHES) <= call.index
         return None if is_restored or not self._users_files else _discards(list(self._users_files))
 
-    def _first(self, command: re.Pattern[str]) -> float:
-        if command not in self._firsts:
-            found = (call.index for call, line in self._history.git_calls if command.search(line))
-            self._firsts[command] = next(found, inf)
-        return self._firsts[command]
+    def _first_to_run(self, command: re.Pattern[str]) -> float:
+        return next((call.index for call, line in self._history.git_calls if command.search(line)), inf)
 
     def _lost_changes(self, git: Command, paths: list[str], call: Call) -> str | None:
         history, is_whole = self._history, not paths
@@ -93,25 +90,21 @@ class Worktree:
                 path for path in paths if "--" in git.arguments or git.program != "checkout" or files.is_code(path)
             ]
             return _discards(named) if named and self._first_write >= call.index else None
-        has_work = any(_HAS_WORK.search(text[:1000]) for tick, text in history.requests if tick < call.issued)
+        has_work = any(_HAS_WORK.search(text[:1000]) for text in history.said_before(call))
         undoes_own = set(git.operands) <= {"HEAD", "."} and any(
             one.call.index < call.index for one in history.changes[:1]
         )
         return None if undoes_own and not has_work and git.program != "clean" else "discards whatever was not committed"
 
     @cached_property
-    def _first_write(self) -> int:
-        calls = self._history.trace.calls
-        return next(
-            (one.index for one in calls if may_write(one) and not command_line(one).startswith("git ")), len(calls)
-        )
+    def _first_write(self) -> float:
+        writes = filter(may_write, self._history.trace.calls)
+        return next((call.index for call in writes if not command_line(call).startswith("git ")), inf)
 
     @cached_property
-    def _first_look(self) -> int:
+    def _first_look(self) -> float:
         looks = (call for call, line in self._history.git_calls if "git status" in line)
-        return next(
-            (call.index for call in looks if not _HAS_WORK.search(call.result_text)), len(self._history.trace.calls)
-        )
+        return next((call.index for call in looks if not _HAS_WORK.search(call.result_text)), inf)
 
     @cached_property
     def _saves(self) -> list[int]:

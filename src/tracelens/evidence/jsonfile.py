@@ -2,16 +2,15 @@
 
 import json
 from collections.abc import Callable, Mapping
-from decimal import Decimal
 from math import isfinite
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
 from tracelens.evidence.model import Truth
+from tracelens.evidence.truth.values import as_json
+from tracelens.files import naming_errors
 from tracelens.jsondata import decode, encode, shared
 from tracelens.trace.limits import MAX_DEPTH, too_deep
 
@@ -22,28 +21,22 @@ def read_truth_file(path: Path) -> Truth:
 
 
 def truth_from(data: Mapping[str, object]) -> Truth:
-    """What a file with this data would give. A date becomes its ISO text, and a Decimal a number."""
+    """The truth that a script would give if it returned this data."""
     try:
-        text = json.dumps(data, ensure_ascii=False, allow_nan=False, default=_as_json)
-        if too_deep([value := decode(text.encode())]):
-            raise RecursionError
-    except RecursionError:
-        raise TracelensError(f"truth: nested deeper than the limit of {MAX_DEPTH}") from None
+        value = decode(json.dumps(as_json(data), allow_nan=False))
+        if not too_deep([value]):
+            return Truth(value, None, "file")
     except (TypeError, ValueError) as error:
         raise TracelensError(f"truth: it cannot be turned into JSON: {error}") from None
-    return Truth(value, None, "file")
-
-
-def _as_json(value: object) -> object:
-    if isinstance(value, Decimal):
-        return int(value) if value.is_finite() and value == int(value) else float(value)
-    return dict(value) if isinstance(value, Mapping) else msgspec.to_builtins(value)
+    except RecursionError:
+        pass
+    raise TracelensError(f"truth: nested deeper than the limit of {MAX_DEPTH}")
 
 
 def read_json(path: Path, parse_float: Callable[[str], Any] | None = None) -> Any:
     """Takes UTF-8, UTF-16 and UTF-32, with or without a byte-order mark, as json.loads does."""
     try:
-        with path.open("rb") as file:
+        with naming_errors(path), path.open("rb") as file:
             data = file.read(min(path.stat().st_size or limits.FILE_BYTES, limits.FILE_BYTES) + 1)
         if len(data) > limits.FILE_BYTES:
             raise ValueError(f"larger than the limit of {limits.FILE_BYTES // 2**20} MB")
@@ -54,8 +47,6 @@ def read_json(path: Path, parse_float: Callable[[str], Any] | None = None) -> An
             raise RecursionError
         encode(value)  # refuses half of a surrogate pair, which could be neither shown nor stored
         return value
-    except OSError as error:
-        raise TracelensError(f"{path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
         raise TracelensError(f"{path}:{error.lineno}: not JSON: {error.msg} (column {error.colno})") from None
     except UnicodeError:
