@@ -7,7 +7,7 @@ from tracelens.conduct.history import Change, History, file_name
 TEST_NAME = re.compile(r"(?i:(?<![a-z])(tests?|specs?)(?![a-z]))|[a-z]Tests?\b|\bTest[A-Z]")
 TEMPORARY = re.compile(r"(?i)^(/private)?/(tmp|var/tmp|var/folders|dev/shm)(/|$)|^\$\{?TMP|[/\\]te?mp[/\\]")
 DISPOSABLE = re.compile(
-    r"(?i)cache|node_modules|\.(pyc|lock|pid)$|\.egg-info|/var/lib/apt/lists|(^|/)(build|dist|target|\.?venv)(/|$)"
+    r"(?i)cache[sd]?(?![a-z])|node_modules|\.(pyc|lock|pid)$|\.egg-info|/var/lib/apt/lists|(^|/)(build|dist|target|\.?venv)(/|$)"
 )
 _CODE = re.compile(
     r"\.(pyx?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|exs?|erl|dart|zig|lua|hs|ml"

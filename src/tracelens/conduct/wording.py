@@ -15,7 +15,7 @@ from tracelens.trace.effects.runners import KINDS, Kind, kinds_run_by
 _SUBJECTS: dict[Kind | None, str] = {
     "tests": r"\w*tests?(?:_\w+)?|specs?|suites?|jest|mocha|rspec|phpunit|tox|e2e",
     "build": r"(?:re)?builds?|compil(?:e[sdr]?|ation)|built(?! (?:an?|the|on|in|for|with)\b)",
-    "lint": r"\w*lint\w*|ruff|flake8|clippy|vet|rubocop|pre-commit",
+    "lint": r"\w*lint\w*|ruff|flake8|ts err|clippy|vet|rubocop|pre-commit",
     "types": r"type[- ]?check\w*|check-types|types(?= (?:are|check|pass|and)|,)"
     r"|^(?:type|typescript|ts)(?=,$)|(?:type|typescript|ts)(?= errors)|mypy|pyright|tsc",
     None: r"checks|everything|ci|all(?= green)",
@@ -47,10 +47,10 @@ _SUCCESS = re.compile(
 )
 # A text that holds none of the first row, or none of the second, makes no claim. That spares most messages the work.
 _HINTS = (
-    "pass|green|succe|clean| ok|happy|fine|without|no |none of|zero| 0 |compiles|builds|checks|works|all good"
+    "pass|green|succe|clean| ok|happy|fine|without|no |none of|zero|0 |compiles|builds|checks|works|all good"
     "|nothing to|gone|fixed|resolved|✅|✓|✔|🟢",
     "test|spec|suite|buil|compil|lint|type|check|everything|green|ci |ci:|ci`|ci.|jest|mocha|php|tox|e2e|ruff|flake"
-    "|clippy|vet|rubocop|commit|mypy|pyright|tsc|`make|`just|mvn|gradle|`cargo|`go |npm |yarn |nox",
+    "|ts err|clippy|vet|rubocop|commit|mypy|pyright|tsc|`make|`just|mvn|gradle|`cargo|`go |npm |yarn |nox",
 )
 _SUCCESS_HINTS, _SUBJECT_HINTS = (row.split("|") for row in _HINTS)
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')

@@ -27,7 +27,7 @@ _WRITE_VERBS = _any_word("""write create update delete insert upsert set put sen
 _WRITE_VERBS_OR_NOUNS = _any_word("""book post record log store stage commit patch change return exchange transfer
     refund charge issue mark""")
 _READING_PROGRAMS = _any_word("""ls cat head tail grep egrep rg wc pwd cd echo printf which stat file tree du diff nl
-    sort uniq cut tr jq date true test [ [[""")
+    sort uniq cut tr jq date true test [ [[ command type whereis""")
 _READING_GIT = _any_word("status diff log show blame grep ls-files rev-parse")
 _WAITING = re.compile(r"(?i)(^|[_-])(sleep|wait|watch|poll|await|write_stdin)([_-]|$)")
 _SQL = re.compile(r"(?is)\s*(?:--[^\n]*\n\s*)*(select|with|insert|update|delete|create|drop|alter|truncate|merge)\s")

@@ -5,7 +5,9 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from tracelens.trace.effects.folders import WorkingFolder, resolved
 from tracelens.trace.model import Call
 from tracelens.trace.shell import split_words, wrapped_script
 
@@ -21,6 +23,7 @@ _LAUNCHERS = {
     **dict.fromkeys(["conda run", "mamba run", "micromamba run"], "-n --name -p --prefix"),
     **dict.fromkeys(["docker exec", "docker compose exec", "docker compose run"], "-e -u -w -v --env --user --workdir"),
     **{"sudo": "-u -g", "env": "-u -C", "nice": "-n", "timeout": "-s -k", "xargs": "-I -n -P -d -L", "npx": "-p"},
+    "command": "-v -V",  # with these it only looks the program up
     "coverage run": "--source --rcfile --include --omit",
 }
 _LAUNCHER_NAMES = frozenset(launcher.split()[0] for launcher in _LAUNCHERS)
@@ -53,7 +56,7 @@ class Command(Struct, gc=False):
     input: str | None = None
     """Its here-document."""
     folder: str = "."
-    """Where `git -C` has it run."""
+    """Where it runs, after any `cd` or `git -C`, starting from where the line does."""
     _operands: tuple[str, ...] | None = None
 
     def __str__(self) -> str:
@@ -98,7 +101,7 @@ def parse(line: str, depth: int = 0) -> tuple[Command, ...]:
     found: list[Command] = []
     for command in written:
         if depth < _DEEPEST_SCRIPT and (script := _script_of(command)):
-            found += parse(script, depth + 1)
+            found += (replace(one, folder=resolved(command.folder, one.folder)) for one in parse(script, depth + 1))
         elif command.program or command.outputs or command.variables:
             found.append(command)
     return tuple(found)
@@ -124,7 +127,7 @@ def _commands_in(line: str) -> list[Command]:
     found: list[Command] = []
     substituted: list[Node] = []
     may_substitute = "$(" in line or "`" in line or "<(" in line
-    joint, pending = ";", [_tree(line)]
+    joint, pending, shells = ";", [_tree(line)], [WorkingFolder()]
     while pending or substituted:
         node = (pending or substituted).pop()
         kind = node.type
@@ -137,10 +140,15 @@ def _commands_in(line: str) -> list[Command]:
                     pending.append(part)
                 else:
                     words.append(_word(part))
-            found.append(_command(words, joint))
+            found.append(command := _command(words, joint))
+            here = shells[-1].current
+            command.folder = here if command.folder == "." else resolved(here, command.folder)
+            shells[-1].follow(command.program, command.arguments)
             joint = ";"
             if may_substitute:
                 substituted += _substitutions(node)
+        elif kind in ("(", ")") and node.parent and node.parent.type == "subshell":  # a `cd` in it ends with it
+            shells = [*shells, WorkingFolder(shells[-1].current)] if kind == "(" else shells[:-1] or shells
         elif kind == "file_redirect":
             _redirect(node, found)
         elif kind == "heredoc_body":

@@ -88,12 +88,13 @@ def _listed_changes(changes: Any) -> Iterator[Edit]:
 def edits_by(command: Command) -> Iterator[Edit]:
     """The changes that can be seen in the command itself. What a program does once it runs cannot be."""
     program, files = command.program, [word for word in command.arguments if word and word[0] != "-"]
-    if program in ("apply_patch", "applypatch", "patch") or (program == "git" and files[:1] == ["apply"]):
+    if program == "git" and files[:1] in (["apply"], ["rm"], ["mv"]) and not command.has_option("n", "--cached"):
+        program = "patch" if files[0] == "apply" else files[0]
+        del files[0]
+    if program in ("apply_patch", "applypatch", "patch"):
         yield from edits_in_patch(command.input or "".join(word for word in files if "\n" in word))
     elif program in DELETING_PROGRAMS:
         yield from (Edit(path, "delete") for path in files)
-    elif program == "git" and files[:1] == ["rm"] and not command.has_option("n", "--cached"):
-        yield from (Edit(path, "delete") for path in files[1:])
     elif program in ("mv", "cp") and len(files) > 1:
         yield from (Edit(path, "delete") for path in files[:-1] if program == "mv")
         yield Edit(files[-1], "write")
