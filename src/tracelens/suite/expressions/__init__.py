@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from tracelens.errors import Problem, SuiteError, suggest
@@ -59,8 +60,9 @@ class Expression:
         try:
             return self.parsed.evaluate(scope)
         except NotDefined as missing:
-            if missing.path and missing.path[0] in self.names:
-                self._look_up(missing.path, scope)  # it raises an error that names the nearest field
+            path = list(takewhile(lambda key: type(key) is str, missing.args))
+            if path and path[0] in self.names:
+                self._look_up(path, scope)  # it raises an error that names the nearest field
             raise self._failure(f"{self.text} uses a value that is not defined", self.names) from None
         except (OverBudget, RecursionError):
             message = f"{self.text} ran past the limit of {limits.EXPRESSION_OPERATIONS:,} operations"
@@ -83,21 +85,15 @@ class Expression:
 
     def in_words(self, scope: Scope) -> str:
         """What a condition that has just been evaluated asks for. Most have no words but their own code."""
-        if not self.path:
-            from tracelens.suite.expressions.tree import text_test
-
-            if found := text_test(self.text):
-                return f"{found[0]} {show(found[1](scope))}"
+        if not self.path and self.parsed.text_test:
+            asks, wanted = self.parsed.text_test
+            return f"{asks} {show(wanted(scope))}"
         return clip(self.source, 160)
 
     @cached_property
     def _compared(self) -> "Expression | None":
-        if self.path:
-            return None
-        from tracelens.suite.expressions.tree import left_side
-
         with suppress(SuiteError):  # the comparison may have stood inside brackets
-            if left := left_side(self.parsed.tree, self.source):
+            if not self.path and (left := self.parsed.left_side(self.source)):
                 return Expression(f"{{{{ {left} }}}}", self.location, self._let)
         return None
 

@@ -5,22 +5,37 @@ import re
 from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from itertools import chain
-from string import Formatter
 from typing import Any
 
-from jinja2 import Environment, Undefined
+from jinja2 import Environment
 from jinja2 import filters as jinja
+from jinja2.sandbox import SandboxedFormatter
 
 from tracelens.errors import suggest
 from tracelens.jsondata import fingerprint
-from tracelens.suite.expressions.predicates import TESTS, TESTS_OF_TYPE, Function
-from tracelens.suite.expressions.values import UNDEFINED, field, items, joined, plain, size, spend, spend_on_text, text
+from tracelens.suite.expressions.predicates import TESTS, TESTS_OF_TYPE
+from tracelens.suite.expressions.values import (
+    UNDEFINED,
+    Function,
+    field,
+    items,
+    joined,
+    plain,
+    sequence,
+    size,
+    sliced,
+    spend,
+    spend_on_text,
+    text,
+)
 from tracelens.text import show
 
 
 class _DataOnly(Environment):
     def getitem(self, obj: Any, argument: Any) -> Any:
         return field(obj, argument)
+
+    getattr = getitem  # type: ignore[assignment]
 
 
 class Namespace(dict[str, Any]):
@@ -48,8 +63,7 @@ def _picked(value: Any, attribute: Any, default: Any = UNDEFINED) -> list[Any]:
     if attribute is None:
         return items(value)
     pick, picked = _getter(attribute), []
-    spend(len(value := items(value)))
-    for item in value:
+    for item in items(value):
         if (found := default if (own := pick(item)) is UNDEFINED else own) is UNDEFINED:
             hint = suggest(str(attribute), item) if type(item) is dict else ""
             raise ValueError(f"an item has no '{attribute}'{hint}")
@@ -61,8 +75,7 @@ def _map(value: Any, name: Any = None, /, *arguments: Any, **options: Any) -> li
     if name is None:
         return _picked(value, **options)
     function = named(FILTERS, name, "filter")
-    spend(4 * len(value := items(value)))
-    return [function(item, *arguments, **options) for item in value]
+    return [function(item, *arguments, **options) for item in items(value, cost=4)]
 
 
 def _select(keep: bool, value: Any, attribute: Any, test: Any = None, /, *arguments: Any, **options: Any) -> list[Any]:
@@ -70,10 +83,9 @@ def _select(keep: bool, value: Any, attribute: Any, test: Any = None, /, *argume
     passes: Function = bool if test is None else named(TESTS, test, "test")
     # An item that lacks the field is equal to nothing, and is neither larger nor smaller than anything.
     if_missing = passes(UNDEFINED) if test in TESTS_OF_TYPE else test in ("ne", "!=")
-    spend(len(value := items(value)))
     return [
         item
-        for item in value
+        for item in items(value)
         if keep == (if_missing if (own := pick(item)) is UNDEFINED else passes(own, *arguments, **options))
     ]
 
@@ -90,10 +102,6 @@ def _unique(value: Any, case_sensitive: bool = False, attribute: Any = None) -> 
             key = fingerprint(plain(key))
         first.setdefault(key.lower() if type(key) is str and not case_sensitive else key, item)
     return list(first.values())
-
-
-def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
-    return default_value if type(value) is Undefined or (boolean and not value) else value
 
 
 def _replace(value: str, old: Any, new: Any, count: int = -1) -> str:
@@ -123,15 +131,10 @@ def _spend_on_field(specification: str, value: Any) -> None:
     spend(size(value) + sum(map(int, re.findall(r"\d+", specification))))
 
 
-class _Formatter(Formatter):
-    def get_field(self, field_name: str, args: Any, kwargs: Any) -> Any:
-        """Unlike Python's own, it looks into data only."""
-        first, *keys = re.findall(r"[^.\[\]]+", field_name)
-        value = args[int(first)] if first.isdigit() else kwargs[first]
-        for key in keys:
-            value = field(value, int(key) if key.isdigit() else key)
+class _Formatter(SandboxedFormatter):
+    def convert_field(self, value: Any, conversion: str | None) -> Any:
         spend(size(value))
-        return plain(value), first
+        return super().convert_field(plain(value), conversion)
 
     def format_field(self, value: Any, format_spec: str) -> str:
         _spend_on_field(format_spec.lstrip("*"), None)
@@ -164,7 +167,6 @@ def _sum(value: Any, attribute: Any = None, start: Any = 0) -> Any:
 def _chain(value: Any, *others: Any) -> Any:
     if all(type(one) is dict for one in (value, *others)):
         return dict(chain.from_iterable(one.items() for one in (value, *others)))
-    spend(sum(len(items(one)) for one in (value, *others)))
     return list(chain.from_iterable(map(items, (value, *others))))
 
 
@@ -220,24 +222,7 @@ def _padding(function: Function) -> Function:
 
 
 def _of_items(function: Function) -> Function:
-    def on_items(value: Any, *arguments: Any, **options: Any) -> Any:
-        spend(len(value := items(value)))
-        return function(ENVIRONMENT, value, *arguments, **options)
-
-    return on_items
-
-
-def _end(position: int, value: Any) -> Any:
-    return field(value if type(value) is str else items(value), position)
-
-
-def _reverse(value: Any) -> Any:
-    spend(len(value))
-    return (value if type(value) is str else items(value))[::-1]
-
-
-def _get(holder: Any, key: Any, default: Any = None) -> Any:
-    return default if (value := field(holder, key)) is UNDEFINED else value
+    return lambda value, *arguments, **options: function(ENVIRONMENT, items(value), *arguments, **options)
 
 
 def _pairs(value: Any) -> list[list[Any]]:
@@ -265,7 +250,7 @@ _TEXT_FILTERS: dict[str, Function] = {
 }
 FILTERS: dict[str, Function] = {
     **{name: _of_text(function) for name, function in _TEXT_FILTERS.items()},
-    **dict.fromkeys(("default", "d"), _default),
+    **dict.fromkeys(("default", "d"), jinja.do_default),
     **dict.fromkeys(("length", "count"), len),
     "abs": abs,
     "bool": lambda value: bool(value),
@@ -278,10 +263,10 @@ FILTERS: dict[str, Function] = {
     "attr": field,
     "items": _pairs,
     "dictsort": lambda value, *arguments, **options: _lists(jinja.do_dictsort(value, *arguments, **options)),
-    "list": items,
-    "first": partial(_end, 0),
-    "last": partial(_end, -1),
-    "reverse": _reverse,
+    "list": lambda value: items(value),
+    "first": lambda value: field(sequence(value), 0),
+    "last": lambda value: field(sequence(value), -1),
+    "reverse": lambda value: sliced(value, len(value), None, -1),
     "map": _map,
     "select": partial(_select_items, True),
     "reject": partial(_select_items, False),
@@ -316,10 +301,10 @@ METHODS: dict[str, Function] = {
     "split": FILTERS["split"],
     "splitlines": FILTERS["lines"],
     "join": lambda separator, parts: FILTERS["join"](parts, separator),
-    "format": _Formatter().format,
-    "count": lambda value, part: (value if type(value) is str else items(value)).count(part),
-    "index": lambda value, part: (value if type(value) is str else items(value)).index(part),
-    "get": _get,
+    "format": _Formatter(ENVIRONMENT).format,
+    "count": lambda value, part: sequence(value).count(part),
+    "index": lambda value, part: sequence(value).index(part),
+    "get": lambda holder, key, default=None: jinja.do_default(field(holder, key), default),
     "items": _pairs,
     "keys": lambda value: list(dict.keys(value)),
     "values": lambda value: [one for _, one in _pairs(value)],

@@ -13,10 +13,7 @@ class Unknown:
 
 
 class NotDefined(Exception):
-    """An expression used a field that its data does not have. `path` leads to the field, where it is written out."""
-
-    def __init__(self, path: list[str] | None = None) -> None:
-        self.path = path
+    """An expression used a field that its data does not have. Its arguments, if any, are the keys that it followed."""
 
 
 class OverBudget(Exception):

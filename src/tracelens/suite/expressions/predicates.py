@@ -1,16 +1,15 @@
 """The tests that may follow `is` in an expression, such as `matching` and `stating`."""
 
-from collections.abc import Callable
 from typing import Any
+
+from jinja2 import Undefined
 
 from tracelens.suite import regexes
 from tracelens.suite.compare import same
 from tracelens.suite.expressions.stating import states
-from tracelens.suite.expressions.values import COMPARISONS, UNDEFINED, plain, text
+from tracelens.suite.expressions.values import COMPARISONS, Function, plain, text
 from tracelens.suite.matchers import Partial
 from tracelens.text import show
-
-Function = Callable[..., Any]
 
 
 def _of_type(*kinds: type) -> Function:
@@ -34,8 +33,8 @@ def _matching(value: Any, pattern: Any) -> bool:
 
 
 TESTS_OF_TYPE: dict[str, Function] = {
-    "defined": lambda value: type(value) is not type(UNDEFINED),
-    "undefined": _of_type(type(UNDEFINED)),
+    "defined": lambda value: type(value) is not Undefined,
+    "undefined": _of_type(Undefined),
     "none": lambda value: value is None,
     "true": lambda value: value is True,
     "false": lambda value: value is False,

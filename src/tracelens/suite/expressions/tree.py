@@ -1,13 +1,13 @@
 """Parsing a text with {{ }} in it, and what its tree tells without any run."""
 
 import warnings
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import Any
 
 from jinja2 import TemplateRuntimeError, TemplateSyntaxError, UndefinedError, nodes
 
-from tracelens.suite.expressions.compiler import Compiled, defined, written_path
+from tracelens.suite.expressions.compiler import Compiled, defined, keys_of
 from tracelens.suite.expressions.filters import ENVIRONMENT
 from tracelens.suite.expressions.missing import NotDefined
 from tracelens.suite.expressions.selections import SELECTING_FILTERS, is_data
@@ -21,58 +21,78 @@ _SUBJECTS = {"answer": "the answer", "message.text": "the text", "call.user_text
 _LOGIC = (nodes.And, nodes.Or, nodes.Not, nodes.CondExpr)
 
 
-class Parsed(NamedTuple):
-    tree: nodes.Node
-    """An expression for a text that is one {{ }} and nothing else; otherwise a template."""
-    is_whole: bool
-    paths: list[list[str]]
-    """The names that it uses, each with the fields that follow it by dots."""
-    evaluate: Compiled
-
-
-@lru_cache(maxsize=4096)
-def parsed(text: str) -> Parsed:
+class Parsed:
     """Raises ValueError for a text that is not valid in the language."""
-    try:
-        tree = _tree_of(text)
-        parts = [part for output in tree.iter_child_nodes() for part in output.iter_child_nodes()]
-        code = [part for part in parts if not isinstance(part, nodes.TemplateData) or part.data.strip()]
-        is_whole = len(code) == 1 and text.strip().startswith("{{") and text.strip().endswith("}}")
-        tree = code[0] if is_whole else tree
-        value = defined(tree)
-    except TemplateSyntaxError as error:
-        raise ValueError(error.message) from None
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
 
-    selects = isinstance(tree, nodes.Filter) and tree.name in SELECTING_FILTERS
+    def __init__(self, text: str) -> None:
+        try:
+            template = _tree_of(text)
+            parts = [part for output in template.iter_child_nodes() for part in output.iter_child_nodes()]
+            code = [part for part in parts if not isinstance(part, nodes.TemplateData) or part.data.strip()]
+            self.is_whole = len(code) == 1 and text.strip().startswith("{{") and text.strip().endswith("}}")
+            self.tree = tree = code[0] if self.is_whole else template
+            """An expression for a text that is one {{ }} and nothing else; otherwise a template."""
+            self._value = defined(tree)
+        except TemplateSyntaxError as error:
+            raise ValueError(error.message) from None
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
+        self._selects = isinstance(tree, nodes.Filter) and tree.name in SELECTING_FILTERS
+        local = {name.name for name in tree.find_all(nodes.Name) if name.ctx == "store"}
+        local |= {"loop"} if tree.find(nodes.For) else set()
+        dotted = [path.split(".") for path in sorted(set(_dotted(tree)))]
+        self.paths = [path] if (path := _path(tree)) else [path for path in dotted if path[0] not in local]
+        """The names that it uses, each with the fields that follow it by dots."""
 
-    def evaluate(scope: Any) -> Any:
+    def evaluate(self, scope: Mapping[str, Any]) -> Any:
         meter.spent = 0
         try:
-            result = value(scope)
+            result = self._value(scope)
         except UndefinedError:  # from one of Jinja's own filters
             raise NotDefined from None
         except TemplateRuntimeError as error:
             raise ValueError(error.message) from None
         if type(result) is list:
-            is_of_views = selects and not is_data(result)  # calls or messages, which have nothing to tidy
+            is_of_views = self._selects and not is_data(result)  # calls or messages, which have nothing to tidy
             return result if is_of_views else [_tidied(item) for item in plain(result)]
         return result if type(result) in (bool, str) else _tidied(plain(result))
 
-    local = {name.name for name in tree.find_all(nodes.Name) if name.ctx == "store"}
-    local |= {"loop"} if tree.find(nodes.For) else set()
-    paths = [path.split(".") for path in sorted(set(_dotted(tree)))]
-    whole_path = written_path(tree)
-    return Parsed(tree, is_whole, [whole_path] if whole_path else [p for p in paths if p[0] not in local], evaluate)
+    def left_side(self, source: str) -> str | None:
+        """The left side of a single comparison with a number or a name: `calls` in `calls == 3`. Otherwise None."""
+        tree = self.tree
+        if not isinstance(tree, nodes.Compare) or tree.ops[-1].op not in _SYMBOLS or any(tree.find_all(_LOGIC)):
+            return None
+        left, _, right = source.rpartition(_SYMBOLS[tree.ops[-1].op])
+        return left.strip() if all(char.isalnum() or char in "_.-" for char in right.strip()) else None
+
+    @cached_property
+    def text_test(self) -> tuple[str, Compiled] | None:
+        """For a lone `stating` or `matching`: the words that say what it asks, and the value that follows them."""
+        test, to = (self.tree.node, "not to") if isinstance(self.tree, nodes.Not) else (self.tree, "to")
+        match test:
+            case nodes.Test(args=[wanted, *_]) if test.name in _VERBS and (subject := ".".join(_path(test.node))):
+                return f"{_SUBJECTS.get(subject, subject)} {to} {_VERBS[test.name]}", defined(wanted)
+        return None
+
+
+parsed = lru_cache(maxsize=4096)(Parsed)
 
 
 def _tree_of(text: str) -> nodes.Node:
     with warnings.catch_warnings(action="ignore"):  # the lexer warns of a pattern's \d, as Python would
         tree = ENVIRONMENT.parse(text.replace("\r", _CARRIAGE_RETURN))
-    for data in tree.find_all(nodes.TemplateData) if "\r" in text else ():
-        data.data = data.data.replace(_CARRIAGE_RETURN, "\r")
+    for node in tree.find_all(nodes.Literal):
+        if isinstance(node, nodes.TemplateData) and "\r" in text:
+            node.data = node.data.replace(_CARRIAGE_RETURN, "\r")
+        elif isinstance(node, nodes.Const) and type(node.value) is str:  # JSON writes an emoji as two escapes
+            node.value = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return tree
+
+
+def _path(node: nodes.Node | None) -> list[str]:
+    """The parts of code that only names a value, such as truth.apps or item['id']. Any other code has none."""
+    keys = keys_of(node) if node else []
+    return keys if all(type(key) is str for key in keys) else []
 
 
 def _tidied(value: Any) -> Any:
@@ -95,7 +115,7 @@ def _dotted(node: nodes.Node) -> Iterator[str]:
 
 def named_values(node: nodes.Node) -> Iterator[list[str]]:
     """Every path to data that is written out in it, without the names of methods."""
-    if path := written_path(node):
+    if path := _path(node):
         yield path
         return
     for child in node.iter_child_nodes():
@@ -108,12 +128,12 @@ def tested_values(root: nodes.Node) -> Iterator[list[str]]:
     for node in (root, *root.find_all(nodes.Expr)):
         match node:
             case nodes.Test(name="defined" | "undefined", node=value) | nodes.Filter(name="default" | "d", node=value):
-                yield from [path] if value and (path := written_path(value)) else []
+                yield from [path] if (path := _path(value)) else []
             case (
                 nodes.Compare(expr=nodes.Const(value=key), ops=[nodes.Operand(op="in" | "notin", expr=holder)])
                 | nodes.Call(node=nodes.Getattr(node=holder, attr="get"), args=[nodes.Const(value=key), *_])
             ):
-                yield from [[*path, key]] if (path := written_path(holder)) else []
+                yield from [[*path, key]] if (path := _path(holder)) else []
 
 
 def compared_tools(root: nodes.Node, *, exceptions: bool) -> Iterator[str]:
@@ -134,7 +154,7 @@ def _is_tool(node: nodes.Node) -> bool:
     """Whether it gives a call's tool, or the tools of several calls."""
     if isinstance(node, nodes.Filter) and node.node:
         return any(one.value == nodes.Const("tool") for one in node.kwargs) or _is_tool(node.node)
-    return written_path(node) == ["call", "tool"]
+    return _path(node) == ["call", "tool"]
 
 
 def _texts(node: nodes.Node) -> list[str]:
@@ -145,28 +165,6 @@ def _texts(node: nodes.Node) -> list[str]:
 def has_branches(root: nodes.Node) -> bool:
     branching = (nodes.And, nodes.Or, nodes.CondExpr, nodes.If, nodes.For)
     return isinstance(root, branching) or any(root.find_all(branching))
-
-
-def left_side(tree: nodes.Node, source: str) -> str | None:
-    """The left side of a single comparison with a number or a name: `calls` in `calls == 3`. Otherwise None."""
-    if not isinstance(tree, nodes.Compare) or tree.ops[-1].op not in _SYMBOLS or any(tree.find_all(_LOGIC)):
-        return None
-    left, _, right = source.rpartition(_SYMBOLS[tree.ops[-1].op])
-    return left.strip() if all(char.isalnum() or char in "_.-" for char in right.strip()) else None
-
-
-@lru_cache(maxsize=4096)
-def text_test(text: str) -> tuple[str, Compiled] | None:
-    """For a lone `stating` or `matching`: the words that say what it asks, and the value that follows them."""
-    node = parsed(text).tree
-    is_denied = isinstance(node, nodes.Not)
-    match node.node if isinstance(node, nodes.Not) else node:
-        case nodes.Test(name=name, node=subject, args=[wanted, *_]) if name in _VERBS and (
-            path := written_path(subject)
-        ):
-            named = _SUBJECTS.get(".".join(path), ".".join(path))
-            return f"{named} {'not ' if is_denied else ''}to {_VERBS[name]}", defined(wanted)
-    return None
 
 
 def settled(node: nodes.Node) -> bool | None:

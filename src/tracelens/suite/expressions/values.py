@@ -13,6 +13,7 @@ from tracelens.suite import limits
 from tracelens.suite.expressions.missing import NotDefined, OverBudget, Unavailable, Unknown
 from tracelens.text import show
 
+Function = Callable[..., Any]
 UNDEFINED = Undefined()
 CHARACTERS_TO_AN_OPERATION = 4
 _NUMBERS = (int, float, bool)
@@ -95,14 +96,25 @@ def text(value: Any) -> str:
     return str(plain(value))
 
 
-def items(value: Any) -> list[Any]:
-    """What a loop or a filter goes through: a list's elements, a mapping's keys or a text's characters."""
+def items(value: Any, cost: int = 1) -> list[Any]:
+    """What a loop or a filter goes through, at that cost for each: elements, a mapping's keys or a text's letters."""
     if type(value) is list:
+        spend(cost * len(value))
         return value
     if type(value) not in (str, dict, type(None)):
         raise ValueError(f"{show(value)} is not a list")
-    spend(8 * len(value or ""))
+    spend((8 + cost) * len(value or ""))
     return list(value or "")
+
+
+def sequence(value: Any) -> Any:
+    """A text or a list as it is, at no cost. Of any other value, its items."""
+    return value if type(value) in (str, list) else items(value)
+
+
+def sliced(whole: Any, *bounds: int | None) -> Any:
+    spend(len(part := sequence(whole)[slice(*bounds)]))
+    return part
 
 
 def joined(parts: list[str], separator: str = "") -> str:
@@ -110,8 +122,8 @@ def joined(parts: list[str], separator: str = "") -> str:
     return separator.join(parts)
 
 
-def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def ordered(left: Any, right: Any) -> bool:
+def _ordering(compare: Function) -> Function:
+    def ordered(left: Any, right: Any) -> Any:
         try:
             return compare(left, right)
         except TypeError:
@@ -132,7 +144,7 @@ def _is_in(part: Any, whole: Any) -> bool:
 
 def _add(left: Any, right: Any) -> Any:
     if type(left) in (str, list):
-        spend(size([left, right]) if type(left) is str else len(left) + len(items(right)))
+        spend(size([left, right]) if type(left) is str else len(left) + len(sequence(right)))
     return left + right
 
 
@@ -163,7 +175,8 @@ def _remainder(left: Any, right: Any) -> Any:
     return left % right
 
 
-ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+UNARY: dict[str, Function] = {"not": operator.not_, "-": operator.neg, "+": operator.pos}
+ARITHMETIC: dict[str, Function] = {
     "+": _add,
     "-": operator.sub,
     "*": _multiply,
@@ -172,14 +185,13 @@ ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "%": _remainder,
     "**": _power,
 }
-ORDERINGS = {
-    name: _ordering(compare)
-    for name, compare in {"lt": operator.lt, "lteq": operator.le, "gt": operator.gt, "gteq": operator.ge}.items()
-}
-COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+COMPARISONS: dict[str, Function] = {
     "eq": operator.eq,
     "ne": operator.ne,
+    "lt": _ordering(operator.lt),
+    "lteq": _ordering(operator.le),
+    "gt": _ordering(operator.gt),
+    "gteq": _ordering(operator.ge),
     "in": _is_in,
     "notin": lambda part, whole: not _is_in(part, whole),
-    **ORDERINGS,
 }
