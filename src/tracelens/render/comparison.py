@@ -1,10 +1,11 @@
 """Builds the document that `compare` shows."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from tracelens.analysis.compare.result import Change, Comparison, is_worse
 from tracelens.analysis.statistics.exact import RARE
-from tracelens.render.document import Block, Cell, Document, Listing, Section, Table, Text, Tone
+from tracelens.render.document import Block, Document, Sections, Table, Text, Tone
 from tracelens.render.parts import counted, difference_span, listed, simulated_warning
 from tracelens.text import clip, plural, some
 
@@ -13,16 +14,11 @@ _WORDS = {"new": "▲ new", "more": "▲ more", "less": "▼ less", "gone": "▼
 
 
 def comparison_document(comparison: Comparison) -> Document:
-    changes = [
-        *comparison.roots,
-        *comparison.verdicts,
-        *comparison.tool_errors,
-        *comparison.undecided,
-        *comparison.cells,
-    ]
+    changes = comparison.roots + comparison.verdicts + comparison.tool_errors + comparison.undecided + comparison.cells
     several = len({change.suite for change in changes}) > 1
     reach = max((abs(end or 0) for c in changes for end in (c.difference.low, c.difference.high)), default=0) or 1
-    opening = [*simulated_warning(comparison.simulated_runs, comparison.old_runs + comparison.new_runs)]
+    shown = partial(_changes, name_suites=several, reach=reach)
+    opening = simulated_warning(comparison.simulated_runs, comparison.old_runs + comparison.new_runs)
     opening.append(_verdict(comparison))
     if noisier := [c.name for c in comparison.tool_errors if is_worse(c) and c.name not in comparison.regressions]:
         detail = "Tool errors fail the gate only with --gate-tool-errors."
@@ -33,20 +29,18 @@ def comparison_document(comparison: Comparison) -> Document:
         Text(f"{one.check} fails in {plural(one.runs, 'new run')}: {one.message}", detail=some(one.examples))
         for one in comparison.critical
     ]
-    sections = [
-        Section("Critical checks", [Listing(critical)] if critical else []),
-        *listed("Not checked", comparison.unchecked),
-        *listed("Not compared", comparison.not_compared),
-        Section(
-            "Likely roots", list(_changes(comparison.roots, "root", several, reach)) or [Text("None on either side.")]
-        ),
-        Section("Verdicts", list(_changes(comparison.verdicts, "runs in which", several, reach))),
-        Section("Rises in a single cell", list(_changes(comparison.cells, "runs in which", several, reach))),
-        Section("Tool errors", list(_changes(comparison.tool_errors, "runs with", several, reach))),
-        Section("Undecided checks", list(_changes(comparison.undecided, "check", several, reach))),
-        Section("What this could find", [Text(_what_it_finds(comparison))]),
-        *listed("Notes", comparison.notes),
-    ]
+    sections: Sections = {
+        "Critical checks": [critical] if critical else [],
+        "Not checked": listed(comparison.unchecked),
+        "Not compared": listed(comparison.not_compared),
+        "Likely roots": list(shown(comparison.roots, "root")) or [Text("None on either side.")],
+        "Verdicts": shown(comparison.verdicts, "runs in which"),
+        "Rises in a single cell": shown(comparison.cells, "runs in which"),
+        "Tool errors": shown(comparison.tool_errors, "runs with"),
+        "Undecided checks": shown(comparison.undecided, "check"),
+        "What this could find": [Text(_what_it_finds(comparison))],
+        "Notes": listed(comparison.notes),
+    }
     alike = f", compared within each {', '.join(comparison.by)}" if comparison.by else ""
     subtitle = f"{plural(comparison.old_runs, 'old run')}, {plural(comparison.new_runs, 'new run')}{alike}"
     return Document("Process comparison", subtitle, opening, sections)
@@ -80,14 +74,14 @@ def _changes(changes: list[Change], noun: str, name_suites: bool, reach: float) 
     real = sum(change.significant for change in changes)
     kept = {id(change) for change in ranked[: max(real, _MOST_ROOTS if noun == "root" else _MOST_OTHERS)]}
     shown = [change for change in changes if id(change) in kept]
-    rows: list[list[Cell]] = [
-        [
+    rows = [
+        (
             Text(f"{change.suite}: " * name_suites + change.title, "strong" if change.significant else "plain"),
             counted(change.old),
             counted(change.new),
             difference_span(change.difference, reach, _tone(change)),
             Text(_WORDS[change.change], _tone(change)),
-        ]
+        )
         for change in shown
     ]
     yield Table([noun, "old", "new", "points (95% interval)", ""], rows)
@@ -98,16 +92,15 @@ def _changes(changes: list[Change], noun: str, name_suites: bool, reach: float) 
             + f" could be chance, with this many runs.{rest}",
             "muted",
         )
-    if worth_a_look := [
-        change for change in shown if change.significant or (change.change == "new" and noun == "root")
-    ]:
-        yield Listing([Text(_example(one), detail=f"e.g. {', '.join(one.examples[:2])}") for one in worth_a_look])
+    if worth_a_look := [one for one in shown if one.significant or (one.change == "new" and noun == "root")]:
+        yield list(map(_example, worth_a_look))
 
 
-def _example(change: Change) -> str:
+def _example(change: Change) -> Text:
     p = "p < 0.001" if change.p < 0.001 else f"p = {change.p:.3f}"
     how = p if change.significant else "new, but within noise"
-    return f"{change.title} ({how})" + (f": {clip(change.message, 200)}" if change.message else "")
+    said = f": {clip(change.message, 200)}" if change.message else ""
+    return Text(f"{change.title} ({how}){said}", detail=f"e.g. {', '.join(change.examples[:2])}")
 
 
 def _tone(change: Change) -> Tone:

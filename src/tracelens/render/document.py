@@ -1,7 +1,7 @@
 """A document, which the terminal, Markdown and HTML each draw in their own way."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -39,16 +39,30 @@ class Heat(Text, kw_only=True):
     """From 0 for the best cell to 1 for the worst."""
 
 
-Cell = str | Text
+Cell = str | int | Text
 
 
-class Table(Struct):
-    head: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+class Table:
+    """A `folded` one is a long reference table, of which only the title shows until the reader opens it."""
 
-    def holds_figures(self, column: int) -> bool:
-        cells = [as_text(row[column]) for row in self.rows]
-        return column > 0 and all(type(cell) is Text and _FIGURE.fullmatch(cell.text) for cell in cells)
+    def __init__(
+        self, head: Sequence[str], rows: Iterable[Iterable[Cell]], title: str = "", *, folded: bool = False
+    ) -> None:
+        self.head, self.title, self.folded = head, title, folded
+        self.rows = [list(map(_as_text, row)) for row in rows]
+        self.kinds = [self._kind(column) for column in range(len(head))]
+
+    def _kind(self, column: int) -> Literal["tile", "plot", "figure", "words"]:
+        cells = [row[column] for row in self.rows]
+        if any(isinstance(cell, Heat) for cell in cells):
+            return "tile"
+        if any(isinstance(cell, Bar | Span) for cell in cells):
+            return "plot"
+        return "figure" if column and all(_FIGURE.fullmatch(cell.text) for cell in cells) else "words"
+
+
+def _as_text(cell: Cell) -> Text:
+    return cell if isinstance(cell, Text) else Text(f"{cell:,}" if isinstance(cell, int) else cell)
 
 
 class Headline(Struct):
@@ -57,37 +71,16 @@ class Headline(Struct):
     figures: list[tuple[str, Text]]
 
 
-class Listing(Struct):
-    items: Sequence[Cell]
+Block = Text | list[Text] | Table | Headline
+"""A text is a paragraph, and a list has bullets."""
+Sections = dict[str, Iterable[Block]]
+"""By title. One with nothing in it is left out."""
 
 
-class Fold(Struct):
-    """A long reference table, which stays closed until the reader opens it."""
-
-    title: str
-    table: Table
-
-
-Block = Text | Table | Headline | Listing | Fold
-
-
-class Section(Struct):
-    title: str
-    blocks: list[Block]
-
-
-class Document(Struct):
-    title: str
-    subtitle: str
-    opening: list[Block]
-    sections: list[Section]
-
-    def __post_init__(self) -> None:
-        self.sections = [section for section in self.sections if section.blocks]
-
-
-def as_text(cell: Cell) -> Text:
-    return Text(cell) if isinstance(cell, str) else cell
+class Document:
+    def __init__(self, title: str, subtitle: str, opening: list[Block], sections: Sections) -> None:
+        self.title, self.subtitle, self.opening = title, subtitle, opening
+        self.sections = {name: blocks for name, given in sections.items() if (blocks := list(given))}
 
 
 def drawn_bar(value: float, width: int) -> str:

@@ -6,7 +6,7 @@ from datetime import UTC
 from tracelens.analysis.figures import named_labels
 from tracelens.analysis.history import CellHistory, History, PastStudy, Point, RootHistory
 from tracelens.analysis.statistics.describe import Estimate, Share
-from tracelens.render.document import Block, Cell, Document, Fold, Listing, Section, Table, Text
+from tracelens.render.document import Block, Cell, Document, Sections, Table, Text
 from tracelens.render.parts import counted, left_out, listed, share_bar, simulated_warning
 from tracelens.text import clip, plural, some
 
@@ -18,15 +18,14 @@ _POINT_HEAD = ("passed", "pass rate (95% interval)", "cost of a run")
 def history_document(history: History) -> Document:
     studies = history.studies
     runs = sum(study.all_runs.passed.of for study in studies)
-    sections = [
-        Section("Studies", list(_studies(studies))),
-        Section("Likely roots", list(_roots(history)) or [Text("No check failed in any study.")]),
-        Section("Cells", list(_cells(history.cells)) if len(history.cells) > 1 else []),
-        *listed("Not read", history.unchecked),
-    ]
+    sections: Sections = {
+        "Studies": _studies(studies),
+        "Likely roots": _roots(history) if history.roots else [Text("No check failed in any study.")],
+        "Cells": _cells(history.cells) if len(history.cells) > 1 else [],
+        "Not read": listed(history.unchecked),
+    }
     subtitle = f"{len(studies):,} {'study' if len(studies) == 1 else 'studies'}, {plural(runs, 'run')}"
-    opening = simulated_warning(history.simulated_runs, runs)
-    return Document("History", subtitle, opening, sections)
+    return Document("History", subtitle, simulated_warning(history.simulated_runs, runs), sections)
 
 
 def _number(index: int) -> str:
@@ -39,7 +38,7 @@ def _studies(studies: list[PastStudy]) -> Iterator[Block]:
         for n, study in enumerate(studies)
     ]
     yield Table(["", "started (UTC)", *_POINT_HEAD], rows)
-    yield Listing([Text(f"{_number(n)} {study.folder}", detail=_about(study, n)) for n, study in enumerate(studies)])
+    yield [Text(f"{_number(n)} {study.folder}", detail=_about(study, n)) for n, study in enumerate(studies)]
 
 
 def _about(study: PastStudy, index: int) -> str:
@@ -77,8 +76,6 @@ def _trend(shares: Sequence[Share | None], *, dot_for_zero: bool = False) -> str
 
 
 def _roots(history: History) -> Iterator[Block]:
-    if not history.roots:
-        return
     shown, several = history.roots[:_MOST_ROOTS], len({root.suite for root in history.roots}) > 1
     names = [f"{root.suite}: " * several + root.check for root in shown]
     rows: list[list[Cell]] = [
@@ -95,7 +92,7 @@ def _roots(history: History) -> Iterator[Block]:
     yield from left_out(history.roots, _MOST_ROOTS, "root")
     told = [event for name, root in zip(names, shown, strict=True) for event in _events(name, root, history.studies)]
     if told:
-        yield Listing(told)
+        yield told
 
 
 def _events(name: str, root: RootHistory, studies: list[PastStudy]) -> Iterator[Text]:
@@ -111,14 +108,11 @@ def _events(name: str, root: RootHistory, studies: list[PastStudy]) -> Iterator[
 
 
 def _cells(cells: list[CellHistory]) -> Iterator[Block]:
-    def table(cell: CellHistory) -> Table:
-        return Table(["", *_POINT_HEAD], [[_number(n), *_point(one)] for n, one in enumerate(cell.points) if one])
+    def points(cell: CellHistory) -> list[list[Cell]]:
+        return [[_number(n), *_point(one)] for n, one in enumerate(cell.points) if one]
 
-    titles = [named_labels(cell.labels) for cell in cells]
     if len(cells) <= _FEW_CELLS:
-        for title, cell in zip(titles, cells, strict=True):
-            yield Text(title, "strong")
-            yield table(cell)
+        yield from (Table(["", *_POINT_HEAD], points(cell), named_labels(cell.labels)) for cell in cells)
         return
     rows: list[list[Cell]] = [
         [
@@ -129,5 +123,5 @@ def _cells(cells: list[CellHistory]) -> Iterator[Block]:
         for cell in cells
     ]
     yield Table([*cells[0].labels, "pass rate", "latest (95% interval)"], rows)
-    every: list[list[Cell]] = [[*cell.labels.values(), *row] for cell in cells for row in table(cell).rows]
-    yield Fold("Each cell in each study, with its cost", Table([*cells[0].labels, "", *_POINT_HEAD], every))
+    every: list[list[Cell]] = [[*cell.labels.values(), *row] for cell in cells for row in points(cell)]
+    yield Table([*cells[0].labels, "", *_POINT_HEAD], every, "Each cell in each study, with its cost", folded=True)

@@ -3,20 +3,7 @@
 import html
 from importlib.resources import files
 
-from tracelens.render.document import (
-    Bar,
-    Block,
-    Cell,
-    Document,
-    Fold,
-    Headline,
-    Heat,
-    Listing,
-    Span,
-    Table,
-    Text,
-    as_text,
-)
+from tracelens.render.document import Bar, Block, Document, Headline, Heat, Span, Table, Text
 from tracelens.text import one_line
 
 VERSION = 1
@@ -48,17 +35,16 @@ _PAGE = """<!doctype html>
 
 
 def to_html(document: Document) -> str:
-    titles = [_escape(section.title) for section in document.sections]
     return _PAGE.format(
         version=VERSION,
         style=files(__package__).joinpath("page.css").read_text(encoding="utf-8"),
         title=_escape(document.title),
         subtitle=_escape(document.subtitle),
         opening=_blocks(document.opening),
-        links="".join(f'<a href="#s{n}">{title}</a>' for n, title in enumerate(titles)),
+        links="".join(f'<a href="#s{n}">{_escape(title)}</a>' for n, title in enumerate(document.sections)),
         sections="\n".join(
-            f'<section id="s{n}">\n<h2>{titles[n]}</h2>\n{_blocks(section.blocks)}\n</section>'
-            for n, section in enumerate(document.sections)
+            f'<section id="s{n}">\n<h2>{_escape(title)}</h2>\n{_blocks(blocks)}\n</section>'
+            for n, (title, blocks) in enumerate(document.sections.items())
         ),
     )
 
@@ -78,37 +64,27 @@ def _block(block: Block) -> str:
                 f"<figure><figcaption>{_escape(name)}</figcaption>{_cell(one)}</figure>" for name, one in block.figures
             )
             return f'<div class="cards">{"".join(cards)}</div>'
-        case Fold():
-            return f"<details><summary>{_escape(block.title)}</summary>{_table(block.table)}</details>"
-        case Listing():
-            return f"<ul>{''.join(f'<li>{_cell(item)}</li>' for item in block.items)}</ul>"
+        case Table(folded=True):
+            return f"<details><summary>{_escape(block.title)}</summary>{_table(block)}</details>"
         case Table():
-            return _table(block)
+            return (f'<p class="strong">{_escape(block.title)}</p>\n' if block.title else "") + _table(block)
+        case list():
+            return f"<ul>{''.join(f'<li>{_cell(item)}</li>' for item in block)}</ul>"
         case Text():
             return f'<p class="{block.tone}">{_words(block)}</p>'
 
 
 def _table(table: Table) -> str:
-    def kind(column: int) -> str:
-        if any(isinstance(row[column], Heat) for row in table.rows):
-            return "tile"
-        if any(isinstance(row[column], Bar | Span) for row in table.rows):
-            return "plot"
-        return "figure" if table.holds_figures(column) else "words"
-
-    def data(cell: Cell, kind: str) -> str:
+    def data(cell: Text, kind: str) -> str:
         heat = f' style="--heat:{cell.heat:.2f}"' if isinstance(cell, Heat) else ""
         return f'<td class="{kind}"{heat}>{_cell(cell)}</td>'
 
-    kinds = [kind(column) for column in range(len(table.head))]
-    head = "".join(f'<th class="{kind}">{_escape(name)}</th>' for name, kind in zip(table.head, kinds, strict=True))
-    rows = "\n".join(f"<tr>{''.join(map(data, row, kinds))}</tr>" for row in table.rows)
+    head = "".join(f'<th class="{kind}">{_escape(table.head[n])}</th>' for n, kind in enumerate(table.kinds))
+    rows = "\n".join(f"<tr>{''.join(map(data, row, table.kinds))}</tr>" for row in table.rows)
     return f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>\n{rows}\n</tbody></table></div>'
 
 
-def _cell(cell: Cell) -> str:
-    one = as_text(cell)
-    words = f'<span class="{one.tone}">{_words(one)}</span>'
+def _cell(one: Text) -> str:
     if isinstance(one, Bar):
         shapes = f'<rect class="track" width="100%" y="2" height="12" rx="3"/><rect class="fill" width="{one.value:.1%}" y="2" height="12" rx="3"/>'  # noqa: E501
         shapes += _whisker(*one.interval) if one.interval else ""
@@ -117,7 +93,7 @@ def _cell(cell: Cell) -> str:
         zero = '<line class="zero" x1="50%" x2="50%" y1="-10" y2="26"/>'
         shapes = f'{zero}{_whisker(low, high)}<circle class="fill" cx="{value:.1%}" cy="8" r="4.5"/>'
     else:
-        return words
+        return f'<span class="{one.tone}">{_words(one)}</span>'
     chart = f'<svg class="{one.tone}" height="16" aria-hidden="true">{shapes}</svg>'
     return f'<div class="chart {type(one).__name__.lower()}">{chart}<span>{_words(one)}</span></div>'
 

@@ -25,13 +25,16 @@ class JUnitSuite(NamedTuple):
 def run_suite(result: RunResult) -> JUnitSuite:
     """Checks that did not fail are listed by pattern, whose name stays the same from one build to the next."""
     run = result.trace.run
-    suite = _suite(run, {"suite": result.suite.name, **result.layers, **result.labels})  # type: ignore[dict-item]
+    suite = Element("testsuite", name=printable(run))
+    properties = SubElement(suite, "properties")
+    about: dict[str, str] = {"suite": result.suite.name, **result.layers, **result.labels}  # type: ignore[dict-item]
+    for name, value in about.items():
+        _add(properties, "property", name=name, value=value)
     for group in result.groups:
         first = group.roots[0]
         limits = Limits(None, None if len(group.roots) + len(group.cascades) <= _CASCADES_LISTED else 20)
-        failure = _add(_add(suite, "testcase", classname=run, name=group.label), "failure", message=first.message)
-        failure.set("type", first.kind)
-        failure.text = to_text(tell_root(result, group, limits))
+        case = _add(suite, "testcase", classname=run, name=group.label)
+        _add(case, "failure", message=first.message, type=first.kind).text = to_text(tell_root(result, group, limits))
     failing = {check.pattern for check in result.checks if check.status == "fail"}
     others: dict[str, Check] = {}
     for check in result.checks:
@@ -48,13 +51,6 @@ def run_suite(result: RunResult) -> JUnitSuite:
     return _finished(suite)
 
 
-def _error_suite(problems: list[str]) -> JUnitSuite:
-    suite = _suite("not checked", {})
-    for problem in problems:
-        _add(_add(suite, "testcase", classname="not checked", name=problem[:200]), "error", message=problem)
-    return _finished(suite)
-
-
 class JUnitFile:
     """The totals come first in the file, so the suites wait on disk until they are known."""
 
@@ -68,7 +64,10 @@ class JUnitFile:
 
     def lines(self, unchecked: list[str]) -> Iterator[str]:
         if unchecked:
-            self.add(_error_suite(unchecked))
+            suite = Element("testsuite", name="not checked")
+            for problem in unchecked:
+                _add(_add(suite, "testcase", classname="not checked", name=problem[:200]), "error", message=problem)
+            self.add(_finished(suite))
         totals = " ".join(f'{name}="{count}"' for name, count in self._totals.items())
         yield f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- tracelens JUnit, version {VERSION} -->\n'
         yield f'<testsuites name="tracelens" {totals}>\n'
@@ -76,15 +75,6 @@ class JUnitFile:
             self._suites.seek(0)
             yield from self._suites
         yield "</testsuites>\n"
-
-
-def _suite(name: str, properties: dict[str, str]) -> Element:
-    suite = Element("testsuite", name=printable(name))
-    if properties:
-        holder = SubElement(suite, "properties")
-        for key, value in properties.items():
-            _add(holder, "property", name=key, value=value)
-    return suite
 
 
 def _add(parent: Element, tag: str, **attributes: str) -> Element:

@@ -3,19 +3,7 @@
 import html
 import re
 
-from tracelens.render.document import (
-    Bar,
-    Block,
-    Cell,
-    Document,
-    Fold,
-    Headline,
-    Listing,
-    Table,
-    Text,
-    as_text,
-    drawn_bar,
-)
+from tracelens.render.document import Bar, Block, Document, Headline, Table, Text, drawn_bar
 from tracelens.text import one_line
 
 VERSION = 1
@@ -35,14 +23,10 @@ _ENTITIES = {
 
 
 def to_markdown(document: Document) -> str:
-    parts = [
-        f"<!-- tracelens Markdown, version {VERSION} -->",
-        f"## {escape(document.title)}",
-        escape(document.subtitle),
-    ]
-    parts += map(_block, document.opening)
-    for section in document.sections:
-        parts += [f"### {escape(section.title)}", *map(_block, section.blocks)]
+    parts = [f"<!-- tracelens Markdown, version {VERSION} -->", f"## {escape(document.title)}"]
+    parts += [escape(document.subtitle), *map(_block, document.opening)]
+    for title, blocks in document.sections.items():
+        parts += [f"### {escape(title)}", *map(_block, blocks)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -54,21 +38,23 @@ def _block(block: Block) -> str:
     match block:
         case Headline():
             return _block(Table(["", "runs"], block.figures))
-        case Fold():
-            title = html.escape(one_line(block.title))
-            return f"<details><summary>{title}</summary>\n\n{_block(block.table)}\n\n</details>"
-        case Listing():
-            return "\n".join(f"- {_cell(item)}" for item in block.items)
+        case Table(folded=True):
+            return f"<details><summary>{html.escape(one_line(block.title))}</summary>\n\n{_table(block)}\n\n</details>"
         case Table():
-            rule = ["---:" if block.holds_figures(n) else "---" for n in range(len(block.head))]
-            rows = [list(map(escape, block.head)), rule, *(list(map(_cell, row)) for row in block.rows)]
-            return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            return (f"**{escape(block.title)}**\n\n" if block.title else "") + _table(block)
+        case list():
+            return "\n".join(f"- {_cell(item)}" for item in block)
         case Text():
             return _cell(block)
 
 
-def _cell(cell: Cell) -> str:
-    one = as_text(cell)
+def _table(table: Table) -> str:
+    rule = ["---:" if kind == "figure" else "---" for kind in table.kinds]
+    rows = [map(escape, table.head), rule, *(map(_cell, row) for row in table.rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _cell(one: Text) -> str:
     text = escape(one.text)
     if isinstance(one, Bar):
         text = f"{text} {drawn_bar(one.value, 8)}".strip()

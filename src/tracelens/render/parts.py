@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range, points
 from tracelens.analysis.statistics.describe import Estimate, Share
-from tracelens.render.document import Bar, Block, Cell, Fold, Listing, Section, Span, Table, Text, Tone
+from tracelens.render.document import Bar, Block, Cell, Span, Table, Text, Tone
 from tracelens.text import plural
 
 _MOST_LISTED = 20
@@ -32,9 +32,9 @@ def difference_span(difference: Estimate, widest: float, tone: Tone) -> Text:
     return Span(text, tone, value=value / widest, low=low / widest, high=high / widest)
 
 
-def folded_table(head: list[str], rows: list[list[Cell]], shown: int, noun: str) -> list[Block]:
+def folded_table(head: list[str], rows: Sequence[Sequence[Cell]], shown: int, noun: str) -> list[Block]:
     """The first rows, and the rest under a fold."""
-    rest = [Fold(plural(len(rows) - shown, noun), Table(head, rows[shown:]))] if rows[shown:] else []
+    rest = [Table(head, rows[shown:], plural(len(rows) - shown, noun), folded=True)] if rows[shown:] else []
     return [Table(head, rows[:shown]), *rest]
 
 
@@ -48,6 +48,6 @@ def simulated_warning(simulated: int, runs: int) -> list[Block]:
     return [Text(f"{which} simulated: the figures are no findings about real agents.", "waived")] if simulated else []
 
 
-def listed(title: str, items: Sequence[str]) -> list[Section]:
+def listed(items: Sequence[str]) -> list[Block]:
     rest = [f"… and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
-    return [Section(title, [Listing([*items[:_MOST_LISTED], *rest])])] if items else []
+    return [list(map(Text, [*items[:_MOST_LISTED], *rest]))] if items else []

@@ -1,22 +1,12 @@
 """Builds the document that `report` shows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range
 from tracelens.analysis.report import REVIEW_LABELS, Contrast, Figures, Flagged, Report, RootCount
 from tracelens.analysis.statistics.describe import Share, Spread
 from tracelens.render.cells import MOST_ROWS, over_trials, pass_rates, scores
-from tracelens.render.document import (
-    Bar,
-    Block,
-    Cell,
-    Document,
-    Fold,
-    Headline,
-    Section,
-    Table,
-    Text,
-)
+from tracelens.render.document import Bar, Block, Cell, Document, Headline, Sections, Table, Text
 from tracelens.render.parts import (
     counted,
     difference_span,
@@ -39,11 +29,11 @@ FAMILIES: dict[Family, str] = {
 }
 _FIRST_ROOTS, _FEW_CELLS = 15, 6
 _MOST_CAUSES = 8
-_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
-    "cost_usd": ("Cost", lambda amount: f"${amount:,.3f}"),
-    "input_tokens": ("Tokens in", lambda amount: f"{amount:,.0f}"),
-    "output_tokens": ("Tokens out", lambda amount: f"{amount:,.0f}"),
-    "seconds": ("Runtime", lambda amount: f"{amount:,.1f} s"),
+_MEASURES = {
+    "Cost": ("cost_usd", "${:,.3f}"),
+    "Tokens in": ("input_tokens", "{:,.0f}"),
+    "Tokens out": ("output_tokens", "{:,.0f}"),
+    "Runtime": ("seconds", "{:,.1f} s"),
 }
 
 
@@ -52,26 +42,24 @@ def report_document(report: Report) -> Document:
     if report.unchecked:
         opening.append(Text("Some runs could not be checked, and are in none of these figures.", "fail"))
     opening.append(Headline([(name, _headline(flagged)) for name, flagged in _flagged(report).items()]))
-    sections = [
-        Section("Pass rate", [*pass_rates(report, report.by), Text(_ABOUT_RATES, "muted")]),
-        Section("Likely roots", list(_roots(report))),
-        Section("Reliability over trials", list(over_trials(report, report.by))),
-        Section(
-            "Suite score",
-            [*scores(report, report.by), Text(_ABOUT_SCORES + _ABOUT_DOUBT * bool(report.undecided_checks), "muted")],
-        ),
-        Section("Sensitivity", [*_contrasts(report), *_about_contrasts(report)]),
-        Section("Undecided checks", list(_undecided(report))),
-        Section("What reviewers made of the roots", list(_reviews(report))),
-        Section("Without external or unrecovered errors", list(_without_errors(report))),
-        *(Section(f"Without {name}", list(_beside(report, rest))) for name, rest in report.without_checks.items()),
-        Section("Cost, tokens and runtime", list(_usage(report))),
-        *listed("Not checked", report.unchecked),
-        *listed("Notes", report.notes),
-    ]
     subtitle = plural(report.runs, "run")
     if report.suites:
         subtitle += f" · suite{'s' * (len(report.suites) > 1)} {some(report.suites, 6)}"
+    about_scores = _ABOUT_SCORES + _ABOUT_DOUBT * bool(report.undecided_checks)
+    sections: Sections = {
+        "Pass rate": [*pass_rates(report, report.by), Text(_ABOUT_RATES, "muted")],
+        "Likely roots": _roots(report),
+        "Reliability over trials": over_trials(report, report.by),
+        "Suite score": [*scores(report, report.by), Text(about_scores, "muted")],
+        "Sensitivity": [*_contrasts(report), *_about_contrasts(report)],
+        "Undecided checks": _undecided(report),
+        "What reviewers made of the roots": _reviews(report),
+        "Without external or unrecovered errors": _without_errors(report),
+        **{f"Without {name}": _beside(report, rest) for name, rest in report.without_checks.items()},
+        "Cost, tokens and runtime": _usage(report),
+        "Not checked": listed(report.unchecked),
+        "Notes": listed(report.notes),
+    }
     return Document("Process report", subtitle, opening, sections)
 
 
@@ -104,10 +92,12 @@ def _roots(report: Report) -> Iterator[Block]:
         yield Text("No check failed.")
         return
     yield Text(_means(report))
-    families = [(FAMILIES[name], share) for name, share in report.families.items() if share.count or name != "rule"]
-    yield Table(
-        ["family", "runs", "share (95% interval)"], [[name, counted(one), share_bar(one)] for name, one in families]
-    )
+    families = [
+        (FAMILIES[name], counted(one), share_bar(one))
+        for name, one in report.families.items()
+        if one.count or name != "rule"
+    ]
+    yield Table(["family", "runs", "share (95% interval)"], families)
     yield Text("A run counts once in each family that it has a root in.", "muted")
     head = [*_naming(report), "runs", "share (95% interval)"]
     rows = [[*_named(report, root), counted(root.runs), share_bar(root.runs)] for root in report.roots_by_check]
@@ -167,7 +157,7 @@ def _undecided(report: Report) -> Iterator[Block]:
         "They count neither as passed nor as failed."
     )
     causes = report.undecided_causes
-    yield Table(["cause", "runs", "checks"], [[c.cause, f"{c.runs:,}", f"{c.checks:,}"] for c in causes[:_MOST_CAUSES]])
+    yield Table(["cause", "runs", "checks"], [(one.cause, one.runs, one.checks) for one in causes[:_MOST_CAUSES]])
     yield from left_out(causes, _MOST_CAUSES, "cause")
 
 
@@ -178,13 +168,11 @@ def _reviews(report: Report) -> Iterator[Block]:
         yield Text(f"No defect, benign or ambiguous tag yet: {plural(total, 'root')} untagged.")
     elif total:
         shares = {label: report.reviews[label] / total for label in labels}
-        yield Table(
-            ["tag", "roots", "share"],
-            [[label, f"{report.reviews[label]:,}", Bar(percent(part), value=part)] for label, part in shares.items()],
-        )
+        bars = [(label, report.reviews[label], Bar(percent(part), value=part)) for label, part in shares.items()]
+        yield Table(["tag", "roots", "share"], bars)
         tagged = [root for root in report.roots_by_check if root.reviews["untagged"] < root.roots]
-        rows = [[*_named(report, root), *(f"{root.reviews[label]:,}" for label in labels)] for root in tagged]
-        yield Fold("By check", Table([*_naming(report), *labels], rows))
+        rows = [[*_named(report, root), *(root.reviews[label] for label in labels)] for root in tagged]
+        yield Table([*_naming(report), *labels], rows, "By check", folded=True)
     if report.moved_roots:
         yield Text(f"Reviewers moved {plural(report.moved_roots, 'root')} to where the run really went wrong.")
     if found := sum(report.findings.values()):
@@ -214,17 +202,15 @@ def _beside(report: Report, rest: Figures) -> Iterator[Block]:
     pairs += [
         (f"Root: {FAMILIES[name]}", one, rest.families[name]) for name, one in report.families.items() if one.count
     ]
-    rows: list[list[Cell]] = [
-        [name, NOT_ESTIMABLE if whole.rate is None else percent(whole.rate), counted(part), share_bar(part)]
+    rows = [
+        (name, NOT_ESTIMABLE if whole.rate is None else percent(whole.rate), counted(part), share_bar(part))
         for name, whole, part in pairs
     ]
     yield Table(["", "with", "runs", "without (95% interval)"], rows)
     if rest.runs:
         yield Text(_means(rest))
-    yield Text("Pass rate", "strong")
-    yield from pass_rates(rest, report.by)
-    yield Text("Suite score", "strong")
-    yield from scores(rest, report.by)
+    yield from pass_rates(rest, report.by, "Pass rate")
+    yield from scores(rest, report.by, "Suite score")
     yield from _contrasts(rest)
 
 
@@ -232,34 +218,31 @@ def _usage(report: Report) -> Iterator[Block]:
     filled = [cell for cell in report.cells if cell.runs]
     cells, head = filled[:MOST_ROWS], report.by or [""]
     names: list[list[Cell]] = [[*cell.labels.values()] or ["all runs"] for cell in cells]
-    means, folds, unknown = {}, [], []
-    for measure, (title, write) in _MEASURES.items():
-        spreads: list[Spread] = [getattr(cell, measure) for cell in cells]
-        if not any(spread.known for spread in spreads):
-            unknown.append(title.lower())
-            continue
-        rows = [
-            [*name, f"{one.known:,} of {one.known + one.unknown:,}", *_spread(one, write)]
-            for name, one in zip(names, spreads, strict=True)
-        ]
-        means[title.lower()] = [_spread(one, write)[0] for one in spreads]
-        folds.append(Fold(title, Table([*head, "known", "mean", "median", "deviation", "min", "max"], rows)))
-    if len(cells) <= _FEW_CELLS:
-        yield from (block for fold in folds for block in (Text(fold.title, "strong"), fold.table))
-    elif folds:
-        yield Text("Means", "strong")
-        yield Table([*head, *means], [[*name, *row] for name, *row in zip(names, *means.values(), strict=True)])
-        yield from (Fold(f"{fold.title}: median, deviation and range", fold.table) for fold in folds)
+    known = {
+        title: [_spread(getattr(cell, measure), form) for cell in cells]
+        for title, (measure, form) in _MEASURES.items()
+        if any(getattr(cell, measure).known for cell in cells)
+    }
+    folded = len(cells) > _FEW_CELLS
+    if known and folded:
+        means = [name + [spreads[n][1] for spreads in known.values()] for n, name in enumerate(names)]
+        yield Table([*head, *map(str.lower, known)], means, "Means")
+    for title, spreads in known.items():
+        rows = [name + spread for name, spread in zip(names, spreads, strict=True)]
+        title += ": median, deviation and range" * folded
+        yield Table([*head, "known", "mean", "median", "deviation", "min", "max"], rows, title, folded=folded)
+    unknown = [title.lower() for title in _MEASURES if title not in known]
     yield from left_out(filled, MOST_ROWS, "cell")
     none = f" No log gives {some(unknown, 4)}." if unknown else ""
     yield Text(f"Each figure is over the runs whose log gives it: unknown is never counted as 0.{none}", "muted")
 
 
-def _spread(spread: Spread, write: Callable[[float], str]) -> list[Cell]:
+def _spread(spread: Spread, form: str) -> list[Cell]:
+    known = f"{spread.known:,} of {spread.known + spread.unknown:,}"
     if not spread.known:
-        return [Text("unknown", "muted"), *[""] * 4]
+        return [known, Text("unknown", "muted"), *[""] * 4]
     values = spread.mean, spread.median, spread.deviation, spread.min, spread.max
-    return ["–" if value is None else write(value) for value in values]
+    return [known, *("–" if value is None else form.format(value) for value in values)]
 
 
 def _means(figures: Figures) -> str:

@@ -42,10 +42,11 @@ class BatchTally:
 
     @property
     def verdict(self) -> Status:
-        return next((verdict for verdict in _VERDICTS if self.verdicts[verdict]), "pass")
+        return next(iter(self.verdict_counts()), "pass")
 
-    def verdict_counts(self) -> list[str]:
-        return [f"{self.verdicts[verdict]:,} {word}" for verdict, word in _VERDICTS.items() if self.verdicts[verdict]]
+    def verdict_counts(self) -> dict[Status, str]:
+        """The worst first."""
+        return {one: f"{self.verdicts[one]:,} {word}" for one, word in _VERDICTS.items() if self.verdicts[one]}
 
     def remarks(self) -> Iterator[str]:
         if self.outcome_passed_but_flagged:
@@ -58,9 +59,7 @@ class BatchTally:
         head: Line = [(plural(self.runs, "run"), "strong")]
         if self.simulated:
             head.append((f" ({'all' if self.simulated == self.runs else f'{self.simulated:,}'} simulated)", "waived"))
-        seen = [verdict for verdict in _VERDICTS if self.verdicts[verdict]]
-        for verdict, text in zip(seen, self.verdict_counts(), strict=True):
-            head.append((f"   {SYMBOLS[verdict]} {text}", role_of(verdict)))
+        head += [(f"   {SYMBOLS[one]} {text}", role_of(one)) for one, text in self.verdict_counts().items()]
         if unchecked:
             head.append((f"   ! {unchecked:,} could not be checked", "bad"))
         if passed_over:

@@ -2,22 +2,7 @@
 
 from collections.abc import Iterator
 
-from tracelens.render.document import (
-    Bar,
-    Block,
-    Cell,
-    Document,
-    Fold,
-    Headline,
-    Heat,
-    Listing,
-    Span,
-    Table,
-    Text,
-    Tone,
-    as_text,
-    drawn_bar,
-)
+from tracelens.render.document import Bar, Block, Document, Headline, Heat, Span, Table, Text, Tone, drawn_bar
 from tracelens.render.styled import Line, cells, indented, plain, wrap
 from tracelens.render.tables import NARROWEST_PROSE, grid
 from tracelens.text import one_line
@@ -29,62 +14,51 @@ _LONGEST_NAME = 40
 
 
 def to_terminal(document: Document, width: int, *, unfold: bool) -> Iterator[Line]:
+    def closed_title(block: Block) -> str:
+        return block.title if isinstance(block, Table) and block.folded and not unfold else ""
+
+    roomy = width >= _ROOMY
     yield from wrap([(document.title, "strong"), (f"  {_safe(document.subtitle)}".rstrip(), "muted")], width)
-    for title, blocks in [("", document.opening), *((one.title, one.blocks) for one in document.sections)]:
-        if title:
-            yield from ([], [(_safe(title), "accent_strong")])
-        close_up, margin = bool(title), "  " if title else ""
-        for n, block in enumerate(_unfolded(blocks) if unfold else blocks):
-            if not (close_up or (isinstance(block, Fold) and isinstance(blocks[n - 1], Fold))):
+    for block in document.opening:
+        yield from ([], *_block(block, width, roomy=roomy))
+    for title, blocks in document.sections.items():
+        yield from ([], [(_safe(title), "accent_strong")])
+        for n, block in enumerate(blocks):
+            if n and not (closed_title(blocks[n - 1]) and closed_title(block)):
                 yield []
-            yield from indented(_block(block, width - len(margin), roomy=width >= _ROOMY), margin)
-            close_up = isinstance(block, Text) and block.tone == "strong"
-
-
-def _unfolded(blocks: list[Block]) -> Iterator[Block]:
-    for block in blocks:
-        yield from (Text(block.title, "strong"), block.table) if isinstance(block, Fold) else (block,)
+            shown = Text(f"▸ {closed_title(block)} (--all)", "muted") if closed_title(block) else block
+            yield from indented(_block(shown, width - 2, roomy=roomy))
 
 
 def _block(block: Block, width: int, *, roomy: bool) -> list[Line]:
     chart_width = 20 if roomy else 10
-
-    def paragraph(line: Line) -> list[Line]:
-        return grid([[line]], width=width, prose=[0])
-
     match block:
-        case Headline():
-            return [
-                line
-                for name, one in block.figures
-                for line in paragraph([(name, "strong"), ("\n  ", "text"), *_cell(one, chart_width, "  ")])
-            ]
-        case Listing():
-            items = [[[("•", "text")], _cell(one, chart_width)] for one in block.items]
-            return grid(items, gap=1, width=width, prose=[1])
-        case Fold():
-            return paragraph([(f"▸ {_safe(block.title)} (--all)", "muted")])
+        case Headline(pairs):
+            cards = [[(name, "strong"), ("\n  ", "text"), *_cell(one, chart_width, "  ")] for name, one in pairs]
+            return grid([[card] for card in cards], width=width, prose=[0])
         case Table():
             rows = [[[(_safe(name), "muted")] for name in block.head]]
             rows += ([_cell(cell, chart_width) for cell in row] for row in block.rows)
-            figures = [n for n in range(len(block.head)) if block.holds_figures(n)]
-            prose = [n for n in range(len(block.head)) if _is_prose(block, n, [row[n] for row in rows])]
-            return grid(rows, figures, gap=1 + roomy, width=width, prose=prose, ruled=True)
+            figures = [n for n, kind in enumerate(block.kinds) if kind == "figure"]
+            prose = [n for n, kind in enumerate(block.kinds) if _is_prose(kind, [row[n] for row in rows])]
+            title = _block(Text(block.title, "strong"), width, roomy=roomy) if block.title else []
+            return title + grid(rows, figures, gap=1 + roomy, width=width, prose=prose, ruled=True)
+        case list():
+            return grid([[[("•", "text")], _cell(one, chart_width)] for one in block], gap=1, width=width, prose=[1])
         case Text():
-            return paragraph(_cell(block, chart_width))
+            return grid([[_cell(block, chart_width)]], width=width, prose=[0])
 
 
-def _is_prose(table: Table, n: int, column: list[Line]) -> bool:
+def _is_prose(kind: str, column: list[Line]) -> bool:
     """Charts, short texts and names are kept whole."""
-    if any(isinstance(row[n], Bar | Span | Heat) for row in table.rows):
+    if kind in ("tile", "plot"):
         return False
     head, *lines = (line for cell in column for line in plain(cell).split("\n"))
     widest = max(map(cells, [head, *lines]))
     return widest > _LONGEST_NAME or (widest > NARROWEST_PROSE and any(" " in line for line in lines))
 
 
-def _cell(cell: Cell, chart_width: int, before_detail: str = "\n") -> Line:
-    one = as_text(cell)
+def _cell(one: Text, chart_width: int, before_detail: str = "\n") -> Line:
     chart, text, role = Line(), _safe(one.text), _ROLES.get(one.tone, one.tone)
     if isinstance(one, Bar):
         bar = drawn_bar(one.value, chart_width)
