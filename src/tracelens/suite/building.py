@@ -1,206 +1,106 @@
 """Compiling what a suite's files say into a Suite."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
-from math import inf
-from typing import Any
 
-from tracelens.errors import Problem, SuiteError
-from tracelens.suite import limits, schema
+from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.suite.document import Location
-from tracelens.suite.expressions import has_placeholder
-from tracelens.suite.inheritance import Merged, Part
-from tracelens.suite.model import Entry, Neighbour, Origin, Rule, StateQuery, Step, Suite
-from tracelens.suite.python_code import Modules, PythonFunction
-from tracelens.suite.references import RESERVED, check_references, in_dependency_order
-from tracelens.suite.schema import DEMANDS, listed
-from tracelens.suite.templates import Template
-from tracelens.suite.toolset import ToolSet, toolset
-
-_ABOUT_CALLS = ("preceded_by", "followed_by", "where", "status")
-_NOT_TOGETHER = {
-    "python": ("each", "each_message", "message", *DEMANDS[:-1], "where", "status"),
-    "each_message": ("each", *_ABOUT_CALLS),
-    "judge": ("never",),
-}
+from tracelens.suite.expressions.shapes import Record
+from tracelens.suite.inheritance import SuiteFile, entries_in, last_to_give
+from tracelens.suite.model import Rule, StateQuery, Step, Suite
+from tracelens.suite.python_code import Modules
+from tracelens.suite.references import ALLOWLIST_ID, CALL, REDUNDANCY_ID, RUN, Names
+from tracelens.suite.schema import RuleSpec, StateSpec, StepSpec, listed
+from tracelens.suite.toolset import toolset
 
 
-def build_suite(whole: Merged) -> Suite:
-    spec, top = whole.files[-1]
-    path, given = top.document.path, {key: part.value for key, part in whole.settings.items()}
-    builder = _Builder()
-    let = builder.let(whole.let)
-    entries = builder.entries(list(whole.entries.values()))
-    truth = whole.settings["truth"].at.document.path.parent / given["truth"] if given.get("truth") else None
-    if truth:
-        builder.modules.files[truth] = None
-        with suppress(OSError, SuiteError):  # a run may bring its own truth, so these are reported when it is run
-            builder.modules.read(truth)
+def build_suite(files: list[SuiteFile]) -> Suite:
+    """The suite that was asked for comes last, after those that it extends."""
+    spec, top = files[-1]
+    path, modules, writes = top.path, Modules(), last_to_give("writes", files).spec.tools.writes
     suite = Suite(
         name=spec.name or (path.resolve().parent.name if path.stem == "suite" else path.stem),
         description=spec.description,
         path=path,
-        files={file.top.document.path: file.top.document.content for file in whole.files} | builder.modules.files,
-        inputs={name: kind for file in whole.files for name, kind in file.spec.inputs.items()},
-        truth_script=truth,
-        truth_at=given.get("truth_at"),
-        let=let,
-        steps=[entry for entry in entries if isinstance(entry, Step)],
-        rules=[entry for entry in entries if isinstance(entry, Rule)],
-        state=[entry for entry in entries if isinstance(entry, StateQuery)],
-        routes=[part.value for part in whole.routes],
-        allow=toolset(*listed(given.get("allow"))),
-        writes=None if given.get("writes") is None else toolset(*listed(given["writes"])),
-        error_when=builder.condition(*whole.settings["error_when"]) if given.get("error_when") else None,
-        repeats=given.get("repeats", "fail"),
+        inputs={name: kind for file in files for name, kind in file.spec.inputs.items()},
+        truth_at=last_to_give("truth_at", files).spec.truth_at,
+        routes=[routes for file in files for routes in file.spec.routes],
+        allow=toolset(*listed(last_to_give("allow", files).spec.tools.allow)),
+        writes=None if writes is None else toolset(*listed(writes)),
+        repeats=last_to_give("repeats", files).spec.tools.repeats,
     )
-    if problems := list(check_references(suite, whole.routes)):
+    if problems := _compile_into(suite, files, modules):
         raise SuiteError(*problems)
-    suite.steps = in_dependency_order(suite)
+    suite.steps = _in_dependency_order(suite)
+    spec, top = last_to_give("truth", files)
+    if spec.truth:
+        suite.truth_script = top.path.parent / spec.truth
+        modules.files[suite.truth_script] = None
+        with suppress(OSError, SuiteError):  # a run may bring its own truth, so these are reported when it is run
+            modules.read(suite.truth_script)
+    suite.files = {file.top.path: file.top.document.content for file in files} | modules.files
     return suite
 
 
-class _Builder:
-    def __init__(self) -> None:
-        self.modules = Modules()
-        self._sources: dict[str, frozenset[str]] = {}
-        self._let_sizes: dict[str, int] = {}
-
-    def entries(self, parts: list[Part]) -> list[Entry]:
-        """Each is built apart from the others, so that one mistake does not hide the next."""
-        builders: dict[type, Callable[[Any, Location], Entry]] = {
-            schema.StepSpec: self._step,
-            schema.RuleSpec: self._rule,
-            schema.StateSpec: self._state,
-        }
-        problems: list[Problem] = []
-        built, shared = [], self._sources
-        for spec, at in parts:
-            try:
-                built.append(builders[type(spec)](spec, at))
-            except SuiteError as error:
-                problems += error.problems
-            self._sources = shared  # a rule's own `let` ends with it
-        if problems:
-            raise SuiteError(*problems)
-        return built
-
-    def let(self, parts: dict[str, Part]) -> dict[str, Template]:
-        templates = {}
-        for name, (value, at) in parts.items():
-            if not name.isidentifier() or name in (*RESERVED, *self._sources):
-                raise at.error(f"'{name}' is taken, or is no name that an expression could use")
-            template = templates[name] = self._template(value, at)
-            # Names that each use the one before ten times over would expand as nested aliases do.
-            used = (path[0] for expression in template.expressions for path in expression.paths)
-            self._let_sizes[name] = 1 + sum(self._let_sizes[other] for other in used if other in self._sources)
-            if self._let_sizes[name] > limits.YAML_ALIAS_VALUES:
-                raise at.error(f"'{name}' expands past the limit of {limits.YAML_ALIAS_VALUES:,} values")
-            self._sources = {**self._sources, name: template.names}
-        return templates
-
-    def condition(self, raw: Any, at: Location) -> Template:
-        """A value that is a list, a mapping or a truth value. Plain text in its place would always count as true."""
-        template = self._template(raw, at)
-        if isinstance(raw, str) and not (has_placeholder(raw) and template.expressions[0].is_whole):
-            raise at.error(f'{at.keys[-1]} must be one whole expression, written "{{{{ … }}}}"')
-        return template
-
-    def _template(self, raw: Any, at: Location) -> Template:
-        return Template(raw, at, self._sources)
-
-    def _fields(self, raw: dict[str, Any], at: Location, may_judge: bool = False) -> dict[str, Template]:
-        for name in raw:
-            if name.startswith("$") and not name.startswith("$$"):
-                raise at.at(name).error(f"{name} belongs under an argument's name")
-        return {
-            name.removeprefix("$"): Template(value, at.at(name), self._sources, may_judge=may_judge)
-            for name, value in raw.items()
-        }
-
-    def _entry(self, spec: schema.EntrySpec, at: Location) -> dict[str, Any]:
-        if not spec.id.replace("-", "a").replace("_", "a").isalnum() or spec.id.startswith("-"):
-            raise at.at("id").error("id: may hold letters, digits, _ and - only")
-        file = str(at.document.path)
-        origin = Origin(spec.id, spec.layer, spec.description, at.line, spec.critical, spec.severity, file)
-        when = self.condition(spec.when, at.at("when"))
-        return {"spec": spec, "location": at, "origin": origin, "needs": listed(spec.needs), "when": when}
-
-    def _step(self, spec: schema.StepSpec, at: Location) -> Step:
-        least, most = _bounds(spec.count)
-        if most < least:
-            raise at.at("count").error(f"count's max, {most}, is below its min, {least}")
-        if spec.key is not None and spec.for_each is None:
-            raise at.at("key").error("key names the copies of a step with for_each, which this one lacks")
-        if not spec.call:
-            raise at.at("call").error("call names no tool")
-        return Step(
-            **self._entry(spec, at),
-            after=listed(spec.after),
-            call=self._template(spec.call, at.at("call")),
-            for_each=None if spec.for_each is None else self.condition(spec.for_each, at.at("for_each")),
-            key=None if spec.key is None else self._template(spec.key, at.at("key")),
-            where=self._fields(spec.where, at.at("where")),
-            args=self.condition(spec.args, at.at("args"))
-            if isinstance(spec.args, str)
-            else self._fields(spec.args, at.at("args"), may_judge=True),
-            least=least,
-            most=most,
-        )
-
-    def _rule(self, spec: schema.RuleSpec, at: Location) -> Rule:
-        _check_keys(spec, at)
-
-        def neighbour(name: str) -> Neighbour | None:
-            if (given := getattr(spec, name)) is None:
-                return None
-            return Neighbour(_tools(given.call, at.at(name)), self._fields(given.where, at.at(name, "where")))
-
-        let = self.let({name: Part(value, at.at("let", name)) for name, value in spec.let.items()})
-        return Rule(
-            let=let,
-            **self._entry(spec, at),
-            each=_tools(spec.each, at.at("each")) if spec.each else None,
-            where=self._fields(spec.where, at.at("where")),
-            preceded_by=neighbour("preceded_by"),
-            followed_by=neighbour("followed_by"),
-            expect=self.condition(spec.expect, at.at("expect")) if spec.expect else None,
-            about=self._template(spec.judge.about, at.at("judge", "about")) if spec.judge else None,
-            python=PythonFunction(spec.python, at.at("python"), self.modules) if spec.python else None,
-            message=self._template(spec.message, at.at("message")) if spec.message else None,
-        )
-
-    def _state(self, spec: schema.StateSpec, at: Location) -> StateQuery:
-        if has_placeholder(spec.query):
-            raise at.at("query").error("a query takes no {{ }}; bind an input by its name, as :start")
-        if (spec.rows is not None) == spec.unchanged:
-            raise at.error(f"state check '{spec.id}' needs one of rows or unchanged: true, and not both")
-        return StateQuery(**self._entry(spec, at), rows=self.condition(spec.rows, at.at("rows")))
+def _compile_into(suite: Suite, files: list[SuiteFile], modules: Modules) -> list[Problem]:
+    """Gives the suite all its parts that may hold expressions."""
+    problems: list[Problem] = []
+    entries = entries_in(files)
+    inputs = Record(dict.fromkeys(suite.inputs), "inputs.{} is not defined") if suite.inputs else None
+    of_evidence = Names({"inputs": inputs, "truth": None}, problems)
+    names = of_evidence.plus(**RUN)
+    for name, (spec, top) in {name: file for file in files for name in file.spec.let}.items():
+        names = names.with_let(name, spec.let[name], top.at("let", name))
+    suite.let = names.let
+    step_ids = {entry.id for entry, _ in entries if isinstance(entry, StepSpec)}
+    for entry, at in entries:
+        if entry.id in (ALLOWLIST_ID, REDUNDANCY_ID):
+            problems.append(at.at("id").problem(f"the id '{entry.id}' is already taken"))
+        for link in ("needs", "after"):
+            problems += _unknown_steps(listed(getattr(entry, link, None)), step_ids, at.at(link))
+        try:
+            match entry:
+                case StepSpec():
+                    suite.steps.append(Step(entry, at, names))
+                case RuleSpec():
+                    suite.rules.append(Rule(entry, at, names, modules))
+                case StateSpec():
+                    suite.state.append(StateQuery(entry, at, of_evidence))
+        except SuiteError as error:  # one mistake must not hide the next
+            problems += error.problems
+    spec, top = last_to_give("error_when", files)
+    if spec.tools.error_when:
+        suite.error_when = of_evidence.plus(call=CALL).whole(spec.tools.error_when, top.at("tools", "error_when"))
+    for spec, top in files:
+        for n, routes in enumerate(spec.routes):
+            if len(routes) < 2:
+                problems.append(
+                    top.at("routes", n).problem("a set of routes needs two or more, as in [[batch], [one_by_one]]")
+                )
+            for m, route in enumerate(routes):
+                problems += _unknown_steps(route, step_ids, top.at("routes", n, m))
+    return list(dict.fromkeys(problems))
 
 
-def _bounds(count: int | schema.Count) -> tuple[int, float]:
-    if isinstance(count, int):
-        return count, count
-    if "max" not in count.model_fields_set:
-        return count.min, max(count.min, 1)
-    return count.min, inf if count.max is None else count.max
+def _unknown_steps(names: Iterable[str], step_ids: Set[str], at: Location) -> Iterator[Problem]:
+    for n, name in enumerate(names):
+        if name not in step_ids:
+            yield at.at(n).problem(f"unknown step '{name}'{suggest(name, step_ids)}")
 
 
-def _check_keys(spec: schema.RuleSpec, at: Location) -> None:
-    """Refuses a rule that asks for nothing, or that has a key which would be ignored."""
-    given = {key for key in spec.model_fields_set if getattr(spec, key)}
-    if given.isdisjoint(DEMANDS):
-        raise at.error(f"rule '{spec.id}' needs one of {', '.join(DEMANDS[:-1])} or {DEMANDS[-1]}")
-    for key in sorted(given & _NOT_TOGETHER.keys()):
-        for other in sorted(given.intersection(_NOT_TOGETHER[key])):
-            raise at.at(other).error(f"a rule with {key} takes no {other}; write two rules")
-    if given.isdisjoint(("each", "each_message")) and not given.isdisjoint((*_ABOUT_CALLS, "never")):
-        raise at.error(f"rule '{spec.id}' needs each, to name the calls that it is about")
-    if spec.judge and (not spec.judge.criterion.strip() or has_placeholder(spec.judge.criterion)):
-        raise at.at("judge", "criterion").error("a criterion is a fixed sentence; put the run's values under about")
+def _in_dependency_order(suite: Suite) -> list[Step]:
+    """By depth and then by id, so that the order in the file decides nothing."""
+    steps, depths = {step.id: step for step in suite.steps}, dict[str, int]()
+    try:
+        # Most suites list earlier steps first, and need no graph library, whose import outlasts checking most runs.
+        for step in suite.steps:
+            depths[step.id] = max((depths[name] + 1 for name in (*step.needs, *step.after)), default=0)
+    except KeyError:
+        import networkx as nx
 
-
-def _tools(raw: str | list[str], at: Location) -> ToolSet:
-    if any(map(has_placeholder, listed(raw))):
-        raise at.error("a rule names its tools outright; only a step's call may be an expression")
-    return toolset(*listed(raw))
+        if not nx.is_directed_acyclic_graph(suite.graph):
+            cycle = [earlier for earlier, *_ in nx.find_cycle(suite.graph)]
+            message = f"these steps wait for each other in a cycle: {' → '.join([*cycle, cycle[0]])}"
+            raise steps[cycle[0]].location.error(message) from None
+        depths = {name: n for n, names in enumerate(nx.topological_generations(suite.graph)) for name in names}
+    return sorted(suite.steps, key=lambda step: (depths[step.id], step.id))

@@ -43,8 +43,10 @@ class _Open:
 class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._lines: dict[int, dict[str | int, int]] = {}
-        self._spellings: dict[int, tuple[float, str]] = {}  # by id, so each holds on to its number
+        self.lines: dict[int, dict[str | int, int]] = {}
+        """By the id of a mapping or a list, the line of each value in it."""
+        self.spellings: dict[int, tuple[float, str]] = {}
+        """By its id, each number that is not written as it would be printed, with the way that it is written."""
         try:
             if path.stat().st_size > limits.FILE_BYTES:
                 raise TracelensError(f"{path}: larger than the limit of {limits.FILE_BYTES >> 20} MB")
@@ -58,27 +60,6 @@ class Document:
             raise self._error(mark.line + 1 if mark else 1, message) from None
         except yaml.YAMLError:
             raise TracelensError(f"{path}: not a text file in UTF-8") from None
-
-    def line(self, keys: KeyPath) -> int:
-        """The line of a value, or of the nearest one that holds it."""
-        value, line = self.data, 1
-        for part in keys:
-            if part not in (lines := self._lines.get(id(value), {})):
-                break
-            value, line = value[part], lines[part]
-        return line
-
-    def spelling(self, keys: KeyPath) -> str | None:
-        """How a number there is written, if printing it would give something else: 1.10 is not 1.1 as a name."""
-        value = self.data
-        for part in keys:
-            if part not in self._lines.get(id(value), {}):
-                return None
-            value = value[part]
-        return self._spellings[id(value)][1] if id(value) in self._spellings else None
-
-    def problem(self, keys: KeyPath, message: str) -> Problem:
-        return Problem(self.path, self.line(keys), message)
 
     def _error(self, line: int, message: str) -> SuiteError:
         return SuiteError(Problem(self.path, line, message))
@@ -115,7 +96,7 @@ class Document:
             if isinstance(event, yaml.ScalarEvent):
                 value = _scalar(event.value) if event.implicit[0] else event.value
                 if type(value) is float and repr(value) != event.value:
-                    self._spellings[id(value)] = value, event.value
+                    self.spellings[id(value)] = value, event.value
                 if event.anchor:
                     anchors[event.anchor] = value, 1
             elif isinstance(event, yaml.AliasEvent):
@@ -143,7 +124,7 @@ class Document:
         return documents[0][0] if documents else None
 
     def _close(self, node: _Open, line: int) -> None:
-        self._lines[id(node.value)] = node.lines
+        self.lines[id(node.value)] = node.lines
         if node.merges:
             del node.lines["<<"]
             merged = node.value.pop("<<")
@@ -166,15 +147,29 @@ class Location(NamedTuple):
         return Location(self.document, (*self.keys, *keys))
 
     @property
+    def path(self) -> Path:
+        return self.document.path
+
+    @property
     def line(self) -> int:
-        return self.document.line(self.keys)
+        return self._nearest()[1]
 
     def as_written(self, value: Any) -> Any:
-        """The value that stands here, as text if it is a number that would be printed otherwise than it is written."""
-        return self.document.spelling(self.keys) or value
+        """The value that stands here, as text if it is a number whose spelling matters: 1.10 is not 1.1 as a name."""
+        spelt = self.document.spellings.get(id(self._nearest()[0]))
+        return spelt[1] if spelt else value
+
+    def _nearest(self) -> tuple[Any, int]:
+        """The value and its line. If the file leaves it out, those of the nearest value that would hold it."""
+        value, line = self.document.data, 1
+        for key in self.keys:
+            if key not in (lines := self.document.lines.get(id(value), {})):
+                break
+            value, line = value[key], lines[key]
+        return value, line
 
     def problem(self, message: str) -> Problem:
-        return self.document.problem(self.keys, message)
+        return Problem(self.path, self.line, message)
 
     def error(self, message: str) -> SuiteError:
         return SuiteError(self.problem(message))

@@ -3,10 +3,10 @@
 from functools import cache, lru_cache
 from pathlib import Path
 
-from tracelens.errors import SuiteError, TracelensError, suggest
+from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import gc_paused
 from tracelens.suite.building import build_suite
-from tracelens.suite.inheritance import SuiteFile, merged
+from tracelens.suite.inheritance import SuiteFile
 from tracelens.suite.model import Suite
 from tracelens.suite.schema import SuiteSpec, listed
 from tracelens.suite.validation import read_model
@@ -60,8 +60,7 @@ def load_suite(name: str | Path) -> Suite:
     suite = _loaded.pop(key, None)
     if suite is None or not suite.is_current():
         with gc_paused():
-            files = _with_ancestors(path, ())
-            suite = build_suite(merged(files))
+            suite = build_suite(_with_ancestors(path, ()))
     _loaded[key] = suite
     for oldest in list(_loaded)[:-_KEPT]:
         _loaded.pop(oldest, None)
@@ -77,8 +76,8 @@ def _with_ancestors(path: Path, heirs: tuple[Path, ...]) -> list[SuiteFile]:
         try:
             parent = find_suite(name, beside=path.parent)
         except TracelensError as error:
-            raise SuiteError(top.at("extends").problem(f"extends: {error}")) from None
+            raise top.at("extends").error(f"extends: {error}") from None
         if parent.resolve() in heirs:
             raise top.at("extends").error(f"extends: {name} is this suite, or extends it in turn")
-        files |= {one.top.document.path.resolve(): one for one in _with_ancestors(parent, heirs)}
+        files |= {one.top.path.resolve(): one for one in _with_ancestors(parent, heirs)}
     return [*files.values(), SuiteFile(spec, top)]

@@ -1,15 +1,29 @@
-"""A suite that has been loaded and validated, with its templates compiled."""
+"""A suite that has been loaded. Each step, rule and state check compiles itself from what its file says."""
 
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tracelens.suite.document import Location
-from tracelens.suite.expressions import FROM_TRACE
-from tracelens.suite.python_code import PythonFunction, read_bytes
-from tracelens.suite.schema import EntrySpec, InputType, Layer, RuleSpec, Severity, StateSpec, StepSpec
+from tracelens.suite.expressions import FROM_TRACE, has_placeholder
+from tracelens.suite.expressions.shapes import Record
+from tracelens.suite.python_code import Modules, PythonFunction, read_bytes
+from tracelens.suite.references import CALL, MESSAGE, OUTCOME, Names
+from tracelens.suite.schema import (
+    DEMANDS,
+    EntrySpec,
+    InputType,
+    Layer,
+    NeighbourSpec,
+    RuleSpec,
+    Severity,
+    StateSpec,
+    StepSpec,
+    listed,
+)
 from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
 
@@ -19,6 +33,12 @@ if TYPE_CHECKING:
 UPSTREAM_NAMES = frozenset({"truth", "item", "steps"})
 """An expected value that uses one of these is data that earlier calls should have produced."""
 _DATA = {"inputs", "truth", "item", *FROM_TRACE}
+_ABOUT_CALLS = ("preceded_by", "followed_by", "where", "status")
+_NOT_TOGETHER = {
+    "python": ("each", "each_message", "message", *DEMANDS[:-1], "where", "status"),
+    "each_message": ("each", *_ABOUT_CALLS),
+    "judge": ("never",),
+}
 
 
 class Origin(Struct, frozen=True, gc=False):
@@ -34,31 +54,50 @@ class Origin(Struct, frozen=True, gc=False):
     """The file that `line` is in. For an inherited entry it is not the suite's own."""
 
 
-class Entry(Struct, kw_only=True, eq=False):
-    spec: EntrySpec
-    location: Location
-    origin: Origin
-    needs: list[str]
+class Entry:
     when: Template
 
-    @property
-    def id(self) -> str:
-        return self.origin.id
+    def __init__(self, spec: EntrySpec, at: Location) -> None:
+        if not spec.id.replace("-", "a").replace("_", "a").isalnum() or spec.id.startswith("-"):
+            raise at.at("id").error("id: may hold letters, digits, _ and - only")
+        self.spec, self.location, self.id, self.needs = spec, at, spec.id, listed(spec.needs)
+        self.origin = Origin(spec.id, spec.layer, spec.description, at.line, spec.critical, spec.severity, str(at.path))
+        self._templates: list[Template] = []
 
     def templates(self) -> list[Template]:
-        return [self.when]
+        """Every value in it that may hold an expression."""
+        return list(self._templates)
 
 
-class Step(Entry, kw_only=True, eq=False, dict=True):
+class Step(Entry):
     spec: StepSpec
-    after: list[str]
-    call: Template
-    for_each: Template | None
-    key: Template | None
-    where: dict[str, Template]
-    args: dict[str, Template] | Template
-    least: int
-    most: float
+
+    def __init__(self, spec: StepSpec, at: Location, names: Names) -> None:
+        super().__init__(spec, at)
+        self.after = listed(spec.after)
+        self.least, self.most = spec.bounds()
+        if self.most < self.least:
+            raise at.at("count").error(f"count's max, {self.most}, is below its min, {self.least}")
+        if spec.key is not None and spec.for_each is None:
+            raise at.at("key").error("key names the copies of a step with for_each, which this one lacks")
+        if not spec.call:
+            raise at.at("call").error("call names no tool")
+        steps = Record(dict.fromkeys(self.needs, OUTCOME), "steps.{} can be used only if it is in needs")
+        of_step = replace(names, compiled=self._templates)
+        of_copy = of_step if spec.for_each is None else of_step.plus(item=None)
+        with_results = of_copy.plus(steps=steps)
+        self.when = (of_step if spec.for_each is None else with_results).whole(spec.when, at.at("when"))
+        self.call = of_copy.template(spec.call, at.at("call"))
+        self.for_each = (
+            None if spec.for_each is None else of_step.plus(steps=steps).whole(spec.for_each, at.at("for_each"))
+        )
+        self.key = None if spec.key is None else of_copy.template(spec.key, at.at("key"))
+        self.where = of_copy.arguments(spec.where, at.at("where"))
+        self.args = (
+            with_results.whole(spec.args, at.at("args"))
+            if isinstance(spec.args, str)
+            else with_results.arguments(spec.args, at.at("args"), may_judge=True)
+        )
 
     @cached_property
     def uses_results(self) -> bool:
@@ -81,28 +120,33 @@ class Step(Entry, kw_only=True, eq=False, dict=True):
     def arg_templates(self) -> list[Template]:
         return list(self.args.values()) if isinstance(self.args, dict) else [self.args]
 
-    def templates(self) -> list[Template]:
-        optional = [template for template in (self.for_each, self.key) if template]
-        return [self.when, self.call, *optional, *self.where.values(), *self.arg_templates()]
+
+class Neighbour:
+    def __init__(self, spec: NeighbourSpec, at: Location, names: Names) -> None:
+        self.tools, self.where = _tools(spec.call, at), names.arguments(spec.where, at.at("where"))
 
 
-class Neighbour(Struct):
-    tools: ToolSet
-    where: dict[str, Template]
-
-
-class Rule(Entry, kw_only=True, eq=False):
+class Rule(Entry):
     spec: RuleSpec
-    each: ToolSet | None
-    where: dict[str, Template]
-    let: dict[str, Template]
-    preceded_by: Neighbour | None
-    followed_by: Neighbour | None
-    expect: Template | None
-    about: Template | None
-    """What a judged rule shows to the judge."""
-    python: PythonFunction | None
-    message: Template | None
+
+    def __init__(self, spec: RuleSpec, at: Location, names: Names, modules: Modules) -> None:
+        _check_keys(spec, at)
+        super().__init__(spec, at)
+        names = replace(names, compiled=self._templates)
+        self.each = _tools(spec.each, at.at("each")) if spec.each else None
+        self.where = names.arguments(spec.where, at.at("where"))
+        names = names.plus(call=CALL) if spec.each else names.plus(message=MESSAGE) if spec.each_message else names
+        for name, value in spec.let.items():
+            names = names.with_let(name, value, at.at("let", name))
+        self.let = {name: names.let[name] for name in spec.let}
+        self.when = names.whole(spec.when, at.at("when"))
+        self.preceded_by = Neighbour(spec.preceded_by, at.at("preceded_by"), names) if spec.preceded_by else None
+        self.followed_by = Neighbour(spec.followed_by, at.at("followed_by"), names) if spec.followed_by else None
+        self.expect = names.whole(spec.expect, at.at("expect")) if spec.expect else None
+        self.about = names.template(spec.judge.about, at.at("judge", "about")) if spec.judge else None
+        """What a judged rule shows to the judge."""
+        self.python = PythonFunction(spec.python, at.at("python"), modules) if spec.python else None
+        self.message = names.template(spec.message, at.at("message")) if spec.message else None
 
     def neighbours(self) -> list[Neighbour]:
         return [neighbour for neighbour in (self.preceded_by, self.followed_by) if neighbour]
@@ -110,18 +154,38 @@ class Rule(Entry, kw_only=True, eq=False):
     def toolsets(self) -> list[ToolSet]:
         return [tools for tools in (self.each, *(neighbour.tools for neighbour in self.neighbours())) if tools]
 
-    def templates(self) -> list[Template]:
-        optional = [template for template in (self.expect, self.about, self.message) if template]
-        theirs = [template for neighbour in self.neighbours() for template in neighbour.where.values()]
-        return [self.when, *optional, *self.where.values(), *theirs, *self.let.values()]
+
+def _check_keys(spec: RuleSpec, at: Location) -> None:
+    """Refuses a rule that asks for nothing, or that has a key which would be ignored."""
+    given = {key for key in spec.model_fields_set if getattr(spec, key)}
+    if given.isdisjoint(DEMANDS):
+        raise at.error(f"rule '{spec.id}' needs one of {', '.join(DEMANDS[:-1])} or {DEMANDS[-1]}")
+    for key in sorted(given & _NOT_TOGETHER.keys()):
+        for other in sorted(given.intersection(_NOT_TOGETHER[key])):
+            raise at.at(other).error(f"a rule with {key} takes no {other}; write two rules")
+    if given.isdisjoint(("each", "each_message")) and not given.isdisjoint((*_ABOUT_CALLS, "never")):
+        raise at.error(f"rule '{spec.id}' needs each, to name the calls that it is about")
+    if spec.judge and (not spec.judge.criterion.strip() or has_placeholder(spec.judge.criterion)):
+        raise at.at("judge", "criterion").error("a criterion is a fixed sentence; put the run's values under about")
 
 
-class StateQuery(Entry, kw_only=True, eq=False):
+def _tools(raw: str | list[str], at: Location) -> ToolSet:
+    if any(map(has_placeholder, listed(raw))):
+        raise at.error("a rule names its tools outright; only a step's call may be an expression")
+    return toolset(*listed(raw))
+
+
+class StateQuery(Entry):
     spec: StateSpec
-    rows: Template
 
-    def templates(self) -> list[Template]:
-        return [self.when, self.rows]
+    def __init__(self, spec: StateSpec, at: Location, names: Names) -> None:
+        if has_placeholder(spec.query):
+            raise at.at("query").error("a query takes no {{ }}; bind an input by its name, as :start")
+        if (spec.rows is not None) == spec.unchanged:
+            raise at.error(f"state check '{spec.id}' needs one of rows or unchanged: true, and not both")
+        super().__init__(spec, at)
+        names = replace(names, compiled=self._templates)
+        self.when, self.rows = names.whole(spec.when, at.at("when")), names.whole(spec.rows, at.at("rows"))
 
 
 class Suite(Struct, kw_only=True, eq=False, dict=True):

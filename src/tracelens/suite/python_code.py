@@ -109,7 +109,7 @@ class PythonFunction:
         file, _, self.name = (part.strip() for part in written.rpartition(":"))
         if not file or not self.name.isidentifier():
             raise at.error(f"python: '{written}' does not name a function; write it as checks.py:function_name")
-        self.path, self.modules = at.document.path.parent / file, modules
+        self.path, self.modules = at.path.parent / file, modules
         try:
             code = modules.read(self.path, with_data=True)
         except OSError as error:

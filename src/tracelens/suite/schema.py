@@ -1,5 +1,6 @@
 """The shape of a suite file. Each description is a tooltip in the editor, so it must make sense by itself."""
 
+from math import inf
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_serializer
@@ -57,6 +58,14 @@ class StepSpec(EntrySpec):
     failed: Literal["count", "ignore"] = about(
         "With ignore, a failed call to this tool is not held against the agent when it belongs to no step.", "count"
     )
+
+    def bounds(self) -> tuple[int, float]:
+        """The fewest and the most calls that may succeed."""
+        if isinstance(count := self.count, int):
+            return count, count
+        if "max" not in count.model_fields_set:
+            return count.min, max(count.min, 1)
+        return count.min, inf if count.max is None else count.max
 
 
 class NeighbourSpec(Written):

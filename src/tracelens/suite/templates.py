@@ -1,24 +1,33 @@
 """A value as a suite writes it, compiled into a function from a scope to an expected value."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 from tracelens.errors import SuiteError, suggest
 from tracelens.suite.document import Location
-from tracelens.suite.expressions import FROM_TRACE, Expression, Scope, Sources, Unavailable, has_placeholder
+from tracelens.suite.expressions import FROM_TRACE, Expression, Scope, Unavailable, has_placeholder
 from tracelens.suite.matchers import OPERATORS, Judged
 
 Bind = Callable[[Scope], Any]
 
 
 class Template:
-    def __init__(self, raw: Any, at: Location, let: Sources | None = None, *, may_judge: bool = False) -> None:
+    def __init__(
+        self, raw: Any, at: Location, let: "dict[str, Template] | None" = None, *, may_judge: bool = False
+    ) -> None:
         self.raw, self.location, self._let = raw, at, let or {}
         self.expressions: list[Expression] = []
         self.judged = self.may_doubt = False
         self.bind = self._compile(raw, at, may_judge)
         """Gives the expected value. Raises Unavailable if its evidence is missing."""
         self.names = frozenset(name for expression in self.expressions for name in expression.names)
+
+    @cached_property
+    def size(self) -> int:
+        """How many values it stands for. Names of a `let` that each use the one before twice grow as aliases do."""
+        used = (path[0] for expression in self.expressions for path in expression.paths)
+        return 1 + sum(self._let[name].size for name in used if name in self._let)
 
     def error(self, message: str) -> SuiteError:
         return self.location.error(message)

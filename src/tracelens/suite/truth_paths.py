@@ -27,7 +27,7 @@ def misspelt_truth(suite: Suite, truth: Any) -> Iterator[Problem]:
                 break
             if key not in holder:
                 if not is_conditional or _has_twin(key, holder):
-                    yield expression.problem(
+                    yield expression.location.problem(
                         f"truth.{'.'.join(keys[: depth + 1])} is not defined{suggest(key, holder)}"
                     )
                 break

@@ -49,7 +49,7 @@ def finding(code: Code, about: Entry | Suite, inside: KeyPath, message: str, sug
     """`inside` leads from the entry, or from the top of the suite's file, to the value at fault."""
     at = (about.location if isinstance(about, Entry) else Location(Document(about.path))).at(*inside)
     message = f"{about.id}: {message}" if isinstance(about, Entry) else message
-    return Finding(str(at.document.path), at.line, code, message, suggestion)
+    return Finding(str(at.path), at.line, code, message, suggestion)
 
 
 def invalid(problem: Problem) -> Finding:

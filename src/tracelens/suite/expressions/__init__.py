@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from tracelens.errors import Problem, SuiteError, suggest
+from tracelens.errors import SuiteError, suggest
 from tracelens.suite import limits
 from tracelens.suite.document import Location
 from tracelens.suite.expressions.missing import NotDefined, OverBudget, Unavailable, Unknown
@@ -15,12 +15,11 @@ from tracelens.text import clip, show
 
 if TYPE_CHECKING:
     from tracelens.suite.expressions.tree import Parsed
+    from tracelens.suite.templates import Template
 
-__all__ = ["FROM_TRACE", "OF_THE_RUN", "Expression", "Scope", "Sources", "Unavailable", "Unknown", "has_placeholder"]
+__all__ = ["FROM_TRACE", "OF_THE_RUN", "Expression", "Scope", "Unavailable", "Unknown", "has_placeholder"]
 
 Scope = Mapping[str, Any]
-Sources = Mapping[str, frozenset[str]]
-"""For each name of a `let`, the names that its value depends on."""
 
 OF_THE_RUN = frozenset({"calls", "answer", "said", "messages", "answer_data", "labels", "usage", "duration"})
 FROM_TRACE = {"call", "message", "steps", *OF_THE_RUN}
@@ -31,7 +30,7 @@ def has_placeholder(text: str) -> bool:
 
 
 class Expression:
-    def __init__(self, text: str, location: Location, let: Sources) -> None:
+    def __init__(self, text: str, location: Location, let: "Mapping[str, Template]") -> None:
         self.text, self.location, self._let = text, location, let
         code = text.strip().removeprefix("{{").removeprefix("-").removesuffix("}}").removesuffix("-").strip()
         # Most expressions only name a value. A suite that has no others need not even import the parser.
@@ -39,7 +38,7 @@ class Expression:
         self.is_whole = bool(self.path) or self.parsed.is_whole
         self.source = " ".join((code if self.is_whole else text).split())
         self.paths = [self.path] if self.path else self.parsed.paths
-        self.names = frozenset(name for path in self.paths for name in (path[0], *let.get(path[0], ())))
+        self.names = frozenset(name for path in self.paths for name in (path[0], *self._sources(path[0])))
         """What it depends on, also by way of a `let`."""
 
     @cached_property
@@ -50,9 +49,6 @@ class Expression:
             return parsed(self.text)
         except ValueError as error:
             raise self.location.error(f"{clip(self.text.strip(), 100)}: {error}") from None
-
-    def problem(self, message: str) -> Problem:
-        return self.location.problem(message)
 
     def __call__(self, scope: Scope) -> Any:
         if self.path:
@@ -104,12 +100,14 @@ class Expression:
                 value = value[name]
             except (LookupError, TypeError):
                 hint = suggest(name, value) if isinstance(value, dict) else ""
-                raise self._failure(
-                    f"{'.'.join(path[: depth + 1])} is not defined{hint}", self._let.get(path[0], path[:1])
-                ) from None
+                message = f"{'.'.join(path[: depth + 1])} is not defined{hint}"
+                raise self._failure(message, self._sources(path[0])) from None
             if type(value) is Unknown:
                 raise Unavailable(value.reason)
         return value
+
+    def _sources(self, name: str) -> Iterable[str]:
+        return self._let[name].names if name in self._let else [name]
 
     def _failure(self, message: str, names: Iterable[str]) -> Exception:
         """What an agent put in its calls is not the suite's fault, and must not stop the other checks."""

@@ -11,6 +11,8 @@ from tracelens.errors import suggest
 if TYPE_CHECKING:
     from jinja2.nodes import Node
 
+    from tracelens.suite.expressions import Expression
+
 _KEEP_THE_ITEMS = {"list", "select", "reject", "selectattr", "rejectattr", "sort", "reverse", "unique"}
 _GIVE_ONE_ITEM = {"first", "last", "min", "max"}
 _EQUALITIES = {"eq", "ne", "in", "notin", "equalto", "==", "!=", "exactly", "sameas"}
@@ -32,7 +34,12 @@ class ShapeFinder:
         self.names = names
         self.faults: list[str] = []
 
-    def follow(self, shape: Any, keys: Iterable[Any]) -> Any:
+    def given_by(self, expression: "Expression") -> Any:
+        if expression.path:
+            return self._follow(self.names.get(expression.path[0]), expression.path[1:])
+        return self._shape_of(expression.parsed.tree)
+
+    def _follow(self, shape: Any, keys: Iterable[Any]) -> Any:
         for key in keys:
             if type(shape) is Record and type(key) is str:
                 if key not in shape.fields:
@@ -42,7 +49,7 @@ class ShapeFinder:
                 shape = shape[0] if type(shape) is list and str(key).isdigit() else None
         return shape
 
-    def shape_of(self, node: "Node") -> Any:
+    def _shape_of(self, node: "Node") -> Any:
         from jinja2 import nodes
 
         match node:
@@ -50,11 +57,11 @@ class ShapeFinder:
                 return self.names.get(name)
             case nodes.Call(node=nodes.Getattr(node=holder)):  # the last name is a method's, and no field
                 for part in (holder, *node.iter_child_nodes(exclude=["node"])):
-                    self.shape_of(part)
+                    self._shape_of(part)
                 return None
             case nodes.Getattr(node=holder, attr=key) | nodes.Getitem(node=holder, arg=nodes.Const(value=key)):
-                return self.follow(self.shape_of(holder), [key])
-        first, *others = [self.shape_of(child) for child in node.iter_child_nodes()] or [None]
+                return self._follow(self._shape_of(holder), [key])
+        first, *others = [self._shape_of(child) for child in node.iter_child_nodes()] or [None]
         match node:
             case nodes.Operand():
                 return first
@@ -79,7 +86,7 @@ class ShapeFinder:
         keys = getattr(attribute, "value", None)
         picked = None if attribute else item
         for path in keys.split(",") if type(keys) is str else ():  # sort takes several
-            picked = self.follow(item, path.strip().split("."))
+            picked = self._follow(item, path.strip().split("."))
         if len(arguments) == 2 and (test := getattr(arguments[0], "value", None)) in _EQUALITIES:
             self._compare(picked, arguments[1], test)
         if node.name == "map":
