@@ -65,8 +65,8 @@ def test_the_same_verdict_live_and_frozen_on_both_databases(database_url, log, t
         {"id": f"q{k}", "query": f"select c{n} as Cell from t", "rows": [{"Cell": value}]}
         for k, (n, value, _) in enumerate(cases)
     ]
-    suite, live = suite_of({"state": state}), Gatherer(EvidenceOptions(database=database_url))
-    write_run_folder(tmp_path / "run", log, suite, state=live.live_state(suite, {}))
+    suite, live = suite_of({"state": state}), Gatherer(options := EvidenceOptions(database=database_url))
+    write_run_folder(tmp_path / "run", log, suite, state=live.take(suite, {}, options).state)
     messages = []
     for path, gatherer in ((log, live), (tmp_path / "run", Gatherer(EvidenceOptions()))):
         (run,) = load_runs(Source(path))
@@ -191,5 +191,6 @@ def test_one_input_can_meet_a_date_and_a_text(database_url):
     execute(database_url, "create table t (day date, label text)", "insert into t values ('2026-11-01', '2026-11-01')")
     query = "select count(*) as n from t where day = :start and label = :start and label like '2%'"
     suite = suite_of({"inputs": {"start": "date"}, "state": [{"id": "q", "query": query, "rows": []}]})
-    snapshot = Gatherer(EvidenceOptions(database=database_url)).live_state(suite, {"start": "2026-11-01"})
+    options = EvidenceOptions(database=database_url)
+    snapshot = Gatherer(options).take(suite, {"start": "2026-11-01"}, options).state
     assert snapshot.results[0].rows == [{"n": 1}]

@@ -13,7 +13,9 @@ from tracelens.evidence.jsonfile import read_truth_file
 from tracelens.evidence.model import Evidence
 from tracelens.evidence.timing import truth_age
 from tracelens.evidence.truth.script import TruthScript
+from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.suite.expressions import Unknown
+from tracelens.suite.loading import load_suite
 
 SUITE = """
     inputs: {month: string}
@@ -144,16 +146,18 @@ def test_a_script_that_hangs_is_stopped_and_the_next_inputs_get_a_fresh_one(scri
         assert sleeper.compute({"wait": 0}).value == 1
 
 
-def test_truth_is_computed_once_for_each_distinct_inputs_and_without_httpx(script):
+def test_truth_is_computed_once_for_each_distinct_inputs_and_without_httpx(tmp_path):
     counter = """
         import itertools, os, sys
         count = itertools.count()
         def compute(inputs, http):
             return [next(count), os.environ["PLACE"], "httpx" in sys.modules]
     """
-    with script(counter, PLACE="here") as counting:
-        values = [counting.compute(inputs).value for inputs in ({"a": 1, "b": 2}, {"a": True}, {"b": 2, "a": 1})]
-        assert counting.compute({"a": Unknown("not logged")}).value.reason == "not logged"
+    suite = load_suite(write_suite(tmp_path, "truth: truth.py\nsteps: [{id: s, call: put}]", counter))
+    gatherer = Gatherer(EvidenceOptions({"a": "", "b": ""}, script_env={"PLACE": "here"}))
+    asked = {"a": 1, "b": 2}, {"a": True, "b": 2}, {"b": 2, "a": 1}, {"a": Unknown("not logged"), "b": 2}
+    *values, unknown = (gatherer.live_truth(suite, inputs).value for inputs in asked)
+    assert unknown.reason == "not logged"
     assert values == [[0, "here", False], [1, "here", False], [0, "here", False]]
     assert "PLACE" not in os.environ
 

@@ -27,9 +27,9 @@ from tracelens.demo.world.portfolio import DAY, midnight
 from tracelens.demo.world.server import Services
 from tracelens.errors import TracelensError
 from tracelens.evidence.state.snapshot import take_snapshot
-from tracelens.evidence.truth.script import TruthScript
 from tracelens.jsondata import digest, encode
 from tracelens.runs.folder.writing import drafting
+from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.loading import load_suite
@@ -79,11 +79,9 @@ class Simulator:
         self._suites = {skill: load_suite(skill) for skill in SKILLS}
         with ExitStack() as stack:
             self.services = stack.enter_context(Services())
-            self._truths = {
-                skill: stack.enter_context(TruthScript(suite.truth_script, env=self.services.script_env))
-                for skill, suite in self._suites.items()
-                if suite.truth_script
-            }
+            self._gatherer = Gatherer(EvidenceOptions(script_env=self.services.script_env))
+            scripts = filter(None, (suite.truth_script for suite in self._suites.values()))
+            self._scripts = [stack.enter_context(self._gatherer.script(path)) for path in scripts]
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="tracelens-demo-")))
             self.database = stack.enter_context(closing(Database(scratch / "finance.db", patience=0)))
             fetch = fetch_with(stack.enter_context(service_client(self.services.url)))
@@ -98,7 +96,7 @@ class Simulator:
 
     def warm_up(self) -> None:
         """Starts every skill's truth script now, so that they load side by side."""
-        for script in self._truths.values():
+        for script in self._scripts:
             script.start()
 
     def perform(self, spec: RunSpec) -> tuple[Transcript, list[Committed]]:
@@ -129,7 +127,8 @@ class Simulator:
         suite = self._suites[spec.skill]
         inputs = resolve_inputs(suite, {}, spec.inputs)
         log = "".join(encode(record) + "\n" for record in _WRITERS[spec.harness](run))
-        truth = self._truths[spec.skill].compute(inputs)
+        truth = self._gatherer.live_truth(suite, inputs)
+        assert truth
         if isinstance(truth.value, Unknown):
             raise TracelensError(f"{spec.name}: {truth.value.reason}")
         state = take_snapshot(self.database.url, suite.state, inputs)

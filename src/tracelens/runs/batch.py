@@ -7,11 +7,9 @@ kept.
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
-from dataclasses import replace
 from functools import cached_property
-from itertools import chain, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tracelens.errors import TracelensError
 from tracelens.results.result import RunResult
@@ -20,22 +18,16 @@ from tracelens.runs.folder.layout import RESULTS, STUDY_RECORD
 from tracelens.runs.saved import holds_results
 from tracelens.runs.sources import Run, Source, find_sources, is_own_output
 from tracelens.runs.unchecked import Unchecked
-from tracelens.runs.work import Piece, Waiting, Work
+from tracelens.runs.work import TASKS_AHEAD_PER_WORKER, Piece, Work
 from tracelens.trace.logs.logfile import LogFile
 from tracelens.trace.logs.source import STDIN
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 T = TypeVar("T")
 
 # Starting workers takes about as long as checking this many bytes of log. Even a tiny run costs something.
 _WORTH_FORKING, _WORTH_SPAWNING, _LEAST_COST = 500_000, 6_000_000, 20_000
 _RUNS_WORTH_SENDING = 60
-_PIECES_IN_A_TASK, _PIECES_IN_A_CLUSTERS_TASK, _TASKS_AHEAD_PER_WORKER = 8, 100, 4
-
-_Numbered = list[tuple[int, Piece]]
-"""Pieces of work, each with the number of the source that it belongs to."""
+_PIECES_IN_A_TASK, _PIECES_IN_A_CLUSTERS_TASK = 8, 100
 
 
 class Batch(Generic[T]):
@@ -123,88 +115,52 @@ class Batch(Generic[T]):
 
     def by_source(self) -> Generator[Iterator[T | Unchecked], None, None]:
         """The results of each source in turn."""
-        with closing(self._numbered_results()) as numbered:
-            groups = groupby(numbered, key=lambda pair: pair[0])
+        with closing(self._stream()) as stream:
             for known in self._known:
-                yield chain.from_iterable(results for _, results in next(groups)[1]) if known is None else iter(known)
+                yield iter(stream.__next__, None) if known is None else iter(known)
 
-    def _numbered_results(self) -> Generator[tuple[int, Iterable[T | Unchecked]], None, None]:
-        """At least one pair for each source."""
-        if self.checker.judge and self._work.judged:
-            yield from self._in_threads()
-            return
-        if self._cluster is not None:
-            yield from self._in_a_cluster(self._cluster)
-            return
-        pieces: _Numbered = list(enumerate(self._sources))
-        is_worth_it = self.is_worth_workers
-        if is_worth_it and len(pieces) == 1:
-            pieces = list(self._read_here())  # it may hold many runs, which are then shared out
-            is_worth_it = sum(isinstance(piece, Run) for _, piece in pieces) >= _RUNS_WORTH_SENDING
-        if is_worth_it:
+    def _stream(self) -> Generator[T | Unchecked | None, None, None]:
+        """The results of the sources that are to be read, with None after those of each."""
+        work, checker, pieces = self._work, self.checker, list[Piece](self._sources)
+        if checker.judge and work.judged:
+            from tracelens.runs.parallel import Threads
+
+            # The runs wait for the judge together, and in one process, so that its cap holds for the whole command.
+            with Threads(checker.threads) as threads:
+                try:
+                    yield from work.shared_out(work.read(pieces), threads, checker.threads, 1)
+                finally:
+                    checker.stop()  # or the process could not end until the judge had answered
+        elif self._cluster is not None:
+            from tracelens.runs.cluster import Cluster
+
+            with Cluster(self._cluster) as cluster:
+                pieces = self._pieces(read_here=_is_only_ours)
+                size = _task_size(pieces, cluster.workers, _PIECES_IN_A_CLUSTERS_TASK)
+                yield from work.shared_out(pieces, cluster, cluster.workers, size, elsewhere=True)
+        elif self.is_worth_workers and _are_worth_sending(pieces := self._pieces()):
             from tracelens.runs.parallel import Processes
 
             with Processes(min(self._jobs, len(pieces)), forks=self._forks) as processes:
-                yield from self._shared_out(pieces, self._work, processes, self._jobs, _PIECES_IN_A_TASK)
+                size = _task_size(pieces, self._jobs, _PIECES_IN_A_TASK)
+                yield from work.shared_out(pieces, processes, self._jobs, size)
         else:
-            for number, piece in pieces:
-                yield number, ()  # so that the source before is seen to have ended before this one is read
-                yield number, self._work.finish(piece)
+            yield from map(work.finish, work.read(pieces))
 
-    def _read_here(self, is_for_here: Callable[[Source], bool] = lambda source: True) -> Iterator[tuple[int, Piece]]:
-        for number, source in enumerate(self._sources):
-            pieces = self._work.read(source) if is_for_here(source) else iter([source])
-            yield from ((number, piece) for piece in chain([next(pieces, None)], pieces))
+    def _pieces(self, read_here: Callable[[Source], bool] = lambda source: False) -> list[Piece]:
+        """What to send to workers. A sole source may hold many runs, so it is read here and they are shared out."""
+        pieces: list[Piece] = []
+        for source in self._sources:
+            pieces += self._work.read([source]) if len(self._sources) == 1 or read_here(source) else [source]
+        return pieces
 
-    def _in_a_cluster(self, address: str) -> Iterator[tuple[int, list[T | Unchecked]]]:
-        from tracelens.runs.cluster import Cluster
 
-        work = replace(self._work, checker=self.checker.for_other_machines())
-        with Cluster(address) as cluster:
-            # A sole file may hold many runs, which are then shared out.
-            pieces = list(self._read_here(lambda source: len(self._sources) == 1 or _is_only_ours(source)))
-            yield from self._shared_out(pieces, work, cluster, cluster.workers, _PIECES_IN_A_CLUSTERS_TASK)
+def _are_worth_sending(pieces: list[Piece]) -> bool:
+    return isinstance(pieces[0], Source) or sum(isinstance(piece, Run) for piece in pieces) >= _RUNS_WORTH_SENDING
 
-    def _in_threads(self) -> Iterator[tuple[int, list[T | Unchecked]]]:
-        """The runs wait for the judge together, and in one process, so that its cap holds for the whole command."""
-        from tracelens.runs.parallel import Threads, in_order
 
-        def finish(number: int, piece: Piece) -> tuple[int, list[T | Unchecked]]:
-            return number, list(self._work.finish(piece))
-
-        with Threads(self.checker.threads) as threads:
-            try:
-                futures = (threads.submit(finish, *numbered) for numbered in self._read_here())
-                yield from in_order(futures, self.checker.threads * _TASKS_AHEAD_PER_WORKER)
-            except BaseException:
-                self.checker.stop()  # or the process could not end until the judge had answered
-                raise
-
-    def _shared_out(
-        self, pieces: _Numbered, work: Work[T], executor: "Executor", workers: int, largest_task: int
-    ) -> Iterator[tuple[int, list[T | Unchecked]]]:
-        """Workers fetch no live evidence. One that lacks some hands its task back, to be sent again with it."""
-        from concurrent.futures import Future
-
-        from tracelens.runs.parallel import in_order
-
-        gatherer, ahead = self.checker.gatherer, workers * _TASKS_AHEAD_PER_WORKER
-        size = max(1, min(largest_task, len(pieces) // (2 * ahead)))
-        tasks = [[piece for _, piece in pieces[at : at + size]] for at in range(0, len(pieces), size)]
-
-        def settled(task: list[Piece], outcome: list[list[T | Unchecked]] | Waiting) -> Future[Any]:
-            if isinstance(outcome, Waiting):
-                answers = {
-                    one.key: gatherer.answer(one, self.checker.suite_named(name)) for name, one in outcome.requests
-                }
-                return executor.submit(work.in_a_worker, task, outcome.answers | answers)
-            (future := Future[Any]()).set_result(outcome)
-            return future
-
-        first = in_order((executor.submit(work.in_a_worker, one, gatherer.latest_answers()) for one in tasks), ahead)
-        second = in_order(map(settled, tasks, first), ahead)
-        with closing(first), closing(second):
-            yield from zip((number for number, _ in pieces), chain.from_iterable(second), strict=True)
+def _task_size(pieces: list[Piece], workers: int, largest: int) -> int:
+    return max(1, min(largest, len(pieces) // (2 * workers * TASKS_AHEAD_PER_WORKER)))
 
 
 def cores() -> int:

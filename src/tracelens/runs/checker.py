@@ -13,7 +13,6 @@ from weakref import WeakValueDictionary
 from msgspec.structs import replace
 
 from tracelens.engine.engine import evaluate
-from tracelens.engine.first_release import todays_digest
 from tracelens.engine.waivers import Waivers
 from tracelens.errors import TracelensError
 from tracelens.jsondata import digest
@@ -22,7 +21,6 @@ from tracelens.results.result import RunResult
 from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.runs.sources import Run
 from tracelens.runs.unused_options import refuse_unused
-from tracelens.suite.digests import entries_digest, verdict_digest
 from tracelens.suite.loading import bundled_name, bundled_suites, load_suite
 from tracelens.suite.model import Suite
 
@@ -61,7 +59,6 @@ class Checker:
         self._suites: dict[str, Suite] = {}
         self._waivers: dict[Suite, Waivers] = {}
         self._turn = Lock()
-        self._fit_the_options: set[Suite] = set()
         self._token = os.urandom(8)
         _known[self._token] = self
 
@@ -98,26 +95,14 @@ class Checker:
         """Without `judged` the judge is not asked, which gives a first result that waits for no model."""
         with self._turn:
             suite = self.suite(run)
-            # Run folders may each name another suite, with other needs.
-            if (self.options.suite or not run.folder) and suite not in self._fit_the_options:
+            if self.options.suite or not run.folder:  # run folders may each name another suite, with other needs
                 refuse_unused(self.options.evidence, suite)
-                self._fit_the_options.add(suite)
             evidence, waivers = (gatherer or self.gatherer).gather(run, suite), self._waivers[suite]
             judge = partial(self._ask, run) if self.judge and judged else None
             trace = replace(run.trace, labels=run.labels)  # with those of the run folder, which expressions see
             result = evaluate(trace, suite, evidence, judge, waivers.apply if waivers else None)
         result.source = run.source
         return result
-
-    def unused_by(self, saved: RunResult) -> str | None:
-        """An option that asks for something other than this saved result holds."""
-        asked, evidence = self.options, self.options.evidence
-        given = {"input": evidence.inputs, "truth": evidence.truth, "db": evidence.database, "judge": asked.judge}
-        saved_digest = saved.full_suite_digest or saved.suite_digest
-        digest_of = verdict_digest if saved.full_suite_digest else entries_digest
-        if asked.suite and todays_digest(digest_of(self.suite())) != todays_digest(saved_digest):
-            given["suite"] = asked.suite
-        return next((f"--{name}" for name, value in given.items() if value), None)
 
     def _ask(self, run: Run, questions: Sequence[Question]) -> Sequence[Answer]:
         self._turn.release()

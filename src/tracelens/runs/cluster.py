@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import chdir, suppress
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
@@ -57,15 +58,15 @@ class Cluster(Threads):
             raise
 
     def submit(self, work: Callable[..., T], /, *args: Any, **options: Any) -> Future[T]:
-        return super().submit(self._in_a_worker, work, args, options)
+        return super().submit(self._in_a_worker, partial(work, *args, **options))
 
-    def _in_a_worker(self, work: Callable[..., T], args: Any, options: Any) -> T:
+    def _in_a_worker(self, call: Callable[[], T]) -> T:
         from distributed import KilledWorker
 
         # Dask would search the arguments for tasks of its own, so it is given only bytes.
-        call = pickle.dumps((work, args, options))
+        sent = pickle.dumps(call)
         try:
-            answer = self._result(self._client.submit(_serve, build_digest(), self._folder, call, pure=False))
+            answer = self._result(self._client.submit(_serve, build_digest(), self._folder, sent, pure=False))
         except TracelensError:
             raise
         except KilledWorker:
@@ -78,7 +79,7 @@ class Cluster(Threads):
             raise TracelensError(f"{self._name} could not do the work ({one_line(str(error))}); {cure}") from None
         # The secrets in this machine's environment are never sent, so only this machine can mask them.
         if may_hold_environment_secret(answer.decode(errors="replace")):
-            return work(*args, **options)
+            return call()
         value: T
         value, failure = pickle.loads(answer)
         if failure:
@@ -115,7 +116,6 @@ def _serve(build: str, folder: str, call: bytes) -> bytes:
         raise TracelensError(f"a worker does not have the folder {folder}; it needs the same files at the same paths")
     with _working_folder, chdir(folder):
         try:
-            work, args, options = pickle.loads(call)
-            return pickle.dumps((work(*args, **options), None))
+            return pickle.dumps((pickle.loads(call)(), None))
         except Exception as error:
             return pickle.dumps((None, error))

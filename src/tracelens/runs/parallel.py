@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import redirect_stderr, suppress
+from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -66,7 +67,7 @@ class Processes(Threads):
             self._idle.put(ours)
 
     def submit(self, work: Callable[..., T], /, *args: Any, **options: Any) -> Future[T]:
-        return super().submit(self._in_a_worker, (work, args, options))
+        return super().submit(self._in_a_worker, partial(work, *args, **options))
 
     def _in_a_worker(self, call: object) -> Any:
         pipe = self._idle.get()
@@ -110,9 +111,9 @@ def _serve(pipe: Connection) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            work, args, options = pipe.recv()
+            call = pipe.recv()
             try:
-                pipe.send((work(*args, **options), None))
+                pipe.send((call(), None))
             except Exception as error:
                 pipe.send((None, error))
 

@@ -34,11 +34,10 @@ _PRINTED_BYTES = 100_000
 
 
 class TruthScript:
-    """Computes the truth once for each distinct set of inputs. `env` is laid over the script's environment."""
+    """Runs a script as often as it is asked, in one process. `env` is laid over the script's environment."""
 
     def __init__(self, path: Path, env: Mapping[str, str] | None = None) -> None:
         self._path, self._env = path, dict(env or {})
-        self._known: dict[tuple[bytes, str | None], Truth] = {}
         self._worker: _Worker | None = None
         self._lock = threading.Lock()
 
@@ -46,7 +45,8 @@ class TruthScript:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        if self._worker:
+            self._worker.stop()
 
     def start(self) -> "_Worker":
         """Lets the script load while the caller does something else."""
@@ -54,28 +54,14 @@ class TruthScript:
             self._worker = _Worker(self._path, self._env)
         return self._worker
 
-    def close(self) -> None:
-        if self._worker:
-            self._worker.stop()
-
-    def compute(self, inputs: Mapping[str, Any], database: str | None = None, *, afresh: bool = False) -> Truth:
-        """With `afresh` the script runs even if it has answered for these inputs before."""
+    def compute(self, inputs: Mapping[str, Any], database: str | None = None) -> Truth:
         if lacking := next((value for value in inputs.values() if isinstance(value, Unknown)), None):
             return Truth(lacking)
-        question = fingerprint(dict(inputs))
-        with self._lock:
-            if afresh:
-                return self._ask(question, database)
-            if (question, database) not in self._known:
-                self._known[question, database] = self._ask(question, database)
-            return self._known[question, database]
-
-    def _ask(self, question: bytes, database: str | None) -> Truth:
-        worker, taken_at = self.start(), time.time()
-        with closing(_Queries(database)) as queries:
-            answer = worker.ask(question, queries)
-        masker = Masker([*worker.secrets, *(value for name, value in self._env.items() if is_secret_name(name))])
-        if printed := worker.printed():
+        with self._lock, closing(_Queries(database)) as queries:
+            worker, taken_at = self.start(), time.time()
+            answer, printed = worker.ask(fingerprint(dict(inputs)), queries), worker.printed()
+            masker = Masker([*worker.secrets, *(value for name, value in self._env.items() if is_secret_name(name))])
+        if printed:
             print(printable(masker.text(printed)).rstrip("\n"), file=sys.stderr)
         if too_deep([answer.get("truth")]):
             answer = {"error": f"{self._path.name}: its result is nested deeper than the limit of {MAX_DEPTH}"}

@@ -18,8 +18,8 @@ from tracelens.runs.folder.harness import on_interrupt, run_harness
 from tracelens.runs.folder.layout import EXPORTED_LOG, LOG_FOLDER, PRINTED_LOG
 from tracelens.runs.folder.manifest import HarnessExit, Manifest, TruthEntry
 from tracelens.runs.folder.writing import Draft, drafting
-from tracelens.runs.gather import EvidenceOptions, Gatherer
-from tracelens.runs.sources import Run, labels_of
+from tracelens.runs.gather import EvidenceOptions, Gatherer, inputs_of
+from tracelens.runs.sources import labels_of
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.inputs import resolve_inputs
 from tracelens.suite.model import Suite
@@ -119,7 +119,7 @@ class Capture:
     def _inputs(self, traces: list[Trace]) -> dict[str, Any]:
         """Those that all of the log's runs share. The rest stay in the log."""
         suite, options = self._suite, self._options
-        each = [self._gatherer.inputs(Run(path=self._target, trace=trace, labels={}), suite) for trace in traces]
+        each = [inputs_of(trace, None, suite, options.inputs) for trace in traces]
         shared = _common(each or [resolve_inputs(suite, options.inputs, {})])
         needed = [*suite.inputs, *options.inputs] if suite.truth_script and not options.truth else []
         if options.database is not None:
@@ -133,7 +133,7 @@ class Capture:
         return shared
 
     def _take(self, inputs: dict[str, Any]) -> Taken:
-        taken, file = self._gatherer.take(self._suite, inputs, self._options.database), self._options.truth
+        taken, file = self._gatherer.take(self._suite, inputs, self._options), self._options.truth
         if taken.truth and isinstance(file, Path) and file.is_file():
             taken.truth.taken_at = file.stat().st_mtime
         return taken

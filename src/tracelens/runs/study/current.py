@@ -38,8 +38,7 @@ class SavedResults:
     def __init__(self, checker: Checker, *, takes_judged: bool) -> None:
         """Without `takes_judged`, a result in which a judge had a say is not used."""
         self.checker, self._takes_judged = checker, takes_judged
-        evidence = checker.options.evidence
-        self._is_usable = not (evidence.inputs or evidence.truth or evidence.database)
+        self._is_usable = not checker.options.evidence
         self._indexes: dict[Path, Index] = {}
         self._standings: dict[tuple[Path, Basis], _Standing] = {}
 

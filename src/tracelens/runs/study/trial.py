@@ -6,7 +6,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -48,8 +47,7 @@ class Performer:
         """It refuses what it can before any trial starts, since trials cost time and money."""
         self._study, self._materials, self._scratch = study, materials, scratch
         self.commands = Commands(study.spec.timeout)
-        # The names are those of a task's inputs, all of which reach the truth script.
-        self._gatherer = cache(lambda names: Gatherer(EvidenceOptions(dict.fromkeys(names, ""))))
+        self._gatherer = Gatherer(EvidenceOptions())
         for trial in study.trials(rounds=1):
             self._vet(trial, self.recipe(trial))
 
@@ -96,12 +94,12 @@ class Performer:
         """Makes the run folder. A TracelensError is a fault of the study, and leaves none."""
         workdir, recipe = self.workdir(trial), self.recipe(trial)
         suite, inputs = self._materials.suite(trial), self._materials.inputs(trial)
-        gatherer = self._gatherer(tuple(inputs))
+        given = EvidenceOptions(inputs, database=recipe.database)  # all of a task's inputs reach the truth script
         with self._furnished(trial, recipe), drafting(target) as draft, tempfile.TemporaryFile() as errors:
-            before = gatherer.take(suite, inputs, recipe.database)
+            before = self._gatherer.take(suite, inputs, given)
             _require_truth(suite, before)
             ended = self._run_agent(recipe, workdir, draft, errors)
-            after = gatherer.take(suite, inputs, recipe.database)
+            after = self._gatherer.take(suite, inputs, given)
             if printed := _end_of(errors, recipe):
                 (draft.path / STDERR).write_text(printed, encoding="utf-8")
                 ended.complaint = _last_line(printed) if ended.status else ""
