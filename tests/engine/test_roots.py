@@ -4,7 +4,7 @@ import pytest
 from support import call, check, failed, roots
 
 from tracelens import explain
-from tracelens.engine.roots.folds import Fold
+from tracelens.engine.roots.folds import BECAUSE
 
 PIPELINE = """
 tools: {writes: [save, publish]}
@@ -56,7 +56,7 @@ def test_a_cascade_names_the_rule_that_folded_it_and_says_why():
 
 def test_the_reference_names_every_fold_rule():
     reference = (Path(__file__).parents[2] / "docs" / "suites.md").read_text()
-    assert [rule.name for rule in Fold if f"`{rule.name}`" not in reference] == []
+    assert [name for name in BECAUSE if f"`{name}`" not in reference] == []
 
 
 def test_one_applications_fault_does_not_explain_anothers():

@@ -8,7 +8,7 @@ from tracelens.engine.checks.judged import apply_judge
 from tracelens.engine.checks.kinds import other_kinds, pairing_kinds
 from tracelens.engine.facts import Facts
 from tracelens.engine.first_release import keep_digests
-from tracelens.engine.materialize import Plan, active_copies, materialize, steps_used
+from tracelens.engine.materialize import Plan, materialize, steps_used
 from tracelens.engine.pairing import pair
 from tracelens.engine.pairing.outcomes import for_each_sources
 from tracelens.engine.places import assign_places
@@ -45,9 +45,9 @@ def evaluate(
         if judge:
             apply_judge(checks, judge)
             _soften(checks)
-        note_details(checks, run)
         result = _result_of(run, checks, content)
         keep_digests(result, run)
+        note_details(result, run)
         if waive:
             waive(result)
         fold_failures(run, checks)
@@ -82,15 +82,13 @@ def _content_digest(trace: Trace) -> str:
 
 
 def _result_of(run: Context, checks: list[Check], content: str) -> RunResult:
-    trace, owners = run.trace, {call.index: copy.id for copy in active_copies(run.plan) for call in copy.calls}
-    errors, recovered = tool_errors(run.facts, owners)
+    errors, recovered = tool_errors(run)
     return RunResult(
-        trace,
+        run.trace,
         run.suite,
         run.evidence,
         checks,
-        owners,
-        trace.labels,
+        run.trace.labels,
         content=content,
         suite_digest=entries_digest(run.suite),
         full_suite_digest=verdict_digest(run.suite),

@@ -42,11 +42,12 @@ class CopyChecks(Struct, gc=False):
         return filter(None, astuple(self))
 
 
-class Copy(Struct, eq=False):
+class Copy(Struct, eq=False, gc=False):
     """One expected call: a step, or one item of a step with for_each."""
 
     step: Step
-    id: str
+    key: str | None
+    """What its id has in brackets."""
     scope: dict[str, Any]
     """Kept only if its arguments must be evaluated again, once other steps' results are known."""
     tools: ToolSet
@@ -65,9 +66,8 @@ class Copy(Struct, eq=False):
     """Why its arguments, or its items, are not there to be checked in this run."""
 
     @property
-    def key(self) -> str | None:
-        """What its id has in brackets."""
-        return None if self.id == self.step.id else self.id[len(self.step.id) + 1 : -1]
+    def id(self) -> str:
+        return self.step.id if self.key is None else f"{self.step.id}[{self.key}]"
 
     @property
     def links(self) -> "tuple[Link, ...]":
@@ -277,9 +277,8 @@ def _unknown_copy(step: Step, key: str | None, scope: dict[str, Any], reason: st
 
 def _new_copy(step: Step, key: str | None, scope: dict[str, Any], tools: ToolSet, where: dict[str, Any]) -> Copy:
     scope["steps"] = _NOT_YET
-    copy_id = step.id if key is None else f"{step.id}[{key}]"
     kept = scope if step.uses_results else _NOTHING
-    return Copy(step, copy_id, kept, tools, where, bind_args(step, scope), scope.get("item"))
+    return Copy(step, key, kept, tools, where, bind_args(step, scope), scope.get("item"))
 
 
 _NOT_YET = Unknown("depends on an earlier step's result")

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
+from functools import cache
 
 from msgspec.structs import replace
 
+from tracelens.engine.checks.context import Context
 from tracelens.engine.facts import Facts
 from tracelens.engine.scope import base_scope
 from tracelens.evidence.model import Evidence
@@ -38,18 +40,18 @@ def with_errors_marked(trace: Trace, suite: Suite, evidence: Evidence) -> Trace:
     return replace(trace, calls=calls)
 
 
-def tool_errors(facts: Facts, owners: dict[int, str]) -> tuple[dict[str, ErrorCounts], list[int]]:
+def tool_errors(run: Context) -> tuple[dict[str, ErrorCounts], list[int]]:
     """The counts for each tool, and the failed calls that a later call made good."""
-    calls = facts.trace.calls
-    failed = [call for call in calls if call.status == "error" and (call.index in owners or not call.is_housekeeping)]
-    if not failed:
-        return {}, []
-    # Within a step, fetching the next entity is no retry of this one.
-    succeeded = {owners[call.index]: call.issued for call in calls if call.status == "ok" and call.index in owners}
+    calls = run.trace.calls
+    failed = [
+        call for call in calls if call.status == "error" and (not call.is_housekeeping or call.index in run.owners)
+    ]
+    last_success = cache(lambda copy: max((call.issued for call in copy.successes), default=-1))
     by_tool, recovered = defaultdict[str, ErrorCounts](ErrorCounts), []
     for call in failed:
-        counts, owner = by_tool["shell" if call.kind == "shell" else call.tool], owners.get(call.index)
-        if succeeded.get(owner, -1) > call.issued if owner else facts.recovered(call):
+        counts, owner = by_tool["shell" if call.kind == "shell" else call.tool], run.owners.get(call.index)
+        # Within a step, fetching the next entity is no retry of this one.
+        if last_success(owner) > call.issued if owner else run.facts.recovered(call):
             counts.recovered += 1
             recovered.append(call.index)
         else:

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from operator import itemgetter
 from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from tracelens.results.judging import Ruling
 from tracelens.suite.compare import Difference
@@ -101,83 +99,49 @@ class CheckId(NamedTuple):
         return str(self) if self.kind else self.entry
 
 
-class Remarks:
-    """The fields that a plain pass leaves at their defaults.
+class Check(Struct, eq=False, gc=False):
+    """A large run has half a million of these, so the id is kept in its parts, which checks can share."""
 
-    A large run has half a million checks. These fields take no room in one until they are set.
-    """
-
-    roots: list[str] = []  # noqa: RUF012 - it is replaced, and never added to
-    """The ids of the roots that a failure follows from. A root lists itself."""
+    origin: Origin
+    kind: Kind
+    status: Status
+    message: str
+    key: str | None = None
+    """Which copy of a step, or which call or message a rule is about."""
+    calls: list[int] = []
+    """For a failure, the calls at fault come first."""
+    expected: Any = None
+    """What the suite asked for. It may hold matchers; compare.written makes it plain data."""
     differences: Sequence[Difference] = ()
-    missing_at: int | None = None
-    """For a call that never happened, the index of the call that it belonged before."""
+    rulings: Sequence[Ruling] = ()
     recovered: bool = False
     """An error was followed by a good retry."""
-    rulings: Sequence[Ruling] = ()
+    missing_at: int | None = None
+    """For a call that never happened, the index of the call that it belonged before."""
     place: Place | None = None
     """For a failure or a warning, the earliest point at which the log shows the mistake."""
+    roots: Sequence[str] = ()
+    """The ids of the roots that a failure follows from. A root lists itself."""
     fold: str = ""
     """For a cascade, the name of the rule that folded it under its roots."""
     because: str = ""
     """For a cascade, why it follows from its roots. It completes "follows from X because …"."""
     counted_as: Family | None = None
-    """Its family, where that is not the usual one for its kind."""
-    group: str = ""
-    """Roots that share this are one mistake. Saved results hold it; otherwise it is worked out from the failure."""
+    """Its family, where its kind does not tell that."""
     evidence: str = ""
     """Holds RunResult.evidence_digest once that has been worked out."""
     details: str = ""
     """For a failure or a warning, a digest of what else a waiver of it must match; see engine/waivers/details.py."""
 
-
-class Check(Struct, Remarks, dict=True, eq=False):
-    stem: str
-    """Its id, up to `ending`. The checks of one copy of a step share this text."""
-    kind: Kind
-    origin: Origin
-    status: Status
-    message: str
-    calls: list[int] = []
-    """For a failure, the calls at fault come first."""
-    expected: Any = None
-    """What the suite asked for. It may hold matchers; compare.written makes it plain data."""
-    ending: str = ""
-
     @property
     def id(self) -> str:
-        """As it is shown and stored. `parts` takes it apart."""
-        return self.stem + self.ending
-
-    def fields(self) -> dict[str, Any]:
-        """All that it says, by name. msgspec's own functions would leave out its id and its remarks."""
-        return {name: getattr(self, name) for name in _FIELDS}
-
-    @staticmethod
-    def from_fields(fields: dict[str, Any]) -> "Check":
-        check = Check(*_get_main_fields(fields))
-        for name, default in REMARKS.items():
-            if fields[name] not in (default, [], ()):
-                setattr(check, name, fields[name])
-        return check
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Check, astuple(self), vars(self) or None
-
-    def __copy__(self) -> "Check":
-        return Check.from_fields(self.fields())
-
-    def __repr__(self) -> str:
-        return f"Check({', '.join(f'{name}={value!r}' for name, value in self.fields().items())})"
+        """As it is shown and stored: usage[app-3].arguments."""
+        name = self.origin.id if self.key is None else f"{self.origin.id}[{self.key}]"
+        return name if self.kind in NAMED_BY_ENTRY_ALONE else f"{name}.{self.kind}"
 
     @property
     def parts(self) -> CheckId:
-        return CheckId.parse(self.id)
-
-    @property
-    def copy_id(self) -> str:
-        """The id without its kind: usage[app-3]."""
-        return self.stem if self.ending else self.parts.copy
+        return CheckId(self.origin.id, self.key, None if self.kind in NAMED_BY_ENTRY_ALONE else self.kind)
 
     @property
     def layer(self) -> Layer:
@@ -209,9 +173,3 @@ class Check(Struct, Remarks, dict=True, eq=False):
     def pattern(self) -> str:
         """The id without its key, which is the same from run to run: usage.presence."""
         return self.origin.id if self.kind in NAMED_BY_ENTRY_ALONE else f"{self.origin.id}.{self.kind}"
-
-
-REMARKS = {name: getattr(Remarks, name) for name in Remarks.__annotations__}
-"""The default of each."""
-MAIN_FIELDS = ("id", "kind", "origin", "status", "message", "calls", "expected")
-_FIELDS, _get_main_fields = (*MAIN_FIELDS, *REMARKS), itemgetter(*MAIN_FIELDS)

@@ -46,7 +46,7 @@ class Flag(Struct, frozen=True, kw_only=True, gc=False):
     evidence: str
     """A digest of what the reviewer was shown."""
     details: str = ""
-    """RunResult.details_digest. It narrows a waiver, and makes no tag stale. Tags of version 1 have none."""
+    """Check.details. It narrows a waiver, and makes no tag stale. Tags of version 1 have none."""
     instead: tuple[str, ...] = ()
     """For a missing or failed call, the calls that no step vouches for. They may be why it is benign."""
     cascades: tuple[Cascade, ...] = ()
@@ -81,7 +81,7 @@ def flag_of(result: RunResult, check: Check) -> Flag:
         message=check.message,
         place=check.place,
         evidence=NO_EVIDENCE if restates else result.evidence_digest(check),
-        details=result.details_digest(check),
+        details=check.details,
         instead=result.spare_calls if check.kind in ("presence", "execution") and not restates else (),
         cascades=_cascades(result, check) if check.is_root else (),
     )
@@ -127,6 +127,6 @@ def _flag_in(result: RunResult, **fields: Any) -> Flag:
 def _cascades(result: RunResult, root: Check) -> tuple[Cascade, ...]:
     own = (check for check in result.cascades.get(root.id, ()) if not check.restates_missing_call)
     return tuple(
-        Cascade(check.parts.lasting, result.evidence_digest(check), len(check.roots), result.details_digest(check))
+        Cascade(check.parts.lasting, result.evidence_digest(check), len(check.roots), check.details)
         for check in islice(own, CASCADES_OF_A_FLAG)
     )

@@ -1,24 +1,25 @@
 """A RunResult as the line that `tracelens check --json` prints, and back. docs/ci.md lists the fields."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import UNSET, Struct, UnsetType, field
+from msgspec import UNSET, Struct, UnsetType
 
 from tracelens.evidence.model import Evidence
 from tracelens.masking import mask, masked
 from tracelens.results.check import LAYERS, Check, CheckId, Family, Kind, Place, Status
 from tracelens.results.judging import Answer, Question, Ruling
-from tracelens.results.result import ErrorCounts, RunResult
+from tracelens.results.result import Heading, RunResult, group_roots
 from tracelens.suite.model import Origin, Suite
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 from tracelens.suite.schema import Layer, Severity
-from tracelens.trace.model import Gap, Trace, Usage
+from tracelens.trace.model import Gap, Trace
 
 VERSION = 1
 _BATCH = 1000
+_KIND_OF_ID = {ALLOWLIST_ID: "allowlist", REDUNDANCY_ID: "redundancy"}
 _QUESTION_NOT_SAVED = Question("", None, None)
 
 
@@ -29,7 +30,7 @@ class _CheckFields(Struct, omit_defaults=True, gc=False):
     status: Status
     message: str
     calls: list[int]
-    roots: list[str]
+    roots: Sequence[str]
     critical: bool = False
     recovered: bool = False
     severity: Severity = "fail"
@@ -42,24 +43,11 @@ class _CheckFields(Struct, omit_defaults=True, gc=False):
     evidence: str = ""
 
 
-class ResultFields(Struct, kw_only=True):
-    tracelens_result: int = VERSION
-    run: str
-    source: str = ""
-    key: str = ""
-    course: str = ""
-    content: str = ""
-    suite: str = ""
-    suite_digest: str = ""
-    full_suite_digest: str = ""
-    labels: dict[str, str] = {}
+class ResultFields(Heading, Struct, kw_only=True, tag_field="tracelens_result", tag=VERSION):
     verdict: Status
     layers: dict[Layer, Status]
     roots: list[str]
     incomplete: list[str] = []
-    tool_errors: dict[str, ErrorCounts] = {}
-    usage: Usage = field(default_factory=Usage)
-    duration: float | None = None
     truth_delay: float | None = None
     checks: list[_CheckFields]
 
@@ -71,28 +59,18 @@ def to_json(result: RunResult) -> bytes:
 
 def json_parts(result: RunResult) -> Iterator[bytes]:
     """That line, a batch of checks at a time, so that a large run need not be held in both forms."""
-    trace = result.trace
     group_of = {root.id: group.roots[0].id for group in result.groups for root in group.roots}
     fields = ResultFields(
-        run=trace.run,
-        source=result.source,
-        key=trace.key,
+        **result.heading(),
         course=result.course,
-        content=result.content,
-        suite=result.suite.name,
-        suite_digest=result.suite_digest,
-        full_suite_digest=result.full_suite_digest,
-        labels=masked(result.labels),
         verdict=result.verdict,
         layers=result.layers,
         roots=[root.id for root in result.roots],
-        incomplete=[mask(gap.reason) for gap in trace.gaps],
-        tool_errors=result.tool_errors,
-        usage=trace.usage,
-        duration=trace.duration,
+        incomplete=[mask(gap.reason) for gap in result.trace.gaps],
         truth_delay=result.truth_delay,
         checks=[],
     )
+    fields.labels = masked(fields.labels)
     yield msgspec.json.encode(fields).removesuffix(b"]}")
     for start in range(0, len(result.checks), _BATCH):
         batch = [_fields_of(check, result, group_of) for check in result.checks[start : start + _BATCH]]
@@ -148,20 +126,23 @@ def from_json(data: dict[str, Any]) -> RunResult:
     # Without the run's calls and messages, places cannot be put in order again.
     rank = {root: position for position, root in enumerate(saved.roots)}
     result.roots = sorted((one for one in result.checks if one.is_root), key=lambda root: rank.get(root.id, len(rank)))
+    group_of = {check.id: check.group for check in saved.checks if check.group}
+    result.groups = group_roots(result.roots, result.checks, lambda root: group_of.get(root.id, root.id))
     result.warnings = [check for check in result.checks if check.status == "warn"]
     return result
 
 
 def _check_of(saved: _CheckFields) -> Check:
-    origin = Origin(CheckId.parse(saved.id).entry, saved.layer, critical=saved.critical, severity=saved.severity)
-    check = Check(saved.id, saved.kind, origin, saved.status, saved.message, saved.calls)
-    if saved.roots or saved.recovered or saved.judged:
-        check.roots, check.recovered = saved.roots, saved.recovered
+    entry, key, _ = CheckId.parse(saved.id)
+    origin = Origin(entry, saved.layer, critical=saved.critical, severity=saved.severity)
+    check = Check(origin, saved.kind, saved.status, saved.message, key, saved.calls, recovered=saved.recovered)
+    if check.id != saved.id:
+        raise msgspec.ValidationError(f"{saved.id!r} is not the id of a check of the kind {saved.kind!r}")
+    if saved.judged:
         check.rulings = [Ruling(_QUESTION_NOT_SAVED, answer) for answer in saved.judged]
     if check.is_flag:
-        check.place, check.fold, check.because = saved.place or None, saved.fold, saved.because
-        check.counted_as, check.group = saved.family, saved.group or saved.id
-        check.evidence = saved.evidence or "not saved"
+        check.roots, check.fold, check.because = saved.roots, saved.fold, saved.because
+        check.place, check.counted_as, check.evidence = saved.place or None, saved.family, saved.evidence or "not saved"
     return check
 
 
@@ -171,7 +152,5 @@ def _unlisted_roots(saved: ResultFields) -> Iterator[_CheckFields]:
     failing = [layer for layer in LAYERS if saved.layers.get(layer) == "fail"]
     for root in saved.roots:
         if root not in listed:
-            kind = CheckId.parse(root).kind or {ALLOWLIST_ID: "allowlist", REDUNDANCY_ID: "redundancy"}.get(
-                root, "rule"
-            )
+            kind = CheckId.parse(root).kind or _KIND_OF_ID.get(root, "rule")
             yield _CheckFields(root, msgspec.convert(kind, Kind), (failing or LAYERS)[-1], "fail", "", [], [root])

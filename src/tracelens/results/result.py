@@ -1,14 +1,17 @@
 """The result of checking one run. jsonform.py writes it as JSON and reads it back."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
+from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from tracelens.evidence.model import Evidence
+from tracelens.groups import grouped
 from tracelens.jsondata import digest, fingerprint
 from tracelens.masking import Masker, masked
 from tracelens.results.check import LAYERS, Check, CheckId, Status
@@ -16,7 +19,7 @@ from tracelens.suite.compare import written
 from tracelens.suite.model import Suite
 from tracelens.suite.schema import Layer
 from tracelens.trace.course import course_of
-from tracelens.trace.model import Trace
+from tracelens.trace.model import Trace, Usage
 from tracelens.trace.secrets import masker_of
 
 _DIFFERENCES_LOOKED_AT = 1000
@@ -45,6 +48,23 @@ class ErrorCounts(Struct):
     """What the first of them said."""
 
 
+class Heading(Struct, kw_only=True):
+    """What a result's JSON and its summary both say of the run, apart from its checks."""
+
+    run: str
+    source: str = ""
+    key: str = ""
+    course: str = ""
+    content: str = ""
+    suite: str = ""
+    suite_digest: str = ""
+    full_suite_digest: str = ""
+    labels: dict[str, str] = {}
+    tool_errors: dict[str, ErrorCounts] = {}
+    usage: Usage = msgspec.field(default_factory=Usage)
+    duration: float | None = None
+
+
 @dataclass
 class RunResult:
     """The result of checking one run.
@@ -56,8 +76,6 @@ class RunResult:
     suite: Suite
     evidence: Evidence
     checks: list[Check]
-    owners: dict[int, str] = field(default_factory=dict)
-    """The copy of a step that each paired call belongs to, by call index: usage[app-3]."""
     labels: dict[str, str] = field(default_factory=dict)
     source: str = ""
     """The file, and the run's position in it if it holds several."""
@@ -81,6 +99,12 @@ class RunResult:
         """What tells this run from others with its key, when tags are looked up."""
         return course_of(self.trace)
 
+    def heading(self) -> dict[str, Any]:
+        """The fields of a Heading, but for `course`, which takes a pass over the whole run."""
+        own = ("source", "content", "suite_digest", "full_suite_digest", "labels", "tool_errors")
+        of_trace = {name: getattr(self.trace, name) for name in ("run", "key", "usage", "duration")}
+        return {name: getattr(self, name) for name in own} | of_trace | {"suite": self.suite.name}
+
     @cached_property
     def masker(self) -> Masker:
         """It knows this run's credentials. Messages are masked already; values are masked by whoever shows them."""
@@ -96,35 +120,28 @@ class RunResult:
 
     def mask_messages(self) -> None:
         """Most checks that pass say so in fixed words, so a run that passes seldom needs a masker."""
-        known = {"": ""}
-
-        def mask(text: str) -> str:
-            return known[text] if text in known else known.setdefault(text, self.masker.text(text))
-
+        mask = cache(lambda text: self.masker.text(text))
         for check in self.checks:
             if check.status != "pass" or check.rulings or check.recovered or check.kind == "state":
                 check.message = mask(check.message)
-                if check.because:
-                    check.because = mask(check.because)
         for errors in self.tool_errors.values():
             errors.first = mask(errors.first)
         self.labels = masked(self.labels)
         if self._masked_keys:
             for check in self.checks:
-                check.stem, check.roots = self.masked_id(check.stem), list(map(self.masked_id, check.roots))
-            self.owners = {index: self.masked_id(copy) for index, copy in self.owners.items()}
+                check.key = self._masked_keys.get(check.key, check.key)
+                check.roots = list(map(self.masked_id, check.roots))
 
     def masked_id(self, name: str) -> str:
         """The id of a check or a copy as it is shown, since a `for_each` key can hold a credential."""
         parts = CheckId.parse(name)
-        return str(parts._replace(key=self._masked_keys.get(parts.key or "", parts.key)))
+        return str(parts._replace(key=self._masked_keys.get(parts.key, parts.key)))
 
     @cached_property
-    def _masked_keys(self) -> dict[str, str]:
+    def _masked_keys(self) -> dict[str | None, str]:
         """Keys that would look the same once masked are numbered."""
-        copies = [check.stem for check in self.checks if check.kind == "presence" and "[" in check.stem]
-        keys = list(dict.fromkeys([name[name.index("[") + 1 : name.rindex("]")] for name in copies]))
-        shown_as, seen = {}, Counter[str]()
+        keys = list(dict.fromkeys(check.key for check in self.checks if check.key and check.kind == "presence"))
+        shown_as, seen = dict[str | None, str](), Counter[str]()
         are_positions = all(map(str.isdigit, keys)) and max(map(len, keys), default=0) < 6
         for key in keys if not are_positions and self.masker.may_find(keys) else ():
             if (shown := self.masker.text(key)) != key:
@@ -137,6 +154,11 @@ class RunResult:
         return {check.id: check for check in self.checks}
 
     @cached_property
+    def owners(self) -> dict[int, str]:
+        """The copy of a step that each paired call belongs to, by call index: usage[app-3]."""
+        return {index: check.parts.copy for check in self.checks if check.kind == "presence" for index in check.calls}
+
+    @cached_property
     def counts(self) -> Counter[Status]:
         return Counter(check.status for check in self.checks)
 
@@ -146,7 +168,9 @@ class RunResult:
 
     @cached_property
     def layers(self) -> dict[Layer, Status]:
-        return layers_of(self.checks) | self.unlisted
+        """A check that could at worst have warned cannot hold a verdict back by being undecided."""
+        counted = (check for check in self.checks if check.status != "undecided" or not check.can_only_warn)
+        return layers_of({(check.origin.layer, check.status) for check in counted}) | self.unlisted
 
     @cached_property
     def roots(self) -> list[Check]:
@@ -188,10 +212,11 @@ class RunResult:
         Every missing call's flag holds these, so more than a few become one digest.
         """
         unchecked = {n for one in self.checks if one.kind == "arguments" and one.status == "n/a" for n in one.calls}
+        paired = {n for one in self.checks if one.kind == "presence" for n in one.calls}
         spare = (
-            call
-            for call in self.trace.calls
-            if call.index in unchecked or (call.index not in self.owners and not call.is_housekeeping)
+            one
+            for one in self.trace.calls
+            if one.index in unchecked or not (one.index in paired or one.is_housekeeping)
         )
         names = sorted({f"{call.tool} {digest(call.args)}" for call in spare if call.status == "ok"})
         return tuple(names) if len(names) <= 20 else (f"{len(names)} calls {digest(names)}",)
@@ -201,49 +226,17 @@ class RunResult:
 
         Tags are stored with it, so what goes into it must never change.
         """
-        check.evidence = check.evidence or self._digest(check)
+        if not check.evidence:
+            calls = [self.trace.calls[index] for index in check.calls]
+            timed = calls if check.kind in ("order", "rule") else []
+            check.evidence = digest(
+                check.kind,
+                [(call.issued > calls[0].issued) - (call.issued < calls[0].issued) for call in timed],
+                written(check.expected),
+                [(found.path, written(found.expected), written(found.actual)) for found in check.differences],
+                [(call.tool, call.args, call.status, call.status != "ok" and call.result_text) for call in calls],
+            )
         return check.evidence
-
-    def details_digest(self, check: Check) -> str:
-        """What a waiver must match beside the evidence. A queue of version 1 holds none.
-
-        It also tells the first of several identical failures from the second, so that to waive one is not to waive all.
-        """
-        return check.details and digest(check.details, self._identical_before.get(check, 0))
-
-    @cached_property
-    def _identical_before(self) -> dict[Check, int]:
-        seen, before = Counter[object](), {}
-        for check in self.checks:
-            if check.details and check.kind == "rule":
-                before[check] = seen[failure := (check.origin.id, self.evidence_digest(check), check.details)]
-                seen[failure] += 1
-        return before
-
-    def _digest(self, check: Check) -> str:
-        calls = [self.trace.calls[index] for index in check.calls]
-        is_about_timing = check.kind in ("order", "rule")
-        return digest(
-            check.kind,
-            [(call.issued > calls[0].issued) - (call.issued < calls[0].issued) for call in calls if is_about_timing],
-            written(check.expected),
-            [(found.path, written(found.expected), written(found.actual)) for found in check.differences],
-            [(call.tool, call.args, call.status, call.status != "ok" and call.result_text) for call in calls],
-        )
-
-
-def group_roots(roots: list[Check], checks: list[Check]) -> list[RootGroup]:
-    """In the order of the roots. A cascade of several roots is listed under each."""
-    groups: dict[object, RootGroup] = defaultdict(lambda: RootGroup([], []))
-    group_of = {}
-    for root in roots:
-        group_of[root.id] = key = root.group or _mistake(root)
-        groups[key].roots.append(root)
-    for check in checks:
-        if check.status == "fail" and not check.is_root:
-            for owner in {group_of[root] for root in check.roots if root in group_of}:
-                groups[owner].cascades.append(check)
-    return list(groups.values())
 
 
 def _mistake(root: Check) -> object:
@@ -253,18 +246,29 @@ def _mistake(root: Check) -> object:
     return (root.pattern, fingerprint(root.expected["sought"])) if "sought" in (root.expected or ()) else root.id
 
 
-def layers_of(checks: list[Check]) -> dict[Layer, Status]:
-    """A check that could at worst have warned cannot hold a verdict back by being undecided."""
-    seen = {(one.origin.layer, one.status) for one in checks if one.status != "undecided" or not one.can_only_warn}
-    return {layer: _worst(status for of, status in seen if of == layer) for layer in LAYERS}
+def group_roots(
+    roots: list[Check], checks: list[Check], mistake: Callable[[Check], object] = _mistake
+) -> list[RootGroup]:
+    """One group for each mistake, in the order of the roots. A cascade of several roots is listed under each."""
+    groups = [RootGroup(alike, []) for alike in grouped(roots, mistake).values()]
+    group_of = {root.id: n for n, group in enumerate(groups) for root in group.roots}
+    for check in checks:
+        if check.status == "fail" and not check.is_root:
+            for n in {group_of[root] for root in check.roots if root in group_of}:
+                groups[n].cascades.append(check)
+    return groups
+
+
+def layers_of(seen: set[tuple[Layer, Status]]) -> dict[Layer, Status]:
+    """The verdict of each layer, from the statuses that occur in it."""
+    return {layer: _worst({status for of, status in seen if of == layer}) for layer in LAYERS}
 
 
 def verdict_of(layers: dict[Layer, Status]) -> Status:
-    return "pass" if (verdict := _worst(layers.values())) == "n/a" else verdict
+    return _worst({"pass", *layers.values()})
 
 
-def _worst(statuses: Iterable[Status]) -> Status:
-    seen = set(statuses)
+def _worst(seen: set[Status]) -> Status:
     if "fail" in seen:
         return "fail"
     return "undecided" if "undecided" in seen else "pass" if seen - {"n/a"} else "n/a"

@@ -1,17 +1,17 @@
 """A small summary of a run's result, which is all that tallies, lists, reports and comparisons keep in memory."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cached_property, lru_cache
 from pathlib import PurePath
 
-from msgspec import Struct, field
+from msgspec import Struct
 
-from tracelens.results.check import LAYERS, Check, Family, Status
-from tracelens.results.result import ErrorCounts, RunResult, verdict_of
+from tracelens.groups import grouped
+from tracelens.results.check import Check, Family, Status
+from tracelens.results.result import Heading, RunResult, layers_of, verdict_of
 from tracelens.suite.schema import Layer
 from tracelens.text import clip
-from tracelens.trace.model import Usage
 
 _POSITION = re.compile(r"#\d+$")
 _MESSAGE_WIDTH = 240
@@ -41,17 +41,14 @@ class Tally(Struct, frozen=True, gc=False):
     """Why one of the checks is undecided."""
     warned: int = 0
 
+    @property
+    def status(self) -> Status:
+        if self.failed:
+            return "fail"
+        return "undecided" if self.undecided else "pass" if self.passed or self.waived or self.warned else "n/a"
 
-class RunSummary(Struct, kw_only=True, dict=True):
-    run: str
-    source: str = ""
-    key: str = ""
-    course: str = ""
-    content: str = ""
-    suite: str
-    suite_digest: str = ""
-    full_suite_digest: str = ""
-    labels: dict[str, str] = {}
+
+class RunSummary(Heading, Struct, kw_only=True, dict=True):
     tallies: list[Tally]
     unlisted: dict[Layer, Status] = {}
     """The verdicts that a saved result gives without listing the checks behind them."""
@@ -59,9 +56,6 @@ class RunSummary(Struct, kw_only=True, dict=True):
     """Each root's pattern, id and evidence digest, earliest first, to find reviewers' tags by."""
     incomplete: str = ""
     """Why the log is incomplete, if it is."""
-    tool_errors: dict[str, ErrorCounts] = {}
-    usage: Usage = field(default_factory=Usage)
-    duration: float | None = None
     waived_locally: bool = False
     as_saved: bool = False
     """It is a study's saved result, and nothing tells whether its suite has changed since."""
@@ -117,45 +111,21 @@ class RunSummary(Struct, kw_only=True, dict=True):
 
     @cached_property
     def layers(self) -> dict[Layer, Status]:
-        layers: dict[Layer, Status] = dict.fromkeys(LAYERS, "n/a")
-        for tally in self.tallies:
-            so_far = layers[tally.layer]
-            if tally.failed:
-                layers[tally.layer] = "fail"
-            elif tally.undecided and so_far != "fail":
-                layers[tally.layer] = "undecided"
-            elif (tally.passed or tally.waived or tally.warned) and so_far == "n/a":
-                layers[tally.layer] = "pass"
-        return layers | self.unlisted
+        return layers_of({(tally.layer, tally.status) for tally in self.tallies}) | self.unlisted
 
 
 def summarise(result: RunResult, *, to_find_tags: bool = True) -> RunSummary:
-    """A result and its JSON give the same summary, so that saved results cannot give other figures than their runs.
-
-    A summary that is only counted can do without the run's course, which takes a pass over the whole run.
-    """
-    trace, by_pattern = result.trace, defaultdict(list)
-    for check in result.checks:
-        by_pattern[check.pattern].append(check)
+    """A result and its JSON give the same summary. One that is only counted can do without the run's course."""
+    gaps, by_pattern = result.trace.gaps, grouped(result.checks, lambda check: check.pattern)
     failed_pattern = {check.id: check.pattern for check in result.checks if check.status == "fail"}
     groups = Counter(group.roots[0].pattern for group in result.groups)
     return RunSummary(
-        run=trace.run,
-        source=result.source,
-        key=trace.key,
+        **result.heading(),
         course=result.course if to_find_tags else "",
-        content=result.content,
-        suite=result.suite.name,
-        suite_digest=result.suite_digest,
-        full_suite_digest=result.full_suite_digest,
-        labels=result.labels,
         tallies=[shared(_tally(alike, groups[pattern], failed_pattern)) for pattern, alike in by_pattern.items()],
         unlisted=result.unlisted,
         flags=[(root.pattern, root.id, result.evidence_digest(root)) for root in result.roots],
-        incomplete=clip(trace.gaps[0].reason, _MESSAGE_WIDTH) if trace.gaps else "",
-        tool_errors=result.tool_errors,
-        usage=trace.usage,
-        duration=trace.duration,
+        incomplete=clip(gaps[0].reason, _MESSAGE_WIDTH) if gaps else "",
         waived_locally=result.waived_locally,
     )
 

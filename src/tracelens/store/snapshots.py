@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -12,7 +12,7 @@ from tracelens.engine.places import assign_places
 from tracelens.errors import TracelensError
 from tracelens.evidence.model import Evidence, Rows
 from tracelens.jsondata import gc_paused
-from tracelens.results.check import MAIN_FIELDS, REMARKS, Check, Remarks
+from tracelens.results.check import Check, CheckId
 from tracelens.results.result import RunResult
 from tracelens.store import tables
 from tracelens.store.database import Store
@@ -21,14 +21,6 @@ from tracelens.suite.model import Suite
 
 # Of the suite and the evidence, only a name, a path and the state's rows would mean anything on another machine.
 _KEPT_WHOLE: dict[str, Any] = {one.name: one.type for one in fields(RunResult) if one.name not in ("suite", "evidence")}
-_FrozenCheck = msgspec.defstruct(
-    "_FrozenCheck",
-    [
-        ("id", str),
-        *((name, kind) for name, kind in get_type_hints(Check).items() if name in MAIN_FIELDS),
-        *((name, kind, REMARKS[name]) for name, kind in get_type_hints(Remarks).items()),
-    ],
-)
 
 
 class _Recorded(Matcher):
@@ -48,7 +40,8 @@ def freeze(result: RunResult) -> bytes:
     frozen = {name: getattr(result, name) for name in _KEPT_WHOLE}
     frozen["checks"] = [
         dict(
-            check.fields(),
+            asdict(check),
+            id=check.id,
             evidence=result.evidence_digest(check) if check.place or check.is_flag else "",
             expected=written(check.expected),
             differences=[replace(d, expected=_packed(d.expected), actual=_packed(d.actual)) for d in check.differences],
@@ -64,9 +57,11 @@ def thaw(data: bytes) -> RunResult:
     with gc_paused():
         frozen = msgspec.json.decode(zlib.decompress(data), type=dict[str, msgspec.Raw])
         kinds = _KEPT_WHOLE | {"suite": str, "suite_path": str, "state": dict[str, Rows]}
-        kinds["checks"] = list[_FrozenCheck]  # type: ignore[valid-type]
+        kinds["checks"] = list[dict[str, Any]]
         parts = {name: msgspec.json.decode(frozen[name], type=kinds[name]) for name in frozen.keys() & kinds.keys()}
-        parts["checks"] = [Check.from_fields(asdict(one)) for one in parts["checks"]]
+        # A version 1 store has a check's key only as a part of its id.
+        checks = [check | {"key": CheckId.parse(check["id"]).key} for check in parts["checks"]]
+        parts["checks"] = msgspec.convert(checks, list[Check])
     suite = Suite(name=parts.pop("suite"), path=Path(parts.pop("suite_path")))
     result = RunResult(suite=suite, evidence=Evidence(state=parts.pop("state")), **parts)
     for difference in (difference for check in result.checks for difference in check.differences):

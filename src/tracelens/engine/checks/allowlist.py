@@ -12,7 +12,7 @@ _ORIGIN = Origin(ALLOWLIST_ID, description="Every tool that is called is named b
 
 class Allowlist:
     def evaluate(self, run: Context) -> list[Check]:
-        check = Check(ALLOWLIST_ID, "allowlist", _ORIGIN, "pass", "every tool is one that the suite names")
+        check = Check(_ORIGIN, "allowlist", "pass", "every tool is one that the suite names")
         named = run.shared(NamedTools)
         # A call that fits a step is to a tool which that step names.
         if foreign := [call for call in run.strays if not call.is_housekeeping and call not in named]:

@@ -14,4 +14,4 @@ class Completion:
         if (failure := run.trace.failure) is None:
             return []
         message = f"the run was cut short: {one_line(failure, 300)}"
-        return [Check(COMPLETION_ID, "completion", _ORIGIN, "fail", message, expected={"cut short by": failure})]
+        return [Check(_ORIGIN, "completion", "fail", message, expected={"cut short by": failure})]

@@ -16,7 +16,7 @@ _DESCRIPTION = "No call repeats an earlier one for no reason."
 class Redundancy:
     def evaluate(self, run: Context) -> list[Check]:
         origin = Origin(REDUNDANCY_ID, description=_DESCRIPTION, severity=run.suite.repeats)
-        check = Check(REDUNDANCY_ID, "redundancy", origin, "pass", "no needless repeats")
+        check = Check(origin, "redundancy", "pass", "no needless repeats")
         repeats, doubt = [], ""
         for call, earlier in run.facts.needless_repeats:
             owner = run.owners.get(call.index) or run.shared(unknown_copies).claimant(call)

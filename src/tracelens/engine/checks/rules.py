@@ -10,7 +10,7 @@ from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.wording import arguments
 from tracelens.engine.scope import with_named
 from tracelens.jsondata import digest
-from tracelens.results.check import Check, CheckId, Family, Place, Status
+from tracelens.results.check import Check, Family, Place, Status
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.model import Rule
 from tracelens.suite.schema import DEMANDS
@@ -50,11 +50,8 @@ def subject_scope(rule: Rule, scope: dict[str, Any], **subject: Any) -> dict[str
 
 def new_check(rule: Rule, key: object = None, calls: list[int] | None = None) -> Check:
     """A check that passes until it is decided otherwise. Without a key it is about the whole run."""
-    expected = dict(_demands(rule))
-    check_id = str(CheckId(rule.id, None if key is None else str(key)))
-    check = Check(check_id, "rule", rule.origin, "pass", "holds", calls or [], expected)
-    if (family := _family(rule)) != check.family:
-        check.counted_as = family
+    check = Check(rule.origin, "rule", "pass", "holds", None if key is None else str(key), calls or [])
+    check.expected, check.counted_as = dict(_demands(rule)), _family(rule)
     return check
 
 

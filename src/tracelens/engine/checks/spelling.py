@@ -54,8 +54,8 @@ class SpellcheckedRule:
             twin = names.twin(toolset(*written.tools), ())
         if twin:
             # The calls that it did select are decided. Those that it should have selected are not.
-            selected = [check for check in checks if check.id != rule.id]
-            return [*selected, Check(rule.id, "rule", rule.origin, "undecided", twin)]
+            selected = [check for check in checks if check.key is not None]
+            return [*selected, Check(rule.origin, "rule", "undecided", twin)]
         return checks
 
 

@@ -26,7 +26,7 @@ class StateRows:
 
     def evaluate(self, run: Context) -> list[Check]:
         query, scope = self.query, base_scope(run.evidence)
-        check = Check(query.id, "state", query.origin, "undecided", "")
+        check = Check(query.origin, "state", "undecided", "")
         try:
             if not query.when.bind(scope):
                 return []

@@ -5,7 +5,7 @@ Where the log has a gap, a check that the missing calls could change is undecide
 
 from dataclasses import dataclass
 from math import inf
-from typing import Any, get_args
+from typing import Any
 
 from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
@@ -21,8 +21,6 @@ from tracelens.suite.toolset import ToolIndex
 from tracelens.text import plural, some
 from tracelens.trace.model import Call
 
-_ENDINGS = {kind: f".{kind}" for kind in get_args(Kind)}
-
 
 @dataclass(frozen=True)
 class StepCalls:
@@ -36,6 +34,7 @@ class StepCalls:
                 _add_all(copy, kinds, "n/a", "another route was taken")
             elif copy.unknown:
                 _add_all(copy, kinds, "n/a" if copy.inapplicable and not run.gap else "undecided", copy.unknown)
+                copy.checks.presence.calls = [call.index for call in copy.calls]
             elif copy.calls:
                 copies.made(copy, kinds)
             else:
@@ -61,7 +60,7 @@ def _spread_doubt(run: Context) -> None:
 class _CopyChecker:
     def __init__(self, run: Context) -> None:
         _spread_doubt(run)
-        self._gap, self._sequence = run.gap, Sequence(run)
+        self._gap, self._sequence = run.gap, run.shared(Sequence)
 
     def missing(self, copy: Copy, kinds: list[Kind]) -> None:
         wanted, is_required = wanted_call(copy.tools, copy.where), copy.step.least > 0
@@ -209,6 +208,6 @@ def _add(copy: Copy, kind: Kind, status: Status, message: str, calls: list[Call]
         indexes = copy.checks.presence.calls
     else:
         indexes = [call.index for call in calls] if calls else []
-    check = Check(copy.id, kind, copy.step.origin, status, message, indexes, None, _ENDINGS[kind])
+    check = Check(copy.step.origin, kind, status, message, copy.key, indexes)
     setattr(copy.checks, kind, check)
     return check

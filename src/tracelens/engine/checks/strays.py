@@ -23,7 +23,7 @@ class StrayCalls:
 
     def evaluate(self, run: Context) -> list[Check]:
         step, bundle, named = self.step, run.plan[self.step.id], run.shared(NamedTools)
-        check = Check(f"{step.id}.scope", "scope", step.origin, "pass", "no stray calls")
+        check = Check(step.origin, "scope", "pass", "no stray calls")
         first = check if bundle.off_route else named.first_scope.setdefault(named.alike(bundle), check)
         if bundle.off_route:
             check.status, check.message = "n/a", "another route was taken"

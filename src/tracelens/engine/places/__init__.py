@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from tracelens.engine.places.attempts import Attempts
 from tracelens.engine.places.dialogue import Dialogue
-from tracelens.engine.roots.folds import Fold
 from tracelens.results.check import Check, Place
 from tracelens.trace.model import Call, Trace
 
@@ -15,9 +14,8 @@ def assign_places(checks: list[Check], trace: Trace) -> None:
     if not flags or not (trace.calls or trace.messages):
         return
     placer, instead = _Placer(trace), defaultdict(list)
-    in_its_place = Fold.in_its_place.name
     for check in flags:
-        if check.fold == in_its_place:
+        if check.fold == "in_its_place":
             check.place = placer.place(check)
             for root in check.roots:
                 instead[root].append(check.place)
@@ -26,9 +24,9 @@ def assign_places(checks: list[Check], trace: Trace) -> None:
         if strays := instead.get(check.id):
             check.place = min(filter(None, [check.place, *strays]), key=lambda place: place.moment(trace))
         elif check.place is None or _is_wrong_write(check):
-            check.place = (check.restates_missing_call and missing.get(check.copy_id)) or placer.place(check)
+            check.place = (check.restates_missing_call and missing.get(check.parts.copy)) or placer.place(check)
         if check.kind == "presence":
-            missing[check.copy_id] = check.place
+            missing[check.parts.copy] = check.place
 
 
 def _is_wrong_write(check: Check) -> bool:

@@ -4,30 +4,28 @@ Each copy receives the faults of the copies that it needs. Its own failures are 
 explain them. It then passes on the faults that can still do harm, together with its own.
 """
 
-from collections import defaultdict
 from collections.abc import Collection
+from functools import cached_property
 
 from tracelens.engine.checks.completion import COMPLETION_ID
 from tracelens.engine.checks.context import Context
+from tracelens.engine.checks.sequence import Sequence
 from tracelens.engine.materialize import Bundle, Copy, Link, is_upstream, linked
 from tracelens.engine.roots.aims import Aims
-from tracelens.engine.roots.flow import CLEAR, ROOTS_OF_A_COPY, ROOTS_PASSED_ON, Flow, merge, union
-from tracelens.engine.roots.folds import Cause, Fold, fold
-from tracelens.engine.roots.progress import Progress
+from tracelens.engine.roots.flow import CLEAR, ROOTS_OF_A_COPY, ROOTS_PASSED_ON, Flow, Roots, merge, union
+from tracelens.engine.roots.folds import fold
+from tracelens.groups import grouped
 from tracelens.results.check import Check
-from tracelens.suite.model import Entry, Rule, StateQuery
+from tracelens.suite.model import Entry, Rule, StateQuery, uses_upstream
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 
 
 def fold_failures(run: Context, checks: list[Check]) -> None:
     """A failure of a kind that no rule here explains stays a root."""
-    failed = defaultdict(list)
-    for check in checks:
-        if check.status == "fail":
-            fold(check)
-            failed[check.pattern].append(check)
-    if failed:
-        _RootFinder(run, dict(failed)).fold_all()
+    if failed := [check for check in checks if check.status == "fail"]:
+        for check in failed:
+            check.roots, check.fold, check.because = [check.id], "", ""
+        _RootFinder(run, grouped(failed, lambda check: check.pattern)).fold_all()
 
 
 class _RootFinder:
@@ -35,12 +33,12 @@ class _RootFinder:
         """`failed` has the failed checks by their pattern."""
         self._run, self._plan, self._failed = run, run.plan, failed
         self._scopes = {b: scope for name, b in run.plan.items() for scope in failed.get(f"{name}.scope", ())}
-        self._aims, self._progress = Aims(run.plan, self._scopes, run.facts), Progress(run.plan)
+        self._aims = Aims(run.plan, self._scopes, run.facts)
         self._flows: dict[Link, Flow] = {}
         self._deferred = {scope.id: scope for scope in self._scopes.values()}
         """Checks that can be named as a cause before it is known what they fold under themselves."""
         self._stray_calls = {scope: set(scope.calls) for scope in self._scopes.values()}
-        self._cut_short = Cause(Fold.cut_short, [check.id for check in failed.get(COMPLETION_ID, ())])
+        self._cut_short = [COMPLETION_ID] if COMPLETION_ID in failed else []
 
     def fold_all(self) -> None:
         for bundle in self._plan.values():
@@ -63,60 +61,68 @@ class _RootFinder:
         return merge(flows if copy.key is None else (flow.first(ROOTS_OF_A_COPY) for flow in flows))
 
     def _fold_missing(self, copy: Copy, inflow: Flow) -> Flow:
-        roots = fold(copy.checks.presence, *self._why_missing(copy, inflow))
-        never_made = Cause(Fold.never_made, roots)
+        roots = self._fold_presence(copy, inflow)
         for check in copy.checks:
             if check.kind != "presence":
-                fold(check, never_made)
+                fold(check, never_made=roots)
         return Flow(union([roots, inflow.faults]), inflow.surplus, may_halt=True, blocked=True)
 
-    def _why_missing(self, copy: Copy, inflow: Flow) -> list[Cause]:
+    def _fold_presence(self, copy: Copy, inflow: Flow) -> Roots:
+        presence, went_past = copy.checks.presence, self._run.shared(Sequence).due(copy)
         if self._aims.aimed_wrong(copy, blocked=inflow.blocked):
-            return []
-        if self._cut_short.roots and not self._progress.went_past(copy):
-            return [self._cut_short]
-        if (error := self._progress.gave_up_at) and not self._progress.went_past(copy):
+            return presence.roots
+        if not went_past and self._cut_short:
+            return fold(presence, cut_short=self._cut_short)
+        if not went_past and (error := self._gave_up_at):
             self._deferred[error.id] = error
-            return [Cause(Fold.gave_up, [error.id])]
-        if not inflow.blocked and self._progress.skipped(copy, may_have_halted=inflow.may_halt):
-            return []
-        return [Cause(Fold.builds_on, inflow.faults)]
+            return fold(presence, gave_up=[error.id])
+        # If the agent went on without the call, and needed no earlier data to make it, then it just skipped it.
+        went_on = not inflow.blocked and (went_past or not inflow.may_halt)
+        if went_on and not uses_upstream(*copy.step.templates()):
+            return presence.roots
+        return fold(presence, builds_on=inflow.faults)
+
+    @cached_property
+    def _gave_up_at(self) -> Check | None:
+        """The `execution` of a call that the agent tried again in vain, and then did no more."""
+        called = [copy for bundle in self._plan.values() for copy in bundle.copies if copy.calls]
+        last = max((call.issued for copy in called for call in copy.calls), default=-1)
+        retried = (copy for copy in called if copy.calls[0].issued < copy.calls[-1].issued == last)
+        return next(filter(None, (copy.failed("execution") for copy in retried)), None)
 
     def _fold_made(self, copy: Copy, inflow: Flow) -> Flow:
         if inflow is CLEAR and not any(check.status == "fail" for check in copy.checks):
             return CLEAR
         arguments = copy.failed("arguments")
-        wrong = fold(arguments, *self._why_wrong(copy, arguments, inflow)) if arguments else []
+        wrong = self._fold_arguments(copy, arguments, inflow) if arguments else []
         if _upstream_data_is_right(copy):
             inflow = CLEAR
-        upstream = Cause(Fold.builds_on, inflow.faults)
-        why_failed = upstream if inflow.may_halt and not wrong else Cause(Fold.wrong_arguments, wrong)
-        failed = fold(copy.failed("execution"), why_failed)
+        halted_by = inflow.faults if inflow.may_halt and not wrong else ()
+        failed = fold(copy.failed("execution"), wrong_arguments=wrong, builds_on=halted_by)
         if order := copy.failed("order"):
             misaimed = self._aims.meant_for(order.calls[:1]) or self._aims.meant_for(order.calls[1:])
-            fold(order, Cause(Fold.same_call, misaimed))
+            fold(order, same_call=misaimed)
         surplus = self._fold_surplus(copy) if copy.has_surplus else []
-        too_few = fold(copy.failed("count"), upstream) if copy.is_short else []
+        too_few = fold(copy.failed("count"), builds_on=inflow.faults) if copy.is_short else []
         blocked = bool(failed) or (inflow.blocked and not copy.calls)
         may_halt = blocked or bool(too_few) or (arguments.is_root if arguments else inflow.may_halt)
         return Flow(union([wrong, failed, too_few, inflow.faults]), union([surplus, inflow.surplus]), may_halt, blocked)
 
-    def _why_wrong(self, copy: Copy, arguments: Check, inflow: Flow) -> list[Cause]:
+    def _fold_arguments(self, copy: Copy, arguments: Check, inflow: Flow) -> Roots:
         if meant := self._aims.meant_for(arguments.calls):
-            return [Cause(Fold.in_its_place, meant)]
+            return fold(arguments, in_its_place=meant)
         certain = (found for found in arguments.differences if found.path and not found.undecided)
-        if not any(is_upstream(copy.step, found.path[0]) for found in certain):
-            return []
-        strays = self._aims.strays_used_in(copy, arguments)
-        return [Cause(Fold.wrong_data, inflow.faults), Cause(Fold.stray_data, strays)]
+        if any(is_upstream(copy.step, found.path[0]) for found in certain):
+            fold(arguments, wrong_data=inflow.faults, stray_data=self._aims.strays_used_in(copy, arguments))
+        return arguments.roots
 
-    def _fold_surplus(self, copy: Copy) -> list[str]:
+    def _fold_surplus(self, copy: Copy) -> Roots:
         """Gives the roots of a surplus that may have changed the state."""
         count, wrong = copy.checks.count, copy.failed("arguments")
         # A wrong call and its correction are one mistake, unless the wrong value came from upstream.
         if wrong and 0 < len(count.calls) - len(wrong.calls) <= copy.step.most:
             corrected = wrong.roots if wrong.is_root else []
-            fold(count, Cause(Fold.correction, corrected), Cause(Fold.same_call, self._aims.meant_for(wrong.calls)))
+            fold(count, correction=corrected, same_call=self._aims.meant_for(wrong.calls))
         return count.roots if self._wrote(count) else []
 
     def _wrote(self, check: Check) -> bool:
@@ -125,17 +131,17 @@ class _RootFinder:
 
     def _fold_scopes(self) -> None:
         """A stray call is one mistake: a missing call aimed wrong, or else the first step's with that tool."""
-        blamed: dict[int, list[str]] = {}
+        blamed: dict[int, Roots] = {}
         for bundle, scope in self._scopes.items():
             fresh = [self._run.trace.calls[call] for call in scope.calls if call not in blamed]
             if not fresh:
                 earlier = {id(blamed[call]): blamed[call] for call in scope.calls}  # many calls share one list
-                cause = Cause(Fold.same_call, union(roots[:ROOTS_OF_A_COPY] for roots in earlier.values()))
+                fold(scope, same_call=union(roots[:ROOTS_OF_A_COPY] for roots in earlier.values()))
             elif source := self._aims.source_of_strays(bundle):
-                cause = Cause(Fold.led_astray, source.roots)
+                fold(scope, led_astray=source.roots)
             else:
-                cause = Cause(Fold.in_its_place, union(copy.shortfall.roots for copy in self._aims.intended_by(fresh)))
-            blamed.update(dict.fromkeys((call.index for call in fresh), fold(scope, cause)))
+                fold(scope, in_its_place=union(copy.shortfall.roots for copy in self._aims.intended_by(fresh)))
+            blamed.update(dict.fromkeys((call.index for call in fresh), scope.roots))
 
     def _settle_deferred(self) -> None:
         """Replaces each cause that turned out to be a cascade with its own roots."""
@@ -149,7 +155,7 @@ class _RootFinder:
             for check in (check for copy in bundle.copies for check in copy.checks if check.status == "fail"):
                 check.roots = self._resolved(check.roots)
 
-    def _resolved(self, roots: list[str], visiting: Collection[str] = ()) -> list[str]:
+    def _resolved(self, roots: Roots, visiting: Collection[str] = ()) -> Roots:
         if self._deferred.keys().isdisjoint(roots):
             return roots
         return union(
@@ -170,9 +176,8 @@ class _RootFinder:
         most = ROOTS_OF_A_COPY if len(failed) > 1 else None
         for check in failed:
             own = self._faults_of_call(check.calls[0], needs) if check.calls else []
-            unfinished = [self._cut_short] if is_final_state and not check.calls else []
-            roots = fold(check, Cause(Fold.same_call, own), Cause(Fold.builds_on, upstream[:most]), *unfinished)
-            check.roots = roots[:most]
+            unfinished = self._cut_short if is_final_state and not check.calls else []
+            check.roots = fold(check, same_call=own, builds_on=upstream[:most], cut_short=unfinished)[:most]
 
     def _subjects(self, entry: Entry, failed: list[Check], steps: list[Bundle]) -> list[Bundle]:
         """A Python check names no tools. If it points at a call of one of its steps, it is about them all."""
@@ -184,7 +189,7 @@ class _RootFinder:
         is_about_them = any(bundle.step in owning for bundle in steps) or any(call.index in strays for call in calls)
         return steps if is_about_them else []
 
-    def _faults_of_call(self, call: int, steps: list[Bundle]) -> list[str]:
+    def _faults_of_call(self, call: int, steps: list[Bundle]) -> Roots:
         """A call that is wrong or stray for one of those steps, and that breaks a rule too, is one mistake."""
         if owner := self._run.owners.get(call):
             return self._resolved(self._flows[owner].faults) if self._plan[owner.step.id] in steps else []
@@ -200,7 +205,7 @@ class _RootFinder:
                 explained[call] = owner.failed("count" if owner.has_surplus else "arguments")
         causes = dict.fromkeys(explained.get(call) for call in redundancy.calls)
         if None not in causes:
-            fold(redundancy, Cause(Fold.same_call, union(check.roots for check in causes if check)))
+            fold(redundancy, same_call=union(check.roots for check in causes if check))
 
 
 def _upstream_data_is_right(copy: Copy) -> bool:

@@ -1,6 +1,6 @@
 """The faults that pass from a copy of a step to what builds on it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -8,11 +8,13 @@ from typing import NamedTuple
 ROOTS_OF_A_COPY = 25
 ROOTS_PASSED_ON = 100
 
+Roots = Sequence[str]
+"""The ids of failed checks."""
+
 
 class Flow(NamedTuple):
-    faults: list[str]
-    """Root ids."""
-    surplus: list[str]
+    faults: Roots
+    surplus: Roots
     """The roots of extra writes. They explain only a wrong final state."""
     may_halt: bool = False
     """It could be why a later call failed or was never made: no call has yet gone on with its wrong value."""
@@ -28,7 +30,7 @@ class Flow(NamedTuple):
 CLEAR = Flow([], [])
 
 
-def union(lists: Iterable[list[str]]) -> list[str]:
+def union(lists: Iterable[Roots]) -> Roots:
     filled = [roots for roots in lists if roots]
     return filled[0] if len(filled) == 1 else list(dict.fromkeys(chain.from_iterable(filled)))
 

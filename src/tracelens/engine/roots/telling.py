@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from tracelens.engine.actions import did, in_words
 from tracelens.engine.places.attempts import Attempts
-from tracelens.engine.roots.folds import Fold
 from tracelens.results.check import Check
 from tracelens.text import plural
 from tracelens.trace.model import Trace
@@ -14,9 +13,9 @@ def complete_messages(checks: list[Check], trace: Trace) -> None:
     failed = [check for check in checks if check.status == "fail"]
     under, attempts = defaultdict(list), Attempts(trace.calls)
     for check in failed:
-        if check.calls and check.fold in (Fold.in_its_place.name, Fold.same_call.name):
+        if check.calls and check.fold in ("in_its_place", "same_call"):
             under[check.roots[0]].append(check)
-    undone = [check.message for check in failed if check.kind == "presence" and check.fold == Fold.cut_short.name]
+    undone = [check.message for check in failed if check.kind == "presence" and check.fold == "cut_short"]
     for root in (check for check in failed if check.is_root):
         call = trace.calls[root.calls[0]] if root.calls else None
         is_wrong_call = root.kind == "arguments" or (root.kind == "rule" and root.layer == "state")
@@ -24,7 +23,7 @@ def complete_messages(checks: list[Check], trace: Trace) -> None:
             root.message = f"{did(call)}, but got it wrong: {root.message}"
         if call and root.kind == "execution" and (write := attempts.write_that_blocked(call)):
             root.message += f". The agent itself had just {did(write)} (call {write.index})"
-        if stray := next((check for check in under[root.id] if check.fold == Fold.in_its_place.name), None):
+        if stray := next((check for check in under[root.id] if check.fold == "in_its_place"), None):
             root.message += f"; instead it {did(trace.calls[stray.calls[0]])} (call {stray.calls[0]})"
         if root.kind == "completion" and undone:
             others = f" (and {plural(len(undone) - 1, 'other call')})" if undone[1:] else ""

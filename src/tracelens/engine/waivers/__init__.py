@@ -58,4 +58,4 @@ def _keys(result: RunResult, check: Check) -> list[tuple[str, ...]]:
     """The ways in which a file can name this failure. Version 1 wrote no details, and masked no credential in an id."""
     name, evidence = check.parts.lasting, result.evidence_digest(check)
     shown = mask(result.masked_id(name))
-    return [(shown, evidence, result.details_digest(check)), (mask(name), evidence), (name, evidence)]
+    return [(shown, evidence, check.details), (mask(name), evidence), (name, evidence)]

@@ -3,6 +3,7 @@
 They are kept apart from the evidence digest, because adding to that digest would make every stored tag stale.
 """
 
+from collections import Counter
 from typing import Any
 
 from tracelens.engine.checks.context import Context
@@ -10,18 +11,24 @@ from tracelens.engine.checks.rules import calls_digest
 from tracelens.engine.materialize import Link
 from tracelens.jsondata import digest
 from tracelens.results.check import Check
+from tracelens.results.result import RunResult
 from tracelens.suite.callview import CallView
 from tracelens.suite.expressions import Unknown, followed
 from tracelens.suite.model import Rule
 from tracelens.suite.templates import paths_read
 
 
-def note_details(checks: list[Check], run: Context) -> None:
-    if flags := [check for check in checks if check.is_flag]:
-        details = _Details(run)
-        for check in flags:
-            exit_codes = [run.trace.calls[index].exit_code for index in check.calls]
-            check.details = digest(exit_codes, details.behind(check))
+def note_details(result: RunResult, run: Context) -> None:
+    """Identical failures of a rule are numbered, so that to waive one is not to waive all."""
+    flags = [check for check in result.checks if check.is_flag and not check.restates_missing_call]
+    if not flags:
+        return
+    details, seen = _Details(run), Counter[object]()
+    for check in flags:
+        own = digest([run.trace.calls[index].exit_code for index in check.calls], details.behind(check))
+        failure = (check.origin.id, result.evidence_digest(check), own) if check.kind == "rule" else check
+        check.details = digest(own, seen[failure])
+        seen[failure] += 1
 
 
 class _Details:

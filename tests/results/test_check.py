@@ -1,4 +1,4 @@
-"""A check keeps its rarer fields outside its struct, so each way of copying one must carry them too."""
+"""A check's id, and the ways in which a check is copied."""
 
 import copy
 import pickle
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tracelens.evidence.model import Evidence
-from tracelens.results.check import REMARKS, Check, Place
+from tracelens.results.check import Check, CheckId, Place
 from tracelens.results.judging import Answer, Question, Ruling
 from tracelens.results.result import RunResult
 from tracelens.store.snapshots import freeze, thaw
@@ -25,7 +25,6 @@ SET = {
     "fold": "builds_on",
     "because": "it builds on that step",
     "counted_as": "order",
-    "group": "load",
     "evidence": "e1",
     "details": "d1",
 }
@@ -40,24 +39,16 @@ def pickled(check):
     return pickle.loads(pickle.dumps(check))
 
 
-def new_check():
-    return Check("load[a.b]", "arguments", Origin("load"), "pass", "as expected", [0], {"n": 1}, ".arguments")
-
-
 @pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, pickled, through_the_store])
 def test_a_copy_has_every_field(copied):
-    assert SET.keys() == REMARKS.keys()
-    check = new_check()
-    vars(check).update(SET)
+    check = Check(Origin("load"), "arguments", "fail", "n differs", "a.b", [0], {"n": 1}, **SET)
     after = copied(check)
     assert {name: getattr(after, name) for name in SET} == SET
-    assert (after.id, after.copy_id, after.calls, after.expected) == ("load[a.b].arguments", "load[a.b]", [0], {"n": 1})
-    after.fold = "same_call"
-    assert (check.fold, new_check().fold) == ("builds_on", "")
+    assert (after.id, after.calls, after.expected) == ("load[a.b].arguments", [0], {"n": 1})
 
 
-@pytest.mark.parametrize("copied", [copy.copy, pickled, through_the_store])
-def test_a_plain_pass_stays_small(copied):
-    after = copied(new_check())
-    assert vars(after) == {} and after.roots == []
-    assert repr(after).startswith("Check(id='load[a.b].arguments', kind='arguments'")
+@pytest.mark.parametrize("key", [None, "", "7", "a.b", "a].order", "[x]"])
+@pytest.mark.parametrize("kind", ["rule", "order"])
+def test_an_id_reads_back_as_its_parts(kind, key):
+    check = Check(Origin("load"), kind, "pass", "", key)
+    assert CheckId.parse(check.id) == check.parts and str(check.parts) == check.id
