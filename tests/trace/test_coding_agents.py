@@ -217,3 +217,41 @@ def test_opencode_needs_a_subagents_own_export(tmp_path):
     save(tmp_path / "ses_b.json", jsonl([export(opencode_tool("glob"), session="ses_b")]))
     (trace,) = read_traces(log)
     assert ([(call.tool, call.parent) for call in trace.calls], trace.gaps) == ([("task", None), ("glob", 0)], [])
+
+
+def test_opencode_leaves_a_subagents_export_to_its_parents(tmp_path):
+    child = export(opencode_tool("glob"), session="ses_b")
+    child["info"]["parentID"] = "ses_a"
+    alone = save(tmp_path / "alone/ses_b.json", [child])
+    assert len(read_traces(alone, in_folder=True)) == 1
+    save(tmp_path / "both/run.json", [export(opencode_tool("task", metadata={"sessionId": "ses_b"}))])
+    with pytest.raises(PartOfAnotherLog):
+        read_traces(save(tmp_path / "both/ses_b.json", [child]), in_folder=True)
+
+
+def test_opencode_keeps_apart_sessions_whose_events_interleave():
+    def event(session, part):
+        return {"type": "event", "sessionID": session, "part": part}
+
+    end = {"type": "step-finish", "reason": "length", "tokens": {"input": 1, "cache": {"read": 2}}, "cost": 0.5}
+    calls = (event(f"ses_{name}", opencode_tool(tool)) for name, tool in ("ax", "by", "az"))
+    one, other = read((*calls, event("ses_a", end)))
+    assert ([call.tool for call in one.calls], [call.tool for call in other.calls]) == (["x", "z"], ["y"])
+    assert (one.usage.input_tokens, one.usage.cost_usd, other.failure) == (3, 0.5, None)
+    assert "limit of output" in one.failure
+
+
+def test_gemini_cli_reads_a_call_that_only_the_models_history_has():
+    asked = {"id": "a", "type": "gemini", "content": [{"functionCall": {"id": "c", "name": "glob", "args": {}}}]}
+    reply = {"functionResponse": {"id": "c", "name": "glob", "response": {"output": "a.py"}}}
+    limit = {"id": "i", "type": "info", "content": "The session has reached the maximum number of turns: 1."}
+    (trace,) = read((GEMINI, ASKED, asked, {"id": "r", "type": "user", "content": [reply]}, limit))
+    assert (outline(trace), trace.failure, trace.gaps) == ([("glob", "ok", "a.py")], limit["content"], [])
+
+
+def test_mini_swe_agent_on_the_responses_api():
+    said = {"type": "message", "content": [{"type": "output_text", "text": "Next."}]}
+    call = {"type": "function_call", "call_id": "a", "name": "bash", "arguments": json.dumps({"command": SUBMIT})}
+    end = {"role": "exit", "content": "diff", "extra": {"exit_status": "Submitted"}}
+    trace = mini({"object": "response", "output": [said, call]}, end)
+    assert (outline(trace), trace.answer, trace.gaps) == ([("bash", "ok", "diff")], "Next.", [])

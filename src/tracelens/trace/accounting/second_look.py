@@ -92,11 +92,6 @@ class SecondLook:
         self._long_lists: list[LazyList] = []
         self._excused: SecondLook | None = None
 
-    def watching(self, records: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-        for record in records:
-            self.see(record)
-            yield record
-
     def excuse(self, value: object) -> None:
         """The calls in this are not the agent's, wherever else in the log they appear."""
         self._excused = self._excused or SecondLook()

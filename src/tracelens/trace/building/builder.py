@@ -9,7 +9,7 @@ from typing import Any, Literal
 from tracelens.jsondata import digest, shared
 from tracelens.text import one_line
 from tracelens.trace.accounting.shapes import could_hold_action
-from tracelens.trace.building.content import Outcome
+from tracelens.trace.building.content import Outcome, string
 from tracelens.trace.building.failures import plain_failure
 from tracelens.trace.building.keys import content_digest
 from tracelens.trace.logs.logfile import LogFile, Record
@@ -24,6 +24,10 @@ MALFORMED = (LookupError, TypeError, AttributeError, ValueError, ArithmeticError
 class TraceBuilder:
     def __init__(self, run: str, format: str, harness: str | None = None) -> None:
         self.trace = Trace(run=run, key="", format=format, harness=harness, usage=Usage())
+        self.parent: Call | None = None
+        """The call whose subagent is being reported."""
+        self.silent = False
+        """No call started that subagent, so its calls count and its words do not."""
         self._times: list[float] = []
         """Of each tick."""
         self._spawned_at: dict[int, tuple[float, ...]] = {}
@@ -36,6 +40,10 @@ class TraceBuilder:
         self._scripted: list[tuple[Call, Call]] = []
         self._first_turn: str | None = None
         self._unread: set[str] = set()
+
+    @property
+    def in_main_agent(self) -> bool:
+        return self.parent is None and not self.silent
 
     def _tick(self, at: float | None) -> int:
         if at is not None and at > self._now:
@@ -67,11 +75,11 @@ class TraceBuilder:
         kind: CallKind | None = None,
     ) -> Call:
         """A call, which is pending until its reader settles it. `args` is None where the log lacks them."""
+        parent = parent or self.parent
         call = self._new_call(name, args, parent, server, kind)
         call.issued, call.started_at = self.response(response, at), at
         if parent and call.issued < parent.issued:  # no response can be older than what started its subagent
             call.issued = self.response((response, parent.index), at)
-        self.trace.calls.append(call)
         self.trace.ended = self.trace.ended and parent is not None
         return call
 
@@ -89,26 +97,33 @@ class TraceBuilder:
                 usual_kind = "tool"
         index = None if parent is None else parent.index
         place, kind = len(self.trace.calls), kind or usual_kind
-        return Call(index=place, tool=tool, server=server, kind=kind, args=args, args_known=known, parent=index)
-
-    def scripted_call(
-        self, script: Call, name: str, args: Any, started: float | None, server: str | None = None
-    ) -> Call:
-        """A call that a script made. It is logged once it has ended, so it is placed by its own times."""
-        call = self._new_call(name, args, script, server, None)
-        call.issued, call.started_at = self._tick(started), started
-        self._backdate(call.issued, started, after=script.issued)
+        call = Call(index=place, tool=tool, server=server, kind=kind, args=args, args_known=known, parent=index)
         self.trace.calls.append(call)
-        self._scripted.append((call, script))
         return call
 
-    def settle_scripted(self, call: Call, outcome: Outcome, ended: float | None) -> None:
-        self.settle(call, outcome, ended)
-        self._backdate(len(self._times) - 1, ended, after=call.issued)
+    def scripted_call(
+        self,
+        script: Call,
+        name: str,
+        args: Any,
+        outcome: Outcome | None,
+        times: tuple[float | None, float | None],
+        server: str | None = None,
+    ) -> Call:
+        """A call that a script made. It is logged once it has ended, so it is placed by its start and its end."""
+        call, (started, ended) = self._new_call(name, args, script, server, None), times
+        call.issued, call.started_at = self._tick(started), started
+        self._backdate(started, after=script.issued)
+        self._scripted.append((call, script))
+        if outcome:
+            self.settle(call, outcome, ended)
+            self._backdate(ended, after=call.issued)
+        return call
 
-    def _backdate(self, tick: int, at: float | None, after: int) -> None:
+    def _backdate(self, at: float | None, after: int) -> None:
+        """Moves the latest tick back to this time."""
         if at is not None:
-            self._times[tick] = max(min(at, self._now), self._times[after])
+            self._times[-1] = max(min(at, self._now), self._times[after])
             self._spliced = True
 
     def settle(self, call: Call, outcome: Outcome, at: float | None = None) -> None:
@@ -122,17 +137,17 @@ class TraceBuilder:
     def say(
         self, role: Literal["user", "agent"], text: str, at: float | None = None, parent: Call | None = None
     ) -> None:
-        if text.strip():
+        if text.strip() and not self.silent:
+            parent = parent or self.parent
             index = None if parent is None else parent.index
             self.trace.ended = self.trace.ended and (role == "agent" or parent is not None)
             self.trace.messages.append(Message(role=role, text=text, tick=self._tick(at), parent=index, at=at))
 
-    def gap(self, reason: str, *, under: Call | None = None, at_end: bool = False) -> None:
+    def gap(self, reason: str, at_end: bool = False, *, under: Call | None = None) -> None:
         """Notes a missing part: here, or under the call whose subagent is missing."""
         self.trace.gaps.append(Gap(reason, self._tick(None) if under is None else under.issued, at_end))
 
-    def damaged(self, reason: str, at_end: bool) -> None:
-        self.gap(reason, at_end=at_end)
+    damaged = gap
 
     def unfinished(self, reason: str) -> None:
         """Notes that the log stops before the run did, unless a cut line has already shown that."""
@@ -162,8 +177,17 @@ class TraceBuilder:
             self.gap(f"{place} is a record of an unknown kind, which may hold an action")
 
     def fail(self, reason: str | None) -> None:
-        """Notes why the run was cut short. None takes that back, when the run went on after all."""
-        self.trace.failure = None if reason is None else one_line(reason, 300) or "the log gives no reason"
+        """Notes why the run was cut short. None takes that back, when the run went on after all.
+
+        A subagent's failure is not the run's.
+        """
+        if self.in_main_agent:
+            self.trace.failure = None if reason is None else one_line(reason, 300) or "the log gives no reason"
+
+    def name_model(self, name: object) -> None:
+        """The run's model is the first that its main agent used."""
+        if self.trace.model is None and self.parent is None:
+            self.trace.model = string(name)
 
     def note(self, text: str) -> None:
         self.trace.notes.append(text)
@@ -181,24 +205,37 @@ class TraceBuilder:
                 self.malformed(log)
 
     @contextmanager
+    def under(self, parent: Call | None, *, silent: bool = False) -> Iterator[None]:
+        """What is reported inside was done by the subagent that this call started."""
+        outer = self.parent, self.silent
+        self.parent, self.silent = parent, silent
+        try:
+            yield
+        finally:
+            self.parent, self.silent = outer
+
+    @contextmanager
     def subagent(self, spawn: Call | None, *, background: bool) -> Iterator[None]:
-        """Events reported inside come from a subagent's own file, and are placed among the others by their times."""
+        """The same for a subagent with a file of its own, whose events are placed among the others by their times."""
         outer = self._now, self._latest, self._spawn
         self._now, self._spawn = (-inf, (inf,)) if spawn is None else self._moment(spawn.issued)
         self._spliced = True
         self._latest = inf if background or not spawn or spawn.returned is None else self._times[spawn.returned]
         try:
-            yield
+            with self.under(spawn, silent=spawn is None):
+                yield
         finally:
             self._now, self._latest, self._spawn = outer
 
-    def count_tokens(self, sent: int | None, received: int | None) -> None:
+    def count_tokens(self, sent: int | None, received: int | None, cost: float | None = None) -> None:
         """Adds to the totals. One that nothing adds to stays unknown."""
         usage = self.trace.usage
         if sent is not None:
             usage.input_tokens = (usage.input_tokens or 0) + sent
         if received is not None:
             usage.output_tokens = (usage.output_tokens or 0) + received
+        if cost is not None:
+            usage.cost_usd = (usage.cost_usd or 0) + cost
 
     def declare(self, tools: list[DeclaredTool]) -> None:
         """A later request may offer more tools, or describe one anew."""

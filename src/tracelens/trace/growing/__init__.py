@@ -8,15 +8,15 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from tracelens.errors import LogError
 from tracelens.jsondata import gc_paused
 from tracelens.trace import limits
-from tracelens.trace.accounting.second_look import SecondLook
 from tracelens.trace.building.builder import MALFORMED
 from tracelens.trace.growing.copying import independent_copy
-from tracelens.trace.logs.lines import Lines
+from tracelens.trace.logs.lines import numbered_lines
 from tracelens.trace.logs.logfile import LogFile
 from tracelens.trace.model import Trace
 from tracelens.trace.readers import completed, read_traces, reader_for, unless_a_plugin_does_better
@@ -33,7 +33,7 @@ class GrowingLog:
         taken, self._taken = self._taken, None  # if anything interrupts it, it is not used again
         with suppress(OSError, LogError, *MALFORMED), gc_paused():
             if self._path.is_file() and (fresh := _start(log := LogFile(self._path), self._in_folder)):
-                if not (taken and type(taken.reading) is type(fresh) and taken.is_unchanged()):
+                if not (taken and taken.reading.kind is fresh.kind and taken.is_unchanged()):
                     taken = _Taken(fresh)
                 traces, self._taken = taken.read_on(), taken
                 return unless_a_plugin_does_better(traces, log)
@@ -44,7 +44,6 @@ def _start(log: LogFile, in_folder: bool) -> Reading | None:
     with log.open() as file:
         is_plain = file.read(2) in (b'{"', b"{ ")  # and so neither compressed nor in another encoding
     if is_plain and not log.is_document and (start := getattr(reader_for(log, in_folder), "start", None)):
-        log.second_look = SecondLook()
         reading: Reading = start(log)
         return reading
     return None
@@ -70,12 +69,11 @@ class _Taken:
 
     def read_on(self) -> list[Trace]:
         log = self._log
-        with log.confined_to(Lines(self._new_lines, log.name, self._lines + 1), is_last=False):
-            self.reading.take()
-        self._side_files |= {path: _stamp(path) for path in log.sought.keys() - self._side_files.keys()}
-        ending = independent_copy(self.reading)
-        with ending.log.confined_to(Lines(lambda: [self._rest], log.name, self._lines + 1), is_last=True):
-            ending.take()
+        whole_lines = numbered_lines(self._new_lines(), log.name, self._lines + 1)
+        self.reading.take(partial(log.records_on, whole_lines, is_last=False))
+        self._side_files |= {path: _stamp(path) for path in log.sought - self._side_files.keys()}
+        ending, last_line = independent_copy(self.reading), numbered_lines([self._rest], log.name, self._lines + 1)
+        ending.take(partial(ending.log.records_on, last_line, is_last=True))
         return completed(ending.finish(), ending.log)
 
     def _new_lines(self) -> Iterator[bytes]:

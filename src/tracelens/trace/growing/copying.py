@@ -3,7 +3,6 @@
 from copy import copy
 from itertools import chain
 from pathlib import Path
-from types import MethodType
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -13,7 +12,7 @@ from tracelens.trace.model import Call, Message
 
 T = TypeVar("T")
 
-_UNCHANGING = frozenset({str, bytes, int, float, bool, type(None), object, frozenset, type(Path())})
+_UNCHANGING = frozenset({str, bytes, int, float, bool, type(None), object, type(Struct), frozenset, type(Path())})
 _FLAT = frozenset({Call, Message, Outcome})  # a reader replaces their fields, and never changes what those hold
 
 
@@ -34,8 +33,6 @@ def independent_copy(value: T) -> T:
             return new
         if kind in _FLAT:
             new = copies[id(old)] = old.__copy__()
-        elif kind is MethodType:
-            new = MethodType(old.__func__, copied(old.__self__))
         elif isinstance(old, tuple):
             new = tuple.__new__(kind, all_copied(old))
         else:

@@ -4,11 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from tracelens.errors import LogError
 from tracelens.trace.building.builder import MALFORMED
-from tracelens.trace.logs.folders import until_the_folder_changes
 from tracelens.trace.logs.logfile import LogFile
 
 LOG_SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")
@@ -19,18 +19,19 @@ def log_stem(name: str) -> str:
     return name.removesuffix(".gz").removesuffix(".zst").rpartition(".")[0] or name
 
 
-def logs_in(folder: Path, describe: Describe) -> dict[str, list[str]]:
+def logs_in(folder: Path, describe: Describe, suffixes: str | tuple[str, ...] = LOG_SUFFIXES) -> dict[str, list[str]]:
     """The names of a folder's logs, under each key that `describe` gives them."""
     try:
-        return _index(folder, describe)
+        return _index(folder, folder.stat().st_mtime_ns, describe, suffixes)
     except OSError:
         return {}
 
 
-@until_the_folder_changes
-def _index(folder: Path, describe: Describe) -> dict[str, list[str]]:
+@lru_cache(maxsize=256)
+def _index(folder: Path, changed_at: int, describe: Describe, suffixes: str | tuple[str, ...]) -> dict[str, list[str]]:
+    """Each log in a folder may ask what the others are, so the answer is kept until the folder changes."""
     with os.scandir(folder) as entries:
-        names = [one.name for one in entries if one.name.endswith(LOG_SUFFIXES) and one.is_file(follow_symlinks=False)]
+        names = [one.name for one in entries if one.name.endswith(suffixes) and one.is_file(follow_symlinks=False)]
     index = defaultdict(list)
     for name in sorted(names):
         with suppress(OSError, LogError, *MALFORMED):  # it is reported when it is read for itself

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import os
 import sys
 import weakref
 import zlib
@@ -20,8 +21,6 @@ STDIN = Path("-")
 _GZIP, _ZSTD, _ZIP = b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"
 _FIRST_BLOCK = 2**16  # most callers want only the first lines
 _MEASURE_AFTER = 16 * limits.BLOCK
-_PLAIN_JSON = (b'[{"', b'{"')
-"""How a run that was given in memory starts. A small one needs neither unpacking nor decoding."""
 
 
 def zstd_module() -> Any:
@@ -29,20 +28,21 @@ def zstd_module() -> Any:
 
 
 class Source:
-    def __init__(self, path: Path, name: str, data: bytes | None = None) -> None:
+    def __init__(self, path: Path, data: bytes | None = None) -> None:
         """With `data`, the path is never opened."""
-        self._path, self._name, self._data = path, name, data
+        self.path, self._data = path, data
+        self.name = "stdin" if path == STDIN else os.fsencode(path).decode(errors="replace")
         self.cut_short = False
         """The compressed data stops before its end marker."""
 
     @cached_property
     def _file(self) -> Path:
         """A pipe can be read only once, and a log is read twice: first for its format."""
-        if self._path.is_file() and self._path != STDIN:
-            return self._path
+        if self.path.is_file() and self.path != STDIN:
+            return self.path
         from tempfile import NamedTemporaryFile
 
-        with nullcontext(sys.stdin.buffer) if self._path == STDIN else self._path.open("rb") as pipe:
+        with nullcontext(sys.stdin.buffer) if self.path == STDIN else self.path.open("rb") as pipe:
             copy = NamedTemporaryFile(prefix="tracelens-")  # noqa: SIM115
             weakref.finalize(self, copy.close)
             while block := pipe.read(limits.BLOCK):
@@ -52,6 +52,7 @@ class Source:
         return Path(copy.name)
 
     def open(self) -> IO[bytes]:
+        """The bytes as they are stored."""
         return self._file.open("rb") if self._data is None else io.BytesIO(self._data)
 
     @cached_property
@@ -63,11 +64,16 @@ class Source:
     def is_zip(self) -> bool:
         return self._magic == _ZIP
 
+    @cached_property
+    def opening(self) -> bytes:
+        """The first part of `content`."""
+        return next(self.blocks(), b"")
+
+    def content(self) -> bytes:
+        return limits.join_limited(self.blocks(), self.name, "the file")
+
     def blocks(self) -> Iterator[bytes]:
-        """The text, without its byte-order mark."""
-        if self._data and self._data.startswith(_PLAIN_JSON) and len(self._data) <= _FIRST_BLOCK:
-            yield self._data
-            return
+        """Decompressed, with text in UTF-8 and without its byte-order mark."""
         decoder = None
         for number, block in enumerate(self._decompressed()):
             if number == 0 and (encoding := json.detect_encoding(block)) != "utf-8":
@@ -75,7 +81,7 @@ class Source:
             try:
                 yield decoder.decode(block).encode() if decoder else block
             except UnicodeError as error:
-                raise LogError(f"{self._name}: {error}") from None
+                raise LogError(f"{self.name}: {error}") from None
 
     def _decompressed(self, measured: bool = False) -> Iterator[bytes]:
         size, done = self._file.stat().st_size if self._data is None else len(self._data), 0
@@ -111,9 +117,9 @@ class Source:
         except EOFError:
             self.cut_short = True
         except failure as error:
-            raise LogError(f"{self._name}: the compressed data is damaged ({error})") from None
+            raise LogError(f"{self.name}: the compressed data is damaged ({error})") from None
         return b"".join(parts)
 
     def _check_size(self, size: int) -> None:
         if size > limits.MAX_BYTES:
-            raise limits.LimitError(self._name, "the log, uncompressed,", limits.MAX_BYTES)
+            raise limits.LimitError(self.name, "the log, uncompressed,", limits.MAX_BYTES)

@@ -1,13 +1,12 @@
-"""Files that no reader takes: whether one may be a log all the same, and what to tell its owner."""
+"""Whether a file that no reader takes may be a log all the same."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 
 from tracelens.errors import LogError
 from tracelens.lazy_regex import lazy_regex
-from tracelens.text import one_line
-from tracelens.trace.logs.folders import until_the_folder_changes
+from tracelens.trace.logs.neighbours import logs_in
 from tracelens.trace.logs.source import Source
 
 _COMPRESSED = (".gz", ".zst", ".bz2", ".xz")
@@ -16,7 +15,7 @@ _JSON_SUFFIXES = (".json", "")
 _TEXT_SUFFIXES = (".log", ".txt", ".out", ".yaml", ".yml", ".xml")
 _ARCHIVES = (".zip", ".tar", ".tgz")
 _OPENS_JSON = lazy_regex(rb'\s*(\{\s*("|\}|$)|\[\s*([\[{"\]]|$))')
-_HOLDS_NOTHING = lazy_regex(rb"\s*(\[\s*\]|\{\s*\}|null)?\s*")
+HOLDS_NOTHING = lazy_regex(rb"\s*(\[\s*\]|\{\s*\}|null)?\s*")
 _LOG_FIELD = lazy_regex(
     rb"""(?ix) ["'] (?:
       (tool|tool_?(name|call|call_?id|use|use_?id|input|result)|function_?call|call_?id|arguments|span_?id|observation|action
@@ -64,7 +63,7 @@ def may_be_a_log(path: Path) -> bool:
     if suffix not in (*_LOG_SUFFIXES, *_JSON_SUFFIXES, *_TEXT_SUFFIXES, *_ARCHIVES):
         return False
     try:
-        opening = _opening_of(path)
+        opening = _opening_of(Source(path))
     except (OSError, LogError):
         return True
     if _OUR_OWN.match(opening):
@@ -73,7 +72,7 @@ def may_be_a_log(path: Path) -> bool:
         return True
     if suffix in _ARCHIVES:
         return bool(_PACKED_LOG.search(opening))
-    if _HOLDS_NOTHING.fullmatch(opening):
+    if HOLDS_NOTHING.fullmatch(opening):
         return suffix in (".json", ".log", ".out") or _is_named_like_a_log(path)
     if _OPENS_JSON.match(opening):
         has_calls = _LOG_FIELD.search(opening) or (_ARGUMENTS.search(opening) and _RESULT.search(opening))
@@ -89,8 +88,8 @@ def may_be_a_log(path: Path) -> bool:
     return len(opening) < 2000 and _is_named_like_a_log(path)  # a complaint in words that we do not know
 
 
-def _opening_of(path: Path) -> bytes:
-    blocks = Source(path, str(path)).blocks()
+def _opening_of(file: Source) -> bytes:
+    blocks = file.blocks()
     return next(blocks, b"") + next(blocks, b"")
 
 
@@ -102,62 +101,17 @@ def _is_cut(opening: bytes) -> bool:
 
 def _is_named_like_a_log(path: Path) -> bool:
     """Whether a log beside it has its name but for the numbers, as run-1.txt has that of run-2.txt."""
-    try:
-        return _series(path.name) in _series_of_logs(path.parent.resolve(), path.suffix)
-    except OSError:
-        return False
+    return _series(path.name) in logs_in(path.parent.resolve(), _series_of_a_log, path.suffix)
 
 
 def _series(name: str) -> str:
     return re.sub(r"[0-9a-f]*\d[0-9a-f]*", "0", name)
 
 
-@until_the_folder_changes
-def _series_of_logs(folder: Path, suffix: str) -> set[str]:
-    found = set[str]()
-    for path in folder.iterdir():
-        if path.suffix == suffix and _series(path.name) not in found and path.is_file() and not path.is_symlink():
-            with suppress(OSError, LogError):
-                if _OPENS_JSON.match(opening := _opening_of(path)) and _LOG_FIELD.search(opening):
-                    found.add(_series(path.name))
-    return found
+def _series_of_a_log(file: Source) -> Iterator[str]:
+    if _OPENS_JSON.match(opening := _opening_of(file)) and _LOG_FIELD.search(opening):
+        yield _series(file.path.name)
 
 
-_SAVE_MESSAGES = "save the conversation's messages as JSON"
-# What a file looks like, by a mark in its first bytes, and how to get a log in its place.
-_LOOK_ALIKES = [
-    (rb"\ASQLite format 3", "a SQLite database, such as a checkpointer's or a session store", _SAVE_MESSAGES),
-    (rb"\A\x80[\x02-\x05]", "a Python pickle, which is never opened", _SAVE_MESSAGES),
-    (rb"\APK\x03\x04", "a ZIP archive", "unpack it, and name the logs in it"),
-    (rb"(?i)\A\s*<(!doctype|html)", "a web page", "download the raw file"),
-    (rb"\Aversion https://git-lfs", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
-    (rb'"eval_set_id"|"evalSetId"', "an ADK eval set, which holds expected calls", "save the session of a real run"),
-    (rb'"chat\.completion\.chunk"|"content_block_(start|delta)"', "the pieces of a streamed response", _SAVE_MESSAGES),
-    (
-        rb"\b(Human|AI)Message\(|additional_kwargs=|= Ai Message =",
-        "printed LangChain messages",
-        "save `dumps(messages)`",
-    ),
-    (rb"\bModel(Request|Response)\(", "printed pydantic-ai messages", "save `result.all_messages_json()`"),
-    (rb"\A\s*[\[{]+\s*'", "Python's repr of some data", "write it with `json.dump`"),
-    (rb'"from"\s*:\s*"(human|gpt)"', "a ShareGPT conversation", "give each message a `role` and a `content`"),
-    (rb'"models_usage"|"llm_context"', "AutoGen's messages", "record the run as OpenTelemetry spans"),
-    (rb'"block_type"', "LlamaIndex's messages", "record the run as OpenInference spans"),
-    (rb'"task_images"', "the steps of smolagents", "record the run as OpenInference spans"),
-    (rb'"copilotVersion"', "a session of GitHub Copilot's CLI", "convert it to one line for each call"),
-]
-
-
-def what_it_looks_like(opening: bytes, first_record: dict[str, object] | None) -> str:
-    """The end of a refusal: what the file is, as far as its first bytes tell, and how to get one that can be read."""
-    for mark, description, cure in _LOOK_ALIKES:
-        if re.search(mark, opening):
-            return f"it looks like {description}; {cure}"
-    guide = "docs/formats.md shows how to save a run from each framework, and from any other agent"
-    if _HOLDS_NOTHING.fullmatch(opening):
-        return "it holds no messages and no calls"
-    if len(opening) < 2000 and _COMPLAINT.match(opening.lstrip()) and not _LOG_FIELD.search(opening):
-        return f"it holds only an error message: {one_line(opening.decode(errors='replace'), 160)}"
-    if first_record:
-        return f"it is JSON with the fields {one_line(', '.join(first_record), 80)}; {guide}"
-    return f"it is {'binary data' if 0 in opening else 'text that holds no JSON records'}; {guide}"
+def is_only_a_complaint(opening: bytes) -> bool:
+    return len(opening) < 2000 and bool(_COMPLAINT.match(opening.lstrip())) and not _LOG_FIELD.search(opening)

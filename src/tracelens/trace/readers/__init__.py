@@ -1,11 +1,16 @@
-"""One reader for each log format, told apart by content."""
+"""One reader for each log format, told apart by content.
+
+A reader is a module with `recognises(log)`, and with `read(log)`, which gives the traces. For logs that grow line by
+line it has `start(log)` in place of that, which gives a Reading. It may also have `belongs_to_another(log)`, which is
+true of a subagent's file whose parent is at hand.
+"""
 
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
-from typing import Protocol, cast
+from types import ModuleType
 
 import msgspec
 
@@ -37,18 +42,6 @@ _READERS = [
     "messages.reader",
 ]
 _SHOWN_NOTES = 20
-
-
-class Reader(Protocol):
-    """The interface of a reader's module.
-
-    It may also have `belongs_to_another(log)`, which is true of a subagent's file whose parent is at hand. A reader of
-    logs that grow line by line may have `start(log)`, which gives a Reading.
-    """
-
-    def recognises(self, log: LogFile) -> bool: ...
-
-    def read(self, log: LogFile) -> Iterator[Trace]: ...
 
 
 def read_traces(path: Path, *, in_folder: bool = False) -> list[Trace]:
@@ -93,8 +86,7 @@ def _by_our_readers(log: LogFile, in_folder: bool = False) -> list[Trace]:
     try:
         with gc_paused():
             reader = reader_for(log, in_folder)
-            log.second_look = SecondLook()
-            return completed(reader.read(log), log)
+            return completed(reader.start(log).whole() if hasattr(reader, "start") else reader.read(log), log)
     except OSError as error:
         raise LogError(f"{error.filename or log.name}: {error.strerror or error}") from None
     except MALFORMED as error:
@@ -112,24 +104,27 @@ def completed(read: Iterator[Trace], log: LogFile) -> list[Trace]:
 
 
 @cache
-def _reader(name: str) -> Reader:
-    return cast(Reader, import_module(f"{__name__}.{name}"))
+def _reader(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")
 
 
-def reader_for(log: LogFile, in_folder: bool) -> Reader:
+def reader_for(log: LogFile, in_folder: bool) -> ModuleType:
+    """From here on, the log's records get a second look."""
     if in_folder and log.folder.name == "tool-results":
         raise PartOfAnotherLog(f"{log.name}: a tool's result, which is part of another log")
-    for name in _READERS:
-        reader = _reader(name)
+    for reader in map(_reader, _READERS):
         try:
             if not reader.recognises(log):
                 continue
         except MALFORMED:
             continue
-        if in_folder and getattr(reader, "belongs_to_another", lambda _: False)(log):
+        if in_folder and hasattr(reader, "belongs_to_another") and reader.belongs_to_another(log):
             raise PartOfAnotherLog(f"{log.name}: part of another log")
+        log.second_look = SecondLook()
         return reader
-    raise log.unknown_format()
+    from tracelens.trace.logs.look_alikes import why_refused
+
+    raise UnknownFormat(f"{log.name}: {why_refused(log)}", log)
 
 
 def _completed(trace: Trace, log: LogFile) -> Trace:

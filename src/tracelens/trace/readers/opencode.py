@@ -1,18 +1,20 @@
 """OpenCode: a session from `opencode export`, and the output of `opencode run --format json`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from tracelens.trace.building.builder import MALFORMED, TraceBuilder
+from msgspec import field
+
 from tracelens.trace.building.content import Outcome, count, string, text_of
 from tracelens.trace.building.keys import numbered
-from tracelens.trace.logs.folders import until_the_folder_changes
 from tracelens.trace.logs.logfile import LogFile, Record
+from tracelens.trace.logs.neighbours import logs_in
 from tracelens.trace.model import Call, Trace
+from tracelens.trace.readers.api.stop_reasons import failure_of
+from tracelens.trace.readers.reading import RunReader
 
-_FORMAT = "opencode"
 _NO_ACTION = ("reasoning", "file", "step-start", "snapshot", "patch", "agent", "retry", "compaction", "subtask")
 # Its tools for files are Claude Code's and Gemini CLI's under other names, so their arguments are spelt as those are.
 _ARGUMENTS = {
@@ -23,7 +25,6 @@ _ARGUMENTS = {
 }
 _FILE_TOOLS = ("read", "write", "edit", "multiedit")
 _REFUSAL = re.compile(r"(Error: )?(The user (rejected|dismissed|has specified a rule)|Tool execution aborted)")
-_CUT_SHORT = {"length": "the model reached its limit of output", "content-filter": "the provider filtered the answer"}
 
 
 def recognises(log: LogFile) -> bool:
@@ -31,35 +32,29 @@ def recognises(log: LogFile) -> bool:
 
 
 def belongs_to_another(log: LogFile) -> bool:
-    parent = (log.head[0].get("info") or {}).get("parentID")
-    return log.path.name == f"{_session_of(log.head[0])}.json" and _is_exported(log, parent)
+    parent = string((log.head[0].get("info") or {}).get("parentID"))
+    is_named_as_asked = log.path.name == f"{_session_of(log.head[0])}.json"
+    return is_named_as_asked and parent in logs_in(log.folder, _exported_sessions, ".json")
 
 
-def _is_exported(log: LogFile, session: object) -> bool:
-    return bool(session) and session in _sessions_in(log.folder)
-
-
-@until_the_folder_changes
-def _sessions_in(folder: Path) -> set[str]:
-    """The sessions whose exports are in a folder. An export opens with its session's id."""
-    found: set[str] = set()
-    for path in folder.glob("*.json"):
-        if path.is_file() and not path.is_symlink():
-            with path.open("rb") as file:
-                found.update(name.decode() for name in re.findall(rb'"id":\s*"(ses_\w+)"', file.read(200)))
-    return found
+def _exported_sessions(log: LogFile) -> list[str]:
+    """An export opens with its session's id."""
+    return re.findall(r'"id":\s*"(ses_\w+)"', log.opening[:200].decode(errors="replace"))
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    sessions: dict[str, _Session] = {}
-    current = [_Session(log, TraceBuilder(log.name, _FORMAT, _FORMAT))]
-    for record in log.records(lambda reason, at_end: current[0].builder.damaged(reason, at_end)):
+    """The events of several sessions may interleave."""
+    sessions = defaultdict[str, _Session](lambda: _Session.of(log))
+    current = sessions[next(filter(None, map(_session_of, log.head)))]
+
+    def damaged(reason: str, at_end: bool) -> None:
+        current.damaged(reason, at_end)
+
+    for record in log.records(damaged):
         if name := _session_of(record):
-            if name not in sessions:
-                sessions[name] = _Session(log, TraceBuilder(log.name, _FORMAT, _FORMAT)) if sessions else current[0]
-            current[0] = sessions[name]
-        current[0].add(record)
-    return numbered([session.finish(name) for name, session in sessions.items()])
+            current = sessions[name]
+        current.builder.take_each([record], current.add, log)
+    return numbered([session.finish() for session in sessions.values()])
 
 
 def _session_of(record: Record) -> str | None:
@@ -76,28 +71,27 @@ def _time(milliseconds: Any) -> float | None:
     return milliseconds / 1000 if milliseconds else None
 
 
-class _Session:
-    def __init__(self, log: LogFile, builder: TraceBuilder, spawn: Call | None = None) -> None:
-        self._log, self.builder, self._spawn = log, builder, spawn
-        self._first_part: object = None
-        self._steps = 0
-        self._mid_turn = self._refused = False
+class _Session(RunReader):
+    format = harness = "opencode"
+    _id: str | None = None
+    _first_part: object = None
+    _response: object = field(default_factory=object)
+    _mid_turn: bool = False
+    _refused: bool = False
 
     def add(self, record: Record) -> None:
-        try:
-            if "messages" in record:
-                self.builder.trace.workspace = self.builder.trace.workspace or string(record["info"].get("directory"))
-                self.builder.take_each(record["messages"], self._message, self._log)
-            elif "parts" in record:
-                self._message(record)
-            elif "part" in record:
-                self._part(record["part"], _time(record.get("timestamp")))
-            elif record.get("type") == "error":
-                self._fail(record["error"])
-            else:
-                self.builder.unknown_record(record, self._log.place)
-        except MALFORMED:
-            self.builder.malformed(self._log)
+        self._id = self._id or _session_of(record)
+        if "messages" in record:
+            self.builder.trace.workspace = self.builder.trace.workspace or string(record["info"].get("directory"))
+            self.builder.take_each(record["messages"], self._message, self.log)
+        elif "parts" in record:
+            self._message(record)
+        elif "part" in record:
+            self._part(record["part"], _time(record.get("timestamp")))
+        elif record.get("type") == "error":
+            self._fail(record["error"])
+        else:
+            self.builder.unknown_record(record, self.log.place)
 
     def _message(self, message: Record) -> None:
         info, parts, trace = message["info"], message["parts"], self.builder.trace
@@ -105,14 +99,13 @@ class _Session:
         self._first_part = self._first_part or info.get("id")
         if info["role"] == "user":
             typed = [part for part in parts if part["type"] == "text" and not part.get("synthetic")]
-            self.builder.say("user", text_of(typed), at, self._spawn)
+            self.builder.say("user", text_of(typed), at)
             self._mid_turn, trace.system_prompt = True, trace.system_prompt or string(info.get("system"))
+        if info["role"] == "user" or info.get("summary") is True:  # the harness writes a summary to shorten the history
             parts = [part for part in parts if part["type"] != "text"]
-        elif info.get("summary") is True:  # what the harness wrote to shorten the history
-            parts = [part for part in parts if part["type"] != "text"]
-        elif self._spawn is None:
-            trace.model = trace.model or string(info.get("modelID"))
-        self._steps += 1
+        else:
+            self.builder.name_model(info.get("modelID"))
+        self._response = object()
         for part in parts:
             self._part(part, at)
         if error := info.get("error"):
@@ -122,33 +115,29 @@ class _Session:
         builder, kind = self.builder, part["type"]
         self._first_part = self._first_part or part.get("id")
         if kind == "step-start":
-            self._steps += 1
+            self._response = object()
             self._mid_turn, self._refused = True, False
-            builder.response((id(self), self._steps), at)
+            builder.response(self._response, at)
         elif kind == "text":
-            builder.say("agent", part["text"], at, self._spawn)
+            builder.say("agent", part["text"], at)
         elif kind == "tool":
             self._call(part)
         elif kind == "step-finish":
             self._end_step(part)
         elif kind not in _NO_ACTION:
-            builder.unknown_record(part, self._log.place)
+            builder.unknown_record(part, self.log.place)
 
     def _end_step(self, part: Record) -> None:
         builder, tokens, reason = self.builder, part.get("tokens") or {}, part.get("reason")
         cached = sum(map(count, (tokens.get("cache") or {}).values()))
-        builder.count_tokens(
-            count(tokens.get("input")) + cached, count(tokens.get("output")) + count(tokens.get("reasoning"))
-        )
-        if cost := part.get("cost"):
-            builder.trace.usage.cost_usd = (builder.trace.usage.cost_usd or 0) + cost
+        received = count(tokens.get("output")) + count(tokens.get("reasoning"))
+        builder.count_tokens(count(tokens.get("input")) + cached, received, part.get("cost") or None)
         self._mid_turn = reason == "tool-calls" and not self._refused
-        if self._spawn is None:
-            builder.fail("the model's response ended in an error" if reason == "error" else _CUT_SHORT.get(str(reason)))
+        builder.fail(failure_of(reason))
 
     def _fail(self, error: Record) -> None:
         self._mid_turn = False
-        if self._spawn is None and error.get("name") != "MessageAbortedError":  # that is the user's own stop
+        if error.get("name") != "MessageAbortedError":  # that is the user's own stop
             self.builder.fail(f"{error.get('name')}: {text_of((error.get('data') or {}).get('message'))}")
 
     def _call(self, part: Record) -> None:
@@ -159,7 +148,7 @@ class _Session:
             tool, outcome, args = args["tool"], Outcome(args.get("error"), "error"), None
         elif tool in _FILE_TOOLS and args:
             args = {_ARGUMENTS.get(name, name): value for name, value in args.items()}
-        call = self.builder.request(tool, args, (id(self), self._steps), _time(times.get("start")), self._spawn)
+        call = self.builder.request(tool, args, self._response, _time(times.get("start")))
         if outcome:
             self.builder.settle(call, outcome, _time(times.get("end")))
             self._refused = self._refused or outcome.status == "denied"
@@ -168,19 +157,17 @@ class _Session:
 
     def _join(self, spawn: Call, name: str) -> None:
         """A subagent has a session of its own, which is not part of its parent's export."""
-        log = self._log.side(f"{name}.json")
-        if log is None or log.path.name == self._log.path.name:
+        log = self.log.side(f"{name}.json")
+        if log is None or log.path.name == self.log.path.name:
             advice = f"`opencode export {name} > {name}.json` beside this log adds them"
             self.builder.gap(f"the calls of a subagent are missing; {advice}", under=spawn)
-        elif log.path.name not in log.side_files:
-            child = _Session(log, self.builder, spawn)
+        elif log.path.name not in log.main.side_files:
             with self.builder.subagent(spawn, background=False):
-                for record in log.records(self.builder.damaged):
-                    child.add(record)
+                self.read_subagent(log)
 
-    def finish(self, name: str) -> Trace:
+    def finish(self) -> Trace:
         self.builder.conclude(not self._mid_turn, "the log stops in the middle of a turn")
-        return self.builder.finish(_FORMAT, name, self._first_part)
+        return self.builder.finish(self.format, self._id, self._first_part)
 
 
 def _outcome(tool: str, state: Record, detail: Record) -> Outcome | None:

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from tracelens.trace.building.builder import TraceBuilder
 from tracelens.trace.building.content import Outcome, parse_arguments, result_of, text_of
 from tracelens.trace.logs.logfile import Record
-from tracelens.trace.model import Call, CallStatus
+from tracelens.trace.model import CallStatus
 from tracelens.trace.tools import OWN_NAMESPACES
 
 # The provider runs these, and one item holds both the call and whatever is told of its result.
@@ -37,27 +36,6 @@ def status_of(item: Record) -> CallStatus:
 def message_text(item: Record) -> str:
     content = item.get("content")
     return text_of(content) or (text_of([part.get("refusal") for part in content]) if type(content) is list else "")
-
-
-class Items:
-    """One conversation's calls. Nothing in an item says which response made it: a response ends where input begins."""
-
-    def __init__(self, builder: TraceBuilder, parent: Call | None = None) -> None:
-        self.builder, self.parent = builder, parent
-        self.response: object = object()
-
-    def end_response(self) -> None:
-        self.response = object()
-
-    def request(self, item: Record, at: float | None = None) -> Call:
-        name, server = name_of(item)
-        call = self.builder.request(name, arguments_of(item), self.response, at, self.parent, server)
-        if item["type"] == "tool_search_call":
-            call.kind = "housekeeping"
-        elif outcome := own_outcome(item):
-            self.builder.settle(call, outcome, at)
-            self.end_response()
-        return call
 
 
 def name_of(item: Record) -> tuple[str, str | None]:

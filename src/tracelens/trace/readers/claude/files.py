@@ -1,7 +1,7 @@
 """The files that Claude Code keeps beside a session's transcript."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -49,53 +49,46 @@ def has_parent(log: LogFile) -> bool:
     return f"session {first.get('sessionId')}" in logs or (nested is not None and f"stem {nested.parent.name}" in logs)
 
 
-class SessionFiles:
-    def __init__(self, log: LogFile) -> None:
-        self._log = log
-        self.sessions: dict[str, None] = {}
-        """The session's ids. A resumed one has several."""
+def _folders(log: LogFile, sessions: Collection[str]) -> list[str]:
+    """The session's folder has the transcript's name, or one of the session's ids if one of the two was renamed."""
+    names = dict.fromkeys([log_stem(log.path.name), *sessions])
+    return [name for name in names if name == Path(name).name and name != ".." and name.isprintable()]
 
-    def _folders(self) -> list[str]:
-        """The session's folder has the transcript's name, unless one of the two was renamed."""
-        names = dict.fromkeys([log_stem(self._log.path.name), *self.sessions])
-        return [name for name in names if name == Path(name).name and name != ".." and name.isprintable()]
 
-    def saved_result(self, name: str) -> LogFile | None:
-        references = [f"{folder}/tool-results/{name}" for folder in self._folders()]
-        if self._log.folder.name == "subagents":  # a subagent's file was opened by itself
-            return self._log.side(f"../tool-results/{name}", root=self._log.folder.parent)
-        return next(filter(None, map(self._log.side, references)), None)
+def saved_result(log: LogFile, sessions: Collection[str], name: str) -> LogFile | None:
+    if log.folder.name == "subagents":  # a subagent's file was opened by itself
+        return log.side(f"../tool-results/{name}", root=log.folder.parent)
+    return next(filter(None, (log.side(f"{folder}/tool-results/{name}") for folder in _folders(log, sessions))), None)
 
-    def agents(self) -> dict[str, AgentFile]:
-        found: dict[str, AgentFile] = {}
-        for reference, workflow, own in self._agent_references():
-            agent = log_stem(reference.name).removeprefix("agent-")
-            if agent not in found and not reference.name.startswith(_NO_AGENTS_WORK):
-                log = self._log.side(reference)
-                if log and log.path != self._log.folder / self._log.path.name:
-                    found[agent] = AgentFile(agent, log, workflow, own)
-        return found
 
-    def _agent_references(self) -> Iterator[tuple[Path, str | None, bool]]:
-        for name in self._folders():
-            top = self._log.folder / name / "subagents"
-            if os.path.islink(top) or os.path.islink(top.parent):  # noqa: PTH114 (it takes any name without raising)
-                continue
-            for folder, inner, files in os.walk(top):
-                inner.sort()
-                place = Path(folder).relative_to(self._log.folder)
-                workflow = place.name if place.parent.name == "workflows" else None
-                for file in sorted(files):
-                    if file.startswith("agent-") and file.endswith(LOG_SUFFIXES):
-                        yield place / file, workflow, True
-        beside = logs_in(self._log.folder, _by_name)
-        for session in self.sessions:
-            yield from ((Path(name), None, False) for name in beside.get(f"agent {session}", ()))
+def agent_files(log: LogFile, sessions: Collection[str]) -> dict[str, AgentFile]:
+    beside = logs_in(log.folder, _by_name)
+    references = [path for folder in _folders(log, sessions) for path in _agents_under(log.folder, folder)]
+    references += [Path(name) for session in sessions for name in beside.get(f"agent {session}", ())]
+    found: dict[str, AgentFile] = {}
+    for path in references:
+        agent, is_own = log_stem(path.name).removeprefix("agent-"), path == Path(log.path.name)
+        if agent not in found and not path.name.startswith(_NO_AGENTS_WORK) and not is_own and (side := log.side(path)):
+            workflow = path.parent.name if path.parent.parent.name == "workflows" else None
+            found[agent] = AgentFile(agent, side, workflow, in_session_folder=len(path.parts) > 1)
+    return found
 
-    def beside(self, agent: str) -> AgentFile | None:
-        """In the older layout, a resumed session's agents still carry the id of the session that started them."""
-        log = self._log.side(f"agent-{agent}.jsonl") if agent.isalnum() else None
-        return AgentFile(agent, log, None, False) if log else None
+
+def _agents_under(root: Path, session_folder: str) -> Iterator[Path]:
+    top = root / session_folder / "subagents"
+    if os.path.islink(top) or os.path.islink(top.parent):  # noqa: PTH114 (it takes any name without raising)
+        return
+    for folder, inner, files in os.walk(top):
+        inner.sort()
+        for name in sorted(files):
+            if name.startswith("agent-") and name.endswith(LOG_SUFFIXES):
+                yield Path(folder, name).relative_to(root)
+
+
+def agent_beside(log: LogFile, agent: str) -> AgentFile | None:
+    """In the older layout, a resumed session's agents still carry the id of the session that started them."""
+    side = log.side(f"agent-{agent}.jsonl") if agent.isalnum() else None
+    return AgentFile(agent, side, None, False) if side else None
 
 
 def spawning_call(file: AgentFile) -> str | None:

@@ -2,26 +2,26 @@
 
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct
+
 from tracelens.text import one_line
-from tracelens.trace.building.builder import TraceBuilder
 from tracelens.trace.building.content import Outcome, count, parse_arguments, seconds, string, text_of
 from tracelens.trace.building.keys import is_unique
-from tracelens.trace.logs.logfile import LogFile, Record
-from tracelens.trace.model import Call
+from tracelens.trace.logs.logfile import Record
+from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result
 from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.claude import context, wording
-from tracelens.trace.readers.claude.files import SessionFiles
+from tracelens.trace.readers.claude.files import saved_result
+from tracelens.trace.readers.reading import RunReader
 
 _SPAWNERS = ("Task", "Agent", "Workflow")
 _AGENT_ID = re.compile(r"^agentId: (\w+)", re.MULTILINE)
 
 
-@dataclass
-class Spawn:
+class Spawn(Struct):
     """A call that started subagents, and what the log says of them."""
 
     call_id: str
@@ -33,7 +33,7 @@ class Spawn:
     calls_reported: int | None = None
     heard: bool = False
     """Its own records have been read."""
-    echoes: list[Record] = field(default_factory=list)
+    echoes: list[Record] = []
     """Copies of its records in the parent's log, to fall back on."""
 
 
@@ -42,51 +42,54 @@ def _is_the_harness(record: Record) -> bool:
     return "version" in record
 
 
-class Session:
-    def __init__(self, log: LogFile) -> None:
-        self.builder = TraceBuilder(log.name, "claude-code", "claude-code")
-        self.files = SessionFiles(log)
-        self._log = log
-        self.calls: dict[str, Call] = {}
-        self.spawns: dict[str, Spawn] = {}
-        self.tokens: dict[Hashable, tuple[int, int]] = {}
-        self.identity: tuple[object, ...] = ()
-        self.is_stamped = False
-        """Its first message has a time or an id of its own, and so tells it from any other run."""
-        self.announced_model: str | None = None
-        self.mid_turn = False
-        """The latest message leaves its agent with work to do."""
-        self._made_in: dict[str, object] = {}
-        """The message that made each call."""
-        self._promises_more = False
-        """The latest response stopped only to wait for its tools."""
-        self._started: dict[object, str] = {}
-        """By id, the calls that it noted as started before it wrote their message."""
-        self._inline_results: dict[Hashable, int] = {}
-        self._echoed: set[str] = set()
-        self._said: set[int] = set()
-        self._chains: dict[object, Spawn] = {}
-        self._awaited: dict[str, list[Spawn]] = {}
-        self._command: int | None = None
-        self._has_own_messages = False
-        self._latest_call: Hashable = None
-        """The response that made it."""
+class Session(RunReader):
+    """One reader takes the records of the main agent and of all its subagents, since they name each other's calls."""
 
-    def add(self, record: Record, spawn: Spawn | None = None, *, silent: bool = False) -> None:
-        """`spawn` is given for a record of a subagent's own file. Of a `silent` one only the calls are kept."""
+    format = harness = "claude-code"
+    ids: dict[str, None] = {}
+    """A resumed session has several."""
+    calls: dict[str, Call] = {}
+    spawns: dict[str, Spawn] = {}
+    tokens: dict[Hashable, tuple[int, int]] = {}
+    identity: tuple[object, ...] = ()
+    is_stamped: bool = False
+    """Its first message has a time or an id of its own, and so tells it from any other run."""
+    mid_turn: bool = False
+    """The latest message leaves its agent with work to do."""
+    _made_in: dict[str, object] = {}
+    """The message that made each call."""
+    _promises_more: bool = False
+    """The latest response stopped only to wait for its tools."""
+    _started: dict[object, str] = {}
+    """By id, the calls that it noted as started before it wrote their message."""
+    _inline_results: dict[Hashable, int] = {}
+    _echoed: set[str] = set()
+    _said: set[int] = set()
+    _chains: dict[object, Spawn] = {}
+    _awaited: dict[str, list[Spawn]] = {}
+    _command: int | None = None
+    _has_own_messages: bool = False
+    _latest_call: Hashable = None
+    """The response that made it."""
+
+    def add(self, record: Record) -> None:
+        if record.get("type") not in ("assistant", "user"):
+            self.add_other(record)
+        elif (record.get("isSidechain") or record.get("parent_tool_use_id")) and self.builder.in_main_agent:
+            self._inline_message(record)
+        else:
+            self._has_own_messages = True
+            self._message(record)
+
+    def add_other(self, record: Record) -> None:
+        """Takes a record that is not a message."""
         kind = record.get("type")
-        if kind == "assistant" or kind == "user":
-            if spawn or silent or not (record.get("isSidechain") or record.get("parent_tool_use_id")):
-                self._has_own_messages = True
-                self._message(record, spawn, silent)
-            else:
-                self._inline_message(record)
-        elif self._chains and record.get("parentUuid") in self._chains:
+        if self._chains and record.get("parentUuid") in self._chains:
             self._chains[record.get("uuid")] = self._chains[record["parentUuid"]]
         elif kind == "progress":
             self._echo(record)
         elif kind == "attachment" and record["attachment"].get("type") == "queued_command":
-            self._user_text(text_of(record["attachment"].get("prompt")), record, spawn, silent)
+            self._user_text(text_of(record["attachment"].get("prompt")), record)
         elif kind == "queue-operation" and type(text := record.get("content")) is str:
             self._notification(text, seconds(record.get("timestamp")))
         elif kind == "call-started":
@@ -94,20 +97,24 @@ class Session:
         elif kind == "system":
             self._system(record)
         elif kind in ("attachment", "api-request-shape"):
-            if spawn is None and not record.get("isSidechain"):
+            if self.builder.in_main_agent and not record.get("isSidechain"):
                 context.describe(self.builder, record)
                 self.mid_turn = self.mid_turn and not context.is_out_of_turns(record)
         elif kind not in context.RECORDS_WITHOUT_ACTION:
-            self.builder.unknown_record(record, self._log.place)
+            self.builder.unknown_record(record, self.log.place)
 
-    def note_lost_calls(self) -> None:
+    def finish_as(self, identity: tuple[object, ...]) -> Trace:
+        for counts in self.tokens.values():
+            self.builder.count_tokens(*counts)
         for call_id, name in self._started.items():
             if call_id not in self.calls:
                 self.builder.gap(f"a call to {name} was started, and the log has no message with it")
+        return self.builder.finish(*identity)
 
     def _inline_message(self, record: Record) -> None:
         spawn, mid_turn = self._speaker(record), self.mid_turn
-        self._message(record, spawn, silent=spawn is None and self._has_own_messages)
+        with self.builder.under(spawn.call if spawn else None, silent=spawn is None and self._has_own_messages):
+            self._message(record)
         if self._has_own_messages:  # or else this is a subagent's file, opened by itself
             self.mid_turn = mid_turn
 
@@ -131,59 +138,52 @@ class Session:
             self.spawns[call_id] = Spawn(call_id, self.calls[call_id])
         return self.spawns.get(call_id)
 
-    def _message(self, record: Record, spawn: Spawn | None, silent: bool) -> None:
-        message, at = record["message"], seconds(record.get("timestamp"))
+    def _message(self, record: Record) -> None:
+        builder, message, at = self.builder, record["message"], seconds(record.get("timestamp"))
         session = record.get("sessionId") or record.get("session_id")
         if not self.identity:
             self.identity = session, record.get("uuid"), at, message["content"]
             self.is_stamped = bool(at) or is_unique(record.get("uuid")) or is_unique(message.get("id"))
-            self.builder.trace.workspace = string(record.get("cwd")) or self.builder.trace.workspace
-        if session and session not in self.files.sessions:
-            self.files.sessions[str(session)] = None
-        parent = spawn.call if spawn else None
+            builder.trace.workspace = string(record.get("cwd")) or builder.trace.workspace
+        if session and session not in self.ids:
+            self.ids[str(session)] = None
         from_model = record["type"] == "assistant"
         if from_model and message.get("model") == "<synthetic>":
             self.mid_turn = False
             if record.get("isApiErrorMessage") or record.get("error"):
-                reason = f"a request to the model failed: {one_line(text_of(message['content']))}"
-                self.builder.note(reason)
-                if spawn is None and not silent:
-                    self.builder.fail(reason)
+                builder.note(reason := f"a request to the model failed: {one_line(text_of(message['content']))}")
+                builder.fail(reason)
             return
-        if from_model and spawn is None and not silent:
-            stop = message.get("stop_reason")
-            self.builder.fail(failure_of(stop) if stop else None)
-        response = self._response(record, at, parent) if from_model else None
+        response = self._response(record, at) if from_model else None
         for block in blocks_of(message):
             kind = block["type"]
             if kind in CALL_BLOCKS:
-                self._call(block, record, response, at, parent)
+                self._call(block, record, response, at)
             elif kind == "text":
                 if not from_model:
-                    self._user_text(block["text"], record, spawn, silent)
-                elif self._is_new(response, block["text"]) and not silent:
+                    self._user_text(block["text"], record)
+                elif self._is_new(response, block["text"]) and not builder.silent:
                     self.mid_turn = message.get("stop_reason") == "tool_use" or self._latest_call == response
-                    self.builder.say("agent", block["text"], at, parent)
-                    if spawn is None:
-                        self.builder.trace.ended = message.get("stop_reason") == "end_turn"
+                    builder.say("agent", block["text"], at)
+                    if builder.in_main_agent:
+                        builder.trace.ended = message.get("stop_reason") == "end_turn"
             elif is_result(kind):
-                self._result(record, block, at)
+                self._answer(record, block, at)
                 if from_model:  # the provider ran the tool, and what follows in this response has seen the result
                     self._inline_results[response] = self._inline_results.get(response, 0) + 1
             elif kind not in context.BLOCKS_WITHOUT_ACTION:
-                self.builder.unknown_record(block, f"a part of {self._log.place}")
+                builder.unknown_record(block, f"a part of {self.log.place}")
 
-    def _response(self, record: Record, at: float | None, parent: Call | None) -> Hashable:
+    def _response(self, record: Record, at: float | None) -> Hashable:
         """Each block of a response is a line of its own, with the same id and, but for a growing output, usage."""
-        message, trace = record["message"], self.builder.trace
+        message = record["message"]
         response: Hashable = message.get("id") or record.get("uuid") or object()
+        self.builder.fail(failure_of(message.get("stop_reason")))
         self.builder.response(response, at)
-        if trace.model is None and parent is None:
-            trace.model = string(message.get("model"))
+        self.builder.name_model(message.get("model"))
         if usage := message.get("usage"):
-            counts = input_tokens(usage), count(usage.get("output_tokens"))
-            earlier = self.tokens.get(response)
-            self.tokens[response] = (max(counts[0], earlier[0]), max(counts[1], earlier[1])) if earlier else counts
+            sent, received = self.tokens.get(response, (0, 0))
+            self.tokens[response] = max(sent, input_tokens(usage)), max(received, count(usage.get("output_tokens")))
         return response
 
     def _is_new(self, *message: object) -> bool:
@@ -194,9 +194,7 @@ class Session:
 
     def _is_repeat(self, block: Record, made_in: object) -> bool:
         """A call's id alone does not show that, since a log that was not written by the harness may reuse them."""
-        call = self.calls.get(block["id"])
-        if call is None:
-            return False
+        call = self.calls[block["id"]]
         if self._made_in[block["id"]] != made_in:  # iFlow writes a call again in the next message of its response
             if (is_echo := is_unique(block["id"]) and call.args == block.get("input")) and call.returned is not None:
                 self._echoed.add(block["id"])
@@ -204,7 +202,7 @@ class Session:
         is_same = is_unique(block["id"]) or call.args == parse_arguments(block.get("input"))
         return is_same and (made_in is not None or call.returned is None)
 
-    def _call(self, block: Record, record: Record, response: Hashable, at: float | None, parent: Call | None) -> None:
+    def _call(self, block: Record, record: Record, response: Hashable, at: float | None) -> None:
         call_id, message = block["id"], record["message"]
         made_in = message.get("id") or record.get("uuid")
         if call_id in self.calls and self._is_repeat(block, made_in):
@@ -214,7 +212,7 @@ class Session:
         if response in self._inline_results:
             response = response, self._inline_results[response]
         args = parse_arguments(block.get("input"))
-        call = self.builder.request(block["name"], args, response, at, parent, block.get("server_name"))
+        call = self.builder.request(block["name"], args, response, at, server=block.get("server_name"))
         self.calls[call_id], self._made_in[call_id], self.mid_turn = call, made_in, True
         if call.kind == "delegation" and call.tool in _SPAWNERS:
             spawn = self.spawns[call_id] = Spawn(call_id, call)
@@ -225,7 +223,7 @@ class Session:
         unclaimed = [one for one in self._awaited.get(brief, ()) if not one.heard and not one.agent]
         return min(unclaimed, key=lambda one: one.call.status in ("error", "denied"), default=None)
 
-    def _result(self, record: Record, block: Record, at: float | None) -> None:
+    def _answer(self, record: Record, block: Record, at: float | None) -> None:
         call_id = block["tool_use_id"]
         if (call := self.calls.get(call_id)) is None:
             return self.builder.orphan()
@@ -243,7 +241,7 @@ class Session:
         return None
 
     def _oversized(self, stub: Outcome, name: str, detail: Any) -> Outcome:
-        if saved := self.files.saved_result(name):
+        if saved := saved_result(self.log, self.ids, name):
             return stub.but(output=wording.saved_result(saved.text()), whole=True)
         part = type(detail) is dict and string(detail.get("stdout"))
         return stub.but(output=part or stub.output, whole=False)
@@ -258,9 +256,9 @@ class Session:
             if type(detail.get("totalToolUseCount")) is int:
                 spawn.calls_reported = detail["totalToolUseCount"]
 
-    def _user_text(self, text: str, record: Record, spawn: Spawn | None, silent: bool) -> None:
+    def _user_text(self, text: str, record: Record) -> None:
         at, messages = seconds(record.get("timestamp")), self.builder.trace.messages
-        if record.get("isMeta") or record.get("isCompactSummary") or record.get("isSynthetic") or silent:
+        if record.get("isMeta") or record.get("isCompactSummary") or record.get("isSynthetic") or self.builder.silent:
             return
         original = (record.get("forkedFrom") or {}).get("messageUuid") or record.get("uuid")
         if original and not self._is_new(original, text):
@@ -268,13 +266,13 @@ class Session:
         self._notification(text, at)
         if text.startswith("[Request interrupted by user"):
             self.mid_turn = False
-            self.builder.trace.ended = self.builder.trace.ended or spawn is None
+            self.builder.trace.ended = self.builder.trace.ended or self.builder.in_main_agent
         elif text.startswith("<local-command-std") and self._command == len(messages) - 1:
             messages.pop()  # the command was the harness's own, such as /compact, and not a skill
             self._command = None
         elif prompt := wording.prompt_in(text):
             self._command = len(messages) if wording.is_command(text) else None
-            self.builder.say("user", prompt, at, spawn.call if spawn else None)
+            self.builder.say("user", prompt, at)
             self.mid_turn = self.mid_turn or (self._command is None and _is_the_harness(record))
 
     def _notification(self, text: str, at: float | None) -> None:
@@ -282,9 +280,9 @@ class Session:
             header = text.partition("<result>")[0]
             call_id, status = wording.tagged(header, "tool-use-id"), wording.tagged(header, "status")
             report = wording.tagged(text, "result") or wording.tagged(header, "summary")
-            self._ended(call_id, status, report, at)
+            self._background_ended(call_id, status, report, at)
 
-    def _ended(self, call_id: Any, status: Any, report: str, at: float | None) -> None:
+    def _background_ended(self, call_id: Any, status: Any, report: str, at: float | None) -> None:
         """Work that was left running in the background has its outcome only now."""
         spawn, call = self.spawns.get(call_id), self.calls.get(call_id)
         if spawn and spawn.background and status:
@@ -296,9 +294,9 @@ class Session:
     def _system(self, record: Record) -> None:
         subtype = record.get("subtype")
         if subtype == "task_notification":
-            self._ended(record.get("tool_use_id"), record.get("status"), text_of(record.get("summary")), None)
+            report = text_of(record.get("summary"))
+            self._background_ended(record.get("tool_use_id"), record.get("status"), report, None)
         elif subtype == "init":
-            self.announced_model = string(record.get("model"))
             context.describe(self.builder, record)
         elif subtype == "task_started" and (spawn := self.spawns.get(record.get("tool_use_id", ""))):
             spawn.agent = string(record.get("task_id"))

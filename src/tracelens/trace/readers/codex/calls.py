@@ -11,7 +11,7 @@ from tracelens.trace.building.content import Outcome, parse_arguments, string
 from tracelens.trace.building.keys import is_unique
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call, Gap
-from tracelens.trace.readers.api.response_items import Items, status_of
+from tracelens.trace.readers.api.response_items import arguments_of, name_of, own_outcome, status_of
 from tracelens.trace.readers.codex.results import (
     command_outcome,
     mcp_outcome,
@@ -44,9 +44,10 @@ def collab_tool(event: Record) -> str:
     return "wait_agent" if event["tool"] == "wait" else str(event["tool"])
 
 
-class Calls(Items):
-    def __init__(self, builder: TraceBuilder, parent: Call | None) -> None:
-        super().__init__(builder, parent)
+class Calls:
+    def __init__(self, builder: TraceBuilder) -> None:
+        self.builder = builder
+        self.response: object = object()
         self.spawns: dict[int, str | None] = {}
         """The thread that each spawn started, by the call's index."""
         self._calls: dict[object, Call] = {}
@@ -58,12 +59,22 @@ class Calls(Items):
         self._scripts: list[Call] = []
         self._families_logged: set[str] = set()
 
+    def end_response(self) -> None:
+        """Nothing in an item says which response made it: a response ends where input begins."""
+        self.response = object()
+
     def call(self, item: Record, at: float | None) -> None:
         call_id = item.get("call_id") or item.get("id")
         earlier = self._calls.get(call_id) if call_id else None
         if earlier and earlier.started_at == at and (at or is_unique(call_id) or earlier.index not in self._answered):
             return  # a line that was written twice
-        call = self._calls[call_id] = self.request(item, at)
+        name, server = name_of(item)
+        call = self._calls[call_id] = self.builder.request(name, arguments_of(item), self.response, at, server=server)
+        if item["type"] == "tool_search_call":
+            call.kind = "housekeeping"
+        elif outcome := own_outcome(item):
+            self.builder.settle(call, outcome, at)
+            self.end_response()
         if call.server is None:
             if call.tool == "exec":
                 self._scripts.append(call)
@@ -147,8 +158,7 @@ class Calls(Items):
             took = event["duration"] if type(event.get("duration")) is dict else {}
             started = ended - took.get("secs", 0) - took.get("nanos", 0) / 1e9
         name, server, args, outcome = _described(event, family)
-        call = self.builder.scripted_call(self._script_at(started), name, args, started, server)
-        self.builder.settle_scripted(call, outcome, ended)
+        call = self.builder.scripted_call(self._script_at(started), name, args, outcome, (started, ended), server)
         self._families_logged.add(family)
         self._reported.add(call.index)
         return call
@@ -182,7 +192,7 @@ class Calls(Items):
         callers = {(call.parent, call.name) for call in self.builder.trace.calls}
         unlogged = []
         for script in self._scripts:
-            mentions, straight = scan(str(script.args.get("input", "")))
+            mentions, straight = scan(script)
             for mention in mentions if straight and script.status == "ok" and script.result_known else ():
                 server, tool, _ = identify(mention.tool, "codex")
                 if server or tool in _ACTIONS:
@@ -193,8 +203,8 @@ class Calls(Items):
             if logged[name] >= 0:  # its event was taken for another script's
                 continue
             if name == "exec_command" and '"session_id"' in script.result_text:  # it never ended, so it has no event
-                call = self.builder.scripted_call(script, name, mention.args, script.started_at)
-                self.builder.settle_scripted(call, Outcome(None, whole=False), script.ended_at)
+                times = script.started_at, script.ended_at
+                self.builder.scripted_call(script, name, mention.args, Outcome(None, whole=False), times)
             else:
                 self.builder.gap(f"the rollout does not log a script's call to {mention.tool}", under=script)
 
@@ -203,9 +213,8 @@ class Calls(Items):
         error = script_error(script.result_text)
         if not (missing := _NO_SUCH_TOOL.match(error)):
             return None
-        written = [one.args for one in scan(str(script.args.get("input", ""))).mentions if one.tool == missing[1]]
-        call = self.builder.scripted_call(script, missing[1], written[0] if written else None, script.ended_at)
-        self.builder.settle_scripted(call, Outcome(error, "error"), script.ended_at)
+        args = next((one.args for one in scan(script).mentions if one.tool == missing[1]), None)
+        self.builder.scripted_call(script, missing[1], args, Outcome(error, "error"), (script.ended_at,) * 2)
         return missing[1]
 
     def _add_unclaimed_events(self) -> None:
@@ -215,21 +224,19 @@ class Calls(Items):
             self.builder.trace.gaps.append(Gap("the log reports the end of a call whose request is missing"))
         for event in events:
             name, server, args, outcome = _described(event, EVENTS[event["type"]])
-            self.builder.settle(self.builder.request(name, args, object(), None, self.parent, server), outcome)
+            self.builder.settle(self.builder.request(name, args, object(), server=server), outcome)
 
     def _recover(self, script: Call, mistaken: str | None, others_logged: bool) -> None:
         """Adds a script's one call where its outcome is plain. Anything else that it may have done is a gap."""
         if "input" not in script.args and not others_logged:
             self.builder.gap("the log lacks the text of a script", under=script)
-        mentions, straight = scan(str(script.args.get("input", "")))
+        mentions, straight = scan(script)
         unlogged = [one for one in mentions if one.tool != mistaken and (others_logged or self._is_unlogged(one))]
         if not unlogged:
             return
         outcome = printed_outcome(script)
         if straight and len(mentions) == 1 and (outcome or script.status == "pending"):
-            call = self.builder.scripted_call(script, mentions[0].tool, mentions[0].args, script.started_at)
-            if outcome:
-                self.builder.settle_scripted(call, outcome, script.started_at)
+            call = self.builder.scripted_call(script, *mentions[0], outcome, (script.started_at,) * 2)
             call.ended_at = script.ended_at
         elif not others_logged:
             tools = some(list(dict.fromkeys(mention.tool for mention in unlogged)))

@@ -1,9 +1,7 @@
 """The output of `codex exec --json`."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from tracelens.trace.building.builder import TraceBuilder
 from tracelens.trace.building.content import Outcome, logged_count, string, text_of
 from tracelens.trace.building.keys import is_unique
 from tracelens.trace.logs.logfile import LogFile, Record
@@ -11,7 +9,7 @@ from tracelens.trace.model import Call, Trace, Usage
 from tracelens.trace.readers.api.response_items import UNFINISHED, status_of
 from tracelens.trace.readers.codex.calls import collab_tool
 from tracelens.trace.readers.codex.results import command_outcome, mcp_outcome
-from tracelens.trace.readers.reading import Reading, RunAfterRun
+from tracelens.trace.readers.reading import Reading, RunReader
 from tracelens.trace.shell import split_words, wrapped_script
 
 _EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed")
@@ -23,23 +21,17 @@ def recognises(log: LogFile) -> bool:
     return any(record.get("type") in _EVENTS for record in log.head)
 
 
-def read(log: LogFile) -> Iterator[Trace]:
-    return start(log).whole()
-
-
 def start(log: LogFile) -> Reading:
-    return RunAfterRun(log, _Thread)
+    return Reading(_Thread, log)
 
 
-class _Thread:
-    def __init__(self, log: LogFile) -> None:
-        self.builder = TraceBuilder(log.name, "codex-exec", "codex")
-        self._log = log
-        self.id: str | None = None
-        self._first_item: Record | None = None
-        self._calls: dict[object, Call] = {}
-        self._response = 0
-        self._ended = False
+class _Thread(RunReader):
+    format, harness = "codex-exec", "codex"
+    id: str | None = None
+    _first_item: Record | None = None
+    _calls: dict[object, Call] = {}
+    _response: int = 0
+    _ended: bool = False
 
     def is_ended_by(self, event: Record) -> bool:
         """The outputs of one thread are one run, which was resumed."""
@@ -66,7 +58,7 @@ class _Thread:
         elif kind == "error":  # the turn's end tells whether the retries were of use
             self.builder.fail(self.builder.trace.failure or text_of(event.get("message")))
         else:
-            self.builder.unknown_record(event, self._log.place)
+            self.builder.unknown_record(event, self.log.place)
 
     def _item(self, item: Record, completed: bool) -> None:
         kind = item.get("type") or item["item_type"]

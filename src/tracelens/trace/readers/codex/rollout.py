@@ -1,9 +1,8 @@
 """Codex's rollouts, in the old flat layout and in the wrapped and paginated ones."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from tracelens.trace.building.builder import TraceBuilder
 from tracelens.trace.building.content import count, seconds, string, text_of
 from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
@@ -13,7 +12,7 @@ from tracelens.trace.readers.codex.calls import EVENTS, Calls
 from tracelens.trace.readers.codex.files import children_beside, find_thread, header_of, parent_of
 from tracelens.trace.readers.codex.forks import Inheritance
 from tracelens.trace.readers.codex.records import account_for, failure_in
-from tracelens.trace.readers.reading import Reading, RunAfterRun
+from tracelens.trace.readers.reading import Reading, RunReader
 
 _WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context")
 _INJECTED = re.compile(r"\s*(<[a-z_]+[ >]|# AGENTS\.md instructions|Warning: apply_patch)")
@@ -38,22 +37,18 @@ def belongs_to_another(log: LogFile) -> bool:
     return bool(seen)
 
 
-def read(log: LogFile) -> Iterator[Trace]:
-    return start(log).whole()
-
-
 def start(log: LogFile) -> Reading:
-    return RunAfterRun(log, _Thread)
+    return Reading(_Thread, log)
 
 
 def first_prompt(log: LogFile, opening: Iterable[Record]) -> str | None:
     """None if nothing was ever asked, and "" if it is not among these records."""
-    thread = _Thread(log)
+    thread = _Thread.of(log)
     for record in opening:
         thread.add(record)
         if messages := thread.builder.trace.messages:
             return messages[0].text
-    return "" if thread.is_copying else None
+    return "" if thread.inherited else None
 
 
 def is_injected(text: str) -> bool:
@@ -74,27 +69,29 @@ def _time(milliseconds: object) -> float | None:
     return milliseconds / 1000 if type(milliseconds) is int and 0 < milliseconds < 2**43 else None
 
 
-class _Thread:
-    def __init__(self, log: LogFile, builder: TraceBuilder | None = None, spawn: Call | None = None) -> None:
-        self._log, self._spawn = log, spawn
-        self.builder = builder or TraceBuilder(log.name, "codex-rollout", "codex")
-        self.id: str | None = None
-        self._identity: tuple[object, ...] = ()
-        self._header: Record = {}
-        self._calls = Calls(self.builder, spawn)
-        self._inherited: Inheritance | None = None
-        self._has_begun = self._has_responded = self._mid_turn = self._prompted = False
-        self._has_turn_events = self._has_spoken = False
-        self._announced: tuple[str, float | None] = "", None
-        """The agent's latest words as an event gives them, for a rollout that has no item for them."""
-        self._user_items: list[tuple[str, float | None]] = []
-        self._total: tuple[int, int] | None = None
-        self._counted: dict[object, tuple[int, int]] = {}
-        self._recorded: dict[object, tuple[int, int]] = {}
+class _Thread(RunReader):
+    format, harness = "codex-rollout", "codex"
+    id: str | None = None
+    inherited: Inheritance | None = None
+    """It is set while the records are a copy of another thread's history."""
+    _identity: tuple[object, ...] = ()
+    _header: Record = {}
+    _calls: Calls = None  # type: ignore[assignment]  # it needs the builder
+    _has_begun: bool = False
+    _has_responded: bool = False
+    _has_spoken: bool = False
+    _has_turn_events: bool = False
+    _mid_turn: bool = False
+    _prompted: bool = False
+    _announced: tuple[str, float | None] = "", None
+    """The agent's latest words as an event gives them, for a rollout that has no item for them."""
+    _user_items: list[tuple[str, float | None]] = []
+    _total: tuple[int, int] | None = None
+    _counted: dict[object, tuple[int, int]] = {}
+    _recorded: dict[object, tuple[int, int]] = {}
 
-    @property
-    def is_copying(self) -> bool:
-        return self._inherited is not None
+    def __post_init__(self) -> None:
+        self._calls = Calls(self.builder)
 
     @property
     def _is_the_harness(self) -> bool:
@@ -115,43 +112,41 @@ class _Thread:
             return self._add_header(payload)
         if type(payload) is not dict and kind not in _WRAPPERS:
             return None
-        if self._inherited:
-            if not self._inherited.ends_at(record, payload):
-                self._log.pass_over(payload)
+        if self.inherited:
+            if not self.inherited.ends_at(record, payload):
+                self.log.pass_over(payload)
                 return self._count(record, payload, own=False) if payload.get("type") == "token_count" else None
-            self._inherited = None
+            self.inherited = None
         self._has_begun = True
         if kind == "event_msg":
             self._event(record, payload)
         elif kind == "response_item" or payload is record:
             self._item(payload, seconds(record.get("timestamp")))
-        elif kind == "turn_context" and self._spawn is None:
-            self.builder.trace.model = self.builder.trace.model or string(payload.get("model"))
+        elif kind == "turn_context":
+            self.builder.name_model(payload.get("model"))
         elif kind == "token_usage_record" and payload.get("thread_id", self.id) == self.id:
             self._recorded[payload.get("response_id") or object()] = _tokens(payload["usage"])
         else:
-            account_for(record, self.builder, self._log)
+            account_for(record, self.builder, self.log)
         return None
 
     def _add_header(self, header: Record) -> None:
         if self._header:
-            if header.get("id") != self.id and not (self._has_begun or self._inherited):
-                self._inherited = Inheritance(self._log, self._header, header.get("id"))
+            if header.get("id") != self.id and not (self._has_begun or self.inherited):
+                self.inherited = Inheritance(self.log, self._header, header.get("id"))
             return
         self._header, self.id = header, string(header.get("id"))
-        if self._spawn is None:
+        if self.builder.in_main_agent:
             trace = self.builder.trace
             trace.system_prompt = text_of(header.get("base_instructions") or header.get("instructions")) or None
-            trace.workspace, trace.declared_tools = (
-                string(header.get("cwd")),
-                declared_tools(header.get("dynamic_tools")),
-            )
+            trace.workspace = string(header.get("cwd"))
+            trace.declared_tools = declared_tools(header.get("dynamic_tools"))
         origin = header.get("forked_from_id")
         if header.get("history_base") and not (origin or parent_of(header)):
             self.builder.gap("the thread's earlier history is kept in another rollout")
         elif header.get("subagent_history_start_ordinal") is not None or (origin and not header.get("history_base")):
-            self._inherited = Inheritance(self._log, header, origin or parent_of(header))
-        if origin and self._spawn is None:
+            self.inherited = Inheritance(self.log, header, origin or parent_of(header))
+        if origin and self.builder.in_main_agent:
             self.builder.note(f"a fork of thread {origin}, whose history is not counted here")
 
     def _item(self, item: Record, at: float | None) -> None:
@@ -163,21 +158,21 @@ class _Thread:
             self._calls.end_response()
             parts = item["content"] if type(item["content"]) is list else [item["content"]]
             self._user_items.append((text_of([part for part in parts if not is_injected(text_of(part))]), at))
-        elif kind == "agent_message" and self._spawn:
+        elif kind == "agent_message" and self.builder.parent:
             self._prompt(message_text(item), at)
         elif role == "assistant" or kind == "reasoning" or is_call(kind):
             self._responding(at)
             self._infer_turn(not role)
             if role:
                 self._has_spoken = True
-                self.builder.say("agent", message_text(item), at, self._spawn)
+                self.builder.say("agent", message_text(item), at)
             elif kind != "reasoning":
                 self._calls.call(item, at)
         elif kind == "additional_tools":
-            if self._spawn is None:
+            if self.builder.in_main_agent:
                 self.builder.trace.declared_tools += declared_tools(item.get("tools"))
         elif not role:
-            account_for(item, self.builder, self._log)
+            account_for(item, self.builder, self.log)
 
     def _infer_turn(self, goes_on: bool) -> None:
         """Older rollouts do not log where a turn starts and ends."""
@@ -194,14 +189,13 @@ class _Thread:
     def _responding(self, at: float | None) -> None:
         self._take_user_items()
         self._has_responded, self._prompted = True, False
-        if self._spawn is None:
-            self.builder.fail(None)
+        self.builder.fail(None)
         self.builder.response(self._calls.response, at)
 
     def _prompt(self, text: str, at: float | None) -> None:
         self._prompted = True
         self._calls.end_response()
-        self.builder.say("user", text.partition(_IDE_REQUEST)[2] or text, at, self._spawn)
+        self.builder.say("user", text.partition(_IDE_REQUEST)[2] or text, at)
 
     def _event(self, record: Record, event: Record) -> None:
         kind = event.get("type")
@@ -215,7 +209,7 @@ class _Thread:
             elif item["type"] == "UserMessage":
                 self._prompt(text_of(item.get("content")), at)
             else:
-                account_for(item, self.builder, self._log)
+                account_for(item, self.builder, self.log)
         elif kind in EVENTS:
             self._calls.event(event, seconds(record.get("timestamp")))
         elif kind == "user_message" and event.get("kind") in (None, "plain"):
@@ -224,14 +218,14 @@ class _Thread:
         elif kind in ("task_started", "turn_started", "task_complete", "turn_complete", "turn_aborted"):
             self._mid_turn = kind.endswith("started")
             self._has_turn_events = self._has_turn_events or self._mid_turn
-            if self._spawn is None:
+            if self.builder.in_main_agent:
                 self.builder.trace.ended = not self._mid_turn
                 self.builder.fail(failure_in(event) or self.builder.trace.failure)
             self._calls.end_response()
-        elif kind == "error" and self._spawn is None:
+        elif kind == "error":
             self.builder.fail(text_of(event.get("message")))
         else:
-            account_for(event, self.builder, self._log)
+            account_for(event, self.builder, self.log)
         if words := string(event.get("message") if kind == "agent_message" else event.get("last_agent_message")):
             self._announced = words, seconds(record.get("timestamp"))
             self._infer_turn(False)
@@ -258,12 +252,12 @@ class _Thread:
         builder = self.builder
         self._take_user_items()
         if not self._has_spoken:
-            builder.say("agent", *self._announced, self._spawn)
-        if self._mid_turn and self._spawn:
+            builder.say("agent", *self._announced)
+        if self._mid_turn and self.builder.parent:
             builder.gap(f"the log of subagent {self.id} stops while it is still at work")
         elif self._mid_turn:
             builder.unfinished("the log stops in the middle of a turn")
-        if self._inherited and self._inherited.is_in_doubt:
+        if self.inherited and self.inherited.is_in_doubt:
             builder.gap("the thread is a fork, and where its own history begins cannot be told")
         self._calls.finish(logs_every_call=self._header.get("history_mode") == "paginated")
         self._add_usage()
@@ -271,7 +265,7 @@ class _Thread:
             spawn = builder.trace.calls[index]
             if thread and thread in joined:
                 continue
-            if child := find_thread(self._log, thread) if thread else self._unclaimed_child(joined):
+            if child := find_thread(self.log, thread) if thread else self._unclaimed_child(joined):
                 self._join(child, spawn, joined)
             else:
                 builder.gap(f"the log of subagent {thread or spawn.args.get('task_name')} is missing", under=spawn)
@@ -285,13 +279,12 @@ class _Thread:
     def _unclaimed_child(self, joined: set[str | None]) -> LogFile | None:
         """Where a spawn does not name its thread. Rollouts are named by their time, so they sort as their spawns do."""
         claimed = joined | set(self._calls.spawns.values())
-        children = children_beside(self._log, str(self.id))
+        children = children_beside(self.log, str(self.id))
         return next((child for child in children if header_of(child).get("id") not in claimed), None)
 
     def _join(self, log: LogFile, spawn: Call, joined: set[str | None]) -> None:
-        child = _Thread(log, self.builder, spawn)
         with self.builder.subagent(spawn, background=True):
-            self.builder.take_each(log.records(self.builder.damaged), child.add, log)
+            child = self.read_subagent(log)
             if child.id is None:
                 self.builder.gap(f"the subagent's log {log.path.name} has lost its beginning", under=spawn)
             joined.update((child.id, self._calls.spawns[spawn.index]))

@@ -5,6 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from tracelens.jsondata import decode
+from tracelens.trace.model import Call
 
 _TOKEN = re.compile(
     r"""//[^\n]* | /\*.*?(?:\*/|\Z) | ("(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? | `(?:[^`\\]|\\.)*+`?
@@ -28,8 +29,8 @@ class Script(NamedTuple):
     """It has no branch or loop, so if it completed, each call in it was made exactly once."""
 
 
-def scan(source: str) -> Script:
-    tokens = [token for token in _TOKEN.findall(source) if token]
+def scan(script: Call) -> Script:
+    tokens = [token for token in _TOKEN.findall(str(script.args.get("input", ""))) if token]
     mentions, straight = [], _CONTROL_FLOW.isdisjoint(tokens)
     for at in (n for n, token in enumerate(tokens) if token == "tools"):
         match tokens[at + 1 : at + 4]:

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracelens.trace.building.builder import MALFORMED, TraceBuilder
-from tracelens.trace.building.content import Outcome, count, seconds, string, text_of
-from tracelens.trace.building.keys import numbered
+from tracelens.trace.building.content import Outcome, count, seconds, text_of
 from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.gemini_cli.results import failure, name_of, outcome_of
+from tracelens.trace.readers.reading import Reading, RunReader
 
-_FORMAT = "gemini-cli"
 _INJECTED = ("<session_context>", "<hook_context>", "<state_snapshot>", "This is the Gemini CLI.", "System: ")
 _NO_ACTION = frozenset({"text", "thought", "thoughtSignature", "inlineData", "fileData", "videoMetadata"})
 _FINISHED = ("success", "error", "cancelled")
@@ -27,16 +25,8 @@ def belongs_to_another(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    sessions = [_Session(log, TraceBuilder(log.name, _FORMAT, _FORMAT))]
-    for record in log.records(lambda reason, at_end: sessions[-1].damage.append((reason, at_end))):
-        if _is_header(record) and sessions[-1].header.get("sessionId", record["sessionId"]) != record["sessionId"]:
-            sessions.append(_Session(log, TraceBuilder(log.name, _FORMAT, _FORMAT)))
-        sessions[-1].collect(record)
-    for session in sessions:
-        session.report()
-    return numbered(
-        [one.builder.finish(_FORMAT, one.header["sessionId"], one.header.get("startTime")) for one in sessions]
-    )
+    """It is not read on as it grows, since any message may be written again."""
+    return Reading(_Session, log).whole()
 
 
 def prompt_in(message: Record) -> str:
@@ -53,28 +43,32 @@ def _parts(content: Any) -> list[Record]:
     return [part for part in (content if type(content) is list else [content]) if type(part) is dict]
 
 
-class _Session:
-    def __init__(self, log: LogFile, builder: TraceBuilder, spawn: Call | None = None) -> None:
-        self._log, self.builder, self._spawn = log, builder, spawn
-        self.header: Record = {}
-        self.damage: list[tuple[str, bool]] = []
-        self._messages: dict[object, Record] = {}
-        self._calls: dict[object, Call] = {}
-        self._mid_turn = False
+class _Session(RunReader):
+    """It collects each message's last form, and only then reports them."""
 
-    def collect(self, record: Record) -> None:
+    format = harness = "gemini-cli"
+    _header: Record = {}
+    _damage: list[tuple[str, bool]] = []
+    _messages: dict[object, Record] = {}
+    _calls: dict[object, Call] = {}
+    _mid_turn: bool = False
+
+    def is_ended_by(self, record: Record) -> bool:
+        return _is_header(record) and self._header.get("sessionId", record["sessionId"]) != record["sessionId"]
+
+    def add(self, record: Record) -> None:
         """A rewind or a compression drops messages from the model's context, but their calls were made all the same."""
-        try:
-            if "id" in record:
-                self._keep(record)
-            elif _is_header(record) or "$set" in record:
-                self.header = self.header or {name: record.get(name) for name in ("sessionId", "startTime")}
-                for message in record.get("$set", record).get("messages") or ():
-                    self._keep(message)
-            elif "$rewindTo" not in record:
-                self.builder.unknown_record(record, self._log.place)
-        except MALFORMED:
-            self.builder.malformed(self._log)
+        if "id" in record:
+            self._keep(record)
+        elif _is_header(record) or "$set" in record:
+            self._header = self._header or {name: record.get(name) for name in ("sessionId", "startTime")}
+            for message in record.get("$set", record).get("messages") or ():
+                self._keep(message)
+        elif "$rewindTo" not in record:
+            self.builder.unknown_record(record, self.log.place)
+
+    def damaged(self, reason: str, at_end: bool) -> None:
+        self._damage.append((reason, at_end))
 
     def _keep(self, message: Record) -> None:
         if earlier := self._messages.get(message["id"]):
@@ -85,13 +79,15 @@ class _Session:
             message = earlier | message | {"toolCalls": list(calls.values())}
         self._messages[message["id"]] = message
 
-    def report(self) -> None:
-        builder = self.builder
-        builder.take_each(self._messages.values(), self._report, self._log)
-        for reason, at_end in self.damage:
-            builder.damaged(reason, at_end)
-        if self._spawn is None:
-            builder.conclude(not self._mid_turn, "the log stops in the middle of a turn")
+    def finish(self) -> Trace:
+        self._report_all()
+        self.builder.conclude(not self._mid_turn, "the log stops in the middle of a turn")
+        return self.builder.finish(self.format, self._header["sessionId"], self._header["startTime"])
+
+    def _report_all(self) -> None:
+        self.builder.take_each(self._messages.values(), self._report, self.log)
+        for reason, at_end in self._damage:
+            self.builder.gap(reason, at_end)
 
     def _report(self, message: Record) -> None:
         kind, at = message["type"], seconds(message.get("timestamp"))
@@ -99,9 +95,9 @@ class _Session:
             self._respond(message, at)
         elif kind == "user":
             if prompt := prompt_in(message):
-                self.builder.say("user", prompt, at, self._spawn)
+                self.builder.say("user", prompt, at)
                 self._mid_turn = not prompt.startswith("/")
-        elif kind == "error" and self._spawn is None and self._mid_turn:
+        elif kind == "error" and self._mid_turn:
             self._mid_turn = False
             self.builder.fail(text_of(message.get("content")))
         elif kind == "info":
@@ -114,7 +110,7 @@ class _Session:
     def _notice(self, text: str) -> None:
         if text.startswith("Request cancelled"):
             self._mid_turn = False
-        elif self._spawn is None and ("maximum number of turns" in text or "truncated due to token limit" in text):
+        elif "maximum number of turns" in text or "truncated due to token limit" in text:
             self._mid_turn = False
             self.builder.fail(text)
 
@@ -122,10 +118,9 @@ class _Session:
         builder, content, records = self.builder, message.get("content"), message.get("toolCalls") or ()
         builder.response(message["id"], at)
         said = content if type(content) is str else text_of([one for one in _parts(content) if not one.get("thought")])
-        builder.say("agent", said, at, self._spawn)
-        if self._spawn is None:
-            builder.trace.model = builder.trace.model or string(message.get("model"))
-            builder.fail(None)
+        builder.say("agent", said, at)
+        builder.name_model(message.get("model"))
+        builder.fail(None)
         if tokens := message.get("tokens"):
             sent, received = count(tokens.get("input")), count(tokens.get("output")) + count(tokens.get("thoughts"))
             builder.count_tokens(sent + count(tokens.get("tool")), received)
@@ -136,7 +131,7 @@ class _Session:
 
     def _request(self, record: Record, message: Record, at: float | None) -> Call:
         tool, server = name_of(record["name"], record.get("displayName"))
-        call = self.builder.request(tool, record.get("args"), message["id"], at, self._spawn, server)
+        call = self.builder.request(tool, record.get("args"), message["id"], at, server=server)
         self._calls[record.get("id") or record["name"]] = call
         return call
 
@@ -170,12 +165,8 @@ class _Session:
             self.builder.unread(f"a part with {', '.join(sorted(part.keys() - _NO_ACTION))}")
 
     def _join(self, spawn: Call, agent: str | None) -> None:
-        log = self._log.side(f"{self.header.get('sessionId')}/{agent}.jsonl") if agent else None
-        if log is None:
-            return self.builder.gap(f"the session of subagent {agent or spawn.tool} is missing", under=spawn)
-        child = _Session(log, self.builder, spawn)
-        with self.builder.subagent(spawn, background=False):
-            for record in log.records(self.builder.damaged):
-                child.collect(record)
-            child.report()
-        return None
+        if agent and (log := self.log.side(f"{self._header.get('sessionId')}/{agent}.jsonl")):
+            with self.builder.subagent(spawn, background=False):
+                self.read_subagent(log)._report_all()
+        else:
+            self.builder.gap(f"the session of subagent {agent or spawn.tool} is missing", under=spawn)

@@ -1,31 +1,27 @@
 """The output of `gemini --output-format stream-json`."""
 
-from collections.abc import Iterator
-
-from tracelens.trace.building.builder import TraceBuilder
 from tracelens.trace.building.content import Outcome, logged_count, seconds, string, text_of
 from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.gemini_cli.results import failure, name_of
-from tracelens.trace.readers.reading import RunAfterRun
+from tracelens.trace.readers.reading import Reading, RunReader
 
 
 def recognises(log: LogFile) -> bool:
     return any(record.get("type") == "init" and record.keys() >= {"session_id", "timestamp"} for record in log.head[:3])
 
 
-def read(log: LogFile) -> Iterator[Trace]:
-    return RunAfterRun(log, _Stream).whole()
+def start(log: LogFile) -> Reading:
+    return Reading(_Stream, log)
 
 
-class _Stream:
-    def __init__(self, log: LogFile) -> None:
-        self._log, self.builder = log, TraceBuilder(log.name, "gemini-cli", "gemini-cli")
-        self._identity: tuple[object, ...] = ()
-        self._calls: dict[object, Call] = {}
-        self._words: list[str] = []
-        self._response = 0
-        self._ended = False
+class _Stream(RunReader):
+    format = harness = "gemini-cli"
+    _identity: tuple[object, ...] = ()
+    _calls: dict[object, Call] = {}
+    _words: list[str] = []
+    _response: int = 0
+    _ended: bool = False
 
     def is_ended_by(self, event: Record) -> bool:
         return event.get("type") == "init" and bool(self._identity)
@@ -42,10 +38,8 @@ class _Stream:
         elif kind == "message":
             builder.say("user", text_of(event["content"]), at)
         elif kind == "tool_use":
-            tool, server = name_of(event["tool_name"])
-            self._calls[event["tool_id"]] = builder.request(
-                tool, event.get("parameters"), self._response, at, None, server
-            )
+            (tool, server), args = name_of(event["tool_name"]), event.get("parameters")
+            self._calls[event["tool_id"]] = builder.request(tool, args, self._response, at, server=server)
         elif kind == "tool_result":
             self._result(event, at)
         elif kind == "error":
@@ -57,7 +51,7 @@ class _Stream:
             if event["status"] != "success":
                 builder.fail(text_of((event.get("error") or {}).get("message")) or builder.trace.failure or "")
         else:
-            builder.unknown_record(event, self._log.place)
+            builder.unknown_record(event, self.log.place)
         return None
 
     def _say(self, at: float | None) -> None:

@@ -80,7 +80,7 @@ def _trace(log: LogFile, run: Record, damage: list[tuple[str, bool]]) -> Trace:
                 builder.settle(call, Outcome(observation, whole="<response clipped>" not in observation))
                 open_file = shown[1] if (shown := _OPEN_FILE.search(observation, 0, 2000)) else open_file
     for reason, at_end in damage:
-        builder.damaged(reason, at_end)
+        builder.gap(reason, at_end)
     trace.ended, trace.failure = bool(info.get("exit_status")), _failure(info)
     if "info" in run and not trace.ended:
         builder.unfinished("the log stops before the agent submitted its work")

@@ -92,7 +92,7 @@ class _Run:
         builder.take_each(document.get(BARE_LIST) or document["messages"], self._add, self._log)
         self._take_written()
         while damage:
-            builder.damaged(*damage.pop())
+            builder.gap(*damage.pop())
         status = string(info.get("exit_status")) or self._exit_status
         builder.conclude(bool(status), "the log stops before the agent submitted its work")
         if status and status != "Submitted":
