@@ -8,7 +8,6 @@ from support import call, write_log
 
 from tracelens.review.queues.standing import open_queue
 from tracelens.review.triage import Triage
-from tracelens.store.database import Store
 
 SUITE = """
 tools: {allow: ["*"]}
@@ -29,7 +28,7 @@ def runs(tmp_path):
 
 
 def vote(reviewer, *labels, store=None, settles=False):
-    standing = open_queue(Store(store), "q")
+    standing = open_queue(store, "q")
     for item, label in zip(standing.queue.items, labels, strict=False):
         Triage(standing.store, reviewer, settles=settles).tag(item.flags, label, f"={reviewer}'s reason")
     return standing.queue.items

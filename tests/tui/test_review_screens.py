@@ -30,12 +30,12 @@ async def showing(page, size=(120, 36)):
 
 
 def working(reviewer):
-    standing = open_queue(Store(), "q")
+    standing = open_queue(None, "q")
     return showing(QueuePage(standing.queue, standing.queue.items_of(reviewer), standing.tagging(reviewer)))
 
 
 def settling(reviewer):
-    standing = open_queue(Store(), "q")
+    standing = open_queue(None, "q")
     return showing(SettlePage(standing.queue, standing.disputes(reviewer), standing.settling(reviewer)))
 
 
@@ -221,7 +221,7 @@ async def test_the_lead_sees_disputes_first_and_settles_from_the_list_or_in_the_
     for item, label in zip(load_queue(store, "q").items, ["defect", "benign", "defect", "benign"], strict=True):
         Triage(store, "ana").tag(item.flags, "defect")
         Triage(store, "ben").tag(item.flags, label, "harmless")
-    async with showing(OverviewPage(open_queue(store, "q"), "lead")) as lead:
+    async with showing(OverviewPage(open_queue(store.location, "q"), "lead")) as lead:
         assert "2 disputed, 2 agreed" in lead.screen and "ben ● benign harmless" in lead.pane("detail")
         await lead.press("b")
         assert "1 disputed, 1 settled" in lead.screen and lead.cursor("items").startswith("disputed")
@@ -234,7 +234,7 @@ async def test_the_lead_sees_disputes_first_and_settles_from_the_list_or_in_the_
 
 
 async def test_at_80_columns_a_queue_shows_how_to_quit_and_says_that_a_move_tags(queue):
-    standing = open_queue(Store(), "q")
+    standing = open_queue(None, "q")
     async with showing(
         QueuePage(standing.queue, standing.queue.items_of("ana"), standing.tagging("ana")), (80, 24)
     ) as ana:

@@ -23,7 +23,6 @@ from tracelens.review.triage import reviewer_name
 from tracelens.runs.checker import CheckOptions
 from tracelens.store.audits import Audit, all_audits, load_audit
 from tracelens.store.database import Store
-from tracelens.store.reading import existing_store
 from tracelens.store.verdicts import Decision, JudgeId, decide, decisions
 from tracelens.text import one_line, plural, show
 
@@ -34,10 +33,8 @@ _FINEST_MARGIN = 0.0001
 
 
 def _open(store_url: str | None, name: str) -> tuple[Store, Audit]:
-    store = existing_store(store_url)
-    audit = load_audit(store, name)
-    assert store is not None
-    return store, audit
+    store = Store(store_url, create=False)
+    return store, load_audit(store, name)
 
 
 def _decided(store: Store, audit: Audit) -> dict[str, list[Decision]]:
@@ -49,8 +46,8 @@ def list_audits(context: typer.Context, store: options.StoreUrl = None, as_json:
     """Measure how often the judge agrees with you. With no subcommand, this lists the audits."""
     if options.runs_subcommand(context):
         return
-    opened = existing_store(store)
-    found = [(audit, audit_report(audit, _decided(opened, audit))) for audit in all_audits(opened)] if opened else []
+    opened = Store(store, create=False)
+    found = [(audit, audit_report(audit, _decided(opened, audit))) for audit in all_audits(opened)]
     if not found:
         note("No audits. Make one with `tracelens audit create AUDIT PATH… --judge MODEL`.")
     elif as_json:

@@ -27,24 +27,22 @@ class Standing(NamedTuple):
     """The flag's evidence has changed since it was tagged."""
 
 
-def default_reviewer() -> str:
+def reviewer_name(given: str | None = None) -> str:
+    """The name that was given, or else the one in TRACELENS_REVIEWER, or else the login name."""
     try:
-        return os.environ.get("TRACELENS_REVIEWER", "").strip() or getpass.getuser()
+        name = given or os.environ.get("TRACELENS_REVIEWER", "").strip() or getpass.getuser()
     except (KeyError, OSError):  # a container whose user has no name
         raise TracelensError("cannot tell who is reviewing; set TRACELENS_REVIEWER") from None
-
-
-def reviewer_name(given: str | None) -> str:
-    if not (name := (given or default_reviewer()).strip()):
+    if not name.strip():
         raise TracelensError("a reviewer's name cannot be empty")
-    return name
+    return name.strip()
 
 
 class Triage:
     """One reviewer's view of the tags. It is thread-safe, and looking up a tag never waits for the store."""
 
     def __init__(
-        self, store: "Store", reviewer: str, *, settles: bool = False, sees: Callable[[Tag], bool] = lambda tag: True
+        self, store: "Store", reviewer: str | None, *, settles: bool = False, sees: Callable[[Tag], bool] | None = None
     ) -> None:
         """With `settles`, it reads and writes the flags' settlements, and leaves the reviewer's own tags alone."""
         self.store, self.reviewer, self.settles = store, reviewer_name(reviewer), settles

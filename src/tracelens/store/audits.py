@@ -37,11 +37,11 @@ def save_audit(store: Store, audit: Audit) -> None:
         raise TracelensError(f"there is already an audit '{audit.name}'")
 
 
-def all_audits(store: Store | None) -> list[Audit]:
-    return [store.decode(row.audit, Audit) for row in store.rows(tables.audits)] if store else []
+def all_audits(store: Store) -> list[Audit]:
+    return [store.decode(row.audit, Audit) for row in store.rows(tables.audits)]
 
 
-def load_audit(store: Store | None, name: str) -> Audit:
+def load_audit(store: Store, name: str) -> Audit:
     audits = {audit.name: audit for audit in all_audits(store)}
     if name not in audits:
         hint = suggest(name, audits) or "; make one with `tracelens audit create`"

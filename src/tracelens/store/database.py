@@ -15,8 +15,6 @@ from msgspec.structs import asdict
 from tracelens.errors import TracelensError
 from tracelens.evidence.state.databases import database_failure, describe_database, open_engine
 from tracelens.jsondata import encode
-from tracelens.results.check import Place
-from tracelens.results.flags import Flag
 from tracelens.store import tables
 from tracelens.store.location import default_path
 from tracelens.store.tags import Tag
@@ -32,32 +30,27 @@ class StoreError(TracelensError):
     pass
 
 
-class NoStoreError(StoreError):
-    """There is no store at that place yet."""
-
-
 class Store:
     """A thread-safe connection to the store, which many processes may share. Each method commits before it returns."""
 
     def __init__(self, url: str | None = None, *, create: bool = True) -> None:
-        """With no URL, the SQLite file in the user's data folder, which only they can read: it quotes their logs."""
+        """With no URL, the SQLite file in the user's data folder, which only they can read: it quotes their logs.
+
+        Without `create`, a store that has not been made reads as an empty one.
+        """
         self._url = url or str(default_path())
         self._engine = _engine(self._url)
         self._writer = Lock()  # SQLite makes a second writer poll, which is slower than queueing
         self._sqlite = self._engine.dialect.name == "sqlite"
         self.location = str(self._engine.url.database) if self._sqlite else describe_database(self._url)
+        self.version = 0
         with self._explaining("could not be opened"):
-            is_path = self._sqlite and "uri" not in self._engine.url.query
-            if is_path and not Path(self.location).exists():
-                if not create:
-                    raise NoStoreError(f"{self.location}: there is no review store here")
+            if not self._sqlite or "uri" in self._engine.url.query or Path(self.location).exists():
+                with self._engine.connect() as connection:
+                    self.version = self._stored_version(connection)
+            elif create:
                 Path(self.location).parent.mkdir(0o777 if url else 0o700, parents=True, exist_ok=True)
-            with self._engine.connect() as connection:
-                self.version = self._stored_version(connection)
-        if not self.version:
-            if not create:
-                self.close()
-                raise NoStoreError(f"{self.location}: there is no review store here")
+        if create and not self.version:
             with self.writing("could not be made"):
                 pass
 
@@ -109,17 +102,21 @@ class Store:
 
     def append(self, table: sql.Table, rows: Sequence[dict[str, Any]], failure: str = "could not be written") -> int:
         """`insert`, in a transaction of its own."""
+        if not rows:
+            return 0
         with self.writing(failure) as connection:
             return self.insert(connection, table, rows)
 
-    def rows(self, table: sql.Table, among: tuple[str, Collection[str]] | None = None, **equal: object) -> list[Any]:
-        """In order of arrival. `among` is a column and any number of values for it."""
-        query = sql.select(table).filter_by(**equal)
-        queries = [query]
-        if among:
-            column, values = table.c[among[0]], list(set(among[1]))
-            starts = range(0, len(values), _KEYS_IN_A_QUERY)
-            queries = [query.where(column.in_(values[n : n + _KEYS_IN_A_QUERY])) for n in starts]
+    def rows(self, table: sql.Table, **wanted: str | Collection[str] | None) -> list[Any]:
+        """In order of arrival. For each column that is named, give its value, any number of values, or None for all."""
+        if self.version < table.info["since"]:
+            return []
+        queries = [sql.select(table)]
+        for column, given in wanted.items():
+            if given is not None:
+                values = [given] if isinstance(given, str) else list(set(given))
+                parts = [values[n : n + _KEYS_IN_A_QUERY] for n in range(0, len(values), _KEYS_IN_A_QUERY)]
+                queries = [query.where(table.c[column].in_(part)) for query in queries for part in parts]
         with self._explaining("could not be read"), self._engine.connect() as connection:
             return sorted((row for one in queries for row in connection.execute(one).all()), key=attrgetter("id"))
 
@@ -134,8 +131,7 @@ class Store:
 
     def history(self, run_keys: Collection[str] | None = None) -> list[Tag]:
         """Every act of tagging and settling, oldest first."""
-        among = None if run_keys is None else ("run_key", run_keys)
-        rows = self.rows(tables.tags, among)
+        rows = self.rows(tables.tags, run_key=run_keys)
         with self._explaining("holds a damaged tag"):
             return sorted(map(_tag, rows), key=attrgetter("order"))
 
@@ -163,21 +159,13 @@ def _engine(url: str) -> sql.Engine:
     return engine
 
 
-class _BesideTheFlag(msgspec.Struct):
-    """The fields of a tag that have no column, and are kept in its flag's JSON."""
-
-    moved_to: Place | None = None
-    revision: int = 0
-
-
 def _row(tag: Tag) -> dict[str, Any]:
-    fields = asdict(tag)
-    beside = {name: fields.pop(name) for name in _BesideTheFlag.__struct_fields__}
-    return fields | {"flag": encode(asdict(tag.flag) | beside), "run_key": tag.flag.run_key, "act": tag.act}
+    """The fields of a tag that have no column are kept in its flag's JSON."""
+    flag = encode(asdict(tag.flag) | {"moved_to": tag.moved_to, "revision": tag.revision})
+    return asdict(tag) | {"flag": flag, "run_key": tag.flag.run_key, "act": tag.act}
 
 
-def _tag(row: Any) -> Tag:
-    flag, beside = msgspec.json.decode(row.flag, type=Flag), asdict(msgspec.json.decode(row.flag, type=_BesideTheFlag))
-    return Tag(
-        flag=flag, label=row.label, reviewer=row.reviewer, comment=row.comment, at=row.at, settles=row.settles, **beside
-    )
+def _tag(row: sql.Row[Any]) -> Tag:
+    flag = msgspec.json.decode(row.flag, type=dict[str, Any])
+    columns = {name: getattr(row, name) for name in ("label", "reviewer", "comment", "at", "settles")}
+    return msgspec.convert(flag | columns | {"flag": flag}, Tag)

@@ -8,7 +8,7 @@ further.
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 
 from tracelens.masking import MASK, mask
@@ -20,16 +20,20 @@ CourseOf = Callable[[Flag], str]
 _A_CROWD = 32
 
 
+def slots(tag: Tag, course_of: CourseOf) -> list[Hashable]:
+    """A tag is replaced by any later one that shares a slot with it. A settlement's slots are no one reviewer's."""
+    whose, course = None if tag.settles else tag.reviewer, course_of(tag.flag)
+    return [(whose, course, tag.flag.identity), (whose, course, tag.flag.key)]
+
+
 def latest(history: Sequence[Tag], course_of: CourseOf | None = None) -> list[Tag]:
     """Keeps each reviewer's last act on each flag, and each flag's last settlement. The history must be in order."""
     course_of = course_of or final_courses(tag.flag for tag in history)
-    kept, replaced = [], set[tuple[str | None, str, Identity | FlagKey]]()
+    kept, replaced = [], set[Hashable]()
     for tag in reversed(history):
-        whose, course = None if tag.settles else tag.reviewer, course_of(tag.flag)
-        slots = (whose, course, tag.flag.identity), (whose, course, tag.flag.key)
-        if replaced.isdisjoint(slots):
+        if replaced.isdisjoint(its := slots(tag, course_of)):
             kept.append(tag)
-        replaced.update(slots)
+        replaced.update(its)
     return kept[::-1]
 
 

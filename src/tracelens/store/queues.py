@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import digest, encode
@@ -84,34 +84,32 @@ class Queue(Struct):
         if self.plan.archived:
             raise TracelensError(f"queue '{self.name}' is archived; `tracelens review archive --undo` opens it again")
 
-    def apply(self, change: QueueChange) -> None:
-        settings = {"guidelines": change.guidelines, "archived": change.archived, "reviewers": change.reviewers}
-        self.plan = replace(self.plan, **{name: value for name, value in settings.items() if value is not None})
-        for item in self.items if change.dealt else ():
-            item.reviewers = change.dealt.get(item.key, item.reviewers)
+
+def queue_names(store: Store) -> list[str]:
+    return [row.name for row in store.rows(tables.queues)]
 
 
-def queue_names(store: Store | None) -> list[str]:
-    return [row.name for row in store.rows(tables.queues)] if store else []
-
-
-def load_queue(store: Store | None, name: str) -> Queue:
-    found = store.rows(tables.queues, name=name) if store else []
-    if not store or not found:
+def load_queue(store: Store, name: str) -> Queue:
+    if not (found := store.rows(tables.queues, name=name)):
         hint = suggest(name, queue_names(store)) or "; make one with `tracelens review create`"
         raise TracelensError(f"there is no queue '{name}'{hint}")
+    plan = store.decode(found[0].plan, Plan)
     items = [store.decode(row.item, Item) for row in store.rows(tables.queue_items, queue=name)]
-    queue = Queue(name, store.decode(found[0].plan, Plan), items)
-    for row in store.rows(tables.queue_changes, queue=name) if store.version > 1 else ():
-        queue.apply(store.decode(row.change, QueueChange))
-    return queue
+    for row in store.rows(tables.queue_changes, queue=name):
+        settings = asdict(store.decode(row.change, QueueChange))
+        dealt = settings.pop("dealt")
+        plan = replace(plan, **{setting: value for setting, value in settings.items() if value is not None})
+        for item in items if dealt else ():
+            item.reviewers = dealt.get(item.key, item.reviewers)
+    return Queue(name, plan, items)
 
 
-def change_queue(store: Store, queue: Queue, change: QueueChange, author: str) -> None:
-    store.append(
-        tables.queue_changes, [{"queue": queue.name, "at": timestamp(), "author": author, "change": encode(change)}]
-    )
-    queue.apply(change)
+def all_queues(store: Store) -> list[Queue]:
+    return [load_queue(store, name) for name in queue_names(store)]
+
+
+def change_queue(store: Store, name: str, change: QueueChange, author: str) -> None:
+    store.append(tables.queue_changes, [{"queue": name, "at": timestamp(), "author": author, "change": encode(change)}])
 
 
 def save_items(

@@ -6,6 +6,7 @@ tests/store/version_1 will fail to open.
 """
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sql
@@ -37,15 +38,19 @@ class _Text(sql.TypeDecorator[str]):
 metadata = sql.MetaData()
 
 
-def _table(name: str, *, key: list[str], text: list[str], more: list[Any] | None = None) -> sql.Table:
-    """`key` is what no two rows share, and `id` is the order of arrival. The prefix lets it share a database."""
+def _table(name: str, *, key: list[str], text: list[str], more: Sequence[Any] = (), since: int = 1) -> sql.Table:
+    """`key` is what no two rows share, and `id` is the order of arrival. The prefix lets it share a database.
+
+    `since` is the first version of the store to have the table.
+    """
     return sql.Table(
         f"tracelens_{name}",
         metadata,
         sql.Column("id", sql.BigInteger().with_variant(sql.Integer, "sqlite"), primary_key=True),
         *(sql.Column(column, _Text, nullable=False) for column in [*key, *text]),
-        *(more or []),
+        *more,
         sql.UniqueConstraint(*key),
+        info={"since": since},
     )
 
 
@@ -60,7 +65,7 @@ tags = _table(
 
 queues = _table("queues", key=["name"], text=["plan"])
 queue_items = _table("queue_items", key=["queue", "key"], text=["item"])
-queue_changes = _table("queue_changes", key=["queue", "at", "author"], text=["change"])
+queue_changes = _table("queue_changes", key=["queue", "at", "author"], text=["change"], since=2)
 snapshots = _table("snapshots", key=["key"], text=[], more=[sql.Column("data", sql.LargeBinary, nullable=False)])
 
 verdicts = _table("verdicts", key=["model", "prompt", "case"], text=["question", "verdict", "reason", "at"])
@@ -70,6 +75,6 @@ audits = _table("audits", key=["name"], text=["audit"])
 
 
 def upgrade(connection: sql.Connection) -> None:
-    """Makes a new store, or brings an older one up to date. Version 2 adds queue_changes, and rewrites no row."""
+    """Makes a new store, or brings an older one up to date. No version has had to rewrite a row."""
     metadata.create_all(connection)
     connection.execute(version.insert(), {"version": VERSION})

@@ -52,10 +52,10 @@ class Verdicts:
     """One judge's verdicts."""
 
     def __init__(self, store: Store, judge: JudgeId) -> None:
-        self._store, self.judge = store, judge
+        self._store, self.judge, self._whose = store, judge, judge._asdict()
 
     def find(self, cases: Collection[str]) -> dict[str, Answer]:
-        rows = self._store.rows(tables.verdicts, ("case", cases), **self.judge._asdict())
+        rows = self._store.rows(tables.verdicts, case=cases, **self._whose)
         return {row.case: Answer(row.verdict, row.reason, judge_title(row.model), row.case) for row in rows}
 
     def keep(self, judged: Mapping[str, tuple[Question, Verdict, str]]) -> dict[str, Answer]:
@@ -63,32 +63,28 @@ class Verdicts:
 
         Gives the stored answers, which are another process's where that was first.
         """
-        common = {**self.judge._asdict(), "at": timestamp()}
+        common = {**self._whose, "at": timestamp()}
         rows = [
             common | {"case": case, "question": encode(question), "verdict": verdict, "reason": reason}
             for case, (question, verdict, reason) in sorted(judged.items())  # so that two writers cannot deadlock
         ]
-        if rows and self._store.append(tables.verdicts, rows, "did not save the judge's verdict") < len(rows):
-            return self.find(judged)
-        title = judge_title(self.judge.model)
-        return {case: Answer(verdict, reason, title, case) for case, (_, verdict, reason) in judged.items()}
+        self._store.append(tables.verdicts, rows, "did not save the judge's verdict")
+        return self.find(judged)
 
     def note_use(self, result: RunResult) -> None:
         """Records which checks relied on which cases. That is the population that an audit samples."""
         trace, suite = result.trace, result.suite.name
-        common = {**self.judge._asdict(), "run_key": trace.key, "run": trace.run, "suite": suite}
+        common = {**self._whose, "run_key": trace.key, "run": trace.run, "suite": suite}
         rows = [
             common | {"case": case, "pattern": check.pattern, "place": digest(trace.key, suite, check.pattern)}
             for check in result.checks
             for ruling in check.rulings
             if (case := ruling.answer.case)
         ]
-        if rows:
-            self._store.append(tables.sightings, rows)
+        self._store.append(tables.sightings, rows)
 
     def population(self, run_keys: Collection[str] | None = None) -> list[Case]:
-        among = None if run_keys is None else ("run_key", run_keys)
-        seen = grouped(self._store.rows(tables.sightings, among, **self.judge._asdict()), lambda row: row.case)
+        seen = grouped(self._store.rows(tables.sightings, run_key=run_keys, **self._whose), lambda row: row.case)
         return [
             Case(
                 id=row.case,
@@ -99,7 +95,7 @@ class Verdicts:
                 runs=len({use.run_key for use in seen[row.case]}),
                 example_run=min(use.run for use in seen[row.case]),
             )
-            for row in self._store.rows(tables.verdicts, ("case", seen), **self.judge._asdict())
+            for row in self._store.rows(tables.verdicts, case=seen, **self._whose)
         ]
 
 
@@ -115,7 +111,7 @@ def decide(store: Store, case: str, verdict: Verdict, reviewer: str, comment: st
 
 def decisions(store: Store, cases: Collection[str]) -> dict[str, list[Decision]]:
     """Each case's, oldest first. A decision is about the content, whichever judge was asked."""
-    rows = store.rows(tables.decisions, ("case", cases))
+    rows = store.rows(tables.decisions, case=cases)
     made = (Decision(row.case, row.verdict, row.reviewer, row.at, row.comment) for row in rows)
     return dict(grouped(made, lambda decision: decision.case))
 

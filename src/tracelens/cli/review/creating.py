@@ -17,15 +17,12 @@ from tracelens.review.queues.standing import open_queue
 from tracelens.runs.checker import CheckOptions
 from tracelens.store.database import Store
 from tracelens.store.queues import Plan
-from tracelens.store.reading import existing_store
 from tracelens.suite.inputs import parse_pairs
 from tracelens.text import plural
 
 
 def _selection(
-    sample: Annotated[
-        int | None, Option("--sample", metavar="N", min=1, help="Take a random sample of this many.")
-    ] = None,
+    sample: Annotated[int | None, Option(metavar="N", min=1, help="Take a random sample of this many.")] = None,
     checks: Annotated[
         list[str] | None, Option("--check", metavar="GLOB", help="Only these checks, patterns or steps.")
     ] = None,
@@ -87,7 +84,7 @@ def create(
 def add(name: options.QueueName, paths: options.Paths, asked: CheckOptions, selection: Selection) -> None:
     """Put more flags in a queue. None enters it twice."""
     runs = CheckedRuns(paths, asked)
-    standing = open_queue(existing_store(asked.store), name)
+    standing = open_queue(asked.store, name)
     _describe(extend_queue(standing.store, standing.queue, runs, selection))
     runs.exit_if_any_unchecked()
 

@@ -18,11 +18,12 @@ from tracelens.render.tables import table
 from tracelens.review.exports.overview import comment_of, is_untouched_overview, overview_csv, overview_jsonl
 from tracelens.review.queues.agreement import Agreement, measure_agreement
 from tracelens.review.queues.dealing import hand_on
-from tracelens.review.queues.standing import QueueStanding, Reviewed, all_queues, open_queue
+from tracelens.review.queues.standing import QueueStanding, Reviewed, open_queue
 from tracelens.review.triage import reviewer_name
+from tracelens.store.database import Store
 from tracelens.store.outcomes import outcomes
-from tracelens.store.queues import QueueChange, change_queue
-from tracelens.store.reading import existing_store, stored_history
+from tracelens.store.queues import QueueChange, all_queues, change_queue
+from tracelens.store.reading import stored_history
 from tracelens.store.tags import LABELS
 from tracelens.text import one_line, plural
 
@@ -37,10 +38,11 @@ def list_queues(
     if options.runs_subcommand(context):
         return
     rows: list[tuple[object, ...]] = []
-    for standing in (queues := all_queues(existing_store(store))):
-        name, plan = standing.queue.name, standing.queue.plan
-        if plan.archived and not every:
+    opened = Store(store, create=False)
+    for queue in (queues := all_queues(opened)):
+        if queue.plan.archived and not every:
             continue
+        name, plan, standing = queue.name, queue.plan, QueueStanding(opened, queue)
         unsettled = sum(not one.settlement for one in standing.disputes())
         if as_json:
             line = {"queue": name, "items": len(standing.items), "overlap": plan.overlap, "seed": plan.seed}
@@ -77,7 +79,7 @@ def overview(
 
     if as_json and form == "csv":
         raise TracelensError("--json and --format csv ask for two formats; give one")
-    standing, viewer = open_queue(existing_store(store), name), reviewer_name(reviewer)
+    standing, viewer = open_queue(store, name), reviewer_name(reviewer)
     seen, form = standing.seen_by(viewer), "jsonl" if as_json else form
     if seen and not (output or form) and has_terminal():
         show_overview(standing, viewer)
@@ -108,10 +110,10 @@ def guidelines(
     store: options.StoreUrl = None,
 ) -> None:
     """Show or replace the guidelines that a queue's reviewers see."""
-    standing = open_queue(existing_store(store), name)
+    standing = open_queue(store, name)
     if file:
         change = QueueChange(guidelines=read_text(file).strip())
-        change_queue(standing.store, standing.queue, change, reviewer_name(reviewer))
+        change_queue(standing.store, name, change, reviewer_name(reviewer))
         say(f"Saved the guidelines of {name}.")
     else:
         say(standing.queue.plan.guidelines or f"The queue {name} has no guidelines.")
@@ -126,10 +128,10 @@ def reassign(
     store: options.StoreUrl = None,
 ) -> None:
     """Hand a reviewer's open items to others. What they have tagged stays."""
-    standing = open_queue(existing_store(store), name)
+    standing = open_queue(store, name)
     change = hand_on(standing, giver.strip(), names_in(takers), most)
-    change_queue(standing.store, standing.queue, change, reviewer_name(reviewer))
-    now = _progress(open_queue(standing.store, name))
+    change_queue(standing.store, name, change, reviewer_name(reviewer))
+    now = _progress(open_queue(store, name))
     say(f"Took {plural(len(change.dealt), 'open item')} from {giver}. Now: {now}.")
 
 
@@ -140,8 +142,8 @@ def archive(
     store: options.StoreUrl = None,
 ) -> None:
     """Close a queue and take it off the list. Its tags, runs and agreement are kept."""
-    standing = open_queue(existing_store(store), name)
-    change_queue(standing.store, standing.queue, QueueChange(archived=not undo), reviewer_name(reviewer))
+    standing = open_queue(store, name)
+    change_queue(standing.store, name, QueueChange(archived=not undo), reviewer_name(reviewer))
     say(f"The queue {name} is open again." if undo else f"Archived {name}; `tracelens review --all` still lists it.")
 
 
@@ -157,7 +159,7 @@ def agreement(
     It gives raw agreement, Cohen's kappa, Krippendorff's alpha and the confusion tables.
     """
     if name:
-        standing = open_queue(existing_store(store), name)
+        standing = open_queue(store, name)
         found, settled = measure_agreement(standing.labels()), [bool(one.settlement) for one in standing.disputes()]
         finders = [len(one.tags) for one in standing.findings]
     else:

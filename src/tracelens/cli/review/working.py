@@ -5,21 +5,20 @@ from tracelens.cli.output import print_json, say
 from tracelens.render.tables import table
 from tracelens.review.queues.standing import open_queue
 from tracelens.review.triage import reviewer_name
-from tracelens.store.reading import existing_store
 
 
 def work(name: options.QueueName, reviewer: options.Reviewer = None, store: options.StoreUrl = None) -> None:
     """Work through your items in the app, from where you stopped. The others' tags are not shown."""
     from tracelens.tui.review.launch import work_queue
 
-    work_queue(open_queue(existing_store(store), name), reviewer_name(reviewer))
+    work_queue(open_queue(store, name), reviewer_name(reviewer))
 
 
 def settle(name: options.QueueName, reviewer: options.Reviewer = None, store: options.StoreUrl = None) -> None:
     """Give the final tag to each disputed item, in the app. The reviewers' own tags are kept."""
     from tracelens.tui.review.launch import settle_queue
 
-    standing, settler = open_queue(existing_store(store), name), reviewer_name(reviewer)
+    standing, settler = open_queue(store, name), reviewer_name(reviewer)
     if standing.disputes(settler):
         settle_queue(standing, settler)
     elif standing.disputes():
@@ -36,7 +35,7 @@ def items(
 ) -> None:
     """List a queue's items. Each is shown with its reviewers and your own tag."""
     me, rows = reviewer_name(reviewer), []
-    for one in open_queue(existing_store(store), name).items:
+    for one in open_queue(store, name).items:
         item, mine = one.item, one.labels.get(me)
         if as_json:
             line = {"run": item.flag.run, "run_key": item.flag.run_key, "checks": [flag.check for flag in item.flags]}

@@ -18,10 +18,11 @@ from tracelens.render.tables import table
 from tracelens.review.exports.exchange import as_csv, as_jsonl, is_replaceable, read_tags
 from tracelens.review.exports.gaps import find_gaps, gaps_markdown
 from tracelens.review.exports.merging import Change, plan_merge
-from tracelens.review.triage import default_reviewer
+from tracelens.review.queues.standing import visible_to
+from tracelens.review.triage import reviewer_name
+from tracelens.store.database import Store
 from tracelens.store.history import latest
 from tracelens.store.outcomes import outcomes
-from tracelens.store.reading import existing_store, stored_history
 from tracelens.store.tags import Tag
 from tracelens.suite.loading import load_suite
 from tracelens.text import one_line, plural
@@ -33,13 +34,10 @@ History = Annotated[bool, Option("--history", help="Every change, with tags that
 
 def visible_history(store_url: str | None) -> tuple[list[Tag], int]:
     """The tags that whoever is reviewing may see, and how many current ones are hidden, which it also says."""
-    if (store := existing_store(store_url)) is None:
-        return [], 0
-    from tracelens.review.queues.standing import visible_to
-
+    store = Store(store_url, create=False)
     history = store.history()
     try:
-        viewer = default_reviewer()
+        viewer = reviewer_name()
     except TracelensError:  # someone with no name is in no queue
         return history, 0
     may_see = visible_to(store, viewer)
@@ -115,11 +113,10 @@ def import_tags(
     store: options.StoreUrl = None,
 ) -> None:
     """Merge exported tags into the store. It says whose votes that changes. The order of imports does not matter."""
-    from tracelens.store.database import Store
-
     tags = [tag for file in files for tag in read_tags(file)]
-    merge = plan_merge(tags, stored_history(store, {tag.flag.run_key for tag in tags}))
-    added = len(merge.new) if dry_run else Store(store).add(merge.new)
+    opened = Store(store, create=not dry_run)
+    merge = plan_merge(tags, opened.history({tag.flag.run_key for tag in tags}))
+    added = len(merge.new) if dry_run else opened.add(merge.new)
     imports, changes = ("Would import", "would change") if dry_run else ("Imported", "changes")
     say(f"{imports} {plural(added, 'tag')}; {len(tags) - added:,} already in the store.")
     if merge.changed:

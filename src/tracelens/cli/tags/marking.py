@@ -13,9 +13,10 @@ from tracelens.errors import TracelensError, suggest
 from tracelens.results.check import Place
 from tracelens.results.flags import Flag, finding_at, flag_of, has_place
 from tracelens.results.result import RunResult
-from tracelens.review.triage import Triage, reviewer_name
+from tracelens.review.triage import Triage
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.sources import file_and_position
+from tracelens.store.database import Store
 from tracelens.store.tags import is_named
 from tracelens.text import plural
 
@@ -53,7 +54,7 @@ def set_tag(
         flags += [flag_of(result, one) for one in checks if is_named(one, check)]
     if not flags:
         raise TracelensError(f"{path}: no failed check is called '{check}'{suggest(check, flagged)}")
-    triage = _triage(asked.store, reviewer, settle)
+    triage = Triage(Store(asked.store), reviewer, settles=settle)
     if label == "none":
         say(f"Took the tag off {plural(_untag(triage, flags, comment), 'flag')}.")
         return
@@ -80,7 +81,7 @@ def note_finding(
     """Record a mistake that no check flagged, on any call or message."""
     result = _only(path, _results(path, asked))
     flag = finding_at(result, _place(result, call, message))
-    triage = _triage(asked.store, reviewer, settle)
+    triage = Triage(Store(asked.store), reviewer, settles=settle)
     if label != "none":
         triage.tag([flag], label, comment)
         say(f"{'Settled' if settle else 'Noted'} {flag.place} as {label}: {flag.message}")
@@ -113,12 +114,6 @@ def _place(result: RunResult, call: int | None, message: int | None) -> Place:
         size = plural(len(trace.messages), "message") if call is None else plural(len(trace.calls), "call")
         raise TracelensError(f"{trace.run}: there is no {place}; the run has {size}, counted from 0")
     return place
-
-
-def _triage(store_url: str | None, reviewer: str | None, settles: bool) -> Triage:
-    from tracelens.store.database import Store  # listing tags where there is no store does without its library
-
-    return Triage(Store(store_url), reviewer_name(reviewer), settles=settles)
 
 
 def _untag(triage: Triage, flags: list[Flag], comment: str | None) -> int:

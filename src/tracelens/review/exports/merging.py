@@ -1,6 +1,6 @@
 """What importing some tags would change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from tracelens.masking import mask
 from tracelens.review.exports.exchange import as_exported
-from tracelens.store.history import final_courses, latest
+from tracelens.store.history import final_courses, latest, slots
 from tracelens.store.tags import Tag
 
-
-class Change(NamedTuple):
-    before: Tag
-    after: Tag
+Change = tuple[Tag, Tag]
+"""A tag, and the one that takes its place."""
+_in_order = attrgetter("order")
 
 
 class Merge(NamedTuple):
@@ -36,20 +35,17 @@ def plan_merge(imported: Sequence[Tag], history: Sequence[Tag]) -> Merge:
     )
     given = [stored.get(tag.act, named) for tag, named in zip(imported, unmasked, strict=True)]
     new = list({tag.act: tag for tag in given if tag.act not in stored}.values())
-    merged = sorted([*history, *new], key=attrgetter("order"))
+    merged = sorted([*history, *new], key=_in_order)
     course_of = final_courses(tag.flag for tag in merged)
+    last = {slot: tag for tag in merged for slot in slots(tag, course_of)}
 
-    def slots(tag: Tag) -> list[object]:
-        return [(tag.settles or tag.reviewer, course_of(tag.flag), name) for name in (tag.flag.identity, tag.flag.key)]
+    def replaced(tags: Sequence[Tag]) -> Iterator[Change]:
+        for tag in latest(sorted(tags, key=_in_order), course_of):
+            standing = max((last[slot] for slot in slots(tag, course_of)), key=_in_order)
+            if _vote(tag) != _vote(standing):
+                yield tag, standing
 
-    last = {slot: tag for tag in merged for slot in slots(tag)}
-
-    def replaced(tags: Sequence[Tag]) -> list[Change]:
-        current = latest(sorted(tags, key=attrgetter("order")), course_of)
-        pairs = (Change(tag, max(map(last.__getitem__, slots(tag)), key=attrgetter("order"))) for tag in current)
-        return [pair for pair in pairs if _vote(pair.before) != _vote(pair.after)]
-
-    return Merge(new, replaced(history), replaced(given))
+    return Merge(new, list(replaced(history)), list(replaced(given)))
 
 
 def _vote(tag: Tag) -> object:

@@ -2,15 +2,14 @@
 
 import hashlib
 from bisect import insort
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from tracelens.errors import TracelensError
+from tracelens.groups import grouped
 from tracelens.jsondata import digest
 from tracelens.results.check import Check
 from tracelens.results.flags import Flag, finding_at, flag_of, is_finding_in, whole_run
@@ -90,21 +89,17 @@ def extend_queue(store: Store, queue: Queue, runs: Iterable[RunResult], selectio
 
 
 def _fill(store: Store, queue: Queue, runs: Iterable[RunResult], selection: Selection, *, is_new: bool) -> Filled:
-    draw, tagged = _Draw(queue, selection.sample), TagIndex(store.history() if selection.findings else ())
-    for result in runs:
-        draw.offer(selection.candidates(result, tagged), partial(freeze, result))
-    if is_new and not draw.candidates:
+    drawn, candidates = _draw(queue, runs, selection, TagIndex(store.history() if selection.findings else ()))
+    if is_new and not candidates:
         lacking = "passing run" if selection.passing else "finding" if selection.findings else "flag"
         raise TracelensError(f"these runs have no {lacking} that fits, so no queue was made")
     # A run's items stay together, so that it is read once. The runs come in a seeded order.
-    drawn = sorted(
-        draw.drawn, key=lambda one: (digest(queue.plan.seed, one.item.flag.run_key), one.item.flag.course, one.position)
-    )
+    drawn.sort(key=lambda one: (digest(queue.plan.seed, one.item.flag.run_key), one.item.flag.course, one.position))
     items = [one.item for one in drawn]
     deal(queue, items)
     snapshots = {one.item.snapshot: one.frozen for one in drawn}
     added = save_items(store, queue.name, items, snapshots, new=queue.plan if is_new else None)
-    return Filled(load_queue(store, queue.name), added, draw.candidates)
+    return Filled(load_queue(store, queue.name), added, candidates)
 
 
 class _Drawn(NamedTuple):
@@ -114,42 +109,34 @@ class _Drawn(NamedTuple):
     frozen: bytes
 
 
-class _Draw:
-    """Draws a uniform sample that does not depend on the order of the runs.
+def _draw(queue: Queue, runs: Iterable[RunResult], selection: Selection, tagged: TagIndex) -> tuple[list[_Drawn], int]:
+    """A uniform sample of the items that the queue lacks, and how many of those there are.
 
-    Each item gets a seeded random number, and those with the lowest are kept.
+    Each gets a seeded random number, and those with the lowest are kept, so the order of the runs does not matter.
     """
-
-    def __init__(self, queue: Queue, size: int | None) -> None:
-        self._seed, self._size = queue.plan.seed, size
-        self._seen = defaultdict[tuple[str, str], list[Flag]](list)
-        self._see(flag for item in queue.items for flag in item.flags)
-        self.drawn: list[_Drawn] = []
-        self.candidates = 0
-
-    def _see(self, flags: Iterable[Flag]) -> None:
-        for flag in flags:
-            self._seen[flag.run_key, flag.check].append(flag)
-
-    def _is_fresh(self, flag: Flag) -> bool:
-        """Whether the queue lacks it, even with other evidence or under another name of the suite."""
-        alike = (old for old in self._seen[flag.run_key, flag.check] if is_same_log(old, flag))
-        return not any(old.identity == flag.identity or old.key == flag.key for old in alike)
-
-    def offer(self, candidates: Iterable[tuple[str, list[Flag]]], frozen_run: Callable[[], bytes]) -> None:
+    seen = grouped((flag for item in queue.items for flag in item.flags), lambda flag: (flag.run_key, flag.check))
+    drawn, candidates = list[_Drawn](), 0
+    for result in runs:
         frozen, key = b"", ""
-        for position, (title, flags) in enumerate(candidates):
-            if not (fresh := list(filter(self._is_fresh, flags))):
+        for position, (title, flags) in enumerate(selection.candidates(result, tagged)):
+            if not (fresh := [flag for flag in flags if _is_new(flag, seen[flag.run_key, flag.check])]):
                 continue
-            self._see(fresh)
-            self.candidates += 1
-            lot = digest(self._seed, fresh[0].identity, fresh[0].course)
-            if len(self.drawn) == self._size:
-                if lot > self.drawn[-1].lot:
+            for flag in fresh:
+                seen[flag.run_key, flag.check].append(flag)
+            candidates += 1
+            lot = digest(queue.plan.seed, fresh[0].identity, fresh[0].course)
+            if len(drawn) == selection.sample:
+                if lot > drawn[-1].lot:
                     continue
-                self.drawn.pop()
+                drawn.pop()
             if not frozen:
-                frozen = frozen_run()
+                frozen = freeze(result)
                 key = hashlib.sha256(frozen).hexdigest()
             item = Item(title=title, flags=fresh, snapshot=key)
-            insort(self.drawn, _Drawn(lot, position, item, frozen), key=attrgetter("lot"))
+            insort(drawn, _Drawn(lot, position, item, frozen), key=attrgetter("lot"))
+    return drawn, candidates
+
+
+def _is_new(flag: Flag, queued: list[Flag]) -> bool:
+    """Other evidence, or another name of the suite, does not make it new."""
+    return not any(is_same_log(old, flag) and (old.identity == flag.identity or old.key == flag.key) for old in queued)

@@ -11,7 +11,7 @@ from tracelens.review.triage import Triage
 from tracelens.store.database import Store
 from tracelens.store.history import TagIndex
 from tracelens.store.outcomes import Outcome, outcomes_in_run
-from tracelens.store.queues import Item, Queue, load_queue, queue_names
+from tracelens.store.queues import Item, Queue, all_queues, load_queue
 from tracelens.store.tags import GRAVEST_FIRST, Label, Tag
 from tracelens.trace.course import continues
 
@@ -22,16 +22,29 @@ class Progress(Struct):
     total: int
 
 
-class Reviewed(Struct):
-    item: Item
-    tags: dict[str, Tag]
-    """Of each reviewer who has tagged all of its flags. Where a reviewer split a group, the gravest stands for it."""
-    disputed: bool
-    """Reviewers gave one of its flags different tags, or one of them objects to how it was settled."""
-    settlement: Tag | None
-    """What settled it, unless someone has objected since."""
-    label: Label | None
-    """The final one. None while the item waits for a reviewer or for a settlement."""
+class Reviewed:
+    """What the reviewers made of an item, from the outcome of each of its flags."""
+
+    def __init__(self, item: Item, found: list[Outcome]) -> None:
+        self.item = item
+        by_reviewer = grouped((tag for outcome in found for tag in outcome.tags), lambda tag: tag.reviewer)
+        self.tags = {name: _gravest(own) for name, own in sorted(by_reviewer.items()) if len(own) == len(found)}
+        """Of each reviewer who has tagged all of its flags. Where one split a group, the gravest stands for it."""
+        is_open_dispute = any(outcome.state == "disputed" for outcome in found)
+        self.disputed = is_open_dispute or any(len({tag.label for tag in one.tags}) > 1 for one in found)
+        """Reviewers gave one of its flags different tags, or one of them objects to how it was settled."""
+        settlements = [outcome.settlement for outcome in found if outcome.settlement]
+        self.settlement = _gravest(settlements) if settlements and not is_open_dispute else None
+        """What settled it, unless someone has objected since."""
+        labels = [outcome.label for outcome in found]
+        is_final = all(labels) and (self.settlement or not self.waiting_for)
+        self.label = min(labels, key=GRAVEST_FIRST.index) if is_final else None
+        """The final one. None while the item waits for a reviewer or for a settlement."""
+
+    @classmethod
+    def alone(cls, outcome: Outcome, snapshot: str = "") -> "Reviewed":
+        """A flag that is in no queue, as an item that is dealt to nobody."""
+        return cls(Item(title=outcome.flag.check, flags=[outcome.flag], snapshot=snapshot), [outcome])
 
     @property
     def labels(self) -> dict[str, Label]:
@@ -58,19 +71,19 @@ class QueueStanding:
     def __init__(self, store: Store, queue: Queue) -> None:
         self.store, self.queue = store, queue
         self._index = TagIndex(store.history(queue.run_keys))
-        self.items = [self._reviewed(item) for item in queue.items]
+        self.items = [Reviewed(item, list(map(self._outcome, item.flags))) for item in queue.items]
         self.reviewers = queue.reviewers or sorted({name for one in self.items for name in one.tags})
 
-    def _reviewed(self, item: Item) -> Reviewed:
-        return _reviewed(item, [Outcome.of(flag, self._index.on(flag, same_evidence=True)) for flag in item.flags])
+    def _outcome(self, flag: Flag) -> Outcome:
+        return Outcome.of(flag, self._index.on(flag, same_evidence=True))
 
     @cached_property
     def findings(self) -> list[Reviewed]:
-        """Those in the queue's runs that are not items of it. Each is given as an item that is dealt to nobody."""
+        """Those in the queue's runs that are not items of it."""
         queued = {(flag.run_key, flag.course, flag.check) for item in self.queue.items for flag in item.flags}
         runs = {(item.flag.run_key, item.flag.course, item.flag.run): item for item in self.queue.items}
         return [
-            _reviewed(Item(title=one.flag.check, flags=[one.flag], snapshot=item.snapshot), [one])
+            Reviewed.alone(one, item.snapshot)
             for run, item in runs.items()
             for one in outcomes_in_run(self._index, *run)
             if one.flag.is_finding and (*run[:2], one.flag.check) not in queued
@@ -110,20 +123,15 @@ class QueueStanding:
         return Triage(self.store, settler, settles=True, sees=lambda tag: counts(tag) and not hides(tag.flag))
 
 
-def open_queue(store: Store | None, name: str) -> QueueStanding:
-    queue = load_queue(store, name)
-    assert store is not None
-    return QueueStanding(store, queue)
-
-
-def all_queues(store: Store | None) -> list[QueueStanding]:
-    return [open_queue(store, name) for name in queue_names(store)]
+def open_queue(store_url: str | None, name: str) -> QueueStanding:
+    store = Store(store_url, create=False)
+    return QueueStanding(store, load_queue(store, name))
 
 
 def visible_to(store: Store, viewer: str) -> Callable[[Tag], bool]:
     """Whether a tag can be shown to the viewer without giving away what others made of an item that is open to them."""
-    queues = (load_queue(store, name) for name in queue_names(store))
-    theirs = (queue for queue in queues if not queue.plan.archived and viewer in (queue.reviewers or [viewer]))
+    active = (queue for queue in all_queues(store) if not queue.plan.archived)
+    theirs = (queue for queue in active if viewer in (queue.reviewers or [viewer]))
     hides = _hides([flag for queue in theirs for flag in QueueStanding(store, queue).open_flags(viewer)])
     return lambda tag: tag.reviewer == viewer or not hides(tag.flag)
 
@@ -142,18 +150,6 @@ def _hides(open_flags: Iterable[Flag]) -> Callable[[Flag], bool]:
         )
 
     return hides
-
-
-def _reviewed(item: Item, found: list[Outcome]) -> Reviewed:
-    by_reviewer = grouped((tag for outcome in found for tag in outcome.tags), lambda tag: tag.reviewer)
-    tags = {name: _gravest(own) for name, own in sorted(by_reviewer.items()) if len(own) == len(found)}
-    disputed = any(len({tag.label for tag in one.tags}) > 1 or one.state == "disputed" for one in found)
-    labels = [outcome.label for outcome in found]
-    settlements = [outcome.settlement for outcome in found if outcome.settlement]
-    is_settled = settlements and all(one.state != "disputed" for one in found)
-    is_final = all(labels) and (is_settled or tags.keys() >= set(item.reviewers))
-    label = min(labels, key=GRAVEST_FIRST.index) if is_final else None
-    return Reviewed(item, tags, disputed, _gravest(settlements) if is_settled else None, label)
 
 
 def _gravest(tags: Iterable[Tag]) -> Tag:

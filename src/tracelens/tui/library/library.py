@@ -18,7 +18,7 @@ from tracelens.checking import make_checker
 from tracelens.errors import TracelensError
 from tracelens.results.listed import listed, needs_judge
 from tracelens.results.result import RunResult
-from tracelens.review.triage import Triage, default_reviewer
+from tracelens.review.triage import Triage
 from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.sources import Run, load_runs
 from tracelens.suite.loading import load_suite
@@ -164,7 +164,7 @@ class Library:
 
         with self._store_lock:
             try:
-                self.triage = self.triage or Triage(Store(self.options.store), self._reviewer or default_reviewer())
+                self.triage = self.triage or Triage(Store(self.options.store), self._reviewer)
                 self.triage.load(run_keys)
                 self.store_error = None
             except TracelensError as error:
