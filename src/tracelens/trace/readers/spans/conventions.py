@@ -16,7 +16,7 @@ def _kinds(**names: str) -> dict[str, Any]:
 
 
 # The attribute in which a convention says what a span is, and the values that we know, in lower case.
-_KINDS: dict[str, dict[str, Kind]] = {
+KINDS: dict[str, dict[str, Kind]] = {
     "gen_ai.operation.name": _kinds(
         tool="execute_tool",
         model="chat generate_content text_completion call_llm",
@@ -53,7 +53,6 @@ _KINDS: dict[str, dict[str, Kind]] = {
     ),
     "mcp.method.name": _kinds(tool="tools/call", step="tools/list initialize"),
 }
-KIND = tuple(_KINDS)
 
 TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
 CALL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id", "tool_call_id")
@@ -119,25 +118,23 @@ def interpret(span: Span) -> None:
         if event.name in _DETAILS:
             attributes.update(event.fields)
     span.kind = _kind(span)
-    if span.error is None and not _FLAGS.isdisjoint(attributes) and _is_flagged(attributes):
-        span.error = str(attributes.get("langfuse.observation.status_message") or "")
+    if span.error is None and not _FLAGS.isdisjoint(attributes):
+        flags = {str(attributes.get(flag)).lower() for flag in _FLAGS}
+        if attributes.get("error.type") or flags & {"error", "failed"}:
+            span.error = str(attributes.get("langfuse.observation.status_message") or "")
     if span.error is not None:
         span.error = span.error or str(_raised(span, "exception.message") or attributes.get("error.type") or "")
         if _names(span, _HANDOVER):
             span.error = None
 
 
-def _is_flagged(attributes: dict[str, Any]) -> bool:
-    words = {str(attributes.get(flag)).lower() for flag in _FLAGS}
-    return bool(attributes.get("error.type") or words & {"error", "failed"})
-
-
 def _kind(span: Span) -> Kind:
     attributes, found = span.attributes, None
-    for name in filter(attributes.__contains__, KIND):
-        if kind := _KINDS[name].get(str(attributes[name]).lower()):
+    for name in filter(attributes.__contains__, KINDS):
+        if kind := KINDS[name].get(str(attributes[name]).lower()):
             if kind == "tool":
-                return "step" if _is_no_call(span) else "tool"
+                # ADK sums up parallel calls in a span, and OpenInference marks a handoff, whose call the model made.
+                return "step" if "(merged" in span.name or span.name.startswith("handoff to ") else "tool"
             found = "model" if kind == "model" else found or kind
     if found:  # LlamaIndex marks the making of a request as a model's span too
         return "step" if span.name.endswith("._prepare_chat_with_tools") else found
@@ -148,20 +145,16 @@ def _kind(span: Span) -> Kind:
     return "model" if span.first(MODEL[:3]) or span.first(RECEIVED) else "unknown"
 
 
-def _is_no_call(span: Span) -> bool:
-    """Google's ADK sums up parallel calls in a span, and OpenInference marks a handoff, whose call the model made."""
-    return "(merged" in span.name or span.name.startswith("handoff to ")
-
-
-def tool_name(span: Span) -> str | None:
+def tool_name(span: Span) -> str:
+    """Empty if the span does not say."""
     name = span.first(TOOL_NAME) or span.attributes.get("traceloop.entity.name")
     name = name or span.name.removeprefix("execute_tool ").removeprefix("tools/call ")
-    return None if name in ("", "execute_tool", "tools/call", "ai.toolCall") else str(name)
+    return "" if name in ("execute_tool", "tools/call", "ai.toolCall") else str(name)
 
 
 def could_be_a_call(span: Span) -> bool:
     """Whether a span in no known convention mentions a tool in its name, its kind or an attribute."""
-    kinds = [str(kind).lower() for name, kind in span.attributes.items() if name in KIND or _NAMES_A_KIND(name)]
+    kinds = [str(kind).lower() for name, kind in span.attributes.items() if name in KINDS or _NAMES_A_KIND(name)]
     names = [span.name, *span.attributes, *kinds, *(str(event.name) for event in span.events)]
     return span.is_trimmed or "function" in kinds or any(map(_speaks_of_a_tool, names))
 

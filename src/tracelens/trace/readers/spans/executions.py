@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -14,7 +13,6 @@ from tracelens.trace.building.keys import is_unique
 from tracelens.trace.model import literal
 from tracelens.trace.readers.spans import conventions
 from tracelens.trace.readers.spans.span import Span, as_data
-from tracelens.trace.readers.spans.tree import Tree
 
 # A result is parsed here only if it may be in a wrapper. Most are not, and stay as text until a check needs them.
 _WRAPPED = re.compile(
@@ -29,8 +27,10 @@ class Execution(Struct, eq=False, gc=False):
     id: str | None
     args: dict[str, Any] | None
     outcome: Outcome
-    is_paused: bool
+    is_paused: bool = False
     """It stopped to ask for a person's approval."""
+    was_asked: bool = False
+    """The model's request for it was found."""
 
     @property
     def lacks_only_its_result(self) -> bool:
@@ -38,26 +38,28 @@ class Execution(Struct, eq=False, gc=False):
         return self.args is not None and not self.outcome.whole and self.outcome.status is None
 
 
-def executions(tree: Tree, has_requests: bool) -> list[Execution]:
+def executions(spans: list[Span], has_requests: bool) -> list[Execution]:
     """In the order in which they started. `has_requests` says that the model's messages show every call as well."""
-    found: dict[Span | None, Execution] = {}
+    found: dict[str | None, Execution] = {}
     waiting: dict[object, Execution] = {}
     running = defaultdict[str, deque[Execution]](lambda: deque(maxlen=_AT_ONCE))
-    for span in sorted((span for span in tree.spans if span.kind == "tool"), key=lambda span: span.start):
-        run = _execution(span)
-        outer = found.get(tree.inside[span])
-        if same := outer if outer and _repeats(outer, run) else _twin(run, running[run.name]):
-            _merge(run, into=same)
+    for span in sorted((span for span in spans if span.kind == "tool"), key=lambda span: span.start):
+        run, outer = _execution(span), found.get(span.scope)
+        twins = (other for other in running[run.name] if span.start < other.span.end and _is_twin(run, other))
+        if same := outer if outer and _repeats(outer, run) else next(twins, None):
+            same.id, same.args = same.id or run.id, run.args if same.args is None else same.args
+            kept = same.outcome if same.outcome.whole else run.outcome
+            same.outcome = kept.but(status=same.outcome.status or run.outcome.status)
             continue
         # A call that waits for approval has a span when it stops and another when it goes on.
         may_wait = run.is_paused or (has_requests and run.lacks_only_its_result)
         if waiting or may_wait:
             key = (run.name, fingerprint(run.args))
             if (stopped := waiting.pop(key, None)) and _resumes(run, stopped):
-                del found[stopped.span]
+                del found[stopped.span.id]
             if may_wait:
                 waiting[key] = run
-        found[span] = run
+        found[span.id] = run
         running[run.name].append(run)
     return list(found.values())
 
@@ -68,49 +70,25 @@ def _resumes(run: Execution, stopped: Execution) -> bool:
     return stopped.span.end <= run.span.start and (stopped.is_paused or run.outcome.whole)
 
 
-def of_missing_tools(tree: Tree) -> list[Execution]:
-    """The requests for tools that do not exist, as far as a trace without the model's messages shows them."""
-    return [
-        Execution(span, name, None, None, Outcome(span.error, "error"), False)
-        for span in tree.spans
-        if (name := conventions.missing_tool(span))
-    ]
-
-
 def _repeats(outer: Execution, inner: Execution) -> bool:
     """Whether a second layer of instrumentation, or an MCP server, reports the call that it is inside."""
     if outer.id and inner.id:
         return outer.id == inner.id and outer.name.endswith(inner.name)
-    if outer.args is None or inner.args is None or outer.args == inner.args:
-        return outer.name.endswith(inner.name) and (
-            outer.name == inner.name or "mcp.method.name" in inner.span.attributes
-        )
-    return outer.name == inner.name and inner.span.parent == outer.span.id and _marks(outer) != _marks(inner)
+    if outer.args is None or inner.args in (None, outer.args):
+        is_served = "mcp.method.name" in inner.span.attributes
+        return outer.name.endswith(inner.name) if is_served else outer.name == inner.name
+    return outer.name == inner.name and inner.span.parent == outer.span.id and _differ_in_convention(outer, inner)
 
 
-def _twin(run: Execution, others: Iterable[Execution]) -> Execution | None:
-    """The same call as another instrumentation saw it at the same time. Without ids, their conventions must differ."""
-    for other in others:
-        if run.span.start < other.span.end:
-            if run.id and other.id:
-                is_same = run.id == other.id and (
-                    run.args == other.args or None in (run.args, other.args) or is_unique(run.id)
-                )
-            else:
-                is_same = run.args == other.args and _marks(run) != _marks(other)
-            if is_same:
-                return other
-    return None
+def _is_twin(run: Execution, other: Execution) -> bool:
+    """Whether two spans that overlap are one call, as two instrumentations saw it."""
+    if run.id and other.id:
+        return run.id == other.id and (run.args is None or other.args in (None, run.args) or is_unique(run.id))
+    return run.args == other.args and _differ_in_convention(run, other)
 
 
-def _marks(run: Execution) -> list[str]:
-    return [name for name in conventions.KIND if name in run.span.attributes]
-
-
-def _merge(run: Execution, into: Execution) -> None:
-    into.id, into.args = into.id or run.id, run.args if into.args is None else into.args
-    kept = into.outcome if into.outcome.whole else run.outcome
-    into.outcome = kept.but(status=into.outcome.status or run.outcome.status)
+def _differ_in_convention(run: Execution, other: Execution) -> bool:
+    return not (run.span.attributes.keys() ^ other.span.attributes.keys()).isdisjoint(conventions.KINDS)
 
 
 def _execution(span: Span) -> Execution:
@@ -122,9 +100,8 @@ def _execution(span: Span) -> Execution:
             result = event.fields.get("message")
     call_id, outcome = _result(span, result)
     is_paused = conventions.is_paused(span) or (type(result) is str and "call requires confirmation" in result[:200])
-    name = conventions.tool_name(span) or ""
     call_id = string(span.first(conventions.CALL_ID)) or call_id
-    return Execution(span, name, call_id, _arguments(span, arguments), outcome, is_paused)
+    return Execution(span, conventions.tool_name(span), call_id, _arguments(span, arguments), outcome, is_paused)
 
 
 def _arguments(span: Span, logged: Any) -> dict[str, Any] | None:
@@ -141,9 +118,7 @@ def _arguments(span: Span, logged: Any) -> dict[str, Any] | None:
             return _arguments(span, args.get("input_str") if args.get("inputs") is None else args["inputs"])
     if "langsmith.span.kind" in span.attributes and args.keys() == {"input"} and args["input"] is not logged:
         return _arguments(span, args["input"])
-    if "gcp.vertex.agent.tool_call_args" in span.attributes and args == {} and _hides_content(span):
-        return None
-    return args
+    return None if not args and "gcp.vertex.agent.tool_call_args" in span.attributes and _hides_content(span) else args
 
 
 def _hides_content(span: Span) -> bool:
@@ -153,31 +128,27 @@ def _hides_content(span: Span) -> bool:
 
 def _result(span: Span, logged: Any) -> tuple[str | None, Outcome]:
     """The call's id too, since LangChain has that only in the result."""
-    failed = span.error is not None
+    attributes, failed = span.attributes, span.error is not None
     if logged is None or logged == "__REDACTED__" or _hides_content(span):
-        return None, Outcome(span.error or None, "error" if failed else None, None, bool(span.error))
+        return None, unwrapped(span.error or None, failed).but(whole=bool(span.error))
     if type(logged) is str and not _WRAPPED(logged):
-        return None, Outcome(logged, "error" if failed else None)
+        return None, unwrapped(logged, failed)
     value = data = as_data(logged)
-    attributes = span.attributes
+    is_adk = "gcp.vertex.agent.event_id" in attributes or "gcp.vertex.agent.tool_response" in attributes
     match value:
-        case {"output": inner} if value.keys() <= {"output", "kwargs"} and (
-            "kwargs" in value or "langsmith.span.kind" in attributes
-        ):
+        case {"output": inner, "kwargs": _} if len(value) == 2:  # OpenLLMetry
             value = inner
-        case {"id": _, "name": _, "response": inner} if len(value) == 3 and _is_adk(span):
+        case {"output": inner} if len(value) == 1 and "langsmith.span.kind" in attributes:
+            value = inner
+        case {"id": _, "name": _, "response": inner} if len(value) == 3 and is_adk:
             value = inner
         case {"raw_output": inner, "raw_input": _, "tool_name": _}:  # LlamaIndex
             value, failed = inner, failed or bool(value.get("is_error"))
     match value:
         case {"type": "tool", "data": {"tool_call_id": _} as inner} | {"lc": 1, "kwargs": {"tool_call_id": _} as inner}:
             value = inner
-        case {"result": inner} if len(value) == 1 and _is_adk(span):
+        case {"result": inner} if len(value) == 1 and is_adk:
             value = inner
     call_id = string(value.get("tool_call_id")) if type(value) is dict else None
     outcome = unwrapped(value, failed)
     return call_id, outcome.but(output=logged) if outcome.output is data and type(data) is not str else outcome
-
-
-def _is_adk(span: Span) -> bool:
-    return "gcp.vertex.agent.event_id" in span.attributes or "gcp.vertex.agent.tool_response" in span.attributes

@@ -8,12 +8,13 @@ from typing import Any
 
 from tracelens.jsondata import as_text
 from tracelens.trace.accounting.shapes import could_hold_action
+from tracelens.trace.building.builder import MALFORMED
 from tracelens.trace.building.content import text_of
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import DeclaredTool
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.messages.parsing import instructions_in, parse_message
-from tracelens.trace.readers.messages.parts import Parsed, Request, Unread
+from tracelens.trace.readers.messages.parts import Parsed, Request, Text, Unread
 from tracelens.trace.readers.spans import conventions
 from tracelens.trace.readers.spans.span import Event, Span, as_data
 
@@ -36,7 +37,7 @@ _SYSTEM = ("system", "instructions", "system_instruction")
 def sent(span: Span) -> Iterator[Any]:
     """Each form in which a span has the conversation so far, the fullest first. `messages_in` takes any of them."""
     yield span.first(conventions.SENT)
-    yield [_event_message(event) for event in _events(span) if event.name in _ROLE_OF_EVENT]
+    yield [_message(_ROLE_OF_EVENT[name], _body(fields)) for name, fields in _events(span) if name in _ROLE_OF_EVENT]
     yield span.first(conventions.INPUT)
     if span.kind == "model":
         yield _flat_messages(span.attributes, _FLAT_SENT)
@@ -79,7 +80,10 @@ def messages_in(payload: Any) -> list[Record]:
 
 def response(span: Span) -> list[Parsed] | None:
     """What a model said, or None if that was not recorded. Where it is there in several forms, the fullest counts."""
-    forms = [messages for payload, plain in _received(span) if payload and (messages := _parsed(payload, plain))]
+    try:
+        forms = [messages for payload, plain in _received(span) if payload and (messages := _parsed(payload, plain))]
+    except MALFORMED:
+        return [Parsed(None, [Unread("a model's response that breaks the rules of its format")])]
     return forms[0] if len(forms) == 1 else max(forms, key=_fullness, default=None)
 
 
@@ -92,7 +96,7 @@ def _received(span: Span) -> Iterator[tuple[Any, bool]]:
     """Each form of a model's response, and whether it may be the model's plain words."""
     attributes = span.attributes
     yield span.first(conventions.RECEIVED), False
-    yield [_choice(event.fields) for event in _events(span) if event.name == "gen_ai.choice"], False
+    yield [_choice(_body(fields).get("message")) for name, fields in _events(span) if name == "gen_ai.choice"], False
     if "ai.operationId" in attributes:
         yield _vercel_response(attributes), False
     flat = _flat_messages(attributes, _FLAT_RECEIVED)
@@ -108,21 +112,17 @@ def _parsed(payload: Any, may_be_words: bool) -> list[Parsed]:
         data = {"role": "assistant", "tool_calls": [{"name": c["tool.name"], "args": c.get("tool.args")} for c in data]}
     raws = messages_in(data)
     messages = list(map(parse_message, raws))
-    if messages and all(message.role for message in messages):
-        return messages
-    strange = any(could_hold_action(raw) for raw, message in zip(raws, messages, strict=True) if not message.role)
-    if strange or (type(data) is str and data.startswith(('[{"', '{"'))):
+    strange = [raw for raw, message in zip(raws, messages, strict=True) if not message.role]
+    if any(map(could_hold_action, strange)) or (type(data) is str and data.startswith(('[{"', '{"'))):
         return [*messages, Parsed(None, [Unread("a model's response that is cut short or of an unknown shape")])]
-    if known := [message for message in messages if message.role]:
+    if (known := [message for message in messages if message.role]) or not may_be_words:
         return known
-    if not may_be_words:
-        return []
     match data:
         case {"generations": [[{"text": str(text)}, *_], *_]} | {"choices": [{"text": str(text)}, *_]}:
             payload = text
         case {"output": str(text)} | {"content": str(text)} | str(text):
             payload = text
-    return [parse_message({"role": "assistant", "content": as_text(payload)})]
+    return [Parsed("agent", [Text(as_text(payload))])]
 
 
 def _vercel_response(attributes: dict[str, Any]) -> list[Record] | str:
@@ -142,20 +142,13 @@ def _events(span: Span) -> list[Event]:
     return span.events
 
 
-def _event_message(event: Event) -> Record:
-    return _message(_ROLE_OF_EVENT[event.name], _body(event.fields))
+def _choice(message: Any) -> Record:
+    is_whole = type(data := as_data(message)) is dict and not data.keys().isdisjoint(("role", "content", "tool_calls"))
+    return _message("assistant", data if is_whole else {"content": message})
 
 
-def _choice(fields: Record) -> Record:
-    message = _body(fields).get("message")
-    if type(data := as_data(message)) is dict and not data.keys().isdisjoint(("role", "content", "tool_calls")):
-        return _message("assistant", data)
-    return _message("assistant", {"content": message})
-
-
-def _body(fields: Record) -> Record:
-    body: Record = as_data(fields.get("gen_ai.event.content")) or fields
-    return body
+def _body(fields: Record) -> Any:
+    return as_data(fields.get("gen_ai.event.content")) or fields
 
 
 def _message(role: str, fields: Record) -> Record:
@@ -173,12 +166,11 @@ def _message(role: str, fields: Record) -> Record:
 
 def _flat_messages(attributes: dict[str, Any], prefixes: tuple[str, ...]) -> list[Record]:
     """OpenInference, like early versions of GenAI, spells out the path to each field in an attribute's name."""
-    if not (names := [name for name in attributes if name.startswith(prefixes)]):
-        return []
     messages: dict[int, Record] = defaultdict(dict)
-    for name in names:
-        if path := _path(name):
-            message, (_, call, field), value = messages[path[0]], path, attributes[name]
+    for name, value in attributes.items():
+        if name.startswith(prefixes) and (path := _path(name)):
+            place, call, field = path
+            message = messages[place]
             if call is not None:
                 message.setdefault("tool_calls", {}).setdefault(call, {})[field] = value
             elif field.startswith("function_call"):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tracelens.trace.limits import read_limited
 from tracelens.trace.logs.logfile import LogFile
 from tracelens.trace.model import Trace
 
@@ -15,26 +16,28 @@ _SNIFFED = 2**16
 
 
 def recognises(log: LogFile) -> bool:
-    return _is_protobuf(_stored(log, _SNIFFED)) or _is_protobuf(log.opening) or bool(_PRINTED_SPAN(log.opening))
+    return _is_stored_as_protobuf(log) or _is_protobuf(log.opening) or bool(_PRINTED_SPAN(log.opening))
 
 
 def _is_protobuf(start: bytes) -> bool:
     return bool(_PROTOBUF(start) and _PROTOBUF_SPAN(start))
 
 
-def _stored(log: LogFile, size: int) -> bytes:
+def _is_stored_as_protobuf(log: LogFile) -> bool:
+    """Its bytes may open with zeros, and `log.content` would then take them for UTF-16 text."""
     with log.open() as file:
-        return file.read(size)
+        return _is_protobuf(file.read(_SNIFFED))
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    from tracelens.trace import limits
     from tracelens.trace.readers.spans.containers import console, protobuf
     from tracelens.trace.readers.spans.reader import runs_in
 
-    if _is_protobuf(_stored(log, _SNIFFED)):  # bytes that open with zeros would be taken for UTF-16 text
+    if _is_stored_as_protobuf(log):
         with log.open() as file:
-            return runs_in(log, protobuf.spans_in(limits.read_limited(file, log.name), log.name))
-    if _is_protobuf(log.opening):
-        return runs_in(log, protobuf.spans_in(log.content(), log.name))
-    return runs_in(log, console.spans_in(log.content()))
+            spans = protobuf.spans_in(read_limited(file, log.name), log.name)
+    elif _is_protobuf(log.opening):
+        spans = protobuf.spans_in(log.content(), log.name)
+    else:
+        spans = console.spans_in(log.content())
+    return runs_in(log, spans)

@@ -1,15 +1,14 @@
 """Spans, in any container and any convention. Each trace of an agent is a run, or goes on with one."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 
 from tracelens.errors import LogError
 from tracelens.trace.building.builder import MALFORMED, TraceBuilder
 from tracelens.trace.building.keys import numbered
 from tracelens.trace.logs.logfile import LogFile
 from tracelens.trace.model import Trace
-from tracelens.trace.readers.spans.containers import found_in, holds_spans
-from tracelens.trace.readers.spans.span import Doubt, Found, LoggedEvent, Span
+from tracelens.trace.readers.spans.containers import add_record, holds_spans
+from tracelens.trace.readers.spans.span import SpanFile
 
 FORMAT = "otel"
 
@@ -19,32 +18,30 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    return runs_in(log, _found_in_records(log))
-
-
-def _found_in_records(log: LogFile) -> Iterator[Found]:
-    damage = TraceBuilder(log.name, FORMAT)
-    for record in log.records(damage.damaged):
+    file = SpanFile()
+    for record in log.records(lambda reason, at_end: file.doubt(reason)):
         if "observations" in record:  # Langfuse's trace has a name and an input, as a call does
             log.pass_over(record.get("trace", record))
         try:
-            yield from found_in(record)
+            add_record(file, record)
         except MALFORMED:
-            damage.malformed(log)
-    yield from (Doubt(gap.reason) for gap in damage.trace.gaps)
+            file.doubt(f"{log.place} is not a record of the expected shape")
+    return runs_in(log, file)
 
 
-def runs_in(log: LogFile, contents: Iterable[Found]) -> Iterator[Trace]:
-    from tracelens.trace.readers.spans.conventions import interpret  # logs of other formats do not need it
-
-    file = _File(contents)
-    for spans in file.traces.values():
-        for span in spans.values():
-            interpret(span)
+def runs_in(log: LogFile, file: SpanFile) -> Iterator[Trace]:
+    for trace, span_id, event in file.events:
+        if owner := file.traces.get(trace, {}).get(span_id):
+            owner.events.append(event)
+        elif event.name.startswith("gen_ai."):
+            file.doubt("the log holds a model's message whose span is missing")
     traces, sequels = _runs(log, file)
+    for sequel, first in sequels.items():
+        for span in file.traces.pop(sequel).values():  # a span's id is unique only in its own trace
+            span.id, span.parent = f"{sequel}/{span.id}", span.parent and f"{sequel}/{span.parent}"
+            file.traces[first][span.id] = span
+        file.doubts[first] += file.doubts[sequel]
     if sequels:
-        for sequel, first in sequels.items():
-            file.join(sequel, first)
         traces, _ = _runs(log, file)
     if not traces:
         cause = next((f" ({reason})" for reason in file.doubts[None]), "")
@@ -55,73 +52,29 @@ def runs_in(log: LogFile, contents: Iterable[Found]) -> Iterator[Trace]:
     return numbered(traces)
 
 
-def _runs(log: LogFile, file: "_File") -> tuple[list[Trace], dict[str, str]]:
+def _runs(log: LogFile, file: SpanFile) -> tuple[list[Trace], dict[str, str]]:
     """A run for each trace. With them, the traces that take up a call which an earlier one left open, as after a pause
     for approval, and for each of those the trace in which its run began."""
-    from tracelens.trace.readers.spans.run import Run
-    from tracelens.trace.readers.spans.tree import Tree
+    from tracelens.trace.readers.spans.run import Run  # logs of other formats do not need it
 
     traces, sequels, earlier = [], dict[str, str](), set[Hashable]()
     left_open: dict[str, str] = {}
-    for trace_id, spans in sorted(file.traces.items(), key=lambda item: _start(item[1])):
-        if not (run := Run(Tree(spans), earlier)).is_an_agents:
+    starts = {trace_id: min(span.start for span in spans.values()) for trace_id, spans in file.traces.items()}
+    for trace_id in sorted(starts, key=starts.__getitem__):
+        builder, spans = TraceBuilder(log.name, FORMAT), file.traces[trace_id]
+        if not (run := Run(builder, spans, earlier)).is_an_agents:
             continue
-        builder = TraceBuilder(log.name, FORMAT)
         # Spans are in no order, so what is missing may come anywhere, even last.
         for reason in dict.fromkeys([*file.doubts[None], *file.doubts[trace_id]]):
             builder.gap(reason, at_end=True)
-        run.report(builder)
-        traces.append(_timed(builder.finish(FORMAT, trace_id), spans))
-        if left_open:
-            if begun := [left_open[call] for call in sorted(run.calls_taken_up & left_open.keys())]:
-                sequels[trace_id] = begun[0]
-            for call in run.answered_calls:
-                left_open.pop(call, None)
+        run.report()
+        traces.append(trace := builder.finish(FORMAT, trace_id))
+        if start := starts[trace_id]:
+            end = max(start, *(span.end for span in spans.values()))
+            trace.started_at, trace.duration = start / 1e9, (end - start) / 1e9
+        if left_open and (taken_up := left_open.keys() & run.calls_taken_up):
+            sequels[trace_id] = left_open[min(taken_up)]
+        for call in run.dialogue.answered:
+            left_open.pop(call, None)
         left_open |= dict.fromkeys(run.open_calls, sequels.get(trace_id, trace_id))
     return traces, sequels
-
-
-def _start(spans: dict[str, Span]) -> int:
-    return min(span.start for span in spans.values())
-
-
-def _timed(trace: Trace, spans: dict[str, Span]) -> Trace:
-    trace.ended = any(span.parent is None and span.kind != "tool" for span in spans.values())  # a root is written last
-    if start := _start(spans):
-        trace.started_at = start / 1e9
-        trace.duration = max(max(span.end for span in spans.values()) - start, 0) / 1e9
-    return trace
-
-
-class _File:
-    """All of a log's spans, by trace and id."""
-
-    def __init__(self, contents: Iterable[Found]) -> None:
-        self.traces = defaultdict[str, dict[str, Span]](dict)
-        self.doubts = defaultdict[str | None, list[str]](list)
-        events = []
-        for found in contents:
-            if type(found) is Span:
-                spans = self.traces[found.trace]
-                # None stands for "no parent", so a span with that id would be the parent of every root, and its own.
-                found.id = found.id or f"without an id {len(spans)}"
-                # An exporter may send a span again. Two spans that only share an id are both kept.
-                while (same := spans.get(found.id)) and (same.name, same.start) != (found.name, found.start):
-                    found.id += f"+{len(spans)}"
-                spans[found.id] = found
-            elif type(found) is LoggedEvent:
-                events.append(found)
-            elif type(found) is Doubt:
-                self.doubts[found.trace].append(found.reason)
-        for trace, span_id, event in events:
-            if owner := self.traces.get(trace, {}).get(span_id):
-                owner.events.append(event)
-            elif event.name.startswith("gen_ai."):
-                self.doubts[None].append("the log holds a model's message whose span is missing")
-
-    def join(self, sequel: str, first: str) -> None:
-        """Moves one trace's spans into another. A span's id is unique only in its own trace."""
-        for span in self.traces.pop(sequel).values():
-            span.id, span.parent = f"{sequel}/{span.id}", span.parent and f"{sequel}/{span.parent}"
-            self.traces[first][span.id] = span
-        self.doubts[first] += self.doubts[sequel]

@@ -1,5 +1,6 @@
-"""One span, the same whichever container it was saved in."""
+"""One span, the same whichever container it was saved in, and all the spans of a file."""
 
+from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -28,13 +29,15 @@ class Span(Struct, eq=False, gc=False):
     """Unix nanoseconds, or 0 where the log has no time."""
     end: int
     attributes: dict[str, Any]
-    events: list[Event]
+    events: list[Event] = []
     error: str | None = None
     """What the span's status says, if that is an error. It may be empty."""
     parent_is_remote: bool | None = None
     is_trimmed: bool = False
     """The SDK dropped some of its attributes or events."""
     kind: Kind = "unknown"
+    scope: str | None = None
+    """The id of the nearest tool span around it. What a tool's own agent does is inside that tool."""
 
     def first(self, names: tuple[str, ...]) -> Any:
         attributes = self.attributes
@@ -44,23 +47,28 @@ class Span(Struct, eq=False, gc=False):
         return None
 
 
-class LoggedEvent(NamedTuple):
-    """An event that was exported as a log record, apart from its span."""
+class SpanFile:
+    """What the containers have found in a log."""
 
-    trace: str
-    span: str
-    event: Event
+    def __init__(self) -> None:
+        self.traces = defaultdict[str, dict[str, Span]](dict)
+        """Each trace's spans by their ids."""
+        self.events: list[tuple[str, str, Event]] = []
+        """Those that were exported as log records, each with the ids of its trace and its span."""
+        self.doubts = defaultdict[str | None, list[str]](list)
 
+    def add(self, span: Span) -> None:
+        spans = self.traces[span.trace]
+        # None stands for "no parent", so a span with that id would be the parent of every root, and its own.
+        span.id = span.id or f"without an id {len(spans)}"
+        # An exporter may send a span again. Two spans that only share an id are both kept.
+        while (same := spans.get(span.id)) and (same.name, same.start) != (span.name, span.start):
+            span.id += f"+{len(spans)}"
+        spans[span.id] = span
 
-class Doubt(NamedTuple):
-    """A part of the file that could not be read as a span, and may hide an action."""
-
-    reason: str
-    trace: str | None = None
-    """None if it could belong to any."""
-
-
-Found = Span | LoggedEvent | Doubt
+    def doubt(self, reason: str, trace: str | None = None) -> None:
+        """Notes a part of the file that is no whole span, and may hide an action in this trace or in any."""
+        self.doubts[trace].append(reason)
 
 
 def nanoseconds(time: Any) -> int:

@@ -1,15 +1,15 @@
 """The ways in which spans are saved. Each container gives the same Span, and knows nothing of what it means."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tracelens.trace.accounting.shapes import could_hold_action
 from tracelens.trace.logs.documents import is_list
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.spans.containers import flat, otlp, platforms
-from tracelens.trace.readers.spans.span import Doubt, Found
+from tracelens.trace.readers.spans.span import SpanFile
 
-Container = Callable[[Record], Iterable[Found]]
+Container = Callable[[SpanFile, Record], None]
 
 # A record is in a container if it has all of these fields.
 _CONTAINERS: list[tuple[set[str], Container]] = [
@@ -26,9 +26,10 @@ _CONTAINERS: list[tuple[set[str], Container]] = [
     ({"span_id", "name", "start_time"}, flat.span),
     ({"resourceLogs"}, otlp.export),
     ({"span_id", "body", "severity_number"}, flat.log_record),
-    ({"object", "workflow_name"}, lambda record: ()),  # the OpenAI Agents SDK's heading of a trace
-    ({"resourceMetrics"}, lambda record: ()),
-    ({"resource_metrics"}, lambda record: ()),
+    ({"object", "workflow_name"}, lambda file, record: None),  # the OpenAI Agents SDK's heading of a trace
+    ({"resourceMetrics"}, lambda file, record: None),
+    ({"resource_metrics"}, lambda file, record: None),
+    *(({name}, otlp.resource) for name in otlp.SCOPE_LISTS),
 ]
 # The fields in which Tempo, Jaeger, Langfuse, MLflow and others wrap their spans, at any depth.
 _ENVELOPES = ("observations", "spans", "batches", "data", "trace", "traces", "runs", "items", "result")
@@ -36,17 +37,17 @@ _DEEPEST_ENVELOPE = 4
 _SPAN_FIELDS = ("attributes", "tags", "inputs", "input", "traceId", "trace_id")
 
 
-def found_in(record: Record) -> Iterator[Found]:
+def add_record(file: SpanFile, record: Record) -> None:
     """Every record is read, or is known to hold no span, or raises a doubt."""
     if container := _container_of(record):
-        yield from container(record)
+        container(file, record)
     elif (inner := _contents(record)) is not None:
         if record.get("next_cursor") or (type(meta := record.get("meta")) is dict and meta.get("cursor")):
-            yield Doubt("the log is one page of a longer list of spans")
+            file.doubt("the log is one page of a longer list of spans")
         for one in inner:
-            yield from found_in(one)
+            add_record(file, one)
     elif _has_part_of_a_span(record) or could_hold_action(record):
-        yield Doubt("the log holds a record that is not a whole span, and may be an action")
+        file.doubt("the log holds a record that is not a whole span, and may be an action")
 
 
 def _has_part_of_a_span(record: Record) -> bool:
@@ -66,7 +67,7 @@ def _container_of(record: Record) -> Container | None:
     for marks, container in _CONTAINERS:
         if fields >= marks:
             return container
-    return otlp.resource if not fields.isdisjoint(otlp.SCOPE_LISTS) else None
+    return None
 
 
 def _contents(record: Record) -> Iterable[Any] | None:

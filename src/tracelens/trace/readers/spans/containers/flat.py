@@ -1,14 +1,15 @@
 """Containers with one record for each span: the Python SDK's `to_json`, MLflow, Phoenix, Jaeger and home-made lists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tracelens.jsondata import decode, digest
 from tracelens.trace.logs.logfile import Record
+from tracelens.trace.readers.api.fields import first
 from tracelens.trace.readers.spans.containers.otlp import error_in, logged, mapping
-from tracelens.trace.readers.spans.span import Doubt, Event, Found, LoggedEvent, Span, nanoseconds
+from tracelens.trace.readers.spans.span import Event, Span, SpanFile, nanoseconds
 
-_TRACE_DIGITS, _SPAN_DIGITS = 32, 16
+_TRACE_DIGITS = 32
 _PARENT = ("parent_id", "parent_span_id", "parentSpanId", "parentId", "parent")
 _START = ("start_time", "start_time_unix_nano", "startTimeUnixNano", "startTime", "start_time_ns", "start")
 _END = ("end_time", "end_time_unix_nano", "endTimeUnixNano", "endTime", "end_time_ns", "end")
@@ -17,69 +18,46 @@ _NAMESPACES = frozenset({"gen_ai", "llm", "tool", "tool_call", "input", "output"
 _VALUES = (".value", ".arguments", ".args", ".result", ".messages", ".definitions", "parameters", "schema")
 
 
-def span(record: Record) -> Iterator[Found]:
+def span(file: SpanFile, record: Record) -> None:
     context: Record = record.get("context") or record
-    trace = _id(context.get("trace_id") or _first(record, ("traceId", "context.trace_id")), _TRACE_DIGITS)
-    own = _id(context.get("span_id") or _first(record, ("spanId", "context.span_id")), _SPAN_DIGITS)
-    parent: Any = _first(record, _PARENT)
-    is_remote: bool | None = None
+    trace = str(_id(context.get("trace_id") or first(record, "traceId", "context.trace_id"), _TRACE_DIGITS))
+    own = _id(context.get("span_id") or first(record, "spanId", "context.span_id")) or digest(record)
+    attributes, parent, is_remote = _attributes(record), first(record, *_PARENT), None
     if isinstance(parent, dict):
-        parent, is_remote = parent.get("span_id"), parent.get("is_remote")
-    attributes = _attributes(record)
+        is_remote = parent.get("is_remote")
+        parent = parent.get("span_id")
     if not attributes and (strange := next(filter(_has_dotted_names, record.values()), None)):
-        yield Doubt(f"a span holds {next(iter(strange))[:60]} outside its attributes", str(trace))
+        file.doubt(f"a span holds {next(iter(strange))[:60]} outside its attributes", trace)
     if "mlflow.traceRequestId" in attributes:  # MLflow writes every value as JSON, and saves only whole traces
         attributes, is_remote = {name: _decoded(value) for name, value in attributes.items()}, False
-    events = record.get("events") or record.get("span_events")
-    yield Span(
-        str(trace),
-        own or digest(record),
-        _id(parent, _SPAN_DIGITS),
-        record["name"] or "",
-        nanoseconds(_first(record, _START)),
-        nanoseconds(_first(record, _END)),
-        attributes,
-        [Event(event.get("name") or event.get("event_name"), _attributes(event)) for event in events] if events else [],
-        _error(record),
-        is_remote,
-    )
+    start, end = nanoseconds(first(record, *_START)), nanoseconds(first(record, *_END))
+    listed = record.get("events") or record.get("span_events") or ()
+    events = [Event(first(event, "name", "event_name"), _attributes(event)) for event in listed]
+    name, error = record["name"] or "", _error(record)
+    file.add(Span(trace, own, _id(parent), name, start, end, attributes, events, error, is_remote))
 
 
-def log_record(record: Record) -> Iterator[Found]:
+def log_record(file: SpanFile, record: Record) -> None:
     event = logged(record.get("event_name"), record.get("attributes") or {}, record["body"])
-    yield LoggedEvent(str(_id(record.get("trace_id"), _TRACE_DIGITS)), str(_id(record["span_id"], _SPAN_DIGITS)), event)
+    file.events.append((str(_id(record.get("trace_id"), _TRACE_DIGITS)), str(_id(record["span_id"])), event))
 
 
-def jaeger_span(record: Record) -> Iterator[Found]:
-    tags, start = _tags(record["tags"]), int(record["startTime"]) * 1000
-    parents = (one["spanID"] for one in record.get("references") or () if one["traceID"] == record["traceID"])
-    logs = [_tags(log["fields"]) for log in record.get("logs") or ()]
+def jaeger_span(file: SpanFile, record: Record) -> None:
+    trace, tags, start = record["traceID"], _tags(record["tags"]), int(record["startTime"]) * 1000
+    parents = (one["spanID"] for one in record.get("references") or () if one["traceID"] == trace)
+    parent, end = next(parents, None) or _id(record.get("parentSpanID")), start + int(record["duration"]) * 1000
+    logs = (_tags(log["fields"]) for log in record.get("logs") or ())
+    events = [Event(fields.get("event", ""), fields) for fields in logs]
     code = "error" if tags.get("error") in (True, "true") else tags.get("otel.status_code")
-    yield Span(
-        record["traceID"],
-        record["spanID"],
-        next(parents, None) or _id(record.get("parentSpanID"), _SPAN_DIGITS),
-        record["operationName"],
-        start,
-        start + int(record["duration"]) * 1000,
-        tags,
-        [Event(fields.get("event", ""), fields) for fields in logs],
-        error_in(code, tags.get("otel.status_description")),
-    )
+    error = error_in(code, tags.get("otel.status_description"))
+    file.add(Span(trace, record["spanID"], parent, record["operationName"], start, end, tags, events, error))
 
 
 def _tags(pairs: list[Record] | None) -> dict[str, Any]:
     return {pair["key"]: pair["value"] for pair in pairs or ()}
 
 
-def _first(record: Record, names: tuple[str, ...]) -> Any:
-    for name in names:
-        if name in record:
-            return record[name]
-    return None
-
-
-def _id(written: Any, digits: int) -> str | None:
+def _id(written: Any, digits: int = 16) -> str | None:
     """In hex, as OTLP has it, so that a run has one key whichever way it was saved."""
     if not written:
         return None
@@ -90,36 +68,34 @@ def _id(written: Any, digits: int) -> str | None:
 def _error(record: Record) -> str | None:
     status = record.get("status")
     if type(status) is dict:
-        return error_in(status.get("status_code") or status.get("code"), _first(status, ("description", "message")))
+        return error_in(status.get("status_code") or status.get("code"), first(status, "description", "message"))
     return error_in(status or record.get("status_code"), record.get("status_message"))
 
 
 def _attributes(record: Record) -> dict[str, Any]:
     written = record.get("attributes")
     if written is None:  # a table has a column for each
-        written = {name[11:]: value for name, value in record.items() if name.startswith("attributes.")}
-        written = dict(_flattened(written, ""))
+        written = dict(_flattened((name[11:], one) for name, one in record.items() if name.startswith("attributes.")))
     elif type(written) is list:
         written = mapping(written)
     elif type(written) is str:
         written = decode(written)
     if not _NAMESPACES.isdisjoint(written):
-        written = dict(_flattened(written, ""))
+        written = dict(_flattened(written.items()))
     if "span_kind" in record and str(record["span_kind"]).upper() in ("TOOL", "LLM", "AGENT", "CHAIN"):
         return {"openinference.span.kind": record["span_kind"], **written}
     attributes: dict[str, Any] = written
     return attributes
 
 
-def _flattened(nested: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for name, value in nested.items():
-        path = prefix + name
-        if path.partition(".")[0] not in _NAMESPACES or path.endswith(_VALUES):
-            yield path, value
-        elif type(value) is dict:
-            yield from _flattened(value, f"{path}.")
-        elif type(value) is list and value and type(value[0]) is dict:
-            yield from _flattened({str(place): item for place, item in enumerate(value)}, f"{path}.")
+def _flattened(fields: Iterable[tuple[object, Any]], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in fields:
+        path = f"{prefix}{name}"
+        is_nested = path.partition(".")[0] in _NAMESPACES and not path.endswith(_VALUES)
+        if is_nested and type(value) is dict:
+            yield from _flattened(value.items(), f"{path}.")
+        elif is_nested and type(value) is list and value and type(value[0]) is dict:
+            yield from _flattened(enumerate(value), f"{path}.")
         else:
             yield path, value
 

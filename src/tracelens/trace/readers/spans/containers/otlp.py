@@ -1,6 +1,5 @@
 """OTLP JSON, which Tempo also uses, under the name `batches`."""
 
-from collections.abc import Iterator
 from sys import intern
 from typing import Any
 
@@ -8,36 +7,37 @@ from tracelens.jsondata import digest
 from tracelens.trace.building.content import string
 from tracelens.trace.logs.documents import is_list
 from tracelens.trace.logs.logfile import Record
-from tracelens.trace.readers.spans.span import Doubt, Event, Found, LoggedEvent, Span
+from tracelens.trace.readers.spans.span import Event, Span, SpanFile
 
 SCOPE_LISTS = ("scopeSpans", "instrumentationLibrarySpans", "scopeLogs")
-_SPAN_LISTS = ("attributes", "events", "links")
 _KNOWS_IF_REMOTE, _IS_REMOTE = 0x100, 0x200
 
 
-def export(record: Record) -> Iterator[Found]:
+def export(file: SpanFile, record: Record) -> None:
     if lost := record.get("tracelens_lost"):  # written by `capture --otlp`
-        yield Doubt(str(lost))
+        file.doubt(str(lost))
     for name in ("resourceSpans", "resourceLogs"):
         for one in record.get(name) or ():
-            yield from resource(one)
+            resource(file, one)
 
 
-def resource(record: Record) -> Iterator[Found]:
-    yield from _strange_lists(record, SCOPE_LISTS)
+def resource(file: SpanFile, record: Record) -> None:
+    _doubt_other_lists(file, record, SCOPE_LISTS)
     for scope in (scope for name in SCOPE_LISTS for scope in record.get(name) or ()):
-        yield from _strange_lists(scope, ("spans", "logRecords"))
+        _doubt_other_lists(file, scope, ("spans", "logRecords"))
         for span in scope.get("spans") or ():
             if "attributes" not in span:
-                yield from _strange_lists(span, _SPAN_LISTS)
-            yield _span(span)
-        yield from map(_logged_event, scope.get("logRecords") or ())
+                _doubt_other_lists(file, span, ("events", "links"))
+            file.add(_span(span))
+        for log in scope.get("logRecords") or ():
+            event = logged(log.get("eventName"), mapping(log.get("attributes")), _value(log.get("body") or {}))
+            file.events.append((str(log.get("traceId")), str(log.get("spanId")), event))
 
 
-def _strange_lists(record: Record, known: tuple[str, ...]) -> Iterator[Doubt]:
+def _doubt_other_lists(file: SpanFile, record: Record, known: tuple[str, ...]) -> None:
     for name, value in record.items():
         if name not in known and is_list(value) and value:
-            yield Doubt(f"the log holds a list named '{name[:40]}', which OTLP does not have")
+            file.doubt(f"the log holds a list named '{name[:40]}', which OTLP does not have")
 
 
 def _span(span: Record) -> Span:
@@ -65,11 +65,6 @@ def error_in(code: Any, message: Any) -> str | None:
 
 def parent_is_remote(flags: int) -> bool | None:
     return bool(flags & _IS_REMOTE) if flags & _KNOWS_IF_REMOTE else None
-
-
-def _logged_event(record: Record) -> LoggedEvent:
-    event = logged(record.get("eventName"), mapping(record.get("attributes")), _value(record.get("body") or {}))
-    return LoggedEvent(str(record.get("traceId")), str(record.get("spanId")), event)
 
 
 def logged(name: Any, attributes: dict[str, Any], body: Any) -> Event:

@@ -5,20 +5,22 @@ from typing import Any
 
 from tracelens.errors import LogError
 from tracelens.trace.readers.spans.containers.otlp import error_in, parent_is_remote
-from tracelens.trace.readers.spans.span import Event, Span
+from tracelens.trace.readers.spans.span import Event, Span, SpanFile
 
 
-def spans_in(data: bytes, name: str) -> Iterator[Span]:
+def spans_in(data: bytes, name: str) -> SpanFile:
     from google.protobuf.message import DecodeError
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
+    file = SpanFile()
     try:
         for request in _requests(data):
             for resource in TracesData.FromString(request).resource_spans:
-                for scope in resource.scope_spans:
-                    yield from map(_span, scope.spans)
+                for span in (span for scope in resource.scope_spans for span in scope.spans):
+                    file.add(_span(span))
     except (DecodeError, EOFError):
         raise LogError(f"{name}: the OTLP protobuf is damaged or cut short") from None
+    return file
 
 
 def _requests(data: bytes) -> Iterator[bytes]:
