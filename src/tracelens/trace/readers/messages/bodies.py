@@ -1,6 +1,6 @@
 """Where a log's records keep their messages: requests, responses, a framework's saved state, and wrappers of these."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -12,9 +12,10 @@ from tracelens.trace.logs.documents import is_list
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.logs.records import BARE_LIST
 from tracelens.trace.readers.api.declarations import declared_tools
+from tracelens.trace.readers.api.fields import first
 from tracelens.trace.readers.messages.dialects import anthropic, bedrock, gemini, openai_chat, responses
 from tracelens.trace.readers.messages.parsing import instructions_in, parse_candidate
-from tracelens.trace.readers.messages.parts import Parsed, either
+from tracelens.trace.readers.messages.parts import Parsed
 
 # A proxy's or a recorder's pair, a LangSmith run, and LangGraph's snapshot and checkpoint.
 _WRAPPERS = ("request", "inputs", "response", "outputs", "values", "channel_values")
@@ -42,26 +43,28 @@ class Body(Struct, gc=False):
     error: str | None = None
 
     @property
+    def has_messages(self) -> bool:
+        return self.sent is not None or self.received is not None
+
+    @property
     def tools(self) -> Any:
-        fields = self.fields
-        holders = (fields, fields.get("toolConfig"), fields.get("config"))
-        return next(
-            (one["tools"] for one in holders if type(one) is dict and one.get("tools")), fields.get("functions")
-        )
+        return self._setting("tools", "functions")
 
     @property
     def instructions(self) -> str:
-        holders = (self.fields, config) if type(config := self.fields.get("config")) is dict else (self.fields,)
-        return instructions_in(next((one[name] for one in holders for name in _INSTRUCTIONS if one.get(name)), ""))
+        return instructions_in(self._setting(*_INSTRUCTIONS))
+
+    def _setting(self, *names: str) -> Any:
+        holders = (self.fields, self.fields.get("toolConfig"), self.fields.get("config"))
+        return next((one[name] for one in holders if type(one) is dict for name in names if one.get(name)), None)
 
     @property
     def model(self) -> str | None:
-        names = ("model", "modelId", "modelVersion", "model_version")
-        return next(filter(None, (string(self.fields.get(name)) for name in names)), None)
+        return string(first(self.fields, "model", "modelId", "modelVersion", "model_version"))
 
     @property
     def usage(self) -> Any:
-        return self.fields.get("usage") or either(self.fields, "usageMetadata", "usage_metadata")
+        return first(self.fields, "usage", "usageMetadata", "usage_metadata")
 
     @property
     def conversation(self) -> str | None:
@@ -70,11 +73,25 @@ class Body(Struct, gc=False):
         return string(named.get("id") if type(named) is dict else named)
 
 
-def bodies(record: Record) -> Sequence[Body]:
+def bodies(record: Record) -> list[Body]:
     """None at all for a record that is a single message, or something else."""
     if _BODY_FIELDS.isdisjoint(record) or "call_id" in record:
-        return ()
-    return list(_bodies(record))
+        return []
+    own, wrapped = _body(record), list[Body]()
+    for name in filter(record.__contains__, _WRAPPERS):
+        if type(inner := record[name]) is dict:
+            body = _body(inner["body"] if type(inner.get("body")) is dict else inner)
+            body.error = body.error or _http_error(inner)
+            if body.has_messages or (body.error and name == "response"):
+                wrapped.append(body)
+            elif name == "response" and wrapped:
+                wrapped.append(Body(inner))
+        elif name == "response" and wrapped:
+            lack = own.error or "the last request has no response"
+            wrapped.append(Body({name: inner}) if inner else Body({}, error=lack))
+    if (wrapped or record.keys() <= _ERROR_FIELDS) and (error := own.error or _http_error(record)):
+        wrapped.append(Body({}, error=error))
+    return [own, *wrapped] if own.has_messages else wrapped
 
 
 def suspect_field(record: Record, found: Sequence[Body]) -> str | None:
@@ -97,38 +114,15 @@ def _may_hold_calls(name: str, value: object) -> bool:
     return (type(value) is dict or is_list(value)) and could_hold_action({name: value})
 
 
-def _bodies(record: Record) -> Iterator[Body]:
-    own, found = _body(record), False
-    if own.sent is not None or own.received is not None:
-        yield own
-    for name in _WRAPPERS:
-        if type(inner := record.get(name)) is dict:
-            body = _body(inner["body"] if type(inner.get("body")) is dict else inner)
-            body.error = body.error or _http_error(inner)
-            if body.sent is not None or body.received is not None or (body.error and name == "response"):
-                found = True
-                yield body
-            elif name == "response" and found:
-                yield Body(inner)
-        elif name == "response" and found and name in record:
-            yield Body({name: inner}) if inner else Body({}, error=own.error or "the last request has no response")
-    if (found or record.keys() <= _ERROR_FIELDS) and (error := own.error or _http_error(record)):
-        yield Body({}, error=error)
-
-
 def _body(fields: Record) -> Body:
     body = Body(fields)
-    if "role" not in fields and "call_id" not in fields:
-        for name in _LISTS:
-            if name == "events" and fields.keys().isdisjoint(("appName", "app_name")):  # only ADK's are messages
-                continue
-            if is_list(sent := fields.get(name)) and (sent or name == "input"):
-                body.sent = sent
-            elif type(sent) is str and name in ("input", "contents") and "type" not in fields:
-                body.sent = [{"role": "user", "content": sent}]
-            else:
-                continue
-            body.dialect = {"input": responses.NAME, "contents": gemini.NAME}.get(name)
+    for name in () if "role" in fields or "call_id" in fields else _LISTS:
+        sent = fields.get(name)
+        if type(sent) is str and name in ("input", "contents") and "type" not in fields:
+            sent = [{"role": "user", "content": sent}]
+        is_of_messages = name != "events" or "appName" in fields or "app_name" in fields  # only ADK's events are
+        if is_of_messages and is_list(sent) and (sent or name == "input"):
+            body.sent, body.dialect = sent, {"input": responses.NAME, "contents": gemini.NAME}.get(name)
             break
     # A run that was saved whole may say how it ended. A status of "failed" may be no more than its grade.
     status = fields.get("status") if fields.get("status") in ("error", "timeout", "timed_out") else None
@@ -152,14 +146,12 @@ def _add_response(body: Body) -> None:
             body.received, body.dialect, body.stop = [message], bedrock.NAME, fields.get("stopReason")
         case {"candidates": [dict(candidate), *_]} if candidate.keys() & {"content", "finishReason", "finish_reason"}:
             body.received, body.dialect = [parse_candidate(candidate)], gemini.NAME
-        case {"role": "assistant", "content": _, "stop_reason": _} | {
-            "role": "assistant",
-            "type": "message",
-            "usage": _,
-        }:
+        case {"role": "assistant", "content": _, "stop_reason": _}:
+            body.received, body.dialect = [fields], anthropic.NAME
+        case {"role": "assistant", "type": "message", "usage": _}:
             body.received, body.dialect = [fields], anthropic.NAME
 
 
 def _http_error(record: Record) -> str | None:
-    status = either(record, "status_code", "status")
+    status = first(record, "status_code", "status")
     return f"the request failed with the status {status}" if type(status) is int and status >= 400 else None

@@ -2,21 +2,12 @@
 
 from tracelens.trace.accounting.written_calls import is_machine_reply
 from tracelens.trace.building.builder import TraceBuilder
+from tracelens.trace.building.content import Outcome
 from tracelens.trace.model import Call
 from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.api.tokens import tokens_in
 from tracelens.trace.readers.messages.dialects import anthropic, gemini, responses
-from tracelens.trace.readers.messages.parts import (
-    Boundary,
-    Instructions,
-    Parsed,
-    Part,
-    Reply,
-    Request,
-    Summary,
-    Text,
-    Unread,
-)
+from tracelens.trace.readers.messages.parts import Boundary, Instructions, Parsed, Reply, Request, Summary, Text, Unread
 from tracelens.trace.readers.messages.unanswered import Unanswered
 
 # In these, one response may be several messages, and it ends where the next input begins.
@@ -29,10 +20,10 @@ class Conversation:
     def __init__(self, builder: TraceBuilder) -> None:
         self.builder = builder
         self._response = 0
-        self._unanswered = Unanswered(builder)
+        self._unanswered = Unanswered()
         self._by_id: dict[object, Call] = {}
         self._proposed: dict[object, Call] = {}
-        self._answered_in_place: list[tuple[Call, Request]] = []
+        self._answered_in_place: list[tuple[Call, Outcome]] = []
 
     def end_response(self) -> None:
         self._response += 1
@@ -52,33 +43,37 @@ class Conversation:
         words: list[str] = []
         for part in message.parts:
             if type(part) is Request:
-                if words:
-                    self._say(message, words)
+                self._say(message, words)
                 self._request(part, at)
             elif type(part) is Reply:
                 self._reply(part, at)
             elif type(part) is Text:
                 self._settle_in_place(at)
                 words.append(part.text)
-            else:
-                self._other(part, message, words)
-        if self._answered_in_place:
-            self._settle_in_place(at)
-        if words:
-            self._say(message, words)
+            elif type(part) is Boundary:
+                self._settle_in_place(at)
+                self._say(message, words)
+                self._response += 1
+                builder.say("user", part.user_text, at)
+            elif type(part) is Unread:
+                builder.unread(part.what)
+            elif type(part) is Instructions:
+                self.instruct(part.text)
+            elif type(part) is Summary:
+                trace = builder.trace
+                if not (trace.calls or trace.gaps or (part.only_if_first and trace.messages)):
+                    builder.gap("the conversation's start was dropped or summarised, with any calls in it")
+        self._settle_in_place(at)
+        self._say(message, words)
         if message.role != "agent":
             self._response += 1
         if message.usage:
             builder.count_tokens(*tokens_in(message.usage))
         if message.model:
             builder.trace.model = message.model
-        if message.stop or message.error:
-            self.stopped(message.stop, message.error)
-
-    def stopped(self, stop: object, error: str | None) -> None:
-        """The run is cut short, unless the model responds again."""
-        if failure := error or failure_of(stop):
-            self.builder.fail(failure)
+        # The run is cut short, unless the model responds again.
+        if failure := message.error or (message.stop and failure_of(message.stop)):
+            builder.fail(failure)
 
     def instruct(self, text: str) -> None:
         """What the model is told once it has begun is a reminder, and no part of the system prompt."""
@@ -91,15 +86,15 @@ class Conversation:
             trace.system_prompt += f"\n\n{text}"
 
     def _say(self, message: Parsed, words: list[str]) -> None:
-        if message.role == "agent":
+        if words and message.role == "agent":
             joint = "" if self.builder.trace.format in _TEXT_IN_PIECES else "\n"
             self.builder.say("agent", joint.join(filter(None, words)), message.at)
-        elif message.role == "user":
+        elif words and message.role == "user":
             self.builder.say("user", "\n".join(words), message.at)
         words.clear()
 
     def _request(self, request: Request, at: float | None) -> None:
-        call = self._approved(request) if self._proposed and request.approved_as is not None else None
+        call = None if request.approved_as is None else self._approved(request)
         if call is None:
             parent = self._by_id.get(request.parent) if request.parent else None
             name, args = request.name, request.args
@@ -110,52 +105,30 @@ class Conversation:
         elif request.outcome is None:
             self._unanswered.add(request.id, call)
         else:
-            self._answered_in_place.append((call, request))
+            self._answered_in_place.append((call, request.outcome))
 
     def _approved(self, request: Request) -> Call | None:
         """The call that awaited approval, of which this is the running."""
-        same = (
-            name
-            for name, call in self._proposed.items()
-            if call.tool == request.name and (not call.args_known or call.args == request.args)
-            if request.approved_as in (name, ())
-        )
-        for name in same:
-            call = self._proposed.pop(name)
-            call.server, call.args, call.args_known = request.server, request.args or {}, request.args is not None
-            return call
+        for name, call in self._proposed.items():
+            is_alike = call.tool == request.name and (not call.args_known or call.args == request.args)
+            if is_alike and request.approved_as in (name, ()):
+                call.server, call.args, call.args_known = request.server, request.args or {}, request.args is not None
+                return self._proposed.pop(name)
         return None
 
     def _reply(self, reply: Reply, at: float | None) -> None:
-        call = self._proposed.pop(reply.id, None) if self._proposed else None
+        call = self._proposed.pop(reply.id, None)
         if reply.may_repeat and (earlier := self._by_id.get(reply.id)) and earlier.returned is not None:
             call = earlier
-        if call:
+        if call := call or self._unanswered.take(reply.id):
             self.builder.settle(call, reply.outcome, reply.at or at)
         else:
-            self._unanswered.answer(reply.id, reply.outcome, reply.at or at)
+            self.builder.orphan()
         self._response += 1
 
     def _settle_in_place(self, at: float | None) -> None:
         """Calls that follow one another in a message were issued together, so none returns before all are made."""
-        for call, request in self._answered_in_place:
-            assert request.outcome
-            self.builder.settle(call, request.outcome, at)
+        for call, outcome in self._answered_in_place:
+            self.builder.settle(call, outcome, at)
             self._response += 1
         self._answered_in_place.clear()
-
-    def _other(self, part: Part, message: Parsed, words: list[str]) -> None:
-        if type(part) is Unread:
-            self.builder.unread(part.what)
-        elif type(part) is Instructions:
-            self.instruct(part.text)
-        elif type(part) is Summary:
-            trace = self.builder.trace
-            if not trace.calls and not trace.gaps and not (part.only_if_first and trace.messages):
-                self.builder.gap("the conversation's start was dropped or summarised, with any calls in it")
-        else:
-            self._settle_in_place(message.at)
-            self._say(message, words)
-            self._response += 1
-            if type(part) is Boundary:
-                self.builder.say("user", part.user_text, message.at)

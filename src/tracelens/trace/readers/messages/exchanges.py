@@ -13,7 +13,7 @@ from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.logs.records import BARE_LIST
 from tracelens.trace.model import Trace
 from tracelens.trace.readers.api.declarations import declared_tools
-from tracelens.trace.readers.api.stop_reasons import STOCK_ENDINGS
+from tracelens.trace.readers.api.stop_reasons import STOCK_ENDINGS, failure_of
 from tracelens.trace.readers.api.tokens import tokens_in
 from tracelens.trace.readers.messages.bodies import Body, bodies, suspect_field
 from tracelens.trace.readers.messages.conversation import Conversation
@@ -81,7 +81,7 @@ class _Run(Conversation):
         if has_unique_id:
             self.has_unique_id = True
             self.identity = self.identity or (mark.id, [message.text for message in self.builder.trace.messages])
-        elif mark.id is None and mark.is_answer and self.builder.trace.calls:
+        elif mark.is_answer and self.builder.trace.calls:
             self.identity = self.identity or self.builder.first_turn()
 
     def is_continued_by(self, marks: list[_Mark], is_bare: bool) -> bool:
@@ -104,7 +104,8 @@ class _Run(Conversation):
             self.builder.declare(declared_tools(tools))
         self.has_responses = self.has_responses or body.received is not None
         self.awaits_response = body.received is None
-        self.stopped(body.stop, body.error)
+        if failure := body.error or failure_of(body.stop):
+            self.builder.fail(failure)
 
     def finish(self, is_document: bool) -> Trace:
         trace = self.builder.trace
@@ -134,7 +135,7 @@ class Exchanges:
         self._by_conversation: dict[str, _Run] = {}
 
     def read(self) -> Iterator[Trace]:
-        records = self._log.records(lambda reason, at_end: self._current.builder.damaged(reason, at_end))
+        records = self._log.records(lambda reason, at_end: self._current.builder.gap(reason, at_end))
         before = None
         for record in whole_responses(records, lambda reason: self._current.builder.unfinished(reason)):
             try:
@@ -165,10 +166,10 @@ class Exchanges:
             try:
                 message = raw if type(raw) is Parsed else parse_message(raw)
             except MALFORMED:
-                message = Parsed(None, (Unread(f"a message of an unexpected shape in {self._log.place}"),))
+                message = Parsed(None, [Unread(f"a message of an unexpected shape in {self._log.place}")])
             if message.role is None and not message.parts:
                 name = next((f" ({field} {raw[field]!r})" for field in ("role", "type") if field in raw), "")
-                message = Parsed(None, (Unread(f"a message of an unknown kind{name}"),))
+                message.parts.append(Unread(f"a message of an unknown kind{name}"))
             yield message
 
     def _body(self, body: Body) -> None:
@@ -176,9 +177,9 @@ class Exchanges:
             self._request(body, self._parsed(body.sent))
         if body.received is not None:
             received = list(self._parsed(body.received))
-            if self._is_repeat(string(body.fields.get("id")), received):
+            if self._is_repeat(name := string(body.fields.get("id")), received):
                 return
-            self._response(body, received)
+            self._response(body, name, received)
         elif body.sent is None and not body.error:
             self._current.builder.unread("a response of an unknown shape")
         self._current.describe(body)
@@ -196,15 +197,15 @@ class Exchanges:
             marked = [(mark, place) for place, message in enumerate(messages) if (mark := _mark(message))]
             if known := self._find([mark for mark, _ in marked], BARE_LIST in body.fields):
                 start = marked[known - 1][1] + 1
-                unread = [part for message in messages[:start] for part in message.parts if type(part) is Unread]
-                messages = [Parsed(None, unread), *messages[start:]]
+                repeated = (part for message in messages[:start] for part in message.parts)
+                messages[:start] = [Parsed(None, [part for part in repeated if type(part) is Unread])]
         for message in messages:
             self._add(message)
 
-    def _response(self, body: Body, messages: Sequence[Parsed]) -> None:
+    def _response(self, body: Body, name: str | None, messages: Sequence[Parsed]) -> None:
         if body.sent is None:
             self._follow(body)
-        if name := string(body.fields.get("id")):
+        if name:
             self._by_response[name] = self._current
             if messages:  # a response that runs in the background is first logged with nothing in it
                 self._answered.add(name)
@@ -256,7 +257,7 @@ class Exchanges:
         try:
             run.hear(message)
         except MALFORMED:
-            self._current.builder.malformed(self._log)
+            run.builder.malformed(self._log)
         if mark := _mark(message):
             if not run.marks:
                 self._by_opening.setdefault(mark.key, []).append(run)

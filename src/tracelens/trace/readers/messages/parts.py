@@ -1,13 +1,14 @@
 """What a message holds, the same in every dialect."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from tracelens.trace.building.content import Outcome
+from tracelens.trace.building.content import Outcome, parse_arguments
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import CallKind
+from tracelens.trace.readers.api.fields import first
 
 Role = Literal["system", "user", "agent", "tool"]
 
@@ -74,13 +75,15 @@ class Summary(Struct, gc=False):
 
 
 Part = Text | Request | Reply | Unread | Instructions | Boundary | Summary
-PartTable = dict[str, Callable[[Record], Sequence[Part]]]
+PartReader = Callable[[Record], Part | None]
+"""It gives None for a part that holds neither words nor an action."""
+PartTable = dict[str, PartReader]
 
 
 class Parsed(Struct, gc=False):
     role: Role | None
     """None for a record that is no message in any dialect."""
-    parts: Sequence[Part]
+    parts: list[Part] = []
     dialect: str | None = None
     """None where the message would look the same in several."""
     at: float | None = None
@@ -93,16 +96,15 @@ class Parsed(Struct, gc=False):
 
 def passed_over(kinds: str) -> PartTable:
     """The entries for kinds of part that cannot hold an action, such as reasoning and pictures."""
-    return dict.fromkeys(kinds.split(), lambda part: ())
+    return dict.fromkeys(kinds.split(), lambda part: None)
 
 
-def either(record: Record, name: str, other_name: str) -> Any:
-    """A field that has two spellings."""
-    value = record.get(name)
-    return record.get(other_name) if value is None else value
+def call_in(id: str, name: str, *arguments: str) -> Callable[[Record], Request]:
+    """The reader of a call whose fields have these names."""
+    return lambda part: Request(part.get(id), part[name], parse_arguments(first(part, *arguments)))
 
 
-def text_part(text: Any) -> Sequence[Part]:
+def text_part(text: Any) -> Text:
     if type(text) is not str:
         raise TypeError("a text is not text")
-    return (Text(text),)
+    return Text(text)

@@ -39,7 +39,7 @@ def _messages(records: Iterable[Record], most: int | None = None) -> Iterator[tu
                 yield parse_message(record), None
             for body in found:
                 if body.fields.get("object") == "response":
-                    yield Parsed("agent", ()), responses.NAME
+                    yield Parsed("agent"), responses.NAME
                 # An `input` that is plain text, as in many a data set, is no sign of a log.
                 is_prompt = body.dialect and type(body.fields.get("input", body.fields.get("contents"))) is str
                 for messages in (None if is_prompt else body.sent, body.received):

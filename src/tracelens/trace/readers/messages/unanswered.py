@@ -1,7 +1,5 @@
 """Pairs results with calls in logs whose ids may repeat or be absent."""
 
-from tracelens.trace.building.builder import TraceBuilder
-from tracelens.trace.building.content import Outcome
 from tracelens.trace.model import Call
 
 
@@ -11,8 +9,7 @@ class Unanswered:
     A result goes to the latest response that has a waiting call with its id, and there to the first such call.
     """
 
-    def __init__(self, builder: TraceBuilder) -> None:
-        self._builder = builder
+    def __init__(self) -> None:
         self._latest: dict[object, list[Call]] = {}
         self._overdue: dict[object, list[Call]] = {}
         self._issued = -1
@@ -25,13 +22,8 @@ class Unanswered:
         self._issued = call.issued
         self._latest.setdefault(call_id or None, []).append(call)
 
-    def answer(self, call_id: object, outcome: Outcome, at: float | None = None) -> None:
-        if call := self._take(call_id or None):
-            self._builder.settle(call, outcome, at)
-        else:
-            self._builder.orphan()
-
-    def _take(self, call_id: object) -> Call | None:
+    def take(self, call_id: object) -> Call | None:
+        call_id = call_id or None
         if call_id not in self._latest and (call_id is None or None in self._latest):  # only the order tells
             call_id = None if None in self._latest else next(iter(self._latest), None)
         if calls := self._latest.get(call_id):

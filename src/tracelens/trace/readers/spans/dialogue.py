@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from tracelens.jsondata import encode, fingerprint
+from tracelens.jsondata import fingerprint
 from tracelens.trace.building.builder import MALFORMED
 from tracelens.trace.building.content import Outcome, string
 from tracelens.trace.building.keys import is_unique
@@ -169,9 +169,8 @@ class Dialogue:
                 elif type(part) is Request and (proposed := self._latest.get(part.approved_as or ())):
                     self._settle(proposed, part.outcome, turn.at)
                 elif type(part) is Request and not (is_unique(part.id) and part.id in self._by_mark):
-                    if "model_request_parameters" in span.attributes and pydantic_ai.is_output_tool(part.name):
-                        part.kind = "housekeeping"
-                        turn.texts.append(encode(part.args) if part.args else "")
+                    if "model_request_parameters" in span.attributes and (answer := pydantic_ai.as_answer(part)):
+                        turn.texts.append(answer.text)
                     self._add(Ask.of(part, span.scope), turn)
                 elif type(part) is Reply:  # of a tool that the model's service ran
                     self._answer(part, deque(ask for ask in turn.asks if ask.reply is None), turn.at)

@@ -1,11 +1,9 @@
 """LangChain and LangGraph: `messages_to_dict`, `model_dump` and `dumps`. Content is in the provider's dialect."""
 
-from collections.abc import Sequence
-
-from tracelens.trace.building.content import Outcome, parse_arguments, string
+from tracelens.trace.building.content import Outcome
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.messages.dialects import openai_chat
-from tracelens.trace.readers.messages.parts import Part, PartTable, Reply, Request, Role, passed_over
+from tracelens.trace.readers.messages.parts import PartTable, Reply, Request, Role, call_in, passed_over
 
 NAME = "langchain"
 _ROLES: dict[str, Role] = {"Human": "user", "AI": "agent", "System": "system", "Tool": "tool", "Function": "tool"}
@@ -33,28 +31,13 @@ def requests(message: Record) -> list[Request]:
     return [openai_chat.request(call) for call in calls] or openai_chat.requests(message.get("additional_kwargs") or {})
 
 
-def stop_reason(message: Record) -> str | None:
-    about = message.get("response_metadata") or {}
-    stop = about.get("finish_reason") or about.get("stop_reason") or about.get("stopReason") or about.get("status")
-    return string(stop)
-
-
-def is_a_piece(message: Record) -> bool:
-    """Whether it is one chunk of a stream, whose calls may go on in the next. Chunks that were added up have an end."""
-    return message["type"] == "AIMessageChunk" and not stop_reason(message) and message.get("chunk_position") != "last"
-
-
-def _request(block: Record) -> Sequence[Part]:
-    return (Request(block.get("id"), block["name"], parse_arguments(block.get("args"))),)
-
-
-def _server_reply(block: Record) -> Sequence[Part]:
+def _server_reply(block: Record) -> Reply:
     outcome = Outcome(block.get("output"), "error" if block.get("status") == "error" else "ok", None, "output" in block)
-    return (Reply(block.get("tool_call_id"), None, outcome),)
+    return Reply(block.get("tool_call_id"), None, outcome)
 
 
 PARTS: PartTable = {
-    "invalid_tool_call": _request,
+    "invalid_tool_call": call_in("id", "name", "args"),
     "server_tool_result": _server_reply,
     **passed_over("reasoning_content audio video media text-plain"),
 }

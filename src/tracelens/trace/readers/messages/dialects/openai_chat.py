@@ -3,30 +3,28 @@
 from tracelens.trace.building.content import Outcome, parse_arguments, string
 from tracelens.trace.building.envelopes import unwrapped
 from tracelens.trace.logs.logfile import Record
-from tracelens.trace.readers.messages.parts import PartTable, Reply, Request, either, passed_over, text_part
+from tracelens.trace.model import CallStatus
+from tracelens.trace.readers.api.fields import first
+from tracelens.trace.readers.messages.parts import Reply, Request, passed_over
 
 NAME = "openai-chat"
 # The API has no error flag, so frameworks add their own.
-_ERROR_FLAGS = frozenset({"is_error", "isError", "error", "tool_call_error"})
-PARTS: PartTable = {
-    "refusal": lambda part: text_part(either(part, "refusal", "text")),
-    **passed_over("image_url input_audio file reference"),
-}
+_ERROR_FLAGS = ("is_error", "isError", "error", "tool_call_error")
+PARTS = passed_over("image_url input_audio file reference")
 
 
 def requests(message: Record) -> list[Request]:
     """A call of the older form has no id, and is answered by name."""
-    found = list(map(request, message.get("tool_calls") or ()))
-    if not found and (older := message.get("function_call")):
-        return [Request(older["name"], older["name"], parse_arguments(older.get("arguments")))]
-    return found
+    if calls := message.get("tool_calls"):
+        return list(map(request, calls))
+    return [request(older | {"id": older["name"]})] if (older := message.get("function_call")) else []
 
 
 def request(call: Record) -> Request:
     if custom := call.get("custom"):
         return Request(call.get("id"), custom["name"], {"input": custom["input"]} if "input" in custom else None)
     function = call.get("function") or call  # LangChain has no inner object, and says `args`
-    return Request(call.get("id"), function["name"], parse_arguments(either(function, "arguments", "args")))
+    return Request(call.get("id"), function["name"], parse_arguments(first(function, "arguments", "args")))
 
 
 def reply(message: Record) -> Reply:
@@ -36,11 +34,9 @@ def reply(message: Record) -> Reply:
     else:
         call_id = message.get("tool_call_id") or next(iter(message.get("tool_call_ids") or ()), None)
         call_id = call_id or (None if "type" in message else message.get("id"))
-    result, flag, whole = message.get("content"), message.get("is_error"), "content" in message
+    result = message.get("content")
     if type(result) is list:  # it is a list of parts, except that LangChain passes a tool's own list on as it is
         result = unwrapped(result).output if result or "type" in message else ""
-    if message.get("status") == "error" or (
-        not _ERROR_FLAGS.isdisjoint(message) and any(map(message.get, _ERROR_FLAGS))
-    ):
-        return Reply(call_id, name, Outcome(result, "error", None, whole))
-    return Reply(call_id, name, Outcome(result, "ok" if flag is False else None, None, whole))
+    failed = message.get("status") == "error" or any(map(message.get, _ERROR_FLAGS))
+    status: CallStatus | None = "error" if failed else "ok" if message.get("is_error") is False else None
+    return Reply(call_id, name, Outcome(result, status, None, "content" in message))
