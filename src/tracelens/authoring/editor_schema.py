@@ -3,6 +3,8 @@
 from typing import Any
 
 import msgspec
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core.core_schema import WithDefaultSchema, nullable_schema
 
 from tracelens.runs.study.schema import StudySpec
 from tracelens.suite.matchers import OPERATORS
@@ -13,7 +15,7 @@ FILE_NAME = "suite.schema.json"
 
 _VALUE = {"$ref": "#/definitions/Value"}
 _EXPRESSION = {"type": "string", "pattern": r"\{\{"}
-_JSON_TYPES = {list: "array", dict: "object", str: "string", int: "number", float: "number", bool: "boolean"}
+_JSON_TYPES = {list: "array", dict: "object", str: "string", float: "number"}
 _DESCRIPTIONS = {
     "$approx": "A number, or each number in a list or an object, within $tolerance (1e-6 by default).",
     "$unordered": "A list with exactly these elements, in any order.",
@@ -49,48 +51,37 @@ _OPTIONS = {
 }
 
 
+class _ForEditors(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+    def default_schema(self, schema: WithDefaultSchema) -> dict[str, Any]:
+        """A key with nothing after it is a key not given, so any that has a default may be null."""
+        return super().default_schema({**schema, "schema": nullable_schema(schema["schema"])})
+
+
 def schema_text(*, of_study: bool = False) -> str:
-    schema = _schema(StudySpec, "tracelens study", {}) if of_study else suite_schema()
+    schema = _schema(StudySpec, "tracelens study") if of_study else suite_schema()
     return msgspec.json.format(msgspec.json.encode(schema), indent=2).decode() + "\n"
 
 
 def suite_schema() -> dict[str, Any]:
-    return _schema(SuiteSpec, "tracelens suite", {"Value": _value()})
+    schema = _schema(SuiteSpec, "tracelens suite")
+    schema["definitions"]["Value"] = _value()
+    return schema
 
 
-def _schema(model: type[Written], title: str, more_definitions: dict[str, Any]) -> dict[str, Any]:
+def _schema(model: type[Written], title: str) -> dict[str, Any]:
     """In draft 7, which every YAML editor reads."""
-    top = model.model_json_schema(ref_template="#/definitions/{model}")
+    top = model.model_json_schema(ref_template="#/definitions/{model}", schema_generator=_ForEditors)
     definitions = top.pop("$defs")
-    for definition in (top, *definitions.values()):
-        properties = definition["properties"]
-        for key in properties.keys() & {"where", "args"}:
-            for option in properties[key].get("anyOf", [properties[key]]):
-                if option["type"] == "object":
-                    option["additionalProperties"] = _VALUE
-        for key in properties:
-            properties[key].pop("title", None)
-            if key not in definition.get("required", ()):
-                properties[key] = _or_blank(properties[key])
-    return {
-        "$schema": "http://json-schema.org/draft-07/schema#",
-        **top,
-        "title": title,
-        "definitions": definitions | more_definitions,
-    }
-
-
-def _or_blank(schema: dict[str, Any]) -> dict[str, Any]:
-    """A key with nothing after it is a key not given."""
-    notes: dict[str, Any] = {key: schema.pop(key) for key in ("description", "default") if key in schema}
-    options = schema.get("anyOf", [schema])
-    return {**notes, "anyOf": [*(option for option in options if option != {"type": "null"}), {"type": "null"}]}
+    return {"$schema": "http://json-schema.org/draft-07/schema#", **top, "title": title, "definitions": definitions}
 
 
 def _value() -> dict[str, Any]:
     matchers: dict[str, Any] = {}
     for name, operator in OPERATORS.items():
-        types = list(dict.fromkeys(_JSON_TYPES[kind] for kind in operator.takes if kind is not object))
+        types = [_JSON_TYPES[kind] for kind in operator.takes]
         operand = {"anyOf": [{"type": types}, _EXPRESSION]} if types else {}
         if name in ("$any", "$absent"):
             operand = {"enum": [True, None]}

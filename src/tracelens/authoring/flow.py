@@ -18,6 +18,7 @@ _LIKE_AN_ID = re.compile(r"[\d./@_-]")
 _LONGEST_TOKEN = 200
 _TEXT_SEARCHED = 50_000
 _REMEMBERED_USES = 20
+_SAID, _ISSUED, _RETURNED = range(3)  # the events of a run, in their order within one tick
 
 
 class Flow:
@@ -76,14 +77,14 @@ class Flow:
         known.update(tokens(list(inputs.values())))
         relayed: dict[str, int] = {}
         events: list[tuple[int, int, Any]] = [
-            (m.tick, 0, m.text) for m in trace.messages if m.role == "user" and m.parent is None
+            (m.tick, _SAID, m.text) for m in trace.messages if m.role == "user" and m.parent is None
         ]
-        events += [(call.issued, 1, call) for call in self.calls]
-        events += [(call.returned, 2, call) for call in self.calls if call.returned is not None]
+        events += [(call.issued, _ISSUED, call) for call in self.calls]
+        events += [(call.returned, _RETURNED, call) for call in self.calls if call.returned is not None]
         for _, kind, subject in sorted(events, key=lambda event: event[:2]):
-            if kind == 0:
+            if kind == _SAID:
                 known.update(tokens(subject), _WORD.findall(subject[:_TEXT_SEARCHED]))
-            elif kind == 1:
+            elif kind == _ISSUED:
                 passed = [value for name, value in subject.args.items() if not is_incidental(subject, name)]
                 for token in (*tokens(passed, all_keys=True), *_ids_in_paths(passed)):
                     if token in relayed:

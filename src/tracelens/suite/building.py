@@ -29,8 +29,13 @@ def build_suite(files: list[SuiteFile]) -> Suite:
         writes=None if writes is None else toolset(*listed(writes)),
         repeats=last_to_give("repeats", files).spec.tools.repeats,
     )
-    if problems := _compile_into(suite, files, modules):
-        raise SuiteError(*problems)
+    problems: list[Problem] = []
+    try:
+        _compile_into(suite, files, modules, problems)
+    except SuiteError as error:
+        problems += error.problems
+    if problems:
+        raise SuiteError(*dict.fromkeys(problems))
     suite.steps = _in_dependency_order(suite)
     spec, top = last_to_give("truth", files)
     if spec.truth:
@@ -42,9 +47,8 @@ def build_suite(files: list[SuiteFile]) -> Suite:
     return suite
 
 
-def _compile_into(suite: Suite, files: list[SuiteFile], modules: Modules) -> list[Problem]:
-    """Gives the suite all its parts that may hold expressions."""
-    problems: list[Problem] = []
+def _compile_into(suite: Suite, files: list[SuiteFile], modules: Modules, problems: list[Problem]) -> None:
+    """Gives the suite all its parts that may hold expressions, and adds what is wrong with them to `problems`."""
     entries = entries_in(files)
     inputs = Record(dict.fromkeys(suite.inputs), "inputs.{} is not defined") if suite.inputs else None
     of_evidence = Names({"inputs": inputs, "truth": None}, problems)
@@ -79,7 +83,6 @@ def _compile_into(suite: Suite, files: list[SuiteFile], modules: Modules) -> lis
                 )
             for m, route in enumerate(routes):
                 problems += _unknown_steps(route, step_ids, top.at("routes", n, m))
-    return list(dict.fromkeys(problems))
 
 
 def _unknown_steps(names: Iterable[str], step_ids: Set[str], at: Location) -> Iterator[Problem]:

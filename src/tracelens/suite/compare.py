@@ -3,6 +3,7 @@
 An expected value is JSON data that may hold Matcher objects. Data cannot make one, so data is never a matcher.
 """
 
+from collections.abc import Iterable
 from math import isfinite, ulp
 from typing import Any
 
@@ -125,6 +126,11 @@ def doubt(expected: Any, actual: Any, tolerance: float = 0) -> str:
     return str(found[0]) if found and all(difference.undecided for difference in found) else ""
 
 
+def any_doubt(pairs: Iterable[tuple[Any, Any]], tolerance: float = 0) -> str:
+    """The first doubt among pairs of an expected and an actual value."""
+    return next(filter(None, (doubt(expected, actual, tolerance) for expected, actual in pairs)), "")
+
+
 def doubt_if_carried(expected: dict[str, Any], actual: dict[str, Any]) -> str:
     """The same, of just the fields that `expected` names."""
     return doubt(expected, {name: actual[name] for name in expected if name in actual})
@@ -185,6 +191,10 @@ def written(expected: Any) -> Any:
     if type(expected) is list:
         return [written(value) for value in expected]
     return {"$absent": True} if expected is ABSENT else expected
+
+
+def holds_matcher(expected: Any) -> bool:
+    return bool(written(expected) != expected)
 
 
 def plainly(expected: Any) -> Any:

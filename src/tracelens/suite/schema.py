@@ -4,6 +4,7 @@ from math import inf
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_serializer
+from typing_extensions import TypeAliasType
 
 from tracelens.suite.validation import Written, about
 from tracelens.trace.model import CallStatus
@@ -13,6 +14,8 @@ Severity = Literal["fail", "warn"]
 InputType = Literal["string", "number", "integer", "boolean", "date", "json"]
 Natural = Annotated[int, Field(ge=0)]
 Names = list[str] | str
+Value = TypeAliasType("Value", Any)
+"""What an argument is expected to be. It has a name so that the editor's schema can describe the matchers."""
 DEMANDS = ("preceded_by", "followed_by", "never", "expect", "judge", "python")
 """The keys with which a rule asks for something."""
 
@@ -50,8 +53,8 @@ class StepSpec(EntrySpec):
         "with the same key in the steps that it needs.",
         None,
     )
-    where: dict[str, Any] = about("Arguments that pick out this step's calls from other calls to the same tool.", {})
-    args: dict[str, Any] | str = about("The arguments that the call must have. Any others are not checked.", {})
+    where: dict[str, Value] = about("Arguments that pick out this step's calls from other calls to the same tool.", {})
+    args: dict[str, Value] | str = about("The arguments that the call must have. Any others are not checked.", {})
     exact: bool = about("With true, the call may have no arguments apart from those in args and where.", False)
     count: Natural | Count = about("How many calls must succeed: a number, or {min, max}.", 1)
     after: Names = about("Steps that must come first, but whose failures are never named as the cause here.", [])
@@ -70,7 +73,7 @@ class StepSpec(EntrySpec):
 
 class NeighbourSpec(Written):
     call: Names = about(f"The tool of that other call. {_TOOLS}")
-    where: dict[str, Any] = about("Arguments that it must have. `call` is the call that the rule is checking.", {})
+    where: dict[str, Value] = about("Arguments that it must have. `call` is the call that the rule is checking.", {})
 
 
 class JudgeSpec(Written):
@@ -83,7 +86,7 @@ class RuleSpec(EntrySpec):
     each_message: Literal["agent", "user"] | None = about(
         "Checks every message from the agent, or from the user. Expressions see it as `message`.", None
     )
-    where: dict[str, Any] = about("Checks only the calls that have these arguments.", {})
+    where: dict[str, Value] = about("Checks only the calls that have these arguments.", {})
     status: CallStatus | list[CallStatus] | None = about("Checks only the calls that ended in this way.", None)
     let: dict[str, Any] = about(_LET, {})
     preceded_by: NeighbourSpec | None = about("Another call that must have succeeded before this one was made.", None)

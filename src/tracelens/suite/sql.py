@@ -151,6 +151,14 @@ def lists_columns(text: str, dialect: str | None) -> frozenset[str] | None:
     return frozenset(column.unalias().name for column in selected if isinstance(column.unalias(), exp.Column))
 
 
+def result_columns(text: str) -> set[str]:
+    """The names of a query's columns, in lower case. It is empty unless the query gives each a name."""
+    match _parse(text, "postgres"):
+        case [exp.Query() as query] if all(isinstance(one, exp.Alias | exp.Column) for one in query.selects):
+            return set() if query.is_star else {name.lower() for name in query.named_selects}
+    return set()
+
+
 def _normalise(statement: exp.Expr) -> exp.Expr:
     for name in statement.find_all(exp.Identifier):
         name.set("quoted", not (name.name.isidentifier() and name.name == name.name.lower()))

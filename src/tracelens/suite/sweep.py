@@ -4,7 +4,7 @@ Each could match a large share of the actual values, so listing all the matches 
 avoids that: giving each value, smallest first, to the smallest pattern that accepts it pairs as many as can be paired.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from tracelens.jsondata import fingerprint
@@ -45,6 +45,7 @@ def _axis(patterns: Sequence[Any], tolerance: float) -> tuple[list[Path], Path, 
     texts = [path for path, one in first.items() if isinstance(one, str)]
     varying: set[Path] = set()
     shapes: dict[object, set[bytes]] = {}
+    numbers: list[list[float]] = []
     for pattern in patterns:
         own = dict(literals(pattern, (), tolerance))
         if own.keys() != first.keys() or any(type(one) is not type(first[path]) for path, one in own.items()):
@@ -52,29 +53,26 @@ def _axis(patterns: Sequence[Any], tolerance: float) -> tuple[list[Path], Path, 
         varying.update(path for path, one in own.items() if not isinstance(one, str) and one != first[path])
         if len(varying) > 1:
             return None
-        shapes.setdefault(tuple(own[path] for path in texts), set()).add(fingerprint([*_shape(written(pattern))]))
+        numbers.append([])
+        shape = fingerprint(_without_numbers(written(pattern), numbers[-1]))
+        shapes.setdefault(tuple(own[path] for path in texts), set()).add(shape)
     if not varying or not varying <= loose.keys() or any(len(alike) > 1 for alike in shapes.values()):
         return None
     # A number that the literals do not show, such as a tolerance of its own, must not vary either.
-    columns = zip(*([*_numbers(written(pattern))] for pattern in patterns), strict=False)
-    (number,) = varying
+    (number,), columns = varying, zip(*numbers, strict=False)
     return (texts, number, loose[number]) if sum(len(set(column)) > 1 for column in columns) == 1 else None
 
 
-def _leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    if type(value) in (dict, list) and value:
-        for part, item in sorted(value.items()) if type(value) is dict else enumerate(value):
-            yield from _leaves(item, (*path, part))
-    else:
-        yield path, value
-
-
-def _numbers(value: Any) -> Iterator[float]:
-    return (leaf for _, leaf in _leaves(value) if type(leaf) in (int, float))
-
-
-def _shape(value: Any) -> Iterator[object]:
-    return ((path, 0 if type(leaf) in (int, float) else leaf) for path, leaf in _leaves(value))
+def _without_numbers(value: Any, numbers: list[float]) -> Any:
+    """The value with 0 for each number. It adds those to the list."""
+    if type(value) is dict:
+        return {name: _without_numbers(value[name], numbers) for name in sorted(value)}
+    if type(value) is list:
+        return [_without_numbers(item, numbers) for item in value]
+    if type(value) in (int, float):
+        numbers.append(value)
+        return 0
+    return value
 
 
 def _is_comparable(words: list[Any], amount: Any) -> bool:

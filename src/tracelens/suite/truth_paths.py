@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tracelens.errors import Problem, suggest
-from tracelens.suite.expressions import Expression
+from tracelens.suite.expressions import Expression, followed
 from tracelens.suite.model import Step, Suite
 
 _VARYING = {"truth", "inputs", "item", "labels"}
@@ -21,17 +21,10 @@ class _Use(NamedTuple):
 
 def misspelt_truth(suite: Suite, truth: Any) -> Iterator[Problem]:
     for keys, expression, is_conditional in _uses(suite):
-        holder = truth
-        for depth, key in enumerate(keys):
-            if type(holder) is not dict:
-                break
-            if key not in holder:
-                if not is_conditional or _has_twin(key, holder):
-                    yield expression.location.problem(
-                        f"truth.{'.'.join(keys[: depth + 1])} is not defined{suggest(key, holder)}"
-                    )
-                break
-            holder = holder[key]
+        holder, depth = followed(truth, keys)
+        if depth < len(keys) and type(holder) is dict and (not is_conditional or _has_twin(keys[depth], holder)):
+            missing = ".".join(keys[: depth + 1])
+            yield expression.location.problem(f"truth.{missing} is not defined{suggest(keys[depth], holder)}")
 
 
 def _has_twin(key: str, holder: dict[str, Any]) -> bool:

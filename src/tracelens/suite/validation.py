@@ -14,7 +14,7 @@ from tracelens.suite.document import Document, KeyPath, Location
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_KINDS = {
+KINDS = {
     dict: "a mapping",
     list: "a list",
     str: "text",
@@ -24,7 +24,7 @@ _KINDS = {
     type(None): "nothing",
 }
 _WANTED = {
-    **{f"{kind.__name__}_type": words for kind, words in _KINDS.items()},
+    **{f"{kind.__name__}_type": words for kind, words in KINDS.items()},
     "string_type": "text",
     "model_type": "a mapping",
 }
@@ -83,7 +83,7 @@ def _problems(errors: list[ErrorDetails], top: Location) -> Iterator[Problem]:
                 yield top.at(*keys).problem(f"{label}: {_cause(error)}".removeprefix(": "))
         if found and not telling:
             wanted = " or ".join(dict.fromkeys(_WANTED[error["type"]] for error in found))
-            message = f"{label}: expected {wanted}, got {_KINDS[type(found[0]['input'])]}"
+            message = f"{label}: expected {wanted}, got {KINDS[type(found[0]['input'])]}"
             yield top.at(*keys).problem(message.removeprefix(": "))
 
 

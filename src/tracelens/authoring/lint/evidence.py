@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tracelens.authoring.lint.findings import Finding, finding, invalid
+from tracelens.authoring.lint.static import accepts
 from tracelens.authoring.premises import inputs_used
 from tracelens.errors import suggest
 from tracelens.evidence.state.queries import bound_names
@@ -17,12 +18,11 @@ from tracelens.suite.truth_paths import misspelt_truth
 
 
 def evidence_findings(suite: Suite) -> Iterator[Finding]:
-    templates = [(entry, template) for entry in suite.entries() for template in entry.templates()]
     if suite.truth_script:
         yield from _script(suite, suite.truth_script)
-    elif user := next((entry for entry, template in templates if "truth" in template.names), None):
+    elif users := [entry for entry in suite.entries() if any("truth" in one.names for one in entry.templates())]:
         message = "it uses truth, but the suite has no truth script; it is undecided unless the run brings its own"
-        yield finding("note", user, (), message, "add truth: truth.py, or pass --truth FILE")
+        yield finding("note", users[0], (), message, "add truth: truth.py, or pass --truth FILE")
     for query in suite.state:
         yield from _query(suite, query)
     used = inputs_used(suite)
@@ -52,7 +52,7 @@ def _script(suite: Suite, path: Path) -> Iterator[Finding]:
     try:
         tree = ast.parse(path.read_bytes())
     except OSError as error:
-        nearby = suggest(path.name, (other.name for other in path.parent.glob("*.py"))).removeprefix("; ")
+        nearby = suggest(path.name, (other.name for other in path.parent.glob("*.py")))
         yield finding(
             "invalid", suite, ("truth",), f"{path}: {error.strerror}", nearby or "write that script, or remove truth"
         )
@@ -60,18 +60,14 @@ def _script(suite: Suite, path: Path) -> Iterator[Finding]:
     except SyntaxError as error:
         yield Finding(str(path), error.lineno or 1, "invalid", f"not valid Python: {error.msg}", "correct this line")
         return
-    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == "compute"]
     signature = "write def compute(inputs, http) or compute(inputs, http, db), which returns JSON data"
-    for function in functions:
-        positional = len(function.args.posonlyargs + function.args.args)
-        if positional - len(function.args.defaults) > 3 or (positional < 2 and not function.args.vararg):
-            yield Finding(
-                str(path), function.lineno, "invalid", "compute is called with two or three arguments", signature
-            )
     names = {getattr(node, field, None) for node in ast.walk(tree) for field in ("name", "asname", "id")}
     if not names & {"compute", "*"}:
         yield Finding(str(path), 1, "invalid", "the truth script has no compute", signature)
-    for function in functions:
+    for function in (node for node in tree.body if isinstance(node, ast.FunctionDef) and node.name == "compute"):
+        if not (accepts(function, 2) or accepts(function, 3)):
+            message = "compute is called with two or three arguments"
+            yield Finding(str(path), function.lineno, "invalid", message, signature)
         returned = [_outline(node.value) for node in _own_nodes(function) if isinstance(node, ast.Return)]
         if len(returned) == 1 and not function.decorator_list:
             yield from map(invalid, misspelt_truth(suite, returned[0]))
@@ -94,57 +90,31 @@ def _outline(node: ast.expr | None) -> dict[str, object] | None:
 
 
 def _query(suite: Suite, query: StateQuery) -> Iterator[Finding]:
-    from tracelens.suite.sql import tables
+    from tracelens.suite import sql
 
-    inputs = suite.inputs
-    for name in sorted(set(bound_names(query.spec.query)) - inputs.keys()):
-        nearest = suggest(name, inputs).removeprefix("; ") or "declare it under inputs"
+    for name in sorted(set(bound_names(query.spec.query)) - suite.inputs.keys()):
+        nearest = suggest(name, suite.inputs) or "declare it under inputs"
         yield finding("never-passes", query, ("query",), f"the query binds :{name}, which is no input", nearest)
-    found = tables(query.spec.query, None)
+    found = sql.tables(query.spec.query, None)
     if found is None:
-        yield finding(
-            "note",
-            query,
-            ("query",),
-            "the query could not be parsed as PostgreSQL's or SQLite's SQL",
-            "try it on the database",
-        )
+        message = "the query could not be parsed as PostgreSQL's or SQLite's SQL"
+        yield finding("note", query, ("query",), message, "try it on the database")
     elif found.writes:
-        yield finding(
-            "never-passes", query, ("query",), "the query writes, and the database is only ever read", "write a SELECT"
-        )
+        message = "the query writes, and the database is only ever read"
+        yield finding("never-passes", query, ("query",), message, "write a SELECT")
     elif not found.reads:
-        yield finding(
-            "never-fails",
-            query,
-            ("query",),
-            "the query reads no table, so no run can change its rows",
-            "select from the table that the agent writes",
-        )
-    yield from _columns(query, _selected(query.spec.query) if found else None)
+        message = "the query reads no table, so no run can change its rows"
+        yield finding("never-fails", query, ("query",), message, "select from the table that the agent writes")
+    yield from _columns(query, sql.result_columns(query.spec.query) if found else set())
 
 
-def _selected(text: str) -> set[str] | None:
-    """The names of a query's columns, if it gives each a name."""
-    import sqlglot
-    from sqlglot import exp
-
-    try:
-        statement = sqlglot.parse_one(text, read="postgres")
-    except sqlglot.errors.SqlglotError:
-        return None
-    if not isinstance(statement, exp.Query):
-        return None
-    named = all(isinstance(column, exp.Alias | exp.Column) and not column.is_star for column in statement.selects)
-    return {name.lower() for name in statement.named_selects} if named else None
-
-
-def _columns(query: StateQuery, selected: set[str] | None) -> Iterator[Finding]:
+def _columns(query: StateQuery, selected: set[str]) -> Iterator[Finding]:
+    """`selected` is empty if the names of the query's columns are not known."""
     key, rows = listed(query.spec.key), query.spec.rows if isinstance(query.spec.rows, list) else []
-    for name in key if selected else ():
+    for name in key:
         if selected and name.lower() not in selected:
-            nearest = suggest(name, selected).removeprefix("; ")
-            yield finding("never-passes", query, ("key",), f"the query selects no column {name}", nearest)
+            message = f"the query selects no column {name}"
+            yield finding("never-passes", query, ("key",), message, suggest(name, selected))
     for n, row in enumerate(rows):
         given = {name.lower() for name in row if row[name] != {"$absent": True}}
         if selected and given != selected and not any(name.startswith("$") for name in row):

@@ -11,6 +11,8 @@ from tracelens.suite.model import Entry, Suite
 
 Code = Literal["invalid", "never-passes", "never-fails", "ambiguous", "note"]
 
+_OWN_SUGGESTION = re.compile(r"(?s)(.*); ((?:did you mean|known:|put|use|bind|write|only|one file|it is one of) .*)")
+_ANY_FIX = "correct this line; `tracelens lint --schema` lets an editor list what it may hold"
 _FIXES = {
     "in a cycle": "remove one of these links from needs or after",
     "already taken": "give it another id",
@@ -29,7 +31,6 @@ _FIXES = {
     "needs one of": "add one of those keys",
     "needs each": "add each: TOOL",
     "may hold letters": "rename it",
-    "expected '": "write a value of the expected type",
 }
 
 
@@ -46,22 +47,20 @@ class Finding(Struct, frozen=True):
 
 
 def finding(code: Code, about: Entry | Suite, inside: KeyPath, message: str, suggestion: str) -> Finding:
-    """`inside` leads from the entry, or from the top of the suite's file, to the value at fault."""
+    """`inside` leads from the entry, or from the top of the suite's file, to the value at fault.
+
+    The suggestion may be one that `suggest` has worded as the end of a message.
+    """
     at = (about.location if isinstance(about, Entry) else Location(Document(about.path))).at(*inside)
     message = f"{about.id}: {message}" if isinstance(about, Entry) else message
-    return Finding(str(at.path), at.line, code, message, suggestion)
+    return Finding(str(at.path), at.line, code, message, suggestion.removeprefix("; "))
 
 
 def invalid(problem: Problem) -> Finding:
     """A problem that stops the suite from loading. Most end in a suggestion of their own."""
-    message, suggestion = (
-        problem.message,
-        "correct this line; `tracelens lint --schema` lets an editor list what it may hold",
-    )
-    if own := re.fullmatch(
-        r"(.*); ((?:did you mean|known:|put|use|bind|write|only|one file|it is one of) .*)", message, re.DOTALL
-    ):
+    if own := _OWN_SUGGESTION.fullmatch(problem.message):
         message, suggestion = own.groups()
     else:
-        suggestion = next((fix for sign, fix in _FIXES.items() if sign in message), suggestion)
+        message = problem.message
+        suggestion = next((fix for sign, fix in _FIXES.items() if sign in message), _ANY_FIX)
     return Finding(str(problem.file), problem.line, "invalid", message, suggestion)

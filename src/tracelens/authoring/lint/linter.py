@@ -1,11 +1,10 @@
 """Runs all of lint's checks on one suite."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 
 from tracelens.authoring.lint.evidence import database_findings, evidence_findings
 from tracelens.authoring.lint.findings import Finding, finding, invalid
-from tracelens.authoring.lint.overlaps import Overlaps
+from tracelens.authoring.lint.overlaps import overlap_findings
 from tracelens.authoring.lint.rules import rule_findings
 from tracelens.authoring.lint.steps import step_findings
 from tracelens.authoring.premises import Premises
@@ -23,20 +22,19 @@ def lint(name: str, premises: Premises | None = None) -> list[Finding]:
         suite = load_suite(name)
     except SuiteError as error:
         return [invalid(problem) for problem in error.problems]
-    passes: list[Callable[[Suite], Iterable[Finding]]] = [
-        _whole_suite,
-        step_findings,
-        Overlaps,
-        rule_findings,
-        evidence_findings,
-        lambda suite: database_findings(suite, premises and premises.database),
-        lambda suite: _expansion(suite, premises or Premises()),
-    ]
+    premises = premises or Premises()
     findings: list[Finding] = []
-    for find in passes:
+    for found in (
+        _whole_suite(suite),
+        step_findings(suite),
+        overlap_findings(suite),
+        rule_findings(suite),
+        evidence_findings(suite),
+        database_findings(suite, premises.database),
+        _expansion(suite, premises),
+    ):
         try:
-            for one in find(suite):
-                findings.append(one)
+            findings.extend(found)  # those before an error are kept
         except SuiteError as error:
             findings += map(invalid, error.problems)
     return sorted(dict.fromkeys(findings), key=lambda one: (one.file, one.line))
@@ -62,8 +60,9 @@ def _expansion(suite: Suite, premises: Premises) -> Iterator[Finding]:
     for entry in (*suite.rules, *suite.state):
         for template in entry.templates():
             try:
-                with suppress(Unavailable):
-                    template.bind(scope | {name: Unknown("from the run") for name in template.names - scope.keys()})
+                template.bind(scope | {name: Unknown("from the run") for name in template.names - scope.keys()})
+            except Unavailable:
+                continue
             except SuiteError as error:
                 yield from map(invalid, error.problems)
     for bundle in materialize(suite, scope).values():

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from tracelens.authoring.lint.findings import Finding, finding
-from tracelens.authoring.lint.static import covers, is_always_required, tools_named
+from tracelens.authoring.lint.static import accepts, covers, is_always_required, tools_named
 from tracelens.suite.expressions import FROM_TRACE, tree
 from tracelens.suite.model import Rule, Suite
 from tracelens.suite.schema import listed
@@ -21,23 +21,21 @@ def settled(condition: Template) -> bool | None:
 def rule_findings(suite: Suite) -> Iterator[Finding]:
     for entry in suite.entries():
         if settled(entry.when) is False:
-            yield finding(
-                "never-fails",
-                entry,
-                ("when",),
-                "its when is never true, so it is never checked",
-                "correct the condition, or remove the entry",
-            )
+            message = "its when is never true, so it is never checked"
+            yield finding("never-fails", entry, ("when",), message, "correct the condition, or remove the entry")
         if entry.origin.critical and entry.origin.severity == "warn":
             message = "it can only warn, so critical has no effect"
             yield finding("ambiguous", entry, ("critical",), message, "remove critical, or severity")
     for rule in suite.rules:
         yield from _expectation(rule)
-        yield from _neighbours(rule)
         yield from _judged(rule)
         yield from _python(suite, rule)
         if rule.spec.never:
-            yield from _ban(suite, rule)
+            yield from _exceptions_to_a_ban(rule)
+        # These matter only if the rule is sure to be asked about a call that succeeded.
+        if rule.when.raw is True and "ok" in listed(rule.spec.status or "ok"):
+            yield from _neighbours(rule)
+            yield from _ban(suite, rule) if rule.spec.never else ()
 
 
 def _expectation(rule: Rule) -> Iterator[Finding]:
@@ -45,24 +43,15 @@ def _expectation(rule: Rule) -> Iterator[Finding]:
         return
     suggestion = "compare something from the run: call, calls or answer"
     value = settled(rule.expect)
+    is_about_the_run = rule.each or rule.spec.each_message or (rule.expect.names | rule.when.names) & FROM_TRACE
     if value:
         yield finding("never-fails", rule, ("expect",), "expect is true in every run", suggestion)
     elif value is False and rule.when.raw is True:  # with a when, it is a way to say that this must not happen
         suggestion = "to forbid these calls, write never: true" if rule.each else suggestion
         yield finding("never-passes", rule, ("expect",), "expect is false in every run", suggestion)
-    elif (
-        "truth" in rule.expect.names
-        and not (rule.expect.names | rule.when.names) & FROM_TRACE
-        and not rule.each
-        and not rule.spec.each_message
-    ):
-        yield finding(
-            "never-fails",
-            rule,
-            ("expect",),
-            "expect looks only at the truth, so nothing that the agent does can fail it",
-            suggestion,
-        )
+    elif "truth" in rule.expect.names and not is_about_the_run:
+        message = "expect looks only at the truth, so nothing that the agent does can fail it"
+        yield finding("never-fails", rule, ("expect",), message, suggestion)
 
 
 def _judged(rule: Rule) -> Iterator[Finding]:
@@ -80,9 +69,7 @@ def _python(suite: Suite, rule: Rule) -> Iterator[Finding]:
     for node in ast.parse(suite.files[path] or b"").body:
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.name != name or node.decorator_list:
             continue
-        positional = len(node.args.posonlyargs + node.args.args)
-        takes_one = positional - len(node.args.defaults) <= 1 and (positional or node.args.vararg)
-        if not takes_one or isinstance(node, ast.AsyncFunctionDef):
+        if isinstance(node, ast.AsyncFunctionDef) or not accepts(node, 1):
             message = f"{name} must be a plain function of one argument"
             yield Finding(str(path), node.lineno, "invalid", message, f"write def {name}(run)")
         elif not any(isinstance(one, ast.Yield | ast.YieldFrom | ast.Return) for one in ast.walk(node)):
@@ -91,23 +78,22 @@ def _python(suite: Suite, rule: Rule) -> Iterator[Finding]:
 
 
 def _neighbours(rule: Rule) -> Iterator[Finding]:
-    if rule.each is None or rule.when.raw is not True or (rule.spec.status and "ok" not in listed(rule.spec.status)):
-        return
     for key, neighbour, end in (("preceded_by", rule.preceded_by, "first"), ("followed_by", rule.followed_by, "last")):
-        if neighbour and rule.each.covers(neighbour.tools) and covers(rule.where, neighbour.where):
+        if rule.each and neighbour and rule.each.covers(neighbour.tools) and covers(rule.where, neighbour.where):
             message = f"each {neighbour.tools} call that could satisfy it is held to it too, so the {end} always fails"
             yield finding(
                 "never-passes", rule, (key,), message, f"name another tool in {key}, or narrow each with where"
             )
 
 
-def _ban(suite: Suite, rule: Rule) -> Iterator[Finding]:
+def _exceptions_to_a_ban(rule: Rule) -> Iterator[Finding]:
     for key in ("expect", "preceded_by", "followed_by"):
         if getattr(rule, key):
             message = f"never: true fails every such call or message, so {key} cannot let one pass"
             yield finding("never-passes", rule, (key,), message, f"remove never, or {key}")
-    if rule.when.raw is not True or (rule.spec.status and "ok" not in listed(rule.spec.status)):
-        return
+
+
+def _ban(suite: Suite, rule: Rule) -> Iterator[Finding]:
     if rule.each is None:
         message = f"it forbids every message from the {rule.spec.each_message}"
         yield finding("never-passes", rule, ("never",), message, "pick out the forbidden messages with when")

@@ -1,8 +1,8 @@
-"""What can be known of a suite's steps and values without a run."""
+"""What can be known of a suite's steps, values and Python functions without a run."""
 
-from typing import Any
+import ast
 
-from tracelens.suite.compare import Matcher, same
+from tracelens.suite.compare import holds_matcher, same
 from tracelens.suite.model import Step, Suite
 from tracelens.suite.schema import listed
 from tracelens.suite.templates import Template
@@ -16,12 +16,7 @@ def is_always_required(step: Step, suite: Suite) -> bool:
 
 def is_literal(template: Template) -> bool:
     """Whether it stands for exactly one value, the same in every run."""
-    return not template.names and not _holds_matcher(template.bind({}))
-
-
-def _holds_matcher(value: Any) -> bool:
-    parts = value.values() if type(value) is dict else value if type(value) is list else ()
-    return isinstance(value, Matcher) or any(map(_holds_matcher, parts))
+    return not template.names and not holds_matcher(template.bind({}))
 
 
 def tools_named(step: Step) -> ToolSet | None:
@@ -37,3 +32,10 @@ def implies(known: Template, asked: Template) -> bool:
     if same(known.raw, asked.raw) or (asked.raw == {"$any": True} and known.raw != {"$absent": True}):
         return True
     return is_literal(known) and not asked.names and not asked.judged and same(asked.bind({}), known.bind({}))
+
+
+def accepts(function: ast.FunctionDef, arguments: int) -> bool:
+    positional = len(function.args.posonlyargs + function.args.args)
+    return positional - len(function.args.defaults) <= arguments and bool(
+        positional >= arguments or function.args.vararg
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import inf
 from typing import Any
 
-from tracelens.authoring.lint.findings import Code, Finding, finding
+from tracelens.authoring.lint.findings import Finding, finding
 from tracelens.authoring.lint.static import implies, is_literal, tools_named
 from tracelens.engine.materialize import steps_used
 from tracelens.suite.compare import same
@@ -15,7 +15,7 @@ from tracelens.suite.model import Step, Suite
 from tracelens.suite.templates import Template
 from tracelens.text import show
 
-_VACUOUS: dict[str, tuple[object, ...]] = {
+_VACUOUS: dict[object, tuple[object, ...]] = {
     "$regex": (".*", "^.*$", "(?s).*", r"[\s\S]*", "(.*)"),
     "$contains": ("",),
     "$partial": ({},),
@@ -64,9 +64,8 @@ def _arguments(step: Step) -> Iterator[Finding]:
     args = step.named_args
     for section, fields in (("where", step.where), ("args", args)):
         for name, template in fields.items():
-            for code, place, message, suggestion in _matchers(template.raw, (section, name)):
-                if section == "args" or code == "never-passes":
-                    yield finding(code, step, place, message, suggestion)
+            found = _matchers(step, template.raw, (section, name))
+            yield from (one for one in found if section == "args" or one.code == "never-passes")
     for name in sorted(args.keys() & step.where.keys()):
         where, asked = step.where[name], args[name]
         if implies(where, asked):
@@ -84,44 +83,33 @@ def _exclusive(one: Template, other: Template) -> bool:
         return not (isinstance(other.raw, dict) and other.raw.keys() & {"$absent", "$one_of"})
     if one.names or other.names:
         return False
-    if (
-        isinstance(one.raw, dict)
-        and list(one.raw) == ["$one_of"]
-        and not any(isinstance(option, dict | list) for option in one.raw["$one_of"])
-    ):
-        return not any(same(other.bind({}), option) for option in one.raw["$one_of"])
+    match one.raw:
+        case {"$one_of": options} if not any(isinstance(option, dict | list) for option in options):
+            return not any(same(other.bind({}), option) for option in options)
     return is_literal(one) and not same(other.bind({}), one.bind({}))
 
 
-def _matchers(raw: Any, place: KeyPath) -> Iterator[tuple[Code, KeyPath, str, str]]:
-    if isinstance(raw, list):
-        for n, item in enumerate(raw):
-            yield from _matchers(item, (*place, n))
-    if not isinstance(raw, dict):
-        return
-    for key, operand in raw.items():
+def _matchers(step: Step, raw: Any, place: KeyPath) -> Iterator[Finding]:
+    for key, operand in raw.items() if isinstance(raw, dict) else enumerate(raw) if isinstance(raw, list) else ():
         at = (*place, key)
         if key == "$one_of" and operand == []:
-            yield "never-passes", at, "$one_of has no options, so nothing matches", "list the values that are right"
-        elif key == "$not" and operand == {"$any": True}:
-            yield "never-passes", at, "no value is anything but any value", "to forbid the field, write $absent: true"
-        elif key == "$not":
-            continue  # what lets everything through lets nothing through here, and the other way round
+            message = "$one_of has no options, so nothing matches"
+            yield finding("never-passes", step, at, message, "list the values that are right")
+        elif key == "$not":  # no deeper: what lets everything through lets nothing through here
+            if operand == {"$any": True}:
+                message = "no value is anything but any value"
+                yield finding("never-passes", step, at, message, "to forbid the field, write $absent: true")
         elif operand in _VACUOUS.get(key, ()):
-            yield (
-                "never-fails",
-                at,
-                f"{key}: {show(operand)} lets anything of its type through",
-                "say what is wanted, or write $any: true",
-            )
+            message = f"{key}: {show(operand)} lets anything of its type through"
+            yield finding("never-fails", step, at, message, "say what is wanted, or write $any: true")
         elif key == "$one_of" and isinstance(operand, list) and {"$any": True} in operand:
             if {"$absent": True} in operand:
-                yield "never-fails", at, "$one_of takes any value or none", "remove the argument"
+                yield finding("never-fails", step, at, "$one_of takes any value or none", "remove the argument")
         elif key == "$sql" and "$judge" not in raw and not has_placeholder(operand):
             from tracelens.suite.sql import normal_form
 
             if normal_form(operand, raw.get("$dialect")) is None:
                 message = f"{show(operand)} cannot be parsed as SQL, so only the very same text passes"
-                yield "never-passes", at, message, "correct the statement, or name its $dialect"
+                yield finding("never-passes", step, at, message, "correct the statement, or name its $dialect")
         else:
-            yield from _matchers(operand, at)
+            yield from _matchers(step, operand, at)

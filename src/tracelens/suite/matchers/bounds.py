@@ -33,7 +33,7 @@ class Above(Operator):
     Any of the four may be combined. A bound is a number, or a date or time written as text.
     """
 
-    name, options, takes, may_doubt = "$gt", tuple(_WORDS), (int, float, str), True
+    name, options, takes, may_doubt = "$gt", tuple(_WORDS), (float, str), True
 
     def validate(self) -> None:
         self._bounds: dict[str, Any] = self.written()

@@ -3,25 +3,24 @@
 from sys import float_info
 from typing import Any, ClassVar
 
-from tracelens.suite.compare import (
-    Matcher,
-    describe,
-)
+from tracelens.suite.compare import describe
+from tracelens.suite.index import Indexed
+from tracelens.suite.validation import KINDS
 
 
-class Operator(Matcher):
+class Operator(Indexed):
     name: ClassVar[str]
     options: ClassVar[tuple[str, ...]] = ()
     takes: ClassVar[tuple[type, ...]] = ()
+    """The types that its operand may have, where float stands for any number. With none, it takes all."""
     phrase: ClassVar[str]
     may_doubt: ClassVar[bool] = False
     """Whether there are values of which it cannot tell."""
     operand: Any
 
     def __init__(self, operand: Any, options: dict[str, Any]) -> None:
-        if self.takes and type(operand) not in self.takes:
-            kinds = {list: "a list", dict: "a mapping", str: "text", int: "a number", float: "a number"}
-            wanted = " or ".join(dict.fromkeys(kinds[kind] for kind in self.takes))
+        if self.takes and (float if type(operand) is int else type(operand)) not in self.takes:
+            wanted = " or ".join(KINDS[kind] for kind in self.takes)
             raise ValueError(f"{self.name} takes {wanted}, not {describe(operand)}")
         self.operand, self._options = operand, options
         self.tolerance = options.get("$tolerance", 0)

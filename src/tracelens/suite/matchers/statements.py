@@ -5,11 +5,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from tracelens.suite.compare import (
-    ABSENT,
-    Path,
-)
-from tracelens.suite.index import Indexed, Literals, through
+from tracelens.suite.compare import ABSENT, Path
+from tracelens.suite.index import Literals, through
 from tracelens.suite.matchers.operator import Operator
 from tracelens.suite.schema import listed
 from tracelens.text import show
@@ -25,7 +22,7 @@ class _AboutSql(Operator):
         sql.check_dialect(self._dialect)
 
 
-class Sql(_AboutSql, Indexed):
+class Sql(_AboutSql):
     name, takes, phrase = "$sql", (str,), "SQL equivalent to {}"
 
     def literals(self, path: Path, tolerance: float) -> Literals:
@@ -33,13 +30,8 @@ class Sql(_AboutSql, Indexed):
         yield through(path, normalise), normalise(self.operand)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
-        from tracelens.suite.sql import normal_form
-
-        if type(actual) is not str or actual == self.operand:
-            return type(actual) is str
-        if (wanted := normal_form(self.operand, self._dialect)) is None:
-            return False
-        return wanted == normal_form(actual, self._dialect)
+        normalise = _normaliser(self._dialect)
+        return type(actual) is str and (actual == self.operand or normalise(actual) == normalise(self.operand))
 
     def doubt(self, actual: Any, tolerance: float) -> str:
         from tracelens.suite.sql import lists_columns, outline
@@ -71,32 +63,25 @@ class Reads(_AboutSql):
             raise ValueError(f"{self.name} names no table")
 
     def matches(self, actual: Any, tolerance: float) -> bool:
-        return type(actual) is str and not self._lacking(actual)
+        return type(actual) is str and not self._shortfall(actual)[0]
 
     def doubt(self, actual: Any, tolerance: float) -> str:
-        from tracelens.suite.sql import analysis
-
         if actual is ABSENT or actual is None:
             return ""
-        if type(actual) is not str:
-            why = "it is not text"
-        elif all(
-            "." in table and f".{table.rpartition('.')[2]}" in self._found(actual) for table in self._lacking(actual)
-        ):
-            why = "it does not name the table's schema"
-        else:
-            why = analysis(actual, self._dialect).unseen
+        why = self._shortfall(actual)[1] if type(actual) is str else "it is not text"
         return why and f"cannot tell whether {show(actual)} is {self}: {why}"
 
-    def _found(self, text: str) -> frozenset[str]:
+    def _shortfall(self, text: str) -> tuple[list[str], str]:
+        """The wanted tables that the text is not seen to touch, and why it may touch them all the same."""
         from tracelens.suite.sql import analysis
 
-        found = analysis(text, self._dialect).tables
-        return found.reads if self.name == "$reads" else found.writes
-
-    def _lacking(self, text: str) -> list[str]:
-        found, wanted = self._found(text), (str(table).lower() for table in listed(self.operand))
-        return [table for table in wanted if table not in found and not any(fnmatchcase(one, table) for one in found)]
+        tables, unseen = analysis(text, self._dialect)
+        found = tables.reads if self.name == "$reads" else tables.writes
+        wanted = (str(table).lower() for table in listed(self.operand))
+        lacking = [one for one in wanted if one not in found and not any(fnmatchcase(name, one) for name in found)]
+        if all("." in table and f".{table.rpartition('.')[2]}" in found for table in lacking):
+            return lacking, "it does not name the table's schema"
+        return lacking, unseen
 
 
 class Writes(Reads):

@@ -2,12 +2,7 @@
 
 from typing import Any
 
-from tracelens.suite.compare import (
-    ABSENT,
-    Difference,
-    Matcher,
-    Path,
-)
+from tracelens.suite.compare import ABSENT, Difference, Matcher, Path
 from tracelens.text import show
 
 

@@ -1,6 +1,7 @@
 """The matchers of numbers, texts, lists, objects and moments."""
 
 from contextlib import suppress
+from itertools import product
 from math import isfinite
 from typing import Any
 
@@ -9,14 +10,14 @@ from tracelens.suite.compare import (
     ABSENT,
     Difference,
     Path,
+    any_doubt,
     carries,
     differences,
-    doubt,
     field_differences,
+    holds_matcher,
     same,
-    written,
 )
-from tracelens.suite.index import Among, Clues, Exactly, Indexed, Literals, Near, Piece, clues, literals, nth, through
+from tracelens.suite.index import Among, Clues, Exactly, Literals, Near, Piece, clues, literals, nth, through
 from tracelens.suite.literal_parts import literal_parts
 from tracelens.suite.matchers.operator import Operator
 from tracelens.suite.schema import listed
@@ -25,8 +26,8 @@ from tracelens.text import show
 from tracelens.trace.building.content import seconds
 
 
-class Approx(Operator, Indexed):
-    name, options, takes, phrase = "$approx", ("$tolerance",), (int, float, list, dict), "{}"
+class Approx(Operator):
+    name, options, takes, phrase = "$approx", ("$tolerance",), (float, list, dict), "{}"
 
     def validate(self) -> None:
         self._slack = self.tolerance if "$tolerance" in self._options else 1e-6
@@ -43,11 +44,11 @@ class Approx(Operator, Indexed):
         return super().differences(actual, path, tolerance)
 
 
-class Unordered(Operator, Indexed):
+class Unordered(Operator):
     name, options, takes, phrase = "$unordered", ("$tolerance",), (list,), "{} in any order"
 
     def literals(self, path: Path, tolerance: float) -> Literals:
-        if written(self.operand) == self.operand:  # it holds no matchers
+        if not holds_matcher(self.operand):
             yield from literals(in_any_order(self.operand), through(path, in_any_order), self.tolerance or tolerance)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
@@ -60,16 +61,16 @@ class Unordered(Operator, Indexed):
         if type(actual) is not list:
             return [Difference(path, self, actual)]
         found = unordered_differences(self.operand, actual, path, self.tolerance or tolerance)
-        if len(found) > 1 and len(actual) == len(self.operand) and written(self.operand) != self.operand:
+        if len(found) > 1 and len(actual) == len(self.operand) and holds_matcher(self.operand):
             # It is undecided if every matcher that is left over may yet match an element that is.
             missing, extra = unpaired(self.operand, actual, self.tolerance or tolerance)
-            doubts = (next(filter(None, (doubt(one, actual[n]) for n in extra)), "") for one in missing)
+            doubts = (any_doubt((one, actual[n]) for n in extra) for one in missing)
             if missing and (reason := next(doubts)) and all(doubts):
                 return [Difference(path, self, actual, undecided=reason)]
         return found
 
 
-class Anything(Operator, Indexed):
+class Anything(Operator):
     name, phrase = "$any", "any value"
 
     def validate(self) -> None:
@@ -93,7 +94,7 @@ class Absent(Anything):
         return actual is ABSENT
 
 
-class OneOf(Operator, Indexed):
+class OneOf(Operator):
     name, takes, phrase = "$one_of", (list,), "one of {}"
 
     def literals(self, path: Path, tolerance: float) -> Literals:
@@ -104,10 +105,10 @@ class OneOf(Operator, Indexed):
         return any(same(option, actual, tolerance) for option in self.operand)
 
     def doubt(self, actual: Any, tolerance: float) -> str:
-        return next(filter(None, (doubt(option, actual, tolerance) for option in self.operand)), "")
+        return any_doubt(product(self.operand, [actual]), tolerance)
 
 
-class Regex(Operator, Indexed):
+class Regex(Operator):
     name, takes, phrase = "$regex", (str,), "text matching {}"
 
     def validate(self) -> None:
@@ -120,18 +121,15 @@ class Regex(Operator, Indexed):
         return regexes.matches(actual, self._compiled, whole=True)
 
 
-class Contains(Operator, Indexed):
+class Contains(Operator):
     name, phrase = "$contains", "a value that contains {}"
 
     def clues(self, path: Path, tolerance: float) -> Clues:
         return ((nth(path, n), Piece(part)) for n, part in enumerate(listed(self.operand)) if type(part) is str)
 
     def doubt(self, actual: Any, tolerance: float) -> str:
-        elements = actual if type(actual) is list else []
-        return next(filter(None, (doubt(part, one, tolerance) for part in self._matchers() for one in elements)), "")
-
-    def _matchers(self) -> list[Any]:
-        return [part for part in listed(self.operand) if written(part) != part]
+        matchers = filter(holds_matcher, listed(self.operand))
+        return any_doubt(product(matchers, actual), tolerance) if type(actual) is list else ""
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         if type(actual) is str:
@@ -143,7 +141,7 @@ class Contains(Operator, Indexed):
         return type(self.operand) is list and not unpaired(self.operand, actual, tolerance)[0]
 
 
-class Partial(Operator, Indexed):
+class Partial(Operator):
     name, takes, phrase = "$partial", (dict, list), "at least {}"
 
     def validate(self) -> None:
@@ -169,8 +167,8 @@ class Partial(Operator, Indexed):
         return field_differences(self.operand, actual, path, tolerance)
 
 
-class Instant(Operator, Indexed):
-    name, takes, phrase = "$instant", (str, int, float), "the moment {}"
+class Instant(Operator):
+    name, takes, phrase = "$instant", (str, float), "the moment {}"
 
     def validate(self) -> None:
         self._moment = moment(self.operand)
