@@ -14,11 +14,14 @@ from typer import Argument, Option
 from tracelens.cli import options
 from tracelens.cli.main import PLAIN
 from tracelens.cli.output import note
+from tracelens.demo import workspace
 from tracelens.demo.specifications import Variant
+from tracelens.demo.world.server import Services
 from tracelens.errors import TracelensError
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.gather import EvidenceOptions
 from tracelens.text import plural
+from tracelens.tui import launch
 
 _MOST_TRIALS = 1_000
 
@@ -54,7 +57,6 @@ def demo(
     if context.invoked_subcommand:
         return
     from tracelens.demo import cohort
-    from tracelens.tui.launch import has_terminal, open_app
 
     out, specs = out or cohort.default_folder(seed), cohort.plan(trials, seed)
     with typer.progressbar(
@@ -62,11 +64,11 @@ def demo(
     ) as bar:
         folders = cohort.write_runs(specs, out, lambda done: bar.update(1))
     note(f"{plural(len(folders), 'simulated run')} in {out}")
-    if no_open or not has_terminal():
+    if no_open or not launch.has_terminal():
         note(f"Open them with `tracelens {quote(str(out))}`, or try `tracelens check` or `tracelens report` on them.")
     else:
         paths = [out] if set(out.iterdir()) == set(folders) else folders  # other runs there are not opened
-        open_app(paths, CheckOptions(store=store), first=out / cohort.SHOWCASE.name)
+        launch.open_app(paths, CheckOptions(store=store), first=out / cohort.SHOWCASE.name)
 
 
 @command.command()
@@ -82,7 +84,6 @@ def drift(
     """
     from tracelens.cli.drift import report
     from tracelens.demo import cohort
-    from tracelens.demo.world.server import Services
 
     if not paths:
         first = [spec for spec in cohort.plan(1) if spec.name == cohort.SHOWCASE.name]
@@ -104,9 +105,6 @@ def serve(
 
     DIR gets the skills, the settings for Claude Code and Codex, a study and the database. Ctrl-C stops the services.
     """
-    from tracelens.demo import workspace
-    from tracelens.demo.world.server import Services
-
     _require_mcp()
     with Services(port) as services, suppress(KeyboardInterrupt):
         for name in workspace.set_up(folder, services.port, variant):
@@ -118,8 +116,6 @@ def serve(
 @command.command()
 def reset(folder: Workspace) -> None:
     """Empty the stand-in database, as each run expects to find it."""
-    from tracelens.demo import workspace
-
     workspace.reset(folder)
 
 
@@ -127,7 +123,6 @@ def reset(folder: Workspace) -> None:
 def mcp(folder: Workspace) -> None:
     """Serve the skills' tools over MCP on stdio. A harness starts this itself."""
     _require_mcp()
-    from tracelens.demo import workspace
     from tracelens.demo.tools.mcp_server import make_server
 
     with workspace.toolbox_of(folder) as toolbox:

@@ -14,7 +14,7 @@ from tracelens.errors import TracelensError
 from tracelens.evidence.timing import seconds_after_run, truth_age
 from tracelens.render.tables import table
 from tracelens.runs.checker import Checker, CheckOptions
-from tracelens.runs.drift import Drift, DriftFinder, NoFreshTruth, Touch
+from tracelens.runs.drift import Drift, NoFreshTruth, Touch, drift_of
 from tracelens.runs.sources import find_sources, load_runs
 from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.suite.compare import ABSENT, describe
@@ -39,12 +39,11 @@ def command(
 def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
     checker = Checker(asked)
     checker.suite()
-    finder, statuses, causes = DriftFinder(checker), [], UncheckedByCause()
-    needs_stand_ins = False
+    statuses, causes, needs_stand_ins = [], UncheckedByCause(), False
     for source in find_sources(paths):
         try:
             for run in load_runs(source) if source.named or source.path.is_dir() else []:
-                drift = finder.find(run)
+                drift = drift_of(run, checker)
                 statuses.append(1 if drift.moves else 0)
                 if as_json:
                     print_json(_as_json(run.trace.run, drift))

@@ -49,13 +49,12 @@ class _LazyGroup(TyperGroup):
         if cmd_name not in COMMANDS:
             return None
         command = import_module(f"tracelens.cli.{cmd_name}").command
-        if isinstance(command, typer.Typer):
-            holder = typer.Typer(add_completion=False, **PLAIN)
-            holder.add_typer(command, name=cmd_name)
-            return typer.main.get_group(holder).commands[cmd_name]
         holder = typer.Typer(add_completion=False, **PLAIN)
-        holder.command(cmd_name)(command)
-        return typer.main.get_command(holder)
+        if isinstance(command, typer.Typer):
+            holder.add_typer(command, name=cmd_name)
+        else:
+            holder.command(cmd_name)(command)
+        return typer.main.get_group(holder).commands[cmd_name]
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Commands"):
@@ -74,16 +73,14 @@ class _LazyGroup(TyperGroup):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = list(args)  # the parser drops `--`, and capture needs to know where it stood
-        if ctx.resilient_parsing and not args:  # the shell is completing the first word
-            return super().parse_args(ctx, args)
-        first = args[0] if args else ""
-        if first in COMMANDS or first in _OWN_OPTIONS:
-            return super().parse_args(ctx, args)
-        if not ctx.resilient_parsing:
-            if first == "help" and not os.path.lexists(first):
-                return super().parse_args(ctx, [*args[1:], "--help"])
-            _refuse_mistyped_command(args)
-        return super().parse_args(ctx, ["open", *args])
+        first, is_completing = args[0] if args else "", ctx.resilient_parsing
+        if first == "help" and not os.path.lexists(first) and not is_completing:
+            args = [*args[1:], "--help"]
+        elif first not in (*COMMANDS, *_OWN_OPTIONS) and (args or not is_completing):
+            if not is_completing:
+                _refuse_mistyped_command(args)
+            args = ["open", *args]
+        return super().parse_args(ctx, args)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)

@@ -2,6 +2,8 @@
 
 from calendar import monthrange
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -14,7 +16,7 @@ from tracelens.demo.agent.profiles import PROFILES, draw_mistakes
 from tracelens.demo.agent.skills import SKILLS
 from tracelens.demo.simulator import Harness, RunSpec, Simulator
 from tracelens.demo.specifications import Variant
-from tracelens.runs.study.runner import Runner
+from tracelens.runs.study.runner import as_finished
 
 SHOWCASE = RunSpec(model="simulated-steady", mistakes=("typo@stage", "skip@readback"))
 """The run that opens first. Its numbers are right; it stages a wrong figure, and skips the step that would show it."""
@@ -54,10 +56,11 @@ def write_runs(specs: list[RunSpec], out: Path, progress: Callable[[int], None] 
     folders = [out / spec.name for spec in specs]
     for folder in folders:
         ownership.content_of(folder)
-    with Simulator() as simulator:
+    with Simulator() as simulator, ThreadPoolExecutor(1) as thread:
         simulator.warm_up()
         # One at a time, since the runs share the stand-in database and plant their outages in the same services.
-        runner = Runner[RunSpec, object](lambda spec: simulator.write(spec, out / spec.name), jobs=1)
-        for done, _ in enumerate(runner.run(specs), 1):
+        trials = ((partial(simulator.write, spec, out / spec.name), None) for spec in specs)
+        for done, trial in enumerate(as_finished(trials, thread, jobs=1), 1):
+            trial.result()
             progress(done)
     return folders

@@ -2,13 +2,11 @@
 
 import dataclasses
 import os
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Lock
 from typing import Any
-from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
@@ -60,7 +58,6 @@ class Checker:
         self._waivers: dict[Suite, Waivers] = {}
         self._turn = Lock()
         self._token = os.urandom(8)
-        _known[self._token] = self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _in_this_process, (self._token, self.options)
@@ -123,13 +120,12 @@ class Checker:
         return None
 
 
-_known = WeakValueDictionary[bytes, Checker]()
-_received = deque[Checker](maxlen=4)  # keeps them alive from one task to the next
+_received: dict[bytes, Checker] = {}
 
 
 def _in_this_process(token: bytes, options: CheckOptions) -> Checker:
-    """A worker loads its suites once for all of its tasks, and one that was forked has them already."""
-    if (checker := _known.get(token)) is None:
-        _known[token] = checker = Checker(options)
-        _received.append(checker)
-    return checker
+    """A worker keeps the last checker that it was sent, and so loads its suites and waivers once for all its tasks."""
+    if token not in _received:
+        _received.clear()
+        _received[token] = Checker(options)
+    return _received[token]

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from tracelens.engine.engine import evaluate
-from tracelens.engine.waivers import Waivers, read_waivers, waivers_path
+from tracelens.engine.waivers import Waivers
 from tracelens.errors import TracelensError
 from tracelens.evidence.model import Evidence
 from tracelens.evidence.moves import Move, moves
@@ -38,34 +38,26 @@ class Drift(Struct):
     """With the frozen truth and with the fresh. None if nothing has moved."""
 
 
-class DriftFinder:
-    """Finds the drift of run folders without changing them. It takes the truth once for each distinct set of inputs."""
-
-    def __init__(self, checker: Checker) -> None:
-        self._checker = checker
-        self._live = Gatherer(checker.options.evidence)
-        self._frozen = Gatherer(EvidenceOptions(checker.options.evidence.inputs))
-
-    def find(self, run: Run) -> Drift:
-        if run.folder is None:
-            raise TracelensError(f"{run.path}: a log has no frozen truth; `tracelens capture` makes a run folder")
-        suite = self._checker.suite(run)
-        frozen = self._frozen.gather(run, suite)
-        if latest := run.folder.truth(suite.truth_at or "after"):
-            frozen = frozen.with_truth(latest)
-        if isinstance(frozen.truth, Unknown):
-            raise TracelensError(f"{run.path}: this run folder holds no truth to compare with")
-        truth = self._live.live_truth(suite, frozen.inputs)
-        if truth is None:
-            raise TracelensError(f"{run.path}: the suite '{suite.name}' has no truth script; pass --truth FILE")
-        if isinstance(truth.value, Unknown):
-            raise NoFreshTruth(f"{run.path}: {truth.value.reason}")
-        fresh = frozen.with_truth(truth)
-        if not (moved := list(moves(frozen.truth, fresh.truth))):
-            return Drift(frozen, fresh, [], [], None)
-        waive = Waivers(read_waivers(waivers_path(suite))).apply
-        before, after = (evaluate(run.trace, suite, evidence, None, waive) for evidence in (frozen, fresh))
-        return Drift(frozen, fresh, moved, _touches(before, after), (before.verdict, after.verdict))
+def drift_of(run: Run, checker: Checker) -> Drift:
+    """The run folder is not changed. The checker takes the truth once for each distinct set of inputs."""
+    if run.folder is None:
+        raise TracelensError(f"{run.path}: a log has no frozen truth; `tracelens capture` makes a run folder")
+    suite = checker.suite(run)
+    frozen = Gatherer(EvidenceOptions(checker.options.evidence.inputs)).gather(run, suite)
+    if latest := run.folder.truth(suite.truth_at or "after"):
+        frozen = frozen.with_truth(latest)
+    if isinstance(frozen.truth, Unknown):
+        raise TracelensError(f"{run.path}: this run folder holds no truth to compare with")
+    truth = checker.gatherer.live_truth(suite, frozen.inputs)
+    if truth is None:
+        raise TracelensError(f"{run.path}: the suite '{suite.name}' has no truth script; pass --truth FILE")
+    if isinstance(truth.value, Unknown):
+        raise NoFreshTruth(f"{run.path}: {truth.value.reason}")
+    fresh = frozen.with_truth(truth)
+    if not (moved := list(moves(frozen.truth, fresh.truth))):
+        return Drift(frozen, fresh, [], [], None)
+    before, after = (evaluate(run.trace, suite, one, None, Waivers.of(suite).apply) for one in (frozen, fresh))
+    return Drift(frozen, fresh, moved, _touches(before, after), (before.verdict, after.verdict))
 
 
 def _touches(before: RunResult, after: RunResult) -> list[Touch]:

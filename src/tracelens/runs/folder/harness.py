@@ -2,11 +2,11 @@
 
 import os
 import signal
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from threading import Thread
 from typing import IO, Any
 
 from tracelens.errors import TracelensError
@@ -15,24 +15,30 @@ from tracelens.masking import mask
 from tracelens.runs.folder.manifest import HarnessExit
 
 _GRACE_SECONDS = 5
-_POLL_SECONDS = 0.02
+_POLL_SECONDS = 0.05
 _STANDARD_ERROR = 2
 
 
 def run_harness(command: Sequence[str], log: Path, started: Callable[[], None], *, otlp: bool = False) -> HarnessExit:
     """The harness writes straight to the file, so nothing that it printed is lost if either process dies."""
-    program = program_of(command)
     # An interrupt is only noted here. Raised while the harness starts, it would leave the harness running.
     interrupts: list[int] = []
     with on_interrupt(lambda number, _: interrupts.append(number)), logging_to(log, otlp=otlp) as (variables, output):
         # It may need the terminal, where Ctrl-C reaches all that it has started anyway.
         child = start(command, apart=not any(map(os.isatty, range(3))), env=os.environ | variables, stdout=output)
         started()
-        while child.process.poll() is None and not interrupts:
-            time.sleep(_POLL_SECONDS)
-        if interrupts:
-            child.end_tree(_GRACE_SECONDS)
-        return HarnessExit(program, child.wait(), bool(interrupts), datetime.now(UTC))
+        interrupted = wait_or_end(child, lambda: bool(interrupts), _GRACE_SECONDS)
+        return HarnessExit(program_of(command), child.wait(), interrupted, datetime.now(UTC))
+
+
+def wait_or_end(child: Child, must_end: Callable[[], bool], grace: float) -> bool:
+    """Waits for the child, or ends it with all that it has started once `must_end`. Returns whether it came to that."""
+    (waiter := Thread(target=child.process.wait)).start()  # joining it notices the end at once, unlike polling
+    while waiter.is_alive() and not must_end():
+        waiter.join(_POLL_SECONDS)
+    if is_ended := must_end():
+        child.end_tree(grace)
+    return is_ended
 
 
 def start(command: Sequence[str], *, apart: bool, **options: Any) -> Child:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from tracelens.results.summary import RunSummary
 from tracelens.runs.checker import Checker
 from tracelens.runs.folder.layout import RESULTS
 from tracelens.runs.sources import Source
-from tracelens.runs.study.index import Basis, Index, IndexedTrial, as_saved
+from tracelens.runs.study.index import Basis, IndexedTrial, as_saved, read_index
 from tracelens.runs.study.record import StudyRecord, read_record
 from tracelens.runs.unchecked import Unchecked
 from tracelens.suite.loading import bundled_suites
@@ -35,16 +36,13 @@ class _Standing(NamedTuple):
 
 
 class SavedResults:
+    """The studies' results as they stand when it is first asked about each."""
+
     def __init__(self, checker: Checker, *, takes_judged: bool) -> None:
         """Without `takes_judged`, a result in which a judge had a say is not used."""
         self.checker, self._takes_judged = checker, takes_judged
         self._is_usable = not checker.options.evidence
-        self._indexes: dict[Path, Index] = {}
-        self._standings: dict[tuple[Path, Basis], _Standing] = {}
-
-    def catch_up(self) -> None:
-        for index in self._indexes.values():
-            index.catch_up()
+        self._index_of, self._standing_of = cache(read_index), cache(self._standing)
 
     def summaries_of(self, source: Source) -> list[RunSummary] | list[Unchecked] | None:
         """For a trial as `of` does, and for a study's results file as they were. None if the source is to be read."""
@@ -59,13 +57,10 @@ class SavedResults:
         """None if the run is to be checked. Unchecked if it would have to be, and its suite was not named."""
         if (study := source.study) is None or not self._is_usable:
             return None
-        if (index := self._indexes.get(study)) is None:
-            (index := self._indexes.setdefault(study, Index(study))).catch_up()
-        trial, folder = index.trials.get(source.path.name), str(source.path)
-        if trial is None or (trial.was_judged and not self._takes_judged):
+        trial, folder = self._index_of(study).get(source.path.name), str(source.path)
+        if trial is None or (not self._takes_judged and any(run.was_judged for run in trial.runs)):
             return None
-        if (standing := self._standings.get((study, trial.basis))) is None:
-            standing = self._standings[study, trial.basis] = self._standing(study, trial.basis)
+        standing = self._standing_of(study, trial.basis)
         if change := standing.change or (not trial.seal.fits(folder) and "the run's folder has"):
             if self.checker.options.suite or trial.basis.bundled:
                 return None

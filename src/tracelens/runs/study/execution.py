@@ -2,7 +2,9 @@
 
 import tempfile
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,10 +17,10 @@ from tracelens.runs.checker import Checker
 from tracelens.runs.sources import Source, load_runs
 from tracelens.runs.study.current import remember_suite
 from tracelens.runs.study.folder import StudyFolder
-from tracelens.runs.study.index import Basis
+from tracelens.runs.study.index import Basis, ResultsWriter
 from tracelens.runs.study.materials import Materials
 from tracelens.runs.study.plan import Study, Trial
-from tracelens.runs.study.runner import Runner
+from tracelens.runs.study.runner import as_finished
 from tracelens.runs.study.seal import Seal
 from tracelens.runs.study.trial import Performer
 from tracelens.runs.unchecked import Unchecked
@@ -51,33 +53,49 @@ class Execution:
         self._bases = {suite.path: _basis(suite, checker) for suite in self.materials.suites}
         self.performer = Performer(study, self.materials, scratch)
         self.folder = StudyFolder(out, study, self.materials.digests)
-        self._runner = Runner(self._perform, jobs or study.spec.jobs, self.performer.shared_database, self._abort)
+        self._jobs = jobs or study.spec.jobs
+        self._stopped: str | None = None
         self.done, self.cost, self.without_cost = 0, 0.0, 0
         """The trials that have finished, their dollars by the logs' own figures, and how many logs gave no figure."""
         self._is_all_checked, self._unreadable = True, 0
 
     def stop(self, reason: str) -> None:
         """Call it after any trial. No new trial starts, and those under way finish and are still given."""
-        self._runner.stop(reason)
+        self._stopped = self._stopped or reason
 
     def missing(self) -> Iterator[Trial]:
         return (trial for trial in self.study.trials() if trial.name not in self.folder.finished)
 
     def run(self) -> Generator[Finished, None, None]:
         """First the trials that were already there, and then each new one as it ends. Closing it aborts the study."""
-        with self.folder.writing():
+        with self.folder.writing() as writer:
             for suite in self.materials.suites:
                 remember_suite(self.folder.record, suite, self._bases[suite.path].suite)
             for trial in self.study.trials():
                 if trial.name in self.folder.finished:
-                    yield self._record(self._check(trial, is_new=False))
+                    yield self._record(self._check(trial, is_new=False), writer)
+            fault = yield from self._run_missing(writer)
+            self.folder.end(self._stopped if self.done < self.study.planned else None)
+            if fault:
+                raise fault
+
+    def _run_missing(self, writer: ResultsWriter) -> Generator[Finished, None, TracelensError | None]:
+        """A fault of the study stops it, and is returned once the trials that are under way have finished."""
+        trials = ((partial(self._perform, trial), self.performer.shared_database(trial)) for trial in self.missing())
+        fault = None
+        with ThreadPoolExecutor(self._jobs) as threads:
             try:
-                with closing(self._runner.run(self.missing())) as new:
-                    yield from map(self._record, new)
-            except TracelensError:
-                self.folder.end(self._runner.stopped)
+                for ended in as_finished(trials, threads, self._jobs, lambda: self._stopped):
+                    if isinstance(error := ended.exception(), TracelensError):
+                        fault = fault or error
+                        self.stop(str(error))
+                    else:
+                        yield self._record(ended.result(), writer)
+            except BaseException:
+                self.performer.is_aborted = True
+                self.checker.stop()
                 raise
-            self.folder.end(self._runner.stopped if self.done < self.study.planned else None)
+        return fault
 
     def _perform(self, trial: Trial) -> Finished:
         self.performer.perform(trial, self.folder.place_of(trial.name))
@@ -86,7 +104,7 @@ class Execution:
     def _check(self, trial: Trial, *, is_new: bool) -> Finished:
         place, suite = self.folder.place_of(trial.name), self.materials.suite(trial)
         try:
-            seal = Seal.of(place)
+            seal = Seal.of(str(place))
             runs = [replace(run, chosen_suite=str(suite.path)) for run in load_runs(Source(place, named=False))]
             return Finished(trial, list(map(self.checker.check, runs)), None, is_new, seal)
         except (TracelensError, OSError) as error:
@@ -94,13 +112,13 @@ class Execution:
             is_printed_log = isinstance(error, LogError) and recipe.log == "stdout" and not recipe.harness
             return Finished(trial, [], Unchecked(f"{error}{_LOG_HINT * is_printed_log}", str(place)), is_new)
 
-    def _record(self, finished: Finished) -> Finished:
+    def _record(self, finished: Finished, writer: ResultsWriter) -> Finished:
         self.done += 1
         self._is_all_checked &= not finished.unchecked
         is_whole = self._is_all_checked and self.done == self.study.planned
         if finished.seal:
             basis = self._bases[self.materials.suite(finished.trial).path]
-            self.folder.add_results(finished.trial.name, basis, finished.seal, finished.results, last=is_whole)
+            writer.add(finished.trial.name, basis, finished.seal, finished.results, last=is_whole)
         for result in finished.results:
             self.cost += result.trace.usage.cost_usd or 0
             self.without_cost += result.trace.usage.cost_usd is None
@@ -110,10 +128,6 @@ class Execution:
         if self._unreadable >= _UNREADABLE_IN_A_ROW:
             self.stop(f"{self._unreadable} trials in a row could not be checked")
         return finished
-
-    def _abort(self) -> None:
-        self.performer.commands.abort()
-        self.checker.stop()
 
 
 def _basis(suite: Suite, checker: Checker) -> Basis:

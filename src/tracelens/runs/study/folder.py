@@ -3,12 +3,10 @@
 import os
 import shutil
 import subprocess
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO
 
 import msgspec
 
@@ -16,14 +14,10 @@ from tracelens.errors import TracelensError
 from tracelens.files import write_file
 from tracelens.jsondata import digest
 from tracelens.masking import masked
-from tracelens.results.jsonform import to_json
-from tracelens.results.result import RunResult
 from tracelens.runs.folder.layout import DRAFT_PREFIX, INDEX, RESULTS, RUNS, STUDY_RECORD
-from tracelens.runs.saved import numbered
-from tracelens.runs.study.index import Basis, IndexWriter
+from tracelens.runs.study.index import ResultsWriter
 from tracelens.runs.study.plan import Study
 from tracelens.runs.study.record import REGRESSION, Commit, StudyRecord, finished_trials, read_record
-from tracelens.runs.study.seal import Seal
 from tracelens.text import some
 
 
@@ -31,9 +25,6 @@ class StudyFolder:
     def __init__(self, path: Path | None, study: Study, digests: dict[str, str]) -> None:
         """It refuses a folder that holds anything else, and writes nothing yet."""
         self.path = path = path or _default_folder(study, digests)
-        self._study, self._lines, self._checksum = study, 0, 0
-        self._results: IO[bytes]
-        self._index: IndexWriter
         self.record = StudyRecord(
             tracelens_study=1,
             name=study.path.stem,
@@ -63,7 +54,7 @@ class StudyFolder:
         self.record.started_at, self.record.commit = earlier.started_at, earlier.commit
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[ResultsWriter]:
         """The results start afresh, and so always agree with the run folders, wherever an earlier try was killed."""
         self.path.mkdir(parents=True, exist_ok=True)
         with _locked(self.path):
@@ -74,21 +65,11 @@ class StudyFolder:
             self.finished = finished_trials(self.path)
             for name in (INDEX, RESULTS):
                 (self.path / name).unlink(missing_ok=True)  # and so a link is not written through
-            with (self.path / RESULTS).open("wb") as self._results, (self.path / INDEX).open("wb") as index:
-                self._index = IndexWriter(index)
-                yield
+            with (self.path / RESULTS).open("wb") as results, (self.path / INDEX).open("wb") as index:
+                yield ResultsWriter(results, index)
 
     def place_of(self, trial_name: str) -> Path:
         return self.path / RUNS / trial_name
-
-    def add_results(self, trial_name: str, basis: Basis, seal: Seal, results: list[RunResult], *, last: bool) -> None:
-        for result in results:
-            self._lines += 1
-            line = numbered(to_json(result), self._lines, last=last and result is results[-1]) + b"\n"
-            self._results.write(line)
-            self._checksum = zlib.crc32(line, self._checksum)
-        self._results.flush()
-        self._index.add(trial_name, basis, seal, results, (self._results.tell(), self._checksum), last=last)
 
     def end(self, stopped: str | None) -> None:
         self.record.ended_at, self.record.stopped = datetime.now(UTC), stopped

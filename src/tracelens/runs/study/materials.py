@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -107,22 +106,16 @@ class Materials:
 
 def copy_tree(source: Path, target: Path) -> None:
     """Links are followed and copies can be written to, so that no trial shares a file with another."""
-    for file, copy in _files_in(source, target):
-        shutil.copyfile(file, copy)
-        copy.chmod(file.stat().st_mode | 0o600)
-
-
-def _files_in(source: Path, target: Path) -> Iterator[tuple[Path, Path]]:
-    """It makes the folders on the way."""
     if not source.is_dir():
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield source, target
+        shutil.copyfile(source, target)
+        target.chmod(source.stat().st_mode | 0o600)
         if (journal := source.with_name(f"{source.name}-wal")).exists():  # it holds a SQLite file's latest changes
-            yield journal, target.with_name(f"{target.name}-wal")
+            copy_tree(journal, target.with_name(f"{target.name}-wal"))
     elif not (source / STUDY_RECORD).exists():
         for path in source.iterdir():
             if path.name not in _NEVER_COPIED:
-                yield from _files_in(path, target / path.name)
+                copy_tree(path, target / path.name)
         target.mkdir(parents=True, exist_ok=True)
 
 

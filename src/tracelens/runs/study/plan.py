@@ -45,12 +45,8 @@ class Study:
         self.planned = self.spec.trials * max(1, len(self.tasks)) * prod(map(len, self.matrix.values()))
         if self.planned > MOST_TRIALS:
             raise self.top.at("trials").error(f"{self.planned:,} trials are more than the limit of {MOST_TRIALS:,}")
-        written = self.spec.model_dump(exclude_none=True)
-        self._settings = {
-            key: _compiled(written[key], self.top.at(key), _NAMES[:2] if key in _SAME_IN_EVERY_TRIAL else _NAMES)
-            for key in (*_SAME_IN_EVERY_TRIAL, *_DIFFERS_BY_TRIAL)
-            if key in written
-        }
+        written = self.spec.model_dump(include={*_SAME_IN_EVERY_TRIAL, *_DIFFERS_BY_TRIAL}, exclude_none=True)
+        self._settings = {key: _compiled(value, self.top.at(key)) for key, value in written.items()}
 
     def _check_kind(self) -> None:
         spec = self.spec
@@ -139,12 +135,13 @@ def _folder_names(values: list[str]) -> dict[str, str]:
     return names
 
 
-def _compiled(value: Any, at: Location, names: tuple[str, ...]) -> Any:
+def _compiled(value: Any, at: Location) -> Any:
     if isinstance(value, dict):
-        return {key: _compiled(item, at.at(key), names) for key, item in value.items()}
+        return {key: _compiled(item, at.at(key)) for key, item in value.items()}
     if isinstance(value, list):
-        return [_compiled(item, at.at(n), names) for n, item in enumerate(value)]
+        return [_compiled(item, at.at(n)) for n, item in enumerate(value)]
     template = Template(as_text(at.as_written(value)), at)
+    names = _NAMES[:2] if at.keys[0] in _SAME_IN_EVERY_TRIAL else _NAMES
     for name in template.names.difference(names):
         if name in _NAMES:
             raise at.error(f"'{at.keys[0]}' must be the same in every trial of a cell, so it cannot use '{name}'")

@@ -1,63 +1,37 @@
-"""Runs trials in order, a few at a time, until all are done or the study is stopped."""
+"""Runs trials in order, a few at a time."""
 
 from collections.abc import Callable, Generator, Hashable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from queue import SimpleQueue
-from typing import Generic, TypeVar
-
-from tracelens.errors import TracelensError
+from typing import TypeVar
 
 T = TypeVar("T")
-R = TypeVar("R")
 
 
-class Runner(Generic[T, R]):
-    def __init__(
-        self,
-        perform: Callable[[T], R],
-        jobs: int,
-        shares: Callable[[T], Hashable | None] = lambda trial: None,
-        abort: Callable[[], None] = lambda: None,
-    ) -> None:
-        """Trials for which `shares` gives the same thing, such as a database, never run together.
+def as_finished(
+    trials: Iterable[tuple[Callable[[], T], Hashable | None]],
+    threads: Executor,
+    jobs: int,
+    is_stopped: Callable[[], object] = bool,
+) -> Generator[Future[T], None, None]:
+    """Each trial comes with what it shares, such as a database. Those that share the same never run together.
 
-        `abort` must make the trials that are under way end soon.
-        """
-        self._perform, self._jobs, self._shares, self._abort = perform, jobs, shares, abort
-        self.stopped: str | None = None
+    The next trial starts only after the caller has seen the last that finished, so a stop always comes in time. Those
+    that are under way then have been paid for, so they finish and are still given.
+    """
+    running: dict[Future[T], Hashable | None] = {}
+    ended = SimpleQueue[Future[T]]()
 
-    def stop(self, reason: str) -> None:
-        """No new trial starts. Those under way have been paid for, so they finish and are still given."""
-        self.stopped = self.stopped or reason
+    def next_to_end() -> Future[T]:
+        del running[future := ended.get()]
+        return future
 
-    def run(self, trials: Iterable[T]) -> Generator[R, None, None]:
-        """What each trial gave, as it finishes. The next starts only after that, so a `stop` always comes in time.
-
-        A TracelensError stops the trials, and is raised once those under way have finished.
-        """
-        pending, failure = iter(trials), None
-        running: dict[Future[R], Hashable | None] = {}
-        ended = SimpleQueue[Future[R]]()
-        with ThreadPoolExecutor(self._jobs) as threads:
-            try:
-                trial = next(pending, None)
-                while True:
-                    while trial is not None and not self.stopped and len(running) < self._jobs:
-                        if (shared := self._shares(trial)) is not None and shared in running.values():
-                            break
-                        running[future := threads.submit(self._perform, trial)] = shared
-                        future.add_done_callback(ended.put)
-                        trial = next(pending, None)
-                    if not running:
-                        break
-                    del running[future := ended.get()]
-                    if isinstance(error := future.exception(), TracelensError):
-                        failure = failure or error
-                        self.stop(str(error))
-                    else:
-                        yield future.result()
-            except BaseException:
-                self._abort()
-                raise
-        if failure:
-            raise failure
+    for perform, shared in trials:
+        while len(running) >= jobs or (shared is not None and shared in running.values()):
+            yield next_to_end()
+        if is_stopped():
+            break
+        running[future := threads.submit(perform)] = shared
+        future.add_done_callback(ended.put)
+    while running:
+        yield next_to_end()

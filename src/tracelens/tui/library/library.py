@@ -10,7 +10,6 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -25,9 +24,6 @@ from tracelens.suite.loading import load_suite
 from tracelens.trace.growing import GrowingLog
 from tracelens.tui.library.entries import Checked, Entry, Facts, OpenLog, facts_of, files_of
 from tracelens.tui.library.live import Stamp, is_worth_following, log_stamp, size_of, stamp, unfinished
-
-if TYPE_CHECKING:
-    from tracelens.runs.study.current import SavedResults
 
 _BUDGET = 100_000_000  # bytes, roughly
 _WEIGHT_OF_A_CALL = 3000  # bytes, with its checks and without its result
@@ -45,22 +41,12 @@ class Library:
         self._suites: dict[Path, tuple[list[Path], Stamp]] = {}
         self._held: dict[OpenLog, int] = {}
         self._weight = 0
-        self._saved: SavedResults | None = None
         self._lock, self._store_lock = Lock(), Lock()
 
     @cached_property
     def checker(self) -> Checker:
         """With a judge it opens the store, which the first frame does not wait for."""
         return make_checker(self.options)
-
-    def saved_results(self) -> "SavedResults":
-        """Those of the studies, as they stand now."""
-        from tracelens.runs.study.current import SavedResults
-
-        if self._saved is None or self._saved.checker is not self.checker:
-            self._saved = SavedResults(self.checker, takes_judged=False)
-        self._saved.catch_up()
-        return self._saved
 
     def read(self, log: OpenLog) -> list[Run]:
         """Reads it if it is not in memory or has changed, and gives each of its runs an entry."""

@@ -64,18 +64,17 @@ def take_saved(library: Library, logs: list[OpenLog], first: Path | None = None)
     """Lists the trials whose saved results are current, and gives the logs that are left to check."""
     if not any(log.source.study for log in logs):
         return logs
-    from tracelens.runs.study.current import Current
+    from tracelens.runs.study.current import Current, SavedResults
 
-    saved, files, made, left = library.saved_results(), cache(files_of), [], []
+    saved, files, made, left = SavedResults(library.checker, takes_judged=False), cache(files_of), [], []
     with gc_paused():
         for log in logs:
             found = None if first and log.source.path == first else saved.of(log.source)
             if isinstance(found, Current):
-                with suppress(ValueError):
-                    watched = files(found.suite) if found.suite else []
-                    made.append((log, [Checked(run, 0, watched) for run in found.trial.listed()], OF_A_FOLDER))
-                    continue
-            left.append(log)
+                watched = files(found.suite) if found.suite else []
+                made.append((log, [Checked(run, 0, watched) for run in found.trial.listed()], OF_A_FOLDER))
+            else:
+                left.append(log)
         library.adopt(made)
     return left
 
