@@ -255,3 +255,17 @@ def test_mini_swe_agent_on_the_responses_api():
     end = {"role": "exit", "content": "diff", "extra": {"exit_status": "Submitted"}}
     trace = mini({"object": "response", "output": [said, call]}, end)
     assert (outline(trace), trace.answer, trace.gaps) == ([("bash", "ok", "diff")], "Next.", [])
+
+
+def test_a_lost_line_may_have_come_before_the_calls_that_follow_it():
+    replied = user("<returncode>0</returncode>\n<output>\n</output>")
+    of_mini = [user("Fix it."), writes("ls"), replied], [writes("rm a"), replied]
+    of_gemini = [GEMINI, ASKED], [gemini_call("glob", {"output": "a"}), DONE]
+    for before, after in (of_mini, of_gemini):
+        (trace,) = read(jsonl(before) + b'{"id": "cut\n' + jsonl(after))
+        assert "is damaged" in trace.gaps[0].reason and trace.gaps[0].tick < trace.calls[-1].issued
+
+
+def test_a_cut_trajectory_after_whole_ones_is_reported():
+    document = {"trajectory_format": "mini-swe-agent-1", "info": {"exit_status": "Submitted"}, "messages": [user("a")]}
+    assert gaps(read(jsonl([document] * 3)[:-20])[-1]) == ["line 3 is cut short"]

@@ -48,7 +48,7 @@ class _Session(RunReader):
 
     format = harness = "gemini-cli"
     _header: Record = {}
-    _damage: list[tuple[str, bool]] = []
+    _cut_short: str | None = None
     _messages: dict[object, Record] = {}
     _calls: dict[object, Call] = {}
     _mid_turn: bool = False
@@ -68,7 +68,11 @@ class _Session(RunReader):
             self.builder.unknown_record(record, self.log.place)
 
     def damaged(self, reason: str, at_end: bool) -> None:
-        self._damage.append((reason, at_end))
+        """A lost line may have been any message, so its gap comes before them all. A cut end comes after them."""
+        if at_end:
+            self._cut_short = reason
+        else:
+            self.builder.gap(reason)
 
     def _keep(self, message: Record) -> None:
         if earlier := self._messages.get(message["id"]):
@@ -86,8 +90,8 @@ class _Session(RunReader):
 
     def _report_all(self) -> None:
         self.builder.take_each(self._messages.values(), self._report, self.log)
-        for reason, at_end in self._damage:
-            self.builder.gap(reason, at_end)
+        if self._cut_short:
+            self.builder.unfinished(self._cut_short)
 
     def _report(self, message: Record) -> None:
         kind, at = message["type"], seconds(message.get("timestamp"))

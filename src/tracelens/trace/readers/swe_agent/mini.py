@@ -1,18 +1,18 @@
 """mini-swe-agent, whose one tool is a shell. Version 1 writes each command in its text, and version 2 calls a tool."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from tracelens.jsondata import decode
-from tracelens.trace.building.builder import TraceBuilder
 from tracelens.trace.building.content import Outcome, parse_arguments, string, text_of
-from tracelens.trace.building.keys import is_unique, numbered
+from tracelens.trace.building.keys import is_unique
 from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.logs.records import BARE_LIST
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.api.tokens import tokens_in
+from tracelens.trace.readers.reading import Reading, RunReader
 from tracelens.trace.tools import SUBMITS
 
 _FORMAT = "mini-swe-agent"
@@ -39,10 +39,7 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    damage: list[tuple[str, bool]] = []
-    records = log.records(lambda reason, at_end: damage.append((reason, at_end)))
-    documents: Iterable[Record] = [{"messages": records}] if "role" in log.head[0] else records
-    return numbered([_Run(log).read(document, damage) for document in documents])
+    return Reading(_Run, log).whole()
 
 
 def observed(text: str) -> Outcome | None:
@@ -76,41 +73,50 @@ def _requests(message: Record) -> list[tuple[Any, str, Any]]:
     return [(call.get("id"), call["function"]["name"], call["function"].get("arguments")) for call in calls]
 
 
-class _Run:
-    def __init__(self, log: LogFile) -> None:
-        self._log, self._builder = log, TraceBuilder(log.name, _FORMAT, _FORMAT)
-        self._waiting: list[tuple[object, Call]] = []
-        self._written: str | None = None
-        """A command in the latest text. Only the reply tells whether it was taken for one."""
-        self._responses = 0
-        self._identity: object = None
-        self._exit_status = ""
-        self._users_command = False
+class _Run(RunReader):
+    format = harness = _FORMAT
+    _info: Record | None = None
+    """What a trajectory says of its run. Bare messages have no such thing."""
+    _task: str | None = None
+    _waiting: list[tuple[object, Call]] = []
+    _written: str | None = None
+    """A command in the latest text. Only the reply tells whether it was taken for one."""
+    _responses: int = 0
+    _identity: object = None
+    _exit_status: str = ""
+    _users_command: bool = False
 
-    def read(self, document: Record, damage: list[tuple[str, bool]]) -> Trace:
-        builder, trace, info = self._builder, self._builder.trace, document.get("info") or {}
-        builder.take_each(document.get(BARE_LIST) or document["messages"], self._add, self._log)
+    def is_ended_by(self, record: Record) -> bool:
+        return self._info is not None
+
+    def add(self, record: Record) -> None:
+        if "role" in self.log.head[0]:
+            self._message(record)
+        else:
+            self._info, self._task = record.get("info") or {}, string(record.get("instance_id"))
+            self.builder.take_each(record.get(BARE_LIST) or record["messages"], self._message, self.log)
+
+    def finish(self) -> Trace:
+        builder, trace, info = self.builder, self.builder.trace, self._info or {}
         self._take_written()
-        while damage:
-            builder.gap(*damage.pop())
         status = string(info.get("exit_status")) or self._exit_status
         builder.conclude(bool(status), "the log stops before the agent submitted its work")
         if status and status != "Submitted":
             builder.fail(f"mini-swe-agent stopped with {status}")
         config = info.get("config") or {}
-        trace.model = string((config.get("model") or {}).get("model_name"))
+        builder.name_model((config.get("model") or {}).get("model_name"))
         trace.workspace = string((config.get("environment") or {}).get("cwd"))
         trace.usage.cost_usd = (info.get("model_stats") or {}).get("instance_cost") or None
-        builder.label(task=string(document.get("instance_id")), model=trace.model)
+        builder.label(task=self._task, model=trace.model)
         return builder.finish(_FORMAT, self._identity or builder.first_turn())
 
-    def _add(self, message: Record) -> None:
+    def _message(self, message: Record) -> None:
         role, text, extra = message.get("role"), _text(message), message.get("extra") or {}
         at = float(moment) if (moment := extra.get("timestamp") or message.get("timestamp")) else None
         if role == "assistant" or message.get("object") == "response":
             self._respond(message, text, extra, at)
         elif role == "system":
-            self._builder.trace.system_prompt = text
+            self.builder.trace.system_prompt = text
         elif role == "exit":
             self._exit(string(extra.get("exit_status")) or "an error", text)
         elif role == "user" and extra.get("actions"):
@@ -120,10 +126,10 @@ class _Run:
         elif role in ("user", "tool") or message.get("type") == "function_call_output":
             self._reply(message.get("tool_call_id") or message.get("call_id"), text, extra, at)
         else:
-            self._builder.unknown_record(message, self._log.place)
+            self.builder.unknown_record(message, self.log.place)
 
     def _respond(self, message: Record, text: str, extra: Record, at: float | None) -> None:
-        builder, response = self._builder, extra.get("response") or message
+        builder, response = self.builder, extra.get("response") or message
         self._take_written()
         self._waiting, self._exit_status = [], ""
         self._responses += 1
@@ -151,11 +157,11 @@ class _Run:
 
     def _take_written(self) -> None:
         if self._written is not None:
-            self._waiting.append((None, self._builder.request("bash", {"command": self._written}, self._responses)))
+            self._waiting.append((None, self.builder.request("bash", {"command": self._written}, self._responses)))
             self._written = None
 
     def _reply(self, call_id: object, text: str, extra: Record, at: float | None) -> None:
-        builder = self._builder
+        builder = self.builder
         if extra.get("interrupt_type") == "FormatError" or text.startswith(_FORMAT_ERRORS):
             self._written = None
             return
@@ -183,7 +189,7 @@ class _Run:
         self._exit_status = status
         for _, call in self._waiting if status == "Submitted" else ():
             submits = SUBMITS.search(str(call.args.get("command")))
-            self._builder.settle(call, Outcome(submission, "ok", 0) if submits else Outcome(None, whole=False))
+            self.builder.settle(call, Outcome(submission, "ok", 0) if submits else Outcome(None, whole=False))
 
 
 def _outcome(text: str, extra: Record) -> Outcome | None:
