@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from trace_support import TRANSCRIPT, model, read, result, save, use, user
 
 from tracelens.trace.course import continues, course_of
 from tracelens.trace.model import Call, Message, Trace, Usage
@@ -34,7 +35,7 @@ def test_a_subagents_calls_are_no_part_of_it():
 
 
 def test_the_recipe_has_not_changed():
-    assert course([1, 2], said=["a"]) == "p2dpnn.2.7b5b71d5_ud44vh.2.e54ec641_b22.1.0eb5b8d6"
+    assert course([1, 2], said=["a"]) == "p2dpnn.2.7b5b71d5_ud44vh.2.e54ec641_b22.1.0eb5b8d6~c95b6d92"
 
 
 def test_a_result_counts_by_its_data_and_not_by_its_spacing():
@@ -43,3 +44,26 @@ def test_a_result_counts_by_its_data_and_not_by_its_spacing():
 
 def test_a_span_that_ends_late_does_not_make_another_run():
     assert continues(course([1, 2], form="otel"), course([2], form="otel"))
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda word: [model(2, use("a", "Bash", command="ls")), result(3, "a", word)],
+        lambda word: [model(2, use("a", "Read", file_path="a")), result(3, "a", "x" * 5_000 + word)],
+        lambda word: [model(2, use("a", "Read", file_path="a")), result(3, "a", "x" * 50_000 + word)],
+        lambda word: [model(2, "Which?"), user(3, word)],
+    ],
+    ids=["shell output", "a long result", "a very long result", "the user's words"],
+)
+def test_runs_with_one_session_id_are_told_apart_by(tmp_path, ending):
+    one, other = (read(tmp_path / f"{word}.jsonl", [TRANSCRIPT[1], *ending(word)]) for word in ("this", "that"))
+    assert one.key == other.key and course_of(one) != course_of(other)
+
+
+def test_a_copy_without_its_side_files_is_the_same_run(tmp_path):
+    stub = "<persisted-output>\nOutput too large. Full output saved to: /s/tool-results/big.txt\n</persisted-output>"
+    records = [TRANSCRIPT[1], model(2, use("a", "Bash", command="ls")), result(3, "a", stub)]
+    save(tmp_path / "whole/tool-results/big.txt", b"x" * 40_000)
+    whole, copy = (read(tmp_path / f"{name}.jsonl", records) for name in ("whole", "copy"))
+    assert whole.calls[0].text != copy.calls[0].text and course_of(whole) == course_of(copy)

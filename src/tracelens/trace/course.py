@@ -17,6 +17,7 @@ from tracelens.trace.model import Call, Trace
 # Each of the first entries gets a mark. After those, marks come ever further apart, so a course stays short.
 _MARKED_ONE_BY_ONE = 24
 _LONG_RESULT = 2000
+_SAVED_RESULT = 20_000  # Claude Code may keep a longer one in a side file
 # These are known by a session's id, and a copy of one may lack the side files that hold subagents and long results.
 _WITH_SIDE_FILES = ("claude-code", "codex-rollout", "atif")
 _BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
@@ -34,20 +35,32 @@ def course_of(trace: Trace) -> str:
         [_result(call) for call in sorted(answered, key=lambda call: call.returned or 0)],
         [message.text for message in trace.messages if message.role == "agent" and message.parent is None],
     ]
-    return "_".join(map(_strand, strands)) + ("" if trace.format in _WITH_SIDE_FILES else f"~{_rest(trace)}")
+    rest = _in_the_log_itself(trace) if trace.format in _WITH_SIDE_FILES else _everything(trace)
+    return f"{'_'.join(map(_strand, strands))}~{sha256(fingerprint(rest)).hexdigest()[:8]}"
 
 
-def _rest(trace: Trace) -> str:
+def _everything(trace: Trace) -> object:
     calls = [(call.tool, call.args, call.status, call.result) for call in trace.calls]
-    return sha256(fingerprint([calls, [message.text for message in trace.messages], trace.failure])).hexdigest()[:8]
+    return [calls, [message.text for message in trace.messages], trace.failure]
 
 
-def _result(call: Call) -> object:
+def _in_the_log_itself(trace: Trace) -> object:
+    """All that is the same with and without the side files."""
+    calls = [call for call in trace.calls if call.parent is None]
+    may_have_saved = trace.format == "claude-code" and (
+        trace.side_files or any(call.kind == "delegation" or not call.result_known for call in calls)
+    )
+    results = [_result(call, _SAVED_RESULT) if may_have_saved else call.result for call in calls]
+    said = [message.text for message in trace.messages if message.parent is None]
+    return [[(call.tool, call.args, call.status) for call in calls], results, said]
+
+
+def _result(call: Call, longest: int = _LONG_RESULT) -> object:
     """As data, so that its spacing does not matter. A long one may be in a side file, so only short ones count."""
-    if not call.result_known or len(call.text or "") > 10 * _LONG_RESULT:
+    if not call.result_known or len(call.text or "") > 10 * longest:
         return None
     result = call.result
-    return result if result != "" and len(fingerprint(result)) <= _LONG_RESULT else None
+    return result if result != "" and len(fingerprint(result)) <= longest else None
 
 
 def _strand(entries: list[object]) -> str:
