@@ -115,3 +115,11 @@ def test_a_credential_in_the_database_the_truth_or_a_label_is_masked():
     done = run("check", "r", "-s", "s", "--junit", "out.xml")
     assert 'password: expected "***", got "***"' in done.out
     assert "madeUp" not in done.out + Path("out.xml").read_text() + Path("r/tracelens-run.json").read_text()
+
+
+@pytest.mark.parametrize("name", ["API_TOKEN", "pwd", "PASSWORD"])
+def test_a_credential_that_a_result_hands_out_is_masked_wherever_it_recurs(name):
+    log = [{"tool": "login", "args": {}, "result": json.dumps({name: "madeUp81723Grant"})}, LOG[1]]
+    Path("run.jsonl").write_text("".join(json.dumps(line) + "\n" for line in log))
+    shown = run("trace", "run.jsonl", "--full").out
+    assert "fetch" in shown and "madeUp" not in shown

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tracelens.credentials import has_hint
 from tracelens.masking import Masker
 from tracelens.trace.model import Call, Trace
 
-_HANDS_OUT_A_SECRET = re.compile(r'(?:oken|ecret|assword|_key|Key)"')
 _LOOKED_AT = 2_000
 _DUMMY = re.compile(r"(?=.*(?:test|dummy|fake|example))(?:[a-z]++\d{0,3}[-_ ]?){1,6}|secret|password")
 
@@ -25,7 +25,7 @@ def masker_of(trace: Trace, *more: Any, kind: type[Masker] = Masker) -> Masker:
     handed_out = (
         call.result
         for call in trace.calls
-        if call.text is None or (call.text[:1] == "{" and _HANDS_OUT_A_SECRET.search(call.text, 0, _LOOKED_AT))
+        if call.text is None or (call.text[:1] == "{" and has_hint(call.text[:_LOOKED_AT]))
     )
     typed = (message.text for message in trace.messages if message.role == "user")
     return kind.knowing(*(call.args for call in trace.calls), *handed_out, *typed, trace.inputs, *more)
