@@ -1,5 +1,7 @@
 """A suite is kept between checks in one process, but only while loading it again would give the same."""
 
+import sys
+
 import pytest
 
 import tracelens
@@ -45,3 +47,25 @@ def test_what_a_truth_script_reads_is_live_data_and_not_part_of_the_suite(folder
     suite = load_suite(folder)
     (folder / "prices.json").write_text("2")
     assert load_suite(folder) is suite
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "MOST = read()",
+        "import functools\nMOST = None\nread = functools.cache(read)",
+        "from our_limits import MOST",
+    ],
+)
+def test_a_data_file_at_a_computed_path_is_read_again_for_each_call(folder, reading):
+    read = "import pathlib\nread = lambda: int(next(pathlib.Path(__file__).parent.glob('most.*')).read_text())"
+    (folder / "our_limits.py").write_text(f"{read}\nMOST = read()")
+    (folder / "checks.py").write_text(
+        f"import tracelens\n{read}\n{reading}\n{CHECK.replace('MOST', '(MOST or read())')}"
+    )
+    (folder / "most.cfg").write_text("9")
+    assert verdict(folder) == "pass"
+    modules = len(sys.modules)
+    (folder / "most.cfg").write_text("1")
+    assert verdict(folder) == "fail"
+    assert len([name for name in list(sys.modules)[modules:] if name.startswith("tracelens_suite")]) == 0

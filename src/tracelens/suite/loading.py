@@ -54,13 +54,18 @@ def find_suite(name: str | Path, beside: Path = Path()) -> Path:
 
 
 def load_suite(name: str | Path) -> Suite:
-    """Gives the same object again for as long as none of the suite's files has changed."""
+    """Gives the same object again for as long as none of the suite's files has changed.
+
+    Its Python checks keep nothing from before, just as if it had been loaded for the first time.
+    """
     path = find_suite(name)
     key = path, path.absolute()
     suite = _loaded.pop(key, None)
     if suite is None or not suite.is_current():
         with gc_paused():
             suite = build_suite(_with_ancestors(path, ()))
+    for modules in {rule.python.modules for rule in suite.rules if rule.python}:
+        modules.start_afresh()
     _loaded[key] = suite
     for oldest in list(_loaded)[:-_KEPT]:
         _loaded.pop(oldest, None)

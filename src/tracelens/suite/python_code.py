@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from io import FileIO
-from itertools import count
 from pathlib import Path
 from threading import RLock
 from types import CodeType, ModuleType
@@ -15,7 +14,6 @@ from typing import Any
 from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.suite.document import Location
 
-_numbers = count()
 _DATA_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".tsv", ".txt")
 
 
@@ -62,7 +60,7 @@ class Modules:
     def imported(self, path: Path) -> ModuleType:
         with self._lock:
             if path not in self._imported:
-                module = self._imported[path] = ModuleType(f"tracelens_suite_{next(_numbers)}_{path.stem}")
+                module = self._imported[path] = ModuleType(f"tracelens_suite_{id(self._code[path])}_{path.stem}")
                 own_builtins = {**vars(builtins), "__import__": self._importer(path), "print": _print_aside}
                 vars(module).update(__file__=str(path), __builtins__=own_builtins)
                 sys.modules[module.__name__] = module  # dataclasses and pydantic look a class's module up there
@@ -72,6 +70,11 @@ class Modules:
                     del self._imported[path], sys.modules[module.__name__]
                     raise
             return self._imported[path]
+
+    def start_afresh(self) -> None:
+        """Each file is run again when it is next needed. What it read the last time may have changed."""
+        with self._lock:
+            self._imported.clear()
 
     def _importer(self, importing: Path) -> Callable[..., Any]:
         def import_module(name: str, *arguments: Any, **options: Any) -> Any:
