@@ -71,7 +71,7 @@ def test_one_run_of_a_file_is_named_by_its_number(tmp_path):
     ]
     (file := tmp_path / "talks.jsonl").write_text("".join(json.dumps(talk) + "\n" for talk in talks))
     assert "talks.jsonl#0" in run("tags", "note", file, "--message", 1, "defect", status=2)
-    assert "no such run" in run("tags", "note", f"{file}#2", "--message", 1, "defect", status=2)
+    assert "so no #2" in run("tags", "note", f"{file}#2", "--message", 1, "defect", status=2)
     assert "agent: b!" in run("tags", "note", f"{file}#1", "--message", 1, "defect")
 
 

@@ -6,8 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from command_line import PROGRAM, run
+from command_line import PROGRAM, run, save
 from ledger_runs import write_run
+
+import tracelens
 
 
 @pytest.fixture
@@ -92,3 +94,34 @@ def test_so_is_one_that_the_first_release_captured(runs):
     manifest = {"tracelens_run": 1, "captured_at": moment, "log": "stdout.jsonl", "suite": "ledger", "bundled": False}
     Path("old/tracelens-run.json").write_text(json.dumps(manifest | {"harness": harness}))
     assert run("check", "old", "-s", "suite.yaml", "--json").lines[0]["roots"] == ["run.completion"]
+
+
+@pytest.fixture
+def several(suite):
+    logs = [write_run(Path(f"{n}.json"), *["skip"] * (n == 1)) for n in range(3)]
+    Path("all.jsonl").write_text("".join(log.read_text() + "\n" for log in logs))
+    assert run("capture", "all.jsonl", "-s", suite, "-o", "folder").status == 0
+
+
+@pytest.mark.parametrize("place", ["all.jsonl", "folder"])
+def test_one_run_of_several_is_taken_by_the_name_that_check_gives_it(several, place):
+    whole = run("check", place, "-s", "suite.yaml", "--json").lines
+    assert [line["source"] for line in whole] == [f"{place}#{n}" for n in range(3)]
+    for line, trace, status in zip(whole, run("trace", place, "--json").lines, (0, 1, 0), strict=True):
+        done = run("check", line["source"], "-s", "suite.yaml", "--json")
+        assert (done.status, done.lines) == (status, [line | {"sequence": {"line": 1, "last": True}}])
+        assert run("trace", line["source"], "--json").lines == [trace]
+    assert tracelens.check(f"{place}#1", suite="suite.yaml").verdict == "fail"
+    assert run("tags", "set", f"{place}#1", "readback.presence", "defect", "-s", "suite.yaml").status == 0
+
+
+@pytest.mark.parametrize("command", ["check", "trace", "report"])
+def test_a_position_that_names_no_run_is_an_error(several, command):
+    save(Path("saved.jsonl"), "all.jsonl")
+    assert run(command, "all.jsonl#3")[::2] == (2, "tracelens: all.jsonl: it holds 3 runs, counted from 0, so no #3\n")
+    assert run(command, "saved.jsonl#0").status == 2
+
+
+def test_a_file_whose_own_name_ends_in_a_number_sign_is_itself(several):
+    write_run(Path("all.jsonl#1"))
+    assert run("check", "all.jsonl#1", "-s", "suite.yaml").status == 0

@@ -17,7 +17,7 @@ from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, RES
 from tracelens.runs.saved import holds_results, read_results
 from tracelens.runs.task_suites import suite_for
 from tracelens.runs.unchecked import Unchecked
-from tracelens.text import one_line, printable
+from tracelens.text import one_line, plural, printable
 from tracelens.trace.logs.logfile import LogFile, UnknownFormat
 from tracelens.trace.logs.triage import may_be_a_log
 from tracelens.trace.model import Gap, Trace, Usage
@@ -41,6 +41,8 @@ class Source(NamedTuple):
     """The log itself, for a run that a program holds in memory. The path is then only its name."""
     study: Path | None = None
     """The study's folder, for one of its trials or its results."""
+    position: int | None = None
+    """The one run to take from it, if it was named as FILE#N."""
 
 
 class Run(Struct, kw_only=True):
@@ -83,7 +85,8 @@ def find_sources(paths: Iterable[Path], *, saved: bool = False) -> Iterator[Sour
         elif os.path.isdir(path):  # noqa: PTH112  (Path's own raises for a place that cannot be looked at)
             yield from _search(path, saved)
         else:
-            yield Source(path)
+            file, position = file_and_position(path)
+            yield Source(file, position=position)
 
 
 def _search(top: Path, saved: bool) -> Iterator[Source]:
@@ -156,6 +159,17 @@ def load_runs_or_results(source: Source) -> Iterable[Run | RunResult | Unchecked
 
 def _load(source: Source, growing: "GrowingLog | None" = None) -> list[Run] | LogFile:
     """Its runs, or the file if it holds saved results."""
+    loaded, position = _load_whole(source, growing), source.position
+    if position is None:
+        return loaded
+    if isinstance(loaded, LogFile):
+        raise TracelensError(f"{source.path}: these are saved results, and #{position} can only name a run of a log")
+    if position >= len(loaded):
+        raise TracelensError(f"{source.path}: it holds {plural(len(loaded), 'run')}, counted from 0, so no #{position}")
+    return [loaded[position]]
+
+
+def _load_whole(source: Source, growing: "GrowingLog | None") -> list[Run] | LogFile:
     path = source.path
     if source.data is not None:
         return _runs(path, read_in_memory(source.data, str(path)))

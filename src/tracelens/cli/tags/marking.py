@@ -15,7 +15,6 @@ from tracelens.results.flags import Flag, finding_at, flag_of, has_place
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
 from tracelens.runs.checker import CheckOptions
-from tracelens.runs.sources import file_and_position
 from tracelens.store.database import Store
 from tracelens.store.tags import is_named
 from tracelens.text import plural
@@ -92,15 +91,12 @@ def note_finding(
 
 
 def _results(path: Path, asked: CheckOptions) -> Iterator[RunResult]:
-    file, position = file_and_position(path)
-    runs = CheckedRuns([file], asked)
-    yield from (result for result in runs if position is None or result.trace.run.endswith(f"#{position}"))
+    yield from (runs := CheckedRuns([path], asked))
     runs.exit_if_any_unchecked()
 
 
 def _only(path: Path, results: Iterator[RunResult]) -> RunResult:
-    if (first := next(results, None)) is None:
-        raise TracelensError(f"{path}: there is no such run")
+    first = next(results)
     if next(results, None):
         raise TracelensError(f"{path}: this holds several runs; name one of them, such as {first.trace.run}")
     return first
