@@ -16,7 +16,8 @@ from tracelens.store.database import Store
 from tracelens.store.verdicts import JudgeId, Verdicts, case_id, decisions, overriding
 from tracelens.text import plural
 
-_STAND_IN_BATCH = 1000  # verdicts stored in one transaction
+_Batch = list[tuple[str, Question, Question]]
+"""Some cases, each with its question as it was put and as it may be sent."""
 
 
 class StoredJudge:
@@ -30,10 +31,11 @@ class StoredJudge:
         self.verdicts = Verdicts(store, JudgeId(settings.model, settings.prompt_version))
         self._model = None if settings.model == STAND_IN else MessagesJudge(settings)
         self._idle, self._stopped = settings.concurrency, False
-        self._waiting = deque[tuple[str, Question, Question]]()
+        self._waiting = deque[tuple[_Batch, Future[dict[str, Answer]]]]()
         self._lock = Lock()
-        self._answers: dict[str, Future[Answer]] = {}
-        self._reused = self._new = self._unanswered = 0
+        self._asked: dict[str, Future[dict[str, Answer]]] = {}
+        self._reused: dict[str, Answer] = {}
+        self._new = self._unanswered = 0
         self._overridden: set[str] = set()
 
     def __call__(self, questions: Sequence[Question], context: Iterable[object] = ()) -> list[Answer]:
@@ -48,45 +50,39 @@ class StoredJudge:
         with self._lock:
             if self._stopped:
                 raise CancelledError
-            fresh = [case for case in questions if case not in self._answers]
-            stored = self.verdicts.find(fresh) if fresh else {}
-            self._reused += len(stored)
-            unasked = {case: questions[case] for case in fresh if case not in stored}
-            to_send = without_credentials(unasked, context) if unasked else {}
-            for case in fresh:
-                future = self._answers[case] = Future()
-                if case in stored:
-                    future.set_result(stored[case])
-                else:
-                    self._waiting.append((case, questions[case], to_send[case]))
-            for _ in range(min(len(self._waiting), self._idle)):
-                self._idle -= 1
-                # Daemons, not a pool: quitting must not wait for a request that hangs.
-                Thread(target=self._work, daemon=True).start()
-        return {case: self._answers[case].result() for case in questions}
+            fresh = [case for case in questions if case not in self._asked and case not in self._reused]
+            self._reused |= self.verdicts.find(fresh)
+            if unasked := {case: questions[case] for case in fresh if case not in self._reused}:
+                to_send = without_credentials(unasked, context)
+                cases = [(case, question, to_send[case]) for case, question in unasked.items()]
+                # A model's verdict is paid for, so each is stored as soon as it comes.
+                for batch in [[one] for one in cases] if self._model else [cases]:
+                    self._submit(batch)
+        return {case: self._reused.get(case) or self._asked[case].result()[case] for case in questions}
+
+    def _submit(self, batch: _Batch) -> None:
+        future = Future[dict[str, Answer]]()
+        self._asked |= {case: future for case, _, _ in batch}
+        self._waiting.append((batch, future))
+        if self._idle:
+            self._idle -= 1
+            # Daemons, not a pool: quitting must not wait for a request that hangs.
+            Thread(target=self._work, daemon=True).start()
 
     def _work(self) -> None:
-        # A model's verdict is paid for, so it is stored as soon as it comes.
-        at_once = 1 if self._model else _STAND_IN_BATCH
         while True:
             with self._lock:
                 if not self._waiting:
                     self._idle += 1
                     return
-                batch = [self._waiting.popleft() for _ in range(min(at_once, len(self._waiting)))]
-                futures = {case: self._answers[case] for case, _, _ in batch}
-            try:
-                answers, failure = self._answer(batch), None
-            except Exception as error:
-                failure = error
-            for case, future in futures.items():
-                with suppress(InvalidStateError):  # it was cancelled meanwhile
-                    if failure:
-                        future.set_exception(failure)
-                    else:
-                        future.set_result(answers[case])
+                batch, future = self._waiting.popleft()
+            with suppress(InvalidStateError):  # it was cancelled meanwhile
+                try:
+                    future.set_result(self._answer(batch))
+                except Exception as error:
+                    future.set_exception(error)
 
-    def _answer(self, batch: list[tuple[str, Question, Question]]) -> dict[str, Answer]:
+    def _answer(self, batch: _Batch) -> dict[str, Answer]:
         judged, unanswered = {}, {}
         for case, question, to_send in batch:
             try:
@@ -105,7 +101,7 @@ class StoredJudge:
         with self._lock:
             self._stopped = True
             self._waiting.clear()
-            for future in self._answers.values():
+            for future in self._asked.values():
                 future.cancel()
 
     def usage(self) -> str:
@@ -115,7 +111,7 @@ class StoredJudge:
         else:
             parts = [f"stand-in judge (rules, not a model): {plural(self._new, 'new verdict')}"]
         if self._reused:
-            parts.append(f"{plural(self._reused, 'stored verdict')} reused")
+            parts.append(f"{plural(len(self._reused), 'stored verdict')} reused")
         if self._overridden:
             parts.append(f"{plural(len(self._overridden), 'case')} decided by a reviewer")
         if self._unanswered:

@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Callable
 from functools import cached_property
+from math import inf
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -35,10 +35,10 @@ _STOPS = {
 class _Unreachable(NoVerdict):
     """The service failed, for a reason that has nothing to do with the question."""
 
-    def __init__(self, cause: str, wait: float | None = None) -> None:
+    def __init__(self, cause: str, wait: float = inf) -> None:
         super().__init__(cause)
         self.wait = wait
-        """The least time before another try, or None if there is to be none."""
+        """The least time before another try."""
 
 
 class MessagesJudge:
@@ -48,6 +48,7 @@ class MessagesJudge:
         self._settings = settings
         self._lock = Lock()
         self._stopped = ""
+        """Why nothing more is asked."""
         self._failures = 0
         self.calls = self.input_tokens = self.output_tokens = 0
         self.capped = False
@@ -72,20 +73,17 @@ class MessagesJudge:
         content = user_message(question)
         if len(content) > MAX_CHARACTERS:  # a verdict on a part of it would say nothing of the rest
             raise NoVerdict(f"the argument and its expected value are past the limit of {MAX_CHARACTERS:,} characters")
-        pauses = iter(RETRY_SECONDS)
-        failure = None
+        pauses, failure = iter(RETRY_SECONDS), None
         while True:
             client = self._admit(failure)
             try:
-                message = self._request(client, content)
+                return self._read(self._request(client, content))
             except _Unreachable as error:
-                failure, pause = error, next(pauses, None)
-                if pause is None or error.wait is None or error.wait > _LONGEST_WAIT:
+                failure, wait = error, max(next(pauses, inf), error.wait)
+                if wait > _LONGEST_WAIT:
                     self._count_failure(error)
                     raise
-                time.sleep(max(pause, error.wait))
-            else:
-                return self._read(message)
+                time.sleep(wait)
 
     def _admit(self, retrying: NoVerdict | None) -> "anthropic.Anthropic":
         with self._lock:
@@ -108,9 +106,6 @@ class MessagesJudge:
     def _request(self, client: "anthropic.Anthropic", content: str) -> Any:
         import anthropic
 
-        def said(text: object) -> str:
-            return one_line(Masker(filter(None, (client.api_key, client.auth_token))).text(str(text)), 200)
-
         try:
             return client.messages.create(
                 model=self._settings.model,
@@ -122,18 +117,18 @@ class MessagesJudge:
         except anthropic.APITimeoutError:
             raise _Unreachable(f"the request timed out after {self._settings.timeout:g} s") from None
         except anthropic.APIConnectionError as error:
-            raise _Unreachable(f"the connection failed: {said(error.__cause__ or error)}", 0) from None
+            raise _Unreachable(f"the connection failed: {self._quoted(error.__cause__ or error)}", 0) from None
         except anthropic.APIStatusError as error:
-            raise self._refused(error, said) from None
+            raise self._refused(error) from None
         except (anthropic.AnthropicError, ValueError) as error:
-            raise _Unreachable(f"the request failed: {said(error)}") from None
+            raise _Unreachable(f"the request failed: {self._quoted(error)}") from None
 
-    def _refused(self, error: "anthropic.APIStatusError", said: Callable[[object], str]) -> NoVerdict:
+    def _refused(self, error: "anthropic.APIStatusError") -> NoVerdict:
         status, headers = error.status_code, error.response.headers
         is_spent = status in (400, 429) and _OUT_OF_FUNDS.search(str(error.body or error.message))
         what = "rate limited" if status == 429 else _HOPELESS.get(status, "the request failed")
         what = "the spending limit was reached" if is_spent else what
-        cause = f"{what} (HTTP {status}): {said(error.api_message or error.message)}"
+        cause = f"{what} (HTTP {status}): {self._quoted(error.api_message or error.message)}"
         if is_spent or status in _HOPELESS:
             self._stopped = cause
         if is_spent or (status not in (408, 409, 429) and status < 500):
@@ -141,8 +136,12 @@ class MessagesJudge:
         try:
             wait = float(headers.get("retry-after-ms", 0)) / 1000 or float(headers.get("retry-after", 0))
         except ValueError:  # a date, so no short wait
-            return _Unreachable(cause)
-        return _Unreachable(cause, None if headers.get("x-should-retry") == "false" else wait)
+            wait = inf
+        return _Unreachable(cause, inf if headers.get("x-should-retry") == "false" else wait)
+
+    def _quoted(self, said: object) -> str:
+        keys = filter(None, (self._client.api_key, self._client.auth_token))
+        return one_line(Masker(keys).text(str(said)), 200)
 
     def _read(self, message: Any) -> tuple[Verdict, str]:
         """The SDK does not validate what a server sends: a web page arrives as a str."""
