@@ -1,18 +1,20 @@
 """What an audit shows of its judge, and of another judge on the same cases."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from math import comb
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from tracelens.groups import grouped
 from tracelens.judge.asking import StoredJudge
 from tracelens.judge.prompt import VERDICTS
 from tracelens.results.judging import STAND_IN, Verdict
 from tracelens.review.audit.estimates import Estimate, estimate, more_needed
 from tracelens.review.audit.sample import stratum_of
 from tracelens.store.audits import Audit
-from tracelens.store.verdicts import Case, Decision, JudgeId
+from tracelens.store.verdicts import Decision, JudgeId
 
 VERSION = 1
 _DECIDED = ("equivalent", "different")
@@ -56,6 +58,10 @@ class AuditedCase(Struct):
     reviewer: Verdict
     by: str
 
+    @property
+    def agrees(self) -> bool:
+        return self.judge == self.reviewer
+
 
 class AuditReport(Struct, kw_only=True):
     tracelens_audit: int = VERSION
@@ -92,103 +98,85 @@ class Replay(Struct, kw_only=True):
     changed: list[AuditedCase]
 
 
-class _Audited:
+def _audited(audit: Audit, decisions: Decisions) -> list[AuditedCase]:
     """The cases that a reviewer has decided. Each keeps its first decision, since only that one was made blind."""
+    return [
+        AuditedCase(case.id, case.check, case.verdict, case.reason, blind.verdict, blind.reviewer)
+        for case in audit.cases
+        for blind in decisions.get(case.id, [])[:1]
+    ]
 
-    def __init__(self, audit: Audit, decisions: Decisions) -> None:
-        self.cases = [case for case in audit.cases if case.id in decisions]
-        self.blind = {case.id: decisions[case.id][0] for case in self.cases}
-        self._judge, self._strata = audit.judge, audit.strata
-        counts = Counter(map(stratum_of, self.cases))
-        self._weights = {one.key: one.size / counts[one.key] for one in audit.strata if one.key in counts}
-        self.unseen = [one for one in audit.strata if one.key not in counts]
 
-    def agrees(self, case: Case, verdict: Verdict | None) -> bool:
-        return self.blind[case.id].verdict == verdict
+def _score(audit: Audit, judge: JudgeId, audited: list[AuditedCase]) -> Score:
+    """From the audited cases with this judge's verdicts. Each stands for its share of the stratum that it came from."""
+    sizes = {one.key: one.size for one in audit.strata}
+    strata = {case.id: stratum_of(case) for case in audit.cases}
+    counts = Counter(strata[one.case] for one in audited)
+    weighted = [(sizes[strata[one.case]] / counts[strata[one.case]], one) for one in audited]
+    rescued = [(weight, one.reviewer) for weight, one in weighted if one.judge == "equivalent"]
 
-    def score(self, judge: JudgeId, verdicts: Mapping[str, Verdict | None]) -> Score:
-        weighted = [(self._weights[stratum_of(case)], case) for case in self.cases]
-        rescued = [(weight, self.blind[c.id].verdict) for weight, c in weighted if verdicts[c.id] == "equivalent"]
-        return Score(
-            model=judge.model,
-            prompt=judge.prompt,
-            stand_in=judge.model == STAND_IN,
-            coverage=estimate(
-                [(weight, verdicts[case.id] in _DECIDED) for weight, case in weighted],
-                sum(one.size for one in self.unseen),
-            ),
-            agreement=estimate(
-                [(weight, self.agrees(c, verdicts[c.id])) for weight, c in weighted if verdicts[c.id] in _DECIDED],
-                sum(one.size for one in self.unseen if judge != self._judge or one.verdict in _DECIDED),
-            ),
-            false_rescues=estimate(
-                [(weight, truth == "different") for weight, truth in rescued],
-                sum(one.size for one in self.unseen if one.verdict == "equivalent"),
-            ),
-            unconfirmed_rescues=sum(truth == "unsure" for _, truth in rescued),
-        )
+    def unseen(verdicts: Collection[str]) -> int:
+        return sum(one.size for one in audit.strata if one.key not in counts and one.verdict in verdicts)
 
-    def own_score(self) -> Score:
-        """The audited judge's coverage needs no estimate, since every one of its verdicts was counted."""
-        score = self.score(self._judge, {case.id: case.verdict for case in self.cases})
-        decided, cases = (sum(one.size for one in self._strata if one.verdict in kept) for kept in (_DECIDED, VERDICTS))
-        rate = decided / cases
-        score.coverage = Estimate(count=decided, of=cases, rate=rate, low=rate, high=rate, effective=cases)
-        return score
-
-    def row(self, case: Case, verdict: Verdict | None, reason: str) -> AuditedCase:
-        decision = self.blind[case.id]
-        return AuditedCase(case.id, case.check, verdict, reason, decision.verdict, decision.reviewer)
+    return Score(
+        **judge._asdict(),
+        stand_in=judge.model == STAND_IN,
+        coverage=estimate([(weight, one.judge in _DECIDED) for weight, one in weighted], unseen(VERDICTS)),
+        agreement=estimate(
+            [(weight, one.agrees) for weight, one in weighted if one.judge in _DECIDED],
+            unseen(_DECIDED if judge == audit.judge else VERDICTS),
+        ),
+        false_rescues=estimate([(weight, truth == "different") for weight, truth in rescued], unseen(["equivalent"])),
+        unconfirmed_rescues=sum(truth == "unsure" for _, truth in rescued),
+    )
 
 
 def audit_report(audit: Audit, decisions: Decisions, margin: float = 0.05) -> AuditReport:
-    audited = _Audited(audit, decisions)
-    score = audited.own_score()
-    sampled = Counter(map(stratum_of, audit.cases))
+    audited = _audited(audit, decisions)
+    score = _score(audit, audit.judge, audited)
+    # The audited judge's coverage needs no estimate, since every one of its verdicts was counted.
+    cases = sum(one.size for one in audit.strata)
+    decided = sum(one.size for one in audit.strata if one.verdict in _DECIDED)
+    rate = decided / cases
+    score.coverage = Estimate(count=decided, of=cases, rate=rate, low=rate, high=rate, effective=cases)
+    sampled, seen = Counter(map(stratum_of, audit.cases)), grouped(audited, lambda one: (one.check, one.judge))
     strata = [
-        StratumReport(
-            one.check,
-            one.verdict,
-            one.size,
-            sampled[one.key],
-            estimate([(1, audited.agrees(c, c.verdict)) for c in audited.cases if stratum_of(c) == one.key]),
-        )
+        StratumReport(*one.key, one.size, sampled[one.key], estimate([(1, case.agrees) for case in seen[one.key]]))
         for one in audit.strata
     ]
-    current = {case: {one.reviewer: one.verdict for one in decisions[case]} for case in audited.blind}
+    current = {one.case: {made.reviewer: made.verdict for made in decisions[one.case]} for one in audited}
     return AuditReport(
         name=audit.name,
         seed=audit.seed,
-        population=sum(one.size for one in audit.strata),
+        population=cases,
         sampled=len(audit.cases),
-        audited=len(audited.cases),
-        revised=sum(current[case][first.reviewer] != first.verdict for case, first in audited.blind.items()),
+        audited=len(audited),
+        revised=sum(current[one.case][one.by] != one.reviewer for one in audited),
         auditors=Counter(sorted(name for verdicts in current.values() for name in verdicts)),
         disputed=sum(len(set(verdicts.values())) > 1 for verdicts in current.values()),
-        unaudited_strata=len(audited.unseen),
+        unaudited_strata=sum(not one.agreement.of for one in strata),
         judge=score,
         strata=strata,
         more_cases=Needed(margin, more_needed(score.agreement, margin), more_needed(score.false_rescues, margin)),
-        cases=[audited.row(case, case.verdict, case.reason) for case in audited.cases],
+        cases=audited,
     )
 
 
 def replay(audit: Audit, decisions: Decisions, other: StoredJudge) -> Replay:
     """Puts the audited cases to another judge. It is not told what the reviewers decided."""
-    audited = _Audited(audit, decisions)
-    answers = other.own_answers({case.id: case.question for case in audited.cases})
-    verdicts = {case: answer.verdict for case, answer in answers.items()}
-    changed = [case for case in audited.cases if verdicts[case.id] != case.verdict]
-    opposed = [case for case in changed if case.verdict in _DECIDED and verdicts[case.id] in _DECIDED]
-    lost = sum(audited.agrees(case, case.verdict) for case in opposed)
-    won = sum(audited.agrees(case, verdicts[case.id]) for case in opposed)
+    original = audit_report(audit, decisions)
+    answers = other.own_answers({case.id: case.question for case in audit.cases if case.id in decisions})
+    again = [replace(one, judge=answers[one.case].verdict, reason=answers[one.case].reason) for one in original.cases]
+    pairs = list(zip(original.cases, again, strict=True))
+    opposed = [(old, new) for old, new in pairs if {old.judge, new.judge} == set(_DECIDED)]
+    lost, won = sum(old.agrees for old, _ in opposed), sum(new.agrees for _, new in opposed)
     return Replay(
         name=audit.name,
-        original=audited.own_score(),
-        replayed=audited.score(other.verdicts.judge, verdicts),
-        no_verdict=sum(verdict is None for verdict in verdicts.values()),
+        original=original.judge,
+        replayed=_score(audit, other.verdicts.judge, again),
+        no_verdict=sum(one.judge is None for one in again),
         only_original_right=lost,
         only_replayed_right=won,
         p_value=min(1.0, 2 * sum(comb(lost + won, n) for n in range(min(lost, won) + 1)) / 2 ** (lost + won)),
-        changed=[audited.row(case, verdicts[case.id], answers[case.id].reason) for case in changed],
+        changed=[new for old, new in pairs if new.judge != old.judge],
     )
