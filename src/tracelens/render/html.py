@@ -8,22 +8,30 @@ from tracelens.text import one_line
 
 VERSION = 1
 
-_PAGE = """<!doctype html>
+
+def to_html(document: Document) -> str:
+    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+    links = "".join(f'<a href="#s{n}">{_escape(title)}</a>' for n, title in enumerate(document.sections))
+    sections = "\n".join(
+        f'<section id="s{n}">\n<h2>{_escape(title)}</h2>\n{_blocks(blocks)}\n</section>'
+        for n, (title, blocks) in enumerate(document.sections.items())
+    )
+    return f"""<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="generator" content="tracelens HTML, version {version}">
-<title>{title}</title>
+<meta name="generator" content="tracelens HTML, version {VERSION}">
+<title>{_escape(document.title)}</title>
 <style>
 {style}</style>
 </head>
 <body>
 <header>
-<h1>{title}</h1>
-<p class="muted">{subtitle}</p>
-{opening}
+<h1>{_escape(document.title)}</h1>
+<p class="muted">{_escape(document.subtitle)}</p>
+{_blocks(document.opening)}
 <nav>{links}</nav>
 </header>
 <main>
@@ -32,21 +40,6 @@ _PAGE = """<!doctype html>
 </body>
 </html>
 """
-
-
-def to_html(document: Document) -> str:
-    return _PAGE.format(
-        version=VERSION,
-        style=files(__package__).joinpath("page.css").read_text(encoding="utf-8"),
-        title=_escape(document.title),
-        subtitle=_escape(document.subtitle),
-        opening=_blocks(document.opening),
-        links="".join(f'<a href="#s{n}">{_escape(title)}</a>' for n, title in enumerate(document.sections)),
-        sections="\n".join(
-            f'<section id="s{n}">\n<h2>{_escape(title)}</h2>\n{_blocks(blocks)}\n</section>'
-            for n, (title, blocks) in enumerate(document.sections.items())
-        ),
-    )
 
 
 def _escape(text: str) -> str:
