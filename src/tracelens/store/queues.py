@@ -112,15 +112,14 @@ def change_queue(store: Store, name: str, change: QueueChange, author: str) -> N
     store.append(tables.queue_changes, [{"queue": name, "at": timestamp(), "author": author, "change": encode(change)}])
 
 
-def save_items(
-    store: Store, name: str, items: Sequence[Item], snapshots: Mapping[str, bytes], *, new: Plan | None
-) -> int:
-    """All or nothing. With `new`, the queue is made too. Gives the number of items that it did not have."""
-    rows = [{"queue": name, "key": item.key, "item": encode(item)} for item in items]
+def save_items(store: Store, queue: Queue, items: Sequence[Item], snapshots: Mapping[str, bytes]) -> int:
+    """All or nothing. A queue that has no items yet is made too. Gives the number of items that it did not have."""
+    rows = [{"queue": queue.name, "key": item.key, "item": encode(item)} for item in items]
+    plan = {"name": queue.name, "plan": encode(queue.plan)}
     with store.writing() as connection:
-        if new and not store.insert(connection, tables.queues, [{"name": name, "plan": encode(new)}]):
-            raise already_there(name)
-        for key in sorted({item.snapshot for item in items}):
+        if not queue.items and not store.insert(connection, tables.queues, [plan]):
+            raise already_there(queue.name)
+        for key in sorted(snapshots):
             store.insert(connection, tables.snapshots, [{"key": key, "data": snapshots[key]}])
         return store.insert(connection, tables.queue_items, rows)
 

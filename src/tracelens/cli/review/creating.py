@@ -12,11 +12,10 @@ from tracelens.cli.output import say
 from tracelens.errors import TracelensError, suggest
 from tracelens.files import read_text
 from tracelens.results.check import LAYERS, Kind
-from tracelens.review.queues.filling import Filled, Selection, create_queue, extend_queue
-from tracelens.review.queues.standing import open_queue
+from tracelens.review.queues.filling import Selection, fill_queue, new_queue
 from tracelens.runs.checker import CheckOptions
 from tracelens.store.database import Store
-from tracelens.store.queues import Plan
+from tracelens.store.queues import Plan, Queue, load_queue
 from tracelens.suite.inputs import parse_pairs
 from tracelens.text import plural
 
@@ -74,25 +73,24 @@ def create(
         seed=seed,
         guidelines=read_text(guidelines).strip() if guidelines else "",
     )
-    runs = CheckedRuns(paths, asked)
-    _describe(create_queue(Store(asked.store), name, plan, runs, selection))
-    runs.exit_if_any_unchecked()
+    runs, store = CheckedRuns(paths, asked), Store(asked.store)
+    _fill(store, new_queue(store, name, plan), runs, selection)
 
 
 @options.checking()
 @options.option_group(_selection)
 def add(name: options.QueueName, paths: options.Paths, asked: CheckOptions, selection: Selection) -> None:
     """Put more flags in a queue. None enters it twice."""
-    runs = CheckedRuns(paths, asked)
-    standing = open_queue(asked.store, name)
-    _describe(extend_queue(standing.store, standing.queue, runs, selection))
-    runs.exit_if_any_unchecked()
+    runs, store = CheckedRuns(paths, asked), Store(asked.store, create=False)
+    _fill(store, load_queue(store, name), runs, selection)
 
 
-def _describe(filled: Filled) -> None:
-    queue = filled.queue
+def _fill(store: Store, queue: Queue, runs: CheckedRuns, selection: Selection) -> None:
+    added, candidates = fill_queue(store, queue, runs, selection)
+    queue = load_queue(store, queue.name)
     size = f"{plural(len(queue.items), 'item')} from {plural(len(queue.run_keys), 'run')}"
-    say(f"Added {filled.added:,} of {plural(filled.candidates, 'new item')}. The queue {queue.name} has {size}.")
+    say(f"Added {added:,} of {plural(candidates, 'new item')}. The queue {queue.name} has {size}.")
     if len(names := queue.plan.reviewers) > 1:
         shared = sum(set(item.reviewers) >= set(names) for item in queue.items)
         say(f"{', '.join(f'{name} has {len(queue.items_of(name)):,}' for name in names)}; {shared:,} go to everyone.")
+    runs.exit_if_any_unchecked()

@@ -18,7 +18,7 @@ from tracelens.review.queues.dealing import deal
 from tracelens.store.database import Store
 from tracelens.store.history import TagIndex, is_same_log
 from tracelens.store.outcomes import outcomes_in_run
-from tracelens.store.queues import Item, Plan, Queue, already_there, load_queue, queue_names, save_items
+from tracelens.store.queues import Item, Plan, Queue, already_there, queue_names, save_items
 from tracelens.store.snapshots import freeze
 from tracelens.store.tags import is_named
 
@@ -67,39 +67,29 @@ class Selection(Struct):
         )
 
 
-class Filled(NamedTuple):
-    queue: Queue
-    added: int
-    candidates: int
-
-
-def create_queue(store: Store, name: str, plan: Plan, runs: Iterable[RunResult], selection: Selection) -> Filled:
+def new_queue(store: Store, name: str, plan: Plan) -> Queue:
+    """It is stored with its first items, so a queue in the store is never empty."""
     if not name.strip():
         raise TracelensError("a queue's name cannot be empty")
     if plan.overlap < 1 and len(plan.reviewers) < 2:
         raise TracelensError("--overlap needs two or more reviewers to share the items; name each with --reviewer")
     if name in queue_names(store):
         raise already_there(name)
-    return _fill(store, Queue(name, plan, []), runs, selection, is_new=True)
+    return Queue(name, plan, [])
 
 
-def extend_queue(store: Store, queue: Queue, runs: Iterable[RunResult], selection: Selection) -> Filled:
+def fill_queue(store: Store, queue: Queue, runs: Iterable[RunResult], selection: Selection) -> tuple[int, int]:
+    """Gives how many items it added, and how many it had to choose from."""
     queue.refuse_if_archived()
-    return _fill(store, queue, runs, selection, is_new=False)
-
-
-def _fill(store: Store, queue: Queue, runs: Iterable[RunResult], selection: Selection, *, is_new: bool) -> Filled:
     drawn, candidates = _draw(queue, runs, selection, TagIndex(store.history() if selection.findings else ()))
-    if is_new and not candidates:
+    if not (queue.items or candidates):
         lacking = "passing run" if selection.passing else "finding" if selection.findings else "flag"
         raise TracelensError(f"these runs have no {lacking} that fits, so no queue was made")
     # A run's items stay together, so that it is read once. The runs come in a seeded order.
     drawn.sort(key=lambda one: (digest(queue.plan.seed, one.item.flag.run_key), one.item.flag.course, one.position))
     items = [one.item for one in drawn]
     deal(queue, items)
-    snapshots = {one.item.snapshot: one.frozen for one in drawn}
-    added = save_items(store, queue.name, items, snapshots, new=queue.plan if is_new else None)
-    return Filled(load_queue(store, queue.name), added, candidates)
+    return save_items(store, queue, items, {one.item.snapshot: one.frozen for one in drawn}), candidates
 
 
 class _Drawn(NamedTuple):
