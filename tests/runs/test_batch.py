@@ -3,12 +3,14 @@ import multiprocessing
 import os
 import signal
 import subprocess
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
-from command_line import PROGRAM, run
+from command_line import PROGRAM, run, save
 from ledger_runs import write_run, write_runs
 
+from tracelens.cli.main import app
 from tracelens.errors import TracelensError
 from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
@@ -122,6 +124,30 @@ def test_a_line_is_out_before_the_next_run_is_read_and_ctrl_c_marks_the_share(su
     assert json.loads(so_far)["verdict"] == "pass"
     done = run("report", "share.jsonl")
     assert (done.status, done.err) == (2, "tracelens: when share.jsonl was saved: the command was stopped early\n")
+
+
+def test_a_share_that_is_killed_before_its_first_line_is_noticed_among_the_others(suite, tmp_path):
+    whole = save(Path("whole.jsonl"), write_run(Path("a.json")), "-s", suite).read_text()
+    assert whole == run("check", "a.json", "-s", suite, "--json").out
+    os.mkfifo("slow.jsonl")
+    with Path("killed.jsonl").open("w") as file:
+        process = start("slow.jsonl", "-s", suite, stdout=file)
+    with Path("slow.jsonl").open("wb"):  # returns once the command has come to it
+        process.kill()
+        process.communicate()
+    killed = Path("killed.jsonl").read_text()
+    for joined in (whole + killed, killed + whole):
+        Path("all.jsonl").write_text(joined)
+        done = run("report", "all.jsonl")
+        assert (done.status, "had not given a result yet" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("mode", ["w", "a"])
+def test_shares_that_follow_each_other_into_one_file_hold_only_their_lines(suite, mode):
+    with Path("all.jsonl").open(mode) as file, redirect_stdout(file):
+        for name in ("a.json", "b.json"):
+            app(["check", str(write_run(Path(name))), "-s", str(suite), "--json"], standalone_mode=False)
+    assert [json.loads(line)["source"] for line in Path("all.jsonl").read_text().splitlines()] == ["a.json", "b.json"]
 
 
 def test_the_judge_is_reported_once_for_the_whole_command(suite, tmp_path):

@@ -21,7 +21,7 @@ from tracelens.render.tally import BatchTally
 from tracelens.results.jsonform import json_parts
 from tracelens.results.result import RunResult
 from tracelens.results.summary import RunSummary, summarise
-from tracelens.runs.saved import UncheckedLine, numbered
+from tracelens.runs.saved import UncheckedLine, mark_as_begun, numbered
 from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.text import plural
 
@@ -87,6 +87,8 @@ class Verdicts:
             self._suites = JUnitFile()
 
     def __enter__(self) -> Self:
+        if self.wanted.json and _stdout_is_a_file():
+            mark_as_begun(sys.stdout.fileno())
         return self
 
     def add(self, result: Rendered | Unchecked, *, may_be_last: bool = True) -> None:

@@ -1,5 +1,6 @@
 """The lines that `tracelens check --json` prints: reading them back, and telling whether any are missing."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -34,6 +35,18 @@ def numbered(line: bytes, number: int, *, last: bool) -> bytes:
     return b"".join((memoryview(line)[:-1], ending))  # a slice of the bytes would copy a large line once more
 
 
+def mark_as_begun(descriptor: int) -> None:
+    """Keeps a new file of results from being empty if its command is killed, since `cat` leaves no sign of such a file.
+
+    The file's position stays at its start, and the mark is shorter than any real line, so the first one covers it.
+    """
+    if os.name == "posix":
+        from fcntl import F_GETFL, fcntl
+
+        if not (os.fstat(descriptor).st_size or fcntl(descriptor, F_GETFL) & os.O_APPEND):
+            os.pwrite(descriptor, msgspec.json.encode(UncheckedLine(unchecked="")) + b"\n", 0)
+
+
 def holds_results(log: LogFile) -> bool:
     try:
         head = log.head
@@ -58,7 +71,8 @@ def read_results(log: LogFile, *, only_whole: bool = True) -> Iterator[RunResult
         try:
             if "unchecked" in record:
                 is_explained = True
-                yield Unchecked(f"when {log.name} was saved: {msgspec.convert(record, UncheckedLine).unchecked}")
+                cause = msgspec.convert(record, UncheckedLine).unchecked or "the command had not given a result yet"
+                yield Unchecked(f"when {log.name} was saved: {cause}")
             else:
                 sequences += [msgspec.convert(record["sequence"], _Sequence)] if "sequence" in record else []
                 yield from_json(_with_text_labels(record))
