@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import call, check, roots, suite_of
 
 from tracelens.engine.checks import rows as row_checks
-from tracelens.engine.checks.rows import compare_rows
+from tracelens.engine.checks.rows import RowFaults
 from tracelens.engine.engine import evaluate
 from tracelens.errors import SuiteError
 from tracelens.runs.gather import EvidenceOptions, Gatherer
@@ -148,10 +148,10 @@ ROWS = st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from([None, 0, 1, 2
 
 @given(ROWS, ROWS, st.sampled_from([[], ["app"], ["app", "cost"]]))
 def test_every_row_is_accounted_for(expected, actual, key):
-    faults = compare_rows(table(*expected), table(*actual), key, 0)
-    differing = len({found.path[0] for found in faults.differing})
-    assert len(faults.missing) + differing == (Counter(expected) - Counter(actual)).total()
-    assert len(faults.extra + faults.duplicate) + differing == (Counter(actual) - Counter(expected)).total()
+    faults = RowFaults(table(*expected), table(*actual), key, 0).by_kind
+    differing = len({found.path[0] for found in faults["differing"]})
+    assert len(faults["missing"]) + differing == (Counter(expected) - Counter(actual)).total()
+    assert len(faults["extra"] + faults["duplicate"]) + differing == (Counter(actual) - Counter(expected)).total()
 
 
 @pytest.mark.parametrize("key", [["app"], []])
@@ -161,7 +161,7 @@ def test_comparison_is_near_linear(monkeypatch, key):
         monkeypatch.setattr(module, "same", lambda *values: compared.append(1) or same(*values))
     expected = table(*((f"app-{n}", n * 1e5 + 0.5) for n in range(2000)))
     actual = [{**row, "cost": row["cost"] + n % 2} for n, row in enumerate(reversed(expected))]
-    assert len(compare_rows(expected, actual, key, 0).differing) == 1000
+    assert len(RowFaults(expected, actual, key, 0).by_kind["differing"]) == 1000
     assert len(compared) <= 3 * len(expected)
 
 

@@ -1,16 +1,14 @@
 """Evaluation: a pure function of a trace, a suite and the evidence."""
 
-from collections.abc import Callable, Collection, Iterable
-from typing import Any
+from collections.abc import Callable
 
 from tracelens.engine.checks.context import CheckKind, Context
 from tracelens.engine.checks.judged import apply_judge
 from tracelens.engine.checks.kinds import other_kinds, pairing_kinds
 from tracelens.engine.facts import Facts
 from tracelens.engine.first_release import keep_digests
-from tracelens.engine.materialize import Plan, materialize, steps_used
-from tracelens.engine.pairing import pair
-from tracelens.engine.pairing.outcomes import for_each_sources
+from tracelens.engine.materialize import Plan
+from tracelens.engine.pairing import expand_and_pair
 from tracelens.engine.places import assign_places
 from tracelens.engine.roots.finder import fold_failures
 from tracelens.engine.roots.telling import complete_messages
@@ -22,7 +20,7 @@ from tracelens.evidence.timing import truth_delay
 from tracelens.jsondata import digest, gc_paused
 from tracelens.results.check import Check
 from tracelens.results.judging import Judge
-from tracelens.results.result import RunResult, group_roots
+from tracelens.results.result import RunResult
 from tracelens.suite.digests import entries_digest, verdict_digest
 from tracelens.suite.model import Suite
 from tracelens.trace.model import Trace
@@ -39,33 +37,33 @@ def evaluate(
     with gc_paused():
         trace = with_errors_marked(trace, suite, evidence)
         content = _content_digest(trace)  # first, so that the plan can use the memory that this takes for a moment
-        attempt = _best_route(trace, suite, evidence)
-        run, checks = attempt.run, attempt.checks
-        checks += _decide(other_kinds(suite), run)
+        run = _best_route(trace, suite, evidence)
+        _decide(other_kinds(suite), run)
         if judge:
-            apply_judge(checks, judge)
-            _soften(checks)
-        result = _result_of(run, checks, content)
+            apply_judge(run.checks, judge)
+            _soften(run.checks)
+        result = _result_of(run, content)
         keep_digests(result, run)
         note_details(result, run)
         if waive:
             waive(result)
-        fold_failures(run, checks)
-        complete_messages(checks, run.trace)
-        assign_places(checks, run.trace)
+        fold_failures(run)
+        complete_messages(run.checks, trace)
+        assign_places(run.checks, trace)
         run.release()
-        del attempt, run  # masking can then use the plan's memory
+        del run  # masking can then use the plan's memory
         result.mask_messages()
         return result
 
 
 def paired_plan(trace: Trace, suite: Suite, evidence: Evidence) -> Plan:
     """The copies of the route taken, each with its calls and links."""
-    return _best_route(with_errors_marked(trace, suite, evidence), suite, evidence).run.plan
+    return _best_route(with_errors_marked(trace, suite, evidence), suite, evidence).plan
 
 
-def _decide(kinds: Iterable[CheckKind], run: Context) -> list[Check]:
-    return [check for kind in kinds for check in _soften(kind.evaluate(run))]
+def _decide(kinds: list[CheckKind], run: Context) -> None:
+    for kind in kinds:
+        run.checks += _soften(kind.evaluate(run))
 
 
 def _soften(checks: list[Check]) -> list[Check]:
@@ -81,65 +79,40 @@ def _content_digest(trace: Trace) -> str:
     return digest(trace.key, trace.started_at, trace.usage, calls)
 
 
-def _result_of(run: Context, checks: list[Check], content: str) -> RunResult:
-    errors, recovered = tool_errors(run)
-    return RunResult(
-        run.trace,
-        run.suite,
-        run.evidence,
-        checks,
-        run.trace.labels,
-        content=content,
-        suite_digest=entries_digest(run.suite),
-        full_suite_digest=verdict_digest(run.suite),
-        tool_errors=errors,
-        recovered_calls=recovered,
-        truth_delay=truth_delay(run.evidence),
-    )
+def _result_of(run: Context, content: str) -> RunResult:
+    result = RunResult(run.trace, run.suite, run.evidence, run.checks, run.trace.labels, content=content)
+    result.suite_digest, result.full_suite_digest = entries_digest(run.suite), verdict_digest(run.suite)
+    result.tool_errors, result.recovered_calls = tool_errors(run)
+    result.truth_delay = truth_delay(run.evidence)
+    return result
 
 
-class _Attempt:
-    """The steps of a suite, paired and checked with some routes left out."""
-
-    def __init__(
-        self, suite: Suite, evidence: Evidence, facts: Facts, scope: dict[str, Any], off_route: Collection[str]
-    ) -> None:
-        outcomes = None
-        # A step that takes its items from another's result can be expanded only once that one is paired.
-        for _ in range(1 + sum(bool(steps_used(step, step.choosing_templates())) for step in suite.steps)):
-            plan = materialize(suite, scope, off_route, outcomes)
-            strays = pair(plan, facts.trace.calls)
-            outcomes, before = for_each_sources(plan), outcomes
-            if outcomes == before:
-                break
-        self.run = Context(suite, evidence, facts, scope, plan, strays)
-        self.checks = _decide(pairing_kinds(suite), self.run)
-
-    def cost(self, route: list[str]) -> tuple[int, ...]:
-        """Fewest roots wins, but a route that the agent never set foot on does not beat one that it botched."""
-        fold_failures(self.run, self.checks)
-        copies = [copy for step in route for copy in self.run.plan[step].copies]
-        untried = not any(copy.calls or copy.unknown for copy in copies)
-        fails = any(check.status == "fail" for copy in copies for check in copy.checks)
-        failed, undecided = (sum(check.status == status for check in self.checks) for status in ("fail", "undecided"))
-        roots = [check for check in self.checks if check.is_root]
-        return untried and fails, len(group_roots(roots, self.checks)), untried, failed, undecided
-
-
-def _best_route(trace: Trace, suite: Suite, evidence: Evidence) -> _Attempt:
-    """Settles one set of routes at a time, with the others as they stand."""
+def _best_route(trace: Trace, suite: Suite, evidence: Evidence) -> Context:
+    """Pairs and checks the steps. Settles one set of routes at a time, with the others as they stand."""
     facts = Facts(trace, suite)
     _ = facts.needless_repeats  # found now, so that the plan can use the memory that this takes for a moment
     scope = run_scope(suite, evidence, facts)
     sets = sorted(sorted(sorted(route) for route in alternatives) for alternatives in suite.routes)
     chosen = [alternatives[0] for alternatives in sets]
 
-    def attempt(routes: list[list[str]]) -> _Attempt:
+    def attempt(routes: list[list[str]]) -> Context:
         off = {s for options, on in zip(sets, routes, strict=True) for route in options for s in route if s not in on}
-        return _Attempt(suite, evidence, facts, scope, off)
+        run = Context(suite, evidence, facts, scope, *expand_and_pair(suite, scope, off, trace.calls))
+        _decide(pairing_kinds(suite), run)
+        return run
 
     best = None
     for n, alternatives in enumerate(sets):
         tried = ((attempt([*chosen[:n], route, *chosen[n + 1 :]]), route) for route in alternatives)
-        best, chosen[n] = min(tried, key=lambda one: one[0].cost(one[1]))
+        best, chosen[n] = min(tried, key=lambda one: _cost(*one))
     return best or attempt([])
+
+
+def _cost(run: Context, route: list[str]) -> tuple[int, ...]:
+    """Fewest roots wins, but a route that the agent never set foot on does not beat one that it botched."""
+    fold_failures(run)
+    copies = [copy for step in route for copy in run.plan[step].copies]
+    untried = not any(copy.calls or copy.unknown for copy in copies)
+    fails = any(check.status == "fail" for copy in copies for check in copy.checks)
+    result = RunResult(run.trace, run.suite, run.evidence, run.checks)
+    return untried and fails, len(result.groups), untried, result.counts["fail"], result.counts["undecided"]

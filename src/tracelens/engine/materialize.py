@@ -23,6 +23,8 @@ from tracelens.suite.toolset import ToolSet, toolset
 from tracelens.text import show
 from tracelens.trace.model import Call
 
+ALL_ARGUMENTS = "(all arguments)"
+_NOT_YET = Unknown("depends on an earlier step's result")
 _CHECKS_IN_A_COPY = 5
 _NOTHING: dict[str, Any] = {}
 """Shared by all the copies that would each hold an empty mapping, of which there may be a hundred thousand."""
@@ -207,8 +209,7 @@ def _expand(step: Step, scope: dict[str, Any], outcomes: Outcomes | None) -> Ite
     try:
         copies = list(islice(_copies(step, scope, outcomes), limits.CHECKS // _CHECKS_IN_A_COPY + 1))
     except SuiteError as error:  # the items come from the run, so their shape is not the suite's fault
-        reason = error.problems[0].message
-        copies = [_unknown_copy(step, None, {**scope, "item": Unknown(reason)}, reason)]
+        copies = [_without_items(step, scope, error.problems[0].message)]
     for copy in copies:
         copy.inapplicable = unmet or copy.inapplicable
     return copies
@@ -221,7 +222,7 @@ def _copies(step: Step, scope: dict[str, Any], outcomes: Outcomes | None) -> Ite
             return
         items = step.for_each.bind(scope) if step.for_each else None
     except Unavailable as missing:
-        yield _unknown_copy(step, None, {**scope, "item": Unknown(str(missing))}, str(missing))
+        yield _without_items(step, scope, str(missing))
         return
     if step.for_each is None:
         yield _copy(step, None, scope)
@@ -230,59 +231,45 @@ def _copies(step: Step, scope: dict[str, Any], outcomes: Outcomes | None) -> Ite
         raise step.for_each.error(f"for_each must give a list, not {show(items)}")
     keys: set[str] = set()
     for position, item in enumerate(items):
-        own = {**scope, "item": item}
+        own, key, doubt, unmet = {**scope, "item": item}, None, "", ""
         try:
             if not asks_steps and not step.when.bind(own):
                 continue
             named = step.key.bind(own) if step.key else str(position)
-        except Unavailable as missing:
-            yield _unknown_copy(step, f"#{position}", own, str(missing))
-            continue
-        key = named if isinstance(named, str) else show(named, 200)
-        doubt = unmet = ""
-        if asks_steps:
-            own["steps"], unmet = _steps_for(step, step.when, key if step.key else None, outcomes)
-            try:
+            key = named if isinstance(named, str) else show(named, 200)
+            if asks_steps:  # only now is it known which copy of the other step this one looks at
+                own["steps"], unmet = _steps_for(step, step.when, key if step.key else None, outcomes)
                 if not step.when.bind(own):
                     continue
-            except Unavailable as missing:
-                doubt = str(missing)
-        if step.key:
+        except Unavailable as missing:
+            doubt = str(missing)
+        if step.key and key is not None:
             if key in keys:
                 raise step.key.error(f"two copies of step '{step.id}' have the key '{key}'; each needs its own")
             keys.add(key)
-        copy = _unknown_copy(step, key, own, doubt) if doubt else _copy(step, key, own)
+        copy = _copy(step, f"#{position}" if key is None else key, own, doubt)
         copy.inapplicable = unmet
         yield copy
 
 
-def _copy(step: Step, key: str | None, scope: dict[str, Any]) -> Copy:
+def _without_items(step: Step, scope: dict[str, Any], reason: str) -> Copy:
+    """The one copy that stands for a step when it is not known which copies the step has."""
+    return _copy(step, None, {**scope, "item": Unknown(reason)}, reason)
+
+
+def _copy(step: Step, key: str | None, scope: dict[str, Any], unknown: str = "") -> Copy:
+    """One that is unknown keeps what is known of its calls, so that only those that could be its own are in doubt."""
     try:
         where = bind_all(step.where, scope) if step.where else _NOTHING
-        return _new_copy(step, key, scope, tools_of(step, scope), where)
     except Unavailable as missing:
-        return _unknown_copy(step, key, scope, str(missing))
-
-
-def _unknown_copy(step: Step, key: str | None, scope: dict[str, Any], reason: str) -> Copy:
-    """It keeps what is known of its calls, so that only the calls that could be its own are in doubt."""
+        where, unknown = {name: _bind(value, scope) for name, value in step.where.items()}, unknown or str(missing)
     try:
         tools = tools_of(step, scope)
-    except Unavailable:
-        tools = toolset("*")
-    copy = _new_copy(step, key, scope, tools, {name: _bind(value, scope) for name, value in step.where.items()})
-    copy.unknown = reason
-    return copy
-
-
-def _new_copy(step: Step, key: str | None, scope: dict[str, Any], tools: ToolSet, where: dict[str, Any]) -> Copy:
+    except Unavailable as missing:
+        tools, unknown = toolset("*"), unknown or str(missing)
     scope["steps"] = _NOT_YET
     kept = scope if step.uses_results else _NOTHING
-    return Copy(step, key, kept, tools, where, bind_args(step, scope), scope.get("item"))
-
-
-_NOT_YET = Unknown("depends on an earlier step's result")
-ALL_ARGUMENTS = "(all arguments)"
+    return Copy(step, key, kept, tools, where, bind_args(step, scope), scope.get("item"), unknown=unknown)
 
 
 def tools_of(step: Step, scope: Scope) -> ToolSet:

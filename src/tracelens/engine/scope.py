@@ -11,7 +11,6 @@ from tracelens.suite.model import Suite
 from tracelens.suite.runview import RunView
 from tracelens.suite.templates import Template
 from tracelens.suite.truth_paths import misspelt_truth
-from tracelens.trace.model import Trace
 
 
 def base_scope(evidence: Evidence) -> dict[str, Any]:
@@ -40,7 +39,3 @@ def with_named(scope: dict[str, Any], let: dict[str, Template]) -> dict[str, Any
         except Unavailable as missing:
             scope[name] = Unknown(str(missing))
     return scope
-
-
-def incompleteness(trace: Trace) -> str:
-    return f"the log is incomplete: {trace.gaps[0].reason}" if trace.gaps else ""

@@ -42,13 +42,11 @@ def with_errors_marked(trace: Trace, suite: Suite, evidence: Evidence) -> Trace:
 
 def tool_errors(run: Context) -> tuple[dict[str, ErrorCounts], list[int]]:
     """The counts for each tool, and the failed calls that a later call made good."""
-    calls = run.trace.calls
-    failed = [
-        call for call in calls if call.status == "error" and (not call.is_housekeeping or call.index in run.owners)
-    ]
     last_success = cache(lambda copy: max((call.issued for call in copy.successes), default=-1))
     by_tool, recovered = defaultdict[str, ErrorCounts](ErrorCounts), []
-    for call in failed:
+    for call in run.trace.calls:
+        if call.status != "error" or (call.is_housekeeping and call.index not in run.owners):
+            continue
         counts, owner = by_tool["shell" if call.kind == "shell" else call.tool], run.owners.get(call.index)
         # Within a step, fetching the next entity is no retry of this one.
         if last_success(owner) > call.issued if owner else run.facts.recovered(call):

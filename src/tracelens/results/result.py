@@ -213,11 +213,8 @@ class RunResult:
         """
         unchecked = {n for one in self.checks if one.kind == "arguments" and one.status == "n/a" for n in one.calls}
         paired = {n for one in self.checks if one.kind == "presence" for n in one.calls}
-        spare = (
-            one
-            for one in self.trace.calls
-            if one.index in unchecked or not (one.index in paired or one.is_housekeeping)
-        )
+        unpaired = {call.index for call in self.trace.calls if not call.is_housekeeping} - paired
+        spare = (self.trace.calls[index] for index in unpaired | unchecked)
         names = sorted({f"{call.tool} {digest(call.args)}" for call in spare if call.status == "ok"})
         return tuple(names) if len(names) <= 20 else (f"{len(names)} calls {digest(names)}",)
 

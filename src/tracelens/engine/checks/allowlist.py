@@ -1,7 +1,8 @@
 """The check that the agent called only tools which the suite names."""
 
 from tracelens.engine.checks.context import Context
-from tracelens.engine.checks.strays import NamedTools, blame, hold_back, unknown_copies
+from tracelens.engine.checks.deciding import blame, hold_back
+from tracelens.engine.checks.strays import NamedTools
 from tracelens.results.check import Check
 from tracelens.suite.model import Origin
 from tracelens.suite.references import ALLOWLIST_ID
@@ -20,6 +21,6 @@ class Allowlist:
             blame(check, foreign, f"used {names}, which the task has no use for")
         if "*" not in run.suite.allow.patterns:
             # A copy whose very tool is unknown stands for any tool.
-            doubts = (copy.unknown for copy in run.shared(unknown_copies).copies if copy.tools.patterns == ["*"])
+            doubts = (copy.unknown for copy in run.unknown_copies.copies if copy.tools.patterns == ["*"])
             hold_back(check, run.gap or next(doubts, ""))
         return [check]

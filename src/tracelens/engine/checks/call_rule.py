@@ -8,9 +8,9 @@ from typing import Any
 
 from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
-from tracelens.engine.checks.judged import leave_to_judge
-from tracelens.engine.checks.neighbours import Neighbours
-from tracelens.engine.checks.rules import RuleKind, decide_expect, fail, new_check, settle, subject_scope
+from tracelens.engine.checks.deciding import settle
+from tracelens.engine.checks.neighbours import require_neighbour
+from tracelens.engine.checks.rules import RuleKind
 from tracelens.engine.checks.wording import brief, ending, no_result
 from tracelens.errors import SuiteError
 from tracelens.results.check import Check
@@ -29,29 +29,25 @@ class CallRule(RuleKind):
     tools: ToolSet
 
     def decide(self, scope: dict[str, Any], run: Context) -> list[Check]:
-        checks = self._decide_each(scope, run)
-        if run.gap:  # the missing part may hold more calls that the rule is about
-            return [*checks, self.of_the_run("undecided", run.gap)]
-        return checks or [self.of_the_run("pass" if self.rule.spec.never else "n/a", "no such call was made")]
-
-    def _decide_each(self, base: dict[str, Any], run: Context) -> list[Check]:
-        rule, checks, still_open = self.rule, [], {}
-        for call, scope, doubt in self._selected(base, run):
-            checks.append(check := new_check(rule, call.index, [call.index]))
+        checks, still_open = [], {}
+        for call, own, doubt in self._selected(scope, run):
+            checks.append(check := self.new_check(call.index, call.index))
             if doubt:
                 settle(check, "undecided", doubt)
-            elif rule.spec.never:
+            elif self.rule.spec.never:
                 how = "" if call.status == "ok" else f"; it {ending(call)}"
-                fail(check, rule, scope, f"{did(call)} (call {call.index}), which the rule forbids{how}")
+                self.fail(check, own, f"{did(call)} (call {call.index}), which the rule forbids{how}")
             else:
-                decide_expect(check, rule, scope, run, f" for {brief(call)}")
-                still_open[check] = call, scope
-        for neighbour in rule.neighbours():
-            others = run.shared(_RuleCalls).to[neighbour.tools]
-            Neighbours(rule, neighbour, before=neighbour is rule.preceded_by).decide(still_open, others, run)
-        for check, (call, scope) in still_open.items() if rule.about else ():
-            leave_to_judge(check, rule, scope, f" for {brief(call)}")
-        return checks
+                self.expect(check, own, run)
+                still_open[check] = own
+        for neighbour in self.rule.neighbours():
+            require_neighbour(self, neighbour, still_open, run.shared(_RuleCalls).to[neighbour.tools], run)
+        for check, own in still_open.items():
+            self.leave_to_judge(check, own, run)
+        return self.of_all(checks, run, "no such call was made")
+
+    def subject(self, check: Check, run: Context) -> str:
+        return f" for {brief(run.trace.calls[check.calls[0]])}"
 
     def _selected(self, base: dict[str, Any], run: Context) -> Iterator[tuple[Call, dict[str, Any], str]]:
         """Each call that the rule is or may be about, with its scope, and the reason if that is in doubt."""
@@ -70,7 +66,7 @@ class CallRule(RuleKind):
                 doubt = doubt_if_carried(where, call.args) if may_doubt else ""
                 if not doubt:
                     continue
-            scope = subject_scope(rule, base, call=CallView(call, run.facts))
+            scope = self.subject_scope(base, call=CallView(call, run.facts))
             try:
                 if not rule.when.bind(scope):
                     continue

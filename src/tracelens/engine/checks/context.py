@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 from tracelens.engine.facts import Facts
 from tracelens.engine.materialize import Copy, Plan, active_copies
-from tracelens.engine.scope import incompleteness
+from tracelens.engine.pairing.fitting import UnknownCopies
 from tracelens.evidence.model import Evidence
 from tracelens.results.check import Check
 from tracelens.suite.model import Suite
@@ -28,6 +28,8 @@ class Context:
     plan: Plan
     strays: list[Call]
     """The calls that fit no copy of a step."""
+    checks: list[Check] = field(default_factory=list)
+    """Those that have been decided so far."""
     _shared: dict[object, Any] = field(default_factory=dict)
 
     @property
@@ -37,12 +39,16 @@ class Context:
     @cached_property
     def gap(self) -> str:
         """Why the log is incomplete, if it is. A check that the missing part could change is undecided."""
-        return incompleteness(self.trace)
+        return f"the log is incomplete: {self.trace.gaps[0].reason}" if self.trace.gaps else ""
 
     @cached_property
     def owners(self) -> dict[int, Copy]:
         """The copy that each paired call belongs to, by call index."""
         return {call.index: copy for copy in active_copies(self.plan) for call in copy.calls}
+
+    @cached_property
+    def unknown_copies(self) -> UnknownCopies:
+        return UnknownCopies(self.plan)
 
     def shared(self, make: Callable[["Context"], T]) -> T:
         """What `make` gives for this run. It is made once, so that many checks can use one index of the calls."""

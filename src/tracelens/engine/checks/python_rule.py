@@ -7,7 +7,8 @@ from traceback import walk_tb
 from typing import Any
 
 from tracelens.engine.checks.context import Context
-from tracelens.engine.checks.rules import RuleKind, calls_digest, new_check, settle
+from tracelens.engine.checks.deciding import settle
+from tracelens.engine.checks.rules import RuleKind, calls_digest
 from tracelens.groups import grouped
 from tracelens.results.check import Check, Place
 from tracelens.suite.expressions import Unavailable
@@ -26,7 +27,7 @@ class PythonRule(RuleKind):
         by_place = grouped(self._findings(run), lambda finding: _place(finding.at))
         if run.gap:  # the missing part may hold more mistakes
             by_place[None].append(Undecided(run.gap))
-        return [self._check(place, found, run) for place, found in by_place.items()] or [new_check(self.rule)]
+        return [self._check(place, found, run) for place, found in by_place.items()] or [self.new_check()]
 
     def _findings(self, run: Context) -> Iterator[_Finding]:
         """What it yielded before it crashed still stands."""
@@ -47,9 +48,10 @@ class PythonRule(RuleKind):
         return own[-1] if own else f"{self.function.path.name}:{self.function.name}"
 
     def _check(self, place: Place | None, findings: list[_Finding], run: Context) -> Check:
-        # A call and a message may have the same index, so a message's key is marked.
-        key = place and (f"m{place.message}" if place.call is None else place.call)
-        check = new_check(self.rule, key, [] if place is None or place.call is None else [place.call])
+        if place and place.call is not None:
+            check = self.new_check(place.call, place.call)
+        else:  # a call and a message may have the same index, so a message's key is marked
+            check = self.new_check(place and f"m{place.message}")
         failures = [finding for finding in findings if isinstance(finding, Failure)]
         if not failures:
             return settle(check, "undecided", one_line(str(findings[0]), 400))

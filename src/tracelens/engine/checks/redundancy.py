@@ -2,7 +2,8 @@
 
 from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
-from tracelens.engine.checks.strays import NamedTools, blame, hold_back, unknown_copies
+from tracelens.engine.checks.deciding import blame, hold_back
+from tracelens.engine.checks.strays import NamedTools
 from tracelens.engine.materialize import Copy
 from tracelens.results.check import Check
 from tracelens.suite.callview import no_arguments
@@ -19,7 +20,7 @@ class Redundancy:
         check = Check(origin, "redundancy", "pass", "no needless repeats")
         repeats, doubt = [], ""
         for call, earlier in run.facts.needless_repeats:
-            owner = run.owners.get(call.index) or run.shared(unknown_copies).claimant(call)
+            owner = run.owners.get(call.index) or run.unknown_copies.claimant(call)
             if owner and owner.unknown:
                 doubt = owner.unknown
             elif owner and _asks_for_repeat(owner, call, is_its_own=run.owners.get(earlier.index) is owner):

@@ -5,63 +5,46 @@ If a name matches nothing and the run has a very similar one, the checks that us
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from tracelens.engine.checks.context import CheckKind, Context
+from tracelens.engine.checks.context import Context
+from tracelens.engine.checks.deciding import hold_back, settle
+from tracelens.engine.materialize import Copy
 from tracelens.results.check import Check
-from tracelens.suite.model import Rule, Step, Suite
+from tracelens.suite.model import Rule, Suite
 from tracelens.suite.toolset import ToolSet, toolset
 from tracelens.trace.model import Call
 
 _SHORTEST = 4  # letters; shorter names differ by one too easily
 
 
-@dataclass(frozen=True)
-class SpellcheckedStep:
-    step: Step
-    kind: CheckKind
+def spellcheck_copy(copy: Copy, run: Context) -> None:
+    if not copy.calls:
+        _doubt(copy.checks, run.shared(_Names).twin(copy.tools, copy.where, of_successes=True))
+    # Only a name that the call lacks, as $absent asks, can pass by being misspelt.
+    elif copy.checks.arguments and (lacking := copy.args.keys() - copy.calls[0].args.keys()):
+        hold_back(copy.checks.arguments, run.shared(_Names).twin_argument(copy.tools, lacking))
 
-    def evaluate(self, run: Context) -> list[Check]:
-        checks, bundle, names = self.kind.evaluate(run), run.plan[self.step.id], run.shared(_Names)
-        for copy in () if bundle.off_route else bundle.copies:
-            if not copy.calls and (twin := names.twin(copy.tools, copy.where, of_successes=True)):
-                _doubt(copy.checks, twin)
-            elif (arguments := copy.checks.arguments) and arguments.status == "pass":
-                # Only a name that the call lacks, as $absent asks, can pass by being misspelt.
-                lacking = copy.args.keys() - copy.calls[0].args.keys()
-                if lacking:
-                    _doubt([arguments], names.twin_argument(copy.tools, lacking))
+
+def spellchecked_rule(rule: Rule, checks: list[Check], run: Context) -> list[Check]:
+    names, written, twin = run.shared(_Names), _names_in(rule, run.suite), ""
+    for neighbour in rule.neighbours():
+        if unmet := [check for check in checks if check.status == "fail" and "sought" in check.expected]:
+            _doubt(unmet, names.twin(neighbour.tools, neighbour.where, of_successes=True))
+    if rule.each and checks:
+        twin = names.twin(rule.each, written.arguments) or names.twin_argument(rule.each, written.fields, nested=True)
+    if not twin and written.tools and not any(check.status == "fail" for check in checks):
+        twin = names.twin(toolset(*written.tools), ())
+    if not twin:
         return checks
-
-
-@dataclass(frozen=True)
-class SpellcheckedRule:
-    rule: Rule
-    kind: CheckKind
-
-    def evaluate(self, run: Context) -> list[Check]:
-        rule, checks, names = self.rule, self.kind.evaluate(run), run.shared(_Names)
-        for neighbour in rule.neighbours():
-            unmet = [check for check in checks if check.status == "fail" and "sought" in check.expected]
-            _doubt(unmet, names.twin(neighbour.tools, neighbour.where, of_successes=True) if unmet else "")
-        written, twin = _names_in(rule, run.suite), ""
-        if rule.each and checks:
-            twin = names.twin(rule.each, written.arguments)
-            twin = twin or names.twin_argument(rule.each, written.fields, nested=True)
-        if not twin and written.tools and not any(check.status == "fail" for check in checks):
-            twin = names.twin(toolset(*written.tools), ())
-        if twin:
-            # The calls that it did select are decided. Those that it should have selected are not.
-            selected = [check for check in checks if check.key is not None]
-            return [*selected, Check(rule.origin, "rule", "undecided", twin)]
-        return checks
+    # The calls that it did select are decided. Those that it should have selected are not.
+    return [*(check for check in checks if check.key is not None), Check(rule.origin, "rule", "undecided", twin)]
 
 
 def _doubt(checks: Iterable[Check], twin: str) -> None:
     for check in checks if twin else ():
-        check.status, check.message = "undecided", twin
+        settle(check, "undecided", twin)
 
 
 class _Written(NamedTuple):
@@ -139,12 +122,8 @@ class _Names:
                 name, stem = call.name if "/" in pattern else call.tool, pattern.removesuffix("*")
                 starts = [name] if stem == pattern else [name[: len(stem) + more] for more in (-1, 0, 1)]
                 starts += [call.name, "shell" if call.kind == "shell" else name]  # call.name is server/tool
-                is_open = call not in tools and (call.status == "ok" or not of_successes)
-                if (
-                    is_open
-                    and not (of_successes and name in self._spelt_out)
-                    and any(are_twins(stem, s) for s in starts)
-                ):
+                is_open = call not in tools and not (of_successes and (call.status != "ok" or name in self._spelt_out))
+                if is_open and any(are_twins(stem, start) for start in starts):
                     yield f"no call is to '{pattern}', but the run has calls to '{name}'; is it misspelt in the suite?"
 
     def twin_argument(self, tools: ToolSet, arguments: Collection[str], *, nested: bool = False) -> str:

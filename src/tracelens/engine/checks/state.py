@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from tracelens.engine.checks.context import Context
-from tracelens.engine.checks.rules import settle
+from tracelens.engine.checks.deciding import settle
 from tracelens.engine.scope import base_scope
 from tracelens.errors import suggest
 from tracelens.evidence.model import Evidence, Rows
@@ -14,7 +14,7 @@ from tracelens.suite.compare import describe
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.model import StateQuery
 from tracelens.suite.schema import listed
-from tracelens.text import plural, some
+from tracelens.text import plural
 
 _NO_DATABASE = Unknown("there is no database to look at; pass --db URL")
 _NOT_TAKEN_BEFORE = Unknown("start the agent with `tracelens capture --db URL --` or `tracelens run`, which take them")
@@ -33,14 +33,11 @@ class StateRows:
             expected = _rows_before(query, run.evidence) if query.spec.unchanged else query.rows.bind(scope)
             check.expected = _as_rows(query, expected)
         except Unavailable as missing:
-            check.message = str(missing)
-            return [check]
+            return [settle(check, "undecided", str(missing))]
         actual = run.evidence.state.get(query.id, _NO_DATABASE)
         if isinstance(actual, Unknown):
-            check.message = actual.reason
-        else:
-            _decide(check, query, actual)
-        return [check]
+            return [settle(check, "undecided", actual.reason)]
+        return [_decided(check, query, actual)]
 
 
 def _rows_before(query: StateQuery, evidence: Evidence) -> Rows:
@@ -60,21 +57,16 @@ def _as_rows(query: StateQuery, expected: Any) -> Rows:
     return expected
 
 
-def _decide(check: Check, query: StateQuery, actual: Rows) -> None:
-    from tracelens.engine.checks.rows import compare_rows  # most suites have no state checks
+def _decided(check: Check, query: StateQuery, actual: Rows) -> Check:
+    from tracelens.engine.checks.rows import RowFaults  # most suites have no state checks
 
     key = listed(query.spec.key)
-    faults = compare_rows(check.expected, actual, key, query.spec.tolerance)
-    check.differences = faults.all()
+    faults = RowFaults(check.expected, actual, key, query.spec.tolerance)
+    check.differences = [one for found in faults.by_kind.values() for one in found]
     if not check.differences:
         how = "unchanged" if query.spec.unchanged else "as expected"
-        settle(check, "pass", f"{plural(len(actual), 'row')}, {how}")
-        return
-    kinds = {"missing": faults.missing, "extra": faults.extra, "duplicate": faults.duplicate}
-    counts = {kind: len(found) for kind, found in kinds.items()}
-    counts["differing"] = len({found.path[0] for found in faults.differing})
-    tally = ", ".join(plural(count, f"{kind} row") for kind, count in counts.items() if count)
-    examples = [some([one.summary for one in found], 3, "; ") for found in (*kinds.values(), faults.differing) if found]
-    check.status, check.message = "fail", f"{tally}: {'; '.join(examples)}"
+        return settle(check, "pass", f"{plural(len(actual), 'row')}, {how}")
     if actual and (lacking := [name for name in key if name.lower() not in map(str.lower, actual[0])]):
-        check.message = f"the query gives no column '{lacking[0]}', which is a key{suggest(lacking[0], actual[0])}"
+        hint = suggest(lacking[0], actual[0])
+        return settle(check, "fail", f"the query gives no column '{lacking[0]}', which is a key{hint}")
+    return settle(check, "fail", str(faults))

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
-from tracelens.engine.checks.wording import no_result, numbered
+from tracelens.engine.checks.deciding import blame, hold_back, settle
+from tracelens.engine.checks.wording import no_result
 from tracelens.engine.materialize import Bundle, tools_of
-from tracelens.engine.pairing.fitting import UnknownCopies
 from tracelens.results.check import Check
 from tracelens.suite.compare import doubt_if_carried
 from tracelens.suite.expressions import Scope, Unavailable
@@ -26,7 +26,7 @@ class StrayCalls:
         check = Check(step.origin, "scope", "pass", "no stray calls")
         first = check if bundle.off_route else named.first_scope.setdefault(named.alike(bundle), check)
         if bundle.off_route:
-            check.status, check.message = "n/a", "another route was taken"
+            settle(check, "n/a", "another route was taken")
         elif first is check:
             self._decide(check, named.strays_of(bundle), run)
         else:  # thousands of steps may share a tool, so only the first lists all of its stray calls
@@ -40,7 +40,7 @@ class StrayCalls:
     def _decide(self, check: Check, strays: list[Call], run: Context) -> None:
         certain, doubt = [], ""
         for call in strays:
-            if claimant := run.shared(unknown_copies).claimant(call):
+            if claimant := run.unknown_copies.claimant(call):
                 doubt = claimant.unknown
             elif call.status == "ok" or self.step.spec.failed == "count":
                 certain.append(call)
@@ -74,10 +74,6 @@ class NamedTools:
         return [by_index[index] for index in sorted(by_index)]
 
 
-def unknown_copies(run: Context) -> UnknownCopies:
-    return UnknownCopies(run.plan)
-
-
 def _toolsets(bundle: Bundle, scope: Scope) -> list[ToolSet]:
     """A step with no copies still names its tools, unless only its items would have."""
     if bundle.copies or "item" in bundle.step.call.names:
@@ -86,15 +82,3 @@ def _toolsets(bundle: Bundle, scope: Scope) -> list[ToolSet]:
         return [tools_of(bundle.step, scope)]
     except Unavailable:
         return []
-
-
-def blame(check: Check, calls: list[Call], about_first: str) -> None:
-    more = f"; likewise {numbered(calls[1:])}" if calls[1:] else ""
-    check.status, check.calls = "fail", [call.index for call in calls]
-    check.message = f"{about_first} (call {calls[0].index}{more})"
-
-
-def hold_back(check: Check, doubt: str) -> None:
-    """An incomplete log can prove that an extra call was made, but not that none was."""
-    if check.status == "pass" and doubt:
-        check.status, check.message = "undecided", doubt

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracelens.engine.actions import in_words, signature
+from tracelens.engine.actions import signature
 from tracelens.suite.compare import describe
 from tracelens.suite.toolset import ToolSet
 from tracelens.text import clip, some
@@ -26,11 +26,6 @@ def no_result(call: Call) -> str:
 def brief(call: Call) -> str:
     """call 7, get_usage(app="search")"""
     return f"call {call.index}, {signature(call)}"
-
-
-def never_did(tools: ToolSet, where: dict[str, Any], wanted: str) -> str:
-    """`wanted` is the `wanted_call`, for a tool that has no plainer words."""
-    return f"never {in_words(str(tools), where) or f'called {wanted}'}"
 
 
 def numbered(calls: list[Call]) -> str:

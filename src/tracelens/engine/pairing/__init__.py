@@ -6,18 +6,34 @@ in order of time (dealing.py, timing.py). A call that satisfies no copy goes to 
 """
 
 from operator import attrgetter
+from typing import Any
 
-from tracelens.engine.materialize import Plan, active_copies
+from tracelens.engine.materialize import Plan, active_copies, materialize, steps_used
 from tracelens.engine.pairing.fitting import Contender, Fitter
-from tracelens.engine.pairing.outcomes import bind_results
+from tracelens.engine.pairing.outcomes import bind_results, for_each_sources
 from tracelens.engine.pairing.rivals import Contest
 from tracelens.engine.pairing.shortcuts import pair_by_sweeping, pair_exact
 from tracelens.jsondata import fingerprint
+from tracelens.suite.model import Suite
 from tracelens.trace.model import Call
 
 
-def pair(plan: Plan, calls: list[Call]) -> list[Call]:
-    """Fills in each copy's calls, and gives the calls that fit none."""
+def expand_and_pair(
+    suite: Suite, scope: dict[str, Any], off_route: set[str], calls: list[Call]
+) -> tuple[Plan, list[Call]]:
+    """The plan, with each copy's calls filled in, and the calls that fit no copy."""
+    outcomes = None
+    # A step that takes its items from another's result can be expanded only once that one is paired.
+    for _ in range(1 + sum(bool(steps_used(step, step.choosing_templates())) for step in suite.steps)):
+        plan = materialize(suite, scope, off_route, outcomes)
+        strays = _pair(plan, calls)
+        outcomes, before = for_each_sources(plan), outcomes
+        if outcomes == before:
+            break
+    return plan, strays
+
+
+def _pair(plan: Plan, calls: list[Call]) -> list[Call]:
     copies = sorted([copy for copy in active_copies(plan) if not copy.unknown], key=attrgetter("rank"))
     fitter = Fitter(copies)
     strays: list[Call] = []

@@ -20,9 +20,9 @@ from tracelens.suite.model import Entry, Rule, StateQuery, uses_upstream
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
 
 
-def fold_failures(run: Context, checks: list[Check]) -> None:
+def fold_failures(run: Context) -> None:
     """A failure of a kind that no rule here explains stays a root."""
-    if failed := [check for check in checks if check.status == "fail"]:
+    if failed := [check for check in run.checks if check.status == "fail"]:
         for check in failed:
             check.roots, check.fold, check.because = [check.id], "", ""
         _RootFinder(run, grouped(failed, lambda check: check.pattern)).fold_all()
