@@ -59,6 +59,22 @@ BOMB = "a: &a [1,1,1,1,1,1,1,1,1,1]\n" + "".join(
         ("rules: [{id: r, each: w}]", "needs one of preceded_by"),
         ("rules: [{id: r, never: true}]", "needs each"),
         ("steps: [{id: a, call: w}]\nroutes: [[[a], [b]]]", "unknown step 'b'"),
+        ("steps: [{id: a, call: w}]\nroutes: [[[a]]]", "a set of routes needs two or more"),
+        ("steps: [{id: a b, call: w}]", "may hold letters, digits, _ and - only"),
+        ("steps: [{id: redundancy, call: w}]", "the id 'redundancy' is already taken"),
+        ("steps: [{id: a, call: []}]", "call names no tool"),
+        ("steps: [{id: a, call: w, key: x}]", "key names the copies of a step with for_each"),
+        ("steps: [{id: a, call: w, args: {$any: true}}]", "$any belongs under an argument's name"),
+        ("steps: [{id: a, call: w, for_each: '{{ item }}'}]", "'item' is not defined here"),
+        ("steps: [{id: a, call: w, when: '{{ steps.b.result }}'}]", "'steps' is not defined here"),
+        ("rules: [{id: r, each: w, where: {x: '{{ call.tool }}'}, never: true}]", "'call' is not defined here"),
+        ("rules: [{id: r, each: '{{ inputs.w }}', never: true}]", "a rule names its tools outright"),
+        ("rules: [{id: r, let: {x: 1}, expect: '{{ x }}'}, {id: s, expect: '{{ x }}'}]", "'x' is not defined here"),
+        ("let: {a: '{{ b }}', b: 1}", "'b' is not defined here"),
+        ("let: {truth: 1}", "'truth' is taken"),
+        ("state: [{id: q, query: 'select {{ 1 }}', rows: []}]", "a query takes no {{ }}"),
+        ("state: [{id: q, query: select 1}]", "needs one of rows or unchanged"),
+        ("state: [{id: q, query: select 1, rows: '{{ answer }}'}]", "'answer' is not defined here"),
         ("version: 2\nsteps: [{id: a, call: w}]", "version: 2 is not allowed here"),
         ("steps:\n\t- id: a", "suite.yaml:2: not valid YAML"),
         pytest.param(BOMB, "aliases expand past the limit", id="aliases"),
@@ -79,6 +95,12 @@ def test_a_value_that_may_have_two_types_gets_one_message():
         "each: expected a list or text, got a whole number",
         "status: 'eror' is not allowed here; did you mean 'error'?",
     ]
+
+
+def test_one_kind_of_mistake_does_not_hide_another():
+    with pytest.raises(TracelensError) as refusal:
+        suite_of("steps:\n- {id: a, call: w, needs: c}\n- {id: b, call: []}\ntools: {error_when: plain}")
+    assert [problem.line for problem in refusal.value.problems] == [2, 3, 4]
 
 
 def test_each_broken_entry_is_reported():

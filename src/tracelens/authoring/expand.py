@@ -24,6 +24,8 @@ from tracelens.text import one_line, plural, show
 from tracelens.trace.model import Trace
 
 VERSION = 1
+_ABOUT = {"presence": ("call", "where"), "arguments": ("args",), "execution": (), "order": (), "count": ("count",)}
+"""The parts of what a copy expects that each of its checks is about."""
 
 
 class Planned(Struct, kw_only=True):
@@ -113,10 +115,8 @@ def _final(entry: Rule | StateQuery, plan: Plan, scope: Scope) -> Planned:
     given = entry.spec.model_dump()
     planned.expected = {name: given[name] for name in asked if given[name]}
     if entry.each or entry.spec.each_message:
-        planned.id, planned.not_expanded = (
-            f"{entry.id}[*]",
-            f"there is one check for each such {'call' if entry.each else 'message'} in a run",
-        )
+        planned.id = f"{entry.id}[*]"
+        planned.not_expanded = f"there is one check for each such {'call' if entry.each else 'message'} in a run"
     return planned
 
 
@@ -138,9 +138,6 @@ def expansion_json(suite: Suite, expansion: list[Planned]) -> dict[str, Any]:
     return {"tracelens_expansion": VERSION, "suite": suite.name, "checks": checks}
 
 
-_ABOUT = {"presence": ("call", "where"), "arguments": ("args",), "execution": (), "order": (), "count": ("count",)}
-
-
 def expansion_lines(suite: Suite, expansion: list[Planned]) -> Iterator[str]:
     for planned in expansion:
         ids = planned.check_ids()
@@ -153,6 +150,5 @@ def expansion_lines(suite: Suite, expansion: list[Planned]) -> Iterator[str]:
         if planned.not_expanded:
             yield f"    not expanded: {one_line(planned.not_expanded, 200)}"
     total, left = sum(len(planned.kinds) for planned in expansion), sum(bool(p.not_expanded) for p in expansion)
-    yield f"\n{suite.name}: {plural(total, 'check')}" + (
-        f"; {left:,} marked not expanded may give more" if left else ""
-    )
+    more = f"; {left:,} marked not expanded may give more" if left else ""
+    yield f"\n{suite.name}: {plural(total, 'check')}{more}"

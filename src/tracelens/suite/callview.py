@@ -1,12 +1,12 @@
 """A call as expressions see it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol, TypeVar
 
 from tracelens.errors import suggest
 from tracelens.suite.expressions import Unavailable
 from tracelens.trace.effects import edits_of
-from tracelens.trace.model import Call, CallKind, CallStatus, Trace
+from tracelens.trace.model import Call, CallKind, CallStatus, Gap, Trace
 
 _Shared = TypeVar("_Shared")
 _PLAIN_FIELDS = ("index", "turn", "tool", "server", "name", "kind", "status", "parent", "duration", "exit_code")
@@ -20,6 +20,12 @@ def no_arguments(call: Call) -> str:
 
 def no_whole_result(call: Call) -> str:
     return f"the log does not hold the whole result of call {call.index}"
+
+
+def require_none(gaps: Iterable[Gap]) -> None:
+    """What is missing from the log at any of these gaps could change the value that was asked for."""
+    for gap in gaps:
+        raise Unavailable(f"the log is incomplete: {gap.reason}")
 
 
 class RunFacts(Protocol):
@@ -86,18 +92,14 @@ class CallView:
         if field in _FACTS:
             return getattr(self._facts, field)(call)
         match field:
-            case "args":
+            case "args" | "files":
                 if not call.args_known:
                     raise Unavailable(no_arguments(call))
-                return call.args
+                return call.args if field == "args" else list(dict.fromkeys(edit.path for edit in edits_of(call)))
             case "result" | "text":
                 if not call.result_known:
                     raise Unavailable(no_whole_result(call))
                 return call.result if field == "result" else call.result_text
-            case "files":
-                if not call.args_known:
-                    raise Unavailable(no_arguments(call))
-                return list(dict.fromkeys(edit.path for edit in edits_of(call)))
             case "user_text":
                 return "" if call.prompt is None else self._facts.trace.messages[call.prompt].text
             case "recovered":
@@ -114,9 +116,7 @@ class CallView:
 
     def _require_the_rest(self) -> None:
         """That something never followed the call is known only if the log is whole from there on."""
-        for gap in self._facts.trace.gaps:
-            if gap.at_end or gap.tick >= self._call.issued:
-                raise Unavailable(f"the log is incomplete: {gap.reason}")
+        require_none(gap for gap in self._facts.trace.gaps if gap.at_end or gap.tick >= self._call.issued)
 
     def __repr__(self) -> str:
         return f"call {self._call.index}"

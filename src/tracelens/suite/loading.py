@@ -30,8 +30,7 @@ def is_bundled(file: Path) -> bool:
 @lru_cache(maxsize=32)
 def bundled_name(suite: Suite) -> str | None:
     """The name that loads it, if it is one of the bundled suites."""
-    path = suite.path.resolve()
-    return name if (name := path.parent.name) in bundled_suites() and bundled_suites()[name].resolve() == path else None
+    return {file.resolve(): name for name, file in bundled_suites().items()}.get(suite.path.resolve())
 
 
 def find_suite(name: str | Path, beside: Path = Path()) -> Path:

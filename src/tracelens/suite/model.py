@@ -216,7 +216,7 @@ class Suite(Struct, kw_only=True, eq=False, dict=True):
     def paths(self) -> set[tuple[str, ...]]:
         """What its expressions read, each as the parts of a dotted name: truth.totals.open."""
         templates = [*self.let.values(), self.error_when, *(t for entry in self.entries() for t in entry.templates())]
-        return {tuple(path) for found in templates if found for one in found.expressions for path in one.paths}
+        return {path for template in templates if template for path in template.paths()}
 
     @cached_property
     def names_used(self) -> frozenset[str]:

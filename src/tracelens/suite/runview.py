@@ -11,7 +11,7 @@ from typing import Any, Literal
 from msgspec.structs import asdict
 
 from tracelens.jsondata import decode
-from tracelens.suite.callview import CallView, RunFacts
+from tracelens.suite.callview import CallView, RunFacts, require_none
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.trace.model import Call, Trace
 
@@ -34,8 +34,7 @@ class MessageView:
         """The calls that were made before it."""
         trace, calls = self._run.trace, self._run.calls_seen
         tick = trace.messages[self.index].tick
-        if gap := next((gap for gap in trace.gaps if gap.tick < tick and not gap.at_end), None):
-            raise Unavailable(f"the log is incomplete: {gap.reason}")
+        require_none(gap for gap in trace.gaps if gap.tick < tick and not gap.at_end)
         return calls[: bisect_left(calls, tick, key=lambda call: trace.calls[call.index].issued)]
 
     def __getitem__(self, field: str) -> Any:
@@ -69,12 +68,12 @@ class RunView:
 
     @property
     def calls(self) -> Sequence[CallView]:
-        self._require_whole()
+        require_none(self.trace.gaps)
         return self.calls_seen
 
     @property
     def messages(self) -> Sequence[MessageView]:
-        self._require_whole()
+        require_none(self.trace.gaps)
         if not self.trace.messages:
             raise Unavailable("the log does not record what was said")
         return self.messages_seen
@@ -86,7 +85,7 @@ class RunView:
     @property
     def answer(self) -> str:
         """The agent's last text."""
-        self._require_whole(only_the_end=True)
+        require_none(gap for gap in self.trace.gaps if gap.at_end)
         if not self.trace.answer:
             raise Unavailable("the log holds no answer of the agent's")
         return self.trace.answer
@@ -107,23 +106,16 @@ class RunView:
     @property
     def usage(self) -> dict[str, float | None]:
         """None stands for a figure that the log does not give."""
-        self._require_whole()
-        used = self.trace.usage
-        total = (
-            None if used.input_tokens is None or used.output_tokens is None else used.input_tokens + used.output_tokens
-        )
-        return asdict(used) | {"total_tokens": total}
+        require_none(self.trace.gaps)
+        used = asdict(self.trace.usage)
+        tokens = used["input_tokens"], used["output_tokens"]
+        return used | {"total_tokens": None if None in tokens else sum(tokens)}
 
     @property
     def duration(self) -> float | None:
         """In seconds."""
-        self._require_whole(only_the_end=True)
+        require_none(gap for gap in self.trace.gaps if gap.at_end)
         return self.trace.duration
-
-    def _require_whole(self, only_the_end: bool = False) -> None:
-        for gap in self.trace.gaps:
-            if gap.at_end or not only_the_end:
-                raise Unavailable(f"the log is incomplete: {gap.reason}")
 
 
 class _CopyingCallView(CallView):

@@ -23,11 +23,14 @@ class Template:
         """Gives the expected value. Raises Unavailable if its evidence is missing."""
         self.names = frozenset(name for expression in self.expressions for name in expression.names)
 
+    def paths(self) -> list[tuple[str, ...]]:
+        """What its expressions read, each as the parts of a dotted name: truth.totals.open."""
+        return [tuple(path) for expression in self.expressions for path in expression.paths]
+
     @cached_property
     def size(self) -> int:
         """How many values it stands for. Names of a `let` that each use the one before twice grow as aliases do."""
-        used = (path[0] for expression in self.expressions for path in expression.paths)
-        return 1 + sum(self._let[name].size for name in used if name in self._let)
+        return 1 + sum(self._let[name].size for name, *_ in self.paths() if name in self._let)
 
     def error(self, message: str) -> SuiteError:
         return self.location.error(message)
@@ -87,9 +90,9 @@ def paths_read(templates: Iterable[Template], let: dict[str, Template]) -> set[t
     """The names in the data that the templates rest on, however many names of a `let` lie between."""
     paths, waiting = set[tuple[str, ...]](), list(templates)
     for template in waiting:
-        for path in (path for expression in template.expressions for path in expression.paths):
+        for path in template.paths():
             if path[0] not in let:
-                paths.add(tuple(path))
+                paths.add(path)
             elif let[path[0]] not in waiting:
                 waiting.append(let[path[0]])
     return paths

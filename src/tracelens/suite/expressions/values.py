@@ -76,17 +76,15 @@ def size(value: Any) -> int:
     known: dict[int, int] = {}
 
     def measure(part: Any) -> int:
+        if type(part) is str:
+            return 1 + len(part) // CHARACTERS_TO_AN_OPERATION
         if not isinstance(part, list | dict):
-            return 1 + (len(part) // CHARACTERS_TO_AN_OPERATION if type(part) is str else _words(part))
+            return 1 + (part.bit_length() // 12 if type(part) is int else 0)  # 12 bits make about four digits
         if id(part) not in known:
             known[id(part)] = 1 + sum(map(measure, [*part, *part.values()] if type(part) is dict else part))
         return known[id(part)]
 
     return measure(value)
-
-
-def _words(number: Any) -> int:
-    return number.bit_length() // 12 if type(number) is int else 0
 
 
 def text(value: Any) -> str:
