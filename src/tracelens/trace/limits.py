@@ -20,21 +20,16 @@ BLOCK = 2**20
 _CONTAINERS = frozenset({dict, list})
 
 
-class LimitError(LogError):
-    def __init__(self, name: str, what: str, limit: int) -> None:
-        super().__init__(name, what, limit)
-
-    def __str__(self) -> str:
-        name, what, limit = self.args
-        return f"{name}: {what} is over the limit of {limit / 2**20:,.0f} MB"
+def check_size(size: int, limit: int, name: str, what: str) -> None:
+    if size > limit:
+        raise LogError(f"{name}: {what} is over the limit of {limit / 2**20:,.0f} MB")
 
 
 def join_limited(blocks: Iterable[bytes], name: str, what: str) -> bytes:
     kept, size = [], 0
     for block in blocks:
         kept.append(block)
-        if (size := size + len(block)) > MAX_LINE:
-            raise LimitError(name, what, MAX_LINE)
+        check_size(size := size + len(block), MAX_LINE, name, what)
     return b"".join(kept)
 
 

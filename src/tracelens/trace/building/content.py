@@ -22,16 +22,19 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
         return msgspec.structs.replace(self, **changes)
 
 
+def parsed(text: str | bytes) -> Any:
+    """None for text that is not JSON."""
+    try:
+        return decode(text)
+    except ValueError:
+        return None
+
+
 def parse_arguments(raw: Any) -> dict[str, Any] | None:
     """None if the log lacks them. What is not a JSON object, such as a patch or broken JSON, is kept as `input`."""
-    if type(raw) is dict:
-        return raw
-    if isinstance(raw, str):
-        try:
-            parsed = decode(raw) if raw.strip() else {}
-        except ValueError:
-            parsed = None
-        return parsed if isinstance(parsed, dict) else {"input": raw}
+    value = (parsed(raw) if raw.strip() else {}) if isinstance(raw, str) else raw
+    if type(value) is dict:
+        return value
     return None if raw is None else {"input": raw}
 
 

@@ -8,18 +8,13 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
-from tracelens.errors import LogError
-from tracelens.jsondata import gc_paused
 from tracelens.trace import limits
-from tracelens.trace.building.builder import MALFORMED
 from tracelens.trace.growing.copying import independent_copy
 from tracelens.trace.logs.lines import numbered_lines
-from tracelens.trace.logs.logfile import LogFile
 from tracelens.trace.model import Trace
-from tracelens.trace.readers import completed, read_traces, reader_for, unless_a_plugin_does_better
+from tracelens.trace.readers import read_traces
 from tracelens.trace.readers.reading import Reading
 
 
@@ -29,24 +24,19 @@ class GrowingLog:
         self._taken: _Taken | None = None
 
     def read(self) -> list[Trace]:
-        """What `read_traces` would give now. That is left to read any other kind of log, and to tell what is wrong."""
+        """What `read_traces` would give now."""
+        return read_traces(self._path, in_folder=self._in_folder, resume=self._resume)
+
+    def _resume(self, fresh: Reading) -> Reading:
         taken, self._taken = self._taken, None  # if anything interrupts it, it is not used again
-        with suppress(OSError, LogError, *MALFORMED), gc_paused():
-            if self._path.is_file() and (fresh := _start(log := LogFile(self._path), self._in_folder)):
-                if not (taken and taken.reading.kind is fresh.kind and taken.is_unchanged()):
-                    taken = _Taken(fresh)
-                traces, self._taken = taken.read_on(), taken
-                return unless_a_plugin_does_better(traces, log)
-        return read_traces(self._path, in_folder=self._in_folder)
-
-
-def _start(log: LogFile, in_folder: bool) -> Reading | None:
-    with log.open() as file:
-        is_plain = file.read(2) in (b'{"', b"{ ")  # and so neither compressed nor in another encoding
-    if is_plain and not log.is_document and (start := getattr(reader_for(log, in_folder), "start", None)):
-        reading: Reading = start(log)
-        return reading
-    return None
+        with fresh.log.open() as file:
+            is_plain = file.read(2) in (b'{"', b"{ ")  # and so neither compressed nor in another encoding
+        if not is_plain or fresh.log.is_document or not self._path.is_file():
+            return fresh
+        if not (taken and taken.reading.kind is fresh.kind and taken.is_unchanged()):
+            taken = _Taken(fresh)
+        ending, self._taken = taken.read_on(), taken
+        return ending
 
 
 class _Taken:
@@ -67,20 +57,19 @@ class _Taken:
         is_same = not left and checksum == self._checksum
         return is_same and all(_stamp(path) == then for path, then in self._side_files.items())
 
-    def read_on(self) -> list[Trace]:
-        log = self._log
-        whole_lines = numbered_lines(self._new_lines(), log.name, self._lines + 1)
-        self.reading.take(partial(log.records_on, whole_lines, is_last=False))
-        self._side_files |= {path: _stamp(path) for path in log.sought - self._side_files.keys()}
-        ending, last_line = independent_copy(self.reading), numbered_lines([self._rest], log.name, self._lines + 1)
-        ending.take(partial(ending.log.records_on, last_line, is_last=True))
-        return completed(ending.finish(), ending.log)
+    def read_on(self) -> Reading:
+        """Takes the new lines, and gives a copy that is left to be finished."""
+        self.reading.take(numbered_lines(self._new_lines(), self._log.name, self._lines + 1))
+        self._side_files |= {path: _stamp(path) for path in self._log.sought - self._side_files.keys()}
+        ending = independent_copy(self.reading)
+        ending.rest = numbered_lines([self._rest], self._log.name, self._lines + 1)
+        return ending
 
     def _new_lines(self) -> Iterator[bytes]:
         self._rest = b""
         with self._log.open() as file:
-            if (end := os.fstat(file.fileno()).st_size) > limits.MAX_BYTES:
-                raise limits.LimitError(self._log.name, "the log", limits.MAX_BYTES)
+            end = os.fstat(file.fileno()).st_size
+            limits.check_size(end, limits.MAX_BYTES, self._log.name, "the log")
             file.seek(self._size)
             while file.tell() < end and (block := file.read(limits.BLOCK) + file.readline(limits.MAX_LINE + 1)):
                 if not block.endswith(b"\n"):

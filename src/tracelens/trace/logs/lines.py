@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 from tracelens.errors import LogError
 from tracelens.trace import limits
@@ -28,8 +28,7 @@ def numbered_lines(blocks: Iterable[bytes], name: str, first: int = 1) -> Iterat
             is_framed = bool(_OPENS_EVENTS.match(block))
         lines = block.split(b"\n")
         unfinished.append(lines[0])
-        if (size := size + len(lines[0])) > limits.MAX_LINE:
-            raise limits.LimitError(name, f"line {number}", limits.MAX_LINE)
+        limits.check_size(size := size + len(lines[0]), limits.MAX_LINE, name, f"line {number}")
         if len(lines) == 1:
             continue
         lines[0], unfinished = b"".join(unfinished), [lines.pop()]
@@ -37,7 +36,7 @@ def numbered_lines(blocks: Iterable[bytes], name: str, first: int = 1) -> Iterat
         limits.check_values(lines[0], name, f"line {number}")  # the others fit in a block
         if is_framed:
             lines = [_EVENT_FRAMING.sub(b"", line, 1) for line in lines]
-        yield from (pair for pair in enumerate(lines, number) if pair[1] and not pair[1].isspace())
+        yield from compress(enumerate(lines, number), map(bytes.strip, lines))
         if (number := number + len(lines)) > limits.MAX_LINES + 1:
             raise LogError(f"{name}: the log is over the limit of {limits.MAX_LINES:,} lines")
 

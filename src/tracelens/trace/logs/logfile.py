@@ -55,7 +55,7 @@ class LogFile(Source):
         self.second_look: SecondLook | None = None
         """It sees every record that is read."""
         self._main = main
-        self._position = self._skipped = self._first_line = 0
+        self._position = self._skipped = 0
         self._damaged: tuple[str, str | None] | None = None
         """The latest line, if it is damaged. It is reported late, when it is known whether the log goes on."""
 
@@ -137,24 +137,17 @@ class LogFile(Source):
         """The records of a log with one to a line, read no further than they are asked for."""
         return (record for _, line in from_the_json(self._lines()) for record in records_in(line))
 
-    def records(self, on_damage: OnDamage) -> Iterator[Record]:
-        """One for each line, for each element of a document that is a list, or for the document."""
+    def records(self, on_damage: OnDamage, lines: Iterable[Line] | None = None, ends: bool = True) -> Iterator[Record]:
+        """One for each line, for each element of a document that is a list, or for the document.
+
+        A log that grows is read a few `lines` at a time, which follow on from those that were given before.
+        `ends` says that they are its last.
+        """
         self.mark_used()
-        if not self.is_document:
-            self._skipped, self._damaged = 0, None
-            return self.records_on(self._lines(), on_damage, is_last=True)
-        if self._first_line > 1:
-            note = f"{self._where(self._first_line)} is where the JSON starts; the text above it was skipped"
-            self.main.notes[note] = None
-        return self._records_among(self._document_values(), on_damage)
-
-    def records_on(self, lines: Iterable[Line], on_damage: OnDamage, *, is_last: bool) -> Iterator[Record]:
-        """The records on some of the log's lines, which follow on from those that were given before."""
-        return self._records_among(self._line_values(lines, on_damage, is_last), on_damage)
-
-    def _records_among(self, values: Iterable[Any], on_damage: OnDamage) -> Iterator[Record]:
+        if lines is None:
+            lines, self._skipped, self._damaged = self._lines(), 0, None
         look = self.main.second_look
-        for value in values:
+        for value in self._document_values() if self.is_document else self._line_values(lines, on_damage, ends):
             records = (value,) if type(value) is dict else records_of(value)
             if value and not records:  # such as an object that was saved as its repr
                 on_damage(f"{self.place} is not a JSON object", False)
@@ -177,7 +170,7 @@ class LogFile(Source):
                 break
         return lines
 
-    def _line_values(self, lines: Iterable[Line], on_damage: OnDamage, is_last: bool) -> Iterator[Any]:
+    def _line_values(self, lines: Iterable[Line], on_damage: OnDamage, ends: bool) -> Iterator[Any]:
         for number, line in lines:
             try:
                 value, fault = decode(line), None
@@ -198,7 +191,7 @@ class LogFile(Source):
             self._position, self._damaged = number, None if is_json else (self._where(number), fault)
             if is_json:
                 yield value
-        if is_last and self._damaged:
+        if ends and self._damaged:
             on_damage(f"{self._damaged[0]} is {self._damaged[1] or 'cut short'}", self._main is None)
         elif self.cut_short:
             on_damage(f"the compressed file {Path(self.name).name} is cut short", self._main is None)
@@ -230,7 +223,9 @@ class LogFile(Source):
         # A single line may be all that is left of a longer log, whose remains must then be reported.
         if len(lines) == 1 and (first_line > 1 or self.cut_short):
             return None
-        self._first_line, self.opening_lines = first_line, []  # they may be all of the file
+        if first_line > 1:
+            self.main.notes[f"{self._where(first_line)} is where the JSON starts; the text above it was skipped"] = None
+        self.opening_lines = []  # they may be all of the file
         return values
 
     def _document_values(self) -> Iterator[Any]:

@@ -2,17 +2,14 @@
 
 from typing import Any
 
-from tracelens.jsondata import decode
+from tracelens.trace.building.content import parsed
 
 BARE_LIST = "tracelens_bare_list"
 """The one field of the record that stands for a list of messages."""
 
 
 def records_in(line: bytes) -> list[dict[str, Any]]:
-    try:
-        return records_of(decode(line))
-    except ValueError:
-        return []
+    return records_of(parsed(line))
 
 
 def records_of(value: Any) -> list[dict[str, Any]]:

@@ -121,5 +121,4 @@ class Source:
         return b"".join(parts)
 
     def _check_size(self, size: int) -> None:
-        if size > limits.MAX_BYTES:
-            raise limits.LimitError(self.name, "the log, uncompressed,", limits.MAX_BYTES)
+        limits.check_size(size, limits.MAX_BYTES, self.name, "the log, uncompressed,")

@@ -1,13 +1,14 @@
 """Reading a log record by record, in a way that can be taken up again when the log has grown."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import ClassVar, Self
 
 from msgspec import Struct
 
 from tracelens.trace.building.builder import MALFORMED, TraceBuilder
 from tracelens.trace.building.keys import numbered
-from tracelens.trace.logs.logfile import LogFile, OnDamage, Record
+from tracelens.trace.logs.lines import Line
+from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Trace
 
 
@@ -45,25 +46,23 @@ class RunReader(Struct):
 
 
 class Reading:
-    """A reader's progress through the runs of a log."""
+    """A reader's progress through a log. Iterating it reads the rest of the log, and gives the runs."""
 
     def __init__(self, kind: type[RunReader], log: LogFile) -> None:
         self.kind, self.log, self._runs = kind, log, [kind.of(log)]
+        self.rest: Iterable[Line] | None = None
+        """What is left to read, if `take` has been given the lines before it."""
 
-    def take(self, records: Callable[[OnDamage], Iterator[Record]]) -> None:
-        """Each call is given the records that follow the last call's."""
-        run = self._runs[-1]
-        for record in records(lambda reason, at_end: self._runs[-1].damaged(reason, at_end)):
+    def take(self, lines: Iterable[Line] | None, *, ends: bool = False) -> None:
+        log, run = self.log, self._runs[-1]
+        for record in log.records(lambda reason, at_end: self._runs[-1].damaged(reason, at_end), lines, ends):
             try:
                 if run.is_ended_by(record):
-                    self._runs.append(run := run.of(self.log))
+                    self._runs.append(run := run.of(log))
                 run.add(record)
             except MALFORMED:
-                run.builder.malformed(self.log)
+                run.builder.malformed(log)
 
-    def finish(self) -> Iterator[Trace]:
+    def __iter__(self) -> Iterator[Trace]:
+        self.take(self.rest, ends=True)
         return numbered([run.finish() for run in self._runs])
-
-    def whole(self) -> Iterator[Trace]:
-        self.take(self.log.records)
-        return self.finish()

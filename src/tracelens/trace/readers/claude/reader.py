@@ -26,7 +26,7 @@ def recognises(log: LogFile) -> bool:
     return _is_stream(log) or any(map(_is_message, chain(log.head, later)))
 
 
-def start(log: LogFile) -> Reading:
+def read(log: LogFile) -> Reading:
     return Reading(_Stream if _is_stream(log) else _Transcript, log)
 
 

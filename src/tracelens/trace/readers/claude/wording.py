@@ -1,12 +1,10 @@
 """Recognises the text that Claude Code adds itself: its wrappers around results, and messages in the user's name."""
 
 import re
-from contextlib import suppress
 from pathlib import PureWindowsPath
 from typing import Any
 
-from tracelens.jsondata import decode
-from tracelens.trace.building.content import Outcome, result_of, text_of
+from tracelens.trace.building.content import Outcome, parsed, result_of, text_of
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call
 from tracelens.trace.readers.api.anthropic_blocks import outcome_of
@@ -108,7 +106,5 @@ def saved_as(text: str) -> str | None:
 
 def saved_result(text: str) -> Any:
     """An MCP tool's result may be saved as its list of content blocks."""
-    if _BLOCK_LIST.match(text):
-        with suppress(ValueError):
-            return result_of(decode(text))
-    return text
+    blocks = _BLOCK_LIST.match(text) and parsed(text)
+    return result_of(blocks) if blocks else text

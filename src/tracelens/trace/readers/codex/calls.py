@@ -34,6 +34,7 @@ EVENTS = {
 """The events that report a call, and the tool or family of tools that each is about."""
 
 _ACTIONS = ("exec_command", "apply_patch", "mcp")
+_NO_CALL_OF_THE_AGENTS = ("user_shell", "unified_exec_interaction")
 _POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
 _NO_SUCH_TOOL = re.compile(r"TypeError: tools\.([\w$]+) is not a function")
 _OVERLAPPING_SCRIPTS = 16
@@ -52,8 +53,11 @@ class Calls:
         """The thread that each spawn started, by the call's index."""
         self._calls: dict[object, Call] = {}
         self._reported: set[int] = set()
+        """The calls that have had their event."""
         self._answered: set[int] = set()
+        """The calls that have had their output."""
         self._early: dict[object, Record] = {}
+        """The events whose calls have not come yet."""
         self._running: dict[str, dict[str, tuple[Call, list[str]]]] = {poll: {} for poll in _POLLS}
         """The calls that are still running and their output so far, by the tool and the id that poll them."""
         self._scripts: list[Call] = []
@@ -123,10 +127,7 @@ class Calls:
     def event(self, event: Record, at: float | None, started: float | None = None, ended: float | None = None) -> None:
         family = EVENTS[event["type"]]
         call_id = event.get("call_id") or event.get("event_id") or event.get("id")
-        if (
-            event.get("source") in ("user_shell", "unified_exec_interaction")
-            or event.get("kind", "started") != "started"
-        ):
+        if event.get("source") in _NO_CALL_OF_THE_AGENTS or event.get("kind", "started") != "started":
             return
         call = self._calls.get(call_id)
         if call is None and self._scripts and (str(call_id).startswith("exec-") or self._is_scripting(family)):
@@ -142,11 +143,11 @@ class Calls:
             if family == "mcp" and call.kind == "tool" and string(target.get("server")) and string(target.get("tool")):
                 call.server, call.tool = target["server"], target["tool"]
         if call.tool == "spawn_agent":
-            threads = [
+            threads = (
                 event.get("agent_thread_id"),
                 event.get("new_thread_id"),
                 *(event.get("receiver_thread_ids") or ()),
-            ]
+            )
             if thread := next(filter(string, threads), None):
                 self.spawns[call.index] = thread
 
@@ -244,11 +245,8 @@ class Calls:
 
     def _is_unlogged(self, mention: Mention) -> bool:
         server, tool, kind = identify(mention.tool, "codex")
-        return (
-            kind != "housekeeping"
-            and tool != "write_stdin"
-            and ("mcp" if server else tool) not in self._families_logged
-        )
+        family = "mcp" if server else tool
+        return kind != "housekeeping" and tool != "write_stdin" and family not in self._families_logged
 
 
 def _as_in_a_script(name: str) -> str:
@@ -263,10 +261,6 @@ def _described(event: Record, family: str) -> tuple[str, str | None, Any, Outcom
     if family in ("exec_command", "apply_patch"):
         args = {"command": event.get("command")} if family == "exec_command" else {"changes": event.get("changes")}
         return family, None, args, command_outcome(event)
-    args = {name: event[name] for name in ("query", "path", "prompt") if event.get(name)}
-    return (
-        collab_tool(event) if family == "collab" else family,
-        None,
-        args,
-        Outcome(None, status_of(event), whole=False),
-    )
+    args = {field: event[field] for field in ("query", "path", "prompt") if event.get(field)}
+    name = collab_tool(event) if family == "collab" else family
+    return name, None, args, Outcome(None, status_of(event), whole=False)

@@ -21,7 +21,7 @@ def recognises(log: LogFile) -> bool:
     return any(record.get("type") in _EVENTS for record in log.head)
 
 
-def start(log: LogFile) -> Reading:
+def read(log: LogFile) -> Reading:
     return Reading(_Thread, log)
 
 

@@ -62,6 +62,4 @@ def find_thread(log: LogFile, thread: str) -> LogFile | None:
 
 
 def children_beside(log: LogFile, thread: str) -> list[LogFile]:
-    return [
-        child for name in logs_in(log.folder, _by_header).get(f"child of {thread}", ()) if (child := log.side(name))
-    ]
+    return list(filter(None, map(log.side, logs_in(log.folder, _by_header).get(f"child of {thread}", ()))))

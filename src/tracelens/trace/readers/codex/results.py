@@ -1,11 +1,9 @@
 """How a call of Codex's ended. Its outputs have no error flag, so that is read from their text or from an event."""
 
 import re
-from contextlib import suppress
 from typing import Any
 
-from tracelens.jsondata import decode
-from tracelens.trace.building.content import Outcome, result_of, string
+from tracelens.trace.building.content import Outcome, parsed, result_of, string
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call, CallStatus
 from tracelens.trace.readers.api.response_items import outcome_of, status_of
@@ -63,19 +61,18 @@ def read_output(item: Record, call: Call) -> tuple[Outcome, str | None]:
     if type(text) is dict and type(text.get("content")) is str:  # some versions wrote the output with its flag
         text, outcome = text["content"], Outcome(text["content"], "error" if text.get("success") is False else "ok")
     if type(text) is not str:
-        return (type(text) is dict and _unwrapped(text, call)) or outcome, None
-    if header := _header_of(text, call):
-        body = text[header.end() :]
-        if header["script"] or call.tool in ("exec", "wait"):
-            body = body.removeprefix("\n")
-        if header["code"]:
-            return _exited(body, int(header["code"])), None
-        if call.server:
-            return _bare(Outcome(body), call), None
-        failed = header["script"] in ("failed", "terminated")
-        whole = not header["running"] and _is_whole(body)
-        return Outcome(body, _failure(body) if failed else "ok", None, whole), header["running"]
-    return _bare(outcome, call), None
+        return _unwrapped(text, call) or outcome, None
+    if not (header := _header_of(text, call)):
+        return _bare(outcome, call), None
+    body = text[header.end() :]
+    if header["script"] or call.tool in ("exec", "wait"):
+        body = body.removeprefix("\n")
+    if header["code"]:
+        return _exited(body, int(header["code"])), None
+    if call.server:
+        return _bare(Outcome(body), call), None
+    status = _failure(body) if header["script"] in ("failed", "terminated") else "ok"
+    return Outcome(body, status, whole=not header["running"] and _is_whole(body)), header["running"]
 
 
 def _header_of(text: str, call: Call) -> re.Match[str] | None:
@@ -86,7 +83,7 @@ def _header_of(text: str, call: Call) -> re.Match[str] | None:
     return header if header and header.lastgroup else None
 
 
-def _unwrapped(output: Record, call: Call) -> Outcome | None:
+def _unwrapped(output: Any, call: Call) -> Outcome | None:
     match output:
         case {"content": list()} if call.server:
             return _mcp_outcome(output)
@@ -97,13 +94,10 @@ def _unwrapped(output: Record, call: Call) -> Outcome | None:
 
 def _bare(outcome: Outcome, call: Call) -> Outcome:
     text = outcome.output
-    if _WRAPPED.match(text):
-        with suppress(ValueError):
-            if unwrapped := _unwrapped(decode(text), call):
-                return unwrapped
-    if call.server and text.startswith('[{"type":"text"'):
-        with suppress(ValueError):
-            return Outcome(result_of(decode(text)))
+    if _WRAPPED.match(text) and (unwrapped := _unwrapped(parsed(text), call)):
+        return unwrapped
+    if call.server and text.startswith('[{"type":"text"') and (blocks := parsed(text)):
+        return Outcome(result_of(blocks))
     if sandboxed := _SANDBOXED_EXIT.match(text):
         return Outcome(sandboxed[2] + text[sandboxed.end() :], "error", int(sandboxed[1]))
     if _REFUSAL.match(text) and not (call.server and "user" not in text[:40]):

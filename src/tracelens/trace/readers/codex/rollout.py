@@ -37,7 +37,7 @@ def belongs_to_another(log: LogFile) -> bool:
     return bool(seen)
 
 
-def start(log: LogFile) -> Reading:
+def read(log: LogFile) -> Reading:
     return Reading(_Thread, log)
 
 
@@ -88,7 +88,9 @@ class _Thread(RunReader):
     _user_items: list[tuple[str, float | None]] = []
     _total: tuple[int, int] | None = None
     _counted: dict[object, tuple[int, int]] = {}
+    """Each response's tokens by the `token_count` events."""
     _recorded: dict[object, tuple[int, int]] = {}
+    """The same by the records of usage that newer versions write."""
 
     def __post_init__(self) -> None:
         self._calls = Calls(self.builder)
@@ -233,14 +235,12 @@ class _Thread(RunReader):
     def _count(self, record: Record, event: Record, own: bool) -> None:
         """These events repeat, and a fork's total goes on from its parent's. A new total marks a new response."""
         if info := event.get("info"):
-            last, before = info.get("last_token_usage"), self._total or (0, 0)
-            if stated := info.get("total_token_usage"):
-                total = _tokens(stated)
-            else:
-                total = before[0] + _tokens(last or {})[0], before[1] + _tokens(last or {})[1]
+            last, stated = info.get("last_token_usage"), info.get("total_token_usage")
+            (sent, received), step = self._total or (0, 0), _tokens(last or {})
+            total = _tokens(stated) if stated else (sent + step[0], received + step[1])
             if total != self._total and own and (stated or last):
-                step = max(total[0] - before[0], 0), max(total[1] - before[1], 0)
-                self._counted[record.get("timestamp"), total] = _tokens(last) if last else step
+                growth = max(total[0] - sent, 0), max(total[1] - received, 0)
+                self._counted[record.get("timestamp"), total] = step if last else growth
             self._total = total
 
     def finish(self) -> Trace:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from tracelens.jsondata import decode
+from tracelens.trace.building.content import parsed
 from tracelens.trace.model import Call
 
 _TOKEN = re.compile(
@@ -45,22 +45,19 @@ def scan(script: Call) -> Script:
 def _literal(tokens: list[str], start: int) -> Any:
     """Spells a call's argument as JSON, which fails unless it is made of literals alone."""
     spelt: list[str] = []
-    for position in range(start, len(tokens) - 1):
-        token = tokens[position]
-        if token in ("(", ")") or (token[0] == "`" and "${" in token):
+    for position in range(start, len(tokens)):
+        token, following = tokens[position], "".join(tokens[position + 1 : position + 2])
+        if token == ")":
+            return parsed(" ".join(spelt) or "{}")
+        if token == "(" or (token[0] == "`" and "${" in token):
             break
         if token[0] in "\"'`":
             token = json.dumps(_ESCAPE.sub(_unescape, token[1:-1]))
-        elif tokens[position + 1] == ":":
+        elif following == ":":
             token = json.dumps(token)
-        if token != "," or tokens[position + 1] not in ("}", "]", ")"):
+        if token != "," or following not in ("}", "]", ")"):
             spelt.append(token)
-    else:
-        position = len(tokens) - 1
-    try:
-        return decode(" ".join(spelt) or "{}") if tokens[position] == ")" else None
-    except ValueError:
-        return None
+    return None
 
 
 def _unescape(escape: re.Match[str]) -> str:

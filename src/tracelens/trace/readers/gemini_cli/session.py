@@ -25,8 +25,8 @@ def belongs_to_another(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    """It is not read on as it grows, since any message may be written again."""
-    return Reading(_Session, log).whole()
+    """It is not read on as it grows, since it keeps every message and copying them would save nothing."""
+    return iter(Reading(_Session, log))
 
 
 def prompt_in(message: Record) -> str:

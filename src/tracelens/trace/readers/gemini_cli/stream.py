@@ -11,7 +11,7 @@ def recognises(log: LogFile) -> bool:
     return any(record.get("type") == "init" and record.keys() >= {"session_id", "timestamp"} for record in log.head[:3])
 
 
-def start(log: LogFile) -> Reading:
+def read(log: LogFile) -> Reading:
     return Reading(_Stream, log)
 
 

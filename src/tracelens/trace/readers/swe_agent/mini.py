@@ -1,7 +1,6 @@
 """mini-swe-agent, whose one tool is a shell. Version 1 writes each command in its text, and version 2 calls a tool."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -27,9 +26,7 @@ _USERS_WORDS = re.compile(r"(?:Interrupted by user|The user added a new task|Com
 
 
 def recognises(log: LogFile) -> bool:
-    if not log.head:
-        return False
-    first = log.head[0]
+    first = log.head[0] if log.head else {}
     if str(first.get("trajectory_format")).startswith(_FORMAT):
         return True
     opening = log.head[:8] if "role" in first else (first.get("messages") or first.get(BARE_LIST) or [])[:8]
@@ -38,8 +35,8 @@ def recognises(log: LogFile) -> bool:
     return all(name == "bash" for message in opening for _, name, _ in _requests(message))
 
 
-def read(log: LogFile) -> Iterator[Trace]:
-    return Reading(_Run, log).whole()
+def read(log: LogFile) -> Reading:
+    return Reading(_Run, log)
 
 
 def observed(text: str) -> Outcome | None:
