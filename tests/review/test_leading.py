@@ -132,3 +132,14 @@ def test_passing_runs_warnings_and_findings_can_be_queued(runs):
     assert lines("review", "agreement", "q")[0]["raw"] == 1
     (found,) = lines("tags", "score")
     assert (found["passing_runs"], found["passing_with_defect"], found["noisiest"][0]["check"]) == (1, 1, "slow")
+
+
+def test_an_objection_to_a_settlement_is_a_disagreement_with_or_without_a_queue(runs):
+    run("review", "create", "q", *runs)
+    vote("ana", "defect")
+    vote("lead", "benign", settles=True)
+    vote("ben", "defect")
+    for queue in (["q"], []):
+        (found,) = lines("review", "agreement", *queue)
+        assert (found["raw"], found["disputed"], found["settled"]) == (1, 1, 0)
+        assert "1 disagreement, 0 settled." in run("review", "agreement", *queue)

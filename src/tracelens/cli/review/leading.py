@@ -160,29 +160,23 @@ def agreement(
     """
     if name:
         standing = open_queue(store, name)
-        found, settled = measure_agreement(standing.labels()), [bool(one.settlement) for one in standing.disputes()]
-        finders = [len(one.tags) for one in standing.findings]
+        labels, disputes, findings = standing.labels(), standing.disputes(), standing.findings
     else:
-        flags = outcomes(stored_history(store))
-        labels = [{tag.reviewer: tag.label for tag in one.tags if tag.label} for one in flags]
-        found, finders = measure_agreement(labels), [len(one.tags) for one in flags if one.flag.is_finding]
-        settled = [bool(one.label) for one, given in zip(flags, labels, strict=True) if len(set(given.values())) > 1]
-    shared = sum(count > 1 for count in finders)
+        flags = list(map(Reviewed.alone, outcomes(stored_history(store))))
+        labels, disputes = [one.labels for one in flags], [one for one in flags if one.disputed]
+        findings = [one for one in flags if one.item.flag.is_finding]
+    found = measure_agreement(labels)
+    settled, shared = sum(bool(one.settlement) for one in disputes), sum(len(one.tags) > 1 for one in findings)
     if as_json:
-        counts = {
-            "disputed": len(settled),
-            "settled": sum(settled),
-            "findings": len(finders),
-            "shared_findings": shared,
-        }
+        counts = {"disputed": len(disputes), "settled": settled, "findings": len(findings), "shared_findings": shared}
         print_json({"queue": name, **asdict(found), **counts})
         return
     if not found.items:
         say("No item has been tagged by two reviewers yet.")
     else:
-        say(*_agreement_lines(found), "", f"{plural(len(settled), 'disagreement')}, {sum(settled):,} settled.")
-    if finders:
-        say(f"A finding is an item once two reviewers have tagged it: {shared:,} of {len(finders):,} so far.")
+        say(*_agreement_lines(found), "", f"{plural(len(disputes), 'disagreement')}, {settled:,} settled.")
+    if findings:
+        say(f"A finding is an item once two reviewers have tagged it: {shared:,} of {len(findings):,} so far.")
 
 
 def _agreement_lines(found: Agreement) -> list[str]:
