@@ -94,3 +94,13 @@ def test_a_certain_regression_stops_a_study_early_and_history_says_so(tmp_path, 
     assert len(results("studies/new")) <= 9
     assert "a regression was certain" in json.loads(run("history", "--json").out)["studies"][1]["cut_short"]
     assert study("studies/same", PUT, "--against", "studies/old", trials=15).status == 0
+
+
+def test_many_cells_are_shown_as_trends_with_their_points_under_a_fold(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_study(PUT, suite=SUITE, matrix={"model": list("abcde")}, trials=1)
+    run("run", "study.yaml", "-o", "studies/one")
+    run("run", "study.yaml", "-o", "studies/two")
+    folded, whole = (" ".join(run("history", *option).out.split()) for option in ([], ["--all"]))
+    assert "e ██ " in folded and "▸ Each cell in each study, with its cost (--all)" in folded
+    assert "e #2 1 of 1" in whole and "e #2" not in folded
