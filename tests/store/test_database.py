@@ -94,6 +94,21 @@ def test_changes_are_history_and_undo_is_a_change(store):
     assert [one.label for one in store.history()] == ["defect", "benign", "defect", None]
 
 
+def test_taking_off_a_tag_that_is_not_there_is_no_change(store):
+    triage = Triage(store, "ana")
+    triage.tag([flag("a")], "defect")
+    assert [triage.tag([flag("a"), flag("b")], None) for _ in range(2)] == [1, 0]
+    assert [(one.flag.check, one.label) for one in store.history()] == [("a", "defect"), ("a", None)]
+    assert triage.undo() == [flag("a")] and triage.label(flag("a")) == "defect"
+
+
+def test_a_store_that_was_never_made_reads_as_empty_and_is_not_made(database_url):
+    assert Store(database_url, create=False).history() == []
+    assert "there is no queue 'q'" in run("review", "items", "q", "--store", database_url, status=2)
+    assert "there is no audit 'a'" in run("audit", "report", "a", "--store", database_url, status=2)
+    assert Store(database_url, create=False).version == 0
+
+
 def test_a_tag_replaces_one_from_a_clock_that_ran_fast(store):
     store.add([replace(tag("defect"), at="2999-01-01T00:00:00.000000+00:00")])
     Triage(store, "ana").tag([flag()], "benign")

@@ -4,7 +4,7 @@ import getpass
 import os
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
-from threading import Lock
+from threading import RLock
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -50,21 +50,18 @@ class Triage:
         self._index, self._of_others = TagIndex(), TagIndex()
         self._undo: list[list[Tag]] = []
         """For each step, what its flags had before."""
-        self._lock = Lock()
+        self._lock = RLock()
 
-    def load(self, run_keys: Collection[str] | None = None) -> None:
-        """Reads this reviewer's tags on those runs, or on all."""
+    def load(self, run_keys: Collection[str] | None = None) -> list[Tag]:
+        """Reads this reviewer's tags on those runs, or on all. Gives everyone's history."""
         with self._lock:
-            self._load(run_keys)
-
-    def _load(self, run_keys: Collection[str] | None) -> list[Tag]:
-        history = self.store.history(run_keys)
-        own = (
-            tag for tag in history if tag.settles == self.settles and (self.settles or tag.reviewer == self.reviewer)
-        )
-        self._index.update(TagIndex(filter(self._sees, own)))
-        self._of_others.update(TagIndex(tag for tag in history if tag.settles or tag.reviewer != self.reviewer))
+            history = self.store.history(run_keys)
+            self._index.update(TagIndex(filter(self._sees, filter(self._is_own, history))))
+            self._of_others.update(TagIndex(tag for tag in history if tag.settles or tag.reviewer != self.reviewer))
         return history
+
+    def _is_own(self, tag: Tag) -> bool:
+        return tag.settles if self.settles else not tag.settles and tag.reviewer == self.reviewer
 
     def _catch_up(self, flags: Sequence[Flag]) -> str:
         """Reads what other windows have done to these flags, and gives a time that is after all of it.
@@ -72,7 +69,7 @@ class Triage:
         The latest time wins, so a new tag must follow those that it replaces even if their clock ran fast.
         """
         checks = {flag.check for flag in flags}
-        history = self._load({flag.run_key for flag in flags})
+        history = self.load({flag.run_key for flag in flags})
         last = max((tag.at for tag in history if tag.flag.check in checks), default="")
         now = timestamp()
         return now if now > last else timestamp(datetime.fromisoformat(last) + timedelta(microseconds=1))
@@ -105,18 +102,17 @@ class Triage:
     def _in(self, result: RunResult) -> list[Tag]:
         if not self._index.flags_under(result.trace.key):
             return []
-        return [
-            one.deciding[0] for one in outcomes_in_run(self._index, result.trace.key, result.course, result.trace.run)
-        ]
+        found = outcomes_in_run(self._index, result.trace.key, result.course, result.trace.run)
+        return [one.deciding[0] for one in found]
 
-    def tag(self, flags: Sequence[Flag], label: Label | None, comment: str | None = None) -> None:
-        """One step, however many flags. With no comment given, each keeps the one that it has."""
-        self._change(
-            flags,
-            lambda old: replace(
-                old, label=label, comment=old.comment if comment is None else comment, moved_to=label and old.moved_to
-            ),
-        )
+    def tag(self, flags: Sequence[Flag], label: Label | None, comment: str | None = None) -> int:
+        """One step, however many flags, and gives how many it changed. With no comment given, each keeps its own."""
+
+        def tagged(old: Tag) -> Tag:
+            said = old.comment if comment is None else comment
+            return replace(old, label=label, comment=said, moved_to=label and old.moved_to)
+
+        return self._change(flags, tagged)
 
     def move(self, flags: Sequence[Flag], place: Place | None) -> None:
         """Says where the run really went wrong, which makes an untagged root a defect. None takes the move back."""
@@ -136,21 +132,24 @@ class Triage:
             self._save(step, self._catch_up([tag.flag for tag in step]))
             return [tag.flag for tag in self._undo.pop()]
 
-    def _change(self, flags: Sequence[Flag], changed: Callable[[Tag], Tag]) -> None:
-        if not flags:
-            return
+    def _change(self, flags: Sequence[Flag], changed: Callable[[Tag], Tag]) -> int:
         with self._lock:
             at = self._catch_up(flags)
             before, after = [], []
             for flag in flags:
                 standing = self.standing(flag)
                 old = standing.tag if standing else Tag(flag=flag, label=None, reviewer=self.reviewer, at=at)
+                new = changed(replace(old, flag=_with_cascades(flag, old.flag)))
+                if not (old.label or new.label):  # there is no tag to take off
+                    continue
                 if not is_same_log(old.flag, flag):  # the log has moved and grown, and its tag now goes with it
                     after.append(replace(old, label=None))
                 before.append(replace(old, flag=replace(old.flag, course=flag.course, run=flag.run)))
-                after.append(changed(replace(old, flag=_with_cascades(flag, old.flag))))
-            self._save(after, at)
-            self._undo.append(before)
+                after.append(new)
+            if after:
+                self._save(after, at)
+                self._undo.append(before)
+            return len(before)
 
     def _save(self, changes: list[Tag], at: str) -> None:
         tags = [replace(tag, reviewer=self.reviewer, at=at, settles=self.settles, revision=0) for tag in changes]

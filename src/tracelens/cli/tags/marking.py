@@ -11,7 +11,7 @@ from tracelens.cli.batches import CheckedRuns
 from tracelens.cli.output import say
 from tracelens.errors import TracelensError, suggest
 from tracelens.results.check import Place
-from tracelens.results.flags import Flag, finding_at, flag_of, has_place
+from tracelens.results.flags import finding_at, flag_of, has_place
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
 from tracelens.runs.checker import CheckOptions
@@ -55,7 +55,7 @@ def set_tag(
         raise TracelensError(f"{path}: no failed check is called '{check}'{suggest(check, flagged)}")
     triage = Triage(Store(asked.store), reviewer, settles=settle)
     if label == "none":
-        say(f"Took the tag off {plural(_untag(triage, flags, comment), 'flag')}.")
+        say(f"Took the tag off {plural(triage.tag(flags, None, comment), 'flag')}.")
         return
     triage.tag(flags, label, comment)
     if place:
@@ -84,7 +84,7 @@ def note_finding(
     if label != "none":
         triage.tag([flag], label, comment)
         say(f"{'Settled' if settle else 'Noted'} {flag.place} as {label}: {flag.message}")
-    elif _untag(triage, [flag], comment):
+    elif triage.tag([flag], None, comment):
         say(f"Took your finding off {flag.place}.")
     else:
         say(f"{triage.reviewer} has no finding on {flag.place}.")
@@ -110,10 +110,3 @@ def _place(result: RunResult, call: int | None, message: int | None) -> Place:
         size = plural(len(trace.messages), "message") if call is None else plural(len(trace.calls), "call")
         raise TracelensError(f"{trace.run}: there is no {place}; the run has {size}, counted from 0")
     return place
-
-
-def _untag(triage: Triage, flags: list[Flag], comment: str | None) -> int:
-    triage.load({flag.run_key for flag in flags})
-    tagged = list(filter(triage.standing, flags))
-    triage.tag(tagged, None, comment)
-    return len(tagged)
