@@ -24,12 +24,14 @@ _MISNOMERS = {
     **dict.fromkeys(("output", "response"), "result"),
     **dict.fromkeys(("error", "is_error", "failed", "success", "ok"), "status"),
 }
+# A record that has a `type` and none of these is of a kind that this version does not know.
+_KNOWN_FIELDS = frozenset({"tool", "args", "result", "role", "calls", "tracelens_trace"})
 _Shape = TypeVar("_Shape")
 
 
 class _ShortCall(Struct):
     tool: str
-    args: Any = UNSET
+    args: Any = None
     result: Any = UNSET
     status: CallStatus | None = None
     server: str | None = None
@@ -51,7 +53,6 @@ class _ShortMessage(Struct):
 
 
 class _ShortTrace(Struct):
-    calls: list[Record] = []
     run: str | None = None
     format: str = _FORMAT
     harness: str | None = None
@@ -92,25 +93,19 @@ def _is_call(record: Record) -> bool:
     return not record.keys().isdisjoint(("args", "result", "status")) and record.keys().isdisjoint(("type", "role"))
 
 
-def _is_newer(record: Record) -> bool:
-    """A kind of record that this version does not know."""
-    return "type" in record and record.keys().isdisjoint({"tool", "args", "result", "role", "calls", "tracelens_trace"})
-
-
 def read(log: LogFile) -> Iterator[Trace]:
-    damage: list[Gap] = []
-    logged = log.records(lambda reason, at_end: damage.append(Gap(reason, at_end=at_end)))
+    damage: list[str] = []
     records = []
-    for record in logged:
-        if _is_newer(record):
-            if could_hold_action(record):
-                damage.append(Gap(f"{log.place} is a record of an unknown kind, which may hold an action"))
-        else:
+    for record in log.records(lambda reason, at_end: damage.append(reason)):
+        if "type" not in record or not _KNOWN_FIELDS.isdisjoint(record):
             records.append(record)
+        elif could_hold_action(record):
+            damage.append(f"{log.place} is a record of an unknown kind, which may hold an action")
     if not any(map(_is_trace, records)):
         events = [record for record in records if record.keys() != {"failure"}]
         ending = next((record for record in reversed(records) if record.keys() == {"failure"}), {})
-        trace = _from_events(log.name, _convert(ending | {"gaps": damage}, _ShortTrace, log.name), events)
+        short = _convert(ending | {"gaps": list(map(Gap, damage))}, _ShortTrace, log.name)
+        trace = _from_events(log.name, short, events)
         trace.ended = log.is_document and len(records) > 1
         yield trace
         return
@@ -123,10 +118,10 @@ def read(log: LogFile) -> Iterator[Trace]:
         messages = {"messages": list(record["messages"])} if is_list(record.get("messages")) else {}
         is_whole = "key" in record and all("issued" in call for call in calls)
         yield (_whole if is_whole else _short)(name, record | {"calls": []} | messages, calls)
-    for gap in damage:  # the line held a run of its own
-        builder = TraceBuilder(f"{log.name} ({gap.reason})", _FORMAT)
-        builder.gap(gap.reason, at_end=True)
-        yield builder.finish(_FORMAT, gap.reason, records[0].get("key"), records[0].get("run"))
+    for reason in damage:  # the line held a run of its own
+        builder = TraceBuilder(f"{log.name} ({reason})", _FORMAT)
+        builder.gap(reason, at_end=True)
+        yield builder.finish(_FORMAT, reason, records[0].get("key"), records[0].get("run"))
 
 
 def _convert(value: Any, shape: type[_Shape], where: str) -> _Shape:
@@ -144,15 +139,14 @@ def _whole(name: str, record: Record, calls: Sequence[Record]) -> Trace:
     trace.side_files = []  # this file holds it all, and a log is not trusted to name other files
     if any(one.issued > later.issued for one, later in pairwise(trace.calls)):
         raise LogError(f"{name}: the calls are not in the order of `issued`; remove `key` to go by their order alone")
-    places = {call.index: place for place, call in enumerate(trace.calls)}
+    places: dict[int | None, int] = {call.index: place for place, call in enumerate(trace.calls)}
     for place, call in enumerate(trace.calls):
         if call.prompt is not None and not 0 <= call.prompt < len(trace.messages):
             raise LogError(f"{name}: call {place} has the prompt {call.prompt}, and there is no such message")
-        parent = None if call.parent is None else places.get(call.parent)
+        parent = places.get(call.parent)
         call.index, call.parent = place, parent if parent is not None and parent < place else None
     for message in trace.messages:
-        if message.parent is not None:
-            message.parent = places.get(message.parent)
+        message.parent = places.get(message.parent)
     return trace
 
 
@@ -180,15 +174,9 @@ def _short(name: str, record: Record, calls: Sequence[Record]) -> Trace:
 def _from_events(name: str, short: _ShortTrace, records: Iterable[Record]) -> Trace:
     harness = short.harness or next((known for known in HARNESSES if short.format.startswith(known)), None)
     builder = TraceBuilder(short.run or name, short.format, harness)
-    events: list[_ShortCall | _ShortMessage] = []
-    calls: list[_ShortCall] = []
-    for record in records:
-        if type(record) is dict and "role" in record:
-            events.append(_convert(record, _ShortMessage, f"{name}: a message"))
-        else:
-            calls.append(_short_call(record, f"{name}: call {len(calls)}"))
-            events.append(calls[-1])
-    _report(builder, events, _parents(name, calls))
+    events = list(_events(name, records))
+    calls = [event for event in events if isinstance(event, _ShortCall)]
+    _report(builder, events, calls)
     trace = builder.trace
     trace.model, trace.usage, trace.duration = short.model, short.usage or Usage(), short.duration
     trace.system_prompt, trace.scenario = short.system_prompt, short.scenario
@@ -202,30 +190,31 @@ def _from_events(name: str, short: _ShortTrace, records: Iterable[Record]) -> Tr
     return builder.finish(_FORMAT, short.run, short.labels, opening)
 
 
-def _short_call(record: Record, where: str) -> _ShortCall:
-    call = _convert(record, _ShortCall, where)
-    for field in sorted(record.keys() & _MISNOMERS.keys()):
-        if _MISNOMERS[field] not in record:
-            raise LogError(f"{where} has the unknown field '{field}'; did you mean '{_MISNOMERS[field]}'?")
-    return call
+def _events(name: str, records: Iterable[Record]) -> Iterator[_ShortCall | _ShortMessage]:
+    """A call's `parent` becomes that call's place."""
+    places, count = dict[int, int](), 0
+    for record in records:
+        if type(record) is dict and "role" in record:
+            yield _convert(record, _ShortMessage, f"{name}: a message")
+            continue
+        call = _convert(record, _ShortCall, where := f"{name}: call {count}")
+        for field in sorted(record.keys() & _MISNOMERS.keys()):
+            if _MISNOMERS[field] not in record:
+                raise LogError(f"{where} has the unknown field '{field}'; did you mean '{_MISNOMERS[field]}'?")
+        if call.parent is not None:
+            if call.parent not in places:
+                raise LogError(f"{where} has the parent {call.parent}, which is not an earlier call")
+            call.parent = places[call.parent]
+        places[count if call.index is None else call.index] = count
+        count += 1
+        yield call
 
 
-def _parents(name: str, calls: list[_ShortCall]) -> list[int | None]:
-    places: dict[int, int] = {}
-    parents = []
-    for place, call in enumerate(calls):
-        if call.parent is not None and call.parent not in places:
-            raise LogError(f"{name}: call {place} has the parent {call.parent}, which is not an earlier call")
-        parents.append(None if call.parent is None else places[call.parent])
-        places[place if call.index is None else call.index] = place
-    return parents
-
-
-def _report(builder: TraceBuilder, events: list[_ShortCall | _ShortMessage], parents: list[int | None]) -> None:
+def _report(builder: TraceBuilder, events: list[_ShortCall | _ShortMessage], calls: list[_ShortCall]) -> None:
     """Neighbours with one `turn` and `parent` were issued together. A call comes back after all that it started."""
-    last_descendant = list(range(len(parents)))
-    for place, parent in reversed(list(enumerate(parents))):
-        if parent is not None:
+    last_descendant = list(range(len(calls)))
+    for place in reversed(range(len(calls))):
+        if (parent := calls[place].parent) is not None:
             last_descendant[parent] = max(last_descendant[parent], last_descendant[place])
     due: dict[int, list[tuple[Call, _ShortCall]]] = {}
     made = builder.trace.calls
@@ -237,8 +226,7 @@ def _report(builder: TraceBuilder, events: list[_ShortCall | _ShortMessage], par
                 if made and event.role != "user":
                     builder.first_turn()
                 continue
-            parent, args = parents[len(made)], None if event.args is UNSET else parse_arguments(event.args)
-            spawn = None if parent is None else made[parent]
+            args, spawn = parse_arguments(event.args), None if event.parent is None else made[event.parent]
             call = builder.request(event.tool, args, first, _time(event.started_at), spawn, event.server, event.kind)
             call.args_known = event.args_known and args is not None
             due.setdefault(last_descendant[call.index], []).insert(0, (call, event))

@@ -12,7 +12,7 @@ from tracelens.trace.building.builder import MALFORMED, TraceBuilder
 from tracelens.trace.building.content import text_of
 from tracelens.trace.building.keys import content_digest, numbered
 from tracelens.trace.logs.logfile import LogFile, Record
-from tracelens.trace.model import Trace, Usage
+from tracelens.trace.model import Trace
 from tracelens.trace.readers.api.declarations import declared_tools
 from tracelens.trace.readers.messages.conversation import Conversation
 from tracelens.trace.readers.messages.parsing import parse_message
@@ -56,50 +56,42 @@ def _is_tau2_run(record: Record) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    return numbered([_trace(log.name, *found) for found in _runs(log)])
+    traces: list[Trace] = []
+    for record in log.records(lambda reason, at_end: traces.append(_trace(log.name, {_DAMAGE: reason}, {}, {}))):
+        if not _is_tau2_file(record):
+            traces.append(_trace(log.name, record, {}, {}))
+            continue
+        # tau2-bench keeps each run's task and set-up apart from it.
+        tasks, setup = {task["id"]: task for task in record["tasks"]}, record.get("info") or {}
+        for run in _runs_in_folder(log, record) if _is_tau2_index(record) else record["simulations"]:
+            traces.append(_trace(log.name, run, tasks.get(run.get("task_id"), {}), setup))
+    return numbered(traces)
 
 
 def _trace(name: str, run: Record, task: Record, setup: Record) -> Trace:
-    try:
+    with suppress(*MALFORMED):
         return _tau1(name, run) if "traj" in run else _tau2(name, run, task, setup)
-    except MALFORMED:
-        # It keeps its place, so that one bad run neither goes unnoticed nor stops the others.
-        builder = TraceBuilder(name, _FORMAT)
-        builder.gap(str(run.get(_DAMAGE) or "the run is not a record of the expected shape"), at_end=True)
-        builder.trace.inputs = _inputs(None, None)
-        return builder.finish(_FORMAT, run)
-
-
-def _runs(log: LogFile) -> Iterator[tuple[Record, Record, Record]]:
-    """Each run, with the task and the set-up that tau2-bench keeps apart from it."""
-    damaged: list[tuple[Record, Record, Record]] = []
-    for record in log.records(lambda reason, at_end: damaged.append(({_DAMAGE: reason}, {}, {}))):
-        yield from damaged
-        damaged.clear()
-        if _is_tau2_file(record):
-            tasks = {task["id"]: task for task in record["tasks"]}
-            for run in _runs_in_folder(log, record) if _is_tau2_index(record) else record["simulations"]:
-                yield run, tasks.get(run.get("task_id"), {}), record.get("info") or {}
-        else:
-            yield record, {}, {}
-    yield from damaged
+    # It keeps its place, so that one bad run neither goes unnoticed nor stops the others.
+    builder = TraceBuilder(name, _FORMAT)
+    builder.gap(str(run.get(_DAMAGE) or "the run is not a record of the expected shape"), at_end=True)
+    builder.trace.inputs = _inputs(None, None)
+    return builder.finish(_FORMAT, run)
 
 
 def _runs_in_folder(log: LogFile, results: Record) -> Iterator[Record]:
     """In the order of the index. A run that it lists and whose file is missing or damaged keeps its place."""
     listed = [f"{entry['id']}.json" for entry in results.get("simulation_index") or ()]
     for name in dict.fromkeys(listed + sorted(path.name for path in log.folder.glob("simulations/*.json"))):
-        damage: list[str] = []
-        try:
-            side = log.side(f"simulations/{name}")
-            runs = list(side.records(lambda reason, at_end: damage.append(reason))) if side else []  # noqa: B023
-        except LogError as error:
-            runs, damage = [], [str(error)]
-        yield (
-            runs[0]
-            if runs and not damage
-            else {_DAMAGE: damage[0] if damage else f"simulations/{name} is missing or empty"}
-        )
+        yield _run_in(log.side(f"simulations/{name}")) or {_DAMAGE: f"simulations/{name} is missing or empty"}
+
+
+def _run_in(file: LogFile | None) -> Record | None:
+    damage: list[Record] = []
+    try:
+        runs = list(file.records(lambda reason, at_end: damage.append({_DAMAGE: reason}))) if file else []
+    except LogError as error:
+        return {_DAMAGE: str(error)}
+    return next(iter(damage + runs), None)
 
 
 def _messages_in(ticks: list[Record]) -> Iterator[Record]:
@@ -146,20 +138,16 @@ def _tau2(name: str, run: Record, task: Record, setup: Record) -> Trace:
     trace = builder.trace
     trace.model, trace.duration = (setup.get("agent_info") or {}).get("llm"), run.get("duration")
     # The benchmark records a cost of 0 for a model whose price it does not know.
-    trace.usage = Usage(cost_usd=run.get("agent_cost") or None)
-    if usages := [message["usage"] for message in messages if message["role"] == "assistant" and message.get("usage")]:
-        trace.usage.input_tokens = sum(usage.get("prompt_tokens") or 0 for usage in usages)
-        trace.usage.output_tokens = sum(usage.get("completion_tokens") or 0 for usage in usages)
+    trace.usage.cost_usd = run.get("agent_cost") or None
+    for message in messages:
+        if message["role"] == "assistant" and (usage := message.get("usage")):
+            builder.count_tokens(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0)
     environment = setup.get("environment_info") or {}
     _describe(builder, run, (run.get("reward_info") or {}).get("reward"), environment.get("domain_name"))
     trace.system_prompt, trace.scenario = run.get("policy") or environment.get("policy"), _scenario(task)
-    tools = environment.get("tool_defs") or {}
-    trace.declared_tools = declared_tools(
-        [
-            {"name": name, "description": tool.get("doc"), "parameters": tool.get("params")}
-            for name, tool in tools.items()
-        ]
-    )
+    for tool, about in (environment.get("tool_defs") or {}).items():
+        declared = {"name": tool, "description": about.get("doc"), "parameters": about.get("params")}
+        trace.declared_tools += declared_tools([declared])
     if (ending := run.get("termination_reason")) not in _GOOD_ENDINGS:
         builder.fail(f"the benchmark stopped the run ({ending})")
     criteria = task.get("evaluation_criteria") or {}

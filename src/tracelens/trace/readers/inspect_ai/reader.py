@@ -1,7 +1,8 @@
 """Logs of Inspect AI, as an .eval archive or as JSON. Each sample and epoch is a run."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import TYPE_CHECKING
 
 from tracelens.errors import LogError, NotALogError
 from tracelens.jsondata import decode
@@ -10,8 +11,8 @@ from tracelens.trace.building.keys import numbered
 from tracelens.trace.limits import MAX_BYTES, read_limited
 from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.logs.source import zstd_module
-from tracelens.trace.model import Trace, Usage
-from tracelens.trace.readers.inspect_ai.events import report_sample
+from tracelens.trace.model import Trace
+from tracelens.trace.readers.inspect_ai.events import Sample
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
@@ -27,7 +28,7 @@ def recognises(log: LogFile) -> bool:
 
 
 def read(log: LogFile) -> Iterator[Trace]:
-    parts = _archive(log) if log.is_zip else _document(log)
+    parts = _archive(log) if log.is_zip else chain(log.head[:1], log.head[0].get("samples") or ())
     opening = next(parts)
     header = opening["eval"]
     # The archive holds samples in the order that they finished, which differs from one run of an eval to the next.
@@ -49,11 +50,6 @@ def _lost_samples(log: LogFile, opening: Record, found: int) -> list[Trace]:
     builder.gap(reason, at_end=True)
     builder.fail(None if status == "started" else reason)
     return [builder.finish("inspect", header.get("run_id"), header.get("task_id"), "lost samples")]
-
-
-def _document(log: LogFile) -> Iterator[Record]:
-    yield log.head[0]
-    yield from log.head[0].get("samples") or ()
 
 
 def _archive(log: LogFile) -> Iterator[Record]:
@@ -102,21 +98,17 @@ def _trace(log: LogFile, header: Record, sample: Record) -> Trace:
     log.look_at(sample.get("messages"))
     log.pass_over(sample.get("input"))
     builder = TraceBuilder(log.name, "inspect", "inspect")
-    report_sample(builder, sample)
+    Sample(builder, sample).report()
     trace = builder.trace
-    trace.model, trace.duration = header.get("model"), sample.get("total_time")
-    trace.ended = True
-    trace.usage = _usage(list((sample.get("model_usage") or {}).values()))
+    trace.model, trace.duration, trace.ended = header.get("model"), sample.get("total_time"), True
+    by_model = (sample.get("model_usage") or {}).values()
+    for usage in by_model:
+        # Whether `input_tokens` includes the cache depends on the version. The total always does.
+        sent = max(usage["input_tokens"], usage.get("total_tokens", 0) - usage["output_tokens"])
+        builder.count_tokens(sent, usage["output_tokens"], usage.get("total_cost"))
+    if any(usage.get("total_cost") is None for usage in by_model):
+        trace.usage.cost_usd = None
     task = f"{header.get('task', '')}/{sample['id']}".lstrip("/")
     builder.label(task=task, trial=sample.get("epoch", 1), model=trace.model)
     run = header.get("run_id") or builder.first_turn()
     return builder.finish("inspect", run, header.get("task_id"), sample["id"], sample.get("epoch", 1))
-
-
-def _usage(by_model: list[dict[str, Any]]) -> Usage:
-    """Whether `input_tokens` includes the cache depends on the version. The total always does."""
-    if not by_model:
-        return Usage()
-    output, costs = sum(usage["output_tokens"] for usage in by_model), [usage.get("total_cost") for usage in by_model]
-    total = sum(max(usage.get("total_tokens", 0), usage["input_tokens"] + usage["output_tokens"]) for usage in by_model)
-    return Usage(total - output, output, None if None in costs else sum(filter(None, costs)))

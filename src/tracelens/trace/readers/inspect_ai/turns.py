@@ -21,9 +21,13 @@ class Turn(Struct):
     """A model's message, and the tool events that followed it, each with the turns that were taken inside it."""
 
     message: Record
-    at: float | None
-    tools: "list[tuple[Record, list[Turn]]]" = []
+    at: float | None = None
     event: Record = {}
+    tools: "list[tuple[Record, list[Turn]]]" = []
+
+
+def ids_asked_by(message: Record) -> list[str]:
+    return [call["id"] for call in message.get("tool_calls") or ()]
 
 
 def turns_in(events: list[Record], builder: TraceBuilder) -> list[Turn]:
@@ -42,17 +46,15 @@ def turns_in(events: list[Record], builder: TraceBuilder) -> list[Turn]:
         elif kind == "step" and event.get("type") == "scorer":  # before there were spans
             owners[None] = [] if event.get("action") == "begin" else top
         elif kind == "model" and event.get("origin") in (None, "agent"):
-            choices = not event.get("error") and (event.get("output") or {}).get("choices")
-            if choices:
-                turns.append(
-                    Turn(choices[0]["message"], seconds(event.get("completed") or event.get("timestamp")), [], event)
-                )
+            if choices := not event.get("error") and (event.get("output") or {}).get("choices"):
+                at = seconds(event.get("completed") or event.get("timestamp"))
+                turns.append(Turn(choices[0]["message"], at, event))
         elif kind == "approval" and event.get("decision") == "terminate":
             terminated.add(event["call"]["id"])
         elif kind == "subtask":
             turns += turns_in(event.get("events") or [], builder)
         elif kind == "tool":
-            inner = turns_in(event.get("events") or [], builder)
+            inner = turns_in(event["events"], builder) if event.get("events") else []
             if spans := unclaimed.get(event["function"]):
                 owners[spans.pop()] = inner
             if event["id"] in terminated:
@@ -68,12 +70,12 @@ def _asker(turns: list[Turn], event: Record) -> Turn:
     """Older logs do not mark an approver's model calls, but the agent says nothing between a request and its tool."""
     for place in reversed(range(max(len(turns) - _LONGEST_APPROVAL, 0), len(turns))):
         turn = turns[place]
-        if any(event["id"] == asked["id"] for asked in turn.message.get("tool_calls") or ()):
+        if event["id"] in ids_asked_by(turn.message):
             if not any(later.event.get("origin") or later.message.get("tool_calls") for later in turns[place + 1 :]):
                 del turns[place + 1 :]
             return turn
         if turn.tools:
             break
     # No message asked for it, so the solver's own code made the call.
-    turns.append(Turn({}, seconds(event.get("timestamp"))))
+    turns.append(Turn({}))
     return turns[-1]

@@ -60,11 +60,11 @@ class Body(Struct, gc=False):
 
     @property
     def model(self) -> str | None:
-        return string(first(self.fields, "model", "modelId", "modelVersion", "model_version"))
+        return string(first(self.fields, ("model", "modelId", "modelVersion", "model_version")))
 
     @property
     def usage(self) -> Any:
-        return first(self.fields, "usage", "usageMetadata", "usage_metadata")
+        return first(self.fields, ("usage", "usageMetadata", "usage_metadata"))
 
     @property
     def conversation(self) -> str | None:
@@ -153,5 +153,5 @@ def _add_response(body: Body) -> None:
 
 
 def _http_error(record: Record) -> str | None:
-    status = first(record, "status_code", "status")
+    status = first(record, ("status_code", "status"))
     return f"the request failed with the status {status}" if type(status) is int and status >= 400 else None

@@ -43,7 +43,8 @@ class Conversation:
         words: list[str] = []
         for part in message.parts:
             if type(part) is Request:
-                self._say(message, words)
+                if words:
+                    self._say(message, words)
                 self._request(part, at)
             elif type(part) is Reply:
                 self._reply(part, at)
@@ -63,8 +64,10 @@ class Conversation:
                 trace = builder.trace
                 if not (trace.calls or trace.gaps or (part.only_if_first and trace.messages)):
                     builder.gap("the conversation's start was dropped or summarised, with any calls in it")
-        self._settle_in_place(at)
-        self._say(message, words)
+        if self._answered_in_place:
+            self._settle_in_place(at)
+        if words:
+            self._say(message, words)
         if message.role != "agent":
             self._response += 1
         if message.usage:
@@ -86,10 +89,10 @@ class Conversation:
             trace.system_prompt += f"\n\n{text}"
 
     def _say(self, message: Parsed, words: list[str]) -> None:
-        if words and message.role == "agent":
+        if message.role == "agent":
             joint = "" if self.builder.trace.format in _TEXT_IN_PIECES else "\n"
             self.builder.say("agent", joint.join(filter(None, words)), message.at)
-        elif words and message.role == "user":
+        elif message.role == "user":
             self.builder.say("user", "\n".join(words), message.at)
         words.clear()
 

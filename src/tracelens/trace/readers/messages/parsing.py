@@ -49,6 +49,8 @@ _ITEMS |= dict.fromkeys(responses.TO_THE_MODEL, "tool")
 _SAYINGS = frozenset({"content", "parts", "tool_calls", "function_call", "refusal", "tool_call_id"})
 _PLAIN_FIELDS = _SAYINGS | {"role", "type", "id", "name", "status", "timestamp", "annotations", "stop_reason"}
 _PLAIN_FIELDS |= {"usage", "model", "reasoning", "reasoning_content", "finish_reason", "response_metadata"}
+_REPLY_TYPES = ("tool-result", "tool-approval-response", "tool_call_response", "tool_result")
+_REPLY_FIELDS = ("functionResponse", "function_response", "toolResult")
 _OF_AN_EVENT = ("actions", "invocationId", "invocation_id", "longRunningToolIds", "long_running_tool_ids")
 _UNRECORDED = {"type": "text"}  # all that a GenAI instrumentation keeps of a text when told not to record content
 
@@ -72,7 +74,7 @@ def parse_message(raw: Record) -> Parsed:
 def instructions_in(content: Any) -> str:
     """A system prompt, which may be text, parts, or a whole message."""
     if type(content) is dict and ("parts" in content or "content" in content):
-        return instructions_in(first(content, "parts", "content"))
+        return instructions_in(first(content, ("parts", "content")))
     return "\n".join(filter(None, map(instructions_in, content))) if type(content) is list else text_of(content)
 
 
@@ -110,7 +112,7 @@ def _add_by_type(message: Parsed, kind: str, part: Record) -> None:
     if kind == "text":
         message.parts.append(text_part(part["text"] if "text" in part else part["content"]))
     elif kind == "refusal":
-        message.parts.append(text_part(first(part, "refusal", "text")))
+        message.parts.append(text_part(first(part, ("refusal", "text"))))
     elif kind in _BY_TYPE:
         _add(message, part, *_BY_TYPE[kind])
     elif kind in ("dynamic-tool", "tool-invocation") or (kind.startswith("tool-") and "state" in part):
@@ -175,10 +177,7 @@ def _with_role(raw: Record) -> Parsed:
 def _holds_replies(content: Any) -> bool:
     """Whether a tool's message has results as its parts, and is not itself one result."""
     return type(content) is list and any(
-        part.get("type") in ("tool-result", "tool-approval-response", "tool_call_response", "tool_result")
-        or first(part, "functionResponse", "function_response", "toolResult")
-        for part in content
-        if type(part) is dict
+        part.get("type") in _REPLY_TYPES or first(part, _REPLY_FIELDS) for part in content if type(part) is dict
     )
 
 
@@ -227,7 +226,7 @@ def _langchain(fields: Record) -> Parsed:
     if role == "system":
         return Parsed(role, [Text(instructions_in(fields["content"]))], langchain.NAME)
     extras, about = fields.get("additional_kwargs") or {}, fields.get("response_metadata") or {}
-    stop = string(first(about, "finish_reason", "stop_reason", "stopReason", "status"))
+    stop = string(first(about, ("finish_reason", "stop_reason", "stopReason", "status")))
     # A chunk's calls may go on in the next. Chunks that were added up have an end.
     if fields["type"] == "AIMessageChunk" and not stop and fields.get("chunk_position") != "last":
         return Parsed(role, [Unread("a piece of a streamed message")], langchain.NAME)
@@ -269,7 +268,7 @@ def parse_candidate(raw: Record, role: Role = "agent", dialect: str = gemini.NAM
         message.parts.insert(0, search)
     if "parts" not in content and could_hold_action(content):
         message.parts.append(Unread("a content with no `parts`"))
-    message.stop = first(raw, "finishReason", "finish_reason")
+    message.stop = first(raw, ("finishReason", "finish_reason"))
     return message
 
 
@@ -283,8 +282,8 @@ def _adk_event(raw: Record) -> Parsed:
     if set(map(type, message.parts)) == {Reply}:
         message.role = "tool"
     message.at = at if type(at := raw.get("timestamp")) is float else None
-    message.model = string(first(raw, "modelVersion", "model_version"))
-    message.usage = first(raw, "usageMetadata", "usage_metadata")
-    if code := first(raw, "errorCode", "error_code"):
-        message.error = f"{code}: {first(raw, 'errorMessage', 'error_message') or 'no message'}"
+    message.model = string(first(raw, ("modelVersion", "model_version")))
+    message.usage = first(raw, ("usageMetadata", "usage_metadata"))
+    if code := first(raw, ("errorCode", "error_code")):
+        message.error = f"{code}: {first(raw, ('errorMessage', 'error_message')) or 'no message'}"
     return message

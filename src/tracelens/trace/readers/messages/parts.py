@@ -101,7 +101,7 @@ def passed_over(kinds: str) -> PartTable:
 
 def call_in(id: str, name: str, *arguments: str) -> Callable[[Record], Request]:
     """The reader of a call whose fields have these names."""
-    return lambda part: Request(part.get(id), part[name], parse_arguments(first(part, *arguments)))
+    return lambda part: Request(part.get(id), part[name], parse_arguments(first(part, arguments)))
 
 
 def text_part(text: Any) -> Text:

@@ -44,16 +44,16 @@ def _code_result(result: Record) -> Reply:
 
 
 def _server_request(call: Record) -> Request | Unread:
-    if not (kind := first(call, "toolType", "tool_type")):  # other frameworks have a part of this name too
+    if not (kind := first(call, ("toolType", "tool_type"))):  # other frameworks have a part of this name too
         return Unread("a part with the field 'tool_call'")
-    name = first(call, "toolName", "tool_name") or kind.lower()
+    name = first(call, ("toolName", "tool_name")) or kind.lower()
     return Request(call.get("id"), name, parse_arguments(call.get("args")))
 
 
 def search(candidate: Record) -> Request | None:
     """A search that grounds an answer is not among its parts."""
-    grounding = first(candidate, "groundingMetadata", "grounding_metadata") or {}
-    queries = first(grounding, "webSearchQueries", "web_search_queries")
+    grounding = first(candidate, ("groundingMetadata", "grounding_metadata")) or {}
+    queries = first(grounding, ("webSearchQueries", "web_search_queries"))
     return Request(None, "google_search", {"queries": queries}, outcome=Outcome(None, whole=False)) if queries else None
 
 

@@ -24,7 +24,7 @@ def request(call: Record) -> Request:
     if custom := call.get("custom"):
         return Request(call.get("id"), custom["name"], {"input": custom["input"]} if "input" in custom else None)
     function = call.get("function") or call  # LangChain has no inner object, and says `args`
-    return Request(call.get("id"), function["name"], parse_arguments(first(function, "arguments", "args")))
+    return Request(call.get("id"), function["name"], parse_arguments(first(function, ("arguments", "args"))))
 
 
 def reply(message: Record) -> Reply:

@@ -48,7 +48,7 @@ def _function_reply(item: Record) -> Reply:
     if type(output) is str and output.startswith('{"type":"text","text":'):  # an MCP tool's one block
         with suppress(ValueError):
             output = decode(output)["text"]
-    return Reply(first(item, "call_id", "callId"), None, Outcome(output, status, None, "output" in item))
+    return Reply(first(item, ("call_id", "callId")), None, Outcome(output, status, None, "output" in item))
 
 
 def _hosted(item: Record) -> Part | None:

@@ -25,7 +25,7 @@ _STREAMING = ("input-streaming", "partial-call")
 
 def _result(part: Record, unwrap: Callable[[Any, bool], Outcome] = unwrapped) -> Outcome:
     """Up to version 4 the fields were `args`, `result` and `isError`."""
-    outcome = unwrap(first(part, "output", "result"), bool(part.get("isError")))
+    outcome = unwrap(first(part, ("output", "result")), bool(part.get("isError")))
     is_whole = ("output" in part or "result" in part) and not part.get("preliminary")
     return outcome if is_whole else outcome.but(whole=False)
 
@@ -40,7 +40,7 @@ def ui_call(part: Record) -> list[Part]:
     part = part["toolInvocation"] if part.get("type") == "tool-invocation" else part
     kind, state, approval = part.get("type", "dynamic-tool"), part.get("state"), part.get("approval") or {}
     name = part["toolName"] if kind == "dynamic-tool" else kind.removeprefix("tool-")
-    args = None if state in _STREAMING else parse_arguments(part.get("input", first(part, "args", "rawInput")))
+    args = None if state in _STREAMING else parse_arguments(part.get("input", first(part, ("args", "rawInput"))))
     request = Request(part.get("toolCallId"), name, args)
     if state == "output-denied" or approval.get("approved") is False:
         request.outcome = Outcome(approval.get("reason"), "denied")

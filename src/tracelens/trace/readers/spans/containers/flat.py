@@ -20,9 +20,9 @@ _VALUES = (".value", ".arguments", ".args", ".result", ".messages", ".definition
 
 def span(file: SpanFile, record: Record) -> None:
     context: Record = record.get("context") or record
-    trace = str(_id(context.get("trace_id") or first(record, "traceId", "context.trace_id"), _TRACE_DIGITS))
-    own = _id(context.get("span_id") or first(record, "spanId", "context.span_id")) or digest(record)
-    attributes, parent, is_remote = _attributes(record), first(record, *_PARENT), None
+    trace = str(_id(context.get("trace_id") or first(record, ("traceId", "context.trace_id")), _TRACE_DIGITS))
+    own = _id(context.get("span_id") or first(record, ("spanId", "context.span_id"))) or digest(record)
+    attributes, parent, is_remote = _attributes(record), first(record, _PARENT), None
     if isinstance(parent, dict):
         is_remote = parent.get("is_remote")
         parent = parent.get("span_id")
@@ -30,9 +30,9 @@ def span(file: SpanFile, record: Record) -> None:
         file.doubt(f"a span holds {next(iter(strange))[:60]} outside its attributes", trace)
     if "mlflow.traceRequestId" in attributes:  # MLflow writes every value as JSON, and saves only whole traces
         attributes, is_remote = {name: _decoded(value) for name, value in attributes.items()}, False
-    start, end = nanoseconds(first(record, *_START)), nanoseconds(first(record, *_END))
+    start, end = nanoseconds(first(record, _START)), nanoseconds(first(record, _END))
     listed = record.get("events") or record.get("span_events") or ()
-    events = [Event(first(event, "name", "event_name"), _attributes(event)) for event in listed]
+    events = [Event(first(event, ("name", "event_name")), _attributes(event)) for event in listed]
     name, error = record["name"] or "", _error(record)
     file.add(Span(trace, own, _id(parent), name, start, end, attributes, events, error, is_remote))
 
@@ -68,7 +68,7 @@ def _id(written: Any, digits: int = 16) -> str | None:
 def _error(record: Record) -> str | None:
     status = record.get("status")
     if type(status) is dict:
-        return error_in(status.get("status_code") or status.get("code"), first(status, "description", "message"))
+        return error_in(status.get("status_code") or status.get("code"), first(status, ("description", "message")))
     return error_in(status or record.get("status_code"), record.get("status_message"))
 
 

@@ -59,14 +59,14 @@ def langfuse_observation(file: SpanFile, record: Record) -> None:
         "langfuse.observation.output": record.get("output"),
     }
     if record["type"] == "GENERATION":
-        usage = first(record, "usageDetails", "usage_details") or record.get("usage")
+        usage = first(record, ("usageDetails", "usage_details")) or record.get("usage")
         attributes["langfuse.observation.usage_details"] = usage
         attributes["langfuse.observation.model.name"] = record.get("model") or record.get("provided_model_name")
-    trace = str(first(record, "traceId", "trace_id"))
-    start = nanoseconds(first(record, "startTime", "start_time"))
-    end = nanoseconds(first(record, "endTime", "end_time"))
-    error = str(first(record, "statusMessage", "status_message") or "") if record.get("level") == "ERROR" else None
-    parent = first(record, "parentObservationId", "parent_observation_id") or None
+    trace = str(first(record, ("traceId", "trace_id")))
+    start = nanoseconds(first(record, ("startTime", "start_time")))
+    end = nanoseconds(first(record, ("endTime", "end_time")))
+    error = str(first(record, ("statusMessage", "status_message")) or "") if record.get("level") == "ERROR" else None
+    parent = first(record, ("parentObservationId", "parent_observation_id")) or None
     file.add(Span(trace, record["id"], parent, record.get("name") or "", start, end, attributes, [], error))
 
 
