@@ -147,8 +147,6 @@ class TraceBuilder:
         """Notes a missing part: here, or under the call whose subagent is missing."""
         self.trace.gaps.append(Gap(reason, self._tick(None) if under is None else under.issued, at_end))
 
-    damaged = gap
-
     def unfinished(self, reason: str) -> None:
         """Notes that the log stops before the run did, unless a cut line has already shown that."""
         if not any(gap.at_end for gap in self.trace.gaps):
