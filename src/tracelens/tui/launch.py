@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tracelens.errors import TracelensError
-from tracelens.runs.checker import CheckOptions
-from tracelens.runs.sources import file_and_position
+from tracelens.runs.checker import Checker, CheckOptions
+from tracelens.runs.sources import Source, file_and_position, load_runs
 
 if TYPE_CHECKING:
     from tracelens.tui.frame.shell import Shell
@@ -24,6 +24,11 @@ _COLLECTIONS_BETWEEN_FULL_ONES = 1000
 
 def has_terminal() -> bool:
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+
+
+def needs_terminal(instead: str) -> None:
+    if not has_terminal():
+        raise TracelensError(f"the app needs a terminal; `tracelens {instead}` works without one")
 
 
 def open_app(
@@ -41,7 +46,7 @@ def open_app(
     options = options or CheckOptions()
     if not has_terminal():
         _find_bad_input(paths, options)
-        raise _no_terminal(f"`tracelens check {shlex.join(map(str, paths)) or 'PATH…'}` evaluates without one")
+    needs_terminal(f"check {shlex.join(map(str, paths)) or 'PATH…'}")
     # Textual reads this as it is imported. It draws only when something has changed, so a higher rate just shortens a
     # key's wait: at its usual 60, benchmarks/app.py finds the slowest keys half as slow again during an evaluation.
     os.environ.setdefault("TEXTUAL_FPS", "240")
@@ -52,22 +57,13 @@ def open_app(
 
 def _find_bad_input(paths: list[Path], options: CheckOptions) -> None:
     """A bad file is the first thing to put right, with or without a terminal."""
-    from tracelens.runs.checker import Checker
-    from tracelens.runs.sources import Source, load_runs
-
     Checker(options).suite()
     for path in paths:
         if path.is_file():
             load_runs(Source(path))
 
 
-def _no_terminal(advice: str) -> TracelensError:
-    return TracelensError(f"the app needs a terminal; {advice}")
-
-
 def run_app(app: "Shell") -> None:
-    if not has_terminal():
-        raise _no_terminal("`tracelens check` evaluates without one")
     sys.setswitchinterval(_SWITCH_INTERVAL)
     gc.set_threshold(*gc.get_threshold()[:2], _COLLECTIONS_BETWEEN_FULL_ONES)
     app.run()

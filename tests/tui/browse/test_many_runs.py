@@ -168,7 +168,7 @@ async def test_a_growing_log_is_followed_and_what_is_not_due_is_undecided(tmp_pa
     async def status(check):
         user.page.follow()
         await user.settle()
-        return user.page.view.evaluation.by_id[check].status
+        return user.page.view.result.by_id[check].status
 
     async with opened(log.path, suite=suite) as user:
         assert "● live" in user.screen

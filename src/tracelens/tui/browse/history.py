@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from textual.app import ComposeResult
-
 from tracelens.analysis.history import History, make_history
 from tracelens.render.history import history_document
 from tracelens.render.terminal import to_terminal
@@ -20,12 +18,9 @@ class HistoryPage(Page):
     )
 
     def __init__(self, studies: list[Path]) -> None:
-        super().__init__()
-        self._studies, self._text = studies, Document("History", id="history", empty="Reading the saved results…")
-        self._subtitle = ""
-
-    def body(self) -> ComposeResult:
-        yield self._text
+        self._studies, self._subtitle = studies, ""
+        self._text = Document("History", id="history", empty="Reading the saved results…")
+        super().__init__(self._text)
 
     def on_mount(self) -> None:
         self.app.jobs.start(self, lambda: make_history(self._studies), self._show)

@@ -8,7 +8,7 @@ from tracelens.render.styled import Span
 from tracelens.results.check import LAYERS
 from tracelens.suite.schema import Layer
 from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, amount, dollars, duration
-from tracelens.tui.frame.filters import make_filter
+from tracelens.tui.frame.filters import filtered
 from tracelens.tui.frame.tagging import tally
 from tracelens.tui.library.entries import Entry
 from tracelens.tui.library.library import Library
@@ -62,23 +62,27 @@ def _tokens(entry: Entry) -> int | None:
     return None if used.input_tokens is None else used.input_tokens + (used.output_tokens or 0)
 
 
+NAME = Column("run", lambda entry: (entry.name, "text"), lambda entry: natural(entry.name))
+FIRST_ROOT = Column("first root", _first_root, lambda entry: (not _first_root(entry)[0], _first_root(entry)))
+
+
 class Listing:
     def __init__(self, library: Library) -> None:
-        self._library = library
+        self.library = library
         self.query, self.descending = "", False
         self.sort: Column | None = None
         self.current: Entry | None = None
         self.marked: Entry | None = None
         """To be compared with another."""
         self.columns = [
-            Column("run", lambda entry: (entry.name, "text"), lambda entry: natural(entry.name)),
+            NAME,
             _label("task", 1),
             _label("harness", 5),
             _label("model", 6),
             *map(_layer, LAYERS, ("out", "state", "traj")),
             _count("failed", 2, lambda entry: (entry.summary and entry.summary.failed) or None, "{:,}".format),
             Column("tagged", self._tagged_cell, lambda entry: -self.untagged(entry), right=True),
-            Column("first root", _first_root, lambda entry: (not _first_root(entry)[0], _first_root(entry))),
+            FIRST_ROOT,
             _count("calls", 3, lambda entry: entry.facts.calls, "{:,}".format),
             _count("time", 4, lambda entry: entry.facts.duration, duration),
             _count("tokens", 8, _tokens, amount),
@@ -87,7 +91,7 @@ class Listing:
 
     def widths(self) -> dict[Column, int]:
         """What each column needs. One that is empty, or a label that is the same throughout, is left out."""
-        entries, widths = list(self._library.entries), {}
+        entries, widths = list(self.library.entries), {}
         for one in self.columns:
             texts = {one.cell(entry)[0] for entry in entries}
             if any(texts) and (len(texts) > 1 or one.right or not one.rank):
@@ -95,41 +99,30 @@ class Listing:
         return widths
 
     def untagged(self, entry: Entry) -> int:
-        roots = entry.roots
-        return sum(not tally(self._library.triage, root.flags).done for root in roots)
+        return sum(not tally(self.library.triage, root.flags).done for root in entry.roots)
 
     def _tagged_cell(self, entry: Entry) -> Span:
-        if not entry.summary or not (roots := len(entry.roots)):
+        if not (roots := len(entry.roots)):
             return "", "text"
         left = self.untagged(entry)
         return f"{roots - left}/{roots}", "text" if left else "good"
 
     def _fields(self, entry: Entry) -> dict[str, str]:
-        fields = {
+        summary, tallies = entry.summary, [tally(self.library.triage, root.flags) for root in entry.roots]
+        tags = ([*one.labels, "untagged" * (not one.done), "stale" * bool(one.stale)] for one in tallies)
+        return {
             **entry.facts.labels,
+            **({str(layer): status for layer, status in summary.layers.items()} if summary else {}),
             "run": entry.name,
-            "verdict": "error" if entry.error else "",
-            "suite": "",
-            "root": "",
-            "tag": "",
+            "simulated": "simulated yes true" if is_simulated(entry.facts.labels) else "",
+            "suite": summary.suite if summary else "",
+            "verdict": STATUS_WORDS[summary.verdict] if summary else "error" if entry.error else "",
+            "root": " ".join(f"{root.label} {root.flags[0].pattern}" for root in entry.roots),
+            "tag": " ".join(map(" ".join, tags)),
         }
-        fields["simulated"] = "simulated yes true" if is_simulated(entry.facts.labels) else ""
-        if summary := entry.summary:
-            tallies = [tally(self._library.triage, root.flags) for root in entry.roots]
-            fields |= {str(layer): str(status) for layer, status in summary.layers.items()}
-            fields["suite"] = summary.suite
-            fields["verdict"] = STATUS_WORDS[summary.verdict]
-            fields["root"] = " ".join(f"{root.label} {root.flags[0].pattern}" for root in entry.roots)
-            fields["tag"] = " ".join(
-                " ".join([*one.labels, "" if one.done else "untagged", "stale" if one.stale else ""]) for one in tallies
-            )
-        return fields
 
     def entries(self) -> list[Entry]:
-        entries = list(self._library.entries)
-        if self.query:
-            matches = make_filter(self.query)
-            entries = [entry for entry in entries if matches(self._fields(entry))]
+        entries = filtered(self.library.entries, self.query, self._fields)
         if self.sort:
             entries.sort(key=self.sort.key)
         return entries[::-1] if self.descending else entries

@@ -1,24 +1,25 @@
 """What the pages that browse the opened runs have in common."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import islice
-from pathlib import Path
+from typing import Any
 
 from tracelens.analysis.figures import is_simulated
-from tracelens.render.styled import Line, joined, width_of, wrap
+from tracelens.render.styled import Line, Span, joined, width_of, wrap
 from tracelens.text import plural, some
-from tracelens.tui.browse.history import HistoryPage
 from tracelens.tui.browse.listing import Listing
-from tracelens.tui.draw.lines import Row
+from tracelens.tui.browse.side_by_side import SideBySidePage
+from tracelens.tui.draw.lines import Row, counted, series
 from tracelens.tui.draw.symbols import SIMULATED
+from tracelens.tui.frame.list_page import ListPage
 from tracelens.tui.frame.page import Page
 from tracelens.tui.frame.shell import Shell
 from tracelens.tui.library.entries import Entry
 from tracelens.tui.library.library import Library
-from tracelens.tui.library.studies import FollowedStudies
 
+NONE_UNTAGGED = "No run that has been evaluated has an untagged root."
 _PROBLEM_LINES = 3
-_NEED_OTHERS = ("next_run", "previous_run", "runs", "patterns", "mark", "beside_passing")
+_NEED_OTHERS = ("next_run", "app.runs", "app.patterns", "mark", "beside_passing")
 
 
 class LibraryHost(Shell):
@@ -26,79 +27,35 @@ class LibraryHost(Shell):
 
     library: Library
     listing: Listing
-    studies: FollowedStudies
-    subject: str
-    activity: str
-    """What the scan is doing, until it is over, or else how far a study has come."""
-    is_scanning: bool
-    problems: Callable[[], list[str]]
-    use_suite: Callable[[Path], None]
-    show_runs: Callable[[], Awaitable[None]]
-    show_patterns: Callable[[], Awaitable[None]]
+    reload_suites: Callable[[], None]
     open_run: Callable[..., Awaitable[None]]
-    compare: Callable[[Entry, Entry], Awaitable[None]]
 
 
 class LibraryPage(Page):
     app: LibraryHost
 
     def library_changed(self) -> None:
-        self.redraw()
-
-    def is_due_a_rebuild(self) -> bool:
-        """While runs keep arriving, only the page on screen is rebuilt, and one build at a time."""
-        return (self.is_current and not self.app.jobs.running(self)) or not self.app.is_scanning
+        raise NotImplementedError
 
     def entry(self) -> Entry | None:
         """The run that is selected."""
         return None
 
     def offers(self, action: str) -> bool:
-        if action == "history":
-            return bool(self.app.studies.folders)
+        if action == "app.history":
+            return bool(self.app.library.studies.folders)
         return len(self.app.library.entries) > 1 if action in _NEED_OTHERS else super().offers(action)
 
     def problems(self, own: str = "") -> list[Row]:
         """They stay in the header until they are put right."""
-        lines = wrap(
-            [("\n".join(f"✗ {one}" for one in self.app.problems() or [own] if one), "bad")], self.app.size.width - 2
-        )
-        return [Row(line) for line in islice(lines, _PROBLEM_LINES) if line]
-
-    def overview(self, title: str, parts: list[Line], progress: Line) -> list[Row]:
-        entries = self.app.library.entries
-        simulated = sum(is_simulated(entry.facts.labels) for entry in entries)
-        mark = [SIMULATED] if simulated == len(entries) else [(f"{simulated:,} {SIMULATED[0]}", SIMULATED[1])]
-        activity = [(f"{self.app.activity}…", "aside")] if self.app.activity else []
-        suites = list(dict.fromkeys(entry.summary.suite for entry in entries if entry.summary))
-        in_use = [(f"suite{'s' * (len(suites) > 1)} ", "muted"), (some(suites), "text")] if suites else []
-        top = [(title, "strong"), (f"   {self.app.subject}", "muted")]
-        counted = [[(plural(len(entries), "run"), "text")], *parts]
-        if width_of(joined(counted, ", ") + progress) >= self.app.size.width - 2:
-            counted = [part for part in counted if part[0][1] != "muted"]
-        return [
-            Row(top, joined([activity, mark if simulated else [], in_use])),
-            Row(joined(counted, ", "), progress),
-            *self.problems(),
-        ]
-
-    async def action_runs(self) -> None:
-        await self.app.show_runs()
-
-    async def action_patterns(self) -> None:
-        await self.app.show_patterns()
-
-    async def action_history(self) -> None:
-        if folders := self.app.studies.folders:
-            await self.app.push_screen(HistoryPage(folders))
-        else:
-            self.say("There is no study here. `tracelens run` makes one.", "warn")
+        text = "\n".join(f"✗ {one}" for one in self.app.library.problems() or [own] if one)
+        return [Row(line) for line in islice(wrap([(text, "bad")], self.app.size.width - 2), _PROBLEM_LINES) if line]
 
     async def action_mark(self) -> None:
         listing, entry = self.app.listing, self.entry()
         if entry and listing.marked and listing.marked is not entry:
             first, listing.marked = listing.marked, None
-            await self.app.compare(first, entry)
+            await self.app.push_screen(SideBySidePage(self.app.library, first, entry))
         elif entry:
             listing.marked = None if listing.marked else entry
             self.say("Marked. Press v on another run to see the two side by side." if listing.marked else "Unmarked.")
@@ -106,16 +63,55 @@ class LibraryPage(Page):
 
     async def action_beside_passing(self) -> None:
         if not (entry := self.entry()) or not entry.checked:
-            return None
+            return
         others = (other for other in self.app.library.entries if other is not entry)
-        likeness = {other: alike for other in others if (alike := _likeness(entry, other))}
-        if not likeness:
-            return self.say("No other run of this suite is free of failures; v marks any two runs.", "warn")
-        nearest, task = max(likeness, key=likeness.__getitem__), entry.facts.labels.get("task")
-        await self.app.compare(nearest, entry)
-        if task and nearest.facts.labels.get("task") != task:
-            self.app.pages[-1].say(f"No run of task {task} passed, so the left one is of another task.", "warn")
-        return None
+        if likeness := {other: alike for other in others if (alike := _likeness(entry, other))}:
+            nearest, task = max(likeness, key=likeness.__getitem__), entry.facts.labels.get("task")
+            await self.app.push_screen(page := SideBySidePage(self.app.library, nearest, entry))
+            if task and nearest.facts.labels.get("task") != task:
+                page.say(f"No run of task {task} passed, so the left one is of another task.", "warn")
+        else:
+            self.say("No other run of this suite is free of failures; v marks any two runs.", "warn")
+
+
+class LibraryList(ListPage, LibraryPage):
+    """A list that is made from all the runs, and made again as they come in."""
+
+    DEFAULT_CLASSES = "beside"
+
+    def build(self) -> Any:
+        """It runs in another thread."""
+        raise NotImplementedError
+
+    def built(self, made: Any) -> None:
+        raise NotImplementedError
+
+    def on_screen_resume(self) -> None:
+        self.library_changed()
+
+    def library_changed(self) -> None:
+        """While runs keep arriving, only the page on screen is made again, and only once the last making is over."""
+        if (self.is_current and not self.app.jobs.running(self)) or not self.app.library.scanning:
+            self.app.jobs.start(self, self.build, self.built)
+
+    def filter_changed(self) -> None:
+        self.work(self, self.build, self.built)
+
+    def overview(self, title: str, counts: Sequence[Span], progress: str) -> list[Row]:
+        library, entries = self.app.library, self.app.library.entries
+        simulated = sum(is_simulated(entry.facts.labels) for entry in entries)
+        mark = SIMULATED if simulated and simulated == len(entries) else counted(simulated, *SIMULATED)
+        suites = library.suites_in_use()
+        in_use: Line = [(f"suite{'s' * (len(suites) > 1)} ", "muted"), (some(suites), "text")] if suites else []
+        state = joined([series((library.activity and f"{library.activity}…", "aside"), mark), in_use])
+        counts = [(plural(len(entries), "run"), "text"), *counts]
+        if width_of(series(*counts, separator=", ")) + len(progress) >= self.app.size.width - 2:
+            counts = [count for count in counts if count[1] != "muted"]
+        return [
+            Row([(title, "strong"), (f"   {library.name}", "muted")], state),
+            Row(series(*counts, separator=", "), series((progress, "text"))),
+            *self.problems(),
+        ]
 
 
 def _likeness(entry: Entry, other: Entry) -> tuple[int, ...] | None:

@@ -1,39 +1,40 @@
 """The list of runs."""
 
+from collections.abc import Sequence
 from os.path import commonprefix
 from typing import NamedTuple
 
-from textual.app import ComposeResult
-
 from tracelens.analysis.figures import is_simulated
-from tracelens.render.styled import Line, column
+from tracelens.render.styled import Span, column
 from tracelens.results.listed import RootSummary
-from tracelens.review.triage import Triage
-from tracelens.tui.browse.listing import Column, Listing
-from tracelens.tui.browse.pages import LibraryPage
-from tracelens.tui.draw.lines import Row
+from tracelens.tui.browse.listing import FIRST_ROOT, NAME, Column, Listing
+from tracelens.tui.browse.pages import NONE_UNTAGGED, LibraryList
+from tracelens.tui.draw.blocks import Blocks, first_few, heading, labelled, paragraph
+from tracelens.tui.draw.lines import Row, counted, remark, shortened
 from tracelens.tui.draw.symbols import ROOT, SIMULATED, STATUS, spaced, verdicts
 from tracelens.tui.draw.tree import Node, Tree
-from tracelens.tui.draw.values import folded, heading, labelled, paragraph, value_nodes
+from tracelens.tui.draw.values import in_full
 from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING, RUN
-from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.frame.outline import Outline
+from tracelens.tui.frame.panes import ring
 from tracelens.tui.frame.shell import describe
 from tracelens.tui.frame.tagging import tally
 from tracelens.tui.library.entries import Entry
-from tracelens.tui.run.header import shortened
 
 _MARGIN = 2
 _LONGEST_NAME, _LONGEST_OTHER = 70, 28
 
 
-class Layout(NamedTuple):
-    """What the rows of all runs have in common."""
+class Overall(NamedTuple):
+    """What is worked out from all the runs, in the background."""
 
     widths: dict[Column, int]
-    prefix: str
+    prefix: str = ""
     """Every name starts with it, so it is left out."""
-    mixed: bool
+    mixed: bool = False
     """Some runs are simulated and some are not."""
+    counts: Sequence[Span] = ()
+    progress: str = ""
 
 
 class RunTable(Outline):
@@ -41,19 +42,13 @@ class RunTable(Outline):
 
     def __init__(self, listing: Listing) -> None:
         super().__init__("Runs", id="runs", empty="Looking for runs…")
-        self._listing = listing
-        self.shape = Layout({}, "", False)
+        self._listing, self.overall = listing, Overall({})
 
     def columns(self) -> list[tuple[Column, int]]:
         """Optional columns give way first, then the names and the first root shrink."""
-        name, root = (
-            next(one for one in self._listing.columns if one.title == title) for title in ("run", "first root")
-        )
-        widths = {one: min(width, _LONGEST_OTHER) for one, width in self.shape.widths.items()}
-        widths[name] = (
-            min(self.shape.widths.get(name, 3) - len(self.shape.prefix), _LONGEST_NAME) + 4 * self.shape.mixed
-        )
-        widths[name] = max(widths[name], len(name.title))
+        needed, prefix, mixed, *_ = self.overall
+        widths = {one: min(width, _LONGEST_OTHER) for one, width in needed.items()}
+        widths[NAME] = max(min(needed.get(NAME, 0) - len(prefix), _LONGEST_NAME) + 4 * mixed, len(NAME.title))
 
         def excess() -> int:
             return sum(widths.values()) + 2 * len(widths) + _MARGIN - self.room
@@ -61,7 +56,7 @@ class RunTable(Outline):
         for one in sorted(widths, key=lambda one: -one.rank):
             if one.rank and one is not self._listing.sort and excess() > 0:
                 del widths[one]
-        for one, least in ((root, 16), (name, 12)):
+        for one, least in ((FIRST_ROOT, 16), (NAME, 12)):
             if one in widths:
                 widths[one] = max(widths[one] - max(excess(), 0), min(least, widths[one]))
         return list(widths.items())
@@ -78,10 +73,10 @@ class RunTable(Outline):
         symbol = STATUS["denied" if entry.error else entry.summary.verdict if entry.summary else "pending"]
         line = [("v ", "accent_strong") if entry is self._listing.marked else spaced(symbol)]
         (_, width), *others = self.columns()
-        if self.shape.mixed and is_simulated(entry.facts.labels):
+        if self.overall.mixed and is_simulated(entry.facts.labels):
             line.append(("sim ", SIMULATED[1]))
             width -= 4
-        name = entry.name.removeprefix(self.shape.prefix)
+        name = entry.name.removeprefix(self.overall.prefix)
         line += [column(name if entry.log.title else shortened(name, width), width), (" ", "text")]
         for one, width in others:
             text, role = one.cell(entry)
@@ -89,38 +84,15 @@ class RunTable(Outline):
         return Row(line)
 
 
-def preview(entry: Entry, triage: Triage | None, width: int) -> list[Node]:
-    def root_nodes(root: RootSummary) -> list[Node]:
-        cascades = f"+{root.cascades:,}  " if root.cascades else ""
-        title = [(f"{root.label}  ", "strong"), (cascades, "bad"), *tally(triage, root.flags).badge()]
-        return labelled(spaced(ROOT), title, width) + labelled(
-            ("  ", "text"), [(root.flags[0].message, "muted")], width
-        )
-
-    nodes = paragraph(entry.name, width, "strong")
-    if entry.error:
-        nodes += paragraph(describe(entry.error), width, "bad")
-    if summary := entry.summary:
-        nodes += paragraph(verdicts(summary.layers, width), width)
-        nodes += [Node()] if entry.roots and width < 70 else []
-        nodes += folded(root_nodes, entry.roots, "root", 10)
-        doubt = next((f"{one.pattern}: {one.doubt}" for one in summary.tallies if one.doubt), "")
-        nodes += labelled(spaced(STATUS["undecided"]), [(doubt, "muted")], width) if doubt else []
-    if entry.facts.asked:
-        nodes += heading("The user asked") + value_nodes(entry.facts.asked, width)
-    for n, (name, value) in enumerate(entry.facts.labels.items()):
-        nodes += ([] if n else heading("Labels")) + labelled(column(name, 10, "muted"), [(value, "text")], width)
-    return nodes
-
-
-class RunListPage(LibraryPage):
+class RunListPage(LibraryList):
     TOPICS = (
         LISTING,
         RUN.only("next_untagged"),
-        BETWEEN_RUNS.only("patterns", "history", "mark", "beside_passing"),
+        BETWEEN_RUNS.only("app.patterns", "app.history", "mark", "beside_passing"),
         MOVING,
         GENERAL,
     )
+    FILTER_PROMPT = "Filter runs (text, outcome:pass, !tag:defect)"
     ABOUT = (
         "Each row is a run, with the verdicts of its outcome (the final numbers), state (the rest of the final state) "
         "and trajectory (the process). A filter's fields are run, suite, verdict, outcome, state, trajectory, root, "
@@ -128,81 +100,83 @@ class RunListPage(LibraryPage):
     )
 
     def __init__(self, listing: Listing) -> None:
-        super().__init__()
-        self.add_class("split", "beside")
-        self._listing = listing
-        self._table, self._detail = RunTable(listing), Document("Run", id="detail")
-        self._totals: list[Line] = []
-        self._progress: Line = []
-
-    def body(self) -> ComposeResult:
-        yield from (self._table, self._detail)
-
-    def on_screen_resume(self) -> None:
-        self.library_changed()
+        self._listing, self._table = listing, RunTable(listing)
+        super().__init__(self._table, "Run")
+        self.filter = listing.query
 
     def entry(self) -> Entry | None:
-        return self._table.current.subject if self._table.current else None
+        entry: Entry | None = self._table.subject
+        return entry
 
-    def library_changed(self) -> None:
-        if self.is_due_a_rebuild():
-            self.app.jobs.start(self, self._build, self._built)
-
-    def _build(self) -> tuple[Tree, Layout, list[Line], Line]:
-        entries, listed = list(self.app.library.entries), self._listing.entries()
+    def build(self) -> tuple[Tree, Overall]:
+        entries, triage = list(self.app.library.entries), self.app.library.triage
         shared = commonprefix([entry.name for entry in entries]) if len(entries) > 1 else ""  # noqa: RUF071
         prefix = shared[: max(map(shared.rfind, "-_/")) + 1] if "#" not in shared else shared.rpartition("#")[0]
-        shape = Layout(self._listing.widths(), prefix, len({is_simulated(entry.facts.labels) for entry in entries}) > 1)
+        mixed = len({is_simulated(entry.facts.labels) for entry in entries}) > 1
         summaries = [entry.summary for entry in entries if entry.summary]
-        failed = [summary for summary in summaries if summary.verdict == "fail"]
-        counts = {
-            ("failed", "bad"): len(failed),
-            ("of them despite a right outcome", "muted"): sum(
-                summary.layers["outcome"] == "pass" for summary in failed
-            ),
-            ("undecided", "warn"): sum(summary.verdict == "undecided" for summary in summaries),
-            ("not checked", "bad"): sum(bool(entry.error) for entry in entries),
-        }
-        totals = [[(f"{count:,} {what}", role)] for (what, role), count in counts.items() if count]
-        roots = sum(len(entry.roots) for entry in entries)
-        tagged = [(f"{roots - sum(map(self._listing.untagged, entries)):,} of {roots:,} tagged", "text")]
-        if (triage := self.app.library.triage) and (
-            theirs := sum(triage.is_tagged_by_others(root.flags[0]) for entry in entries for root in entry.roots)
-        ):
-            tagged.append((f" by you, {theirs:,} by others", "text"))
-        return Tree(Node(subject=entry, key=entry) for entry in listed), shape, totals, tagged if roots else []
+        outcomes = [summary.layers["outcome"] for summary in summaries if summary.verdict == "fail"]
+        counts = [
+            counted(len(outcomes), "failed", "bad"),
+            counted(outcomes.count("pass"), "of them despite a right outcome", "muted"),
+            counted(sum(summary.verdict == "undecided" for summary in summaries), "undecided", "warn"),
+            counted(sum(bool(entry.error) for entry in entries), "not checked", "bad"),
+        ]
+        roots = [root.flags for entry in entries for root in entry.roots]
+        progress = f"{sum(tally(triage, flags).done for flags in roots):,} of {len(roots):,} tagged" if roots else ""
+        if triage and (theirs := sum(triage.is_tagged_by_others(flags[0]) for flags in roots)):
+            progress += f" by you, {theirs:,} by others"
+        tree = Tree(Node(subject=entry, key=entry) for entry in self._listing.entries())
+        return tree, Overall(self._listing.widths(), prefix, mixed, counts, progress)
 
-    def _built(self, built: tuple[Tree, Layout, list[Line], Line]) -> None:
+    def built(self, made: tuple[Tree, Overall]) -> None:
         table, listing = self._table, self._listing
-        tree, table.shape, self._totals, self._progress = built
+        tree, table.overall = made
         table.empty = "No run matches. Esc clears the filter." if listing.query else table.empty
         table.show(tree, keep_place=listing.current is not None)
         table.reveal(listing.current)
         order = f"by {listing.sort.title}" if listing.sort else ""
         notes = [listing.query and f"{len(tree.rows):,} match {listing.query}", order, "reversed" * listing.descending]
-        table.entitle("Runs", ", ".join(filter(None, notes)))
-        self._preview(keep_place=True)
-        self.redraw()
+        table.entitle(note=", ".join(filter(None, notes)))
+        self.show_detail(keep_place=True)
 
-    def _preview(self, *, keep_place: bool = False) -> None:
-        entry, triage = self.entry(), self.app.library.triage
-        self._detail.display_with(lambda width: preview(entry, triage, width) if entry else [], keep_place=keep_place)
+    def describe(self, entry: Entry) -> Blocks:
+        triage = self._listing.library.triage
+
+        def root_in_brief(root: RootSummary) -> Blocks:
+            cascades, own = f"+{root.cascades:,}  " if root.cascades else "", tally(triage, root.flags)
+            yield labelled(spaced(ROOT), [(f"{root.label}  ", "strong"), (cascades, "bad"), *own.badge()])
+            yield labelled(("  ", "text"), [(root.flags[0].message, "muted")])
+
+        yield paragraph(entry.name, "strong")
+        if entry.error:
+            yield paragraph(describe(entry.error), "bad")
+        if summary := entry.summary:
+            yield lambda width: (
+                paragraph(verdicts(summary.layers, width)),
+                Node() if entry.roots and width < 70 else (),
+            )
+            yield first_few(entry.roots, root_in_brief, "root", 10)
+            if doubt := next((f"{one.pattern}: {one.doubt}" for one in summary.tallies if one.doubt), ""):
+                yield labelled(spaced(STATUS["undecided"]), [(doubt, "muted")])
+        if entry.facts.asked:
+            yield heading("The user asked"), in_full(entry.facts.asked)
+        if labels := entry.facts.labels:
+            yield heading("Labels"), [labelled(column(name, 10, "muted"), [(labels[name], "text")]) for name in labels]
 
     def headline(self) -> list[Row]:
-        return self.overview("Runs", self._totals, self._progress)
+        return self.overview("Runs", self._table.overall.counts, self._table.overall.progress)
 
     def hint(self) -> Row:
         if self._listing.marked:
-            return Row([("Press v on another run to see it beside the marked one.", "aside")])
-        return Row([("Enter opens a run, t the first to tag; p groups the same root across runs.", "aside")])
+            return remark("Press v on another run to see it beside the marked one.")
+        return remark("Enter opens a run, t the first to tag; p groups the same root across runs.")
 
     def offers(self, action: str) -> bool:
-        return bool(self._listing.query) if action == "back" else action != "next_pane" and super().offers(action)
+        return bool(self.filter) if action == "back" else action != "next_pane" and super().offers(action)
 
-    def selected(self, pane: Outline, node: Node) -> None:
-        if pane is self._table:
-            self._listing.current = node.subject
-            self._preview()
+    def selected(self) -> None:
+        self._listing.current = self.entry()
+        super().selected()
 
     async def action_open(self) -> None:
         if (entry := self.entry()) and entry.is_readable:
@@ -212,7 +186,7 @@ class RunListPage(LibraryPage):
         if entry := next(filter(self._listing.untagged, self._listing.entries()), None):
             await self.app.open_run(entry)
         else:
-            self.say("No run that has been evaluated has an untagged root.", "good")
+            self.say(NONE_UNTAGGED, "good")
 
     def on_outline_clicked(self, event: Outline.Clicked) -> None:
         edge = _MARGIN
@@ -221,26 +195,17 @@ class RunListPage(LibraryPage):
                 self._order(one, descending=one is self._listing.sort and not self._listing.descending)
 
     def _order(self, sort: Column | None, *, descending: bool) -> None:
-        self._listing.sort, self._listing.descending, self._listing.current = sort, descending, None
-        self.work(self, self._build, self._built)
+        self._listing.sort, self._listing.descending = sort, descending
+        self.filter_changed()
 
     def action_sort(self) -> None:
-        ring = [
-            None,
-            *(one for one in self._listing.columns if one in self._table.shape.widths or one is self._listing.sort),
-        ]
-        self._order(ring[(ring.index(self._listing.sort) + 1) % len(ring)], descending=False)
+        sort = self._listing.sort
+        choices = [None, *(one for one in self._listing.columns if one in self._table.overall.widths or one is sort)]
+        self._order(ring(choices, choices.index(sort))[0], descending=False)
 
     def action_reverse(self) -> None:
         self._order(self._listing.sort, descending=not self._listing.descending)
 
-    def action_filter(self) -> None:
-        self.ask("Filter runs (text, outcome:pass, !tag:defect)", self._filter, self._listing.query)
-
-    def _filter(self, query: str) -> None:
-        self._listing.query = query
-        self._order(self._listing.sort, descending=self._listing.descending)
-
-    def leave(self) -> None:
-        if self._listing.query:
-            self._filter("")
+    def filter_changed(self) -> None:
+        self._listing.query, self._listing.current = self.filter, None
+        super().filter_changed()

@@ -1,28 +1,23 @@
 """Two runs side by side, aligned by step and opened at their first divergence."""
 
-from functools import partial
-from typing import NamedTuple
-
-from textual.app import ComposeResult
-
 from tracelens.analysis.alignment import Pairing, align, comparable_arguments
 from tracelens.analysis.figures import is_simulated
-from tracelens.render.styled import Line, column, joined
+from tracelens.render.styled import Line, column
 from tracelens.suite.compare import same
 from tracelens.text import plural
 from tracelens.trace.model import Call
-from tracelens.tui.browse.pages import LibraryPage
-from tracelens.tui.draw.calls import argument_nodes, call_line, result_nodes
-from tracelens.tui.draw.contrast import contrast, pair
-from tracelens.tui.draw.lines import Row, lay_out
+from tracelens.tui.draw.blocks import Blocks, heading, labelled, paragraph
+from tracelens.tui.draw.calls import arguments_of, call_line, result_of
+from tracelens.tui.draw.contrast import contrast
+from tracelens.tui.draw.lines import Row, lay_out, remark, series, shortened
 from tracelens.tui.draw.symbols import CASCADE, ROOT, SIMULATED, STATUS, spaced
 from tracelens.tui.draw.tree import Node, Tree
-from tracelens.tui.draw.values import heading, labelled, paragraph
 from tracelens.tui.frame.actions import GENERAL, MOVING, SIDE_BY_SIDE
-from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.frame.list_page import ListPage
+from tracelens.tui.frame.outline import Outline
 from tracelens.tui.library.entries import Entry
+from tracelens.tui.library.library import Library
 from tracelens.tui.run.checks import check_line
-from tracelens.tui.run.header import shortened
 from tracelens.tui.run.view import RunView
 
 _TERSE = 110  # cells
@@ -35,12 +30,6 @@ _CHANGES = {
     "status": ("≠", "The same call ended differently."),
     "order": ("⇅", "The runs made this call at different points."),
 }
-
-
-class _Aligned(NamedTuple):
-    views: list[RunView]
-    tree: Tree
-    differing: list[int]
 
 
 class PairList(Outline):
@@ -77,101 +66,78 @@ class PairList(Outline):
         return self._columns((row.step, "warn" if row.change else "faint"), left, [between], right)
 
 
-def describe_pairing(row: Pairing, views: list[RunView], width: int) -> list[Node]:
-    left, right = row.left, row.right
-    call = left or right
-    assert call is not None
-    said = (_CHANGES[row.change][1], "warn") if row.change else ("Both runs made the same call.", "muted")
-    nodes = paragraph([(f"{row.step or call.tool}  ", "strong"), said], width)
-    for side, own, view in zip(_SIDES, (left, right), views, strict=True):
-        missing = view.failed.get(f"{row.step}.presence")
-        for check in view.flagged.get(own.index, [])[:3] if own else [missing] if missing else []:
-            nodes += labelled(column(side, 5, "muted"), check_line(check, in_tree=True), width)
-    if not (left and right):
-        return nodes + heading("Arguments") + argument_nodes(call, width) + result_nodes(call, width)
-    if left.status != right.status:
-        nodes += pair(left.status, right.status, width, _SIDES)
-    if same(ours := comparable_arguments(left), theirs := comparable_arguments(right)):
-        nodes += heading("Arguments", "the same") + argument_nodes(left, width)
-    else:
-        nodes += contrast(ours, theirs, width, _SIDES)
-    if same(left.result, right.result):
-        return nodes + result_nodes(left, width, title="The same result")
-    return nodes + heading("Result") + contrast(left.result, right.result, width, _SIDES)
-
-
-class SideBySidePage(LibraryPage):
+class SideBySidePage(ListPage):
     TOPICS = (SIDE_BY_SIDE, MOVING, GENERAL)
     ABOUT = (
         "Calls of the same step stand on one row; calls of no step are paired by tool and arguments. "
         "≠ marks different arguments or endings, ◂ and ▸ a call that only one run made, and ⇅ a different order."
     )
 
-    def __init__(self, left: Entry, right: Entry) -> None:
-        super().__init__()
-        self.add_class("split")
-        self._entries = left, right
-        self._list, self._detail = PairList(self._entries), Document("Difference", id="detail")
-        self._differing: list[int] | None = None
-
-    def body(self) -> ComposeResult:
-        yield from (self._list, self._detail)
+    def __init__(self, library: Library, left: Entry, right: Entry) -> None:
+        self._library, self._entries, self._list = library, (left, right), PairList((left, right))
+        super().__init__(self._list, "Difference")
+        self._differing: list[int] = []
 
     def on_mount(self) -> None:
         self.app.jobs.start(self, self._align, self._aligned)
 
-    def _align(self) -> _Aligned:
-        left, right = (self.app.library.evaluate(entry) for entry in self._entries)
-        rows = align(left, right)
+    def _align(self) -> tuple[list[RunView], Tree, list[int]]:
+        left, right = views = [RunView(self._library.evaluate(entry), None) for entry in self._entries]
+        rows = align(left.result, right.result)
         self._list.longest_step = max((len(row.step) for row in rows), default=0)
-        differing = [n for n, row in enumerate(rows) if row.change]
-        return _Aligned([RunView(left, None), RunView(right, None)], Tree(Node(subject=row) for row in rows), differing)
+        return views, Tree(Node(subject=row) for row in rows), [n for n, row in enumerate(rows) if row.change]
 
-    def _aligned(self, aligned: _Aligned) -> None:
-        self._list.views, self._differing, self._list.empty = (
-            aligned.views,
-            aligned.differing,
-            "Neither run made a call.",
-        )
-        self._list.show(aligned.tree)
-        first = next(iter(aligned.differing), 0)
+    def _aligned(self, aligned: tuple[list[RunView], Tree, list[int]]) -> None:
+        self._list.views, tree, self._differing = aligned
+        self._list.empty, first = "Neither run made a call.", next(iter(self._differing), 0)
+        self._list.show(tree)
         self._list.move_to(first + self._list.size.height // 2)  # so that what follows from it is in sight too
-        self.move_to(first)
-        self.redraw()
+        self._list.move_to(first)
+        self.show_detail()
 
-    def selected(self, pane: Outline, node: Node) -> None:
-        if pane is self._list:
-            self._detail.display_with(partial(describe_pairing, node.subject, self._list.views))
+    def describe(self, row: Pairing) -> Blocks:
+        left, right, call = row.left, row.right, row.left or row.right
+        assert call is not None
+        said = (_CHANGES[row.change][1], "warn") if row.change else ("Both runs made the same call.", "muted")
+        yield paragraph([(f"{row.step or call.tool}  ", "strong"), said])
+        for side, own, view in zip(_SIDES, (left, right), self._list.views, strict=True):
+            missing = view.failed.get(f"{row.step}.presence")
+            for check in view.flagged.get(own.index, [])[:3] if own else [missing] if missing else []:
+                yield labelled(column(side, 5, "muted"), check_line(check, in_tree=True))
+        if not (left and right):
+            yield heading("Arguments"), arguments_of(call), result_of(call)
+            return
+        if left.status != right.status:
+            yield contrast(left.status, right.status, _SIDES)
+        if same(ours := comparable_arguments(left), theirs := comparable_arguments(right)):
+            yield heading("Arguments", "the same"), arguments_of(left)
+        else:
+            yield contrast(ours, theirs, _SIDES)
+        if same(left.result, right.result):
+            yield result_of(left, "The same result")
+        else:
+            yield heading("Result"), contrast(left.result, right.result, _SIDES)
 
     def headline(self) -> list[Row]:
         rows = []
         for side, entry in zip(_SIDES, self._entries, strict=True):
-            facts: list[Line] = [[SIMULATED]] if is_simulated(entry.facts.labels) else []
+            facts = [SIMULATED] if is_simulated(entry.facts.labels) else []
             if summary := entry.summary:
                 told = plural(len(entry.roots), "likely root") if entry.roots else summary.verdict
-                facts.append([spaced(STATUS[summary.verdict], told)])
-            rows.append(
-                Row(
-                    [column(side, 5, "muted"), (shortened(entry.name, self.app.size.width - 40), "strong")],
-                    joined(facts),
-                )
-            )
+                facts.append(spaced(STATUS[summary.verdict], told))
+            name = shortened(entry.name, self.app.size.width - 40)
+            rows.append(Row([column(side, 5, "muted"), (name, "strong")], series(*facts)))
         return rows
 
     def hint(self) -> Row:
         if not (differing := self._differing):
-            return Row([("The runs do not diverge." if differing is not None else "", "good")])
+            return remark("The runs do not diverge." if self._list.views else "", "good")
         if self._list.cursor not in differing:
-            return Row([(f"{plural(len(differing), 'difference')}; n goes to the next.", "aside")])
+            return remark(f"{plural(len(differing), 'difference')}; n goes to the next.")
         at = differing.index(self._list.cursor) + 1
-        return Row(
-            [(f"{'The first divergence: d' if at == 1 else 'D'}ifference {at:,} of {len(differing):,}.", "aside")]
-        )
+        return remark(f"{'The first divergence: d' if at == 1 else 'D'}ifference {at:,} of {len(differing):,}.")
 
     def action_next_difference(self, step: int = 1) -> None:
-        if differing := (self._differing or [])[::step]:
+        if differing := self._differing[::step]:
             self.activate(self._list)
             self.move_to(next((n for n in differing if (n - self._list.cursor) * step > 0), differing[0]))
-
-    def action_previous_difference(self) -> None:
-        self.action_next_difference(-1)

@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Collection
-from functools import partial
 from itertools import islice
 
-from tracelens.render.styled import Line, joined, plain
+from tracelens.render.styled import Line, plain
 from tracelens.suite.compare import Matcher, Path, describe, plainly, written
 from tracelens.text import one_line, plural
 from tracelens.trace.effects.edits import edits_of, is_edit
 from tracelens.trace.model import Call
-from tracelens.tui.draw.edits import edit_nodes, file_summary, short_path
-from tracelens.tui.draw.symbols import STATUS, amount, duration, spaced
+from tracelens.tui.draw.blocks import Block, Blocks, first_few, fold, heading, paragraph
+from tracelens.tui.draw.edits import diffs, file_summary, short_path
+from tracelens.tui.draw.symbols import STATUS, amount, spaced
 from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import fold, heading, inline, paragraph, shown, value_nodes
+from tracelens.tui.draw.values import in_full, inline, shown
 
 # These say by themselves what a call is about, and are shown without their names.
 _TELLING = ("command", "file_path", "path", "pattern", "query", "sql", "url", "description")
-_STATUS_WORDS = {"ok": "succeeded", "error": "failed", "denied": "denied", "pending": "no result"}
 
 
 def argument_summary(args: dict[str, object], *, shell: bool = False, terse: bool = False, whole: bool = False) -> Line:
@@ -54,36 +53,27 @@ def call_line(call: Call, role: str = "text", *, terse: bool = False, whole: boo
     return [spaced(STATUS[call.status]), name, *(known if call.args_known else [(" arguments not logged", "aside")])]
 
 
-def call_facts(call: Call, step: str = "") -> Line:
-    return joined(
-        [(text, role)] if text else []
-        for text, role in (
-            spaced(STATUS[call.status], _STATUS_WORDS[call.status]),
-            (f"turn {call.turn}", "muted"),
-            (duration(call.duration), "muted"),
-            (step and f"step {step}", "muted"),
-            ("" if call.parent is None else f"made by call {call.parent}", "muted"),
-        )
-    )
+def call_list(calls: list[Call]) -> Block:
+    return first_few(calls, lambda call: Node([(f"{call.index} ", "muted"), *call_line(call)], call), "call", 20)
 
 
-def argument_nodes(
-    call: Call, width: int, wrong: Collection[Path] = (), sought: re.Pattern[str] | None = None
-) -> list[Node]:
+def arguments_of(call: Call, wrong: Collection[Path] = (), sought: re.Pattern[str] | None = None) -> Block:
     if not call.args:
-        return paragraph("none" if call.args_known else "The log does not hold them.", width, "aside")
+        return paragraph("none" if call.args_known else "The log does not hold them.", "aside")
     args = {"command": call.args["command"]} | call.args if "command" in call.args else call.args
-    nodes = partial(value_nodes, args, wrong=wrong, sought=sought, shell=call.kind == "shell")
+    whole, edits = in_full(args, wrong, sought, shell=call.kind == "shell"), edits_of(call)
     if is_edit(call) and not (wrong or sought):  # the diff says it better
-        return [*edit_nodes(edits_of(call), width)[1:], fold("As the call has them", nodes, width)]
-    return nodes(width) + edit_nodes(edits_of(call), width)
+        return diffs(edits), fold("As the call has them", whole)
+    return (whole, Node(), diffs(edits)) if edits else whole
 
 
-def result_nodes(call: Call, width: int, sought: re.Pattern[str] | None = None, title: str = "Result") -> list[Node]:
+def result_of(call: Call, title: str = "Result", sought: re.Pattern[str] | None = None) -> Blocks:
     size = len(call.result_text)
-    nodes = heading(title, f"{amount(size)} characters" if size >= 1000 else "")
+    yield heading(title, f"{amount(size)} characters" if size >= 1000 else "")
     if call.status == "pending":
-        return nodes + paragraph("The log has no result for this call.", width, "aside")
+        yield paragraph("The log has no result for this call.", "aside")
+        return
     if not call.result_known:
-        nodes += paragraph(f"The log holds {'only a part' if size else 'none'} of it.", width, "warn")
-    return nodes + (value_nodes(call.result, width, sought=sought) if size or call.result_known else [])
+        yield paragraph(f"The log holds {'only a part' if size else 'none'} of it.", "warn")
+    if size or call.result_known:
+        yield in_full(call.result, sought=sought)

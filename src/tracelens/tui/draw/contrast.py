@@ -9,37 +9,31 @@ from tracelens.jsondata import fingerprint
 from tracelens.masking import mask
 from tracelens.render.styled import Line, column
 from tracelens.suite.compare import ABSENT, Difference, Matcher, differences, plainly, written
-from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import folded, inline, labelled, paragraph, shown
+from tracelens.tui.draw.blocks import Block, Blocks, first_few, labelled, paragraph
+from tracelens.tui.draw.values import inline, shown
 
 _TOKEN = re.compile(r"\w+|\s+|.", re.S)
 _MOST_TOKENS = 600  # matching takes quadratic time
 _CONTEXT = 60
 _LONGEST = 1_500
-Names = tuple[str, str]
+_NAMES = "expected", "actual"
 
 
-def contrast(expected: Any, actual: Any, width: int, names: Names = ("expected", "actual")) -> list[Node]:
+def contrast(expected: Any, actual: Any, names: tuple[str, str] = _NAMES) -> Block:
     """Each field that differs. For a matcher or a text, the words that do."""
     if type(expected) is not type(actual) or not isinstance(expected, dict | list):
-        return pair(expected, actual, width, names)
+        return both_sides(Difference((), expected, actual), names)
 
-    def rows(found: Difference) -> list[Node]:
-        place = paragraph(found.where, width, "key") if found.path else []
-        return place + pair(*sides_of(found), width, names)
+    def field(found: Difference) -> Block:
+        return paragraph(found.where, "key") if found.path else (), both_sides(found, names)
 
-    return folded(rows, differences(expected, actual), "difference", 10)
-
-
-def sides_of(found: Difference) -> tuple[Any, Any]:
-    name = found.path[-1] if found.path else None
-    return shown(name, found.expected), shown(name, found.actual)
+    return first_few(differences(expected, actual), field, "difference", 10)
 
 
-def pair(expected: Any, actual: Any, width: int, names: Names = ("expected", "actual")) -> list[Node]:
-    hang = max(map(len, names))
-    sides = zip(names, _sides(expected, actual), strict=True)
-    return [node for name, line in sides for node in labelled(column(name, hang, "muted"), line, width)]
+def both_sides(found: Difference, names: tuple[str, str] = _NAMES) -> Blocks:
+    field = found.path[-1] if found.path else None
+    for name, line in zip(names, _sides(shown(field, found.expected), shown(field, found.actual)), strict=True):
+        yield labelled(column(name, max(map(len, names)), "muted"), line)
 
 
 def _sides(expected: Any, actual: Any) -> tuple[Line, Line]:

@@ -10,8 +10,8 @@ from tracelens.masking import mask
 from tracelens.render.styled import Line, Span
 from tracelens.trace.effects.edits import Edit, edits_of
 from tracelens.trace.model import Call, Trace
+from tracelens.tui.draw.blocks import Block, Blocks, first_few, heading, labelled
 from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import folded, heading, labelled
 
 _ROLES = {"+": "good", "-": "bad", " ": "muted", "@": "faint"}
 _MOST_COMPARED = 2_000  # lines; matching them takes quadratic time
@@ -49,18 +49,18 @@ def by_file(edits: list[Edit]) -> dict[str, list[Edit]]:
     return grouped(edits, lambda edit: edit.path)
 
 
-def edit_nodes(edits: list[Edit], width: int) -> list[Node]:
-    def rows(line: Span) -> list[Node]:
-        return labelled((line[0][0], line[1]), [(line[0][1:], line[1])], width)
+def diffs(edits: list[Edit]) -> Blocks:
+    def signed(line: Span) -> Block:
+        text, role = line
+        return labelled((text[0], role), [(text[1:], role)])
 
-    nodes = []
-    for path, own in by_file(edits).items():
+    for n, (path, own) in enumerate(by_file(edits).items()):
         lines = [line for edit in own for line in (*diff(edit, 3), (" ⋮", "faint"))][:-1]
         note = _VERBS.get(own[-1].action, "" if lines else "the log does not show how it changed")
-        title = [(path, "accent_strong"), *counts(own), (note and f"  {note}", "faint")]
-        nodes += [Node(), *labelled(("✎ ", "accent"), title, width)]
-        nodes += folded(rows, lines, "line", 200)
-    return nodes
+        if n:
+            yield Node()
+        yield labelled(("✎ ", "accent"), [(path, "accent_strong"), *counts(own), (note and f"  {note}", "faint")])
+        yield first_few(lines, signed, "line", 200)
 
 
 def changed_files(trace: Trace) -> dict[str, list[Call]]:
@@ -73,14 +73,14 @@ def changed_files(trace: Trace) -> dict[str, list[Call]]:
     return files
 
 
-def file_nodes(files: dict[str, list[Call]], width: int) -> list[Node]:
+def file_list(files: dict[str, list[Call]]) -> Block:
     """Enter on a file goes to the first call that changed it."""
 
-    def rows(path: str) -> list[Node]:
+    def file(path: str) -> Block:
         calls = files[path]
         edits = [edit for call in calls for edit in edits_of(call) if edit.path == path]
         where = f"  call{'s' * (len(calls) > 1)} {', '.join(str(call.index) for call in calls[:8])}"
         change = [(" deleted", "muted")] if edits[-1].action == "delete" else counts(edits)
-        return labelled(("✎ ", "accent"), [(path, "text"), *change, (where, "faint")], width, calls[0])
+        return labelled(("✎ ", "accent"), [(path, "text"), *change, (where, "faint")], calls[0])
 
-    return heading("Files changed") + folded(rows, list(files), "file", 20) if files else []
+    return (heading("Files changed"), first_few(list(files), file, "file", 20)) if files else ()

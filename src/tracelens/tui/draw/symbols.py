@@ -26,6 +26,10 @@ STATUS_WORDS = {
     "undecided": "undecided",
     "waived": "waived",
     "n/a": "n/a",
+    "ok": "succeeded",
+    "error": "failed",
+    "denied": "denied",
+    "pending": "no result",
 }
 TAG: dict[str, Span] = {"defect": ("●", "bad"), "benign": ("●", "good"), "ambiguous": ("●", "warn")}
 ROOT: Span = ("◆", "bad")
@@ -61,6 +65,14 @@ def flag_symbol(check: Check) -> Span:
 
 def spaced(symbol: Span, text: str = "") -> Span:
     return f"{symbol[0]} {text}", symbol[1]
+
+
+def status_in_words(status: str) -> Span:
+    return spaced(STATUS[status], STATUS_WORDS[status])
+
+
+def tag_badge(label: str | None) -> Span:
+    return spaced(TAG[label], label) if label else spaced(UNTAGGED, "untagged")
 
 
 def verdicts(layers: Mapping[Layer, Status], width: int) -> Line:

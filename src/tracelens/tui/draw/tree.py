@@ -7,40 +7,43 @@ from tracelens.render.styled import Line, Span
 
 
 class Node:
-    __slots__ = ("_children", "depth", "key", "line", "open", "parent", "subject", "tail")
+    __slots__ = ("_children", "key", "line", "open", "parent", "subject", "tail")
 
     def __init__(
         self,
         line: Sequence[Span] = (),
         subject: Any = None,
-        children: "list[Node] | Callable[[], list[Node]] | None" = None,
+        children: "Sequence[Node] | Callable[[], list[Node]]" = (),
         open: bool = False,
         key: Hashable = None,
         tail: Sequence[Line] = (),
     ) -> None:
         """`subject` is what the row stands for. `key` finds the same row again in a later tree."""
         self.line, self.subject, self.open, self.key = line, subject, open, key
-        self._children = children
         self.parent: Node | None = None
-        self.depth = 0
         self.tail = tail
         """Further lines that it takes. It stands in the tree's rows once for each."""
+        self.adopt(children)
+
+    def adopt(self, children: "Sequence[Node] | Callable[[], list[Node]]") -> None:
+        self._children = children
+        for child in () if callable(children) else children:
+            child.parent = self
 
     @property
     def folds(self) -> bool:
         return bool(self._children)
 
     @property
-    def children(self) -> "list[Node]":
+    def children(self) -> "Sequence[Node]":
         if callable(self._children):
-            self._children = self._children()
-            for child in self._children:
-                child.parent, child.depth = self, self.depth + 1
-        return self._children or []
+            self.adopt(made := self._children())
+            return made
+        return self._children
 
-    @children.setter
-    def children(self, nodes: "list[Node]") -> None:
-        self._children = nodes
+    @property
+    def depth(self) -> int:
+        return len(list(self.ancestors()))
 
     def ancestors(self) -> "Iterator[Node]":
         """Nearest first."""
@@ -53,16 +56,9 @@ class Node:
 class Tree:
     def __init__(self, nodes: Iterable[Node] = ()) -> None:
         self.top = list(nodes)
-        self.by_key: dict[Hashable, Node] = {}
-        waiting = list(self.top)
-        while waiting:
-            node = waiting.pop()
-            if node.key is not None:
-                self.by_key[node.key] = node
-            if isinstance(node._children, list):
-                for child in node._children:
-                    child.parent, child.depth = node, node.depth + 1
-                waiting += node._children
+        made = walk(self.top, lambda node: not callable(node._children))
+        self.by_key = {node.key: node for node in reversed(made) if node.key is not None}
+        """The first with each key."""
         self.rows = _shown(self.top)
 
     def head(self, row: int) -> int:
@@ -93,14 +89,15 @@ class Tree:
         return self.rows.index(node)
 
 
-def _shown(nodes: list[Node]) -> list[Node]:
-    rows, waiting = [], nodes[::-1]
+def walk(nodes: Sequence[Node], enters: Callable[[Node], bool] = lambda node: True) -> list[Node]:
+    """From top to bottom, with the children of each node that it `enters`."""
+    found, waiting = [], list(reversed(nodes))
     while waiting:
-        rows.append(node := waiting.pop())
-        if node.tail:
-            rows += [node] * len(node.tail)
-        if node.open:
-            for child in node.children:
-                child.parent, child.depth = node, node.depth + 1
+        found.append(node := waiting.pop())
+        if node._children and enters(node):
             waiting += reversed(node.children)
-    return rows
+    return found
+
+
+def _shown(nodes: Sequence[Node]) -> list[Node]:
+    return [row for node in walk(nodes, lambda node: node.open) for row in [node] * (1 + len(node.tail))]

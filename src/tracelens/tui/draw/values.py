@@ -1,7 +1,7 @@
-"""Prose, JSON, SQL and plain text as rows. A large value costs only as much as the part of it that is unfolded."""
+"""JSON, SQL and plain text as rows. A large value costs only as much as the part of it that is unfolded."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -11,9 +11,10 @@ from msgspec import json
 from tracelens.credentials import is_credential
 from tracelens.jsondata import fingerprint
 from tracelens.masking import MASK, mask, masked
-from tracelens.render.styled import Line, Span, cells, wrap
+from tracelens.render.styled import Line, Span, width_of, wrap
 from tracelens.suite.compare import Path
 from tracelens.text import clip, plural
+from tracelens.tui.draw.blocks import Block
 from tracelens.tui.draw.tree import Node
 
 _BLOCK = 20_000  # characters of text under one fold
@@ -24,36 +25,6 @@ _SQL = re.compile(
     r"|(create|drop|alter)\s+(table|view|index)\b)",
     re.I | re.S,
 )
-
-
-def heading(text: str, note: str = "") -> list[Node]:
-    return [Node(), Node([(text, "accent_strong"), (f"  {note}", "faint")])]
-
-
-def paragraph(text: str | Sequence[Span], width: int, role: str = "text", subject: Any = None) -> list[Node]:
-    return [Node(line, subject) for line in wrap([(text, role)] if isinstance(text, str) else text, width)]
-
-
-def labelled(label: Span, line: Sequence[Span], width: int, subject: Any = None) -> list[Node]:
-    """The line wraps to the right of its label."""
-    hang = cells(label[0])
-    return [
-        Node([(" " * hang, "text") if n else label, *part], subject) for n, part in enumerate(wrap(line, width - hang))
-    ]
-
-
-def fold(title: str, nodes: Callable[[int], list[Node]], width: int) -> Node:
-    """Rows that are made only if the reader opens them. `nodes` gets their width."""
-    return Node([(title, "accent")], children=partial(nodes, width - 2), key=title)
-
-
-def folded(nodes: Callable[[Any], list[Node]], items: Sequence[Any], noun: str, most: int) -> list[Node]:
-    """The rows of the first few items, and the rest under a fold."""
-    rows = [node for item in items[:most] for node in nodes(item)]
-    if rest := items[most:]:
-        more = partial(folded, nodes, rest, noun, most * 10)
-        rows.append(Node([(plural(len(rest), f"more {noun}"), "muted")], children=more))
-    return rows
 
 
 def as_json(value: Any) -> str:
@@ -70,12 +41,6 @@ def shown(name: object, value: Any) -> Any:
     return MASK if isinstance(name, str) and is_credential(name, value) else value
 
 
-def scalar(value: Any) -> Span:
-    if isinstance(value, str):
-        return as_json(value), "string"
-    return repr(value) if isinstance(value, float) else as_json(value), "number"
-
-
 def inline(value: Any, limit: int = 240) -> Line:
     """On one line, cut short after about `limit` characters."""
     line: Line = []
@@ -87,17 +52,24 @@ def inline(value: Any, limit: int = 240) -> Line:
 
 
 def _spans(value: Any, limit: int) -> Iterator[Span]:
-    if not isinstance(value, dict | list):
-        yield scalar(mask(clip(value, limit + 1)) if isinstance(value, str) else value)
-        return
-    yield "{" if isinstance(value, dict) else "[", "faint"
-    for n, (name, member) in enumerate(value.items() if isinstance(value, dict) else enumerate(value)):
-        if n:
-            yield ", ", "faint"
-        if isinstance(value, dict):
-            yield from ((str(name), "key"), (": ", "faint"))
-        yield from _spans(shown(name, member), limit)
-    yield "}" if isinstance(value, dict) else "]", "faint"
+    if isinstance(value, str):
+        yield as_json(mask(clip(value, limit + 1))), "string"
+    elif isinstance(value, dict | list):
+        opening, closing = "{}" if isinstance(value, dict) else "[]"
+        yield opening, "faint"
+        for n, (name, member) in enumerate(_members_of(value)):
+            if n:
+                yield ", ", "faint"
+            if isinstance(value, dict):
+                yield from ((str(name), "key"), (": ", "faint"))
+            yield from _spans(shown(name, member), limit)
+        yield closing, "faint"
+    else:
+        yield repr(value) if isinstance(value, float) else as_json(value), "number"
+
+
+def _members_of(value: dict[Any, Any] | list[Any]) -> Iterable[tuple[Any, Any]]:
+    return value.items() if isinstance(value, dict) else enumerate(value)
 
 
 def highlighted(text: str, language: str = "") -> Line:
@@ -113,16 +85,11 @@ def highlighted(text: str, language: str = "") -> Line:
     return [(part, next((role for kind, role in roles.items() if token in kind), "text")) for token, part in tokens]
 
 
-def value_nodes(
-    value: Any,
-    width: int,
-    *,
-    wrong: Collection[Path] = (),
-    sought: re.Pattern[str] | None = None,
-    shell: bool = False,
-) -> list[Node]:
+def in_full(
+    value: Any, wrong: Collection[Path] = (), sought: re.Pattern[str] | None = None, *, shell: bool = False
+) -> Block:
     """The value opens at its `wrong` paths, which are highlighted, and at the first thing that is `sought`."""
-    return _Value(wrong, sought, shell).body(value, (), width)
+    return lambda width: _Value(wrong, sought, shell).body(value, (), width)
 
 
 class _Value:
@@ -135,24 +102,20 @@ class _Value:
         if isinstance(value, str):
             return self._text(value, path, width)
         if not value or not isinstance(value, dict | list):
-            return paragraph(inline(value, _BLOCK), width)
-        members: list[tuple[Any, Any]] = list(value.items() if isinstance(value, dict) else enumerate(value))
-        nodes = self._members(members[:_ITEMS], path, width)
-        return nodes + self._ranges(members, _ITEMS, len(members), path, width)
-
-    def _ranges(self, members: list[tuple[Any, Any]], start: int, end: int, path: Path, width: int) -> list[Node]:
-        step = _ITEMS * max((end - start) // _ITEMS**2, 1)
-        nodes, searching = [], True
-        for at in range(start, end, step):
+            return list(map(Node, wrap(inline(value, _BLOCK), width)))
+        members = list(_members_of(value))
+        nodes, searching = self._members(members[:_ITEMS], path, width), True
+        step = _ITEMS * max((len(members) - _ITEMS) // _ITEMS**2, 1)
+        for at in range(_ITEMS, len(members), step):
             part = members[at : at + step]
             line = [(f"{at:,} to {at + len(part) - 1:,} of {len(members):,}", "muted")]
-            opens = searching and (self._holds_sought(part) or any(self._leads(path, name) for name, _ in part))
+            opens = searching and (self._holds_sought(part) or any(self._leads((*path, name)) for name, _ in part))
             searching = searching and not opens
             nodes.append(Node(line, children=partial(self._members, part, path, width - 2), open=opens))
         return nodes
 
-    def _leads(self, path: Path, name: Any) -> bool:
-        return bool(self._wrong) and ((*path, name) in self._leads_to_wrong or (*path, name) in self._wrong)
+    def _leads(self, path: Path) -> bool:
+        return path in self._leads_to_wrong or path in self._wrong
 
     def _holds_sought(self, value: Any) -> bool:
         return bool(self._sought and self._sought.search(value if isinstance(value, str) else as_json(value)))
@@ -170,16 +133,14 @@ class _Value:
         brief = [(value, "text")] if is_code else inline(value, width)
         if path in self._wrong:
             brief = [(text, "bad_wash") for text, _ in brief]
-        fits = not is_code and cells("".join(text for text, _ in label + brief)) <= width
-        if fits and path not in self._leads_to_wrong:
+        if not is_code and width_of(label + brief) <= width and path not in self._leads_to_wrong:
             return Node(label + brief, copy, key=path)
         size = len(value) if isinstance(value, dict | list) else len(value) // width if isinstance(value, str) else 1
         opens = (size <= self._budget and not in_table) or path in self._leads_to_wrong or self._holds_sought(value)
         if opens and isinstance(value, str):
             self._budget -= size
-        count = (
-            plural(len(value), "item" if isinstance(value, list) else "field") if type(value) in (list, dict) else ""
-        )
+        noun = "item" if isinstance(value, list) else "field"
+        count = plural(size, noun) if isinstance(value, list | dict) else ""
         summary = [(count, "faint")] if opens else [(f"{count} " if isinstance(value, list) else "", "faint"), *brief]
         inside = partial(self.body, value, path, max(width - 2, 10))
         return Node(label + summary, copy, inside() if opens and len(path) < 30 else inside, opens, path)
@@ -193,9 +154,7 @@ class _Value:
         def rows(start: int, end: int, width: int) -> list[Node]:
             part = mask(text[start:end].removesuffix("\n"))
             line = [(part, "bad_wash")] if path in self._wrong else highlighted(part, self._language(path))
-            lines = (wrap([(one, line[0][1])], width) for one in part.replace("\r\n", "\n").split("\n"))
-            wrapped = wrap(line, width) if len(line) != 1 else (piece for one in lines for piece in one)
-            return [Node(piece, copy) for piece in wrapped]
+            return [Node(piece, copy) for piece in wrap(line, width)]
 
         hit = self._sought.search(text) if self._sought else None
         nodes, start, number = list[Node](), 0, 1

@@ -1,6 +1,5 @@
 """Everything that the app can do. The keys, the footer, help, the palette and the manual all come from here."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from textual.binding import Binding
@@ -8,12 +7,17 @@ from textual.binding import Binding
 
 class Action(NamedTuple):
     name: str
-    """The page's method action_<name> does it, or the app's if the name starts with "app."."""
+    """As Textual has it: "next_run(-1)" calls the page's action_next_run(-1), and "app.help" the app's action_help."""
     keys: str
     """Characters or Textual's key names, between spaces. The first is the one that the footer shows."""
     label: str
     help: str
     footer: bool = False
+
+    @property
+    def verb(self) -> str:
+        """Its name without any arguments."""
+        return self.name.partition("(")[0]
 
     @property
     def shown_keys(self) -> list[str]:
@@ -34,15 +38,18 @@ class Topic(NamedTuple):
     def only(self, *names: str) -> "Topic":
         return Topic(self.title, tuple(action for action in self.actions if action.name in names))
 
+    def without(self, *verbs: str) -> "Topic":
+        return Topic(self.title, tuple(action for action in self.actions if action.verb not in verbs))
+
 
 _SPELLINGS = {"up": "↑", "down": "↓", "left": "←", "right": "→", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 
 TAGGING = Topic(
     "Tag",
     (
-        Action("defect", "d", "defect", "Defect: the agent got it wrong", footer=True),
-        Action("benign", "b", "benign", "Benign: an acceptable alternative", footer=True),
-        Action("ambiguous", "a", "ambiguous", "Ambiguous: the specification does not say", footer=True),
+        Action("tag('defect')", "d", "defect", "Defect: the agent got it wrong", footer=True),
+        Action("tag('benign')", "b", "benign", "Benign: an acceptable alternative", footer=True),
+        Action("tag('ambiguous')", "a", "ambiguous", "Ambiguous: the specification does not say", footer=True),
         Action("comment", "c", "comment", "Comment on the flag or the finding", footer=True),
         Action("undo", "z u", "undo", "Undo the last tagging", footer=True),
         Action("untag", "x", "untag", "Take the tag off, or remove the finding"),
@@ -52,10 +59,10 @@ RUN = Topic(
     "Run",
     (
         Action("next_untagged", "t", "next untagged", "Go to the next untagged root"),
-        Action("previous_untagged", "T", "previous untagged", "Go to the previous untagged root"),
+        Action("next_untagged(-1)", "T", "previous untagged", "Go to the previous untagged root"),
         Action("search", "/", "search", "Search the messages, and the calls' arguments and results", footer=True),
         Action("next_match", "n", "next match", "Go to the next match"),
-        Action("previous_match", "N", "previous match", "Go to the previous match"),
+        Action("next_match(-1)", "N", "previous match", "Go to the previous match"),
         Action("filter", "f", "filter", "Filter the checks by status, kind or text"),
         Action("messages", "m", "messages", "Show or hide what the user and the agent said", footer=True),
         Action("context", "i", "task", "Show the task, the system prompt and the files changed", footer=True),
@@ -68,10 +75,10 @@ BETWEEN_RUNS = Topic(
     "Runs",
     (
         Action("next_run", "]", "next run", "Open the next run", footer=True),
-        Action("previous_run", "[", "previous run", "Open the previous run"),
-        Action("runs", "r", "runs", "List the runs", footer=True),
-        Action("patterns", "p", "patterns", "Group the same root across runs", footer=True),
-        Action("history", "H", "history", "Show the studies over time", footer=True),
+        Action("next_run(-1)", "[", "previous run", "Open the previous run"),
+        Action("app.runs", "r", "runs", "List the runs", footer=True),
+        Action("app.patterns", "p", "patterns", "Group the same root across runs", footer=True),
+        Action("app.history", "H", "history", "Show the studies over time", footer=True),
         Action("mark", "v", "compare", "Mark this run; on a second run, see the two side by side", footer=True),
         Action("beside_passing", "V", "beside a pass", "See this run beside the most similar run that passed"),
         Action("live", "F", "live", "Treat the log as finished, or as still being written"),
@@ -90,29 +97,29 @@ SIDE_BY_SIDE = Topic(
     "Side by side",
     (
         Action("next_difference", "n", "next difference", "Go to the next difference", footer=True),
-        Action("previous_difference", "N", "previous", "Go to the previous difference", footer=True),
+        Action("next_difference(-1)", "N", "previous", "Go to the previous difference", footer=True),
     ),
 )
 MOVING = Topic(
     "Move",
     (
         Action("enter", "enter", "open", "Go in: to the detail, or to the call or check that a row names"),
-        Action("down", "j down", "down", "Down"),
-        Action("up", "k up", "up", "Up"),
+        Action("move(1)", "j down", "down", "Down"),
+        Action("move(-1)", "k up", "up", "Up"),
         Action("top", "g home", "top", "To the top"),
         Action("bottom", "G end", "bottom", "To the bottom"),
-        Action("half_down", "ctrl+d", "half down", "Half a page down"),
-        Action("half_up", "ctrl+u", "half up", "Half a page up"),
-        Action("page_down", "pagedown ctrl+f", "page down", "A page down"),
-        Action("page_up", "pageup ctrl+b", "page up", "A page up"),
+        Action("turn_page(0.5)", "ctrl+d", "half down", "Half a page down"),
+        Action("turn_page(-0.5)", "ctrl+u", "half up", "Half a page up"),
+        Action("turn_page(1)", "pagedown ctrl+f", "page down", "A page down"),
+        Action("turn_page(-1)", "pageup ctrl+b", "page up", "A page up"),
         Action("next_sibling", "J", "next sibling", "To the next row of the same depth"),
-        Action("previous_sibling", "K", "previous sibling", "To the previous row of the same depth"),
+        Action("next_sibling(-1)", "K", "previous sibling", "To the previous row of the same depth"),
         Action("fold", "h left", "fold", "Fold, or go to the parent"),
         Action("unfold", "l right", "unfold", "Unfold"),
         Action("toggle_fold", "space", "toggle", "Fold or unfold"),
         Action("fold_level", "-", "fold all", "Fold or unfold every row of this depth"),
         Action("next_pane", "tab", "pane", "To the next pane", footer=True),
-        Action("previous_pane", "shift+tab", "previous pane", "To the previous pane"),
+        Action("next_pane(-1)", "shift+tab", "previous pane", "To the previous pane"),
         Action("enlarge", "+", "enlarge", "Enlarge the pane, or restore it", footer=True),
     ),
 )
@@ -122,25 +129,8 @@ GENERAL = Topic(
         Action("back", "escape", "back", "Back out one level, or clear the search or filter", footer=True),
         Action("copy", "y", "copy", "Copy what is selected"),
         Action("app.toggle_dark", "ctrl+t", "theme", "Switch between the light and the dark theme"),
-        Action(
-            "app.command_palette",
-            ": ctrl+p",
-            "commands",
-            "Open the command palette",
-            footer=True,
-        ),
+        Action("app.command_palette", ": ctrl+p", "commands", "Open the command palette", footer=True),
         Action("app.help", "?", "help", "Show help", footer=True),
         Action("quit", "q ctrl+c", "quit", "Quit; tags are already saved", footer=True),
     ),
 )
-ALL = (TAGGING, RUN, BETWEEN_RUNS, LISTING, SIDE_BY_SIDE, MOVING, GENERAL)
-
-
-def key_reference(topics: Iterable[Topic] = ALL) -> str:
-    """The table in docs/app.md."""
-    rows = ["| | Keys | Action |", "|---|---|---|"]
-    for topic in topics:
-        for n, action in enumerate(topic.actions):
-            keys = " ".join(f"`{key}`" for key in action.shown_keys)
-            rows.append(f"| {'' if n else f'**{topic.title}**'} | {keys} | {action.help} |")
-    return "\n".join(rows)

@@ -18,8 +18,8 @@ from tracelens.tui.frame.actions import Action
 from tracelens.tui.frame.host import Host
 
 _FIRST_TO_GO = (
-    *("app.command_palette", "enlarge", "mark", "messages", "patterns", "comment", "search", "next_run", "undo"),
-    *("runs", "sort", "context", "back", "previous_item", "next_pane"),
+    *("app.command_palette", "enlarge", "mark", "messages", "app.patterns", "comment", "search", "next_run", "undo"),
+    *("app.runs", "sort", "context", "back", "next_item(-1)", "next_pane"),
 )
 
 
@@ -40,7 +40,7 @@ class Bar(Widget):
 
     def render_line(self, y: int) -> Strip:
         self.app.drawn()
-        row = self._rows[y] if y < len(self._rows) else Row([])
+        row = self._rows[y] if y < len(self._rows) else Row()
         line = [(" ", "text"), *lay_out(row, max(self.size.width - 2, 0)), (" ", "text")]
         return paint(line, self.app.role_styles.panel)
 
@@ -88,15 +88,15 @@ class FittedFooter(Footer):
 
     def __init__(self) -> None:
         super().__init__(show_command_palette=False, compact=True)
-        self._left_out: list[str] = []
+        self._left_out: set[str] = set()
 
-    def offer(self, offered: list[Action], withheld: list[Action]) -> None:
+    def offer(self, actions: list[Action], applies: Callable[[str], bool]) -> None:
+        offered = (action for action in actions if action.footer and applies(action.verb))
         widths = {action.name: len(action.shown_keys[0] + action.label) + 3 for action in offered}
-        left_out = [action.name for action in withheld]
         for name in _FIRST_TO_GO:
-            if sum(widths.values()) > self.app.size.width + 1 and widths.pop(name, 0):
-                left_out.append(name)
-        if left_out != self._left_out:
+            if sum(widths.values()) > self.app.size.width + 1:
+                widths.pop(name, None)
+        if (left_out := {action.name for action in actions} - widths.keys()) != self._left_out:
             self._left_out = left_out
             self.refresh_bindings()
 

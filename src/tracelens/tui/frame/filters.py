@@ -1,12 +1,13 @@
 """What the user types to filter a list."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
 
-Fields = Mapping[str, str]
+T = TypeVar("T")
 
 
-def make_filter(query: str) -> Callable[[Fields], bool]:
+def filtered(items: Iterable[T], query: str, fields_of: Callable[[T], Mapping[str, str]]) -> list[T]:
     """Every word must be in some field, or with `name:word` in that field. `!word` must not."""
     terms = []
     for word in query.lower().split():
@@ -14,15 +15,15 @@ def make_filter(query: str) -> Callable[[Fields], bool]:
             name, colon, value = bare.partition(":")
             terms.append((word != bare, bare, colon and name, _whole_numbers(value)))
 
-    def matches(fields: Fields) -> bool:
-        lowered = {name.lower(): text.lower() for name, text in fields.items()}
+    def matches(item: T) -> bool:
+        lowered = {name.lower(): text.lower() for name, text in fields_of(item).items()}
         everything = " ".join(lowered.values())
         return all(
             bool(value.search(lowered[name]) if name in lowered else word in everything) != inverted
             for inverted, word, name, value in terms
         )
 
-    return matches
+    return list(filter(matches, items) if terms else items)
 
 
 def _whole_numbers(value: str) -> re.Pattern[str]:

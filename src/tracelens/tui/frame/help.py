@@ -1,13 +1,13 @@
 """Help, made from the keys of the page that it was opened on."""
 
-from textual.app import ComposeResult
+from functools import partial
+from itertools import chain, zip_longest
 
-from tracelens.render.styled import column, plain
-from tracelens.tui.draw.lines import Row
+from tracelens.render.styled import Span, column
+from tracelens.tui.draw.blocks import Block, Blocks, heading, labelled, paragraph, rows_of
+from tracelens.tui.draw.lines import Row, lay_out, remark
 from tracelens.tui.draw.symbols import LEGEND
 from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import heading, labelled, paragraph
-from tracelens.tui.frame.actions import GENERAL, MOVING
 from tracelens.tui.frame.outline import Document
 from tracelens.tui.frame.page import Page
 
@@ -16,14 +16,8 @@ _COLUMN_WIDTH, _GAP = 80, 4
 
 
 class HelpPage(Page):
-    TOPICS = (MOVING, GENERAL)
-
     def __init__(self, page: Page) -> None:
-        super().__init__()
-        self._page, self._text = page, Document("Help")
-
-    def body(self) -> ComposeResult:
-        yield self._text
+        super().__init__(Document("Help", partial(_in_columns, page)))
 
     def headline(self) -> list[Row]:
         return [Row([("tracelens", "accent_strong"), ("  Where did the agent go wrong, and does it matter?", "muted")])]
@@ -32,33 +26,29 @@ class HelpPage(Page):
         return action not in ("enter", "app.help", "quit") and super().offers(action)
 
     def hint(self) -> Row:
-        return Row([("j and k, the arrows or the wheel scroll.", "aside")])
-
-    def on_mount(self) -> None:
-        self._text.display_with(self._content)
-
-    def _content(self, width: int) -> list[Node]:
-        two = width >= 2 * _COLUMN_WIDTH + _GAP
-        width = _COLUMN_WIDTH if two else width
-        sections = [paragraph(self._page.ABOUT, width - 2)]
-        for topic in self._page.TOPICS:
-            sections.append(heading(topic.title))
-            for action in topic.actions:
-                keys = column(" ".join(action.shown_keys), _KEYS_WIDTH, "accent_strong")
-                sections[-1] += labelled(keys, [(action.help, "text")], width)
-        sections.append(heading("Symbols"))
-        for (symbol, role), meaning in LEGEND:
-            sections[-1] += labelled(column(symbol, _KEYS_WIDTH, role), [(meaning, "text")], width)
-        if not two:
-            return [node for section in sections for node in section]
-        sizes = [sum(map(len, sections[:n])) for n in range(len(sections) + 1)]
-        half = min(range(len(sizes)), key=lambda n: abs(2 * sizes[n] - sizes[-1]))
-        left, right = ([node.line for part in side for node in part] for side in (sections[:half], sections[half:]))
-        left += [[]] * (len(right) - len(left))
-        right = right[1:] + [[]] * len(left)
-        return [
-            Node([*a, (" " * (width + _GAP - len(plain(a))), "text"), *b]) for a, b in zip(left, right, strict=False)
-        ]
+        return remark("j and k, the arrows or the wheel scroll.")
 
     def action_quit(self) -> None:
-        self.leave()
+        self.app.pop_screen()
+
+
+def _sections(page: Page) -> Blocks:
+    def table(title: str, rows: list[tuple[Span, str]]) -> Block:
+        return heading(title), [
+            labelled(column(key, _KEYS_WIDTH, role), [(text, "text")]) for (key, role), text in rows
+        ]
+
+    yield lambda width: rows_of(paragraph(page.ABOUT), width - 2)
+    for topic in page.TOPICS:
+        yield table(topic.title, [((" ".join(one.shown_keys), "accent_strong"), one.help) for one in topic.actions])
+    yield table("Symbols", LEGEND)
+
+
+def _in_columns(page: Page, width: int) -> Block:
+    """Two where there is room, as even as whole sections allow."""
+    if width < 2 * _COLUMN_WIDTH + _GAP:
+        return _sections(page)
+    sections = [[row.line for row in rows_of(section, _COLUMN_WIDTH)] for section in _sections(page)]
+    splits = (([*chain(*sections[:n])], [*chain(*sections[n:])]) for n in range(len(sections)))
+    left, right = min(splits, key=lambda sides: max(map(len, sides)))
+    return (Node([*lay_out(Row(a), _COLUMN_WIDTH + _GAP), *b]) for a, b in zip_longest(left, right[1:], fillvalue=()))

@@ -1,8 +1,9 @@
-"""Work that runs behind the screen, on Textual's thread workers."""
+"""Work that runs behind the screen, on Textual's workers."""
 
 import asyncio
 from collections.abc import Callable, Generator, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from contextvars import copy_context
 from inspect import isawaitable
 from threading import Thread
 from typing import Any
@@ -16,20 +17,19 @@ class Cancelled(BaseException):
     """Ends a job that a newer one has replaced."""
 
 
-class _DaemonThreads(ThreadPoolExecutor):
-    """Runs jobs on daemon threads. Python waits for a pool's threads on exit, and quitting must not wait for a job."""
+async def _in_a_thread(work: Callable[[], object]) -> None:
+    """Python waits for a pool's threads on exit, and quitting must not wait for a job, so each gets a daemon thread."""
 
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        def run() -> None:
-            try:
-                future.set_result(function(*args, **kwargs))
-            except BaseException as error:
-                future.set_exception(error)
+    def run() -> None:
+        try:
+            done.set_result(work())
+        except BaseException as error:
+            done.set_exception(error)
 
-        future = Future[Any]()
-        future.set_running_or_notify_cancel()
-        Thread(target=run, daemon=True).start()
-        return future
+    done = Future[object]()
+    done.set_running_or_notify_cancel()
+    Thread(target=copy_context().run, args=[run], daemon=True).start()
+    await asyncio.wrap_future(done)
 
 
 def now() -> float:
@@ -64,19 +64,17 @@ class Jobs:
         """
 
         def run() -> None:
-            worker = get_current_worker()
             result = work()
             for value in result if isinstance(result, Generator) else [result]:
                 checkpoint()
-                self._app.call_later(self._receive, worker, then, value)
+                self._app.call_later(self._receive, get_current_worker(), then, value)
 
         async def run_later() -> None:
             await asyncio.sleep(delay)  # with no thread yet, since starting one holds up the next frame
-            await asyncio.to_thread(run)
+            await _in_a_thread(run)
 
         self.cancel(name)
-        asyncio.get_running_loop().set_default_executor(_DaemonThreads())
-        self._workers[name] = self._app.run_worker(run_later if delay else run, thread=not delay, exit_on_error=False)
+        self._workers[name] = self._app.run_worker(run_later, exit_on_error=False)
 
     async def _receive(self, worker: Worker[None], then: Callable[[Any], object], value: object) -> None:
         try:

@@ -3,7 +3,9 @@
 import re
 import time
 from collections.abc import Callable, Hashable, Set
-from typing import ClassVar
+from dataclasses import dataclass
+from itertools import dropwhile
+from typing import Any, ClassVar
 
 from textual import events
 from textual.content import Content
@@ -14,6 +16,7 @@ from textual.strip import Strip
 
 from tracelens.render.styled import Line, wrap
 from tracelens.text import one_line
+from tracelens.tui.draw.blocks import Block, rows_of
 from tracelens.tui.draw.lines import Row, lay_out, marked, paint
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.host import Host
@@ -32,12 +35,14 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     PINNED: ClassVar[int] = 0
     """1 where `headings` stays above the rows."""
 
+    @dataclass
     class Clicked(Message):
-        """The user clicked a row. The row is -1 for a click on the headings."""
-
-        def __init__(self, pane: "Outline", row: int, x: int, *, twice: bool, on_fold: bool) -> None:
-            super().__init__()
-            self.pane, self.row, self.x, self.twice, self.on_fold = pane, row, x, twice, on_fold
+        pane: "Outline"
+        row: int
+        """-1 for a click on the headings."""
+        x: int
+        twice: bool
+        on_fold: bool
 
     def __init__(self, title: str, *, id: str | None = None, empty: str = "") -> None:
         super().__init__(id=id)
@@ -48,18 +53,23 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         self._ground: object = None
         self.sought: re.Pattern[str] | None = None
         self._folded: dict[Hashable, bool] = {}
-        self._titles = "", ""
-        self.entitle(title)
+        self._title, self._note, self.border_title = title, "", title
 
-    def entitle(self, title: str, note: str = "") -> None:
-        if (title, note) != self._titles:
-            self._titles = title, note
+    def entitle(self, title: str = "", *, note: str = "") -> None:
+        """Without a title it keeps the one that it has."""
+        if (title := title or self._title, note) != (self._title, self._note):
+            self._title, self._note = title, note
             self.border_title = Content(one_line(title))
             self.border_subtitle = Content(one_line(note)) if note else None
 
     @property
     def current(self) -> Node | None:
         return self.model.rows[self.cursor] if self.model.rows else None
+
+    @property
+    def subject(self) -> Any:
+        """What the row under the cursor stands for."""
+        return self.current and self.current.subject
 
     @property
     def room(self) -> int:
@@ -93,6 +103,12 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
             bottom = self.cursor + max(margin, len(rows[self.cursor].tail))
             self.scroll_to_row(min(max(min(top, self.cursor - margin), bottom - height + 1), self.cursor))
 
+    def advance_to(self, wanted: Callable[[Node], bool], step: int = 1) -> None:
+        """Moves to the next or the previous row that is wanted, if there is one."""
+        rows, at = self.model.rows, self.cursor
+        beyond = range(at + step, len(rows) if step > 0 else -1, step)
+        self.move_to(next((n for n in beyond if rows[n] is not rows[at] and wanted(rows[n])), at))
+
     def reveal(self, key: Hashable, *, unfold: bool = True) -> bool:
         """Puts the cursor on that row, if there is one."""
         if node := self.model.by_key.get(key):
@@ -117,7 +133,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     def fold_level(self) -> None:
         if node := self.current:
             node = node if node.folds or not node.parent else node.parent
-            states = [(row, not node.open) for row in self.model.rows if row.depth == node.depth and row.folds]
+            states = [(row, not node.open) for row in self.model.rows if row.folds and row.depth == node.depth]
             self._folded.update((row.key, state) for row, state in states)
             self.model.fold_all(states)
             self._resized()
@@ -149,7 +165,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         self.post_message(self.Clicked(self, self.model.head(row), x, twice=event.chain > 1, on_fold=on_fold))
 
     def headings(self) -> Row:
-        return Row([])
+        return Row()
 
     def row(self, node: Node) -> Row:
         return Row([*self.indent(node), *node.line])
@@ -202,19 +218,19 @@ class Document(Outline):
 
     LEAF = ""
 
-    def __init__(self, title: str, *, id: str | None = None, empty: str = "") -> None:
+    def __init__(
+        self, title: str, content: Callable[[int], Block] | None = None, *, id: str | None = None, empty: str = ""
+    ) -> None:
         super().__init__(title, id=id, empty=empty)
-        self._rests, self._asked_at = False, 0.0
-        self._build: Callable[[int], list[Node]] | None = None
-        self._built_for = 0
+        self._content, self._rests, self._asked_at, self._built_for = content, False, 0.0, 0
 
-    def display_with(self, build: Callable[[int], list[Node]], *, keep_place: bool = False) -> None:
-        """`build` gets the width, and runs in another thread."""
-        self._build, self._built_for = build, self.room
+    def display_with(self, content: Callable[[int], Block], *, keep_place: bool = False) -> None:
+        """`content` gets the width, and runs in another thread."""
+        self._content, self._built_for = content, self.room
         width, sought = self.room - 1, self.sought
 
         def work() -> tuple[Tree, int | None]:
-            model = Tree(build(width))
+            model = Tree(dropwhile(lambda node: not node.line, rows_of(content, width)))
             hits = (n for n, row in enumerate(model.rows) if sought and any(sought.search(t) for t, _ in row.line))
             return model, next(hits, None) if sought and not keep_place else None
 
@@ -228,5 +244,5 @@ class Document(Outline):
             self.app.jobs.start(self, work, built, delay=_SETTLING if held else 0)
 
     def on_resize(self) -> None:
-        if self._build and self.room not in (0, self._built_for):
-            self.display_with(self._build, keep_place=self._built_for > 0 and not self.app.jobs.running(self))
+        if self._content and self.room not in (0, self._built_for):
+            self.display_with(self._content, keep_place=self._built_for > 0 and not self.app.jobs.running(self))

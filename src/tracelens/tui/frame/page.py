@@ -6,7 +6,7 @@ are held back, so that the speed of typing changes nothing.
 
 from collections.abc import Callable, Hashable
 from math import inf
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -16,13 +16,13 @@ from tracelens.errors import TracelensError
 from tracelens.masking import mask
 from tracelens.render.styled import plain, wrap
 from tracelens.text import plural
-from tracelens.tui.draw.lines import Row
+from tracelens.tui.draw.lines import Row, remark
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.frame.actions import GENERAL, MOVING, Action, Topic
 from tracelens.tui.frame.bars import Bar, FittedFooter, Prompt
 from tracelens.tui.frame.host import Host
 from tracelens.tui.frame.jobs import now
-from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.frame.outline import Outline
 from tracelens.tui.frame.panes import Panes
 
 MEDIUM, WIDE = 110, 150
@@ -32,44 +32,43 @@ _PATIENCE = 0.5  # seconds
 _SAVE = "save"
 
 
-class _Awaited(NamedTuple):
-    job: Hashable
-    since: float
-
-
 class Page(Panes, inherit_bindings=False):
     app: Host
     AUTO_FOCUS = ""
     TOPICS: ClassVar[tuple[Topic, ...]] = (MOVING, GENERAL)
     ABOUT: ClassVar[str] = ""
     """How help introduces the page."""
+    ACTIONS: ClassVar[list[Action]] = []
     _ACTION_BY_KEY: ClassVar[dict[str, Action]] = {}
 
     def __init_subclass__(cls) -> None:
-        actions = [action for topic in cls.TOPICS for action in topic.actions]
+        """Where two topics have the same key, the first keeps it."""
+        cls.ACTIONS = [action for topic in cls.TOPICS for action in topic.actions]
         cls._ACTION_BY_KEY, cls.BINDINGS = {}, []
-        for action in actions:
+        for action in cls.ACTIONS:
             for binding in action.bindings:
                 if cls._ACTION_BY_KEY.setdefault(binding.key, action) is action:
                     cls.BINDINGS.append(binding)
         super().__init_subclass__(inherit_bindings=False)
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._awaited: _Awaited | None = None
+    def __init__(self, *panes: Outline) -> None:
+        super().__init__(*panes)
+        self._awaited: Hashable = None
+        """The job that later keys wait for."""
+        self._slow_from = inf
         self._said = ("", "muted")
         self._bars = Bar(self.headline, id="header"), Bar(self._status, id="status")
         self.prompt, self._footer = Prompt(), FittedFooter()
 
     def body(self) -> ComposeResult:
-        raise NotImplementedError
+        return self.panes
 
     def headline(self) -> list[Row]:
         raise NotImplementedError
 
     def offers(self, action: str) -> bool:
-        """Whether the footer and the palette list the action now."""
-        if action in ("next_pane", "previous_pane", "enlarge"):
+        """Whether the footer and the palette list the actions with this verb now."""
+        if action in ("next_pane", "enlarge"):
             return len(self.panes) > 1
         return action != "back" or self.has_class("enlarged") or self.covers_another
 
@@ -95,9 +94,7 @@ class Page(Panes, inherit_bindings=False):
         if self.is_attached:
             for bar in self._bars:
                 bar.update()
-            shown = [action for topic in self.TOPICS for action in topic.actions if action.footer]
-            offered = [action for action in shown if self.offers(action.name)]
-            self._footer.offer(offered, [action for action in shown if action not in offered])
+            self._footer.offer(self.ACTIONS, self.offers)
 
     def drawn(self) -> None:
         """Some part of the page is being sent to the terminal."""
@@ -109,19 +106,16 @@ class Page(Panes, inherit_bindings=False):
 
     def hint(self) -> Row:
         """What the status line shows when nothing has been said."""
-        return Row([])
+        return Row()
 
     def _status(self) -> list[Row]:
         if self.prompt.is_open:
             return []
-        if self._awaited and self._is_saving() and now() > self._awaited.since + _PATIENCE:
-            return [Row([("Saving: the review store is slow to answer. ctrl+c quits without waiting.", "warn")])]
+        if self._is_saving() and now() > self._slow_from:
+            return [remark("Saving: the review store is slow to answer. ctrl+c quits without waiting.", "warn")]
         if not self._said[0]:
             return [self.hint()]
         return [Row(line) for line in wrap([self._said], self.app.size.width - 2)][:_STATUS_LINES]
-
-    def actions_now(self) -> list[tuple[Topic, Action]]:
-        return [(topic, action) for topic in self.TOPICS for action in topic.actions if self.offers(action.name)]
 
     def ask(self, question: str, then: Callable[[str], object], value: str = "") -> None:
         self.prompt.open(question, then, value)
@@ -132,7 +126,7 @@ class Page(Panes, inherit_bindings=False):
 
     def work(self, job: Hashable, work: Callable[[], Any], then: Callable[[Any], object]) -> None:
         """Starts the job that a key asked for. Later keys wait for it, so that the speed of typing changes nothing."""
-        self._awaited = _Awaited(job, now())
+        self._awaited, self._slow_from = job, now() + _PATIENCE
         self.app.jobs.start(job, work, then)
 
     def save(self, write: Callable[[], Any], then: Callable[[Any], object], failure: str = "Not saved") -> None:
@@ -145,33 +139,31 @@ class Page(Panes, inherit_bindings=False):
                 raise TracelensError(f"{failure}. {error}") from None
 
         def saved(result: object) -> object:
-            self._awaited = _Awaited(_SAVE, inf)  # no longer slow, though keys keep their turn until the job ends
+            self._slow_from = inf  # no longer slow, though keys keep their turn until the job ends
             return then(result)
 
         self.work(_SAVE, work, saved)
         self.set_timer(_PATIENCE * 1.1, self.redraw)
 
     def _is_saving(self) -> bool:
-        return self._awaited is not None and self._awaited.job == _SAVE and self.app.jobs.running(_SAVE)
+        return self._awaited == _SAVE and self.app.jobs.running(_SAVE)
+
+    def action_of(self, event: events.Key) -> Action | None:
+        return None if self.prompt.is_open else self._ACTION_BY_KEY.get(event.key)
 
     def holds(self, event: events.Key) -> bool:
         """Whether the key has to wait. Once a job has turned out slow, the user may look around meanwhile."""
-        if not self._awaited or not self.app.jobs.running(self._awaited.job):
+        if not self.app.jobs.running(self._awaited):
             return False
-        action, slow = self._ACTION_BY_KEY.get(event.key), event.time > self._awaited.since + _PATIENCE
+        action, slow = self._ACTION_BY_KEY.get(event.key), event.time > self._slow_from
         if action and action.name == "quit":
             return self._is_saving() and not (slow and event.key == "ctrl+c")
         return not (slow and action in MOVING.actions)
 
     def admits(self, event: events.Key) -> bool:
         """Whether the key may go on to its binding. It also clears what was said about the last key."""
-        if self.prompt.is_open or not (action := self._ACTION_BY_KEY.get(event.key)):
-            return True
-        self._said = ("", "muted")
-        return self.accepts(action, event.time)
-
-    def accepts(self, action: Action, typed_at: float) -> bool:
-        """Whether a key that was typed at that time may still do this."""
+        if self.action_of(event):
+            self._said = ("", "muted")
         return True
 
     def on_outline_clicked(self, event: Outline.Clicked) -> None:
@@ -186,21 +178,19 @@ class Page(Panes, inherit_bindings=False):
             elif event.twice:
                 self.app.simulate_key("enter")
 
-    def action_back(self) -> object:
+    async def action_back(self) -> None:
         if self.has_class("enlarged"):
             self.action_enlarge()
         elif not self.step_back():
-            return self.leave()
-        return None
+            await self.leave()
+
+    async def leave(self) -> None:
+        if self.covers_another:
+            await self.app.pop_screen()
 
     def step_back(self) -> bool:
         """Backs out of something within the page, if there is anything."""
-        if inside := isinstance(self.pane, Document) and self.pane is not self.panes[0]:
-            self.activate(self.panes[0])
-        return inside
-
-    def leave(self) -> object:
-        return self.app.pop_screen() if self.covers_another else None
+        return False
 
     def action_copy(self) -> None:
         if node := self.pane.current:

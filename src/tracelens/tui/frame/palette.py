@@ -23,8 +23,8 @@ class PageCommands(Provider):
 
     def _commands(self) -> Iterator[tuple[str, Content, Callable[[], None]]]:
         if isinstance(page := self.screen, Page):
-            for topic, action in page.actions_now():
-                if action.name != "app.command_palette":
+            for topic in page.TOPICS:
+                for action in (one for one in topic.without("app.command_palette").actions if page.offers(one.verb)):
                     keys = Content.styled("  " + " ".join(action.shown_keys), "$text-muted")
                     yield f"{topic.title}: {action.help}", keys, partial(self._perform, page, action)
             for theme in page.app.available_themes:

@@ -6,15 +6,18 @@ from functools import partial
 from math import inf
 from typing import NamedTuple
 
+from textual import events
+
 from tracelens.errors import TracelensError
 from tracelens.render.styled import Line
 from tracelens.results.flags import Flag
 from tracelens.review.triage import Triage
-from tracelens.store.tags import LABELS, Label, Tag
+from tracelens.store.tags import Label, Tag
 from tracelens.text import plural
-from tracelens.tui.draw.symbols import TAG, UNTAGGED, spaced
-from tracelens.tui.frame.actions import TAGGING, Action
+from tracelens.tui.draw.symbols import tag_badge
+from tracelens.tui.frame.actions import TAGGING
 from tracelens.tui.frame.jobs import now
+from tracelens.tui.frame.outline import Outline
 from tracelens.tui.frame.page import Page
 
 
@@ -32,15 +35,17 @@ class Tally(NamedTuple):
     def done(self) -> bool:
         return self.labels.total() == self.flags
 
+    @property
+    def unanimous(self) -> Tag | None:
+        """A tag that stands for them all, if every flag has the same label."""
+        return self.example if self.done and len(self.labels) == 1 else None
+
     def badge(self) -> Line:
         if self.stale:
             return [("● stale", "warn_strong")]
-        if not self.labels:
-            return [spaced(UNTAGGED, "untagged")]
-        if not self.done:
+        if self.labels and not self.done:
             return [(f"◐ {self.labels.total():,} of {self.flags:,}", "muted")]
-        label = next(iter(self.labels))
-        return [spaced(TAG[label], label) if len(self.labels) == 1 else ("● mixed", "text")]
+        return [("● mixed", "text") if len(self.labels) > 1 else tag_badge(next(iter(self.labels), None))]
 
 
 _NO_LABELS = Counter[str]()
@@ -61,8 +66,8 @@ class Target(NamedTuple):
 
 
 class TaggingPage(Page):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, *panes: Outline) -> None:
+        super().__init__(*panes)
         self.triage: Triage | None = None
         self.saved: Sequence[Flag] = ()
         """The flags of the last tag. The user may have moved on while it was being saved."""
@@ -84,7 +89,7 @@ class TaggingPage(Page):
         return self._drafts.get(target.flags[0], "") if self._drafts and (target := self.target()) else ""
 
     def offers(self, action: str) -> bool:
-        if any(action == one.name for one in TAGGING.actions):
+        if any(action == one.verb for one in TAGGING.actions):
             return self.target() is not None or (action == "undo" and bool(self.saved))
         return super().offers(action)
 
@@ -96,10 +101,12 @@ class TaggingPage(Page):
         if self._seen_since == inf:
             self._seen_since = now()
 
-    def accepts(self, action: Action, typed_at: float) -> bool:
-        if unseen := action.name in (*LABELS, "untag") and typed_at < self._seen_since and bool(self.target()):
+    def admits(self, event: events.Key) -> bool:
+        action = self.action_of(event)
+        if action and action.verb in ("tag", "untag") and event.time < self._seen_since and self.target():
             self.say("Not saved: this came up only after the key was pressed.", "warn")
-        return not unseen
+            return False
+        return super().admits(event)
 
     def no_target(self) -> str:
         return "Nothing to tag here: only a failed check takes a tag."
@@ -123,35 +130,24 @@ class TaggingPage(Page):
                 self.tagged()
 
         assert self.triage
+        if comment:
+            self._drafts[target.flags[0]] = comment  # the words are kept if saving fails
         aimed_at = self.target()
         self.save(partial(self.triage.tag, target.flags, label, comment), saved)
 
-    def _tag(self, label: Label) -> None:
+    def action_tag(self, label: Label) -> None:
         triage, target = self._ready()
         before = tally(triage, target.flags).labels
-        if target.flags[0].is_finding and not before:
-            return self._record_finding(target, label)
         replaced = before.total() - before[label]
         note = f", in place of {plural(replaced, 'other tag')}" if replaced and len(target.flags) > 1 else ""
-        return self._save(target, label, self.draft() or None, f"Saved as {label}{note}", go_on=True)
 
-    def _record_finding(self, target: Target, label: Label) -> None:
-        """No check says what is wrong there, so the reviewer does."""
+        def save(comment: str | None) -> None:
+            self._save(target, label, comment, f"Saved as {label}{note}", go_on=True)
 
-        def save(comment: str) -> None:
-            self._drafts[target.flags[0]] = comment  # it keeps the words if saving fails
-            self._save(target, label, comment, f"Saved as {label}", go_on=True)
-
-        self.ask(f"Your finding ({label}):", save, self.draft())
-
-    def action_defect(self) -> None:
-        self._tag("defect")
-
-    def action_benign(self) -> None:
-        self._tag("benign")
-
-    def action_ambiguous(self) -> None:
-        self._tag("ambiguous")
+        if target.flags[0].is_finding and not before:  # no check says what is wrong there, so the reviewer does
+            self.ask(f"Your finding ({label}):", save, self.draft())
+        else:
+            save(self.draft() or None)
 
     def action_untag(self) -> None:
         triage, target = self._ready()
@@ -165,10 +161,9 @@ class TaggingPage(Page):
         stands = tally(triage, target.flags)
 
         def keep(comment: str) -> None:
-            # The draft also keeps the words if saving fails.
             self._drafts[target.flags[0]] = comment
-            if stands.done and len(stands.labels) == 1 and stands.example:
-                self._save(target, stands.example.label, comment, "Comment saved")
+            if stands.unanimous:
+                self._save(target, stands.unanimous.label, comment, "Comment saved")
             else:
                 self.tags_changed()
                 self.say("Now press d, b or a: the comment is saved with the tag." if comment else "", "warn")

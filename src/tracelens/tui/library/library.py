@@ -13,6 +13,7 @@ from threading import Lock
 
 from msgspec.structs import replace
 
+from tracelens.analysis.sample import as_saved_note
 from tracelens.checking import make_checker
 from tracelens.errors import TracelensError
 from tracelens.results.listed import listed, needs_judge
@@ -24,19 +25,25 @@ from tracelens.suite.loading import load_suite
 from tracelens.trace.growing import GrowingLog
 from tracelens.tui.library.entries import Checked, Entry, Facts, OpenLog, facts_of, files_of
 from tracelens.tui.library.live import Stamp, is_worth_following, log_stamp, size_of, stamp, unfinished
+from tracelens.tui.library.studies import FollowedStudies
 
 _BUDGET = 100_000_000  # bytes, roughly
 _WEIGHT_OF_A_CALL = 3000  # bytes, with its checks and without its result
 
 
 class Library:
-    def __init__(self, options: CheckOptions, reviewer: str | None, base: Path | None) -> None:
-        """Runs are named relative to `base`."""
-        self.options, self._reviewer, self._base = options, reviewer, base
+    def __init__(self, paths: list[Path], options: CheckOptions, reviewer: str | None) -> None:
+        self.paths, self.options, self._reviewer, self._base = paths, options, reviewer, _common_folder(paths)
+        self.name = " ".join(path.name or str(path) for path in paths) or "your recent logs"
+        self.studies = FollowedStudies()
+        self.scanning = "looking for runs"
+        """What the scan is doing, until it is over."""
+        self.logs: list[OpenLog] = []
         self.entries: list[Entry] = []
         self.triage: Triage | None = None
         self.store_error: TracelensError | None = None
-        self.suites_as_saved: set[str] = set()
+        self.suite_problems: list[str] = []
+        self._suites_as_saved: set[str] = set()
         """Those whose saved results are listed though nothing tells whether they have changed since."""
         self._suites: dict[Path, tuple[list[Path], Stamp]] = {}
         self._held: dict[OpenLog, int] = {}
@@ -47,6 +54,17 @@ class Library:
     def checker(self) -> Checker:
         """With a judge it opens the store, which the first frame does not wait for."""
         return make_checker(self.options)
+
+    @property
+    def activity(self) -> str:
+        return self.scanning or self.studies.unfinished
+
+    def problems(self) -> list[str]:
+        store = [f"tags cannot be read or saved: {self.store_error}"] if self.store_error else []
+        return self.suite_problems + store + ([as_saved_note(self._suites_as_saved)] if self._suites_as_saved else [])
+
+    def suites_in_use(self) -> list[str]:
+        return list(dict.fromkeys(entry.summary.suite for entry in self.entries if entry.summary))
 
     def read(self, log: OpenLog) -> list[Run]:
         """Reads it if it is not in memory or has changed, and gives each of its runs an entry."""
@@ -79,7 +97,7 @@ class Library:
                     if one.suite_files and one.suite_files is not watched:
                         self._watch(watched := one.suite_files)
                     if one.run.summary.as_saved:
-                        self.suites_as_saved.add(one.run.summary.suite)
+                        self._suites_as_saved.add(one.run.summary.suite)
                     if not entry.live:
                         entry.checked, entry.basis, entry.judged, entry.error = one.run, self.basis(entry), False, None
                         entry.evaluation = None
@@ -182,3 +200,12 @@ class Library:
         for path in self._suites:
             load_suite(path)
         self.checker = checker
+
+
+def _common_folder(paths: list[Path]) -> Path | None:
+    """The folder that holds all the paths, as they were typed. Runs are named relative to it."""
+    folders = [path if path.is_dir() and len(paths) == 1 else path.parent for path in paths]
+    try:
+        return Path(os.path.commonpath(folders))
+    except ValueError:  # none, or some absolute and some not
+        return None

@@ -12,6 +12,7 @@ from tracelens.trace.model import Gap, Trace
 
 Stamp = tuple[tuple[int, int] | None, ...]
 OF_A_FOLDER: Stamp = (None,)
+WATCH_EVERY = 0.5  # seconds
 
 # Where a log does not mark its end, silence has to. Calls may follow the agent's text, and a tool may just be slow.
 _QUIET_AFTER_ANSWER = 5.0  # seconds

@@ -137,12 +137,12 @@ def _judge(library: Library) -> Iterator[Report]:
             yield Report(f"judging {n:,} of {len(waiting):,}")
 
 
-def fatal_problem(library: Library, paths: list[Path]) -> TracelensError | None:
+def fatal_problem(library: Library) -> TracelensError | None:
     """Why there is nothing to show, once the scan is over."""
     if not library.entries:
-        where = ", ".join(map(str, paths))
+        where = ", ".join(map(str, library.paths))
         nothing = "no recent Claude Code or Codex logs were found; name a log, or try `tracelens demo`"
-        return TracelensError(f"{where}: holds no log in any known format" if paths else nothing)
+        return TracelensError(f"{where}: holds no log in any known format" if where else nothing)
     # A fault of ours in evaluating a run still leaves its timeline to look at.
     if all(not entry.is_readable or entry.is_bad_input for entry in library.entries):
         return TracelensError(describe(library.entries[0].error))

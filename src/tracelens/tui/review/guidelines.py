@@ -1,12 +1,9 @@
 """A queue's guidelines, which a reviewer sees before the first item."""
 
-from textual.app import ComposeResult
-
 from tracelens.store.queues import Queue
-from tracelens.tui.draw.lines import Row
-from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import paragraph
-from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.draw.blocks import paragraph, rows_of
+from tracelens.tui.draw.lines import Row, remark
+from tracelens.tui.frame.outline import Document
 from tracelens.tui.frame.page import Page
 
 
@@ -14,20 +11,16 @@ class GuidelinesPage(Page):
     ABOUT = "Whoever made the queue wrote these, so that its reviewers draw the same lines."
 
     def __init__(self, queue: Queue) -> None:
-        super().__init__()
-        self._queue, self._text = queue, Document("Guidelines")
-
-    def body(self) -> ComposeResult:
-        yield self._text
-
-    def on_mount(self) -> None:
-        self._text.display_with(lambda width: paragraph(self._queue.plan.guidelines, min(width, 100)))
+        super().__init__(
+            Document("Guidelines", lambda width: rows_of(paragraph(queue.plan.guidelines), min(width, 100)))
+        )
+        self._queue = queue
 
     def headline(self) -> list[Row]:
-        return [Row([(self._queue.name, "accent_strong")])]
+        return [remark(self._queue.name, "accent_strong")]
 
     def hint(self) -> Row:
-        return Row([("Enter goes to the queue, where I shows these again.", "aside")])
+        return remark("Enter goes to the queue, where I shows these again.")
 
-    def entered(self, pane: Outline, node: Node) -> object:
-        return self.leave()
+    def action_enter(self) -> None:
+        self.app.pop_screen()

@@ -4,41 +4,37 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from textual.app import ComposeResult
-
 from tracelens.analysis.figures import percent
 from tracelens.render.styled import Line, column, joined
 from tracelens.results.flags import Flag
 from tracelens.review.queues.agreement import measure_agreement
 from tracelens.review.queues.standing import STATES, QueueStanding, Reviewed
 from tracelens.text import plural
-from tracelens.tui.draw.lines import Row
-from tracelens.tui.draw.symbols import TAG, UNTAGGED, spaced
+from tracelens.tui.draw.blocks import Blocks, labelled, paragraph
+from tracelens.tui.draw.lines import Row, counted, series
+from tracelens.tui.draw.symbols import UNTAGGED, spaced, tag_badge
 from tracelens.tui.draw.tree import Node, Tree
-from tracelens.tui.draw.values import labelled, paragraph
 from tracelens.tui.frame.actions import GENERAL, LISTING, MOVING, TAGGING
-from tracelens.tui.frame.filters import make_filter
-from tracelens.tui.frame.outline import Document, Outline
+from tracelens.tui.frame.filters import filtered
+from tracelens.tui.frame.list_page import ListPage
+from tracelens.tui.frame.outline import Outline
 from tracelens.tui.frame.tagging import TaggingPage, Target
-from tracelens.tui.review.settle import SettlePage, vote_line
+from tracelens.tui.review.settle import SettlePage, vote_lines
 
 _ROLES = {"disputed": "bad", "settled": "accent", "open": "muted", "agreed": "good", "tagged": "text"}
 _CELL = 12
 
 
 def _label_cell(label: str | None, *, is_awaited: bool = False) -> Line:
-    text, role = spaced(TAG[label], label) if label else spaced(UNTAGGED) if is_awaited else ("", "text")
+    text, role = tag_badge(label) if label else spaced(UNTAGGED) if is_awaited else ("", "text")
     return [column(text, _CELL, role)]
 
 
 class ItemList(Outline):
     LEAF, PINNED = "", 1
+    reviewers: Sequence[str] = ()
 
-    def __init__(self) -> None:
-        super().__init__("Items", id="items", empty="No item matches. Esc clears the filter.")
-        self.reviewers: list[str] = []
-
-    def _shown_reviewers(self) -> list[str]:
+    def _shown_reviewers(self) -> Sequence[str]:
         """As many as leave room for the flag. The detail has them all."""
         return self.reviewers[: max((self.room - 52) // _CELL, 0)]
 
@@ -54,37 +50,20 @@ class ItemList(Outline):
         return Row([*line, (one.item.title, "strong"), (f"  {one.item.flag.message}", "muted")])
 
 
-def _detail(one: Reviewed, width: int) -> list[Node]:
-    flag, votes = one.item.flag, dict(one.tags)
-    if one.settlement:
-        votes[f"settled by {one.settlement.reviewer}"] = one.settlement
-    nodes = paragraph([(one.item.title, "strong"), (f"  {flag.run}", "faint")], width)
-    for name, tag in votes.items():
-        who, *said = vote_line(name, tag, max(map(len, votes)))
-        nodes += labelled(who, said, width)
-    if one.waiting_for:
-        nodes += paragraph(f"Waiting for {', '.join(one.waiting_for)}.", width, "muted")
-    return [*nodes, Node(), *paragraph(flag.message, width)]
-
-
-class OverviewPage(TaggingPage):
+class OverviewPage(ListPage, TaggingPage):
     TOPICS = (TAGGING, LISTING.only("open", "filter"), MOVING, GENERAL)
+    FILTER_PROMPT = "Filter items (text, state:disputed, final:defect, ana:benign)"
     ABOUT = (
         "Every item of the queue, and every finding in its runs, with each reviewer's tag. d, b and a settle the "
         "selected item, and leave the reviewers' own tags as they are. Enter shows it in its run."
     )
 
     def __init__(self, standing: QueueStanding, viewer: str) -> None:
-        super().__init__()
-        self.add_class("split")
-        self._standing, self._viewer, self._query = standing, viewer, ""
+        self._list = ItemList("Items", id="items", empty="No item matches. Esc clears the filter.")
+        super().__init__(self._list, "Votes")
+        self._standing, self._viewer, self._seen = standing, viewer, standing.seen_by(viewer)
         self.triage = standing.settling(viewer)
-        self._seen = standing.seen_by(viewer)
         self._summary: list[Row] = []
-        self._list, self._votes = ItemList(), Document("Votes", id="detail")
-
-    def body(self) -> ComposeResult:
-        yield from (self._list, self._votes)
 
     def on_screen_resume(self) -> None:
         self.tags_changed()
@@ -101,26 +80,24 @@ class OverviewPage(TaggingPage):
         """Rows keep their order while the page is open, so that settling one does not move the others."""
         position = {one.item.key: number for number, one in enumerate(self._seen)}
         self._seen = sorted(standing.seen_by(self._viewer), key=lambda one: position.get(one.item.key, len(position)))
-        self._standing, self._summary, matches = standing, _summary(standing, self._seen), make_filter(self._query)
+        self._standing, self._summary = standing, _summary(standing, self._seen)
         self._list.reviewers = sorted({*standing.reviewers, *(name for one in self._seen for name in one.tags)})
-        listed = (one for one in self._seen if not self._query or matches(_fields(one)))
-        self._list.show(Tree(Node(subject=one, key=one.item.key) for one in listed), keep_place=True)
+        self.show_rows(Tree(Node(subject=one, key=one.item.key) for one in filtered(self._seen, self.filter, _fields)))
         for one in (one for one in self._seen if undone and one.item.flag.key == undone[0].key):
             self._list.reveal(one.item.key)
-        self._list.entitle("Items", f"filter: {self._query}" if self._query else "")
-        self._describe()
+        self.show_detail()
 
-    def _current(self) -> Reviewed | None:
-        return self._list.current.subject if self._list.current else None
+    def filter_changed(self) -> None:
+        self._show((), self._standing)
 
-    def _describe(self) -> None:
-        one = self._current()
-        self._votes.display_with(partial(_detail, one) if one else lambda width: [])
-        self.redraw()
-
-    def selected(self, pane: Outline, node: Node) -> None:
-        if pane is self._list:
-            self._describe()
+    def describe(self, one: Reviewed) -> Blocks:
+        votes = one.tags | ({f"settled by {one.settlement.reviewer}": one.settlement} if one.settlement else {})
+        yield paragraph([(one.item.title, "strong"), (f"  {one.item.flag.run}", "faint")])
+        for who, *said in vote_lines(votes):
+            yield labelled(who, said)
+        if one.waiting_for:
+            yield paragraph(f"Waiting for {', '.join(one.waiting_for)}.", "muted")
+        yield Node(), paragraph(one.item.flag.message)
 
     def headline(self) -> list[Row]:
         return self._summary
@@ -131,29 +108,15 @@ class OverviewPage(TaggingPage):
         return Row([("d, b or a settles the item; Enter shows it in its run.", "aside"), (blind, "warn")])
 
     def target(self) -> Target | None:
-        return Target(one.item.title, one.item.flags) if (one := self._current()) else None
+        return Target(one.item.title, one.item.flags) if (one := self._list.subject) else None
 
     def tagged(self) -> None:
-        rows, at = self._list.model.rows, self._list.cursor
-        self._list.move_to(next((n for n in range(at + 1, len(rows)) if rows[n].subject.state == "disputed"), at))
+        self._list.advance_to(lambda row: row.subject.state == "disputed")
 
     async def action_open(self) -> None:
-        if self._current() and self.triage:
+        if self._list.current and self.triage:
             listed = [row.subject for row in self._list.model.rows]
             await self.app.push_screen(SettlePage(self._standing.queue, listed, self.triage, self._list.cursor))
-
-    def action_filter(self) -> None:
-        self.ask("Filter items (text, state:disputed, final:defect, ana:benign)", self._filter, self._query)
-
-    def _filter(self, query: str) -> None:
-        self._query = query
-        self._show((), self._standing)
-
-    def leave(self) -> object:
-        if not self._query:
-            return super().leave()
-        self._filter("")
-        return None
 
 
 def _fields(one: Reviewed) -> dict[str, str]:
@@ -169,5 +132,5 @@ def _summary(standing: QueueStanding, seen: list[Reviewed]) -> list[Row]:
     done = [[(f"{one.reviewer} ", "muted"), (f"{one.done:,}/{one.total:,}", "text")] for one in standing.progress()]
     figures = [] if agreement.raw is None else [f"agreement {percent(agreement.raw)}"]
     figures += [] if agreement.alpha is None else [f"alpha {agreement.alpha:z.2f}"]
-    counts = [[(f"{states[state]:,} {state}", _ROLES[state])] for state in STATES if states[state]]
-    return [Row(title, joined(done, "  ")), Row(joined(counts, ", "), [(", ".join(figures), "muted")])]
+    counts = series(*(counted(states[state], state, _ROLES[state]) for state in STATES), separator=", ")
+    return [Row(title, joined(done, "  ")), Row(counts, [(", ".join(figures), "muted")])]

@@ -1,14 +1,13 @@
 """How far a reviewer has come."""
 
-from tracelens.render.styled import Line
+from tracelens.tui.draw.lines import Row
 
 _BAR = 16
 
 
-def progress(done: int, total: int, what: str) -> Line:
-    filled = _BAR * done // total
-    return [
-        ("━" * filled, "good"),
-        ("─" * (_BAR - filled), "faint"),
-        (f" {done:,} of {total:,} {what}", "good" if done == total else "text"),
-    ]
+def progress(name: str, reviewer: str, task: str, done: int, total: int, what: str) -> Row:
+    filled, count = _BAR * done // total, f" {done:,} of {total:,} {what}"
+    return Row(
+        [(name, "accent_strong"), (f" · {reviewer} · ", "muted"), (task, "text")],
+        [("━" * filled, "good"), ("─" * (_BAR - filled), "faint"), (count, "good" if done == total else "text")],
+    )

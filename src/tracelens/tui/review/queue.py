@@ -11,29 +11,30 @@ from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
 from tracelens.store.queues import Item, Queue
 from tracelens.store.snapshots import load_result
-from tracelens.tui.draw.lines import Row
+from tracelens.tui.draw.lines import Row, remark
 from tracelens.tui.frame.actions import GENERAL, MOVING, RUN, TAGGING, Action, Topic
+from tracelens.tui.frame.panes import ring
 from tracelens.tui.frame.tagging import Target
 from tracelens.tui.review.guidelines import GuidelinesPage
 from tracelens.tui.review.progress import progress
-from tracelens.tui.run.page import RunPage
+from tracelens.tui.run.header import header
+from tracelens.tui.run.page import QUESTION, RunPage
 from tracelens.tui.run.roots import group_key
 from tracelens.tui.run.transcript import row_key
+from tracelens.tui.run.view import NO_RUN
 
 QUEUE = Topic(
     "Queue",
     (
         Action("next_item", "]", "skip", "Go to the next item", footer=True),
-        Action("previous_item", "[", "back", "Go to the previous item", footer=True),
+        Action("next_item(-1)", "[", "back", "Go to the previous item", footer=True),
         Action("finding", "F", "finding", "Record a finding of your own on a call or a message", footer=True),
         Action("guidelines", "I", "guidelines", "Show the queue's guidelines"),
         Action("next_untagged", "t", "next open", "Go to the next item that is not done"),
-        Action("previous_untagged", "T", "previous open", "Go to the previous item that is not done"),
+        Action("next_untagged(-1)", "T", "previous open", "Go to the previous item that is not done"),
         Action("this_item", ".", "this item", "Select the item's flag again"),
     ),
 )
-_NOT_HERE = ("next_untagged", "previous_untagged", "edit")
-_IN_THE_RUN = Topic(RUN.title, tuple(action for action in RUN.actions if action.name not in _NOT_HERE))
 _NEVER_HELD = ("ctrl+c", "ctrl+q")
 _UNUSUAL = {
     "run": "No check failed. b: nothing is wrong; d: something is; F records where.",
@@ -42,13 +43,13 @@ _UNUSUAL = {
 
 
 class QueuePage(RunPage):
-    TOPICS = (TAGGING, QUEUE, _IN_THE_RUN, MOVING, GENERAL)
+    TOPICS = (TAGGING, QUEUE, RUN.without("next_untagged", "edit"), MOVING, GENERAL)
     ABOUT = (
         "Each item of the queue is a flag, shown in its run. Look around as you like: d, b and a always tag the item. "
         "The tag is saved at once, and the next item comes up. Other reviewers' tags are not shown. Quit when you "
         "like; the queue resumes where you were."
     )
-    verb = "tagged"
+    verb, question = "tagged", QUESTION
 
     def __init__(self, queue: Queue, items: list[Item], triage: Triage, start: int | None = None) -> None:
         """It starts at the first item that is not done, unless `start` names another."""
@@ -70,9 +71,8 @@ class QueuePage(RunPage):
         return all(map(self._own.label, self.items[number].flags))
 
     def on_mount(self) -> None:
-        # Textual calls the base classes' handlers after this one, and they set up the panes.
         first_open = next((n for n in range(len(self.items)) if n not in self.done), 0)
-        self.call_later(self._open, first_open if self._start is None else self._start)
+        self._open(first_open if self._start is None else self._start)
         if self.queue.plan.guidelines and not self.done and self._start is None:
             self.call_later(self.action_guidelines)
 
@@ -84,48 +84,41 @@ class QueuePage(RunPage):
             self.show(result, self._own, _row_of(result, item.flag))
 
         self.app.jobs.start((self, "item"), lambda: self._result(item.snapshot), show)
-        self.redraw()
 
     def holds(self, event: events.Key) -> bool:
         """A key that is typed while an item loads waits for it, so that the speed of typing changes nothing."""
-        return super().holds(event) or (self.view is None and self.app.jobs.busy and event.key not in _NEVER_HELD)
+        return super().holds(event) or (self.view is NO_RUN and self.app.jobs.busy and event.key not in _NEVER_HELD)
 
     def banner(self) -> list[Row]:
-        place = f"item {self.at + 1:,}: {self.item.title}"
-        title = [(self.queue.name, "accent_strong"), (f" · {self._own.reviewer} · ", "muted"), (place, "text")]
-        rows = [Row(title, progress(len(self.done), len(self.items), f"items {self.verb}"))]
-        return [*rows, Row([(about, "aside")])] if (about := _UNUSUAL.get(self.item.flag.kind)) else rows
+        item, what = f"item {self.at + 1:,}: {self.item.title}", f"items {self.verb}"
+        rows = [progress(self.queue.name, self._own.reviewer, item, len(self.done), len(self.items), what)]
+        return [*rows, remark(about)] if (about := _UNUSUAL.get(self.item.flag.kind)) else rows
 
     def headline(self) -> list[Row]:
-        return [*self.banner(), *super().headline()]
+        return self.banner() + header(self.view, self.view.trace.run, [], self.app.size.width - 2)
 
     def target(self) -> Target | None:
         if self._noting:
-            return self.finding_target(self.place_under_cursor())
-        return Target(self.item.title, self.item.flags) if self.view else None
+            return self.finding_on(self.timeline.subject)
+        return Target(self.item.title, self.item.flags) if self.view.is_checked else None
 
     def offers(self, action: str) -> bool:
         if action == "guidelines":
             return bool(self.queue.plan.guidelines)
         return (action == "back" and self._noting) or super().offers(action)
 
-    def hint(self) -> Row:
-        if self._moving:
-            return super().hint()
+    def what_next(self) -> Row:
         if self._noting:
-            return Row([("Go to the call or the message, and press d, b or a for your finding. Esc cancels.", "warn")])
+            return remark("Go to the call or the message, and press d, b or a for your finding. Esc cancels.", "warn")
         if len(self.done) == len(self.items):
-            return Row([(f"Every item is {self.verb}. [ and ] go back over them; q quits.", "good")])
+            return remark(f"Every item is {self.verb}. [ and ] go back over them; q quits.", "good")
         aside = [("I: guidelines", "faint")] if self.queue.plan.guidelines else []
         if self.at in self.done:
             label = self._own.label(self.item.flag)
-            return Row([(f"Its tag is {label}. " * bool(label) + "t goes to the next open item.", "aside")])
+            return remark(f"Its tag is {label}. " * bool(label) + "t goes to the next open item.")
         if (flagged := super().target()) and flagged.flags[0].is_check and flagged.name != self.item.title:
             return Row([(f"d, b and a still tag {self.item.title}; . goes back to it.", "aside")], aside)
-        return Row([(self.question(), "aside")], aside)
-
-    def question(self) -> str:
-        return "Is this a defect, a benign alternative, or an ambiguity in the specification?"
+        return Row([(self.question, "aside")], aside)
 
     def _items_of(self, flags: Sequence[Flag]) -> list[int]:
         found = (self._item_of.get((one.key, one.course), self._item_of.get((one.key, ""))) for one in flags)
@@ -149,10 +142,9 @@ class QueuePage(RunPage):
             self.action_next_untagged()
 
     def action_finding(self) -> None:
-        if self.view:
+        if self.view.is_checked:
             self._noting, self._moving = not self._noting, None
-            self.activate(self.timeline)
-            self.move_to(self.timeline.cursor)
+            self.enter_pane(self.timeline)
 
     def action_untag(self) -> None:
         super().action_untag()
@@ -175,19 +167,15 @@ class QueuePage(RunPage):
             self.say("This queue has no guidelines.")
 
     def action_next_untagged(self, step: int = 1) -> None:
-        ring = ((self.at + step * n) % len(self.items) for n in range(1, len(self.items) + 1))
-        if (number := next((n for n in ring if n not in self.done), None)) is not None:
-            self._open(number)
+        if left := [number for number in ring(range(len(self.items)), self.at, step) if number not in self.done]:
+            self._open(left[0])
 
     def action_next_item(self, step: int = 1) -> None:
         self._open((self.at + step) % len(self.items))
 
-    def action_previous_item(self) -> None:
-        self.action_next_item(-1)
-
     def action_this_item(self) -> None:
-        if self.view and (row := _row_of(self.view.evaluation, self.item.flag)) is not None:
-            any(self.go_to(pane, row) for pane in (self.roots, self.checks, self.timeline))
+        row = _row_of(self.view.result, self.item.flag)
+        any(self.go_to(pane, row) for pane in (self.roots, self.checks, self.timeline))
 
 
 def _row_of(result: RunResult, flag: Flag) -> object:

@@ -1,5 +1,8 @@
 """Settling a queue's disagreements: the queue screen, with what each reviewer said."""
 
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
 from tracelens.render.styled import Line, column, wrap
 from tracelens.review.exports.overview import comment_of
 from tracelens.review.queues.standing import Reviewed
@@ -13,9 +16,10 @@ from tracelens.tui.review.queue import QueuePage
 _COMMENT_LINES = 3
 
 
-def vote_line(name: str, tag: Tag, name_width: int) -> Line:
-    label = str(tag.label)
-    return [column(name, name_width + 1, "strong"), spaced(TAG[label], f"{label:<9}  "), (comment_of(tag), "text")]
+def vote_lines(tags: Mapping[str, Tag]) -> Iterator[Line]:
+    for name, tag in tags.items():
+        who, label = column(name, max(map(len, tags)) + 1, "strong"), str(tag.label)
+        yield [who, spaced(TAG[label], f"{label:<9}  "), (comment_of(tag), "text")]
 
 
 class SettlePage(QueuePage):
@@ -23,6 +27,7 @@ class SettlePage(QueuePage):
         "The reviewers' tags and comments on each item are at the top. Settle an item with one key: the settlement is "
         "what reports, scores and waivers use, and the reviewers' own tags are kept."
     )
+    question = "Settle it as a defect, benign or ambiguous. The reviewers' own tags are kept."
 
     def __init__(self, queue: Queue, reviewed: list[Reviewed], triage: Triage, start: int | None = None) -> None:
         self._reviewed = reviewed
@@ -34,14 +39,8 @@ class SettlePage(QueuePage):
         return not self._reviewed[number].disputed or super().is_done(number)
 
     def banner(self) -> list[Row]:
-        rows, tags = super().banner(), self._reviewed[self.at].tags
-        for name, tag in tags.items():
-            lines = wrap(vote_line(name, tag, max(map(len, tags))), self.app.size.width - 2)
-            rows += map(Row, list(lines)[:_COMMENT_LINES])
-        return rows
-
-    def question(self) -> str:
-        return "Settle it as a defect, benign or ambiguous. The reviewers' own tags are kept."
+        votes = (wrap(line, self.app.size.width - 2) for line in vote_lines(self._reviewed[self.at].tags))
+        return super().banner() + [Row(line) for vote in votes for line in islice(vote, _COMMENT_LINES)]
 
     def offers(self, action: str) -> bool:
         return action != "finding" and super().offers(action)

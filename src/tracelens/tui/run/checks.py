@@ -2,76 +2,76 @@
 
 from collections import Counter
 from functools import partial
+from operator import itemgetter
 
 from tracelens.groups import grouped
-from tracelens.render.styled import Line, joined
+from tracelens.render.styled import Line
 from tracelens.results.check import LAYERS, Check
-from tracelens.tui.draw.lines import Row
-from tracelens.tui.draw.symbols import CASCADE, ROOT, STATUS, STATUS_WORDS, spaced
+from tracelens.tui.draw.blocks import Block, first_few, labelled, paragraph
+from tracelens.tui.draw.lines import Row, counted, series
+from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, flag_symbol, spaced
 from tracelens.tui.draw.tree import Node, Tree
-from tracelens.tui.frame.filters import make_filter
+from tracelens.tui.frame.filters import filtered
 from tracelens.tui.frame.outline import NARROW, Outline
-from tracelens.tui.run.view import RunView, Section, is_judged
+from tracelens.tui.run.view import RunView, Section, is_echo, is_judged
 
 _ORDER = ("fail", "warn", "undecided", "waived", "pass", "n/a")
 _QUIET = _ORDER.index("pass")  # from here on, a section starts folded
 _FEW = 3
+_rank = itemgetter(0)
 
 
 def check_line(check: Check, *, in_tree: bool = False, terse: bool = False) -> Line:
     failed = check.status == "fail"
-    symbol = (ROOT if check.is_root else CASCADE) if failed and (in_tree or check.is_root) else STATUS[check.status]
+    symbol = flag_symbol(check) if in_tree or check.is_root else STATUS[check.status]
     name = check.id, "strong" if check.is_root else "text" if failed else "muted"
     return [spaced(symbol), name, ("" if terse else f"  {check.message}", "muted" if failed else "faint")]
 
 
-def counts_line(checks: list[Check], *, words: bool) -> Line:
-    counts = Counter(check.status for check in checks)
-    present = [(status, counts[status]) for status in _ORDER if counts[status]]  # type: ignore[index]
-    if words:
-        return joined([(f"{n:,} {STATUS_WORDS[status]}", STATUS[status][1])] for status, n in present)
-    return joined(([spaced(STATUS[status], f"{n:,}")] for status, n in present if status != "n/a"), "  ")
+def check_list(checks: list[Check], most: int = 8) -> Block:
+    def one(check: Check) -> Block:
+        symbol, *rest = check_line(check, in_tree=True, terse=is_echo(check))
+        return labelled(symbol, rest, check)
+
+    return first_few(checks, one, "check", most)
 
 
-def _filtered(view: RunView, query: str) -> list[Check]:
-    if not query:
-        return view.evaluation.checks
-    matches = make_filter(query)
-    return [
-        check
-        for check in view.evaluation.checks
-        if matches(
-            {
-                "id": check.id,
-                "status": f"{check.status} {STATUS_WORDS[check.status]}",
-                "kind": f"{check.kind} root" if check.is_root else check.kind,
-                "layer": check.layer,
-                "message": check.message,
-            }
-        )
-    ]
+def counts_in_words(checks: list[Check]) -> Block:
+    counts = Counter[str](check.status for check in checks)
+    return paragraph(series(*(counted(counts[one], STATUS_WORDS[one], STATUS[one][1]) for one in _ORDER)))
+
+
+def _counts_in_symbols(checks: list[Check]) -> Line:
+    counts = Counter[str](check.status for check in checks if check.status != "n/a")
+    return series(*(spaced(STATUS[one], f"{counts[one]:,}") for one in _ORDER if counts[one]), separator="  ")
+
+
+def _fields(check: Check) -> dict[str, str]:
+    return {
+        "id": check.id,
+        "status": f"{check.status} {STATUS_WORDS[check.status]}",
+        "kind": f"{check.kind} root" if check.is_root else check.kind,
+        "layer": check.layer,
+        "message": check.message,
+    }
 
 
 def checks_tree(view: RunView, query: str) -> Tree:
     """What a filter lets through is unfolded."""
-    checks, unfold = _filtered(view, query), bool(query)
-    steps = grouped(checks, lambda check: (check.origin.layer, check.origin.id))
-    layers = []
-    for layer in LAYERS:
-        own = {step: checks for (of, step), checks in steps.items() if of == layer}
-        if own:
-            ranked = sorted((_step(step, checks, unfold) for step, checks in own.items()), key=lambda one: one[0])
-            section = Section(layer, [check for checks in own.values() for check in checks])
-            rank, children = ranked[0][0], [node for _, node in ranked]
-            line = [(f"{layer}  ", "strong"), *counts_line(section.checks, words=False)]
-            layers.append(
-                (rank, Node(line, section, children, unfold or rank < _QUIET or not view.failed, ("layer", layer)))
-            )
-    return Tree(node for _, node in sorted(layers, key=lambda one: one[0]))
+    listed, unfold, layers = filtered(view.result.checks, query, _fields), bool(query), []
+    by_layer = grouped(listed, lambda check: check.origin.layer)
+    for layer in (layer for layer in LAYERS if layer in by_layer):
+        steps = grouped(by_layer[layer], lambda check: check.origin.id)
+        ranks, children = zip(*sorted((_step(*step, unfold) for step in steps.items()), key=_rank), strict=True)
+        section = Section(layer, [check for checks in steps.values() for check in checks])
+        line = [(f"{layer}  ", "strong"), *_counts_in_symbols(section.checks)]
+        is_open = unfold or ranks[0] < _QUIET or not view.failed
+        layers.append((ranks[0], Node(line, section, children, is_open, ("layer", layer))))
+    return Tree(node for _, node in sorted(layers, key=_rank))
 
 
 def _leaves(checks: list[Check]) -> list[Node]:
-    return [Node((), check, None, False, check.id) for check in checks]
+    return [Node(subject=check, key=check.id) for check in checks]
 
 
 def _step(step: str, checks: list[Check], unfold: bool) -> tuple[int, Node]:
@@ -81,7 +81,7 @@ def _step(step: str, checks: list[Check], unfold: bool) -> tuple[int, Node]:
     rank = min([*map(_ORDER.index, by_status), *([_ORDER.index("undecided")] if judged else [])])
     if len(checks) == 1:
         return rank, Node(subject=checks[0], key=checks[0].id)
-    line = [(f"{step}  ", "text" if rank < _QUIET else "muted"), *counts_line(checks, words=False)]
+    line = [(f"{step}  ", "text" if rank < _QUIET else "muted"), *_counts_in_symbols(checks)]
     if rank >= _QUIET:
         return rank, Node(line, Section(step, checks), partial(_leaves, checks), unfold, ("step", step))
     children = _leaves(by_status.pop("fail", []) + judged)
@@ -93,13 +93,10 @@ def _step(step: str, checks: list[Check], unfold: bool) -> tuple[int, Node]:
             title = f"{len(alike):,} {STATUS_WORDS[status]}"
             fold = [spaced(STATUS[status]), (title, "muted")]
             children.append(Node(fold, Section(f"{step}: {title}", alike), partial(_leaves, alike), key=(status, step)))
-    return rank, Node(line, Section(step, checks), children, unfold or rank < _QUIET, ("step", step))
+    return rank, Node(line, Section(step, checks), children, True, ("step", step))
 
 
 class Checks(Outline):
-    def __init__(self) -> None:
-        super().__init__("Checks", id="checks", empty="Evaluating…")
-
     def indent(self, node: Node) -> Line:
         return [(" " * node.depth + (("▾ " if node.open else "▸ ") if node.folds else " " * bool(node.depth)), "faint")]
 

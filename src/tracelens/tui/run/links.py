@@ -20,7 +20,7 @@ def link(view: RunView, subject: Subject, source: Outline, roots: Outline, timel
     failed = [check for check in related if check.is_flag]
     finding = view.findings.get(place := place_of_row(subject))
     steps = [check.origin.id for check in related[:1]]
-    steps += [step_of(view.evaluation.owners[call.index]) for call in calls[:1] if call.index in view.evaluation.owners]
+    steps += [step_of(view.result.owners[call.index]) for call in calls[:1] if call.index in view.result.owners]
 
     in_timeline: list[Hashable] = [key for check in related for key in _places(view, check)]
     if finding and place:
@@ -55,7 +55,7 @@ def _places(view: RunView, check: Check) -> list[Hashable]:
     missing = None if check.calls else view.failed.get(presence_of(check))
     rows: list[Hashable] = [missing.id] if missing else [*check.calls[:_MOST]]
     if not rows and not check.is_root:  # a wrong final state has no call of its own, but its roots have
-        rows = [key for root in check.roots[:25] if root in view.failed for key in _places(view, view.failed[root])]
+        rows = [key for root in view.roots_of(check)[:25] for key in _places(view, root)]
     place = view.place_of(check)
     if place and (view.moved_to(check) or not rows or (place.call is None and check.is_root) or check.calls):
         rows.insert(0, row_key(place))

@@ -7,19 +7,20 @@ from tracelens.analysis.mentions import mention_of
 from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything, values_in
 from tracelens.analysis.records import ids_in
 from tracelens.jsondata import encode
-from tracelens.render.styled import Line
 from tracelens.results.check import Check, Place
 from tracelens.suite.compare import ABSENT, Difference, field_differences, plainly, written
 from tracelens.suite.index import dig
 from tracelens.text import one_line
 from tracelens.trace.model import Call, Trace
-from tracelens.tui.draw.contrast import pair, sides_of
+from tracelens.tui.draw.blocks import Blocks, first_few, heading, labelled, paragraph
+from tracelens.tui.draw.contrast import both_sides
 from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import as_json, folded, heading, labelled, paragraph
+from tracelens.tui.draw.values import as_json
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.run.view import RunView, Said, place_of_row
 
 _TRACED = 5  # each takes a pass over the run's results
+_LEADS_TO = "⤷ ", "faint"
 _GOT = re.compile(r"\bgot\b(?! it wrong)")
 
 
@@ -80,11 +81,11 @@ def _wrong_parts(found: Difference) -> list[Any]:
     return [part for part in parts[:_TRACED] if is_traceable(part)]
 
 
-def origin(view: RunView, check: Check) -> Place | None:
-    """Where the first of the flag's wrong values that appears anywhere does so."""
-    sightings = (first_appearance(view.trace, value, call) for value, call in wrong_values(view, check)[:20])
+def origin(trace: Trace, values: list[tuple[Any, Call | None]]) -> Place | None:
+    """Where the first of these wrong values that appears anywhere does so."""
+    sightings = (first_appearance(trace, value, call) for value, call in values[:20])
     seen = next(filter(None, sightings), None)
-    return seen and place_of_row(_source(view.trace, seen))
+    return seen and place_of_row(_source(trace, seen))
 
 
 def _source(trace: Trace, seen: Sighting) -> Call | Said:
@@ -93,37 +94,33 @@ def _source(trace: Trace, seen: Sighting) -> Call | Said:
     return Said(Place(message=next(n for n, one in enumerate(trace.messages) if one is seen.source)), seen.source)
 
 
-def mismatch_nodes(view: RunView, check: Check, width: int) -> list[Node]:
-    found = mismatches(view, check)
-    traced = {id(one) for one in found[:_TRACED]}
-
-    def rows(one: Mismatch) -> list[Node]:
-        difference = one.difference
+def expected_against_actual(view: RunView, check: Check) -> Blocks:
+    def described(number: int) -> Blocks:
+        difference = found[number].difference
         place = difference.where if check.kind != "state" else ""
         note = difference.undecided or (difference.note if len(found) > 1 or not place else "")
-        nodes = [] if one is found[0] else [Node()]
-        if caption := [span for span in ((place and f"{place} ", "key"), (note, "muted")) if span[0]]:
-            nodes += paragraph(caption, width)
-        if difference.actual is ABSENT and as_json(written(difference.expected)) in note:
-            return paragraph(caption, width)  # the note has said which item is missing
-        if not (difference.undecided and difference.expected is None):
-            nodes += pair(*sides_of(difference), width)
-        if id(one) in traced and not difference.undecided and difference.actual is not ABSENT:
+        # A note that names the missing item has said it all.
+        is_said = difference.actual is ABSENT and as_json(written(difference.expected)) in note
+        if number and not is_said:
+            yield Node()
+        if place or note:
+            yield paragraph([(place and f"{place} ", "key"), (note, "muted")])
+        if not (is_said or (difference.undecided and difference.expected is None)):
+            yield both_sides(difference)
+        if number < _TRACED and not difference.undecided and difference.actual is not ABSENT:
             checkpoint()
-            nodes += _provenance(view.trace, one, width)
-        return nodes
+            yield _provenance(view.trace, found[number])
 
-    if not found:
-        return []
-    stray = found[0].call if check.kind == "presence" else None
-    title = f"Call {stray.index} was aimed elsewhere" if stray else "Expected against actual"
-    return heading(title) + folded(rows, found, "difference", _TRACED)
+    if found := mismatches(view, check):
+        stray = found[0].call if check.kind == "presence" else None
+        yield heading(f"Call {stray.index} was aimed elsewhere" if stray else "Expected against actual")
+        yield first_few(range(len(found)), described, "difference", _TRACED)
 
 
-def mention_nodes(view: RunView, check: Check, width: int) -> list[Node]:
+def what_the_user_said(view: RunView, check: Check) -> Blocks:
     """What the user said of a wrong value, since it decides whether the agent is to blame."""
     if not check.calls or check.kind == "state":
-        return []
+        return
     expected, *got = _GOT.split(check.message, maxsplit=1)
     sides = [(_names_in(one.actual), _names_in(plainly(one.expected))) for one in check.differences[:_TRACED]]
     if not sides and got:
@@ -131,11 +128,9 @@ def mention_nodes(view: RunView, check: Check, width: int) -> list[Node]:
         sides = [([id for id in wrong if id not in right], [id for id in right if id not in wrong])]
     checkpoint()
     mentions = (mention_of(view.trace, *pair, view.trace.calls[check.calls[0]]) for pair in sides)
-    if not (found := next(filter(None, mentions), None)):
-        return []
-    said = Said(Place(message=found.message), view.trace.messages[found.message])
-    line = [("The user had said: ", "accent"), (f"“{one_line(found.sentence, 160)}”", "text")]
-    return labelled(("⤷ ", "faint"), line, width, said)
+    if found := next(filter(None, mentions), None):
+        line = [("The user had said: ", "accent"), (f"“{one_line(found.sentence, 160)}”", "text")]
+        yield labelled(_LEADS_TO, line, view.at(Place(message=found.message)))
 
 
 def _names_in(value: Any) -> list[str]:
@@ -147,14 +142,13 @@ def _is_digit(value: Any) -> bool:
     return type(value) is int and 0 <= value < 10
 
 
-def _provenance(trace: Trace, one: Mismatch, width: int) -> list[Node]:
+def _provenance(trace: Trace, one: Mismatch) -> Blocks:
     value = next(iter(_wrong_parts(one.difference)), None)
     if value is None or _is_digit(value):
-        return []
-    line: Line
+        return
     if (seen := first_appearance(trace, value, one.call)) is None:
         if isinstance(value, dict | list):  # the agent put it together, so nobody expects to find it whole
-            return []
+            return
         whole = saw_everything(trace, one.call)
         line = [(f"It appears in no earlier result{'' if whole else ' that the log holds'}.", "warn")]
         if (seen := first_use(trace, value)) and isinstance(seen.source, Call) and seen.source is not one.call:
@@ -165,9 +159,8 @@ def _provenance(trace: Trace, one: Mismatch, width: int) -> list[Node]:
         line = [("It first appears in the result of ", "muted"), (call, "accent"), (f"{at}.", "muted")]
     else:
         line = [("It first appears in ", "muted"), ("the user's message", "accent"), (".", "muted")]
-    nodes = labelled(("⤷ ", "faint"), line, width, seen and _source(trace, seen))
+    yield labelled(_LEADS_TO, line, seen and _source(trace, seen))
     right = first_appearance(trace, one.difference.expected, one.call)
     if right and isinstance(right.source, Call) and not _is_digit(one.difference.expected):
         line = [("The expected one was returned by ", "muted"), (f"call {right.source.index}", "accent")]
-        nodes += labelled(("⤷ ", "faint"), [*line, (".", "muted")], width, right.source)
-    return nodes
+        yield labelled(_LEADS_TO, [*line, (".", "muted")], right.source)

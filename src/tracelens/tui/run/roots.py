@@ -2,17 +2,19 @@
 
 from typing import NamedTuple
 
+from tracelens.groups import grouped
 from tracelens.render.styled import Line, plain, wrap
 from tracelens.results.check import Check
 from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
 from tracelens.text import one_line, plural
 from tracelens.tui.draw.lines import Row
-from tracelens.tui.draw.symbols import CASCADE, ROOT, TAG, UNTAGGED, spaced
+from tracelens.tui.draw.symbols import CASCADE, ROOT, UNTAGGED, spaced, tag_badge
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.outline import NARROW, Outline
+from tracelens.tui.frame.tagging import Tally
 from tracelens.tui.run.checks import check_line
-from tracelens.tui.run.view import RunView, Section, is_echo, presence_of
+from tracelens.tui.run.view import NO_RUN, RunView, Section, is_echo, presence_of
 
 _MESSAGE_LINES = 3
 _HANG = "    "
@@ -34,7 +36,7 @@ def roots_tree(view: RunView, room: RoomForRoots) -> Tree:
     seen = set[str]()
     told = [(Node((), one, _members(one, seen), key=group_key(one)), one.roots[0].message) for one in view.groups]
     told += [(Node((), tag, key=tag.flag.check), tag.comment) for tag in view.findings.values()]
-    told += [(Node((), check, key=check.id), check.message) for check in view.evaluation.warnings]
+    told += [(Node((), check, key=check.id), check.message) for check in view.result.warnings]
     nodes, spare = [node for node, _ in told], room.lines - 2 * len(told)
     for node, text in told:
         most = min(1 + max(spare, 0), _MESSAGE_LINES) if room.has_detail else _MESSAGE_LINES
@@ -63,61 +65,51 @@ def _members(group: RootGroup, seen: set[str]) -> list[Node]:
     """A missing call's other checks only say again that it is missing, and share a row."""
 
     def leaves(checks: list[Check]) -> list[Node]:
-        nodes = [Node((), check, None, False, None if check.id in seen else check.id) for check in checks]
+        nodes = [Node(subject=check, key=None if check.id in seen else check.id) for check in checks]
         seen.update(check.id for check in checks)
         return nodes
 
     copies = group.roots if len(group.roots) > 1 else []
     missing = {root.id for root in group.roots if root.kind == "presence"}
-    echoes = [check for check in group.cascades if presence_of(check) in missing and is_echo(check)]
-    if len(echoes) < 2:
+    cascades = grouped(group.cascades, lambda check: is_echo(check) and presence_of(check) in missing)
+    if len(echoes := cascades.get(True, [])) < 2:
         return leaves(copies + group.cascades)
     title = f"{'their' if copies else 'its'} {', '.join(dict.fromkeys(check.kind for check in echoes))}"
-    together = Node(
-        [spaced(CASCADE), (title, "muted")], Section(title, echoes), leaves(echoes), key=("echoes", echoes[0].id)
-    )
-    return [
-        *leaves(copies),
-        together,
-        *leaves([c for c in group.cascades if not (presence_of(c) in missing and is_echo(c))]),
-    ]
+    line = [spaced(CASCADE), (title, "muted")]
+    together = Node(line, Section(title, echoes), leaves(echoes), key=("echoes", echoes[0].id))
+    return [*leaves(copies), together, *leaves(cascades.get(False, []))]
 
 
 class Roots(Outline):
-    def __init__(self) -> None:
-        super().__init__("Likely roots", id="roots", empty="Evaluating…")
-        self.view: RunView | None = None
+    view = NO_RUN
 
     def row(self, node: Node) -> Row:
-        subject, view, terse = node.subject, self.view, self.room < NARROW
-        if view and isinstance(subject, RootGroup):
-            left = [
-                spaced(ROOT),
-                (subject.label, "strong"),
-                (f"  moved to {moved}" if (moved := view.moved_to(subject.roots[0])) else "", "accent"),
-            ]
-            cascades = [(f"+{len(subject.cascades):,} ", "bad")] if subject.cascades else []
-            right = [*cascades, *self._badge(view, subject)]
-            if len(_HANG + subject.label + plain(right)) >= self.room and not view.tally(subject).example:
-                right = [*cascades, UNTAGGED]
-            return Row([*self.indent(node), *left], right)
-        if view and isinstance(subject, Check):
-            return Row(
-                [*self.indent(node), *check_line(subject, in_tree=True, terse=terse or bool(node.tail))],
-                self._badge(view, subject),
-            )
-        if isinstance(subject, Tag) and not node.parent:
-            title = [("✎ ", "accent"), (f"your finding at {subject.flag.place}", "strong")]
-            return Row([*self.indent(node), *title], [spaced(TAG[str(subject.label)], str(subject.label))])
-        if isinstance(subject, Tag):
-            return Row([*self.indent(node), (subject.flag.check, "muted")], [(f"was {subject.label}", "warn")])
-        return super().row(node)
+        left, right = self._parts(node)
+        return Row([*self.indent(node), *left], right)
 
-    def _badge(self, view: RunView, subject: RootGroup | Check) -> Line:
-        own = view.tally(subject)
-        if own.example:
-            return [("✎ " if own.example.comment else "", "muted"), *own.badge()]
-        if isinstance(subject, Check) and subject.status == "fail" and not subject.is_root:
-            covering = view.inherited(subject)
-            return [(text[2:], "faint") for text, _ in covering.badge()] if covering.done else []
-        return own.badge() if isinstance(subject, RootGroup) else []
+    def _parts(self, node: Node) -> Row:
+        match subject := node.subject:
+            case RootGroup():
+                own, moved = self.view.tally(subject), self.view.moved_to(subject.roots[0])
+                cascades = [(f"+{len(subject.cascades):,} ", "bad")] if subject.cascades else []
+                right = [*cascades, *_badge(own)]
+                if len(_HANG + subject.label + plain(right)) >= self.room and not own.example:
+                    right = [*cascades, UNTAGGED]
+                left = [spaced(ROOT), (subject.label, "strong"), (f"  moved to {moved}" if moved else "", "accent")]
+                return Row(left, right)
+            case Check():
+                left = check_line(subject, in_tree=True, terse=self.room < NARROW or bool(node.tail))
+                if (own := self.view.tally(subject)).example:
+                    return Row(left, _badge(own))
+                covering = self.view.inherited(subject)
+                return Row(left, [(plain(covering.badge())[2:], "faint")] if covering else ())
+            case Tag() if node.parent:
+                return Row([(subject.flag.check, "muted")], [(f"was {subject.label}", "warn")])
+            case Tag():
+                title = [("✎ ", "accent"), (f"your finding at {subject.flag.place}", "strong")]
+                return Row(title, [tag_badge(subject.label)])
+        return Row(node.line)
+
+
+def _badge(own: Tally) -> Line:
+    return [("✎ " if own.example and own.example.comment else "", "muted"), *own.badge()]

@@ -8,14 +8,14 @@ from textual.message import Message
 from tracelens.render.styled import Line, Span, column, plain
 from tracelens.results.check import Check, Place
 from tracelens.text import plural
-from tracelens.trace.model import Call, Gap, Trace
+from tracelens.trace.model import Call, Gap
 from tracelens.tui.draw.calls import argument_summary, call_line
 from tracelens.tui.draw.lines import Row
 from tracelens.tui.draw.symbols import GHOST, RETRY, STATUS, TAG, duration, flag_symbol, spaced
-from tracelens.tui.draw.tree import Node, Tree
+from tracelens.tui.draw.tree import Node, walk
 from tracelens.tui.frame.outline import Outline
 from tracelens.tui.run.transcript import Margins
-from tracelens.tui.run.view import Batch, RunView, Said
+from tracelens.tui.run.view import NO_RUN, Batch, Said
 
 _DEEPEST = 8  # levels of indentation
 _INSTANT = 0.01  # seconds; a shorter duration is not worth the room that it takes from the arguments
@@ -27,16 +27,7 @@ class Timeline(Outline):
     class Resized(Message):
         """The pane's width has changed, so its rows must be wrapped again."""
 
-    def __init__(self) -> None:
-        super().__init__("Timeline", id="timeline", empty="Reading the log…")
-        self.view: RunView | None = None
-        self.retries: dict[int, int] = {}
-        self._margins = Margins(1, 1)
-
-    def fill(self, trace: Trace, view: RunView | None, retries: dict[int, int], tree: Tree, *, keep: bool) -> None:
-        self.view, self.retries, self._margins = view, retries, Margins.of(trace)
-        self.empty = "The agent made no tool calls." + " m shows what it said." * bool(trace.messages)
-        self.show(tree, keep_place=keep)
+    view = NO_RUN
 
     def on_resize(self) -> None:
         self.post_message(self.Resized())
@@ -62,10 +53,8 @@ class Timeline(Outline):
     def _margin(self, node: Node, call: Call | None) -> Line:
         new_turn = call and not (node.parent and isinstance(batch := node.parent.subject, Batch) and not batch.retries)
         number = str(call.index) if call and isinstance(node.subject, Call) else ""
-        return [
-            column(number, self._margins.number, "muted", right=True),
-            column(f"t{call.turn}" if call and new_turn else "", self._margins.turn, "faint"),
-        ]
+        turn, margins = f"t{call.turn}" if call and new_turn else "", Margins.of(self.view.trace)
+        return [column(number, margins.number, "muted", right=True), column(turn, margins.turn, "faint")]
 
     def _guides(self, node: Node, *, first_line: bool) -> str:
         guides = ""
@@ -81,13 +70,15 @@ class Timeline(Outline):
 
     def tail(self, node: Node, line: int) -> Row:
         is_message = isinstance(node.subject, Said)
-        margin = " " * self._margins.width + self._guides(node, first_line=False) + ("" if is_message else "  ")
+        margin = (
+            " " * Margins.of(self.view.trace).width + self._guides(node, first_line=False) + "  " * (not is_message)
+        )
         is_cut = is_message and node.folds and not node.open and line == len(node.tail) - 1
         return Row([(margin, "faint"), *node.tail[line]], [("▸ more", "accent")] if is_cut else ())
 
     def _mark(self, checks: list[Check], place: Place | None = None) -> Span:
         """`checks` has the most important first."""
-        if self.view and (finding := self.view.findings.get(place)):
+        if finding := self.view.findings.get(place):
             return TAG[str(finding.label)]
         return flag_symbol(min(checks, key=lambda check: not check.is_root)) if checks else (" ", "text")
 
@@ -98,10 +89,7 @@ class Timeline(Outline):
         if isinstance(subject, Call):
             call, (line, right) = subject, self._call_row(node, subject)
         elif isinstance(subject, Batch):
-            call, line = subject.calls[0], _batch_line(subject)
-            hidden = [] if node.open else self._blamed(self._inside(node))
-            hidden += [] if node.open else [one.subject for one in node.children if isinstance(one.subject, Check)]
-            right = [self._mark(hidden)]
+            call, line, right = subject.calls[0], _batch_line(subject), [self._mark(self._folded_flags(node))]
         elif isinstance(subject, Gap):
             line = [spaced(STATUS["undecided"], subject.reason)]
         else:
@@ -114,34 +102,29 @@ class Timeline(Outline):
     def _message_row(self, node: Node, said: Said) -> Row:
         role, is_start = said.message.role, node.key is not None
         name = "task" if role == "user" and said.message.parent is not None else role  # what a subagent was asked
-        speaker = column(name * is_start, self._margins.width - 1, "key_strong" if role == "user" else "number_strong")
-        mark = self._mark(self.view.flags_at(said.place) if self.view else [], said.place)
+        width = Margins.of(self.view.trace).width - 1
+        speaker = column(name * is_start, width, "key_strong" if role == "user" else "number_strong")
+        mark = self._mark(self.view.flags_at(said.place), said.place)
         return Row([speaker, *self.indent(node), *node.line], [mark] if is_start else ())
 
     def _call_row(self, node: Node, call: Call) -> tuple[Line, Line]:
-        blamed = self.view.flags_at(Place(call=call.index)) if self.view else []
+        blamed = self.view.flags_at(place := Place(call=call.index))
         role = "text" if not blamed else "bad_strong" if blamed[0].is_root else flag_symbol(blamed[0])[1]
         line = call_line(call, role, terse=self.room < _TERSE)
         line = line[: len(node.line) or None]  # its arguments may stand on the lines below
-        if call.index in self.retries:
+        if call.index in self.view.retries:
             line.insert(1, spaced(RETRY))
         if node.folds:
-            inside = self._inside(node)
-            line.insert(len(line) if node.open else 2, (f" {plural(len(inside), 'call')}", "accent"))
-            blamed = blamed + ([] if node.open else self._blamed(inside))
+            inside = sum(isinstance(one.subject, Call) for one in walk(node.children))
+            line.insert(len(line) if node.open else 2, (f" {plural(inside, 'call')}", "accent"))
         took = duration(call.duration) if (call.duration or 0) >= _INSTANT else ""
-        return line, [(took and f"{took} ", "faint"), self._mark(blamed, Place(call=call.index))]
+        return line, [(took and f"{took} ", "faint"), self._mark(blamed + self._folded_flags(node), place)]
 
-    def _inside(self, node: Node) -> list[Call]:
-        calls, waiting = [], list(node.children)
-        while waiting:
-            waiting += (inner := waiting.pop()).children
-            calls += [inner.subject] if isinstance(inner.subject, Call) else []
-        return calls
-
-    def _blamed(self, calls: list[Call]) -> list[Check]:
-        flagged = self.view.flagged if self.view else {}
-        return [flagged[call.index][0] for call in calls if call.index in flagged]
+    def _folded_flags(self, node: Node) -> list[Check]:
+        """The missing calls that a folded row hides, and the first flag of each call that it hides."""
+        hidden = [] if node.open else [one.subject for one in walk(node.children)]
+        blamed = (self.view.flagged.get(call.index) for call in hidden if isinstance(call, Call))
+        return [flags[0] for flags in blamed if flags] + [ghost for ghost in hidden if isinstance(ghost, Check)]
 
 
 def _batch_line(batch: Batch) -> Line:

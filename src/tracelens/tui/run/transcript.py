@@ -8,8 +8,6 @@ from itertools import groupby, islice
 from math import inf
 from typing import NamedTuple
 
-from tracelens.analysis.alignment import comparable_arguments
-from tracelens.jsondata import fingerprint
 from tracelens.masking import mask, secrets_remembered
 from tracelens.render.styled import Line, width_of, wrap
 from tracelens.results.check import Place
@@ -51,32 +49,18 @@ def row_key(place: Place) -> Hashable:
     return place if place.call is None else place.call
 
 
-def find_retries(trace: Trace, owners: dict[int, str]) -> dict[int, int]:
-    """The failed call that each retry repeats: the same call again, or another for the same step."""
-    retries, failed = {}, dict[str, dict[object, Call]]()
-    for call in trace.calls:
-        if call.status in ("error", "denied") or failed.get(call.name):
-            waiting = failed.setdefault(call.name, {})
-            key = call.parent, owners.get(call.index) or fingerprint(comparable_arguments(call))
-            if (earlier := waiting.get(key)) and earlier.issued < call.issued:
-                retries[call.index] = waiting.pop(key).index
-            if call.status in ("error", "denied") and call.args_known:
-                waiting[key] = call
-    return retries
-
-
-def transcript_tree(trace: Trace, view: RunView | None, retries: dict[int, int], room: int, *, messages: bool) -> Tree:
+def transcript_tree(view: RunView, room: int, messages: bool) -> Tree:
     """`room` is the width of the pane's rows."""
+    trace = view.trace
     width = room - Margins.of(trace).width - 2
-    nodes = [Node((), call, None, True, call.index) for call in trace.calls]
+    nodes = [Node(subject=call, open=True, key=call.index) for call in trace.calls]
     made_by: dict[int | None, list[Call]] = defaultdict(list)
-    places = (root.place.call for root in view.evaluation.roots if root.place and root.calls) if view else ()
-    flagged = {*places, *(view.flagged if view else ())}
+    flagged = {*view.flagged, *(root.place.call for root in view.result.roots if root.place and root.calls)}
     for call, node in zip(trace.calls, nodes, strict=True):
         made_by[call.parent if call.parent is not None and call.parent < call.index else None].append(call)
         _unpack(node, call, width - 4, is_flagged=call.index in flagged)
     said_by: dict[int | None, list[tuple[float, Node]]] = defaultdict(list)
-    lead_up = _lead_up(view) if view and messages else set()
+    lead_up = _lead_up(view)
     for n, message in enumerate(trace.messages if messages else ()):
         checkpoint()
         said, inset = Said(Place(message=n), message), 0 if message.parent is None else 4
@@ -85,9 +69,9 @@ def transcript_tree(trace: Trace, view: RunView | None, retries: dict[int, int],
     top: list[Node] = []
     for parent in made_by.keys() | said_by.keys():
         spoken = sorted(tick for tick, _ in said_by.get(parent, ()))
-        items = _grouped(made_by.get(parent, []), nodes, retries, spoken)
+        items = _grouped(made_by.get(parent, []), nodes, view.retries, spoken)
         extras = _introductions_first(said_by.get(parent, []), items)
-        if parent is None and view:
+        if parent is None:
             extras += _place_ghosts(items, view, width - 4)
         if extras:
             timed = extras + [(_calls(item)[0].issued, item) for item in items]
@@ -95,7 +79,7 @@ def transcript_tree(trace: Trace, view: RunView | None, retries: dict[int, int],
         if parent is None:
             top = items
         else:
-            nodes[parent].children = items
+            nodes[parent].adopt(items)
     return Tree(top)
 
 
@@ -177,26 +161,25 @@ def _introductions_first(said: list[tuple[float, Node]], items: list[Node]) -> l
 
 def _grouped(calls: list[Call], nodes: list[Node], retries: dict[int, int], spoken: list[float]) -> list[Node]:
     """`spoken` holds the ticks of the messages. Attempts with a message between them are not grouped."""
-    items: list[Node] = []
+
+    def follows_on(call: Call, last: Batch) -> bool:
+        before = last.calls[-1]
+        return (
+            (last.retries or len(last.calls) == 1)
+            and retries[call.index] == before.index
+            and bisect_left(spoken, before.returned or 0) >= bisect_left(spoken, call.returned or inf)
+        )
+
+    batches: list[Batch] = []
     for _, issued_together in groupby(calls, key=lambda call: call.issued):
-        first, *others = issued_together
-        if others:
-            members = [first, *others]
-            children = [nodes[call.index] for call in members]
-            items.append(Node((), Batch(members, False), children, True, ("together", first.index)))
-            continue
-        last = items[-1] if items and first.index in retries else None
-        if last and bisect_left(spoken, _calls(last)[-1].returned or 0) < bisect_left(spoken, first.returned or inf):
-            last = None
-        if last and isinstance(last.subject, Call) and last.key == retries[first.index]:
-            items[-1] = last = Node((), Batch([last.subject], True), [last], True, ("attempts", last.key))
-        batch = last.subject if last and isinstance(last.subject, Batch) else None
-        if last and batch and batch.retries and batch.calls[-1].index == retries[first.index]:
-            batch.calls.append(first)
-            last.children.append(nodes[first.index])
+        first, *others = members = list(issued_together)
+        if batches and not others and first.index in retries and follows_on(first, batches[-1]):
+            batches[-1] = Batch(batches[-1].calls, retries=True)
+            batches[-1].calls.append(first)
         else:
-            items.append(nodes[first.index])
-    return items
+            batches.append(Batch(members, retries=False))
+    rows = ((batch, [nodes[call.index] for call in batch.calls]) for batch in batches)
+    return [Node((), batch, own, True, ("batch", own[0].key)) if own[1:] else own[0] for batch, own in rows]
 
 
 def _place_ghosts(items: list[Node], view: RunView, width: int) -> list[tuple[float, Node]]:
@@ -205,14 +188,15 @@ def _place_ghosts(items: list[Node], view: RunView, width: int) -> list[tuple[fl
     Those that join no batch are returned with their ticks.
     """
     starts, placed = [_calls(item)[0].index for item in items], list[tuple[float, Node]]()
+    joining = defaultdict(list)
     for check in view.failed.values():
         if check.missing_at is None:
             continue
         ghost, at = Node(subject=check, key=check.id), bisect_left(starts, check.missing_at)
         following = items[at].subject if at < len(items) else None
         is_batch = isinstance(following, Batch) and not following.retries
-        if is_batch and step_of(view.evaluation.owners.get(starts[at], "")) == check.origin.id:
-            items[at].children.append(ghost)
+        if is_batch and step_of(view.result.owners.get(starts[at], "")) == check.origin.id:
+            joining[items[at]].append(ghost)
             continue
         if check.expected["args"] and check.is_root:
             ghost.tail = _arguments(check.expected["where"] | check.expected["args"], width)
@@ -220,4 +204,6 @@ def _place_ghosts(items: list[Node], view: RunView, width: int) -> list[tuple[fl
             placed.append((check.place.moment(view.trace)[0], ghost))
         else:
             placed.append((_calls(items[at])[0].issued if following else _AFTER_ALL_CALLS, ghost))
+    for batch, ghosts in joining.items():
+        batch.adopt([*batch.children, *ghosts])
     return placed

@@ -1,14 +1,21 @@
-"""An evaluation, indexed for the panes."""
+"""A run and its result, indexed for the panes."""
 
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
+from tracelens.analysis.alignment import comparable_arguments
+from tracelens.evidence.model import Evidence
+from tracelens.jsondata import fingerprint
 from tracelens.results.check import Check, CheckId, Place
 from tracelens.results.flags import Flag, flag_of, has_place
 from tracelens.results.result import RootGroup, RunResult
 from tracelens.review.triage import Triage
 from tracelens.store.tags import Tag
-from tracelens.trace.model import Call, Message
+from tracelens.suite.model import Suite
+from tracelens.trace.model import Call, Gap, Message, Trace, Usage
+from tracelens.tui.draw.edits import changed_files
+from tracelens.tui.frame.panes import ring
 from tracelens.tui.frame.tagging import Tally, tally
 
 FLAGGED = ("fail", "warn", "waived")
@@ -36,50 +43,50 @@ class Said(NamedTuple):
     message: Message
 
 
-Subject = RootGroup | Check | Call | Said | Section | Batch | Tag | None
+Subject = RootGroup | Check | Call | Said | Section | Batch | Tag | Gap | None
 
 
 class RunView:
-    def __init__(self, evaluation: RunResult, triage: Triage | None) -> None:
-        self.evaluation, self.trace, self.triage = evaluation, evaluation.trace, triage
-        self.groups = evaluation.groups
+    def __init__(self, run: RunResult | Trace, triage: Triage | None) -> None:
+        """A run that has yet to be checked is shown as one that has no checks and no tags."""
+        self.is_checked = isinstance(run, RunResult)
+        if isinstance(run, Trace):
+            run, triage = RunResult(run, Suite(name="", path=Path()), Evidence(), [], labels=run.labels), None
+        self.result, self.trace, self.triage = run, run.trace, triage
+        self.retries, self.files = _retries(run), changed_files(run.trace)
+        self.groups = run.groups
         self.group_of = {root.id: group for group in self.groups for root in group.roots}
-        self.failed = {check.id: check for check in evaluation.checks if check.status == "fail"}
-        self.judged = sum(map(is_judged, evaluation.checks))
+        self.failed = {check.id: check for check in run.checks if check.status == "fail"}
+        self.judged = sum(map(is_judged, run.checks))
         self.flagged: dict[int, list[Check]] = defaultdict(list)
         """The checks that blame each call: roots, then cascades, then warnings."""
-        self._placed: dict[Place | None, list[Check]] = {}
-        self.findings: dict[Place | None, Tag] = {}
-        """The reviewer's own, in the order of the run."""
-        for check in [*sorted(self.failed.values(), key=lambda check: not check.is_root), *evaluation.warnings]:
+        for check in [*sorted(self.failed.values(), key=lambda check: not check.is_root), *run.warnings]:
             # The other calls of these kinds are only what the first is measured against.
             for index in check.calls[:1] if check.kind in ("order", "rule") else check.calls:
                 self.flagged[index].append(check)
         self.calls_of_step: dict[str, list[int]] = defaultdict(list)
-        for index in sorted(evaluation.owners):
-            self.calls_of_step[step_of(evaluation.owners[index])].append(index)
+        for index in sorted(run.owners):
+            self.calls_of_step[step_of(run.owners[index])].append(index)
         self._flags: dict[str, Flag] = {}
-        self._group_flags = {group.roots[0].id: [self.flag(root) for root in group.roots] for group in self.groups}
-        self._tallies: dict[str, Tally] = {}
-        self.open_groups: list[RootGroup] = []
-        """Those that still need a tag."""
         self.recount()
 
     def flag(self, check: Check) -> Flag:
         if check.id not in self._flags:
-            self._flags[check.id] = flag_of(self.evaluation, check)
+            self._flags[check.id] = flag_of(self.result, check)
         return self._flags[check.id]
 
-    def flags_of(self, group: RootGroup) -> list[Flag]:
-        return self._group_flags[group.roots[0].id]
+    def flags_of(self, subject: RootGroup | Check) -> list[Flag]:
+        return list(map(self.flag, subject.roots if isinstance(subject, RootGroup) else [subject]))
 
     def recount(self) -> None:
         """After the tags have changed."""
-        self._tallies = {first: tally(self.triage, flags) for first, flags in self._group_flags.items()}
+        self._tallies = {group.roots[0]: tally(self.triage, self.flags_of(group)) for group in self.groups}
         self.open_groups = [group for group in self.groups if not self.tally(group).done]
-        self.findings = {tag.flag.place: tag for tag in self.triage.findings(self.evaluation)} if self.triage else {}
-        self._placed = defaultdict(list)
-        for check in (*self.evaluation.roots, *self.evaluation.warnings):
+        """Those that still need a tag."""
+        self.findings = {tag.flag.place: tag for tag in self.triage.findings(self.result)} if self.triage else {}
+        """The reviewer's own, in the order of the run."""
+        self._placed: dict[Place | None, list[Check]] = defaultdict(list)
+        for check in (*self.result.roots, *self.result.warnings):
             self._placed[self.place_of(check)].append(check)
 
     def moved_to(self, check: Check) -> Place | None:
@@ -101,30 +108,39 @@ class RunView:
 
     def tally(self, subject: RootGroup | Check) -> Tally:
         if isinstance(subject, RootGroup):
-            return self._tallies[subject.roots[0].id]
+            return self._tallies[subject.roots[0]]
         return tally(self.triage, [self.flag(subject)])
 
     def untagged_from(self, subject: Subject, step: int) -> RootGroup:
         """The next or the previous, round the ring. From a cascade or one copy, its own root comes first."""
         groups, check = self.groups, self.check_of(subject)
         own = self.group_of.get(check.roots[0]) if check and check.roots else None
-        at = next((n for n, group in enumerate(groups) if group is own), -1 if step > 0 else 0)
-        ring = (groups[(at + step * n) % len(groups)] for n in range(own is None or own is subject, len(groups) + 1))
-        return next(group for group in ring if not self.tally(group).done)
+        at = groups.index(own) if own else -1 if step > 0 else 0
+        first = [own] if own and own is not subject else []
+        return next(group for group in first + ring(groups, at, step) if not self.tally(group).done)
 
-    def inherited(self, cascade: Check) -> Tally:
-        """The tags of a cascade's roots, which cover it unless it has its own."""
-        return tally(self.triage, [self.flag(self.failed[root]) for root in cascade.roots if root in self.failed])
+    def roots_of(self, check: Check) -> list[Check]:
+        return [self.failed[root] for root in check.roots if root in self.failed]
+
+    def inherited(self, check: Check) -> Tally | None:
+        """The tags of a cascade's roots, once they all have one. They cover it unless it has its own."""
+        roots = [] if check.is_root else self.roots_of(check)
+        covering = tally(self.triage, list(map(self.flag, roots)))
+        return covering if roots and covering.done else None
 
     def leftover_tags(self) -> list[Tag]:
         """Tags on checks that no longer fail, or that the suite no longer has."""
-        tags = self.triage.on_run(self.evaluation) if self.triage else []
-        if not self.triage or not tags:
+        if not (self.triage and (tags := self.triage.on_run(self.result))):
             return []
         named = {tag.flag.check for tag in tags}
-        flagged = (check for check in self.evaluation.checks if check.id in named and check.status in FLAGGED)
+        flagged = (check for check in self.result.checks if check.id in named and check.status in FLAGGED)
         shown = {standing.tag for check in flagged if (standing := self.triage.standing(self.flag(check)))}
         return [tag for tag in tags if tag not in shown]
+
+    def at(self, place: Place) -> Call | Said:
+        if place.message is None:
+            return self.trace.calls[place.call or 0]
+        return Said(place, self.trace.messages[place.message])
 
     def check_of(self, subject: Subject) -> Check | None:
         """The check that stands for whatever is selected."""
@@ -133,6 +149,20 @@ class RunView:
         if isinstance(subject, Batch):
             return next((self.flagged[c.index][0] for c in subject.calls if c.index in self.flagged), None)
         return subject.roots[0] if isinstance(subject, RootGroup) else subject if isinstance(subject, Check) else None
+
+
+def _retries(result: RunResult) -> dict[int, int]:
+    """The failed call that each retry repeats: the same call again, or another for the same step."""
+    retries, failed = {}, dict[str, dict[object, Call]]()
+    for call in result.trace.calls:
+        if call.status in ("error", "denied") or failed.get(call.name):
+            waiting = failed.setdefault(call.name, {})
+            key = call.parent, result.owners.get(call.index) or fingerprint(comparable_arguments(call))
+            if (earlier := waiting.get(key)) and earlier.issued < call.issued:
+                retries[call.index] = waiting.pop(key).index
+            if call.status in ("error", "denied") and call.args_known:
+                waiting[key] = call
+    return retries
 
 
 def place_of_row(subject: object) -> Place | None:
@@ -160,3 +190,7 @@ def is_judged(check: Check) -> bool:
 
 def step_of(copy: str) -> str:
     return CheckId.parse(copy).entry
+
+
+NO_RUN = RunView(Trace(run="", key="", format="", usage=Usage()), None)
+"""What the panes show until a log has been read."""
