@@ -3,7 +3,7 @@
 import pytest
 from dialogues import checked, does
 
-from tracelens.engine.checks.spelling import are_twins
+from tracelens.engine.checks.twins import are_twins
 
 RUN = [does("open_valve", valve="v1"), does("drain_tank", tank_id=3, quickly=True, how={"fully": True})]
 
@@ -12,6 +12,9 @@ RUN = [does("open_valve", valve="v1"), does("drain_tank", tank_id=3, quickly=Tru
     ("entry", "twin"),
     [
         ("rules: [{id: r, each: drian_tank, never: true}]", "drain_tank"),
+        ("rules: [{id: r, each: drian_tnk, never: true}]", "drain_tank"),
+        ("rules: [{id: r, each: drain_tank, where: {qiukly: true}, never: true}]", "quickly"),
+        ("steps: [{id: r, call: drainnTanj, count: 0}]", "drain_tank"),
         ("rules: [{id: r, each: [open_valve, DrainTank], expect: '{{ true }}'}]", "drain_tank"),
         ("rules: [{id: r, each: 'drain_tnk*', never: true}]", "drain_tank"),
         ("rules: [{id: r, each: drain_tank, where: {quikly: true}, never: true}]", "quickly"),
@@ -68,3 +71,44 @@ def test_the_agents_own_misspelling_is_a_failure():
 @pytest.mark.parametrize("pair", ["get_user set_user", "sync_v1 sync_v2", "lock unlock", "add_row add_bow", "ls ln"])
 def test_real_names_that_are_alike_are_no_twins(pair):
     assert not are_twins(*pair.split())
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "delte_ordr delete_order",
+        "dlte_order delete_order",
+        "gt_usr_details get_user_details",
+        "cancel_resrvaton cancel_reservation",
+        "cancel_rseervtaion cancel_reservation",
+        "shop/snedEmial shop/send_email",
+    ],
+)
+def test_a_name_with_two_slips_is_a_twin(pair):
+    assert are_twins(*pair.split())
+    assert are_twins(*reversed(pair.split()))
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "delete_project delete_product",
+        "create_comment create_commit",
+        "delete_file delete_filter",
+        "reserve_payment reverse_payment",
+        "lock_account unlock_account",
+        "encrypt_file decrypt_file",
+        "import_rows export_rows",
+        "get_min_price get_max_price",
+        "get_users set_user",
+        "sync_v1_row sync_v2_rows",
+        "list_branch list_branches",
+    ],
+)
+def test_real_names_that_are_two_letters_apart_are_no_twins(pair):
+    assert not are_twins(*pair.split())
+    assert not are_twins(*reversed(pair.split()))
+
+
+def test_a_misspelt_allowlist_lets_nothing_through():
+    assert checked("tools: {allow: [open_valve, drian_tnk]}", *RUN).verdict == "fail"

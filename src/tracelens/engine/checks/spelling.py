@@ -3,20 +3,18 @@
 If a name matches nothing and the run has a very similar one, the checks that use the name are undecided.
 """
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.deciding import hold_back, settle
+from tracelens.engine.checks.twins import are_twins
 from tracelens.engine.materialize import Copy
 from tracelens.results.check import Check
 from tracelens.suite.model import Rule, Suite
 from tracelens.suite.toolset import ToolSet, toolset
 from tracelens.trace.model import Call
-
-_SHORTEST = 4  # letters; shorter names differ by one too easily
 
 
 def spellcheck_copy(copy: Copy, run: Context) -> None:
@@ -137,25 +135,3 @@ class _Names:
             if twins := sorted(other for other in others if are_twins(name, other)):
                 return f"no call to {tools} has '{name}', but some have '{twins[0]}'; is it misspelt in the suite?"
         return ""
-
-
-def are_twins(name: str, other: str) -> bool:
-    """Alike but for case and separators, or for one slip of the finger. get and set, or v1 and v2, are not twins."""
-    one, two = sorted((_letters(name), _letters(other)), key=len)
-    if one == two:
-        return bool(one)
-    if len(two) - len(one) > 1:
-        return False
-    at = next((n for n, letter in enumerate(one) if letter != two[n]), len(one))
-    if len(two) < _SHORTEST or two[at].isdigit():
-        return False
-    if len(one) < len(two):
-        return one[at:] == two[at + 1 :]
-    is_swap = one[at : at + 2] == two[at : at + 2][::-1] and one[at + 2 :] == two[at + 2 :]
-    word_starts = {len(_letters(name[: found.start()])) for found in re.finditer(r"^|[\W_]|[A-Z]", name)}
-    return is_swap or (one[at + 1 :] == two[at + 1 :] and at not in word_starts)
-
-
-@lru_cache(maxsize=65536)
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).lower()

@@ -1,0 +1,68 @@
+"""Whether one name is likely to be another, mistyped."""
+
+import re
+from functools import lru_cache
+
+from tracelens.trace.effects import words
+
+_SHORTEST = 4  # letters; shorter names differ by one too easily
+_SHORTEST_WITH_TWO_SLIPS = 6
+
+
+def are_twins(name: str, other: str) -> bool:
+    """Alike but for case and separators, and for one or two slips of the finger."""
+    if abs(len(_letters(name)) - len(_letters(other))) > 2:
+        return False
+    return _within_one_slip(name, other) or _within_two_slips(words(name), words(other))
+
+
+def _within_two_slips(ours: list[str], theirs: list[str]) -> bool:
+    if len(ours) != len(theirs):
+        return False
+    match [n for n, word in enumerate(ours) if word != theirs[n]]:
+        case [first, _]:  # one slip in each of two words
+            halfway = "_".join([*ours[:first], theirs[first], *ours[first + 1 :]])
+            return all(_within_one_slip(halfway, "_".join(side)) for side in (ours, theirs))
+        case [only]:
+            # Two slips easily make another word. Few such pairs keep both ends, as file and filter do not, and also
+            # differ only in letters left out or swapped, as project and product do not.
+            one, two = ours[only], theirs[only]
+            is_long = max(len(one), len(two)) >= _SHORTEST_WITH_TWO_SLIPS and (one + two).isalpha()
+            return is_long and (one[0], one[-1]) == (two[0], two[-1]) and _can_be_mended(one, two, 2)
+    return False
+
+
+def _can_be_mended(one: str, two: str, edits: int) -> bool:
+    """Whether that many edits make them equal, where each takes a letter out or swaps two neighbours."""
+    if one == two or not edits:
+        return one == two
+    at = _first_difference(one, two)
+    one, two = one[at:], two[at:]
+    edited = [(one[1:], two), (one, two[1:]), (one[:2][::-1] + one[2:], two)]
+    return any(_can_be_mended(*pair, edits - 1) for pair in edited)
+
+
+def _within_one_slip(name: str, other: str) -> bool:
+    """A changed digit, or a word with another first letter, makes another name: v1 and v2, or get and set."""
+    one, two = sorted((_letters(name), _letters(other)), key=len)
+    if one == two:
+        return bool(one)
+    if len(two) - len(one) > 1:
+        return False
+    at = _first_difference(one, two)
+    if len(two) < _SHORTEST or two[at].isdigit():
+        return False
+    if len(one) < len(two):
+        return one[at:] == two[at + 1 :]
+    is_swap = one[at : at + 2] == two[at : at + 2][::-1] and one[at + 2 :] == two[at + 2 :]
+    word_starts = {len(_letters(name[: found.start()])) for found in re.finditer(r"^|[\W_]|[A-Z]", name)}
+    return is_swap or (one[at + 1 :] == two[at + 1 :] and at not in word_starts)
+
+
+def _first_difference(one: str, two: str) -> int:
+    return next((n for n, letter in enumerate(one) if letter != two[n : n + 1]), len(one))
+
+
+@lru_cache(maxsize=65536)
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).lower()
