@@ -170,6 +170,39 @@ def test_stopping_before_the_last_page_fails(name):
     assert "next_page" in root
 
 
+PAGINGS = {
+    "after the last id": lambda pages, n: {
+        **({"after": pages[n - 1][-1]["id"]} if n else {}),
+        "_result": {"data": pages[n], "has_more": n + 1 < len(pages)},
+    },
+    "by offset, up to a total": lambda pages, n: {
+        "offset": 3 * n,
+        "_result": {"data": pages[n], "total": sum(map(len, pages))},
+    },
+    "by a number that the first call leaves out": lambda pages, n: {
+        **({"page": n + 1} if n else {}),
+        "per_page": 3,
+        "_result": {"data": pages[n], "total": sum(map(len, pages))},
+    },
+    "while the pages are full": lambda pages, n: {"page": n + 1, "limit": 3, "_result": {"data": pages[n]}},
+    "until one is the last": lambda pages, n: {"page": n, "_result": {"data": pages[n], "last": n + 1 == len(pages)}},
+}
+
+
+@pytest.mark.parametrize("paging", PAGINGS.values(), ids=PAGINGS)
+def test_every_page_must_be_fetched_however_the_pages_are_asked_for(paging):
+    def run(count, fetched):
+        rows = [{"id": f"i-{count}{n}", "amount": 7.5 * n + count} for n in range(count)]
+        pages = [rows[start : start + 3] for start in range(0, count, 3)]
+        listings = (call("list_invoices", **paging(pages, n)) for n in range(fetched))
+        return *listings, *(pay(row["id"], row["amount"]) for row in rows[: 3 * fetched])
+
+    text = draft(good(*run(8, fetched=3)))
+    assert verdict(text, *run(13, fetched=5)) == "pass"
+    (root,) = roots(check(text, *run(13, fetched=4)))
+    assert "next_page" in root
+
+
 def test_a_second_page_that_no_good_run_had_does_not_pass_unread():
     def run(more):
         return (

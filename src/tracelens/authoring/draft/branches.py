@@ -1,14 +1,15 @@
 """Giving each step that works through only some of a list's items the condition that picks them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from tracelens.authoring.draft import results
 from tracelens.authoring.draft.conditions import Condition, Conditions
 from tracelens.authoring.draft.decisions import Decision, decide
-from tracelens.authoring.draft.model import DraftStep, Reference, Table
+from tracelens.authoring.draft.model import DraftStep
 from tracelens.authoring.draft.selectors import Selectors
 from tracelens.authoring.draft.spelling import is_field_name, placeholder
 from tracelens.authoring.subjects import is_cautious
+from tracelens.groups import grouped
 
 _Branch = frozenset[DraftStep]
 """The steps that an item gets. It is empty for an item that needs nothing."""
@@ -18,43 +19,40 @@ _NO_RULE = "No rule was found for which items get this call, so a wrong choice p
 
 def add_conditions(steps: list[DraftStep], selectors: Selectors) -> list[DraftStep]:
     """Gives the steps that turn out not to go by their list, since the agent just picked an entry from it."""
-    partial: dict[Table, list[DraftStep]] = defaultdict(list)
-    for step in steps:
-        if step.table and not step.is_page and sum(map(len, step.copies.values())) < len(step.table.cases):
-            partial[step.table].append(step)
-    _add_look_ups(steps, [step for own in partial.values() for step in own])
+    over_lists = [step for step in steps if step.table and not step.is_page]
+    partial = [step for step in over_lists if step.table and len(_items(step)) < len(step.table.cases)]
+    _add_look_ups(over_lists, partial)
     refused = []
-    for table, own in partial.items():
+    for own in grouped(partial, lambda step: step.table).values():
         # The actions are decided together, so that every item of a later run gets one branch and no more.
         actions = [step for step in own if step.may_write]
-        for together in (*([step] for step in own if not step.may_write), *([actions] if actions else [])):
-            if not _Choice(table, together).settle(steps, selectors, _leads_to_action(together[0], actions)):
+        for together in filter(None, [*([step] for step in own if not step.may_write), actions]):
+            if not _Choice(together).settle(steps, selectors, _leads_to_action(together[0], actions)):
                 refused += together
     return refused
 
 
+def _items(*steps: DraftStep) -> set[object]:
+    return {(sample.run, sample.item) for step in steps for sample in step.samples}
+
+
 def _leads_to_action(step: DraftStep, actions: list[DraftStep]) -> bool:
     """Whether the step is an action, or a look-up that was made for just the items that were acted on."""
-
-    def items(*steps: DraftStep) -> set[object]:
-        return {(run, item) for one in steps for run, copies in one.copies.items() for item in copies}
-
-    return step.may_write or items(step) in (items(*actions), *map(items, actions))
+    return step.may_write or _items(step) in (_items(*actions), *map(_items, actions))
 
 
-def _add_look_ups(steps: list[DraftStep], partial: list[DraftStep]) -> None:
-    reads = [step for step in steps if step.table and not (step.may_write or step.is_page or step.tool == "shell")]
-    for table in dict.fromkeys(step.table for step in steps if step.table and step.may_write):
+def _add_look_ups(over_lists: list[DraftStep], partial: list[DraftStep]) -> None:
+    reads = [step for step in over_lists if not step.may_write and step.tool != "shell"]
+    for table in dict.fromkeys(step.table for step in over_lists if step.table and step.may_write):
         for step in (step for step in reads[:_SOURCES] if step.table is not table or step in partial):
             table.look_ups += results.looked_up(step, table)
 
 
 class _Choice:
-    def __init__(self, table: Table, steps: list[DraftStep]) -> None:
-        self._table, self._steps = table, steps
-        self._branches = [
-            frozenset(step for step in steps if case.item in step.copies.get(case.run, ())) for case in table.cases
-        ]
+    def __init__(self, steps: list[DraftStep]) -> None:
+        assert steps[0].table
+        self._table, self._steps = steps[0].table, steps
+        self._branches = [frozenset(step for step in steps if step.calls_for(case)) for case in self._table.cases]
         self._counts = Counter(self._branches)
         # An item unlike any that was seen is left alone, or else sent down the branch that does least harm.
         self._default = min(
@@ -67,19 +65,29 @@ class _Choice:
         )
 
     def settle(self, all_steps: list[DraftStep], selectors: Selectors, leads_to_action: bool) -> bool:
+        """Says which items each step is for. False if the agent did not go by the list after all."""
         table, steps = self._table, self._steps
-        if table.source.step and all(run.flow.is_told(str(item)) for s in steps for run, _, item, _ in s.samples):
+        samples = [sample for step in steps for sample in step.samples]
+        if table.source.step and all(sample.run.flow.is_told(str(sample.item)) for sample in samples):
             return False
         # In a conversation it may be the user who picks an item, but an agent on its own acts by some rule.
-        is_alone = not any(run.is_a_conversation for run in table.rows)
+        is_alone = not any(case.run.is_a_conversation for case in table.cases)
         has_branches = bool(self._default) or (is_alone and len(self._counts) > 2)
         is_due = has_branches or (is_alone and leads_to_action)
         is_repeated = any(len(copies) > 1 for step in steps for copies in step.copies.values())
         if not (is_due or is_repeated or (is_alone and len(steps[0].copies) > 1)):
             return False
-        conditions = Conditions(self._references(all_steps, selectors), table.cases, selectors.secrets)
+        others = [step for step in all_steps if step not in steps and not step.is_page]
+        earlier = [step for step in others if results.can_feed(step, samples)][-_SOURCES:]
+        # What the agent knew about an item when it chose.
+        known = [*table.columns, *selectors.inputs.for_argument("", whole=True)]
+        for step in earlier:
+            known += results.references(step, next(filter(step.calls_for, samples), samples[0]), table.columns)
+        conditions = Conditions(known + (table.look_ups if steps[0].may_write else []), table.cases, selectors.secrets)
         if decision := decide(self._branches, conditions, self._default, is_due=is_due):
             self._apply(decision, decision.note)
+            for step in steps:
+                step.note_uses(step.when, earlier)
         elif not has_branches and not any(map(_is_chosen_anew, steps)):
             return False
         elif len(steps) > 1 and (decision := self._as_the_agent_chose()):
@@ -93,21 +101,10 @@ class _Choice:
         for step in self._steps:
             step.when = decision.when(lambda branch, step=step: step in branch)  # type: ignore[misc]
             step.when_note = note if step is self._steps[0] else f"See {self._steps[0].id}."
-            step.uses |= {other for other in decision.steps if f"steps.{other.id}." in step.when}
-
-    def _references(self, all_steps: list[DraftStep], selectors: Selectors) -> list[Reference]:
-        """What the agent knew about an item when it chose."""
-        table, samples = self._table, [sample for step in self._steps for sample in step.samples]
-        found = [*table.columns, *selectors.inputs.for_argument("", whole=True)]
-        earlier = [step for step in all_steps if step not in self._steps and not step.is_page]
-        for step in [step for step in earlier if results.can_feed(step, samples)][-_SOURCES:]:
-            seen_by = next((one for one in samples if one.item in step.copies.get(one.run, ())), samples[0])
-            found += results.references(step, seen_by, table.columns)
-        return found + table.look_ups * self._steps[0].may_write
 
     def _as_the_agent_chose(self) -> Decision | None:
         """Each item is held to the branch that the run began for it. That still fails both branches, or neither."""
-        rules, lets = [], dict[str, str]()
+        rules = []
         for branch in (branch for branch in self._counts if branch != self._default):
             others = {step for other in self._counts if other != branch for step in other}
             named = (
@@ -122,13 +119,9 @@ class _Choice:
                 return None
             step, name, column = found
             calls, chosen = results.calls_to(step), f"{step.id}_chosen"
-            lets |= {
-                **calls.lets,
-                chosen: placeholder(f"{calls.code} | map(attribute='args.{name}', default=none) | list"),
-            }
+            step.lets[chosen] = placeholder(f"{calls.code} | map(attribute='args.{name}', default=none) | list")
             codes = f"{column.code} in {chosen}", f"{column.code} not in {chosen}"
             rules.append((Condition(*codes, 0, 0, 0), branch))
-        self._steps[0].lets |= lets
         return Decision(tuple(rules), self._default)
 
 

@@ -7,7 +7,6 @@ from math import lgamma, log
 from typing import Any, NamedTuple
 
 from tracelens.authoring.draft.conditions import Condition, Conditions, bits
-from tracelens.authoring.draft.model import DraftStep
 from tracelens.authoring.draft.spelling import as_code
 
 _MOST_OUTCOMES = 6
@@ -27,10 +26,6 @@ class Decision(NamedTuple):
     cost: float = 0
     rival: str = ""
     """A condition on another field that fits the runs as well as the first."""
-
-    @property
-    def steps(self) -> set[DraftStep]:
-        return {step for condition, _ in self.rules for step in condition.steps}
 
     @property
     def note(self) -> str:

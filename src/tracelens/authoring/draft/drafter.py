@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from tracelens.authoring.draft import results
-from tracelens.authoring.draft.arguments import ANY, Explainer
+from tracelens.authoring.draft.arguments import Explainer
 from tracelens.authoring.draft.grouping import Grouper
 from tracelens.authoring.draft.inputs import typed_values
 from tracelens.authoring.draft.links import find_routes, in_running_order, link
-from tracelens.authoring.draft.model import Concessions, Draft, DraftStep, Recording
+from tracelens.authoring.draft.model import Concessions, Draft, DraftStep
 from tracelens.authoring.draft.paging import sign_of_one_page
+from tracelens.authoring.draft.recordings import Recording
 from tracelens.authoring.draft.render import render
 from tracelens.authoring.draft.selectors import Selectors
 from tracelens.authoring.subjects import is_incidental
@@ -31,7 +32,6 @@ from tracelens.suite.schema import InputType
 from tracelens.text import one_line
 from tracelens.trace.model import Trace
 
-_NOTHING_HOLDS = "nothing that the draft could say of it was true of every good run"
 _MOST_LISTS = 8
 
 
@@ -118,59 +118,41 @@ class _Drafter:
 
     def _build(self, grouper: Grouper) -> Draft:
         steps = in_running_order(grouper.steps())
-        sources = [step.table.source for step in steps if step.table]
-        whole_tools = {source.step.tool for source in sources if source.step and source.lets}
-        listings = {source.step for source in sources} | {step for step in steps if step.tool in whole_tools}
+        tables = [step.table for step in steps if step.table]
+        listings = {table.source.step for table in tables}
+        listing_tools = {table.source.step.tool for table in tables if table.source.step and table.is_of_all_calls}
         over_lists = [step for step in steps if step.table and not step.is_page][:_MOST_LISTS]
         place = {step: n for n, step in enumerate(steps)}
         for n, step in enumerate(steps):
-            if step.tool in self._concessions.loose_tools:
-                step.unchecked = dict.fromkeys(Explainer(step, [], self._selectors).names, _NOTHING_HOLDS)
-            else:
-                likely = set() if step.is_vague else {*results.likely_steps(step.samples), *over_lists}
-                earlier = [other for other in likely if place[other] < n and not other.is_page]
-                # The earliest first: a readback holds the same values, but is not where they come from.
-                earlier.sort(key=place.__getitem__)
-                self._explain(step, [other for other in earlier if results.can_feed(other, step.samples)])
-            if step in listings and step.tool != "shell":
+            likely = set() if step.is_vague else {*results.likely_steps(step.samples), *over_lists}
+            # The earliest first: a readback holds the same values, but is not where they come from.
+            earlier = sorted((one for one in likely if place[one] < n and not one.is_page), key=place.__getitem__)
+            self._fill_in(step, [other for other in earlier if results.can_feed(other, step.samples)])
+            if (step in listings or step.tool in listing_tools) and step.tool != "shell":
                 # Steps that go by a listing would follow it, however it had been narrowed or cut short.
                 named = step.args.keys() | step.where.keys()
                 step.is_exact = all(one.call.args.keys() <= named for one in step.samples)
                 step.one_page_sign = sign_of_one_page(step)
         link(steps, self._concessions.unordered_steps)
         routes = find_routes(steps, self._recordings)
-        calls = [(run, call) for run in self._recordings for call in run.trace.calls if not call.is_housekeeping]
-        for step in steps:
-            step.ignores_failures = step.tool in self._concessions.failing_tools
+        lets = {name: raw for step in steps for name, raw in step.lets.items()}
         steps = _without_incidental_tools(steps, self._concessions.repeated_tools)
+        calls = [(run, call) for run in self._recordings for call in run.trace.calls if not call.is_housekeeping]
         allow = {grouper.tool_of(call) for _, call in calls} - {step.tool for step in steps}
         writes = {grouper.tool_of(call) for run, call in calls if run.flow.effects.get(call.index, "read") != "read"}
-        return Draft(
-            self._name,
-            self._recordings,
-            steps,
-            sorted(map(glob.escape, allow)),
-            sorted(map(glob.escape, writes)),
-            routes,
-        )
+        return Draft(self._name, len(self._runs), steps, _as_globs(allow), _as_globs(writes), routes, lets)
 
-    def _explain(self, step: DraftStep, earlier: list[DraftStep]) -> None:
-        found, step.unchecked = Explainer(step, earlier, self._selectors).arguments()
-        for name, argument in found.items():
-            if (step.id, name) in self._concessions.open_arguments:
-                step.unchecked[name] = _NOTHING_HOLDS
-            elif step.takes_the_rest and argument.raw == ANY:
-                step.unchecked[name] = argument.note
-            else:
-                step.args[name] = argument
-        said = step.samples[0].call.args.get("description") if step.tool == "shell" else None
-        if (
-            type(said) is str
-            and step.for_each is None
-            and not step.takes_the_rest
-            and not self._selectors.secrets.are_in(said)
-        ):
+    def _fill_in(self, step: DraftStep, earlier: list[DraftStep]) -> None:
+        Explainer(step, earlier, self._selectors).add_arguments(self._concessions)
+        step.ignores_failures = step.tool in self._concessions.failing_tools
+        is_one_command = step.tool == "shell" and not step.has_items and not step.takes_the_rest
+        said = step.samples[0].call.args.get("description")
+        if is_one_command and type(said) is str and not self._selectors.secrets.are_in(said):
             step.description = one_line(said, 90)
+
+
+def _as_globs(tools: set[str]) -> list[str]:
+    return sorted(map(glob.escape, tools))
 
 
 def _without_incidental_tools(steps: list[DraftStep], keep: set[str]) -> list[DraftStep]:
@@ -181,7 +163,7 @@ def _without_incidental_tools(steps: list[DraftStep], keep: set[str]) -> list[Dr
         run, call, *_ = step.samples[0]
         if step.is_vague and step.most is None and not step.args and not step.where:
             return True
-        is_a_look = run.flow.effects[call.index] == "read" and call.index not in run.flow.reads_back
+        is_a_look = not step.may_write and call.index not in run.flow.reads_back
         is_a_thought = bool(call.args) and all(is_incidental(call, name) for name in call.args)
         return is_a_look and step not in built_on and (not step.least or is_a_thought)
 

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
-from tracelens.authoring.draft.model import Recording, Sample, by_run
+from tracelens.authoring.draft.model import DraftStep
+from tracelens.authoring.draft.recordings import Recording, Sample, are_alike_but_for, by_run
+from tracelens.authoring.draft.references import Given
 from tracelens.authoring.draft.results import ITEM
 from tracelens.authoring.draft.secrets import is_secret_name
-from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
-from tracelens.authoring.draft.spelling import joined, literal, placeholder, template
-from tracelens.authoring.draft.tables import in_words
+from tracelens.authoring.draft.selectors import Selectors
+from tracelens.authoring.draft.spelling import placeholder
+from tracelens.authoring.draft.texts import LONGEST_TEXT, in_words, literal, template
 from tracelens.authoring.subjects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.jsondata import fingerprint
 
@@ -19,23 +22,18 @@ _TOO_MANY_FOR_STEPS = 8
 _TOO_MANY_TO_ORDER = 20
 
 
-class Fold(NamedTuple):
-    samples: list[Sample]
-    """Each with its item, in the order of the list."""
-    argument: str
-    where: Any
-    for_each: list[Any]
-
-
-def fold(samples: list[Sample], selectors: Selectors) -> Fold | None:
-    call = samples[0].call
+def fold(step: DraftStep, selectors: Selectors) -> DraftStep | None:
+    """The step with a copy for each entity, if its calls are one call that is repeated over some."""
+    call = step.samples[0].call
     names = [name for name in call.args if not is_incidental(call, name) and not is_secret_name(name)]
     for name in sorted(names, key=lambda name: not names_a_thing(name)):
-        for items, where in _entities(samples, name, selectors):
-            if _is_once_each(items) and _may_be_listed(items, name, selectors):
-                place = {item: n for n, item in enumerate(dict.fromkeys(sample.item for sample in items))}
-                ordered = [s for own in by_run(items).values() for s in sorted(own, key=lambda s: place[s.item])]
-                return Fold(ordered, name, where, list(map(literal, place)))
+        for items, where in _entities(Given.to(name, step.samples), selectors):
+            samples = [sample._replace(item=item) for sample, item in zip(step.samples, items, strict=True)]
+            if _is_once_each(samples) and _may_be_listed(samples, name, selectors):
+                place = {item: n for n, item in enumerate(dict.fromkeys(items))}
+                ordered = [s for own in by_run(samples).values() for s in sorted(own, key=lambda s: place[s.item])]
+                recorded = list(map(literal, place))
+                return replace(step, samples=ordered, where=step.where | {name: where}, recorded_items=recorded)
     return None
 
 
@@ -43,41 +41,36 @@ def is_over_changing_entities(samples: list[Sample], selectors: Selectors) -> bo
     """Whether it is one call repeated over things that no list accounts for, and that differ from run to run."""
     runs = by_run(samples).values()
     for name in filter(names_a_thing, samples[0].call.args):
-        if all(type(sample.call.args.get(name)) in (str, int) for sample in samples):
+        if (given := Given.to(name, samples)).kinds <= {str, int}:
             things = {frozenset(fingerprint(selectors.of(sample, name)) for sample in own) for own in runs}
-            shapes = ({essence(sample.call, {name: None}) for sample in own} for own in runs)
-            are_learnt = all(sample.run.flow.is_learnt(str(sample.call.args[name])) for sample in samples)
-            if len(things) > 1 and (are_learnt or all(len(shape) == 1 for shape in shapes)):
+            are_learnt = all(sample.learnt(value) for sample, value in given)
+            if len(things) > 1 and (are_learnt or all(are_alike_but_for(name, own) for own in runs)):
                 return True
     return False
 
 
-def _entities(samples: list[Sample], name: str, selectors: Selectors) -> Iterator[tuple[list[Sample], Any]]:
-    """The whole argument, or the one word in which its text differs from call to call."""
-    values = [sample.call.args.get(name) for sample in samples]
-    kinds = set(map(type, values))
-    if kinds not in ({str}, {int}) or any(len(str(value)) > LONGEST_TEXT for value in values):
+def _entities(given: Given, selectors: Selectors) -> Iterator[tuple[list[Any], Any]]:
+    """Each call's entity, and the `where` for it: the whole argument, or the one word in which its texts differ."""
+    first, values = given.samples[0], given.values
+    if given.kinds not in ({str}, {int}) or any(len(str(value)) > LONGEST_TEXT for value in values):
         return
-    if samples[0].call.kind != "shell" and not sql_tables(values[0]):
-        yield [sample._replace(item=value) for sample, value in zip(samples, values, strict=True)], placeholder("item")
-    if kinds != {str}:
+    if first.call.kind != "shell" and not sql_tables(values[0]):
+        yield values, placeholder("item")
+    if given.kinds != {str}:
         return
-    parts = [
-        in_words(selectors.pieces(str(value), sample, name)) for sample, value in zip(samples, values, strict=True)
-    ]
+    parts = [in_words(selectors.pieces(value, sample, given.name)) for sample, value in given]
     texts = [[word if isinstance(word, str) else placeholder(word.code) for word in one] for one in parts]
     before = _shared_start(texts)
     after = _shared_start([text[before:][::-1] for text in texts])
     middles = ["".join(text[before : len(text) - after]) for text in texts]
     around = [*parts[0][:before], ITEM, *parts[0][len(parts[0]) - after :]]
-    is_one_word = all(re.fullmatch(r"[\w@][\w./@+-]*", middle) for middle in middles)
     if (
-        is_one_word
-        and (before or (after and samples[0].call.kind != "shell"))
+        all(re.fullmatch(r"[\w@][\w./@+-]*", middle) for middle in middles)
+        and (before or (after and first.call.kind != "shell"))
         and not selectors.secrets.are_in(values[0])
-        and len(selectors.lasting_parts(around, samples[0])) == 1
+        and len(selectors.lasting_parts(around, first)) == 1
     ):
-        yield [s._replace(item=middle) for s, middle in zip(samples, middles, strict=True)], template(joined(around))
+        yield middles, template(around)
 
 
 def _shared_start(texts: list[list[str]]) -> int:
@@ -100,8 +93,8 @@ def _may_be_listed(samples: list[Sample], name: str, selectors: Selectors) -> bo
     if any(selectors.pieces(item, samples[0], name) != [item] for item in items if type(item) is str and item):
         return False
     for run, own in runs.items() if len(items) < _TOO_MANY_TO_ORDER else ():
-        others = {essence(sample.call, {name: None}) for sample in own}
-        if (len(others) > 1 and len(items) < _TOO_MANY_FOR_STEPS) or not _is_undisturbed(run, own, items):
+        are_separate_steps = len(items) < _TOO_MANY_FOR_STEPS and not are_alike_but_for(name, own)
+        if are_separate_steps or not _is_undisturbed(run, own, items):
             return False
     return True
 

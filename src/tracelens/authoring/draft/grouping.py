@@ -2,23 +2,31 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain, pairwise, zip_longest
 from typing import Any
 
 from tracelens.authoring.draft.branches import add_conditions
 from tracelens.authoring.draft.folding import fold, is_over_changing_entities
-from tracelens.authoring.draft.model import Concessions, DraftStep, Recording, Sample, by_run
+from tracelens.authoring.draft.model import Concessions, DraftStep
 from tracelens.authoring.draft.paging import page_steps
-from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selector, Selectors
+from tracelens.authoring.draft.recordings import Recording, Sample, by_run
+from tracelens.authoring.draft.selectors import Selectors
 from tracelens.authoring.draft.spelling import is_plain_name
-from tracelens.authoring.draft.tables import Match, Tables
+from tracelens.authoring.draft.tables import Tables
+from tracelens.authoring.draft.texts import LONGEST_TEXT, WORD
 from tracelens.authoring.subjects import essence, names_a_thing, sql_tables
 from tracelens.groups import grouped
+from tracelens.jsondata import fingerprint
+from tracelens.suite.compare import ABSENT
 from tracelens.suite.references import ALLOWLIST_ID, REDUNDANCY_ID
+from tracelens.suite.schema import listed
 from tracelens.trace.effects import words
 from tracelens.trace.model import Call
 
-_Groups = list[tuple[Selector, list[Sample]]]
+_Groups = list[tuple[Any, list[Sample]]]
+"""Calls under what `where` would say of one of their arguments."""
 _MOST_BY_POSITION = 6
 _OTHER = " other"
 _WITH_A_DIGIT = re.compile(r"(?<![\w.@+-])[\w.@+-]*\d[\w.@+-]*")
@@ -54,156 +62,143 @@ class Grouper:
         self._steps: list[DraftStep] = []
         self._taken = {ALLOWLIST_ID: 1, REDUNDANCY_ID: 1}
         self._tables = Tables(self._runs, self._selectors)
-        by_tool = defaultdict(list)
         for run in self._runs:
             run.step_of.clear()
-            for call in run.flow.calls:
-                by_tool[self.tool_of(call)].append(Sample(run, call))
-        for tool, samples in by_tool.items():
+        calls = (Sample(run, call) for run in self._runs for call in run.flow.calls)
+        for tool, samples in grouped(calls, lambda sample: self.tool_of(sample.call)).items():
             if tool in self._concessions.loose_tools or not all(sample.call.args_known for sample in samples):
-                self._add(DraftStep(tool, samples, {}, takes_the_rest=True))
+                self._add(DraftStep(tool, samples, takes_the_rest=True))
             else:
                 self._split_by_wording(tool, samples)
 
     def _split_by_wording(self, tool: str, samples: list[Sample]) -> None:
         """Commands and URLs that do different things to the rows of a list are told apart by their other words."""
-        plain: list[Sample] = []
-        wordings: dict[tuple[str, str], list[Sample]] = defaultdict(list)
-        for sample in samples:
-            found = None if self._concessions.is_unlisted(sample) else _wording(sample)
-            (wordings[found] if found else plain).append(sample)
-        name = next((name for name, _ in wordings), None)
-        if name and (groups := self._groups(plain, name)):
-            self._split_by(tool, plain, {}, "", name, groups)
-        elif plain:
-            self._split(tool, plain, {}, "")
-        for (_, wording), own in wordings.items():
-            if match := self._tables.match(own):
-                self._add_over_rows(tool, match, {}, _label(Selector(None, wording), own[0].call))
+        wordings = grouped(samples, lambda sample: None if self._concessions.is_unlisted(sample) else _wording(sample))
+        plain = DraftStep(tool, wordings.pop(None, []))
+        name = next((name for name, _ in filter(None, wordings)), None)
+        if name and (groups := self._groups(plain.samples, name)):
+            self._split_by(plain, name, groups)
+        elif plain.samples:
+            self._split(plain)
+        for name, wording in filter(None, wordings):
+            own = wordings[name, wording]
+            if over_rows := self._tables.over_rows(DraftStep(tool, own, label=_label(wording, own[0].call))):
+                self._add_in_rounds(over_rows)
             else:
                 self._concessions.unlist(own)
-                self._add(DraftStep(tool, own, {}, takes_the_rest=True))
+                self._add(DraftStep(tool, own, takes_the_rest=True))
 
-    def _match(self, samples: list[Sample], where: dict[str, Any]) -> Match | None:
-        # A call that was picked out by the very thing that it names is not going by a list.
-        is_picked = len(samples) <= len(self._runs) and any(map(names_a_thing, where))
-        if is_picked or "command" in where or any(map(self._concessions.is_unlisted, samples)):
-            return None
-        match = self._tables.match(samples)
-        return match if match and where.keys().isdisjoint(match.where) else None
-
-    def _add_over_rows(self, tool: str, match: Match, where: dict[str, Any], label: str) -> None:
-        """A look at an item before it is changed and a look afterwards are two steps."""
-        by_item = grouped(match.samples, lambda sample: (sample.run, sample.item))
-        turns = [list(chain(*filter(None, turn))) for turn in zip_longest(*map(_rounds, by_item.values()))]
-        step = None
-        for samples in turns if len(turns) <= _MOST_ROUNDS else [match.samples]:
-            name = label or (
-                _label(Selector(None, _fixed_start(match.where)), samples[0].call) if tool == "shell" else ""
-            )
-            step = DraftStep(tool, samples, {**where, **match.where}, name, twin=step)
-            step.work_through(match.table)
-            self._add(step)
-
-    def _split(self, tool: str, samples: list[Sample], where: dict[str, Any], label: str) -> None:
-        runs = by_run(samples)
-        is_listed = not any(map(self._concessions.is_unlisted, samples))
-        if is_listed and (pages := page_steps(tool, samples, where, label)):
-            for step in pages:
-                self._add(step)
-        elif match := self._match(samples, where):
-            self._add_over_rows(tool, match, where, label)
-        elif all(len({essence(sample.call) for sample in own}) == 1 for own in runs.values()):
-            self._same_call(tool, samples, where, label)
-        elif found := fold(samples, self._selectors):
-            own = {found.argument: found.where}
-            if tool == "shell":
-                label = _label(Selector(None, _fixed_start(own)), samples[0].call)
-            self._add(DraftStep(tool, found.samples, where | own, label, for_each=found.for_each))
-        elif is_over_changing_entities(samples, self._selectors):
-            self._add(DraftStep(tool, samples, where, label, takes_the_rest=True))
-        elif best := self._best_argument(samples, where):
-            self._split_by(tool, samples, where, label, *best)
-        elif len({len(own) for own in runs.values()}) == 1 and len(samples) <= _MOST_BY_POSITION * len(runs):
-            self._add_in_turn(tool, [list(alike) for alike in zip(*runs.values(), strict=True)], where, label)
+    def _split(self, step: DraftStep) -> None:
+        """Adds the calls as one step if they make one, and otherwise parts them further."""
+        runs = by_run(step.samples).values()
+        if self._may_be_listed(step) and (pages := page_steps(step)):
+            for page in pages:
+                self._add(page)
+        elif over_rows := self._over_rows(step):
+            self._add_in_rounds(over_rows)
+        elif all(len({essence(sample.call) for sample in own}) == 1 for own in runs):
+            self._add_in_rounds(self._as_one_call(step))
+        elif folded := fold(step, self._selectors):
+            self._add(folded)
+        elif is_over_changing_entities(step.samples, self._selectors):
+            self._add(replace(step, takes_the_rest=True))
+        elif best := self._best_argument(step):
+            self._split_by(step, *best)
+        elif len(set(map(len, runs))) == 1 and len(step.samples) <= _MOST_BY_POSITION * len(runs):
+            self._add_in_turn(step, zip(*runs, strict=True))
         else:
-            self._add(DraftStep(tool, samples, where, label, takes_the_rest=True))
+            self._add(replace(step, takes_the_rest=True))
 
-    def _same_call(self, tool: str, samples: list[Sample], where: dict[str, Any], label: str) -> None:
+    def _may_be_listed(self, step: DraftStep) -> bool:
+        return not any(map(self._concessions.is_unlisted, step.samples))
+
+    def _over_rows(self, step: DraftStep) -> DraftStep | None:
+        # A call that was picked out by the very thing that it names is not going by a list.
+        is_picked = len(step.samples) <= len(self._runs) and any(map(names_a_thing, step.where))
+        if is_picked or "command" in step.where or not self._may_be_listed(step):
+            return None
+        return self._tables.over_rows(step)
+
+    def _as_one_call(self, step: DraftStep) -> DraftStep:
+        """A call that each run at most repeats is named by its command, and picked out by the tables of its SQL."""
+        first, where, label = step.samples[0], dict(step.where), step.label
+        if step.tool == "shell" and not label and len(groups := self._groups(step.samples, "command")) == 1:
+            label = _label(groups[0][0], first.call)
+        for name in (name for name in first.call.args if name not in step.where):
+            is_sql = all(sql_tables(sample.call.args.get(name)) for sample in step.samples)
+            if is_sql and len(groups := self._groups(step.samples, name)) == 1:
+                where[name] = groups[0][0]
+        return replace(step, where=where, label=label)
+
+    def _add_in_rounds(self, step: DraftStep) -> None:
         """The tests before an edit and the tests after it are two steps. A plain repeat is a count."""
-        rounds = [_rounds(own) for own in by_run(samples).values()]
-        if len(set(map(len, rounds))) > 1 or len(rounds[0]) > _MOST_ROUNDS:
-            rounds = [[samples]]
-        if tool == "shell" and not label and (command := self._selectors.of(samples[0], "command")):
-            is_constant = all(self._selectors.of(sample, "command") == command for sample in samples)
-            label = _label(command, samples[0].call) if is_constant else ""
-        where = dict(where)
-        for name in samples[0].call.args.keys() - where.keys():
-            found = [self._selectors.of(sample, name) for sample in samples if sql_tables(sample.call.args.get(name))]
-            if len(found) == len(samples) and found[0] and all(one == found[0] for one in found):
-                where[name] = found[0].raw
-        self._add_in_turn(tool, [list(chain(*alike)) for alike in zip(*rounds, strict=True)], where, label)
+        rounds = [_rounds(own) for own in grouped(step.samples, lambda sample: (sample.run, sample.item)).values()]
+        counts = set(map(len, rounds))
+        if max(counts) > _MOST_ROUNDS or (len(counts) > 1 and not step.table):
+            rounds = [[step.samples]]
+        self._add_in_turn(step, (chain(*turn) for turn in zip_longest(*rounds, fillvalue=())))
 
-    def _add_in_turn(self, tool: str, turns: list[list[Sample]], where: dict[str, Any], label: str) -> None:
-        step = None
+    def _add_in_turn(self, step: DraftStep, turns: Iterable[Iterable[Sample]]) -> None:
+        twin = None
         for samples in turns:
-            self._add(step := DraftStep(tool, samples, where, label, twin=step))
+            self._add(twin := replace(step, samples=list(samples), twin=twin))
 
-    def _best_argument(self, samples: list[Sample], where: dict[str, Any]) -> tuple[str, _Groups] | None:
+    def _best_argument(self, step: DraftStep) -> tuple[str, _Groups] | None:
         """The argument whose values tell the calls apart and are the same from run to run."""
+        samples = step.samples
         best, best_score, runs = None, (0, False, False, False, False, 0), len(by_run(samples))
-        for name in dict.fromkeys(name for sample in samples for name in sample.call.args if name not in where):
+        for name in dict.fromkeys(name for sample in samples for name in sample.call.args if name not in step.where):
             groups = self._groups(samples, name)
             if len(groups) < 2 or not (stable := [own for _, own in groups if len(by_run(own)) == runs]):
                 continue
             is_thing = names_a_thing(name) or bool(sql_tables(samples[0].call.args.get(name)))
             are_single = all(len(own) == runs for own in stable)
             largest = max(stable, key=len)
-            folds = not are_single and len(largest) > 2 * runs and self._is_repeated(largest, where)
+            folds = len(largest) > 2 * runs and self._is_repeated(replace(step, samples=largest))
             score = sum(map(len, stable)), is_thing and are_single, folds, is_thing, are_single, -len(groups)
             if score > best_score:
                 best, best_score = (name, groups), score
         return best
 
-    def _is_repeated(self, samples: list[Sample], where: dict[str, Any]) -> bool:
+    def _is_repeated(self, step: DraftStep) -> bool:
         """Whether the calls are one call that is repeated over entities."""
-        return bool(self._match(samples, where) or fold(samples, self._selectors))
+        return bool(self._over_rows(step) or fold(step, self._selectors))
 
     def _groups(self, samples: list[Sample], name: str) -> _Groups:
-        groups: dict[bytes, tuple[Selector, list[Sample]]] = {}
+        groups: dict[bytes, tuple[Any, list[Sample]]] = {}
         for sample in samples:
-            if (selector := self._selectors.of(sample, name)) is None:
+            if (where := self._selectors.of(sample, name)) is ABSENT:
                 return []
-            groups.setdefault(selector.key, (selector, []))[1].append(sample)
+            groups.setdefault(fingerprint(where), (where, []))[1].append(sample)
         return list(groups.values())
 
-    def _split_by(
-        self, tool: str, samples: list[Sample], where: dict[str, Any], label: str, name: str, groups: _Groups
-    ) -> None:
-        runs, rest = len(by_run(samples)), list[Sample]()
-        families: dict[tuple[str, int], list[Sample]] = defaultdict(list)
-        for _, own in groups:
-            families[_family(own[0].call, name)] += own
+    def _split_by(self, step: DraftStep, name: str, groups: _Groups) -> None:
+        runs, rest = len(by_run(step.samples)), list[Sample]()
+        families = grouped(step.samples, lambda sample: _family(sample.call, name))
         folded: dict[object, bool] = {}
-        for selector, own in groups:
+        for where, own in groups:
             # Among other commands or queries, some may still be one that is repeated over entities.
             family = _family(own[0].call, name)
             if family not in folded:
-                members = sorted(families[family], key=lambda s: (self._runs.index(s.run), s.call.index))
-                folded[family] = len(own) < len(members) < len(samples) and self._is_repeated(members, where)
+                members = replace(step, samples=families[family])
+                folded[family] = len(own) < len(members.samples) < len(step.samples) and self._is_repeated(members)
                 if folded[family]:
-                    self._split(tool, members, where, label)
+                    self._split(members)
             if folded[family]:
                 continue
-            seen_in = len(by_run(own))
-            if seen_in == runs or 2 * seen_in > runs or (own[0].is_write and len(groups) <= _MOST_BY_POSITION):
-                self._split(tool, own, {**where, name: selector.raw}, f"{label} {_label(selector, own[0].call)}")
+            if 2 * len(by_run(own)) > runs or (own[0].effect == "write" and len(groups) <= _MOST_BY_POSITION):
+                label = f"{step.label} {_label(where, own[0].call, name)}"
+                self._split(replace(step, samples=own, where=step.where | {name: where}, label=label))
             else:
                 rest += own
         if rest:
-            self._add(DraftStep(tool, rest, where, label + _OTHER, takes_the_rest=True))
+            self._add(replace(step, samples=rest, label=step.label + _OTHER, takes_the_rest=True))
 
     def _add(self, step: DraftStep) -> None:
+        if step.tool == "shell" and step.has_items and not step.label:
+            step.label = _label(step.where.get("command", ""), step.samples[0].call)
+        if step.table and step.table.source.step and not step.table.is_of_all_calls:
+            step.uses.add(step.table.source.step)
         step.id = self._new_id(step)
         counts = [len(calls) for copies in step.copies.values() for calls in copies.values()]
         step.least = min(counts) if step.table or len(step.copies) == len(self._runs) else 0
@@ -243,32 +238,30 @@ def _wording(sample: Sample) -> tuple[str, str] | None:
     run, call, *_ = sample
     for name, text in call.args.items():
         if type(text) is str and (name == "command" or (" " not in text and "/" in text)):
-            for token in re.findall(r"[\w.@+-]+", text[:LONGEST_TEXT]):
+            for token in WORD.findall(text[:LONGEST_TEXT]):
                 source = run.flow.source_of(token) if token != text else None
                 if (
                     source is not None
                     and source in run.flow.sources.get(call.index, ())
-                    and type(run.result(run.trace.calls[source])) in (list, dict)
+                    and type(run.outcome(run.trace.calls[source])["result"]) in (list, dict)
                 ):
                     fixed = _WITH_A_DIGIT.sub("", text.replace(token, "0")).rstrip("/ ")
                     return name, f"{fixed} {call.args.get('method', '')}".rstrip()
     return None
 
 
-def _fixed_start(where: dict[str, Any]) -> str:
-    """The words of a command before the first placeholder."""
-    command = where.get("command", "")
-    return str(command if type(command) is str else command["$contains"][0]).partition("{")[0]
-
-
 def _family(call: Call, name: str) -> tuple[str, int]:
-    text = str(call.args.get(name))
-    return (text.split()[0], len(text.split())) if len(text.split()) > 1 else ("", 0)
+    """Texts that begin with the same word, and have as many, may be one command for different things."""
+    parts = str(call.args.get(name)).split()
+    return (parts[0], len(parts)) if parts[1:] else ("", 0)
 
 
-def _label(selector: Selector, call: Call) -> str:
-    """A command by its first words, and a file by its name."""
-    text = selector.label
+def _label(where: Any, call: Call, name: str = "") -> str:
+    """Words for a step's id, from what its `where` says of an argument: a command's first words, or a file's name."""
+    if type(where) is dict:
+        where = "" if "$absent" in where else " ".join(listed(*where.values()))
+    text = where if type(where) is str else f"{name} {where}"
+    text = re.sub(r"\{[{%].*?[%}]\}", " ", text).strip() or text.removeprefix("{{ inputs")
     if call.kind == "shell":
         text = re.sub(r"^\s*cd\b[^&;]*(&&|;)|(?<!\S)(-\S*|\w+=\S*|\S*/)", " ", text)
     elif " " not in text.strip():

@@ -6,11 +6,13 @@ from typing import Any
 
 from tracelens.authoring.draft.conditions import Conditions
 from tracelens.authoring.draft.decisions import decide
-from tracelens.authoring.draft.model import Argument, DraftStep, Reference, Sample
-from tracelens.authoring.draft.numbers import formula, is_number, number_in
+from tracelens.authoring.draft.model import DraftStep
+from tracelens.authoring.draft.numbers import formula, is_number
+from tracelens.authoring.draft.references import Given, Reference
 from tracelens.authoring.draft.secrets import Secrets
-from tracelens.authoring.draft.selectors import LONGEST_TEXT
-from tracelens.authoring.draft.spelling import key, literal, placeholder, varies
+from tracelens.authoring.draft.spelling import key, placeholder
+from tracelens.authoring.draft.texts import LONGEST_TEXT, literal
+from tracelens.authoring.draft.yamltext import Noted
 from tracelens.authoring.flow import tokens
 from tracelens.authoring.subjects import any_word, is_cautious
 from tracelens.suite.compare import same
@@ -20,21 +22,16 @@ _QUANTITIES = any_word("amount total sum price cost quantity qty cents count pay
 _WORDS_OF_A_LABEL = 3
 
 
-def worked_out(
-    step: DraftStep, name: str, known: list[Reference], samples: list[Sample], values: list[Any]
-) -> Argument | None:
+def worked_out(given: Given, known: list[Reference]) -> Noted | None:
     """A number that follows from the item's own."""
-    is_telling = varies(values) or any(tokens(values[0])) or not _QUANTITIES.isdisjoint(words(name))
-    if not is_telling or number_in(values[0]) is None or not (found := formula(known, samples, values)):
-        return None
-    step.uses.update(found.reference.steps)
-    return Argument(found.raw, "the simplest formula that fits the runs")
+    is_telling = given.varies or any(tokens(given.values[0])) or not _QUANTITIES.isdisjoint(words(given.name))
+    found = is_telling and formula(known, given)
+    return Noted(found, "the simplest formula that fits the runs") if found else None
 
 
-def decided(
-    step: DraftStep, known: list[Reference], samples: list[Sample], values: list[Any], secrets: Secrets
-) -> Argument | None:
+def decided(given: Given, known: list[Reference], secrets: Secrets) -> Noted | None:
     """One of a few values, which a condition on the item picks."""
+    values = given.values
     are_labels = all(map(_is_label, values))
     if not (are_labels or all(map(is_number, values))):
         return None
@@ -44,25 +41,23 @@ def decided(
     if not is_a_choice:
         return None
     default = min(counts, key=lambda value: (not is_cautious(str(value)), counts[value]))
-    is_due = are_labels and not any(sample.run.is_a_conversation for sample in samples)
-    if not (decision := decide(values, Conditions(known, samples, secrets), default, is_due=is_due)):
-        return None
-    step.uses |= decision.steps
-    return Argument(placeholder(decision.value()), decision.note)
+    is_due = are_labels and not any(sample.run.is_a_conversation for sample in given.samples)
+    decision = decide(values, Conditions(known, given.samples, secrets), default, is_due=is_due)
+    return Noted(placeholder(decision.value()), decision.note) if decision else None
 
 
-def recorded(step: DraftStep, name: str, samples: list[Sample], values: list[Any]) -> Argument | None:
+def recorded(given: Given, step: DraftStep) -> Noted | None:
     """Where the items are recorded, so is each one's value, if every run gave it the same."""
     by_item: dict[str, Any] = {}
-    for sample, value in zip(samples, values, strict=True):
+    for sample, value in given:
         is_short = is_number(value) or type(value) is bool or (type(value) is str and len(value) <= LONGEST_TEXT)
         if not is_short or not same(by_item.setdefault(key(str(sample.item)), written := literal(value)), written):
             return None
-    table = "_".join([step.id, *(word for word in words(name) if word.isascii()), "by_item"])
+    table = "_".join([step.id, *(word for word in words(given.name) if word.isascii()), "by_item"])
     if step.lets.setdefault(table, by_item) is not by_item:
         return None
-    item = "item" if type(samples[0].item) is str else "item | string"
-    return Argument(placeholder(f"{table}[{item}]"), "recorded for each item, under let")
+    item = "item" if type(given.samples[0].item) is str else "item | string"
+    return Noted(placeholder(f"{table}[{item}]"), "recorded for each item, under let")
 
 
 def _is_label(value: Any) -> bool:

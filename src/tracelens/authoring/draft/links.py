@@ -1,6 +1,10 @@
 """The links between steps: what each builds on, and what it must merely come after."""
 
-from tracelens.authoring.draft.model import DraftStep, Recording
+from functools import partial, reduce
+from operator import or_
+
+from tracelens.authoring.draft.model import DraftStep
+from tracelens.authoring.draft.recordings import Recording
 from tracelens.authoring.subjects import is_notice
 from tracelens.groups import grouped
 
@@ -27,71 +31,51 @@ def in_running_order(steps: list[DraftStep]) -> list[DraftStep]:
 def link(steps: list[DraftStep], unordered: set[str]) -> None:
     """Only an order that has a reason, and that every run kept, becomes a link."""
     place = {step: n for n, step in enumerate(steps)}
-    # For each step, as bits, the steps that it is sure to build on, and to come after.
-    builds_on: dict[DraftStep, int] = {}
-    comes_after: dict[DraftStep, int] = {}
-    readbacks: dict[DraftStep, int] = {}
+    builds_on, comes_after = _Ancestors(place), _Ancestors(place)
+    readbacks: dict[DraftStep, int] = {}  # with what the writes that each reads back build on
     for step in steps:
         needs, after, written = _reasons(step)
-
-        def holds(other: DraftStep, step: DraftStep = step) -> bool:
-            is_vague = step.is_vague or other.is_vague or step.id in unordered
-            return (
-                not is_vague
-                and not _are_rival_branches(step, other)
-                and place[other] < place[step]
-                and other.precedes(step)
-            )
-
+        may_follow = partial(_may_follow, step, place) if step.id not in unordered else lambda _: False
         # Whether all the pages were fetched before the first item was dealt with is the agent's own affair.
-        needs = {
-            other for other in needs if holds(other) and not (step.table and other.is_page and other.table)
-        } | step.uses
-        through = _union(builds_on, needs)
-        builds_on[step] = through | _bits(needs, place)
+        needs = {one for one in filter(may_follow, needs) if not (step.table and one.is_page and one.table)} | step.uses
+        step.needs = sorted(builds_on.add(step, needs) | step.uses, key=place.__getitem__)
         if step.is_write:
             # A readback is there to be seen before anything else is written from the same data.
-            after |= {readback for readback, data in readbacks.items() if data and not data & ~builds_on[step]}
-            is_closing = (
-                step is steps[-1] and not step.table and not any(other.tool == step.tool for other in steps[:-1])
-            )
+            after |= {readback for readback, data in readbacks.items() if data and not data & ~builds_on.bits[step]}
+            is_closing = step is steps[-1] and not step.table and all(one.tool != step.tool for one in steps[:-1])
             if is_closing and (not needs or is_notice(step.tool)):
                 # A closing notice, or a closing write that takes no data, says that the rest is done.
-                after |= {
-                    other
-                    for other in steps
-                    if other.is_write or other in readbacks or (other.table and other.may_write)
-                }
-        after = {other for other in after - needs if holds(other)}
-        implied = _union(comes_after, needs | after)
-        comes_after[step] = implied | _bits(needs | after, place)
-        step.needs = sorted(
-            (one for one in needs if one in step.uses or not through >> place[one] & 1), key=place.__getitem__
-        )
-        step.after = sorted((one for one in after if not implied >> place[one] & 1), key=place.__getitem__)
+                after |= {one for one in steps if one.is_write or one in readbacks or (one.table and one.may_write)}
+        after = set(filter(may_follow, after - needs))
+        step.after = sorted(comes_after.add(step, needs | after) - needs, key=place.__getitem__)
         if written & needs:
-            readbacks[step] = _union(builds_on, written & needs)
+            readbacks[step] = builds_on.of(written & needs)
 
 
-def _are_rival_branches(step: DraftStep, other: DraftStep) -> bool:
-    """No item got both, so the order in which they ran came from the order of the list."""
-    return (
-        step.table is not None
-        and step.table is other.table
-        and not any(sample.item in other.copies.get(sample.run, ()) for sample in step.samples)
-    )
+class _Ancestors:
+    """For each step, the steps that are sure to lie behind it, as an integer with a bit for each."""
+
+    def __init__(self, place: dict[DraftStep, int]) -> None:
+        self._place = place
+        self.bits: dict[DraftStep, int] = {}
+
+    def of(self, steps: set[DraftStep]) -> int:
+        """Those of an optional step are left out, since a run may lack it."""
+        return reduce(or_, (self.bits[step] for step in steps if step.least and not step.when), 0)
+
+    def add(self, step: DraftStep, parents: set[DraftStep]) -> set[DraftStep]:
+        """Gives the parents that need a link of their own, since no other parent implies them."""
+        implied = self.of(parents)
+        self.bits[step] = implied | sum(1 << self._place[parent] for parent in parents)
+        return {parent for parent in parents if not implied >> self._place[parent] & 1}
 
 
-def _bits(steps: set[DraftStep], place: dict[DraftStep, int]) -> int:
-    return sum(1 << place[step] for step in steps)
-
-
-def _union(ancestors: dict[DraftStep, int], steps: set[DraftStep]) -> int:
-    """All the ancestors of these steps, as bits. Those of an optional step are left out, since a run may lack it."""
-    bits = 0
-    for step in steps:
-        bits |= ancestors[step] if step.least and not step.when else 0
-    return bits
+def _may_follow(step: DraftStep, place: dict[DraftStep, int], other: DraftStep) -> bool:
+    if step.is_vague or other.is_vague or place[other] >= place[step]:
+        return False
+    # If no item got both, the order in which they ran came from the order of the list.
+    are_rival_branches = step.table and step.table is other.table and not any(map(other.calls_for, step.samples))
+    return not are_rival_branches and all(map(other.is_back_before, step.samples))
 
 
 def _reasons(step: DraftStep) -> tuple[set[DraftStep], set[DraftStep], set[DraftStep]]:

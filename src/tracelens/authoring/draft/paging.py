@@ -1,119 +1,116 @@
 """Recognising a list that is fetched page by page, so that the draft asks for every page however many there are."""
 
 from collections.abc import Iterator
-from itertools import pairwise
-from operator import add, ge, le, lt
-from typing import Any
+from dataclasses import replace
+from itertools import chain
 
 from tracelens.authoring.draft import results
-from tracelens.authoring.draft.model import DraftStep, Reference, Sample, Table, by_run
-from tracelens.authoring.draft.spelling import explains, is_filled, literal, member, placeholder, value_of
-from tracelens.authoring.subjects import essence
+from tracelens.authoring.draft.model import DraftStep, Table
+from tracelens.authoring.draft.recordings import Sample, are_alike_but_for, by_run
+from tracelens.authoring.draft.references import Given, Reference, is_filled
+from tracelens.authoring.draft.spelling import placeholder
+from tracelens.authoring.draft.texts import literal
+from tracelens.authoring.subjects import any_word
 from tracelens.suite.compare import ABSENT
 from tracelens.trace.effects import words
 
-_PAGING_WORDS = frozenset({"page", "cursor", "offset", "skip", "after", "start", "token", "marker", "next", "from"})
-_SIZE_WORDS = frozenset({"size", "limit", "per", "max"})
+_PAGING_WORDS = any_word("page cursor offset skip after start token marker next from")
+_SIZE_WORDS = any_word("size limit per max")
 
 
-def page_steps(tool: str, samples: list[Sample], where: dict[str, Any], label: str) -> list[DraftStep]:
+def page_steps(step: DraftStep) -> list[DraftStep]:
     """A step for the first page, and one with a copy for each page that says that there is another."""
-    runs = list(by_run(samples).values())
-    later = [sample for own in runs for sample in own[1:]]
-    if not later or tool == "shell" or any(sample.is_write for sample in samples):
+    if step.tool == "shell" or any(sample.effect == "write" for sample in step.samples):
         return []
-    for name in (name for name in later[0].call.args if not _PAGING_WORDS.isdisjoint(words(name))):
-        starts = [own[0].call.args.get(name, ABSENT) for own in runs]
-        are_alike = all(len({essence(one.call, {name: None}) for one in own}) == 1 for own in runs)
-        if not are_alike or any(start != starts[0] or type(start) in (list, dict) for start in starts):
-            continue
-        start = {"$absent": True} if starts[0] is ABSENT else literal(starts[0])
-        first = DraftStep(tool, [own[0] for own in runs], {**where, name: start}, label, is_page=True)
-        if rest := _further_pages(first, runs, name):
-            return [first, rest]
+    runs = list(by_run(step.samples).values())
+    later = [sample for own in runs for sample in own[1:]]
+    for name in (name for one in later[:1] for name in one.call.args if not _PAGING_WORDS.isdisjoint(words(name))):
+        starts = Given.to(name, [own[0] for own in runs])
+        are_alike = all(are_alike_but_for(name, own) for own in runs)
+        if are_alike and not starts.varies and not starts.kinds & {list, dict}:
+            start = {"$absent": True} if starts.values[0] is ABSENT else literal(starts.values[0])
+            first = replace(step, samples=starts.samples, where=step.where | {name: start}, is_page=True)
+            if rest := _further_pages(first, list(map(_as_pages, runs)), Given.to(name, later)):
+                return [first, rest]
     return []
 
 
 def sign_of_one_page(step: DraftStep) -> str:
     """The field by which a listing said, in every run, that it had no further page. Empty if it has none."""
-    pages = [one._replace(row=one.run.outcome(one.call)) for one in step.samples]
-    for field in results.columns(page.row for page in pages):
-        is_a_sign = field.code.startswith("item.result") and not {"next", "more"}.isdisjoint(words(field.name))
-        if is_a_sign and not step.is_page and not any(_holds(field, page) for page in pages):
+    pages = _as_pages(step.samples)
+    for field in () if step.is_page else filter(_is_returned, results.columns(pages)):
+        if not {"next", "more"}.isdisjoint(words(field.name)) and not any(_holds(field, pages)):
             return field.code.replace("item", "call", 1)
     return ""
 
 
-def _further_pages(first: DraftStep, runs: list[list[Sample]], name: str) -> DraftStep | None:
-    pages = [[one._replace(row=one.run.outcome(one.call)) for one in own] for own in runs]
-    turns = [turn for own in pages for turn in pairwise(own)]
-    followed, last = [page for page, _ in turns], [own[-1] for own in pages]
-    asked = [following.call.args.get(name) for _, following in turns]
-    if any(type(value) not in (str, int) for value in asked):
+def _as_pages(samples: list[Sample]) -> list[Sample]:
+    """A step for further pages works through the calls to its own tool, so each call is a row."""
+    return [sample._replace(row=sample.run.outcome(sample.call)) for sample in samples]
+
+
+def _further_pages(first: DraftStep, runs: list[list[Sample]], later: Given) -> DraftStep | None:
+    if not later.kinds <= {str, int}:
         return None
-    fields = results.columns(page.row for own in pages for page in own)
-    lists = [one for one in fields if one.code.startswith("item.result") and type(value_of(one, last[0])) is list]
-    place = _place_in_list(name, first)
-    following = next((one for one in _next_places(place, fields, lists) if explains(one, followed, asked)), None)
+    pages, last = list(chain(*runs)), [own[-1] for own in runs]
+    # What each page but the last led the agent to ask for.
+    asked = replace(later, samples=[page for own in runs for page in own[:-1]])
+    fields = results.columns(pages)
+    lists = [one for one in fields if _is_returned(one) and type(one.value(last[0])) is list]
+    following = next(filter(asked.is_explained_by, _next_places(first, asked.name, fields, lists)), None)
     if following is None:
         return None
-    for more in _signs_of_more(following, fields, lists):
-        if all(_holds(more, page) for page in followed) and not any(_holds(more, page) for page in last):
-            break
-    else:
+    signs = _signs_of_more(following, fields, lists)
+    more = next((sign for sign in signs if all(_holds(sign, asked.samples)) and not any(_holds(sign, last))), None)
+    if more is None:
         return None
-    rows = {own[0].run: [page.row for page in own] for own in pages}
-    table = Table(results.calls_to(first), rows, [], (following,))
-    samples = [after._replace(item=value, row=page.row) for (page, after), value in zip(turns, asked, strict=True)]
-    where = {**first.where, name: placeholder(following.code)}
-    step = DraftStep(first.tool, samples, where, f"{first.label} next page", twin=first, is_page=True)
-    step.work_through(table)
-    step.when, step.when_note = more.code, "each page that says that there is more must be followed by the next"
-    return step
+    turns = zip(later.samples, asked, strict=True)
+    return replace(
+        first,
+        samples=[page._replace(call=one.call, item=value) for one, (page, value) in turns],
+        where=first.where | {asked.name: placeholder(following.code)},
+        label=f"{first.label} next page",
+        twin=first,
+        table=Table(results.calls_to(first), pages, [], (following,)),
+        when=more.code,
+        when_note="each page that says that there is more must be followed by the next",
+    )
 
 
-def _holds(sign: Reference, page: Sample) -> bool:
-    return is_filled(value_of(sign, page))
+def _holds(sign: Reference, pages: list[Sample]) -> Iterator[bool]:
+    return (is_filled(sign.value(page)) for page in pages)
 
 
-def _place_in_list(name: str, first: DraftStep) -> Reference:
-    """The page's number or offset. The first call may leave it out."""
-    code = f"item.args{member(name)}"
-    if name in first.samples[0].call.args:
-        return Reference(code, lambda page: page.row["args"][name])
-    start = int("page" in words(name))
-    return Reference(f"({code} | default({start}))", lambda page: page.row["args"].get(name, start))
+def _is_returned(field: Reference) -> bool:
+    return field.code.startswith("item.result")
 
 
-def _next_places(place: Reference, fields: list[Reference], lists: list[Reference]) -> Iterator[Reference]:
+def _next_places(first: DraftStep, name: str, fields: list[Reference], lists: list[Reference]) -> Iterator[Reference]:
     """How the next page may be asked for: by a cursor, a number, an offset or the last id."""
-    cursors = [one for one in fields if one.code.startswith("item.result")]
-    yield from (one for one in cursors if not _PAGING_WORDS.isdisjoint(words(one.code)))
-    yield place.then("{} + 1", lambda page: page + 1)
-    for size in (*(one for one in fields if one.code.startswith("item.args")), *map(_length, lists)):
-        if size.code not in place.code:
-            yield place.joined("{} + {}", size, add)
-    for rows in lists:
-        yield rows.then("{}[-1].id", lambda found: found[-1]["id"])
+    yield from (one for one in fields if _is_returned(one) and not _PAGING_WORDS.isdisjoint(words(one.code)))
+    place = results.ROW.at("args", name)
+    if name not in first.samples[0].call.args:
+        place = place.then(f"({{}} | default({1 if 'page' in words(name) else 0}))")
+    yield place.then("{} + 1")
+    sizes = [one for one in fields if not _is_returned(one) and one.code not in place.code]
+    yield from (place.then("{} + {}", size) for size in sizes)
+    yield from (place.then("{} + ({} | length)", rows) for rows in lists)
+    yield from (rows.then("{}[-1].id") for rows in lists)
 
 
 def _signs_of_more(following: Reference, fields: list[Reference], lists: list[Reference]) -> Iterator[Reference]:
     """How a page may show that it is not the last: by a flag or a cursor, by a total, or by being full."""
-    returned = [one for one in fields if one.code.startswith("item.result") and one not in lists]
+    returned = [one for one in fields if _is_returned(one) and one not in lists]
     sizes = [one for one in fields if not _SIZE_WORDS.isdisjoint(words(one.name))]
-    yield from (one.then("{} | default(false)", bool) for one in returned)
-    yield from (one.then("not {}", lambda is_last: is_last is False) for one in returned)
+    yield from (one.then("{} | default(false)") for one in returned)
+    yield from (one.then("not {}") for one in returned)
     is_numbered = following.code.endswith("+ 1")
-    seen = [following.joined("({} - 1) * {}", size, lambda page, each: (page - 1) * each) for size in sizes]
+    rows_seen = [following.then("({} - 1) * {}", size) for size in sizes] if is_numbered else [following]
     for total in (one for one in returned if one not in sizes):
         if "page" in total.name.lower():
-            yield following.joined("{} <= {}", total, le)
+            yield following.then("{} <= {}", total)
         else:
-            yield from (count.joined("{} < {}", total, lt) for count in (seen if is_numbered else [following]))
+            yield from (count.then("{} < {}", total) for count in rows_seen)
     for rows in lists:
-        yield rows.then("{} | length > 0", bool)
-        yield from (_length(rows).joined("{} >= {}", size, ge) for size in sizes)
-
-
-def _length(rows: Reference) -> Reference:
-    return rows.then("({} | length)", len)
+        yield rows.then("{} | length > 0")
+        yield from (rows.then("({} | length) >= {}", size) for size in sizes)

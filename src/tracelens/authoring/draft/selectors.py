@@ -2,32 +2,30 @@
 
 import re
 from collections import Counter
-from typing import Any, NamedTuple
+from itertools import filterfalse, islice
+from typing import Any
 
 from tracelens.authoring.draft.inputs import Inputs
-from tracelens.authoring.draft.model import Recording, Sample
+from tracelens.authoring.draft.recordings import Recording, Sample
 from tracelens.authoring.draft.secrets import Secrets, is_secret_name
-from tracelens.authoring.draft.spelling import Pieces, cut, explains, filled, joined, literal, placeholder, template
+from tracelens.authoring.draft.spelling import one_or_list, placeholder
+from tracelens.authoring.draft.texts import (
+    LONGEST_TEXT,
+    Pieces,
+    containing,
+    cut,
+    filled,
+    literal,
+    template,
+)
 from tracelens.authoring.subjects import is_incidental, sql_tables
-from tracelens.jsondata import fingerprint
-from tracelens.suite.compare import ABSENT
+from tracelens.suite.compare import ABSENT, same
 
-LONGEST_TEXT = 300
 _EXCERPT = 100
 _SHORTEST_PASSAGE = 12
 _SEARCHED = 3000
 _NUMBERED = re.compile(r"((?<!\w)(?=[^\W\d]*\d)\w+(?:\.\d\w*)*)")
 _HASH_OR_SERIAL = re.compile(r"[0-9a-f]{6,}")
-
-
-class Selector(NamedTuple):
-    raw: Any
-    label: str
-    """Words for the step's id."""
-
-    @property
-    def key(self) -> bytes:
-        return fingerprint(self.raw)
 
 
 class Selectors:
@@ -37,22 +35,22 @@ class Selectors:
         self._in_every_run = set.intersection(*map(_numbered_words, runs))
         self._passages: dict[tuple[Recording, str], Counter[str]] = {}
 
-    def of(self, sample: Sample, name: str) -> Selector | None:
-        """What `where` would say of this argument, or None if it cannot be used to pick out the call."""
+    def of(self, sample: Sample, name: str) -> Any:
+        """What `where` would say of this argument, or ABSENT if it cannot be used to pick out the call."""
         value = sample.call.args.get(name, ABSENT)
         if is_incidental(sample.call, name) or is_secret_name(name):
-            return None
+            return ABSENT
         if value is ABSENT:
-            return Selector({"$absent": True}, "")
+            return {"$absent": True}
         if found := sql_tables(value):
-            verb, names = ("$writes", sorted(found.writes)) if found.writes else ("$reads", sorted(found.reads))
-            return Selector({verb: literal(names[0]) if len(names) == 1 else list(map(literal, names))}, names[0])
+            verb, names = ("$writes", found.writes) if found.writes else ("$reads", found.reads)
+            return {verb: one_or_list(list(map(literal, sorted(names))))}
         for reference in self.inputs.for_argument(name, whole=True):
-            if explains(reference, [sample], [value]):
-                return Selector(placeholder(reference.code), reference.code.removeprefix("inputs"))
+            if same(reference.value(sample), value):
+                return placeholder(reference.code)
         if type(value) is str:
             return self._text(value, sample, name)
-        return Selector(value, f"{name} {value}") if type(value) in (int, bool) or value is None else None
+        return value if type(value) in (int, bool) or value is None else ABSENT
 
     def pieces(self, text: str, sample: Sample, name: str) -> Pieces:
         return cut(text, self.inputs.for_argument(name, whole=False), sample)
@@ -76,42 +74,30 @@ class Selectors:
                     parts[-1].append(word)
         return parts
 
-    def _text(self, text: str, sample: Sample, name: str) -> Selector | None:
-        parts = self.secrets.public_parts(text[:_SEARCHED])
-        if parts is None and len(text) <= LONGEST_TEXT:
+    def _text(self, text: str, sample: Sample, name: str) -> Any:
+        public = self.secrets.public_parts(text[:_SEARCHED])
+        if public is None and len(text) <= LONGEST_TEXT:
             pieces = self.pieces(text, sample, name)
             lasting = self.lasting_parts(pieces, sample)
             if len(lasting) == 1:
-                return Selector(template(pieces, sample), _wording(pieces))
-            telling = [part for part in map(joined, lasting) if re.search(r"\w", filled(part, sample))]
-            return _containing([template(part, sample) for part in telling], " ".join(map(_wording, telling)))
-        excerpts = [_excerpt(part) for part in ([text] if parts is None else parts)[:3]]
-        if parts is None and (own := self._own_passage(text, sample.run, name)):
-            excerpts.append(own)
-        written = [template(self.pieces(part, sample, name), sample) for part in excerpts]
-        return _containing(written, "".join(excerpts[:1]))
+                return template(pieces, sample)
+            parts = [part for part in lasting if re.search(r"\w", filled(part, sample))]
+        else:
+            excerpts = self._excerpts(text, sample.run, name) if public is None else list(map(_excerpt, public[:3]))
+            parts = [self.pieces(part, sample, name) for part in excerpts]
+        return containing(parts, sample) or ABSENT
 
-    def _own_passage(self, text: str, run: Recording, name: str) -> str | None:
-        """Patches and scripts often begin alike. A passage that no other has then tells them apart."""
+    def _excerpts(self, text: str, run: Recording, name: str) -> list[str]:
+        """A long text's beginning. Patches and scripts often begin alike, and then get a passage of their own too."""
         if (run, name) not in self._passages:
             texts = {value for call in run.flow.calls if type(value := call.args.get(name)) is str}
             self._passages[run, name] = Counter(passage for one in texts for passage in _passages(one))
         counts = self._passages[run, name]
         beginning, *others = _passages(text)
         if counts[beginning] == 1 and "\n" not in beginning:
-            return None
-        own = (passage for passage in others if counts[passage] == 1 and passage not in beginning)
-        return next(
-            (passage for passage in own if len(passage) > _SHORTEST_PASSAGE and not self.secrets.are_in(passage)), None
-        )
-
-
-def _containing(parts: list[str], label: str) -> Selector | None:
-    return Selector({"$contains": parts[0] if len(parts) == 1 else parts}, label) if parts else None
-
-
-def _wording(pieces: Pieces) -> str:
-    return " ".join(piece for piece in pieces if isinstance(piece, str))
+            return [beginning]
+        own = (one for one in others if counts[one] == 1 and len(one) > _SHORTEST_PASSAGE and one not in beginning)
+        return [beginning, *islice(filterfalse(self.secrets.are_in, own), 1)]
 
 
 def _numbered_words(run: Recording) -> set[str]:

@@ -2,49 +2,52 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, zip_longest
+from dataclasses import replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from tracelens.authoring.draft import results
-from tracelens.authoring.draft.model import DraftStep, Recording, Reference, Sample, Table, by_run
+from tracelens.authoring.draft.model import Columns, DraftStep, Table
+from tracelens.authoring.draft.recordings import Recording, Sample, by_run
+from tracelens.authoring.draft.references import Given, Reference
 from tracelens.authoring.draft.secrets import is_secret_name
-from tracelens.authoring.draft.selectors import LONGEST_TEXT, Selectors
-from tracelens.authoring.draft.spelling import Pieces, cut, filled, joined, key, placeholder, template, value_of
+from tracelens.authoring.draft.selectors import Selectors
+from tracelens.authoring.draft.spelling import key, placeholder
+from tracelens.authoring.draft.texts import (
+    LONGEST_TEXT,
+    WORD,
+    Pieces,
+    containing,
+    cut,
+    in_words,
+    shared_pieces,
+    template,
+)
 from tracelens.authoring.subjects import essence, is_incidental, likeness, names_a_thing, sql_tables
+from tracelens.groups import grouped
 from tracelens.suite.index import dig
 from tracelens.trace.effects import words
-from tracelens.trace.model import Call
 
-_WORD = re.compile(r"[\w.@+-]+")
 _MOST_UNTRACED = 200
-_Keys = tuple[Reference, ...]
-
-
-class Match(NamedTuple):
-    table: Table
-    samples: list[Sample]
-    """Each with its row, in the order of the list."""
-    where: dict[str, Any]
 
 
 class _Naming(NamedTuple):
     """An argument that holds a field of the rows, as its whole value or as a word of its text."""
 
-    argument: str
+    path: tuple[str, ...]
+    """The argument's name, and the name of its field if it is an object."""
     column: Reference
     values: list[Any]
-    """The field's value for each sample."""
+    """The column's value for each sample."""
     is_whole: bool
-    inner: str = ""
-    """The field that holds it, if the argument is an object."""
 
-    @property
-    def name(self) -> str:
-        return self.inner or self.argument
 
-    @property
-    def is_of_parent(self) -> bool:
-        return self.column.code.startswith("item.parent")
+class _Match(NamedTuple):
+    table: Table
+    keys: Columns
+    rows: dict[tuple[Recording, int], list[Sample]]
+    """The samples, under the run and the identity of their row."""
+    where: dict[str, Any]
 
 
 class Tables:
@@ -54,135 +57,103 @@ class Tables:
         self._runs, self._selectors = runs, selectors
         self._tables: dict[str, Table] = {}
         self._lists: dict[tuple[str, Recording], list[Reference]] = {}
-        self._values: dict[tuple[str, Recording], set[str]] = {}
 
-    def match(self, samples: list[Sample]) -> Match | None:
-        """Finds the list that these calls work through.
+    def over_rows(self, step: DraftStep) -> DraftStep | None:
+        """The step with a copy for each row of the list that its calls work through, if there is such a list.
 
         If several hold all the calls' items, it prefers the one that explains the most arguments, and then one that
         holds no other items.
         """
+        samples = step.samples
         # Small numbers leave no trace of where they came from, but hundreds of ids cannot all be small.
         may_be_listed = len(samples) < _MOST_UNTRACED or any(s.call.index in s.run.flow.sources for s in samples)
         likely = results.likely_steps(samples) if may_be_listed else []
-        likely.sort(key=lambda step: step.samples[0].call.index)
+        likely.sort(key=lambda other: other.samples[0].call.index)
         # Failing a list, a call may follow each call of another step, with the id that it returned.
-        earlier_calls = [
-            results.calls_to(step) for step in likely if step.table and step.tool not in ("shell", samples[0].call.tool)
-        ]
-        for sources in (self._lists_for(samples, likely), earlier_calls):
-            if found := [match for table in self._holding(samples, sources) if (match := self._match(table, samples))]:
-                break
-        else:
+        followed = (other for other in likely if other.table and other.tool not in ("shell", samples[0].call.tool))
+        found = self._matches(samples, self._lists_for(samples, likely))
+        if not (found := found or self._matches(samples, map(results.calls_to, followed))):
             return None
         table, keys, rows, where = min(
-            found, key=lambda one: (-len(one[1]), _leaves_some(one[0], one[2]), not one[0].key)
+            found, key=lambda one: (-len(one.keys), len(one.rows) < len(one.table.rows), not one.table.key)
         )
         table.key = table.key or _best_key(table, keys)
-        cases = {(case.run, id(case.row)): (n, case) for n, case in enumerate(table.cases)}
-        placed = sorted(((*cases[s.run, id(s.row)], s) for s in rows), key=lambda one: (one[0], one[2].call.index))
-        return Match(table, [sample._replace(item=case.item) for _, case, sample in placed], where)
+        if not where.keys().isdisjoint(step.where):
+            return None
+        placed = [one._replace(item=item, row=row) for run, _, item, row in table.cases for one in rows[run, id(row)]]
+        return replace(step, samples=placed, where=step.where | where, table=table)
 
-    def _lists_for(self, samples: list[Sample], likely: list[DraftStep]) -> list[Reference]:
+    def _lists_for(self, samples: list[Sample], likely: list[DraftStep]) -> Iterator[Reference]:
         first = samples[0]
-        sources: list[Reference] = [
-            one for name in first.call.args for one in self._selectors.inputs.for_argument(name, whole=True)
-        ]
+        for name in first.call.args:
+            yield from self._selectors.inputs.for_argument(name, whole=True)
         for step in likely:
-            if step.for_each is None and not step.is_page and results.can_feed(step, samples):
-                sources += self._lists_in(results.result_of(step), first)
+            if not step.has_items and not step.is_page and results.can_feed(step, samples):
+                yield from self._lists_in(results.outcome_of(step), first)
             if step.tool != "shell" and _is_one_of_several(step, first.run):
                 nested = self._lists_in(results.calls_to(step), first)
-                sources += [one for one in nested if re.search(r"unnest|start=\[\]", one.code)]
-        return sources
-
-    def _holding(self, samples: list[Sample], sources: list[Reference]) -> Iterator[Table]:
-        first = samples[0]
-        named = {word for *_, value in _given(first.call) for word in _names_in(value)}
-        for source in {one.code: one for one in sources}.values():
-            if named.isdisjoint(self._values_of(source, first)):
-                continue
-            if source.code not in self._tables:
-                listed = {run: value_of(source, first._replace(run=run)) for run in self._runs}
-                rows = {run: rows for run, rows in listed.items() if type(rows) is list}
-                self._tables[source.code] = Table(source, rows, results.columns(chain(*rows.values())))
-            table = self._tables[source.code]
-            if all(sample.run in table.rows for sample in samples) and _is_worked_through(table):
-                yield table
+                yield from (one for one in nested if re.search(r"unnest|start=\[\]", one.code))
 
     def _lists_in(self, whole: Reference, sample: Sample) -> list[Reference]:
         if (whole.code, sample.run) not in self._lists:
             self._lists[whole.code, sample.run] = results.lists_in(whole, sample)
         return self._lists[whole.code, sample.run]
 
-    def _values_of(self, source: Reference, sample: Sample) -> set[str]:
-        """The texts and integers in a list's rows. Most lists hold none that a call names, and are soon passed over."""
-        if (source.code, sample.run) not in self._values:
-            rows = value_of(source, sample)
-            self._values[source.code, sample.run] = set(_plain_values(rows if type(rows) is list else []))
-        return self._values[source.code, sample.run]
+    def _matches(self, samples: list[Sample], sources: Iterable[Reference]) -> list[_Match]:
+        tables = filter(_is_worked_through, dict.fromkeys(map(self._table_of, sources)))
+        return [match for table in tables if (match := self._match(table, samples))]
 
-    def _match(self, table: Table, samples: list[Sample]) -> tuple[Table, _Keys, list[Sample], dict[str, Any]] | None:
+    def _table_of(self, source: Reference) -> Table:
+        if source.code not in self._tables:
+            listed = {run: source.value(Sample(run)) for run in self._runs}
+            rows = [Sample(run, row=row) for run, own in listed.items() if type(own) is list for row in own]
+            self._tables[source.code] = Table(source, rows, results.columns(rows))
+        return self._tables[source.code]
+
+    def _match(self, table: Table, samples: list[Sample]) -> _Match | None:
         namings = sorted(_namings(table, samples), key=_plausibility, reverse=True)
-        parents = [one for one in namings if one.is_of_parent and one.is_whole]
-        for own in (one for one in namings if not one.is_of_parent):
+        of_parents = [one for one in namings if one.column.code.startswith("item.parent")]
+        for own in (one for one in namings if one not in of_parents):
             # A line's number or a product's code may be its own only within one order.
-            for together in (*((one, own) for one in parents if one.name != own.name), (own,)):
-                rows = _with_rows(table, samples, together)
-                if rows and (where := self._where(table, rows, together)):
-                    return table, tuple(one.column for one in together), rows, where
+            pairs = [(one, own) for one in of_parents if one.is_whole and one.path[-1] != own.path[-1]]
+            for together in (*pairs, (own,)):
+                placed = _with_rows(table, samples, together)
+                if placed and (where := self._where(table, placed, together)):
+                    rows = grouped(placed, lambda sample: (sample.run, id(sample.row)))
+                    return _Match(table, tuple(one.column for one in together), rows, where)
         return None
 
     def _where(self, table: Table, samples: list[Sample], namings: tuple[_Naming, ...]) -> dict[str, Any] | None:
         where: dict[str, Any] = {}
-        for one in namings:
-            raw = placeholder(one.column.code) if one.is_whole else self._wording(table, samples, one)
-            if one.inner:
-                where.setdefault(one.argument, {"$partial": {}})["$partial"][key(one.inner)] = raw
+        for (name, *inner), column, _, is_whole in namings:
+            raw = placeholder(column.code) if is_whole else self._wording(table, column, Given.to(name, samples))
+            if inner:
+                where.setdefault(name, {"$partial": {}})["$partial"][key(inner[0])] = raw
             else:
-                where[one.argument] = raw
+                where[name] = raw
         return where if all(where.values()) else None
 
-    def _wording(self, table: Table, samples: list[Sample], naming: _Naming) -> Any:
+    def _wording(self, table: Table, column: Reference, given: Given) -> Any:
         """A command or a URL with the row's fields in it. Numbers that come from elsewhere are left to `args`."""
-        texts, first = [sample.call.args[naming.argument] for sample in samples], samples[0]
-        if self._selectors.secrets.are_in(texts):
+        if self._selectors.secrets.are_in(given.values):
             return None
-        named = [naming.column, *self._selectors.inputs.for_argument(naming.argument, whole=False)]
-        for references in ([*named, *table.columns], named):
-            pieces = cut(texts[0], references, first)
-            if all(filled(pieces, sample) == text for sample, text in zip(samples, texts, strict=True)):
-                return template(pieces, first)
+        named = [column, *self._selectors.inputs.for_argument(given.name, whole=False)]
+        if pieces := shared_pieces(given, [*named, *table.columns], named):
+            return template(pieces, given.samples[0])
         parts: list[Pieces] = [[]]
-        each = (in_words(cut(text, named, sample)) for sample, text in zip(samples, texts, strict=True))
-        for alike in zip_longest(*each):
+        for alike in zip_longest(*(in_words(cut(text, named, sample)) for sample, text in given)):
             if all(word == alike[0] for word in alike):
                 parts[-1].append(alike[0])
             elif all(type(word) is str and re.search(r"\d", word) for word in alike):
                 parts.append([])
             else:
                 return None
-        return {"$contains": [template(joined(part), first) for part in parts if part]}
+        return containing([part for part in parts if part], given.samples[0])
 
 
-def in_words(pieces: Pieces) -> Pieces:
-    """With each word, and each character between words, as a piece of its own."""
-    split = re.compile(f"{_WORD.pattern}|.", re.DOTALL).findall
-    return [word for piece in pieces for word in (split(piece) if isinstance(piece, str) else [piece])]
-
-
-def _names_in(value: str | int) -> list[str]:
-    """The value itself, and each word or path in it."""
-    text = str(value)[:LONGEST_TEXT]
-    return [text, *_WORD.findall(text), *re.split(r"""[\s'"]+""", text)]
-
-
-def _plain_values(values: Iterable[Any]) -> Iterator[str]:
-    for value in values:
-        if type(value) is dict:
-            yield from _plain_values(part for name, part in value.items() if name != "parent")
-        elif type(value) in (str, int):
-            yield str(value)
+def _names_in(text: str) -> list[str]:
+    """The text itself, and each word or path in it."""
+    return [text, *WORD.findall(text), *re.split(r"""[\s'"]+""", text)]
 
 
 def _is_one_of_several(step: DraftStep, run: Recording) -> bool:
@@ -194,64 +165,55 @@ def _is_one_of_several(step: DraftStep, run: Recording) -> bool:
 def _is_worked_through(table: Table) -> bool:
     """A single row may be a search's best hit, of which a later run would take only the first."""
     step = table.source.step
-    return max(map(len, table.rows.values())) > 1 or (step is not None and "list" in words(step.tool))
-
-
-def _leaves_some(table: Table, samples: list[Sample]) -> bool:
-    return len({(sample.run, id(sample.row)) for sample in samples}) < sum(map(len, table.rows.values()))
-
-
-def _given(call: Call) -> Iterator[tuple[str, str, str | int]]:
-    """The texts and integers that may name an item: each argument, and each field of one that is an object."""
-    for name, value in call.args.items():
-        for inner, part in value.items() if type(value) is dict else [("", value)]:
-            if type(part) in (str, int) and not is_incidental(call, name) and not is_secret_name(inner or name):
-                yield name, inner, part
+    return len(table.rows) > len(by_run(table.rows)) or (step is not None and "list" in words(step.tool))
 
 
 def _namings(table: Table, samples: list[Sample]) -> Iterator[_Naming]:
-    for name, inner, _ in _given(samples[0].call):
-        for column in table.columns:
-            for is_whole in (True,) if inner else (True, False):
-                values = _values_named(table, column, samples, (name, inner) if inner else (name,), is_whole)
-                if values and _is_no_chance(naming := _Naming(name, column, values, is_whole, inner), table, samples):
-                    yield naming
-                    break
+    """Each argument may name an item, and so may each field of one that is an object."""
+    call = samples[0].call
+    for name, value in call.args.items():
+        for path in [(name, inner) for inner in value] if type(value) is dict else [(name,)]:
+            if type(dig(call.args, path)) not in (str, int) or is_incidental(call, name) or is_secret_name(path[-1]):
+                continue
+            for column, known in table.values.items():
+                for is_whole in (True,) if path[1:] else (True, False):
+                    values = _values_named(known, samples, path, is_whole)
+                    if values and _is_no_chance(naming := _Naming(path, column, values, is_whole), table, samples):
+                        yield naming
+                        break
 
 
 def _values_named(
-    table: Table, column: Reference, samples: list[Sample], path: tuple[str, ...], is_whole: bool
+    known: dict[tuple[Recording, str], Any], samples: list[Sample], path: tuple[str, ...], is_whole: bool
 ) -> list[Any]:
-    """Empty unless every call names just one of the column's values."""
-    found = []
-    for sample in samples:
-        value, known = dig(sample.call.args, path), table.values_in(column, sample.run)
-        if is_whole:
-            named = {value} if type(value) in (str, int) and known.get(str(value)) == value else set()
-        elif type(value) is str and len(value) <= LONGEST_TEXT:
-            named = {known[word] for word in _names_in(value) if word in known}
-        else:
-            return []
+    """Empty unless every call names just one of the known values."""
+    found: list[Any] = []
+    for run, call, *_ in samples:
+        value, named = dig(call.args, path), set()
+        if is_whole and type(value) in (str, int) and known.get((run, str(value))) == value:
+            named = {value}
+        elif not is_whole and type(value) is str and len(value) <= LONGEST_TEXT:
+            named = {known[run, word] for word in _names_in(value) if (run, word) in known}
         if len(named) != 1:
             return []
-        found.append(named.pop())
+        found += named
     return found
 
 
 def _is_no_chance(naming: _Naming, table: Table, samples: list[Sample]) -> bool:
     """A limit of 3 is not the row with the id 3, and a message that mentions an order is not a call about it."""
-    pairs = list(zip(samples, naming.values, strict=True))
-    is_traced = not table.source.step or any(sample.run.flow.is_learnt(str(value)) for sample, value in pairs)
-    is_repeated = len(samples) > len(by_run(samples))
+    is_traced = not table.source.step or any(map(Sample.learnt, samples, naming.values))
+    name, call = naming.path[-1], samples[0].call
     if naming.is_whole:
-        return is_traced or names_a_thing(naming.name) or bool(likeness(naming.column.name, naming.name))
-    text = samples[0].call.args[naming.argument]
-    is_code = samples[0].call.kind == "shell" or " " not in text or bool(sql_tables(text))
-    return (is_traced or (is_repeated and is_code)) and (is_code or is_repeated)
+        return is_traced or names_a_thing(name) or bool(likeness(naming.column.name, name))
+    is_repeated = len(samples) > len(by_run(samples))
+    is_code = call.kind == "shell" or " " not in call.args[name] or bool(sql_tables(call.args[name]))
+    # It takes two of the three signs.
+    return sum((is_traced, is_repeated, is_code)) >= 2
 
 
 def _plausibility(naming: _Naming) -> tuple[bool, bool, bool, float]:
-    column, argument = naming.column.name, naming.name
+    column, argument = naming.column.name, naming.path[-1]
     return naming.is_whole, names_a_thing(argument), names_a_thing(column), likeness(column, argument)
 
 
@@ -259,15 +221,15 @@ def _with_rows(table: Table, samples: list[Sample], namings: tuple[_Naming, ...]
     """Empty unless those arguments tell the rows apart, and each row gets one call, which may be repeated."""
     rows = table.by(tuple(one.column for one in namings))
     found, calls = [], dict[object, bytes]()
-    for sample, values in zip(samples, zip(*(one.values for one in namings), strict=True), strict=True):
-        place, what = (sample.run, values), essence(sample.call)
+    for sample, *values in zip(samples, *(one.values for one in namings), strict=True):
+        place, what = (sample.run, *values), essence(sample.call)
         if place not in rows or calls.setdefault(place, what) != what:
             return []
         found.append(sample._replace(row=rows[place]))
     return found
 
 
-def _best_key(table: Table, named_by: _Keys) -> _Keys:
+def _best_key(table: Table, named_by: Columns) -> Columns:
     """The row's own id, even if the first step names the row by another field."""
     ids = [(column,) for column in table.columns if column.code == "item.id" and len(named_by) == 1]
     return next(filter(table.by, ids), named_by)

@@ -3,7 +3,8 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+from math import inf
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -16,33 +17,31 @@ _RESERVED = frozenset({"true", "false", "null", "yes", "no", "on", "off", "y", "
 _COMMENT_COLUMN = 44
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
+class Noted(NamedTuple):
+    """A value as the suite writes it, with the comment that goes beside it."""
 
-
-def _is_bare(text: str) -> bool:
-    return _BARE.fullmatch(text) is not None and text.lower() not in _RESERVED
-
-
-def _text(dumper: _Dumper, text: str) -> yaml.Node:
-    style = None if _is_bare(text) else "'" if re.search(r'["\\]', text) and text.isprintable() else '"'
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _text)
+    raw: Any
+    note: str = ""
 
 
 def inline(value: Any) -> str:
-    if type(value) is int or (type(value) is str and _is_bare(value)):  # most are, and a dump is slow to set up
-        return str(value)
-    options: dict[str, Any] = {"default_flow_style": True, "allow_unicode": True, "sort_keys": False, "width": 2**31}
-    text: str = yaml.dump([value], Dumper=_Dumper, **options)
-    return text.strip()[1:-1]
+    match value:
+        case Noted(raw):
+            return inline(raw)
+        case dict():
+            return "{" + ", ".join(f"{inline(name)}: {inline(part)}" for name, part in value.items()) + "}"
+        case list():
+            return "[" + ", ".join(map(inline, value)) + "]"
+        case str() if not _BARE.fullmatch(value) or value.lower() in _RESERVED:
+            quote = "'" if re.search(r'["\\]', value) and value.isprintable() else '"'
+            return yaml.safe_dump(value, default_style=quote, allow_unicode=True, width=inf).strip()
+    return str(value) if type(value) in (str, int) else yaml.safe_dump(value).split()[0]
 
 
-def entry(name: str, value: Any, indent: int, note: str = "") -> Iterator[str]:
-    yield from _lines(f"{' ' * indent}{inline(name)}:", value, indent, note)
+def entries(mapping: dict[str, Any], indent: int) -> Iterator[str]:
+    """The lines of a mapping, whose values may be Noted."""
+    for name, value in mapping.items():
+        yield from _lines(f"{' ' * indent}{inline(name)}:", indent, *(value if type(value) is Noted else [value]))
 
 
 def comment(text: str, indent: int) -> list[str]:
@@ -60,20 +59,20 @@ def _commented(line: str, note: str) -> list[str]:
     return [*comment(note, len(line) - len(line.lstrip())), line]
 
 
-def _lines(lead: str, value: Any, indent: int, note: str = "") -> Iterator[str]:
+def _lines(lead: str, indent: int, value: Any, note: str = "") -> Iterator[str]:
     size = len(value) if isinstance(value, dict | list) else 0
-    if size < WIDTH and (len(line := f"{lead} {inline(value)}") <= WIDTH or not size):
+    has_notes = isinstance(value, dict) and any(type(part) is Noted and part.note for part in value.values())
+    if size < WIDTH and not has_notes and (len(line := f"{lead} {inline(value)}") <= WIDTH or not size):
         yield from _commented(line, note)
         return
     yield from _commented(lead, note)
     if isinstance(value, dict):
-        for name, part in value.items():
-            yield from entry(name, part, indent + 2)
+        yield from entries(value, indent + 2)
     elif not any(isinstance(part, dict | list) for part in value):
         yield from _wrapped(value, " " * (indent + 2))
     else:
         for part in value:
-            first, *rest = _lines(f"{' ' * (indent + 2)}-", part, indent + 2)
+            first, *rest = _lines(f"{' ' * (indent + 2)}-", indent + 2, part)
             yield from [f"{first} {rest[0].lstrip()}", *rest[1:]] if rest else [first]
 
 
