@@ -90,3 +90,33 @@ def test_a_mistyped_key_is_answered_with_its_line_and_the_right_key(tmp_path):
     (path := tmp_path / "w.yaml").write_text("tracelens_waivers: 1\nwaivers:\n- check: a\n  evidense: b\n")
     with pytest.raises(TracelensError, match=r"w\.yaml:4: unknown key 'evidense'; did you mean 'evidence'"):
         read_waivers(path)
+
+
+def test_each_comment_moves_with_its_waiver(tmp_path):
+    path = tmp_path / "waivers.yaml"
+    path.write_text(
+        "# top\ntracelens_waivers: 2\nwaivers:\n"
+        "# above z\n- check: z\n  # inside z\n  evidence: e  # ends z\n"
+        "# above a\n- {check: a, evidence: '# no comment'}\n# last\n"
+    )
+    write_waivers(path, read_waivers(path))
+    lines = [line for line in path.read_text().splitlines() if line.startswith(("#", "- "))]
+    assert lines[-8:] == [
+        "# top",
+        "# above a",
+        "# last",
+        '- check: "a"',
+        "# above z",
+        "# inside z",
+        "# ends z",
+        '- check: "z"',
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["12e34", "null", "a: b # c", 'say "x"\nthen\ty', "\x85\u2028\x7f é 🙂", "word " * 100]
+)
+def test_any_text_in_a_waiver_reads_back_as_it_was(tmp_path, text):
+    waiver = Waiver(check="a", evidence=text, reason=text, by=(text,), cascades=[("b", text), ("c", text, text)])
+    write_waivers(tmp_path / "waivers.yaml", [waiver])
+    assert read_waivers(tmp_path / "waivers.yaml") == [waiver]

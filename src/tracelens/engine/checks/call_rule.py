@@ -6,12 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.deciding import settle
 from tracelens.engine.checks.neighbours import require_neighbour
 from tracelens.engine.checks.rules import RuleKind
-from tracelens.engine.checks.wording import brief, ending, no_result
+from tracelens.engine.checks.wording import brief, did, ending, no_result
 from tracelens.errors import SuiteError
 from tracelens.results.check import Check
 from tracelens.suite.callview import CallView, no_arguments

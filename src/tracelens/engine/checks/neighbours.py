@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.deciding import settle
 from tracelens.engine.checks.rules import RuleKind
-from tracelens.engine.checks.wording import no_result, wanted_call
+from tracelens.engine.checks.wording import did, no_result, wanted_call
 from tracelens.groups import grouped
 from tracelens.results.check import Check
 from tracelens.suite.callview import no_arguments

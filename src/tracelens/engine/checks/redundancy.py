@@ -1,9 +1,9 @@
 """The check that no call needlessly repeats an earlier one."""
 
-from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.deciding import blame, hold_back
 from tracelens.engine.checks.strays import NamedTools
+from tracelens.engine.checks.wording import did
 from tracelens.engine.materialize import Copy
 from tracelens.results.check import Check
 from tracelens.suite.callview import no_arguments

@@ -21,7 +21,7 @@ from tracelens.suite.schema import DEMANDS
 from tracelens.text import clip, one_line, show
 from tracelens.trace.model import Trace
 
-_SUBJECTS = frozenset({"call", "message"})
+SUBJECTS = frozenset({"call", "message"})
 """The names for the one call or message that a check is about."""
 
 
@@ -33,9 +33,9 @@ class RuleKind:
 
     def evaluate(self, run: Context) -> list[Check]:
         rule = self.rule
-        scope = with_named(dict(run.scope), {name: one for name, one in rule.let.items() if not one.names & _SUBJECTS})
+        scope = with_named(dict(run.scope), {name: one for name, one in rule.let.items() if not one.names & SUBJECTS})
         try:
-            checks = self.decide(scope, run) if rule.when.names & _SUBJECTS or rule.when.bind(scope) else []
+            checks = self.decide(scope, run) if rule.when.names & SUBJECTS or rule.when.bind(scope) else []
         except Unavailable as missing:
             checks = [self.of_the_run("undecided", str(missing))]
         return spellchecked_rule(rule, checks, run)
@@ -53,7 +53,7 @@ class RuleKind:
 
     def subject_scope(self, scope: dict[str, Any], **subject: Any) -> dict[str, Any]:
         """Adds one call or message, and the rest of the rule's `let`."""
-        return with_named(scope | subject, {name: one for name, one in self.rule.let.items() if one.names & _SUBJECTS})
+        return with_named(scope | subject, {name: one for name, one in self.rule.let.items() if one.names & SUBJECTS})
 
     def new_check(self, key: object = None, *calls: int) -> Check:
         """A check that passes until it is decided otherwise. Without a key it is about the whole run."""
@@ -111,7 +111,7 @@ class RuleKind:
         """The rule's own `message`, if it has one, takes the place of this one."""
         rule = self.rule
         # A tag or a waiver holds only while the values that picked the call out stay the same.
-        if rule.when.names & _SUBJECTS and (values := rule.when.expressions[0].values_in(scope)):
+        if rule.when.names & SUBJECTS and (values := rule.when.expressions[0].values_in(scope)):
             check.expected["when"] = values
         with suppress(Unavailable):
             message = clip(" ".join(str(rule.message.bind(scope)).split()), 400) if rule.message else message

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from tracelens.engine.actions import did, in_words
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.deciding import conclude, settle
 from tracelens.engine.checks.sequence import Sequence
 from tracelens.engine.checks.spelling import spellcheck_copy
-from tracelens.engine.checks.wording import ending, no_result, numbered, wanted_call
+from tracelens.engine.checks.wording import did, ending, in_words, no_result, numbered, wanted_call
 from tracelens.engine.materialize import ALL_ARGUMENTS, Copy, active_copies
 from tracelens.engine.pairing.fitting import UnknownCopies
 from tracelens.results.check import Check, Kind, Place, Status

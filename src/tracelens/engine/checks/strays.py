@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from tracelens.engine.actions import did
 from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.deciding import blame, hold_back, settle
-from tracelens.engine.checks.wording import no_result
+from tracelens.engine.checks.wording import did, no_result
 from tracelens.engine.materialize import Bundle, tools_of
 from tracelens.results.check import Check
 from tracelens.suite.compare import doubt_if_carried

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from tracelens.jsondata import fingerprint
 from tracelens.trace.effects import Command, commands_of, edits_of
-from tracelens.trace.model import Call
+from tracelens.trace.model import Call, Trace
 
 _Aim = list[Hashable]
 """The marks that a successful call could leave, any of which shows that the aim was reached."""
@@ -36,22 +36,6 @@ _ERROR_LENGTH = 500
 _DEEPEST = 30
 
 
-def found_nothing(call: Call) -> bool:
-    """Whether a failure is only the answer "no" of a search or a test."""
-    if call.status != "error":
-        return False
-    said = call.result_text[:_ERROR_LENGTH].strip()
-    if call.kind != "shell":
-        return bool(_SEARCH_TOOL.search(call.tool) and _NO_HITS.match(said))
-    commands = _work_of(call)
-    if call.exit_code != 1 and (call.exit_code is not None or said):
-        return False
-    if not any(map(_is_probe, commands)) or "No such file" in said:
-        return False
-    only_looks = all(_is_probe(one) or one.is_filter or one.program in _VIEWERS for one in commands)
-    return only_looks or (_is_probe(commands[-1]) and not said)
-
-
 def _work_of(call: Call) -> list[Command]:
     return [command for command in commands_of(call) if command.program not in _SCAFFOLDING]
 
@@ -61,27 +45,39 @@ def _is_probe(command: Command) -> bool:
 
 
 class Recovery:
-    def __init__(self, calls: list[Call]) -> None:
-        self._calls = calls
+    """A part of Facts."""
+
+    trace: Trace
+
+    def found_nothing(self, call: Call) -> bool:
+        """Whether a failure is only the answer "no" of a search or a test."""
+        if call.status != "error":
+            return False
+        said = call.result_text[:_ERROR_LENGTH].strip()
+        if call.kind != "shell":
+            return bool(_SEARCH_TOOL.search(call.tool) and _NO_HITS.match(said))
+        commands = _work_of(call)
+        if call.exit_code != 1 and (call.exit_code is not None or said):
+            return False
+        if not any(map(_is_probe, commands)) or "No such file" in said:
+            return False
+        only_looks = all(_is_probe(one) or one.is_filter or one.program in _VIEWERS for one in commands)
+        return only_looks or (_is_probe(commands[-1]) and not said)
 
     @cached_property
     def _aims(self) -> dict[int, list[_Aim]]:
-        return {call.index: list(_aims(call)) for call in self._calls if call.status in ("error", "denied")}
+        return {call.index: list(_aims(call)) for call in self.trace.calls if call.status in ("error", "denied")}
 
     @cached_property
     def _reached(self) -> dict[Hashable, int]:
         """When each mark was last left."""
-        failed = [self._calls[index] for index in self._aims]
+        failed = [self.trace.calls[index] for index in self._aims]
         first, tools = min(call.issued for call in failed), {_family(call) for call in failed}
         edits = any(map(_edited_files, failed))
-        # A program that is not installed can be made good by any other.
-        lacks_a_program = any(call.exit_code == _NOT_INSTALLED for call in failed)
-        programs = {command.program for call in failed for command in commands_of(call)}
         return {
             mark: call.issued
-            for call in self._calls
+            for call in self.trace.calls
             if call.status == "ok" and call.issued > first and (edits or _family(call) in tools)
-            if edits or lacks_a_program or _may_run(call, programs)
             for mark in _marks(call)
         }
 
@@ -92,8 +88,8 @@ class Recovery:
     @cached_property
     def _failed_again(self) -> set[int]:
         found, later = set(), set[Hashable]()
-        for call in reversed(self._calls):
-            if call.status == "error" and not self.recovered(call) and not found_nothing(call):
+        for call in reversed(self.trace.calls):
+            if call.status == "error" and not self.recovered(call) and not self.found_nothing(call):
                 same: set[Hashable] = {tuple(aim[0] for aim in self._aims[call.index])}
                 if call.kind != "shell" and (said := call.result_text):
                     same.add((call.name, said))
@@ -105,12 +101,6 @@ class Recovery:
     def failed_again(self, call: Call) -> bool:
         """Whether a later call failed for good at the same thing, or with the same error from the same tool."""
         return call.index in self._failed_again
-
-
-def _may_run(call: Call, programs: set[str]) -> bool:
-    """It spares the work of comparing command lines that share no program."""
-    commands = commands_of(call)
-    return not commands or any(command.program in programs for command in commands)
 
 
 def _family(call: Call) -> str:
@@ -134,7 +124,8 @@ def _aims(call: Call) -> Iterator[_Aim]:
 
 
 def _marks(call: Call) -> Iterator[Hashable]:
-    yield call.name
+    if call.kind != "shell" or not call.args_known:  # any command at all would otherwise make good an unknown one
+        yield call.name
     for path in _edited_files(call):
         yield "edit", path
         yield from (("edit within", end) for end in _ends(path))

@@ -7,12 +7,16 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from tracelens.jsondata import fingerprint
-from tracelens.suite.toolset import ToolSet
+from tracelens.suite.model import Suite
 from tracelens.trace import effects
-from tracelens.trace.model import Call
+from tracelens.trace.model import Call, Trace
 
 _SHELL_ARGUMENTS = ("command", "workdir", "cwd")  # the rest, such as a description, does not change what is run
 _TIMING = re.compile(r"\b\d+(?:\.\d+)? ?(?:m?s|seconds)\b")
+_ASKS_FOR_REPEATS = re.compile(
+    r"(?i)\b(run|re-?run|call|try|repeat|send)\b[^.\n]{0,60}"
+    r"\b(([4-9]|\d\d+|four|five|ten|several|a few) times|repeatedly)"
+)
 _LOOP = 4  # a second or third try is often reasonable
 
 
@@ -25,23 +29,40 @@ class _Streaks(NamedTuple):
 
 
 class Repeats:
-    def __init__(self, calls: list[Call], writes: ToolSet | None, *, needless_ones_fail: bool) -> None:
-        self._calls, self._writes, self._needless_ones_fail = calls, writes, needless_ones_fail
+    """A part of Facts."""
+
+    trace: Trace
+    suite: Suite
+
+    def repeats(self, call: Call) -> int:
+        """How often the agent had already made this call and got this result, with nothing new done since."""
+        return self._times_before.get(call.index, 0)
+
+    def starts_loop(self, call: Call) -> bool:
+        """True once for each loop, however many calls take turns in it, unless `redundancy` fails for it."""
+        if call.index not in self._loop_starts:
+            return False
+        return call.prompt is None or not _ASKS_FOR_REPEATS.search(self.trace.messages[call.prompt].text)
+
+    def may_write(self, call: Call) -> bool:
+        """Where the suite does not name its `writes`, any tool may that is not known to only read."""
+        writes = self.suite.writes
+        return effects.may_write(call) if writes is None else call.status != "denied" and call in writes
 
     @cached_property
     def _signatures(self) -> list[int]:
         """For each call, the index of the first that is identical to it."""
         first: dict[bytes, int] = {}
-        return [first.setdefault(_signature(call), call.index) for call in self._calls]
+        return [first.setdefault(_signature(call), call.index) for call in self.trace.calls]
 
     @cached_property
     def _has_repeats(self) -> bool:
-        return len(set(self._signatures)) < len(self._calls)
+        return len(set(self._signatures)) < len(self.trace.calls)
 
     @cached_property
     def _agents(self) -> list[int | None]:
         """The spawn of the subagent that made each call. A script's calls are its author's."""
-        calls, agents = self._calls, list[int | None]()
+        calls, agents = self.trace.calls, list[int | None]()
         for call in calls:
             parent = call.parent if call.parent is not None and call.parent < call.index else None
             agents.append(agents[parent] if parent is not None and calls[parent].kind == "housekeeping" else parent)
@@ -58,7 +79,7 @@ class Repeats:
             return streaks
         current: dict[object, list[Call]] = {}
         done: set[int] = set()
-        for call in self._calls:
+        for call in self.trace.calls:
             signature, waits = self._signatures[call.index], effects.waits(call)
             if waits or not call.args_known or (signature not in done and self._is_progress(call)):
                 done.add(signature)
@@ -74,22 +95,18 @@ class Repeats:
         return streaks
 
     def _is_progress(self, call: Call) -> bool:
-        """Whether a call made for the first time is progress.
-
-        A write is, and so is a read if the suite names no writes.
-        """
-        is_a_new_look = self._writes is None and not call.is_housekeeping
-        return is_a_new_look or may_write(call, self._writes)
+        """A write that is made for the first time is progress, and so is such a read if the suite names no writes."""
+        return (self.suite.writes is None and not call.is_housekeeping) or self.may_write(call)
 
     @cached_property
-    def times_before(self) -> dict[int, int]:
+    def _times_before(self) -> dict[int, int]:
         """By call index, for each call but the first of its streak."""
         return {call.index: before for streak in self._streaks.all for before, call in enumerate(streak) if before}
 
     @cached_property
-    def loop_starts(self) -> set[int]:
+    def _loop_starts(self) -> set[int]:
         loops = [streak for streak in self._streaks.all if len(streak) >= _LOOP and not streak[0].is_housekeeping]
-        needless = {call.index for call, _ in self.needless} if loops and self._needless_ones_fail else set()
+        needless = {call.index for call, _ in self.needless_repeats if self.suite.repeats != "warn"}
         starts, covered = set(), -1
         for loop in sorted(loops, key=lambda streak: streak[0].index):
             if loop[0].index > covered and loop[_LOOP - 1].index not in needless:
@@ -98,18 +115,18 @@ class Repeats:
         return starts
 
     @cached_property
-    def needless(self) -> list[tuple[Call, Call]]:
+    def needless_repeats(self) -> list[tuple[Call, Call]]:
         """Each successful call that repeats an earlier one with nothing in between to call for it, and that one."""
         found: list[tuple[Call, Call]] = []
         latest: dict[object, tuple[Call, int]] = {}
         # A call's own repeats are not writes that come between, so they are counted apart.
         writes, own_writes = 0, defaultdict[int, int](int)
-        for _, calls in groupby(self._calls if self._has_repeats else (), key=lambda call: call.issued):
+        for _, calls in groupby(self.trace.calls if self._has_repeats else (), key=lambda call: call.issued):
             # Calls issued together are in no order, so a write among them may have come first, or last.
             together = [(call, self._signatures[call.index]) for call in calls if call.args_known]
             before = [writes - own_writes.get(signature, 0) for _, signature in together]
             for call, signature in together:
-                if may_write(call, self._writes):
+                if self.may_write(call):
                     writes += 1
                     own_writes[signature] += 1
             for (call, signature), writes_before in zip(together, before, strict=True):
@@ -124,16 +141,11 @@ class Repeats:
 
     def _adds_nothing(self, call: Call, earlier: Call) -> bool:
         """Polling for an answer that does change is worth it. A second write is not excused by a new receipt."""
-        if self._writes is not None and call in self._writes:
+        if self.suite.writes is not None and call in self.suite.writes:
             return True
         if _outcome(call) != _outcome(earlier):
             return False
         return earlier.issued == call.issued or not (effects.waits(call) or call.index in self._streaks.polls)
-
-
-def may_write(call: Call, writes: ToolSet | None) -> bool:
-    """Where the suite does not name its `writes`, any tool may that is not known to only read."""
-    return effects.may_write(call) if writes is None else call.status != "denied" and call in writes
 
 
 def _signature(call: Call) -> bytes:

@@ -5,6 +5,7 @@ stale. The files beside this one hold those rules as they were. They decide noth
 old one fails at the same call, the failure takes the old one's digest.
 """
 
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,7 +15,6 @@ from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.kinds import kind_of_rule
 from tracelens.engine.scope import run_scope
 from tracelens.errors import SuiteError
-from tracelens.results.check import Check
 from tracelens.results.result import RunResult
 from tracelens.results.summary import RunSummary, Tally
 from tracelens.suite.digests import entries_digest, verdict_digest
@@ -68,24 +68,13 @@ def default_baseline(old: list[RunSummary], new: list[RunSummary]) -> list[RunSu
 
 
 def keep_digests(result: RunResult, run: Context) -> None:
-    flags = [
-        check for check in result.checks if check.is_flag and check.kind == "rule" and check.origin.file in _EARLIER
-    ]
-    for file in {check.origin.file for check in flags}:
-        earlier = as_first_written(_EARLIER[file], run, {check.origin.id for check in flags})
-        for check in flags:
-            if old := earlier.get(check.id):
-                check.evidence = result.evidence_digest(old)
-
-
-def as_first_written(path: Path, run: Context, rules: set[str]) -> dict[str, Check]:
-    """The failures of those rules, by id."""
-    suite = load_suite(path)
-    if not (chosen := [rule for rule in suite.rules if rule.id in rules]):
-        return {}
-    try:
-        then = Context(suite, run.evidence, run.facts, run_scope(suite, run.evidence, run.facts), {}, [])
-        checks = [check for rule in chosen for check in kind_of_rule(rule).evaluate(then)]
-    except SuiteError:  # the truth lacks a value that the old rule read, so it cannot have been tagged
-        return {}
-    return {check.id: check for check in checks if check.status == "fail"}
+    flags = {check.id: check for check in run.checks if check.kind == "rule" and check.is_flag}
+    for file in _EARLIER.keys() & {check.origin.file for check in flags.values()}:
+        suite = load_suite(_EARLIER[file])
+        flagged = {check.origin.id for check in flags.values() if check.origin.file == file}
+        if rules := [rule for rule in suite.rules if rule.id in flagged]:
+            with suppress(SuiteError):  # the truth lacks a value that the old rule read, so it cannot have been tagged
+                then = Context(suite, run.evidence, run.facts, run_scope(suite, run.evidence, run.facts), {}, [])
+                for old in (check for rule in rules for check in kind_of_rule(rule).evaluate(then)):
+                    if old.status == "fail" and old.id in flags:
+                        flags[old.id].evidence = result.evidence_digest(old)

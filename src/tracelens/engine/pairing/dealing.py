@@ -22,10 +22,8 @@ class Demand(NamedTuple):
 
 def deal(demands: list[Demand], calls: list[Call]) -> Iterator[list[Call]]:
     """Earlier calls go to earlier copies. A shortfall or a surplus goes to the copy in whose time it fell."""
-    later_needs, later_rooms = (
-        _sums_after([demand.need for demand in demands]),
-        _sums_after([demand.room for demand in demands]),
-    )
+    later_needs = _sums_after([demand.need for demand in demands])
+    later_rooms = _sums_after([demand.room for demand in demands])
     dearest = _dearest_affordable([demand.need for demand in demands], len(calls))
     dealt = 0
     for demand, later_need, later_room in zip(demands[:-1], later_needs, later_rooms, strict=False):

@@ -1,12 +1,12 @@
 """Which copies a call fits, by its tool and their `where`."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.engine.materialize import Copy, Plan, active_copies
+from tracelens.groups import grouped
 from tracelens.suite.compare import carries, pattern_key
 from tracelens.suite.index import PatternIndex
 from tracelens.suite.toolset import ToolIndex, ToolSet
@@ -30,24 +30,19 @@ class Contender(Struct, eq=False):
 
 class Fitter:
     def __init__(self, copies: Iterable[Copy]) -> None:
-        alike: dict[ToolSet, dict[bytes, list[Copy]]] = defaultdict(lambda: defaultdict(list))
-        for copy in copies:
-            alike[copy.tools][pattern_key(copy.where) if copy.where else b""].append(copy)
-        self._tools = ToolIndex(alike)
-        self._targets = {tools: [Target(group) for group in groups.values()] for tools, groups in alike.items()}
-        self._indexes = {
-            tools: PatternIndex([target.copies[0].where for target in targets])
-            for tools, targets in self._targets.items()
-            if len(targets) > 1
-        }
+        self._targets: dict[ToolSet, tuple[list[Target], PatternIndex]] = {}
+        for tools, of_tools in grouped(copies, lambda copy: copy.tools).items():
+            groups = grouped(of_tools, lambda copy: pattern_key(copy.where)).values()
+            self._targets[tools] = list(map(Target, groups)), PatternIndex([group[0].where for group in groups])
+        self._tools = ToolIndex(self._targets)
 
     def targets(self, call: Call) -> list[Target]:
         fitting = []
         for tools in self._tools.holding(call):
-            targets, index = self._targets[tools], self._indexes.get(tools)
-            for target in map(targets.__getitem__, index.candidates(call.args)) if index else targets:
-                if not (where := target.copies[0].where) or carries(where, call.args):
-                    fitting.append(target)
+            targets, index = self._targets[tools]
+            for n in index.candidates(call.args):
+                if carries(targets[n].copies[0].where, call.args):
+                    fitting.append(targets[n])
         return fitting if len(fitting) < 2 else [one for one in fitting if _forbids(one, fitting)] or fitting
 
 
@@ -68,10 +63,10 @@ class UnknownCopies:
         # One copy speaks for its step. Those of a for_each differ in `where`, so there the tool alone counts.
         one_a_step = {copy.step: copy for copy in active_copies(plan) if copy.unknown}.values()
         self.copies = [replace(copy, where=copy.where if copy.key is None else {}) for copy in one_a_step]
-        self._fitter = Fitter(self.copies) if self.copies else None
+        self._fitter = Fitter(self.copies)
 
     def claimant(self, call: Call) -> Copy | None:
         """One that the call could belong to."""
-        if not self._fitter or not call.args_known:
+        if not call.args_known:
             return next((copy for copy in self.copies if call in copy.tools), None)
         return next((target.copies[0] for target in self._fitter.targets(call)), None)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from math import inf
 from typing import Any
 
@@ -20,9 +20,9 @@ _COMPARE_ALL_UP_TO = 24
 class _Shortlist:
     """Among very many copies, the few that a call could be nearest to."""
 
-    def __init__(self, copies: list[Copy]) -> None:
-        self.copies = copies
-        self._empty = deque(copy for copy in copies if not copy.calls)
+    def __init__(self, target: Target) -> None:
+        self.copies = target.copies
+        self._empty = deque(copy for copy in self.copies if not copy.calls)
 
     @cached_property
     def _by_literal(self) -> dict[Any, list[Copy]]:
@@ -51,13 +51,10 @@ class _Shortlist:
 class Leftovers:
     def __init__(self, windows: dict[Copy, Window]) -> None:
         self._windows = windows
-        self._shortlists: dict[Target, _Shortlist] = {}
+        self._shortlist = cache(_Shortlist)
 
-    def _near(self, contender: Contender) -> Iterator[Copy]:
-        for target in contender.targets:
-            if target not in self._shortlists:
-                self._shortlists[target] = _Shortlist(target.copies)
-            yield from self._shortlists[target].near(contender.call)
+    def _near(self, contender: Contender) -> list[Copy]:
+        return [copy for target in contender.targets for copy in self._shortlist(target).near(contender.call)]
 
     def fill_empty(self, waiting: list[Contender], spare: set[Contender]) -> Iterator[tuple[Contender, Copy]]:
         """Each call goes to the nearest empty copy. `spare` calls are right for another copy, and go last."""
@@ -77,7 +74,7 @@ class Leftovers:
                     yield contender, copy
 
     def _bids(self, contender: Contender, is_spare: bool) -> Iterator[tuple[tuple[int, ...], Copy]]:
-        call, near = contender.call, list(self._near(contender))
+        call, near = contender.call, self._near(contender)
         empty = [copy for copy in near if not copy.calls and copy.step.most and (copy.step.least or not is_spare)]
         retried = [copy for copy in near if empty and call.status != "ok" and _next_success(copy, call) < inf]
         retry_distance = min((_distance(copy, call) for copy in retried), default=(inf, inf))

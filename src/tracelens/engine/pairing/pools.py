@@ -4,7 +4,7 @@ Matching calls with pools, and not with single copies, keeps the matching small.
 """
 
 from collections import defaultdict
-from typing import NamedTuple
+from functools import cache
 
 from tracelens.engine.materialize import Copy
 from tracelens.engine.pairing.fitting import Contender, Target
@@ -12,13 +12,6 @@ from tracelens.groups import grouped
 from tracelens.suite.compare import pattern_key
 from tracelens.suite.index import PatternIndex
 from tracelens.trace.model import Call
-
-
-class Pools(NamedTuple):
-    copies: list[list[Copy]]
-    """The copies in each pool. Pools are in the order of their earliest copies."""
-    open_to: dict[bytes, list[int]]
-    """By a contender's signature, the positions of the pools whose arguments it carries."""
 
 
 class _Variants:
@@ -34,21 +27,20 @@ class _Variants:
         return [group for group in likely if group[0].is_carried_by(call)]
 
 
-def pools_for(contenders: list[Contender]) -> Pools:
-    variants = {target: _Variants(target) for target in {t for contender in contenders for t in contender.targets}}
-    groups: dict[Copy, list[Copy]] = {}
-    carriers: dict[Copy, list[bytes]] = defaultdict(list)  # a group goes by its first copy
+def pools_for(contenders: list[Contender]) -> tuple[list[list[Copy]], dict[bytes, list[int]]]:
+    """The pools, in the order of their earliest copies, and by each signature the positions of those that it suits."""
+    variants = cache(_Variants)
+    carriers: dict[Copy, tuple[list[Copy], list[bytes]]] = {}  # a group goes by its first copy
     for signature, contender in {contender.signature: contender for contender in contenders}.items():
         for target in contender.targets:
-            for group in variants[target].carried_by(contender.call):
-                groups[group[0]] = group
-                carriers[group[0]].append(signature)
+            for group in variants(target).carried_by(contender.call):
+                carriers.setdefault(group[0], (group, []))[1].append(signature)
     merged: dict[tuple[bytes, ...], list[Copy]] = defaultdict(list)
-    for first, group in groups.items():
-        merged[tuple(carriers[first])] += group
-    pools = Pools([], defaultdict(list))
+    for group, carried_by in carriers.values():
+        merged[tuple(carried_by)] += group
+    pools, open_to = list[list[Copy]](), defaultdict(list)
     for signatures, copies in sorted(merged.items(), key=lambda pool: min(copy.rank for copy in pool[1])):
         for signature in signatures:
-            pools.open_to[signature].append(len(pools.copies))
-        pools.copies.append(copies)
-    return pools
+            open_to[signature].append(len(pools))
+        pools.append(copies)
+    return pools, open_to

@@ -20,16 +20,15 @@ def pair_exact(contenders: list[Contender]) -> list[Contender]:
 
 
 def _pair_if_exact(copies: list[Copy], rivals: list[Contender]) -> bool:
-    if len(copies) != len(rivals) or any(one.call.status != "ok" for one in rivals):
+    if any(one.call.status != "ok" for one in rivals) or any(copy.step.least != 1 for copy in copies):
         return False
-    wanted = [pattern_key(copy.args) for copy in copies]
-    made = [pattern_key(one.call.args) for one in rivals]
-    if len(copy_of := dict(zip(wanted, copies, strict=True))) < len(copies):
-        return False  # which of two identical copies gets which call depends on their timing
-    if copy_of.keys() != set(made) or any(copy.step.least != 1 for copy in copies):
+    wanted = {pattern_key(copy.args): copy for copy in copies}
+    made = {pattern_key(one.call.args): one.call for one in rivals}
+    # Which of two identical copies gets which call depends on their timing, so those are left to the matching.
+    if wanted.keys() != made.keys() or not len(copies) == len(rivals) == len(made):
         return False
-    for key, one in zip(made, rivals, strict=True):
-        copy_of[key].calls.append(one.call)
+    for key, call in made.items():
+        wanted[key].calls.append(call)
     return True
 
 

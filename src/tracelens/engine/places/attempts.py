@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 
-from tracelens.engine.actions import Record, record_of
+from tracelens.engine.checks.wording import Record, record_of
 from tracelens.groups import grouped
 from tracelens.lazy_regex import lazy_regex
 from tracelens.suite.compare import Difference
@@ -33,10 +33,6 @@ class Attempts:
         return grouped(self._not_reads, lambda call: record_of(call.tool, call.args))
 
     @cached_property
-    def _ever_refused(self) -> set[str]:
-        return {call.tool for call in self._calls if call.status != "ok"}
-
-    @cached_property
     def last_write(self) -> Call | None:
         return next((call for call in reversed(self._not_reads) if call.status == "ok"), None)
 
@@ -49,7 +45,7 @@ class Attempts:
     def _refused_before(self, call: Call) -> list[Call]:
         """The failed attempts that led up to this call, since the tool last succeeded on its record."""
         refused: list[Call] = []
-        for earlier in self._earlier(call) if call.tool in self._ever_refused else ():
+        for earlier in self._earlier(call):
             if earlier.tool == call.tool:
                 refused = [] if earlier.status == "ok" else [*refused, earlier]
         return refused

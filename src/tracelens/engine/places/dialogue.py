@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from tracelens.engine.actions import Record, record_of
+from tracelens.engine.checks.wording import Record, record_of
 from tracelens.engine.places import phrases
 from tracelens.results.check import Place
 from tracelens.suite.compare import ABSENT, Difference

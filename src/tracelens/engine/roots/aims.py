@@ -1,35 +1,40 @@
 """What stray and surplus calls were aimed at, going by their arguments."""
 
-from functools import cached_property
 from itertools import chain
 
-from tracelens.engine.facts import Facts
-from tracelens.engine.materialize import Bundle, Copy, Plan, active_copies
+from tracelens.engine.checks.context import Context
+from tracelens.engine.materialize import Bundle, Copy, active_copies
 from tracelens.engine.roots.flow import ROOTS_PASSED_ON
 from tracelens.groups import grouped
 from tracelens.results.check import Check
 from tracelens.suite.compare import ABSENT, carries
 from tracelens.suite.index import literals
 from tracelens.suite.model import uses_upstream
-from tracelens.suite.toolset import ToolIndex, ToolSet
+from tracelens.suite.toolset import ToolIndex
 from tracelens.trace.model import Call
 
 _SEARCHED = 20  # calls or copies compared for one sign; a run with more such faults is past telling apart
 
 
 class Aims:
-    def __init__(self, plan: Plan, scopes: dict[Bundle, Check], facts: Facts) -> None:
-        self._plan, self._scopes, self._calls, self._writes = plan, scopes, facts.trace.calls, facts.writes
-        self._copies = active_copies(plan)
-
-    @cached_property
-    def _short(self) -> dict[ToolSet, list[Copy]]:
+    def __init__(self, run: Context, scopes: dict[Bundle, Check]) -> None:
+        self._plan, self._scopes, self._calls, self._writes = run.plan, scopes, run.trace.calls, run.suite.writes
+        copies = active_copies(run.plan)
+        self._short = grouped((copy for copy in copies if copy.is_short), lambda copy: copy.tools)
         """The copies that lack a call, by their tools."""
-        return grouped((copy for copy in self._copies if copy.is_short), lambda copy: copy.tools)
-
-    @cached_property
-    def _short_tools(self) -> ToolIndex:
-        return ToolIndex(self._short)
+        self._short_tools = ToolIndex(self._short)
+        missing = (copy for alike in self._short.values() for copy in alike if copy.where and not copy.calls)
+        self._missing_writes = [one for one in missing if self._writes and self._writes.covers(one.tools)][:_SEARCHED]
+        self._misaimed = {
+            index: missing
+            for copy in copies
+            if (arguments := copy.failed("arguments")) and copy.has_surplus
+            for missing in reversed(self._short.get(copy.tools, [])[:_SEARCHED])
+            for index in arguments.calls
+            if missing.args and not missing.calls and missing.is_carried_by(self._calls[index])
+        }
+        """Surplus calls that carry a missing copy's arguments and not their own, with that copy."""
+        self._meant = set(self._misaimed.values())
 
     def _strays(self, copy: Copy) -> list[Call]:
         scope = self._scopes.get(self._plan[copy.step.id])
@@ -53,11 +58,6 @@ class Aims:
             return None
         return next((copy for copy in self._missing_writes if carries(copy.where, stray.args)), None)
 
-    @cached_property
-    def _missing_writes(self) -> list[Copy]:
-        missing = (copy for copies in self._short.values() for copy in copies if copy.where and not copy.calls)
-        return [copy for copy in missing if self._writes and self._writes.covers(copy.tools)][:_SEARCHED]
-
     def aimed_wrong(self, missing: Copy, *, blocked: bool) -> bool:
         """Whether the agent did make this call, but at the wrong entity or table, which no upstream data names."""
         if missing in self._meant:
@@ -66,22 +66,6 @@ class Aims:
         return any(not blocked or (missing.args and missing.is_carried_by(call)) for call in strays)
 
     # A surplus call for a missing one
-
-    @cached_property
-    def _misaimed(self) -> dict[int, Copy]:
-        """Surplus calls that carry a missing copy's arguments and not their own, with that copy."""
-        return {
-            index: missing
-            for copy in self._copies
-            if (arguments := copy.failed("arguments")) and copy.has_surplus
-            for missing in reversed(self._short.get(copy.tools, [])[:_SEARCHED])
-            for index in arguments.calls
-            if missing.args and not missing.calls and missing.is_carried_by(self._calls[index])
-        }
-
-    @cached_property
-    def _meant(self) -> set[Copy]:
-        return set(self._misaimed.values())
 
     def meant_for(self, calls: list[int]) -> list[str]:
         """The `presence` of the missing copies that those calls were meant for, if every one was meant for another."""

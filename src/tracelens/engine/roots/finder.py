@@ -33,7 +33,7 @@ class _RootFinder:
         """`failed` has the failed checks by their pattern."""
         self._run, self._plan, self._failed = run, run.plan, failed
         self._scopes = {b: scope for name, b in run.plan.items() for scope in failed.get(f"{name}.scope", ())}
-        self._aims = Aims(run.plan, self._scopes, run.facts)
+        self._aims = Aims(run, self._scopes)
         self._flows: dict[Link, Flow] = {}
         self._deferred = {scope.id: scope for scope in self._scopes.values()}
         """Checks that can be named as a cause before it is known what they fold under themselves."""

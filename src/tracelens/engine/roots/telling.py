@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from tracelens.engine.actions import did, in_words
+from tracelens.engine.checks.wording import did, in_words
 from tracelens.engine.places.attempts import Attempts
 from tracelens.results.check import Check
 from tracelens.text import plural

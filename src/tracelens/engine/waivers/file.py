@@ -1,11 +1,12 @@
 """The waivers file beside a suite: where it is, and reading and writing it."""
 
 import os
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from tracelens.errors import TracelensError
 from tracelens.files import write_file
 from tracelens.masking import mask, masked
 from tracelens.suite import limits
+from tracelens.suite.document import Document, Location
 from tracelens.suite.loading import is_bundled
 from tracelens.suite.model import Suite
 from tracelens.suite.validation import Written, read_model
@@ -93,19 +95,6 @@ def read_waivers(path: Path) -> list[Waiver]:
     return read_model(path, _File, if_empty=_File(tracelens_waivers=VERSION))[0].waivers
 
 
-class _Quoted(str):
-    """Written in quotes, or a digest such as 12e34 would be read back as a number."""
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_data(self, data: Any) -> yaml.Node:
-        if isinstance(data, _Quoted):
-            return self.represent_scalar("tag:yaml.org,2002:str", str(data), style='"')
-        if isinstance(data, tuple):
-            return self.represent_sequence("tag:yaml.org,2002:seq", [*map(_Quoted, data)], flow_style=True)
-        return super().represent_data(data)
-
-
 def write_waivers(path: Path, waivers: Iterable[Waiver]) -> None:
     """Sorted, so that the file diffs well. The comments that people wrote in it stay with their waivers."""
     comments = _comments_in(path)
@@ -114,33 +103,34 @@ def write_waivers(path: Path, waivers: Iterable[Waiver]) -> None:
         # Only what people read can hold a credential. The masker could take a digest for one.
         fields = waiver.model_dump(exclude_defaults=True)
         fields |= masked({name: fields[name] for name in ("check", "failure", "reason", "seen_in") if name in fields})
-        entry = {name: _Quoted(value) if type(value) is str else value for name, value in fields.items()}
-        parts += comments.pop((waiver.failure_key, waiver.instead), [])
-        parts.append(yaml.dump([entry], Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20))
+        parts += [*comments.pop((waiver.failure_key, waiver.instead), []), _entry(fields)]
     if sum(len(part.encode(errors="replace")) for part in parts) > limits.FILE_BYTES:
         raise TracelensError(f"{path}: these waivers pass the limit of {limits.FILE_BYTES >> 20} MB; change the suite")
     write_file(path, parts, replaceable=lambda _: True)  # _comments_in has read it as a waivers file
+
+
+def _entry(fields: dict[str, Any]) -> str:
+    """Every value is in quotes, or a digest such as 12e34 would be read back as a number."""
+    line = partial(yaml.safe_dump, default_style='"', default_flow_style=True, allow_unicode=True, width=inf)
+    lines = [
+        f"{name}:\n" + "".join(f"  - {line(one)}" for one in value) if name == "cascades" else f"{name}: {line(value)}"
+        for name, value in fields.items()
+    ]
+    return "- " + "  ".join(lines)
 
 
 def _comments_in(path: Path) -> dict[object, list[str]]:
     """The lines of comment in or above each waiver. Those at the top of the file are under None."""
     comments: dict[object, list[str]] = defaultdict(list)
     if waivers := read_waivers(path):
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-        document: Any = yaml.compose(text)
+        top, text = Location(Document(path)), path.read_text(encoding="utf-8-sig", errors="replace")
+        starts = [top.at("waivers", n).line for n in range(len(waivers))]
+        owners = [None, *((waiver.failure_key, waiver.instead) for waiver in waivers)]
         tokens: Iterable[Any] = yaml.scan(text)
-        ((key, listing),) = (pair for pair in document.value if pair[0].value == "waivers")
-        top, ends = key.start_mark.line, [_last_line(entry) for entry in listing.value]
         for before, after in pairwise(tokens):
-            between = text[before.end_mark.index : after.start_mark.index].split("\n")
-            for line, piece in enumerate(between, before.end_mark.line):
+            for n, piece in enumerate(text[before.end_mark.index : after.start_mark.index].split("\n")):
                 if piece.strip().startswith("#") and f"{piece.strip()}\n" not in _HEADER:
-                    owner = waivers[min(bisect_left(ends, line), len(waivers) - 1)]
-                    comments[None if line <= top else (owner.failure_key, owner.instead)].append(f"{piece.strip()}\n")
+                    # A comment at the end of a line is about that line, and any other is about what follows it.
+                    about = after.start_mark if n else before.end_mark
+                    comments[owners[bisect_right(starts, about.line + 1)]].append(f"{piece.strip()}\n")
     return comments
-
-
-def _last_line(node: yaml.Node) -> int:
-    if isinstance(node, yaml.ScalarNode) or not node.value:
-        return int(node.end_mark.line)
-    return _last_line(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
