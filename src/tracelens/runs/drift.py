@@ -8,9 +8,11 @@ from tracelens.errors import TracelensError
 from tracelens.evidence.model import Evidence
 from tracelens.evidence.moves import Move, moves
 from tracelens.jsondata import fingerprint
+from tracelens.masking import Masker
 from tracelens.results.check import Check, Status
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
+from tracelens.runs.folder.stand_ins import restored_evidence
 from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.runs.sources import Run
 from tracelens.suite.compare import written
@@ -53,9 +55,14 @@ def drift_of(run: Run, checker: Checker) -> Drift:
         raise TracelensError(f"{run.path}: the suite '{suite.name}' has no truth script; pass --truth FILE")
     if isinstance(truth.value, Unknown):
         raise NoFreshTruth(f"{run.path}: {truth.value.reason}")
-    fresh = frozen.with_truth(truth)
+    frozen = restored_evidence(frozen, suite, run.trace, truth.value)
+    if isinstance(frozen.truth, Unknown):
+        raise TracelensError(f"{run.path}: {frozen.truth.reason}")
+    fresh = restored_evidence(frozen.with_truth(truth), suite, run.trace)
     if not (moved := list(moves(frozen.truth, fresh.truth))):
         return Drift(frozen, fresh, [], [], None)
+    masker = Masker.knowing(frozen.truth, fresh.truth)
+    moved = [Move(move.where, masker.data(move.was), masker.data(move.now)) for move in moved]
     before, after = (evaluate(run.trace, suite, one, None, Waivers.of(suite).apply) for one in (frozen, fresh))
     return Drift(frozen, fresh, moved, _touches(before, after), (before.verdict, after.verdict))
 

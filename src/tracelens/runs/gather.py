@@ -14,6 +14,7 @@ from tracelens.evidence.moves import truth_that_counts
 from tracelens.evidence.state.queries import bound_names, query_digest
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import encode, fingerprint
+from tracelens.runs.folder.stand_ins import restored, restored_evidence
 from tracelens.runs.sources import Run
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.inputs import resolve_inputs
@@ -94,7 +95,8 @@ class Gatherer:
         if truth or evidence.state:
             harness = folder and folder.manifest.harness
             evidence.run_ended_at = harness.ended_at.timestamp() if harness else run_end(run.trace)
-        return evidence
+        is_stored = folder or isinstance(self._options.truth, Path)  # a folder's truth.json serves as a truth file
+        return restored_evidence(evidence, suite, run.trace) if is_stored else evidence
 
     def live_truth(self, suite: Suite, inputs: Mapping[str, Any]) -> Truth | None:
         """From --truth, else from the suite's script. None if there is neither."""
@@ -187,6 +189,8 @@ def _frozen_truth(folder: "RunFolder", suite: Suite, given: Truth | None) -> Tru
         frozen = Truth(Unknown(_NOT_TAKEN_BEFORE))
     if not frozen or isinstance(frozen.value, Unknown):
         return given or frozen or Truth(Unknown(_NOT_CAPTURED))
+    if given:
+        frozen.value = restored(frozen.value, given.value)
     if given and given.value != frozen.value:
         raise TracelensError(
             "--truth differs from the truth that was captured with the run; leave it out, or see what has moved "
@@ -197,6 +201,8 @@ def _frozen_truth(folder: "RunFolder", suite: Suite, given: Truth | None) -> Tru
 
 def _frozen_state(folder: "RunFolder", live: Snapshot | None) -> Snapshot | None:
     if (frozen := folder.state()) and live:
+        for result in frozen.results:
+            result.rows = restored(result.rows, [one.rows for one in live.results])
         then, now = _contents(frozen), _contents(live)
         if any(then[query] != now[query] for query in then.keys() & now.keys()):
             raise TracelensError("--db gives other rows than those that were captured with the run; leave it out")

@@ -140,6 +140,8 @@ class Capture:
 
     def _notes(self, draft: Draft, manifest: Manifest) -> list[str]:
         notes = [f"the input {name} holds a credential, so it was not stored" for name in manifest.withheld]
+        for field in sorted(draft.stand_ins.left_as_they_are):
+            notes.append(f"the suite examines '{field}', so it is stored as it is; take care if you share it")
         if credential := _credential_in_log(draft):
             notes.append(f"the log is kept untouched, and it holds {credential}; take care if you share it")
         if self._suite.state and self._options.database is None:

@@ -17,6 +17,7 @@ from tracelens.evidence.model import Snapshot, Taken, Truth, When
 from tracelens.masking import Masker
 from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, HarnessExit, Manifest, QueryEntry, StateEntry, TruthEntry
+from tracelens.runs.folder.stand_ins import StandIns
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.loading import bundled_name
 from tracelens.suite.model import Suite
@@ -56,6 +57,7 @@ class Draft:
         self.path = path
         self.is_kept = False
         self._log_name = ""
+        self.stand_ins: StandIns
 
     def keep(self) -> None:
         """Its log exists nowhere else, so from now on it outlives any failure."""
@@ -86,7 +88,10 @@ class Draft:
         """What holds a credential is left out whole: with a mask in it, it would fail checks that should pass."""
         known = {name: value for name, value in inputs.items() if not isinstance(value, Unknown)}
         withheld = [name for name, value in known.items() if _is_credential(name, value)]
-        bundled = bundled_name(suite)
+        bundled, before = bundled_name(suite), before or Taken()
+        truths = [one.value for one in (truth, before.truth) if one]
+        rows = [result.rows for one in (state, before.state) if one for result in one.results]
+        self.stand_ins = StandIns([truths, rows], suite)
         manifest = Manifest(
             tracelens_run=VERSION,
             captured_at=_moment(time.time()),
@@ -99,8 +104,8 @@ class Draft:
             harness=harness,
             truth=self._freeze_truth(truth, "after") if truth else None,
             state=self._freeze_state(state, "after") if state else None,
-            truth_before=self._freeze_truth(before.truth, "before") if before and before.truth else None,
-            state_before=self._freeze_state(before.state, "before") if before and before.state else None,
+            truth_before=self._freeze_truth(before.truth, "before") if before.truth else None,
+            state_before=self._freeze_state(before.state, "before") if before.state else None,
         )
         self._write(MANIFEST, manifest)
         return manifest
@@ -115,7 +120,7 @@ class Draft:
     def _freeze_truth(self, truth: Truth, when: When) -> TruthEntry:
         if error := _why_not_kept(truth.value, "the truth"):
             return TruthEntry(truth.source, error=error)
-        self._write(TRUTH[when], truth.value)
+        self._write(TRUTH[when], self.stand_ins.put_in(truth.value))
         return TruthEntry(truth.source, None if truth.taken_at is None else _moment(truth.taken_at))
 
     def _freeze_state(self, state: Snapshot, when: When) -> StateEntry:
@@ -124,7 +129,7 @@ class Draft:
             for one in state.results
         ]
         kept = {entry.id for entry in entries if entry.error is None}
-        self._write(STATE[when], {result.id: result.rows for result in state.results if result.id in kept})
+        self._write(STATE[when], {one.id: self.stand_ins.put_in(one.rows) for one in state.results if one.id in kept})
         return StateEntry(state.database, _moment(state.taken_at), entries)
 
     def _write(self, name: str, value: Any) -> None:

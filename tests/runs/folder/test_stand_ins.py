@@ -1,0 +1,130 @@
+"""A password in the truth or the database stays out of a run folder, and the folder gives the live run's verdicts."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from command_line import run
+from evidence_support import execute
+from studies import write_study
+
+RIGHT, WRONG, OTHERS, PIN = "madeUpRight", "madeUpWrong", "madeUpOthers", 987654321
+USERS = [{"name": "ann", "password": RIGHT}, {"name": "bo", "password": OTHERS}]
+TRUTH = {"login": {"user": "ann", "password": RIGHT, "passcode": PIN}, "again": RIGHT, "users": USERS}
+LIVE = ("-s", "suite.yaml", "--truth", "truth.json")
+
+
+def state(rows):
+    return f"state: [{{id: users, query: 'select name, password from users', key: name, rows: {rows}}}]"
+
+
+def rule(expression):
+    return f'rules: [{{id: r, expect: "{{{{ {expression} }}}}"}}]'
+
+
+ONLY_COMPARED = [
+    'steps: [{id: login, call: login, args: "{{ truth.login }}"}]',
+    'steps: [{id: login, call: login, where: {password: "{{ truth.login.password }}"}}]',
+    'steps: [{id: login, call: login, args: {password: "{{ truth.again }}", passcode: "{{ truth.login.passcode }}"}}]',
+    state('"{{ truth.users }}"'),
+    state(json.dumps(USERS)),
+    state("[{name: ann, password: '{{ truth.again }}'}, {name: bo, password: {$any: true}}]"),
+    rule("calls[0].args == truth.login"),
+    rule("answer_data == truth.users"),
+]
+EXAMINED = [
+    state("[{name: ann, password: {$regex: '.*Right'}}, {name: bo, password: {$not: {$contains: Others1}}}]"),
+    rule("truth.users | map(attribute='password') | map('length') | max == 12"),
+    'let: {it: "{{ truth.users[1].password }}"}\n' + rule("it is matching('Others')"),
+    rule("'UpOthers' in truth.users | tojson"),
+    "rules: [{id: r, python: 'checks.py:own'}]",
+]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("truth.json").write_text(json.dumps(TRUTH))
+    check = "def own(run):\n    assert run.truth['users'][1]['password'][-1] == 's'\n    return []"
+    Path("checks.py").write_text(check)
+
+
+def write_suite(text):
+    Path("suite.yaml").write_text(f"{text}\ntools: {{allow: '*'}}")
+
+
+def capture(suite, password=RIGHT):
+    """The agent logs in with a password, and sets it. Gives the options of a live check, and what capture said."""
+    write_suite(suite)
+    login, users = TRUTH["login"] | {"password": password}, [USERS[0] | {"password": password}, USERS[1]]
+    call = {"tool": "login", "args": login, "result": "ok"}
+    answer = {"role": "agent", "text": f'The 5" users:\n```json\n{json.dumps(users)}\n```'}
+    Path("log.jsonl").write_text("\n".join(map(json.dumps, [call, answer] if "answer" in suite else [call])))
+    rows = f"select 'ann' as name, '{password}' as password union select 'bo', '{OTHERS}'"
+    execute("a.db", f"create table users as {rows}")
+    options = [*LIVE, *["--db", "a.db"] * ("state:" in suite)]
+    done = run("capture", "log.jsonl", *options, "-o", "out")
+    assert done.status == 0, done.err
+    return options, done.err
+
+
+def stored(folder="out"):
+    return "".join(path.read_text() for path in Path(folder).glob("*.json"))
+
+
+def statuses(*args):
+    done = run("check", *args, "--json")
+    assert done.status != 2, done.err
+    return {name: check["status"] for name, check in done.checks.items()}
+
+
+@pytest.mark.parametrize(("password", "verdict"), [(RIGHT, 0), (WRONG, 1)])
+@pytest.mark.parametrize("suite", ONLY_COMPARED)
+def test_what_is_only_compared_is_not_stored_and_decides_the_same(suite, password, verdict):
+    options, said = capture(suite, password)
+    assert ("madeUp" in stored(), str(PIN) in stored(), said) == (False, False, "")
+    live = statuses("log.jsonl", *options)
+    assert statuses("out", "-s", "suite.yaml") == statuses("out", *options) == live
+    assert statuses("log.jsonl", *options[:3], "out/truth.json", *options[4:]) == live
+    assert run("check", "out", "-s", "suite.yaml").status == verdict
+
+
+@pytest.mark.parametrize("suite", EXAMINED)
+def test_what_is_examined_is_stored_with_a_warning_and_decides_the_same(suite):
+    options, said = capture(suite)
+    assert "the suite examines 'password'" in said
+    assert statuses("out", "-s", "suite.yaml") == statuses("log.jsonl", *options)
+    assert run("check", "out", "-s", "suite.yaml").status == 0
+
+
+@pytest.mark.parametrize("later", EXAMINED)
+def test_a_check_that_is_added_later_never_examines_a_digest(later):
+    capture(state('"{{ truth.users }}"'))
+    write_suite(later)
+    done = run("check", "out", "-s", "suite.yaml")
+    assert (done.status, "digest was captured" in done.out) == (3, True)
+
+
+def test_a_password_that_has_changed_since_is_noticed_and_not_shown():
+    options, _ = capture(state('"{{ truth.users }}"'))
+    assert run("drift", "out", *LIVE).status == 0
+    Path("truth.json").write_text(json.dumps(TRUTH).replace(OTHERS, "madeUpNewer"))
+    assert "--truth differs" in run("check", "out", *options).err
+    for done in (run("drift", "out", *LIVE), run("drift", "out", *LIVE, "--json")):
+        assert (done.status, "users[bo].password" in done.out, "madeUp" in done.out) == (1, True, False)
+    execute("a.db", "update users set password = 'madeUpNewer' where name = 'bo'")
+    assert "--db gives other rows" in run("check", "out", "-s", "suite.yaml", "--db", "a.db").err
+
+
+def test_a_study_sees_a_password_change_between_before_and_after():
+    execute("a.db", f"create table users as select '{RIGHT}' as password")
+    Path("agent.py").write_text("""import sqlite3, sys
+sqlite3.connect("a.db").executescript(f"update users set password = 'madeUp{sys.argv[1]}'")
+print('{"tool": "put", "args": {}, "result": 1}')""")
+    suite = "state: [{id: same, query: select * from users, unchanged: true}]\ntools: {allow: '*'}"
+    keys = {"files": ["a.db", "agent.py"], "db": "a.db", "matrix": {"to": ["Right", "Wrong"]}}
+    study = write_study(suite=suite, command=[sys.executable, "agent.py", "{{ labels.to }}"], **keys)
+    lines = run("run", study, "-o", "out", "--json").lines
+    assert {line["labels"]["to"]: line["verdict"] for line in lines} == {"Right": "pass", "Wrong": "fail"}
+    assert "madeUp" not in stored("out/runs/Right_001") + stored("out/runs/Wrong_001")
