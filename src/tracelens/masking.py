@@ -6,7 +6,7 @@ in another part of the run. Checks are always decided on the unmasked values.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cache
 from typing import Any, Self
 
@@ -29,7 +29,8 @@ class Masker:
     """Masks what looks like a credential, the given secrets, and those that the environment holds."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        spellings = {one for secret in (*secrets, *environment_secrets()) for one in spellings_of(secret)}
+        self.secrets = frozenset(secrets)
+        spellings = {one for secret in (*self.secrets, *environment_secrets()) for one in spellings_of(secret)}
         self._known = sorted(one for one in spellings if len(one) >= SHORTEST_SECRET)
         # Secrets are looked up by their first letters and their length, so thousands cost little more than a few.
         self._lengths: dict[str, list[int]] = {}
@@ -110,12 +111,12 @@ _remembered: set[str] = set()
 
 @cache
 def _everyday_masker() -> Masker:
-    return Masker(tuple(_remembered))
+    return Masker(_remembered)
 
 
-def remember_secrets_in(data: list[Any]) -> None:
-    """From now on, `mask` and `masked` also hide whatever this data names as a credential."""
-    if new := distinct_secrets_in(data) - _remembered:
+def remember_secrets(secrets: Set[str]) -> None:
+    """From now on, `mask` and `masked` hide these too. The app needs that, since it masks each text as it is drawn."""
+    if new := secrets - _remembered:
         _remembered.update(new)
         _everyday_masker.cache_clear()
 

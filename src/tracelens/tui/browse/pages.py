@@ -122,7 +122,7 @@ def _likeness(entry: Entry, other: Entry) -> tuple[int, ...] | None:
     return (
         other.facts.labels.get("task") == entry.facts.labels.get("task"),
         theirs.inputs == own.inputs,
-        other.facts.asked == entry.facts.asked,
+        theirs.asked == own.asked,
         theirs.summary.verdict == "pass",
         len(other.facts.labels.items() & entry.facts.labels.items()),
     )

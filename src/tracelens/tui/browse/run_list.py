@@ -158,8 +158,8 @@ class RunListPage(LibraryList):
             yield first_few(entry.roots, root_in_brief, "root", 10)
             if doubt := next((f"{one.pattern}: {one.doubt}" for one in summary.tallies if one.doubt), ""):
                 yield labelled(spaced(STATUS["undecided"]), [(doubt, "muted")])
-        if entry.facts.asked:
-            yield heading("The user asked"), in_full(entry.facts.asked)
+        if entry.checked and entry.checked.asked:
+            yield heading("The user asked"), in_full(entry.checked.asked)
         if labels := entry.facts.labels:
             yield heading("Labels"), [labelled(column(name, 10, "muted"), [(labels[name], "text")]) for name in labels]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tracelens.engine.waivers import waivers_path
 from tracelens.errors import TracelensError
-from tracelens.results.listed import ListedRun, RootSummary, first_prompt, listed
+from tracelens.results.listed import ListedRun, RootSummary, listed
 from tracelens.results.result import RunResult
 from tracelens.results.summary import RunSummary
 from tracelens.runs.sources import Run, Source
@@ -27,7 +27,6 @@ class Facts(NamedTuple):
     """None if the log could not be read."""
     duration: float | None = None
     usage: Usage = Usage()
-    asked: str = ""
     live_until: float = 0
 
 
@@ -41,9 +40,7 @@ class Checked(NamedTuple):
     @property
     def facts(self) -> Facts:
         run, summary = self.run, self.run.summary
-        return Facts(
-            summary.run, summary.labels, run.calls, summary.duration, summary.usage, run.asked, self.live_until
-        )
+        return Facts(summary.run, summary.labels, run.calls, summary.duration, summary.usage, self.live_until)
 
 
 @dataclass(eq=False)
@@ -102,8 +99,7 @@ class Entry:
 
 
 def facts_of(trace: Trace, labels: dict[str, str], grew_at: float | None = None) -> Facts:
-    asked = first_prompt(trace)
-    return Facts(trace.run, labels, len(trace.calls), trace.duration, trace.usage, asked, live_until(trace, grew_at))
+    return Facts(trace.run, labels, len(trace.calls), trace.duration, trace.usage, live_until(trace, grew_at))
 
 
 def files_of(suite: Suite) -> list[Path]:

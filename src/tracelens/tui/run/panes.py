@@ -8,7 +8,6 @@ from typing import ClassVar
 from textual.app import ComposeResult
 
 from tracelens.jsondata import gc_paused
-from tracelens.masking import remember_secrets_in
 from tracelens.results.check import Check, Place
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
@@ -24,7 +23,6 @@ from tracelens.tui.run.layout import Lists
 from tracelens.tui.run.links import link
 from tracelens.tui.run.roots import Roots, group_key, roots_tree
 from tracelens.tui.run.search import Search
-from tracelens.tui.run.secrets import learn_secrets
 from tracelens.tui.run.timeline import Timeline
 from tracelens.tui.run.transcript import row_key, transcript_tree
 from tracelens.tui.run.view import NO_RUN, RunView, Said, Subject, place_of_row
@@ -62,9 +60,7 @@ class RunPanes(TaggingPage):
             # A collection would go through the whole result while keys wait. Beside a trace the evaluation is still
             # running, and ending a pause here would end its own.
             with gc_paused() if isinstance(run, RunResult) else nullcontext():
-                view = RunView(run, triage)
-                learn_secrets(view.trace, on_screen)
-                remember_secrets_in([view.result.evidence.inputs])
+                view = RunView(run, triage, on_screen)
                 timeline = transcript_tree(view, *wrapping)
                 return view, roots_tree(view, room_for_roots), timeline, checks_tree(view, self._query)
 

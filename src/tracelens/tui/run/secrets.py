@@ -1,22 +1,26 @@
 """Keeping a run's credentials off the screen."""
 
-from tracelens.masking import remember_secrets_in
+from tracelens.credentials import distinct_secrets_in
+from tracelens.masking import remember_secrets
+from tracelens.results.result import RunResult
 from tracelens.trace.model import Trace
 from tracelens.tui.frame.jobs import checkpoint
 
 _AT_A_TIME = 100  # texts and arguments; keys get their turn in between
 
 
-def learn_secrets(trace: Trace, learned: Trace) -> None:
-    """A value that one part of the run names as a credential is then masked wherever the screen shows it.
+def learn_secrets(result: RunResult, learned: Trace | None) -> None:
+    """The screen masks all that the result's masker does. It also shows whole texts, so it looks in those as well.
 
     What the run shares with one that has been `learned`, such as itself before its log grew, is passed over.
     """
-    known = set(map(id, _texts(learned)))
-    new = [part for part in _texts(trace) if part and id(part) not in known]
+    known = set(map(id, _texts(learned))) if learned else ()
+    new = [part for part in _texts(result.trace) if part and id(part) not in known]
     for at in range(0, len(new), _AT_A_TIME):
         checkpoint()
-        remember_secrets_in(new[at : at + _AT_A_TIME])
+        remember_secrets(distinct_secrets_in(new[at : at + _AT_A_TIME]))
+    if result.checks:
+        remember_secrets(result.masker.secrets)
 
 
 def _texts(trace: Trace) -> list[object]:

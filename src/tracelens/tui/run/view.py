@@ -17,6 +17,7 @@ from tracelens.trace.model import Call, Gap, Message, Trace, Usage
 from tracelens.tui.draw.edits import changed_files
 from tracelens.tui.frame.panes import ring
 from tracelens.tui.frame.tagging import Tally, tally
+from tracelens.tui.run.secrets import learn_secrets
 
 FLAGGED = ("fail", "warn", "waived")
 """What takes a tag. Tagging a waived check anew is how a waiver is taken back."""
@@ -47,11 +48,15 @@ Subject = RootGroup | Check | Call | Said | Section | Batch | Tag | Gap | None
 
 
 class RunView:
-    def __init__(self, run: RunResult | Trace, triage: Triage | None) -> None:
-        """A run that has yet to be checked is shown as one that has no checks and no tags."""
+    def __init__(self, run: RunResult | Trace, triage: Triage | None, earlier: Trace | None = None) -> None:
+        """A run that has yet to be checked is shown as one that has no checks and no tags.
+
+        `earlier` is the trace that was shown before it. Whatever has a view has its credentials masked on screen.
+        """
         self.is_checked = isinstance(run, RunResult)
         if isinstance(run, Trace):
             run, triage = RunResult(run, Suite(name="", path=Path()), Evidence(), [], labels=run.labels), None
+        learn_secrets(run, earlier)
         self.result, self.trace, self.triage = run, run.trace, triage
         self.retries, self.files = _retries(run), changed_files(run.trace)
         self.groups = run.groups
