@@ -1,12 +1,11 @@
 """Steps whose `where` cannot be told apart."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import networkx as nx
 
 from tracelens.authoring.lint.findings import Finding, finding
-from tracelens.authoring.lint.static import covers, is_literal, tools_named
+from tracelens.authoring.lint.static import covers, is_literal, routes_of_steps, tools_named
 from tracelens.suite.compare import same
 from tracelens.suite.index import PatternIndex
 from tracelens.suite.model import Step, Suite
@@ -51,9 +50,8 @@ def _shared_option(one: Step, other: Step) -> str | None:
 
 def _are_alternatives(one: Step, other: Step, suite: Suite) -> bool:
     """Whether they are on rival routes, or under different conditions."""
-    both = {one.id, other.id}
-    are_in_one_choice = any(both.issubset(chain(*routes)) for routes in suite.routes)
-    if are_in_one_choice and not any(map(both.issubset, chain(*suite.routes))):
+    ours, theirs = (routes_of_steps(suite)[step.id] for step in (one, other))
+    if {choice for choice, _ in ours} & {choice for choice, _ in theirs} and ours.isdisjoint(theirs):
         return True
     return True not in (one.when.raw, other.when.raw) and one.when.raw != other.when.raw
 

@@ -1,6 +1,8 @@
 """What can be known of a suite's steps, values and Python functions without a run."""
 
 import ast
+from collections import defaultdict
+from functools import lru_cache
 
 from tracelens.suite.compare import holds_matcher, same
 from tracelens.suite.model import Step, Suite
@@ -9,9 +11,19 @@ from tracelens.suite.templates import Template
 from tracelens.suite.toolset import ToolSet, toolset
 
 
+@lru_cache(maxsize=1)
+def routes_of_steps(suite: Suite) -> dict[str, set[tuple[int, int]]]:
+    """By a step's id, the routes that it is on: the position of the choice, and of the route within it."""
+    found = defaultdict(set)
+    for n, routes in enumerate(suite.routes):
+        for m, route in enumerate(routes):
+            for name in route:
+                found[name].add((n, m))
+    return found
+
+
 def is_always_required(step: Step, suite: Suite) -> bool:
-    on_a_route = any(step.id in route for routes in suite.routes for route in routes)
-    return step.least > 0 and step.when.raw is True and not on_a_route
+    return step.least > 0 and step.when.raw is True and not routes_of_steps(suite)[step.id]
 
 
 def is_literal(template: Template) -> bool:
