@@ -1,6 +1,6 @@
 """Studies over time, from their saved results: each cell's pass rate and cost, and when each root came and went."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import pairwise
@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from tracelens.analysis.figures import is_simulated, natural
+from tracelens.analysis.figures import is_simulated
+from tracelens.analysis.grouping import by_cell, by_check, cells_in
 from tracelens.analysis.statistics.describe import Estimate, Share, mean_of, share
 from tracelens.errors import TracelensError
 from tracelens.jsondata import gc_paused
@@ -176,31 +177,24 @@ def _changes(earlier: _Read, later: _Read) -> Iterator[str]:
 
 def _cells(studies: list[_Read]) -> list[CellHistory]:
     labels = list(dict.fromkeys(label for study in studies for label in study.record.matrix))
-    cells: dict[tuple[str, ...], list[list[RunSummary]]] = defaultdict(lambda: [[] for _ in studies])
-    for n, study in enumerate(studies):
-        for run in study.runs:
-            cells[tuple(map(run.label, labels))][n].append(run)
+    each = [by_cell(study.runs, labels) for study in studies]
     return [
-        CellHistory(dict(zip(labels, values, strict=True)), [_point(runs) if runs else None for runs in cells[values]])
-        for values in sorted(cells, key=lambda values: list(map(natural, values)))
+        CellHistory(dict(zip(labels, cell, strict=True)), [_point(own[cell]) if cell in own else None for own in each])
+        for cell in cells_in((runs[0] for own in each for runs in own.values()), labels)
     ]
 
 
 def _roots(read: list[_Read], studies: list[PastStudy]) -> Iterator[RootHistory]:
     sizes = [Counter(run.suite for run in study.runs) for study in read]
-    counts = [Counter[tuple[str, str]]() for _ in read]
-    messages: dict[tuple[str, str], str] = {}
-    for study, count in zip(reversed(read), reversed(counts), strict=True):
-        found = [((run.suite, check), said) for run in study.runs if run.flags for check, said in run.roots.items()]
-        count.update(root for root, _ in found)
-        messages |= dict(found)
-    for (suite, check), message in messages.items():
-        shares = [share(count[suite, check], size[suite]) for count, size in zip(counts, sizes, strict=True)]
+    each = [by_check((run for run in study.runs if run.flags), lambda tally: tally.roots) for study in read]
+    for suite, check in sorted(set().union(*each)):
+        shares = [share(len(own[suite, check]), size[suite]) for own, size in zip(each, sizes, strict=True)]
         seen = [n for n, one in enumerate(shares) if one.count]
         later = (n for n in range(seen[-1] + 1, len(read)) if shares[n].of and not studies[n].cut_short)
         ran = (n for n in range(seen[0], len(read)) if shares[n].of)
         rises = [now for before, now in pairwise(ran) if _has_risen(shares[before], shares[now])]
-        yield RootHistory(suite, check, shares, seen[0], seen[-1], next(later, None), rises, message)
+        _, tally = each[seen[0]][suite, check][-1]
+        yield RootHistory(suite, check, shares, seen[0], seen[-1], next(later, None), rises, tally.message)
 
 
 def _has_risen(old: Share, new: Share) -> bool:

@@ -7,6 +7,7 @@ from math import comb, fsum
 from msgspec import Struct
 
 from tracelens.analysis.figures import natural
+from tracelens.analysis.grouping import Cell, by_check
 from tracelens.groups import grouped
 from tracelens.results.summary import RunSummary
 
@@ -52,17 +53,17 @@ def pass_k(runs: list[RunSummary]) -> list[float]:
     return [fsum(comb(passed, k) / comb(of, k) for passed, of in counts) / len(counts) for k in range(1, most + 1)]
 
 
-def reliability(cells: Mapping[tuple[str, ...], list[RunSummary]], labels: list[str]) -> Reliability | None:
+def reliability(cells: Mapping[Cell, list[RunSummary]], labels: list[str]) -> Reliability | None:
     tasks: list[TaskTrials] = []
     always, sometimes = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for values, runs in cells.items():
-        for (suite, task), trials in trials_by_task(runs).items():
+        for (_, task), trials in trials_by_task(runs).items():
             if len(trials) < 2:
                 continue
             named = dict(zip(labels, values, strict=True)) | ({"task": task} if task else {})
             tasks.append(TaskTrials(named, _passes(trials), len(trials)))
-            for pattern, count in Counter(one.pattern for run in trials for one in run.tallies if one.roots).items():
-                (always if count == len(trials) else sometimes)[suite, pattern] += 1
+            for root, cases in by_check(trials, lambda tally: tally.roots).items():
+                (always if len(cases) == len(trials) else sometimes)[root] += 1
     if not tasks:
         return None
     tasks.sort(key=lambda task: (task.passed / task.of, [natural(value) for value in task.labels.values()]))

@@ -1,13 +1,13 @@
 """The analyses of a study, over any set of runs."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from typing import Any, get_args
+from typing import get_args
 
 from msgspec import Struct, structs
 
-from tracelens.analysis.figures import natural
+from tracelens.analysis.grouping import by_cell, by_check, cells_in
 from tracelens.analysis.reliability import Reliability, pass_k, reliability
 from tracelens.analysis.sample import Reviews, Sample, require_labels, without_check, without_errors
 from tracelens.analysis.statistics.describe import Estimate, Share, Spread, spread
@@ -15,7 +15,7 @@ from tracelens.analysis.statistics.tasks import Trials, share_of, task_of
 from tracelens.errors import TracelensError
 from tracelens.groups import grouped
 from tracelens.results.check import Family
-from tracelens.results.summary import RunSummary, Tally
+from tracelens.results.summary import RunSummary
 
 VERSION = 1
 MOST_CELLS, MOST_CONTRASTS = 10_000, 200
@@ -163,7 +163,7 @@ def _varying_labels(runs: list[RunSummary], design: list[str]) -> list[str]:
     """Those that describe a study's design and tell some runs apart. The suite is left to a label that implies it."""
 
     def kinds(*names: str) -> int:
-        return len({tuple(map(run.label, names)) for run in runs})
+        return len(by_cell(runs, names))
 
     varying = [name for name in dict.fromkeys([*_DESIGN_LABELS, *design]) if name != "task" and kinds(name) > 1]
     return varying[1:] if varying[:1] == ["suite"] and kinds(*varying[1:]) == kinds(*varying) else varying
@@ -174,52 +174,44 @@ class _Design:
 
     def __init__(self, runs: list[RunSummary], labels: list[str], sensitivity: tuple[str, str] | None) -> None:
         self.labels, self.sensitivity = labels, sensitivity
-        rows, columns = _seen(runs, labels[:-1]), _seen(runs, labels[-1:])
+        rows, columns = cells_in(runs, labels[:-1]), cells_in(runs, labels[-1:])
         if len(rows) * len(columns) > MOST_CELLS:
             raise TracelensError(f"--by {','.join(labels)} gives more than {MOST_CELLS:,} cells")
         self.cells = [row + column for row in rows for column in columns]
         self.contrasts: list[tuple[dict[str, str], tuple[str, str], tuple[str, str]]] = []
         if sensitivity:
             others = [name for name in labels if name not in sensitivity]
-            (base, *levels), (first, *across) = ([one for (one,) in _seen(runs, [name])] for name in sensitivity)
+            (base, *levels), (first, *across) = ([one for (one,) in cells_in(runs, [name])] for name in sensitivity)
             self.contrasts = [
                 (dict(zip(others, within, strict=True)), (base, level), (first, second))
-                for within, level, second in product(_seen(runs, others), levels, across)
+                for within, level, second in product(cells_in(runs, others), levels, across)
             ]
 
 
-def _seen(runs: list[RunSummary], labels: list[str]) -> list[tuple[str, ...]]:
-    return sorted({tuple(map(run.label, labels)) for run in runs}, key=lambda values: list(map(natural, values)))
-
-
 def _figures(runs: list[RunSummary], design: _Design, seed: int, reviews: Reviews) -> Figures:
-    layers = [run.layers for run in runs]
-    final = [{one["outcome"], one["state"]} - {"n/a"} == {"pass"} for one in layers]
-    in_cell = grouped(runs, lambda run: tuple(map(run.label, design.labels)))
+    right_outcome = [run for run in runs if run.layers["outcome"] == "pass"]
+    right_in_the_end = [run for run in runs if {run.layers["outcome"], run.layers["state"]} - {"n/a"} == {"pass"}]
+    in_cell = by_cell(runs, design.labels)
     families = [{tally.family for tally in run.tallies} for run in runs]
     roots = list(_roots_by_check(runs, reviews))
     reviewed = [(run, one) for run in runs for one in reviews.get((run.key, run.course, run.run), ())]
     findings = Counter(one.state for _, one in reviewed if one.flag.is_finding)
     missed = {id(run) for run, one in reviewed if one.label == "defect" and not one.flag.is_check and not run.fails}
     moved = [(run, one.flag) for run, one in reviewed if one.moved_to]
-
-    def mean(count: Callable[[Tally], int]) -> float | None:
-        return spread(sum(map(count, run.tallies)) for run in runs).mean
-
     return Figures(
         runs=len(runs),
-        outcome_passed_but_flagged=_flagged([r for r, of in zip(runs, layers, strict=True) if of["outcome"] == "pass"]),
-        final_state_passed_but_flagged=_flagged([run for run, right in zip(runs, final, strict=True) if right]),
+        outcome_passed_but_flagged=_flagged(right_outcome),
+        final_state_passed_but_flagged=_flagged(right_in_the_end),
         any_failure=_flagged(runs),
-        mean_failed_checks=mean(lambda tally: tally.failed),
-        mean_roots=mean(lambda tally: tally.roots),
-        mean_root_groups=mean(lambda tally: tally.groups),
+        mean_failed_checks=spread(run.failed for run in runs).mean,
+        mean_roots=spread(sum(tally.roots for tally in run.tallies) for run in runs).mean,
+        mean_root_groups=spread(sum(tally.groups for tally in run.tallies) for run in runs).mean,
         families={family: share_of(runs, (family in had for had in families)) for family in get_args(Family)},
         roots_by_check=sorted(roots, key=lambda root: (-root.runs.count / root.runs.of, root.suite, root.check)),
         undecided_runs=sum(bool(run.undecided) for run in runs),
         undecided_checks=sum(run.undecided for run in runs),
         undecided_causes=_undecided_causes(runs),
-        waived_checks=sum(tally.waived for run in runs for tally in run.tallies),
+        waived_checks=sum(run.waived for run in runs),
         reviews={label: sum(root.reviews[label] for root in roots) for label in REVIEW_LABELS},
         findings={label: findings[label] for label in REVIEW_LABELS[:-1]},
         passed_with_defect=len(missed),
@@ -237,35 +229,24 @@ def _flagged(runs: list[RunSummary]) -> Flagged:
 
 
 def _roots_by_check(runs: list[RunSummary], reviews: Reviews) -> Iterator[RootCount]:
-    in_suite = defaultdict(list)
-    found: dict[Any, list[tuple[RunSummary, Tally]]] = defaultdict(list)
-    labels: dict[Any, Counter[str]] = defaultdict(Counter)
+    tasks = {suite: Counter(map(task_of, own)) for suite, own in grouped(runs, lambda run: run.suite).items()}
+    tags = Counter[tuple[str, str, str]]()
     for run in runs:
-        in_suite[run.suite].append(task_of(run))
-        for tally in run.tallies:
-            if tally.roots:
-                found[run.suite, tally.pattern].append((run, tally))
         states = {one.flag.key: one.state for one in reviews.get((run.key, run.course, run.run), ())}
         for pattern, check, evidence in run.flags:
-            labels[run.suite, pattern][states.get((run.key, check, evidence), "untagged")] += 1
-    tasks = {suite: Counter(its) for suite, its in in_suite.items()}
-    for (suite, pattern), cases in found.items():
-        example, tally = min(((run.run, tally) for run, tally in cases), key=lambda case: (case[0], case[1].message))
-        tagged = {label: labels[suite, pattern][label] for label in REVIEW_LABELS}
+            tags[run.suite, pattern, states.get((run.key, check, evidence), "untagged")] += 1
+    for (suite, pattern), cases in by_check(runs, lambda tally: tally.roots).items():
+        run, tally = min(cases, key=lambda case: (case[0].run, case[1].message))
+        tagged = {label: tags[suite, pattern, label] for label in REVIEW_LABELS}
         runs_with = Trials(tasks[suite], Counter(task_of(run) for run, _ in cases)).share()
-        yield RootCount(suite, pattern, tally.family, runs_with, sum(tagged.values()), tagged, example, tally.message)
+        yield RootCount(suite, pattern, tally.family, runs_with, sum(tagged.values()), tagged, run.run, tally.message)
 
 
 def _undecided_causes(runs: list[RunSummary]) -> list[UndecidedCount]:
-    in_runs, checks = Counter[str](), Counter[str]()
-    for run in runs:
-        open_ = [tally for tally in run.tallies if tally.undecided]
-        in_runs.update({tally.doubt for tally in open_})
-        for tally in open_:
-            checks[tally.doubt] += tally.undecided
-    return [
-        UndecidedCount(cause, in_runs[cause], checks[cause]) for cause in sorted(checks, key=lambda c: (-checks[c], c))
-    ]
+    in_runs = Counter(cause for run in runs for cause in run.doubts)
+    open_ = grouped((tally for run in runs for tally in run.tallies if tally.undecided), lambda tally: tally.doubt)
+    counts = (UndecidedCount(cause, in_runs[cause], sum(one.undecided for one in own)) for cause, own in open_.items())
+    return sorted(counts, key=lambda count: (-count.checks, count.cause))
 
 
 def _cell(labels: dict[str, str], runs: list[RunSummary]) -> Cell:

@@ -1,18 +1,22 @@
 """The yes-or-no facts about a run that the gate counts, such as whether it has a certain root."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from math import comb, prod
 from typing import Literal, NamedTuple
 
 from tracelens.analysis.figures import natural
+from tracelens.analysis.grouping import Cell
+from tracelens.analysis.statistics.exact import Counts
 from tracelens.analysis.statistics.tasks import Trials, task_of
-from tracelens.results.summary import RunSummary, Tally
+from tracelens.groups import grouped
+from tracelens.results.summary import RunSummary
 
 Topic = Literal["root", "verdict", "errors", "undecided"]
-Cell = tuple[str, ...]
-"""A suite's name, and a value for each label that runs are compared by."""
 ANY_TASK = "\0"
 """In the place of a task, it makes a cell that holds those of all tasks, such as all the runs of one model."""
+WORTH_NAMING = 0.05
+"""A rise in one cell is named if its p is this small, before allowing for the other tests."""
 
 
 class Signal(NamedTuple):
@@ -21,49 +25,83 @@ class Signal(NamedTuple):
     suite: str
     topic: Topic
     name: str
-    cell: Cell = ()
-    """The one cell in which it is counted. By default it is counted in all of the suite's."""
+    cell: Cell
+    """The values of the labels of the runs in which it is counted. With none, it is counted in all of the suite's."""
 
 
 class Side:
-    """For the old runs or the new, which of them have each signal, and for which that is not known."""
+    """For the old runs or the new, which of them have each signal, and for which that is not known.
+
+    Runs are compared only within a stratum, which is a suite's name with a value for each label in `by`.
+    """
 
     def __init__(self, runs: list[RunSummary], by: Sequence[str]) -> None:
         self.runs = sorted(runs, key=lambda run: natural(run.run))
-        self.cells = [(run.suite, *map(run.label, by)) for run in self.runs]
-        self.sizes = Counter(self.cells)
+        self._strata = [(run.suite, *map(run.label, by)) for run in self.runs]
+        self._tasks = list(map(task_of, self.runs))
+        self.members = grouped(range(len(runs)), self._strata.__getitem__)
         self.shows: dict[Signal, dict[int, str]] = defaultdict(dict)
         self.unknown: dict[Signal, list[int]] = defaultdict(list)
-        self.checks: dict[tuple[str, str], list[Tally]] = defaultdict(list)
-        """Of the runs whose logs are whole."""
-        self._members: dict[Cell, list[int]] = defaultdict(list)
-        self.parts: dict[Cell, set[Cell]] = defaultdict(set)
-        """For each cell that a signal can be counted in, the cells within which its runs are compared."""
-        self._tasks = list(map(task_of, self.runs))
         for n, run in enumerate(self.runs):
-            self._members[self.cells[n]].append(n)
-            over_tasks = (run.suite, *(ANY_TASK if label == "task" else run.label(label) for label in by))
-            own = {self.cells[n], over_tasks} - {(run.suite,), (run.suite, ANY_TASK)}
-            for cell in own:
-                self.parts[cell].add(self.cells[n])
+            cells = _cells_holding(self._strata[n], by)
             for topic, name, shown, message in _observe(run):
-                for cell in ((), *own):
+                for cell in cells:
                     if shown:
                         self.shows[Signal(run.suite, topic, name, cell)][n] = message
                     else:
                         self.unknown[Signal(run.suite, topic, name, cell)].append(n)
-            for tally in () if run.incomplete else run.tallies:
-                self.checks[run.suite, tally.pattern].append(tally)
 
-    def counts(self, signal: Signal, cells: Collection[Cell]) -> list[tuple[int, int]]:
-        """In each cell, how many runs show the signal, and in how many that is known."""
-        shown, unknown = (Counter(self.cells[n] for n in runs.get(signal, ())) for runs in (self.shows, self.unknown))
-        return [(shown[cell], self.sizes[cell] - unknown[cell]) for cell in cells]
+    def size(self, strata: list[Cell]) -> int:
+        return sum(len(self.members[stratum]) for stratum in strata)
 
-    def trials(self, signal: Signal, cells: Collection[Cell]) -> Trials:
+    def counts(self, signal: Signal, strata: list[Cell]) -> list[tuple[int, int]]:
+        """In each stratum, how many runs show the signal, and in how many that is known."""
+        shown, unknown = (Counter(self._strata[n] for n in runs.get(signal, ())) for runs in (self.shows, self.unknown))
+        return [(shown[stratum], len(self.members[stratum]) - unknown[stratum]) for stratum in strata]
+
+    def trials(self, signal: Signal, strata: list[Cell]) -> Trials:
         shown, unknown = self.shows.get(signal, {}), set(self.unknown.get(signal, ()))
-        known = (n for cell in cells for n in self._members[cell] if n not in unknown)
+        known = (n for stratum in strata for n in self.members[stratum] if n not in unknown)
         return Trials.of((self._tasks[n], n in shown) for n in known)
+
+
+class Sides:
+    def __init__(self, old: list[RunSummary], new: list[RunSummary], by: Sequence[str]) -> None:
+        self.by = by
+        self.both = self.before, self.after = Side(old, by), Side(new, by)
+        self.strata: dict[tuple[str, Cell], list[Cell]] = {}
+        """For each suite and cell that a signal can be counted in, the strata that both sides have runs in."""
+        for stratum in sorted(self.before.members.keys() & self.after.members.keys()):
+            for cell in _cells_holding(stratum, by):
+                self.strata.setdefault((stratum[0], cell), []).append(stratum)
+
+    def signals(self, topics: list[Topic], *, in_cells: bool = False) -> list[Signal]:
+        """Those that some run shows. With `in_cells`, also those of the cells that are tested on their own."""
+        places = {(suite, cell) for suite, cell in self.strata if not cell or (in_cells and self._tells(suite, cell))}
+        shown = {*self.before.shows, *self.after.shows}
+        return sorted(one for one in shown if one.topic in topics and (one.suite, one.cell) in places)
+
+    def _tells(self, suite: str, cell: Cell) -> bool:
+        """Whether the cell is one of several in its suite, with enough runs to show anything."""
+        strata = self.strata[suite, cell]
+        is_another_cell = ANY_TASK in cell and len(strata) == 1
+        ways = prod(comb(self.before.size([one]) + self.after.size([one]), self.after.size([one])) for one in strata)
+        return not is_another_cell and len(strata) < len(self.strata[suite, ()]) and ways >= 1 / WORTH_NAMING
+
+    def outline(self, signal: Signal) -> object:
+        """Equal for signals that the very same runs show. They are one test."""
+        shown = (tuple(runs.get(signal, ())) for side in self.both for runs in (side.shows, side.unknown))
+        return signal.suite, signal.cell, *shown
+
+    def counts(self, signal: Signal) -> list[Counts]:
+        old, new = (side.counts(signal, self.strata[signal.suite, signal.cell]) for side in self.both)
+        return [Counts(*before, *after) for before, after in zip(old, new, strict=True)]
+
+
+def _cells_holding(stratum: Cell, by: Sequence[str]) -> set[Cell]:
+    """The whole suite, the stratum by itself, and the stratum with those of the other tasks."""
+    over_tasks = tuple(ANY_TASK if label == "task" else value for label, value in zip(by, stratum[1:], strict=True))
+    return {(), stratum[1:], over_tasks} - {(ANY_TASK,)}
 
 
 def _observe(run: RunSummary) -> Iterator[tuple[Topic, str, bool, str]]:
