@@ -1,4 +1,5 @@
 import json
+import re
 from copy import deepcopy
 
 import pytest
@@ -143,9 +144,14 @@ def test_the_command_reports_misses_and_its_limits(tmp_path):
     assert "does not propagate" in report["caveat"]
 
 
-def test_the_command_refuses_a_run_that_does_not_pass(tmp_path):
-    log, suite = write_log(tmp_path / "run.jsonl", *pipeline()[:-1]), tmp_path / "suite.yaml"
+@pytest.mark.parametrize(
+    ("runs", "ending"),
+    [(1, ""), (2, "the other run will not do either)"), (3, "the 2 other runs will not do either)")],
+)
+def test_the_command_refuses_runs_that_do_not_pass(tmp_path, runs, ending):
+    logs, suite = [write_log(tmp_path / f"{n}.jsonl", *pipeline()[:-1]) for n in range(runs)], tmp_path / "suite.yaml"
     suite.write_text(STRICT)
-    done = run("mutate", log, "--suite", suite)
+    done = run("mutate", *logs, "--suite", suite)
     assert (done.status, done.out) == (2, "")
     assert "it fails publish.presence" in done.err
+    assert "".join(re.findall(r"the (?:\d+ )?other.*", done.err)) == ending

@@ -106,9 +106,8 @@ def passing_runs(runs: Iterable[Run], options: CheckOptions) -> Iterator[RunResu
             found = True
             yield evaluation
     if not found:
-        raise TracelensError(
-            refusals[0] + (f" (the {len(refusals) - 1:,} others will not do either)" if refusals[1:] else "")
-        )
+        others = "other run" if len(refusals) == 2 else f"{len(refusals) - 1:,} other runs"
+        raise TracelensError(refusals[0] + (f" (the {others} will not do either)" if refusals[1:] else ""))
 
 
 def mutate(
