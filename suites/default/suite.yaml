@@ -30,6 +30,9 @@ rules:
          and not call.collateral and call.unanswered }}
     never: true
     message: the run stops with no result for {{ call.tool }} (call {{ call.index }})
+  - id: missing_end
+    description: A list of messages ends with the agent's reply, or with a call that hands in the answer or hands over.
+    python: checks.py:missing_end
   - id: loop
     description: The agent does not keep making the same calls and getting the same results.
     each: "*"

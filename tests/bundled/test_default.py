@@ -149,6 +149,34 @@ def test_a_response_saved_alone_cannot_hold_its_results():
     assert flags(tracelens.check(conversation)) == ["no_result[0]"]
 
 
+def ending_on(tool, result="done"):
+    call = {"id": "a", "type": "function", "function": {"name": tool, "arguments": "{}"}}
+    asked = {"role": "assistant", "content": "Looking.", "tool_calls": [call]}
+    return [{"role": "user", "content": "Go."}, asked, {"role": "tool", "tool_call_id": "a", "content": result}]
+
+
+@pytest.mark.parametrize(
+    ("messages", "verdict"),
+    [
+        (ending_on("get_order"), "undecided"),
+        (ending_on("submit_order"), "undecided"),
+        (ending_on("submit", "Error: the patch is empty"), "undecided"),
+        (ending_on("get_order")[:1], "undecided"),
+        ([*ending_on("get_order"), {"role": "assistant", "content": "It is on its way."}], "pass"),
+        (ending_on("submit"), "pass"),
+        (ending_on("transfer_to_human_agents"), "pass"),
+        (ending_on("Weather", "Returning structured response: sunny=True"), "pass"),
+    ],
+)
+def test_a_message_list_that_may_have_been_cut_does_not_pass(messages, verdict):
+    assert tracelens.check(messages).verdict == verdict
+
+
+def test_an_agent_that_stops_at_a_tool_of_its_own_can_pass(tmp_path):
+    (suite := tmp_path / "suite.yaml").write_text("extends: default\nrules: [{id: missing_end, severity: warn}]")
+    assert tracelens.check(ending_on("get_order"), suite=suite).verdict == "pass"
+
+
 def test_what_the_missing_part_of_a_log_could_change_is_undecided():
     for call in (bad("get"), {"tool": "get", "args": {}}):
         assert run(call, gaps=[{"reason": "cut short"}]).verdict == "undecided"

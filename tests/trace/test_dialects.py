@@ -1,9 +1,13 @@
 """The message lists of each framework. The logs are made up, in the shapes that the frameworks' own types give."""
 
 import json
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
 from formats_support import agent, answer, outline, read, user
+
+from tracelens.trace.readers.messages import FORMATS, dialects
 
 ARGS = {"id": 7}
 TEXT = json.dumps(ARGS)
@@ -417,3 +421,8 @@ def test_a_refusal_in_ui_messages_is_still_a_denial_once_they_are_made_model_mes
     output = {"type": "error-text", "value": "Tool call execution denied."}
     result = {"type": "tool-result", "toolCallId": "a", "output": output}
     assert read([parts("assistant", call), parts("tool", result)])[0].calls[0].status == "denied"
+
+
+def test_every_dialect_is_listed_as_a_format():
+    modules = [import_module(f"{dialects.__name__}.{one.name}") for one in iter_modules(dialects.__path__)]
+    assert {module.NAME for module in modules} | {dialects.gemini.ADK} == set(FORMATS)
