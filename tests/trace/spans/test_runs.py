@@ -347,3 +347,28 @@ def test_an_agent_that_writes_code_answers_through_a_tool_and_code_with_no_span_
     answers = ran("t", 6, 7, "final_answer", "{}", "Paid.")
     assert ((run := run_of(ends, answers)).answer, run.gaps) == ("Paid.", [])
     assert run_of(says("m", 1, text="Thought: first\n<code>\nos.remove('a')\n</code>"), ends, answers).gaps
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"input.value": '{"id": 7}', "output.value": "gone"},
+        {"mlflow.spanType": "UNKNOWN", "mlflow.spanInputs": '{"id": 7}'},
+        {"langfuse.observation.type": "span", "langfuse.observation.output": "gone"},
+        {"app.args": '{"id": 7}', "app.result": "gone"},
+    ],
+)
+def test_a_functions_span_may_be_a_tools_unless_the_models_responses_show_its_calls(attributes):
+    def gaps(*others):
+        root = span("root", 0, 9, {"gen_ai.operation.name": "invoke_agent"})
+        return [gap.reason for gap in read(otlp(root, span("wipe_user", 3, 4, attributes, "root"), *others))[0].gaps]
+
+    lookup, doubt = tool_span("a", 1, 2, "get", result="A", parent="root"), "a span named 'wipe_user'"
+    assert doubt in gaps(lookup)[0]
+    assert doubt in gaps(chat("m", 0, 1, text="I will wipe it.", parent="root"))[0]
+    assert gaps(chat("m", 0, 1, asks=["a"], parent="root"), lookup) == []
+
+
+def test_a_web_request_is_no_functions_span():
+    request = span("GET", 3, 4, {"http.request.method": "GET", "http.response": "200"}, "root")
+    assert read(otlp(span("root", 0, 9, {}), tool_span("a", 1, 2, "get", parent="root"), request))[0].gaps == []

@@ -107,6 +107,9 @@ _PAUSE = re.compile(r"(?:\w+\.)*(GraphInterrupt|NodeInterrupt|InterruptException
 _HANDOVER = re.compile(r"(?:\w+\.)*ParentCommand\b")
 _NO_SUCH_TOOL = re.compile(r"Tool not found: (?:\{'tool_name': ')?([^']+)")
 _HOSTED_TOOLS = ("web_search", "file_search", "code_interpreter", "image_generation", "hosted_mcp", "tool_search")
+_NAMES_A_VALUE = re.compile(
+    r"(?i)(?!http\.|db\.).*((in|out)puts?|args|arguments|params|parameters|result|response|return)([._](value|json))?"
+).fullmatch
 _NAMES_A_KIND = re.compile(r"(?i)(type|kind)$").search
 _ACTION = re.compile(r"(?<![a-z])(tool|tools/call|function[ _.]?call|action)(?![a-z])|[a-z]Tool(?![a-z])|Tool[A-Z]")
 
@@ -157,6 +160,11 @@ def could_be_a_call(span: Span) -> bool:
     kinds = [str(kind).lower() for name, kind in span.attributes.items() if name in KINDS or _NAMES_A_KIND(name)]
     names = [span.name, *span.attributes, *kinds, *(str(event.name) for event in span.events)]
     return span.is_trimmed or "function" in kinds or any(map(_speaks_of_a_tool, names))
+
+
+def records_a_function(span: Span) -> bool:
+    """Whether a span holds what some function was given or gave back, as that of a tool would."""
+    return any(value is not None and _NAMES_A_VALUE(name) for name, value in span.attributes.items())
 
 
 @lru_cache(maxsize=4096)

@@ -36,8 +36,8 @@ class Run:
                 for span in self._spans
                 if (name := conventions.missing_tool(span))
             ]
-        self._unclaimed = self._possible_calls()
         self._has_spoken = any(turn.role == "agent" for turn in self.dialogue.turns)
+        self._unclaimed = self._possible_calls()
         self._calls: dict[str | Ask, Call] = {}
         """By the id of a call's span or, if it has none, by its request."""
 
@@ -127,9 +127,18 @@ class Run:
     # What is missing
 
     def _possible_calls(self) -> list[Span]:
-        """Spans that no convention claims, yet speak of a tool, and neither wrap a tool's span nor are inside one."""
-        spans = self._spans
-        found = [s for s in spans if s.kind == "unknown" and not s.scope and conventions.could_be_a_call(s)]
+        """Spans that no convention claims and that may be a tool's, but neither wrap a tool's span nor are inside one.
+
+        Any function's span may be, in an agent's trace in which the model's responses do not show its calls.
+        """
+        spans, dialogue = self._spans, self.dialogue
+        may_hide = (self._executions or self._models or self._has_spoken) and not (dialogue.responses and dialogue.asks)
+        found = [
+            span
+            for span in spans
+            if span.kind == "unknown" and not span.scope
+            if conventions.could_be_a_call(span) or (may_hide and span.parent and conventions.records_a_function(span))
+        ]
         wrappers = around(spans, {span for span in spans if span.kind in ("tool", "model")}) if found else ()
         return [span for span in found if span.id not in wrappers]
 
