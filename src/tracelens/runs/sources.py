@@ -17,7 +17,7 @@ from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, RES
 from tracelens.runs.saved import holds_results, read_results
 from tracelens.runs.task_suites import suite_for
 from tracelens.runs.unchecked import Unchecked
-from tracelens.text import one_line, plural, printable
+from tracelens.text import plural, printable
 from tracelens.trace.logs.logfile import LogFile, UnknownFormat
 from tracelens.trace.logs.triage import may_be_a_log
 from tracelens.trace.model import Gap, Trace, Usage
@@ -55,20 +55,12 @@ class Run(Struct, kw_only=True):
     chosen_suite: str | None = None
     """The suite that the user's study file gives for this run."""
 
-    @property
-    def suite(self) -> str | None:
-        """The bundled suite that a run folder names."""
-        return self.folder.bundled_suite if self.folder else None
-
     def suite_name(self, asked: str | None) -> str:
         """The suite to check it with, given what the user asked for."""
-        asked = asked or self.chosen_suite
-        if self.folder and not asked and not self.suite:
-            name = one_line(self.folder.manifest.suite, 60)
-            cure = "pass --suite with that suite's file or folder"
-            # It leaves the run unnamed, so that a batch says this once for all of its runs.
-            raise TracelensError(f"the run was captured with the suite '{name}', which is not bundled; {cure}")
-        return asked or (self.suite if self.suite and self.suite != "default" else suite_for(self.trace))
+        if asked := asked or self.chosen_suite:
+            return asked
+        name = self.folder.bundled_suite() if self.folder else "default"
+        return suite_for(self.trace) if name == "default" else name
 
 
 def file_and_position(name: Path) -> tuple[Path, int | None]:

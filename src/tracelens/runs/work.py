@@ -66,12 +66,14 @@ class Work(Generic[T]):
 
     def read(self, pieces: Iterable[Piece]) -> Iterator[Read]:
         for piece in pieces:
-            if isinstance(piece, Source):
-                try:
-                    yield from load_runs_or_results(piece) if self.takes_saved else load_runs(piece)
-                except TracelensError as error:
-                    yield Unchecked(str(error))
-            yield None if isinstance(piece, Source) else piece
+            if not isinstance(piece, Source):
+                yield piece
+                continue
+            try:
+                yield from load_runs_or_results(piece) if self.takes_saved else load_runs(piece)
+            except TracelensError as error:
+                yield Unchecked(str(error))
+            yield None
 
     def finish(self, read: Read, gatherer: Gatherer | None = None) -> T | Unchecked | None:
         try:

@@ -14,6 +14,7 @@ from tracelens.runs.folder.layout import LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, Manifest
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.loading import bundled_suites
+from tracelens.text import one_line
 
 Shape = TypeVar("Shape")
 
@@ -35,10 +36,13 @@ class RunFolder:
             raise TracelensError(f"{path / MANIFEST}: its log must be the name of a file in {LOG_FOLDER}/")
         self.log = self._file(LOG_FOLDER, name)
 
-    @property
-    def bundled_suite(self) -> str | None:
-        """Any other name could be the path of a suite with a script."""
-        return self.manifest.suite if self.manifest.bundled and self.manifest.suite in bundled_suites() else None
+    def bundled_suite(self) -> str:
+        """The suite that it was captured with. Any other name could be the path of a suite with a script."""
+        if self.manifest.bundled and self.manifest.suite in bundled_suites():
+            return self.manifest.suite
+        name, cure = one_line(self.manifest.suite, 60), "pass --suite with that suite's file or folder"
+        # It leaves the run unnamed, so that a batch says this once for all of its runs.
+        raise TracelensError(f"the run was captured with the suite '{name}', which is not bundled; {cure}")
 
     def truth(self, when: When = "after") -> Truth | None:
         if (entry := self.manifest.truth if when == "after" else self.manifest.truth_before) is None:

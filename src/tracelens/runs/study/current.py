@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ class SavedResults:
         """Without `takes_judged`, a result in which a judge had a say is not used."""
         self.checker, self._takes_judged = checker, takes_judged
         self._is_usable = not checker.options.evidence
-        self._index_of, self._standing_of = cache(read_index), cache(self._standing)
+        self._index_of, self._standing_of = cache(read_index), cache(partial(_standing, checker))
 
     def summaries_of(self, source: Source) -> list[RunSummary] | list[Unchecked] | None:
         """For a trial as `of` does, and for a study's results file as they were. None if the source is to be read."""
@@ -75,18 +75,19 @@ class SavedResults:
             summary.source, summary.as_saved = printable(summary.run), standing.suite is None
         return Current(trial, standing.suite)
 
-    def _standing(self, study: Path, basis: Basis) -> _Standing:
-        """Loading a suite runs none of its code, and no path is taken from the study's folder."""
-        name = self.checker.options.suite or (basis.bundled if basis.bundled in bundled_suites() else None)
-        path = None if name else _recall_suite(study, basis.suite)
-        if basis.build != build_digest():
-            return _Standing(None, path, "tracelens or a reader plugin has")
-        if not (name := name or path):
-            return _Standing(None, None, None)
-        with suppress(TracelensError):
-            if self.checker.digest_of(suite := self.checker.suite_named(name)) == basis.suite:
-                return _Standing(suite, path, None)
-        return _Standing(None, path, "the suite or its waivers have")
+
+def _standing(checker: Checker, study: Path, basis: Basis) -> _Standing:
+    """Loading a suite runs none of its code, and no path is taken from the study's folder."""
+    name = checker.options.suite or (basis.bundled if basis.bundled in bundled_suites() else None)
+    path = None if name else _recall_suite(study, basis.suite)
+    if basis.build != build_digest():
+        return _Standing(None, path, "tracelens or a reader plugin has")
+    if not (name := name or path):
+        return _Standing(None, None, None)
+    with suppress(TracelensError):
+        if checker.digest_of(suite := checker.suite_named(name)) == basis.suite:
+            return _Standing(suite, path, None)
+    return _Standing(None, path, "the suite or its waivers have")
 
 
 def remember_suite(record: StudyRecord, suite: Suite, suite_digest: str) -> None:
