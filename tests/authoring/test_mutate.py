@@ -41,7 +41,7 @@ def test_a_strict_suite_catches_every_kind_of_fault_and_flags_no_harmless_change
     report = mutate(passing)
     assert {one.kind for one in report.trials} == set(KINDS_WITHOUT_BRANCHES)
     assert report.tally(HARMLESS).keys() == {"ignored"}
-    assert [one for one in report.trials if one.is_finding] == []
+    assert report.tally(FAULTS).keys() == {"caught"}
     assert passing.trace == before
 
 

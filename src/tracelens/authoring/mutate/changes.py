@@ -1,8 +1,7 @@
 """The changes that can be made to a run: faults, and changes that do no harm."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 from math import inf
 from random import Random
@@ -15,7 +14,7 @@ from tracelens.authoring.mutate import edits, values
 from tracelens.authoring.mutate.branches import as_branch, rival_branches
 from tracelens.authoring.subjects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.engine.engine import paired_plan
-from tracelens.engine.materialize import Copy, Link, active_copies
+from tracelens.engine.materialize import Link, active_copies
 from tracelens.results.result import RunResult
 from tracelens.suite.compare import Difference, carries
 from tracelens.suite.index import dig
@@ -37,18 +36,13 @@ _ADDED_CALLS = 3
 _MOVES_OF_A_CALL = 3
 
 
-class Planted(NamedTuple):
-    how: str
-    """What was done to the call."""
-    remove: Call | None
-    add: Call | None
-
-
 class Change(NamedTuple):
     kind: Kind
     call: Call
-    plant: Callable[[], Planted]
-    """Most changes to a large run are never tried, so each is worked out on demand."""
+    how: str = ""
+    """What is done to the call."""
+    add: Call | None = None
+    """The call that takes its place, or that is added beside it."""
     argument: str | None = None
 
 
@@ -60,7 +54,7 @@ class Changes:
     """
 
     def __init__(self, passing: RunResult, seed: int) -> None:
-        self.trace, self._seed = edits.with_room(passing.trace), seed
+        self.passing, self.seed, self.trace = passing, seed, edits.with_room(passing.trace)
         self.no_faults: Counter[str] = Counter()
         """The changes left out because they would be no fault, by the reason."""
         self._flow = Flow(self.trace, passing.evidence.inputs, passing.suite.writes)
@@ -68,7 +62,7 @@ class Changes:
         self.owners = {call.index: copy for copy in copies for call in copy.calls}
         for copy in copies:
             copy.calls = copy.successes
-        self._rivals, self._evidence = rival_branches(copies, self._flow), passing.evidence
+        self._rivals = rival_branches(copies, self._flow)
         self._last_of: dict[Link, Call] = {}
         self._by_rule: dict[int, set[int]] = defaultdict(set)
         for check in passing.checks:
@@ -90,15 +84,14 @@ class Changes:
             yield from self._wrong_arguments(call)
             yield from self._wrong_branches(call)
             attempt = edits.as_failed(edits.just_before(call, call), index=edits.NEW)
-            yield Change("retry", call, partial(Planted, "failed once and was retried", None, attempt))
+            yield Change("retry", call, "failed once and was retried", attempt)
         for call in self._random("added").sample(calls, min(len(calls), _ADDED_CALLS)):
             for kind, added in _ADDED.items():
-                how = f"followed by a call to {added.name}"
-                yield Change(kind, call, partial(Planted, how, None, edits.just_after(added, call)))
+                yield Change(kind, call, f"followed by a call to {added.name}", edits.just_after(added, call))
         yield from self._reorders()
 
     def _random(self, *about: object) -> Random:
-        return Random(repr((self._seed, *about)))
+        return Random(repr((self.seed, *about)))
 
     def _losses(self, call: Call) -> Iterator[Change]:
         owner, flow = self.owners.get(call.index), self._flow
@@ -109,8 +102,8 @@ class Changes:
         if spare and (not matters or self._made[essence(call)] > 1):
             self.no_faults["losing a call that is optional and that nothing builds on"] += 2
             return
-        yield Change("drop", call, partial(Planted, "dropped", call, None))
-        yield Change("fail", call, partial(Planted, "failed, with no retry", call, edits.as_failed(call)))
+        yield Change("drop", call, "dropped")
+        yield Change("fail", call, "failed, with no retry", edits.as_failed(call))
 
     def _repeats(self, call: Call) -> Iterator[Change]:
         owner = self.owners.get(call.index)
@@ -118,9 +111,7 @@ class Changes:
         if owner and has_room and (owner.step.most < inf or self._flow.effects[call.index] != "write"):
             self.no_faults["a repeat that the step's count permits"] += 1
         else:
-            yield Change(
-                "repeat", call, partial(Planted, "made twice", None, edits.just_after(call, call, index=edits.NEW))
-            )
+            yield Change("repeat", call, "made twice", edits.just_after(call, call, index=edits.NEW))
 
     def _last_call(self, link: Link) -> Call | None:
         if link not in self._last_of and (calls := [call for copy in link.copies for call in copy.calls]):
@@ -151,7 +142,7 @@ class Changes:
         # The nearest is the subtlest move, and the farthest the grossest.
         for index in dict.fromkeys([*earlier[:1], *earlier[1 - _MOVES_OF_A_CALL :]]):
             moved = edits.just_before(call, self.trace.calls[index])
-            yield Change("move", call, partial(Planted, f"moved before call {index}, {reasons[index]}", call, moved))
+            yield Change("move", call, f"moved before call {index}, {reasons[index]}", moved)
 
     def _both_only_read(self, earlier: Call, later: Call) -> bool:
         effects = self._flow.effects
@@ -180,32 +171,38 @@ class Changes:
                 self.no_faults["changing a call that is optional and that nothing builds on"] += 1
             else:
                 if name in aims:
-                    yield Change("retarget", call, partial(self._retarget, call, name, owner), name)
+                    yield Change("retarget", call, argument=name)
                 if name not in aims or sql_tables(value):
-                    yield Change("argument", call, partial(self._spoil, call, name), name)
+                    yield Change("argument", call, argument=name)
 
     def _wrong_branches(self, call: Call) -> Iterator[Change]:
-        owner = self.owners.get(call.index)
-        for rival in self._rivals.get(owner.step, ()) if owner else ():
-            if owner and (other := as_branch(call, owner, rival, self._evidence)):
-                yield Change("branch", call, partial(Planted, f"replaced with {rival.step.id}", call, other))
+        if owner := self.owners.get(call.index):
+            for rival in self._rivals.get(owner.step, ()):
+                if other := as_branch(call, owner, rival, self.passing.evidence):
+                    yield Change("branch", call, f"replaced with {rival.step.id}", other)
 
-    def _retarget(self, call: Call, name: str, owner: Copy | None) -> Planted:
-        """Aims the call at another thing: half the time at one from the same run, and otherwise at a made-up one."""
-        random, value = self._random("retarget", call.index, name), call.args[name]
-        other = random.choice(list(self._names[call.name, name]))
+    def with_value(self, change: Change) -> Change:
+        """Gives a change to an argument its wrong value. This is left until now, since most are never tried."""
+        if (name := change.argument) is None:
+            return change
+        call, random = change.call, self._random(change.kind, change.call.index, name)
+        if change.kind == "retarget":
+            wrong = self._other_aim(call, name, random)
+            how = f"aimed at {name}={show(wrong)}"
+        else:
+            wrong, path = values.spoil(call.args[name], random)
+            how = f"{Difference((name, *path), None, None).where} changed to {show(dig(wrong, path))}"
+        return change._replace(how=how, add=replace(call, args={**call.args, name: wrong}))
+
+    def _other_aim(self, call: Call, name: str, random: Random) -> Any:
+        """Half the time another thing from the same run, and otherwise a made-up one."""
+        owner, other = self.owners.get(call.index), random.choice(list(self._names[call.name, name]))
         is_same_aim = owner and name in owner.where and carries(owner.where, {**call.args, name: other})
         # An exact copy of another call would be two faults, a drop and a repeat, and each is planted on its own.
         is_a_copy = essence(call, {name: other}) in self._made
-        if is_same_aim or is_a_copy or sql_tables(value) or random.random() < 0.5:
-            other = values.aimed_elsewhere(value)
-        return Planted(f"aimed at {name}={show(other)}", call, replace(call, args={**call.args, name: other}))
-
-    def _spoil(self, call: Call, name: str) -> Planted:
-        wrong, path = values.spoil(call.args[name], self._random("argument", call.index, name), (name,))
-        args = {**call.args, name: wrong}
-        how = f"{Difference(path, None, None).where} changed to {show(dig(args, path))}"
-        return Planted(how, call, replace(call, args=args))
+        if is_same_aim or is_a_copy or sql_tables(call.args[name]) or random.random() < 0.5:
+            return values.aimed_elsewhere(call.args[name])
+        return other
 
     def _reorders(self) -> Iterator[Change]:
         """Each call goes ahead of the turn before it, or of the rest of its own, if none of those matter to it."""
@@ -216,7 +213,7 @@ class Changes:
                 passed = next((calls for calls in (before + mates, mates) if calls and self._may_pass(call, calls)), [])
                 if passed:
                     how = f"moved before call {passed[0].index}, on which it does not depend"
-                    yield Change("reorder", call, partial(Planted, how, call, edits.just_before(call, passed[0])))
+                    yield Change("reorder", call, how, edits.just_before(call, passed[0]))
 
     def _may_pass(self, call: Call, others: list[Call]) -> bool:
         first = others[0]

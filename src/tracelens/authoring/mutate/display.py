@@ -1,44 +1,32 @@
 """A mutation report, for people and as JSON."""
 
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from tracelens.authoring.mutate.changes import FAULTS, HARMLESS, STRUCTURAL, Kind
 from tracelens.authoring.mutate.trial import CAVEAT, Outcome, Report, Trial
+from tracelens.groups import grouped
 from tracelens.render.tables import table
 from tracelens.results.check import CheckId
 from tracelens.text import one_line, plural, some
 
 VERSION = 1
 
-_NAMES: dict[Kind, str] = {
-    "drop": "drop a call",
-    "repeat": "repeat a call",
-    "move": "move a call too early",
-    "retarget": "aim at another entity",
-    "branch": "take the wrong branch",
-    "fail": "make a call fail",
-    "foreign": "add a foreign tool",
-    "argument": "change an argument",
-    "reorder": "reorder independent calls",
-    "retry": "fail once, then retry",
-    "housekeeping": "add housekeeping",
+_KINDS: dict[Kind, tuple[str, str]] = {
+    "drop": ("drop a call", "give the call a step, or raise its step's count"),
+    "repeat": ("repeat a call", "give the step's count a max"),
+    "move": ("move a call too early", "link the two steps with needs or after"),
+    "retarget": ("aim at another entity", "name the argument in the step's where or args"),
+    "branch": ("take the wrong branch", "say with `when` which items each of the two steps is for"),
+    "fail": ("make a call fail", "give the call a step of its own"),
+    "foreign": ("add a foreign tool", "list the tools in tools.allow, with no glob that takes in every tool"),
+    "argument": ("change an argument", "name the argument in the step's args, or tighten its matcher"),
+    "reorder": ("reorder independent calls", "remove the link if the order does not matter"),
+    "retry": ("fail once, then retry", "give the rule `status: ok`, or the step `failed: ignore`"),
+    "housekeeping": ("add housekeeping", "check housekeeping only where it matters"),
 }
-_ADVICE: dict[Kind, str] = {
-    "drop": "give the call a step, or raise its step's count",
-    "repeat": "give the step's count a max",
-    "move": "link the two steps with needs or after",
-    "retarget": "name the argument in the step's where or args",
-    "branch": "say with `when` which items each of the two steps is for",
-    "fail": "give the call a step of its own",
-    "foreign": "list the tools in tools.allow, with no glob that takes in every tool",
-    "argument": "name the argument in the step's args, or tighten its matcher",
-    "reorder": "remove the link if the order does not matter",
-    "retry": "give the rule `status: ok`, or the step `failed: ignore`",
-    "housekeeping": "check housekeeping only where it matters",
-}
+"""Each kind's name, and what to try if the suite gets it wrong."""
 _SECTIONS: dict[Outcome, str] = {
     "missed": "Missed",
     "wrong_root": "Caught, but not under the one right root",
@@ -76,14 +64,13 @@ def report_lines(report: Report) -> Iterator[str]:
     faults: list[tuple[object, ...]] = [("Fault", "planted", "caught", "wrong root", "undecided", "missed")]
     for kind in FAULTS:
         tally, (caught, planted) = report.tally([kind]), report.caught([kind])
-        faults.append((_NAMES[kind], planted, caught, tally["wrong_root"], tally["undecided"], tally["missed"]))
-    harmless = [(_NAMES[kind], report.tally([kind]).total(), report.tally([kind])["flagged"]) for kind in HARMLESS]
+        faults.append((_KINDS[kind][0], planted, caught, tally["wrong_root"], tally["undecided"], tally["missed"]))
+    harmless = [(_KINDS[kind][0], report.tally([kind]).total(), report.tally([kind])["flagged"]) for kind in HARMLESS]
     yield from table(faults, range(1, 6))
     yield ""
     yield from table([("Harmless change", "made", "flagged"), *harmless], (1, 2))
     for outcome, title in _SECTIONS.items():
-        if trials := [trial for trial in report.trials if trial.outcome == outcome]:
-            yield from ("", title, *_findings(trials))
+        yield from _findings(report, outcome, "", title)
     if report.no_faults:
         yield from ("", "Not planted, since they would be no fault")
         yield from (f"  {count:,} × {reason}" for reason, count in sorted(report.no_faults.items()))
@@ -98,29 +85,29 @@ def summary_lines(report: Report) -> Iterator[str]:
     (caught, planted), run = report.caught(FAULTS), one_line(report.run, 200)
     sample = f" They are a sample of {report.possible:,} possible faults." if planted < report.possible else ""
     yield f"It catches {caught:,} of the {plural(planted, 'fault')} that were planted in {run}.{sample}"
-    for outcome, title in (("missed", "It misses these:"), ("undecided", "It leaves these undecided:")):
-        if trials := [trial for trial in report.trials if trial.outcome == outcome]:
-            yield from (title, *_findings(trials))
+    yield from _findings(report, "missed", "It misses these:")
+    yield from _findings(report, "undecided", "It leaves these undecided:")
 
 
 def _share(part: int, whole: int) -> str:
     return f"{part:,} of {whole:,}" + (f" ({100 * part // whole}%)" if whole else "")
 
 
-def _findings(trials: list[Trial]) -> Iterator[str]:
-    """The same finding in many copies of a step is one entry."""
-    alike: dict[object, list[Trial]] = defaultdict(list)
-    for trial in trials:
-        subject = CheckId.parse(trial.step).entry if trial.step else trial.change.partition(", ")[2].partition("(")[0]
-        alike[trial.kind, trial.kind != "foreign" and subject, trial.argument].append(trial)
+def _subject(trial: Trial) -> object:
+    """The same finding in many copies of a step, or in many calls to a tool that has no step, is one entry."""
+    subject = CheckId.parse(trial.step).entry if trial.step else trial.change.partition(", ")[2].partition("(")[0]
+    return trial.kind, trial.kind != "foreign" and subject, trial.argument
+
+
+def _findings(report: Report, outcome: Outcome, *heading: str) -> Iterator[str]:
+    alike = grouped((trial for trial in report.trials if trial.outcome == outcome), _subject)
+    yield from heading if alike else ()
     for first, *rest in list(alike.values())[:_SHOWN]:
-        yield (
-            f"  {first.step + ': ' if first.step and first.kind != 'foreign' else ''}{one_line(first.change, 240)}"
-            + (f" (and {len(rest):,} like it)" if rest else "")
-        )
+        step = f"{first.step}: " if first.step and first.kind != "foreign" else ""
+        yield f"  {step}{one_line(first.change, 240)}" + (f" (and {len(rest):,} like it)" if rest else "")
         if first.message:
             yield f"    {some(first.roots) or 'undecided'}: {one_line(first.message, 200)}"
-        if first.outcome in ("missed", "flagged"):
-            yield f"    try: {_ADVICE[first.kind]}"
+        if outcome in ("missed", "flagged"):
+            yield f"    try: {_KINDS[first.kind][1]}"
     if len(alike) > _SHOWN:
         yield f"  and {len(alike) - _SHOWN:,} more; mutate --json lists every change"

@@ -39,9 +39,9 @@ def as_failed(call: Call, **changes: Any) -> Call:
     return replace(call, status="error", text="Error: the request timed out", data=None, result_known=True, **changes)
 
 
-def edit(trace: Trace, remove: Call | None, add: Call | None) -> Edited:
-    """An added call that keeps the removed one's index takes its place."""
-    calls = [call for call in trace.calls if remove is None or call.index != remove.index]
+def edit(trace: Trace, changed: Call, add: Call | None) -> Edited:
+    """A NEW call is added beside the changed one. Any other takes its place, and with none it is dropped."""
+    calls = [call for call in trace.calls if call.index != changed.index or (add and add.index == NEW)]
     calls = sorted([*calls, add] if add else calls, key=lambda call: (call.issued, call.index))
     index: dict[int | None, int] = {call.index: n for n, call in enumerate(calls)}
     renumbered = [replace(call, index=n, parent=index.get(call.parent)) for n, call in enumerate(calls)]

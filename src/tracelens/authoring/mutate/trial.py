@@ -1,6 +1,6 @@
 """Trying changes on a suite, and grading what it says about each."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
@@ -15,6 +15,7 @@ from tracelens.authoring.subjects import essence
 from tracelens.engine.checks.wording import brief
 from tracelens.engine.engine import evaluate
 from tracelens.errors import TracelensError
+from tracelens.groups import grouped
 from tracelens.jsondata import gc_paused
 from tracelens.results.check import Check
 from tracelens.results.result import RunResult
@@ -25,6 +26,7 @@ from tracelens.runs.sources import Run
 Outcome = Literal["caught", "wrong_root", "undecided", "missed", "ignored", "flagged"]
 _Places = list[list[list[Change]]]
 """For each kind of change, for each step and argument that it can be made to, the changes in a random order."""
+_Progress = Callable[[int, int], None]
 
 CAVEAT = (
     "A planted fault changes one call in the log. It does not propagate: later calls, the answer and the frozen "
@@ -51,10 +53,6 @@ class Trial(Struct):
     roots: list[str]
     message: str
     """What the first root, or the first newly undecided check, says."""
-
-    @property
-    def is_finding(self) -> bool:
-        return self.outcome not in ("caught", "ignored")
 
 
 class Report(Struct):
@@ -111,22 +109,18 @@ def passing_runs(runs: Iterable[Run], options: CheckOptions) -> Iterator[RunResu
 
 
 def mutate(
-    passing: RunResult,
-    seed: int = 0,
-    limit: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
-    jobs: int = 1,
+    passing: RunResult, seed: int = 0, limit: int | None = None, progress: _Progress | None = None, jobs: int = 1
 ) -> Report:
     """Makes changes to a run that fails nothing, one at a time, and grades what the suite says of each."""
     size = _size(passing)
     with gc_paused():
         changes = Changes(passing, seed)
-        places = _by_place(list(changes), changes, Random(seed))
+        places = _by_place(changes, FAULTS + HARMLESS)
     if limit is None:
         # Copies of a step are checked alike, so a second change of one place tells less than a first of another.
         one_of_each = min(sum(map(len, places)), _CHECKS_FOR_EVERY_PLACE // size)
         limit = min(MOST_CHANGES, max(_FEWEST_CHANGES, one_of_each, _CHECKS_IN_ALL // size))
-    return _report(passing, changes, places, _spread(places)[:limit], seed, progress, jobs)
+    return _report(changes, places, _spread(places)[:limit], progress, jobs)
 
 
 def plant_quickly(passing: RunResult) -> Report | None:
@@ -134,9 +128,9 @@ def plant_quickly(passing: RunResult) -> Report | None:
     if (limit := _CHECKS_IN_ALL // _size(passing)) < _FEWEST_QUICK_CHANGES:
         return None
     changes = Changes(passing, 0)
-    places = _by_place([change for change in changes if change.kind in FAULTS], changes, Random(0))
+    places = _by_place(changes, FAULTS)
     few = [[place[:_QUICK_CHANGES_OF_A_PLACE] for place in kind] for kind in places]
-    return _report(passing, changes, places, _spread(few)[:limit], 0)
+    return _report(changes, places, _spread(few)[:limit])
 
 
 def _size(passing: RunResult) -> int:
@@ -144,35 +138,31 @@ def _size(passing: RunResult) -> int:
 
 
 def _report(
-    passing: RunResult,
-    changes: Changes,
-    places: _Places,
-    chosen: list[Change],
-    seed: int,
-    progress: Callable[[int, int], None] | None = None,
-    jobs: int = 1,
+    changes: Changes, places: _Places, chosen: list[Change], progress: _Progress | None = None, jobs: int = 1
 ) -> Report:
     chosen.sort(key=lambda change: ((FAULTS + HARMLESS).index(change.kind), change.call.index))
 
     def trial_of(number: int) -> Trial:
-        return _try(chosen[number], changes, passing)
+        return _try(changes.with_value(chosen[number]), changes)
 
-    numbers, trials = range(len(chosen)), []
+    passing, numbers, trials = changes.passing, range(len(chosen)), []
     is_shared = FORKS and jobs > 1 and _size(passing) * len(chosen) > _CHECKS_WORTH_WORKERS
     for trial in in_forks(trial_of, numbers, min(jobs, len(chosen))) if is_shared else map(trial_of, numbers):
         trials.append(trial)
         if progress:
             progress(len(trials), len(chosen))
     possible = sum(len(place) for kind in places for place in kind)
-    return Report(passing.trace.run, passing.suite.name, seed, possible, trials, dict(changes.no_faults))
+    return Report(passing.trace.run, passing.suite.name, changes.seed, possible, trials, dict(changes.no_faults))
 
 
-def _by_place(possible: list[Change], changes: Changes, random: Random) -> _Places:
-    groups: dict[Kind, dict[object, list[Change]]] = defaultdict(lambda: defaultdict(list))
-    for change in random.sample(possible, len(possible)):
+def _by_place(changes: Changes, kinds: tuple[Kind, ...]) -> _Places:
+    def place(change: Change) -> object:
         owner = changes.owners.get(change.call.index)
-        groups[change.kind][owner.step.id if owner else change.call.name, change.argument].append(change)
-    return [list(steps.values()) for steps in groups.values()]
+        return owner.step.id if owner else change.call.name, change.argument
+
+    possible = [change for change in changes if change.kind in kinds]
+    shuffled = Random(changes.seed).sample(possible, len(possible))
+    return [list(grouped(own, place).values()) for own in grouped(shuffled, lambda change: change.kind).values()]
 
 
 def _spread(places: _Places) -> list[Change]:
@@ -182,9 +172,8 @@ def _spread(places: _Places) -> list[Change]:
     return [change for turn in turns for change in turn if change]
 
 
-def _try(change: Change, changes: Changes, passing: RunResult) -> Trial:
-    planted = change.plant()
-    edited = edit(changes.trace, planted.remove, planted.add)
+def _try(change: Change, changes: Changes) -> Trial:
+    passing, edited = changes.passing, edit(changes.trace, change.call, change.add)
     result = evaluate(edited.trace, passing.suite, passing.evidence)
     newly_undecided = result.counts["undecided"] > passing.counts["undecided"]
     outcome: Outcome
@@ -194,15 +183,15 @@ def _try(change: Change, changes: Changes, passing: RunResult) -> Trial:
         outcome = "undecided" if newly_undecided else "missed"
     else:
         # A call that is moved across a message from the user may break a second promise, such as asking first.
-        is_one = len(result.groups) == 1 or (planted.add is not None and planted.add.prompt != change.call.prompt)
-        is_right = is_one and all(_blames(root, change, edited, changes, passing) for root in result.roots)
+        is_one = len(result.groups) == 1 or (change.add is not None and change.add.prompt != change.call.prompt)
+        is_right = is_one and all(_blames(root, change, edited, changes) for root in result.roots)
         outcome = "caught" if is_right else "wrong_root"
     telling = result.roots or [
         check
         for check in (result.checks if newly_undecided else ())
         if check.status == "undecided" and getattr(passing.by_id.get(check.id), "status", None) != "undecided"
     ]
-    how, message = planted.how, telling[0].message if telling else ""
+    how, message = change.how, telling[0].message if telling else ""
     shown = structs.replace(change.call, args=passing.masker.data(change.call.args))
     if change.argument and shown.args.get(change.argument) != change.call.args.get(change.argument):
         how, message = f"{change.argument} changed", ""  # the planted value is nearly the credential
@@ -218,9 +207,10 @@ def _try(change: Change, changes: Changes, passing: RunResult) -> Trial:
     )
 
 
-def _blames(root: Check, change: Change, edited: Edited, changes: Changes, passing: RunResult) -> bool:
+def _blames(root: Check, change: Change, edited: Edited, changes: Changes) -> bool:
     """Whether a root leads a reader to the changed call, or to the place where it is missing."""
-    index, about = change.call.index, {edited.original[call] for call in root.calls}
+    passing, index = changes.passing, change.call.index
+    about = {edited.original[call] for call in root.calls}
     if NEW in about or (index in about and change.kind != "foreign"):
         return True
     if root.kind == "rule":

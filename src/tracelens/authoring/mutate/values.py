@@ -13,17 +13,13 @@ from tracelens.suite.compare import Path
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def spoil(value: Any, random: Random, path: Path = ()) -> tuple[Any, Path]:
+def spoil(value: Any, random: Random) -> tuple[Any, Path]:
     """The value with one part of it wrong, and the place of that part."""
-    if type(value) is dict and value:
-        name = random.choice(sorted(value))
-        part, path = spoil(value[name], random, (*path, name))
-        return {**value, name: part}, path
-    if type(value) is list and value:
-        n = random.randrange(len(value))
-        part, path = spoil(value[n], random, (*path, n))
-        return [*value[:n], part, *value[n + 1 :]], path
-    return _wrong(value), path
+    if type(value) not in (dict, list) or not value:
+        return _wrong(value), ()
+    place, spoilt = random.choice(sorted(value) if type(value) is dict else range(len(value))), value.copy()
+    spoilt[place], path = spoil(value[place], random)
+    return spoilt, (place, *path)
 
 
 def _wrong(value: Any) -> Any:
