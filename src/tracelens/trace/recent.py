@@ -42,30 +42,23 @@ def recent_logs(limit: int = 50) -> list[RecentLog]:
 def _files() -> Iterator[RecentLog]:
     claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
     codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
-    gemini = Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser() / ".gemini"
-    places = {
-        "claude-code": [claude.glob("projects/*/*")],
-        "codex": [codex.glob("sessions/**/rollout-*"), codex.glob("archived_sessions/rollout-*")],
-        "gemini-cli": [gemini.glob("tmp/*/chats/session-*")],
-    }
-    for harness, listings in places.items():
-        for path in (
-            path
-            for listing in listings
-            for path in listing
-            if path.name.endswith((*LOG_SUFFIXES, ".json") if harness == "gemini-cli" else LOG_SUFFIXES)
-        ):
+    gemini = Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser()
+    for harness, paths, suffixes in (
+        ("claude-code", claude.glob("projects/*/*"), LOG_SUFFIXES),
+        ("codex", codex.glob("sessions/**/rollout-*"), LOG_SUFFIXES),
+        ("codex", codex.glob("archived_sessions/rollout-*"), LOG_SUFFIXES),
+        ("gemini-cli", gemini.glob(".gemini/tmp/*/chats/session-*"), (*LOG_SUFFIXES, ".json")),
+    ):
+        for path in paths:
             with suppress(OSError):  # the harness is at work in these folders
-                status = path.stat()
-                if S_ISREG(status.st_mode):
+                if path.name.endswith(suffixes) and S_ISREG((status := path.stat()).st_mode):
                     yield RecentLog(path, harness, status.st_mtime, status.st_size, None, "")
 
 
 def _described(found: RecentLog) -> RecentLog | None:
     """None for a subagent's file, for a session in which nothing was said, and for what cannot be read."""
     with suppress(OSError, LogError, *MALFORMED):
-        log = LogFile(found.path)
-        if opening := _OPENINGS[found.harness](log):
+        if opening := _OPENINGS[found.harness](LogFile(found.path)):
             return found._replace(project=opening[0], prompt=one_line(opening[1], 200))
     return None
 

@@ -9,8 +9,6 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from msgspec import Struct
-
 from tracelens.text import one_line, plural
 from tracelens.trace.accounting.shapes import names_a_tally, names_an_expectation, speaks_of_action
 from tracelens.trace.accounting.written_calls import written_call
@@ -44,43 +42,31 @@ _DATA = frozenset(
 )
 
 
-class _Layout(Struct, frozen=True, gc=False):
-    """What an object's field names alone tell. Logs repeat a few layouts, so each is worked out once."""
+class _Layout:
+    """What an object's field names alone tell."""
 
-    ids: tuple[str, ...]
-    names: tuple[str, ...]
-    arguments: str | None
-    inner: tuple[str, ...]
-    """The fields in which there may be calls."""
-    tallies: tuple[str, ...]
-    is_run: bool
-    has_deed: bool
-    has_owner: bool
-    may_call: bool
-    may_answer: bool
-    is_span: bool
-    is_telling: bool
+    def __init__(self, fields: tuple[str, ...]) -> None:
+        has = set(fields)
+        self.ids = [name for name in _CALL_IDS if name in has]
+        self.names = [name for name in _NAMES if name in has]
+        spellings = _ARGUMENTS if "name" in has or "description" in has else _ARGUMENTS + _PARAMETERS
+        self.arguments = next((name for name in spellings if name in has), None)
+        data = _DATA | {"content"} if "part_kind" in has and self.ids else _DATA
+        self.inner = [name for name in fields if name not in data and not names_an_expectation(name)]
+        """The fields in which there may be calls."""
+        counted_singly = "tool_calls" if "role" in has else None  # a message's own calls
+        self.tallies = [name for name in self.inner if names_a_tally(name) and name != counted_singly]
+        self.is_run = is_run = not _OF_A_RUN.isdisjoint(has)
+        self.has_deed = "type" in has and bool(has & _DEEDS)
+        self.has_owner = bool(has & {"requestor", "is_copied_context"})
+        self.may_call = not is_run and bool((self.names and self.arguments) or self.has_deed or "function" in has)
+        # pydantic-ai gives an id even to a prompt that answers no call.
+        self.may_answer = not is_run and bool(self.ids and has & _RESULTS) and "part_kind" not in has
+        self.is_span = not is_run and bool(has & _OF_A_SPAN) and not has & {"role", "response"}
+        self.is_telling = any((self.has_owner, self.may_call, self.may_answer, self.is_span, self.tallies))
 
 
-@lru_cache(maxsize=1024)
-def _layout(fields: tuple[str, ...]) -> _Layout:
-    has, is_run = set(fields), not _OF_A_RUN.isdisjoint(fields)
-    ids, names = (tuple(name for name in among if name in has) for among in (_CALL_IDS, _NAMES))
-    spellings = _ARGUMENTS if "name" in has or "description" in has else _ARGUMENTS + _PARAMETERS
-    arguments = next((name for name in spellings if name in has), None)
-    data = _DATA | {"content"} if "part_kind" in has and ids else _DATA
-    inner = tuple(name for name in fields if name not in data and not names_an_expectation(name))
-    # A message's own `tool_calls` are counted one by one.
-    tallies = tuple(name for name in inner if names_a_tally(name) and not (name == "tool_calls" and "role" in has))
-    has_deed, has_owner = "type" in has and bool(has & _DEEDS), bool(has & {"requestor", "is_copied_context"})
-    may_call = not is_run and bool((names and arguments) or has_deed or "function" in has)
-    # pydantic-ai gives an id even to a prompt that answers no call.
-    may_answer = not is_run and bool(ids and has & _RESULTS) and "part_kind" not in has
-    is_span = not is_run and bool(has & _OF_A_SPAN) and not has & {"role", "response"}
-    is_telling = has_owner or may_call or may_answer or is_span or is_run or bool(tallies)
-    return _Layout(
-        ids, names, arguments, inner, tallies, is_run, has_deed, has_owner, may_call, may_answer, is_span, is_telling
-    )
+_layout = lru_cache(maxsize=1024)(_Layout)  # logs repeat a few layouts
 
 
 class SecondLook:

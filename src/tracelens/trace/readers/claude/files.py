@@ -41,10 +41,9 @@ def _by_name(log: LogFile) -> Iterator[str]:
 
 def has_parent(log: LogFile) -> bool:
     """Whether this is a subagent's file, and the transcript of its session is where it should be."""
-    first = first_message(log)
-    nested = next((folder for folder in [log.folder, *log.folder.parents][:3] if folder.name == "subagents"), None)
-    if not first.get("isSidechain"):
+    if not (first := first_message(log)).get("isSidechain"):
         return False
+    nested = next((folder for folder in [log.folder, *log.folder.parents][:3] if folder.name == "subagents"), None)
     logs = logs_in(nested.parent.parent if nested else log.folder, _describe)
     return f"session {first.get('sessionId')}" in logs or (nested is not None and f"stem {nested.parent.name}" in logs)
 
