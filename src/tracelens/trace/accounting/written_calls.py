@@ -80,13 +80,13 @@ def written_call(trace: Trace) -> Gap | None:
     show a command or a tag to the user."""
     if trace.harness in HARNESSES:
         return None
-    issued: list[int] = []
+    issued = [call.issued for call in trace.calls]
     for message, after in pairwise([*trace.messages, None]):
-        if message and message.role == "agent" and _reads_as_a_call(message.text, after, bool(trace.calls)):
-            issued = issued or [call.issued for call in trace.calls]
-            latest = bisect_left(issued, after.tick) - 1 if after else len(issued) - 1
-            returned = trace.calls[latest].returned if latest >= 0 else -1
-            if returned is not None and returned < message.tick:  # or else the reader made a call of it
+        if message and message.role == "agent":
+            made = bisect_left(issued, after.tick) if after else len(issued)
+            returned = trace.calls[made - 1].returned if made else -1
+            led_to_a_call = returned is None or returned >= message.tick
+            if not led_to_a_call and _reads_as_a_call(message.text, after, bool(issued)):
                 return Gap("the agent wrote what looks like a call as text, which was not read", message.tick)
     return None
 

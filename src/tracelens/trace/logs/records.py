@@ -9,7 +9,8 @@ BARE_LIST = "tracelens_bare_list"
 
 
 def records_in(line: bytes) -> list[dict[str, Any]]:
-    return records_of(parsed(line))
+    """Most lines of an indented document do not end as a record does, and failing to parse one is slow."""
+    return records_of(parsed(line)) if line.rstrip().endswith((b"}", b"]")) else []
 
 
 def records_of(value: Any) -> list[dict[str, Any]]:
