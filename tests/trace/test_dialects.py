@@ -426,3 +426,16 @@ def test_a_refusal_in_ui_messages_is_still_a_denial_once_they_are_made_model_mes
 def test_every_dialect_is_listed_as_a_format():
     modules = [import_module(f"{dialects.__name__}.{one.name}") for one in iter_modules(dialects.__path__)]
     assert {module.NAME for module in modules} | {dialects.gemini.ADK} == set(FORMATS)
+
+
+def test_a_tools_message_whose_only_part_is_an_error():
+    named = {"toolCallId": "a", "toolName": "book"}
+    asked, told = {"type": "tool-call", "input": ARGS, **named}, {"type": "tool-error", "error": "no seats", **named}
+    (trace,) = read([user("Go."), parts("assistant", asked), parts("tool", told)])
+    assert outline(trace) == [("book", "error", "no seats")]
+
+
+@pytest.mark.parametrize("field", ["status", "status_code"])
+def test_a_response_that_was_logged_as_no_more_than_its_status(field):
+    (trace,) = read(({"model": "m", "messages": [user("Go.")]}, {field: 429, "request_id": "r"}))
+    assert "429" in trace.failure

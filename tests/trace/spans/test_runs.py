@@ -372,3 +372,17 @@ def test_a_functions_span_may_be_a_tools_unless_the_models_responses_show_its_ca
 def test_a_web_request_is_no_functions_span():
     request = span("GET", 3, 4, {"http.request.method": "GET", "http.response": "200"}, "root")
     assert read(otlp(span("root", 0, 9, {}), tool_span("a", 1, 2, "get", parent="root"), request))[0].gaps == []
+
+
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        {"toolUseId": "a", "status": "error", "content": [{"text": "no seats"}]},
+        {"additional_kwargs": {}, "content": "no seats", "status": "error", "tool_call_id": "a"},
+        {"structuredContent": None, "isError": True, "content": [{"type": "text", "text": "no seats"}]},
+        {"value": "no seats", "type": "error-text"},
+    ],
+)
+def test_a_result_is_unwrapped_whichever_field_comes_first(envelope):
+    (trace,) = read(otlp(tool_span("a", 0, 1, "book", result=json.dumps(envelope))))
+    assert outline(trace) == [("book", "error", "no seats")]

@@ -23,13 +23,14 @@ _LISTS = (
     *(BARE_LIST, "messages", "history", "input", "contents", "events"),
     *("automaticFunctionCallingHistory", "automatic_function_calling_history"),
 )
-_BODY_FIELDS = frozenset({*_WRAPPERS, *_LISTS, "choices", "candidates", "output", "stop_reason", "usage", "error"})
 _INSTRUCTIONS = ("system", "instructions", "systemInstruction", "system_instruction", "system_prompt")
 _SETTINGS = frozenset(
     """tools functions tool_choice function_call toolConfig tool_config config mcp_servers response_format text
     metadata usageMetadata usage_metadata state prompt context_management include tool_usage""".split()  # noqa: SIM905
 )
 _ERROR_FIELDS = frozenset({"error", "type", "request_id", "status", "status_code", "timestamp"})
+_BODY_FIELDS = {*_WRAPPERS, *_LISTS, "choices", "candidates", "output", "stop_reason", "usage"}
+_BODY_FIELDS |= {"error", "status", "status_code"}
 _ACCOUNTED_FOR = _SETTINGS | {*_INSTRUCTIONS, "choices", "candidates", "usage", "error"}
 
 

@@ -1,6 +1,5 @@
 """Reads tool spans. It gives each run of a tool once, with its arguments and result unwrapped."""
 
-import re
 from collections import defaultdict, deque
 from typing import Any
 
@@ -14,10 +13,6 @@ from tracelens.trace.model import literal
 from tracelens.trace.readers.spans import conventions
 from tracelens.trace.readers.spans.span import Span, as_data
 
-# A result is parsed here only if it may be in a wrapper. Most are not, and stay as text until a check needs them.
-_WRAPPED = re.compile(
-    r'\s*(?:"|\[?\s*\{\s*"(?:content|type|lc|output|result|text|json|id|name|isError|_?meta|status|blocks)")'
-).match
 _AT_ONCE = 16  # so many runs of one tool are remembered, to be compared with the next
 
 
@@ -131,8 +126,6 @@ def _result(span: Span, logged: Any) -> tuple[str | None, Outcome]:
     attributes, failed = span.attributes, span.error is not None
     if logged is None or logged == "__REDACTED__" or _hides_content(span):
         return None, unwrapped(span.error or None, failed).but(whole=bool(span.error))
-    if type(logged) is str and not _WRAPPED(logged):
-        return None, unwrapped(logged, failed)
     value = data = as_data(logged)
     is_adk = "gcp.vertex.agent.event_id" in attributes or "gcp.vertex.agent.tool_response" in attributes
     match value:
