@@ -55,3 +55,10 @@ def test_the_last_of_calls_issued_together_does_not_depend_on_their_listing():
     for step in (1, -1):
         assert roots(check("steps: [{id: w, call: w, args: {x: 1}}]", attempts[::step])) == ["w.execution"]
         assert roots(check(FROM_RESULT, answers[::step], call("b", id=5))) == []
+
+
+def test_a_copy_in_doubt_still_lists_and_owns_its_calls():
+    suite = "steps: [{id: any, call: get}, {id: named, call: get, where: {id: '{{ truth.id }}'}}]"
+    result = check(suite, call("get", id=1))
+    presence = result.by_id["any.presence"]
+    assert (presence.status, presence.calls, result.owners) == ("undecided", [0], {0: "any"})

@@ -1,13 +1,17 @@
 """A check's id, and the ways in which a check is copied."""
 
 import copy
+import json
 import pickle
 from pathlib import Path
 
 import pytest
+from msgspec import ValidationError
+from support import check
 
 from tracelens.evidence.model import Evidence
 from tracelens.results.check import Check, CheckId, Place
+from tracelens.results.jsonform import from_json, to_json
 from tracelens.results.judging import Answer, Question, Ruling
 from tracelens.results.result import RunResult
 from tracelens.store.snapshots import freeze, thaw
@@ -52,3 +56,11 @@ def test_a_copy_has_every_field(copied):
 def test_an_id_reads_back_as_its_parts(kind, key):
     check = Check(Origin("load"), kind, "pass", "", key)
     assert CheckId.parse(check.id) == check.parts and str(check.parts) == check.id
+
+
+def test_a_saved_check_whose_id_does_not_fit_its_kind_is_refused():
+    saved = json.loads(to_json(check("steps: [{id: load, call: load}]")))
+    assert [root.id for root in from_json(saved).roots] == ["load.presence"]
+    saved["checks"][0]["kind"] = "order"
+    with pytest.raises(ValidationError, match="is not the id of a check of the kind 'order'"):
+        from_json(saved)

@@ -50,14 +50,14 @@ class Copy(Struct, eq=False, gc=False):
     step: Step
     key: str | None
     """What its id has in brackets."""
-    scope: dict[str, Any]
-    """Kept only if its arguments must be evaluated again, once other steps' results are known."""
     tools: ToolSet
     where: dict[str, Any]
     args: dict[str, Any]
     item: Any = None
     needs: "tuple[Link, ...]" = ()
     after: "tuple[Link, ...]" = ()
+    scope: dict[str, Any] = {}
+    """The names that the run gives to expressions. All copies share it, so it lacks `item`."""
     rank: int = 0
     """Its place in dependency order, then by id."""
     calls: list[Call] = []
@@ -124,6 +124,7 @@ class Bundle(Struct, eq=False):
     step: Step
     copies: list[Copy]
     by_key: dict[str | None, Copy] = {}
+    """Empty if the step has no `key`, since a position names nothing in another step."""
     left_out: bool = False
     """Whether the step is not expected: its `when` is false, it has no items, or its route was not taken."""
     off_route: bool = False
@@ -141,21 +142,22 @@ def materialize(
 ) -> Plan:
     """`outcomes` are those of the steps that others take their items from, once they have been paired."""
     plan: Plan = {}
-    total = 0
+    scope, total = {**scope, "steps": _NOT_YET}, 0
     for step in suite.steps:
         room = limits.CHECKS // _CHECKS_IN_A_COPY - total
         if len(copies := list(islice(_expand(step, dict(scope), outcomes), room + 1))) > room:
             raise step.call.error(f"the suite expands past the limit of {limits.CHECKS:,} checks")
-        bundle = plan[step.id] = Bundle(step, copies, {copy.key: copy for copy in copies} if step.key else {})
-        bundle.off_route = step.id in off_route
+        by_key: dict[str | None, Copy] = {copy.key: copy for copy in copies if step.key and copy.key is not None}
+        bundle = plan[step.id] = Bundle(step, copies, by_key, off_route=step.id in off_route)
         bundle.left_out = bundle.off_route or (not copies and (not step.for_each or "item" not in step.when.names))
         needs, after = linked(plan, step.needs), linked(plan, step.after, through=("needs", "after"))
         after += [other for other in linked(plan, step.needs, through=("needs", "after")) if other not in needs]
         for rank, copy in enumerate(sorted(copies, key=lambda copy: copy.id) if step.key else copies, total):
-            copy.rank = rank
+            copy.scope, copy.rank = scope, rank
             if needs or after:
-                copy.needs = tuple([_link(copy, other) for other in needs])
-                copy.after = tuple([_link(copy, other) for other in after])
+                key = copy.key if step.key else None
+                copy.needs = tuple([other.by_key.get(key, other) for other in needs])
+                copy.after = tuple([other.by_key.get(key, other) for other in after])
         total += len(copies)
     return plan
 
@@ -173,11 +175,6 @@ def linked(plan: Plan, ids: list[str], through: tuple[str, ...] = ("needs",)) ->
 
 def active_copies(plan: Plan) -> list[Copy]:
     return [copy for bundle in plan.values() if not bundle.off_route for copy in bundle.copies]
-
-
-def _link(copy: Copy, other: Bundle) -> Link:
-    key = copy.key if copy.step.key and other.step.key else None
-    return other if key is None else other.by_key.get(key, other)
 
 
 def steps_used(step: Step, templates: list[Template]) -> set[str]:
@@ -268,8 +265,7 @@ def _copy(step: Step, key: str | None, scope: dict[str, Any], unknown: str = "")
     except Unavailable as missing:
         tools, unknown = toolset("*"), unknown or str(missing)
     scope["steps"] = _NOT_YET
-    kept = scope if step.uses_results else _NOTHING
-    return Copy(step, key, kept, tools, where, bind_args(step, scope), scope.get("item"), unknown=unknown)
+    return Copy(step, key, tools, where, bind_args(step, scope), scope.get("item"), unknown=unknown)
 
 
 def tools_of(step: Step, scope: Scope) -> ToolSet:

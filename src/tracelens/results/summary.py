@@ -117,12 +117,12 @@ class RunSummary(Heading, Struct, kw_only=True, dict=True):
 def summarise(result: RunResult, *, to_find_tags: bool = True) -> RunSummary:
     """A result and its JSON give the same summary. One that is only counted can do without the run's course."""
     gaps, by_pattern = result.trace.gaps, grouped(result.checks, lambda check: check.pattern)
-    failed_pattern = {check.id: check.pattern for check in result.checks if check.status == "fail"}
+    root_patterns = {root.id: root.pattern for root in result.roots}
     groups = Counter(group.roots[0].pattern for group in result.groups)
     return RunSummary(
         **result.heading(),
         course=result.course if to_find_tags else "",
-        tallies=[shared(_tally(alike, groups[pattern], failed_pattern)) for pattern, alike in by_pattern.items()],
+        tallies=[shared(_tally(alike, groups[pattern], root_patterns)) for pattern, alike in by_pattern.items()],
         unlisted=result.unlisted,
         flags=[(root.pattern, root.id, result.evidence_digest(root)) for root in result.roots],
         incomplete=clip(gaps[0].reason, _MESSAGE_WIDTH) if gaps else "",
@@ -136,13 +136,14 @@ def shared(tally: Tally) -> Tally:
     return tally
 
 
-def _tally(checks: list[Check], groups: int, failed_pattern: dict[str, str]) -> Tally:
+def _tally(checks: list[Check], groups: int, root_patterns: dict[str, str]) -> Tally:
     first = checks[0]
     if all(check.status == "pass" for check in checks):
         return Tally(first.pattern, first.layer, first.origin.critical, len(checks))
     counts = Counter(check.status for check in checks)
     flagged = [check for check in checks if check.is_flag]
     roots = [check for check in flagged if check.is_root]
+    followed = set[str]().union(*(check.roots for check in flagged))
     undecided = [check for check in checks if check.status == "undecided" and not check.can_only_warn]
     return Tally(
         first.pattern,
@@ -155,7 +156,7 @@ def _tally(checks: list[Check], groups: int, failed_pattern: dict[str, str]) -> 
         roots=len(roots),
         groups=groups,
         family=roots[0].family if roots else None,
-        follows=tuple(sorted({failed_pattern.get(root, root) for check in flagged for root in check.roots})),
+        follows=tuple(sorted({root_patterns.get(root, root) for root in followed})),
         message=clip((roots or flagged)[0].message, _MESSAGE_WIDTH) if flagged else "",
         doubt=clip(undecided[0].message, _MESSAGE_WIDTH) if undecided else "",
         warned=counts["warn"],

@@ -33,10 +33,10 @@ class StepCalls:
         bundle, kinds = run.plan[self.step.id], kinds_of(self.step)
         for copy in bundle.copies:
             if bundle.off_route:
-                _add_all(copy, kinds, "n/a", "another route was taken")
+                _add_all(copy, kinds, "n/a", "another route was taken", [])
                 continue
             if copy.unknown:
-                _add_all(copy, kinds, "n/a" if copy.inapplicable and not run.gap else "undecided", copy.unknown)
+                _add_all(copy, kinds, "n/a" if copy.inapplicable and not run.gap else "undecided", copy.unknown, [])
                 copy.checks.presence.calls = [call.index for call in copy.calls]
             elif copy.calls:
                 _check_made(copy, kinds, run)
@@ -64,7 +64,7 @@ def _spread_doubt(run: Context) -> None:
 def _check_missing(copy: Copy, kinds: list[Kind], run: Context) -> None:
     wanted = wanted_call(copy.tools, copy.where)
     status: Status = "undecided" if run.gap else "fail" if copy.step.least else "n/a"
-    _add_all(copy, kinds, status, run.gap or f"{wanted} was not called")
+    _add_all(copy, kinds, status, run.gap or f"{wanted} was not called", [])
     presence, sequence = copy.checks.presence, run.shared(Sequence)
     if not copy.step.least:
         settle(presence, "pass", "optional, and not called")
@@ -78,11 +78,7 @@ def _check_missing(copy: Copy, kinds: list[Kind], run: Context) -> None:
 
 
 def _check_made(copy: Copy, kinds: list[Kind], run: Context) -> None:
-    successes, unanswered = copy.successes, []
-    if len(successes) == len(copy.calls):
-        successes = copy.calls  # so that its checks share one list of calls
-    else:
-        unanswered = [call for call in copy.calls if call.status == "pending"]
+    successes, unanswered = copy.successes, [call for call in copy.calls if call.status == "pending"]
     _add(copy, "presence", "pass", "called", copy.calls)
     may_fail = not copy.step.least and copy.step.spec.failed == "ignore"
     if may_fail and not (successes or unanswered or run.gap):
@@ -122,9 +118,7 @@ def _check_arguments(copy: Copy, successes: list[Call], unanswered: list[Call], 
 
 
 def _check_execution(copy: Copy, successes: list[Call], unanswered: list[Call], run: Context) -> None:
-    if successes is copy.calls:
-        _add(copy, "execution", "pass", "succeeded", successes)
-    elif successes:
+    if successes:
         failed = [call for call in copy.calls if call.status != "ok" and call.issued < successes[-1].issued]
         message = f"recovered after call {failed[-1].index} {ending(failed[-1])}" if failed else "succeeded"
         _add(copy, "execution", "pass", message, copy.calls).recovered = bool(failed)
@@ -168,7 +162,7 @@ def _check_count(copy: Copy, successes: list[Call], unanswered: list[Call], run:
     elif made:
         _add(copy, "count", "pass", "as many as expected", successes)
     else:
-        _add(copy, "count", "n/a", "none succeeded")
+        _add(copy, "count", "n/a", "none succeeded", [])
 
 
 def kinds_of(step: Step) -> list[Kind]:
@@ -193,16 +187,15 @@ def _differences(copy: Copy, call: Call) -> list[Difference]:
     return found
 
 
-def _add_all(copy: Copy, kinds: list[Kind], status: Status, message: str, calls: list[Call] | None = None) -> None:
+def _add_all(copy: Copy, kinds: list[Kind], status: Status, message: str, calls: list[Call]) -> None:
     for kind in kinds:
         _add(copy, kind, status, message, calls)
 
 
-def _add(copy: Copy, kind: Kind, status: Status, message: str, calls: list[Call] | None = None) -> Check:
-    if calls is copy.calls and kind != "presence":
-        indexes = copy.checks.presence.calls
-    else:
-        indexes = [call.index for call in calls] if calls else []
+def _add(copy: Copy, kind: Kind, status: Status, message: str, calls: list[Call]) -> Check:
+    # Most of a copy's checks are about all of its calls, and share one list of them.
+    is_shared = kind != "presence" and calls == copy.calls
+    indexes = copy.checks.presence.calls if is_shared else [call.index for call in calls]
     check = Check(copy.step.origin, kind, status, message, copy.key, indexes)
     setattr(copy.checks, kind, check)
     return check

@@ -1,5 +1,6 @@
 """What `steps.ID` holds in an expression: the outcome of a step that has been paired."""
 
+from functools import cache
 from typing import Any
 
 from tracelens.engine.materialize import Copy, Link, Outcomes, Plan, bind_args, results_scope, steps_used
@@ -32,19 +33,17 @@ def for_each_sources(plan: Plan) -> Outcomes:
     for step in (bundle.step for bundle in plan.values() if bundle.step.for_each):
         found |= {(name, None): outcome(plan[name]) for name in steps_used(step, step.choosing_templates())}
         for name in steps_used(step, [step.when]):
-            found |= {(name, copy.key): outcome(copy) for copy in plan[name].copies if copy.step.key and copy.key}
+            found |= {(name, key): outcome(copy) for key, copy in plan[name].by_key.items()}
     return found
 
 
 def bind_results(copies: list[Copy]) -> bool:
     """Evaluates the arguments that use `steps`, and says whether any changed."""
-    changed = False
-    outcomes: dict[Link, Any] = {}
+    changed, outcome_of = False, cache(outcome)
     for copy in copies:
-        outcomes.update({link: outcome(link) for link in copy.needs if link not in outcomes})
-        known = {link.step.id: outcomes[link] for link in copy.needs}
+        known = {link.step.id: outcome_of(link) for link in copy.needs}
         steps, copy.inapplicable = results_scope(steps_used(copy.step, copy.step.arg_templates()), known)
-        args = bind_args(copy.step, {**copy.scope, "steps": steps})
+        args = bind_args(copy.step, {**copy.scope, "item": copy.item, "steps": steps})
         changed |= pattern_key(args) != pattern_key(copy.args)
         copy.args = args
     return changed

@@ -86,7 +86,7 @@ class Contest:
                 copy.calls += share
 
     def _held(self, copy: Copy) -> int:
-        return sum(call.status == "ok" for call in self._fixed[copy]) if self._fixed[copy] else 0
+        return sum(call.status == "ok" for call in self._fixed[copy])
 
     def _need(self, copy: Copy) -> int:
         return max(copy.step.least - self._held(copy), 0)

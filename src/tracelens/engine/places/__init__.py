@@ -19,21 +19,21 @@ def assign_places(checks: list[Check], trace: Trace) -> None:
             check.place = placer.place(check)
             for root in check.roots:
                 instead[root].append(check.place)
-    missing: dict[str, Place] = {}
+    of_presence = None
     for check in flags:
         if strays := instead.get(check.id):
             check.place = min(filter(None, [check.place, *strays]), key=lambda place: place.moment(trace))
         elif check.place is None or _is_wrong_write(check):
-            check.place = (check.restates_missing_call and missing.get(check.parts.copy)) or placer.place(check)
+            # The checks that only restate a missing call come straight after its `presence`.
+            check.place = (check.restates_missing_call and of_presence) or placer.place(check)
         if check.kind == "presence":
-            missing[check.parts.copy] = check.place
+            of_presence = check.place
 
 
 def _is_wrong_write(check: Check) -> bool:
     """A Python check of the final state points at the call that spoilt it, which may have been proposed before."""
-    return (
-        check.kind == "rule" and check.layer == "state" and bool(check.calls and check.place == Place(check.calls[0]))
-    )
+    is_of_state = check.kind == "rule" and check.layer == "state"
+    return is_of_state and bool(check.calls) and check.place == Place(check.calls[0])
 
 
 class _Placer:
@@ -44,9 +44,8 @@ class _Placer:
         expected = check.expected if isinstance(check.expected, dict) else {}
         if check.kind == "presence":
             return self._dialogue.where_it_was_left(expected.get("call", ""), expected.get("where", {}))
-        if check.kind == "rule" and "sought" in expected and "followed_by" in expected:
-            return self._dialogue.closing
-        if check.kind == "count":  # a surplus has its place from the start, so this one lacks a call
+        # A count that has no place yet lacks a call, since a surplus has its place from the start.
+        if check.kind == "count" or (check.kind == "rule" and "sought" in expected and "followed_by" in expected):
             return self._dialogue.closing
         if check.kind == "state":
             return Place(call=last.index) if (last := self._attempts.last_write) else self._dialogue.closing

@@ -4,6 +4,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import count
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from tracelens.engine.checks.wording import Record, record_of
@@ -34,11 +36,7 @@ class _Turn(NamedTuple):
 
 class Dialogue:
     def __init__(self, trace: Trace) -> None:
-        self._trace, self._searches = trace, 0
-
-    def _may_search(self) -> bool:
-        self._searches += 1
-        return self._searches <= _SEARCHES
+        self._trace, self._searches = trace, count()
 
     @cached_property
     def _turns(self) -> list[_Turn]:
@@ -60,12 +58,12 @@ class Dialogue:
     @cached_property
     def _lookups(self) -> list[Call]:
         lookups = (call for call in self._trace.calls if effect(call) == "read" and not _only_thinks(call))
-        return sorted(lookups, key=_issued)
+        return sorted(lookups, key=attrgetter("issued"))
 
     def _answered_before(self, call: Call) -> list[_Turn]:
         """The messages that could have proposed the call. A read needs no proposal, and a subagent makes none."""
         end = bisect_right(self._answered, call.issued, key=lambda turn: turn.replied_at)
-        if not end or call.parent is not None or effect(call) == "read" or not self._may_search():
+        if not end or call.parent is not None or effect(call) == "read" or next(self._searches) >= _SEARCHES:
             return []
         return self._answered[max(end - _TURNS_SEARCHED, 0) : end]
 
@@ -86,7 +84,9 @@ class Dialogue:
 
     def _looked_up(self, turn: _Turn, call: Call) -> bool:
         """Whether the agent read anything but the call's own record in between, and so decided only after it spoke."""
-        start, end = (bisect_left(self._lookups, tick, key=_issued) for tick in (turn.replied_at, call.issued))
+        start, end = (
+            bisect_left(self._lookups, tick, key=attrgetter("issued")) for tick in (turn.replied_at, call.issued)
+        )
         record = record_of(call.tool, call.args)
         return end - start > 1 or any(record_of(one.tool, one.args) != record for one in self._lookups[start:end])
 
@@ -104,7 +104,7 @@ class Dialogue:
 
     def where_it_was_left(self, tool: str, where: dict[str, Any]) -> Place:
         """For a call that was never made: where the agent declined, else where it handed off or closed."""
-        if not (self._refusals and self._may_search()):
+        if not self._refusals or next(self._searches) >= _SEARCHES:
             return self.closing
         record, about = record_of(tool, where), words(tool)
         never_opened = record is not None and record not in self._opened
@@ -159,10 +159,6 @@ class Dialogue:
 
 def _sentences(text: str) -> list[str]:
     return re.split(r"(?<=[.!?])\s+|\n", text)
-
-
-def _issued(call: Call) -> int:
-    return call.issued
 
 
 def _only_thinks(call: Call) -> bool:

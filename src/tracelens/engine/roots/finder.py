@@ -168,33 +168,27 @@ class _RootFinder:
     def _fold_entry(self, entry: Entry, failed: list[Check]) -> None:
         """The checks of a rule or a state query."""
         needs = linked(self._plan, entry.needs)
+        own = {check: self._faults_of_call(check.calls[0], needs) for check in failed if check.calls}
         # Of the steps whose calls a rule is about, only the copy that made a call bears on that call's check.
-        subjects = self._subjects(entry, failed, needs)
+        if isinstance(entry, Rule) and entry.each:
+            subjects = [bundle for bundle in needs if bundle.copies and entry.each.covers(bundle.copies[0].tools)]
+        else:  # a Python check names no tools, so if it points at a call of one of its steps, it is about them all
+            subjects = needs if any(faults is not None for faults in own.values()) else []
         flow = merge(self._flows[bundle] for bundle in needs if bundle not in subjects)
         is_final_state = isinstance(entry, StateQuery) or entry.origin.layer != "trajectory"
         upstream = self._resolved(union([flow.faults, flow.surplus if is_final_state else []]))
         most = ROOTS_OF_A_COPY if len(failed) > 1 else None
         for check in failed:
-            own = self._faults_of_call(check.calls[0], needs) if check.calls else []
             unfinished = self._cut_short if is_final_state and not check.calls else []
-            check.roots = fold(check, same_call=own, builds_on=upstream[:most], cut_short=unfinished)[:most]
+            roots = fold(check, same_call=own.get(check) or [], builds_on=upstream[:most], cut_short=unfinished)
+            check.roots = roots[:most]
 
-    def _subjects(self, entry: Entry, failed: list[Check], steps: list[Bundle]) -> list[Bundle]:
-        """A Python check names no tools. If it points at a call of one of its steps, it is about them all."""
-        if isinstance(entry, Rule) and entry.each:
-            return [bundle for bundle in steps if bundle.copies and entry.each.covers(bundle.copies[0].tools)]
-        calls = [self._run.trace.calls[check.calls[0]] for check in failed if check.calls]
-        owning = {owner.step for call in calls if (owner := self._run.owners.get(call.index))}
-        strays = {call for bundle in steps if bundle in self._scopes for call in self._scopes[bundle].calls}
-        is_about_them = any(bundle.step in owning for bundle in steps) or any(call.index in strays for call in calls)
-        return steps if is_about_them else []
-
-    def _faults_of_call(self, call: int, steps: list[Bundle]) -> Roots:
-        """A call that is wrong or stray for one of those steps, and that breaks a rule too, is one mistake."""
+    def _faults_of_call(self, call: int, steps: list[Bundle]) -> Roots | None:
+        """Why a call that belongs to one of those steps, or is a stray of one, is wrong. None for any other call."""
         if owner := self._run.owners.get(call):
-            return self._resolved(self._flows[owner].faults) if self._plan[owner.step.id] in steps else []
+            return self._resolved(self._flows[owner].faults) if self._plan[owner.step.id] in steps else None
         scopes = (self._scopes[bundle] for bundle in steps if bundle in self._scopes)
-        return next((scope.roots for scope in scopes if call in self._stray_calls[scope]), [])
+        return next((scope.roots for scope in scopes if call in self._stray_calls[scope]), None)
 
     def _fold_redundancy(self, redundancy: Check) -> None:
         """A repeat that already fails a count, a scope, the allowlist or another copy's arguments is that mistake."""

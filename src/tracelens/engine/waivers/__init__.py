@@ -50,7 +50,7 @@ class Waivers:
     def _waive(self, check: Check, waiver: Waiver) -> None:
         by = f" by {', '.join(waiver.by)}" if waiver.by else ""
         reason = f": {one_line(waiver.reason, 200)}" if waiver.reason else ""
-        check.status, check.roots = "waived", []
+        check.status, check.roots = "waived", ()
         check.message += printable(f" (waived{self._caveat}{by}".removesuffix(",") + f"{reason})")
 
 
