@@ -13,7 +13,7 @@ def secret():
     return f"Zq81{uuid.uuid4().hex[:10]}"
 
 
-def native(path, *calls, asked="Go on."):
+def conversation(path, *calls, asked="Go on."):
     messages = [{"role": "user", "content": asked}]
     for n, (tool, args) in enumerate(calls):
         made = {"id": f"c{n}", "type": "function", "function": {"name": tool, "arguments": json.dumps(args)}}
@@ -28,7 +28,7 @@ def native(path, *calls, asked="Go on."):
 async def test_in_the_list_and_side_by_side_before_either_run_was_opened(tmp_path, secret):
     for name in ("a.json", "b.json"):
         calls = ("note", {"text": f"{name} {secret}"}), ("login", {"password": secret})
-        native(tmp_path / name, *calls, asked=f"Get in with {secret} please.")
+        conversation(tmp_path / name, *calls, asked=f"Get in with {secret} please.")
     async with opened(tmp_path) as user:
         assert "Get in with *** please." in user.screen
         await user.press("v", "j", "v")
@@ -37,6 +37,6 @@ async def test_in_the_list_and_side_by_side_before_either_run_was_opened(tmp_pat
 
 async def test_one_that_only_the_suite_expects(tmp_path, secret):
     steps = [{"id": "in", "call": "login", "args": {"password": secret, "again": secret}}]
-    log = native(tmp_path / "run.json", ("login", {"password": "none", "again": "none"}))
+    log = conversation(tmp_path / "run.json", ("login", {"password": "none", "again": "none"}))
     async with opened(log, suite=write_suite(tmp_path, json.dumps({"steps": steps}))) as user:
         assert 'again expected "***"' in user.pane("detail") and secret not in user.screen

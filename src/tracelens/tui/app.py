@@ -57,8 +57,9 @@ class TracelensApp(LibraryHost):
         except TracelensError as error:
             yield error
         else:
-            open_sole = bool(library.paths) and not library.studies.unfinished
-            yield from scan(library, library.logs, self._first, open_sole=open_sole)
+            is_sole = len(library.logs) == 1 and library.paths and not library.studies.unfinished
+            first = next((log for log in library.logs if is_sole or log.source.path == self._first), None)
+            yield from scan(library, library.logs, first)
 
     async def _scanned(self, report: Report | TracelensError) -> None:
         if isinstance(report, TracelensError):
@@ -71,8 +72,8 @@ class TracelensApp(LibraryHost):
             self._is_first_scan = False
             if problem := fatal_problem(library):
                 return self.fail(problem)
-        if report.open:
-            if self._position >= len(runs := report.open.log.entries):
+        if report.has_read_first and (len(runs := library.logs[0].entries) == 1 or self._first):
+            if self._position >= len(runs):
                 size = plural(len(runs), "run")
                 problem = TracelensError(f"{self._first}: it holds {size}, counted from 0, so no #{self._position}")
                 return self.fail(problem)

@@ -39,6 +39,24 @@ async def test_t_in_the_list_opens_the_first_run_that_needs_a_tag(runs, suite):
         assert "0 of 1 tagged" in user.screen
 
 
+async def test_the_mouse_sorts_by_a_heading_opens_a_run_and_folds_a_row(runs, suite):
+    async def click(text, **how):
+        y, line = next((y, line) for y, line in enumerate(user.screen.splitlines()) if y > 2 and text in line)
+        pane, region = user.app.get_widget_at(x := line.index(text), y)
+        await user.pilot.click(pane, offset=(x - region.x, y - region.y), **how)
+        await user.settle()
+
+    async with opened(runs, suite=suite, size=(100, 30)) as user:
+        await click("failed")
+        assert listed(user) == ["c", "b", "a"]
+        await click("failed")
+        assert listed(user) == ["a", "b", "c"]
+        await click("b.jsonl", times=2)
+        assert "run 2 of 3" in user.screen
+        await click("▾ 2 together")
+        assert "▸ 2 together" in user.cursor("timeline")
+
+
 async def test_the_list_sorts_filters_and_leads_through_the_runs(runs, suite):
     async with opened(runs, suite=suite, size=(100, 30)) as user:
         assert "3 runs, 2 failed" in user.screen

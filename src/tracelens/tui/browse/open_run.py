@@ -138,7 +138,7 @@ class OpenRunPage(LibraryPage, RunPage):
         place = f"run {among.index(entry) + 1:,} of {len(among):,}" if entry in among and len(among) > 1 else ""
         live = "● live" if entry and entry.live else ""
         badges = series(("judging…" * self._judging, "aside"), (live, "good_strong"), (place, "muted"))
-        return header(self.view, self._name_of_run, badges, self.app.size.width - 2) + self.problems(self._error)
+        return header(self.view, self._name_of_run, badges, self.room) + self.problems(self._error)
 
     def what_next(self) -> Row:
         view, flagged, target = self.view, self.flagged(), self.target()

@@ -49,7 +49,7 @@ class LibraryPage(Page):
     def problems(self, own: str = "") -> list[Row]:
         """They stay in the header until they are put right."""
         text = "\n".join(f"✗ {one}" for one in self.app.library.problems() or [own] if one)
-        return [Row(line) for line in islice(wrap([(text, "bad")], self.app.size.width - 2), _PROBLEM_LINES) if line]
+        return [Row(line) for line in islice(wrap([(text, "bad")], self.room), _PROBLEM_LINES) if line]
 
     async def action_mark(self) -> None:
         listing, entry = self.app.listing, self.entry()
@@ -105,7 +105,7 @@ class LibraryList(ListPage, LibraryPage):
         in_use: Line = [(f"suite{'s' * (len(suites) > 1)} ", "muted"), (some(suites), "text")] if suites else []
         state = joined([series((library.activity and f"{library.activity}…", "aside"), mark), in_use])
         counts = [(plural(len(entries), "run"), "text"), *counts]
-        if width_of(series(*counts, separator=", ")) + len(progress) >= self.app.size.width - 2:
+        if width_of(series(*counts, separator=", ")) + len(progress) >= self.room:
             counts = [count for count in counts if count[1] != "muted"]
         return [
             Row([(title, "strong"), (f"   {library.name}", "muted")], state),

@@ -188,10 +188,10 @@ class RunListPage(LibraryList):
         else:
             self.say(NONE_UNTAGGED, "good")
 
-    def on_outline_clicked(self, event: Outline.Clicked) -> None:
+    def heading_clicked(self, x: int) -> None:
         edge = _MARGIN
-        for one, width in self._table.columns() if event.row < 0 else ():
-            if edge <= event.x < (edge := edge + width + 2):
+        for one, width in self._table.columns():
+            if edge <= x < (edge := edge + width + 2):
                 self._order(one, descending=one is self._listing.sort and not self._listing.descending)
 
     def _order(self, sort: Column | None, *, descending: bool) -> None:

@@ -39,7 +39,6 @@ class Bar(Widget):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        self.app.drawn()
         row = self._rows[y] if y < len(self._rows) else Row()
         line = [(" ", "text"), *lay_out(row, max(self.size.width - 2, 0)), (" ", "text")]
         return paint(line, self.app.role_styles.panel)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from textual.app import App
@@ -15,20 +14,14 @@ from tracelens.tui.frame.jobs import Jobs
 _NO_COLOUR = [NoColor()]
 
 
-@dataclass
-class Arrangement:
-    """What the user has chosen to see of a run. It is kept from one run to the next."""
-
-    messages: bool = True
-    enlarged: str | None = None
-    """The id of the pane that fills the screen."""
-
-
 class Host(App[None]):
+    jobs: Jobs
+
     def __init__(self) -> None:
         super().__init__()
-        self.jobs = Jobs(self, self.job_failed)
-        self.arrangement = Arrangement()
+        self.shows_messages = True
+        self.enlarged_pane: str | None = None
+        """The id of the run's pane that fills the screen. Like `shows_messages`, it stays from one run to the next."""
         self.failure: TracelensError | None = None
         """Raised once the terminal is back to normal."""
         for dark in (True, False):
@@ -36,12 +29,6 @@ class Host(App[None]):
         self.theme = theme.named(os.environ.get("TRACELENS_THEME") or "dark", self.available_themes)
         self._role_styles: dict[str, theme.RoleStyles] = {}
         self.animation_level = "none"
-
-    def drawn(self) -> None:
-        """A pane calls this as it is sent to the terminal."""
-
-    def job_failed(self, error: Exception) -> None:
-        raise NotImplementedError
 
     @property
     def role_styles(self) -> theme.RoleStyles:

@@ -1,25 +1,23 @@
 """The list that every pane is. It draws only the lines on screen, so its length does not slow it."""
 
 import re
-import time
 from collections.abc import Callable, Hashable, Set
-from dataclasses import dataclass
 from itertools import dropwhile
+from math import inf
 from typing import Any, ClassVar
 
-from textual import events
 from textual.content import Content
 from textual.geometry import Region, Size
-from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from tracelens.render.styled import Line, wrap
+from tracelens.render.styled import Line, plain, wrap
 from tracelens.text import one_line
 from tracelens.tui.draw.blocks import Block, rows_of
 from tracelens.tui.draw.lines import Row, lay_out, marked, paint
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.host import Host
+from tracelens.tui.frame.jobs import now
 
 NARROW = 60
 """Below this width, rows leave out what the detail shows anyway."""
@@ -35,20 +33,13 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     PINNED: ClassVar[int] = 0
     """1 where `headings` stays above the rows."""
 
-    @dataclass
-    class Clicked(Message):
-        pane: "Outline"
-        row: int
-        """-1 for a click on the headings."""
-        x: int
-        twice: bool
-        on_fold: bool
-
     def __init__(self, title: str, *, id: str | None = None, empty: str = "") -> None:
         super().__init__(id=id)
         self.model, self.cursor, self.empty = Tree(), 0, empty
         self._related: Set[Hashable] = set()
         self._rests = True
+        self.seen_since = -inf
+        """When it was first drawn after this was set to infinity."""
         self._strips: dict[Hashable, Strip] = {}
         self._ground: object = None
         self.sought: re.Pattern[str] | None = None
@@ -157,12 +148,8 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     def on_resize(self) -> None:
         self.move_to(self.cursor)
 
-    def on_click(self, event: events.Click) -> None:
-        row, x, on_fold = len(self.model.rows), 0, False
-        if (at := event.get_content_offset(self)) is not None:
-            row, x = -1 if at.y < self.PINNED else at.y - self.PINNED + self.scroll_offset.y, at.x - 1
-            on_fold = any(mark in self.render_line(at.y).crop(x, x + 3).text for mark in "▸▾")
-        self.post_message(self.Clicked(self, self.model.head(row), x, twice=event.chain > 1, on_fold=on_fold))
+    def row_at(self, y: int) -> int:
+        return y - self.PINNED + self.scroll_offset.y
 
     def headings(self) -> Row:
         return Row()
@@ -179,7 +166,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
     def render_lines(self, crop: Region) -> list[Strip]:
         if (ground := (self.room, self.app.role_styles)) != self._ground or len(self._strips) > _KEPT_STRIPS:
             self._ground, self._strips = ground, {}
-        self.app.drawn()
+        self.seen_since = min(self.seen_since, now())
         return super().render_lines(crop)
 
     def repaint(self) -> None:
@@ -188,7 +175,7 @@ class Outline(ScrollView, can_focus=False, inherit_bindings=False):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        rows, at = self.model.rows, y - self.PINNED + self.scroll_offset.y
+        rows, at = self.model.rows, self.row_at(y)
         key: Hashable = "headings" if y < self.PINNED else not rows and at + 1
         if y >= self.PINNED and at < len(rows):
             key = rows[at], (head := self.model.head(at)) == self.cursor, at - head
@@ -227,19 +214,17 @@ class Document(Outline):
     def display_with(self, content: Callable[[int], Block], *, keep_place: bool = False) -> None:
         """`content` gets the width, and runs in another thread."""
         self._content, self._built_for = content, self.room
-        width, sought = self.room - 1, self.sought
+        width = self.room - 1
 
-        def work() -> tuple[Tree, int | None]:
-            model = Tree(dropwhile(lambda node: not node.line, rows_of(content, width)))
-            hits = (n for n, row in enumerate(model.rows) if sought and any(sought.search(t) for t, _ in row.line))
-            return model, next(hits, None) if sought and not keep_place else None
+        def work() -> Tree:
+            return Tree(dropwhile(lambda node: not node.line, rows_of(content, width)))
 
-        def built(result: tuple[Tree, int | None]) -> None:
-            self.show(result[0], keep_place=keep_place)
-            if result[1] is not None:
-                self.move_to(result[1])
+        def built(model: Tree) -> None:
+            self.show(model, keep_place=keep_place)
+            if (sought := self.sought) and not keep_place:
+                self.move_to(next((n for n, row in enumerate(model.rows) if sought.search(plain(row.line))), 0))
 
-        held, self._asked_at = time.monotonic() - self._asked_at < _SETTLING, time.monotonic()
+        held, self._asked_at = now() - self._asked_at < _SETTLING, now()
         if width > 0:
             self.app.jobs.start(self, work, built, delay=_SETTLING if held else 0)
 

@@ -76,6 +76,11 @@ class Page(Panes, inherit_bindings=False):
     def covers_another(self) -> bool:
         return sum(isinstance(screen, Page) for screen in self.app.screen_stack) > 1
 
+    @property
+    def room(self) -> int:
+        """The width that the header and the status line have."""
+        return self.app.size.width - 2
+
     def copied(self, node: Node) -> str:
         return node.subject() if callable(node.subject) else plain(self.pane.row(node).left).strip()
 
@@ -96,9 +101,6 @@ class Page(Panes, inherit_bindings=False):
                 bar.update()
             self._footer.offer(self.ACTIONS, self.offers)
 
-    def drawn(self) -> None:
-        """Some part of the page is being sent to the terminal."""
-
     def say(self, text: str, role: str = "muted") -> None:
         """Shows until the next key."""
         self._said = text, role
@@ -115,7 +117,7 @@ class Page(Panes, inherit_bindings=False):
             return [remark("Saving: the review store is slow to answer. ctrl+c quits without waiting.", "warn")]
         if not self._said[0]:
             return [self.hint()]
-        return [Row(line) for line in wrap([self._said], self.app.size.width - 2)][:_STATUS_LINES]
+        return [Row(line) for line in wrap([self._said], self.room)][:_STATUS_LINES]
 
     def ask(self, question: str, then: Callable[[str], object], value: str = "") -> None:
         self.prompt.open(question, then, value)
@@ -166,17 +168,25 @@ class Page(Panes, inherit_bindings=False):
             self._said = ("", "muted")
         return True
 
-    def on_outline_clicked(self, event: Outline.Clicked) -> None:
-        if self.prompt.is_open:
+    def on_click(self, event: events.Click) -> None:
+        if self.prompt.is_open or not isinstance(pane := event.widget, Outline):
             return
         self._said = ("", "muted")
-        self.activate(event.pane)
-        if 0 <= event.row < len(event.pane.model.rows):
-            self.move_to(event.row)
-            if event.on_fold:
+        self.activate(pane)
+        if (at := event.get_content_offset(pane)) is None:
+            return
+        if at.y < pane.PINNED:
+            self.heading_clicked(at.x - 1)
+        elif (row := pane.row_at(at.y)) < len(pane.model.rows):
+            is_on_fold = any(mark in pane.render_line(at.y).crop(at.x - 1, at.x + 2).text for mark in "▸▾")
+            self.move_to(pane.model.head(row))
+            if is_on_fold:
                 self.action_toggle_fold()
-            elif event.twice:
+            elif event.chain > 1:
                 self.app.simulate_key("enter")
+
+    def heading_clicked(self, x: int) -> None:
+        """`x` counts from where the rows start."""
 
     async def action_back(self) -> None:
         if self.has_class("enlarged"):

@@ -11,7 +11,7 @@ from textual.worker import Worker, WorkerState
 from tracelens.errors import TracelensError
 from tracelens.tui.frame.help import HelpPage
 from tracelens.tui.frame.host import Host
-from tracelens.tui.frame.jobs import now
+from tracelens.tui.frame.jobs import Jobs, now
 from tracelens.tui.frame.page import MEDIUM, WIDE, Page
 
 
@@ -23,6 +23,7 @@ class Shell(Host):
 
     def __init__(self, first_page: Page) -> None:
         super().__init__()
+        self.jobs = Jobs(self, self._job_failed)
         self._first_page, self._failed_at = first_page, -inf
         self._held_keys: list[events.Key] = []
 
@@ -62,10 +63,6 @@ class Shell(Host):
                 self.show_error(error)
             page.redraw()
 
-    def drawn(self) -> None:
-        if isinstance(self.screen, Page):
-            self.screen.drawn()
-
     async def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
         if event.state not in (WorkerState.PENDING, WorkerState.RUNNING):
             self.jobs.ended(event.worker)
@@ -73,7 +70,7 @@ class Shell(Host):
             for key in keys:  # those that still have to wait are held again
                 await self.on_event(key)
 
-    def job_failed(self, error: Exception) -> None:
+    def _job_failed(self, error: Exception) -> None:
         """Keys that were typed ahead counted on all going well, and are dropped."""
         self._failed_at = now()
         self.show_error(error)

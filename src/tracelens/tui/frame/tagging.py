@@ -16,7 +16,6 @@ from tracelens.store.tags import Label, Tag
 from tracelens.text import plural
 from tracelens.tui.draw.symbols import tag_badge
 from tracelens.tui.frame.actions import TAGGING
-from tracelens.tui.frame.jobs import now
 from tracelens.tui.frame.outline import Outline
 from tracelens.tui.frame.page import Page
 
@@ -48,16 +47,11 @@ class Tally(NamedTuple):
         return [("● mixed", "text") if len(self.labels) > 1 else tag_badge(next(iter(self.labels), None))]
 
 
-_NO_LABELS = Counter[str]()
-
-
 def tally(triage: Triage | None, flags: Sequence[Flag]) -> Tally:
     found = [standing for flag in flags if (standing := triage.standing(flag))] if triage else []
-    if not found:
-        return Tally(len(flags), _NO_LABELS, 0, None)
-    example = max(found, key=lambda one: (one.stale, bool(one.tag.comment)))
+    example = max(found, key=lambda one: (one.stale, bool(one.tag.comment))).tag if found else None
     labels = Counter(str(one.tag.label) for one in found if not one.stale)
-    return Tally(len(flags), labels, len(found) - labels.total(), example.tag)
+    return Tally(len(flags), labels, len(found) - labels.total(), example)
 
 
 class Target(NamedTuple):
@@ -72,7 +66,6 @@ class TaggingPage(Page):
         self.saved: Sequence[Flag] = ()
         """The flags of the last tag. The user may have moved on while it was being saved."""
         self._drafts: dict[Flag, str] = {}
-        self._seen_since = -inf
 
     def target(self) -> Target | None:
         """What the keys would tag now."""
@@ -95,15 +88,12 @@ class TaggingPage(Page):
 
     def came_up(self) -> None:
         """The target has changed, and not by a key of the user's. No key tags it until it has been drawn."""
-        self._seen_since = inf
-
-    def drawn(self) -> None:
-        if self._seen_since == inf:
-            self._seen_since = now()
+        for pane in self.panes:
+            pane.seen_since = inf
 
     def admits(self, event: events.Key) -> bool:
-        action = self.action_of(event)
-        if action and action.verb in ("tag", "untag") and event.time < self._seen_since and self.target():
+        action, is_unseen = self.action_of(event), all(event.time < pane.seen_since for pane in self.panes)
+        if action and action.verb in ("tag", "untag") and is_unseen and self.target():
             self.say("Not saved: this came up only after the key was pressed.", "warn")
             return False
         return super().admits(event)

@@ -45,7 +45,9 @@ class Library:
         self.suite_problems: list[str] = []
         self._suites_as_saved: set[str] = set()
         """Those whose saved results are listed though nothing tells whether they have changed since."""
-        self._suites: dict[Path, tuple[list[Path], Stamp]] = {}
+        self._suites: set[Path] = set()
+        self._watched: dict[Path, Stamp] = {}
+        """The files that the verdicts depend on."""
         self._held: dict[OpenLog, int] = {}
         self._weight = 0
         self._lock, self._store_lock = Lock(), Lock()
@@ -86,7 +88,6 @@ class Library:
         """Takes what a worker or a study made of some logs, unless one is live or has been read here meanwhile."""
         if keys := {one.run.summary.key for _, runs, _ in made for one in runs if one.run.roots}:
             self._load_tags(keys)
-        watched: list[Path] = []
         for log, runs, read_at in made:
             with log.lock:
                 if log.runs is not None and not log.source.study:
@@ -94,8 +95,7 @@ class Library:
                 log.stamp = read_at
                 self._describe(log, [one.facts for one in runs])
                 for entry, one in zip(log.entries, runs, strict=False):
-                    if one.suite_files and one.suite_files is not watched:
-                        self._watch(watched := one.suite_files)
+                    self._watch(one.suite_files)
                     if one.run.summary.as_saved:
                         self._suites_as_saved.add(one.run.summary.suite)
                     if not entry.live:
@@ -175,10 +175,10 @@ class Library:
                 self.store_error = error
 
     def _watch(self, suite_files: list[Path]) -> None:
-        truth = self.options.evidence.truth
-        suite, files = suite_files[0], [*suite_files, *([truth] if isinstance(truth, Path) else [])]
-        if suite not in self._suites or self._suites[suite][0] != files:
-            self._suites[suite] = files, stamp(files)
+        self._suites.update(suite_files[:1])
+        for file in (*suite_files, self.options.evidence.truth):
+            if isinstance(file, Path) and file not in self._watched:
+                self._watched[file] = stamp([file])
 
     def load_suite(self) -> None:
         """It is watched from now on, so that an edit during the first evaluation is not missed."""
@@ -190,14 +190,14 @@ class Library:
         self._watch([path])
 
     def suites_changed(self) -> bool:
-        return any(stamp(files) != then for files, then in list(self._suites.values()))
+        return any(stamp([file]) != then for file, then in list(self._watched.items()))
 
     def reload_suites(self) -> None:
         """A broken suite raises, and leaves the last good one in use."""
-        self._suites = {path: (files, stamp(files)) for path, (files, _) in list(self._suites.items())}
+        self._watched = {file: stamp([file]) for file in list(self._watched)}
         checker = make_checker(self.options)
         checker.suite()
-        for path in self._suites:
+        for path in list(self._suites):
             load_suite(path)
         self.checker = checker
 

@@ -27,40 +27,34 @@ _MOST_WORKERS = 8
 class Report(NamedTuple):
     activity: str
     """Empty once everything is done."""
-    open: Entry | None = None
-    """The run to show at once."""
+    has_read_first: bool = False
 
 
 def find_logs(paths: list[Path], first: Path | None) -> list[OpenLog]:
     if not paths:
         from tracelens.trace.recent import recent_logs
 
-        return [
-            OpenLog(
-                Source(log.path),
-                f"{Path(log.project or '').name or log.harness}: {one_line(log.prompt) or log.path.stem}",
-            )
-            for log in recent_logs()
-        ]
+        projects = ((log, Path(log.project or "").name or log.harness) for log in recent_logs())
+        return [OpenLog(Source(log.path), f"{name}: {one_line(log.prompt) or log.path.stem}") for log, name in projects]
     return [OpenLog(source) for source in sorted(find_sources(paths), key=lambda source: source.path != first)]
 
 
-def scan(
-    library: Library, logs: list[OpenLog], first: Path | None = None, *, open_sole: bool = False
-) -> Iterator[Report]:
-    """Goes on from wherever an earlier scan stopped, and brings up to date what a changed suite has outdated."""
-    open_sole = open_sole and len(logs) == 1
-    due, logs = 0.0, logs if open_sole else take_saved(library, logs, first)
-    for report in chain(_evaluate(library, logs, first, open_sole) if logs else (), _judge(library)):
+def scan(library: Library, logs: list[OpenLog], first: OpenLog | None = None) -> Iterator[Report]:
+    """Goes on from wherever an earlier scan stopped, and brings up to date what a changed suite has outdated.
+
+    It reports as soon as the `first` log has been read, so that it can be shown before it is checked.
+    """
+    due = 0.0
+    for report in chain(_evaluate(library, take_saved(library, logs, first), first), _judge(library)):
         checkpoint()
-        if report.open or time.monotonic() > due:
+        if report.has_read_first or time.monotonic() > due:
             # Each report has the list made again, which takes longer as it grows.
             due = time.monotonic() + _REPORT_EVERY + len(library.entries) * _REPORT_PER_RUN
             yield report
     yield Report("")
 
 
-def take_saved(library: Library, logs: list[OpenLog], first: Path | None = None) -> list[OpenLog]:
+def take_saved(library: Library, logs: list[OpenLog], first: OpenLog | None = None) -> list[OpenLog]:
     """Lists the trials whose saved results are current, and gives the logs that are left to check."""
     if not any(log.source.study for log in logs):
         return logs
@@ -69,7 +63,7 @@ def take_saved(library: Library, logs: list[OpenLog], first: Path | None = None)
     saved, files, made, left = SavedResults(library.checker, takes_judged=False), cache(files_of), [], []
     with gc_paused():
         for log in logs:
-            found = None if first and log.source.path == first else saved.of(log.source)
+            found = None if log is first else saved.of(log.source)
             if isinstance(found, Current):
                 watched = files(found.suite) if found.suite else []
                 made.append((log, [Checked(run, 0, watched) for run in found.trial.listed()], OF_A_FOLDER))
@@ -79,7 +73,7 @@ def take_saved(library: Library, logs: list[OpenLog], first: Path | None = None)
     return left
 
 
-def _evaluate(library: Library, logs: list[OpenLog], first: Path | None, open_sole: bool) -> Iterator[Report]:
+def _evaluate(library: Library, logs: list[OpenLog], first: OpenLog | None) -> Iterator[Report]:
     with closing(_checked_by_workers(library, logs)) as from_workers:
         for n, (log, made) in enumerate(zip(logs, from_workers, strict=False), 1):
             activity = f"reading {n:,} of {len(logs):,}" if len(logs) > 1 else "evaluating"
@@ -90,9 +84,8 @@ def _evaluate(library: Library, logs: list[OpenLog], first: Path | None, open_so
                     library.read(log)
                 except Exception as error:
                     library.entry(log, 0, str(log.source.path)).error = error
-                sole = open_sole and len(log.entries) == 1
-                if (sole or log.source.path == first) and log.entries and not log.entries[0].error:
-                    yield Report(activity, log.entries[0])
+                if log is first and log.entries and not log.entries[0].error:
+                    yield Report(activity, has_read_first=True)
             for entry in log.entries:
                 if entry.is_readable and entry.basis != library.basis(entry):
                     try:

@@ -95,7 +95,7 @@ class QueuePage(RunPage):
         return [*rows, remark(about)] if (about := _UNUSUAL.get(self.item.flag.kind)) else rows
 
     def headline(self) -> list[Row]:
-        return self.banner() + header(self.view, self.view.trace.run, [], self.app.size.width - 2)
+        return self.banner() + header(self.view, self.view.trace.run, [], self.room)
 
     def target(self) -> Target | None:
         if self._noting:

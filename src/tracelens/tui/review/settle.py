@@ -39,7 +39,7 @@ class SettlePage(QueuePage):
         return not self._reviewed[number].disputed or super().is_done(number)
 
     def banner(self) -> list[Row]:
-        votes = (wrap(line, self.app.size.width - 2) for line in vote_lines(self._reviewed[self.at].tags))
+        votes = (wrap(line, self.room) for line in vote_lines(self._reviewed[self.at].tags))
         return super().banner() + [Row(line) for vote in votes for line in islice(vote, _COMMENT_LINES)]
 
     def offers(self, action: str) -> bool:

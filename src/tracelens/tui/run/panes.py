@@ -93,7 +93,7 @@ class RunPanes(TaggingPage):
         self._rewrap()
 
     def _start_at(self, select: Hashable) -> None:
-        view, enlarged = self.view, self.app.arrangement.enlarged
+        view, enlarged = self.view, self.app.enlarged_pane
         opening = group_key(view.open_groups[0]) if view.open_groups else next(iter(self.roots.model.rows), Node()).key
         wanted = [(self.roots, select), (self.checks, select), (self.timeline, select), (self.roots, opening)]
         if not any(self.go_to(pane, key) for pane, key in wanted):
@@ -121,7 +121,7 @@ class RunPanes(TaggingPage):
         if view is NO_RUN:
             return
         files = f", {plural(len(view.files), 'file')} changed" if view.files else ""
-        hidden = ", messages hidden" if trace.messages and not self.app.arrangement.messages else ""
+        hidden = ", messages hidden" if trace.messages and not self.app.shows_messages else ""
         matches = self._search and f"{len(self._search.matches):,} with “{self._search.text}”"
         self.timeline.entitle(note=matches or plural(len(trace.calls), "call") + files + hidden)
         self.timeline.empty = "The agent made no tool calls." + " m shows what it said." * bool(trace.messages)
@@ -140,7 +140,7 @@ class RunPanes(TaggingPage):
         self._rewrap()
 
     def _wrapping(self) -> tuple[int, bool]:
-        return self.timeline.room or self._wrapped_for[0], self.app.arrangement.messages
+        return self.timeline.room or self._wrapped_for[0], self.app.shows_messages
 
     def _rewrap(self) -> None:
         """Makes the timeline's rows again if its width has changed, or the messages have been shown or hidden."""
@@ -167,11 +167,11 @@ class RunPanes(TaggingPage):
         self._list = self._list if pane is self.detail else pane
         super().activate(pane)
         if self.has_class("enlarged"):
-            self.app.arrangement.enlarged = pane.id
+            self.app.enlarged_pane = pane.id
 
     def action_enlarge(self) -> None:
         super().action_enlarge()
-        self.app.arrangement.enlarged = self.pane.id if self.has_class("enlarged") else None
+        self.app.enlarged_pane = self.pane.id if self.has_class("enlarged") else None
 
     def selected(self) -> None:
         if self.pane is not self.detail:
@@ -227,7 +227,7 @@ class RunPanes(TaggingPage):
         self.activate(self._list)
 
     def action_messages(self) -> None:
-        self.app.arrangement.messages = not self.app.arrangement.messages
+        self.app.shows_messages = not self.app.shows_messages
         if self.view is not NO_RUN and not self.view.trace.messages:
             self.say("The log holds no messages.")
         if self._search:
@@ -248,7 +248,7 @@ class RunPanes(TaggingPage):
                 self.action_next_match(0)
             self.redraw()
 
-        trace, messages = self.view.trace, self.app.arrangement.messages
+        trace, messages = self.view.trace, self.app.shows_messages
         start = self.work if go else self.app.jobs.start
         start((self, "search"), lambda: Search(text, trace, messages=messages) if text and trace.key else None, found)
 

@@ -1,20 +1,20 @@
 """The rows of the timeline: what was said and called, in order, grouped as the agent made the calls."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from itertools import groupby, islice
 from math import inf
 from typing import NamedTuple
 
+from tracelens.groups import grouped
 from tracelens.masking import mask, secrets_remembered
 from tracelens.render.styled import Line, width_of, wrap
 from tracelens.results.check import Place
 from tracelens.text import one_line
 from tracelens.trace.effects.edits import edits_of
 from tracelens.trace.effects.patches import Edit
-from tracelens.trace.model import Call, Trace
+from tracelens.trace.model import Call, Message, Trace
 from tracelens.tui.draw.calls import argument_summary, call_line
 from tracelens.tui.draw.edits import diff, file_summary
 from tracelens.tui.draw.tree import Node, Tree
@@ -51,40 +51,39 @@ def row_key(place: Place) -> Hashable:
 
 def transcript_tree(view: RunView, room: int, messages: bool) -> Tree:
     """`room` is the width of the pane's rows."""
-    trace = view.trace
+    trace, lead_up = view.trace, _lead_up(view)
     width = room - Margins.of(trace).width - 2
-    nodes = [Node(subject=call, open=True, key=call.index) for call in trace.calls]
-    made_by: dict[int | None, list[Call]] = defaultdict(list)
     flagged = {*view.flagged, *(root.place.call for root in view.result.roots if root.place and root.calls)}
-    for call, node in zip(trace.calls, nodes, strict=True):
-        made_by[call.parent if call.parent is not None and call.parent < call.index else None].append(call)
-        _unpack(node, call, width - 4, is_flagged=call.index in flagged)
-    said_by: dict[int | None, list[tuple[float, Node]]] = defaultdict(list)
-    lead_up = _lead_up(view)
-    for n, message in enumerate(trace.messages if messages else ()):
-        checkpoint()
-        said, inset = Said(Place(message=n), message), 0 if message.parent is None else 4
-        said_by[message.parent].append((message.tick, _message_node(said, width - inset, unfolded=n in lead_up)))
-    said_by[None] += [(_AFTER_ALL_CALLS + 1 if gap.at_end else gap.tick, Node(subject=gap)) for gap in trace.gaps]
-    top: list[Node] = []
-    for parent in made_by.keys() | said_by.keys():
-        spoken = sorted(tick for tick, _ in said_by.get(parent, ()))
-        items = _grouped(made_by.get(parent, []), nodes, view.retries, spoken)
-        extras = _introductions_first(said_by.get(parent, []), items)
-        if parent is None:
-            extras += _place_ghosts(items, view, width - 4)
-        if extras:
-            timed = extras + [(_calls(item)[0].issued, item) for item in items]
-            items = [node for _, node in sorted(timed, key=lambda one: one[0])]
-        if parent is None:
-            top = items
-        else:
-            nodes[parent].adopt(items)
-    return Tree(top)
+    nodes = [_call_node(call, width - 4, is_flagged=call.index in flagged) for call in trace.calls]
+    made_by = grouped(trace.calls, lambda call: call.parent if (call.parent or 0) < call.index else None)
+    said_by = grouped(enumerate(trace.messages if messages else ()), lambda numbered: numbered[1].parent)
+
+    def rows_of(agent: int | None) -> list[Node]:
+        """`agent` is the call that started a subagent, or None for the main one."""
+        gaps = trace.gaps if agent is None else []
+        timed = [(_AFTER_ALL_CALLS + 1 if gap.at_end else gap.tick, Node(subject=gap)) for gap in gaps]
+        breaks = sorted([*(message.tick for _, message in said_by[agent]), *(tick for tick, _ in timed)])
+        batches, spoken = _batches(made_by[agent], view.retries, breaks), []
+        for n, message in said_by[agent]:
+            checkpoint()
+            said, inset = Said(Place(message=n), message), 0 if agent is None else 4
+            spoken.append((_said_at(message, batches), _message_node(said, width - inset, unfolded=n in lead_up)))
+        members = [[nodes[call.index] for call in batch.calls] for batch in batches]
+        if agent is None:
+            timed += _place_ghosts(view, batches, members, width - 4)
+        for batch, own in zip(batches, members, strict=True):
+            timed.append((batch.issued, Node((), batch, own, True, ("batch", own[0].key)) if own[1:] else own[0]))
+        return [node for _, node in sorted(spoken + timed, key=lambda one: one[0])]
+
+    for agent in {*made_by, *said_by}:
+        if agent is not None:
+            nodes[agent].adopt(rows_of(agent))
+    return Tree(rows_of(None))
 
 
-def _unpack(node: Node, call: Call, width: int, *, is_flagged: bool) -> None:
+def _call_node(call: Call, width: int, *, is_flagged: bool) -> Node:
     """Under its row, a call shows the start of its diff and of its error. A flagged one shows all its arguments."""
+    node = Node(subject=call, open=True, key=call.index)
     if edits := edits_of(call):
         checkpoint()
         files = [[("✎", "accent"), *file_summary(edits)]] if call.kind == "shell" else []
@@ -94,6 +93,7 @@ def _unpack(node: Node, call: Call, width: int, *, is_flagged: bool) -> None:
         node.line, node.tail = call_line(call)[:2], _arguments(call.args, width)
     if call.status in ("error", "denied") and call.result_text.strip():
         node.tail = [*node.tail, [("→ ", "faint"), (one_line(call.result_text, 200), "bad")]]
+    return node
 
 
 @lru_cache(maxsize=2**13)
@@ -144,30 +144,24 @@ def _message_node(said: Said, width: int, *, unfolded: bool) -> Node:
     return Node(first, said, rest, unfolded, said.place, tail[: _MESSAGE_LINES - 1])
 
 
-def _calls(item: Node) -> list[Call]:
-    return item.subject.calls if isinstance(item.subject, Batch) else [item.subject]
-
-
-def _introductions_first(said: list[tuple[float, Node]], items: list[Node]) -> list[tuple[float, Node]]:
+def _said_at(message: Message, batches: list[Batch]) -> int:
     """A response's text is clocked just after its calls are, but the agent said it before making them."""
-    ticks, moved = [_calls(item)[0].issued for item in items] if said else [], []
-    for tick, node in said:
-        if isinstance(node.subject, Said) and node.subject.message.role == "agent" and (at := bisect_left(ticks, tick)):
-            answered = min(call.returned or call.issued + 2 for call in _calls(items[at - 1]))
-            tick = ticks[at - 1] if tick < answered else tick
-        moved.append((tick, node))
-    return moved
+    if message.role == "agent" and (at := bisect_left(batches, message.tick, key=lambda batch: batch.issued)):
+        before = batches[at - 1]
+        if message.tick < min(call.returned or call.issued + 2 for call in before.calls):
+            return before.issued
+    return message.tick
 
 
-def _grouped(calls: list[Call], nodes: list[Node], retries: dict[int, int], spoken: list[float]) -> list[Node]:
-    """`spoken` holds the ticks of the messages. Attempts with a message between them are not grouped."""
+def _batches(calls: list[Call], retries: dict[int, int], breaks: list[int]) -> list[Batch]:
+    """Most hold one call. `breaks` are the ticks of the other rows: attempts with one between them are not grouped."""
 
     def follows_on(call: Call, last: Batch) -> bool:
         before = last.calls[-1]
         return (
             (last.retries or len(last.calls) == 1)
             and retries[call.index] == before.index
-            and bisect_left(spoken, before.returned or 0) >= bisect_left(spoken, call.returned or inf)
+            and bisect_left(breaks, before.returned or 0) >= bisect_left(breaks, call.returned or inf)
         )
 
     batches: list[Batch] = []
@@ -178,32 +172,29 @@ def _grouped(calls: list[Call], nodes: list[Node], retries: dict[int, int], spok
             batches[-1].calls.append(first)
         else:
             batches.append(Batch(members, retries=False))
-    rows = ((batch, [nodes[call.index] for call in batch.calls]) for batch in batches)
-    return [Node((), batch, own, True, ("batch", own[0].key)) if own[1:] else own[0] for batch, own in rows]
+    return batches
 
 
-def _place_ghosts(items: list[Node], view: RunView, width: int) -> list[tuple[float, Node]]:
-    """A missing call stands where it was due, or in the batch that its step's other copies are in.
+def _place_ghosts(view: RunView, batches: list[Batch], members: list[list[Node]], width: int) -> list[tuple[int, Node]]:
+    """A missing call stands where it was due, or among the `members` of the batch that its step's other copies are in.
 
     Those that join no batch are returned with their ticks.
     """
-    starts, placed = [_calls(item)[0].index for item in items], list[tuple[float, Node]]()
-    joining = defaultdict(list)
+    placed = []
     for check in view.failed.values():
         if check.missing_at is None:
             continue
-        ghost, at = Node(subject=check, key=check.id), bisect_left(starts, check.missing_at)
-        following = items[at].subject if at < len(items) else None
-        is_batch = isinstance(following, Batch) and not following.retries
-        if is_batch and step_of(view.result.owners.get(starts[at], "")) == check.origin.id:
-            joining[items[at]].append(ghost)
+        ghost = Node(subject=check, key=check.id)
+        at = bisect_left(batches, check.missing_at, key=lambda batch: batch.calls[0].index)
+        following = batches[at] if at < len(batches) else None
+        together = following.calls if following and not following.retries else []
+        if len(together) > 1 and step_of(view.result.owners.get(together[0].index, "")) == check.origin.id:
+            members[at].append(ghost)
             continue
         if check.expected["args"] and check.is_root:
             ghost.tail = _arguments(check.expected["where"] | check.expected["args"], width)
         if check.place and check.is_root:
             placed.append((check.place.moment(view.trace)[0], ghost))
         else:
-            placed.append((_calls(items[at])[0].issued if following else _AFTER_ALL_CALLS, ghost))
-    for batch, ghosts in joining.items():
-        batch.adopt([*batch.children, *ghosts])
+            placed.append((following.issued if following else _AFTER_ALL_CALLS, ghost))
     return placed

@@ -36,6 +36,10 @@ class Batch(NamedTuple):
     calls: list[Call]
     retries: bool
 
+    @property
+    def issued(self) -> int:
+        return self.calls[0].issued
+
 
 class Said(NamedTuple):
     """A message, with its index among the run's messages."""
