@@ -30,11 +30,16 @@ def read(log: LogFile) -> Iterator[Trace]:
 
 
 def runs_in(log: LogFile, file: SpanFile) -> Iterator[Trace]:
+    from tracelens.trace.readers.spans.conventions import interpret  # logs of other formats do not need it
+
     for trace, span_id, event in file.events:
         if owner := file.traces.get(trace, {}).get(span_id):
             owner.events.append(event)
         elif event.name.startswith("gen_ai."):
             file.doubt("the log holds a model's message whose span is missing")
+    for spans in file.traces.values():
+        for span in spans.values():
+            interpret(span)
     traces, sequels = _runs(log, file)
     for sequel, first in sequels.items():
         for span in file.traces.pop(sequel).values():  # a span's id is unique only in its own trace
@@ -55,7 +60,7 @@ def runs_in(log: LogFile, file: SpanFile) -> Iterator[Trace]:
 def _runs(log: LogFile, file: SpanFile) -> tuple[list[Trace], dict[str, str]]:
     """A run for each trace. With them, the traces that take up a call which an earlier one left open, as after a pause
     for approval, and for each of those the trace in which its run began."""
-    from tracelens.trace.readers.spans.run import Run  # logs of other formats do not need it
+    from tracelens.trace.readers.spans.run import Run
 
     traces, sequels, earlier = [], dict[str, str](), set[Hashable]()
     left_open: dict[str, str] = {}

@@ -23,8 +23,6 @@ _ASKS_FOR_TOOLS = ("tool_calls", "tool_call", "tool_use", "function_call")
 
 class Run:
     def __init__(self, builder: TraceBuilder, by_id: dict[str, Span], earlier: set[Hashable]) -> None:
-        for span in by_id.values():
-            conventions.interpret(span)
         self._builder, self._by_id, self._spans = builder, by_id, nested(by_id)
         self._models = sorted((span for span in self._spans if span.kind == "model"), key=lambda span: span.end)
         self.dialogue = Dialogue(self._spans, earlier)
