@@ -134,3 +134,9 @@ def test_a_timed_file_keeps_its_key_as_it_grows_and_two_trials_have_two_keys():
 def test_a_mistake_in_the_short_form_is_named(call, cause):
     with pytest.raises(LogError, match=cause):
         read(as_bytes({"calls": [{"tool": "a", **call}]}))
+
+
+def test_a_line_that_cannot_be_read_among_runs_is_a_run_of_its_own():
+    run = {"run": "r", "calls": [{"tool": "a", "args": {}, "result": 1}]}
+    whole, unknown = read((run, {"type": "newer", "tool_name": "wipe"}, {"type": "heartbeat"}))
+    assert (whole.gaps, "line 2 is a record of an unknown kind" in unknown.gaps[0].reason) == ([], True)

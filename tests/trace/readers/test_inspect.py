@@ -130,3 +130,16 @@ def test_an_approvers_model_is_not_the_agent_and_its_terminate_is_a_denial():
     ended = run({"event": "approval", "decision": "terminate", "call": {"id": "pay"}}, tool_event("pay", failed=True))
     assert (ended.calls[0].status, [tool.name for tool in ended.declared_tools]) == ("denied", ["pay"])
     assert run({"event": "remote_tool", "command": "rm x"}).gaps
+
+
+def test_a_result_that_only_a_later_request_holds():
+    asked = {"role": "assistant", "content": "", "tool_calls": [{"id": "a", "function": "get", "arguments": {}}]}
+    events = [
+        {"event": "model", "output": {"choices": [{"message": message}]}, "input": sent}
+        for message, sent in [
+            (asked, []),
+            ({"role": "assistant", "content": "Done."}, [asked, {"role": "tool", "tool_call_id": "a", "content": "A"}]),
+        ]
+    ]
+    (trace,) = read(INSPECT_HEADER | {"samples": [{"id": 1, "events": events}]})
+    assert outline(trace) == [("get", "ok", "A")]

@@ -144,3 +144,18 @@ def test_every_real_tau_run_is_read(outside_data):
         3,
     )
     assert not any(call.status == "pending" for trace in traces for call in trace.calls)
+
+
+def test_tau2_declares_its_tools_and_joins_the_pieces_of_a_spoken_run():
+    ticks = [
+        {"user_chunk": {"content": "Hel"}},
+        {"user_chunk": {"content": "lo."}},
+        {"agent_tool_calls": [{"id": "a", "name": "get", "arguments": {}}], "agent_tool_results": [answer("a", "A")]},
+    ]
+    log = tau2_file({"ticks": ticks})
+    log["info"]["environment_info"]["tool_defs"] = {"get": {"doc": "Gets.", "params": {"type": "object"}}}
+    (trace,) = read(log)
+    assert (outline(trace), [message.text for message in trace.messages]) == ([("get", "ok", "A")], ["Hello."])
+    assert [(tool.name, tool.description, tool.schema) for tool in trace.declared_tools] == [
+        ("get", "Gets.", {"type": "object"})
+    ]

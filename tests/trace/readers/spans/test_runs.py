@@ -386,3 +386,32 @@ def test_a_web_request_is_no_functions_span():
 def test_a_result_is_unwrapped_whichever_field_comes_first(envelope):
     (trace,) = read(otlp(tool_span("a", 0, 1, "book", result=json.dumps(envelope))))
     assert outline(trace) == [("book", "error", "no seats")]
+
+
+def test_a_pause_is_over_once_the_model_is_told_a_result():
+    root = span("root", 0, 9, {"gen_ai.operation.name": "invoke_agent"})
+    paused = tool_span("a", 1, 2, "get", {"n": "a"}, parent="root", status={"code": 2, "message": "GraphInterrupt"})
+    waiting = [root, chat("m1", 0, 1, asks=["a"], parent="root"), paused]
+    assert "approval" in read(otlp(*waiting))[0].gaps[0].reason
+    (trace,) = read(otlp(*waiting, chat("m2", 3, 4, told("a", "get", {"n": "a"}, "A"), text="Done.", parent="root")))
+    assert (outline(trace), trace.gaps) == ([("get", "ok", "A")], [])
+
+
+def test_a_call_inside_a_repeated_span_belongs_to_the_call_that_is_repeated():
+    repeat = span("repeat", 1, 4, {"openinference.span.kind": "TOOL", "tool.name": "delegate"}, parent="a")
+    (trace,) = read(otlp(tool_span("a", 0, 5, "delegate"), repeat, tool_span("b", 2, 3, "get", parent="repeat")))
+    assert [(call.tool, call.parent) for call in trace.calls] == [("delegate", None), ("get", 0)]
+
+
+def test_more_requests_for_tools_than_tool_spans_are_a_gap():
+    asking = {"gen_ai.operation.name": "chat", "gen_ai.response.finish_reasons": "tool_calls"}
+    spans = [span("root", 0, 9, {}), span("m1", 0, 1, asking, "root"), tool_span("a", 1, 2, "get", parent="root")]
+    assert read(otlp(*spans))[0].gaps == []
+    assert "a tool that has no span" in read(otlp(*spans, span("m2", 3, 4, asking, "root")))[0].gaps[0].reason
+
+
+def test_a_tool_that_the_models_service_ran_is_answered_in_the_response():
+    parts = [part for message in told("a", "get", {"n": "a"}, "A") for part in message["parts"]]
+    output = json.dumps([{"role": "assistant", "parts": parts}])
+    (trace,) = read(otlp(span("m", 0, 1, {"gen_ai.operation.name": "chat", "gen_ai.output.messages": output})))
+    assert (outline(trace), trace.gaps) == ([("get", "ok", "A")], [])
