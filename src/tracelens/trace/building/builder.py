@@ -34,10 +34,11 @@ class TraceBuilder:
         """For each tick in a subagent's file, the ticks of the calls that led to it, outermost first."""
         self._now = -inf
         self._latest = inf
+        """A subagent's events come no later than the return of the call that waited for it."""
         self._spawn: tuple[float, ...] = ()
         self._spliced = False
+        """Some ticks were given out of the order of their times."""
         self._responses: dict[Hashable, int] = {}
-        self._scripted: list[tuple[Call, Call]] = []
         self._first_turn: str | None = None
         self._unread: set[str] = set()
 
@@ -80,6 +81,7 @@ class TraceBuilder:
         call.issued, call.started_at = self.response(response, at), at
         if parent and call.issued < parent.issued:  # no response can be older than what started its subagent
             call.issued = self.response((response, parent.index), at)
+        self.trace.calls.append(call)
         self.trace.ended = self.trace.ended and parent is not None
         return call
 
@@ -97,9 +99,7 @@ class TraceBuilder:
                 usual_kind = "tool"
         index = None if parent is None else parent.index
         place, kind = len(self.trace.calls), kind or usual_kind
-        call = Call(index=place, tool=tool, server=server, kind=kind, args=args, args_known=known, parent=index)
-        self.trace.calls.append(call)
-        return call
+        return Call(index=place, tool=tool, server=server, kind=kind, args=args, args_known=known, parent=index)
 
     def scripted_call(
         self,
@@ -114,7 +114,7 @@ class TraceBuilder:
         call, (started, ended) = self._new_call(name, args, script, server, None), times
         call.issued, call.started_at = self._tick(started), started
         self._backdate(started, after=script.issued)
-        self._scripted.append((call, script))
+        self.trace.calls.append(call)
         if outcome:
             self.settle(call, outcome, ended)
             self._backdate(ended, after=call.issued)
@@ -260,7 +260,9 @@ class TraceBuilder:
         for call in trace.calls:
             while prompts and prompts[-1][0] < call.issued:
                 prompt = prompts.pop()[1]
-            call.turn, call.prompt = turn_at.get(call.issued, 0), prompt
+            call.prompt = prompt
+            # No response issued a script's call, so it has the script's turn.
+            call.turn = turn_at[call.issued] if call.issued in turn_at else trace.calls[call.parent or 0].turn
             # Only now, because keys are made from the statuses as they were logged.
             if call.exit_code and call.status == "ok":
                 call.status = "error"
@@ -268,8 +270,6 @@ class TraceBuilder:
                 call.status, call.status_inferred = failure, True
             elif call.status == "error" and plain_failure(call) == "denied":  # LangChain flags a refusal as an error
                 call.status = "denied"
-        for call, script in self._scripted:
-            call.turn = script.turn
         if times := [time for time in self._times if time > -inf]:
             trace.started_at = min(times)
             if trace.duration is None:
