@@ -411,7 +411,8 @@ def test_more_requests_for_tools_than_tool_spans_are_a_gap():
 
 
 def test_a_tool_that_the_models_service_ran_is_answered_in_the_response():
-    parts = [part for message in told("a", "get", {"n": "a"}, "A") for part in message["parts"]]
-    output = json.dumps([{"role": "assistant", "parts": parts}])
+    asked = {"type": "server_tool_call", "id": "a", "name": "get", "server_tool_call": {}}
+    answered = {"type": "server_tool_call_response", "id": "a", "server_tool_call_response": "A"}
+    output = json.dumps([{"role": "assistant", "parts": [asked, answered]}])
     (trace,) = read(otlp(span("m", 0, 1, {"gen_ai.operation.name": "chat", "gen_ai.output.messages": output})))
     assert (outline(trace), trace.gaps) == ([("get", "ok", "A")], [])
