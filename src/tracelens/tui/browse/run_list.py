@@ -151,10 +151,8 @@ class RunListPage(LibraryList):
         if entry.error:
             yield paragraph(describe(entry.error), "bad")
         if summary := entry.summary:
-            yield lambda width: (
-                paragraph(verdicts(summary.layers, width)),
-                Node() if entry.roots and width < 70 else (),
-            )
+            yield lambda width: paragraph(verdicts(summary.layers, width))
+            yield lambda width: Node() if entry.roots and width < 70 else ()  # beside the list there are lines to spare
             yield first_few(entry.roots, root_in_brief, "root", 10)
             if doubt := next((f"{one.pattern}: {one.doubt}" for one in summary.tallies if one.doubt), ""):
                 yield labelled(spaced(STATUS["undecided"]), [(doubt, "muted")])

@@ -1,6 +1,8 @@
 """What every pane and page can ask of the app: styles, background jobs, the editor, and ending on an error."""
 
 import os
+import shlex
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -44,9 +46,6 @@ class Host(App[None]):
         self.theme = theme.LIGHT if self.current_theme.dark else theme.DARK
 
     def edit(self, path: Path, line: int) -> None:
-        import shlex
-        import subprocess
-
         editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
         problem = None
         with self.suspend():

@@ -11,9 +11,8 @@ class GuidelinesPage(Page):
     ABOUT = "Whoever made the queue wrote these, so that its reviewers draw the same lines."
 
     def __init__(self, queue: Queue) -> None:
-        super().__init__(
-            Document("Guidelines", lambda width: rows_of(paragraph(queue.plan.guidelines), min(width, 100)))
-        )
+        text = paragraph(queue.plan.guidelines)
+        super().__init__(Document("Guidelines", lambda width: rows_of(text, min(width, 100))))
         self._queue = queue
 
     def headline(self) -> list[Row]:

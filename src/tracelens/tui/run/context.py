@@ -16,14 +16,13 @@ from tracelens.tui.draw.values import in_full
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.run.view import RunView
 
+_NO_CONTEXT = "The log holds no task, system prompt or list of tools."
 _MOST_IDS, _MOST_TRIED = 6, 16
 _LINES_OF_A_RECORD, _LINES_OF_ALL_RECORDS = 3, 8  # a record may have more lines where there are few
 
 
 def context(view: RunView, width: int) -> Block:
-    return rows_of(_context(view), width) or paragraph(
-        "The log holds no task, system prompt or list of tools.", "aside"
-    )
+    return rows_of(_context(view), width) or paragraph(_NO_CONTEXT, "aside")
 
 
 def _context(view: RunView) -> Blocks:

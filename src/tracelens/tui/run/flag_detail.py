@@ -79,9 +79,10 @@ def check_detail(view: RunView, check: Check, group: RootGroup | None, draft: st
         yield heading("The judge", ruling.answer.by), paragraph(ruling.question.criterion, "aside")
         yield paragraph([(f"{ruling.answer.verdict or 'no verdict'}: ", "strong"), (ruling.answer.reason, "text")])
     relatives, evidence = _relatives(view, check, group), _evidence(view, check)
-    yield (
-        (scenario(view.trace), evidence, relatives) if check.is_root and view.trace.scenario else (relatives, evidence)
-    )
+    if check.is_root and view.trace.scenario:
+        yield scenario(view.trace), evidence, relatives
+    else:
+        yield relatives, evidence
     # A stored result keeps only its suite's name and path, and a path that comes from data is not opened.
     if any(entry.id == check.origin.id for entry in view.result.suite.entries()):
         file, line = Path(check.origin.file or view.result.suite.path), check.origin.line
@@ -124,10 +125,8 @@ def _relatives(view: RunView, check: Check, group: RootGroup | None) -> Blocks:
     if check.is_root:
         if group and group.roots[1:]:
             yield heading("The same in"), check_list(group.roots[1:], 3)
-        cascades = (
-            group.cascades if group else [one for one in view.group_of[check.id].cascades if check.id in one.roots]
-        )
-        if cascades:
+        cascades = view.group_of[check.id].cascades
+        if cascades := cascades if group else [one for one in cascades if check.id in one.roots]:
             yield heading(f"Likely explains {plural(len(cascades), 'more failure')}")
             yield check_list(sorted(cascades, key=is_echo))
     elif check.status == "fail":

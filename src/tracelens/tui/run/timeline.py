@@ -56,6 +56,10 @@ class Timeline(Outline):
         turn, margins = f"t{call.turn}" if call and new_turn else "", Margins.of(self.view.trace)
         return [column(number, margins.number, "muted", right=True), column(turn, margins.turn, "faint")]
 
+    @property
+    def _margin_width(self) -> int:
+        return Margins.of(self.view.trace).width
+
     def _guides(self, node: Node, *, first_line: bool) -> str:
         guides = ""
         for inner in islice((node, *node.ancestors()), _DEEPEST):
@@ -70,9 +74,7 @@ class Timeline(Outline):
 
     def tail(self, node: Node, line: int) -> Row:
         is_message = isinstance(node.subject, Said)
-        margin = (
-            " " * Margins.of(self.view.trace).width + self._guides(node, first_line=False) + "  " * (not is_message)
-        )
+        margin = " " * self._margin_width + self._guides(node, first_line=False) + ("" if is_message else "  ")
         is_cut = is_message and node.folds and not node.open and line == len(node.tail) - 1
         return Row([(margin, "faint"), *node.tail[line]], [("▸ more", "accent")] if is_cut else ())
 
@@ -102,8 +104,7 @@ class Timeline(Outline):
     def _message_row(self, node: Node, said: Said) -> Row:
         role, is_start = said.message.role, node.key is not None
         name = "task" if role == "user" and said.message.parent is not None else role  # what a subagent was asked
-        width = Margins.of(self.view.trace).width - 1
-        speaker = column(name * is_start, width, "key_strong" if role == "user" else "number_strong")
+        speaker = column(name * is_start, self._margin_width - 1, "key_strong" if role == "user" else "number_strong")
         mark = self._mark(self.view.flags_at(said.place), said.place)
         return Row([speaker, *self.indent(node), *node.line], [mark] if is_start else ())
 
