@@ -68,13 +68,13 @@ class _Thread(RunReader):
             self.builder.response(self._response)
             self.builder.say("agent", item["text"])
         elif kind in _CALLS:
+            name, server, args = _request(kind, item)
             if (call := self._calls.get(item["id"])) is None:
-                name, server, args = _request(kind, item)
                 # The output does not mark responses. Calls that start with no result between them overlap.
                 call = self._calls[item["id"]] = self.builder.request(name, args, self._response, server=server)
             if completed and call.returned is None and item.get("status") not in UNFINISHED:
                 if kind == "web_search":  # it starts with no query
-                    call.args = _request(kind, item)[2]
+                    call.args = args
                 self.builder.settle(call, _outcome(kind, item))
                 self._response += 1
                 if call.tool == "spawn_agent" and call.kind == "delegation" and call.status == "ok":
