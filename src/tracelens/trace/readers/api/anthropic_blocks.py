@@ -15,11 +15,6 @@ def blocks_of(message: Record) -> list[Record]:
     return [{"type": "text", "text": content}] if type(content) is str else content or []
 
 
-def is_result(block_type: str) -> bool:
-    """A tool that the provider runs has a result type of its own, and answers in the assistant's message."""
-    return block_type.endswith("tool_result")
-
-
 def outcome_of(block: Record) -> Outcome:
     content: Any = block.get("content", "")
     failed, exit_code = bool(block.get("is_error")), None

@@ -21,14 +21,6 @@ _STATUSES: dict[object, CallStatus] = {"failed": "error", "incomplete": "error",
 UNFINISHED = ("in_progress", "searching", "calling", "interpreting", "generating")
 
 
-def is_call(kind: str) -> bool:
-    return kind.endswith("_call")
-
-
-def is_output(kind: str) -> bool:
-    return kind.endswith("_output")
-
-
 def status_of(item: Record) -> CallStatus:
     return _STATUSES.get(item.get("status"), "ok")
 

@@ -11,7 +11,7 @@ from tracelens.trace.building.content import Outcome, count, parse_arguments, se
 from tracelens.trace.building.keys import is_unique
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call, Trace
-from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens, is_result
+from tracelens.trace.readers.api.anthropic_blocks import CALL_BLOCKS, blocks_of, input_tokens
 from tracelens.trace.readers.api.stop_reasons import failure_of
 from tracelens.trace.readers.claude import context, wording
 from tracelens.trace.readers.claude.files import saved_result
@@ -167,7 +167,7 @@ class Session(RunReader):
                     builder.say("agent", block["text"], at)
                     if builder.in_main_agent:
                         builder.trace.ended = message.get("stop_reason") == "end_turn"
-            elif is_result(kind):
+            elif kind.endswith("tool_result"):  # each tool that the provider runs has a type of its own
                 self._answer(record, block, at)
                 if from_model:  # the provider ran the tool, and what follows in this response has seen the result
                     self._inline_results[response] = self._inline_results.get(response, 0) + 1

@@ -7,7 +7,7 @@ from tracelens.trace.building.content import count, seconds, string, text_of
 from tracelens.trace.logs.logfile import LogFile, Record
 from tracelens.trace.model import Call, Trace
 from tracelens.trace.readers.api.declarations import declared_tools
-from tracelens.trace.readers.api.response_items import is_call, is_output, message_text
+from tracelens.trace.readers.api.response_items import message_text
 from tracelens.trace.readers.codex.calls import EVENTS, Calls
 from tracelens.trace.readers.codex.files import children_beside, find_thread, header_of, parent_of
 from tracelens.trace.readers.codex.forks import Inheritance
@@ -153,7 +153,7 @@ class _Thread(RunReader):
 
     def _item(self, item: Record, at: float | None) -> None:
         kind, role = item.get("type") or "", item.get("role")
-        if is_output(kind):
+        if kind.endswith("_output"):
             self._calls.output(item, at)
             self._infer_turn(self._is_the_harness)
         elif role == "user":
@@ -162,7 +162,7 @@ class _Thread(RunReader):
             self._user_items.append((text_of([part for part in parts if not is_injected(text_of(part))]), at))
         elif kind == "agent_message" and self.builder.parent:
             self._prompt(message_text(item), at)
-        elif role == "assistant" or kind == "reasoning" or is_call(kind):
+        elif role == "assistant" or kind == "reasoning" or kind.endswith("_call"):
             self._responding(at)
             self._infer_turn(not role)
             if role:

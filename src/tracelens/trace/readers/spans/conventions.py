@@ -107,6 +107,7 @@ _PAUSE = re.compile(r"(?:\w+\.)*(GraphInterrupt|NodeInterrupt|InterruptException
 _HANDOVER = re.compile(r"(?:\w+\.)*ParentCommand\b")
 _NO_SUCH_TOOL = re.compile(r"Tool not found: (?:\{'tool_name': ')?([^']+)")
 _HOSTED_TOOLS = ("web_search", "file_search", "code_interpreter", "image_generation", "hosted_mcp", "tool_search")
+# An attribute for what a function was given or gave back. A web request and a query are no functions.
 _NAMES_A_VALUE = re.compile(
     r"(?i)(?!http\.|db\.).*((in|out)puts?|args|arguments|params|parameters|result|response|return)([._](value|json))?"
 ).fullmatch
@@ -125,10 +126,10 @@ def interpret(span: Span) -> None:
         flags = {str(attributes.get(flag)).lower() for flag in _FLAGS}
         if attributes.get("error.type") or flags & {"error", "failed"}:
             span.error = str(attributes.get("langfuse.observation.status_message") or "")
-    if span.error is not None:
-        span.error = span.error or str(_raised(span, "exception.message") or attributes.get("error.type") or "")
-        if _names(span, _HANDOVER):
-            span.error = None
+    if span.error == "":
+        span.error = str(_event_field(span, "exception.message") or attributes.get("error.type") or "")
+    if _stopped_with(span, _HANDOVER):
+        span.error = None
 
 
 def _kind(span: Span) -> Kind:
@@ -173,15 +174,17 @@ def _speaks_of_a_tool(name: str) -> bool:
 
 
 def is_paused(span: Span) -> bool:
-    return "pydantic_ai.tool.deferral.name" in span.attributes or (span.error is not None and _names(span, _PAUSE))
+    return "pydantic_ai.tool.deferral.name" in span.attributes or _stopped_with(span, _PAUSE)
 
 
-def _names(span: Span, exception: re.Pattern[str]) -> bool:
-    clues = (span.error, _raised(span, "exception.type"), span.attributes.get("error.type"))
+def _stopped_with(span: Span, exception: re.Pattern[str]) -> bool:
+    if span.error is None:
+        return False
+    clues = (span.error, _event_field(span, "exception.type"), span.attributes.get("error.type"))
     return any(type(clue) is str and exception.match(clue) for clue in clues)
 
 
-def _raised(span: Span, field: str) -> Any:
+def _event_field(span: Span, field: str) -> Any:
     return next((event.fields[field] for event in span.events if event.fields.get(field)), None)
 
 

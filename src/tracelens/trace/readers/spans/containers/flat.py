@@ -9,7 +9,8 @@ from tracelens.trace.readers.api.fields import first
 from tracelens.trace.readers.spans.containers.otlp import error_in, logged, mapping
 from tracelens.trace.readers.spans.span import Event, Span, SpanFile, nanoseconds
 
-_TRACE_DIGITS = 32
+_TRACE_DIGITS, _SPAN_DIGITS = 32, 16
+_COLUMN = "attributes."
 _PARENT = ("parent_id", "parent_span_id", "parentSpanId", "parentId", "parent")
 _START = ("start_time", "start_time_unix_nano", "startTimeUnixNano", "startTime", "start_time_ns", "start")
 _END = ("end_time", "end_time_unix_nano", "endTimeUnixNano", "endTime", "end_time_ns", "end")
@@ -57,7 +58,7 @@ def _tags(pairs: list[Record] | None) -> dict[str, Any]:
     return {pair["key"]: pair["value"] for pair in pairs or ()}
 
 
-def _id(written: Any, digits: int = 16) -> str | None:
+def _id(written: Any, digits: int = _SPAN_DIGITS) -> str | None:
     """In hex, as OTLP has it, so that a run has one key whichever way it was saved."""
     if not written:
         return None
@@ -75,7 +76,8 @@ def _error(record: Record) -> str | None:
 def _attributes(record: Record) -> dict[str, Any]:
     written = record.get("attributes")
     if written is None:  # a table has a column for each
-        written = dict(_flattened((name[11:], one) for name, one in record.items() if name.startswith("attributes.")))
+        columns = ((name.removeprefix(_COLUMN), one) for name, one in record.items() if name.startswith(_COLUMN))
+        written = dict(_flattened(columns))
     elif type(written) is list:
         written = mapping(written)
     elif type(written) is str:
