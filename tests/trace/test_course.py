@@ -35,7 +35,7 @@ def test_a_subagents_calls_are_no_part_of_it():
 
 
 def test_the_recipe_has_not_changed():
-    assert course([1, 2], said=["a"]) == "p2dpnn.2.7b5b71d5_ud44vh.2.e54ec641_b22.1.0eb5b8d6~c95b6d92"
+    assert course([1, 2], said=["a"]) == "p2dpnn.2.7b5b71d5_ud44vh.2.e54ec641_b22.1.0eb5b8d6~6d0a319c"
 
 
 def test_a_result_counts_by_its_data_and_not_by_its_spacing():

@@ -36,23 +36,25 @@ def course_of(trace: Trace) -> str:
         [message.text for message in trace.messages if message.role == "agent" and message.parent is None],
     ]
     rest = _in_the_log_itself(trace) if trace.format in _WITH_SIDE_FILES else _everything(trace)
-    return f"{'_'.join(map(_strand, strands))}~{sha256(fingerprint(rest)).hexdigest()[:8]}"
+    return f"{'_'.join(map(_strand, strands))}~{rest[:8]}"
 
 
-def _everything(trace: Trace) -> object:
+def _everything(trace: Trace) -> str:
     calls = [(call.tool, call.args, call.status, call.result) for call in trace.calls]
-    return [calls, [message.text for message in trace.messages], trace.failure]
+    return sha256(fingerprint([calls, [message.text for message in trace.messages], trace.failure])).hexdigest()
 
 
-def _in_the_log_itself(trace: Trace) -> object:
-    """All that is the same with and without the side files."""
+def _in_the_log_itself(trace: Trace) -> str:
+    """A digest of all that is the same with and without the side files."""
     calls = [call for call in trace.calls if call.parent is None]
     may_have_saved = trace.format == "claude-code" and (
         trace.side_files or any(call.kind == "delegation" or not call.result_known for call in calls)
     )
-    results = [_result(call, _SAVED_RESULT) if may_have_saved else call.result for call in calls]
-    said = [message.text for message in trace.messages if message.parent is None]
-    return [[(call.tool, call.args, call.status) for call in calls], results, said]
+    so_far = sha256(fingerprint([message.text for message in trace.messages if message.parent is None]))
+    for call in calls:
+        result = _result(call, _SAVED_RESULT) if may_have_saved else call.result
+        so_far.update(fingerprint((call.tool, call.args, call.status, result)))
+    return so_far.hexdigest()
 
 
 def _result(call: Call, longest: int = _LONG_RESULT) -> object:
