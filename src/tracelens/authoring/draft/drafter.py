@@ -50,8 +50,12 @@ class Drafted(NamedTuple):
 
 
 def draft_suite(name: str, runs: list[GoodRun], typed: Mapping[str, str] = {}) -> Drafted:
+    """Loosens whatever fails one of the good runs, until nothing does."""
     with gc_paused():
-        return _Drafter(name, runs, typed).draft()
+        drafter = _Drafter(name, runs, typed)
+        while (drafted := drafter.attempt()) is None:
+            pass
+        return drafted
 
 
 class _Drafter:
@@ -65,44 +69,43 @@ class _Drafter:
         self._selectors = Selectors(self._recordings)
         self._concessions = Concessions()
 
-    def draft(self) -> Drafted:
-        """Checks the good runs against the draft, and loosens whatever fails one of them, until nothing does."""
-        while True:
-            grouper = Grouper(self._recordings, self._selectors, self._concessions)
-            draft = self._build(grouper)
-            text, inputs = render(draft, self._selectors.inputs.types)
-            suite = _load(text)
-            # A gap in a log, or an early end, would hide what the rest of it shows.
-            trials = [self._evaluate(suite, run, replace(run.trace, gaps=[], failure=None)) for run in self._runs]
-            before, steps = len(self._concessions), {step.id: step for step in draft.steps}
-            for trial in trials:
-                for check in trial.checks:
-                    if check.is_root or check.status == "undecided":
-                        self._concede(check, trial, steps.get(check.origin.id), grouper)
-            if len(self._concessions) > before:
-                continue
-            if failed := next((trial for trial in trials if trial.roots), None):
-                root = failed.roots[0]
-                raise TracelensError(
-                    f"{failed.trace.run}: could not draft a suite that it passes: {root.id}: {root.message}"
-                )
-            evaluations = [
-                self._evaluate(suite, run, run.trace) if run.trace.gaps or run.trace.failure else trial
-                for run, trial in zip(self._runs, trials, strict=True)
-            ]
-            return Drafted(text, len(draft.steps), inputs, evaluations)
+    def attempt(self) -> Drafted | None:
+        """Drafts a suite and checks the good runs against it. None if that led to a concession."""
+        conceded = len(self._concessions)
+        steps = Grouper(self._recordings, self._selectors, self._concessions).steps()
+        if len(self._concessions) > conceded:
+            return None
+        draft = self._build(in_running_order(steps))
+        text, inputs = render(draft, self._selectors.inputs.types)
+        suite, by_id = _load(text), {step.id: step for step in draft.steps}
+        # A gap in a log, or an early end, would hide what the rest of it shows.
+        trials = [self._evaluate(suite, run, replace(run.trace, gaps=[], failure=None)) for run in self._runs]
+        for trial in trials:
+            for check in trial.checks:
+                if check.is_root or check.status == "undecided":
+                    self._concede(check, trial, by_id.get(check.origin.id))
+        if len(self._concessions) > conceded:
+            return None
+        if failed := next((trial for trial in trials if trial.roots), None):
+            run, root = failed.trace.run, failed.roots[0]
+            raise TracelensError(f"{run}: could not draft a suite that it passes: {root.id}: {root.message}")
+        evaluations = [
+            self._evaluate(suite, run, run.trace) if run.trace.gaps or run.trace.failure else trial
+            for run, trial in zip(self._runs, trials, strict=True)
+        ]
+        return Drafted(text, len(draft.steps), inputs, evaluations)
 
     def _evaluate(self, suite: Suite, run: GoodRun, trace: Trace) -> RunResult:
         return evaluate(trace, suite, Evidence(inputs=resolve_inputs(suite, self._typed, run.inputs)))
 
-    def _concede(self, check: Check, trial: RunResult, step: DraftStep | None, grouper: Grouper) -> None:
+    def _concede(self, check: Check, trial: RunResult, step: DraftStep | None) -> None:
         concessions = self._concessions
         if not check.is_root and not any(found.path for found in check.differences):
             # A list or a condition that cannot be worked out for a good run is of no use.
             if step and step.table and not check.calls and all(call.result_known for call in trial.trace.calls):
                 concessions.unlist(step.samples)
         elif step is None:
-            tools = {grouper.tool_of(trial.trace.calls[index]) for index in check.calls}
+            tools = {self._selectors.tool_of(trial.trace.calls[index]) for index in check.calls}
             concessions.loose_tools |= tools & concessions.repeated_tools
             concessions.repeated_tools |= tools
         elif not step.ignores_failures and any(trial.trace.calls[index].status != "ok" for index in check.calls):
@@ -116,8 +119,7 @@ class _Drafter:
         else:
             concessions.loose_tools.add(step.tool)
 
-    def _build(self, grouper: Grouper) -> Draft:
-        steps = in_running_order(grouper.steps())
+    def _build(self, steps: list[DraftStep]) -> Draft:
         tables = [step.table for step in steps if step.table]
         listings = {table.source.step for table in tables}
         listing_tools = {table.source.step.tool for table in tables if table.source.step and table.is_of_all_calls}
@@ -137,9 +139,10 @@ class _Drafter:
         routes = find_routes(steps, self._recordings)
         lets = {name: raw for step in steps for name, raw in step.lets.items()}
         steps = _without_incidental_tools(steps, self._concessions.repeated_tools)
-        calls = [(run, call) for run in self._recordings for call in run.trace.calls if not call.is_housekeeping]
-        allow = {grouper.tool_of(call) for _, call in calls} - {step.tool for step in steps}
-        writes = {grouper.tool_of(call) for run, call in calls if run.flow.effects.get(call.index, "read") != "read"}
+        tool_of, runs = self._selectors.tool_of, self._recordings
+        used = {tool_of(call) for run in runs for call in run.trace.calls if not call.is_housekeeping}
+        writes = {tool_of(call) for run in runs for call in run.flow.calls if run.flow.effects[call.index] != "read"}
+        allow = used - {step.tool for step in steps}
         return Draft(self._name, len(self._runs), steps, _as_globs(allow), _as_globs(writes), routes, lets)
 
     def _fill_in(self, step: DraftStep, earlier: list[DraftStep]) -> None:

@@ -28,7 +28,7 @@ def fold(step: DraftStep, selectors: Selectors) -> DraftStep | None:
     names = [name for name in call.args if not is_incidental(call, name) and not is_secret_name(name)]
     for name in sorted(names, key=lambda name: not names_a_thing(name)):
         for items, where in _entities(Given.to(name, step.samples), selectors):
-            samples = [sample._replace(item=item) for sample, item in zip(step.samples, items, strict=True)]
+            samples = [sample._replace(item=item, row=item) for sample, item in zip(step.samples, items, strict=True)]
             if _is_once_each(samples) and _may_be_listed(samples, name, selectors):
                 place = {item: n for n, item in enumerate(dict.fromkeys(items))}
                 ordered = [s for own in by_run(samples).values() for s in sorted(own, key=lambda s: place[s.item])]

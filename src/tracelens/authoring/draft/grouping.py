@@ -1,7 +1,6 @@
 """Sorting the successful calls of all the runs into steps."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain, pairwise, zip_longest
@@ -37,39 +36,23 @@ _WORDS_OF_A_LABEL = 3
 class Grouper:
     def __init__(self, runs: list[Recording], selectors: Selectors, concessions: Concessions) -> None:
         self._runs, self._selectors, self._concessions = runs, selectors, concessions
-        servers = defaultdict(set)
-        for run in runs:
-            for call in run.trace.calls:
-                servers[run, call.tool].add(call.server)
-        # The bare name serves every harness, unless two servers in one run both have it.
-        self._shared = {tool for (_, tool), names in servers.items() if len(names) > 1}
-        self._shared -= {tool for (_, tool), names in servers.items() if None in names}
-
-    def tool_of(self, call: Call) -> str:
-        return "shell" if call.kind == "shell" else call.name if call.tool in self._shared else call.tool
-
-    def steps(self) -> list[DraftStep]:
-        """Starts again whenever some calls turn out not to work through the list that they seemed to."""
-        while True:
-            conceded = len(self._concessions)
-            self._group()
-            for step in add_conditions(self._steps, self._selectors):
-                self._concessions.unlist(step.samples)
-            if len(self._concessions) == conceded:
-                return self._steps
-
-    def _group(self) -> None:
         self._steps: list[DraftStep] = []
         self._taken = {ALLOWLIST_ID: 1, REDUNDANCY_ID: 1}
-        self._tables = Tables(self._runs, self._selectors)
+        self._tables = Tables(runs, selectors)
+
+    def steps(self) -> list[DraftStep]:
+        """They are of no use if it added to the concessions, since some calls then do not go by their list."""
         for run in self._runs:
             run.step_of.clear()
         calls = (Sample(run, call) for run in self._runs for call in run.flow.calls)
-        for tool, samples in grouped(calls, lambda sample: self.tool_of(sample.call)).items():
+        for tool, samples in grouped(calls, lambda sample: self._selectors.tool_of(sample.call)).items():
             if tool in self._concessions.loose_tools or not all(sample.call.args_known for sample in samples):
                 self._add(DraftStep(tool, samples, takes_the_rest=True))
             else:
                 self._split_by_wording(tool, samples)
+        for step in add_conditions(self._steps, self._selectors):
+            self._concessions.unlist(step.samples)
+        return self._steps
 
     def _split_by_wording(self, tool: str, samples: list[Sample]) -> None:
         """Commands and URLs that do different things to the rows of a list are told apart by their other words."""
@@ -86,7 +69,6 @@ class Grouper:
                 self._add_in_rounds(over_rows)
             else:
                 self._concessions.unlist(own)
-                self._add(DraftStep(tool, own, takes_the_rest=True))
 
     def _split(self, step: DraftStep) -> None:
         """Adds the calls as one step if they make one, and otherwise parts them further."""
@@ -174,17 +156,16 @@ class Grouper:
 
     def _split_by(self, step: DraftStep, name: str, groups: _Groups) -> None:
         runs, rest = len(by_run(step.samples)), list[Sample]()
-        families = grouped(step.samples, lambda sample: _family(sample.call, name))
-        folded: dict[object, bool] = {}
+        families = grouped(groups, lambda group: _family(group[1][0].call, name))
         for where, own in groups:
             # Among other commands or queries, some may still be one that is repeated over entities.
-            family = _family(own[0].call, name)
-            if family not in folded:
-                members = replace(step, samples=families[family])
-                folded[family] = len(own) < len(members.samples) < len(step.samples) and self._is_repeated(members)
-                if folded[family]:
-                    self._split(members)
-            if folded[family]:
+            family = families[_family(own[0].call, name)]
+            if 1 < len(family) < len(groups) and own is family[0][1]:
+                members = [sample for _, alike in family for sample in alike]
+                members.sort(key=lambda sample: (self._runs.index(sample.run), sample.call.index))
+                if self._is_repeated(together := replace(step, samples=members)):
+                    self._split(together)
+            if own[0].call.index in own[0].run.step_of:  # its family has taken it
                 continue
             if 2 * len(by_run(own)) > runs or (own[0].effect == "write" and len(groups) <= _MOST_BY_POSITION):
                 label = f"{step.label} {_label(where, own[0].call, name)}"
@@ -259,7 +240,7 @@ def _family(call: Call, name: str) -> tuple[str, int]:
 def _label(where: Any, call: Call, name: str = "") -> str:
     """Words for a step's id, from what its `where` says of an argument: a command's first words, or a file's name."""
     if type(where) is dict:
-        where = "" if "$absent" in where else " ".join(listed(*where.values()))
+        where = "" if "$absent" in where else " ".join(map(str, listed(*where.values())))
     text = where if type(where) is str else f"{name} {where}"
     text = re.sub(r"\{[{%].*?[%}]\}", " ", text).strip() or text.removeprefix("{{ inputs")
     if call.kind == "shell":

@@ -88,7 +88,7 @@ def _is_returned(field: Reference) -> bool:
 def _next_places(first: DraftStep, name: str, fields: list[Reference], lists: list[Reference]) -> Iterator[Reference]:
     """How the next page may be asked for: by a cursor, a number, an offset or the last id."""
     yield from (one for one in fields if _is_returned(one) and not _PAGING_WORDS.isdisjoint(words(one.code)))
-    place = results.ROW.at("args", name)
+    place = results.ITEM.at("args", name)
     if name not in first.samples[0].call.args:
         place = place.then(f"({{}} | default({1 if 'page' in words(name) else 0}))")
     yield place.then("{} + 1")

@@ -47,7 +47,7 @@ class Sample(NamedTuple):
     item: Any = None
     """The key of the entity that it is about, in a step with for_each."""
     row: Any = None
-    """That entity as its list gives it, in a step that works through a Table."""
+    """That entity as its list gives it, which is what `item` means in an expression."""
 
     @property
     def effect(self) -> str:

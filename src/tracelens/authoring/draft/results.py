@@ -27,10 +27,7 @@ _CALLS_BEFORE = 200
 _LONGEST_LISTING = 50_000
 _ROWS_SEARCHED = 500  # the suite would search them again for each copy of the step
 
-ITEM = Reference("item", attrgetter("item"), "item", by_item=True)
-"""The item of a step whose items are recorded."""
-ROW = ITEM._replace(value=attrgetter("row"))
-"""The item of a step that works through a Table."""
+ITEM = Reference("item", attrgetter("row"), "item", by_item=True)
 
 
 def likely_steps(samples: list[Sample]) -> list[DraftStep]:
@@ -173,7 +170,7 @@ def _paths(rows: Iterable[Any], depth: int = 0) -> Iterator[tuple[str, ...]]:
 
 def columns(cases: Iterable[Sample]) -> list[Reference]:
     """The fields of `item`, or `item` itself if the rows are plain values."""
-    return [ROW.at(*path) for path in islice(_paths(case.row for case in cases), 2 * _FIELDS)] or [ROW]
+    return [ITEM.at(*path) for path in islice(_paths(case.row for case in cases), 2 * _FIELDS)] or [ITEM]
 
 
 def _column(rows: Reference, name: str) -> Reference:

@@ -1,7 +1,7 @@
-"""What a step's `where` can say to pick out a call."""
+"""What a step's `call` and `where` can say to pick out a call."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import filterfalse, islice
 from typing import Any
 
@@ -20,6 +20,7 @@ from tracelens.authoring.draft.texts import (
 )
 from tracelens.authoring.subjects import is_incidental, sql_tables
 from tracelens.suite.compare import ABSENT, same
+from tracelens.trace.model import Call
 
 _EXCERPT = 100
 _SHORTEST_PASSAGE = 12
@@ -34,6 +35,16 @@ class Selectors:
         self._is_one_run = len(runs) == 1
         self._in_every_run = set.intersection(*map(_numbered_words, runs))
         self._passages: dict[tuple[Recording, str], Counter[str]] = {}
+        servers = defaultdict(set)
+        for run in runs:
+            for call in run.trace.calls:
+                servers[run, call.tool].add(call.server)
+        # The bare name serves every harness, unless two servers in one run both have it.
+        self._shared = {tool for (_, tool), names in servers.items() if len(names) > 1}
+        self._shared -= {tool for (_, tool), names in servers.items() if None in names}
+
+    def tool_of(self, call: Call) -> str:
+        return "shell" if call.kind == "shell" else call.name if call.tool in self._shared else call.tool
 
     def of(self, sample: Sample, name: str) -> Any:
         """What `where` would say of this argument, or ABSENT if it cannot be used to pick out the call."""

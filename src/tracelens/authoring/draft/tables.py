@@ -28,8 +28,6 @@ from tracelens.groups import grouped
 from tracelens.suite.index import dig
 from tracelens.trace.effects import words
 
-_MOST_UNTRACED = 200
-
 
 class _Naming(NamedTuple):
     """An argument that holds a field of the rows, as its whole value or as a word of its text."""
@@ -65,10 +63,7 @@ class Tables:
         holds no other items.
         """
         samples = step.samples
-        # Small numbers leave no trace of where they came from, but hundreds of ids cannot all be small.
-        may_be_listed = len(samples) < _MOST_UNTRACED or any(s.call.index in s.run.flow.sources for s in samples)
-        likely = results.likely_steps(samples) if may_be_listed else []
-        likely.sort(key=lambda other: other.samples[0].call.index)
+        likely = sorted(results.likely_steps(samples), key=lambda other: other.samples[0].call.index)
         # Failing a list, a call may follow each call of another step, with the id that it returned.
         followed = (other for other in likely if other.table and other.tool not in ("shell", samples[0].call.tool))
         found = self._matches(samples, self._lists_for(samples, likely))
