@@ -28,17 +28,17 @@ _NOT_YET = Unknown("depends on an earlier step's result")
 _CHECKS_IN_A_COPY = 5
 _NOTHING: dict[str, Any] = {}
 """Shared by all the copies that would each hold an empty mapping, of which there may be a hundred thousand."""
-_NOT_CHECKED_YET: Any = None
+_SET_LATER: Any = None
 
 
 class CopyChecks(Struct, gc=False):
     """The checks of one copy, by kind. A step that asks for no arguments, or for no order, has no such check."""
 
-    presence: Check = _NOT_CHECKED_YET
+    presence: Check = _SET_LATER
     arguments: Check | None = None
-    execution: Check = _NOT_CHECKED_YET
+    execution: Check = _SET_LATER
     order: Check | None = None
-    count: Check = _NOT_CHECKED_YET
+    count: Check = _SET_LATER
 
     def __iter__(self) -> Iterator[Check]:
         return filter(None, astuple(self))
@@ -56,7 +56,7 @@ class Copy(Struct, eq=False, gc=False):
     item: Any = None
     needs: "tuple[Link, ...]" = ()
     after: "tuple[Link, ...]" = ()
-    scope: dict[str, Any] = {}
+    scope: dict[str, Any] = _SET_LATER
     """The names that the run gives to expressions. All copies share it, so it lacks `item`."""
     rank: int = 0
     """Its place in dependency order, then by id."""
