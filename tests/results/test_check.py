@@ -64,3 +64,7 @@ def test_a_saved_check_whose_id_does_not_fit_its_kind_is_refused():
     saved["checks"][0]["kind"] = "order"
     with pytest.raises(ValidationError, match="is not the id of a check of the kind 'order'"):
         from_json(saved)
+
+
+def test_a_check_that_passes_has_an_empty_list_of_roots():
+    assert check("steps: [{id: load, call: load, count: {min: 0}}]").by_id["load.presence"].roots == []

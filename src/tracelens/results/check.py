@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from tracelens.results.judging import Ruling
 from tracelens.suite.compare import Difference
@@ -44,6 +44,7 @@ _FAMILY_OF_KIND: dict[Kind, Family] = {
     "order": "order",
     "rule": "rule",
 }
+_NO_ROOTS: list[str] = []  # one list serves every check that passes, and is never added to
 _ID = re.compile(r"([^.\[]*)(?:\[(.*)\])?(?:\.(.*))?", re.DOTALL)
 
 
@@ -120,7 +121,7 @@ class Check(Struct, eq=False, gc=False):
     """For a call that never happened, the index of the call that it belonged before."""
     place: Place | None = None
     """For a failure or a warning, the earliest point at which the log shows the mistake."""
-    roots: Sequence[str] = ()
+    roots: Sequence[str] = field(default_factory=lambda: _NO_ROOTS)
     """The ids of the roots that a failure follows from. A root lists itself."""
     fold: str = ""
     """For a cascade, the name of the rule that folded it under its roots."""

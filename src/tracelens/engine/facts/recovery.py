@@ -45,7 +45,7 @@ def _is_probe(command: Command) -> bool:
 
 
 class Recovery:
-    """A part of Facts."""
+    """The part of Facts that is about failed calls."""
 
     trace: Trace
 

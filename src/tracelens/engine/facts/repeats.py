@@ -21,7 +21,7 @@ _LOOP = 4  # a second or third try is often reasonable
 
 
 class _Streaks(NamedTuple):
-    """Finds streaks: identical calls with identical results, and nothing new done in between."""
+    """A streak is a series of identical calls with identical results, and nothing new done in between."""
 
     all: list[list[Call]]
     polls: set[int]
@@ -29,7 +29,7 @@ class _Streaks(NamedTuple):
 
 
 class Repeats:
-    """A part of Facts."""
+    """The part of Facts that is about calls which were made before."""
 
     trace: Trace
     suite: Suite

@@ -33,24 +33,25 @@ class Waivers:
 
     def apply(self, result: RunResult) -> None:
         """Called before failures are folded, so a cascade that nobody reviewed still fails, under a root of its own."""
-        flags = (check for check in result.checks if check.is_flag and check.kind != "completion")
-        keys = {check: _keys(result, check) for check in flags}
+        flags = [check for check in result.checks if check.is_flag and check.kind != "completion"]
+        keys = {check: _keys(result, check) for check in flags if not check.restates_missing_call}
         covered: dict[tuple[str, ...], Waiver] = {}
         for key in dict.fromkeys(key for of_check in keys.values() for key in of_check):
             for waiver in self._by_failure.get(key, ()):
                 if all(call in result.spare_calls for call in waiver.instead):
                     covered.update(dict.fromkeys([key, *waiver.cascades], waiver))
-        found = {check: next(filter(None, map(covered.get, of_check)), None) for check, of_check in keys.items()}
-        of_missing = {check.parts.copy: waiver for check, waiver in found.items() if check.kind == "presence"}
-        for check, own in found.items():
-            if covering := of_missing.get(check.parts.copy) if check.restates_missing_call else own:
+        covering = None
+        for check in flags:
+            if check in keys:  # the others restate the missing call just before them, and share its waiver
+                covering = next(filter(None, map(covered.get, keys[check])), None)
+            if covering:
                 self._waive(check, covering)
                 result.waived_locally = bool(self._caveat)
 
     def _waive(self, check: Check, waiver: Waiver) -> None:
         by = f" by {', '.join(waiver.by)}" if waiver.by else ""
         reason = f": {one_line(waiver.reason, 200)}" if waiver.reason else ""
-        check.status, check.roots = "waived", ()
+        check.status, check.roots = "waived", []
         check.message += printable(f" (waived{self._caveat}{by}".removesuffix(",") + f"{reason})")
 
 
