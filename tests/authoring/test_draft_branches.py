@@ -259,3 +259,17 @@ def test_a_look_up_for_just_the_items_that_are_acted_on_takes_the_same_condition
     other = restock(("B-10", 30, 10), ("S-90", 2, 12), ("G-44", 14, 16))
     assert verdict(text, *other) == "pass", text
     assert verdict(text, *other[:-2], other[-1]) == "fail"
+
+
+@pytest.mark.parametrize("odd", [["i-3"], {"of": "i-3"}, None])
+def test_a_row_that_is_left_alone_may_have_any_id(odd):
+    def run(*ids):
+        rows = [*({"id": name, "status": "approved"} for name in ids), {"id": odd, "status": "void"}]
+        return listing(*rows), *(pay(name, 5) for name in ids)
+
+    assert verdict(draft(good(*run("i-1", "i-2"))), *run("i-7", "i-8", "i-9")) == "pass"
+
+
+def test_a_run_with_no_call_may_have_a_list_among_its_inputs():
+    text = draft(good(pay("i-1", 5), pay("i-2", 5), due=["i-1", "i-2"]), good(due=["i-3"]))
+    assert verdict(text, pay("i-1", 5), pay("i-9", 5), due=["i-1", "i-2"]) == "fail"

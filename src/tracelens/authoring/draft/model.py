@@ -55,7 +55,12 @@ class Table:
     def cases(self) -> list[Sample]:
         """Each row with its key, whether or not a call was about it."""
         keys = ((case, [column.value(case) for column in self.key]) for case in self.rows)
-        return [case._replace(item="/".join(map(str, key)) if key[1:] else key[0]) for case, key in keys]
+        return [case._replace(item=_as_item(*key)) for case, key in keys]
+
+
+def _as_item(first: Any, *others: Any) -> Any:
+    """A row that no call is about may hold anything in the columns that name the others."""
+    return first if type(first) in (str, int) and not others else "/".join(map(str, (first, *others)))
 
 
 @dataclass(eq=False)
