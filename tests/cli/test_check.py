@@ -162,26 +162,26 @@ def test_an_output_never_replaces_a_log(suite, tmp_path):
     assert "stdout" in run("check", second, "--json", "--junit", "-").err
 
 
+def packages_imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "tracelens", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "msgspec" in imported
+    return imported
+
+
 def test_one_small_log_imports_nothing_heavy(tmp_path):
     suite = tmp_path / "without_links.yaml"
     suite.write_text("tools: {allow: '*'}\nrules: [{id: r, each: drop, never: true}]")
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "tracelens",
-        "check",
-        write_run(tmp_path / "a.json"),
-        "-s",
-        suite,
-    ]
-    done = subprocess.run(command, capture_output=True, text=True)
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
-    assert done.returncode == 0
-    assert "msgspec" in imported
+    imported = packages_imported_by("check", write_run(tmp_path / "a.json"), "-s", suite)
     heavy = {"rich", "textual", "numpy", "sqlalchemy", "httpx", "anthropic", "multiprocessing", "networkx", "jinja2"}
-    assert not imported & heavy
+    assert not imported & {*heavy, "xml", "html", "statistics"}
+
+
+def test_review_commands_import_no_library_that_they_have_no_use_for(suite, tmp_path):
+    assert "sqlalchemy" not in packages_imported_by("tags")
+    run("review", "create", "q", write_run(tmp_path / "a.json", "drop"), "-s", suite)
+    assert "textual" not in packages_imported_by("review", "overview", "q", "--json")
 
 
 def test_a_closed_pipe_ends_quietly_and_is_no_verdict(suite, tmp_path):

@@ -6,15 +6,12 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
 
 import typer
 
 from tracelens.cli.output import complain, has_colour, print_json, write_output
 from tracelens.errors import TracelensError
-from tracelens.render.job_summary import check_document
-from tracelens.render.junit import JUnitFile, JUnitSuite, run_suite
-from tracelens.render.markdown import to_markdown
 from tracelens.render.story import Limits, tell, wrapped
 from tracelens.render.styled import Line, to_text
 from tracelens.render.tally import BatchTally
@@ -24,6 +21,10 @@ from tracelens.results.summary import RunSummary, summarise
 from tracelens.runs.saved import UncheckedLine, mark_as_begun, numbered
 from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.text import plural
+
+# The JUnit and Markdown writers are imported only where they are asked for, since most checks need neither.
+if TYPE_CHECKING:
+    from tracelens.render.junit import JUnitSuite
 
 JUnitOption = Annotated[
     Path | None,
@@ -38,7 +39,7 @@ class Rendered(NamedTuple):
     text: str
     json: Iterable[bytes] | None
     """The parts of its line."""
-    junit: JUnitSuite | None
+    junit: "JUnitSuite | None"
 
 
 class Wanted(NamedTuple):
@@ -60,7 +61,11 @@ class Wanted(NamedTuple):
         return type(self), tuple(self._replace(streams=False))
 
     def render(self, result: RunResult) -> Rendered:
-        junit = run_suite(result) if self.junit else None
+        junit = None
+        if self.junit:
+            from tracelens.render.junit import run_suite
+
+            junit = run_suite(result)
         text = self.paint(tell(result, self.text)) if self.text else ""
         line = json_parts(result) if self.json else None
         summary = summarise(result, to_find_tags=False)
@@ -84,6 +89,8 @@ class Verdicts:
         self._junit, self._lines = junit, 0
         self._held_line: Iterable[bytes] | None = None
         if junit:
+            from tracelens.render.junit import JUnitFile
+
             self._suites = JUnitFile()
 
     def __enter__(self) -> Self:
@@ -135,6 +142,9 @@ class Verdicts:
 
     def summarise_in(self, markdown: Path | None) -> None:
         if markdown:
+            from tracelens.render.job_summary import check_document
+            from tracelens.render.markdown import to_markdown
+
             write_output(markdown, [to_markdown(check_document(self.tally, self.unchecked.lines()))])
 
     @property

@@ -75,13 +75,14 @@ def overview(
     On a terminal it opens the app, where items can also be settled. With --output or --format it is an export.
     """
     from tracelens.tui.launch import has_terminal
-    from tracelens.tui.review.launch import show_overview
 
     if as_json and form == "csv":
         raise TracelensError("--json and --format csv ask for two formats; give one")
     standing, viewer = open_queue(store, name), reviewer_name(reviewer)
     seen, form = standing.seen_by(viewer), "jsonl" if as_json else form
     if seen and not (output or form) and has_terminal():
+        from tracelens.tui.review.launch import show_overview  # an export does without Textual
+
         show_overview(standing, viewer)
         return
     if hidden := len(standing.seen_by(None)) - len(seen):

@@ -16,10 +16,10 @@ def work(name: options.QueueName, reviewer: options.Reviewer = None, store: opti
 
 def settle(name: options.QueueName, reviewer: options.Reviewer = None, store: options.StoreUrl = None) -> None:
     """Give the final tag to each disputed item, in the app. The reviewers' own tags are kept."""
-    from tracelens.tui.review.launch import settle_queue
-
     standing, settler = open_queue(store, name), reviewer_name(reviewer)
     if standing.disputes(settler):
+        from tracelens.tui.review.launch import settle_queue
+
         settle_queue(standing, settler)
     elif standing.disputes():
         say(f"The only disagreements are on items that {settler} has yet to tag; `tracelens review work` comes first.")

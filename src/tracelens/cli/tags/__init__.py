@@ -1,4 +1,4 @@
-"""tracelens tags"""
+"""tracelens tags. Each subcommand imports the database library only once it has a store to open."""
 
 import typer
 

@@ -18,11 +18,10 @@ from tracelens.render.tables import table
 from tracelens.review.exports.exchange import as_csv, as_jsonl, is_replaceable, read_tags
 from tracelens.review.exports.gaps import find_gaps, gaps_markdown
 from tracelens.review.exports.merging import Change, plan_merge
-from tracelens.review.queues.standing import visible_to
 from tracelens.review.triage import reviewer_name
-from tracelens.store.database import Store
 from tracelens.store.history import latest
 from tracelens.store.outcomes import outcomes
+from tracelens.store.reading import is_missing
 from tracelens.store.tags import Tag
 from tracelens.suite.loading import load_suite
 from tracelens.text import one_line, plural
@@ -34,6 +33,11 @@ History = Annotated[bool, Option("--history", help="Every change, with tags that
 
 def visible_history(store_url: str | None) -> tuple[list[Tag], int]:
     """The tags that whoever is reviewing may see, and how many current ones are hidden, which it also says."""
+    if is_missing(store_url):
+        return [], 0
+    from tracelens.review.queues.standing import visible_to
+    from tracelens.store.database import Store
+
     store = Store(store_url, create=False)
     history = store.history()
     try:
@@ -113,6 +117,8 @@ def import_tags(
     store: options.StoreUrl = None,
 ) -> None:
     """Merge exported tags into the store. It says whose votes that changes. The order of imports does not matter."""
+    from tracelens.store.database import Store
+
     tags = [tag for file in files for tag in read_tags(file)]
     opened = Store(store, create=not dry_run)
     merge = plan_merge(tags, opened.history({tag.flag.run_key for tag in tags}))

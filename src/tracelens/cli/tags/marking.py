@@ -15,7 +15,6 @@ from tracelens.results.flags import finding_at, flag_of, has_place
 from tracelens.results.result import RunResult
 from tracelens.review.triage import Triage
 from tracelens.runs.checker import CheckOptions
-from tracelens.store.database import Store
 from tracelens.store.tags import is_named
 from tracelens.text import plural
 
@@ -40,6 +39,8 @@ def set_tag(
     reviewer: options.Reviewer = None,
 ) -> None:
     """Tag failures and warnings without the app."""
+    from tracelens.store.database import Store
+
     results, place = _results(path, asked), None
     if call is not None or message is not None:
         if label == "none":
@@ -78,6 +79,8 @@ def note_finding(
     reviewer: options.Reviewer = None,
 ) -> None:
     """Record a mistake that no check flagged, on any call or message."""
+    from tracelens.store.database import Store
+
     result = _only(path, _results(path, asked))
     flag = finding_at(result, _place(result, call, message))
     triage = Triage(Store(asked.store), reviewer, settles=settle)
