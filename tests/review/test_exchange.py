@@ -139,7 +139,7 @@ def test_gaps_are_grouped_by_step_and_stay_text():
     scope = flag("usage.scope", "two", message="got `x` <b>")
     Store().add(
         [
-            tag("ambiguous", on=flag("usage[a].order", pattern="usage.order"), comment="<img src=x> [a](b)\n# big"),
+            tag("ambiguous", on=flag("usage[a].order", pattern="usage.order"), comment="<img x> [a](b)\n# @cy #7"),
             tag("ambiguous", on=scope),
             tag("defect", "ben", scope),
             tag("ambiguous", on=flag("stage.count")),
@@ -148,7 +148,7 @@ def test_gaps_are_grouped_by_step_and_stay_text():
     )
     assert run("tags", "gaps") == (
         "# Specification gaps\n\n## s: `usage`\n\n2 ambiguous flags in 2 runs. Reviewers still disagree on 1.\n\n"
-        "Comments:\n\n- **ana**: \\<img src=x\\> \\[a\\](b) # big\n\n"
+        "Comments:\n\n- **ana**: &lt;img x&gt; \\[a\\](b) \\# @&#8288;cy #&#8288;7\n\n"
         "Examples:\n\n- `usage.scope` in `two`: `` got `x` <b> ``\n- `usage[a].order` in `one`: `it failed`\n"
     )
     assert [(gap["step"], gap["flags"]) for gap in lines("tags", "gaps")] == [("usage", 2)]

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from tracelens.groups import grouped
+from tracelens.render.markdown import escape
 from tracelens.results.check import CheckId
 from tracelens.store.outcomes import Outcome
 from tracelens.text import one_line, plural
 
 _EXAMPLES = 3
+_LONGEST_COMMENT = 4000
 
 
 class Remark(Struct, frozen=True):
@@ -66,17 +68,14 @@ def gaps_markdown(gaps: list[SpecGap]) -> str:
         lines += ["No flag is tagged ambiguous.", ""]
     for gap in gaps:
         disputed = f" Reviewers still disagree on {gap.disputed:,}." if gap.disputed else ""
-        lines += [f"## {_prose(gap.suite)}: {_code(gap.step)}", ""]
+        lines += [f"## {escape(gap.suite)}: {_code(gap.step)}", ""]
         lines += [f"{plural(gap.flags, 'ambiguous flag')} in {plural(gap.runs, 'run')}.{disputed}", ""]
         if gap.comments:
-            lines += ["Comments:", "", *(f"- **{_prose(c.reviewer)}**: {_prose(c.comment)}" for c in gap.comments), ""]
+            said = (f"- **{escape(one.reviewer)}**: {escape(one.comment, _LONGEST_COMMENT)}" for one in gap.comments)
+            lines += ["Comments:", "", *said, ""]
         lines += ["Examples:", "", *(f"- {_code(e.check)} in {_code(e.run)}: {_code(e.message)}" for e in gap.examples)]
         lines.append("")
     return "\n".join(lines)
-
-
-def _prose(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&~|$]", r"\\\g<0>", one_line(text, 4000))
 
 
 def _code(text: str) -> str:
