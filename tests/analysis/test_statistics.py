@@ -3,6 +3,7 @@ from itertools import combinations
 from math import comb
 from pathlib import Path
 from random import Random
+from statistics import stdev
 
 import pytest
 from hypothesis import given
@@ -98,6 +99,18 @@ def test_coverage_at_five_runs_a_cell(shape):
 def test_cells_that_have_hardly_varied_give_no_interval():
     cells = [[1] * 5, [1] * 5, [1, 1, 1, 1, 0.99], [1, 1, 1, 1, 0.6]]
     assert difference_in_differences([[(object(), score) for score in cell] for cell in cells]) == Estimate(-0.078)
+
+
+def test_a_contrast_that_rests_on_a_few_tasks_is_no_surer_for_more_trials_of_them():
+    def interval(trials):
+        plain = [(task, 0.5) for task in range(4) for _ in range(trials)]
+        changed = [(task, score) for task, score in enumerate((0.1, 0.4, 0.6, 0.9)) for _ in range(trials)]
+        found = difference_in_differences([plain, plain, plain, changed])
+        return found.low, found.high
+
+    margin = 3.182 * stdev((0.1, 0.4, 0.6, 0.9)) / 2
+    assert interval(5) == pytest.approx(interval(50))
+    assert interval(5) == pytest.approx((-margin, margin), abs=0.01)
 
 
 def test_students_t_agrees_with_the_tables():

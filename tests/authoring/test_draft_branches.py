@@ -273,3 +273,10 @@ def test_a_row_that_is_left_alone_may_have_any_id(odd):
 def test_a_run_with_no_call_may_have_a_list_among_its_inputs():
     text = draft(good(pay("i-1", 5), pay("i-2", 5), due=["i-1", "i-2"]), good(due=["i-3"]))
     assert verdict(text, pay("i-1", 5), pay("i-9", 5), due=["i-1", "i-2"]) == "fail"
+
+
+def test_a_step_needs_only_the_steps_that_it_names():
+    """The text of a call may look like an expression without being one."""
+    calls = call("get_rates", _result={"eur": 1}), call("save", text="see steps.save.result and steps.later.result")
+    steps = steps_of(draft(good(*calls, call("later"))))
+    assert "needs" not in steps["save"]

@@ -116,6 +116,20 @@ def test_a_fault_that_only_a_judge_could_settle_is_neither_caught_nor_missed():
     assert outcomes(suite, call("put", text="ok"), outcome="undecided") == {("argument", 0)}
 
 
+@pytest.mark.parametrize(
+    ("sql", "wrong"),
+    [
+        ("select * from t where day = 'monday'", "select * from t where day = 'monday_other'"),
+        ("select * from t where n > 3", "select * from t where 1 = 0 and n > 3"),
+        ("select * from t limit 5;", "select * from t limit 0"),
+    ],
+)
+def test_a_changed_query_reads_other_rows_of_the_same_table(sql, wrong):
+    report = mutate(check("steps: [{id: a, call: query, args: {sql: {$reads: t}}}]", call("query", sql=sql)))
+    (changed,) = (one for one in report.trials if one.kind == "argument")
+    assert (changed.outcome, changed.change.endswith(f'changed to "{wrong}"')) == ("missed", True)
+
+
 def test_the_seed_decides_the_sample_and_a_small_one_covers_every_kind():
     passing = check(STRICT, *pipeline())
     first, again, other = (mutate(passing, seed, limit=10) for seed in (1, 1, 2))

@@ -55,18 +55,18 @@ def find_patterns(runs: Sequence[tuple[str, Mapping[str, str], Sequence[Flag]]])
                 spread[label] = sorted(
                     ((value, counts[value], n) for value, n in totals.items()), key=lambda one: -one[1]
                 )
-        patterns.append(Pattern(suite, name, dict(flags), spread, _lean(spread, everywhere[suite])))
+        patterns.append(Pattern(suite, name, dict(flags), spread, _lean(spread)))
     return sorted(patterns, key=lambda pattern: (-len(pattern.flags), pattern.name, pattern.suite))
 
 
-def _lean(spread: dict[str, list[tuple[str, int, int]]], everywhere: dict[str, Counter[str]]) -> Lean | None:
+def _lean(spread: dict[str, list[tuple[str, int, int]]]) -> Lean | None:
     """A value that most of the pattern's runs have, and more of them than its share of all runs would give."""
     best, lean = _CLEAR_LEAN, None
     for label, values in spread.items():
-        runs = sum(count for _, count, _ in values)
-        for value, count, total in values[:1] if runs else ():
-            share = total / everywhere[label].total()
+        (value, *_), counts, totals = zip(*values, strict=True)
+        count, runs, share = counts[0], sum(counts), totals[0] / sum(totals)
+        if count >= _LEAST_RUNS and 2 * count >= runs:
             excess = (count - runs * share) / sqrt(runs * share * (1 - share))
-            if excess > best and count >= _LEAST_RUNS and 2 * count >= runs:
+            if excess > best:
                 best, lean = excess, Lean(label, value, count)
     return lean

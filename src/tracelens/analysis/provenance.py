@@ -28,7 +28,7 @@ class Sighting(NamedTuple):
 
 def is_traceable(value: Any) -> bool:
     """A boolean, a null or an empty value is found anywhere, and finding it says nothing."""
-    return next(_parts(value), None) is not None
+    return bool(_seekers(value))
 
 
 def values_in(sentence: str) -> list[str | float]:
@@ -42,8 +42,7 @@ def first_appearance(trace: Trace, value: Any, before: Call | None = None) -> Si
 
     A list or an object appears where all of its strings and numbers do.
     """
-    seekers = [_Seeker(part) for part in islice(_parts(value), _MOST_PARTS)]
-    if not seekers:
+    if not (seekers := _seekers(value)):
         return None
     deadline = before.issued if before else inf
     said = (m for m in trace.messages if m.role == "user" and m.parent is None and m.tick < deadline)
@@ -60,7 +59,7 @@ def first_appearance(trace: Trace, value: Any, before: Call | None = None) -> Si
 
 def first_use(trace: Trace, value: Any) -> Sighting | None:
     """The first call whose arguments hold the value."""
-    seekers = [_Seeker(part) for part in islice(_parts(value), _MOST_PARTS)]
+    seekers = _seekers(value)
     for call in trace.calls if seekers else ():
         text = encode(call.args)
         if all(seeker.could_be_in(text) and seeker.path_in(call.args) is not None for seeker in seekers):
@@ -80,13 +79,13 @@ def _results_before(trace: Trace, tick: float) -> list[Call]:
     return sorted(arrived, key=lambda call: call.returned or 0)
 
 
-def _members(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Every key and scalar, in the order written."""
-    waiting = [(path, value)]
+def _members(value: Any, *, with_keys: bool) -> Iterator[tuple[Path, Any]]:
+    """Every scalar with its place, in the order written."""
+    waiting: list[tuple[Path, Any]] = [((), value)]
     while waiting:
         path, value = waiting.pop()
-        if path and isinstance(path[-1], str):
-            yield path, _Key(path[-1])
+        if with_keys and path and isinstance(path[-1], str):
+            yield path, path[-1]
         if isinstance(value, dict | list):
             members = value.items() if isinstance(value, dict) else enumerate(value)
             waiting += reversed([((*path, name), member) for name, member in members])
@@ -94,14 +93,14 @@ def _members(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
             yield path, value
 
 
-class _Key(str):
-    __slots__ = ()
-
-
-def _parts(value: Any) -> Iterator[str | float]:
-    for _, part in _members(value):
-        if (type(part) is str and part.strip()) or type(part) is int or (type(part) is float and isfinite(part)):
-            yield part
+def _seekers(value: Any) -> "list[_Seeker]":
+    """One for each of the first texts and numbers in a value."""
+    parts = (
+        part
+        for _, part in _members(value, with_keys=False)
+        if (type(part) is str and part.strip()) or type(part) is int or (type(part) is float and isfinite(part))
+    )
+    return list(map(_Seeker, islice(parts, _MOST_PARTS)))
 
 
 class _Seeker:
@@ -129,7 +128,7 @@ class _Seeker:
         return any(same(self._part, int(n) if n.lstrip("-").isdigit() else float(n)) for n in numbers)
 
     def path_in(self, value: Any) -> Path | None:
-        for path, member in _members(value):
+        for path, member in _members(value, with_keys=True):
             if isinstance(member, str):
                 if self._clue in member and self.in_text(member):
                     return path

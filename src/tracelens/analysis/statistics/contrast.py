@@ -20,14 +20,15 @@ _SIGNS = (1, -1, -1, 1)
 def difference_in_differences(cells: Sequence[Sequence[tuple[Hashable, float]]]) -> Estimate:
     """(d - c) - (b - a) for the cells a, b, c, d, each of which holds its runs' tasks and scores."""
     scores = [[score for _, score in cell] for cell in cells]
-    if not all(scores):
-        return Estimate()
-    value = _value(scores)
-    unusual = sum(len(cell) - max(Counter(cell).values()) for cell in scores)
+    unusual = sum(len(cell) - max(Counter(cell).values(), default=0) for cell in scores)
     if min(map(len, scores)) < 2 or unusual < FEWEST_UNUSUAL:
-        return Estimate(_tidy(value))
-    margin = max(_margin_over_runs(scores), _margin_over_tasks(cells))
+        return _without_interval(scores)
+    value, margin = _value(scores), max(_margin_over_runs(scores), _margin_over_tasks(cells))
     return Estimate(_tidy(value), _tidy(value - margin), _tidy(value + margin))
+
+
+def _without_interval(cells: Sequence[Sequence[float]]) -> Estimate:
+    return Estimate(_tidy(_value(cells))) if all(cells) else Estimate()
 
 
 def _value(cells: Sequence[Sequence[float]]) -> float:
@@ -55,15 +56,12 @@ def _margin_over_tasks(cells: Sequence[Sequence[tuple[Hashable, float]]]) -> flo
 
 def bootstrap(cells: Sequence[Sequence[float]], seed: int) -> Estimate:
     """The same difference with a percentile interval, each cell resampled on its own. One run has no spread."""
-    if not all(cells):
-        return Estimate()
-    value = _value(cells)
     if min(map(len, cells)) < 2:
-        return Estimate(_tidy(value))
+        return _without_interval(cells)
     random = np.random.default_rng(seed)
     resampled = sum(sign * _resampled_means(cell, random) for sign, cell in zip(_SIGNS, cells, strict=True))
     low, high = np.quantile(resampled, [0.025, 0.975])
-    return Estimate(_tidy(value), _tidy(low), _tidy(high))
+    return Estimate(_tidy(_value(cells)), _tidy(low), _tidy(high))
 
 
 def _resampled_means(cell: Sequence[float], random: np.random.Generator) -> NDArray[np.float64]:

@@ -32,10 +32,10 @@ def link(steps: list[DraftStep], unordered: set[str]) -> None:
     """Only an order that has a reason, and that every run kept, becomes a link."""
     place = {step: n for n, step in enumerate(steps)}
     builds_on, comes_after = _Ancestors(place), _Ancestors(place)
-    readbacks: dict[DraftStep, int] = {}  # with what the writes that each reads back build on
+    readbacks: dict[DraftStep, int] = {}  # each with the steps that the data which it reads came from
     for step in steps:
         needs, after, written = _reasons(step)
-        may_follow = partial(_may_follow, step, place) if step.id not in unordered else lambda _: False
+        may_follow = partial(_may_follow, step, place, unordered)
         # Whether all the pages were fetched before the first item was dealt with is the agent's own affair.
         needs = {one for one in filter(may_follow, needs) if not (step.table and one.is_page and one.table)} | step.uses
         step.needs = sorted(builds_on.add(step, needs) | step.uses, key=place.__getitem__)
@@ -70,8 +70,8 @@ class _Ancestors:
         return {parent for parent in parents if not implied >> self._place[parent] & 1}
 
 
-def _may_follow(step: DraftStep, place: dict[DraftStep, int], other: DraftStep) -> bool:
-    if step.is_vague or other.is_vague or place[other] >= place[step]:
+def _may_follow(step: DraftStep, place: dict[DraftStep, int], unordered: set[str], other: DraftStep) -> bool:
+    if step.is_vague or other.is_vague or step.id in unordered or place[other] >= place[step]:
         return False
     # If no item got both, the order in which they ran came from the order of the list.
     are_rival_branches = step.table and step.table is other.table and not any(map(other.calls_for, step.samples))
@@ -82,15 +82,10 @@ def _reasons(step: DraftStep) -> tuple[set[DraftStep], set[DraftStep], set[Draft
     """The steps that it takes data from, those whose things it changes, and the writes that it reads back."""
     needs, after, written = set[DraftStep](), set[DraftStep](), set[DraftStep]()
     for run, call, *_ in step.samples:
-        flow = run.flow
-        for found, indexes in (
-            (needs, flow.sources),
-            (needs, flow.relays),
-            (needs, flow.gathers),
-            (written, flow.reads_back),
-            (after, flow.follows),
-        ):
-            found.update(run.step_of[index] for index in indexes.get(call.index, ()))
+        flow, own = run.flow, call.index
+        needs.update(run.step_of[n] for how in (flow.sources, flow.relays, flow.gathers) for n in how.get(own, ()))
+        after.update(run.step_of[n] for n in flow.follows.get(own, ()))
+        written.update(run.step_of[n] for n in flow.reads_back.get(own, ()))
     return needs | written, after | ({step.twin} if step.twin else set()), written
 
 
