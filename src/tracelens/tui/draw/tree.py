@@ -23,7 +23,9 @@ class Node:
         self.parent: Node | None = None
         self.tail = tail
         """Further lines that it takes. It stands in the tree's rows once for each."""
-        self.adopt(children)
+        self._children = children
+        if children:
+            self.adopt(children)
 
     def adopt(self, children: "Sequence[Node] | Callable[[], list[Node]]") -> None:
         self._children = children
@@ -100,4 +102,9 @@ def walk(nodes: Sequence[Node], enters: Callable[[Node], bool] = lambda node: Tr
 
 
 def _shown(nodes: Sequence[Node]) -> list[Node]:
-    return [row for node in walk(nodes, lambda node: node.open) for row in [node] * (1 + len(node.tail))]
+    rows = []
+    for node in walk(nodes, lambda node: node.open):
+        rows.append(node)
+        if node.tail:
+            rows += [node] * len(node.tail)
+    return rows

@@ -14,8 +14,9 @@ def learn_secrets(result: RunResult, learned: Trace | None) -> None:
 
     What the run shares with one that has been `learned`, such as itself before its log grew, is passed over.
     """
-    known = set(map(id, _texts(learned))) if learned else ()
-    new = [part for part in _texts(result.trace) if part and id(part) not in known]
+    new = [] if learned and learned.calls is result.trace.calls else _texts(result.trace)
+    known = set(map(id, _texts(learned))) if learned and new else ()
+    new = [part for part in new if part and id(part) not in known]
     for at in range(0, len(new), _AT_A_TIME):
         checkpoint()
         remember_secrets(distinct_secrets_in(new[at : at + _AT_A_TIME]))

@@ -1,10 +1,12 @@
 """The rows of the timeline: what was said and called, in order, grouped as the agent made the calls."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from itertools import groupby, islice
 from math import inf
+from operator import itemgetter
 from typing import NamedTuple
 
 from tracelens.groups import grouped
@@ -58,6 +60,8 @@ def transcript_tree(view: RunView, room: int, messages: bool) -> Tree:
     made_by = grouped(trace.calls, lambda call: call.parent if (call.parent or 0) < call.index else None)
     said_by = grouped(enumerate(trace.messages if messages else ()), lambda numbered: numbered[1].parent)
 
+    joining: dict[int, list[Node]] = defaultdict(list)
+
     def rows_of(agent: int | None) -> list[Node]:
         """`agent` is the call that started a subagent, or None for the main one."""
         gaps = trace.gaps if agent is None else []
@@ -68,12 +72,15 @@ def transcript_tree(view: RunView, room: int, messages: bool) -> Tree:
             checkpoint()
             said, inset = Said(Place(message=n), message), 0 if agent is None else 4
             spoken.append((_said_at(message, batches), _message_node(said, width - inset, unfolded=n in lead_up)))
-        members = [[nodes[call.index] for call in batch.calls] for batch in batches]
         if agent is None:
-            timed += _place_ghosts(view, batches, members, width - 4)
-        for batch, own in zip(batches, members, strict=True):
-            timed.append((batch.issued, Node((), batch, own, True, ("batch", own[0].key)) if own[1:] else own[0]))
-        return [node for _, node in sorted(spoken + timed, key=lambda one: one[0])]
+            timed += _place_ghosts(view, batches, joining, width - 4)
+        for batch in batches:
+            row = nodes[first := batch.calls[0].index]
+            if len(batch.calls) > 1:
+                members = [nodes[call.index] for call in batch.calls] + joining[first]
+                row = Node((), batch, members, True, ("batch", first))
+            timed.append((batch.issued, row))
+        return [node for _, node in sorted(spoken + timed, key=itemgetter(0))]
 
     for agent in {*made_by, *said_by}:
         if agent is not None:
@@ -166,19 +173,21 @@ def _batches(calls: list[Call], retries: dict[int, int], breaks: list[int]) -> l
 
     batches: list[Batch] = []
     for _, issued_together in groupby(calls, key=lambda call: call.issued):
-        first, *others = members = list(issued_together)
-        if batches and not others and first.index in retries and follows_on(first, batches[-1]):
-            batches[-1] = Batch(batches[-1].calls, retries=True)
-            batches[-1].calls.append(first)
+        members = list(issued_together)
+        if members[0].index in retries and len(members) == 1 and batches and follows_on(members[0], batches[-1]):
+            batches[-1].retries = True
+            batches[-1].calls += members
         else:
             batches.append(Batch(members, retries=False))
     return batches
 
 
-def _place_ghosts(view: RunView, batches: list[Batch], members: list[list[Node]], width: int) -> list[tuple[int, Node]]:
-    """A missing call stands where it was due, or among the `members` of the batch that its step's other copies are in.
+def _place_ghosts(
+    view: RunView, batches: list[Batch], joining: dict[int, list[Node]], width: int
+) -> list[tuple[int, Node]]:
+    """A missing call stands where it was due, and is returned with that tick.
 
-    Those that join no batch are returned with their ticks.
+    If its step's other copies are in the batch there, it is instead `joining` that, by the batch's first call.
     """
     placed = []
     for check in view.failed.values():
@@ -189,7 +198,7 @@ def _place_ghosts(view: RunView, batches: list[Batch], members: list[list[Node]]
         following = batches[at] if at < len(batches) else None
         together = following.calls if following and not following.retries else []
         if len(together) > 1 and step_of(view.result.owners.get(together[0].index, "")) == check.origin.id:
-            members[at].append(ghost)
+            joining[together[0].index].append(ghost)
             continue
         if check.expected["args"] and check.is_root:
             ghost.tail = _arguments(check.expected["where"] | check.expected["args"], width)

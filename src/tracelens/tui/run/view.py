@@ -4,6 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from tracelens.analysis.alignment import comparable_arguments
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import fingerprint
@@ -30,7 +32,7 @@ class Section(NamedTuple):
     checks: list[Check]
 
 
-class Batch(NamedTuple):
+class Batch(Struct):
     """Calls that were issued together, or the attempts at one call."""
 
     calls: list[Call]
