@@ -3,8 +3,8 @@
 from math import inf
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_serializer
-from typing_extensions import TypeAliasType
+from pydantic import Field, GetPydanticSchema, model_serializer
+from pydantic_core.core_schema import any_schema
 
 from tracelens.suite.validation import Written, about
 from tracelens.trace.model import CallStatus
@@ -14,7 +14,7 @@ Severity = Literal["fail", "warn"]
 InputType = Literal["string", "number", "integer", "boolean", "date", "json"]
 Natural = Annotated[int, Field(ge=0)]
 Names = list[str] | str
-Value = TypeAliasType("Value", Any)
+Value = Annotated[Any, GetPydanticSchema(lambda *_: any_schema(ref="Value"))]
 """What an argument is expected to be. It has a name so that the editor's schema can describe the matchers."""
 DEMANDS = ("preceded_by", "followed_by", "never", "expect", "judge", "python")
 """The keys with which a rule asks for something."""
