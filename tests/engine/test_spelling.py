@@ -78,6 +78,7 @@ def test_real_names_that_are_alike_are_no_twins(pair):
     [
         "delte_ordr delete_order",
         "dlte_order delete_order",
+        "get_dtils get_details",
         "gt_usr_details get_user_details",
         "cancel_resrvaton cancel_reservation",
         "cancel_rseervtaion cancel_reservation",
@@ -103,6 +104,13 @@ def test_a_name_with_two_slips_is_a_twin(pair):
         "get_users set_user",
         "sync_v1_row sync_v2_rows",
         "list_branch list_branches",
+        "delete_task delegate_task",
+        "read_config reload_config",
+        "get_last_order get_latest_order",
+        "list_address list_addresses",
+        "delete_files delete_filters",
+        "files fields",
+        "list_models list_modules",
     ],
 )
 def test_real_names_that_are_two_letters_apart_are_no_twins(pair):

@@ -24,16 +24,30 @@ def _within_two_slips(ours: list[str], theirs: list[str]) -> bool:
             halfway = "_".join([*ours[:first], theirs[first], *ours[first + 1 :]])
             return all(_within_one_slip(halfway, "_".join(side)) for side in (ours, theirs))
         case [only]:
-            # Two slips easily make another word. Few such pairs keep both ends, as file and filter do not, and also
-            # differ only in letters left out or swapped, as project and product do not.
-            one, two = ours[only], theirs[only]
-            is_long = max(len(one), len(two)) >= _SHORTEST_WITH_TWO_SLIPS and (one + two).isalpha()
-            return is_long and (one[0], one[-1]) == (two[0], two[-1]) and _can_be_mended(one, two, 2)
+            return _is_mistyped_twice(*sorted((ours[only], theirs[only]), key=len))
     return False
 
 
+def _is_mistyped_twice(shorter: str, longer: str) -> bool:
+    """Two slips in one word easily make another word, so only those that seldom do are counted."""
+    if len(longer) < _SHORTEST_WITH_TWO_SLIPS or not (shorter + longer).isalpha():
+        return False
+    at = _first_difference(shorter, longer)
+    has_same_ends = _ends(shorter) == _ends(longer)  # files and filters do not
+    lacks_a_syllable = shorter[at:] == longer[at + 2 :]  # delete and delegate
+    return has_same_ends and not lacks_a_syllable and _can_be_mended(shorter, longer, 2)
+
+
+def _ends(word: str) -> str:
+    """Its first letter and its last, apart from the s of a plural."""
+    return word[0] + word.removesuffix("s")[-1:]
+
+
 def _can_be_mended(one: str, two: str, edits: int) -> bool:
-    """Whether that many edits make them equal, where each takes a letter out or swaps two neighbours."""
+    """Whether that many edits make them equal, where each takes a letter out or swaps two neighbours.
+
+    Changed letters do not count, or project and product would be twins.
+    """
     if one == two or not edits:
         return one == two
     at = _first_difference(one, two)
