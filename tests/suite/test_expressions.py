@@ -36,6 +36,7 @@ def status_of(expect, **args):
         ("{{ '{:,.2f} %s'.format(1234.5) | format('€') }}", "1,234.50 €"),
         ("{{ [truth.l, [4]] | sum(start=[]) }}", [1, 2, 3, 4]),
         ("{{ 1 < 2 < 1 }}", False),
+        ("{% set all = range(5000) %}{% for n in all if (all | list)[n] == 7 %}{{ n }}{% endfor %}", "7"),
         ("{{ truth.big + 1 }}", 10**50 + 1),
         ("{{ truth.nope is defined or truth.nope | default(4) }}", 4),
         ("{{ truth.s is matching('\\bworld\\b') }}", True),

@@ -130,6 +130,10 @@ def compiled(node: nodes.Node) -> Compiled:
 
 
 def _applying(function: Function, *operands: nodes.Node) -> Compiled:
+    match operands:
+        case [left, nodes.Const(value=constant)]:  # most comparisons, and every field of a computed value
+            subject = defined(left)
+            return lambda scope: function(subject(scope), constant)
     return _calling(function, [defined(operand) for operand in operands], {})
 
 
@@ -139,6 +143,8 @@ def _calling(function: Function, arguments: list[Compiled], options: dict[str, C
             return lambda scope: function(only(scope))
         case [first, second] if not options:
             return lambda scope: function(first(scope), second(scope))
+        case _ if not options:
+            return lambda scope: function(*[one(scope) for one in arguments])
     return lambda scope: function(*[one(scope) for one in arguments], **{k: one(scope) for k, one in options.items()})
 
 

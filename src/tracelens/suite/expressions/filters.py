@@ -263,7 +263,7 @@ FILTERS: dict[str, Function] = {
     "attr": field,
     "items": _pairs,
     "dictsort": lambda value, *arguments, **options: _lists(jinja.do_dictsort(value, *arguments, **options)),
-    "list": lambda value: items(value),
+    "list": lambda value: value if type(value) is list else items(value),
     "first": lambda value: field(sequence(value), 0),
     "last": lambda value: field(sequence(value), -1),
     "reverse": lambda value: sliced(value, len(value), None, -1),

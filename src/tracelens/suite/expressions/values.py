@@ -29,8 +29,8 @@ meter = _Meter()
 
 def spend(operations: int) -> None:
     """Called before a value is built wherever it could be much larger than what it is built from."""
-    meter.spent += operations
-    if meter.spent > limits.EXPRESSION_OPERATIONS:
+    meter.spent = spent = meter.spent + operations
+    if spent > limits.EXPRESSION_OPERATIONS:
         raise OverBudget
 
 
