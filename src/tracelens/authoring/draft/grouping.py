@@ -176,7 +176,7 @@ class Grouper:
             self._add(replace(step, samples=rest, label=step.label + _OTHER, takes_the_rest=True))
 
     def _add(self, step: DraftStep) -> None:
-        if step.tool == "shell" and step.has_items and not step.label:
+        if step.tool == "shell" and (step.recorded_items or (step.table and not step.label)):
             step.label = _label(step.where.get("command", ""), step.samples[0].call)
         if step.table and step.table.source.step and not step.table.is_of_all_calls:
             step.uses.add(step.table.source.step)
@@ -241,8 +241,8 @@ def _label(where: Any, call: Call, name: str = "") -> str:
     """Words for a step's id, from what its `where` says of an argument: a command's first words, or a file's name."""
     if type(where) is dict:
         where = "" if "$absent" in where else " ".join(map(str, listed(*where.values())))
-    text = where if type(where) is str else f"{name} {where}"
-    text = re.sub(r"\{[{%].*?[%}]\}", " ", text).strip() or text.removeprefix("{{ inputs")
+    text = re.sub(r"\{% \w*raw %\}", "", where) if type(where) is str else f"{name} {where}"
+    text = re.sub(r"\{\{.*?\}\}", " ", text).strip() or text.removeprefix("{{ inputs")
     if call.kind == "shell":
         text = re.sub(r"^\s*cd\b[^&;]*(&&|;)|(?<!\S)(-\S*|\w+=\S*|\S*/)", " ", text)
     elif " " not in text.strip():
