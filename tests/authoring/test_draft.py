@@ -182,6 +182,17 @@ def test_a_value_that_stays_while_the_input_changes_is_no_placeholder():
     assert steps_of(text)["fetch"]["args"] == {"start": "{{ inputs.start }}", "epoch": "2026-01-01"}
 
 
+@pytest.mark.parametrize(
+    ("pinged", "other"),
+    [(["a-1", "b-2"], {"hosts": "none", "place": {"zone": "us-east"}}), (["a-1"], {"hosts": [], "place": {}})],
+)
+def test_an_input_may_have_another_shape_in_one_of_the_runs(pinged, other):
+    pings = [call("ping", host=host, zone="eu-west") for host in pinged]
+    inputs = {"hosts": [{"id": "a-1"}, {"id": "b-2"}], "place": {"zone": "eu-west"}}
+    text = draft(good(call("start"), *pings, **inputs), good(call("start"), **other))
+    assert verdict(text, call("start"), call("ping", host="a-1", zone="ap-south"), **inputs) == "fail"
+
+
 def test_an_id_from_a_result_is_followed_into_later_arguments():
     def run(job):
         return (

@@ -20,7 +20,7 @@ from tracelens.authoring.draft.render import render
 from tracelens.authoring.draft.selectors import Selectors
 from tracelens.authoring.subjects import is_incidental
 from tracelens.engine.engine import evaluate
-from tracelens.errors import TracelensError
+from tracelens.errors import SuiteError, TracelensError
 from tracelens.evidence.model import Evidence
 from tracelens.jsondata import gc_paused
 from tracelens.results.check import Check
@@ -78,8 +78,14 @@ class _Drafter:
         draft = self._build(in_running_order(steps))
         text, inputs = render(draft, self._selectors.inputs.types)
         suite, by_id = _load(text), {step.id: step for step in draft.steps}
-        # A gap in a log, or an early end, would hide what the rest of it shows.
-        trials = [self._evaluate(suite, run, replace(run.trace, gaps=[], failure=None)) for run in self._runs]
+        try:
+            # A gap in a log, or an early end, would hide what the rest of it shows.
+            trials = [self._evaluate(suite, run, replace(run.trace, gaps=[], failure=None)) for run in self._runs]
+        except SuiteError:  # an input that a step goes by is no list in some run, or a row of it lacks a field
+            if not (over_inputs := [step for step in steps if step.table and not step.table.source.step]):
+                raise
+            self._concessions.unlist(sample for step in over_inputs for sample in step.samples)
+            return None
         for trial in trials:
             for check in trial.checks:
                 if check.is_root or check.status == "undecided":

@@ -54,11 +54,11 @@ class Inputs:
     """The inputs that every run has, as references that may explain an argument."""
 
     def __init__(self, runs: list[Recording]) -> None:
-        names = [name for name in runs[0].inputs if all(name in run.inputs for run in runs)]
+        names = _shared_names([run.inputs for run in runs])
         self.types = {name: _type_of([run.inputs[name] for run in runs]) for name in names}
         self._runs = list(map(Sample, runs))
         self._argument_names = {name for run in runs for call in run.flow.calls for name in call.args}
-        self._references = list(_fields(_INPUTS, {name: runs[0].inputs[name] for name in names}, _DEPTH))
+        self._references = list(_fields(_INPUTS, [run.inputs for run in runs], _DEPTH))
         dates = (one for one in self._references if all(map(_is_date, map(one.value, self._runs))))
         self._months = [one.then("{}[:7]") for one in dates]
         self._ranked: dict[tuple[str, bool], list[Reference]] = {}
@@ -83,7 +83,13 @@ class Inputs:
         return whole and not has_namesake and first not in (0, 1, "", None, [], {})
 
 
-def _fields(whole: Reference, value: Any, depth: int) -> Iterator[Reference]:
-    for name in value if type(value) is dict and depth else ():
+def _shared_names(values: list[Any]) -> list[str]:
+    """The fields that every one of the values has."""
+    are_objects = all(type(value) is dict for value in values)
+    return [name for name in values[0] if all(name in value for value in values)] if are_objects else []
+
+
+def _fields(whole: Reference, values: list[Any], depth: int) -> Iterator[Reference]:
+    for name in _shared_names(values) if depth else ():
         yield whole.at(name)
-        yield from _fields(whole.at(name), value[name], depth - 1)
+        yield from _fields(whole.at(name), [value[name] for value in values], depth - 1)
