@@ -45,7 +45,7 @@ class Names(Struct):
     problems: list[Problem]
     let: dict[str, Template] = {}
     compiled: list[Template] = []
-    """Every value that it has compiled, or that the Names made from it have."""
+    """Collects each value that is compiled. An entry puts its own list here, to learn which values are its own."""
 
     def plus(self, **shapes: Any) -> "Names":
         return replace(self, shapes=self.shapes | shapes)

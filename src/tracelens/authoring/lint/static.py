@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from functools import lru_cache
+from math import inf
 
 from tracelens.suite.compare import holds_matcher, same
 from tracelens.suite.model import Step, Suite
@@ -47,7 +48,6 @@ def implies(known: Template, asked: Template) -> bool:
 
 
 def accepts(function: ast.FunctionDef, arguments: int) -> bool:
-    positional = len(function.args.posonlyargs + function.args.args)
-    return positional - len(function.args.defaults) <= arguments and bool(
-        positional >= arguments or function.args.vararg
-    )
+    """Whether it can be called with that many positional arguments."""
+    most = len(function.args.posonlyargs + function.args.args)
+    return most - len(function.args.defaults) <= arguments <= (inf if function.args.vararg else most)

@@ -44,9 +44,8 @@ def score_suite(
         raise TracelensError(f"--was: no tag was given under '{unknown[0]}'{suggest(unknown[0], suites)}")
     history = of_suite(history, former_names) if former_names else history
     if not paths:
-        if asked != CheckOptions(asked.suite, store=asked.store, judge_calls=asked.judge_calls) or (
-            asked.suite and asked.suite not in suites
-        ):
+        has_run_options = asked != CheckOptions(asked.suite, store=asked.store, judge_calls=asked.judge_calls)
+        if has_run_options or (asked.suite and asked.suite not in suites):
             raise TracelensError("name the runs to check again as well: tracelens tags score PATH… --suite SUITE")
         found = score(of_suite(history, [asked.suite]) if asked.suite else history)
         print_json(found) if as_json else say(*_lines(found))
