@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import tracelens
+from tracelens.suite.digests import verdict_digest
 from tracelens.suite.loading import load_suite
 
 RUN = [{"tool": "pay", "args": {"amount": 5}, "result": "ok"}]
@@ -38,6 +39,17 @@ def test_a_data_file_that_a_check_names_is_part_of_the_suite(folder, name):
     assert load_suite(folder) is load_suite(folder)
     (folder / name).write_text("1")
     assert verdict(folder) == "fail"
+
+
+@pytest.mark.parametrize("script", ["checks.py", "our_truth.py"])
+def test_a_truth_script_that_the_checks_use_too_is_part_of_the_suite(folder, script):
+    (folder / "suite.yaml").write_text(f"truth: {script}\nrules: [{{id: own, python: checks.py:own}}]")
+    (folder / "our_truth.py").write_text("MOST = 9\n")
+    (folder / "checks.py").write_text(f"from our_truth import MOST\n{CHECK}")
+    before = load_suite(folder)
+    assert load_suite(folder) is before
+    (folder / script).write_text((folder / script).read_text() + "MOST = 1\n")
+    assert verdict_digest(load_suite(folder)) != verdict_digest(before)
 
 
 def test_what_a_truth_script_reads_is_live_data_and_not_part_of_the_suite(folder):

@@ -40,7 +40,7 @@ def build_suite(files: list[SuiteFile]) -> Suite:
     spec, top = last_to_give("truth", files)
     if spec.truth:
         suite.truth_script = top.path.parent / spec.truth
-        modules.files[suite.truth_script] = None
+        modules.files.setdefault(suite.truth_script, None)  # a Python check may have read it already
         with suppress(OSError, SuiteError):  # a run may bring its own truth, so these are reported when it is run
             modules.read(suite.truth_script)
     suite.files = {file.top.path: file.top.document.content for file in files} | modules.files
