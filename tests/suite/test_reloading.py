@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import tracelens
+from tracelens.runs.folder.stand_ins import StandIns
 from tracelens.suite.digests import verdict_digest
 from tracelens.suite.loading import load_suite
 
@@ -50,6 +51,14 @@ def test_a_truth_script_that_the_checks_use_too_is_part_of_the_suite(folder, scr
     assert load_suite(folder) is before
     (folder / script).write_text((folder / script).read_text() + "MOST = 1\n")
     assert verdict_digest(load_suite(folder)) != verdict_digest(before)
+
+
+@pytest.mark.parametrize(("imports", "examined"), [("from our_truth import own", {"password"}), ("own = None", set())])
+def test_a_truth_script_examines_a_credential_only_if_a_check_uses_it(folder, imports, examined):
+    (folder / "suite.yaml").write_text("truth: our_truth.py\nrules: [{id: own, python: checks.py:own}]")
+    (folder / "our_truth.py").write_text("own = lambda run: run.truth['password'].isdigit()")
+    (folder / "checks.py").write_text(imports)
+    assert StandIns([{"password": "madeUp12345"}], load_suite(folder)).left_as_they_are == examined
 
 
 def test_what_a_truth_script_reads_is_live_data_and_not_part_of_the_suite(folder):

@@ -30,17 +30,20 @@ class Modules:
 
     def __init__(self) -> None:
         self.files: dict[Path, bytes | None] = {}
+        self.of_checks: list[bytes] = []
+        """The code that Python checks can run."""
         self._code: dict[Path, CodeType] = {}
         self._imported: dict[Path, ModuleType] = {}
         self._lock = RLock()
 
-    def read(self, path: Path, *, with_data: bool = False) -> CodeType:
+    def read(self, path: Path, *, for_a_check: bool = False) -> CodeType:
         """Compiles the file, and those beside it that it imports. Raises OSError and SuiteError.
 
-        With `with_data`, the data files that they name count among the files too, so that an edit is noticed.
+        For a check, the data files that they name count among the files too, so that an edit is noticed.
         """
         if path not in self._code:
             source = self.files[path] = path.read_bytes()
+            self.of_checks += [source] if for_a_check else []
             try:
                 tree = ast.parse(source, path)
                 self._code[path] = compile(tree, path, "exec", dont_inherit=True)
@@ -49,10 +52,10 @@ class Modules:
                 raise SuiteError(Problem(path, line, f"not valid Python: {cause}")) from None
             for name in _imports(tree):
                 if (sibling := path.with_name(f"{name}.py")).is_file():
-                    self.read(sibling, with_data=with_data)
+                    self.read(sibling, for_a_check=for_a_check)
                 else:
                     self.files[sibling] = None  # it would be imported if it were there
-            for name in _data_names(tree) if with_data else ():
+            for name in _data_names(tree) if for_a_check else ():
                 if os.path.isfile(data := path.parent / name):  # noqa: PTH113  (Path's own raises for a long name)
                     self.files[data] = read_bytes(data)
         return self._code[path]
@@ -114,7 +117,7 @@ class PythonFunction:
             raise at.error(f"python: '{written}' does not name a function; write it as checks.py:function_name")
         self.path, self.modules = at.path.parent / file, modules
         try:
-            code = modules.read(self.path, with_data=True)
+            code = modules.read(self.path, for_a_check=True)
         except OSError as error:
             nearby = suggest(self.path.name, (other.name for other in self.path.parent.glob("*.py")))
             raise at.error(f"python: {self.path}: {error.strerror}{nearby}") from None

@@ -86,9 +86,8 @@ def _examined(suite: Suite, fields: set[str]) -> set[str]:
             texts += [_field(keys), str(leaf)]
         elif keys[0] not in _COMPARED or not _ONLY_PASSED_ON.fullmatch(str(leaf)):
             texts.append(str(leaf))
-    if any(rule.python for rule in suite.rules):
-        code = (held for path, held in suite.files.items() if path.suffix == ".py" and path != suite.truth_script)
-        texts += [held.decode(errors="replace") for held in code if held]
+    for modules in {rule.python.modules for rule in suite.rules if rule.python}:
+        texts += [code.decode(errors="replace") for code in modules.of_checks]
     text = "\n".join(texts).lower()
     return fields if _READS_EVERY_FIELD.search(text) else {field for field in fields if field.lower() in text}
 
