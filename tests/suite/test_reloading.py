@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import tracelens
-from tracelens.runs.folder.stand_ins import StandIns
+from tracelens.evidence.examined import examined_truth
 from tracelens.suite.digests import verdict_digest
 from tracelens.suite.loading import load_suite
 
@@ -53,12 +53,12 @@ def test_a_truth_script_that_the_checks_use_too_is_part_of_the_suite(folder, scr
     assert verdict_digest(load_suite(folder)) != verdict_digest(before)
 
 
-@pytest.mark.parametrize(("imports", "examined"), [("from our_truth import own", {"password"}), ("own = None", set())])
-def test_a_truth_script_examines_a_credential_only_if_a_check_uses_it(folder, imports, examined):
-    (folder / "suite.yaml").write_text("truth: our_truth.py\nrules: [{id: own, python: checks.py:own}]")
+@pytest.mark.parametrize(("rules", "is_examined"), [("[{id: own, python: checks.py:own}]", True), ("[]", False)])
+def test_a_truth_script_examines_a_credential_only_if_a_check_uses_it(folder, rules, is_examined):
+    (folder / "suite.yaml").write_text(f"truth: our_truth.py\nsteps: [{{id: pay, call: pay}}]\nrules: {rules}")
     (folder / "our_truth.py").write_text("own = lambda run: run.truth['password'].isdigit()")
-    (folder / "checks.py").write_text(imports)
-    assert StandIns([{"password": "madeUp12345"}], load_suite(folder)).left_as_they_are == examined
+    (folder / "checks.py").write_text("from our_truth import own")
+    assert any(examined_truth(load_suite(folder), {"password": "madeUp12345"})) == is_examined
 
 
 def test_what_a_truth_script_reads_is_live_data_and_not_part_of_the_suite(folder):

@@ -97,7 +97,7 @@ def command(
 
 def _run(execution: Execution, verdicts: Verdicts, readable: bool, gate: "SequentialGate | None") -> None:
     study, folder, started, new = execution.study, execution.folder.path, time.monotonic(), 0
-    unreadable = 0
+    unreadable, said = 0, set[str]()
     cells = defaultdict[tuple[str, ...], Counter[Status]](Counter)
     since = f"{execution.folder.record.started_at:%Y-%m-%d %H:%M} UTC"
     already = f"; {len(execution.folder.finished):,} have run already, since {since}"
@@ -117,6 +117,9 @@ def _run(execution: Execution, verdicts: Verdicts, readable: bool, gate: "Sequen
             for finished in trials:
                 progress.clear()
                 new += finished.is_new
+                for first_time in (one for one in finished.notes if one not in said):
+                    said.add(first_time)
+                    complain(f"{finished.trial.name}: {first_time}")
                 if finished.unchecked:
                     unreadable += 1
                     verdicts.add(finished.unchecked)

@@ -7,12 +7,12 @@ from tracelens.engine.waivers import Waivers
 from tracelens.errors import TracelensError
 from tracelens.evidence.model import Evidence
 from tracelens.evidence.moves import Move, moves
+from tracelens.evidence.stand_ins import restored_evidence
 from tracelens.jsondata import fingerprint
 from tracelens.masking import Masker
 from tracelens.results.check import Check, Status
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
-from tracelens.runs.folder.stand_ins import restored_evidence
 from tracelens.runs.gather import EvidenceOptions, Gatherer
 from tracelens.runs.sources import Run
 from tracelens.suite.compare import written

@@ -11,10 +11,10 @@ from tracelens.errors import TracelensError
 from tracelens.evidence.jsonfile import read_truth_file
 from tracelens.evidence.model import Evidence, Rows, Snapshot, Taken, Truth
 from tracelens.evidence.moves import truth_that_counts
+from tracelens.evidence.stand_ins import restored, restored_evidence
 from tracelens.evidence.state.queries import bound_names, query_digest
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import encode, fingerprint
-from tracelens.runs.folder.stand_ins import restored, restored_evidence
 from tracelens.runs.sources import Run
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.suite.inputs import resolve_inputs
@@ -95,7 +95,7 @@ class Gatherer:
         if truth or evidence.state:
             harness = folder and folder.manifest.harness
             evidence.run_ended_at = harness.ended_at.timestamp() if harness else run_end(run.trace)
-        is_stored = folder or isinstance(self._options.truth, Path)  # a folder's truth.json serves as a truth file
+        is_stored = folder or self._options.truth  # a folder's truth.json can be given as the truth
         return restored_evidence(evidence, suite, run.trace) if is_stored else evidence
 
     def live_truth(self, suite: Suite, inputs: Mapping[str, Any]) -> Truth | None:

@@ -212,11 +212,15 @@ class Suite(Struct, kw_only=True, eq=False, dict=True):
     def entries(self) -> list[Entry]:
         return [*self.steps, *self.rules, *self.state]
 
+    def templates(self) -> list[Template]:
+        """Every value in it that may hold an expression."""
+        own = [*self.let.values(), *filter(None, [self.error_when])]
+        return own + [template for entry in self.entries() for template in entry.templates()]
+
     @cached_property
     def paths(self) -> set[tuple[str, ...]]:
         """What its expressions read, each as the parts of a dotted name: truth.totals.open."""
-        templates = [*self.let.values(), self.error_when, *(t for entry in self.entries() for t in entry.templates())]
-        return {path for template in templates if template for path in template.paths()}
+        return {path for template in self.templates() for path in template.paths()}
 
     @cached_property
     def names_used(self) -> frozenset[str]:

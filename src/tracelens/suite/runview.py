@@ -93,11 +93,7 @@ class RunView:
     @cached_property
     def answer_data(self) -> Any:
         """The answer as data, if it is JSON or holds one fenced block of JSON. Otherwise None."""
-        blocks = _FENCED.findall(self.answer)
-        for text in (self.answer, *blocks) if len(blocks) == 1 else (self.answer,):
-            with suppress(ValueError):
-                return decode(text)
-        return None
+        return data_in(self.answer)
 
     @property
     def labels(self) -> dict[str, str]:
@@ -204,6 +200,15 @@ class _PartlyKnown(Mapping[str, Any]):
 
     def _whole(self) -> dict[str, Any]:
         return {key: _known(value) for key, value in self._values.items()}
+
+
+def data_in(text: str) -> Any:
+    """The data in a text that is JSON or holds one fenced block of JSON. Otherwise None."""
+    blocks = _FENCED.findall(text)
+    for candidate in (text, *blocks) if len(blocks) == 1 else (text,):
+        with suppress(ValueError):
+            return decode(candidate)
+    return None
 
 
 def _own_copy(value: Any) -> Any:

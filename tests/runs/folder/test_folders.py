@@ -144,8 +144,8 @@ def test_no_link_or_pipe_is_opened(folder, tmp_path, name, stand_in):
 
 
 def test_a_newer_folder_asks_for_an_upgrade(folder):
-    rewrite(folder, tracelens_run=2)
-    with pytest.raises(TracelensError, match="version 2; upgrade"):
+    rewrite(folder, tracelens_run=3)
+    with pytest.raises(TracelensError, match="version 3; upgrade"):
         load_runs(Source(folder))
 
 

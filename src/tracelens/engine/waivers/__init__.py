@@ -1,14 +1,16 @@
 """Waivers: failures that were reviewed and found benign. A waiver covers only what the reviewer was shown."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from tracelens.engine.waivers.file import Waiver, has_local_waivers, read_waivers, waivers_path, write_waivers
+from tracelens.evidence.stand_ins import holds_stand_in
 from tracelens.groups import grouped
 from tracelens.jsondata import digest
 from tracelens.masking import mask
 from tracelens.results.check import Check
 from tracelens.results.result import RunResult
+from tracelens.suite.compare import written
 from tracelens.suite.model import Suite
 from tracelens.text import one_line, printable
 
@@ -16,9 +18,10 @@ __all__ = ["Waiver", "Waivers", "has_local_waivers", "read_waivers", "waivers_pa
 
 
 class Waivers:
-    def __init__(self, waivers: Iterable[Waiver], local_file: Path | None = None) -> None:
+    def __init__(self, waivers: Sequence[Waiver], local_file: Path | None = None) -> None:
         self._caveat = f" on this machine only, in {local_file}," if local_file else ""
         self._by_failure = grouped(waivers, lambda waiver: waiver.failure_key)
+        self._names = {name for waiver in waivers for name, *_ in (waiver.failure_key, *waiver.cascades)}
 
     @classmethod
     def of(cls, suite: Suite) -> "Waivers":
@@ -47,6 +50,15 @@ class Waivers:
             if covering:
                 self._waive(check, covering)
                 result.waived_locally = bool(self._caveat)
+            elif check.status == "fail" and self._might_cover(result, check):
+                check.status = "undecided"
+                check.message += "; a waiver may cover this, but only a digest of a credential in it was captured"
+
+    def _might_cover(self, result: RunResult, check: Check) -> bool:
+        """A waiver that was made with a credential's value cannot be matched against a run folder's stand-in for it."""
+        if not any(name in self._names for name, *_ in _keys(result, check)):
+            return False
+        return holds_stand_in([written(check.expected), [written(found.actual) for found in check.differences]])
 
     def _waive(self, check: Check, waiver: Waiver) -> None:
         by = f" by {', '.join(waiver.by)}" if waiver.by else ""

@@ -8,14 +8,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracelens.credentials import credential_in
 from tracelens.errors import LogError, TracelensError
 from tracelens.evidence.model import Evidence, Taken
 from tracelens.evidence.state.queries import bound_names
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import fingerprint
 from tracelens.runs.folder.harness import on_interrupt, run_harness
-from tracelens.runs.folder.layout import EXPORTED_LOG, LOG_FOLDER, PRINTED_LOG
+from tracelens.runs.folder.layout import EXPORTED_LOG, PRINTED_LOG
 from tracelens.runs.folder.manifest import HarnessExit, Manifest, TruthEntry
 from tracelens.runs.folder.writing import Draft, drafting
 from tracelens.runs.gather import EvidenceOptions, Gatherer, inputs_of
@@ -31,7 +30,6 @@ _NO_SPANS = (
     "exported no spans. It must use an OTLP/HTTP exporter, leave that exporter's endpoint to the environment, "
     "and flush it before it exits"
 )
-_BLOCK = 2**22
 
 
 class Captured(Struct):
@@ -113,8 +111,10 @@ class Capture:
             truth, entry = before.truth, manifest.truth_before
         if truth and entry and entry.error is None:
             evidence = evidence.with_truth(truth)
-        lacking, notes = _lacking(manifest, entry, suite, evidence), self._notes(draft, manifest)
-        return Captured(manifest, evidence, traces, lacking, notes, interrupted)
+        if suite.state and self._options.database is None:
+            draft.notes.append("no --db was given, so the suite's state checks will be undecided")
+        lacking = _lacking(manifest, entry, suite, evidence)
+        return Captured(manifest, evidence, traces, lacking, draft.notes, interrupted)
 
     def _inputs(self, traces: list[Trace]) -> dict[str, Any]:
         """Those that all of the log's runs share. The rest stay in the log."""
@@ -137,16 +137,6 @@ class Capture:
         if taken.truth and isinstance(file, Path) and file.is_file():
             taken.truth.taken_at = file.stat().st_mtime
         return taken
-
-    def _notes(self, draft: Draft, manifest: Manifest) -> list[str]:
-        notes = [f"the input {name} holds a credential, so it was not stored" for name in manifest.withheld]
-        for field in sorted(draft.stand_ins.left_as_they_are):
-            notes.append(f"the suite examines '{field}', so it is stored as it is; take care if you share it")
-        if credential := _credential_in_log(draft):
-            notes.append(f"the log is kept untouched, and it holds {credential}; take care if you share it")
-        if self._suite.state and self._options.database is None:
-            notes.append("no --db was given, so the suite's state checks will be undecided")
-        return notes
 
 
 def _drain(pipe: Path, draft: Draft) -> Path:
@@ -185,12 +175,3 @@ def _lacking(manifest: Manifest, truth: TruthEntry | None, suite: Suite, evidenc
             failed.setdefault(entry.error, []).append(entry.id)
     no_truth = [truth.error] if truth and truth.error else []
     return no_truth + [f"{', '.join(ids)}: {error}" for error, ids in failed.items()]
-
-
-def _credential_in_log(draft: Draft) -> str | None:
-    for path in filter(Path.is_file, (draft.path / LOG_FOLDER).rglob("*")):
-        with path.open(encoding="utf-8", errors="replace") as file:
-            while block := file.read(_BLOCK):
-                if credential := credential_in(block + file.readline(_BLOCK)):
-                    return credential
-    return None

@@ -7,7 +7,8 @@ from msgspec import Meta, Struct
 
 from tracelens.evidence.model import TruthSource
 
-VERSION: Final = 1
+VERSION: Final = 2
+"""A folder has it only if it holds stand-ins, which a reader of version 1 would take for the values."""
 
 Moment = Annotated[datetime, Meta(tz=True)]
 
@@ -57,7 +58,7 @@ class StateEntry(Struct):
 
 
 class Manifest(Struct, kw_only=True, omit_defaults=True):
-    tracelens_run: Literal[1]
+    tracelens_run: Literal[1, 2]
     captured_at: Moment
     log: str
     suite: str

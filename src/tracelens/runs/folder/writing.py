@@ -14,14 +14,15 @@ import msgspec
 from tracelens.credentials import credential_in, is_credential
 from tracelens.errors import TracelensError
 from tracelens.evidence.model import Snapshot, Taken, Truth, When
+from tracelens.evidence.stand_ins import StandIns
 from tracelens.masking import Masker
 from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, HarnessExit, Manifest, QueryEntry, StateEntry, TruthEntry
-from tracelens.runs.folder.stand_ins import StandIns
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.loading import bundled_name
 from tracelens.suite.model import Suite
 
+_BLOCK = 2**22
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
@@ -57,7 +58,9 @@ class Draft:
         self.path = path
         self.is_kept = False
         self._log_name = ""
-        self.stand_ins: StandIns
+        self.notes: list[str] = []
+        """What `freeze` has to tell of credentials: those that it left out, and those that it had to keep."""
+        self._stand_ins: StandIns
 
     def keep(self) -> None:
         """Its log exists nowhere else, so from now on it outlives any failure."""
@@ -89,11 +92,13 @@ class Draft:
         known = {name: value for name, value in inputs.items() if not isinstance(value, Unknown)}
         withheld = [name for name, value in known.items() if _is_credential(name, value)]
         bundled, before = bundled_name(suite), before or Taken()
-        truths = [one.value for one in (truth, before.truth) if one]
-        rows = [result.rows for one in (state, before.state) if one for result in one.results]
-        self.stand_ins = StandIns([truths, rows], suite)
+        self._stand_ins = StandIns(suite, before, Taken(truth, state))
+        self.notes = [f"the input {name} holds a credential, so it was not stored" for name in withheld]
+        self.notes += self._stand_ins.notes
+        if credential := self._credential_in_log():
+            self.notes.append(f"the log is kept untouched, and it holds {credential}; take care if you share it")
         manifest = Manifest(
-            tracelens_run=VERSION,
+            tracelens_run=VERSION if self._stand_ins.are_used else 1,
             captured_at=_moment(time.time()),
             log=self._log_name,
             suite=bundled or suite.name,
@@ -117,10 +122,18 @@ class Draft:
                 with suppress(OSError), path.open("rb") as file:  # not every file system can
                     os.fsync(file.fileno())
 
+    def _credential_in_log(self) -> str | None:
+        for path in filter(Path.is_file, (self.path / LOG_FOLDER).rglob("*")):
+            with path.open(encoding="utf-8", errors="replace") as file:
+                while block := file.read(_BLOCK):
+                    if credential := credential_in(block + file.readline(_BLOCK)):
+                        return credential
+        return None
+
     def _freeze_truth(self, truth: Truth, when: When) -> TruthEntry:
         if error := _why_not_kept(truth.value, "the truth"):
             return TruthEntry(truth.source, error=error)
-        self._write(TRUTH[when], self.stand_ins.put_in(truth.value))
+        self._write(TRUTH[when], self._stand_ins.put_in(truth.value))
         return TruthEntry(truth.source, None if truth.taken_at is None else _moment(truth.taken_at))
 
     def _freeze_state(self, state: Snapshot, when: When) -> StateEntry:
@@ -129,7 +142,7 @@ class Draft:
             for one in state.results
         ]
         kept = {entry.id for entry in entries if entry.error is None}
-        self._write(STATE[when], {one.id: self.stand_ins.put_in(one.rows) for one in state.results if one.id in kept})
+        self._write(STATE[when], {one.id: self._stand_ins.put_in(one.rows) for one in state.results if one.id in kept})
         return StateEntry(state.database, _moment(state.taken_at), entries)
 
     def _write(self, name: str, value: Any) -> None:

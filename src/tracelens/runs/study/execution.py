@@ -1,7 +1,7 @@
 """A study being run: every trial that is missing is performed, and every trial is checked and recorded."""
 
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -40,6 +40,8 @@ class Finished(NamedTuple):
     """False for a trial that an earlier command ran."""
     seal: Seal | None = None
     """A record of the trial's folder as it was when checked, by which a later change is noticed."""
+    notes: Sequence[str] = ()
+    """What `capture` would have said of the credentials in a new trial's folder."""
 
 
 class Execution:
@@ -98,8 +100,8 @@ class Execution:
         return fault
 
     def _perform(self, trial: Trial) -> Finished:
-        self.performer.perform(trial, self.folder.place_of(trial.name))
-        return self._check(trial, is_new=True)
+        notes = self.performer.perform(trial, self.folder.place_of(trial.name))
+        return self._check(trial, is_new=True)._replace(notes=notes)
 
     def _check(self, trial: Trial, *, is_new: bool) -> Finished:
         place, suite = self.folder.place_of(trial.name), self.materials.suite(trial)

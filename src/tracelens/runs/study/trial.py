@@ -94,8 +94,8 @@ class Performer:
             if not is_copied and name[:1] not in "/~" and os.path.isfile(self._study.beside(name)):  # noqa: PTH113
                 raise top.at("files").error(f"each trial runs in a new folder, so add {name} to `files`")
 
-    def perform(self, trial: Trial, target: Path) -> None:
-        """Makes the run folder. A TracelensError is a fault of the study, and leaves none."""
+    def perform(self, trial: Trial, target: Path) -> list[str]:
+        """Makes the run folder, and gives its notes. A TracelensError is a fault of the study, and leaves no folder."""
         recipe, suite, inputs = self.recipe(trial), self._materials.suite(trial), self._materials.inputs(trial)
         given = EvidenceOptions(inputs, database=recipe.database)  # all of a task's inputs reach the truth script
         with self._furnished(trial, recipe), drafting(target) as draft, tempfile.TemporaryFile() as errors:
@@ -106,6 +106,7 @@ class Performer:
             if printed := _end_of(errors, recipe):
                 (draft.path / STDERR).write_text(printed, encoding="utf-8")
             draft.freeze(suite, inputs, trial.labels, after.truth, after.state, ended, before)
+        return draft.notes
 
     @contextmanager
     def _furnished(self, trial: Trial, recipe: Recipe) -> Iterator[None]:
