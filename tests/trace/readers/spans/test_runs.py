@@ -1,10 +1,15 @@
+import inspect
 import json
+import re
 from random import Random
 
 import pytest
 from formats_support import otlp, outline, read, span, tool_span
 
 from tracelens.errors import LogError
+from tracelens.trace.building import envelopes
+from tracelens.trace.readers.spans import executions
+from tracelens.trace.readers.spans.span import Span
 
 
 def chat(id, start, end, sent=(), asks=(), text="", **fields):
@@ -416,3 +421,23 @@ def test_a_tool_that_the_models_service_ran_is_answered_in_the_response():
     output = json.dumps([{"role": "assistant", "parts": [asked, answered]}])
     (trace,) = read(otlp(span("m", 0, 1, {"gen_ai.operation.name": "chat", "gen_ai.output.messages": output})))
     assert (outline(trace), trace.gaps) == ([("get", "ok", "A")], [])
+
+
+def test_the_quick_look_at_a_result_misses_no_wrapper(monkeypatch):
+    """The results are made of every word that the unwrapping knows, so a new kind of wrapper is tried as well."""
+    rng, source = Random(0), inspect.getsource(envelopes) + inspect.getsource(executions._result)
+    lines = [words for line in source.splitlines() if (words := re.findall(r'"([\w-]+)"', line))]
+
+    def made(depth):
+        words = [word for line in rng.sample(lines, 2) for word in line]
+        values = [1, rng.choice(words), [{"text": "a"}], made(depth - 1) if depth else {"tool_call_id": "a"}]
+        return {word: rng.choice(values) for word in rng.sample(words, rng.randint(1, min(len(words), 4)))}
+
+    texts = [json.dumps(rng.choice([one, [one]]), indent=rng.choice([None, 1])) for one in map(made, [1] * 8000)]
+    texts += ['{"n": NaN, "content": "a", "toolUseId": "a"}', json.dumps('{"result": 1}'), "{'a': 1}", '[{"a"', "[]"]
+    texts.append('{"kwargs": {"tool_call_id": "a"}, "lc": 1}')
+    tool = Span("t", "s", None, "get", 0, 1, {"langsmith.span.kind": "tool", "gcp.vertex.agent.event_id": "e"})
+    quick = [executions._result(tool, text) for text in texts]
+    assert sum(not executions._may_be_wrapped(text) for text in texts) > 1000
+    monkeypatch.setattr(executions, "_may_be_wrapped", lambda text: True)
+    assert quick == [executions._result(tool, text) for text in texts]

@@ -1,9 +1,12 @@
 """Reads tool spans. It gives each run of a tool once, with its arguments and result unwrapped."""
 
+import json
+import re
 from collections import defaultdict, deque
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
 
 from tracelens.jsondata import fingerprint
 from tracelens.trace.building.content import Outcome, parse_arguments, string
@@ -14,6 +17,11 @@ from tracelens.trace.readers.spans import conventions
 from tracelens.trace.readers.spans.span import Span, as_data
 
 _AT_ONCE = 16  # so many runs of one tool are remembered, to be compared with the next
+# Every wrapper that `_result` takes off has one of these fields, in itself or, if it is a list, in its first item.
+_WRAPPER_FIELDS = {"content", "type", "lc", "text", "json", "tool_call_id"}
+_WRAPPER_FIELDS |= {"output", "raw_output", "response", "result"}
+_OPENS_AN_OBJECT = re.compile(r'(\[\s*)?\{\s*"').match
+_fields_of, _value_at = Decoder(dict[str, Raw]).decode, json.JSONDecoder().raw_decode
 
 
 class Execution(Struct, eq=False, gc=False):
@@ -126,6 +134,8 @@ def _result(span: Span, logged: Any) -> tuple[str | None, Outcome]:
     attributes, failed = span.attributes, span.error is not None
     if logged is None or logged == "__REDACTED__" or _hides_content(span):
         return None, unwrapped(span.error or None, failed).but(whole=bool(span.error))
+    if type(logged) is str and not _may_be_wrapped(logged):
+        return None, unwrapped(logged, failed)
     value = data = as_data(logged)
     is_adk = "gcp.vertex.agent.event_id" in attributes or "gcp.vertex.agent.tool_response" in attributes
     match value:
@@ -145,3 +155,13 @@ def _result(span: Span, logged: Any) -> tuple[str | None, Outcome]:
     call_id = string(value.get("tool_call_id")) if type(value) is dict else None
     outcome = unwrapped(value, failed)
     return call_id, outcome.but(output=logged) if outcome.output is data and type(data) is not str else outcome
+
+
+def _may_be_wrapped(text: str) -> bool:
+    """Most results are not, and to read only the names of their fields is several times faster than to parse them."""
+    if not (opening := _OPENS_AN_OBJECT(text)):
+        return text.startswith('"')
+    try:
+        return not _WRAPPER_FIELDS.isdisjoint(_value_at(text, opening.end(1))[0] if opening[1] else _fields_of(text))
+    except (ValueError, RecursionError):  # `as_data` takes some text that strict JSON does not allow
+        return True
