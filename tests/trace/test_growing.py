@@ -62,11 +62,29 @@ def codex_exec(calls):
     return [start, *(event for n in range(calls) for event in events(n)), end]
 
 
+def gemini_stream(calls):
+    def events(n):
+        said = {"type": "message", "role": "assistant", "content": f"é {n}", "delta": True}
+        use = {"type": "tool_use", "tool_name": "get", "tool_id": f"c{n}", "parameters": {"n": n}}
+        return said, said, use, {"type": "tool_result", "tool_id": f"c{n}", "status": "success", "output": "ok"}
+
+    start, end = {"type": "init", "session_id": "s", "timestamp": "t"}, {"type": "result", "status": "success"}
+    return [start, *(event for n in range(calls) for event in events(n)), end]
+
+
+def mini_swe_agent(calls):
+    def messages(n):
+        asked = {"role": "assistant", "content": f"```bash\ncat {n}\n```"}
+        return asked, {"role": "user", "content": "<returncode>0</returncode>\n<output>\nok</output>", "note": "ok"}
+
+    return [{"role": "user", "content": "Go."}, *(message for n in range(calls) for message in messages(n))]
+
+
 def own_lines(calls):
     return [{"tool": "get", "args": {"n": n}, "result": "ok"} for n in range(calls)]
 
 
-READ_ON = [transcript, stream, rollout, codex_exec]
+READ_ON = [transcript, stream, rollout, codex_exec, gemini_stream, mini_swe_agent]
 
 
 def outcome(read):
