@@ -24,10 +24,7 @@ rules:
     description: Every call has a result, unless it hands in the answer.
     each: "*"
     status: pending
-    # A call that hands in the answer ends the run, so nothing comes back.
-    when: >-
-      {{ call.tool not in ['finish', 'final_answer', 'final_result', 'submit', 'attempt_completion', 'task_complete']
-         and not call.collateral and call.unanswered }}
+    when: "{{ not (call.hands_in or call.collateral) and call.unanswered }}"
     never: true
     message: the run stops with no result for {{ call.tool }} (call {{ call.index }})
   - id: missing_end

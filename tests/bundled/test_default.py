@@ -138,7 +138,16 @@ def test_two_mistakes_are_two_flags():
 def test_a_call_with_no_result():
     unanswered = {"tool": "get", "args": {}}
     assert flags(run(unanswered, ok("put"))) == ["no_result[0]"]
-    assert run(ok("put"), unanswered | {"tool": "finish"}).verdict == "pass"
+    assert flags(run(ok("put"), unanswered | {"tool": "transfer_to_savings"})) == ["no_result[1]"]
+    assert flags(run(ok("put"), unanswered | {"tool": "submit_order"})) == ["no_result[1]"]
+
+
+@pytest.mark.parametrize("tool", ["finish", "mark_task_complete", "submit_answer", "final_result_Order"])
+def test_every_rule_knows_the_tools_that_hand_in_the_answer(tool):
+    assert tracelens.check(ending_on(tool)).verdict == tracelens.check(ending_on(tool)[:-1]).verdict == "pass"
+    claim = {"tool": tool, "args": {"text": "All tests pass."}}
+    failed = {"tool": "bash", "args": {"command": "pytest"}, "result": "1 failed", "exit_code": 1}
+    assert any(flag.startswith("unfounded_claim") for flag in flags(run(failed, claim)))
 
 
 def test_a_response_saved_alone_cannot_hold_its_results():

@@ -7,11 +7,13 @@ from tracelens.errors import suggest
 from tracelens.suite.expressions import Unavailable
 from tracelens.trace.effects import edits_of
 from tracelens.trace.model import Call, CallKind, CallStatus, Gap, Trace
+from tracelens.trace.tools import hands_in
 
 _Shared = TypeVar("_Shared")
 _PLAIN_FIELDS = ("index", "turn", "tool", "server", "name", "kind", "status", "parent", "duration", "exit_code")
 _FACTS = ("agent_text", "repeats", "starts_loop", "found_nothing", "failed_again", "collateral")
-CALL_FIELDS = (*_PLAIN_FIELDS, *_FACTS, "args", "result", "text", "user_text", "recovered", "unanswered", "files")
+_OTHER_FIELDS = ("args", "result", "text", "user_text", "recovered", "unanswered", "files", "hands_in")
+CALL_FIELDS = (*_PLAIN_FIELDS, *_FACTS, *_OTHER_FIELDS)
 
 
 def no_arguments(call: Call) -> str:
@@ -102,6 +104,8 @@ class CallView:
                 return call.result if field == "result" else call.result_text
             case "user_text":
                 return "" if call.prompt is None else self._facts.trace.messages[call.prompt].text
+            case "hands_in":
+                return hands_in(call)
             case "recovered":
                 if not (recovered := self._facts.recovered(call)) and call.status != "ok":
                     self._require_the_rest()

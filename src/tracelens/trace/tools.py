@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from tracelens.lazy_regex import lazy_regex
 from tracelens.trace.model import Call, CallKind
 
 _SHELLS = frozenset(
@@ -38,9 +39,18 @@ HARNESSES = {
 }
 OWN_NAMESPACES = ("functions", "collaboration", "multi_agent_v1", "clock")
 """Groups of Codex's own tools, which are spelt as if they were MCP servers."""
-_HANDING_IN = frozenset(
-    {"finish", "final_answer", "final_result", "submit", "attempt_completion", "task_complete", "mark_task_complete"}
+_HANDS_IN = lazy_regex(
+    r"""(?ix) finish | submit (_?(answer|solution))? | final_?(answer|result|output|response) \w*
+    | attempt_completion | (mark_)?task_?(complete|done) | set_model_response"""
 )
+# Harnesses stop after these too. An ordinary tool may have such a name, so one that gets no result is still a fault.
+_STOPS = lazy_regex(
+    r"""(?ix) (finish|submit|respond|done|terminate) (_?(task|answer|solution|result|response|patch))?
+    | end_?(call|chat|conversation|session|turn) | exit_loop
+    | (transfer|hand_?off|escalate)_?to \w+ | hand_?off | escalate"""
+)
+# What LangChain and Strands answer to the tool that carries a structured answer, which is named after its schema.
+_ANSWER_TAKEN = lazy_regex(r"Returning structured response|Successfully validated \w+ structured output")
 SUBMITS = re.compile(r"COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
 """What mini-swe-agent prints to hand in its work."""
 _CANCELLED = re.compile(r"(<tool_use_error>)?(Sibling tool call errored|Cancelled: parallel tool call)")
@@ -61,8 +71,16 @@ def identify(logged_name: str, harness: str | None = None) -> tuple[str | None, 
 
 
 def hands_in(call: Call) -> bool:
-    """Whether the call gives the agent's answer. It ends the run, so nothing comes back."""
-    return call.tool in _HANDING_IN or (call.kind == "shell" and bool(SUBMITS.search(str(call.args.get("command")))))
+    """Whether the call gives the agent's answer. It ends the run, so nothing need come back."""
+    if call.kind == "shell":
+        return bool(SUBMITS.search(str(call.args.get("command"))))
+    return bool(_HANDS_IN.fullmatch(call.tool))
+
+
+def ended_the_run(call: Call) -> bool:
+    """Whether a harness may stop at the call's result: it took the answer, or someone else took the conversation."""
+    is_final = hands_in(call) or _STOPS.fullmatch(call.tool) or _ANSWER_TAKEN.match(call.result_text)
+    return call.status == "ok" and bool(is_final)
 
 
 def was_cancelled(call: Call) -> bool:

@@ -7,7 +7,8 @@ from pkgutil import iter_modules
 import pytest
 from formats_support import agent, answer, outline, read, user
 
-from tracelens.trace.readers.messages import FORMATS, dialects
+from tracelens.trace.readers.messages import dialects
+from tracelens.trace.readers.messages.parsing import FORMATS
 
 ARGS = {"id": 7}
 TEXT = json.dumps(ARGS)
@@ -425,7 +426,7 @@ def test_a_refusal_in_ui_messages_is_still_a_denial_once_they_are_made_model_mes
 
 def test_every_dialect_is_listed_as_a_format():
     modules = [import_module(f"{dialects.__name__}.{one.name}") for one in iter_modules(dialects.__path__)]
-    assert {module.NAME for module in modules} | {dialects.gemini.ADK} == set(FORMATS)
+    assert {module.NAME for module in modules} | {dialects.gemini.ADK} == FORMATS
 
 
 def test_a_tools_message_whose_only_part_is_an_error():

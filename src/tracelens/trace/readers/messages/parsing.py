@@ -30,6 +30,10 @@ from tracelens.trace.readers.messages.parts import (
     text_part,
 )
 
+# Most dialects say what a part is in its `type`, and two by the name of its one field.
+_WITH_TYPES = (openai_chat, langchain, genai, vercel, responses, anthropic)
+_WITH_FIELDS = (bedrock, gemini)
+FORMATS = {gemini.ADK, *(dialect.NAME for dialect in (*_WITH_TYPES, *_WITH_FIELDS, pydantic_ai))}
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
@@ -37,12 +41,8 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("tool", "function"), "tool"),
 }
 # Frameworks pass their providers' parts through, so any kind may turn up in any message.
-_BY_TYPE = {
-    kind: (dialect.NAME, read)
-    for dialect in (openai_chat, langchain, genai, vercel, responses, anthropic)
-    for kind, read in dialect.PARTS.items()
-}
-_BY_FIELD = {name: (dialect.NAME, read) for dialect in (bedrock, gemini) for name, read in dialect.FIELDS.items()}
+_BY_TYPE = {kind: (dialect.NAME, read) for dialect in _WITH_TYPES for kind, read in dialect.PARTS.items()}
+_BY_FIELD = {name: (dialect.NAME, read) for dialect in _WITH_FIELDS for name, read in dialect.FIELDS.items()}
 _BY_FIELD_IN_ADK = _BY_FIELD | {name: (gemini.ADK, read) for name, read in gemini.ADK_FIELDS.items()}
 _ITEMS: dict[str, Role] = dict.fromkeys(responses.FROM_THE_MODEL, "agent")
 _ITEMS |= dict.fromkeys(responses.TO_THE_MODEL, "tool")
