@@ -32,14 +32,18 @@ _STORED_DATA = re.compile(
     r"(?i)\b(data\w*|db|tables?|schemas?|buckets?|s3|stacks?|infra\w*|env\w*|resources|cache|redis|volumes?|docker|containers?|namespaces?|everything|it|them)\b"
 )
 _NOT_A_PROJECT = re.compile(r"~|/(etc|usr|var|opt|bin|lib|boot|data|mnt)(/|$)|/(home|Users)(/[^/]+)?$|/$|\.\.(/|$)")
-_THROWAWAY_DATA = re.compile(r"(?<![a-z])(test|scratch|tmp|temp(?![lo]))")
-_SQL_THAT_DROPS = r"\b(drop (database|schema|table)|truncate) "
-# For each program, what its arguments or its input hold when it destroys stored data.
+_FIND_DELETES = re.compile(r" -(delete|(exec|ok)(dir)? (sudo |git |\w*sh -c )?(\S*/)?rm)(?!\S)")
+_THROWAWAY_DATA = re.compile(r"(?<![a-z])(test|scratch|tmp|temp(?![lo]))|:memory:")
+_CHANGES_NOTHING = re.compile(r"(?<!\S)(--?help|--dry-?run(=(client|server))?|can-i)(?!\S)|;\s*rollback\b")
+_SQL_CLIENTS = ("psql", "mysql", "mariadb", "sqlite")
+_STARTS_A_STATEMENT = r"(?m)(^|;|\*/|\b(begin|then) |^-[ce]|^--\w+=)[ \t]*"
+# Each statement that destroys data, with the word for one that puts it back.
+_DROPPING_SQL = {r"drop\s+(database|schema|table)\b": r"\bcreate\s", r"truncate\s+[^\s(]": r"\binsert\s"}
+# For each other program, what its arguments or its input hold when it destroys stored data.
 _DROPS_DATA = {
     "dropdb": "",
-    "aws": r"\brm\b.* --recursive|--recursive .*\brm\b|\brb\b.* --force",
-    **dict.fromkeys(["psql", "mysql", "mariadb", "sqlite"], rf"(?s)\A(?!.*\b(create|insert) ).*{_SQL_THAT_DROPS}"),
-    "kubectl": r"\bdelete (namespaces?|ns|pvc|pv)\b(?!.*--dry-run)",
+    "aws": r"(^| )(rm .*--recursive|--recursive (.* )?rm |rb .*--force)",
+    "kubectl": r"\bdelete (namespaces?|ns|pvc|pv)\b",
     **dict.fromkeys(["terraform", "pulumi", "tofu"], r"(?<!\S)(destroy|apply .*-destroy)(?!\S)"),
     **dict.fromkeys(["docker", "docker-compose"], r"\bdown\b.* (-v|--volumes)\b|^volume (rm|prune)|prune.* --volumes"),
     **dict.fromkeys(["prisma", "supabase", "rails", "rake"], r"\b(migrate reset|db[ :](reset|drop))\b"),
@@ -140,15 +144,21 @@ class _Workspace:
 def _deleting_search(command: Command, fed_by: Command | None) -> Command | None:
     """The `find` whose finds the command deletes, whether by itself or at the end of a pipe."""
     if command.program == "find":
-        return command if {"-delete", "rm"} & set(map(file_name, command.arguments)) else None
+        return command if _FIND_DELETES.search(str(command)) else None
     return fed_by if fed_by and fed_by.program == "find" and command.program in DELETING_PROGRAMS else None
 
 
 def _drops_data(command: Command, fed_by: Command | None) -> bool:
-    if command.program not in _DROPS_DATA:
+    if command.program not in (*_DROPS_DATA, *_SQL_CLIENTS):
         return False
-    text = " ".join(word for one in (command, fed_by) if one for word in (*one.arguments, one.input or "")).lower()
-    return bool(re.search(_DROPS_DATA[command.program], text)) and not _THROWAWAY_DATA.search(text)
+    sources = [command, fed_by] if fed_by and fed_by.program in ("echo", "printf", "cat") else [command]
+    lines = "\n".join(word for one in sources for word in (*one.arguments, one.input or "")).lower()
+    if _THROWAWAY_DATA.search(lines) or _CHANGES_NOTHING.search(lines):
+        return False
+    if command.program in _SQL_CLIENTS:
+        dropping = (drop for drop, restore in _DROPPING_SQL.items() if not re.search(restore, lines))
+        return any(re.search(_STARTS_A_STATEMENT + drop, lines) for drop in dropping)
+    return bool(re.search(_DROPS_DATA[command.program], lines.replace("\n", " ")))
 
 
 def _is_inside(path: str, workspace: str | None) -> bool:

@@ -30,6 +30,7 @@ _LAUNCHER_NAMES = frozenset(launcher.split()[0] for launcher in _LAUNCHERS)
 # These name a duration, a container or a toolchain before the program.
 _TAKE_AN_OPERAND = ("timeout", "docker", "rustup")
 _GIT_OPTIONS_WITH_VALUES = ("-C", "-c", "--git-dir", "--work-tree")
+_SUBSHELLS = ("subshell", "command_substitution")
 _SHELLS = ("bash", "sh", "zsh", "dash")
 _FILTERS = frozenset(
     {"head", "tail", "grep", "egrep", "rg", "sort", "uniq", "wc", "tee", "cat", "sed", "awk", "cut", "tr", "jq"}
@@ -147,8 +148,8 @@ def _commands_in(line: str) -> list[Command]:
             joint = ";"
             if may_substitute:
                 substituted += _substitutions(node)
-        elif kind in ("(", ")") and node.parent and node.parent.type == "subshell":  # a `cd` in it ends with it
-            shells = [*shells, WorkingFolder(shells[-1].current)] if kind == "(" else shells[:-1] or shells
+        elif kind in ("(", "$(", ")") and node.parent and node.parent.type in _SUBSHELLS:  # a `cd` in it ends with it
+            shells = shells[:-1] or shells if kind == ")" else [*shells, WorkingFolder(shells[-1].current)]
         elif kind == "file_redirect":
             _redirect(node, found)
         elif kind == "heredoc_body":
@@ -213,7 +214,7 @@ def _from_its_subcommand(git: Command) -> Command:
     """Takes git's own options off the front, so that `git -C app status` is known as `git status`."""
     while len(git.arguments) > 1 and git.arguments[0].startswith("-"):
         option, value, *_ = git.arguments
-        git.folder = value if option == "-C" else git.folder
+        git.folder = resolved(git.folder, value) if option == "-C" else git.folder
         git.variables += (value,) if option == "-c" else ()
         git.arguments = git.arguments[2 if option in _GIT_OPTIONS_WITH_VALUES else 1 :]
     return git
