@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 from trace_support import TRANSCRIPT, model, read, result, save, use, user
 
 from tracelens.trace.course import continues, course_of
+from tracelens.trace.export import trace_json
 from tracelens.trace.model import Call, Message, Trace, Usage
+from tracelens.trace.readers import read_in_memory
 
 
 def course(numbers, result="ok", said=(), more=(), form="claude-code"):
@@ -52,9 +54,10 @@ def test_a_span_that_ends_late_does_not_make_another_run():
         lambda word: [model(2, use("a", "Bash", command="ls")), result(3, "a", word)],
         lambda word: [model(2, use("a", "Read", file_path="a")), result(3, "a", "x" * 5_000 + word)],
         lambda word: [model(2, use("a", "Read", file_path="a")), result(3, "a", "x" * 50_000 + word)],
+        lambda word: [model(2, use("a", "Task", prompt="Look.")), result(3, "a", "x" * 50_000 + word)],
         lambda word: [model(2, "Which?"), user(3, word)],
     ],
-    ids=["shell output", "a long result", "a very long result", "the user's words"],
+    ids=["shell output", "a long result", "a very long result", "a subagent's long report", "the user's words"],
 )
 def test_runs_with_one_session_id_are_told_apart_by(tmp_path, ending):
     one, other = (read(tmp_path / f"{word}.jsonl", [TRANSCRIPT[1], *ending(word)]) for word in ("this", "that"))
@@ -67,3 +70,5 @@ def test_a_copy_without_its_side_files_is_the_same_run(tmp_path):
     save(tmp_path / "whole/tool-results/big.txt", b"x" * 40_000)
     whole, copy = (read(tmp_path / f"{name}.jsonl", records) for name in ("whole", "copy"))
     assert whole.calls[0].text != copy.calls[0].text and course_of(whole) == course_of(copy)
+    (exported,) = read_in_memory(trace_json(whole))
+    assert course_of(exported) == course_of(whole)

@@ -17,7 +17,6 @@ from tracelens.trace.model import Call, Trace
 # Each of the first entries gets a mark. After those, marks come ever further apart, so a course stays short.
 _MARKED_ONE_BY_ONE = 24
 _LONG_RESULT = 2000
-_SAVED_RESULT = 20_000  # Claude Code may keep a longer one in a side file
 # These are known by a session's id, and a copy of one may lack the side files that hold subagents and long results.
 _WITH_SIDE_FILES = ("claude-code", "codex-rollout", "atif")
 _BASE_32 = "abcdefghijklmnopqrstuvwxyz234567"
@@ -46,23 +45,19 @@ def _everything(trace: Trace) -> str:
 
 def _in_the_log_itself(trace: Trace) -> str:
     """A digest of all that is the same with and without the side files."""
-    calls = [call for call in trace.calls if call.parent is None]
-    may_have_saved = trace.format == "claude-code" and (
-        trace.side_files or any(call.kind == "delegation" or not call.result_known for call in calls)
-    )
     so_far = sha256(fingerprint([message.text for message in trace.messages if message.parent is None]))
-    for call in calls:
-        result = _result(call, _SAVED_RESULT) if may_have_saved else call.result
-        so_far.update(fingerprint((call.tool, call.args, call.status, result)))
+    for call in trace.calls:
+        if call.parent is None:
+            so_far.update(fingerprint((call.tool, call.args, call.status, None if call.saved_apart else call.result)))
     return so_far.hexdigest()
 
 
-def _result(call: Call, longest: int = _LONG_RESULT) -> object:
+def _result(call: Call) -> object:
     """As data, so that its spacing does not matter. A long one may be in a side file, so only short ones count."""
-    if not call.result_known or len(call.text or "") > 10 * longest:
+    if not call.result_known or len(call.text or "") > 10 * _LONG_RESULT:
         return None
     result = call.result
-    return result if result != "" and len(fingerprint(result)) <= longest else None
+    return result if result != "" and len(fingerprint(result)) <= _LONG_RESULT else None
 
 
 def _strand(entries: list[object]) -> str:

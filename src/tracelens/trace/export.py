@@ -15,6 +15,8 @@ _BATCH = 1000
 def call_json(call: Call) -> dict[str, Any]:
     fields = asdict(call)
     del fields["text"], fields["unflagged"], fields["data"]
+    if not call.saved_apart:
+        del fields["saved_apart"]
     fields["result"] = call.result
     return fields
 

@@ -53,6 +53,8 @@ class Call(Struct, kw_only=True, gc=False):
     """The result, where the log holds it as data and not as text."""
     result_known: bool = True
     """False where the log holds only a part of the result, or none."""
+    saved_apart: bool = False
+    """The harness put the result in a side file, which a copy of the log may lack."""
     parent: int | None = None
     """The subagent spawn or script that made this call."""
     prompt: int | None = None

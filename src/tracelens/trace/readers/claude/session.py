@@ -232,7 +232,7 @@ class Session(RunReader):
         detail = record.get("toolUseResult") or record.get("tool_use_result")
         outcome = wording.result_in(record, block, call, detail)
         if type(outcome.output) is str and (name := wording.saved_as(outcome.output)) is not None:
-            outcome = self._oversized(outcome, name, detail)
+            outcome, call.saved_apart = self._oversized(outcome, name, detail), True
         self.builder.settle(call, outcome, at)
         goes_on = self._promises_more or _is_the_harness(record)
         self.mid_turn = goes_on and outcome.status != "denied" and call.tool != "StructuredOutput"
