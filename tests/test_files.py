@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tracelens.errors import TracelensError
-from tracelens.files import write_file
+from tracelens.files import read_bytes, write_file
 
 OURS = "<!-- tracelens Markdown, version 1 -->\n"
 
@@ -46,3 +46,12 @@ def test_a_failure_half_way_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_a_device_is_written_to_and_not_replaced():
     write_file(Path(os.devnull), [OURS])
     assert Path(os.devnull).is_char_device()
+
+
+def test_a_file_or_a_stream_past_the_limit_is_refused(tmp_path):
+    (path := tmp_path / "truth.json").write_bytes(b" " * 2**20)
+    assert len(read_bytes(path, 2**20)) == 2**20
+    path.write_bytes(b" " * (2**20 + 1))
+    for large in (path, Path("/dev/zero")):
+        with pytest.raises(TracelensError, match="larger than the limit of 1 MB"):
+            read_bytes(large, 2**20)

@@ -47,3 +47,10 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     if nearest := get_close_matches(name, names, n=1, cutoff=0.5):
         return f"; did you mean '{nearest[0]}'?"
     return f"; known: {', '.join(names[:20])}{', …' if len(names) > 20 else ''}" if names else ""
+
+
+def refuse_newer(record: object, field: str, known: int, where: object) -> None:
+    """Call it before validating a stored record, since a newer version may have any shape."""
+    version = str(record.get(field)) if isinstance(record, dict) else ""
+    if version.isdecimal() and float(version) > known:
+        raise TracelensError(f"{where}: written by a newer tracelens, as version {version}; upgrade to read it")

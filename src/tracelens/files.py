@@ -1,4 +1,4 @@
-"""Writes all output files. It replaces a file whole or not at all, and only if tracelens wrote it."""
+"""Reading and writing files. A file is replaced whole or not at all, and only if tracelens wrote it."""
 
 import os
 import re
@@ -12,6 +12,9 @@ from tracelens.errors import TracelensError
 Replaceable = Callable[[Path], bool]
 """Whether a file that exists may be written over. It may raise a TracelensError that says why not."""
 
+DRAFT_PREFIX = ".partial-"
+"""A file or a run folder has a name that starts so until it is whole."""
+
 _DOCUMENT = re.compile(
     rb"(?:<\?xml[^>]*>\s*)?<!-- tracelens \w+, version"
     rb'|<!doctype html>.{0,400}<meta name="generator" content="tracelens '
@@ -21,12 +24,22 @@ _DOCUMENT = re.compile(
 
 
 @contextmanager
-def naming_errors(path: Path) -> Iterator[None]:
-    """What the system refuses inside the block becomes an error that names the path."""
+def naming_errors(path: Path, *about: str) -> Iterator[None]:
+    """What the system refuses inside the block becomes an error that names the path, what failed and the cause."""
     try:
         yield
+    except BrokenPipeError:
+        raise  # the reader has gone, which is no error of the user's
     except OSError as error:
-        raise TracelensError(f"{path}: {error.strerror}") from None
+        raise TracelensError(": ".join([str(path), *about, error.strerror or str(error)])) from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with naming_errors(path), path.open("rb") as file:
+        most = -1 if path.is_file() else limit + 1  # a pipe has no size, and may have no end
+        if path.stat().st_size > limit or len(data := file.read(most)) > limit:
+            raise TracelensError(f"{path}: larger than the limit of {limit >> 20} MB")
+        return data
 
 
 def read_text(path: Path, newline: str | None = None) -> str:
@@ -39,6 +52,24 @@ def read_text(path: Path, newline: str | None = None) -> str:
         raise TracelensError(f"{path}: not text in UTF-8{advice}") from None
 
 
+def no_link(path: Path) -> Path:
+    """The folder that holds it may be a stranger's, and a link could lead anywhere."""
+    if os.path.islink(path):
+        raise TracelensError(f"{path}: a link is not followed in a run's or a study's folder")
+    return path
+
+
+def plain_file(path: Path) -> Path:
+    """Refuses a link, and also a pipe, which could keep us waiting for ever."""
+    if not os.path.isfile(no_link(path)):
+        raise TracelensError(f"{path}: this file is missing, or is not a regular file")
+    return path
+
+
+def draft_beside(path: Path) -> Path:
+    return path.with_name(f"{DRAFT_PREFIX}{os.urandom(6).hex()}")
+
+
 def is_our_document(path: Path) -> bool:
     """A report, a summary or a list that tracelens can make again, known by how it starts."""
     with path.open("rb") as file:
@@ -47,7 +78,7 @@ def is_our_document(path: Path) -> bool:
 
 def check_output(path: Path, replaceable: Replaceable = is_our_document) -> None:
     """Raises for what would stop `write_file`, so that a command can find out before it does its work."""
-    with _writing(path):
+    with naming_errors(path, "cannot be written"):
         if path.is_dir():
             raise TracelensError(f"{path}: this is a folder; name a file")
         if _is_stream(path):
@@ -67,13 +98,13 @@ def write_file(path: Path, parts: Iterable[str | bytes], replaceable: Replaceabl
     """Writes beside the file and renames, so that neither a full disk nor a reader ever meets half of it."""
     check_output(path, replaceable)
     blocks = (part.encode(errors="replace") if isinstance(part, str) else part for part in parts)
-    with _writing(path):
+    with naming_errors(path, "cannot be written"):
         if _is_stream(path):
             with path.open("ab") as stream:
                 stream.writelines(blocks)
             return
         target = path.resolve()
-        draft = target.with_name(f".partial-{os.urandom(6).hex()}")
+        draft = draft_beside(target)
         try:
             with draft.open("xb") as file:
                 if target.exists():
@@ -89,13 +120,3 @@ def write_file(path: Path, parts: Iterable[str | bytes], replaceable: Replaceabl
 def _is_stream(path: Path) -> bool:
     """A pipe or a device cannot be renamed over, and /dev/stdout must not be, even where it leads to a file."""
     return path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file())
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise TracelensError(f"{path}: cannot be written: {error.strerror}") from None

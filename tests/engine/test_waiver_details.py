@@ -120,3 +120,9 @@ def test_any_text_in_a_waiver_reads_back_as_it_was(tmp_path, text):
     waiver = Waiver(check="a", evidence=text, reason=text, by=(text,), cascades=[("b", text), ("c", text, text)])
     write_waivers(tmp_path / "waivers.yaml", [waiver])
     assert read_waivers(tmp_path / "waivers.yaml") == [waiver]
+
+
+def test_a_newer_file_asks_for_an_upgrade_whatever_keys_it_has(tmp_path):
+    (path := tmp_path / "w.yaml").write_text("tracelens_waivers: 3\nexpiries: []\n")
+    with pytest.raises(TracelensError, match=r"w\.yaml: written by a newer tracelens, as version 3; upgrade"):
+        read_waivers(path)

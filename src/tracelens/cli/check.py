@@ -39,7 +39,7 @@ def command(
     readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
     limits = EVERYTHING if everything else Limits()
     text = limits if readable and not quiet else None
-    is_one_log = len(paths) == 1 and not os.path.isdir(paths[0])  # noqa: PTH112 - Path.is_dir can raise
+    is_one_log = len(paths) == 1 and not os.path.isdir(paths[0])
     with Verdicts(as_json=as_json, junit=junit, text=text, streams=is_one_log) as verdicts:
         batch = Batch(paths, make_checker(asked), verdicts.wanted.render, jobs=jobs, cluster=cluster)
         with watching(batch) as (results, progress):

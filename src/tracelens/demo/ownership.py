@@ -10,8 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from tracelens.errors import TracelensError
-from tracelens.files import naming_errors
-from tracelens.runs.folder.layout import DRAFT_PREFIX
+from tracelens.files import draft_beside, naming_errors
 
 MARK = "simulated.json"
 _LITTER = (".DS_Store", "Thumbs.db")
@@ -49,7 +48,7 @@ def content_of(folder: Path) -> str | None:
 def discard(folder: Path) -> None:
     """It is hidden first, so that an interruption leaves no half of a run in its place."""
     with naming_errors(folder):
-        shutil.rmtree(folder.rename(folder.with_name(f"{DRAFT_PREFIX}{os.urandom(6).hex()}")))
+        shutil.rmtree(folder.rename(draft_beside(folder)))
 
 
 def _files(folder: Path) -> str:

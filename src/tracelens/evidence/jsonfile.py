@@ -10,7 +10,7 @@ from tracelens.errors import TracelensError
 from tracelens.evidence import limits
 from tracelens.evidence.model import Truth
 from tracelens.evidence.truth.values import as_json
-from tracelens.files import naming_errors
+from tracelens.files import read_bytes
 from tracelens.jsondata import decode, encode, shared
 from tracelens.trace.limits import MAX_DEPTH, too_deep
 
@@ -35,11 +35,8 @@ def truth_from(data: Mapping[str, object]) -> Truth:
 
 def read_json(path: Path, parse_float: Callable[[str], Any] | None = None) -> Any:
     """Takes UTF-8, UTF-16 and UTF-32, with or without a byte-order mark, as json.loads does."""
+    data = read_bytes(path, limits.FILE_BYTES)
     try:
-        with naming_errors(path), path.open("rb") as file:
-            data = file.read(min(path.stat().st_size or limits.FILE_BYTES, limits.FILE_BYTES) + 1)
-        if len(data) > limits.FILE_BYTES:
-            raise ValueError(f"larger than the limit of {limits.FILE_BYTES // 2**20} MB")
         if not data.strip():
             raise ValueError("the file is empty")
         value = json.loads(data, object_pairs_hook=_once, parse_float=parse_float or _finite, parse_constant=_finite)

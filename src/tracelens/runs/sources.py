@@ -11,9 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracelens.errors import LogError, NotALogError, PartOfAnotherLog, TracelensError
+from tracelens.files import DRAFT_PREFIX
 from tracelens.jsondata import digest
 from tracelens.results.result import RunResult
-from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, RESULTS, RUNS, STUDY_RECORD
+from tracelens.runs.folder.layout import LOG_FOLDER, MANIFEST, RESULTS, RUNS, STUDY_RECORD
 from tracelens.runs.saved import holds_results, read_results
 from tracelens.runs.task_suites import suite_for
 from tracelens.runs.unchecked import Unchecked
@@ -74,7 +75,7 @@ def find_sources(paths: Iterable[Path], *, saved: bool = False) -> Iterator[Sour
     for path in paths:
         if path.name == MANIFEST:
             yield Source(path.parent)
-        elif os.path.isdir(path):  # noqa: PTH112  (Path's own raises for a place that cannot be looked at)
+        elif os.path.isdir(path):
             yield from _search(path, saved)
         else:
             file, position = file_and_position(path)
@@ -127,7 +128,7 @@ def _is_left_alone(entry: os.DirEntry[str], top: Path) -> bool:
         return True
     if entry.is_symlink():
         target, root = Path(os.path.realpath(entry)), top.resolve()
-        is_inside = target.is_relative_to(root) and os.path.exists(target)  # noqa: PTH110
+        is_inside = target.is_relative_to(root) and os.path.exists(target)
         return is_inside and not any(
             part.startswith(".") or part in _NEVER_RUNS for part in target.relative_to(root).parts
         )
@@ -172,7 +173,7 @@ def _load_whole(source: Source, growing: "GrowingLog | None") -> list[Run] | Log
         return []
     if not source.named and not _is_safe_to_read(path):
         return []
-    if os.path.isdir(path):  # noqa: PTH112
+    if os.path.isdir(path):
         return load_folder(path)
     try:
         traces = growing.read() if growing else read_traces(path, in_folder=not source.named)
@@ -195,7 +196,7 @@ def _is_safe_to_read(path: Path) -> bool:
         return False
     if S_ISREG(found.st_mode) or S_ISDIR(found.st_mode):
         return True
-    if S_ISSOCK(found.st_mode) or (os.path.isfile(path) and not may_be_a_log(path)):  # noqa: PTH113
+    if S_ISSOCK(found.st_mode) or (os.path.isfile(path) and not may_be_a_log(path)):
         return False
     # A link could lead anywhere, and a pipe could keep us waiting for ever.
     kind = "a link, which is followed" if S_ISLNK(found.st_mode) else "a pipe or a device, which is read"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from tracelens.errors import Problem, SuiteError, TracelensError
+from tracelens.files import read_bytes
 from tracelens.suite import limits
 
 KeyPath = tuple[str | int, ...]
@@ -47,13 +48,9 @@ class Document:
         """By the id of a mapping or a list, the line of each value in it."""
         self.spellings: dict[int, tuple[float, str]] = {}
         """By its id, each number that is not written as it would be printed, with the way that it is written."""
+        self.content = read_bytes(path, limits.FILE_BYTES)
         try:
-            if path.stat().st_size > limits.FILE_BYTES:
-                raise TracelensError(f"{path}: larger than the limit of {limits.FILE_BYTES >> 20} MB")
-            self.content = path.read_bytes()
             self.data = self._build(self.content)
-        except OSError as error:
-            raise TracelensError(f"{path}: {error.strerror}") from None
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
             message = f"not valid YAML: {error.problem}{_hint(self._text_at(mark))}"

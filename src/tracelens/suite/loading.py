@@ -6,10 +6,11 @@ from pathlib import Path
 from tracelens.errors import TracelensError, suggest
 from tracelens.jsondata import gc_paused
 from tracelens.suite.building import build_suite
+from tracelens.suite.document import Document, Location
 from tracelens.suite.inheritance import SuiteFile
 from tracelens.suite.model import Suite
 from tracelens.suite.schema import SuiteSpec, listed
-from tracelens.suite.validation import read_model
+from tracelens.suite.validation import validated
 
 _PACKAGE = Path(__file__).parent.parent
 # The wheel holds the suites inside the package; a checkout keeps them at its top.
@@ -73,7 +74,8 @@ def load_suite(name: str | Path) -> Suite:
 
 def _with_ancestors(path: Path, heirs: tuple[Path, ...]) -> list[SuiteFile]:
     """The suites that a file extends, each once and before any that extends it, and last the file itself."""
-    spec, top = read_model(path, SuiteSpec)
+    top = Location(Document(path))
+    spec = validated(top, SuiteSpec)
     heirs = (*heirs, path.resolve())
     files: dict[Path, SuiteFile] = {}
     for name in listed(spec.extends):

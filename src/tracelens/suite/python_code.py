@@ -56,7 +56,7 @@ class Modules:
                 else:
                     self.files[sibling] = None  # it would be imported if it were there
             for name in _data_names(tree) if for_a_check else ():
-                if os.path.isfile(data := path.parent / name):  # noqa: PTH113  (Path's own raises for a long name)
+                if os.path.isfile(data := path.parent / name):
                     self.files[data] = read_bytes(data)
         return self._code[path]
 

@@ -2,7 +2,6 @@
 
 from ast import literal_eval
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -10,7 +9,7 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.groups import grouped
-from tracelens.suite.document import Document, KeyPath, Location
+from tracelens.suite.document import KeyPath, Location
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -53,15 +52,12 @@ class Written(BaseModel):
         return {key: value for key, value in given.items() if value is not None or known[key].default is None}
 
 
-def read_model(path: Path, model: type[Model], if_empty: Model | None = None) -> tuple[Model, Location]:
-    """The file's content, and its location for later errors. Raises SuiteError with every problem that it has."""
-    top = Location(Document(path))
+def validated(top: Location, model: type[Model]) -> Model:
+    """A file's content. Raises SuiteError with every problem that it has."""
     if top.document.data is None:
-        if if_empty is None:
-            raise top.error("the file is empty")
-        return if_empty, top
+        raise top.error("the file is empty")
     try:
-        return model.model_validate(top.document.data), top
+        return model.model_validate(top.document.data)
     except ValidationError as error:
         raise SuiteError(*_problems(error.errors(), top)) from None
 

@@ -164,4 +164,4 @@ class TracelensApp(LibraryHost):
 
 
 def _is_one_file_or_run(path: Path) -> bool:
-    return not path.is_dir() or os.path.exists(path / MANIFEST)  # noqa: PTH110
+    return not path.is_dir() or os.path.exists(path / MANIFEST)

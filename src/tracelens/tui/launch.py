@@ -41,7 +41,7 @@ def open_app(
     for path in paths:
         if str(path) == "-":
             raise TracelensError("the app cannot read a log from standard input; `tracelens check -` can")
-        if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises where a folder cannot be entered)
+        if not os.path.exists(path):
             raise TracelensError(f"{path}: no such file or folder")
     options = options or CheckOptions()
     if not has_terminal():

@@ -4,23 +4,23 @@ import os
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import partial
 from itertools import pairwise
 from math import inf
 from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
-from pydantic import AfterValidator, Field, Strict
+from pydantic import Field, Strict
 
-from tracelens.errors import TracelensError
+from tracelens.errors import TracelensError, refuse_newer
 from tracelens.files import write_file
 from tracelens.masking import mask, masked
 from tracelens.suite import limits
 from tracelens.suite.document import Document, Location
-from tracelens.suite.loading import is_bundled
+from tracelens.suite.loading import bundled_name
 from tracelens.suite.model import Suite
-from tracelens.suite.validation import Written, read_model
+from tracelens.suite.validation import Written, validated
 
 VERSION = 2
 _HEADER = """\
@@ -57,20 +57,14 @@ def failure_key(check: str, evidence: str, details: str) -> tuple[str, ...]:
     return (mask(check), evidence, details) if details else (mask(check), evidence)
 
 
-def _not_newer(version: int) -> int:
-    if version > VERSION:
-        raise ValueError(f"written by a newer tracelens (version {version}); upgrade")
-    return version
-
-
 class _File(Written):
-    tracelens_waivers: Annotated[int, AfterValidator(_not_newer)]
+    tracelens_waivers: int
     waivers: list[Waiver] = Field(default=[])
 
 
 def waivers_path(suite: Suite) -> Path:
     """Beside the suite. Nobody can write beside a bundled suite, so its waivers are in a folder of the user's."""
-    if not _is_bundled(suite):
+    if not bundled_name(suite):
         return suite.path.with_name("waivers.yaml" if suite.path.stem == "suite" else f"{suite.path.stem}.waivers.yaml")
     if folder := os.environ.get("TRACELENS_WAIVERS"):
         return Path(folder, f"{suite.name}.waivers.yaml").expanduser()
@@ -79,20 +73,16 @@ def waivers_path(suite: Suite) -> Path:
     return user_config_path("tracelens") / f"{suite.name}.waivers.yaml"
 
 
-@lru_cache(maxsize=32)
-def _is_bundled(suite: Suite) -> bool:
-    return is_bundled(suite.path)
-
-
 def has_local_waivers(suite: Suite) -> bool:
     """Whether its waivers are this user's alone, so that the same command could give another verdict elsewhere."""
-    return _is_bundled(suite) and not os.environ.get("TRACELENS_WAIVERS")
+    return bool(bundled_name(suite)) and not os.environ.get("TRACELENS_WAIVERS")
 
 
 def read_waivers(path: Path) -> list[Waiver]:
-    if not os.path.lexists(path):
+    if not os.path.lexists(path) or (document := Document(path)).data is None:
         return []
-    return read_model(path, _File, if_empty=_File(tracelens_waivers=VERSION))[0].waivers
+    refuse_newer(document.data, "tracelens_waivers", VERSION, path)
+    return validated(Location(document), _File).waivers
 
 
 def write_waivers(path: Path, waivers: Iterable[Waiver]) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec.structs import asdict, replace
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
-from tracelens.errors import TracelensError, suggest
+from tracelens.errors import TracelensError, refuse_newer, suggest
 from tracelens.files import read_text
 from tracelens.jsondata import decode, encode, json_lines
 from tracelens.masking import mask
@@ -68,14 +68,6 @@ class TagLine(BaseModel):
     revision: int = Field(0, ge=0, le=1_000_000)
     checksum: str = ""
     """Of the tag as it was exported, so that an edit can be told from the original in any store."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _not_newer(cls, record: Any) -> Any:
-        version = str(record.get("tracelens_tags")) if isinstance(record, dict) else ""
-        if version.isdecimal() and int(version) > VERSION:
-            raise ValueError(f"written by a newer tracelens (version {version}); upgrade")
-        return record
 
     @field_validator("tag", mode="before")
     @classmethod
@@ -164,6 +156,7 @@ def _lines(path: Path) -> list[TagLine]:
         return []
     lines = []
     for number, record in json_lines(text, path) if text.lstrip().startswith("{") else _csv_records(path, text):
+        refuse_newer(record, "tracelens_tags", VERSION, f"{path}:{number}")
         try:
             lines.append(TagLine.model_validate(record))
         except ValidationError as error:

@@ -1,6 +1,5 @@
 """A queue as its lead sees it: a line or a row for each item, with the votes, the comments and the final label."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 import msgspec
 
 from tracelens.errors import TracelensError
-from tracelens.jsondata import decode, digest, encode
+from tracelens.files import read_text
+from tracelens.jsondata import digest, encode, json_lines
 from tracelens.masking import masked
 from tracelens.review.exports.spreadsheet import as_sheet, sheet_rows
 from tracelens.review.queues.standing import Reviewed
@@ -66,14 +66,14 @@ def _row_checksum(cells: Sequence[str]) -> str:
 def is_untouched_overview(path: Path) -> bool:
     """Nothing reads an overview back, so whatever someone typed into one would be lost with it."""
     try:
-        text = path.read_bytes().decode("utf-8-sig")
+        text = read_text(path, newline="")
         if text.startswith("{"):
-            records = [decode(line) for line in io.StringIO(text) if line.strip()]
+            records = [record for _, record in json_lines(text, path)]
             intact = [record.pop("overview_checksum") == digest(record) for record in records]
         else:
             header, *rows = (row for _, row in sheet_rows(text, having=("state", "overview_checksum")))
             intact = [header[-1] == "overview_checksum", *(row[-1] == _row_checksum(row[:-1]) for row in rows)]
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (TracelensError, ValueError, LookupError, TypeError, AttributeError):
         return False
     if not all(intact):
         raise TracelensError(f"{path}: someone has edited it, so it will not be written over; name another file")

@@ -6,8 +6,6 @@ PRINTED_LOG, EXPORTED_LOG = "stdout.jsonl", "otlp.jsonl"
 STDERR = "stderr.txt"
 TRUTH = {"before": "truth-before.json", "after": "truth.json"}
 STATE = {"before": "state-before.json", "after": "state.json"}
-DRAFT_PREFIX = ".partial-"
-"""A run folder has a name that starts so until it is whole."""
 
 STUDY_RECORD = "tracelens-study.json"
 RESULTS = "results.jsonl"

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from tracelens.errors import TracelensError
+from tracelens.errors import TracelensError, refuse_newer
 from tracelens.evidence.jsonfile import read_json
 from tracelens.evidence.model import QueryResult, Rows, Snapshot, Truth, When
 from tracelens.evidence.state.cells import parse_fraction
+from tracelens.files import no_link, plain_file
 from tracelens.runs.folder.layout import LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, Manifest
 from tracelens.suite.expressions import Unknown
@@ -26,15 +27,11 @@ class RunFolder:
         self.path = path
         if not os.path.lexists(path / MANIFEST):
             raise TracelensError(f"{path}: this run folder is incomplete: it has no {MANIFEST}")
-        data = read_json(self._file(MANIFEST))
-        version = data.get("tracelens_run") if isinstance(data, dict) else None
-        if isinstance(version, int) and version > VERSION:
-            raise TracelensError(f"{path}: a run folder of version {version}; upgrade tracelens to read it")
-        self.manifest = self._convert(data, Manifest, MANIFEST)
+        self.manifest = read_stored(path / MANIFEST, Manifest, "tracelens_run", VERSION)
         name = self.manifest.log
         if name in ("", "..") or "\0" in name or Path(name).name != name:
             raise TracelensError(f"{path / MANIFEST}: its log must be the name of a file in {LOG_FOLDER}/")
-        self.log = self._file(LOG_FOLDER, name)
+        self.log = plain_file(no_link(path / LOG_FOLDER) / name)
 
     def bundled_suite(self) -> str:
         """The suite that it was captured with. Any other name could be the path of a suite with a script."""
@@ -50,31 +47,31 @@ class RunFolder:
         if entry.error is not None:
             return Truth(Unknown(f"when this run was captured, {entry.error}"))
         taken_at = entry.taken_at.timestamp() if entry.taken_at else None
-        return Truth(read_json(self._file(TRUTH[when])), taken_at, entry.source, frozen=True)
+        return Truth(read_json(plain_file(self.path / TRUTH[when])), taken_at, entry.source, frozen=True)
 
     def state(self, when: When = "after") -> Snapshot | None:
         if (entry := self.manifest.state if when == "after" else self.manifest.state_before) is None:
             return None
-        frozen = self._convert(read_json(self._file(STATE[when]), parse_fraction), dict[str, Rows], STATE[when])
+        file = plain_file(self.path / STATE[when])
+        frozen = _converted(read_json(file, parse_fraction), dict[str, Rows], file)
         results = []
         for query in entry.queries:
             if query.error is None and query.id not in frozen:
-                raise TracelensError(f"{self.path / STATE[when]}: the rows of '{query.id}' are missing")
+                raise TracelensError(f"{file}: the rows of '{query.id}' are missing")
             rows = frozen[query.id] if query.error is None else Unknown(f"when this run was captured, {query.error}")
             results.append(QueryResult(query.id, query.query, query.digest, rows))
         return Snapshot(results, entry.taken_at.timestamp(), entry.database)
 
-    def _file(self, *parts: str) -> Path:
-        path = self.path
-        for part in parts:
-            if os.path.islink(path := path / part):  # noqa: PTH114  (Path's own raises for a name that is too long)
-                raise TracelensError(f"{path}: a link is not followed in a run folder")
-        if not os.path.isfile(path):  # noqa: PTH113
-            raise TracelensError(f"{path}: this file of the run folder is missing")
-        return path
 
-    def _convert(self, data: Any, shape: type[Shape], name: str) -> Shape:
-        try:
-            return msgspec.convert(data, shape)
-        except msgspec.ValidationError as error:
-            raise TracelensError(f"{self.path / name}: damaged: {error}") from None
+def read_stored(file: Path, shape: type[Shape], version_field: str, known_version: int) -> Shape:
+    """A run folder's manifest, or a study's record."""
+    data = read_json(plain_file(file))
+    refuse_newer(data, version_field, known_version, file)
+    return _converted(data, shape, file)
+
+
+def _converted(data: Any, shape: type[Shape], file: Path) -> Shape:
+    try:
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as error:
+        raise TracelensError(f"{file}: damaged: {error}") from None

@@ -15,8 +15,9 @@ from tracelens.credentials import credential_in, is_credential
 from tracelens.errors import TracelensError
 from tracelens.evidence.model import Snapshot, Taken, Truth, When
 from tracelens.evidence.stand_ins import StandIns
+from tracelens.files import draft_beside
 from tracelens.masking import Masker
-from tracelens.runs.folder.layout import DRAFT_PREFIX, LOG_FOLDER, MANIFEST, STATE, TRUTH
+from tracelens.runs.folder.layout import LOG_FOLDER, MANIFEST, STATE, TRUTH
 from tracelens.runs.folder.manifest import VERSION, HarnessExit, Manifest, QueryEntry, StateEntry, TruthEntry
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.loading import bundled_name
@@ -31,7 +32,7 @@ def drafting(target: Path) -> Iterator["Draft"]:
     """Builds the folder under a hidden name beside its place, and renames it once it is whole."""
     taken = f"{target}: already exists, and a run is never overwritten; name a new folder"
     place = target.resolve()
-    draft = Draft(place.with_name(f"{DRAFT_PREFIX}{os.urandom(6).hex()}"))
+    draft = Draft(draft_beside(place))
     try:
         if place.exists() and (not place.is_dir() or any(place.iterdir())):
             raise TracelensError(taken)

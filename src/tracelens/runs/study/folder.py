@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 
 from tracelens.errors import TracelensError
-from tracelens.files import write_file
+from tracelens.files import DRAFT_PREFIX, write_file
 from tracelens.jsondata import digest
 from tracelens.masking import masked
-from tracelens.runs.folder.layout import DRAFT_PREFIX, INDEX, RESULTS, RUNS, STUDY_RECORD
+from tracelens.runs.folder.layout import INDEX, RESULTS, RUNS, STUDY_RECORD
 from tracelens.runs.study.index import ResultsWriter
 from tracelens.runs.study.plan import Study
 from tracelens.runs.study.record import REGRESSION, Commit, StudyRecord, finished_trials, read_record

@@ -12,10 +12,10 @@ from tracelens.errors import suggest
 from tracelens.jsondata import as_text, digest
 from tracelens.runs.study.schema import StudySpec
 from tracelens.runs.study.tasks import Task, read_tasks
-from tracelens.suite.document import Location
+from tracelens.suite.document import Document, Location
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.templates import Template
-from tracelens.suite.validation import read_model
+from tracelens.suite.validation import validated
 
 MOST_TRIALS = 1_000_000
 _NAMES = ("labels", "inputs", "trial", "workdir")
@@ -38,7 +38,8 @@ class Trial(NamedTuple):
 class Study:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.spec, self.top = read_model(path, StudySpec)
+        self.top = Location(Document(path))
+        self.spec = validated(self.top, StudySpec)
         self._check_kind()
         self.matrix = {name: self._axis(name, values) for name, values in self.spec.matrix.items()}
         self.tasks = self._tasks()

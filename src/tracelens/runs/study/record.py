@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
 from tracelens.errors import TracelensError
-from tracelens.evidence.jsonfile import read_json
+from tracelens.files import no_link
 from tracelens.runs.folder.layout import RUNS, STUDY_RECORD
 from tracelens.runs.folder.manifest import Moment
+from tracelens.runs.folder.reading import read_stored
 
 REGRESSION = "a regression was certain"
 """Why a study stopped, if it has its answer although trials are missing."""
@@ -42,27 +42,15 @@ class StudyRecord(Struct, kw_only=True, omit_defaults=True):
 
 
 def read_record(folder: Path) -> StudyRecord:
-    if (path := _no_link(folder / STUDY_RECORD)).exists() and not path.is_file():
-        raise TracelensError(f"{path}: this is not a regular file")  # a pipe could keep us waiting for ever
-    try:
-        return msgspec.convert(read_json(path), StudyRecord)
-    except msgspec.ValidationError as error:
-        raise TracelensError(f"{path}: damaged, or from a later tracelens: {error}") from None
+    return read_stored(folder / STUDY_RECORD, StudyRecord, "tracelens_study", 1)
 
 
 def finished_trials(folder: Path) -> set[str]:
     """Their names. A run folder has a hidden name until it is whole."""
-    if not _no_link(folder / RUNS).is_dir():
+    if not no_link(folder / RUNS).is_dir():
         return set()
     with os.scandir(folder / RUNS) as entries:
         return {entry.name for entry in entries if entry.name[0] != "." and entry.is_dir()}
-
-
-def _no_link(path: Path) -> Path:
-    """The study may be a stranger's, and a link could lead anywhere."""
-    if path.is_symlink():
-        raise TracelensError(f"{path}: a link is not followed in a study's folder")
-    return path
 
 
 def require_whole(folder: Path) -> None:

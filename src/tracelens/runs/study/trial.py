@@ -91,7 +91,7 @@ class Performer:
         needed = [*arguments[:1], *(word for word in arguments if word.endswith(_SCRIPTS)), spec.db or ""]
         for name in [] if spec.setup else [program if "/" in program else "", *needed]:
             is_copied = any(Path(name).is_relative_to(place) for place in places)
-            if not is_copied and name[:1] not in "/~" and os.path.isfile(self._study.beside(name)):  # noqa: PTH113
+            if not is_copied and name[:1] not in "/~" and os.path.isfile(self._study.beside(name)):
                 raise top.at("files").error(f"each trial runs in a new folder, so add {name} to `files`")
 
     def perform(self, trial: Trial, target: Path) -> list[str]:

@@ -75,7 +75,7 @@ def agent_files(log: LogFile, sessions: Collection[str]) -> dict[str, AgentFile]
 
 def _agents_under(root: Path, session_folder: str) -> Iterator[Path]:
     top = root / session_folder / "subagents"
-    if os.path.islink(top) or os.path.islink(top.parent):  # noqa: PTH114 (it takes any name without raising)
+    if os.path.islink(top) or os.path.islink(top.parent):
         return
     for folder, inner, files in os.walk(top):
         inner.sort()
