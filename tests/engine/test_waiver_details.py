@@ -92,12 +92,15 @@ def test_a_mistyped_key_is_answered_with_its_line_and_the_right_key(tmp_path):
         read_waivers(path)
 
 
-def test_each_comment_moves_with_its_waiver(tmp_path):
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_each_comment_moves_with_its_waiver(tmp_path, encoding, newline):
     path = tmp_path / "waivers.yaml"
     path.write_text(
         "# top\ntracelens_waivers: 2\nwaivers:\n"
         "# above z\n- check: z\n  # inside z\n  evidence: e  # ends z\n"
-        "# above a\n- {check: a, evidence: '# no comment'}\n# last\n"
+        "# above a\n- {check: a, evidence: '# no comment'}\n# last\n",
+        encoding=encoding,
+        newline=newline,
     )
     write_waivers(path, read_waivers(path))
     lines = [line for line in path.read_text().splitlines() if line.startswith(("#", "- "))]

@@ -1,5 +1,6 @@
 """YAML as plain data that remembers its lines. Scalars read as in JSON, so 2026-11-01, NO and 007 stay text."""
 
+import json
 import re
 from collections import ChainMap
 from dataclasses import dataclass, field
@@ -58,11 +59,15 @@ class Document:
         except yaml.YAMLError:
             raise TracelensError(f"{path}: not a text file in UTF-8") from None
 
+    @property
+    def text(self) -> str:
+        return self.content.decode(json.detect_encoding(self.content), errors="replace")
+
     def _error(self, line: int, message: str) -> SuiteError:
         return SuiteError(Problem(self.path, line, message))
 
     def _text_at(self, mark: Any) -> str:
-        lines = self.content.decode(errors="replace").split("\n")
+        lines = self.text.split("\n")
         # The parser often notices a fault only on the line after it.
         return "\n".join(lines[max(mark.line - 1, 0) : mark.line + 1]) if mark else ""
 

@@ -113,7 +113,8 @@ def _comments_in(path: Path) -> dict[object, list[str]]:
     """The lines of comment in or above each waiver. Those at the top of the file are under None."""
     comments: dict[object, list[str]] = defaultdict(list)
     if waivers := read_waivers(path):
-        top, text = Location(Document(path)), path.read_text(encoding="utf-8-sig", errors="replace")
+        document = Document(path)
+        top, text = Location(document), document.text
         starts = [top.at("waivers", n).line for n in range(len(waivers))]
         owners = [None, *((waiver.failure_key, waiver.instead) for waiver in waivers)]
         tokens: Iterable[Any] = yaml.scan(text)
