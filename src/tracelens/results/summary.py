@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from pathlib import PurePath
 
 from msgspec import Struct
@@ -116,13 +117,13 @@ class RunSummary(Heading, Struct, kw_only=True, dict=True):
 
 def summarise(result: RunResult, *, to_find_tags: bool = True) -> RunSummary:
     """A result and its JSON give the same summary. One that is only counted can do without the run's course."""
-    gaps, by_pattern = result.trace.gaps, grouped(result.checks, lambda check: check.pattern)
+    gaps, by_pattern = result.trace.gaps, grouped(result.checks, attrgetter("origin.id", "kind"))
     root_patterns = {root.id: root.pattern for root in result.roots}
     groups = Counter(group.roots[0].pattern for group in result.groups)
     return RunSummary(
         **result.heading(),
         course=result.course if to_find_tags else "",
-        tallies=[shared(_tally(alike, groups[pattern], root_patterns)) for pattern, alike in by_pattern.items()],
+        tallies=[shared(_tally(alike, groups, root_patterns)) for alike in by_pattern.values()],
         unlisted=result.unlisted,
         flags=[(root.pattern, root.id, result.evidence_digest(root)) for root in result.roots],
         incomplete=clip(gaps[0].reason, _MESSAGE_WIDTH) if gaps else "",
@@ -136,7 +137,7 @@ def shared(tally: Tally) -> Tally:
     return tally
 
 
-def _tally(checks: list[Check], groups: int, root_patterns: dict[str, str]) -> Tally:
+def _tally(checks: list[Check], groups: Counter[str], root_patterns: dict[str, str]) -> Tally:
     first = checks[0]
     if all(check.status == "pass" for check in checks):
         return Tally(first.pattern, first.layer, first.origin.critical, len(checks))
@@ -154,7 +155,7 @@ def _tally(checks: list[Check], groups: int, root_patterns: dict[str, str]) -> T
         undecided=len(undecided),
         failed=counts["fail"],
         roots=len(roots),
-        groups=groups,
+        groups=groups[first.pattern],
         family=roots[0].family if roots else None,
         follows=tuple(sorted({root_patterns.get(root, root) for root in followed})),
         message=clip((roots or flagged)[0].message, _MESSAGE_WIDTH) if flagged else "",

@@ -50,8 +50,12 @@ def check_dialect(dialect: str | None) -> None:
     sqlglot.Dialect.get_or_raise(dialect)
 
 
+@lru_cache(maxsize=32)
 def _parse(text: str, dialect: str | None) -> list[exp.Expr]:
-    """No statements if the text is not SQL. With no dialect named, it may be in either supported database's."""
+    """No statements if the text is not SQL. With no dialect named, it may be in either supported database's.
+
+    One text is often asked about in several ways, so the trees are shared. Copy one before you change it.
+    """
     for name in [dialect] if dialect else ["postgres", "sqlite"]:
         try:
             parsed = [statement for statement in sqlglot.parse(text, read=name) if statement]
@@ -120,14 +124,14 @@ def _unseen(node: exp.Expr) -> str:
 @lru_cache(maxsize=4096)
 def normal_form(text: str, dialect: str | None) -> str | None:
     """Equal for statements that are certainly equivalent. None if the text is not SQL."""
-    return "; ".join(_normalise(statement).sql(comments=False) for statement in _parse(text, dialect)) or None
+    return "; ".join(_normalised(statement.copy()) for statement in _parse(text, dialect)) or None
 
 
 @lru_cache(maxsize=4096)
 def outline(text: str, dialect: str | None) -> str:
     """Equal for statements that differ only in ways that take the schema, or the caller, to settle."""
     outlines = []
-    for statement in _parse(text, dialect):
+    for statement in (shared.copy() for shared in _parse(text, dialect)):
         for alias in list(statement.find_all(exp.Alias)):
             alias.replace(alias.this)
         for node in statement.find_all(exp.Table, exp.Column):
@@ -139,7 +143,7 @@ def outline(text: str, dialect: str | None) -> str:
         for select in statement.find_all(exp.Select):
             plain = all(isinstance(column, exp.Column | exp.Star) for column in select.expressions)
             select.set("expressions", [exp.Star()] if plain else sorted(select.expressions, key=str))
-        outlines.append(_normalise(statement).sql(comments=False))
+        outlines.append(_normalised(statement))
     return "; ".join(outlines)
 
 
@@ -159,7 +163,8 @@ def result_columns(text: str) -> set[str]:
     return set()
 
 
-def _normalise(statement: exp.Expr) -> exp.Expr:
+def _normalised(statement: exp.Expr) -> str:
+    """Its text in a standard form. The tree is changed on the way."""
     for name in statement.find_all(exp.Identifier):
         name.set("quoted", not (name.name.isidentifier() and name.name == name.name.lower()))
     for ordered in statement.find_all(exp.Ordered):
@@ -174,4 +179,4 @@ def _normalise(statement: exp.Expr) -> exp.Expr:
         if 0 < len(member.expressions) <= 50:
             member.replace(exp.paren(exp.or_(*(member.this.eq(value) for value in member.expressions))))
     simplified: exp.Expr = simplify(statement)
-    return simplified
+    return simplified.sql(comments=False, copy=False)

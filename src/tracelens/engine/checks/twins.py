@@ -9,6 +9,7 @@ _SHORTEST = 4  # letters; shorter names differ by one too easily
 _SHORTEST_WITH_TWO_SLIPS = 6
 
 
+@lru_cache(maxsize=4096)
 def are_twins(name: str, other: str) -> bool:
     """Alike but for case and separators, and for one or two slips of the finger."""
     if abs(len(_letters(name)) - len(_letters(other))) > 2:

@@ -1,7 +1,8 @@
 """The inputs that a state query binds, as :name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from tracelens.errors import suggest
@@ -17,7 +18,8 @@ _TOKEN = re.compile(
 )
 
 
-def bound_names(query: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def bound_names(query: str) -> Sequence[str]:
     return sorted({token["name"] for token in _TOKEN.finditer(query) if token["name"]})
 
 
