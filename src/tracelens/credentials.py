@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-from tracelens.jsondata import fingerprint
+from tracelens.jsondata import sorted_json
 from tracelens.lazy_regex import lazy_regex
 
 Span = tuple[int, int]
@@ -142,10 +142,6 @@ def shaped_spans(text: str) -> Iterator[Span]:
             yield from (one.span("secret") for one in re.finditer(shape, text) if not _PLACEHOLDER.match(one["secret"]))
 
 
-def json_of(value: Any) -> str:
-    return fingerprint(value).decode(errors="replace")
-
-
 def has_hint(text: str) -> bool:
     """A text without one has no credential that is known by its shape or its name."""
     return _HINT.search(text.lower()) is not None
@@ -165,25 +161,22 @@ def named_parts(holder: Any) -> Iterator[tuple[Any, bool]]:
 
 def distinct_secrets_in(data: Sequence[Any]) -> set[str]:
     """The credentials in plain data that are distinct enough to be looked for elsewhere."""
-    found = _secrets_in(data) if has_hint(json_of(data)) else ()
-    return {secret for secret, is_distinct in found if is_distinct}
-
-
-def _secrets_in(data: Iterable[Any]) -> Iterator[tuple[str, bool]]:
-    """The credentials in plain data, each with whether it is distinct."""
-    waiting = [one for one in data if has_hint(json_of(one))]
+    found = set[str]()
+    waiting = [one for one in data if has_hint(sorted_json(one))] if has_hint(sorted_json(data)) else []
     while waiting:
         one = waiting.pop()
         if type(one) is str:
             for start, end in shaped_spans(one):
                 # The password of a URL is often repeated without its user.
-                for secret in {one[start:end], one[start:end].rpartition(":")[2]}:
-                    yield secret, _is_unlike_a_word(secret) or (len(secret) >= 8 and not secret.islower())
+                for secret in (one[start:end], one[start:end].rpartition(":")[2]):
+                    if _is_unlike_a_word(secret) or (len(secret) >= 8 and not secret.islower()):
+                        found.add(secret)
         elif type(one) in (dict, list, tuple):
             for part, named in named_parts(one):
                 waiting.append(part)
-                if named:
-                    yield str(part), not _VARIABLE.fullmatch(str(part))
+                if named and not _VARIABLE.fullmatch(str(part)):
+                    found.add(str(part))
+    return found
 
 
 def credential_in(text: str) -> str | None:

@@ -1,9 +1,9 @@
-"""JSON in and out, with integers exact at any size."""
+"""JSON in and out, with integers exact at any size, and going through its lists and objects."""
 
 import gc
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from io import StringIO
@@ -13,6 +13,9 @@ from typing import Any
 import msgspec
 
 from tracelens.errors import TracelensError
+
+KeyPath = tuple[str | int, ...]
+"""The names and positions that lead to a part of a value."""
 
 _BULK = 50_000  # new objects
 _LONGEST_SHARED = 100  # characters
@@ -30,6 +33,14 @@ def decode(data: bytes | str) -> Any:
             return json.loads(json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace"))
     except RecursionError:
         raise ValueError("JSON is nested too deeply") from None
+
+
+def parsed(text: str | bytes, otherwise: Any = None) -> Any:
+    """The data in a text, or `otherwise` if it is not JSON."""
+    try:
+        return decode(text)
+    except ValueError:
+        return otherwise
 
 
 def json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
@@ -66,9 +77,38 @@ def fingerprint(value: object) -> bytes:
     return _canonical(value)
 
 
+def sorted_json(value: object) -> str:
+    """With its keys in order, and with the repr of any part that is not data."""
+    return _canonical(value).decode(errors="replace")
+
+
 def digest(*parts: object) -> str:
     """A short, stable name for some data. Stores keep these, so its result must never change."""
     return hashlib.sha256(fingerprint(parts)).hexdigest()[:24]
+
+
+def members(value: Any) -> Iterable[tuple[Any, Any]]:
+    """The fields of an object with their names, or the items of a list with their positions. A scalar has none."""
+    return value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+
+
+def map_members(value: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of an object or a list, with each of its own members changed. A scalar is given back as it is."""
+    if type(value) is dict:
+        return {name: change(member) for name, member in value.items()}
+    return list(map(change, value)) if type(value) is list else value
+
+
+def all_parts(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """The value and everything in it, at any depth, in the order written."""
+    yield path, value
+    for key, member in members(value):
+        yield from all_parts(member, (*path, key))
+
+
+def path_text(path: KeyPath) -> str:
+    """rows[2].amount"""
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
 
 
 @contextmanager

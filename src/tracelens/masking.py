@@ -16,11 +16,11 @@ from tracelens.credentials import (
     distinct_secrets_in,
     environment_secrets,
     has_hint,
-    json_of,
     named_parts,
     shaped_spans,
     spellings_of,
 )
+from tracelens.jsondata import sorted_json
 
 MASK = "***"
 
@@ -79,7 +79,7 @@ class Masker:
 
     def may_find(self, value: Any) -> bool:
         """A quick look at a whole document, which spares most of them a walk through every value."""
-        text = json_of(value)
+        text = sorted_json(value)
         return has_hint(text) or bool(self._starts and self._starts.search(text))
 
     def _masked(self, value: Any) -> Any:

@@ -1,13 +1,13 @@
 """Where a value came from: the first place in a run where the agent could have seen it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice
 from math import inf, isfinite
 from typing import Any, NamedTuple
 
-from tracelens.jsondata import encode
-from tracelens.suite.compare import Path, same
+from tracelens.jsondata import KeyPath, all_parts, encode
+from tracelens.suite.compare import same
 from tracelens.trace.model import Call, Message, Trace
 
 # Not the 3 of "app-3", the 10 of "2026-10-01" or the 1 of "v1.2.3".
@@ -22,7 +22,7 @@ _MOST_PARTS = 50
 
 class Sighting(NamedTuple):
     source: Call | Message
-    path: Path = ()
+    path: KeyPath = ()
     """Where in a call's result, if that is JSON."""
 
 
@@ -79,25 +79,11 @@ def _results_before(trace: Trace, tick: float) -> list[Call]:
     return sorted(arrived, key=lambda call: call.returned or 0)
 
 
-def _members(value: Any, *, with_keys: bool) -> Iterator[tuple[Path, Any]]:
-    """Every scalar with its place, in the order written."""
-    waiting: list[tuple[Path, Any]] = [((), value)]
-    while waiting:
-        path, value = waiting.pop()
-        if with_keys and path and isinstance(path[-1], str):
-            yield path, path[-1]
-        if isinstance(value, dict | list):
-            members = value.items() if isinstance(value, dict) else enumerate(value)
-            waiting += reversed([((*path, name), member) for name, member in members])
-        else:
-            yield path, value
-
-
 def _seekers(value: Any) -> "list[_Seeker]":
     """One for each of the first texts and numbers in a value."""
     parts = (
         part
-        for _, part in _members(value, with_keys=False)
+        for _, part in all_parts(value)
         if (type(part) is str and part.strip()) or type(part) is int or (type(part) is float and isfinite(part))
     )
     return list(map(_Seeker, islice(parts, _MOST_PARTS)))
@@ -127,11 +113,13 @@ class _Seeker:
         numbers = (found[0].replace(",", "") for found in _NUMBER.finditer(text) if len(found[0]) < 400)
         return any(same(self._part, int(n) if n.lstrip("-").isdigit() else float(n)) for n in numbers)
 
-    def path_in(self, value: Any) -> Path | None:
-        for path, member in _members(value, with_keys=True):
-            if isinstance(member, str):
-                if self._clue in member and self.in_text(member):
-                    return path
-            elif same(self._part, member) or (type(member) in (int, float) and self._part == encode(member)):
+    def path_in(self, value: Any) -> KeyPath | None:
+        for path, part in all_parts(value):
+            if self._is_in(part) or (path and type(path[-1]) is str and self._is_in(path[-1])):
                 return path
         return None
+
+    def _is_in(self, part: Any) -> bool:
+        if type(part) is str:
+            return self.could_be_in(part) and self.in_text(part)
+        return type(part) in (int, float) and (same(self._part, part) or self._part == encode(part))

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from tracelens.credentials import has_hint, json_of, named_parts
+from tracelens.credentials import has_hint, named_parts
 from tracelens.evidence.examined import examined_rows, examined_truth, within_tolerance
 from tracelens.evidence.model import Evidence, Rows, Taken
 from tracelens.evidence.state.cells import FLOAT_HOLDS_CENTS
-from tracelens.jsondata import digest
+from tracelens.jsondata import digest, sorted_json
 from tracelens.lazy_regex import lazy_regex
 from tracelens.masking import MASK
 from tracelens.suite.expressions import Unknown
@@ -46,7 +46,7 @@ class StandIns:
         truths = [one.truth.value for one in moments if one.truth]
         states = [{result.id: result.rows for result in one.state.results} for one in moments if one.state]
         stored = [truths, [list(state.values()) for state in states]]
-        leaves = _leaves(stored) if has_hint(json_of(stored)) else ()
+        leaves = _leaves(stored) if has_hint(sorted_json(stored)) else ()
         fields = {leaf.value: leaf.field for leaf in leaves if leaf.is_named and not _is_stand_in(leaf.value)}
         examined = set()
         for truth in (truths or [None]) if fields else ():
@@ -66,7 +66,7 @@ class StandIns:
 
 
 def holds_stand_in(value: Any) -> bool:
-    return _STAND_IN.search(json_of(value)) is not None
+    return _STAND_IN.search(sorted_json(value)) is not None
 
 
 def restored(value: Any, known: Any) -> Any:

@@ -7,7 +7,7 @@ It understands no criterion, and is sometimes wrong.
 import re
 from typing import Any
 
-from tracelens.jsondata import fingerprint
+from tracelens.jsondata import sorted_json
 from tracelens.results.judging import Question, Verdict
 from tracelens.text import some
 
@@ -64,7 +64,7 @@ def _clauses(statement: str) -> dict[str, list[str]]:
 
 
 def _months(value: Any) -> set[str]:
-    text = fingerprint(value).decode()
+    text = sorted_json(value)
     spelt = {f"{year}-{_MONTHS.index(name.lower()) + 1:02}" for name, year in _MONTH_IN_WORDS.findall(text)}
     return spelt | {"-".join(found) for found in _MONTH_IN_DIGITS.findall(text)}
 
@@ -95,7 +95,7 @@ def _compare_words(reference: Any, actual: Any, is_value: bool) -> tuple[Verdict
 
 def _words(value: Any) -> set[str]:
     """Cut to rough stems. A matcher's name is not one of its words."""
-    text = value if isinstance(value, str) else re.sub(r'"\$\w+":', "", fingerprint(value).decode())
+    text = value if isinstance(value, str) else re.sub(r'"\$\w+":', "", sorted_json(value))
     text = re.sub(r"(?<=\d),(?=\d{3})", "", text.casefold()).replace("n't", " not")
     words = (word for word in _WORD.findall(text) if word not in _FILLER)
     return {

@@ -9,9 +9,9 @@ from typing import Any
 
 from msgspec import Raw, Struct, json
 
+from tracelens.jsondata import KeyPath, map_members, path_text
 from tracelens.text import clip, head, plural, show, some
 
-Path = tuple[str | int, ...]
 _EXACT = (str, int, bool)
 _MOST_PAIRS_NAMED = 2500  # of two lists; past that, a message gives only their lengths
 RELATIVE_SLACK = 1e-9
@@ -32,7 +32,7 @@ ABSENT = _Absent()
 
 
 class Difference(Struct, gc=False):
-    path: Path
+    path: KeyPath
     expected: Any
     actual: Any
     note: str = ""
@@ -44,7 +44,7 @@ class Difference(Struct, gc=False):
 
     @property
     def where(self) -> str:
-        return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.path).lstrip(".")
+        return path_text(self.path)
 
     @property
     def summary(self) -> str:
@@ -61,7 +61,7 @@ class Matcher:
     def matches(self, actual: Any, tolerance: float) -> bool:
         raise NotImplementedError
 
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
+    def differences(self, actual: Any, path: KeyPath, tolerance: float) -> list[Difference]:
         if self.matches(actual, tolerance):
             return []
         return [Difference(path, self, actual, undecided=self.doubt(actual, tolerance))]
@@ -136,7 +136,7 @@ def doubt_if_carried(expected: dict[str, Any], actual: dict[str, Any]) -> str:
     return doubt(expected, {name: actual[name] for name in expected if name in actual})
 
 
-def differences(expected: Any, actual: Any, path: Path = (), tolerance: float = 0) -> list[Difference]:
+def differences(expected: Any, actual: Any, path: KeyPath = (), tolerance: float = 0) -> list[Difference]:
     """Every differing field, as deep as the two values have the same shape."""
     if isinstance(expected, Matcher):
         return expected.differences(actual, path, tolerance)
@@ -172,7 +172,7 @@ def _item(item: Any) -> str:
 
 
 def field_differences(
-    expected: dict[str, Any], actual: dict[str, Any], path: Path = (), tolerance: float = 0
+    expected: dict[str, Any], actual: dict[str, Any], path: KeyPath = (), tolerance: float = 0
 ) -> list[Difference]:
     found = []
     for name, value in expected.items():
@@ -186,11 +186,7 @@ def written(expected: Any) -> Any:
     """An expected value as plain data, with its matchers as the suite would write them."""
     if isinstance(expected, Matcher):
         return written(expected.written())
-    if type(expected) is dict:
-        return {name: written(value) for name, value in expected.items()}
-    if type(expected) is list:
-        return [written(value) for value in expected]
-    return {"$absent": True} if expected is ABSENT else expected
+    return {"$absent": True} if expected is ABSENT else map_members(expected, written)
 
 
 def holds_matcher(expected: Any) -> bool:
@@ -202,9 +198,7 @@ def plainly(expected: Any) -> Any:
     if isinstance(expected, Matcher):
         spelt = expected.written()
         return plainly(spelt.get("$partial", spelt) if type(spelt) is dict else spelt)
-    if type(expected) is dict:
-        return {name: plainly(value) for name, value in expected.items()}
-    return [plainly(value) for value in expected] if type(expected) is list else written(expected)
+    return written(expected) if expected is ABSENT else map_members(expected, plainly)
 
 
 def _marked(value: Any) -> Raw:

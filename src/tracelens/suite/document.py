@@ -12,9 +12,9 @@ import yaml
 
 from tracelens.errors import Problem, SuiteError, TracelensError
 from tracelens.files import read_bytes
+from tracelens.jsondata import KeyPath
 from tracelens.suite import limits
 
-KeyPath = tuple[str | int, ...]
 """The keys and positions that lead to a value in a document."""
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}

@@ -8,8 +8,9 @@ from math import inf
 from typing import Any, NamedTuple, cast
 
 from tracelens.errors import TracelensError
+from tracelens.jsondata import KeyPath
 from tracelens.suite import limits
-from tracelens.suite.compare import ABSENT, RELATIVE_SLACK, Matcher, Path, describe, same
+from tracelens.suite.compare import ABSENT, RELATIVE_SLACK, Matcher, describe, same
 
 _TRY_ALL_UP_TO = 4
 _WORTH_A_SPLIT = 0.9  # the most that a split may leave to be tried, as a share of its patterns
@@ -36,23 +37,23 @@ class Piece(NamedTuple):
 
 
 Literal = str | Near | Among
-Literals = Iterator[tuple[Path, Literal]]
+Literals = Iterator[tuple[KeyPath, Literal]]
 Clue = Literal | Exactly | Piece
 """Something that is true of every value that a pattern matches."""
-Clues = Iterator[tuple[Path, Clue]]
+Clues = Iterator[tuple[KeyPath, Clue]]
 
 
 class Indexed(Matcher):
     """A matcher that gives the index clues, which are true of every value that it matches."""
 
-    def literals(self, path: Path, tolerance: float) -> Literals:
+    def literals(self, path: KeyPath, tolerance: float) -> Literals:
         return iter(())
 
-    def clues(self, path: Path, tolerance: float) -> Clues:
+    def clues(self, path: KeyPath, tolerance: float) -> Clues:
         return self.literals(path, tolerance)
 
 
-def literals(value: Any, path: Path = (), tolerance: float = 0) -> Literals:
+def literals(value: Any, path: KeyPath = (), tolerance: float = 0) -> Literals:
     """The texts and numbers that any match must have, each with its place."""
     kind = type(value)
     if kind is str:
@@ -67,7 +68,7 @@ def literals(value: Any, path: Path = (), tolerance: float = 0) -> Literals:
         yield from value.literals(path, tolerance)
 
 
-def clues(value: Any, path: Path = (), tolerance: float = 0) -> Clues:
+def clues(value: Any, path: KeyPath = (), tolerance: float = 0) -> Clues:
     """Its literals, and also its booleans and nulls, the names of its fields, and the pieces of its texts."""
     if type(value) is dict:
         for n, (name, item) in enumerate(value.items()):
@@ -91,7 +92,7 @@ def _field_names(value: Any) -> str:
     return "\0".join(["", *value, ""]) if type(value) is dict else ""
 
 
-def nth(path: Path, n: int, as_text: Callable[[Any], str] = _texts) -> Path:
+def nth(path: KeyPath, n: int, as_text: Callable[[Any], str] = _texts) -> KeyPath:
     """The place of a value's nth Piece. Each needs a place of its own, though all are looked for in the same text."""
     return through(path, _numbered(as_text, n))
 
@@ -106,12 +107,12 @@ def _caseless(text: str) -> str:
     return text.casefold().replace("ı", "i").replace("\u0307", "")
 
 
-def through(path: Path, normalise: Callable[[Any], Any]) -> Path:
+def through(path: KeyPath, normalise: Callable[[Any], Any]) -> KeyPath:
     """The place of what the function makes of the value at that path. Only `dig` can follow it."""
-    return cast(Path, (*path, normalise))
+    return cast(KeyPath, (*path, normalise))
 
 
-def dig(value: Any, path: Path) -> Any:
+def dig(value: Any, path: KeyPath) -> Any:
     try:
         for part in path:
             value = part(value) if callable(part) else value[part]
@@ -146,7 +147,7 @@ class _Builder:
         self._patterns, self._tolerance = patterns, tolerance
         self._looked_closer: set[int] = set()
         few = len(patterns) <= _TRY_ALL_UP_TO
-        self.known: list[dict[Path, Clue]] = [] if few else [dict(literals(one, (), tolerance)) for one in patterns]
+        self.known: list[dict[KeyPath, Clue]] = [] if few else [dict(literals(one, (), tolerance)) for one in patterns]
 
     def node(self, members: list[int]) -> "list[int] | _Split":
         if len(members) <= _TRY_ALL_UP_TO:
@@ -160,8 +161,8 @@ class _Builder:
             best = self._best_path(members)
         return members if best is None else _Split(best, members, self)
 
-    def _best_path(self, members: list[int]) -> Path | None:
-        seen: dict[Path, list[Clue]] = defaultdict(list)
+    def _best_path(self, members: list[int]) -> KeyPath | None:
+        seen: dict[KeyPath, list[Clue]] = defaultdict(list)
         for member in members:
             for path, clue in self.known[member].items():
                 seen[path].append(clue)
@@ -183,7 +184,7 @@ def _mean_rivals(found: list[Clue]) -> float:
 
 
 class _Split:
-    def __init__(self, path: Path, members: list[int], builder: _Builder) -> None:
+    def __init__(self, path: KeyPath, members: list[int], builder: _Builder) -> None:
         self._path, self._tolerance, self._has_options = path, 0.0, False
         groups: dict[Any, list[int]] = defaultdict(list)
         for member in members:

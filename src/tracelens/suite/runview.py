@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from msgspec.structs import asdict
 
-from tracelens.jsondata import decode
+from tracelens.jsondata import decode, map_members
 from tracelens.suite.callview import CallView, RunFacts, require_none
 from tracelens.suite.expressions import Unavailable, Unknown
 from tracelens.trace.model import Call, Trace
@@ -212,13 +212,10 @@ def data_in(text: str) -> Any:
 
 
 def _own_copy(value: Any) -> Any:
-    if type(value) is dict:
-        fields = {key: _own_copy(item) for key, item in value.items()}
-        return _PartlyKnown(fields) if Unknown in map(type, fields.values()) else fields
-    if type(value) is list:
-        items = [_own_copy(item) for item in value]
-        return next((item for item in items if type(item) is Unknown), items)
-    return value
+    copy = map_members(value, _own_copy)
+    if type(copy) is dict and Unknown in map(type, copy.values()):
+        return _PartlyKnown(copy)
+    return next((item for item in copy if type(item) is Unknown), copy) if type(copy) is list else copy
 
 
 def _known(value: Any) -> Any:

@@ -7,8 +7,8 @@ avoids that: giving each value, smallest first, to the smallest pattern that acc
 from collections.abc import Sequence
 from typing import Any
 
-from tracelens.jsondata import fingerprint
-from tracelens.suite.compare import Path, same, written
+from tracelens.jsondata import KeyPath, fingerprint
+from tracelens.suite.compare import same, written
 from tracelens.suite.index import Near, dig, literals
 
 WORTH_SWEEPING = 200
@@ -36,14 +36,14 @@ def sweep(patterns: Sequence[Any], values: Sequence[Any], tolerance: float = 0) 
     return pairs
 
 
-def _axis(patterns: Sequence[Any], tolerance: float) -> tuple[list[Path], Path, float] | None:
+def _axis(patterns: Sequence[Any], tolerance: float) -> tuple[list[KeyPath], KeyPath, float] | None:
     """The places of the texts and of the one number in which the patterns differ, and that number's tolerance."""
     first = dict(literals(patterns[0], (), tolerance))
     loose = {path: one.tolerance for path, one in first.items() if isinstance(one, Near) and one.tolerance}
     if not loose:
         return None
     texts = [path for path, one in first.items() if isinstance(one, str)]
-    varying: set[Path] = set()
+    varying: set[KeyPath] = set()
     shapes: dict[object, set[bytes]] = {}
     numbers: list[list[float]] = []
     for pattern in patterns:

@@ -3,8 +3,9 @@
 from typing import Any
 
 from tracelens.groups import grouped
+from tracelens.jsondata import KeyPath
 from tracelens.suite.assignment import Assignment
-from tracelens.suite.compare import ABSENT, Difference, Path, describe, differences, pattern_key, same
+from tracelens.suite.compare import ABSENT, Difference, describe, differences, pattern_key, same
 from tracelens.suite.index import Near, PatternIndex, literals
 from tracelens.suite.sweep import sweep
 from tracelens.text import show
@@ -38,7 +39,7 @@ def in_any_order(items: Any) -> list[Any]:
     return [texts, min(numbers, default=None), max(numbers, default=None)]
 
 
-def unordered_differences(expected: list[Any], actual: list[Any], path: Path, tolerance: float) -> list[Difference]:
+def unordered_differences(expected: list[Any], actual: list[Any], path: KeyPath, tolerance: float) -> list[Difference]:
     """A leftover element that is recognisably an expected one is compared with it field by field."""
     missing, extra = unpaired(expected, actual, tolerance)
     field = naming_field(expected) if missing or extra else None

@@ -9,7 +9,8 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 
 from tracelens.errors import Problem, SuiteError, suggest
 from tracelens.groups import grouped
-from tracelens.suite.document import KeyPath, Location
+from tracelens.jsondata import KeyPath
+from tracelens.suite.document import Location
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -6,7 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from tracelens.errors import Problem
-from tracelens.suite.document import Document, KeyPath, Location
+from tracelens.jsondata import KeyPath
+from tracelens.suite.document import Document, Location
 from tracelens.suite.model import Entry, Suite
 
 Code = Literal["invalid", "never-passes", "never-fails", "ambiguous", "note"]

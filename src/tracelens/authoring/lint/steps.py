@@ -8,8 +8,8 @@ from typing import Any
 from tracelens.authoring.lint.findings import Finding, finding
 from tracelens.authoring.lint.static import implies, is_literal, tools_named
 from tracelens.engine.materialize import steps_used
+from tracelens.jsondata import KeyPath, members
 from tracelens.suite.compare import same
-from tracelens.suite.document import KeyPath
 from tracelens.suite.expressions import has_placeholder
 from tracelens.suite.model import Step, Suite
 from tracelens.suite.templates import Template
@@ -90,7 +90,7 @@ def _exclusive(one: Template, other: Template) -> bool:
 
 
 def _matchers(step: Step, raw: Any, place: KeyPath) -> Iterator[Finding]:
-    for key, operand in raw.items() if isinstance(raw, dict) else enumerate(raw) if isinstance(raw, list) else ():
+    for key, operand in members(raw):
         at = (*place, key)
         if key == "$one_of" and operand == []:
             message = "$one_of has no options, so nothing matches"

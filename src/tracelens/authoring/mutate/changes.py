@@ -15,8 +15,9 @@ from tracelens.authoring.mutate.branches import as_branch, rival_branches
 from tracelens.authoring.subjects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.engine.engine import paired_plan
 from tracelens.engine.materialize import Link, active_copies
+from tracelens.jsondata import path_text
 from tracelens.results.result import RunResult
-from tracelens.suite.compare import Difference, carries
+from tracelens.suite.compare import carries
 from tracelens.suite.index import dig
 from tracelens.text import show
 from tracelens.trace.model import Call
@@ -191,7 +192,7 @@ class Changes:
             how = f"aimed at {name}={show(wrong)}"
         else:
             wrong, path = values.spoil(call.args[name], random)
-            how = f"{Difference((name, *path), None, None).where} changed to {show(dig(wrong, path))}"
+            how = f"{path_text((name, *path))} changed to {show(dig(wrong, path))}"
         return change._replace(how=how, add=replace(call, args={**call.args, name: wrong}))
 
     def _other_aim(self, call: Call, name: str, random: Random) -> Any:

@@ -8,12 +8,12 @@ from random import Random
 from typing import Any
 
 from tracelens.authoring.subjects import sql_tables
-from tracelens.suite.compare import Path
+from tracelens.jsondata import KeyPath
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def spoil(value: Any, random: Random) -> tuple[Any, Path]:
+def spoil(value: Any, random: Random) -> tuple[Any, KeyPath]:
     """The value with one part of it wrong, and the place of that part."""
     if type(value) not in (dict, list) or not value:
         return _wrong(value), ()

@@ -15,8 +15,8 @@ from typing import Any
 
 from tracelens.evidence.model import Rows
 from tracelens.evidence.state.cells import FLOAT_HOLDS_CENTS
-from tracelens.jsondata import decode
-from tracelens.suite.compare import MOST_SLACK, RELATIVE_SLACK, Matcher, Path
+from tracelens.jsondata import KeyPath, parsed
+from tracelens.suite.compare import MOST_SLACK, RELATIVE_SLACK, Matcher
 from tracelens.suite.index import Indexed, Literals, Near
 from tracelens.suite.matchers import Approx, OneOf, Partial, Unordered
 from tracelens.trace.limits import too_deep
@@ -34,7 +34,7 @@ class Amount(Indexed):
     def __init__(self, given: str | float, indexed: bool) -> None:
         self.given, self._indexed = given, indexed
 
-    def literals(self, path: Path, tolerance: float) -> Literals:
+    def literals(self, path: KeyPath, tolerance: float) -> Literals:
         if self._indexed:
             yield path, Near(float(self.given), tolerance)
 
@@ -134,11 +134,8 @@ def _samples(cell: Any) -> list[Any]:
 
 
 def _as_json(text: str) -> Any:
-    with suppress(ValueError):
-        # The text "null" is no NULL.
-        if type(value := decode(text)) in (dict, list) and not too_deep([value]):
-            return value
-    return text
+    """Only a list or an object is read as JSON, since the text "null" is no NULL."""
+    return value if type(value := parsed(text)) in (dict, list) and not too_deep([value]) else text
 
 
 def _as_time(text: str) -> str:

@@ -12,7 +12,7 @@ from tracelens.engine.checks.columns import Amount, aligned
 from tracelens.evidence.model import Rows
 from tracelens.evidence.state.cells import number
 from tracelens.groups import grouped
-from tracelens.jsondata import fingerprint
+from tracelens.jsondata import fingerprint, path_text
 from tracelens.suite.compare import ABSENT, Difference, Matcher, describe, differences, same
 from tracelens.suite.unordered import naming_field, unpaired
 from tracelens.text import plural, some
@@ -75,7 +75,7 @@ class RowFaults:
     def _differs(self, row: Row, position: int) -> None:
         which = "" if len(self._wanted) == 1 and not self._key else f"{self._name(row)}, "
         for found in differences(row, self._given[position], (position,), self._tolerance):
-            found.note = f"{which}{Difference(found.path[1:], None, None).where}: {found.summary}"
+            found.note = f"{which}{path_text(found.path[1:])}: {found.summary}"
             self.by_kind["differing"].append(found)
 
     def _name(self, row: Row) -> str:

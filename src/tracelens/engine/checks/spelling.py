@@ -11,6 +11,7 @@ from tracelens.engine.checks.context import Context
 from tracelens.engine.checks.deciding import hold_back, settle
 from tracelens.engine.checks.twins import are_twins
 from tracelens.engine.materialize import Copy
+from tracelens.jsondata import all_parts
 from tracelens.results.check import Check
 from tracelens.suite.model import Rule, Suite
 from tracelens.suite.toolset import ToolSet, toolset
@@ -75,10 +76,7 @@ def _names_in(rule: Rule, suite: Suite) -> _Written:
 
 def _keys_in(value: object) -> Iterator[str]:
     """At any depth."""
-    if type(value) is dict:
-        yield from value
-    for part in value.values() if type(value) is dict else value if type(value) is list else ():
-        yield from _keys_in(part)
+    return (key for _, part in all_parts(value) if type(part) is dict for key in part)
 
 
 class _Names:

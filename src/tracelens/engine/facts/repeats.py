@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from tracelens.jsondata import fingerprint
+from tracelens.jsondata import fingerprint, map_members
 from tracelens.suite.model import Suite
 from tracelens.trace import effects
 from tracelens.trace.model import Call, Trace
@@ -157,11 +157,7 @@ def _signature(call: Call) -> bytes:
 
 
 def _with_integers(value: Any) -> Any:
-    if type(value) is dict:
-        return {name: _with_integers(item) for name, item in value.items()}
-    if type(value) is list:
-        return [_with_integers(item) for item in value]
-    return int(value) if type(value) is float and value.is_integer() else value
+    return int(value) if type(value) is float and value.is_integer() else map_members(value, _with_integers)
 
 
 def _end_alike(one: Call, other: Call) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from tracelens.errors import suggest
-from tracelens.jsondata import digest, fingerprint
+from tracelens.jsondata import digest, sorted_json
 from tracelens.suite.expressions import Unavailable, Unknown
 
 # SQLAlchemy's text() would bind inside quotes and comments, and would misread :start::date.
@@ -52,7 +52,7 @@ def parameters(query: str, inputs: Mapping[str, Any]) -> dict[str, Any]:
             raise Unavailable(f"the query binds :{name}, which is not an input{suggest(name, inputs)}")
         if isinstance(value := inputs[name], Unknown):
             raise Unavailable(value.reason)
-        values[name] = fingerprint(value).decode() if isinstance(value, dict | list) else value
+        values[name] = sorted_json(value) if isinstance(value, dict | list) else value
     return values
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tracelens.errors import suggest
-from tracelens.jsondata import as_text, digest
+from tracelens.jsondata import as_text, digest, map_members
 from tracelens.runs.study.schema import StudySpec
 from tracelens.runs.study.tasks import Task, read_tasks
 from tracelens.suite.document import Document, Location
@@ -151,10 +151,8 @@ def _compiled(value: Any, at: Location) -> Any:
 
 
 def _bound(value: Any, scope: dict[str, Any], trial: Trial) -> Any:
-    if isinstance(value, dict):
-        return {key: _bound(item, scope, trial) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_bound(item, scope, trial) for item in value]
+    if not isinstance(value, Template):
+        return map_members(value, lambda member: _bound(member, scope, trial))
     try:
         text = as_text(value.bind(scope))
     except Unavailable as missing:

@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from tracelens.suite.compare import ABSENT, Path
+from tracelens.jsondata import KeyPath
+from tracelens.suite.compare import ABSENT
 from tracelens.suite.index import Literals, through
 from tracelens.suite.matchers.operator import Operator
 from tracelens.suite.schema import listed
@@ -25,7 +26,7 @@ class _AboutSql(Operator):
 class Sql(_AboutSql):
     name, takes, phrase = "$sql", (str,), "SQL equivalent to {}"
 
-    def literals(self, path: Path, tolerance: float) -> Literals:
+    def literals(self, path: KeyPath, tolerance: float) -> Literals:
         normalise = _normaliser(self._dialect)
         yield through(path, normalise), normalise(self.operand)
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tracelens.suite.compare import ABSENT, Difference, Matcher, Path
+from tracelens.jsondata import KeyPath
+from tracelens.suite.compare import ABSENT, Difference, Matcher
 from tracelens.text import show
 
 
@@ -18,7 +19,7 @@ class Judged(Matcher):
         # Pairing asks this. It never hears from the judge, so that a verdict can change no other check.
         return self.inner.matches(actual, tolerance) if self.inner else actual is not ABSENT
 
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
+    def differences(self, actual: Any, path: KeyPath, tolerance: float) -> list[Difference]:
         if self.inner and self.inner.matches(actual, tolerance):
             return []
         if actual is ABSENT:
@@ -42,7 +43,7 @@ class NotKnown(Matcher):
     def matches(self, actual: Any, tolerance: float) -> bool:
         return True
 
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
+    def differences(self, actual: Any, path: KeyPath, tolerance: float) -> list[Difference]:
         return [Difference(path, self, actual, undecided=self.reason)]
 
     def written(self) -> Any:

@@ -5,11 +5,11 @@ from itertools import product
 from math import isfinite
 from typing import Any
 
+from tracelens.jsondata import KeyPath
 from tracelens.suite import regexes
 from tracelens.suite.compare import (
     ABSENT,
     Difference,
-    Path,
     any_doubt,
     carries,
     differences,
@@ -32,13 +32,13 @@ class Approx(Operator):
     def validate(self) -> None:
         self._slack = self.tolerance if "$tolerance" in self._options else 1e-6
 
-    def literals(self, path: Path, tolerance: float) -> Literals:
+    def literals(self, path: KeyPath, tolerance: float) -> Literals:
         return literals(self.operand, path, self._slack)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
         return same(self.operand, actual, self._slack)
 
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
+    def differences(self, actual: Any, path: KeyPath, tolerance: float) -> list[Difference]:
         if isinstance(self.operand, list | dict):
             return differences(self.operand, actual, path, self._slack)
         return super().differences(actual, path, tolerance)
@@ -47,7 +47,7 @@ class Approx(Operator):
 class Unordered(Operator):
     name, options, takes, phrase = "$unordered", ("$tolerance",), (list,), "{} in any order"
 
-    def literals(self, path: Path, tolerance: float) -> Literals:
+    def literals(self, path: KeyPath, tolerance: float) -> Literals:
         if not holds_matcher(self.operand):
             yield from literals(in_any_order(self.operand), through(path, in_any_order), self.tolerance or tolerance)
 
@@ -57,7 +57,7 @@ class Unordered(Operator):
         tolerance = self.tolerance or tolerance
         return same(self.operand, actual, tolerance) or not unpaired(self.operand, actual, tolerance)[0]
 
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
+    def differences(self, actual: Any, path: KeyPath, tolerance: float) -> list[Difference]:
         if type(actual) is not list:
             return [Difference(path, self, actual)]
         found = unordered_differences(self.operand, actual, path, self.tolerance or tolerance)
@@ -80,14 +80,14 @@ class Anything(Operator):
     def matches(self, actual: Any, tolerance: float) -> bool:
         return actual is not ABSENT
 
-    def clues(self, path: Path, tolerance: float) -> Clues:
+    def clues(self, path: KeyPath, tolerance: float) -> Clues:
         yield through(path, _is_there), Exactly(True)
 
 
 class Absent(Anything):
     name, phrase = "$absent", "nothing"
 
-    def clues(self, path: Path, tolerance: float) -> Clues:
+    def clues(self, path: KeyPath, tolerance: float) -> Clues:
         yield through(path, _is_there), Exactly(ABSENT)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
@@ -97,7 +97,7 @@ class Absent(Anything):
 class OneOf(Operator):
     name, takes, phrase = "$one_of", (list,), "one of {}"
 
-    def literals(self, path: Path, tolerance: float) -> Literals:
+    def literals(self, path: KeyPath, tolerance: float) -> Literals:
         if all(type(option) in (str, int) for option in self.operand):
             yield path, Among(tuple(Near(one, tolerance) if type(one) is int else one for one in self.operand))
 
@@ -114,7 +114,7 @@ class Regex(Operator):
     def validate(self) -> None:
         self._compiled = regexes.compiled(self.operand)
 
-    def clues(self, path: Path, tolerance: float) -> Clues:
+    def clues(self, path: KeyPath, tolerance: float) -> Clues:
         return ((nth(path, n), Piece(part)) for n, part in enumerate(literal_parts(self.operand)))
 
     def matches(self, actual: Any, tolerance: float) -> bool:
@@ -124,7 +124,7 @@ class Regex(Operator):
 class Contains(Operator):
     name, phrase = "$contains", "a value that contains {}"
 
-    def clues(self, path: Path, tolerance: float) -> Clues:
+    def clues(self, path: KeyPath, tolerance: float) -> Clues:
         return ((nth(path, n), Piece(part)) for n, part in enumerate(listed(self.operand)) if type(part) is str)
 
     def doubt(self, actual: Any, tolerance: float) -> str:
@@ -148,10 +148,10 @@ class Partial(Operator):
         if isinstance(self.operand, list):
             self._elements = [Partial(item, {}) if type(item) is dict else item for item in self.operand]
 
-    def literals(self, path: Path, tolerance: float) -> Literals:
+    def literals(self, path: KeyPath, tolerance: float) -> Literals:
         return literals(self.operand, path, tolerance)
 
-    def clues(self, path: Path, tolerance: float) -> Clues:
+    def clues(self, path: KeyPath, tolerance: float) -> Clues:
         return clues(self.operand, path, tolerance)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
@@ -159,7 +159,7 @@ class Partial(Operator):
             return same(self._elements, actual, tolerance)
         return type(actual) is dict and carries(self.operand, actual, tolerance)
 
-    def differences(self, actual: Any, path: Path, tolerance: float) -> list[Difference]:
+    def differences(self, actual: Any, path: KeyPath, tolerance: float) -> list[Difference]:
         if isinstance(self.operand, list):
             return differences(self._elements, actual, path, tolerance)
         if type(actual) is not dict:
@@ -178,7 +178,7 @@ class Instant(Operator):
     def matches(self, actual: Any, tolerance: float) -> bool:
         return moment(actual) == self._moment
 
-    def literals(self, path: Path, tolerance: float) -> Literals:
+    def literals(self, path: KeyPath, tolerance: float) -> Literals:
         yield through(path, _moment_as_text), _moment_as_text(self.operand)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from tracelens.jsondata import decode
+from tracelens.jsondata import parsed
 from tracelens.trace.model import CallStatus
 
 
@@ -20,14 +20,6 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
 
     def but(self, **changes: Any) -> "Outcome":
         return msgspec.structs.replace(self, **changes)
-
-
-def parsed(text: str | bytes) -> Any:
-    """None for text that is not JSON."""
-    try:
-        return decode(text)
-    except ValueError:
-        return None
 
 
 def parse_arguments(raw: Any) -> dict[str, Any] | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracelens.trace.building.content import parsed
+from tracelens.jsondata import parsed
 
 BARE_LIST = "tracelens_bare_list"
 """The one field of the record that stands for a list of messages."""

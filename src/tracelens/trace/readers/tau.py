@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from tracelens.errors import LogError
-from tracelens.jsondata import decode
+from tracelens.jsondata import parsed
 from tracelens.text import one_line
 from tracelens.trace.building.builder import MALFORMED, TraceBuilder
 from tracelens.trace.building.content import text_of
@@ -208,9 +208,7 @@ def _parse_actions(messages: list[Record]) -> Iterator[Record]:
         text = text_of(message.get("content"))
         if message["role"] == "assistant":
             said = text.rpartition("Action:")[2].strip()
-            action: Record = {"name": "respond", "arguments": {"content": said}}
-            with suppress(ValueError):
-                action = decode(said)
+            action = parsed(said, otherwise={"name": "respond", "arguments": {"content": said}})
             if called := action["name"] != "respond":
                 yield {"role": "assistant", "tool_calls": [action]}
             else:

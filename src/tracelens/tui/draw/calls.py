@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from itertools import islice
 
+from tracelens.jsondata import KeyPath
 from tracelens.render.styled import Line, plain
-from tracelens.suite.compare import Matcher, Path, describe, plainly, written
+from tracelens.suite.compare import Matcher, describe, plainly, written
 from tracelens.text import one_line, plural
 from tracelens.trace.effects.edits import edits_of, is_edit
 from tracelens.trace.model import Call
@@ -57,7 +58,7 @@ def call_list(calls: list[Call]) -> Block:
     return first_few(calls, lambda call: Node([(f"{call.index} ", "muted"), *call_line(call)], call), "call", 20)
 
 
-def arguments_of(call: Call, wrong: Collection[Path] = (), sought: re.Pattern[str] | None = None) -> Block:
+def arguments_of(call: Call, wrong: Collection[KeyPath] = (), sought: re.Pattern[str] | None = None) -> Block:
     if not call.args:
         return paragraph("none" if call.args_known else "The log does not hold them.", "aside")
     args = {"command": call.args["command"]} | call.args if "command" in call.args else call.args

@@ -1,7 +1,7 @@
 """JSON, SQL and plain text as rows. A large value costs only as much as the part of it that is unfolded."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -9,10 +9,9 @@ from typing import Any
 from msgspec import json
 
 from tracelens.credentials import is_credential
-from tracelens.jsondata import fingerprint
+from tracelens.jsondata import KeyPath, members, sorted_json
 from tracelens.masking import MASK, mask, masked
 from tracelens.render.styled import Line, Span, width_of, wrap
-from tracelens.suite.compare import Path
 from tracelens.text import clip, plural
 from tracelens.tui.draw.blocks import Block
 from tracelens.tui.draw.tree import Node
@@ -25,10 +24,6 @@ _SQL = re.compile(
     r"|(create|drop|alter)\s+(table|view|index)\b)",
     re.I | re.S,
 )
-
-
-def as_json(value: Any) -> str:
-    return fingerprint(value).decode()
 
 
 def as_text(value: Any) -> str:
@@ -53,11 +48,11 @@ def inline(value: Any, limit: int = 240) -> Line:
 
 def _spans(value: Any, limit: int) -> Iterator[Span]:
     if isinstance(value, str):
-        yield as_json(mask(clip(value, limit + 1))), "string"
+        yield sorted_json(mask(clip(value, limit + 1))), "string"
     elif isinstance(value, dict | list):
         opening, closing = "{}" if isinstance(value, dict) else "[]"
         yield opening, "faint"
-        for n, (name, member) in enumerate(_members_of(value)):
+        for n, (name, member) in enumerate(members(value)):
             if n:
                 yield ", ", "faint"
             if isinstance(value, dict):
@@ -65,11 +60,7 @@ def _spans(value: Any, limit: int) -> Iterator[Span]:
             yield from _spans(shown(name, member), limit)
         yield closing, "faint"
     else:
-        yield repr(value) if isinstance(value, float) else as_json(value), "number"
-
-
-def _members_of(value: dict[Any, Any] | list[Any]) -> Iterable[tuple[Any, Any]]:
-    return value.items() if isinstance(value, dict) else enumerate(value)
+        yield repr(value) if isinstance(value, float) else sorted_json(value), "number"
 
 
 def highlighted(text: str, language: str = "") -> Line:
@@ -86,47 +77,47 @@ def highlighted(text: str, language: str = "") -> Line:
 
 
 def in_full(
-    value: Any, wrong: Collection[Path] = (), sought: re.Pattern[str] | None = None, *, shell: bool = False
+    value: Any, wrong: Collection[KeyPath] = (), sought: re.Pattern[str] | None = None, *, shell: bool = False
 ) -> Block:
     """The value opens at its `wrong` paths, which are highlighted, and at the first thing that is `sought`."""
     return lambda width: _Value(wrong, sought, shell).body(value, (), width)
 
 
 class _Value:
-    def __init__(self, wrong: Collection[Path], sought: re.Pattern[str] | None, shell: bool) -> None:
+    def __init__(self, wrong: Collection[KeyPath], sought: re.Pattern[str] | None, shell: bool) -> None:
         self._wrong, self._sought, self._shell = set(wrong), sought, shell
         self._leads_to_wrong = {path[:n] for path in islice(wrong, 20) for n in range(1, len(path))}
         self._budget = _OPEN_ROWS
 
-    def body(self, value: Any, path: Path, width: int) -> list[Node]:
+    def body(self, value: Any, path: KeyPath, width: int) -> list[Node]:
         if isinstance(value, str):
             return self._text(value, path, width)
         if not value or not isinstance(value, dict | list):
             return list(map(Node, wrap(inline(value, _BLOCK), width)))
-        members = list(_members_of(value))
-        nodes, searching = self._members(members[:_ITEMS], path, width), True
-        step = _ITEMS * max((len(members) - _ITEMS) // _ITEMS**2, 1)
-        for at in range(_ITEMS, len(members), step):
-            part = members[at : at + step]
-            line = [(f"{at:,} to {at + len(part) - 1:,} of {len(members):,}", "muted")]
+        entries = list(members(value))
+        nodes, searching = self._members(entries[:_ITEMS], path, width), True
+        step = _ITEMS * max((len(entries) - _ITEMS) // _ITEMS**2, 1)
+        for at in range(_ITEMS, len(entries), step):
+            part = entries[at : at + step]
+            line = [(f"{at:,} to {at + len(part) - 1:,} of {len(entries):,}", "muted")]
             opens = searching and (self._holds_sought(part) or any(self._leads((*path, name)) for name, _ in part))
             searching = searching and not opens
             nodes.append(Node(line, children=partial(self._members, part, path, width - 2), open=opens))
         return nodes
 
-    def _leads(self, path: Path) -> bool:
+    def _leads(self, path: KeyPath) -> bool:
         return path in self._leads_to_wrong or path in self._wrong
 
     def _holds_sought(self, value: Any) -> bool:
-        return bool(self._sought and self._sought.search(value if isinstance(value, str) else as_json(value)))
+        return bool(self._sought and self._sought.search(value if isinstance(value, str) else sorted_json(value)))
 
-    def _members(self, members: list[tuple[Any, Any]], path: Path, width: int) -> list[Node]:
-        self._budget -= len(members)
+    def _members(self, entries: list[tuple[Any, Any]], path: KeyPath, width: int) -> list[Node]:
+        self._budget -= len(entries)
         # Many records read best as a table, one to a line.
-        is_table = len(members) > 3 and all(isinstance(name, int) for name, _ in members)
-        return [self._member(name, shown(name, value), (*path, name), width, is_table) for name, value in members]
+        is_table = len(entries) > 3 and all(isinstance(name, int) for name, _ in entries)
+        return [self._member(name, shown(name, value), (*path, name), width, is_table) for name, value in entries]
 
-    def _member(self, name: Any, value: Any, path: Path, width: int, in_table: bool) -> Node:
+    def _member(self, name: Any, value: Any, path: KeyPath, width: int, in_table: bool) -> Node:
         label = [(f"{name}", "key" if isinstance(name, str) else "faint"), (": ", "faint")]
         copy = partial(as_text, value)
         is_code = isinstance(value, str) and ("\n" in value or self._language(path) or _SQL.match(value[:1000]))
@@ -145,10 +136,10 @@ class _Value:
         inside = partial(self.body, value, path, max(width - 2, 10))
         return Node(label + summary, copy, inside() if opens and len(path) < 30 else inside, opens, path)
 
-    def _language(self, path: Path) -> str:
+    def _language(self, path: KeyPath) -> str:
         return "bash" if self._shell and path == ("command",) else ""
 
-    def _text(self, text: str, path: Path, width: int) -> list[Node]:
+    def _text(self, text: str, path: KeyPath, width: int) -> list[Node]:
         copy = partial(mask, text)
 
         def rows(start: int, end: int, width: int) -> list[Node]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
+from tracelens.jsondata import sorted_json
 from tracelens.results.check import Check
 from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
@@ -18,7 +19,7 @@ from tracelens.tui.draw.calls import arguments_of, call_list, result_of
 from tracelens.tui.draw.lines import counted, series
 from tracelens.tui.draw.symbols import TAG, flag_symbol, spaced, status_in_words, tag_badge
 from tracelens.tui.draw.tree import Node, Tree
-from tracelens.tui.draw.values import as_json, in_full, inline
+from tracelens.tui.draw.values import in_full, inline
 from tracelens.tui.frame.tagging import Tally
 from tracelens.tui.run.checks import check_list
 from tracelens.tui.run.context import records, reference_calls, scenario
@@ -102,7 +103,7 @@ def _call_in_brief(trace: Trace, check: Check) -> Blocks:
         yield partial(_in_brief, arguments)
     if check.is_flag:
         differing = [(written(found.expected), found.actual) for found in check.differences[:5]]
-        yield records(trace, [check.message, as_json(differing), as_json(arguments)])
+        yield records(trace, [check.message, sorted_json(differing), sorted_json(arguments)])
 
 
 def _in_brief(arguments: dict[str, Any], width: int) -> Block:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tracelens.analysis.mentions import mention_of
 from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything, values_in
 from tracelens.analysis.records import ids_in
-from tracelens.jsondata import encode
+from tracelens.jsondata import encode, path_text, sorted_json
 from tracelens.results.check import Check, Place
 from tracelens.suite.compare import ABSENT, Difference, field_differences, plainly, written
 from tracelens.suite.index import dig
@@ -15,7 +15,6 @@ from tracelens.trace.model import Call, Trace
 from tracelens.tui.draw.blocks import Blocks, first_few, heading, labelled, paragraph
 from tracelens.tui.draw.contrast import both_sides
 from tracelens.tui.draw.tree import Node
-from tracelens.tui.draw.values import as_json
 from tracelens.tui.frame.jobs import checkpoint
 from tracelens.tui.run.view import RunView, Said, place_of_row
 
@@ -100,7 +99,7 @@ def expected_against_actual(view: RunView, check: Check) -> Blocks:
         place = difference.where if check.kind != "state" else ""
         note = difference.undecided or (difference.note if len(found) > 1 or not place else "")
         # A note that names the missing item has said it all.
-        is_said = difference.actual is ABSENT and as_json(written(difference.expected)) in note
+        is_said = difference.actual is ABSENT and sorted_json(written(difference.expected)) in note
         if number and not is_said:
             yield Node()
         if place or note:
@@ -154,7 +153,7 @@ def _provenance(trace: Trace, one: Mismatch) -> Blocks:
         if (seen := first_use(trace, value)) and isinstance(seen.source, Call) and seen.source is not one.call:
             line.append((f" The agent first used it in call {seen.source.index}, {seen.source.tool}.", "muted"))
     elif isinstance(seen.source, Call):
-        at = f" at {Difference(seen.path, None, None).where}" if seen.path and seen.path[-1] != value else ""
+        at = f" at {path_text(seen.path)}" if seen.path and seen.path[-1] != value else ""
         call = f"call {seen.source.index}, {seen.source.tool}"
         line = [("It first appears in the result of ", "muted"), (call, "accent"), (f"{at}.", "muted")]
     else:

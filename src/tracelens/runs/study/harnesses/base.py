@@ -3,13 +3,12 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
 from tracelens.errors import TracelensError, suggest
-from tracelens.jsondata import decode
+from tracelens.jsondata import parsed
 from tracelens.runs.study.materials import copy_tree
 
 _NAME_IN_FRONT_MATTER = re.compile(r"\A---\s*\n(?:(?!---).*\n)*?name:[ \t]*[\"']?(\w[\w.-]*)")
@@ -59,10 +58,7 @@ class Harness(ABC):
 
 def events_in(printed: Path) -> Iterator[dict[str, Any]]:
     with printed.open("rb") as lines:
-        for line in lines:
-            with suppress(ValueError):
-                if isinstance(event := decode(line), dict):
-                    yield event
+        yield from (event for event in map(parsed, lines) if isinstance(event, dict))
 
 
 def settings_folder(env: Mapping[str, str], variable: str, default: str) -> Path:

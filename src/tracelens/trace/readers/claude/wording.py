@@ -4,7 +4,8 @@ import re
 from pathlib import PureWindowsPath
 from typing import Any
 
-from tracelens.trace.building.content import Outcome, parsed, result_of, text_of
+from tracelens.jsondata import parsed
+from tracelens.trace.building.content import Outcome, result_of, text_of
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call
 from tracelens.trace.readers.api.anthropic_blocks import outcome_of

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from tracelens.trace.building.content import Outcome, parsed, result_of, string
+from tracelens.jsondata import parsed
+from tracelens.trace.building.content import Outcome, result_of, string
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.model import Call, CallStatus
 from tracelens.trace.readers.api.response_items import outcome_of, status_of

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from tracelens.trace.building.content import parsed
+from tracelens.jsondata import parsed
 from tracelens.trace.model import Call
 
 _TOKEN = re.compile(

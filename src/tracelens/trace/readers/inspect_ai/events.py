@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from tracelens.jsondata import map_members
 from tracelens.text import one_line
 from tracelens.trace.building.builder import TraceBuilder
 from tracelens.trace.building.content import Outcome, parse_arguments, result_of, seconds, text_of
@@ -151,13 +152,9 @@ class Sample:
 
     def _resolved(self, value: Any) -> Any:
         """Long strings are kept once, and referred to."""
-        if not self._attachments:
-            return value
         if isinstance(value, str) and value.startswith(_ATTACHMENT):
             return self._attachments.get(value.removeprefix(_ATTACHMENT), value)
-        if isinstance(value, dict):
-            return {name: self._resolved(item) for name, item in value.items()}
-        return list(map(self._resolved, value)) if isinstance(value, list) else value
+        return map_members(value, self._resolved) if self._attachments else value
 
 
 def _blocks(message: Record, kind: str) -> list[Record]:

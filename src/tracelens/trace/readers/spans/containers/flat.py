@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tracelens.jsondata import decode, digest
+from tracelens.jsondata import decode, digest, parsed
 from tracelens.trace.logs.logfile import Record
 from tracelens.trace.readers.api.fields import first
 from tracelens.trace.readers.spans.containers.otlp import error_in, logged, mapping
@@ -108,9 +108,4 @@ def _has_dotted_names(value: Any) -> bool:
 
 def _decoded(value: Any) -> Any:
     """Lists and objects stay as text, since most are never looked at."""
-    if type(value) is not str or value[:1] in "{[":
-        return value
-    try:
-        return decode(value)
-    except ValueError:
-        return value
+    return value if type(value) is not str or value[:1] in "{[" else parsed(value, otherwise=value)
