@@ -1,11 +1,14 @@
-"""Reading and writing files. A file is replaced whole or not at all, and only if tracelens wrote it."""
+"""Reading files, noticing that they change, and writing them: whole or not at all, and only over our own."""
 
 import os
 import re
 import shutil
+import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from stat import S_ISREG
+from typing import NamedTuple
 
 from tracelens.errors import TracelensError
 
@@ -64,6 +67,30 @@ def plain_file(path: Path) -> Path:
     if not os.path.isfile(no_link(path)):
         raise TracelensError(f"{path}: this file is missing, or is not a regular file")
     return path
+
+
+class FileStamp(NamedTuple):
+    size: int
+    modified_ns: int
+    changed_ns: int
+    """Unlike the time of modification, no program can put it back."""
+
+
+def file_stamp(path: Path) -> FileStamp | None:
+    """None unless it is a regular file, since nothing else can be read again."""
+    with suppress(OSError, ValueError):
+        if S_ISREG((found := path.stat()).st_mode):
+            return FileStamp(found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+    return None
+
+
+def starts_as_before(path: Path, size: int, checksum: int) -> bool:
+    """Whether the file's first `size` bytes have this CRC-32, which takes far less time than to parse them."""
+    found = 0
+    with path.open("rb", buffering=0) as file:
+        while size > 0 and (block := file.read(min(size, 2**16))):
+            found, size = zlib.crc32(block, found), size - len(block)
+    return not size and found == checksum
 
 
 def draft_beside(path: Path) -> Path:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from io import StringIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ KeyPath = tuple[str | int, ...]
 """The names and positions that lead to a part of a value."""
 
 _BULK = 50_000  # new objects
+_BATCH = 1000
 _LONGEST_SHARED = 100  # characters
 _decode = msgspec.json.Decoder().decode
 _canonical = msgspec.json.Encoder(order="sorted", enc_hook=repr).encode
@@ -55,6 +57,16 @@ def json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 
 def encode(value: object) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def in_pieces(outline: object, items: Iterable[object]) -> Iterator[bytes]:
+    """The JSON of `outline`, with `items` in the empty list that is its last field. They are never all held at once."""
+    yield msgspec.json.encode(outline).removesuffix(b"]}")
+    remaining, separator = iter(items), b""
+    while batch := list(islice(remaining, _BATCH)):
+        yield separator + msgspec.json.encode(batch)[1:-1]
+        separator = b","
+    yield b"]}"
 
 
 def as_text(value: object) -> str:

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
 from tracelens.evidence.model import Evidence
+from tracelens.jsondata import in_pieces
 from tracelens.masking import mask, masked
 from tracelens.results.check import LAYERS, Check, CheckId, Family, Kind, Place, Status
 from tracelens.results.judging import Answer, Question, Ruling
@@ -18,7 +19,6 @@ from tracelens.suite.schema import Layer, Severity
 from tracelens.trace.model import Gap, Trace
 
 VERSION = 1
-_BATCH = 1000
 _KIND_OF_ID = {ALLOWLIST_ID: "allowlist", REDUNDANCY_ID: "redundancy"}
 _QUESTION_NOT_SAVED = Question("", None, None)
 
@@ -71,11 +71,7 @@ def json_parts(result: RunResult) -> Iterator[bytes]:
         checks=[],
     )
     fields.labels = masked(fields.labels)
-    yield msgspec.json.encode(fields).removesuffix(b"]}")
-    for start in range(0, len(result.checks), _BATCH):
-        batch = [_fields_of(check, result, group_of) for check in result.checks[start : start + _BATCH]]
-        yield b"," * bool(start) + msgspec.json.encode(batch)[1:-1]
-    yield b"]}"
+    return in_pieces(fields, (_fields_of(check, result, group_of) for check in result.checks))
 
 
 def _fields_of(check: Check, result: RunResult, group_of: dict[str, str]) -> _CheckFields:

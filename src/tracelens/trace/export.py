@@ -1,15 +1,15 @@
 """A trace as the JSON that `tracelens trace --json` prints."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-import msgspec
 from msgspec.structs import asdict, replace
 
+from tracelens.jsondata import in_pieces
 from tracelens.trace.model import Call, Trace
 
 VERSION = 1
-_BATCH = 1000
 
 
 def call_json(call: Call) -> dict[str, Any]:
@@ -28,9 +28,5 @@ def trace_json(trace: Trace) -> dict[str, Any]:
 def trace_line(trace: Trace) -> Iterator[bytes]:
     """The same as one line of JSON, in pieces: a large run's parsed results take several times the run's memory."""
     outline = trace_json(replace(trace, calls=[]))
-    del outline["calls"]
-    yield msgspec.json.encode(outline).removesuffix(b"}") + b',"calls":['
-    for start in range(0, len(trace.calls), _BATCH):
-        batch = msgspec.json.encode([call_json(call) for call in trace.calls[start : start + _BATCH]])
-        yield b"," * (start > 0) + batch[1:-1]
-    yield b"]}\n"
+    outline["calls"] = outline.pop("calls")  # which makes it the last field
+    return chain(in_pieces(outline, map(call_json, trace.calls)), [b"\n"])

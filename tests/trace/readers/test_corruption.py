@@ -14,7 +14,6 @@ from tracelens.evidence.model import Evidence
 from tracelens.jsondata import encode
 from tracelens.render.listing import listing
 from tracelens.suite.loading import load_suite
-from tracelens.trace import export
 from tracelens.trace.export import trace_line
 from tracelens.trace.logs import documents
 from tracelens.trace.readers import read_traces
@@ -82,7 +81,7 @@ def test_a_trace_that_is_written_and_read_back_is_the_same(tmp_path, default_sui
 def test_reading_and_writing_in_batches_changes_nothing(tmp_path, monkeypatch, default_suite, name):
     whole = read(tmp_path / name, SAMPLES[name])
     monkeypatch.setattr(documents, "BLOCK", 8)
-    monkeypatch.setattr(export, "_BATCH", 1)
+    monkeypatch.setattr("tracelens.jsondata._BATCH", 1)
     batched = read(tmp_path / name)
     assert substance(batched) == substance(whole)
     assert_usable(batched, default_suite, tmp_path)

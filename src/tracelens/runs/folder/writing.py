@@ -22,6 +22,7 @@ from tracelens.runs.folder.manifest import VERSION, HarnessExit, Manifest, Query
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.loading import bundled_name
 from tracelens.suite.model import Suite
+from tracelens.trace.readers.claude.files import session_files
 
 _BLOCK = 2**22
 _encode = msgspec.json.Encoder(decimal_format="number").encode
@@ -152,12 +153,10 @@ class Draft:
 
 def _session_files(log: Path) -> Iterator[str]:
     """All that Claude Code keeps beside a transcript, whether or not today's reader needs it."""
-    session = log.with_name(log.name.partition(".jsonl")[0])
-    for top in (session / "subagents", session / "tool-results"):
-        if not (session.is_symlink() or top.is_symlink()):
-            for folder, _, names in os.walk(top):
-                files = (Path(folder, name) for name in names)
-                yield from (f.relative_to(log.parent).as_posix() for f in files if f.is_file() and not f.is_symlink())
+    for part in ("subagents", "tool-results"):
+        for name in session_files(log.parent, log.name.partition(".jsonl")[0], part):
+            if (file := log.parent / name).is_file() and not file.is_symlink():
+                yield name.as_posix()
 
 
 def _why_not_kept(value: Any, name: str) -> str | None:

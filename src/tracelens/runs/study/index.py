@@ -13,6 +13,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tracelens.errors import TracelensError
+from tracelens.files import plain_file, read_bytes, starts_as_before
 from tracelens.jsondata import gc_paused
 from tracelens.masking import mask, masked
 from tracelens.results.jsonform import to_json
@@ -91,9 +93,10 @@ class ResultsWriter:
 
 def read_index(folder: Path) -> dict[str, IndexedTrial]:
     """The trials by name. The study may still be running, so the last line may not be whole yet."""
-    with suppress(OSError, ValueError, IndexError, RecursionError), _opened(folder / INDEX) as file, gc_paused():
-        data = file.read() if file.readline(len(_FIRST_LINE)) == _FIRST_LINE else b""
-        trials, tallies = _decode_trials(memoryview(data)[: data.rfind(b"\n") + 1]), list[Tally]()
+    with suppress(TracelensError, ValueError, IndexError, RecursionError), gc_paused():
+        data = read_bytes(plain_file(folder / INDEX), limits.MAX_BYTES)
+        end = data.rfind(b"\n") + 1 if data.startswith(_FIRST_LINE) else 0
+        trials, tallies = _decode_trials(memoryview(data)[len(_FIRST_LINE) : end]), list[Tally]()
         for trial in trials:
             tallies += trial.new_tallies
             for run, numbers in zip(trial.runs, trial.tallies, strict=True):
@@ -108,17 +111,8 @@ def as_saved(folder: Path, *, only_whole: bool) -> list[RunSummary] | None:
     last = next(reversed(trials), None)
     if last is None or (only_whole and not last.is_last):
         return None
-    with suppress(OSError), _opened(folder / RESULTS) as file:
-        checksum = 0
-        while block := file.read(limits.BLOCK):
-            checksum = zlib.crc32(block, checksum)
-        if (file.tell(), checksum) == last.results_so_far:
+    with suppress(TracelensError, OSError):
+        results, (size, checksum) = plain_file(folder / RESULTS), last.results_so_far
+        if results.stat().st_size == size <= limits.MAX_BYTES and starts_as_before(results, size, checksum):
             return [summary for trial in trials for summary in trial.summaries()]
     return None
-
-
-def _opened(path: Path) -> IO[bytes]:
-    """The folder may be a stranger's: a link could lead anywhere, and a pipe could keep us waiting."""
-    if path.is_symlink() or not path.is_file() or path.stat().st_size > limits.MAX_BYTES:
-        raise FileNotFoundError(path)
-    return path.open("rb")

@@ -7,9 +7,9 @@ it is finished instead. Only the copy sees a last line that is half written.
 import os
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
+from tracelens.files import FileStamp, file_stamp, starts_as_before
 from tracelens.trace import limits
 from tracelens.trace.growing.copying import independent_copy
 from tracelens.trace.logs.lines import numbered_lines
@@ -46,21 +46,17 @@ class _Taken:
         self.reading, self._log = reading, reading.log
         self._size = self._checksum = self._lines = 0
         self._rest = b""
-        self._side_files: dict[Path, tuple[int, int] | None] = {}
+        self._side_files: dict[Path, FileStamp | None] = {}
 
     def is_unchanged(self) -> bool:
-        """A log may be rewritten anywhere, and a checksum of all of it takes far less time than parsing it."""
-        checksum, left, block = 0, self._size, memoryview(bytearray(limits.BLOCK))
-        with self._log.path.open("rb", buffering=0) as file:
-            while left and (size := file.readinto(block[:left])):
-                checksum, left = zlib.crc32(block[:size], checksum), left - size
-        is_same = not left and checksum == self._checksum
-        return is_same and all(_stamp(path) == then for path, then in self._side_files.items())
+        """A log may be rewritten anywhere."""
+        is_same = starts_as_before(self._log.path, self._size, self._checksum)
+        return is_same and all(file_stamp(path) == then for path, then in self._side_files.items())
 
     def read_on(self) -> Reading:
         """Takes the new lines, and gives a copy that is left to be finished."""
         self.reading.take(numbered_lines(self._new_lines(), self._log.name, self._lines + 1))
-        self._side_files |= {path: _stamp(path) for path in self._log.sought - self._side_files.keys()}
+        self._side_files |= {path: file_stamp(path) for path in self._log.sought - self._side_files.keys()}
         ending = independent_copy(self.reading)
         ending.rest = numbered_lines([self._rest], self._log.name, self._lines + 1)
         return ending
@@ -78,9 +74,3 @@ class _Taken:
                 self._size, self._lines = self._size + len(block), self._lines + block.count(b"\n")
                 self._checksum = zlib.crc32(block, self._checksum)
                 yield block
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError, ValueError):
-        return (found := path.lstat()).st_ctime_ns, found.st_size
-    return None

@@ -1,16 +1,15 @@
 """Telling that a file has changed, and that a log is still being written."""
 
-import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from stat import S_ISREG
 
 from msgspec.structs import replace
 
+from tracelens.files import FileStamp, file_stamp
 from tracelens.trace.model import Gap, Trace
 
-Stamp = tuple[tuple[int, int] | None, ...]
+Stamp = tuple[FileStamp | None, ...]
 OF_A_FOLDER: Stamp = (None,)
 WATCH_EVERY = 0.5  # seconds
 
@@ -23,15 +22,7 @@ _QUICK_TO_READ = 500_000  # bytes
 
 def stamp(paths: Iterable[Path]) -> Stamp:
     """Differs once any of the files has been written to, made or removed."""
-
-    def one(path: Path) -> tuple[int, int] | None:
-        try:
-            found = os.stat(path)  # noqa: PTH116
-        except OSError:
-            return None
-        return (found.st_mtime_ns, found.st_size) if S_ISREG(found.st_mode) else None  # a pipe cannot be read again
-
-    return tuple(map(one, paths))
+    return tuple(map(file_stamp, paths))
 
 
 def log_stamp(log: Path) -> Stamp:
@@ -40,12 +31,13 @@ def log_stamp(log: Path) -> Stamp:
 
 
 def size_of(files: Stamp) -> int:
-    return sum(one[1] for one in files if one)
+    return sum(one.size for one in files if one)
 
 
 def is_worth_following(files: Stamp) -> bool:
     """Whether the log is large, and was written to so lately that more may come."""
-    return bool(files[0] and files[0][1] > _QUICK_TO_READ and time.time() - files[0][0] / 1e9 < _QUIET_IN_MID_TURN)
+    log = files[0]
+    return bool(log and log.size > _QUICK_TO_READ and time.time() - log.modified_ns / 1e9 < _QUIET_IN_MID_TURN)
 
 
 def live_until(trace: Trace, grew_at: float | None) -> float:

@@ -62,7 +62,8 @@ def saved_result(log: LogFile, sessions: Collection[str], name: str) -> LogFile 
 
 def agent_files(log: LogFile, sessions: Collection[str]) -> dict[str, AgentFile]:
     beside = logs_in(log.folder, _by_name)
-    references = [path for folder in _folders(log, sessions) for path in _agents_under(log.folder, folder)]
+    kept = (path for folder in _folders(log, sessions) for path in session_files(log.folder, folder, "subagents"))
+    references = [path for path in kept if path.name.startswith("agent-") and path.name.endswith(LOG_SUFFIXES)]
     references += [Path(name) for session in sessions for name in beside.get(f"agent {session}", ())]
     found: dict[str, AgentFile] = {}
     for path in references:
@@ -73,15 +74,14 @@ def agent_files(log: LogFile, sessions: Collection[str]) -> dict[str, AgentFile]
     return found
 
 
-def _agents_under(root: Path, session_folder: str) -> Iterator[Path]:
-    top = root / session_folder / "subagents"
+def session_files(root: Path, session_folder: str, part: str) -> Iterator[Path]:
+    """The files in one part of a session's folder, relative to `root`. No link to a folder is followed."""
+    top = root / session_folder / part
     if os.path.islink(top) or os.path.islink(top.parent):
         return
     for folder, inner, files in os.walk(top):
         inner.sort()
-        for name in sorted(files):
-            if name.startswith("agent-") and name.endswith(LOG_SUFFIXES):
-                yield Path(folder, name).relative_to(root)
+        yield from (Path(folder, name).relative_to(root) for name in sorted(files))
 
 
 def agent_beside(log: LogFile, agent: str) -> AgentFile | None:
