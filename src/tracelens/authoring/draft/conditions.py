@@ -7,14 +7,14 @@ a few items by chance.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, permutations
 from math import ceil, floor, log2, log10
 from typing import Any, NamedTuple
 
 from tracelens.authoring.draft.numbers import is_number, number_in, numeric
 from tracelens.authoring.draft.recordings import Sample
-from tracelens.authoring.draft.references import Reference, constant, evaluator, is_filled
+from tracelens.authoring.draft.references import Reference, constant, evaluated, is_filled
 from tracelens.authoring.draft.secrets import Secrets, is_secret_name
 from tracelens.authoring.draft.spelling import as_code
 from tracelens.authoring.subjects import any_word, likeness, names_a_thing
@@ -85,7 +85,7 @@ class Conditions:
         return [value for value, bit in zip(self._of(reference), f"{items:b}"[::-1], strict=False) if bit == "1"]
 
     def _compared(self, left: Reference, sign: str, right: Reference, cost: float) -> Condition:
-        truths = list(map(evaluator(f"{{}} {sign} {{}}"), self._of(left), self._of(right)))
+        truths = list(map(partial(evaluated, f"a {sign} b"), self._of(left), self._of(right)))
         code, opposite = (f"{left.code} {one} {right.code}" for one in (sign, _OPPOSITES[sign]))
         return _condition(code, opposite, truths, cost)
 

@@ -6,16 +6,13 @@ draft sees of an expression is therefore what a check will see.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tracelens.authoring.draft.recordings import Sample
 from tracelens.authoring.draft.spelling import member
 from tracelens.suite.compare import ABSENT, same
-from tracelens.suite.expressions.compiler import defined
-from tracelens.suite.expressions.missing import NotDefined, OverBudget
-from tracelens.suite.expressions.tree import parsed
-from tracelens.suite.expressions.values import UNDEFINED, meter
+from tracelens.suite.expressions import trial_of
 from tracelens.suite.index import dig
 
 if TYPE_CHECKING:
@@ -46,7 +43,7 @@ class Reference(NamedTuple):
         by_item = any(one.by_item for one in operands)
 
         def value(sample: Sample) -> Any:
-            return evaluator(form)(*[one.value(sample) for one in operands])
+            return evaluated(form.format("a", "b"), *[one.value(sample) for one in operands])
 
         own = self.code.removesuffix(" | list") if "{} | " in form else self.code  # only a chain's end needs `list`
         code = form.format(own, *(one.code for one in others))
@@ -68,19 +65,10 @@ def remembered(value: Callable[[Sample], Any], by_item: bool = False) -> Callabl
     return look_up
 
 
-@lru_cache(maxsize=4096)
-def evaluator(form: str) -> Callable[..., Any]:
-    """A function from the values of the form's {} to its own value, which is ABSENT where a check would have none."""
-    compiled = defined(parsed(f"{{{{ {form.format('a', 'b')} }}}}").tree)
-
-    def evaluate(a: Any, b: Any = ABSENT) -> Any:
-        meter.spent = 0
-        try:
-            return compiled({"a": UNDEFINED if a is ABSENT else a, "b": UNDEFINED if b is ABSENT else b})
-        except (NotDefined, OverBudget, ValueError, TypeError, ArithmeticError):
-            return ABSENT
-
-    return evaluate
+def evaluated(code: str, a: Any, b: Any = ABSENT) -> Any:
+    """The value of code that names a and b. It is ABSENT where a check would have none."""
+    scope = {} if a is ABSENT else {"a": a}
+    return trial_of(code, ABSENT)(scope if b is ABSENT else scope | {"b": b})
 
 
 def is_filled(value: Any) -> bool:

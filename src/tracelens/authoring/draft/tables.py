@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -146,9 +147,10 @@ class Tables:
         return containing([part for part in parts if part], given.samples[0])
 
 
+@lru_cache(maxsize=4096)
 def _names_in(text: str) -> list[str]:
-    """The text itself, and each word or path in it."""
-    return [text, *WORD.findall(text), *re.split(r"""[\s'"]+""", text)]
+    """The text itself and, unless it is long, each word or path in it."""
+    return [text] if len(text) > LONGEST_TEXT else [text, *WORD.findall(text), *re.split(r"""[\s'"]+""", text)]
 
 
 def _is_one_of_several(step: DraftStep, run: Recording) -> bool:
@@ -165,12 +167,14 @@ def _is_worked_through(table: Table) -> bool:
 
 def _namings(table: Table, samples: list[Sample]) -> Iterator[_Naming]:
     """Each argument may name an item, and so may each field of one that is an object."""
-    call = samples[0].call
+    run, call, *_ = samples[0]
     for name, value in call.args.items():
         for path in [(name, inner) for inner in value] if type(value) is dict else [(name,)]:
-            if type(dig(call.args, path)) not in (str, int) or is_incidental(call, name) or is_secret_name(path[-1]):
+            given = dig(call.args, path)
+            if type(given) not in (str, int) or is_incidental(call, name) or is_secret_name(path[-1]):
                 continue
-            for column, known in table.values.items():
+            mentioned = {(run, word) for word in _names_in(str(given))}
+            for column, known in (one for one in table.values.items() if not one[1].keys().isdisjoint(mentioned)):
                 for is_whole in (True,) if path[1:] else (True, False):
                     values = _values_named(known, samples, path, is_whole)
                     if values and _is_no_chance(naming := _Naming(path, column, values, is_whole), table, samples):

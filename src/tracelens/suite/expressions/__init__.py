@@ -1,8 +1,8 @@
 """Text with {{ }} in it: checked when the suite loads, evaluated against inputs, truth and the trace."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
@@ -17,12 +17,13 @@ if TYPE_CHECKING:
     from tracelens.suite.expressions.tree import Parsed
     from tracelens.suite.templates import Template
 
-__all__ = ["FROM_TRACE", "OF_THE_RUN", "Expression", "Scope", "Unavailable", "Unknown", "has_placeholder"]
+__all__ = ["FROM_TRACE", "OF_THE_RUN", "Expression", "Scope", "Unavailable", "Unknown", "has_placeholder", "trial_of"]
 
 Scope = Mapping[str, Any]
 
 OF_THE_RUN = frozenset({"calls", "answer", "said", "messages", "answer_data", "labels", "usage", "duration"})
 FROM_TRACE = {"call", "message", "steps", *OF_THE_RUN}
+_UNFIT_DATA = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, AssertionError)
 
 
 def has_placeholder(text: str) -> bool:
@@ -63,7 +64,7 @@ class Expression:
         except (OverBudget, RecursionError):
             message = f"{self.text} ran past the limit of {limits.EXPRESSION_OPERATIONS:,} operations"
             raise self.location.error(message) from None
-        except (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, AssertionError) as error:
+        except _UNFIT_DATA as error:
             raise self._failure(f"{self.text}: {error}", self.names) from None
 
     def values_in(self, scope: Scope) -> dict[str, Any]:
@@ -112,6 +113,22 @@ class Expression:
     def _failure(self, message: str, names: Iterable[str]) -> Exception:
         """What an agent put in its calls is not the suite's fault, and must not stop the other checks."""
         return Unavailable(message) if FROM_TRACE.intersection(names) else self.location.error(message)
+
+
+@lru_cache(maxsize=4096)
+def trial_of(code: str, otherwise: object) -> Callable[[Scope], Any]:
+    """For trying code on data. It gives the value without copying it, or `otherwise` where a check would have none."""
+    from tracelens.suite.expressions.tree import parsed
+
+    value_in = parsed(f"{{{{ {code} }}}}").uncopied
+
+    def tried(scope: Scope) -> Any:
+        try:
+            return value_in(scope)
+        except (NotDefined, OverBudget, RecursionError, *_UNFIT_DATA):
+            return otherwise
+
+    return tried
 
 
 def followed(value: Any, path: Sequence[str]) -> tuple[Any, int]:

@@ -44,14 +44,18 @@ class Parsed:
         self.paths = [path] if (path := _path(tree)) else [path for path in dotted if path[0] not in local]
         """The names that it uses, each with the fields that follow it by dots."""
 
-    def evaluate(self, scope: Mapping[str, Any]) -> Any:
+    def uncopied(self, scope: Mapping[str, Any]) -> Any:
+        """Its value, which may be a part of the scope."""
         meter.spent = 0
         try:
-            result = self._value(scope)
+            return self._value(scope)
         except UndefinedError:  # from one of Jinja's own filters
             raise NotDefined from None
         except TemplateRuntimeError as error:
             raise ValueError(error.message) from None
+
+    def evaluate(self, scope: Mapping[str, Any]) -> Any:
+        result = self.uncopied(scope)
         if type(result) is list:
             is_of_views = self._selects and not is_data(result)  # calls or messages, which have nothing to tidy
             return result if is_of_views else [_tidied(item) for item in plain(result)]
