@@ -280,3 +280,37 @@ def test_a_step_needs_only_the_steps_that_it_names():
     calls = call("get_rates", _result={"eur": 1}), call("save", text="see steps.save.result and steps.later.result")
     steps = steps_of(draft(good(*calls, call("later"))))
     assert "needs" not in steps["save"]
+
+
+def test_tools_with_names_in_any_script_each_have_their_own_list():
+    def run(*numbers):
+        turns = []
+        for tool, action in (("列出发票", "pay"), ("获取订单", "ship")):
+            rows = [{"id": f"{action}-{n}"} for n in numbers]
+            pages = [rows[:2], rows[1:]]  # a row turns up on both
+            turns += [call(tool, page=n + 1, _result={"data": page, "has_more": not n}) for n, page in enumerate(pages)]
+            turns += [call(action, id=row["id"]) for row in rows]
+        return turns
+
+    text = draft(good(*run(11, 12, 13, 14)))
+    other = run(21, 22, 23)
+    assert verdict(text, *other) == "pass", text
+    assert verdict(text, *other[:-1]) == verdict(text, *other[:2], *other[3:]) == "fail"
+
+
+def test_a_rule_that_is_only_named_in_a_comment_makes_no_link():
+    def run(*kinds):
+        rows = [{"id": f"t-{n}{kind}", "state": kind} for n, kind in enumerate(kinds)]
+        states = {row["id"]: {"urgent": row["state"] == "late"} for row in rows}
+        alerts = (call("notify", id=row["id"], level="high" if row["state"] == "late" else "low") for row in rows)
+        return good(call("list_tickets", _result=rows), call("get_states", _result=states), *alerts)
+
+    text = draft(run("late", "fine", "fine", "late", "fine"), run("fine", "late", "fine"))
+    assert "steps.get_states" in text
+    assert steps_of(text)["notify"]["needs"] == ["list_tickets"]
+
+
+def test_a_command_over_a_list_is_not_named_after_a_number_in_it():
+    ids = "i-1", "i-2", "i-3"
+    shipped = (call("Bash", command=f"ship {name} --days 21") for name in ids)
+    assert "ship" in steps_of(draft(good(listing(*({"id": name} for name in ids)), *shipped)))

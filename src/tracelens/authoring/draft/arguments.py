@@ -62,7 +62,7 @@ class Explainer:
                     step.unchecked[f"the rest of {name}" if name in step.where else name] = found.note
                 else:
                     step.args[name] = found
-        step.note_uses(step.args, self._earlier)
+        step.note_uses([argument.raw for argument in step.args.values()], self._earlier)
 
     def _beyond_where(self, given: Given) -> Noted | None:
         """None if the step's `where` says all that there is to say of the argument."""

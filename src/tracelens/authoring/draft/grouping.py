@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, filterfalse, pairwise, zip_longest
 from typing import Any
 
 from tracelens.authoring.draft.branches import add_conditions
@@ -177,7 +177,8 @@ class Grouper:
 
     def _add(self, step: DraftStep) -> None:
         if step.tool == "shell" and (step.recorded_items or (step.table and not step.label)):
-            step.label = _label(step.where.get("command", ""), step.samples[0].call)
+            label = _label(step.where.get("command", ""), step.samples[0].call)
+            step.label = " ".join(filterfalse(str.isdigit, label.split()))
         if step.table and step.table.source.step and not step.table.is_of_all_calls:
             step.uses.add(step.table.source.step)
         step.id = self._new_id(step)

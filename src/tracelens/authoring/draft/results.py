@@ -67,7 +67,7 @@ def outcome_of(step: DraftStep, part: str = "result", *, is_own_copy: bool = Fal
 def calls_to(step: DraftStep) -> Reference:
     """All the successful calls to the step's tool. Unlike `steps`, it does not make the step that uses it wait."""
     attribute = "tool" if step.tool == step.samples[0].call.tool else "name"
-    name = "_".join(word for word in ["all", *words(step.tool)] if word.isascii())
+    name = "all_" + "_".join(word for word in words(step.tool) if f"_{word}".isidentifier())
     chosen = f"selectattr('{attribute}', 'eq', {quoted(step.tool)}) | selectattr('status', 'eq', 'ok')"
     step.lets[name] = placeholder(f"calls | {chosen} | unique(attribute='args')")
 
