@@ -177,12 +177,17 @@ def test_a_tolerance_that_is_added_later_is_never_applied_to_a_digest():
     assert statuses("out", "-s", "suite.yaml")["it"] == "undecided"
 
 
-def test_a_failure_that_was_waived_in_the_live_run_does_not_fail_in_its_folder():
-    capture(ONLY_COMPARED[0], WRONG)
-    assert run("tags", "set", "log.jsonl", "login.arguments", "benign", *LIVE).status == 0
+MISSED = """steps:
+  - {id: login, call: sign_in, args: "{{ truth.login }}"}
+  - {id: leave, call: sign_out, needs: login}"""
+
+
+@pytest.mark.parametrize(("suite", "root"), [(ONLY_COMPARED[0], "login.arguments"), (MISSED, "login.presence")])
+def test_a_failure_that_was_waived_in_the_live_run_does_not_fail_in_its_folder(suite, root):
+    capture(suite, WRONG)
+    assert run("tags", "set", "log.jsonl", root, "benign", *LIVE).status == 0
     assert run("tags", "waive", "-s", "suite.yaml").status == 0
-    assert statuses("log.jsonl", *LIVE)["login.arguments"] == "waived"
-    assert statuses("out", "-s", "suite.yaml")["login.arguments"] == "undecided"
+    assert (run("check", "log.jsonl", *LIVE).status, run("check", "out", "-s", "suite.yaml").status) == (0, 3)
 
 
 @pytest.mark.parametrize(("suite", "version"), [(ONLY_COMPARED[0], 2), (rule("truth | string"), 1)])

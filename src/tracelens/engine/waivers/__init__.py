@@ -43,28 +43,30 @@ class Waivers:
             for waiver in self._by_failure.get(key, ()):
                 if all(call in result.spare_calls for call in waiver.instead):
                     covered.update(dict.fromkeys([key, *waiver.cascades], waiver))
-        covering = None
+        # A waiver that was made with a credential's value cannot be matched against a run folder's stand-in for it.
+        named = {check for check, of_check in keys.items() if any(name in self._names for name, *_ in of_check)}
+        is_in_doubt = any(_shows_stand_in(check) and covered.keys().isdisjoint(keys[check]) for check in named)
+        covering, might_cover = None, False
         for check in flags:
             if check in keys:  # the others restate the missing call just before them, and share its waiver
                 covering = next(filter(None, map(covered.get, keys[check])), None)
+                might_cover = is_in_doubt and check in named
             if covering:
                 self._waive(check, covering)
                 result.waived_locally = bool(self._caveat)
-            elif check.status == "fail" and self._might_cover(result, check):
+            elif check.status == "fail" and might_cover:
                 check.status = "undecided"
-                check.message += "; a waiver may cover this, but only a digest of a credential in it was captured"
-
-    def _might_cover(self, result: RunResult, check: Check) -> bool:
-        """A waiver that was made with a credential's value cannot be matched against a run folder's stand-in for it."""
-        if not any(name in self._names for name, *_ in _keys(result, check)):
-            return False
-        return holds_stand_in([written(check.expected), [written(found.actual) for found in check.differences]])
+                check.message += "; a waiver may cover this, but only a digest of a credential was captured"
 
     def _waive(self, check: Check, waiver: Waiver) -> None:
         by = f" by {', '.join(waiver.by)}" if waiver.by else ""
         reason = f": {one_line(waiver.reason, 200)}" if waiver.reason else ""
         check.status, check.roots = "waived", []
         check.message += printable(f" (waived{self._caveat}{by}".removesuffix(",") + f"{reason})")
+
+
+def _shows_stand_in(check: Check) -> bool:
+    return holds_stand_in(written([check.expected, [found.actual for found in check.differences]]))
 
 
 def _keys(result: RunResult, check: Check) -> list[tuple[str, ...]]:
