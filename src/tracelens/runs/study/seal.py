@@ -8,44 +8,49 @@ from typing import Self
 
 from msgspec import Struct
 
-_Listing = list[tuple[str, os.stat_result]]
-
 
 class Seal(Struct, array_like=True, gc=False):
+    names: list[str]
+    """Of the folder, which is ".", and all in it. To list them again would double the time that `fits` takes."""
     stamp: int
     """From sizes and times. It no longer fits once the folder has been copied, and the content then decides."""
     content: str
 
     @classmethod
     def of(cls, folder: str) -> Self:
-        listing = _listing(folder)
-        return cls(_stamp(listing), _content(folder, listing))
+        names = _names_in(folder)
+        return cls(names, _stamp(folder, names), _content(folder, names))
 
     def fits(self, folder: str) -> bool:
+        stays_inside = "." in self.names and ".." not in "/".join(self.names)  # they may be a stranger's
+        with suppress(OSError, ValueError):
+            if stays_inside and _stamp(folder, self.names) == self.stamp:
+                return True
         with suppress(OSError):
-            listing = _listing(folder)
-            return _stamp(listing) == self.stamp or _content(folder, listing) == self.content
+            return _content(folder, _names_in(folder)) == self.content
         return False
 
 
-def _listing(folder: str) -> _Listing:
-    """The folder and all that is in it. No link is followed."""
-    listing = [(folder, os.lstat(folder))]
-    for path, found in listing:
-        if S_ISDIR(found.st_mode):
-            listing += [(inner := f"{path}/{name}", os.lstat(inner)) for name in sorted(os.listdir(path))]  # noqa: PTH208
-    return listing
+def _names_in(folder: str) -> list[str]:
+    """No link is followed."""
+    names = ["."]
+    for name in [] if os.path.islink(folder) else names:
+        if S_ISDIR(os.lstat(f"{folder}/{name}").st_mode):
+            names += [f"{name}/{inner}" for inner in sorted(os.listdir(f"{folder}/{name}"))]  # noqa: PTH208
+    return names
 
 
-def _stamp(listing: _Listing) -> int:
-    """No program can put a file's time of change back."""
-    return hash(tuple([(found.st_ctime_ns, found.st_mtime_ns, found.st_size) for _, found in listing]))
+def _stamp(folder: str, names: list[str]) -> int:
+    """No program can put a file's time of change back, and a folder's moves on when a file is added to it."""
+    found = [os.lstat(f"{folder}/{name}") for name in names]
+    return hash(tuple([(one.st_ctime_ns, one.st_mtime_ns, one.st_size) for one in found]))
 
 
-def _content(folder: str, listing: _Listing) -> str:
+def _content(folder: str, names: list[str]) -> str:
     whole = hashlib.sha256()
-    for path, found in listing:
-        whole.update(b"%b\0%d\0" % (os.fsencode(path.removeprefix(folder)), S_IFMT(found.st_mode)))
+    for name in names:
+        found = os.lstat(path := f"{folder}/{name}")
+        whole.update(b"%b\0%d\0" % (os.fsencode(name), S_IFMT(found.st_mode)))
         if S_ISREG(found.st_mode):
             whole.update(b"%d\0" % found.st_size)
             with open(path, "rb", buffering=0) as file:  # noqa: PTH123
