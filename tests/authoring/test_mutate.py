@@ -169,3 +169,16 @@ def test_the_command_refuses_runs_that_do_not_pass(tmp_path, runs, ending):
     assert (done.status, done.out) == (2, "")
     assert "it fails publish.presence" in done.err
     assert "".join(re.findall(r"the (?:\d+ )?other.*", done.err)) == ending
+
+
+def test_a_wrong_branch_is_planted_even_if_its_step_uses_a_name_from_let():
+    suite = """
+    let: {prefix: inv-}
+    tools: {writes: "*_invoice"}
+    steps:
+      - {id: pay, for_each: [1, 2], when: "{{ item == 1 }}", key: "{{ item }}", call: pay_invoice, where: &it
+          {id: "{{ prefix ~ item }}"}}
+      - {id: dispute, for_each: [1, 2], when: "{{ item == 2 }}", key: "{{ item }}", call: dispute_invoice, where: *it}
+    """
+    caught = outcomes(suite, call("pay_invoice", id="inv-1"), call("dispute_invoice", id="inv-2"), outcome="caught")
+    assert {index for kind, index in caught if kind == "branch"} == {0, 1}

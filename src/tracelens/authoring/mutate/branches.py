@@ -8,9 +8,7 @@ from msgspec.structs import replace
 
 from tracelens.authoring.flow import Flow
 from tracelens.engine.materialize import Copy, bind_args
-from tracelens.engine.scope import base_scope
 from tracelens.errors import SuiteError
-from tracelens.evidence.model import Evidence
 from tracelens.suite.expressions import Unavailable
 from tracelens.suite.model import Step, bind_all
 from tracelens.trace.model import Call
@@ -30,9 +28,9 @@ def rival_branches(copies: list[Copy], flow: Flow) -> dict[Step, list[Copy]]:
     return rivals
 
 
-def as_branch(call: Call, owner: Copy, rival: Copy, evidence: Evidence) -> Call | None:
+def as_branch(call: Call, owner: Copy, rival: Copy) -> Call | None:
     """The rival's call, made in place of this one and for its item. None if the suite does not spell it out."""
-    scope = {**base_scope(evidence), **rival.scope, "item": owner.item}
+    scope = {**rival.scope, "item": owner.item}
     try:
         where, args = bind_all(rival.step.where, scope), bind_args(rival.step, scope)
     except (Unavailable, SuiteError):

@@ -179,7 +179,7 @@ class Changes:
     def _wrong_branches(self, call: Call) -> Iterator[Change]:
         if owner := self.owners.get(call.index):
             for rival in self._rivals.get(owner.step, ()):
-                if other := as_branch(call, owner, rival, self.passing.evidence):
+                if other := as_branch(call, owner, rival):
                     yield Change("branch", call, f"replaced with {rival.step.id}", other)
 
     def with_value(self, change: Change) -> Change:
