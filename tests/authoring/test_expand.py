@@ -8,6 +8,7 @@ from support import check, suite_of
 from tracelens.authoring.expand import expand, expansion_json
 from tracelens.authoring.premises import Premises
 from tracelens.errors import TracelensError
+from tracelens.runs.gather import EvidenceOptions
 
 SUITE = """
 inputs: {start: date}
@@ -47,7 +48,7 @@ def test_what_is_not_known_stays_as_written_and_says_why():
 
 def test_a_mistyped_input_is_an_error():
     with pytest.raises(TracelensError, match="no input 'strat'; did you mean 'start'"):
-        Premises({"strat": "2026-11-01"}).evidence(suite_of(SUITE))
+        Premises(EvidenceOptions({"strat": "2026-11-01"})).evidence(suite_of(SUITE))
 
 
 def test_a_run_supplies_the_items_that_come_from_results():

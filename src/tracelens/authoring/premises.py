@@ -1,6 +1,5 @@
 """Gathers a suite's inputs and truth for the commands that can work without a run."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from tracelens.errors import TracelensError, suggest
@@ -12,23 +11,20 @@ from tracelens.suite.model import Suite
 
 
 class Premises(NamedTuple):
-    inputs: dict[str, str] = {}  # noqa: RUF012
-    truth_file: Path | None = None
+    given: EvidenceOptions = EvidenceOptions()
     run_truth: bool = False
-    database: str | None = None
 
     def evidence(self, suite: Suite) -> Evidence:
         """What is not given is Unknown, so that the rest can still be filled in."""
-        missing = {name: Unknown(f"the input {name} was not given") for name in suite.inputs if name not in self.inputs}
-        if missing and (stray := min(self.inputs.keys() - suite.inputs.keys(), default=None)):
+        typed = self.given.inputs
+        missing = {name: Unknown(f"the input {name} was not given") for name in suite.inputs if name not in typed}
+        if missing and (stray := min(typed.keys() - suite.inputs.keys(), default=None)):
             raise TracelensError(f"{suite.path}: has no input '{stray}'{suggest(stray, missing)}")
-        named = inputs_used(suite) - self.inputs.keys()
+        named = inputs_used(suite) - typed.keys()
         undeclared = {name: Unknown(f"the input {name} was not given") for name in named}
-        evidence = Evidence(inputs=resolve_inputs(suite, self.inputs, undeclared | missing))
-        if self.truth_file or (self.run_truth and not missing):
-            if truth := Gatherer(EvidenceOptions(self.inputs, self.truth_file, self.database)).live_truth(
-                suite, evidence.inputs
-            ):
+        evidence = Evidence(inputs=resolve_inputs(suite, typed, undeclared | missing))
+        if self.given.truth or (self.run_truth and not missing):
+            if truth := Gatherer(self.given).live_truth(suite, evidence.inputs):
                 evidence.truth = truth.value
         elif suite.truth_script:
             wanted = " ".join(f"--input {name}=…" for name in missing)

@@ -4,13 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from tracelens.cli import options
 from tracelens.cli.batches import CheckedRuns
-from tracelens.cli.main import PLAIN
-from tracelens.cli.output import note, print_json, say
+from tracelens.cli.declaring import MadeBy, with_subcommands
+from tracelens.cli.output import note, print_answer, print_json, say
 from tracelens.errors import TracelensError, suggest
 from tracelens.judge.asking import StoredJudge
 from tracelens.judge.settings import judge_settings
@@ -19,33 +18,34 @@ from tracelens.results.judging import Verdict
 from tracelens.review.audit.lines import progress, replay_lines, report_lines
 from tracelens.review.audit.report import audit_report, replay
 from tracelens.review.audit.sample import create_audit
-from tracelens.review.triage import reviewer_name
 from tracelens.runs.checker import CheckOptions
 from tracelens.store.audits import Audit, all_audits, load_audit
 from tracelens.store.database import Store
 from tracelens.store.verdicts import Decision, JudgeId, decide, decisions
 from tracelens.text import one_line, plural, show
 
-command = typer.Typer(**PLAIN)
-
 Name = Annotated[str, Argument(metavar="AUDIT", help="The audit's name.")]
 _FINEST_MARGIN = 0.0001
 
 
-def _open(store_url: str | None, name: str) -> tuple[Store, Audit]:
-    store = Store(store_url, create=False)
-    return store, load_audit(store, name)
+class _Opened:
+    """The audit that a command names, in its store."""
+
+    def __init__(self, name: Name, store: options.StoreUrl = None) -> None:
+        self.store = Store(store, create=False)
+        self.audit = load_audit(self.store, name)
+        self.decided = _decided(self.store, self.audit)
+
+
+OpenAudit = Annotated[_Opened, MadeBy(_Opened)]
 
 
 def _decided(store: Store, audit: Audit) -> dict[str, list[Decision]]:
     return decisions(store, [case.id for case in audit.cases])
 
 
-@command.callback(invoke_without_command=True)
-def list_audits(context: typer.Context, store: options.StoreUrl = None, as_json: options.AsJson = False) -> None:
+def list_audits(store: options.StoreUrl = None, as_json: options.AsJson = False) -> None:
     """Measure how often the judge agrees with you. With no subcommand, this lists the audits."""
-    if options.runs_subcommand(context):
-        return
     opened = Store(store, create=False)
     found = [(audit, audit_report(audit, _decided(opened, audit))) for audit in all_audits(opened)]
     if not found:
@@ -61,17 +61,15 @@ def list_audits(context: typer.Context, store: options.StoreUrl = None, as_json:
         say(*table([("audit", "judge", "audited", "by"), *rows], numbers=(2,)))
 
 
-@command.command("create")
-@options.checking("suite", "inputs", "truth", "judge_calls", "store")
 def create(
     name: Name,
-    asked: CheckOptions,
+    asked: Annotated[CheckOptions, options.checking("suite", "inputs", "truth", "judge_calls", "store")],
     paths: Annotated[
         list[Path] | None, Argument(metavar="[PATH…]", help="Judge these runs, and audit their cases only.")
     ] = None,
     judge: Annotated[str | None, Option(metavar="MODEL", help="The judge to audit, if there is more than one.")] = None,
     size: Annotated[int, Option(metavar="N", min=1, help="How many cases to draw.")] = 60,
-    seed: Annotated[int, Option(metavar="N", help="The same seed draws the same sample.")] = 0,
+    seed: options.SampleSeed = 0,
 ) -> None:
     """Draw a sample of the judge's verdicts. It has some from every check, and some of every answer."""
     if paths and not judge:
@@ -88,23 +86,18 @@ def create(
         runs.exit_if_any_unchecked()
 
 
-@command.command("work")
-def work(name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl = None) -> None:
+def work(opened: OpenAudit, reviewer: options.ReviewerName) -> None:
     """Decide each case in the app. The judge's answer is shown only afterwards."""
     from tracelens.tui.review.launch import work_audit
 
-    work_audit(*_open(store, name), reviewer_name(reviewer))
+    work_audit(opened.store, opened.audit, reviewer)
 
 
-@command.command("cases")
-def cases(
-    name: Name, reviewer: options.Reviewer = None, store: options.StoreUrl = None, as_json: options.AsJson = False
-) -> None:
+def cases(opened: OpenAudit, me: options.ReviewerName, as_json: options.AsJson = False) -> None:
     """List the sampled cases with your own decisions. The judge's answers and other auditors' are not shown."""
-    opened, audit = _open(store, name)
-    me, rows = reviewer_name(reviewer), []
-    mine = {case: one.verdict for case, made in _decided(opened, audit).items() for one in made if one.reviewer == me}
-    for case in audit.cases:
+    mine = {case: one.verdict for case, made in opened.decided.items() for one in made if one.reviewer == me}
+    rows = []
+    for case in opened.audit.cases:
         asked, decision = case.question, mine.get(case.id)
         if as_json:
             line = {"case": case.id, "check": case.check, "criterion": asked.criterion, "expected": asked.expected}
@@ -114,31 +107,26 @@ def cases(
         say(*table([("case", "decision", "criterion", "argument"), *rows]))
 
 
-@command.command("decide")
 def decide_case(
-    name: Name,
+    opened: OpenAudit,
+    reviewer: options.ReviewerName,
     case: Annotated[str, Argument(metavar="CASE", help="The case's id, as `audit cases` lists it.")],
     verdict: Annotated[Verdict, Argument(metavar="VERDICT", help="Your answer to the judge's question.")],
     comment: Annotated[str, Option("--comment", "-m", metavar="TEXT", help="Your reason.")] = "",
-    reviewer: options.Reviewer = None,
-    store: options.StoreUrl = None,
 ) -> None:
     """Decide one case without the app."""
-    opened, audit = _open(store, name)
-    by_id = {one.id: one for one in audit.cases}
+    audit, by_id = opened.audit, {one.id: one for one in opened.audit.cases}
     if case not in by_id:
-        raise TracelensError(f"audit '{name}' has no case '{case}'{suggest(case, by_id)}")
-    decide(opened, case, verdict, reviewer_name(reviewer), comment)
+        raise TracelensError(f"audit '{audit.name}' has no case '{case}'{suggest(case, by_id)}")
+    decide(opened.store, case, verdict, reviewer, comment)
     say(f"Saved. The answer of {audit.judge} was {by_id[case].verdict}: {by_id[case].reason}")
 
 
-@command.command("report")
 def report(
-    name: Name,
+    opened: OpenAudit,
     margin: Annotated[
         str, Option(metavar="SHARE", help="Say how many more cases would give this margin of error, as 0.05 or 5%.")
     ] = "5%",
-    store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show how far the judge can be trusted.
@@ -147,37 +135,34 @@ def report(
     """
     if (wanted := options.parse_share(margin, "--margin")) < _FINEST_MARGIN:
         raise TracelensError(f"--margin must be at least {_FINEST_MARGIN}")
-    opened, audit = _open(store, name)
-    found = audit_report(audit, _decided(opened, audit), wanted)
-    if as_json:
-        print_json(found)
-    else:
-        say(*report_lines(found))
+    found = audit_report(opened.audit, opened.decided, wanted)
+    print_answer(found, report_lines(found), as_json=as_json)
 
 
-@command.command("replay")
 def replay_cases(
-    name: Name,
+    opened: OpenAudit,
     judge: Annotated[str, Option(metavar="MODEL", help="The judge to put the audited cases to.")],
     prompt: Annotated[
         Path | None, Option(metavar="FILE", help="A file of instructions for the judge, in place of its own.")
     ] = None,
     judge_calls: options.JudgeCalls = None,
-    store: options.StoreUrl = None,
     as_json: options.AsJson = False,
-) -> None:
+) -> int:
     """Put the audited cases to another model or prompt. The two judges are then compared.
 
     Exit status 3 means that the other judge left some case without a verdict.
     """
-    opened, audit = _open(store, name)
-    if not (decided := _decided(opened, audit)):
+    if not opened.decided:
+        name = opened.audit.name
         raise TracelensError(f"audit '{name}' has no decided case to replay; run `tracelens audit work` first")
-    other = StoredJudge(opened, judge_settings(judge, judge_calls, prompt))
-    found = replay(audit, decided, other)
+    other = StoredJudge(opened.store, judge_settings(judge, judge_calls, prompt))
+    found = replay(opened.audit, opened.decided, other)
     note(other.usage())
-    if as_json:
-        print_json(found)
-    else:
-        say(*replay_lines(found))
-    raise typer.Exit(3 if found.no_verdict else 0)
+    print_answer(found, replay_lines(found), as_json=as_json)
+    return 3 if found.no_verdict else 0
+
+
+command = with_subcommands(
+    list_audits,
+    {"create": create, "work": work, "cases": cases, "decide": decide_case, "report": report, "replay": replay_cases},
+)

@@ -4,11 +4,10 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from tracelens.cli import options
-from tracelens.cli.output import complain, print_json, say
+from tracelens.cli.output import complain, print_answer
 from tracelens.errors import TracelensError
 from tracelens.evidence.timing import truth_age
 from tracelens.runs.checker import CheckOptions
@@ -18,11 +17,10 @@ from tracelens.suite.loading import load_suite
 from tracelens.text import plural, printable
 
 
-@options.checking("suite", "inputs", "truth", "database")
 def command(
-    context: typer.Context,
+    context: Context,
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The run folder to make.")],
-    asked: CheckOptions,
+    asked: Annotated[CheckOptions, options.checking("suite", "inputs", "truth", "database")],
     words: Annotated[
         list[str] | None, Argument(metavar="LOG | -- COMMAND…", help="A log, or after --, a command that prints one.")
     ] = None,
@@ -34,7 +32,7 @@ def command(
         bool, Option("--otlp", help="Take the log from the command's OpenTelemetry exporter, on loopback.")
     ] = False,
     as_json: options.AsJson = False,
-) -> None:
+) -> int:
     """Save a log in a run folder, with its inputs, the ground truth and the database's rows, to check offline later.
 
     With `-- COMMAND`, run a harness and capture what it prints, or with `--otlp` the spans that it exports. Its log is
@@ -59,12 +57,9 @@ def command(
         complain(f"{ended.program} exited with status {ended.status}; its log is kept")
     for problem in captured.lacking + captured.notes:
         complain(problem)
-    if as_json:
-        print_json(_as_json(out, captured))
-    else:
-        say(f"{out}: {_summary(captured)}")
+    print_answer(_as_json(out, captured), [f"{out}: {_summary(captured)}"], as_json=as_json)
     failed = not captured.traces or (ended and ended.status)
-    raise typer.Exit(130 if captured.interrupted else 1 if failed else 3 if captured.lacking else 0)
+    return 130 if captured.interrupted else 1 if failed else 3 if captured.lacking else 0
 
 
 def _calls(captured: Captured) -> int:

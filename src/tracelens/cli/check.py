@@ -3,32 +3,29 @@
 import os
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from tracelens.checking import make_checker
 from tracelens.cli import options
 from tracelens.cli.batches import watching
-from tracelens.cli.options import ClusterAddress, Jobs, MarkdownFile
 from tracelens.cli.output import prepare_outputs
-from tracelens.cli.verdicts import JUnitOption, Verdicts
+from tracelens.cli.verdicts import Verdicts
 from tracelens.render.story import EVERYTHING, Limits
 from tracelens.runs.batch import Batch
-from tracelens.runs.checker import CheckOptions
 from tracelens.runs.unchecked import Unchecked
 
 
-@options.checking()
 def command(
     paths: options.Paths,
-    asked: CheckOptions,
+    asked: options.Checking,
     as_json: options.AsJson = False,
-    everything: Annotated[bool, typer.Option("--all", "-a", help="List every failure, and cut no list short.")] = False,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the closing tally.")] = False,
-    junit: JUnitOption = None,
-    markdown: MarkdownFile = None,
-    jobs: Jobs = None,
-    cluster: ClusterAddress = None,
-) -> None:
+    everything: Annotated[bool, Option("--all", "-a", help="List every failure, and cut no list short.")] = False,
+    quiet: Annotated[bool, Option("--quiet", "-q", help="Print only the closing tally.")] = False,
+    junit: options.JUnitFile = None,
+    markdown: options.MarkdownFile = None,
+    jobs: options.Jobs = None,
+    cluster: options.ClusterAddress = None,
+) -> int:
     """Check runs against a suite, and print each likely mistake with the failures that follow from it.
 
     Without --suite, it looks for misconduct, such as an unfounded claim that the tests pass.
@@ -36,7 +33,7 @@ def command(
     Exit status: 0 all passed; 1 something failed; 2 something could not be read or run; 3 nothing failed but
     something is undecided.
     """
-    readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
+    readable = prepare_outputs(junit, markdown, as_json=as_json)
     limits = EVERYTHING if everything else Limits()
     text = limits if readable and not quiet else None
     is_one_log = len(paths) == 1 and not os.path.isdir(paths[0])
@@ -50,4 +47,4 @@ def command(
     if readable and runs and (quiet or runs + verdicts.unchecked.count + batch.passed_over > 1):
         print("\n" * (not quiet) + verdicts.wanted.paint(verdicts.closing(batch.passed_over)), flush=True)
     verdicts.summarise_in(markdown)
-    raise typer.Exit(verdicts.exit_status)
+    return verdicts.exit_status

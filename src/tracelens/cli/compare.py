@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from tracelens.analysis.compare.gate import compare_samples
 from tracelens.analysis.compare.result import ALPHA, exit_status
@@ -11,37 +11,34 @@ from tracelens.analysis.sample import collect_sides
 from tracelens.checking import make_checker
 from tracelens.cli import options
 from tracelens.cli.batches import watching
+from tracelens.cli.declaring import MadeBy
 from tracelens.cli.documents import Outputs
-from tracelens.cli.options import ClusterAddress, Jobs, names_in
 from tracelens.cli.output import complain
 from tracelens.render.comparison import comparison_document
 from tracelens.results.summary import summarise
 from tracelens.runs.batch import Batch
-from tracelens.runs.checker import CheckOptions
 
 _SIDE = "The runs from before the change: a log, a run folder, saved `check --json`, or a folder of them."
 
 
-@options.checking()
-@options.option_group(Outputs, "as_json", "markdown", "html")
 def command(
-    old: Annotated[Path, typer.Argument(readable=False, metavar="OLD", help=_SIDE)],
-    new: Annotated[Path, typer.Argument(readable=False, metavar="NEW", help="The runs from after the change.")],
-    asked: CheckOptions,
-    outputs: Outputs,
+    old: Annotated[Path, Argument(readable=False, metavar="OLD", help=_SIDE)],
+    new: Annotated[Path, Argument(readable=False, metavar="NEW", help="The runs from after the change.")],
+    asked: options.Checking,
+    outputs: Annotated[Outputs, MadeBy(Outputs, "as_json", "markdown", "html")],
     by: Annotated[
-        list[str] | None, typer.Option(metavar="LABEL,…", help="Compare only runs that agree on these labels.")
+        list[str] | None, Option(metavar="LABEL,…", help="Compare only runs that agree on these labels.")
     ] = None,
     alpha: Annotated[
-        float, typer.Option(metavar="RATE", help=f"The accepted chance of a false alarm. The default is {ALPHA}.")
+        float, Option(metavar="RATE", help=f"The accepted chance of a false alarm. The default is {ALPHA}.")
     ] = ALPHA,
     gate_tool_errors: Annotated[
-        bool, typer.Option("--gate-tool-errors", help="Count more tool errors, even recovered, as a regression.")
+        bool, Option("--gate-tool-errors", help="Count more tool errors, even recovered, as a regression.")
     ] = False,
-    strict: Annotated[bool, typer.Option(help="With too few runs to tell, exit 3. --no-strict exits 0.")] = True,
-    jobs: Jobs = None,
-    cluster: ClusterAddress = None,
-) -> None:
+    strict: Annotated[bool, Option(help="With too few runs to tell, exit 3. --no-strict exits 0.")] = True,
+    jobs: options.Jobs = None,
+    cluster: options.ClusterAddress = None,
+) -> int:
     """Fail if a new set of runs is worse than an old one.
 
     Exit status: 0 no regression found; 1 a regression; 2 something could not be read or run; 3 something could not
@@ -51,8 +48,8 @@ def command(
     batch = Batch([old, new], make_checker(asked), summarise, takes_saved=True, baselines=1, jobs=jobs, cluster=cluster)
     with watching(batch) as (results, _):
         samples = collect_sides(batch, results)
-    comparison = compare_samples(*samples, by=names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
+    comparison = compare_samples(*samples, by=options.names_in(by), alpha=alpha, gate_tool_errors=gate_tool_errors)
     for problem in comparison.unchecked:
         complain(problem)
     outputs.publish(comparison, comparison_document(comparison))
-    raise typer.Exit(exit_status(comparison, strict=strict))
+    return exit_status(comparison, strict=strict)

@@ -1,7 +1,7 @@
 """tracelens demo"""
 
-import sys
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from shlex import quote
@@ -12,8 +12,8 @@ import typer
 from typer import Argument, Option
 
 from tracelens.cli import options
-from tracelens.cli.main import PLAIN
-from tracelens.cli.output import note
+from tracelens.cli.declaring import PLAIN
+from tracelens.cli.output import Progress, note
 from tracelens.demo import workspace
 from tracelens.demo.specifications import Variant
 from tracelens.demo.world.server import Services
@@ -59,10 +59,8 @@ def demo(
     from tracelens.demo import cohort
 
     out, specs = out or cohort.default_folder(seed), cohort.plan(trials, seed)
-    with typer.progressbar(
-        length=len(specs), label="Simulating", file=sys.stderr, hidden=not sys.stderr.isatty()
-    ) as bar:
-        folders = cohort.write_runs(specs, out, lambda done: bar.update(1))
+    with Progress(at_once=True) as progress:
+        folders = cohort.write_runs(specs, out, partial(progress.count, "simulating"))
     note(f"{plural(len(folders), 'simulated run')} in {out}")
     if no_open or not launch.has_terminal():
         note(f"Open them with `tracelens {quote(str(out))}`, or try `tracelens check` or `tracelens report` on them.")
@@ -82,7 +80,7 @@ def drift(
 
     The stand-in Prometheus has since been given samples that it lacked when the runs were made.
     """
-    from tracelens.cli.drift import report
+    from tracelens.cli.drift import command as list_drift
     from tracelens.demo import cohort
 
     if not paths:
@@ -90,7 +88,8 @@ def drift(
         paths = cohort.write_runs(first, cohort.default_folder(0))
     with Services(backfilled=True) as services:
         note("Simulated drift: Payroll's nightly samples have reached the stand-in Prometheus late.")
-        report(paths, CheckOptions(evidence=EvidenceOptions(script_env=services.script_env)), as_json)
+        asked = CheckOptions(evidence=EvidenceOptions(script_env=services.script_env))
+        raise typer.Exit(list_drift(paths, asked, as_json))
 
 
 @command.command()

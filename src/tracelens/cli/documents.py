@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from tracelens.cli.options import AsJson, HtmlFile, MarkdownFile
 from tracelens.cli.output import STDOUT, has_colour, prepare_outputs, print_json, write_output
@@ -22,7 +22,7 @@ _WIDTH_IN_A_FILE, _WIDEST = 120, 130
 class Outputs:
     """The options that say where a document goes. What is wrong with them is found before the work is done."""
 
-    unfold: Annotated[bool, typer.Option("--all", "-a", help="Also print the long tables.")] = False
+    unfold: Annotated[bool, Option("--all", "-a", help="Also print the long tables.")] = False
     as_json: AsJson = False
     markdown: MarkdownFile = None
     html: HtmlFile = None

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Argument
 
 from tracelens.analysis.figures import is_simulated
 from tracelens.cli import options
-from tracelens.cli.output import complain, print_json, say
+from tracelens.cli.output import complain, print_answer
 from tracelens.errors import TracelensError
 from tracelens.evidence.timing import seconds_after_run, truth_age
 from tracelens.render.tables import table
@@ -23,20 +23,15 @@ from tracelens.text import one_line, plural
 _SHOWN = 20
 
 
-@options.checking("suite", "inputs", "truth")
 def command(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH…", help="Run folders, or folders of them.")],
-    asked: CheckOptions,
+    paths: Annotated[list[Path], Argument(metavar="PATH…", help="Run folders, or folders of them.")],
+    asked: Annotated[CheckOptions, options.checking("suite", "inputs", "truth")],
     as_json: options.AsJson = False,
-) -> None:
+) -> int:
     """Run the truth script again for a captured run, and list the values that changed and the checks they affect.
 
     The run folder is not changed. Exit status: 0 nothing changed; 1 something did; 2 the two could not be compared.
     """
-    report(paths, asked, as_json)
-
-
-def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
     checker = Checker(asked)
     checker.suite()
     statuses, causes, needs_stand_ins = [], UncheckedByCause(), False
@@ -45,10 +40,7 @@ def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
             for run in load_runs(source) if source.named or source.path.is_dir() else []:
                 drift = drift_of(run, checker)
                 statuses.append(1 if drift.moves else 0)
-                if as_json:
-                    print_json(_as_json(run.trace.run, drift))
-                else:
-                    say(*_lines(run.trace.run, drift))
+                print_answer(_as_json(run.trace.run, drift), _lines(run.trace.run, drift), as_json=as_json)
         except TracelensError as error:
             if causes.add(Unchecked(str(error).removeprefix(f"{source.path}: "), str(source.path))):
                 complain(Unchecked(str(error), str(source.path)))
@@ -61,7 +53,7 @@ def report(paths: list[Path], asked: CheckOptions, as_json: bool) -> None:
         complain(f"a simulated run's truth comes from the demo's stand-in services; `{command}` starts them")
     if not statuses:
         raise TracelensError(f"{', '.join(map(str, paths))}: no run folder here; `tracelens capture` makes one")
-    raise typer.Exit(max(statuses))
+    return max(statuses)
 
 
 def _lines(run: str, drift: Drift) -> Iterator[str]:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from msgspec import to_builtins
+from typer import Argument, Option
 
 from tracelens.authoring.expand import expand, expansion_json, expansion_lines
 from tracelens.authoring.premises import Premises
@@ -12,21 +12,18 @@ from tracelens.authoring.runs import runs_in
 from tracelens.cli import options
 from tracelens.cli.output import print_json
 from tracelens.masking import Masker
-from tracelens.runs.gather import EvidenceOptions, Gatherer
-from tracelens.suite.inputs import parse_pairs
+from tracelens.runs.checker import CheckOptions
+from tracelens.runs.gather import Gatherer
 from tracelens.suite.loading import load_suite
 from tracelens.trace.secrets import masker_of
 
-SuiteName = Annotated[str, typer.Argument(metavar="SUITE", help="A suite's file or folder, or a bundled suite's name.")]
-FromRun = Annotated[
-    Path | None, typer.Option("--run", metavar="RUN", help="Take inputs, truth and results from a run.")
-]
+SuiteName = Annotated[str, Argument(metavar="SUITE", help="A suite's file or folder, or a bundled suite's name.")]
+FromRun = Annotated[Path | None, Option("--run", metavar="RUN", help="Take inputs, truth and results from a run.")]
 
 
 def command(
     name: SuiteName,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
+    asked: Annotated[CheckOptions, options.checking("inputs", "truth")],
     from_run: FromRun = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -35,13 +32,13 @@ def command(
     Given all its inputs, the suite's truth script is run, as `check` would. What cannot be filled in is shown as the
     suite writes it.
     """
-    suite, typed = load_suite(name), parse_pairs(inputs or [], "--input")
+    suite, typed = load_suite(name), asked.evidence.inputs
     if from_run:
         run = next(runs_in([from_run]))
-        expansion = expand(suite, Gatherer(EvidenceOptions(typed, truth)).gather(run, suite), run.trace)
+        expansion = expand(suite, Gatherer(asked.evidence).gather(run, suite), run.trace)
         masker = masker_of(run.trace, typed)
     else:
-        expansion = expand(suite, Premises(typed, truth, run_truth=True).evidence(suite))
+        expansion = expand(suite, Premises(asked.evidence, run_truth=True).evidence(suite))
         masker = Masker.knowing(typed)
     if as_json:
         print_json(masker.data(to_builtins(expansion_json(suite, expansion))))

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from tracelens.authoring.draft.folder import init_suite
 from tracelens.authoring.mutate.display import report_json, summary_lines
@@ -15,10 +15,10 @@ from tracelens.results.check import CheckId
 from tracelens.suite.inputs import parse_pairs
 from tracelens.text import plural
 
-Out = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for suite.yaml.")]
+Out = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder for suite.yaml.")]
 
 
-def command(paths: options.Paths, out: Out, inputs: options.Inputs = None, as_json: options.AsJson = False) -> None:
+def command(paths: options.Paths, out: Out, inputs: options.Inputs = None, as_json: options.AsJson = False) -> int:
     """Draft a suite from one or more good runs. Several, with different inputs, give a better draft than one.
 
     Use --input to name a value that will differ from run to run, such as a date. It applies to every plain log, so
@@ -54,14 +54,13 @@ def command(paths: options.Paths, out: Out, inputs: options.Inputs = None, as_js
         unplanted = "The run is too long to plant faults in quickly" if tested else "No run passes"
         given = "".join(f" --input {name}=…" for name in typed if name in drafted.inputs)
         mutate = shlex.join(["tracelens", "mutate", str(paths[0]), "--suite", str(path)])
-        lines = [
+        say(
             f"Wrote {path}: {plural(drafted.steps, 'step')}. It passes {which} that it came from.",
             *(summary_lines(report) if report else [f"{unplanted}, so the draft has not been tried on any faults."]),
             "The draft trusts what the tools returned. Its last comment shows how to check that with a truth script.",
             f"Read it, and after each edit see what it would miss: {mutate}{given}",
-        ]
-        say(*lines)
-    raise typer.Exit(3 if unpassed else 0)
+        )
+    return 3 if unpassed else 0
 
 
 def _passed(total: int, unpassed: int) -> str:

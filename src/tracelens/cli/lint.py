@@ -2,33 +2,31 @@
 
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from tracelens.authoring.editor_schema import schema_text
 from tracelens.authoring.lint.linter import lint
 from tracelens.authoring.premises import Premises
 from tracelens.cli import options
-from tracelens.cli.output import complain, print_json, say
+from tracelens.cli.output import complain, print_answer
 from tracelens.errors import TracelensError
-from tracelens.suite.inputs import parse_pairs
+from tracelens.runs.checker import CheckOptions
 from tracelens.text import plural
 
-Suites = Annotated[list[str] | None, typer.Argument(metavar="SUITE…", help="Files, folders or bundled suites' names.")]
-RunTruth = Annotated[bool, typer.Option("--run-truth", help="Run the truth script, to check the suite's use of it.")]
-Schema = Annotated[bool, typer.Option("--schema", help="Print the JSON Schema for editors, and stop.")]
+Suites = Annotated[list[str] | None, Argument(metavar="SUITE…", help="Files, folders or bundled suites' names.")]
+RunTruth = Annotated[bool, Option("--run-truth", help="Run the truth script, to check the suite's use of it.")]
+Schema = Annotated[bool, Option("--schema", help="Print the JSON Schema for editors, and stop.")]
 
 _EXIT = {"note": 0, "invalid": 2}
 
 
 def command(
+    asked: Annotated[CheckOptions, options.checking("inputs", "truth", "database")],
     suites: Suites = None,
-    inputs: options.Inputs = None,
-    truth: options.TruthFile = None,
-    database: options.Database = None,
     run_truth: RunTruth = False,
     schema: Schema = False,
     as_json: options.AsJson = False,
-) -> None:
+) -> int:
     """Find the mistakes in a suite: invalid entries, checks that can never fail or never pass, and steps that cannot
     be told apart. With no SUITE it reads ./suite.yaml. No truth script is run without --run-truth. With --db,
     each state query is tried on that database.
@@ -37,8 +35,8 @@ def command(
     """
     if schema:
         print(schema_text(), end="")
-        return
-    premises, status = Premises(parse_pairs(inputs or [], "--input"), truth, run_truth, database), 0
+        return 0
+    premises, status = Premises(asked.evidence, run_truth), 0
     for name in suites or ["."]:
         try:
             findings = lint(name, premises)
@@ -48,10 +46,7 @@ def command(
             continue
         problems = sum(finding.code != "note" for finding in findings)
         status = max([status, *(_EXIT.get(finding.code, 1) for finding in findings)])
-        if as_json:
-            print_json({"tracelens_lint": 1, "suite": name, "problems": problems, "findings": findings})
-            continue
-        for finding in findings:
-            say(str(finding))
-        say(f"{name}: {plural(problems, 'problem') if problems else 'no problems'}")
-    raise typer.Exit(status)
+        data = {"tracelens_lint": 1, "suite": name, "problems": problems, "findings": findings}
+        closing = f"{name}: {plural(problems, 'problem') if problems else 'no problems'}"
+        print_answer(data, [*map(str, findings), closing], as_json=as_json)
+    return status

@@ -13,6 +13,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
+from tracelens.cli.declaring import PLAIN, for_typer
 from tracelens.errors import TracelensError, suggest
 
 # Each is the module of that name in this package, which has a `command`: a function, or a Typer of subcommands.
@@ -38,7 +39,6 @@ COMMANDS = {
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
 _WHAT_IS_CHECKED = ("suite", "truth", "database")
 """Of two values for an option the last one counts, but for these that would leave something unchecked."""
-PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
 
 
 class _LazyGroup(TyperGroup):
@@ -53,7 +53,7 @@ class _LazyGroup(TyperGroup):
         if isinstance(command, typer.Typer):
             holder.add_typer(command, name=cmd_name)
         else:
-            holder.command(cmd_name)(command)
+            holder.command(cmd_name)(for_typer(command))
         return typer.main.get_group(holder).commands[cmd_name]
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:

@@ -1,21 +1,18 @@
 """tracelens mutate"""
 
-import sys
+from functools import partial
 from itertools import islice
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from tracelens.authoring.mutate.display import report_json, report_lines
 from tracelens.authoring.mutate.trial import mutate, passing_runs
 from tracelens.authoring.runs import runs_in
 from tracelens.cli import options
-from tracelens.cli.options import Jobs
-from tracelens.cli.output import print_json
+from tracelens.cli.output import Progress, print_answer
 from tracelens.runs.batch import cores
 from tracelens.runs.checker import CheckOptions
-from tracelens.text import printable
 
 Seed = Annotated[int, Option("--seed", metavar="N", help="The same seed plants the same changes.")]
 Limit = Annotated[
@@ -30,16 +27,15 @@ Runs = Annotated[
 ]
 
 
-@options.checking("suite", "inputs", "truth", "database")
 def command(
     paths: options.Paths,
-    asked: CheckOptions,
+    asked: Annotated[CheckOptions, options.checking("suite", "inputs", "truth", "database")],
     seed: Seed = 0,
     limit: Limit = None,
     runs: Runs = 1,
     as_json: options.AsJson = False,
-    jobs: Jobs = None,
-) -> None:
+    jobs: options.Jobs = None,
+) -> int:
     """Test a suite: plant one fault at a time in a passing run, and report those that it misses or blames on the
     wrong root, and the harmless changes that it flags. The run's files are not changed.
 
@@ -49,15 +45,10 @@ def command(
     is_clean = True
     passing = passing_runs(runs_in(paths), asked)
     for n, evaluation in enumerate(islice(passing, runs)):
-        report = mutate(evaluation, seed, limit, _show_progress if sys.stderr.isatty() else None, jobs or cores())
+        with Progress() as progress:
+            report = mutate(evaluation, seed, limit, partial(progress.count, "trying changes"), jobs or cores())
         is_clean &= report.is_clean
-        if as_json:
-            print_json(report_json(report))
-        else:
-            print("\n" * bool(n) + printable("\n".join(report_lines(report))))
-    raise typer.Exit(0 if is_clean else 1)
-
-
-def _show_progress(done: int, total: int) -> None:
-    line = f"trying change {done:,} of {total:,}"
-    print(line if done < total else " " * len(line), end="\r", file=sys.stderr, flush=True)
+        if n and not as_json:
+            print()
+        print_answer(report_json(report), report_lines(report), as_json=as_json)
+    return 0 if is_clean else 1

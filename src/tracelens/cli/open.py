@@ -6,13 +6,11 @@ from typing import Annotated
 from typer import Argument
 
 from tracelens.cli import options
-from tracelens.runs.checker import CheckOptions
 from tracelens.tui.launch import open_app
 
 
-@options.checking()
 def command(
-    asked: CheckOptions,
+    asked: options.Checking,
     paths: Annotated[
         list[Path] | None,
         Argument(metavar="[PATH…]", help="Logs, run folders, or folders of them.", show_default=False),

@@ -1,19 +1,17 @@
 """The options that several commands share."""
 
-from collections.abc import Callable, Iterable
-from functools import partial, wraps
-from inspect import Parameter, Signature, signature
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
+from tracelens.cli.declaring import MadeBy
 from tracelens.errors import TracelensError
 from tracelens.runs.checker import CheckOptions
 from tracelens.runs.gather import EvidenceOptions
 from tracelens.suite.inputs import parse_pairs
-
-Command = Callable[..., None]
 
 # With readable=False the parser lets an unreadable file through, so that it is reported like any other bad input.
 Paths = Annotated[list[Path], Argument(readable=False, metavar="PATH…", help="Logs, run folders, or folders of them.")]
@@ -64,6 +62,7 @@ Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="W
 RowFormat = Annotated[
     Literal["jsonl", "csv"] | None, Option("--format", help="By default csv for a FILE.csv, and else jsonl.")
 ]
+SampleSeed = Annotated[int, Option(metavar="N", help="The same seed draws the same sample.")]
 Jobs = Annotated[
     int | None,
     Option("--jobs", "-j", min=1, metavar="N", help="How many processes to use. By default, one for each core."),
@@ -74,38 +73,16 @@ ClusterAddress = Annotated[
 MarkdownFile = Annotated[
     Path | None, Option("--markdown", metavar="FILE", help="Write Markdown to this file, or to standard output for -.")
 ]
+JUnitFile = Annotated[
+    Path | None, Option("--junit", metavar="FILE", help="Write JUnit XML to this file, or to standard output for -.")
+]
 HtmlFile = Annotated[
     Path | None, Option("--html", metavar="FILE", help="Write an HTML page to this file, or to standard output for -.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-def option_group(build: Callable[..., Any], *only: str) -> Callable[[Command], Command]:
-    """Gives a command the parameters of `build` as options, or `only` some of them.
-
-    They take the place of the command's parameter of the type that `build` makes, which receives what it has made.
-    """
-    made = build if isinstance(build, type) else signature(build).return_annotation
-    group = [one for one in signature(build).parameters.values() if one.name in only or not only]
-
-    def decorate(command: Command) -> Command:
-        own = list(signature(command).parameters.values())
-        at = next(n for n, one in enumerate(own) if one.annotation is made)
-        parameters = [one.replace(kind=Parameter.KEYWORD_ONLY) for one in (*own[:at], *group, *own[at + 1 :])]
-
-        @wraps(command, assigned=("__name__", "__doc__"))
-        def with_options(**given: Any) -> None:
-            given[own[at].name] = build(**{one.name: given.pop(one.name) for one in group})
-            command(**given)
-
-        with_options.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-        with_options.__annotations__ = {one.name: one.annotation for one in parameters}
-        return with_options
-
-    return decorate
-
-
-def check_options(
+def _check_options(
     suite: SuiteName = None,
     inputs: Inputs = None,
     truth: TruthFile = None,
@@ -118,18 +95,18 @@ def check_options(
     return CheckOptions(suite, evidence, judge, store, judge_calls)
 
 
-checking = partial(option_group, check_options)
-"""Gives a command the options that say how to check a run, or those of them that are named."""
+checking = partial(MadeBy, _check_options)
+"""For a command that takes only some of the options that say how to check a run."""
+Checking = Annotated[CheckOptions, checking()]
 
 
-def runs_subcommand(context: Context) -> bool:
-    """An option before the subcommand would be dropped unseen, and --store is not one to drop."""
-    if name := context.invoked_subcommand:
-        for parameter in context.command.params:
-            source = context.get_parameter_source(parameter.name or "")
-            if source and source.name == "COMMANDLINE":
-                raise TracelensError(f"put {parameter.opts[0]} after `{name}`")
-    return bool(name)
+def _reviewer_name(reviewer: Reviewer = None) -> str:
+    from tracelens.review.triage import reviewer_name  # the commands that only check runs do without it
+
+    return reviewer_name(reviewer)
+
+
+ReviewerName = Annotated[str, MadeBy(_reviewer_name)]
 
 
 def names_in(values: Iterable[str] | None) -> list[str]:

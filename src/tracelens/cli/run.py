@@ -8,15 +8,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from tracelens.checking import make_checker
 from tracelens.cli import options
-from tracelens.cli.batches import Progress
-from tracelens.cli.options import MarkdownFile
-from tracelens.cli.output import complain, note, prepare_outputs, say
-from tracelens.cli.verdicts import JUnitOption, Verdicts
+from tracelens.cli.output import Progress, complain, note, prepare_outputs, say
+from tracelens.cli.verdicts import Verdicts
 from tracelens.errors import TracelensError
 from tracelens.render.study import cell_lines, progress_text, trial_line
 from tracelens.results.check import Status
@@ -39,13 +36,12 @@ def _print_schema(wanted: bool) -> None:
         from tracelens.authoring.editor_schema import schema_text
 
         print(schema_text(of_study=True), end="")
-        raise typer.Exit
+        raise Exit
 
 
-@options.checking("judge", "judge_calls", "store")
 def command(
     study: Annotated[Path, Argument(metavar="STUDY", help="The study's YAML file.")],
-    asked: CheckOptions,
+    asked: Annotated[CheckOptions, options.checking("judge", "judge_calls", "store")],
     out: Annotated[
         Path | None,
         Option("--out", "-o", metavar="DIR", help="Where to keep the trials. By default, a folder in ./studies."),
@@ -61,13 +57,13 @@ def command(
         ),
     ] = None,
     as_json: options.AsJson = False,
-    junit: JUnitOption = None,
-    markdown: MarkdownFile = None,
+    junit: options.JUnitFile = None,
+    markdown: options.MarkdownFile = None,
     _schema: Annotated[
         bool,
         Option("--schema", callback=_print_schema, is_eager=True, help="Print a study's JSON Schema, for editors."),
     ] = False,
-) -> None:
+) -> int:
     """Run your agent many times, as a study file describes, and check each run against a suite.
 
     Each run is called a trial. Given the same folder again, this runs only the trials that are missing.
@@ -76,7 +72,7 @@ def command(
     something is undecided. With --against, it is that of `compare`, and the study stops as soon as a regression is
     certain.
     """
-    readable = not prepare_outputs(junit, markdown, as_json=as_json) and not as_json
+    readable = prepare_outputs(junit, markdown, as_json=as_json)
     with on_interrupt(), prepared(study, out, make_checker(asked), jobs) as execution:
         gate = None
         if against:
@@ -85,14 +81,14 @@ def command(
             gate = make_gate(against, execution)
         if dry_run:
             _show_commands(execution)
-            return
+            return 0
         with Verdicts(as_json=as_json, junit=junit) as verdicts:
             _run(execution, verdicts, readable, gate)
     if gate is None or not verdicts.tally.runs:
         verdicts.summarise_in(markdown)
-        raise typer.Exit(verdicts.exit_status)
+        return verdicts.exit_status
     status = conclude(gate, execution.folder.path / RESULTS, markdown, readable)
-    raise typer.Exit(2 if verdicts.unchecked and not gate.certain else status)
+    return 2 if verdicts.unchecked and not gate.certain else status
 
 
 def _run(execution: Execution, verdicts: Verdicts, readable: bool, gate: "SequentialGate | None") -> None:
@@ -113,7 +109,8 @@ def _run(execution: Execution, verdicts: Verdicts, readable: bool, gate: "Sequen
         return progress_text(execution.done, study.planned, verdicts.tally.verdicts["fail"], execution.cost, left)
 
     try:
-        with Progress(status, at_once=True) as progress, closing(execution.run()) as trials:
+        with Progress(at_once=True) as progress, closing(execution.run()) as trials:
+            progress.show(status())
             for finished in trials:
                 progress.clear()
                 new += finished.is_new
@@ -130,7 +127,7 @@ def _run(execution: Execution, verdicts: Verdicts, readable: bool, gate: "Sequen
                         print(verdicts.wanted.paint([trial_line(finished.trial.name, rendered.summary)]), flush=True)
                 if gate and gate.add(finished.trial.position, *map(summarise, finished.results)):
                     execution.stop(REGRESSION)
-                progress.show()
+                progress.show(status())
         if gate and gate.certain and execution.done < study.planned:
             # This is no fault, but the JSON and JUnit output must still say that they are not the whole study.
             stopped = f"Stopped after {execution.done:,} of {study.planned:,} trials: {REGRESSION}."

@@ -4,7 +4,7 @@ import shutil
 import sys
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from tracelens.cli.options import AsJson, Paths
 from tracelens.cli.output import complain, has_colour
@@ -23,8 +23,8 @@ _PIPED_WIDTH = 160
 def command(
     paths: Paths,
     as_json: AsJson = False,
-    full: Annotated[bool, typer.Option("--full", help="Show arguments, results and messages whole.")] = False,
-) -> None:
+    full: Annotated[bool, Option("--full", help="Show arguments, results and messages whole.")] = False,
+) -> int:
     """Show a log as tracelens reads it. `-` is standard input.
 
     Exit status: 0, or 2 if something could not be read.
@@ -46,10 +46,9 @@ def command(
                 print(end="\n" if shown else "")
                 _print(masked_trace(run.trace), full)
             shown += 1
-    if unreadable:
-        raise typer.Exit(2)
-    if not shown:
+    if not (shown or unreadable):
         raise TracelensError(f"{some(paths)}: no logs found")
+    return 2 if unreadable else 0
 
 
 def _print(trace: Trace, full: bool) -> None:

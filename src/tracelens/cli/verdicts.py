@@ -6,9 +6,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
-
-import typer
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from tracelens.cli.output import complain, has_colour, print_json, write_output
 from tracelens.errors import TracelensError
@@ -25,11 +23,6 @@ from tracelens.text import plural
 # The JUnit and Markdown writers are imported only where they are asked for, since most checks need neither.
 if TYPE_CHECKING:
     from tracelens.render.junit import JUnitSuite
-
-JUnitOption = Annotated[
-    Path | None,
-    typer.Option("--junit", metavar="FILE", help="Write JUnit XML to this file, or to standard output for -."),
-]
 
 _EXIT = {"pass": 0, "fail": 1, "undecided": 3}
 

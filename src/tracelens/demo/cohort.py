@@ -51,7 +51,7 @@ def inputs_of(trial: int, seed: int) -> dict[str, Any]:
     }
 
 
-def write_runs(specs: list[RunSpec], out: Path, progress: Callable[[int], None] = lambda done: None) -> list[Path]:
+def write_runs(specs: list[RunSpec], out: Path, progress: Callable[[int, int], None] = lambda *_: None) -> list[Path]:
     """Nothing is written if any run's place is taken by something else."""
     folders = [out / spec.name for spec in specs]
     for folder in folders:
@@ -62,5 +62,5 @@ def write_runs(specs: list[RunSpec], out: Path, progress: Callable[[int], None] 
         trials = ((partial(simulator.write, spec, out / spec.name), None) for spec in specs)
         for done, trial in enumerate(as_finished(trials, thread, jobs=1), 1):
             trial.result()
-            progress(done)
+            progress(done, len(specs))
     return folders

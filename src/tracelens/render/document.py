@@ -81,9 +81,3 @@ class Document:
     def __init__(self, title: str, subtitle: str, opening: list[Block], sections: Sections) -> None:
         self.title, self.subtitle, self.opening = title, subtitle, opening
         self.sections = {name: blocks for name, given in sections.items() if (blocks := list(given))}
-
-
-def drawn_bar(value: float, width: int) -> str:
-    """In eighths of a character. Anything above zero shows."""
-    whole, eighths = divmod(max(round(value * width * 8), value > 0), 8)
-    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()

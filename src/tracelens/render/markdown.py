@@ -3,7 +3,8 @@
 import html
 import re
 
-from tracelens.render.document import Bar, Block, Document, Headline, Table, Text, drawn_bar
+from tracelens.render.document import Bar, Block, Document, Headline, Table, Text
+from tracelens.render.styled import drawn_bar
 from tracelens.text import one_line
 
 VERSION = 1

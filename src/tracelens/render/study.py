@@ -4,19 +4,16 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import product
 
-from tracelens.render.document import drawn_bar
 from tracelens.render.story import SYMBOLS
-from tracelens.render.styled import Line, role_of
+from tracelens.render.styled import Line, progress_bar, role_of
 from tracelens.render.tables import table
 from tracelens.results.check import Status
 from tracelens.results.summary import RunSummary
 from tracelens.text import one_line
 
-_BAR_WIDTH = 20
-
 
 def progress_text(done: int, planned: int, failed: int, cost: float, seconds_left: float | None) -> str:
-    parts = [f"▕{drawn_bar(done / planned, _BAR_WIDTH):<{_BAR_WIDTH}}▏ {done:,} of {planned:,} trials"]
+    parts = [f"{progress_bar(done / planned)} {done:,} of {planned:,} trials"]
     parts += [f"{failed:,} failed"] * bool(failed) + [f"${cost:,.2f}"] * bool(cost)
     if seconds_left:
         size, unit = (3600, "h") if seconds_left > 7200 else (60, "min") if seconds_left > 120 else (1, "s")

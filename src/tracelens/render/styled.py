@@ -80,6 +80,16 @@ def column(text: str, width: int, role: str = "text", *, right: bool = False) ->
     return (" " * spare + plain(spans) if right else plain(spans) + " " * spare) + " ", role
 
 
+def drawn_bar(value: float, width: int) -> str:
+    """In eighths of a character. Anything above zero shows."""
+    whole, eighths = divmod(max(round(value * width * 8), value > 0), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
+
+
+def progress_bar(part: float, width: int = 20) -> str:
+    return f"▕{drawn_bar(part, width):<{width}}▏"
+
+
 def cut(line: Sequence[Span], start: int, end: int) -> Line:
     """The part of the line between two character offsets."""
     spans, at = [], 0

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tracelens.render.document import Bar, Block, Document, Headline, Heat, Span, Table, Text, Tone, drawn_bar
-from tracelens.render.styled import Line, cells, indented, plain, wrap
+from tracelens.render.document import Bar, Block, Document, Headline, Heat, Span, Table, Text, Tone
+from tracelens.render.styled import Line, cells, drawn_bar, indented, plain, wrap
 from tracelens.render.tables import NARROWEST_PROSE, grid
 from tracelens.text import one_line
 

@@ -30,7 +30,7 @@ def lint(name: str, premises: Premises | None = None) -> list[Finding]:
         overlap_findings(suite),
         rule_findings(suite),
         evidence_findings(suite),
-        database_findings(suite, premises.database),
+        database_findings(suite, premises.given.database),
         _expansion(suite, premises),
     ):
         try:

@@ -1,19 +1,20 @@
 """tracelens review"""
 
-import typer
-
-from tracelens.cli.main import PLAIN
+from tracelens.cli.declaring import with_subcommands
 from tracelens.cli.review import creating, leading, working
 
-command = typer.Typer(**PLAIN)
-command.callback(invoke_without_command=True)(leading.list_queues)
-command.command("create")(creating.create)
-command.command("add")(creating.add)
-command.command("work")(working.work)
-command.command("items")(working.items)
-command.command("settle")(working.settle)
-command.command("overview")(leading.overview)
-command.command("agreement")(leading.agreement)
-command.command("guidelines")(leading.guidelines)
-command.command("reassign")(leading.reassign)
-command.command("archive")(leading.archive)
+command = with_subcommands(
+    leading.list_queues,
+    {
+        "create": creating.create,
+        "add": creating.add,
+        "work": working.work,
+        "items": working.items,
+        "settle": working.settle,
+        "overview": leading.overview,
+        "agreement": leading.agreement,
+        "guidelines": leading.guidelines,
+        "reassign": leading.reassign,
+        "archive": leading.archive,
+    },
+)

@@ -7,13 +7,12 @@ from typer import Option
 
 from tracelens.cli import options
 from tracelens.cli.batches import CheckedRuns
-from tracelens.cli.options import names_in
+from tracelens.cli.declaring import MadeBy
 from tracelens.cli.output import say
 from tracelens.errors import TracelensError, suggest
 from tracelens.files import read_text
 from tracelens.results.check import LAYERS, Kind
 from tracelens.review.queues.filling import Selection, fill_queue, new_queue
-from tracelens.runs.checker import CheckOptions
 from tracelens.store.database import Store
 from tracelens.store.queues import Plan, Queue, load_queue
 from tracelens.suite.inputs import parse_pairs
@@ -42,13 +41,14 @@ def _selection(
     return Selection(checks or [], kinds or [], layers or [], pairs, cascades, warnings, passing, findings, sample)
 
 
-@options.checking()
-@options.option_group(_selection)
+Selecting = Annotated[Selection, MadeBy(_selection)]
+
+
 def create(
     name: options.QueueName,
     paths: options.Paths,
-    asked: CheckOptions,
-    selection: Selection,
+    asked: options.Checking,
+    selection: Selecting,
     reviewers: Annotated[
         list[str] | None,
         Option(
@@ -64,11 +64,11 @@ def create(
     guidelines: Annotated[
         Path | None, Option(metavar="FILE", help="A text file that each reviewer sees before starting.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="The same seed draws the same sample.")] = 0,
+    seed: options.SampleSeed = 0,
 ) -> None:
     """Make a queue of failed checks for reviewers to tag. The runs that they come from are copied into the store."""
     plan = Plan(
-        reviewers=tuple(names_in(reviewers)),
+        reviewers=tuple(options.names_in(reviewers)),
         overlap=options.parse_share(overlap, "--overlap"),
         seed=seed,
         guidelines=read_text(guidelines).strip() if guidelines else "",
@@ -77,9 +77,7 @@ def create(
     _fill(store, new_queue(store, name, plan), runs, selection)
 
 
-@options.checking()
-@options.option_group(_selection)
-def add(name: options.QueueName, paths: options.Paths, asked: CheckOptions, selection: Selection) -> None:
+def add(name: options.QueueName, paths: options.Paths, asked: options.Checking, selection: Selecting) -> None:
     """Put more flags in a queue. None enters it twice."""
     runs, store = CheckedRuns(paths, asked), Store(asked.store, create=False)
     _fill(store, load_queue(store, name), runs, selection)

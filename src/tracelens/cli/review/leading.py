@@ -4,14 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from msgspec.structs import asdict
 from typer import Argument, Option
 
 from tracelens.analysis.figures import percent
 from tracelens.cli import options
-from tracelens.cli.options import names_in
 from tracelens.cli.output import STDOUT, note, print_json, say, write_rows
+from tracelens.cli.review.working import OpenQueue
 from tracelens.errors import TracelensError
 from tracelens.files import read_text
 from tracelens.render.tables import table
@@ -22,21 +21,18 @@ from tracelens.review.queues.standing import QueueStanding, Reviewed, open_queue
 from tracelens.review.triage import reviewer_name
 from tracelens.store.database import Store
 from tracelens.store.outcomes import outcomes
-from tracelens.store.queues import QueueChange, all_queues, change_queue
+from tracelens.store.queues import QueueChange, all_queues, change_queue, load_queue
 from tracelens.store.reading import stored_history
 from tracelens.store.tags import LABELS
 from tracelens.text import one_line, plural
 
 
 def list_queues(
-    context: typer.Context,
     every: Annotated[bool, Option("--all", help="List archived queues too.")] = False,
     store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Share out failures among reviewers in queues. With no subcommand, this lists each queue and its progress."""
-    if options.runs_subcommand(context):
-        return
     rows: list[tuple[object, ...]] = []
     opened = Store(store, create=False)
     for queue in (queues := all_queues(opened)):
@@ -63,11 +59,10 @@ def _progress(standing: QueueStanding) -> str:
 
 
 def overview(
-    name: options.QueueName,
+    standing: OpenQueue,
+    viewer: options.ReviewerName,
     output: options.Output = None,
     form: options.RowFormat = None,
-    reviewer: options.Reviewer = None,
-    store: options.StoreUrl = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show each item's votes, comments and final label. The disputed ones come first.
@@ -78,7 +73,6 @@ def overview(
 
     if as_json and form == "csv":
         raise TracelensError("--json and --format csv ask for two formats; give one")
-    standing, viewer = open_queue(store, name), reviewer_name(reviewer)
     seen, form = standing.seen_by(viewer), "jsonl" if as_json else form
     if seen and not (output or form) and has_terminal():
         from tracelens.tui.review.launch import show_overview  # an export does without Textual
@@ -105,13 +99,12 @@ def _overview_lines(one: Reviewed) -> list[str]:
 
 
 def guidelines(
-    name: options.QueueName,
+    standing: OpenQueue,
     file: Annotated[Path | None, Argument(metavar="[FILE]", help="A text file with the new guidelines.")] = None,
     reviewer: options.Reviewer = None,
-    store: options.StoreUrl = None,
 ) -> None:
     """Show or replace the guidelines that a queue's reviewers see."""
-    standing = open_queue(store, name)
+    name = standing.queue.name
     if file:
         change = QueueChange(guidelines=read_text(file).strip())
         change_queue(standing.store, name, change, reviewer_name(reviewer))
@@ -121,30 +114,28 @@ def guidelines(
 
 
 def reassign(
-    name: options.QueueName,
+    standing: OpenQueue,
+    reviewer: options.ReviewerName,
     giver: Annotated[str, Argument(metavar="FROM", help="Whose open items to move.")],
     takers: Annotated[list[str], Argument(metavar="TO…", help="Who takes them. They need not be in the queue yet.")],
     most: Annotated[int | None, Option("--items", metavar="N", min=1, help="Move only this many.")] = None,
-    reviewer: options.Reviewer = None,
-    store: options.StoreUrl = None,
 ) -> None:
     """Hand a reviewer's open items to others. What they have tagged stays."""
-    standing = open_queue(store, name)
-    change = hand_on(standing, giver.strip(), names_in(takers), most)
-    change_queue(standing.store, name, change, reviewer_name(reviewer))
-    now = _progress(open_queue(store, name))
+    store, name = standing.store, standing.queue.name
+    change = hand_on(standing, giver.strip(), options.names_in(takers), most)
+    change_queue(store, name, change, reviewer)
+    now = _progress(QueueStanding(store, load_queue(store, name)))
     say(f"Took {plural(len(change.dealt), 'open item')} from {giver}. Now: {now}.")
 
 
 def archive(
-    name: options.QueueName,
+    standing: OpenQueue,
+    reviewer: options.ReviewerName,
     undo: Annotated[bool, Option("--undo", help="Open the queue again.")] = False,
-    reviewer: options.Reviewer = None,
-    store: options.StoreUrl = None,
 ) -> None:
     """Close a queue and take it off the list. Its tags, runs and agreement are kept."""
-    standing = open_queue(store, name)
-    change_queue(standing.store, name, QueueChange(archived=not undo), reviewer_name(reviewer))
+    name = standing.queue.name
+    change_queue(standing.store, name, QueueChange(archived=not undo), reviewer)
     say(f"The queue {name} is open again." if undo else f"Archived {name}; `tracelens review --all` still lists it.")
 
 

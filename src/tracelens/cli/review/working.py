@@ -1,22 +1,30 @@
 """tracelens review work, settle and items"""
 
+from typing import Annotated
+
 from tracelens.cli import options
+from tracelens.cli.declaring import MadeBy
 from tracelens.cli.output import print_json, say
 from tracelens.render.tables import table
-from tracelens.review.queues.standing import open_queue
-from tracelens.review.triage import reviewer_name
+from tracelens.review.queues.standing import QueueStanding, open_queue
 
 
-def work(name: options.QueueName, reviewer: options.Reviewer = None, store: options.StoreUrl = None) -> None:
+def _open(name: options.QueueName, store: options.StoreUrl = None) -> QueueStanding:
+    return open_queue(store, name)
+
+
+OpenQueue = Annotated[QueueStanding, MadeBy(_open)]
+
+
+def work(standing: OpenQueue, reviewer: options.ReviewerName) -> None:
     """Work through your items in the app, from where you stopped. The others' tags are not shown."""
     from tracelens.tui.review.launch import work_queue
 
-    work_queue(open_queue(store, name), reviewer_name(reviewer))
+    work_queue(standing, reviewer)
 
 
-def settle(name: options.QueueName, reviewer: options.Reviewer = None, store: options.StoreUrl = None) -> None:
+def settle(standing: OpenQueue, settler: options.ReviewerName) -> None:
     """Give the final tag to each disputed item, in the app. The reviewers' own tags are kept."""
-    standing, settler = open_queue(store, name), reviewer_name(reviewer)
     if standing.disputes(settler):
         from tracelens.tui.review.launch import settle_queue
 
@@ -27,15 +35,10 @@ def settle(name: options.QueueName, reviewer: options.Reviewer = None, store: op
         say("There is no disagreement to settle.")
 
 
-def items(
-    name: options.QueueName,
-    reviewer: options.Reviewer = None,
-    store: options.StoreUrl = None,
-    as_json: options.AsJson = False,
-) -> None:
+def items(standing: OpenQueue, me: options.ReviewerName, as_json: options.AsJson = False) -> None:
     """List a queue's items. Each is shown with its reviewers and your own tag."""
-    me, rows = reviewer_name(reviewer), []
-    for one in open_queue(store, name).items:
+    rows = []
+    for one in standing.items:
         item, mine = one.item, one.labels.get(me)
         if as_json:
             line = {"run": item.flag.run, "run_key": item.flag.run_key, "checks": [flag.check for flag in item.flags]}

@@ -1,16 +1,17 @@
 """tracelens tags. Each subcommand imports the database library only once it has a store to open."""
 
-import typer
-
-from tracelens.cli.main import PLAIN
+from tracelens.cli.declaring import with_subcommands
 from tracelens.cli.tags import listing, marking, score, waive
 
-command = typer.Typer(**PLAIN)
-command.callback(invoke_without_command=True)(listing.list_tags)
-command.command("set")(marking.set_tag)
-command.command("note")(marking.note_finding)
-command.command("export")(listing.export_tags)
-command.command("import")(listing.import_tags)
-command.command("gaps")(listing.list_gaps)
-command.command("score")(score.score_suite)
-command.command("waive")(waive.waive)
+command = with_subcommands(
+    listing.list_tags,
+    {
+        "set": marking.set_tag,
+        "note": marking.note_finding,
+        "export": listing.export_tags,
+        "import": listing.import_tags,
+        "gaps": listing.list_gaps,
+        "score": score.score_suite,
+        "waive": waive.waive,
+    },
+)

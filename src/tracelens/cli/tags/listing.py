@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from msgspec import to_builtins
 from typer import Argument, Option
 
@@ -67,7 +66,6 @@ def _chosen(history: list[Tag], suite: str | None, reviewer: str | None = None, 
 
 
 def list_tags(
-    context: typer.Context,
     suite: OfSuite = None,
     reviewer: By = None,
     history: History = False,
@@ -75,8 +73,6 @@ def list_tags(
     as_json: options.AsJson = False,
 ) -> None:
     """List the current tags and findings, oldest first."""
-    if options.runs_subcommand(context):
-        return
     visible, hidden = visible_history(store)
     tags = _chosen(visible, suite, reviewer, history)
     if as_json:

@@ -26,12 +26,11 @@ Comment = Annotated[str | None, Option("--comment", "-m", metavar="TEXT", help="
 Settle = Annotated[bool, Option("--settle", help="Settle a disagreement, and leave your own tag as it is.")]
 
 
-@options.checking()
 def set_tag(
     path: Annotated[Path, Argument(metavar="PATH", help="A log, a run folder, a folder of them, or FILE#N.")],
     check: Annotated[str, Argument(metavar="CHECK", help="A flagged check's id or pattern, or a glob.")],
     label: Choice,
-    asked: CheckOptions,
+    asked: options.Checking,
     comment: Comment = None,
     call: Annotated[int | None, Option(metavar="N", help="Move the root to this call.")] = None,
     message: Annotated[int | None, Option(metavar="N", help="Move the root to this message.")] = None,
@@ -65,11 +64,10 @@ def set_tag(
     say(f"{'Settled' if settle else 'Tagged'} {plural(len(flags), 'flag')} as {label}{moved}.")
 
 
-@options.checking()
 def note_finding(
     path: Annotated[Path, Argument(metavar="RUN", help="A log, a run folder, or FILE#N for one run of several.")],
     label: Choice,
-    asked: CheckOptions,
+    asked: options.Checking,
     call: Annotated[int | None, Option(metavar="N", help="The call, counted from 0 as in `trace --json`.")] = None,
     message: Annotated[
         int | None, Option(metavar="N", help="The message, counted from 0 as in `trace --json`.")

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from tracelens.analysis.figures import percent, percent_range
 from tracelens.cli import options
 from tracelens.cli.batches import CheckedRuns
-from tracelens.cli.output import print_json, say
+from tracelens.cli.output import print_answer
 from tracelens.cli.tags.listing import of_suite, visible_history
 from tracelens.errors import TracelensError, suggest
 from tracelens.render.tables import table
@@ -21,9 +20,8 @@ from tracelens.text import one_line, plural
 _MOST_LISTED = 20
 
 
-@options.checking()
 def score_suite(
-    asked: CheckOptions,
+    asked: options.Checking,
     paths: Annotated[
         list[Path] | None, Argument(metavar="[PATH…]", help="Check these runs again, and compare with their tags.")
     ] = None,
@@ -31,7 +29,7 @@ def score_suite(
         list[str] | None, Option("--was", metavar="NAME", help="Only the tags given under the suite of this name.")
     ] = None,
     as_json: options.AsJson = False,
-) -> None:
+) -> int:
     """Test a suite against the reviewers' tags.
 
     It gives each check's precision, the findings that no check caught, and how often roots were moved. With runs, it
@@ -48,14 +46,14 @@ def score_suite(
         if has_run_options or (asked.suite and asked.suite not in suites):
             raise TracelensError("name the runs to check again as well: tracelens tags score PATH… --suite SUITE")
         found = score(of_suite(history, [asked.suite]) if asked.suite else history)
-        print_json(found) if as_json else say(*_lines(found))
-        return
+        print_answer(found, _lines(found), as_json=as_json)
+        return 0
     runs = CheckedRuns(paths, asked)
     found = score_again(history, runs)
-    print_json(found) if as_json else say(*_lines(found))
+    print_answer(found, _lines(found), as_json=as_json)
     runs.exit_if_any_unchecked()
     assert found.recheck
-    raise typer.Exit(1 if found.recheck.lost_defects else 3 if hidden or not found.recheck.runs else 0)
+    return 1 if found.recheck.lost_defects else 3 if hidden or not found.recheck.runs else 0
 
 
 def _lines(found: Score) -> Iterator[str]:

@@ -38,13 +38,8 @@ def waive(
     if changed and not dry_run:
         write_waivers(path, changes.waivers)
     if as_json:
-        print_json(
-            {
-                "file": str(path),
-                "written": bool(changed) and not dry_run,
-                "changes": to_builtins(changes, enc_hook=_fields),
-            }
-        )
+        written = bool(changed) and not dry_run
+        print_json({"file": str(path), "written": written, "changes": to_builtins(changes, enc_hook=_fields)})
     elif changed or changes.waivers:
         state = "is unchanged, with" if not changed else "would hold" if dry_run else "now holds"
         say(*_change_lines(changes), f"{path} {state} {plural(len(changes.waivers), 'waiver')}.")
@@ -52,9 +47,8 @@ def waive(
         say(*_change_lines(changes), f"Nothing to waive for the suite {loaded.name}.")
     if changes.waivers and has_local_waivers(loaded):
         note("These hold on this machine only. To share them, set TRACELENS_WAIVERS to a folder in your repository.")
-    if others := sorted(
-        {tag.flag.suite for tag in latest(history) if tag.label == "benign" and tag.flag.is_check} - names
-    ):
+    suites = {tag.flag.suite for tag in latest(history) if tag.label == "benign" and tag.flag.is_check}
+    if others := sorted(suites - names):
         note(
             f"There are benign tags for other suites too: {', '.join(others)}. "
             "Name one with --suite, or with --was if this suite was renamed."
