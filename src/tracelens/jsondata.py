@@ -108,7 +108,7 @@ def map_members(value: Any, change: Callable[[Any], Any]) -> Any:
     """A copy of an object or a list, with each of its own members changed. A scalar is given back as it is."""
     if type(value) is dict:
         return {name: change(member) for name, member in value.items()}
-    return list(map(change, value)) if type(value) is list else value
+    return [change(member) for member in value] if type(value) is list else value
 
 
 def all_parts(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:

@@ -39,6 +39,16 @@ def show(value: object, width: int = 80) -> str:
     return clip(fingerprint(head(value, width))[: width * 4 + 4].decode(errors="ignore"), width)
 
 
+def split_sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|\n", text)
+
+
+def shared_start(*texts: Sequence[str]) -> int:
+    """How many letters or words they all have in common before the first that differs."""
+    columns = enumerate(zip(*texts, strict=False))
+    return next((n for n, column in columns if len(set(column)) > 1), min(map(len, texts)))
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -4,6 +4,7 @@ import pytest
 from support import call, check
 
 from tracelens.analysis.provenance import first_appearance, first_use, saw_everything
+from tracelens.results.check import Place
 from tracelens.trace.model import Message
 
 ANY = "tools: {allow: ['*']}"
@@ -39,10 +40,10 @@ def test_a_value_is_found_as_itself_and_not_as_part_of_another(value, result, pa
 def test_only_what_had_come_back_is_a_source():
     trace = check(ANY, [call("get", _result=5), call("put", n=5)], call("get", _result=5), call("put", n=5)).trace
     assert first_appearance(trace, 5, trace.calls[1]) is None
-    assert first_appearance(trace, 5, trace.calls[3]).source is trace.calls[0]
-    assert first_use(trace, 5).source is trace.calls[1]
+    assert first_appearance(trace, 5, trace.calls[3]).place == Place(call=0)
+    assert first_use(trace, 5) is trace.calls[1]
     trace.messages.insert(0, Message(role="user", text="use 5 hosts", tick=-1))
-    assert first_appearance(trace, 5, trace.calls[3]).source is trace.messages[0]
+    assert first_appearance(trace, 5, trace.calls[3]).place == Place(message=0)
     assert saw_everything(trace)
     trace.calls[2].result_known = False
     assert (saw_everything(trace, trace.calls[1]), saw_everything(trace, trace.calls[3])) == (True, False)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tracelens.analysis.records import ids_in, record_of
+from tracelens.text import split_sentences
 from tracelens.trace.model import Call, Trace
 
 _MESSAGES_SEARCHED, _TEXT_SEARCHED = 30, 4000
@@ -28,7 +29,7 @@ def mention_of(trace: Trace, wrong: list[str], right: list[str], call: Call) -> 
     said = [(n, one) for n, one in enumerate(trace.messages) if one.role == "user" and one.parent is None]
     best, most = None, 1
     for n, message in [(n, one) for n, one in said if one.tick < call.issued][-_MESSAGES_SEARCHED:]:
-        for sentence in re.split(r"(?<=[.!?])\s+|\n", message.text[:_TEXT_SEARCHED]):
+        for sentence in split_sentences(message.text[:_TEXT_SEARCHED]):
             if (count := _count(telling, sentence)) >= most and not _count(of_right - of_wrong, sentence):
                 best, most = Mention(n, sentence.strip()), count
     return best

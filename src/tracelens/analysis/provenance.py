@@ -1,14 +1,14 @@
 """Where a value came from: the first place in a run where the agent could have seen it."""
 
 import re
-from collections.abc import Callable
 from itertools import islice
 from math import inf, isfinite
 from typing import Any, NamedTuple
 
 from tracelens.jsondata import KeyPath, all_parts, encode
+from tracelens.results.check import Place
 from tracelens.suite.compare import same
-from tracelens.trace.model import Call, Message, Trace
+from tracelens.trace.model import Call, Trace
 
 # Not the 3 of "app-3", the 10 of "2026-10-01" or the 1 of "v1.2.3".
 _NUMBER = re.compile(
@@ -21,7 +21,7 @@ _MOST_PARTS = 50
 
 
 class Sighting(NamedTuple):
-    source: Call | Message
+    place: Place
     path: KeyPath = ()
     """Where in a call's result, if that is JSON."""
 
@@ -45,25 +45,29 @@ def first_appearance(trace: Trace, value: Any, before: Call | None = None) -> Si
     if not (seekers := _seekers(value)):
         return None
     deadline = before.issued if before else inf
-    said = (m for m in trace.messages if m.role == "user" and m.parent is None and m.tick < deadline)
-    message = next((m for m in said if all(seeker.in_text(m.text) for seeker in seekers)), None)
-    for call in _results_before(trace, message.tick if message else deadline):
+    told = None
+    for n, message in enumerate(trace.messages):
+        is_in_time = message.role == "user" and message.parent is None and message.tick < deadline
+        if is_in_time and all(seeker.in_text(message.text) for seeker in seekers):
+            told, deadline = Sighting(Place(message=n)), message.tick
+            break
+    for call in _results_before(trace, deadline):
         text = call.result_text
-        if all(seeker.could_be_in(text) for seeker in seekers):
+        if all(seeker.clue in text for seeker in seekers):
             result = call.result
             paths = [seeker.path_in(result) for seeker in seekers]
             if None not in paths:
-                return Sighting(call, () if isinstance(value, dict | list) else paths[0] or ())
-    return Sighting(message) if message else None
+                return Sighting(Place(call=call.index), () if isinstance(value, dict | list) else paths[0] or ())
+    return told
 
 
-def first_use(trace: Trace, value: Any) -> Sighting | None:
+def first_use(trace: Trace, value: Any) -> Call | None:
     """The first call whose arguments hold the value."""
     seekers = _seekers(value)
     for call in trace.calls if seekers else ():
         text = encode(call.args)
-        if all(seeker.could_be_in(text) and seeker.path_in(call.args) is not None for seeker in seekers):
-            return Sighting(call)
+        if all(seeker.clue in text and seeker.path_in(call.args) is not None for seeker in seekers):
+            return call
     return None
 
 
@@ -90,30 +94,29 @@ def _seekers(value: Any) -> "list[_Seeker]":
 
 
 class _Seeker:
-    def __init__(self, part: str | float) -> None:
-        self._part = part
-        self._in_text: Callable[[str], object]
-        if isinstance(part, str):
-            edges = (r"(?<!\w)" if part[0].isalnum() else "", r"(?!\w)" if part[-1].isalnum() else "")
-            self._in_text = re.compile(re.escape(part).join(edges)).search
-            # JSON may escape anything else.
-            self._clue = max(re.findall(r"[A-Za-z0-9_.-]+", part), key=len, default="")
+    """Looks for one text or number."""
+
+    def __init__(self, sought: str | float) -> None:
+        self._sought = sought
+        # The clue is in any JSON that holds the value, however it is escaped. It rules most results out unparsed.
+        if isinstance(sought, str):
+            self.clue = max(re.findall(r"[A-Za-z0-9_.-]+", sought), key=len, default="")
+            edges = (r"(?<!\w)" if sought[0].isalnum() else "", r"(?!\w)" if sought[-1].isalnum() else "")
+            self._pattern = re.compile(re.escape(sought).join(edges))
         else:
-            self._in_text = self._number_in
-            self._clue = str(int(abs(part)) % 1000) if 1e-4 <= abs(part) < 1e15 else ""
+            self.clue = str(int(abs(sought)) % 1000) if 1e-4 <= abs(sought) < 1e15 else ""
 
     def in_text(self, text: str) -> bool:
-        return bool(self._in_text(text) and self._in_text(_LIST_MARKER.sub(" ", text)))
+        return self._stands_in(text) and self._stands_in(_LIST_MARKER.sub(" ", text))
 
-    def could_be_in(self, text: str) -> bool:
-        """Most results are ruled out without being parsed."""
-        return self._clue in text
-
-    def _number_in(self, text: str) -> bool:
+    def _stands_in(self, text: str) -> bool:
+        if isinstance(self._sought, str):
+            return bool(self._pattern.search(text))
         numbers = (found[0].replace(",", "") for found in _NUMBER.finditer(text) if len(found[0]) < 400)
-        return any(same(self._part, int(n) if n.lstrip("-").isdigit() else float(n)) for n in numbers)
+        return any(same(self._sought, int(n) if n.lstrip("-").isdigit() else float(n)) for n in numbers)
 
     def path_in(self, value: Any) -> KeyPath | None:
+        """The first part that holds it, or whose name does."""
         for path, part in all_parts(value):
             if self._is_in(part) or (path and type(path[-1]) is str and self._is_in(path[-1])):
                 return path
@@ -121,5 +124,5 @@ class _Seeker:
 
     def _is_in(self, part: Any) -> bool:
         if type(part) is str:
-            return self.could_be_in(part) and self.in_text(part)
-        return type(part) in (int, float) and (same(self._part, part) or self._part == encode(part))
+            return self.clue in part and self.in_text(part)
+        return type(part) in (int, float) and (same(self._sought, part) or self._sought == encode(part))

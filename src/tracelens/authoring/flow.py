@@ -33,8 +33,8 @@ class Flow:
             elif self.effects[call.index] == "unknown":
                 self.effects[call.index] = "write"
         self.resources = {call.index: resources(call) for call in self.calls}
-        self.sources: dict[int, dict[int, str]] = defaultdict(dict)
-        """The calls whose results first held a value that this call passes on, each with one such value."""
+        self.sources: dict[int, set[int]] = defaultdict(set)
+        """The calls whose results first held a value that this call passes on."""
         self.relays: dict[int, set[int]] = defaultdict(set)
         """The readbacks that held a number that this call passes on."""
         self.gathers: dict[int, set[int]] = defaultdict(set)
@@ -90,7 +90,7 @@ class Flow:
                     if token in relayed:
                         self.relays[subject.index].add(relayed[token])
                     if self.is_learnt(token):
-                        self.sources[subject.index].setdefault(first[token], token)
+                        self.sources[subject.index].add(first[token])
                     else:
                         known.add(token)
             else:

@@ -184,9 +184,11 @@ def field_differences(
 
 def written(expected: Any) -> Any:
     """An expected value as plain data, with its matchers as the suite would write them."""
+    if type(expected) in (dict, list):
+        return map_members(expected, written)
     if isinstance(expected, Matcher):
         return written(expected.written())
-    return {"$absent": True} if expected is ABSENT else map_members(expected, written)
+    return {"$absent": True} if expected is ABSENT else expected
 
 
 def holds_matcher(expected: Any) -> bool:

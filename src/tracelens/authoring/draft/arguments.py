@@ -17,7 +17,7 @@ from tracelens.authoring.flow import tokens
 from tracelens.authoring.subjects import is_incidental, likeness, sql_tables
 from tracelens.jsondata import fingerprint
 from tracelens.suite.compare import ABSENT, same
-from tracelens.suite.unordered import unpaired
+from tracelens.suite.matchers import Unordered
 from tracelens.trace.effects import words
 
 ANY = {"$any": True}
@@ -274,6 +274,4 @@ def _summary(parts: list[Noted]) -> str:
 
 
 def _same_items(expected: Any, actual: Any) -> bool:
-    if type(expected) is not list or type(actual) is not list or len(expected) != len(actual):
-        return False
-    return same(expected, actual) or not unpaired(expected, actual, 0)[0]
+    return type(expected) is list and same(Unordered(expected, {}), actual)

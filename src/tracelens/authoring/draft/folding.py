@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 
 from tracelens.authoring.draft.model import DraftStep
@@ -16,6 +15,7 @@ from tracelens.authoring.draft.spelling import placeholder
 from tracelens.authoring.draft.texts import LONGEST_TEXT, in_words, literal, template
 from tracelens.authoring.subjects import essence, is_incidental, names_a_thing, sql_tables
 from tracelens.jsondata import fingerprint
+from tracelens.text import shared_start
 
 _FEWEST_LISTED = 3
 _TOO_MANY_FOR_STEPS = 8
@@ -60,8 +60,8 @@ def _entities(given: Given, selectors: Selectors) -> Iterator[tuple[list[Any], A
         return
     parts = [in_words(selectors.pieces(value, sample, given.name)) for sample, value in given]
     texts = [[word if isinstance(word, str) else placeholder(word.code) for word in one] for one in parts]
-    before = _shared_start(texts)
-    after = _shared_start([text[before:][::-1] for text in texts])
+    before = shared_start(*texts)
+    after = shared_start(*(text[before:][::-1] for text in texts))
     middles = ["".join(text[before : len(text) - after]) for text in texts]
     around = [*parts[0][:before], ITEM, *parts[0][len(parts[0]) - after :]]
     if (
@@ -71,10 +71,6 @@ def _entities(given: Given, selectors: Selectors) -> Iterator[tuple[list[Any], A
         and len(selectors.lasting_parts(around, first)) == 1
     ):
         yield middles, template(around)
-
-
-def _shared_start(texts: list[list[str]]) -> int:
-    return sum(1 for _ in takewhile(lambda words: len(set(words)) == 1, zip(*texts, strict=False)))
 
 
 def _is_once_each(samples: list[Sample]) -> bool:

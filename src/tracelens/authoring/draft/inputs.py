@@ -8,8 +8,8 @@ from typing import Any
 from tracelens.authoring.draft.recordings import Recording, Sample
 from tracelens.authoring.draft.references import Reference
 from tracelens.authoring.subjects import likeness
+from tracelens.jsondata import all_parts
 from tracelens.suite.compare import same
-from tracelens.suite.index import literals
 from tracelens.suite.inputs import READERS
 from tracelens.suite.schema import InputType
 from tracelens.trace.model import Trace
@@ -20,7 +20,8 @@ _INPUTS = Reference("inputs", lambda sample: sample.run.inputs)
 
 def typed_values(typed: Mapping[str, str], traces: list[Trace]) -> dict[str, Any]:
     """What inputs from the command line mean, as `check` would read them."""
-    passed = {found for trace in traces if typed for call in trace.calls for _, found in literals(call.args)}
+    arguments = [call.args for trace in traces if typed for call in trace.calls]
+    passed = {part for _, part in all_parts(arguments) if type(part) in (str, int, float)}
     return {name: _meaning(text, passed) for name, text in typed.items()}
 
 
@@ -31,7 +32,7 @@ def _meaning(text: str, passed: set[Any]) -> Any:
             value = READERS[kind](text)
             if kind == "json" and type(value) not in (list, dict, bool):
                 break
-            is_passed = (value, 0) in passed if kind == "number" else kind == "json" or value in passed
+            is_passed = kind == "json" or value in passed
             is_respelt = str(value) != text and any(text in found for found in passed if type(found) is str)
             return text if not is_passed and (text in passed or is_respelt) else value
     return text

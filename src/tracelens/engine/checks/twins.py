@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from tracelens.text import shared_start
 from tracelens.trace.effects import words
 
 _SHORTEST = 4  # letters; shorter names differ by one too easily
@@ -33,7 +34,7 @@ def _is_mistyped_twice(shorter: str, longer: str) -> bool:
     """Two slips in one word easily make another word, so only those that seldom do are counted."""
     if len(longer) < _SHORTEST_WITH_TWO_SLIPS or not (shorter + longer).isalpha():
         return False
-    at = _first_difference(shorter, longer)
+    at = shared_start(shorter, longer)
     has_same_ends = _ends(shorter) == _ends(longer)  # files and filters do not
     lacks_a_syllable = shorter[at:] == longer[at + 2 :]  # delete and delegate
     return has_same_ends and not lacks_a_syllable and _can_be_mended(shorter, longer, 2)
@@ -51,7 +52,7 @@ def _can_be_mended(one: str, two: str, edits: int) -> bool:
     """
     if one == two or not edits:
         return one == two
-    at = _first_difference(one, two)
+    at = shared_start(one, two)
     one, two = one[at:], two[at:]
     edited = [(one[1:], two), (one, two[1:]), (one[:2][::-1] + one[2:], two)]
     return any(_can_be_mended(*pair, edits - 1) for pair in edited)
@@ -64,18 +65,15 @@ def _within_one_slip(name: str, other: str) -> bool:
         return bool(one)
     if len(two) - len(one) > 1:
         return False
-    at = _first_difference(one, two)
+    at = shared_start(one, two)
     if len(two) < _SHORTEST or two[at].isdigit():
         return False
     if len(one) < len(two):
         return one[at:] == two[at + 1 :]
-    is_swap = one[at : at + 2] == two[at : at + 2][::-1] and one[at + 2 :] == two[at + 2 :]
-    word_starts = {len(_letters(name[: found.start()])) for found in re.finditer(r"^|[\W_]|[A-Z]", name)}
-    return is_swap or (one[at + 1 :] == two[at + 1 :] and at not in word_starts)
-
-
-def _first_difference(one: str, two: str) -> int:
-    return next((n for n, letter in enumerate(one) if letter != two[n : n + 1]), len(one))
+    if one[at + 1 :] == two[at + 1 :]:  # one letter is changed
+        word_starts = {len(_letters(name[: found.start()])) for found in re.finditer(r"^|[\W_]|[A-Z]", name)}
+        return at not in word_starts
+    return one[at : at + 2] == two[at : at + 2][::-1] and one[at + 2 :] == two[at + 2 :]  # two are swapped
 
 
 @lru_cache(maxsize=65536)

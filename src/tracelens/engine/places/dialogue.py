@@ -12,6 +12,7 @@ from tracelens.engine.checks.wording import Record, record_of
 from tracelens.engine.places import phrases
 from tracelens.results.check import Place
 from tracelens.suite.compare import ABSENT, Difference
+from tracelens.text import split_sentences
 from tracelens.trace.effects import effect, words
 from tracelens.trace.model import Call, Trace
 
@@ -95,7 +96,7 @@ class Dialogue:
         for turn in self._answered_before(call):
             only_describes = phrases.DESCRIBES.search(turn.text.partition("\n")[0][:80])
             # It may work the wrong value out from the right one, and then offer only the wrong one.
-            texts = [turn.text, *filter(phrases.OFFERS.search, _sentences(turn.text))]
+            texts = [turn.text, *filter(phrases.OFFERS.search, split_sentences(turn.text))]
             if not only_describes and any(_gives_wrong_value(text, found) for text in texts for found in wrong):
                 return turn.place
         # People are seldom told ids, but a proposal does say which things it covers.
@@ -128,7 +129,7 @@ class Dialogue:
         for turn in self._turns[-_TURNS_SEARCHED:]:
             # To demand what the user has just said that they lack is to decline.
             insists = phrases.LACKS.search(turn.asked[:_TEXT_SEARCHED])
-            sentences = _sentences(turn.text)
+            sentences = split_sentences(turn.text)
             declining = [
                 " ".join(sentences[max(n - 1, 0) : n + 1])  # the sentence before it often names the record
                 for n, sentence in enumerate(sentences)
@@ -155,10 +156,6 @@ class Dialogue:
         places = [*([turn.place] if turn else []), *(Place(call=call.index) for call in self._trace.calls[-1:])]
         last_message = Place(message=len(self._trace.messages) - 1)
         return max(places, key=lambda place: place.moment(self._trace), default=last_message)
-
-
-def _sentences(text: str) -> list[str]:
-    return re.split(r"(?<=[.!?])\s+|\n", text)
 
 
 def _only_thinks(call: Call) -> bool:

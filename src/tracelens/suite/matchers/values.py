@@ -52,10 +52,8 @@ class Unordered(Operator):
             yield from literals(in_any_order(self.operand), through(path, in_any_order), self.tolerance or tolerance)
 
     def matches(self, actual: Any, tolerance: float) -> bool:
-        if type(actual) is not list or len(actual) != len(self.operand):
-            return False
-        tolerance = self.tolerance or tolerance
-        return same(self.operand, actual, tolerance) or not unpaired(self.operand, actual, tolerance)[0]
+        is_as_long = type(actual) is list and len(actual) == len(self.operand)
+        return is_as_long and not unpaired(self.operand, actual, self.tolerance or tolerance)[0]
 
     def differences(self, actual: Any, path: KeyPath, tolerance: float) -> list[Difference]:
         if type(actual) is not list:

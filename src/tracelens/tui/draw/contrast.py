@@ -9,6 +9,7 @@ from tracelens.jsondata import fingerprint
 from tracelens.masking import mask
 from tracelens.render.styled import Line, column
 from tracelens.suite.compare import ABSENT, Difference, Matcher, differences, plainly, written
+from tracelens.text import shared_start
 from tracelens.tui.draw.blocks import Block, Blocks, first_few, labelled, paragraph
 from tracelens.tui.draw.values import inline, shown
 
@@ -71,9 +72,8 @@ def _only_in(items: list[Any], others: list[Any], role: str) -> Line:
 
 def _texts(one: str, other: str) -> tuple[Line, Line]:
     a, b = _TOKEN.findall(mask(one)), _TOKEN.findall(mask(other))
-    shorter = min(len(a), len(b))
-    start = next((n for n in range(shorter) if a[n] != b[n]), shorter)
-    same_end = next((n for n in range(shorter - start) if a[-1 - n] != b[-1 - n]), shorter - start)
+    start = shared_start(a, b)
+    same_end = shared_start(a[start:][::-1], b[start:][::-1])
     middles = a[start : len(a) - same_end], b[start : len(b) - same_end]
     parts = [(False, *middles)]
     if max(map(len, middles)) <= _MOST_TOKENS:

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from tracelens.analysis.mentions import mention_of
-from tracelens.analysis.provenance import Sighting, first_appearance, first_use, is_traceable, saw_everything, values_in
+from tracelens.analysis.provenance import first_appearance, first_use, is_traceable, saw_everything, values_in
 from tracelens.analysis.records import ids_in
 from tracelens.jsondata import encode, path_text, sorted_json
 from tracelens.results.check import Check, Place
@@ -16,7 +16,7 @@ from tracelens.tui.draw.blocks import Blocks, first_few, heading, labelled, para
 from tracelens.tui.draw.contrast import both_sides
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.frame.jobs import checkpoint
-from tracelens.tui.run.view import RunView, Said, place_of_row
+from tracelens.tui.run.view import RunView
 
 _TRACED = 5  # each takes a pass over the run's results
 _LEADS_TO = "⤷ ", "faint"
@@ -83,14 +83,7 @@ def _wrong_parts(found: Difference) -> list[Any]:
 def origin(trace: Trace, values: list[tuple[Any, Call | None]]) -> Place | None:
     """Where the first of these wrong values that appears anywhere does so."""
     sightings = (first_appearance(trace, value, call) for value, call in values[:20])
-    seen = next(filter(None, sightings), None)
-    return seen and place_of_row(_source(trace, seen))
-
-
-def _source(trace: Trace, seen: Sighting) -> Call | Said:
-    if isinstance(seen.source, Call):
-        return seen.source
-    return Said(Place(message=next(n for n, one in enumerate(trace.messages) if one is seen.source)), seen.source)
+    return next((seen.place for seen in sightings if seen), None)
 
 
 def expected_against_actual(view: RunView, check: Check) -> Blocks:
@@ -108,7 +101,7 @@ def expected_against_actual(view: RunView, check: Check) -> Blocks:
             yield both_sides(difference)
         if number < _TRACED and not difference.undecided and difference.actual is not ABSENT:
             checkpoint()
-            yield _provenance(view.trace, found[number])
+            yield _provenance(view, found[number])
 
     if found := mismatches(view, check):
         stray = found[0].call if check.kind == "presence" else None
@@ -141,8 +134,8 @@ def _is_digit(value: Any) -> bool:
     return type(value) is int and 0 <= value < 10
 
 
-def _provenance(trace: Trace, one: Mismatch) -> Blocks:
-    value = next(iter(_wrong_parts(one.difference)), None)
+def _provenance(view: RunView, one: Mismatch) -> Blocks:
+    value, trace = next(iter(_wrong_parts(one.difference)), None), view.trace
     if value is None or _is_digit(value):
         return
     if (seen := first_appearance(trace, value, one.call)) is None:
@@ -150,16 +143,17 @@ def _provenance(trace: Trace, one: Mismatch) -> Blocks:
             return
         whole = saw_everything(trace, one.call)
         line = [(f"It appears in no earlier result{'' if whole else ' that the log holds'}.", "warn")]
-        if (seen := first_use(trace, value)) and isinstance(seen.source, Call) and seen.source is not one.call:
-            line.append((f" The agent first used it in call {seen.source.index}, {seen.source.tool}.", "muted"))
-    elif isinstance(seen.source, Call):
+        if (first := first_use(trace, value)) and first is not one.call:
+            line.append((f" The agent first used it in call {first.index}, {first.tool}.", "muted"))
+        yield labelled(_LEADS_TO, line, first)
+    elif isinstance(source := view.at(seen.place), Call):
         at = f" at {path_text(seen.path)}" if seen.path and seen.path[-1] != value else ""
-        call = f"call {seen.source.index}, {seen.source.tool}"
-        line = [("It first appears in the result of ", "muted"), (call, "accent"), (f"{at}.", "muted")]
+        line = [("It first appears in the result of ", "muted"), (f"call {source.index}, {source.tool}", "accent")]
+        yield labelled(_LEADS_TO, [*line, (f"{at}.", "muted")], source)
     else:
         line = [("It first appears in ", "muted"), ("the user's message", "accent"), (".", "muted")]
-    yield labelled(_LEADS_TO, line, seen and _source(trace, seen))
+        yield labelled(_LEADS_TO, line, source)
     right = first_appearance(trace, one.difference.expected, one.call)
-    if right and isinstance(right.source, Call) and not _is_digit(one.difference.expected):
-        line = [("The expected one was returned by ", "muted"), (f"call {right.source.index}", "accent")]
-        yield labelled(_LEADS_TO, [*line, (".", "muted")], right.source)
+    if right and right.place.call is not None and not _is_digit(one.difference.expected):
+        line = [("The expected one was returned by ", "muted"), (f"call {right.place.call}", "accent"), (".", "muted")]
+        yield labelled(_LEADS_TO, line, view.at(right.place))
