@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from tracelens.credentials import is_credential
 from tracelens.engine.engine import evaluate
 from tracelens.engine.waivers import Waivers
 from tracelens.errors import TracelensError
@@ -9,7 +10,7 @@ from tracelens.evidence.model import Evidence
 from tracelens.evidence.moves import Move, moves
 from tracelens.evidence.stand_ins import restored_evidence
 from tracelens.jsondata import fingerprint
-from tracelens.masking import Masker
+from tracelens.masking import MASK, Masker
 from tracelens.results.check import Check, Status
 from tracelens.results.result import RunResult
 from tracelens.runs.checker import Checker
@@ -62,9 +63,18 @@ def drift_of(run: Run, checker: Checker) -> Drift:
     if not (moved := list(moves(frozen.truth, fresh.truth))):
         return Drift(frozen, fresh, [], [], None)
     masker = Masker.knowing(frozen.truth, fresh.truth)
-    moved = [Move(move.where, masker.data(move.was), masker.data(move.now)) for move in moved]
+    moved = [_masked(move, masker) for move in moved]
     before, after = (evaluate(run.trace, suite, one, None, Waivers.of(suite).apply) for one in (frozen, fresh))
     return Drift(frozen, fresh, moved, _touches(before, after), (before.verdict, after.verdict))
+
+
+def _masked(move: Move, masker: Masker) -> Move:
+    """A value that is shown apart from its name is still a credential. A row may be named by one, too."""
+    was, now = (
+        MASK if is_credential(move.where, value) or str(value) in masker.secrets else masker.data(value)
+        for value in (move.was, move.now)
+    )
+    return Move(masker.text(move.where), was, now)
 
 
 def _touches(before: RunResult, after: RunResult) -> list[Touch]:

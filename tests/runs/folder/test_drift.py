@@ -104,3 +104,22 @@ def test_what_cannot_be_told_is_never_no_drift(cli, runs, log, service):
 )
 def test_moves(was, now, expected):
     assert [(move.where, move.was, move.now) for move in moves(was, now)] == expected
+
+
+@pytest.mark.parametrize(
+    ("secret", "added"),
+    [
+        ("482915", {"passcode": 482915}),
+        ("q7z", {"password": "q7z"}),
+        ("482915", {"headers": [{"name": "X-Api-Key", "value": 482915}]}),
+        ("hunter22", {"users": [{"password": "hunter22"}]}),
+    ],
+)
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_credential_that_moved_is_not_shown(cli, log, tmp_path, secret, added, options):
+    then = {"passcode": 1111, "password": "old", "headers": [{"name": "X-Api-Key", "value": 2222}], "users": []}
+    (tmp_path / "then.json").write_text(json.dumps(WORLD | then))
+    (tmp_path / "now.json").write_text(json.dumps(WORLD | then | added))
+    assert cli("capture", log, "--suite", "mine", "--truth", "then.json", "-o", "run").status == 0
+    out = cli("drift", "run", "--suite", "mine", "--truth", "now.json", *options).out
+    assert f"truth.{next(iter(added))}" in out and secret not in out
