@@ -62,6 +62,7 @@ def test_what_the_log_does_not_show_was_not_checked():
         ("answer_data.total == 5", 'Here:\n```json\n{"total": 6}\n```', "fail"),
         ("answer_data.total == 5", "Five.", "undecided"),
         ("answer_data is mapping", "Five.", "fail"),
+        pytest.param("answer_data is exactly([1])", "[" * 900 + "]" * 900, "fail", id="nested too deeply"),
         ("labels.model == 'small' and duration < 10 and usage.total_tokens == 7", "", "pass"),
         ("labels.variant == 'full'", "", "undecided"),
         ("usage.cost_usd < 1", "", "undecided"),

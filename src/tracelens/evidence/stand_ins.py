@@ -24,7 +24,6 @@ from tracelens.masking import MASK
 from tracelens.suite.expressions import Unknown
 from tracelens.suite.model import Suite
 from tracelens.suite.runview import data_in
-from tracelens.trace.limits import too_deep
 from tracelens.trace.model import Trace
 
 _NUMBER_MARK = f"{MASK}#"
@@ -122,7 +121,7 @@ def _texts_and_integers(known: Any) -> Iterator[str | int]:
     for value in _values(known):
         if type(value) is str:
             yield value
-            if (data := data_in(value)) is not None and not too_deep([data]):
+            if (data := data_in(value)) is not None:
                 yield from _texts_and_integers(data)
         elif isinstance(value, int | float | Decimal):
             with suppress(ValueError, OverflowError):

@@ -3,16 +3,16 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 from msgspec.structs import asdict
 
-from tracelens.jsondata import decode, map_members
+from tracelens.jsondata import map_members, parsed
 from tracelens.suite.callview import CallView, RunFacts, require_none
 from tracelens.suite.expressions import Unavailable, Unknown
+from tracelens.trace.limits import too_deep
 from tracelens.trace.model import Call, Trace
 
 MESSAGE_FIELDS = ("text", "role", "index", "calls")
@@ -203,11 +203,11 @@ class _PartlyKnown(Mapping[str, Any]):
 
 
 def data_in(text: str) -> Any:
-    """The data in a text that is JSON or holds one fenced block of JSON. Otherwise None."""
+    """The data in a text that is JSON or holds one fenced block of JSON, within the limit on depth. Else None."""
     blocks = _FENCED.findall(text)
     for candidate in (text, *blocks) if len(blocks) == 1 else (text,):
-        with suppress(ValueError):
-            return decode(candidate)
+        if (data := parsed(candidate)) is not None and not too_deep([data]):
+            return data
     return None
 
 
