@@ -25,3 +25,7 @@ def test_only_the_members_of_a_value_are_mapped(value, changed):
 @pytest.mark.parametrize(("text", "value"), [("null", None), ("[0]", [0]), ("{", "kept"), ("", "kept")])
 def test_a_text_that_is_not_json_gives_the_other_value(text, value):
     assert parsed(text, otherwise="kept") == value
+
+
+def test_a_name_keeps_its_leading_dot():
+    assert path_text((".env", 0)) == ".env[0]"

@@ -120,7 +120,7 @@ def all_parts(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
 
 def path_text(path: KeyPath) -> str:
     """rows[2].amount"""
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).removeprefix(".")
 
 
 @contextmanager
