@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tracelens.credentials import is_credential, named_parts
 from tracelens.evidence.model import Truth
 from tracelens.suite.compare import ABSENT
 from tracelens.suite.expressions import Unknown
@@ -86,10 +87,11 @@ def _by_name(was: list[Any], now: list[Any]) -> list[dict[Any, Any]]:
 
 
 def _field(field: str | None, item: Any) -> Any:
-    return item[field] if type(item) is dict and type(item.get(field)) in (str, int) else None
+    name = item.get(field) if type(item) is dict else None
+    return name if type(name) in (str, int) and not is_credential(str(field), name) else None
 
 
 def _texts(item: Any) -> str | None:
-    """Names a text by itself, and a row by its texts, such as an application and a host."""
-    cells = item.values() if type(item) is dict else [item]
+    """Names a text by itself, and a row by its texts, such as an application and a host. A credential is left out."""
+    cells = [cell for cell, is_secret in named_parts(item) if not is_secret] if type(item) is dict else [item]
     return ", ".join(cell for cell in cells if type(cell) is str) or None

@@ -123,3 +123,9 @@ def test_a_credential_that_moved_is_not_shown(cli, log, tmp_path, secret, added,
     assert cli("capture", log, "--suite", "mine", "--truth", "then.json", "-o", "run").status == 0
     out = cli("drift", "run", "--suite", "mine", "--truth", "now.json", *options).out
     assert f"truth.{next(iter(added))}" in out and secret not in out
+
+
+@pytest.mark.parametrize(("more", "where"), [({}, "truth[0].n"), ({"user": "ann"}, "truth[ann].n")])
+def test_a_row_is_not_named_by_its_credential(more, where):
+    was, now = ([{"password": "hunter22", "n": n, **more}] for n in (1, 2))
+    assert [move.where for move in moves(was, now)] == [where]
