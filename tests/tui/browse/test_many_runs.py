@@ -239,3 +239,27 @@ async def test_an_undecided_run_says_why_in_the_list_and_when_opened(runs, suite
         assert "? apps.count: the log is incomplete" in user.pane("detail")
         await user.press("enter")
         assert "Undecided which never counts as a pass ? apps.count" in user.pane("detail")
+
+
+async def test_undo_in_a_pattern_goes_back_to_the_run_that_was_tagged(runs, suite):
+    async with opened(runs, suite=suite) as user:
+        await user.press("p", "space", "j", "d")
+        assert "c.jsonl" in user.cursor("patterns")
+        await user.press("z", "b")
+        assert stored() == {("b.jsonl", "readback.presence"): "benign"}
+        await user.press("g", "a", "g", "j", "z")
+        assert user.cursor("patterns").endswith("2 runs ◐ 1 of 2")
+
+
+async def test_n_does_not_step_through_the_matches_of_the_run_before(runs, suite):
+    async with opened(runs, suite=suite) as user:
+        await user.press("enter")
+        await user.burst("/", *"staging", "enter")
+        assert "Match 1 of 1" in user.screen
+        await user.burst("]", "n")
+        assert "Match 1" not in user.screen
+
+
+async def test_a_short_terminal_still_shows_rows_of_the_list(runs, suite):
+    async with opened(runs, suite=suite, size=(80, 14)) as user:
+        assert "a.jsonl" in user.pane("runs") and "b.jsonl" in user.pane("runs")

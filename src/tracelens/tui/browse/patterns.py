@@ -145,12 +145,19 @@ class PatternsPage(LibraryList, TaggingPage):
         for top in (node for node in self._list.model.top if node.key in changed):
             for node in (top, *top.children):
                 node.subject = node.subject._replace(tally=tally(self.triage, node.subject.flags))
-        if undone and not (self._list.current and self._list.current.parent):
-            self._list.reveal((undone[0].suite, undone[0].pattern))
+        if undone:
+            self._go_back_to(undone)
         if self.app.jobs.running(self):  # it may have counted the tags before this change
             self.app.jobs.start(self, self.build, self.built)
         self._list.repaint()
         self.show_detail()
+
+    def _go_back_to(self, undone: Sequence[Flag]) -> None:
+        """To the row of their run if they are all of one and it is unfolded, and otherwise to their pattern."""
+        if top := self._list.model.by_key.get((undone[0].suite, undone[0].pattern)):
+            runs = {flag.run for flag in undone}
+            own = next((row for row in top.children if runs == {row.subject.flags[0].run}), top)
+            self._list.reveal(own.key, unfold=False)
 
     def tagged(self) -> None:
         if row := self._list.current:

@@ -84,7 +84,7 @@ class RunPanes(TaggingPage):
             one.show(tree, keep_place=same)
         self._describe_panes()
         if self._search:
-            self._find(self._search.text, go=False)
+            self._find(self._search.text, step=None)
         if stay:
             pane.move_to(len(pane.model.rows) if following else pane.cursor)
             self._select(pane.subject, keep_place=not following)
@@ -231,29 +231,33 @@ class RunPanes(TaggingPage):
         if self.view is not NO_RUN and not self.view.trace.messages:
             self.say("The log holds no messages.")
         if self._search:
-            self._find(self._search.text, go=False)
+            self._find(self._search.text, step=None)
         self._rewrap()
 
     def action_search(self) -> None:
         self.ask("Search", self._find)
 
-    def _find(self, text: str, *, go: bool = True) -> None:
+    def _find(self, text: str, *, step: int | None = 0) -> None:
+        """Then it takes that step among the matches, if any."""
+
         def found(search: Search | None) -> None:
             self._search = search
             for pane in (self.timeline, self.detail):
                 pane.sought = search.pattern if search else None
                 pane.repaint()
             self._describe_panes()
-            if go and search:
-                self.action_next_match(0)
+            if search and step is not None:
+                self.action_next_match(step)
             self.redraw()
 
         trace, messages = self.view.trace, self.app.shows_messages
-        start = self.work if go else self.app.jobs.start
-        start((self, "search"), lambda: Search(text, trace, messages=messages) if text and trace.key else None, found)
+        start = self.app.jobs.start if step is None else self.work
+        start((self, "search"), lambda: Search(text, trace, messages=messages) if text else None, found)
 
     def action_next_match(self, step: int = 1) -> None:
-        if not (search := self._search) or not search.matches:
+        if (search := self._search) and search.trace is not self.view.trace:
+            return self._find(search.text, step=step)
+        if not search or not search.matches:
             return self.say(f"No call or message holds “{search.text}”." if search else "Press / to search.", "warn")
         at = search.step(place_of_row(self.subject), step)
         self.go_to_place(search.matches[at])

@@ -14,7 +14,7 @@ class Search:
     def __init__(self, text: str, trace: Trace, *, messages: bool) -> None:
         """Finds the text itself, or as JSON may escape it. Lower case ignores case."""
         spellings = dict.fromkeys([text, encode(text)[1:-1], json.dumps(text)[1:-1]])
-        self.text, self._trace = text, trace
+        self.text, self.trace = text, trace
         self.pattern = re.compile("|".join(map(re.escape, spellings)), re.I if text == text.lower() else 0)
         said = enumerate(trace.messages if messages else ())
         self.matches = [Place(message=n) for n, message in said if self._is_in(message.text)]
@@ -28,7 +28,7 @@ class Search:
         return any(map(self.pattern.search, texts))
 
     def _moment(self, place: Place) -> tuple[int, int, int]:
-        return place.moment(self._trace)
+        return place.moment(self.trace)
 
     def step(self, start: Place | None, way: int) -> int:
         """The position among the matches of the one after that place (1), before it (-1), or at or after it (0)."""
