@@ -1,11 +1,12 @@
 import errno
 import os
+import zlib
 from pathlib import Path
 
 import pytest
 
 from tracelens.errors import TracelensError
-from tracelens.files import read_bytes, write_file
+from tracelens.files import file_stamp, read_bytes, starts_as_before, write_file
 
 OURS = "<!-- tracelens Markdown, version 1 -->\n"
 
@@ -55,3 +56,17 @@ def test_a_file_or_a_stream_past_the_limit_is_refused(tmp_path):
     for large in (path, Path("/dev/zero")):
         with pytest.raises(TracelensError, match="larger than the limit of 1 MB"):
             read_bytes(large, 2**20)
+
+
+def test_a_file_starts_as_before_until_it_is_cut_or_rewritten(tmp_path):
+    path, start = tmp_path / "log.jsonl", b"0123456789" * 20_000
+    for content, expected in ((start, True), (start + b"more", True), (start[:-1], False), (start[:-1] + b"x", False)):
+        path.write_bytes(content)
+        assert starts_as_before(path, len(start), zlib.crc32(start)) is expected
+
+
+def test_only_a_regular_file_has_a_stamp(tmp_path):
+    (path := tmp_path / "log.jsonl").write_text("one")
+    assert file_stamp(path).size == 3
+    others = (tmp_path, tmp_path / "missing", tmp_path / "a\0b", Path(os.devnull))
+    assert [file_stamp(other) for other in others] == [None] * 4

@@ -178,6 +178,13 @@ def test_no_command_follows_a_link_out_of_a_study(name):
         assert "link" in done.err
 
 
+def test_a_newer_study_asks_for_an_upgrade():
+    edit("out/tracelens-study.json", '"tracelens_study": 1', '"tracelens_study": 2')
+    done = run("report", "out")
+    assert done.status == 2
+    assert "tracelens-study.json: written by a newer tracelens, as version 2; upgrade" in done.err
+
+
 def test_a_pipe_in_place_of_the_record_is_not_waited_for():
     Path("out/tracelens-study.json").unlink()
     os.mkfifo("out/tracelens-study.json")
