@@ -38,10 +38,9 @@ def examined_rows(query: StateQuery, rows: Rows) -> list[Any]:
     return [cell for row in rows for name, cell in row.items() if _column(name) in columns]
 
 
-def within_tolerance(query: StateQuery, rows: Rows, truth: Any) -> list[Any]:
-    """The parts whose numbers may differ a little and still count as equal."""
-    expected = [part for expression in query.rows.expressions for part in _reached(expression, truth)]
-    return [rows, expected] if query.spec.tolerance else []
+def truth_in_rows(query: StateQuery, truth: Any) -> list[Any]:
+    """The parts of the truth that the expected rows are made from."""
+    return [part for expression in query.rows.expressions for part in _reached(expression, truth)]
 
 
 def _comparing(suite: Suite) -> Iterator[Template]:

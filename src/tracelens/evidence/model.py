@@ -21,6 +21,8 @@ class Truth(Struct):
     source: TruthSource = "script"
     frozen: bool = False
     """It comes from a run folder."""
+    has_stand_ins: bool = False
+    """The user gave it, and it holds digests of credentials, as a run folder's truth.json may."""
 
 
 class QueryResult(Struct):

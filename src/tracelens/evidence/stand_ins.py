@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from tracelens.credentials import has_hint, named_parts
-from tracelens.evidence.examined import examined_rows, examined_truth, within_tolerance
+from tracelens.evidence.examined import examined_rows, examined_truth, truth_in_rows
 from tracelens.evidence.model import Evidence, Rows, Taken
 from tracelens.evidence.state.cells import FLOAT_HOLDS_CENTS
-from tracelens.jsondata import digest, sorted_json
+from tracelens.jsondata import digest, map_members, sorted_json
 from tracelens.lazy_regex import lazy_regex
 from tracelens.masking import MASK
 from tracelens.suite.expressions import Unknown
@@ -26,8 +26,10 @@ from tracelens.suite.model import Suite
 from tracelens.suite.runview import data_in
 from tracelens.trace.model import Trace
 
+_HOLDERS = (dict, list, tuple)
 _NUMBER_MARK = f"{MASK}#"
 _STAND_IN = lazy_regex(re.escape(MASK) + "#?[0-9a-f]{24}")
+_MAY_HOLD_JSON = lazy_regex(r'^\s*(?:[-\d\[{"]|true|false)|```')  # to fail to parse a text is slow
 _JSON_TIME_OR_DECIMAL = lazy_regex(r"(?s)\s*[\[{].*|-?\d+[-:.]\d[\d:.TZ +-]*")
 
 
@@ -47,10 +49,10 @@ class StandIns:
         stored = [truths, [list(state.values()) for state in states]]
         leaves = _leaves(stored) if has_hint(sorted_json(stored)) else ()
         fields = {leaf.value: leaf.field for leaf in leaves if leaf.is_named and not _is_stand_in(leaf.value)}
-        examined = set()
+        examined: set[Any] = set()
         for truth in (truths or [None]) if fields else ():
             for state in states or [{}]:
-                examined |= {leaf.value for _, leaf in _examined(suite, truth, state)}
+                examined.update(*_examined(suite, truth, state).values())
         kept = {value for value in fields if value in examined or _has_other_spellings(value)}
         self._hidden = fields.keys() - kept
         self.are_used = bool(self._hidden) or holds_stand_in(stored)
@@ -73,7 +75,11 @@ def restored(value: Any, known: Any) -> Any:
     if not holds_stand_in(value):
         return value
     real = {_stand_in(one): one for one in set(_texts_and_integers(known))}
-    return _mapped(value, lambda leaf, _: real.get(leaf, leaf))
+
+    def restore(part: Any) -> Any:
+        return real.get(part, part) if type(part) is str else map_members(part, restore)
+
+    return restore(value)
 
 
 def restored_evidence(evidence: Evidence, suite: Suite, trace: Trace, *also_known: Any) -> Evidence:
@@ -84,9 +90,11 @@ def restored_evidence(evidence: Evidence, suite: Suite, trace: Trace, *also_know
     run = [(call.args, call.result) for call in trace.calls], trace.answer, evidence.inputs
     truth, state, before = restored(parts, [run, parts, [one.raw for one in suite.templates()], also_known])
     for rows in (state, before):
-        for query_id, leaf in list(_examined(suite, truth, rows)):
-            if _is_stand_in(leaf.value):
-                why = Unknown(f"the suite examines '{leaf.field}', a credential of which only a digest was captured")
+        for query_id, values in _examined(suite, truth, rows).items():
+            if left := set(filter(_is_stand_in, values)):
+                part = truth if query_id is None else rows[query_id]
+                field = next(leaf.field for leaf in _leaves(part) if leaf.value in left)
+                why = Unknown(f"the suite examines '{field}', a credential of which only a digest was captured")
                 if query_id is None:
                     truth = why
                 else:
@@ -94,16 +102,16 @@ def restored_evidence(evidence: Evidence, suite: Suite, trace: Trace, *also_know
     return replace(evidence, truth=truth, state=state, state_before=before)
 
 
-def _examined(suite: Suite, truth: Any, state: Mapping[str, Rows | Unknown]) -> Iterator[tuple[str | None, _Leaf]]:
-    """Each value that the suite may do more with than compare, after the id of its query, or None for the truth's."""
-    of_truth = _values(list(examined_truth(suite, truth)))
+def _examined(suite: Suite, truth: Any, state: Mapping[str, Rows | Unknown]) -> dict[str | None, set[Any]]:
+    """The values that the suite may do more with than compare: each query's by its id, and the truth's under None."""
+    found: dict[str | None, set[Any]] = {None: _values(list(examined_truth(suite, truth)))}
     for query in suite.state:
         if type(rows := state.get(query.id)) is list:
-            approximate = {one.value for one in _leaves(within_tolerance(query, rows, truth)) if _is_number(one.value)}
-            of_truth |= approximate
-            of_rows = _values(examined_rows(query, rows)) | approximate
-            yield from ((query.id, leaf) for leaf in _leaves(rows) if leaf.value in of_rows)
-    yield from ((None, leaf) for leaf in _leaves(truth) if leaf.value in of_truth)
+            found[query.id] = _values(examined_rows(query, rows))
+            if query.spec.tolerance:  # numbers that differ a little count as equal
+                found[query.id].update(filter(_is_number, _values(rows)))
+                found[None].update(filter(_is_number, _values(truth_in_rows(query, truth))))
+    return found
 
 
 def _has_other_spellings(value: str | int) -> bool:
@@ -119,9 +127,9 @@ def _why_kept(field: str, is_examined: bool) -> str:
 def _texts_and_integers(known: Any) -> Iterator[str | int]:
     """All that a part of the data could be found equal to, such as the data in a text that is JSON, or 7 for 7.0."""
     for value in _values(known):
-        if type(value) is str:
+        if type(value) is str and not _is_stand_in(value):
             yield value
-            if (data := data_in(value)) is not None:
+            if _MAY_HOLD_JSON.search(value) and (data := data_in(value)) is not None:
                 yield from _texts_and_integers(data)
         elif isinstance(value, int | float | Decimal):
             with suppress(ValueError, OverflowError):
@@ -137,15 +145,20 @@ def _is_stand_in(value: Any) -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    return value.startswith(_NUMBER_MARK) if type(value) is str else type(value) is int
+    return value.startswith(_NUMBER_MARK) if type(value) is str else isinstance(value, int | float | Decimal)
 
 
 def _values(data: Any) -> set[Any]:
-    return {leaf.value for leaf in _leaves(data)}
+    """The scalars in it."""
+    parts = [data]
+    for part in parts:
+        if type(part) in _HOLDERS:
+            parts += part.values() if type(part) is dict else part
+    return {part for part in parts if type(part) not in _HOLDERS}
 
 
 def _leaves(data: Any, field: str = "", is_named: bool = False) -> Iterator[_Leaf]:
-    if type(data) not in (dict, list, tuple):
+    if type(data) not in _HOLDERS:
         yield _Leaf(field, data, is_named)
         return
     for key, (part, is_part_named) in zip(data, named_parts(data), strict=True):

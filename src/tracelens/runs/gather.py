@@ -11,7 +11,7 @@ from tracelens.errors import TracelensError
 from tracelens.evidence.jsonfile import read_truth_file
 from tracelens.evidence.model import Evidence, Rows, Snapshot, Taken, Truth
 from tracelens.evidence.moves import truth_that_counts
-from tracelens.evidence.stand_ins import restored, restored_evidence
+from tracelens.evidence.stand_ins import holds_stand_in, restored, restored_evidence
 from tracelens.evidence.state.queries import bound_names, query_digest
 from tracelens.evidence.timing import run_end
 from tracelens.jsondata import encode, fingerprint
@@ -95,8 +95,8 @@ class Gatherer:
         if truth or evidence.state:
             harness = folder and folder.manifest.harness
             evidence.run_ended_at = harness.ended_at.timestamp() if harness else run_end(run.trace)
-        is_stored = folder or self._options.truth  # a folder's truth.json can be given as the truth
-        return restored_evidence(evidence, suite, run.trace) if is_stored else evidence
+        has_stand_ins = (folder and folder.manifest.tracelens_run > 1) or (live.truth and live.truth.has_stand_ins)
+        return restored_evidence(evidence, suite, run.trace) if has_stand_ins else evidence
 
     def live_truth(self, suite: Suite, inputs: Mapping[str, Any]) -> Truth | None:
         """From --truth, else from the suite's script. None if there is neither."""
@@ -139,7 +139,9 @@ class Gatherer:
 
             return take_snapshot(options.database or "", suite.state, request.inputs)
         if given := options.truth:
-            return read_truth_file(given) if isinstance(given, Path) else given
+            truth = read_truth_file(given) if isinstance(given, Path) else given
+            truth.has_stand_ins = holds_stand_in(truth.value)
+            return truth
         assert suite.truth_script
         return self.script(suite.truth_script).compute(request.inputs, options.database)
 
