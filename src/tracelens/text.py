@@ -49,11 +49,17 @@ def shared_start(*texts: Sequence[str]) -> int:
     return next((n for n, column in columns if len(set(column)) > 1), min(map(len, texts)))
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def plural(count: int, noun: str, irregular: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else irregular or noun + 's'}"
 
 
 def some(items: Sequence[object], limit: int = 3, separator: str = ", ") -> str:
     """The first few items, and how many were left out."""
     rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
     return separator.join(map(str, items[:limit])) + rest
+
+
+def and_more(left_out: int, noun: str = "", option: str = "") -> list[str]:
+    """The line that ends a list that was cut short, or else no line. `option` is one that lists everything."""
+    more = plural(left_out, f"more {noun}") if noun else f"{left_out:,} more"
+    return [f"… and {more}" + (f" ({option} lists them)" if option else "")] if left_out > 0 else []

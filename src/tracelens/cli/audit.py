@@ -80,7 +80,7 @@ def create(
     audited = JudgeId(settings.model, settings.prompt_version) if settings else None
     audit = create_audit(Store(asked.store), name, audited, size, seed, run_keys)
     population = plural(sum(stratum.size for stratum in audit.strata), "case")
-    strata = f"{len(audit.strata):,} {'stratum' if len(audit.strata) == 1 else 'strata'}"
+    strata = plural(len(audit.strata), "stratum", "strata")
     say(f"Drew {len(audit.cases):,} of the {population} judged by {audit.judge}, from {strata}.")
     if runs:
         runs.exit_if_any_unchecked()

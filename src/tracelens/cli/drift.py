@@ -18,7 +18,7 @@ from tracelens.runs.drift import Drift, NoFreshTruth, Touch, drift_of
 from tracelens.runs.sources import find_sources, load_runs
 from tracelens.runs.unchecked import Unchecked, UncheckedByCause
 from tracelens.suite.compare import ABSENT, describe
-from tracelens.text import one_line, plural
+from tracelens.text import and_more, one_line, plural
 
 _SHOWN = 20
 
@@ -73,8 +73,7 @@ def _table(title: str, rows: list[tuple[str, str]]) -> Iterator[str]:
     if shown:
         yield f"  {title}"
         yield from table(shown, indent="    ")
-    if len(rows) > _SHOWN:
-        yield f"    and {len(rows) - _SHOWN:,} more; --json lists all"
+    yield from (f"    {line}" for line in and_more(len(rows) - _SHOWN, option="--json"))
 
 
 def _change(touch: Touch) -> str:

@@ -24,7 +24,7 @@ def history_document(history: History) -> Document:
         "Cells": _cells(history.cells) if len(history.cells) > 1 else [],
         "Not read": listed(history.unchecked),
     }
-    subtitle = f"{len(studies):,} {'study' if len(studies) == 1 else 'studies'}, {plural(runs, 'run')}"
+    subtitle = f"{plural(len(studies), 'study', 'studies')}, {plural(runs, 'run')}"
     return Document("History", subtitle, simulated_warning(history.simulated_runs, runs), sections)
 
 

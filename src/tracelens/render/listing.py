@@ -4,17 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from textwrap import indent
 
+from tracelens.analysis.figures import dollars, duration
 from tracelens.jsondata import encode
-from tracelens.render.styled import Line, Span
+from tracelens.render.styled import STATUS, Line, spaced
 from tracelens.text import clip, one_line, plural, printable, show
-from tracelens.trace.model import Call, CallStatus, Message, Trace
+from tracelens.trace.model import Call, Message, Trace
 
-_STATUS: dict[CallStatus, Span] = {
-    "ok": ("✓ ok", "muted"),
-    "error": ("✗ error", "bad"),
-    "denied": ("⊘ denied", "warn"),
-    "pending": ("… pending", "warn"),
-}
 _DEEPEST_INDENT = 8
 
 
@@ -38,8 +33,8 @@ def listing(trace: Trace, width: int, *, full: bool = False) -> Iterator[Line]:
         inset = "│ " * (0 if event.parent is None else min(depths[event.parent] + 1, _DEEPEST_INDENT))
         room = max(width - digits - 12 - len(inset), 30)
         if isinstance(event, Call):
-            status, role = _STATUS[event.status]
-            lead: Line = [(f"{event.index:>{digits}}  ", "muted"), (f"{status:<10}", role), (inset, "muted")]
+            status = spaced(STATUS[event.status], f"{event.status:<8}")
+            lead: Line = [(f"{event.index:>{digits}}  ", "muted"), status, (inset, "muted")]
             yield lead + _call(event, room, full)
             for label, text in [("args", encode(event.args)), ("result", event.result_text)] if full else []:
                 yield [(f"{'':{digits}}  {label:>8}  {inset}", "muted"), (_block(text, digits + 12, inset), "text")]
@@ -78,10 +73,7 @@ def _summary(trace: Trace) -> Iterator[str]:
     usage = trace.usage
     if usage.input_tokens is not None and usage.output_tokens is not None:
         yield f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
-    if usage.cost_usd is not None:
-        yield f"${usage.cost_usd:,.{2 if usage.cost_usd >= 1 else 4}f}"
-    if trace.duration:
-        yield f"{trace.duration:.1f} s" if trace.duration < 120 else f"{trace.duration / 60:,.0f} min"
+    yield from filter(None, (dollars(usage.cost_usd), duration(trace.duration or None)))
 
 
 def _call(call: Call, room: int, full: bool) -> Line:

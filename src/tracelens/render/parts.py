@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tracelens.analysis.figures import NOT_ESTIMABLE, percent, percent_range, points
 from tracelens.analysis.statistics.describe import Estimate, Share
 from tracelens.render.document import Bar, Block, Cell, Span, Table, Text, Tone
-from tracelens.text import plural
+from tracelens.text import and_more, plural
 
 _MOST_LISTED = 20
 
@@ -39,8 +39,7 @@ def folded_table(head: list[str], rows: Sequence[Sequence[Cell]], shown: int, no
 
 
 def left_out(items: Sequence[object], shown: int, noun: str) -> list[Block]:
-    rest = len(items) - shown
-    return [Text(f"… and {plural(rest, f'more {noun}')}; --json has them all.", "muted")] if rest > 0 else []
+    return [Text(line, "muted") for line in and_more(len(items) - shown, noun, "--json")]
 
 
 def simulated_warning(simulated: int, runs: int) -> list[Block]:
@@ -49,5 +48,4 @@ def simulated_warning(simulated: int, runs: int) -> list[Block]:
 
 
 def listed(items: Sequence[str]) -> list[Block]:
-    rest = [f"… and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
-    return [list(map(Text, [*items[:_MOST_LISTED], *rest]))] if items else []
+    return [list(map(Text, [*items[:_MOST_LISTED], *and_more(len(items) - _MOST_LISTED)]))] if items else []

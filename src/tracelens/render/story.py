@@ -11,14 +11,13 @@ from tracelens.analysis.figures import is_simulated
 from tracelens.engine.checks.wording import brief, ending
 from tracelens.evidence.timing import truth_age
 from tracelens.groups import grouped
-from tracelens.render.styled import Line, indented, plain, role_of, to_text
-from tracelens.results.check import Check, Status
+from tracelens.render.styled import STATUS, Line, indented, plain, spaced, to_text
+from tracelens.results.check import Check
 from tracelens.results.result import RootGroup, RunResult
-from tracelens.text import one_line, plural, some
+from tracelens.text import and_more, one_line, plural, some
 
 T = TypeVar("T")
 
-SYMBOLS: dict[Status, str] = {"pass": "✓", "fail": "✗", "warn": "!", "undecided": "?", "n/a": "–", "waived": "~"}
 _safe = partial(one_line, width=500)
 
 
@@ -121,14 +120,14 @@ def _heading(result: RunResult) -> Iterator[Line]:
     elsewhere = "" if source.partition("#")[0] in trace.run else source  # some logs name their own runs
     facts = [elsewhere, f"suite {result.suite.name}", trace.harness, trace.model, plural(len(trace.calls), "call")]
     yield [
-        (f"{SYMBOLS[verdict]} {verdict.upper()}  ", role_of(verdict)),
+        spaced(STATUS[verdict], f"{verdict.upper()}  "),
         (_safe(trace.run), "strong"),
         ("  simulated" if is_simulated(result.labels) else "", "waived"),
         ("  " + _safe(" · ".join(fact for fact in facts if fact)), "muted"),
     ]
     line: Line = [("  ", "text")]
     for layer, status in result.layers.items():
-        line += [(f"{layer} ", "text"), (f"{SYMBOLS[status]} {status}   ", role_of(status))]
+        line += [(f"{layer} ", "text"), spaced(STATUS[status], f"{status}   ")]
     tally = [f"{counts['pass']:,} passed"]
     if counts["fail"]:
         tally.append(f"{counts['fail']:,} failed from {plural(len(result.groups), 'likely root')}")
@@ -201,6 +200,4 @@ def _layer_mark(check: Check) -> Line:
 
 
 def _rest(items: Sequence[object], shown: int | None, noun: str) -> list[Line]:
-    if shown is None or len(items) <= shown:
-        return []
-    return [[(f"… and {plural(len(items) - shown, f'more {noun}')} (--all lists them)", "muted")]]
+    return [[(line, "muted")] for line in and_more(len(items) - len(items[:shown]), noun, "--all")]

@@ -27,14 +27,41 @@ _ANSI = {
     "accent_strong": "1;36",
     **{f"heat_{n}": f"38;5;16;48;5;{colour}" for n, colour in enumerate((194, 230, 223, 216, 209))},
 }
-_STATUS_ROLES = {"pass": "good", "fail": "bad", "undecided": "warn", "warn": "warn", "waived": "waived", "n/a": "muted"}
+STATUS: dict[str, Span] = {
+    "pass": ("✓", "good"),
+    "fail": ("✗", "bad"),
+    "warn": ("!", "warn"),
+    "undecided": ("?", "warn"),
+    "waived": ("~", "waived"),
+    "n/a": ("–", "faint"),
+    "ok": ("✓", "good"),
+    "error": ("✗", "bad"),
+    "denied": ("⊘", "bad"),
+    "pending": ("…", "warn"),
+}
+"""The symbol of a check's status, a run's verdict or a call's ending."""
+STATUS_WORDS = {
+    "pass": "passed",
+    "fail": "failed",
+    "warn": "warned",
+    "undecided": "undecided",
+    "waived": "waived",
+    "n/a": "n/a",
+    "ok": "succeeded",
+    "error": "failed",
+    "denied": "denied",
+    "pending": "no result",
+}
 # Terminals disagree on the width of the emoji that these make, and one cell too many bends a pane's border.
 _JOINERS = dict.fromkeys(map(ord, "\N{ZERO WIDTH JOINER}\N{VARIATION SELECTOR-16}"))
 
 
-def role_of(status: str) -> str:
-    """The role in which a check's status or a run's verdict is shown."""
-    return _STATUS_ROLES[status]
+def spaced(symbol: Span, text: str = "") -> Span:
+    return f"{symbol[0]} {text}", symbol[1]
+
+
+def status_in_words(status: str) -> Span:
+    return spaced(STATUS[status], STATUS_WORDS[status])
 
 
 def plain(line: Iterable[Span]) -> str:

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tracelens.analysis.figures import is_simulated
-from tracelens.render.story import SYMBOLS
-from tracelens.render.styled import Line, indented, role_of
+from tracelens.render.styled import STATUS, STATUS_WORDS, Line, indented, spaced
 from tracelens.render.tables import grid
 from tracelens.results.check import Status
 from tracelens.results.summary import RunSummary
@@ -13,7 +12,7 @@ from tracelens.text import one_line, plural
 
 MOST_RUNS_KEPT = 30
 _MOST_CAUSES_KEPT, _COMMONEST = 1000, 5
-_VERDICTS: dict[Status, str] = {"fail": "failed", "undecided": "undecided", "pass": "passed"}
+_WORST_FIRST: tuple[Status, ...] = ("fail", "undecided", "pass")
 
 
 class BatchTally:
@@ -45,8 +44,7 @@ class BatchTally:
         return next(iter(self.verdict_counts()), "pass")
 
     def verdict_counts(self) -> dict[Status, str]:
-        """The worst first."""
-        return {one: f"{self.verdicts[one]:,} {word}" for one, word in _VERDICTS.items() if self.verdicts[one]}
+        return {one: f"{self.verdicts[one]:,} {STATUS_WORDS[one]}" for one in _WORST_FIRST if self.verdicts[one]}
 
     def remarks(self) -> Iterator[str]:
         if self.outcome_passed_but_flagged:
@@ -59,13 +57,13 @@ class BatchTally:
         head: Line = [(plural(self.runs, "run"), "strong")]
         if self.simulated:
             head.append((f" ({'all' if self.simulated == self.runs else f'{self.simulated:,}'} simulated)", "waived"))
-        head += [(f"   {SYMBOLS[one]} {text}", role_of(one)) for one, text in self.verdict_counts().items()]
+        for one, text in self.verdict_counts().items():
+            head += [("   ", "text"), spaced(STATUS[one], text)]
         if unchecked:
             head.append((f"   ! {unchecked:,} could not be checked", "bad"))
         if passed_over:
             head.append((f"   {plural(passed_over, 'other file')} passed over", "muted"))
-        lines = [head]
-        lines += [[(f"  {remark}", "text")] for remark in self.remarks()]
+        lines = [head, *([(f"  {remark}", "text")] for remark in self.remarks())]
         for title, counts in (("commonest likely roots", self.roots), ("undecided because", self.causes)):
             lines += [[(f"  {title}, in runs", "muted")]] if counts else []
             commonest = counts.most_common(_COMMONEST)

@@ -9,7 +9,7 @@ from tracelens.authoring.mutate.trial import CAVEAT, Outcome, Report, Trial
 from tracelens.groups import grouped
 from tracelens.render.tables import table
 from tracelens.results.check import CheckId
-from tracelens.text import one_line, plural, some
+from tracelens.text import and_more, one_line, plural, some
 
 VERSION = 1
 
@@ -109,5 +109,4 @@ def _findings(report: Report, outcome: Outcome, *heading: str) -> Iterator[str]:
             yield f"    {some(first.roots) or 'undecided'}: {one_line(first.message, 200)}"
         if outcome in ("missed", "flagged"):
             yield f"    try: {_KINDS[first.kind][1]}"
-    if len(alike) > _SHOWN:
-        yield f"  and {len(alike) - _SHOWN:,} more; mutate --json lists every change"
+    yield from (f"  {line}" for line in and_more(len(alike) - _SHOWN, option="mutate --json"))

@@ -15,7 +15,7 @@ from tracelens.errors import TracelensError, suggest
 from tracelens.render.tables import table
 from tracelens.review.scoring import Listed, Precision, Recheck, Score, score, score_again
 from tracelens.runs.checker import CheckOptions
-from tracelens.text import one_line, plural
+from tracelens.text import and_more, one_line, plural
 
 _MOST_LISTED = 20
 
@@ -111,5 +111,4 @@ def _listing(title: str, listed: list[Listed]) -> Iterator[str]:
     for one in listed[:_MOST_LISTED]:
         yield f"  {one.run}  {one.check}" + (f"  (now {one.now})" if one.now else "")
         yield f"    {one_line(one.comment or one.message, 200)}"
-    if len(listed) > _MOST_LISTED:
-        yield f"  and {len(listed) - _MOST_LISTED:,} more, which --json lists"
+    yield from (f"  {line}" for line in and_more(len(listed) - _MOST_LISTED, option="--json"))

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tracelens.analysis.figures import is_simulated, natural
-from tracelens.render.styled import Span
+from tracelens.analysis.figures import amount, dollars, duration, is_simulated, natural
+from tracelens.render.styled import STATUS, STATUS_WORDS, Span
 from tracelens.results.check import LAYERS
 from tracelens.suite.schema import Layer
-from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, amount, dollars, duration
 from tracelens.tui.frame.filters import filtered
 from tracelens.tui.frame.tagging import tally
 from tracelens.tui.library.entries import Entry

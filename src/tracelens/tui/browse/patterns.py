@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from tracelens.analysis.patterns import Pattern, find_patterns
 from tracelens.groups import grouped
-from tracelens.render.styled import Line, column
+from tracelens.render.styled import Line, column, spaced
 from tracelens.results.flags import Flag
 from tracelens.text import plural
 from tracelens.tui.browse.pages import LibraryList
 from tracelens.tui.draw.blocks import Block, Blocks, first_few, heading, labelled, paragraph
 from tracelens.tui.draw.lines import Row, remark
-from tracelens.tui.draw.symbols import ROOT, spaced
+from tracelens.tui.draw.symbols import ROOT
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING, TAGGING
 from tracelens.tui.frame.filters import filtered

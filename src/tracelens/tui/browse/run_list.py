@@ -5,13 +5,13 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from tracelens.analysis.figures import is_simulated
-from tracelens.render.styled import Span, column
+from tracelens.render.styled import STATUS, Span, column, spaced
 from tracelens.results.listed import RootSummary
 from tracelens.tui.browse.listing import FIRST_ROOT, NAME, Column, Listing
 from tracelens.tui.browse.pages import NONE_UNTAGGED, LibraryList
 from tracelens.tui.draw.blocks import Blocks, first_few, heading, labelled, paragraph
 from tracelens.tui.draw.lines import Row, counted, remark, shortened
-from tracelens.tui.draw.symbols import ROOT, SIMULATED, STATUS, spaced, verdicts
+from tracelens.tui.draw.symbols import ROOT, SIMULATED, verdicts
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.draw.values import in_full
 from tracelens.tui.frame.actions import BETWEEN_RUNS, GENERAL, LISTING, MOVING, RUN

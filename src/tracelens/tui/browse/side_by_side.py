@@ -2,7 +2,7 @@
 
 from tracelens.analysis.alignment import Pairing, align, comparable_arguments
 from tracelens.analysis.figures import is_simulated
-from tracelens.render.styled import Line, column
+from tracelens.render.styled import STATUS, Line, column, spaced
 from tracelens.suite.compare import same
 from tracelens.text import plural
 from tracelens.trace.model import Call
@@ -10,7 +10,7 @@ from tracelens.tui.draw.blocks import Blocks, heading, labelled, paragraph
 from tracelens.tui.draw.calls import arguments_of, call_line, result_of
 from tracelens.tui.draw.contrast import contrast
 from tracelens.tui.draw.lines import Row, lay_out, remark, series, shortened
-from tracelens.tui.draw.symbols import CASCADE, ROOT, SIMULATED, STATUS, spaced
+from tracelens.tui.draw.symbols import CASCADE, ROOT, SIMULATED
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.actions import GENERAL, MOVING, SIDE_BY_SIDE
 from tracelens.tui.frame.list_page import ListPage

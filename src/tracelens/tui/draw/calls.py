@@ -4,15 +4,15 @@ import re
 from collections.abc import Collection
 from itertools import islice
 
+from tracelens.analysis.figures import amount
 from tracelens.jsondata import KeyPath
-from tracelens.render.styled import Line, plain
+from tracelens.render.styled import STATUS, Line, plain, spaced
 from tracelens.suite.compare import Matcher, describe, plainly, written
 from tracelens.text import one_line, plural
 from tracelens.trace.effects.edits import edits_of, is_edit
 from tracelens.trace.model import Call
 from tracelens.tui.draw.blocks import Block, Blocks, first_few, fold, heading, paragraph
 from tracelens.tui.draw.edits import diffs, file_summary, short_path
-from tracelens.tui.draw.symbols import STATUS, amount, spaced
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import in_full, inline, shown
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import islice
 
+from tracelens.engine.checks.wording import numbered
 from tracelens.groups import grouped
 from tracelens.masking import mask
 from tracelens.render.styled import Line, Span
@@ -79,8 +80,7 @@ def file_list(files: dict[str, list[Call]]) -> Block:
     def file(path: str) -> Block:
         calls = files[path]
         edits = [edit for call in calls for edit in edits_of(call) if edit.path == path]
-        where = f"  call{'s' * (len(calls) > 1)} {', '.join(str(call.index) for call in calls[:8])}"
         change = [(" deleted", "muted")] if edits[-1].action == "delete" else counts(edits)
-        return labelled(("✎ ", "accent"), [(path, "text"), *change, (where, "faint")], calls[0])
+        return labelled(("✎ ", "accent"), [(path, "text"), *change, (f"  {numbered(calls)}", "faint")], calls[0])
 
     return (heading("Files changed"), first_few(list(files), file, "file", 20)) if files else ()

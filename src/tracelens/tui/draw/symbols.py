@@ -1,36 +1,12 @@
-"""How statuses, tags and amounts are shown. Each status has a symbol and a word as well as a colour."""
+"""The symbols that only the app shows, such as those of roots and tags, and the legend of them all."""
 
 from collections.abc import Mapping
 
-from tracelens.render.styled import Line, Span, joined
+from tracelens.render.styled import STATUS, Line, Span, joined, spaced
 from tracelens.results.check import Check, Status
 from tracelens.suite.schema import Layer
 from tracelens.tui.draw.lines import first_that_fits
 
-STATUS: dict[str, Span] = {
-    "pass": ("✓", "good"),
-    "fail": ("✗", "bad"),
-    "warn": ("!", "warn"),
-    "undecided": ("?", "warn"),
-    "waived": ("≈", "accent"),
-    "n/a": ("–", "faint"),
-    "ok": ("✓", "good"),
-    "error": ("✗", "bad"),
-    "denied": ("⊘", "bad"),
-    "pending": ("…", "warn"),
-}
-STATUS_WORDS = {
-    "pass": "passed",
-    "fail": "failed",
-    "warn": "warned",
-    "undecided": "undecided",
-    "waived": "waived",
-    "n/a": "n/a",
-    "ok": "succeeded",
-    "error": "failed",
-    "denied": "denied",
-    "pending": "no result",
-}
 TAG: dict[str, Span] = {"defect": ("●", "bad"), "benign": ("●", "good"), "ambiguous": ("●", "warn")}
 ROOT: Span = ("◆", "bad")
 CASCADE: Span = ("↳", "bad")
@@ -63,14 +39,6 @@ def flag_symbol(check: Check) -> Span:
     return STATUS[check.status] if check.status != "fail" else ROOT if check.is_root else CASCADE
 
 
-def spaced(symbol: Span, text: str = "") -> Span:
-    return f"{symbol[0]} {text}", symbol[1]
-
-
-def status_in_words(status: str) -> Span:
-    return spaced(STATUS[status], STATUS_WORDS[status])
-
-
 def tag_badge(label: str | None) -> Span:
     return spaced(TAG[label], label) if label else spaced(UNTAGGED, "untagged")
 
@@ -83,20 +51,3 @@ def verdicts(layers: Mapping[Layer, Status], width: int) -> Line:
     )
     in_symbols = ([spaced(STATUS[status]), (layer, "text")] for layer, status in layers.items())
     return first_that_fits(width, joined(in_words, "   "), joined(in_symbols, "  "))
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None or not 0 <= seconds < float("inf"):
-        return ""
-    if seconds < 59.95:
-        return f"{seconds * 1000:.0f}ms" if seconds < 0.9995 else f"{seconds:.1f}s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
-
-
-def amount(count: int) -> str:
-    return str(count) if count < 1000 else f"{count / 1e3:.1f}k" if count < 999_950 else f"{count / 1e6:.1f}M"
-
-
-def dollars(cost: float | None) -> str:
-    return "" if cost is None else f"${cost:.2f}" if cost >= 0.1 else f"${cost:.3f}"

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from tracelens.analysis.figures import percent
-from tracelens.render.styled import Line, column, joined
+from tracelens.render.styled import Line, column, joined, spaced
 from tracelens.results.flags import Flag
 from tracelens.review.queues.agreement import measure_agreement
 from tracelens.review.queues.standing import STATES, QueueStanding, Reviewed
 from tracelens.text import plural
 from tracelens.tui.draw.blocks import Blocks, labelled, paragraph
 from tracelens.tui.draw.lines import Row, counted, series
-from tracelens.tui.draw.symbols import UNTAGGED, spaced, tag_badge
+from tracelens.tui.draw.symbols import UNTAGGED, tag_badge
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.actions import GENERAL, LISTING, MOVING, TAGGING
 from tracelens.tui.frame.filters import filtered

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from tracelens.render.styled import Line, column, wrap
+from tracelens.render.styled import Line, column, spaced, wrap
 from tracelens.review.exports.overview import comment_of
 from tracelens.review.queues.standing import Reviewed
 from tracelens.review.triage import Triage
 from tracelens.store.queues import Queue
 from tracelens.store.tags import Tag
 from tracelens.tui.draw.lines import Row
-from tracelens.tui.draw.symbols import TAG, spaced
+from tracelens.tui.draw.symbols import TAG
 from tracelens.tui.review.queue import QueuePage
 
 _COMMENT_LINES = 3

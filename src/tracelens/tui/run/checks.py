@@ -5,11 +5,11 @@ from functools import partial
 from operator import itemgetter
 
 from tracelens.groups import grouped
-from tracelens.render.styled import Line
+from tracelens.render.styled import STATUS, STATUS_WORDS, Line, spaced
 from tracelens.results.check import LAYERS, Check
 from tracelens.tui.draw.blocks import Block, first_few, labelled, paragraph
 from tracelens.tui.draw.lines import Row, counted, series
-from tracelens.tui.draw.symbols import STATUS, STATUS_WORDS, flag_symbol, spaced
+from tracelens.tui.draw.symbols import flag_symbol
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.filters import filtered
 from tracelens.tui.frame.outline import NARROW, Outline

@@ -2,8 +2,9 @@
 
 import re
 
+from tracelens.analysis.figures import duration
 from tracelens.jsondata import encode
-from tracelens.render.styled import joined
+from tracelens.render.styled import joined, status_in_words
 from tracelens.results.check import Check, Place
 from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
@@ -13,7 +14,6 @@ from tracelens.tui.draw.blocks import Blocks, first_few, heading, paragraph
 from tracelens.tui.draw.calls import arguments_of, call_list, result_of
 from tracelens.tui.draw.edits import file_list
 from tracelens.tui.draw.lines import muted
-from tracelens.tui.draw.symbols import duration, status_in_words
 from tracelens.tui.draw.tree import Node
 from tracelens.tui.draw.values import as_text, in_full
 from tracelens.tui.run.checks import check_list, counts_in_words

@@ -7,6 +7,7 @@ from textwrap import dedent
 from typing import Any
 
 from tracelens.jsondata import sorted_json
+from tracelens.render.styled import spaced, status_in_words
 from tracelens.results.check import Check
 from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
@@ -17,7 +18,7 @@ from tracelens.trace.model import Trace
 from tracelens.tui.draw.blocks import Block, Blocks, fold, heading, labelled, paragraph, rows_of
 from tracelens.tui.draw.calls import arguments_of, call_list, result_of
 from tracelens.tui.draw.lines import counted, series
-from tracelens.tui.draw.symbols import TAG, flag_symbol, spaced, status_in_words, tag_badge
+from tracelens.tui.draw.symbols import TAG, flag_symbol, tag_badge
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.draw.values import in_full, inline
 from tracelens.tui.frame.tagging import Tally

@@ -1,11 +1,11 @@
 """The header of the run screen, with the verdicts and the counts of failures and roots."""
 
-from tracelens.analysis.figures import is_simulated
-from tracelens.render.styled import Line, joined, width_of
+from tracelens.analysis.figures import amount, dollars, duration, is_simulated
+from tracelens.render.styled import STATUS, Line, joined, width_of
 from tracelens.text import plural
 from tracelens.trace.model import Trace
 from tracelens.tui.draw.lines import Row, counted, first_that_fits, muted, series, shortened
-from tracelens.tui.draw.symbols import SIMULATED, STATUS, amount, dollars, duration, verdicts
+from tracelens.tui.draw.symbols import SIMULATED, verdicts
 from tracelens.tui.run.view import NO_RUN, RunView
 
 _LEAST_NAME = 32

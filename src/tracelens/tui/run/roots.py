@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from tracelens.groups import grouped
-from tracelens.render.styled import Line, plain, wrap
+from tracelens.render.styled import Line, plain, spaced, wrap
 from tracelens.results.check import Check
 from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
 from tracelens.text import one_line, plural
 from tracelens.tui.draw.lines import Row
-from tracelens.tui.draw.symbols import CASCADE, ROOT, UNTAGGED, spaced, tag_badge
+from tracelens.tui.draw.symbols import CASCADE, ROOT, UNTAGGED, tag_badge
 from tracelens.tui.draw.tree import Node, Tree
 from tracelens.tui.frame.outline import NARROW, Outline
 from tracelens.tui.frame.tagging import Tally

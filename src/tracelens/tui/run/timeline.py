@@ -5,13 +5,14 @@ from itertools import islice
 
 from textual.message import Message
 
-from tracelens.render.styled import Line, Span, column, plain
+from tracelens.analysis.figures import duration
+from tracelens.render.styled import STATUS, Line, Span, column, plain, spaced
 from tracelens.results.check import Check, Place
 from tracelens.text import plural
 from tracelens.trace.model import Call, Gap
 from tracelens.tui.draw.calls import argument_summary, call_line
 from tracelens.tui.draw.lines import Row
-from tracelens.tui.draw.symbols import GHOST, RETRY, STATUS, TAG, duration, flag_symbol, spaced
+from tracelens.tui.draw.symbols import GHOST, RETRY, TAG, flag_symbol
 from tracelens.tui.draw.tree import Node, walk
 from tracelens.tui.frame.outline import Outline
 from tracelens.tui.run.transcript import Margins
