@@ -314,3 +314,11 @@ def test_a_command_over_a_list_is_not_named_after_a_number_in_it():
     ids = "i-1", "i-2", "i-3"
     shipped = (call("Bash", command=f"ship {name} --days 21") for name in ids)
     assert "ship" in steps_of(draft(good(listing(*({"id": name} for name in ids)), *shipped)))
+
+
+def test_a_step_stands_after_its_list_even_if_on_average_it_began_sooner():
+    chores = [call(f"get_{name}") for name in ("rates", "vendors", "budget", "calendar", "policy")]
+    busy = good(listing({"id": "i-1"}, {"id": "i-2"}), pay("i-1", 5), pay("i-2", 5), *chores)
+    steps = steps_of(draft(busy, good(*chores, listing())))
+    (source,) = steps["pay"]["needs"]
+    assert list(steps).index("pay") == list(steps).index(source) + 1

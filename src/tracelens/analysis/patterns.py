@@ -14,12 +14,6 @@ _LEAST_RUNS = 4
 _CLEAR_LEAN = 1.9  # standard deviations above the label's share of all runs
 
 
-class Lean(NamedTuple):
-    label: str
-    value: str
-    runs: int
-
-
 class Pattern(NamedTuple):
     suite: str
     name: str
@@ -27,14 +21,11 @@ class Pattern(NamedTuple):
     """Its roots in each run, by the run's position."""
     spread: dict[str, list[tuple[str, int, int]]]
     """For each label that varies: a value, the runs with it that show the pattern, and all the runs with it."""
-    lean: Lean | None
+    lean: str
+    """Such as "41 of them on codex", if its runs have one value of a label unusually often."""
 
     def __str__(self) -> str:
-        runs = plural(len(self.flags), "run")
-        if not (lean := self.lean):
-            return runs
-        where = f"on {lean.value}" if lean.label in ("harness", "model") else f"with {lean.label} {lean.value}"
-        return f"{runs}, {'all' if lean.runs == len(self.flags) else f'{lean.runs:,}'} of them {where}"
+        return plural(len(self.flags), "run") + (self.lean and f", {self.lean}")
 
 
 def find_patterns(runs: Sequence[tuple[str, Mapping[str, str], Sequence[Flag]]]) -> list[Pattern]:
@@ -55,18 +46,19 @@ def find_patterns(runs: Sequence[tuple[str, Mapping[str, str], Sequence[Flag]]])
                 spread[label] = sorted(
                     ((value, counts[value], n) for value, n in totals.items()), key=lambda one: -one[1]
                 )
-        patterns.append(Pattern(suite, name, dict(flags), spread, _lean(spread)))
+        patterns.append(Pattern(suite, name, dict(flags), spread, _lean(spread, len(flags))))
     return sorted(patterns, key=lambda pattern: (-len(pattern.flags), pattern.name, pattern.suite))
 
 
-def _lean(spread: dict[str, list[tuple[str, int, int]]]) -> Lean | None:
+def _lean(spread: dict[str, list[tuple[str, int, int]]], all_runs: int) -> str:
     """A value that most of the pattern's runs have, and more of them than its share of all runs would give."""
-    best, lean = _CLEAR_LEAN, None
+    best, lean = _CLEAR_LEAN, ""
     for label, values in spread.items():
         (value, *_), counts, totals = zip(*values, strict=True)
         count, runs, share = counts[0], sum(counts), totals[0] / sum(totals)
         if count >= _LEAST_RUNS and 2 * count >= runs:
             excess = (count - runs * share) / sqrt(runs * share * (1 - share))
             if excess > best:
-                best, lean = excess, Lean(label, value, count)
+                where = f"on {value}" if label in ("harness", "model") else f"with {label} {value}"
+                best, lean = excess, f"{'all' if count == all_runs else f'{count:,}'} of them {where}"
     return lean

@@ -11,8 +11,6 @@ from tracelens.authoring.draft.spelling import is_field_name, placeholder
 from tracelens.authoring.subjects import is_cautious
 from tracelens.groups import grouped
 
-_Branch = frozenset[DraftStep]
-"""The steps that an item gets. It is empty for an item that needs nothing."""
 _SOURCES = 12
 _NO_RULE = "No rule was found for which items get this call, so a wrong choice passes. Write your rule as `when`."
 
@@ -53,6 +51,7 @@ class _Choice:
         assert steps[0].table
         self._table, self._steps = steps[0].table, steps
         self._branches = [frozenset(step for step in steps if step.calls_for(case)) for case in self._table.cases]
+        """The steps that each item gets. An item that needs nothing gets none."""
         self._counts = Counter(self._branches)
         # An item unlike any that was seen is left alone, or else sent down the branch that does least harm.
         self._default = min(
@@ -99,7 +98,7 @@ class _Choice:
 
     def _apply(self, decision: Decision, note: str) -> None:
         for step in self._steps:
-            step.when = decision.when(lambda branch, step=step: step in branch)  # type: ignore[misc]
+            step.when = decision.when(step)
             step.when_note = note if step is self._steps[0] else f"See {self._steps[0].id}."
 
     def _as_the_agent_chose(self) -> Decision | None:

@@ -1,7 +1,7 @@
 """Learns how the agent chose what to do with each item, as a list of conditions that are tried in order."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
 from math import lgamma, log
 from typing import Any, NamedTuple
@@ -33,16 +33,16 @@ class Decision(NamedTuple):
         rival = [f"They would also fit: {self.rival}."] if self.rival else []
         return " ".join(["This is the simplest rule that fits the runs; check that it is yours.", *caveats, *rival])
 
-    def when(self, is_wanted: Callable[[Any], bool]) -> str:
-        """An expression that is true of the items with a wanted outcome."""
+    def when(self, wanted: object) -> str:
+        """Where each outcome is a set, an expression that is true of the items whose outcome holds what is wanted."""
         ways, passed = [], list[Condition]()
         for condition, outcome in self.rules:
-            if not is_wanted(outcome):
+            if wanted not in outcome:
                 passed.append(condition)
                 continue
             still_open = [one.opposite for one in passed if not one.subject or one.subject != condition.subject]
             ways.append([*still_open, condition.code])
-        ways += [[one.opposite for one in passed]] if is_wanted(self.otherwise) else []
+        ways += [[one.opposite for one in passed]] if wanted in self.otherwise else []
         return " or ".join(f"({' and '.join(way)})" if way[1:] and ways[1:] else " and ".join(way) for way in ways)
 
     def value(self) -> str:

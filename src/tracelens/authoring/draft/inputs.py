@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import date
+from functools import cache
 from typing import Any
 
 from tracelens.authoring.draft.recordings import Recording, Sample
@@ -62,14 +63,12 @@ class Inputs:
         self._references = list(_fields(_INPUTS, [run.inputs for run in runs], _DEPTH))
         dates = (one for one in self._references if all(map(_is_date, map(one.value, self._runs))))
         self._months = [one.then("{}[:7]") for one in dates]
-        self._ranked: dict[tuple[str, bool], list[Reference]] = {}
+        self.for_argument = cache(self._for_argument)
 
-    def for_argument(self, name: str, *, whole: bool) -> list[Reference]:
+    def _for_argument(self, name: str, *, whole: bool) -> list[Reference]:
         """The inputs that an argument, or a part of its text, may come from: the likeliest first."""
-        if (name, whole) not in self._ranked:
-            telling = [one for one in self._references if self._is_telling(one, name, whole)]
-            self._ranked[name, whole] = sorted(telling, key=lambda one: -likeness(one.name, name)) + self._months
-        return self._ranked[name, whole]
+        telling = [one for one in self._references if self._is_telling(one, name, whole)]
+        return sorted(telling, key=lambda one: -likeness(one.name, name)) + self._months
 
     def _is_telling(self, reference: Reference, argument: str, whole: bool) -> bool:
         """Whether an equal value shows that the argument came from this input. Two 1s may be equal by chance."""

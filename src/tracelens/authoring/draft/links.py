@@ -1,10 +1,10 @@
 """The links between steps: what each builds on, and what it must merely come after."""
 
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from operator import or_
 
 from tracelens.authoring.draft.model import DraftStep
-from tracelens.authoring.draft.recordings import Recording
+from tracelens.authoring.draft.recordings import Recording, by_run
 from tracelens.authoring.subjects import is_notice
 from tracelens.groups import grouped
 
@@ -12,20 +12,14 @@ from tracelens.groups import grouped
 def in_running_order(steps: list[DraftStep]) -> list[DraftStep]:
     """Sorts the steps by when each began, on average. Links then only point backwards, and form no cycle."""
 
-    def start(step: DraftStep) -> float:
-        firsts = [
-            min(calls[0].index for calls in own.values()) / len(run.trace.calls) for run, own in step.copies.items()
-        ]
-        return sum(firsts) / len(firsts)
+    @cache
+    def start(step: DraftStep) -> tuple[float, ...]:
+        """A step that would come before one that it names goes just behind that one."""
+        runs = by_run(step.samples)
+        own = sum(min(one.call.index for one in runs[run]) / len(run.trace.calls) for run in runs) / len(runs)
+        return max([(own,), *((*start(source), own) for source in step.uses)])
 
-    if not any(step.uses for step in steps):
-        return sorted(steps, key=start)
-    import networkx as nx  # only here, since it takes longer to import than most drafts take to make
-
-    graph: nx.DiGraph[DraftStep] = nx.DiGraph()
-    graph.add_nodes_from(steps)
-    graph.add_edges_from((source, step) for step in steps for source in step.uses)
-    return list(nx.lexicographical_topological_sort(graph, key=start))
+    return sorted(steps, key=start)
 
 
 def link(steps: list[DraftStep], unordered: set[str]) -> None:

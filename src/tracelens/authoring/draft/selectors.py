@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import cache
 from itertools import filterfalse, islice
 from typing import Any
 
@@ -34,7 +35,7 @@ class Selectors:
         self.inputs, self.secrets = Inputs(runs), Secrets(run.trace for run in runs)
         self._is_one_run = len(runs) == 1
         self._in_every_run = set.intersection(*map(_numbered_words, runs))
-        self._passages: dict[tuple[Recording, str], Counter[str]] = {}
+        self._passage_counts = cache(_passage_counts)
         servers = defaultdict(set)
         for run in runs:
             for call in run.trace.calls:
@@ -100,10 +101,7 @@ class Selectors:
 
     def _excerpts(self, text: str, run: Recording, name: str) -> list[str]:
         """A long text's beginning. Patches and scripts often begin alike, and then get a passage of their own too."""
-        if (run, name) not in self._passages:
-            texts = {value for call in run.flow.calls if type(value := call.args.get(name)) is str}
-            self._passages[run, name] = Counter(passage for one in texts for passage in _passages(one))
-        counts = self._passages[run, name]
+        counts = self._passage_counts(run, name)
         beginning, *others = _passages(text)
         if counts[beginning] == 1 and "\n" not in beginning:
             return [beginning]
@@ -114,6 +112,11 @@ class Selectors:
 def _numbered_words(run: Recording) -> set[str]:
     commands = (str(call.args.get("command"))[:LONGEST_TEXT] for call in run.flow.calls if call.kind == "shell")
     return {word for command in commands for word in _NUMBERED.findall(command)}
+
+
+def _passage_counts(run: Recording, name: str) -> Counter[str]:
+    texts = {value for call in run.flow.calls if type(value := call.args.get(name)) is str}
+    return Counter(passage for text in texts for passage in _passages(text))
 
 
 def _passages(text: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby, pairwise
 from math import inf
 from random import Random
@@ -64,7 +65,7 @@ class Changes:
         for copy in copies:
             copy.calls = copy.successes
         self._rivals = rival_branches(copies, self._flow)
-        self._last_of: dict[Link, Call] = {}
+        self._last_call = cache(_last_call)
         self._by_rule: dict[int, set[int]] = defaultdict(set)
         for check in passing.checks:
             for index in check.calls if check.kind == "rule" and len(check.calls) > 1 else ():
@@ -113,11 +114,6 @@ class Changes:
             self.no_faults["a repeat that the step's count permits"] += 1
         else:
             yield Change("repeat", call, "made twice", edits.just_after(call, call, index=edits.NEW))
-
-    def _last_call(self, link: Link) -> Call | None:
-        if link not in self._last_of and (calls := [call for copy in link.copies for call in copy.calls]):
-            self._last_of[link] = max(calls, key=lambda call: call.issued)
-        return self._last_of.get(link)
 
     def _put_first(self, call: Call) -> list[int]:
         """The calls that the suite's links put before this one. An `after` between independent reads is ignored."""
@@ -223,3 +219,7 @@ class Changes:
             (other.prompt, other.parent) == (call.prompt, call.parent) and self._flow.independent(other, call)
             for other in others
         )
+
+
+def _last_call(link: Link) -> Call | None:
+    return max((call for copy in link.copies for call in copy.calls), key=lambda call: call.issued, default=None)

@@ -1,6 +1,7 @@
 """A run and its result, indexed for the panes."""
 
 from collections import defaultdict
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,13 +79,8 @@ class RunView:
         self.calls_of_step: dict[str, list[int]] = defaultdict(list)
         for index in sorted(run.owners):
             self.calls_of_step[step_of(run.owners[index])].append(index)
-        self._flags: dict[str, Flag] = {}
+        self.flag = cache(partial(flag_of, run))
         self.recount()
-
-    def flag(self, check: Check) -> Flag:
-        if check.id not in self._flags:
-            self._flags[check.id] = flag_of(self.result, check)
-        return self._flags[check.id]
 
     def flags_of(self, subject: RootGroup | Check) -> list[Flag]:
         return list(map(self.flag, subject.roots if isinstance(subject, RootGroup) else [subject]))
