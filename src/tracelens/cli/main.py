@@ -182,7 +182,7 @@ def _top(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Python's own 700 has it search the modules for garbage again and again as they load
+    gc.set_threshold(20_000)  # Python's own 700 has it search the modules for garbage again and again as they load
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="tracelens")
