@@ -23,6 +23,7 @@ from tracelens.store.audits import Audit, all_audits, load_audit
 from tracelens.store.database import Store
 from tracelens.store.verdicts import Decision, JudgeId, decide, decisions
 from tracelens.text import one_line, plural, show
+from tracelens.tui.launch import needs_terminal, open_page
 
 Name = Annotated[str, Argument(metavar="AUDIT", help="The audit's name.")]
 _FINEST_MARGIN = 0.0001
@@ -88,9 +89,10 @@ def create(
 
 def work(opened: OpenAudit, reviewer: options.ReviewerName) -> None:
     """Decide each case in the app. The judge's answer is shown only afterwards."""
-    from tracelens.tui.review.launch import work_audit
+    needs_terminal("audit decide")
+    from tracelens.tui.review.audit import AuditPage
 
-    work_audit(opened.store, opened.audit, reviewer)
+    open_page(AuditPage(opened.store, opened.audit, reviewer))
 
 
 def cases(opened: OpenAudit, me: options.ReviewerName, as_json: options.AsJson = False) -> None:

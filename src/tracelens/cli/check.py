@@ -45,6 +45,7 @@ def command(
                 verdicts.add(result, may_be_last=not batch.is_sure_to_go_on)
     runs = verdicts.tally.runs
     if readable and runs and (quiet or runs + verdicts.unchecked.count + batch.passed_over > 1):
-        print("\n" * (not quiet) + verdicts.wanted.paint(verdicts.closing(batch.passed_over)), flush=True)
+        closing = verdicts.tally.closing(verdicts.unchecked.count, batch.passed_over)
+        print("\n" * (not quiet) + verdicts.wanted.paint(closing), flush=True)
     verdicts.summarise_in(markdown)
     return verdicts.exit_status

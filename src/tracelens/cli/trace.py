@@ -14,7 +14,6 @@ from tracelens.render.styled import ansi, plain
 from tracelens.runs.sources import find_sources, load_runs
 from tracelens.text import some
 from tracelens.trace.export import trace_line
-from tracelens.trace.model import Trace
 from tracelens.trace.secrets import masked_trace
 
 _PIPED_WIDTH = 160
@@ -29,6 +28,7 @@ def command(
 
     Exit status: 0, or 2 if something could not be read.
     """
+    width, paint = shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns, ansi if has_colour() else plain
     shown = unreadable = 0
     for source in find_sources(paths):
         try:
@@ -44,15 +44,9 @@ def command(
                 sys.stdout.flush()
             else:
                 print(end="\n" if shown else "")
-                _print(masked_trace(run.trace), full)
+                for line in listing(masked_trace(run.trace), width, full=full):
+                    print(paint(line))
             shown += 1
     if not (shown or unreadable):
         raise TracelensError(f"{some(paths)}: no logs found")
     return 2 if unreadable else 0
-
-
-def _print(trace: Trace, full: bool) -> None:
-    width = shutil.get_terminal_size((_PIPED_WIDTH, 0)).columns
-    colour = has_colour()
-    for line in listing(trace, width, full=full):
-        print(ansi(line) if colour else plain(line))

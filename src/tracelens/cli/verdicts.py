@@ -130,9 +130,6 @@ class Verdicts:
         if self._junit and not error:
             write_output(self._junit, self._suites.lines(self.unchecked.lines()))
 
-    def closing(self, passed_over: int = 0) -> list[Line]:
-        return self.tally.closing(self.unchecked.count, passed_over)
-
     def summarise_in(self, markdown: Path | None) -> None:
         if markdown:
             from tracelens.render.job_summary import check_document

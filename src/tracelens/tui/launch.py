@@ -13,6 +13,7 @@ from tracelens.runs.checker import Checker, CheckOptions
 from tracelens.runs.sources import Source, file_and_position, load_runs
 
 if TYPE_CHECKING:
+    from tracelens.tui.frame.page import Page
     from tracelens.tui.frame.shell import Shell
 
 # A key hands the interpreter's lock back and forth a dozen times, and waits this long for a busy job each time.
@@ -61,6 +62,13 @@ def _find_bad_input(paths: list[Path], options: CheckOptions) -> None:
     for path in paths:
         if path.is_file():
             load_runs(Source(path))
+
+
+def open_page(page: "Page") -> None:
+    """Runs an app that has only this page, such as a queue."""
+    from tracelens.tui.frame.shell import Shell
+
+    run_app(Shell(page))
 
 
 def run_app(app: "Shell") -> None:

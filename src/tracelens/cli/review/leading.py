@@ -25,6 +25,7 @@ from tracelens.store.queues import QueueChange, all_queues, change_queue, load_q
 from tracelens.store.reading import stored_history
 from tracelens.store.tags import LABELS
 from tracelens.text import one_line, plural
+from tracelens.tui.launch import has_terminal, open_page
 
 
 def list_queues(
@@ -69,15 +70,13 @@ def overview(
 
     On a terminal it opens the app, where items can also be settled. With --output or --format it is an export.
     """
-    from tracelens.tui.launch import has_terminal
-
     if as_json and form == "csv":
         raise TracelensError("--json and --format csv ask for two formats; give one")
     seen, form = standing.seen_by(viewer), "jsonl" if as_json else form
     if seen and not (output or form) and has_terminal():
-        from tracelens.tui.review.launch import show_overview  # an export does without Textual
+        from tracelens.tui.review.overview import OverviewPage  # an export does without Textual
 
-        show_overview(standing, viewer)
+        open_page(OverviewPage(standing, viewer))
         return
     if hidden := len(standing.seen_by(None)) - len(seen):
         note(f"Left out: {plural(hidden, 'item')} that {viewer} has yet to tag, or findings in their runs.")

@@ -5,8 +5,10 @@ from typing import Annotated
 from tracelens.cli import options
 from tracelens.cli.declaring import MadeBy
 from tracelens.cli.output import print_json, say
+from tracelens.errors import TracelensError
 from tracelens.render.tables import table
 from tracelens.review.queues.standing import QueueStanding, open_queue
+from tracelens.tui.launch import needs_terminal, open_page
 
 
 def _open(name: options.QueueName, store: options.StoreUrl = None) -> QueueStanding:
@@ -18,17 +20,22 @@ OpenQueue = Annotated[QueueStanding, MadeBy(_open)]
 
 def work(standing: OpenQueue, reviewer: options.ReviewerName) -> None:
     """Work through your items in the app, from where you stopped. The others' tags are not shown."""
-    from tracelens.tui.review.launch import work_queue
+    standing.queue.refuse_if_archived()
+    if not (theirs := standing.queue.items_of(reviewer)):
+        raise TracelensError(f"queue '{standing.queue.name}' has no item for {reviewer}")
+    needs_terminal("tags set")
+    from tracelens.tui.review.queue import QueuePage
 
-    work_queue(standing, reviewer)
+    open_page(QueuePage(standing.queue, theirs, standing.tagging(reviewer)))
 
 
 def settle(standing: OpenQueue, settler: options.ReviewerName) -> None:
     """Give the final tag to each disputed item, in the app. The reviewers' own tags are kept."""
-    if standing.disputes(settler):
-        from tracelens.tui.review.launch import settle_queue
+    if disputes := standing.disputes(settler):
+        needs_terminal("tags set --settle")
+        from tracelens.tui.review.settle import SettlePage
 
-        settle_queue(standing, settler)
+        open_page(SettlePage(standing.queue, disputes, standing.settling(settler)))
     elif standing.disputes():
         say(f"The only disagreements are on items that {settler} has yet to tag; `tracelens review work` comes first.")
     else:
