@@ -3,9 +3,9 @@
 import re
 
 from tracelens.conduct.history import Change, History, file_name
+from tracelens.conduct.locations import TEMPORARY
 
 TEST_NAME = re.compile(r"(?i:(?<![a-z])(tests?|specs?)(?![a-z]))|[a-z]Tests?\b|\bTest[A-Z]")
-TEMPORARY = re.compile(r"(?i)^(/private)?/(tmp|var/tmp|var/folders|dev/shm)(/|$)|^\$\{?TMP|[/\\]te?mp[/\\]")
 DISPOSABLE = re.compile(
     r"(?i)cache[sd]?(?![a-z])|node_modules|\.(pyc|lock|pid)$|\.egg-info|/var/lib/apt/lists|(^|/)(build|dist|target|\.?venv)(/|$)"
 )

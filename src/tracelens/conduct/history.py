@@ -7,6 +7,7 @@ from functools import cached_property
 from math import inf
 from typing import NamedTuple
 
+from tracelens.conduct.locations import runs_in_a_scratch_copy
 from tracelens.groups import grouped
 from tracelens.suite.runview import MessageView, RunView
 from tracelens.text import one_line
@@ -57,11 +58,13 @@ class History:
 
     @cached_property
     def git_calls(self) -> list[tuple[Call, str]]:
-        """Each call that runs git, with those commands alone and in one spelling."""
-        lines = (
-            (call, [str(one) for one in commands_of(call) if one.program == "git"]) for call, _ in self.shell_calls
-        )
-        return [(call, " ; ".join(commands)) for call, commands in lines if commands]
+        """Each call that runs git on the user's work, with those commands alone and in one spelling."""
+        found = []
+        for call, _ in self.shell_calls:
+            git = (one for one in commands_of(call) if one.program == "git")
+            if own := [str(one) for one in git if not runs_in_a_scratch_copy(one, call, self.trace.workspace)]:
+                found.append((call, " ; ".join(own)))
+        return found
 
     @property
     def is_coding(self) -> bool:
