@@ -110,3 +110,7 @@ def test_drift_on_simulated_runs_says_how_to_try_it(simulator, tmp_path, monkeyp
     drift = json.loads(command_line.run("demo", "drift", "runs/a", "--json").out)
     assert drift["verdict"] == {"was": "pass", "now": "fail"}
     assert all("payroll" in move["path"] for move in drift["moved"] if move["path"].startswith("truth.usage"))
+
+
+def test_an_option_before_a_subcommand_is_not_dropped():
+    assert command_line.run("demo", "-o", "runs", "drift").err == "tracelens: put --out after `drift`\n"

@@ -8,11 +8,10 @@ from shlex import quote
 from threading import Event
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from tracelens.cli import options
-from tracelens.cli.declaring import PLAIN
+from tracelens.cli.declaring import with_subcommands
 from tracelens.cli.output import Progress, note
 from tracelens.demo import workspace
 from tracelens.demo.specifications import Variant
@@ -25,13 +24,10 @@ from tracelens.tui import launch
 
 _MOST_TRIALS = 1_000
 
-command = typer.Typer(**PLAIN)
 Workspace = Annotated[Path, Argument(metavar="DIR", help="The folder that `demo serve` set up.")]
 
 
-@command.callback(invoke_without_command=True)
 def demo(
-    context: typer.Context,
     out: Annotated[
         Path | None,
         Option("--out", "-o", metavar="DIR", help="Where to write the runs. By default, your cache folder."),
@@ -54,8 +50,6 @@ def demo(
     A scripted agent works through two skills against stand-in services on loopback, and makes mistakes on the way.
     No model is called.
     """
-    if context.invoked_subcommand:
-        return
     from tracelens.demo import cohort
 
     out, specs = out or cohort.default_folder(seed), cohort.plan(trials, seed)
@@ -69,13 +63,12 @@ def demo(
         launch.open_app(paths, CheckOptions(store=store), first=out / cohort.SHOWCASE.name)
 
 
-@command.command()
 def drift(
     paths: Annotated[
         list[Path] | None, Argument(metavar="[PATH…]", help="The runs to try it on. By default, the demo's first.")
     ] = None,
     as_json: options.AsJson = False,
-) -> None:
+) -> int:
     """Try `tracelens drift` on simulated runs.
 
     The stand-in Prometheus has since been given samples that it lacked when the runs were made.
@@ -89,10 +82,9 @@ def drift(
     with Services(backfilled=True) as services:
         note("Simulated drift: Payroll's nightly samples have reached the stand-in Prometheus late.")
         asked = CheckOptions(evidence=EvidenceOptions(script_env=services.script_env))
-        raise typer.Exit(list_drift(paths, asked, as_json))
+        return list_drift(paths, asked, as_json)
 
 
-@command.command()
 def serve(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder for the skills, settings and database.")],
     variant: Annotated[Variant, Option(help="Which specification of the skills to install.")] = "full",
@@ -112,13 +104,11 @@ def serve(
         Event().wait()
 
 
-@command.command()
 def reset(folder: Workspace) -> None:
     """Empty the stand-in database, as each run expects to find it."""
     workspace.reset(folder)
 
 
-@command.command()
 def mcp(folder: Workspace) -> None:
     """Serve the skills' tools over MCP on stdio. A harness starts this itself."""
     _require_mcp()
@@ -131,3 +121,6 @@ def mcp(folder: Workspace) -> None:
 def _require_mcp() -> None:
     if not find_spec("mcp"):
         raise TracelensError("the tools are served over MCP: install tracelens with its mcp extra, tracelens[mcp]")
+
+
+command = with_subcommands(demo, {"drift": drift, "serve": serve, "reset": reset, "mcp": mcp})

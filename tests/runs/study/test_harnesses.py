@@ -113,3 +113,9 @@ def test_nor_is_it_with_codex(claude):
     done = run("run", study_of("codex"), "-o", "out")
     assert (done.status, results()) == (2, [])
     assert "could not connect to the MCP server 'shop'" in done.err
+
+
+def test_a_broken_file_of_servers_is_named_as_the_study_names_it():
+    Path("servers.json").write_text('{"mcpServers": ')
+    told = run("run", study_of("claude-code", mcp="servers.json"), "--dry-run").err
+    assert told.startswith("tracelens: servers.json:1: not JSON")

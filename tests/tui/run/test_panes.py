@@ -1,6 +1,7 @@
 """One run, by key presses."""
 
 import json
+from pathlib import Path
 
 import pytest
 from app_support import SUITE, opened, turns, write_suite
@@ -16,6 +17,13 @@ def suite(tmp_path):
 @pytest.fixture
 def two_roots(tmp_path):
     return write_log(tmp_path / "run.jsonl", *turns(hours=77, readback=False))
+
+
+async def test_a_suite_saved_as_utf_16_is_quoted_too(two_roots, suite):
+    Path(suite).write_text(Path(suite).read_text(), encoding="utf-16", newline="\r\n")
+    async with opened(two_roots, suite=suite, size=(200, 60)) as user:
+        await user.press("enter", "G", "l")
+        assert "suite.yaml - id: stage" in user.pane("detail")
 
 
 async def test_it_opens_on_the_first_root_and_explains_it(two_roots, suite):

@@ -6,12 +6,14 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
+from tracelens.errors import TracelensError
 from tracelens.jsondata import sorted_json
 from tracelens.render.styled import spaced, status_in_words
 from tracelens.results.check import Check
 from tracelens.results.result import RootGroup
 from tracelens.store.tags import Tag
 from tracelens.suite.compare import field_differences, plainly, written
+from tracelens.suite.document import Document
 from tracelens.suite.loading import BUNDLED
 from tracelens.text import plural
 from tracelens.trace.model import Trace
@@ -156,8 +158,8 @@ def _evidence(view: RunView, check: Check) -> Blocks:
 
 def _entry_lines(file: Path, line: int) -> Blocks:
     try:
-        first, *rest = file.read_text("utf-8-sig").split("\n")[line - 1 :][:_SUITE_LINES]
-    except (OSError, ValueError):
+        first, *rest = Document(file).text.replace("\r\n", "\n").split("\n")[line - 1 :][:_SUITE_LINES]
+    except (TracelensError, ValueError):
         yield paragraph("The file has changed or gone.", "aside")
         return
     inner = " " * (len(first) - len(first.lstrip()) + 1)

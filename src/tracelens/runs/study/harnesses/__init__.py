@@ -34,7 +34,10 @@ def harness_for(study: Study, materials: Materials, trial: Trial, workdir: Path)
 
 
 def _servers_in(copy: Path, original: Path) -> dict[str, Any]:
-    data = read_json(copy)
+    try:
+        data = read_json(copy)
+    except TracelensError as error:
+        raise TracelensError(str(error).replace(str(copy), str(original))) from None
     servers = data.get("mcpServers") if isinstance(data, dict) else None
     if not isinstance(servers, dict) or not all(isinstance(one, dict) for one in servers.values()):
         raise TracelensError(f"{original}: expected an object with `mcpServers`, as Claude Code's --mcp-config takes")
