@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import threading
 import time
 from datetime import UTC, datetime
 
@@ -11,6 +12,7 @@ from app_support import opened, stored, turns, write_suite
 from support import write_log
 
 from tracelens.tui.library import library, live, scan
+from tracelens.tui.run import panes
 
 
 @pytest.fixture
@@ -263,3 +265,19 @@ async def test_n_does_not_step_through_the_matches_of_the_run_before(runs, suite
 async def test_a_short_terminal_still_shows_rows_of_the_list(runs, suite):
     async with opened(runs, suite=suite, size=(80, 14)) as user:
         assert "a.jsonl" in user.pane("runs") and "b.jsonl" in user.pane("runs")
+
+
+async def test_a_run_that_is_left_while_it_loads_is_not_shown_afterwards(runs, suite, monkeypatch):
+    has_left, tree_of = threading.Event(), panes.checks_tree
+    async with opened(runs, suite=suite) as user:
+        await user.press("enter", "+", "r")
+        monkeypatch.setattr(panes, "checks_tree", lambda *given: has_left.wait(10) and tree_of(*given))
+        user.type("enter")
+        await user.sees("run 1 of 3")
+        page = user.page
+        user.type("r")
+        while page.is_attached:
+            await user.pilot.pause(0.01)
+        has_left.set()
+        await user.settle()
+        assert not page.view.is_checked and "Enter opens a run" in user.screen

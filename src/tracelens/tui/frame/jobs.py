@@ -91,3 +91,9 @@ class Jobs:
     def cancel(self, name: Hashable) -> None:
         if worker := self._workers.pop(name, None):
             worker.cancel()
+
+    def cancel_all(self, owner: object) -> None:
+        """Those that are named after it, by itself or first in a pair."""
+        for name in list(self._workers):
+            if owner is (name[0] if isinstance(name, tuple) else name):
+                self.cancel(name)

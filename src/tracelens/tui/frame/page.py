@@ -91,6 +91,10 @@ class Page(Panes, inherit_bindings=False):
     def on_resize(self) -> None:
         self.redraw()
 
+    def on_unmount(self) -> None:
+        for owner in (self, *self.panes):
+            self.app.jobs.cancel_all(owner)
+
     def on_screen_resume(self) -> None:
         self.redraw()
 

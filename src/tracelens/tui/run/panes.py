@@ -100,13 +100,11 @@ class RunPanes(TaggingPage):
             self.activate(self.timeline if view.is_checked else self.roots)
             self._select(None)
         self.set_class(enlarged is not None, "enlarged")
-        if enlarged:
-            self.activate(self.query_one(f"#{enlarged}", Outline))
+        self.activate(next((pane for pane in self.panes if pane.id == enlarged), self.pane))
 
     def clear(self) -> None:
         """Until the next run is shown, no key may tag the last one."""
-        for job in ("show", "timeline", "search", "checks", "origin"):
-            self.app.jobs.cancel((self, job))
+        self.app.jobs.cancel_all(self)
         self.view = NO_RUN
         for pane in (self.roots, self.timeline, self.checks):
             pane.show(Tree())
