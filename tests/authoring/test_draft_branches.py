@@ -322,3 +322,11 @@ def test_a_step_stands_after_its_list_even_if_on_average_it_began_sooner():
     steps = steps_of(draft(busy, good(*chores, listing())))
     (source,) = steps["pay"]["needs"]
     assert list(steps).index("pay") == list(steps).index(source) + 1
+
+
+def test_a_field_may_have_a_name_that_is_too_long_for_a_plain_yaml_key():
+    def save(value):
+        return call("save", rows=[{"word " * 300: value, "n": 1}], **{"name " * 300: 2})
+
+    text = draft(good(save(1)))
+    assert (verdict(text, save(1)), verdict(text, save(2))) == ("pass", "fail")

@@ -15,6 +15,7 @@ _BARE = re.compile(r"\$*[A-Za-z_/][\w./-]*( [\w./-]+)*|\$+", re.ASCII)
 # Editors and other YAML readers take more words for booleans than the suite language does.
 _RESERVED = frozenset({"true", "false", "null", "yes", "no", "on", "off", "y", "n"})
 _COMMENT_COLUMN = 44
+_LONGEST_PLAIN_KEY = 250  # characters; YAML wants a ? before a key of over 1,024 bytes
 
 
 class Noted(NamedTuple):
@@ -41,7 +42,11 @@ def inline(value: Any) -> str:
 def entries(mapping: dict[str, Any], indent: int) -> Iterator[str]:
     """The lines of a mapping, whose values may be Noted."""
     for name, value in mapping.items():
-        yield from _lines(f"{' ' * indent}{inline(name)}:", indent, *(value if type(value) is Noted else [value]))
+        margin, key = " " * indent, inline(name)
+        if len(key) > _LONGEST_PLAIN_KEY:
+            yield f"{margin}? {key}"
+            key = ""
+        yield from _lines(f"{margin}{key}:", indent, *(value if type(value) is Noted else [value]))
 
 
 def comment(text: str, indent: int) -> list[str]:
