@@ -58,7 +58,8 @@ def bits(truths: Iterable[Any]) -> int:
 class Conditions:
     def __init__(self, references: list[Reference], cases: list[Sample], secrets: Secrets) -> None:
         self._cases, self._is_secret = cases, cache(secrets.are_in)
-        self._values: dict[str, list[Any]] = {}
+        self._of = cache(lambda reference: list(map(reference.value, cases)))
+        """A reference's value for each item."""
         usable = [one for one in references if not one.is_guess and not is_secret_name(one.name)]
         # A field that a look-up repeats from the list is the same field.
         distinct = {repr(self._of(one)): one for one in reversed([one for one in usable if one.by_item][:_MOST_FIELDS])}
@@ -75,11 +76,6 @@ class Conditions:
         for one in (either for condition in found for either in (condition, condition.negated())):
             if one.passing & wanted and not one.passing & others and not (wanted | others) & ~one.known:
                 yield one
-
-    def _of(self, reference: Reference) -> list[Any]:
-        if reference.code not in self._values:
-            self._values[reference.code] = list(map(reference.value, self._cases))
-        return self._values[reference.code]
 
     def _among(self, reference: Reference, items: int) -> list[Any]:
         return [value for value, bit in zip(self._of(reference), f"{items:b}"[::-1], strict=False) if bit == "1"]

@@ -1,5 +1,6 @@
 """The studies that the app was opened on, over time."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from tracelens.analysis.history import History, make_history
@@ -17,7 +18,7 @@ class HistoryPage(Page):
         "and went, and what had changed at that point."
     )
 
-    def __init__(self, studies: list[Path]) -> None:
+    def __init__(self, studies: Iterable[Path]) -> None:
         self._studies, self._subtitle = studies, ""
         self._text = Document("History", id="history", empty="Reading the saved results…")
         super().__init__(self._text)

@@ -15,9 +15,8 @@ _REST_PER_TRIAL = 0.0004  # seconds; the list is made again after each look, whi
 
 class FollowedStudies:
     def __init__(self) -> None:
-        self.folders: list[Path] = []
-        self._known: dict[Path, set[str]] = {}
-        """The trials of each that have been handed out."""
+        self.folders: dict[Path, set[str]] = {}
+        """Each with the trials that have been handed out."""
         self._stamp: Stamp = ()
         self._rests_until = 0.0
         self.unfinished = ""
@@ -25,11 +24,10 @@ class FollowedStudies:
 
     def take_from(self, logs: list[OpenLog]) -> list[OpenLog]:
         """Follows the studies whose records are among them, and gives the rest."""
-        self.folders = [log.source.path.parent for log in logs if log.source.path.name == STUDY_RECORD]
-        self._known = {folder: set() for folder in self.folders}
+        self.folders = {log.source.path.parent: set() for log in logs if log.source.path.name == STUDY_RECORD}
         for log in logs:
             if log.source.study:
-                self._known[log.source.study].add(log.source.path.name)
+                self.folders[log.source.study].add(log.source.path.name)
         self._note_progress()
         return [log for log in logs if log.source.path.name != STUDY_RECORD]
 
@@ -40,7 +38,7 @@ class FollowedStudies:
         from tracelens.runs.study.record import finished_trials
 
         self._stamp, new = self._stamp_now(), list[OpenLog]()
-        for folder, known in self._known.items():
+        for folder, known in self.folders.items():
             names = finished_trials(folder) - known
             known |= names
             new += map(OpenLog, trial_sources(folder, names))
@@ -52,7 +50,7 @@ class FollowedStudies:
 
     def _note_progress(self) -> None:
         states = []
-        for folder, known in self._known.items():
+        for folder, known in self.folders.items():
             from tracelens.runs.study.record import read_record
 
             with suppress(TracelensError, OSError):  # it has been removed
@@ -60,4 +58,4 @@ class FollowedStudies:
                 if done < record.planned:
                     states.append(f"{'stopped at ' * bool(record.stopped)}{done:,} of {record.planned:,} trials")
         self.unfinished = ", ".join(states)
-        self._rests_until = time.monotonic() + _REST_PER_TRIAL * sum(map(len, self._known.values()))
+        self._rests_until = time.monotonic() + _REST_PER_TRIAL * sum(map(len, self.folders.values()))
