@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from tracelens.errors import TracelensError
@@ -18,7 +18,7 @@ from tracelens.files import plain_file, read_bytes, starts_as_before
 from tracelens.jsondata import gc_paused
 from tracelens.masking import mask, masked
 from tracelens.results.jsonform import to_json
-from tracelens.results.listed import ListedRun, listed
+from tracelens.results.listed import ListedRun, RootSummary, listed
 from tracelens.results.result import RunResult
 from tracelens.results.summary import RunSummary, Tally
 from tracelens.runs.folder.layout import INDEX, RESULTS
@@ -48,7 +48,9 @@ class IndexedTrial(Struct, array_like=True, gc=False):
     is_last: bool
     """With it, every trial of the study has been checked."""
     runs: list[ListedRun]
-    tallies: list[list[int]]
+    roots: Raw
+    """Those of each run. Only the app needs them, and to decode them would double the time to read the index."""
+    tallies: list[tuple[int, ...]]
     """Most runs' tallies are alike, so each run has only their numbers, among all that the index has had so far."""
     new_tallies: list[Tally]
 
@@ -56,14 +58,16 @@ class IndexedTrial(Struct, array_like=True, gc=False):
         return [run.summary for run in self.runs]
 
     def listed(self) -> list[ListedRun]:
-        """Each flag takes its run's name, which changes when the study is moved."""
-        for run in self.runs:
+        """Raises ValueError if the roots are damaged. Each flag takes its run's present name."""
+        for run, roots in zip(self.runs, _decode_roots(self.roots), strict=True):
+            run.roots = roots
             for root in run.roots:
                 root.flags = [replace(flag, run=run.summary.run) for flag in root.flags]
         return self.runs
 
 
 _decode_trials = msgspec.json.Decoder(IndexedTrial).decode_lines
+_decode_roots = msgspec.json.Decoder(list[list[RootSummary]]).decode
 
 
 class ResultsWriter:
@@ -82,13 +86,18 @@ class ResultsWriter:
             self._checksum = zlib.crc32(line, self._checksum)
         self._results.flush()
         runs, known = list(map(listed, results)), len(self._numbers)
-        numbers = [[self._numbers.setdefault(one, len(self._numbers)) for one in run.summary.tallies] for run in runs]
+        numbers = [tuple(map(self._number_of, run.summary.tallies)) for run in runs]
         new = list(islice(reversed(self._numbers), len(self._numbers) - known))[::-1]
-        for summary in (run.summary for run in runs):
+        roots = Raw(msgspec.json.encode([run.roots for run in runs]))
+        for run in runs:
+            summary, run.roots = run.summary, []
             summary.tallies, summary.labels, summary.incomplete = [], masked(summary.labels), mask(summary.incomplete)
-        trial = IndexedTrial(name, basis, seal, (self._results.tell(), self._checksum), last, runs, numbers, new)
+        trial = IndexedTrial(name, basis, seal, (self._results.tell(), self._checksum), last, runs, roots, numbers, new)
         self._index.write(msgspec.json.encode(trial) + b"\n")
         self._index.flush()
+
+    def _number_of(self, tally: Tally) -> int:
+        return self._numbers.setdefault(tally, len(self._numbers))
 
 
 def read_index(folder: Path) -> dict[str, IndexedTrial]:
@@ -97,10 +106,14 @@ def read_index(folder: Path) -> dict[str, IndexedTrial]:
         data = read_bytes(plain_file(folder / INDEX), limits.MAX_BYTES)
         end = data.rfind(b"\n") + 1 if data.startswith(_FIRST_LINE) else 0
         trials, tallies = _decode_trials(memoryview(data)[len(_FIRST_LINE) : end]), list[Tally]()
+        first_with: dict[tuple[int, ...], RunSummary] = {}
         for trial in trials:
             tallies += trial.new_tallies
-            for run, numbers in zip(trial.runs, trial.tallies, strict=True):
-                run.summary.tallies = list(map(tallies.__getitem__, numbers))
+            for summary, numbers in zip(trial.summaries(), trial.tallies, strict=True):
+                if (alike := first_with.setdefault(numbers, summary)) is summary:
+                    summary.tallies = [tallies[number] for number in numbers]
+                else:  # most runs are like an earlier one, and their figures need not be worked out again
+                    summary.tallies, summary.layers, summary.failed = alike.tallies, alike.layers, alike.failed
         return {trial.name: trial for trial in trials}
     return {}
 

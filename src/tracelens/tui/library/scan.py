@@ -66,9 +66,10 @@ def take_saved(library: Library, logs: list[OpenLog], first: OpenLog | None = No
             found = None if log is first else saved.of(log.source)
             if isinstance(found, Current):
                 watched = files(found.suite) if found.suite else []
-                made.append((log, [Checked(run, 0, watched) for run in found.trial.listed()], OF_A_FOLDER))
-            else:
-                left.append(log)
+                with suppress(ValueError):  # a damaged part of the index only means that the run is checked again
+                    made.append((log, [Checked(run, 0, watched) for run in found.trial.listed()], OF_A_FOLDER))
+                    continue
+            left.append(log)
         library.adopt(made)
     return left
 
