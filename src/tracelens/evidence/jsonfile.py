@@ -23,7 +23,7 @@ def read_truth_file(path: Path) -> Truth:
 def truth_from(data: Mapping[str, object]) -> Truth:
     """The truth that a script would give if it returned this data."""
     try:
-        value = decode(json.dumps(as_json(data), allow_nan=False))
+        value = decode(json.dumps(data, allow_nan=False, default=as_json))
         if not too_deep([value]):
             return Truth(value, None, "file")
     except (TypeError, ValueError) as error:
