@@ -24,9 +24,15 @@ async def settle(pilot):
             await pilot.pause(0.02)
             if pilot.app.return_code is not None:
                 return
-            if not pilot.app.jobs.busy:
+            if not (pilot.app.jobs.busy or has_work_waiting(pilot.app)):
                 screen_text(pilot.app)  # as a user would look before the next key, however late the frame is
                 return
+
+
+def has_work_waiting(app):
+    """A new layout waits for the next frame, and the messages that it sends may start a job."""
+    widgets = app.screen.walk_children(with_self=True)
+    return any(widget._layout_required or widget.message_queue_size for widget in widgets)
 
 
 def screen_text(app):
