@@ -32,7 +32,7 @@ class Fitter:
     def __init__(self, copies: Iterable[Copy]) -> None:
         self._targets: dict[ToolSet, tuple[list[Target], PatternIndex]] = {}
         for tools, of_tools in grouped(copies, lambda copy: copy.tools).items():
-            groups = grouped(of_tools, lambda copy: pattern_key(copy.where)).values()
+            groups = grouped(of_tools, lambda copy: pattern_key(copy.where) if copy.where else None).values()
             self._targets[tools] = list(map(Target, groups)), PatternIndex([group[0].where for group in groups])
         self._tools = ToolIndex(self._targets)
 
