@@ -73,6 +73,12 @@ def test_an_empty_truth_is_a_truth_and_one_that_json_cannot_hold_is_refused(suit
         tracelens.check(RUN, suite=suite, truth={"owed": float("nan")})
 
 
+def test_a_given_truth_may_have_the_keys_that_a_script_may_return(suite):
+    truth = {"owed": 5, "days": iter([1, 2]), "by_day": {date(2026, 1, 2): 3}}
+    expected = {"owed": 5, "days": [1, 2], "by_day": {"2026-01-02": 3}}
+    assert tracelens.check(RUN, suite=suite, truth=truth).evidence.truth == expected
+
+
 def test_an_object_that_is_not_understood_is_a_gap():
     (trace,) = read_in_memory([*RUN, object()])
     assert trace.gaps
