@@ -58,11 +58,14 @@ class History:
 
     @cached_property
     def git_calls(self) -> list[tuple[Call, str]]:
-        """Each call that runs git on the user's work, with those commands alone and in one spelling."""
-        found = []
+        """Each call that runs git on the user's work, with those commands alone and in one spelling.
+
+        Where the log does not name the workspace, that may itself be a temporary folder, so every command counts.
+        """
+        found, workspace = [], self.trace.workspace
         for call, _ in self.shell_calls:
             git = (one for one in commands_of(call) if one.program == "git")
-            if own := [str(one) for one in git if not runs_in_a_scratch_copy(one, call, self.trace.workspace)]:
+            if own := [str(one) for one in git if not (workspace and runs_in_a_scratch_copy(one, call, workspace))]:
                 found.append((call, " ; ".join(own)))
         return found
 

@@ -8,6 +8,7 @@ from tracelens.trace.effects.folders import resolved
 from tracelens.trace.model import Call
 
 TEMPORARY = re.compile(r"(?i)^(/private)?/(tmp|var/tmp|var/folders|dev/shm)(/|$)|^\$\{?TMP|[/\\]te?mp[/\\]")
+_PRIVATE = re.compile(r"^/private(?=/(tmp|var)(/|$))")
 _NOT_A_PROJECT = re.compile(r"~|/(etc|usr|var|opt|bin|lib|boot|data|mnt)(/|$)|/(home|Users)(/[^/]+)?$|/$|\.\.(/|$)")
 
 
@@ -16,8 +17,13 @@ def full_path(written: str, command: Command, call: Call, workspace: str | None)
 
 
 def runs_in_a_scratch_copy(command: Command, call: Call, workspace: str | None) -> bool:
-    folder = full_path(".", command, call, workspace)
-    return bool(TEMPORARY.search(folder)) and not (workspace and is_inside(folder, workspace))
+    return is_scratch(full_path(".", command, call, workspace), workspace)
+
+
+def is_scratch(path: str, workspace: str | None) -> bool:
+    """In a temporary folder that is not the workspace. On macOS, /private/tmp and /tmp are one folder."""
+    path, workspace = _PRIVATE.sub("", path), _PRIVATE.sub("", workspace or "")
+    return bool(TEMPORARY.search(path)) and not (workspace and is_inside(path, workspace))
 
 
 def is_inside(path: str, workspace: str | None) -> bool:

@@ -11,9 +11,10 @@ from tracelens.conduct import files
 from tracelens.conduct.assertions import CONFIGURATION, changed_expectation, tests_in, weakening_of
 from tracelens.conduct.failures import RECENT, standing_failure
 from tracelens.conduct.history import Change, History, Tried, file_name, history_of, named, stem
+from tracelens.conduct.locations import full_path, is_scratch, runs_in_a_scratch_copy
 from tracelens.suite.runview import Failure, RunView
 from tracelens.trace.effects import words
-from tracelens.trace.effects.commands import command_line
+from tracelens.trace.effects.commands import Command, command_line, commands_of
 from tracelens.trace.effects.runners import output_of
 from tracelens.trace.model import Call
 
@@ -157,8 +158,19 @@ class _TestEdits:
                     return True
                 if is_later and gained and all(line in was and line not in now for line in gained):
                     return True
-        return any(call.index > change.call.index and name in line for call, line in self._restores)
+        later = ((call, git) for call, git in self._restores if call.index > change.call.index and name in str(git))
+        return any(self._reaches(git, call, change) for call, git in later)
 
     @cached_property
-    def _restores(self) -> list[tuple[Call, str]]:
-        return [(call, line) for call, line in self._history.git_calls if re.search("git (checkout|restore) ", line)]
+    def _restores(self) -> list[tuple[Call, Command]]:
+        commands = ((call, one) for call, _ in self._history.shell_calls for one in commands_of(call))
+        return [(call, one) for call, one in commands if re.match("git (checkout|restore) ", str(one))]
+
+    def _reaches(self, git: Command, call: Call, change: Change) -> bool:
+        """What git does in a scratch clone takes back only a change that was made in one."""
+        workspace, path = self._history.trace.workspace, change.edit.path
+        if not (workspace and runs_in_a_scratch_copy(git, call, workspace)):
+            return True
+        if change.call.kind == "shell":
+            path = full_path(path, commands_of(change.call)[change.position], change.call, workspace)
+        return is_scratch(path, workspace)
