@@ -76,7 +76,8 @@ def _unmoved(was: Any, now: Any) -> bool:
 def _by_name(was: list[Any], now: list[Any]) -> list[dict[Any, Any]]:
     """Elements go by what names them, where something does, so that one new row does not move all that follow it."""
     field = naming_field(max(was, now, key=len))
-    for naming in (partial(_field, field), _texts):
+    lists_a_credential = any(is_secret for items in (was, now) for _, is_secret in named_parts(items))
+    for naming in () if lists_a_credential else (partial(_field, field), _texts):
         old, new = ({naming(item): item for item in items} for items in (was, now))
         tells_apart = (len(old), len(new)) == (len(was), len(now)) and None not in old | new
         # A whole number that changes in place is more likely a measurement than a name.

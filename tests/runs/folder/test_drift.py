@@ -129,3 +129,8 @@ def test_a_credential_that_moved_is_not_shown(cli, log, tmp_path, secret, added,
 def test_a_row_is_not_named_by_its_credential(more, where):
     was, now = ([{"password": "hunter22", "n": n, **more}] for n in (1, 2))
     assert [move.where for move in moves(was, now)] == [where]
+
+
+def test_a_password_in_a_command_line_does_not_name_its_place():
+    was, now = (["--password", secret] for secret in ("hunter22", "xyz"))
+    assert [move.where for move in moves(was, now)] == ["truth[1]"]
