@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from tracelens.errors import TracelensError
 from tracelens.evidence import limits
 from tracelens.evidence.model import Truth
-from tracelens.evidence.truth.values import as_json
+from tracelens.evidence.truth.encoding import json_text
 from tracelens.files import read_bytes
 from tracelens.jsondata import decode, encode, shared
 from tracelens.trace.limits import MAX_DEPTH, too_deep
@@ -24,7 +23,7 @@ def read_truth_file(path: Path) -> Truth:
 def truth_from(data: Mapping[str, object]) -> Truth:
     """The truth that a script would give if it returned this data."""
     try:
-        value = decode(_as_a_script_writes(data))
+        value = decode(json_text(data))
         if not too_deep([value]):
             return Truth(value, None, "file")
     except (TypeError, ValueError) as error:
@@ -32,13 +31,6 @@ def truth_from(data: Mapping[str, object]) -> Truth:
     except RecursionError:
         pass
     raise TracelensError(f"truth: nested deeper than the limit of {MAX_DEPTH}")
-
-
-def _as_a_script_writes(data: Mapping[str, object]) -> str:
-    """Plain data is spared the slow conversion. The `default` of json.dumps would not do, since it is given no keys."""
-    with suppress(TypeError):
-        return json.dumps(data, allow_nan=False)
-    return json.dumps(as_json(data), allow_nan=False)
 
 
 def read_json(path: Path, parse_float: Callable[[str], Any] | None = None) -> Any:

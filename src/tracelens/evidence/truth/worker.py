@@ -8,12 +8,13 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from inspect import signature
 from pathlib import Path
 from types import CoroutineType, ModuleType
 from typing import Any
+
+from tracelens.evidence.truth.encoding import json_text
 
 
 class ScriptError(Exception):
@@ -168,11 +169,7 @@ def _encode(truth: Any) -> str:
     if truth is None:
         raise ScriptError("compute returned nothing")
     try:
-        with suppress(TypeError):
-            return json.dumps({"truth": truth}, allow_nan=False)
-        from tracelens.evidence.truth.values import as_json
-
-        return json.dumps({"truth": as_json(truth)}, allow_nan=False)
+        return json_text({"truth": truth})
     except (TypeError, ValueError, RecursionError) as error:
         raise ScriptError(f"compute returned what is not JSON data: {error}") from None
 
