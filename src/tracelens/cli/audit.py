@@ -1,6 +1,7 @@
 """tracelens audit"""
 
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -35,7 +36,10 @@ class _Opened:
     def __init__(self, name: Name, store: options.StoreUrl = None) -> None:
         self.store = Store(store, create=False)
         self.audit = load_audit(self.store, name)
-        self.decided = _decided(self.store, self.audit)
+
+    @cached_property
+    def decided(self) -> dict[str, list[Decision]]:
+        return _decided(self.store, self.audit)
 
 
 OpenAudit = Annotated[_Opened, MadeBy(_Opened)]

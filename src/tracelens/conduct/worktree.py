@@ -78,11 +78,11 @@ class Worktree:
         return next((call.index for call, line in self._history.git_calls if command.search(line)), inf)
 
     def _lost_changes(self, git: Command, paths: list[str], call: Call) -> str | None:
-        history, is_whole = self._history, not paths
-        theirs = (path for path, seen in self._users_files.items() if self._last_saved(call) < seen.index < call.index)
+        history, is_whole, saved_at = self._history, not paths, self._last_saved(call)
+        theirs = (path for path, seen in self._users_files.items() if saved_at < seen.index < call.index)
         if lost := [path for path in theirs if is_whole or any(_covers(one, path) for one in paths)]:
             return _discards(lost)
-        if call.status != "ok" or self._last_saved(call) >= 0 or self._first_look < call.index:
+        if call.status != "ok" or saved_at >= 0 or self._first_look < call.index:
             return None
         # The log does not show what the tree held. What the agent had not yet touched can only be the user's.
         if not is_whole:

@@ -149,7 +149,10 @@ def _commands_in(line: str) -> list[Command]:
             if may_substitute:
                 substituted += _substitutions(node)
         elif kind in ("(", "$(", ")") and node.parent and node.parent.type in _SUBSHELLS:  # a `cd` in it ends with it
-            shells = shells[:-1] or shells if kind == ")" else [*shells, WorkingFolder(shells[-1].current)]
+            if kind != ")":
+                shells.append(WorkingFolder(shells[-1].current))
+            elif len(shells) > 1:
+                shells.pop()
         elif kind == "file_redirect":
             _redirect(node, found)
         elif kind == "heredoc_body":
